@@ -1,0 +1,1 @@
+"""Finds the bug in a Python function, repairs it, and writes its tests."""

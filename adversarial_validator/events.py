@@ -1,0 +1,85 @@
+"""The one stream of typed events that the terminal and the run log both read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from adversarial_validator.records import Coverage, Finding, Prompt, Repair, Reply, Result, Role
+
+
+@dataclass(frozen=True)
+class RoundStarted:
+    """Round 0 is the Generator's baseline. Each later round is one attack and its repair."""
+
+    number: int
+    event: Literal["round_started"] = "round_started"
+
+
+@dataclass(frozen=True)
+class AgentStarted:
+    role: Role
+    activity: str
+    event: Literal["agent_started"] = "agent_started"
+
+
+@dataclass(frozen=True)
+class TokensWritten:
+    """Progress within one reply. Shown live, and not logged."""
+
+    role: Role
+    tokens: int
+    tokens_per_second: float
+    event: Literal["tokens_written"] = "tokens_written"
+
+
+@dataclass(frozen=True)
+class ModelAnswered:
+    role: Role
+    prompt: Prompt
+    reply: Reply
+    usable: bool
+    event: Literal["model_answered"] = "model_answered"
+
+
+@dataclass(frozen=True)
+class InputsTried:
+    role: Role
+    count: int
+    inputs: tuple[str, ...]
+    """The model's calls, and a sample of the search's. The seed reproduces the rest."""
+    coverage: Coverage
+    event: Literal["inputs_tried"] = "inputs_tried"
+
+
+@dataclass(frozen=True)
+class FindingMade:
+    finding: Finding
+    event: Literal["finding_made"] = "finding_made"
+
+
+@dataclass(frozen=True)
+class RepairMade:
+    repair: Repair
+    patch: str
+    event: Literal["repair_made"] = "repair_made"
+
+
+@dataclass(frozen=True)
+class RunFinished:
+    """Always the last event, also after Ctrl-C or a failure."""
+
+    result: Result
+    event: Literal["run_finished"] = "run_finished"
+
+
+Event: TypeAlias = (
+    RoundStarted
+    | AgentStarted
+    | TokensWritten
+    | ModelAnswered
+    | InputsTried
+    | FindingMade
+    | RepairMade
+    | RunFinished
+)
+Listener: TypeAlias = Callable[[Event], None]

@@ -1,0 +1,1 @@
+"""Input search, grading and small edits: everything that is known by running code."""

@@ -1,0 +1,254 @@
+"""What a validation finds, as plain data.
+
+Calls and values are held as Python source text, which survives JSON whole.
+"""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    PASSED = "passed"
+    FIXED = "fixed"
+    BUG = "bug"
+    INCONCLUSIVE = "inconclusive"
+    SKIPPED = "skipped"
+
+
+class StopReason(StrEnum):
+    PASSED = "passed"
+    COVERAGE_PLATEAU = "coverage_plateau"
+    NO_REPAIR = "no_repair"
+    STALLED = "stalled"
+    MAX_ROUNDS = "max_rounds"
+    TIME_BUDGET = "time_budget"
+    INTERRUPTED = "interrupted"
+    ERROR = "error"
+
+
+class Role(StrEnum):
+    GENERATOR = "generator"
+    ADVERSARY = "adversary"
+    REFINER = "refiner"
+
+
+class Grade(StrEnum):
+    CONFIRMED = "confirmed"
+    LIKELY = "likely"
+    QUESTION = "question"
+
+
+class Fault(StrEnum):
+    WRONG_VALUE = "wrong_value"
+    CRASH = "crash"
+    HANG = "hang"
+    WRONG_TYPE = "wrong_type"
+    CHANGED_ARGUMENT = "changed_argument"
+    LEAKED_STATE = "leaked_state"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One call on which the code is, or may be, wrong."""
+
+    grade: Grade
+    fault: Fault
+    call: str
+    expected: str
+    """A value as source text where one is known, else words such as "a result"."""
+    actual: str
+    """A value as source text, else words such as "raises IndexError: ..."."""
+    basis: str
+    """Why we believe `expected`, as a sentence."""
+    line: int | None = None
+
+    @property
+    def is_bug(self) -> bool:
+        return self.grade is not Grade.QUESTION
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A jump between two lines of the file. A negative `to_line` leaves the function."""
+
+    line: int
+    to_line: int
+    description: str
+    """The jump in words, such as "line 4: `n < 0` was never true"."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    percent: float = 0.0
+    branches: int = 0
+    missed: tuple[Branch, ...] = ()
+
+
+class RepairMethod(StrEnum):
+    SMALL_EDIT = "small_edit"
+    MODEL = "model"
+    REWRITE = "rewrite"
+
+
+@dataclass(frozen=True)
+class Repair:
+    method: RepairMethod
+    description: str
+
+
+class Origin(StrEnum):
+    """Where a test's expectation comes from."""
+
+    USER = "user"
+    USER_REFERENCE = "user_reference"
+    MODEL_REFERENCES = "model_references"
+    MODEL_CLAIM = "model_claim"
+    GENERAL_RULE = "general_rule"
+    CURRENT_BEHAVIOUR = "current_behaviour"
+
+
+class Expectation(StrEnum):
+    """What a test asserts about its call, and so what its `expected` holds."""
+
+    EQUALS = "equals"
+    """A value; floats compare approximately at any depth, and NaN equals NaN."""
+    YIELDS = "yields"
+    """A list of the first items of an iterator."""
+    PRINTS = "prints"
+    """A string literal: standard output, less surrounding white space."""
+    RAISES = "raises"
+    """The name of an exception class."""
+    COMPLETES = "completes"
+    """Nothing: the call must return."""
+    HAS_TYPE = "has_type"
+    """The second argument of `isinstance`."""
+    KEEPS_ARGUMENTS = "keeps_arguments"
+    """Nothing: the call must leave its arguments as they were."""
+    REPEATS = "repeats"
+    """Nothing: the call must give the same result twice."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """One emitted test."""
+
+    call: str
+    expectation: Expectation
+    expected: str
+    origin: Origin
+    reason: str
+    """Why the test is kept, in a few words, such as "exposes the bug"."""
+    guarded: bool = False
+    """The call ran without end on some version of the code, so it needs a limit."""
+
+
+@dataclass(frozen=True)
+class Property:
+    """One emitted Hypothesis test: `expectation` holds for `call` over `strategies`."""
+
+    call: str
+    """A call whose arguments are the keys of `strategies`."""
+    strategies: dict[str, str]
+    """Source text that uses `st` for `hypothesis.strategies`."""
+    assumptions: tuple[str, ...]
+    expectation: Expectation
+    expected: str
+
+
+@dataclass(frozen=True)
+class Suite:
+    """The tests of the final code, ready to be written as a pytest file."""
+
+    module: str = ""
+    """The dotted name under which the target's file is imported."""
+    import_root: str | None = None
+    """The folder to put on `sys.path`. None for a paste."""
+    imports: tuple[str, ...] = ()
+    """Import statements for every name that the tests use, the target's included."""
+    is_async: bool = False
+    checks: tuple[Check, ...] = ()
+    properties: tuple[Property, ...] = ()
+    mutants: int = 0
+    mutants_killed: int = 0
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """One request to a model."""
+
+    messages: tuple[Message, ...]
+    max_tokens: int
+    temperature: float
+    seed: int
+    opening: str = ""
+    """The start of the reply, written for the model."""
+    stop: tuple[str, ...] = ()
+    """Where to stop, when the model continues `opening`."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    """The whole reply: with the prompt's opening, if the model continued it."""
+    tokens: int
+    seconds: float
+    """How long the model took when it wrote this, even if it now comes from the cache."""
+    cut_off: bool = False
+    cached: bool = False
+
+
+@dataclass(frozen=True)
+class ModelIdentity:
+    name: str
+    digest: str
+    server_version: str
+
+
+@dataclass(frozen=True)
+class Result:
+    """The outcome of validating one function."""
+
+    target: str
+    verdict: Verdict
+    reason: str
+    """The verdict explained in a sentence."""
+    stop_reason: StopReason
+    findings: tuple[Finding, ...] = ()
+    """Bugs first, then questions."""
+    notes: tuple[str, ...] = ()
+    source: str = ""
+    """The whole file as it was given."""
+    fixed_source: str | None = None
+    patch: str | None = None
+    encoding: str = "utf-8"
+    """The encoding in which `fixed_source` and `patch` must be written."""
+    repairs: tuple[Repair, ...] = ()
+    first_line: int = 0
+    last_line: int = 0
+    """The function's lines in the final code, which `missed_branches` also refers to."""
+    guided: bool = True
+    branch_coverage: float = 0.0
+    branches: int = 0
+    missed_branches: tuple[Branch, ...] = ()
+    inputs_tried: int = 0
+    trusted_values: int = 0
+    suite: Suite = Suite()
+    models: dict[str, ModelIdentity] = field(default_factory=dict)
+    """By role. Empty for a run with no model."""
+    model_calls: dict[str, int] = field(default_factory=lambda: {role.value: 0 for role in Role})
+    cached_calls: int = 0
+    unusable_replies: int = 0
+    tokens_generated: int = 0
+    model_seconds: float = 0.0
+    """The part of `seconds` spent waiting for the model."""
+    seconds: float = 0.0
+
+    @property
+    def has_bug(self) -> bool:
+        return self.verdict in (Verdict.BUG, Verdict.FIXED)

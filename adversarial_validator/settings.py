@@ -1,0 +1,67 @@
+"""What a user can choose about a run."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+from adversarial_validator.errors import InputError
+from adversarial_validator.records import Role
+
+DEFAULT_MODEL = "qwen2.5-coder:7b"
+SECONDS_WITH_MODEL = 300.0
+SECONDS_WITHOUT_MODEL = 10.0
+
+
+class Preset(StrEnum):
+    FULL = "full"
+    CLASSIC = "classic"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    model: str | None = None
+    """None means the default model if it can be had, and otherwise no model."""
+    generator_model: str | None = None
+    adversary_model: str | None = None
+    refiner_model: str | None = None
+    host: str | None = None
+    use_model: bool = True
+    cache: bool = True
+    preset: str = Preset.FULL
+    guided: bool = True
+    threshold: float = 90.0
+    seed: int = 0
+    max_rounds: int = 8
+    time_budget: float | None = None
+    """Seconds for one function. None means 300, or 10 with no model."""
+
+    def __post_init__(self) -> None:
+        if self.preset not in list(Preset):
+            raise InputError(f"Unknown preset {self.preset!r}. Use {' or '.join(Preset)}.")
+        if not 0 <= self.threshold <= 100:
+            raise InputError(f"The threshold is {self.threshold}. Give a percentage, 0 to 100.")
+        if self.time_budget is not None and not 0 < self.time_budget < math.inf:
+            raise InputError(f"The time budget is {self.time_budget}. Give seconds above 0.")
+        if not 0 <= self.seed < 2**31:
+            raise InputError(f"The seed is {self.seed}. Give a number from 0 to {2**31 - 1}.")
+        if self.max_rounds < 1:
+            raise InputError(f"The round limit is {self.max_rounds}. Give 1 or more.")
+        if self.preset == Preset.CLASSIC and not self.use_model:
+            raise InputError("The classic preset needs a model. Drop --no-model or --preset.")
+
+    def model_for(self, role: Role) -> str:
+        own = {
+            Role.GENERATOR: self.generator_model,
+            Role.ADVERSARY: self.adversary_model,
+            Role.REFINER: self.refiner_model,
+        }[role]
+        return own or self.model or DEFAULT_MODEL
+
+    @property
+    def requires_model(self) -> bool:
+        """The user asked for a model, so going on without one would mislead."""
+        named = (self.model, self.generator_model, self.adversary_model, self.refiner_model)
+        return self.use_model and bool(any(named) or self.host or self.preset == Preset.CLASSIC)
+
+    def seconds_allowed(self, has_model: bool) -> float:
+        return self.time_budget or (SECONDS_WITH_MODEL if has_model else SECONDS_WITHOUT_MODEL)
