@@ -1,0 +1,159 @@
+"""Where a choice comes from: flags, then ADVVAL_* variables, then [tool.advval]."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from adversarial_validator.errors import InputError
+from adversarial_validator.settings import Settings
+
+DEFAULT_LOG_FOLDER = Path("experiment_logs")
+
+# Deliberately narrower than what a URL parser accepts, so that no parser can read it another way.
+_LOOPBACK = re.compile(r"(https?://)?(localhost|127(\.[0-9]{1,3}){3}|\[::1\])(:[0-9]+)?/?")
+_TRUTH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
+    ("0", "false", "no", "off"), False
+)
+_TYPE_NAMES = {str: "text", bool: "true or false", int: "a whole number", float: "a number"}
+
+
+@dataclass(frozen=True)
+class _Option:
+    field: str
+    type: type
+    negated: bool = False
+
+    def field_value(self, value: Any) -> Any:
+        return not value if self.negated else self.type(value)
+
+
+_OPTIONS = {
+    "model": _Option("model", str),
+    "generator-model": _Option("generator_model", str),
+    "adversary-model": _Option("adversary_model", str),
+    "refiner-model": _Option("refiner_model", str),
+    "host": _Option("host", str),
+    "no-model": _Option("use_model", bool, negated=True),
+    "no-cache": _Option("cache", bool, negated=True),
+    "preset": _Option("preset", str),
+    "coverage": _Option("guided", bool),
+    "threshold": _Option("threshold", float),
+    "seed": _Option("seed", int),
+    "max-rounds": _Option("max_rounds", int),
+    "time-budget": _Option("time_budget", float),
+    "strict": _Option("strict", bool),
+    "log-dir": _Option("log_dir", str),
+}
+_MODEL_FIELDS = ("model", "generator_model", "adversary_model", "refiner_model")
+
+
+@dataclass(frozen=True)
+class Configuration:
+    settings: Settings
+    log_folder: Path
+    strict: bool
+
+
+def configuration_from(**flags: Any) -> Configuration:
+    """Flags are named as the fields of `Settings`, with None for one that was not given."""
+    given = {field: value for field, value in flags.items() if value is not None}
+    own = _merged(_from_variables(os.environ), given)
+    project = _nearest_pyproject()
+    chosen = _merged(_from_pyproject(project), own) if project else own
+    if project and "host" in chosen and "host" not in own and chosen.get("use_model", True):
+        _require_loopback(chosen["host"], project)
+    log_folder = Path(chosen.pop("log_dir", DEFAULT_LOG_FOLDER))
+    strict = chosen.pop("strict", False)
+    return Configuration(Settings(**chosen), log_folder, strict)
+
+
+def _merged(weaker: dict[str, Any], stronger: dict[str, Any]) -> dict[str, Any]:
+    if any(field in stronger for field in _MODEL_FIELDS):
+        weaker = {**weaker, "use_model": True}
+    return weaker | stronger
+
+
+def _from_variables(variables: Mapping[str, str]) -> dict[str, Any]:
+    chosen: dict[str, Any] = {}
+    if host := variables.get("OLLAMA_HOST", "").strip():
+        chosen["host"] = host
+    for key, option in _OPTIONS.items():
+        name = "ADVVAL_" + key.upper().replace("-", "_")
+        if not (text := variables.get(name, "").strip()):
+            continue
+        try:
+            value = _TRUTH[text.lower()] if option.type is bool else text
+            chosen[option.field] = option.field_value(value)
+        except (KeyError, ValueError):
+            raise InputError(
+                f"{name} is {text!r}. Set it to {_TYPE_NAMES[option.type]}, or unset it."
+            ) from None
+    return chosen
+
+
+def _nearest_pyproject() -> Path | None:
+    here = Path.cwd()
+    candidates = (folder / "pyproject.toml" for folder in (here, *here.parents))
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def _from_pyproject(path: Path) -> dict[str, Any]:
+    chosen: dict[str, Any] = {}
+    for key, value in _advval_table(path).items():
+        option = _OPTIONS.get(key.replace("_", "-"))
+        if option is None:
+            raise InputError(f"{path}: [tool.advval] has no key {key!r}. {_suggest_keys(key)}")
+        if type(value) is not option.type and (option.type, type(value)) != (float, int):
+            raise InputError(
+                f"{path}: {key} in [tool.advval] is {value!r}. Give {_TYPE_NAMES[option.type]}."
+            )
+        chosen[option.field] = option.field_value(value)
+    if "log_dir" in chosen:
+        chosen["log_dir"] = _folder_in_project(chosen["log_dir"], path)
+    return chosen
+
+
+def _advval_table(path: Path) -> dict[str, Any]:
+    try:
+        content = path.read_bytes()
+        if b"advval" not in content:
+            return {}
+        import tomllib
+
+        tools = tomllib.loads(content.decode("utf-8-sig")).get("tool", {})
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read the settings in {path}: {error}. Mend the file.") from None
+    table = tools.get("advval", {}) if isinstance(tools, dict) else {}
+    if not isinstance(table, dict):
+        raise InputError(f"{path}: tool.advval is not a table. Write it as [tool.advval].")
+    return table
+
+
+def _suggest_keys(unknown: str) -> str:
+    import difflib
+
+    if near := difflib.get_close_matches(unknown, _OPTIONS):
+        return f"Did you mean {' or '.join(near)}?"
+    return f"The keys are {', '.join(_OPTIONS)}."
+
+
+def _folder_in_project(name: str, pyproject: Path) -> Path:
+    root = pyproject.parent.resolve()
+    if "\0" in name or not (folder := (root / name).resolve()).is_relative_to(root):
+        raise InputError(
+            f"{pyproject}: log-dir {name!r} is not a folder inside the project. "
+            "To keep logs elsewhere, use --log-dir or ADVVAL_LOG_DIR."
+        )
+    return folder
+
+
+def _require_loopback(host: str, pyproject: Path) -> None:
+    if not _LOOPBACK.fullmatch(host):
+        raise InputError(
+            f"{pyproject} names the host {host!r}, but a project's file may only name this "
+            "machine (localhost, 127.0.0.1 or [::1]). If you trust that host with your code, "
+            "give it yourself with --host or OLLAMA_HOST."
+        )

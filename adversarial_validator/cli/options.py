@@ -1,0 +1,110 @@
+"""The flags that several commands share. Each is None unless it was given."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from adversarial_validator.cli.configuration import DEFAULT_LOG_FOLDER, configuration_from
+from adversarial_validator.records import Role
+from adversarial_validator.settings import (
+    DEFAULT_MODEL,
+    SECONDS_WITH_MODEL,
+    SECONDS_WITHOUT_MODEL,
+    Preset,
+    Settings,
+)
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_MODEL_OPTIONS = [
+    click.option(
+        "--model",
+        metavar="NAME",
+        help=f"An Ollama name, hf:OWNER/NAME or a folder. [default: {DEFAULT_MODEL}]",
+    ),
+    *(
+        click.option(f"--{role}-model", metavar="NAME", help=f"The {role.title()}'s own model.")
+        for role in Role
+    ),
+    click.option("--host", metavar="URL", help="The Ollama server. [default: this machine's]"),
+]
+
+
+def _switch_off(flag: str, field: str, help: str) -> Callable[[Command], Command]:
+    return click.option(
+        flag,
+        field,
+        is_flag=True,
+        callback=lambda _context, _option, is_given: False if is_given else None,
+        help=help,
+    )
+
+
+_RUN_OPTIONS = [
+    click.option("--spec", metavar="TEXT", help="What the function should do, in words."),
+    click.option(
+        "--example",
+        "examples",
+        metavar="'f(2) == 4'",
+        multiple=True,
+        help="A call and its right result. Repeatable.",
+    ),
+    click.option(
+        "--reference", metavar="FILE::NAME", help="A trusted implementation to compare with."
+    ),
+    *_MODEL_OPTIONS,
+    _switch_off("--no-model", "use_model", "Run only the checks that need no model."),
+    _switch_off("--no-cache", "cache", "Ask the model afresh, ignoring stored replies."),
+    click.option("--preset", metavar="|".join(Preset), help=f"[default: {Settings.preset}]"),
+    click.option(
+        "--coverage/--no-coverage",
+        "guided",
+        default=None,
+        help="Guide the Adversary with the missed branches. [default: on]",
+    ),
+    click.option(
+        "--threshold",
+        type=float,
+        metavar="PERCENT",
+        help=f"Branch coverage needed to pass. [default: {Settings.threshold:g}]",
+    ),
+    click.option("--seed", type=int, metavar="N", help=f"[default: {Settings.seed}]"),
+    click.option("--max-rounds", type=int, metavar="N", help=f"[default: {Settings.max_rounds}]"),
+    click.option(
+        "--time-budget",
+        type=float,
+        metavar="SECONDS",
+        help=f"For each function. [default: {SECONDS_WITH_MODEL:g}, "
+        f"or {SECONDS_WITHOUT_MODEL:g} with no model]",
+    ),
+    click.option("--strict/--no-strict", default=None, help="Exit with 1 for `inconclusive` too."),
+    click.option(
+        "--log-dir",
+        type=click.Path(path_type=Path, readable=False),
+        metavar="FOLDER",
+        help=f"Where run logs go. [default: {DEFAULT_LOG_FOLDER}]",
+    ),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON document."),
+    click.option("--yes", "-y", "assume_yes", is_flag=True, help="Agree to any download."),
+]
+
+
+def model_options(command: Command) -> Command:
+    """Add the flags that choose the models and their server."""
+    for option in reversed(_MODEL_OPTIONS):
+        command = option(command)
+    return command
+
+
+def run_options(command: Command) -> Command:
+    """Add every flag that shapes a validation."""
+    for option in reversed(_RUN_OPTIONS):
+        command = option(command)
+    return command
+
+
+def settings_from(**flags: Any) -> Settings:
+    """Flags beat ADVVAL_* variables, which beat [tool.advval] in the nearest pyproject.toml."""
+    return configuration_from(**flags).settings

@@ -1,0 +1,1 @@
+"""Results and events, written for people and for other programs."""

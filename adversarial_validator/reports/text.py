@@ -1,0 +1,39 @@
+"""Wording that every report shares, and keeping text from code or a model harmless."""
+
+import math
+import re
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Spell out control characters, direction marks and lone surrogates, except those in `keep`."""
+    if text.isprintable():
+        return text
+    return "".join(
+        character if character.isprintable() or character in keep else ascii(character)[1:-1]
+        for character in text
+    )
+
+
+def shortened(text: str, limit: int) -> str:
+    """Keep the beginning and the end of a long text."""
+    if len(text) <= limit:
+        return text
+    head, tail = limit * 2 // 3, limit // 6
+    return f"{text[:head]} ... {text[-tail:]} ({len(text):,} characters)"
+
+
+def source_lines(source: str) -> list[str]:
+    """Split where Python does. `str.splitlines` also splits at form feeds and the like."""
+    lines = _LINE_END.split(source)
+    return lines if lines[-1] else lines[:-1]
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def percent(value: float) -> str:
+    """Never rounds to a false 0% or 100%."""
+    return "<1%" if 0 < value < 1 else f"{math.floor(value)}%"
