@@ -1,0 +1,70 @@
+"""Replies kept on disk, so that a repeated request costs nothing and gives the same text."""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from adversarial_validator.models.protocols import Model, TokenProgress
+from adversarial_validator.records import Prompt, Reply
+from adversarial_validator.storage import write_atomically
+
+_FORMAT = 1
+"""Raise this when the same prompt would be sent differently, or stored differently."""
+
+
+class CachedModel:
+    def __init__(self, model: Model, folder: Path, options: Mapping[str, float]) -> None:
+        """`options` are whatever shapes a reply besides the model and the prompt."""
+        self.identity = model.identity
+        self._model = model
+        self._folder = folder
+        self._options = dict(options)
+
+    def ask(
+        self, prompt: Prompt, *, deadline: float, on_progress: TokenProgress | None = None
+    ) -> Reply:
+        entry = self._entry_for(prompt)
+        reply = _read(entry)
+        if reply is None:
+            reply = self._model.ask(prompt, deadline=deadline, on_progress=on_progress)
+            _write(entry, reply)
+        return reply
+
+    def _entry_for(self, prompt: Prompt) -> Path:
+        request = [_FORMAT, self.identity.digest, self._options, asdict(prompt)]
+        key = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
+        return self._folder / key[:2] / f"{key[2:]}.json"
+
+
+def _read(entry: Path) -> Reply | None:
+    try:
+        stored = json.loads(entry.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return None
+    match stored:
+        case {
+            "format": version,
+            "text": str(text),
+            "tokens": int(tokens),
+            "seconds": float(seconds),
+            "cut_off": bool(cut_off),
+        } if version == _FORMAT:
+            return Reply(text, tokens, seconds, cut_off, cached=True)
+    return None
+
+
+def _write(entry: Path, reply: Reply) -> None:
+    stored = {
+        "format": _FORMAT,
+        "text": reply.text,
+        "tokens": reply.tokens,
+        "seconds": float(reply.seconds),
+        "cut_off": reply.cut_off,
+    }
+    with contextlib.suppress(OSError):
+        entry.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # Replies quote code.
+        entry.parent.mkdir(exist_ok=True)
+        write_atomically(entry, json.dumps(stored).encode())

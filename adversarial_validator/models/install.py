@@ -1,0 +1,66 @@
+"""Our own copy of Ollama, from conda-forge. It needs no conda and no administrator."""
+
+import sys
+from pathlib import Path
+
+from adversarial_validator.errors import ModelError
+from adversarial_validator.models import locations
+from adversarial_validator.models.protocols import SetupDialog
+
+# The GPU builds are far larger. This series also converts safetensors on any machine.
+_PACKAGE = "ollama 0.24.* cpu*"
+_CHANNEL = "conda-forge"
+_BY_HAND = "or install Ollama yourself from ollama.com"
+
+
+def own_program(dialog: SetupDialog, reason: str) -> Path:
+    """The path of our copy, which is installed first if need be and the user agrees."""
+    folder = locations.ollama_folder()
+    finished = folder / ".complete"
+    if finished.exists() and (program := _program_in(folder)):
+        return program
+    question = f"{reason} Download its CPU build (about 25 MB) from {_CHANNEL} into {folder}?"
+    if not dialog.confirm(question):
+        raise ModelError(f"{reason} Run `advval setup`, {_BY_HAND}.")
+    try:
+        with dialog.progress("Installing Ollama"):
+            _install_into(folder)
+        finished.touch()
+    except Exception as error:  # py-rattler's errors share no narrower base.
+        raise ModelError(
+            f"Ollama could not be installed from {_CHANNEL}: {error}. "
+            f"Check the network and run `advval setup`, {_BY_HAND}."
+        ) from error
+    if program := _program_in(folder):
+        return program
+    raise ModelError(f"{folder} holds no Ollama. Delete it and run `advval setup`, {_BY_HAND}.")
+
+
+def _program_in(folder: Path) -> Path | None:
+    places = (
+        ("Library/bin/ollama.exe", "bin/ollama.exe") if sys.platform == "win32" else ("bin/ollama",)
+    )
+    return next((folder / place for place in places if (folder / place).is_file()), None)
+
+
+def _install_into(folder: Path) -> None:
+    import asyncio
+    import shutil
+    from concurrent.futures import ThreadPoolExecutor
+
+    import rattler
+
+    async def solve_and_install() -> None:
+        downloads = locations.packages_folder()
+        records = await rattler.solve(
+            [_CHANNEL],
+            [_PACKAGE],
+            gateway=rattler.Gateway(cache_dir=downloads / "index"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(records, folder, cache_dir=downloads, show_progress=False)
+
+    shutil.rmtree(folder, ignore_errors=True)  # What an interrupted install left.
+    # A thread of its own, because the caller's may already run an event loop.
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(asyncio.run, solve_and_install()).result()

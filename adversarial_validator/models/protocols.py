@@ -1,0 +1,51 @@
+"""What the rest of the program sees of a model, and what set-up needs from the user."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Protocol, TypeAlias
+
+from adversarial_validator.records import ModelIdentity, Prompt, Reply
+
+TokenProgress: TypeAlias = Callable[[int, float], None]
+"""Takes the tokens written so far, and tokens a second."""
+
+ByteProgress: TypeAlias = Callable[[int, int], None]
+"""Takes completed and total bytes. A total of 0 means that it is not known."""
+
+
+class Model(Protocol):
+    identity: ModelIdentity
+
+    def ask(
+        self, prompt: Prompt, *, deadline: float, on_progress: TokenProgress | None = None
+    ) -> Reply:
+        """Answer by `deadline`, a `time.monotonic()` value, or raise `OutOfTimeError`.
+
+        `on_progress` is called for each token, and about twice a second while none comes.
+        An exception from it stops the generation and propagates.
+        """
+
+
+class SetupDialog(Protocol):
+    def confirm(self, question: str) -> bool: ...
+
+    def say(self, message: str) -> None: ...
+
+    def progress(self, label: str) -> AbstractContextManager[ByteProgress]: ...
+
+
+class SilentDialog:
+    """Refuses every download, and says nothing."""
+
+    def confirm(self, question: str) -> bool:
+        return False
+
+    def say(self, message: str) -> None:
+        pass
+
+    def progress(self, label: str) -> AbstractContextManager[ByteProgress]:
+        return nullcontext(lambda completed, total: None)
+
+
+def size_in_words(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"

@@ -1,0 +1,112 @@
+"""From the name that a user gave to a model that is ready on the server."""
+
+import contextlib
+import re
+
+from adversarial_validator.errors import ModelError
+from adversarial_validator.models import locations, wire
+from adversarial_validator.models.cache import CachedModel
+from adversarial_validator.models.chat import FIXED_OPTIONS, OllamaModel
+from adversarial_validator.models.client import OllamaClient
+from adversarial_validator.models.importing import HubSource, import_model, source_of
+from adversarial_validator.models.protocols import Model, SetupDialog
+from adversarial_validator.models.pulling import PullFailedError, pull
+from adversarial_validator.records import ModelIdentity, Role
+from adversarial_validator.settings import DEFAULT_MODEL, Settings
+
+FALLBACK = HubSource("HuggingFaceTB/SmolLM2-1.7B-Instruct")
+FALLBACK_MODEL = f"hf:{FALLBACK.repository}"
+_CLOUD_NAME = re.compile(r":(.*-)?cloud$", re.IGNORECASE)
+
+
+def models_for(client: OllamaClient, settings: Settings, dialog: SetupDialog) -> dict[Role, Model]:
+    """Roles that name the same model share one object."""
+    choices = {role: _choice_for(role, settings) for role in Role}
+    models: dict[str | None, Model] = {}
+    for choice in dict.fromkeys(choices.values()):
+        model = _named(client, choice, dialog) if choice else _default(client, dialog)
+        if settings.cache:
+            model = CachedModel(model, locations.replies_folder(), FIXED_OPTIONS)
+        models[choice] = model
+    return {role: models[choice] for role, choice in choices.items()}
+
+
+def _choice_for(role: Role, settings: Settings) -> str | None:
+    """None where the user named no model, and only then may another stand in for the default."""
+    own = {
+        Role.GENERATOR: settings.generator_model,
+        Role.ADVERSARY: settings.adversary_model,
+        Role.REFINER: settings.refiner_model,
+    }[role]
+    return own or settings.model or None
+
+
+def _named(client: OllamaClient, name: str, dialog: SetupDialog) -> Model:
+    if _CLOUD_NAME.search(name.strip()):
+        raise _not_local(name, "Ollama's cloud")
+    source = source_of(name)
+    ollama_name = source.ollama_name if source else name
+    listed = client.find(ollama_name)
+    if listed is None:
+        if source:
+            import_model(client, source, dialog)
+        else:
+            pull(client, name, dialog)
+        listed = client.find(ollama_name)
+    if listed is None:
+        raise ModelError(f"Ollama does not list {name}. Give --model a name from `ollama list`.")
+    return _checked(client, name, listed)
+
+
+def _default(client: OllamaClient, dialog: SetupDialog) -> Model:
+    if _fallback_was_accepted() and not client.find(DEFAULT_MODEL):
+        if listed := client.find(FALLBACK.ollama_name):
+            dialog.say(
+                f"Using {FALLBACK_MODEL}, the weaker model that you accepted earlier. "
+                f"For better results, run `advval setup --model {DEFAULT_MODEL}`."
+            )
+            return _checked(client, FALLBACK_MODEL, listed)
+    try:
+        return _named(client, DEFAULT_MODEL, dialog)
+    except PullFailedError as failure:
+        dialog.say(str(failure))
+    if not dialog.confirm(
+        f"Use {FALLBACK_MODEL} instead (3.4 GB from huggingface.co, and a few minutes to "
+        "convert)? It is a much weaker model: it finds and repairs fewer bugs."
+    ):
+        raise ModelError("There is no model to use. Run `advval setup`, or give --model.")
+    if not client.find(FALLBACK.ollama_name):
+        import_model(client, FALLBACK, dialog, agreed=True)
+    _remember_fallback()
+    return _named(client, FALLBACK_MODEL, dialog)
+
+
+def _checked(client: OllamaClient, name: str, listed: wire.ListedModel) -> Model:
+    # The listing is checked first, since even `show` is forwarded for some remote models.
+    if listed.remote_host:
+        raise _not_local(name, listed.remote_host)
+    details = client.show(listed.name)
+    if details.remote_host:
+        raise _not_local(name, details.remote_host)
+    if details.capabilities and "completion" not in details.capabilities:
+        raise ModelError(f"{name} cannot write text. Give --model a chat model.")
+    identity = ModelIdentity(name, listed.digest, client.version)
+    return OllamaModel(client, listed.name, identity, details.stop_tokens)
+
+
+def _not_local(name: str, place: str) -> ModelError:
+    return ModelError(f"{name} would send your code to {place}. Give --model a local model.")
+
+
+def _fallback_was_accepted() -> bool:
+    try:
+        return locations.fallback_marker().read_bytes() == FALLBACK_MODEL.encode()
+    except OSError:
+        return False
+
+
+def _remember_fallback() -> None:
+    marker = locations.fallback_marker()
+    with contextlib.suppress(OSError):
+        marker.parent.mkdir(parents=True, exist_ok=True)
+        marker.write_bytes(FALLBACK_MODEL.encode())

@@ -1,0 +1,87 @@
+"""Finding an Ollama server, or starting one for the length of a run."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from adversarial_validator.errors import ModelError
+from adversarial_validator.models import hosts, install
+from adversarial_validator.models.protocols import SetupDialog
+
+_START_SECONDS = 30
+_WATCHDOG = Path(__file__).with_name("watchdog.py")
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    program: Path | None = None
+    """The program that we started. None for a server that was already running."""
+
+
+@contextmanager
+def open_server(host: str | None, dialog: SetupDialog) -> Iterator[Server]:
+    """The chosen server, else the running one, else one of our own that is stopped afterwards."""
+    if host:
+        yield Server(hosts.url_for(host))
+    elif _may_use_system_ollama() and hosts.is_listening(hosts.OLLAMA_PORT):
+        yield Server(hosts.DEFAULT_URL)
+    else:
+        program = system_program() or install.own_program(dialog, "Ollama is not installed.")
+        with private_server(program) as server:
+            yield server
+
+
+def system_program() -> Path | None:
+    found = shutil.which("ollama") if _may_use_system_ollama() else None
+    return Path(found) if found else None
+
+
+@contextmanager
+def private_server(program: Path, store: Path | None = None) -> Iterator[Server]:
+    """Serve on a free loopback port, from `store` or else from the user's own models."""
+    port = hosts.free_port()
+    environment = os.environ | {"OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_NO_CLOUD": "1"}
+    # Pruning at start would delete the unfinished download of a run that shares the store.
+    environment["OLLAMA_NOPRUNE"] = "1"
+    if store:
+        environment["OLLAMA_MODELS"] = str(store)
+    with (
+        tempfile.TemporaryFile() as log,
+        # Leaving this block closes the watchdog's input, and waits for it to stop the server.
+        subprocess.Popen(
+            [sys.executable, "-I", "-S", _WATCHDOG, program, "serve"],
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            env=environment,
+            start_new_session=True,
+        ) as watchdog,
+    ):
+        deadline = time.monotonic() + _START_SECONDS
+        while not hosts.is_listening(port):
+            if watchdog.poll() is not None or time.monotonic() > deadline:
+                raise ModelError(
+                    f"Ollama did not start: {_last_line(log)}. Run `{program} serve` to see why, "
+                    "or name a running server with --host."
+                )
+            time.sleep(0.01)
+        yield Server(f"http://127.0.0.1:{port}", program)
+
+
+def _may_use_system_ollama() -> bool:
+    return os.environ.get("ADVVAL_PRIVATE_OLLAMA", "") in ("", "0")
+
+
+def _last_line(log: IO[bytes]) -> str:
+    log.seek(0)
+    lines = log.read().decode(errors="replace").strip().splitlines()
+    return lines[-1][:300] if lines else "it printed nothing"

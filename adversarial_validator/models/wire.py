@@ -1,0 +1,72 @@
+"""The parts of Ollama's answers that we read. Ollama omits fields that are zero."""
+
+import json
+import re
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True, protected_namespaces=())
+
+    error: str = ""
+
+
+class Version(Answer):
+    version: str
+
+
+class ListedModel(Answer):
+    name: str
+    digest: str
+    remote_host: str = ""
+
+
+class Listing(Answer):
+    models: list[ListedModel] | None
+
+
+class ModelDetails(Answer):
+    modelfile: str = ""
+    template: str = ""
+    parameters: str = ""
+    capabilities: list[str] | None = None
+    model_info: dict[str, object] | None = None
+    remote_host: str = ""
+
+    @property
+    def stop_tokens(self) -> tuple[str, ...]:
+        quoted = re.findall(r'^stop\s+(".*")\s*$', self.parameters, re.MULTILINE)
+        return tuple(map(_unquote, quoted))
+
+
+class Transfer(Answer):
+    """One step of a pull or a create."""
+
+    status: str = ""
+    digest: str = ""
+    completed: int = 0
+    total: int = 0
+
+
+class ChatMessage(Answer):
+    content: str = ""
+
+
+class Rendering(Answer):
+    rendered_template: str = ""
+
+
+class ChatChunk(Answer):
+    message: ChatMessage | None = None
+    done: bool = False
+    done_reason: str = ""
+    eval_count: int = 0
+    rendering: Rendering | None = Field(default=None, alias="_debug_info")
+
+
+def _unquote(literal: str) -> str:
+    try:
+        return str(json.loads(literal))
+    except ValueError:  # Go has a few escapes that JSON lacks.
+        return literal[1:-1]
