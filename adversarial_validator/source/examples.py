@@ -1,0 +1,56 @@
+"""A call and its result, as the user stated them."""
+
+import ast
+from dataclasses import dataclass
+
+from adversarial_validator.errors import InputError
+from adversarial_validator.records import Expectation
+from adversarial_validator.source.files import expression_in
+from adversarial_validator.source.outline import last_name
+
+
+@dataclass(frozen=True)
+class Example:
+    call: str
+    expected: str = ""
+    expectation: Expectation | None = Expectation.EQUALS
+    """None for a call that is shown with no result that we can read."""
+    is_prose: bool = False
+    """Prose is looser than code: it rounds numbers and drops quotes."""
+
+
+def mentions(node: ast.AST, name: str) -> bool:
+    short_name = name.rpartition(".")[2]
+    return any(
+        isinstance(part, ast.Name | ast.Attribute) and last_name(part) == short_name
+        for part in ast.walk(node)
+    )
+
+
+def example_from_assertion(node: ast.expr, name: str) -> Example | None:
+    """Read `f(2) == 4`, `4 == f(2)` or `f(2) is None`."""
+    match node:
+        case ast.Compare(left=left, ops=[ast.Eq() | ast.Is()], comparators=[right]):
+            if mentions(left, name) != mentions(right, name):
+                call, value = (left, right) if mentions(left, name) else (right, left)
+                return Example(ast.unparse(call), ast.unparse(value))
+    return None
+
+
+def parse_given_example(text: str, name: str) -> Example:
+    """Read an example from `--example` or from the answer to a question."""
+    claim = text.strip().removeprefix("assert ")
+    call_text, raises, exception = claim.rpartition(" raises ")
+    call = expression_in(call_text) if raises and exception.isidentifier() else None
+    if call and mentions(call, name):
+        return Example(ast.unparse(call), exception, Expectation.RAISES)
+    node = expression_in(claim) or expression_in(claim.replace("->", "==").replace("=>", "=="))
+    if node and mentions(node, name):
+        if example := example_from_assertion(node, name):
+            return example
+        if isinstance(node, ast.Compare | ast.BoolOp | ast.UnaryOp):
+            return Example(ast.unparse(node), "True")
+    raise InputError(
+        f"Cannot read the example {text!r}. "
+        f"Write it as `{name}(2) == 4` or `{name}(-1) raises ValueError`."
+    )

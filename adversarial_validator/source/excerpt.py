@@ -1,0 +1,86 @@
+"""The part of a module that a model is shown."""
+
+import ast
+import textwrap
+from dataclasses import dataclass
+
+from adversarial_validator.source.outline import Function, Outline, body_of, first_line, last_line
+
+MAX_DEPENDENCY_CHARS = 1_200
+MAX_CONTEXT_CHARS = 4_000
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """`head + body` is the function as written, after the code that it depends on."""
+
+    head: str
+    """Up to the end of the docstring, with no final newline."""
+    body: str
+    restart: str
+    """The signature with a one-line docstring, after which a model writes only the body."""
+
+
+def excerpt_of(outline: Outline, spec: str = "") -> Excerpt:
+    function = outline.function
+    statements = body_of(function) or function.body
+    start = outline.line_start(first_line(function))
+    indent = outline.indent(function)
+    inner = outline.indent(statements[0]) if outline.starts_line(statements[0]) else indent + "    "
+    signature = _signature(outline, function)
+
+    has_docstring = statements[0] is not function.body[0]
+    head_end = outline.span(function.body[0])[1] if has_docstring else start + len(signature)
+    head = outline.source[start:head_end]
+    if spec:
+        words = f"{outline.docstring}\n{spec}".strip().replace('"""', "'''")
+        head = signature + "\n" + textwrap.indent(f'"""{words}\n"""', inner)
+    body = outline.source[head_end : outline.line_start(last_line(function) + 1)].rstrip()
+    if not outline.starts_line(statements[0]):
+        body = "\n" + inner + body.lstrip("; ")
+    restart = f'{textwrap.dedent(signature)}\n{inner.removeprefix(indent)}"""Corrected."""'
+    return Excerpt(_context(outline) + head, body, restart)
+
+
+def _signature(outline: Outline, function: Function) -> str:
+    start = outline.line_start(first_line(function))
+    lines = outline.source[start : outline.span(function.body[0])[0]].rstrip().split("\n")
+    # Comments above the first statement describe the body, which references must not see.
+    while lines[-1].strip()[:1] in ("", "#"):
+        lines.pop()
+    return "\n".join(lines)
+
+
+def _context(outline: Outline) -> str:
+    parts = [_shortened(outline, node) for node in outline.dependencies]
+    if isinstance(outline.holder, ast.ClassDef):
+        parts.append(_class_head(outline, outline.holder))
+    while sum(map(len, parts)) > MAX_CONTEXT_CHARS:
+        parts.remove(max(parts, key=len))
+    return "".join(part.rstrip() + "\n\n" for part in parts)
+
+
+def _shortened(outline: Outline, node: ast.stmt) -> str:
+    text = outline.whole_lines(node)
+    if len(text) <= MAX_DEPENDENCY_CHARS:
+        return text
+    match node:
+        case ast.FunctionDef() | ast.AsyncFunctionDef():
+            return f"{_signature(outline, node)} ..."
+        case ast.ClassDef():
+            return _class_head(outline, node)
+        case ast.Assign(targets=[target]) | ast.AnnAssign(target=target):
+            return f"{outline.text(target)} = ...  # long value left out"
+    return ""
+
+
+def _class_head(outline: Outline, node: ast.ClassDef) -> str:
+    """The class with its fields and constructor, and its other methods as signatures."""
+    members = []
+    for member in node.body:
+        if isinstance(member, Function) and member.name != "__init__":
+            if member is not outline.function:
+                members.append(f"{_signature(outline, member)} ...\n")
+        elif member is not outline.function and outline.starts_line(member):
+            members.append(_shortened(outline, member).rstrip() + "\n")
+    return "".join([*outline.lines[first_line(node) - 1 : node.lineno], *members])

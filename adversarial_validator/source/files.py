@@ -1,0 +1,83 @@
+"""Reading a Python file the way the interpreter does, and remembering how it was saved."""
+
+import ast
+import io
+import re
+import tokenize
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+from adversarial_validator.errors import InputError
+
+MAX_FILE_BYTES = 5_000_000
+MAX_NESTING = 150
+BYTE_ORDER_MARK = "\ufeff"
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    saved_text: str
+    """The text with its own line ends, and its byte order mark if it has one."""
+    encoding: str = "utf-8"
+
+    @property
+    def text(self) -> str:
+        return re.sub(r"\r\n?", "\n", self.saved_text.removeprefix(BYTE_ORDER_MARK))
+
+
+def read_source(path: Path) -> SourceFile:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(
+                f"{path} is over {MAX_FILE_BYTES:,} bytes. Move the function to a smaller file."
+            )
+        content = path.read_bytes()
+        encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0].removesuffix("-sig")
+        return SourceFile(content.decode(encoding), encoding)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except (SyntaxError, UnicodeError) as error:
+        raise InputError(
+            f"Python cannot decode {path}. Save it as UTF-8, or add a `# coding:` line."
+        ) from error
+
+
+def parse_quietly(text: str, mode: str = "exec") -> ast.AST:
+    """`ast.parse`, without the warnings that users' escape sequences would print."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text, mode=mode)
+
+
+def expression_in(text: str) -> ast.expr | None:
+    try:
+        tree = parse_quietly(text.strip(), "eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    assert isinstance(tree, ast.Expression)
+    return tree.body
+
+
+def parse_module(text: str, label: str = "the code") -> ast.Module:
+    too_deep = InputError(f"{label} nests over {MAX_NESTING} levels deep. Split the expression.")
+    try:
+        tree = parse_quietly(text)
+    except SyntaxError as error:
+        place = f"{label}, line {error.lineno}" if error.lineno else label
+        raise InputError(f"Syntax error in {place}: {error.msg}. Mend it and run again.") from error
+    except ValueError as error:
+        raise InputError(f"{label} is not Python text ({error}). Save it as UTF-8.") from error
+    except (RecursionError, MemoryError) as error:
+        raise too_deep from error
+    level: list[ast.AST] = [tree]
+    for _ in range(MAX_NESTING):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    if level:
+        raise too_deep
+    assert isinstance(tree, ast.Module)
+    return tree
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends. Unlike `str.splitlines`, it breaks only where Python does."""
+    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)

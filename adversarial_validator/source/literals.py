@@ -1,0 +1,81 @@
+"""Picking a value out of prose, such as the `[2, 3]` in "gives [2, 3], since ..."."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from adversarial_validator.source.files import expression_in
+
+MAX_VALUE_CHARS = 2_000
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+_TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[\[\](){}]""")
+_START = re.compile(
+    r"""[bru]?(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
+    r"|[-+]?(?:\d[\d_]*(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?"
+    r"|(?i:true|false|none|null)\b"
+    r"|(?P<opener>[A-Za-z_][\w.]*\(|[\[({])"
+    r"|[A-Z]\w*\.[A-Z_][A-Z_\d]*\b"
+)
+_CLEAN_END = re.compile(
+    r"[`*]*(?:[ \t]*(?:\n|$|#|;|\)|\([A-Za-z])|[.,](?:\s|$)|\s+(?:because|since|as|and|while|but)\b)"
+)
+
+
+def closing_bracket(text: str, opening: int) -> int | None:
+    """The index just past the bracket that closes the one at `opening`."""
+    depth = 0
+    for token in _TOKEN.finditer(text, opening, opening + MAX_VALUE_CHARS):
+        depth += (token[0] in "([{") - (token[0] in ")]}")
+        if depth == 0:
+            return token.end()
+    return None
+
+
+def leading_value(text: str) -> tuple[str, str] | None:
+    """The value that `text` starts with, as Python, and the text after it."""
+    text = text.lstrip(" \t`")
+    start = _START.match(text)
+    if not start:
+        return None
+    end = closing_bracket(text, start.end() - 1) if start["opener"] else start.end()
+    node = expression_in(text[:end]) if end else None
+    value = as_value(node) if node else None
+    return None if value is None else (value, text[end:])
+
+
+def stated_value(text: str) -> str | None:
+    """Like `leading_value`, but only if nothing after the value could change its meaning."""
+    found = leading_value(text)
+    if found is None:
+        return None
+    value, rest = found
+    continues = rest.startswith(",") and leading_value(rest[1:]) is not None
+    return value if _CLEAN_END.match(rest) and not continues else None
+
+
+def as_value(node: ast.expr) -> str | None:
+    """The source of `node` if it has no free variable, with `true` and `null` read as Python."""
+    node = _PythonWords().visit(node)
+    return None if any(free_names(node)) else ast.unparse(node)
+
+
+def free_names(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.Name():
+            yield node.id
+        case ast.Constant(value=value) if value is Ellipsis:
+            yield "..."
+        case ast.Call():
+            for argument in (*node.args, *node.keywords):
+                yield from free_names(argument)
+        case ast.Attribute() | ast.Lambda():
+            return
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from free_names(child)
+
+
+class _PythonWords(ast.NodeTransformer):
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        word = node.id.lower()
+        return ast.Constant(_WORDS[word]) if word in _WORDS else node

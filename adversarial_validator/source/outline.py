@@ -1,0 +1,167 @@
+"""One function's place in its module: its parts, and the code that it depends on."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+from typing import TypeAlias
+
+from adversarial_validator.source.files import parse_module, split_lines
+
+Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
+Located: TypeAlias = ast.stmt | ast.expr | ast.keyword | ast.arg
+
+
+def functions_in(tree: ast.Module) -> dict[str, Function]:
+    """Functions and methods by qualified name. As at run time, the last definition wins."""
+    found: dict[str, Function] = {}
+    for node in tree.body:
+        if isinstance(node, Function):
+            found[node.name] = node
+        elif isinstance(node, ast.ClassDef):
+            for member in node.body:
+                if isinstance(member, Function) and not {"setter", "deleter"} & decorators(member):
+                    found[f"{node.name}.{member.name}"] = member
+    return found
+
+
+def decorators(node: Function | ast.ClassDef) -> set[str]:
+    return {last_name(decorator) for decorator in node.decorator_list}
+
+
+def last_name(node: ast.AST) -> str:
+    """`c` for `c`, `a.b.c`, `a.b.c(...)` and `a.b.c[...]`."""
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name
+        case ast.Call(func=inner) | ast.Subscript(value=inner):
+            return last_name(inner)
+    return ""
+
+
+def names_used(node: ast.AST) -> set[str]:
+    return {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
+
+
+def parameters_of(function: Function) -> list[ast.arg]:
+    return [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
+
+
+def local_names(function: Function) -> list[str]:
+    """Every name bound inside the function, once each."""
+    names = []
+    for node in ast.walk(function):
+        match node:
+            case ast.arg(arg=name) | ast.Name(id=name, ctx=ast.Store()):
+                names.append(name)
+            case ast.alias():
+                names += _names_bound(node)
+    return list(dict.fromkeys(names))
+
+
+def body_of(function: Function) -> list[ast.stmt]:
+    """The statements after the docstring."""
+    return function.body[ast.get_docstring(function) is not None :]
+
+
+def walk_body(function: Function) -> Iterator[ast.AST]:
+    for statement in body_of(function):
+        yield from ast.walk(statement)
+
+
+def first_line(node: ast.stmt) -> int:
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+
+
+def last_line(node: Located) -> int:
+    return node.end_lineno or node.lineno
+
+
+class Outline:
+    def __init__(self, source: str, name: str) -> None:
+        self.source = source
+        self.name = name
+        self.tree = parse_module(source)
+        self.function = functions_in(self.tree)[name]
+        self.lines = split_lines(source)
+        self._line_starts = [0, *accumulate(map(len, self.lines))]
+
+    @cached_property
+    def definitions(self) -> dict[str, ast.stmt]:
+        """The top-level statement that binds each name."""
+        return {name: node for node in self.tree.body for name in _names_bound(node)}
+
+    @cached_property
+    def holder(self) -> ast.stmt:
+        """The top-level statement that holds the function: itself, or its class."""
+        return self.statement_at(self.function.lineno)
+
+    @property
+    def docstring(self) -> str:
+        return ast.get_docstring(self.function) or ""
+
+    @cached_property
+    def dependencies(self) -> list[ast.stmt]:
+        """Top-level statements that the function uses or its docstring names, in file order."""
+        wanted = names_used(self.holder) | set(re.findall(r"\w+_\w+", self.docstring))
+        found: set[ast.stmt] = set()
+        while wanted:
+            node = self.definitions.get(wanted.pop())
+            if node is not None and node not in found:
+                found.add(node)
+                wanted |= names_used(node)
+        return [node for node in self.tree.body if node in found and node is not self.holder]
+
+    @cached_property
+    def helpers(self) -> list[Function]:
+        """The module's functions that the function calls by name."""
+        used = names_used(self.function)
+        return [n for n in self.dependencies if isinstance(n, Function) and n.name in used]
+
+    def statement_at(self, line: int) -> ast.stmt:
+        return next(node for node in self.tree.body if line <= last_line(node))
+
+    def line_start(self, line: int) -> int:
+        return self._line_starts[line - 1]
+
+    def span(self, node: Located) -> tuple[int, int]:
+        return (
+            self._offset(node.lineno, node.col_offset),
+            self._offset(last_line(node), node.end_col_offset or 0),
+        )
+
+    def line_span(self, node: ast.stmt) -> tuple[int, int]:
+        """The whole lines of a statement, decorators included."""
+        return self.line_start(first_line(node)), self.line_start(last_line(node) + 1)
+
+    def text(self, node: Located) -> str:
+        return self.source[slice(*self.span(node))]
+
+    def whole_lines(self, node: ast.stmt) -> str:
+        return self.source[slice(*self.line_span(node))]
+
+    def indent(self, node: ast.stmt) -> str:
+        line = self.lines[node.lineno - 1]
+        return line[: len(line) - len(line.lstrip())]
+
+    def starts_line(self, node: ast.stmt) -> bool:
+        return len(self.indent(node)) == node.col_offset
+
+    def _offset(self, line: int, byte_column: int) -> int:
+        return self.line_start(line) + len(self.lines[line - 1].encode()[:byte_column].decode())
+
+
+def _names_bound(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            yield node.name
+        case ast.alias():
+            yield node.asname or node.name.partition(".")[0]
+        case ast.Name(ctx=ast.Store()):
+            yield node.id
+        case ast.If(test=ast.Compare(left=ast.Name(id="__name__"))) | ast.comprehension():
+            return
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from _names_bound(child)

@@ -1,0 +1,45 @@
+"""Turning repaired text back into the user's own file, and into a patch."""
+
+import difflib
+import re
+from pathlib import PurePosixPath
+
+from adversarial_validator.source.files import BYTE_ORDER_MARK, SourceFile, split_lines
+
+
+def as_saved(original: SourceFile, repaired: str) -> str:
+    """`repaired` with the original's line ends, byte order mark and encodable characters."""
+    saved = split_lines(original.saved_text.removeprefix(BYTE_ORDER_MARK))
+    newline = next((end for line in saved if (end := line[len(line.rstrip("\r\n")) :])), "\n")
+    old = [line.rstrip("\r\n") for line in saved]
+    new = [line.rstrip("\n") for line in split_lines(repaired)]
+    lines = []
+    for tag, old_from, old_to, new_from, new_to in _opcodes(old, new):
+        kept = saved[old_from:old_to] if tag == "equal" else new[new_from:new_to]
+        lines += [line if line.endswith(("\r", "\n")) else line + newline for line in kept]
+    text = "".join(lines)
+    if not original.text.endswith("\n"):
+        text = text.rstrip("\r\n")
+    if original.saved_text.startswith(BYTE_ORDER_MARK):
+        text = BYTE_ORDER_MARK + text
+    return text.encode(original.encoding, "backslashreplace").decode(original.encoding)
+
+
+def make_patch(before: str, after: str, file_label: str) -> str:
+    """A unified diff that `git apply` accepts in the folder that `file_label` starts from."""
+    path = PurePosixPath(file_label)
+    name = path.name if path.is_absolute() or ".." in path.parts else file_label
+    # git reads a name with spaces up to a tab.
+    name += "\t" * (" " in name)
+    lines = difflib.unified_diff(_git_lines(before), _git_lines(after), f"a/{name}", f"b/{name}")
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def _git_lines(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def _opcodes(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
+    return list(difflib.SequenceMatcher(None, old, new).get_opcodes())

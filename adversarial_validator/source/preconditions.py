@@ -1,0 +1,145 @@
+"""Reading the limits that a docstring puts on arguments."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A parameter's number, each number inside it, or its length."""
+
+    parameter: str
+    is_length: bool = False
+
+    def __str__(self) -> str:
+        return f"len({self.parameter})" if self.is_length else self.parameter
+
+
+@dataclass(frozen=True)
+class Bound:
+    """`low <= high`, or `low < high` if strict."""
+
+    low: Quantity | float
+    high: Quantity | float
+    strict: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.low} {'<' if self.strict else '<='} {self.high}"
+
+
+_NUMBER = r"-?\d+(?:\.\d+)?(?:(?:\^|\*\*)\d{1,2})?"
+_TERM = rf"(?:len\(\w+\)|[A-Za-z_]\w*(?:\.length)?|{_NUMBER})"
+_CHAIN = re.compile(rf"(?<![\w.)\]]){_TERM}(?:\s*[<>]=?\s*{_TERM})+(?![\w(\[]|\s*[-+*/%]\s*\w)")
+# A comparison in such a clause describes what the function does, not what it may be given.
+_BEHAVIOUR = re.compile(
+    r"\b(?:if|when|whether|unless|while|until|otherwise|else|raises?|true|false|which|that)\b", re.I
+)
+_CONSEQUENCE = re.compile(r"\s*(?::|->|=>|,?\s*(?:returns?|gives?|means|yields?|is|are)\b)", re.I)
+_SIGNS = r"(?P<sign>positive|non-?negative|non-?empty)"
+_KIND = r"(?:(?:whole|real|floating point) )?(?:integer|int|number|float|list|array|string)s?"
+
+
+def read_bounds(text: str, parameters: list[str]) -> list[Bound]:
+    text = text.replace("≤", "<=").replace("≥", ">=").replace("`", "")
+    bounds: list[Bound] = []
+    for clause in clauses(text):
+        bounds += _comparisons(clause, parameters)
+        for parameter in parameters:
+            bounds += _ranges(clause, parameter, is_only=len(parameters) == 1)
+            bounds += _signs(clause, parameter, parameters, text)
+    return list(dict.fromkeys(bounds))
+
+
+def clauses(text: str) -> list[str]:
+    """Sentences and list items, without doctests."""
+    text = re.sub(r"(?m)^[ \t]*>>>.*(?:\n[ \t]*\S.*)*", "", text)
+    parts = re.split(r"[.;](?:\s+|$)|\n\s*\n|\n(?=\s*(?:[-*@:]|\d|[A-Z]|\w+(?: \(.*\))?:))", text)
+    return [" ".join(part.split()) for part in parts if part.strip()]
+
+
+def _describes_behaviour(clause: str, match: re.Match[str]) -> bool:
+    before = re.split(r"\(|, (?:where|with|given|assuming)\b", clause[: match.start()])[-1]
+    return bool(_BEHAVIOUR.search(before) or _CONSEQUENCE.match(clause, match.end()))
+
+
+def _number(text: str) -> float:
+    base, _, exponent = text.replace("**", "^").partition("^")
+    number = float(base) if "." in base else int(base[:30])
+    return number ** int(exponent) if exponent and "." not in base else number
+
+
+def _term(text: str, parameters: list[str]) -> Quantity | float | None:
+    if re.fullmatch(_NUMBER, text):
+        return _number(text)
+    name = text.removeprefix("len(").removesuffix(")").removesuffix(".length")
+    return Quantity(name, is_length=name != text) if name in parameters else None
+
+
+def _comparisons(clause: str, parameters: list[str]) -> Iterator[Bound]:
+    # "size (>= 1)" is short for "size >= 1". With one parameter, any noun means that one.
+    def spell_out(match: re.Match[str]) -> str:
+        return f"({parameters[0] if len(parameters) == 1 else match[1]} {match[2]})"
+
+    clause = re.sub(rf"(\w+) \(([<>]=? ?{_NUMBER})\)", spell_out, clause)
+    for match in _CHAIN.finditer(clause):
+        if _describes_behaviour(clause, match) or re.search(r"[-+*/%] ?$", clause[2 : match.start()]):
+            continue
+        if re.search(r"\bfor $", clause[: match.start()]) and match.start() > len("for "):
+            continue
+        pieces = re.split(r"\s*([<>]=?)\s*", match[0])
+        terms = [_term(piece, parameters) for piece in pieces[::2]]
+        for (left, right), sign in zip(pairwise(terms), pieces[1::2], strict=True):
+            if left is not None and right is not None:
+                low, high = (left, right) if "<" in sign else (right, left)
+                if isinstance(low, Quantity) or isinstance(high, Quantity):
+                    yield Bound(low, high, strict="=" not in sign)
+
+
+def _ranges(clause: str, parameter: str, *, is_only: bool) -> Iterator[Bound]:
+    quantity = Quantity(parameter)
+    name = rf"\b{re.escape(parameter)}\b(?: \(\w+\))?:?"
+    lead = rf"{name}(?:,| is| must be| should be)?(?: an? {_KIND})?,? "
+    span = (
+        rf"(?:\(?from ({_NUMBER}) to|\(?between ({_NUMBER}) and|in (?:the )?range (?:of )?"
+        rf"\[({_NUMBER}),|\(({_NUMBER}) ?(?:-|to|\.\.)) ?({_NUMBER})"
+    )
+    if is_only:
+        lead = rf"(?:{lead}|\b(?:given|takes) an? {_KIND} )"
+    for match in re.finditer(lead + span, clause, re.I):
+        # "Rate a score from 0 to 9: ..." opens a list of cases, and is not one of them.
+        opens_cases = re.fullmatch(r"\w+ (?:an?|the) ", clause[: match.start()])
+        if opens_cases or "(" in match[0] or not _describes_behaviour(clause, match):
+            low, high = (_number(group) for group in match.groups() if group)
+            yield from (Bound(low, quantity), Bound(quantity, high)) if low < high else ()
+    for match in re.finditer(rf"{lead}at (least|most) ({_NUMBER})(?! ?\w)", clause):
+        if not _describes_behaviour(clause, match):
+            limit = _number(match[2])
+            yield Bound(limit, quantity) if match[1] == "least" else Bound(quantity, limit)
+
+
+def _signs(clause: str, parameter: str, parameters: list[str], text: str) -> Iterator[Bound]:
+    any_name = "|".join(map(re.escape, parameters))
+    names = rf"(?P<names>\b(?:{any_name})\b(?:(?:,| and|, and) (?:{any_name})\b)*)"
+    patterns = [
+        rf"{_SIGNS} (?:{_KIND} (?:of {_KIND} )?)?{names}",
+        rf"{names}(?: \(\w+\))?(?::| is| are| must be| should be)(?: an?| both)? {_SIGNS}",
+        rf"^(?:all (?:the )?)?(?:arguments|inputs|numbers|values|quantities) (?:are|must be) {_SIGNS}",
+        rf"\b(?:given|takes|accepts|with) (?:an?|these|two|three|an? \w+ of) {_SIGNS}"
+        + (rf"(?! (?:{_KIND} (?:of {_KIND} )?)?(?:{any_name})\b)" if len(parameters) > 1 else ""),
+    ]
+    for match in (found for pattern in patterns for found in re.finditer(pattern, clause, re.I)):
+        named = match.groupdict().get("names")
+        if (named and parameter not in re.findall(r"\w+", named)) or _BEHAVIOUR.search(
+            clause[: match.start()].replace("function that", "")
+        ):
+            continue
+        sign = match["sign"].lower()
+        opposite = r"(?<!non-)(?<!no )\b" + ("empty" if "empty" in sign else "negative")
+        if re.search(opposite, text, re.I):
+            continue
+        if sign.endswith("empty"):
+            yield Bound(1, Quantity(parameter, is_length=True))
+        else:
+            yield Bound(0, Quantity(parameter), strict=sign == "positive")
