@@ -1,0 +1,41 @@
+"""Records as JSON."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+
+from adversarial_validator.records import Result
+
+FORMAT = 1
+_OPTIONS = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
+
+
+def fields_of(record: Any) -> dict[str, Any]:
+    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+
+
+def to_json(data: object) -> bytes:
+    try:
+        return orjson.dumps(data, option=_OPTIONS)
+    except TypeError:
+        return orjson.dumps(_encodable(data), option=_OPTIONS)
+
+
+def results_document(results: Sequence[Result], error: str | None = None) -> bytes:
+    """What `--json` prints. `error` says why the command ended before its work was done."""
+    return to_json({"format": FORMAT, "results": results, "error": error})
+
+
+def _encodable(data: Any) -> Any:
+    """Spell out lone surrogates, which orjson refuses without asking its `default`."""
+    if isinstance(data, str):
+        return data.encode("utf-8", "backslashreplace").decode("utf-8")
+    if dataclasses.is_dataclass(data):
+        return _encodable(fields_of(data))
+    if isinstance(data, dict):
+        return {_encodable(key): _encodable(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_encodable(item) for item in data]
+    return data

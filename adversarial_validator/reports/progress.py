@@ -1,0 +1,152 @@
+"""What the agents are doing, on standard error."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from adversarial_validator.events import (
+    AgentStarted,
+    Event,
+    FindingMade,
+    InputsTried,
+    ModelAnswered,
+    RepairMade,
+    RoundStarted,
+    TokensWritten,
+)
+from adversarial_validator.records import Role
+from adversarial_validator.reports.text import counted, percent, printable, shortened
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+_COLOURS = {Role.GENERATOR: "cyan", Role.ADVERSARY: "magenta", Role.REFINER: "green"}
+
+
+def outcome(event: Event) -> tuple[Role, str] | None:
+    """The agent behind an event that is worth a lasting line, and that line."""
+    match event:
+        case ModelAnswered(role, _, reply, usable):
+            words = f"wrote {counted(reply.tokens, 'token')}"
+            if reply.cached:
+                words += " (from the cache)"
+            elif reply.seconds:
+                words += f" in {reply.seconds:.1f} s, {reply.tokens / reply.seconds:.1f} tokens/s"
+            return role, words if usable else f"{words}; the reply was unusable"
+        case InputsTried(role, count, _, coverage):
+            reached = f", branch coverage {percent(coverage.percent)}" if coverage.branches else ""
+            return role, f"tried {counted(count, 'input')}{reached}"
+        case FindingMade(finding):
+            verb = f"found a {finding.grade} bug" if finding.is_bug else "has a question"
+            return Role.ADVERSARY, f"{verb}: {_one_line(finding.call)}"
+        case RepairMade(repair):
+            return Role.REFINER, f"repaired it: {_one_line(repair.description)}"
+    return None
+
+
+def _one_line(text: str) -> str:
+    return printable(shortened(text, 120))
+
+
+class PlainProgress:
+    """A line for each step, for a pipe or a CI log."""
+
+    def __init__(self) -> None:
+        self._round = 0
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, RoundStarted):
+            self._round = event.number
+        elif isinstance(event, AgentStarted):
+            self._write(event.role, _one_line(event.activity))
+        elif line := outcome(event):
+            self._write(*line)
+
+    @contextmanager
+    def showing(self, target: str) -> Iterator[None]:
+        print(f"Checking {printable(target)}", file=sys.stderr, flush=True)
+        yield
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        yield
+
+    def _write(self, role: Role, words: str) -> None:
+        print(f"  round {self._round}  {role.title():<9}  {words}", file=sys.stderr, flush=True)
+
+
+class LiveProgress:
+    """One moving line for the agent at work, below the steps that are done."""
+
+    def __init__(self, *, keeps_steps: bool) -> None:
+        from rich.console import Console
+        from rich.live import Live
+        from rich.spinner import Spinner
+
+        self._keeps_steps = keeps_steps
+        self._target = self._activity = self._speed = ""
+        self._role, self._round = Role.GENERATOR, 0
+        self._began = time.monotonic()
+        self._console = Console(stderr=True)
+        self._spinner = Spinner("line" if self._console.options.ascii_only else "dots")
+        self._live = Live(
+            console=self._console,
+            get_renderable=self._status,
+            transient=True,
+            refresh_per_second=8,
+            redirect_stdout=False,
+        )
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, RoundStarted):
+            self._round = event.number
+        elif isinstance(event, AgentStarted):
+            self._role, self._activity, self._speed = event.role, _one_line(event.activity), ""
+        elif isinstance(event, TokensWritten):
+            self._speed = f"{event.tokens} tokens, {event.tokens_per_second:.1f} tokens/s, "
+        elif line := outcome(event):
+            self._speed = ""
+            if self._keeps_steps:
+                self._console.print(self._step(" ", *line))
+
+    @contextmanager
+    def showing(self, target: str) -> Iterator[None]:
+        from rich.text import Text
+
+        self._target, self._activity = printable(target), "starting"
+        self._began = time.monotonic()
+        if self._keeps_steps:
+            self._console.print(Text.assemble("Checking ", (self._target, "bold")))
+        with self._live:
+            yield
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Give the terminal back while the user answers a question."""
+        self._live.stop()
+        try:
+            yield
+        finally:
+            self._live.start()
+
+    def _step(self, mark: str, role: Role, words: str) -> "Text":
+        from rich.text import Text
+
+        agent = (f"{role.title():<9}", _COLOURS[role])
+        return Text.assemble(f"{mark} ", (f"round {self._round}  ", "dim"), agent, "  ", words)
+
+    def _status(self) -> "Text":
+        seconds = time.monotonic() - self._began
+        frame = self._spinner.frames[int(seconds * 8) % len(self._spinner.frames)]
+        words = self._activity if self._keeps_steps else f"{self._target}: {self._activity}"
+        figures = f"  {self._speed}{seconds:.0f} s"
+        line = self._step(frame, self._role, words)
+        line.truncate(max(self._console.width - len(figures) - 1, 1), overflow="ellipsis")
+        return line.append(figures, "dim")
+
+
+def open_progress(*, keeps_steps: bool) -> PlainProgress | LiveProgress:
+    """Without `keeps_steps`, a terminal is left with the results alone."""
+    return LiveProgress(keeps_steps=keeps_steps) if sys.stderr.isatty() else PlainProgress()

@@ -1,0 +1,174 @@
+"""A result's tests, as a pytest file that needs nothing of advval's to run."""
+
+import ast
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from adversarial_validator.records import Check, Expectation, Origin, Property, Result
+from adversarial_validator.reports.pytest_body import BodyWriter
+from adversarial_validator.reports.pytest_scope import Scope
+from adversarial_validator.reports.python_text import INDENT, comment, parse, tidy, wrapped
+from adversarial_validator.reports.text import shortened
+
+MARK = "# Written by advval, which may replace this file. Delete this line to keep your edits."
+
+_GROUPS = {
+    Origin.USER: ("user", "From you: your examples, and what your docstring or spec states."),
+    Origin.USER_REFERENCE: ("trusted", "From the reference implementation that you supplied."),
+    Origin.MODEL_REFERENCES: (
+        "reference",
+        "From references: implementations that a model wrote without seeing your code.",
+    ),
+    Origin.MODEL_CLAIM: ("claim", "On a model's word alone. Check these values yourself."),
+    Origin.GENERAL_RULE: ("rule", "From rules that hold for nearly any function."),
+    Origin.CURRENT_BEHAVIOUR: (
+        "current",
+        "Only today's behaviour: these notice a change, and do not show that it is right.",
+    ),
+}
+_PROPERTY_NAMES = {
+    Expectation.EQUALS: "gives_the_expected_value",
+    Expectation.YIELDS: "yields_the_expected_items",
+    Expectation.PRINTS: "prints_the_expected_text",
+    Expectation.RAISES: "raises",
+    Expectation.COMPLETES: "always_returns",
+    Expectation.HAS_TYPE: "returns_its_declared_type",
+    Expectation.KEEPS_ARGUMENTS: "keeps_its_arguments",
+    Expectation.REPEATS: "repeats_its_result",
+}
+_FLOAT_ARITHMETIC = re.compile(r"float|math|statistics|\d\.\d|\de-?\d|\*\*\s*-|(?<!/)/(?!/)")
+
+
+def has_tests(result: Result) -> bool:
+    return bool(result.suite.checks or result.suite.properties)
+
+
+def is_ours(content: bytes) -> bool:
+    return content.startswith(MARK.encode())
+
+
+def render_tests(result: Result, destination: Path | None) -> str:
+    """The tests of one function. With no destination, they are for the current folder."""
+    return render_module_tests([result], destination)
+
+
+def render_module_tests(results: Sequence[Result], destination: Path | None) -> str:
+    """One file for several functions of one module."""
+    header = "\n".join([MARK, *comment(f"Tests of {', '.join(r.target for r in results)}.")])
+    results = [result for result in results if has_tests(result)]
+    if not results:
+        return f"{header}\n# The run found nothing to assert.\n"
+    imports = [line for result in results for line in result.suite.imports]
+    parameters = [name for r in results for p in r.suite.properties for name in p.strategies]
+    scope = Scope(imports, parameters)
+    scope.use("scratch_folder")
+    writer = _TestWriter(scope)
+    tests = [block for result in results for block in writer.blocks(result)]
+    path_line = _path_line(scope, results[0].suite.import_root, destination)
+    standard, packages, project = ("\n".join(block) for block in scope.import_blocks(imports))
+    not_tests = "\n".join(
+        f"{name}.__test__ = False  # pytest would take it for a test"
+        for name in scope.their_names
+        if name.startswith(("test", "Test"))
+    )
+    top = "\n\n".join(filter(None, [header, standard, packages, path_line, project, not_tests]))
+    return "\n\n\n".join([top, *scope.helpers(), *tests]) + "\n"
+
+
+def _path_line(scope: Scope, import_root: str | None, destination: Path | None) -> str:
+    """Find the code relative to the test file, so that both can move together."""
+    folder = (destination.resolve().parent if destination else Path.cwd()).resolve()
+    root = Path(import_root).resolve() if import_root else folder
+    try:
+        steps = Path(os.path.relpath(root, folder)).parts
+    except ValueError:  # On another drive.
+        steps = (str(root),)
+    up = steps.count("..")
+    path = f"{scope.use('Path')}(__file__).resolve()" + (f".parents[{up}]" if up else ".parent")
+    if steps[up:]:
+        path += f" / {tidy(repr('/'.join(steps[up:])))}"
+    insert = f"{scope.use('sys')}.path.insert(0, {scope.use('str')}({path}))"
+    return "\n".join(wrapped("", insert, depth=0))
+
+
+class _TestWriter:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._names = set(scope.their_names)
+
+    def blocks(self, result: Result) -> list[str]:
+        blocks = []
+        for origin, (prefix, heading) in _GROUPS.items():
+            if checks := [check for check in result.suite.checks if check.origin is origin]:
+                blocks.append("\n".join(comment(heading)))
+                blocks += [self._check(result, check, prefix) for check in checks]
+        if result.suite.properties:
+            blocks.append("# Properties, tried on many inputs: the same inputs in every run.")
+            blocks += [self._property(result, property_) for property_ in result.suite.properties]
+        return blocks
+
+    def _check(self, result: Result, check: Check, prefix: str) -> str:
+        was_observed = check.origin is Origin.CURRENT_BEHAVIOUR
+        code = f"{result.fixed_source or result.source}\n{check.call}"
+        writer = BodyWriter(
+            self._scope,
+            result.suite.is_async,
+            integers_are_exact=was_observed or not _FLOAT_ARITHMETIC.search(code),
+            may_give_numbers=not was_observed,
+            is_guarded=check.guarded,
+        )
+        try:
+            body = writer.write(check.call, check.expectation, check.expected)
+        except (SyntaxError, ValueError):
+            return _left_out(check.call)
+        name = self._unique(f"test_{prefix}_{_in_words(check.call)}")
+        reason = check.reason[:1].upper() + check.reason[1:]
+        return "\n".join([f"def {name}():", *comment(reason, depth=1), *body])
+
+    def _property(self, result: Result, property_: Property) -> str:
+        use = self._scope.use
+        is_guarded = any(check.guarded for check in result.suite.checks)
+        writer = BodyWriter(self._scope, result.suite.is_async, False, True, is_guarded)
+        try:
+            strategies = [f"{name}={tidy(text)}" for name, text in property_.strategies.items()]
+            assumptions = [tidy(text) for text in property_.assumptions]
+            body = writer.write(property_.call, property_.expectation, property_.expected)
+        except (SyntaxError, ValueError):
+            return _left_out(property_.call)
+        choices = ["derandomize=True", "database=None", "deadline=None"]
+        choices.append(f"suppress_health_check={use('list')}({use('HealthCheck')})")
+        if is_guarded:  # Shrinking a hang would wait out the limit at every step.
+            choices.append(f"phases=[{use('Phase')}.generate]")
+        use("st")
+        function = _in_words(result.target.rpartition("::")[2])
+        name = self._unique(f"test_property_{function}_{_PROPERTY_NAMES[property_.expectation]}")
+        lines = wrapped("@", f"{use('settings')}({', '.join(choices)})", depth=0)
+        lines += wrapped("@", f"{use('given')}({', '.join(strategies)})", depth=0)
+        lines += wrapped("def ", f"{name}({', '.join(property_.strategies)})", ":", depth=0)
+        lines += [f"{INDENT}{use('assume')}({assumption})" for assumption in assumptions]
+        return "\n".join(lines + body)
+
+    def _unique(self, wanted: str) -> str:
+        name, number = wanted, 1
+        while name in self._names:
+            number += 1
+            name = f"{wanted}_case_{number}"
+        self._names.add(name)
+        return name
+
+
+def _left_out(call: str) -> str:
+    return "\n".join(comment(f"Left out, as it is not valid Python: {shortened(call, 120)}"))
+
+
+def _in_words(call: str) -> str:
+    """`clip([], -1)` becomes `clip_empty_minus_1`."""
+    node = parse(call)
+    text = tidy(call)
+    if isinstance(node, ast.Call) and (node.args or node.keywords):
+        text = re.sub(r'\[\]|\{\}|""|(?<!\w)\(\)', " empty ", text)
+    text = re.sub(r"-(?=\d)", " minus ", text)
+    words = "_".join(re.findall(r"[a-z0-9]+", text.lower()))
+    return words[:50].rstrip("_") or "call"

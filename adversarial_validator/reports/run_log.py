@@ -1,0 +1,175 @@
+"""One JSON file for each run: writing it as events arrive, and reading it back."""
+
+import re
+import secrets
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from adversarial_validator.errors import InputError
+from adversarial_validator.events import Event, RoundStarted, RunFinished, TokensWritten
+from adversarial_validator.records import Result
+from adversarial_validator.reports.json_data import FORMAT, fields_of, to_json
+from adversarial_validator.reports.versions import installed_versions
+from adversarial_validator.settings import Settings
+from adversarial_validator.storage import make_ignored_folder, write_atomically
+
+KIND = "validation"
+
+
+@dataclass(frozen=True)
+class TimedEvent:
+    at: float
+    """Seconds since the run began."""
+    event: Event
+
+
+@dataclass
+class Round:
+    number: int
+    seconds: float = 0.0
+    events: list[TimedEvent] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class LoggedRun:
+    target: str
+    started: datetime
+    settings: Settings
+    versions: dict[str, str]
+    rounds: list[Round]
+    result: Result | None
+    """None in a partial log, whose run is still going or was killed."""
+
+
+class RunLog:
+    """A listener that saves a partial log after each round, and the whole log at the end.
+
+    A log that cannot be written goes to `warn`, and never stops the run.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        settings: Settings,
+        target: str = "",
+        warn: Callable[[str], None] = warnings.warn,
+    ) -> None:
+        self._settings = _without_credentials(settings)
+        self._target = target
+        self._warn = warn
+        self._started = datetime.now(UTC)
+        self._origin = self._round_began = time.monotonic()
+        self._rounds: list[Round] = []
+        self.path = folder / _unique_name(self._started, target)
+        self.is_saved = False
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, TokensWritten):
+            return
+        now = time.monotonic()
+        if self._rounds:
+            self._rounds[-1].seconds = round(now - self._round_began, 3)
+        if isinstance(event, RunFinished):
+            self._save(event.result)
+        elif isinstance(event, RoundStarted):
+            if self._rounds:
+                self._save(None)
+            self._rounds.append(Round(event.number))
+            self._round_began = now
+        else:
+            self._rounds = self._rounds or [Round(0)]
+            self._rounds[-1].events.append(TimedEvent(round(now - self._origin, 3), event))
+
+    def _save(self, result: Result | None) -> None:
+        document = {
+            "format": FORMAT,
+            "kind": KIND,
+            "partial": result is None,
+            "started": self._started,
+            **(fields_of(result) if result else {"target": self._target}),
+            "seed": self._settings.seed,
+            "settings": self._settings,
+            "versions": installed_versions(),
+            "rounds": [_round_data(round_) for round_ in self._rounds],
+        }
+        try:
+            make_ignored_folder(self.path.parent)
+            write_atomically(self.path, to_json(document))
+        except OSError as error:
+            if result:
+                self._warn(
+                    f"The run log could not be saved in {self.path.parent}: {error.strerror}. "
+                    "Choose another folder with --log-dir."
+                )
+        else:
+            self.is_saved = result is not None
+
+
+def read_log(path: Path) -> LoggedRun:
+    from pydantic import TypeAdapter, ValidationError
+
+    document = _read_document(path)
+    try:
+        rounds = [
+            {**round_, "events": [{"at": data["at"], "event": data} for data in round_["events"]]}
+            for round_ in document["rounds"]
+        ]
+        result = None if document["partial"] else document
+        return TypeAdapter(LoggedRun).validate_python(
+            {**document, "rounds": rounds, "result": result}
+        )
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = f"{'.'.join(map(str, first['loc']))}: {first['msg'].lower()}"
+    except KeyError as error:
+        fault = f"the key {error} is missing"
+    except (TypeError, InputError) as error:
+        fault = str(error)
+    raise InputError(f"The log {path} is damaged ({fault}). Run the validation again.")
+
+
+def _read_document(path: Path) -> dict[str, Any]:
+    remedy = "Give one of the .json files that advval wrote in experiment_logs/."
+    try:
+        document = orjson.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. {remedy}") from None
+    except orjson.JSONDecodeError as error:
+        raise InputError(
+            f"{path} is damaged or is not JSON (line {error.lineno}). {remedy}"
+        ) from None
+    is_ours = isinstance(document, dict) and document.get("kind") == KIND
+    if not is_ours or not isinstance(document.get("format"), int):
+        raise InputError(f"{path} is not the log of a validation. {remedy}")
+    if document["format"] > FORMAT:
+        raise InputError(
+            f"{path} has format {document['format']}, and this advval reads format {FORMAT}. "
+            "Upgrade advval to read it."
+        )
+    return dict(document)
+
+
+def _round_data(round_: Round) -> dict[str, Any]:
+    events = [
+        {"event": timed.event.event, "at": timed.at, **fields_of(timed.event)}
+        for timed in round_.events
+    ]
+    return {**fields_of(round_), "events": events}
+
+
+def _unique_name(started: datetime, target: str) -> str:
+    function = re.sub(r"[^A-Za-z0-9_.]", "", target.rpartition("::")[2])[:40] or "run"
+    return f"{started:%Y%m%d-%H%M%S}-{function}-{secrets.token_hex(4)}.json"
+
+
+def _without_credentials(settings: Settings) -> Settings:
+    """Logs get shared, and a host can be written as user:password@name."""
+    host = settings.host and re.sub(r"^(\w+://)?.*@", r"\1", settings.host)
+    return replace(settings, host=host)

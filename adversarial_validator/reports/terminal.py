@@ -1,0 +1,251 @@
+"""A result, laid out for a person at a terminal.
+
+Everything from code or a model passes through `_text`, so it is never markup or an escape.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from adversarial_validator.records import Finding, Grade, RepairMethod, Result, StopReason, Verdict
+from adversarial_validator.reports.text import (
+    counted,
+    percent,
+    printable,
+    shortened,
+    source_lines,
+)
+
+_LONGEST_VALUE = 300
+_LONGEST_SENTENCE = 1000
+_MOST_FINDINGS = 3
+_MOST_SOURCE_LINES = 60
+_WIDTH_WHEN_PIPED = 100_000
+
+_VERDICT_COLOURS = {
+    Verdict.PASSED: "green",
+    Verdict.FIXED: "yellow",
+    Verdict.BUG: "red",
+    Verdict.INCONCLUSIVE: "blue",
+    Verdict.SKIPPED: "white",
+}
+_GRADE_TITLES = {
+    Grade.CONFIRMED: ("confirmed bug", "bold red"),
+    Grade.LIKELY: ("likely bug", "bold red"),
+    Grade.QUESTION: ("question", "bold blue"),
+}
+_METHODS = {
+    RepairMethod.SMALL_EDIT: "a small edit",
+    RepairMethod.MODEL: "by the model",
+    RepairMethod.REWRITE: "a whole rewrite, so read it with care",
+}
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
+_EARLY_STOPS = {
+    StopReason.COVERAGE_PLATEAU: "coverage stopped growing",
+    StopReason.STALLED: "no more progress",
+    StopReason.MAX_ROUNDS: "round limit reached (--max-rounds)",
+    StopReason.TIME_BUDGET: "time budget used up (--time-budget)",
+    StopReason.INTERRUPTED: "interrupted",
+    StopReason.ERROR: "an error ended the run",
+}
+
+
+class TerminalReport:
+    def __init__(self, console: Console | None = None) -> None:
+        self._console = console or Console()
+        if console is None and not self._console.is_terminal:
+            self._console.width = _WIDTH_WHEN_PIPED  # Whole lines suit grep and CI logs.
+
+    def result(self, result: Result, *, in_full: bool = True) -> None:
+        """Without `in_full`, a function with no bug gets no listing and no figures."""
+        badge = f"bold reverse {_VERDICT_COLOURS[result.verdict]}"
+        label = result.verdict.upper()
+        label = f" {label} " if self._console.color_system else label
+        self._print([Text(), Text.assemble((label, badge), " ", _text(result.target, "bold"))])
+        self._print([_text(result.reason)])
+        sections = [*_findings(result), _notes(result), _repair(result)]
+        if (in_full or result.has_bug) and result.verdict is not Verdict.SKIPPED:
+            sections += [self._listing(result), _figures(result)]
+        for section in filter(None, map(list, sections)):
+            self._print([Text(), *section])
+
+    def totals(self, results: Sequence[Result]) -> None:
+        counts = Counter(result.verdict for result in results)
+        parts = [
+            Text(f"{counts[verdict]} {verdict}", f"bold {colour}")
+            for verdict, colour in _VERDICT_COLOURS.items()
+            if counts[verdict]
+        ]
+        seconds = sum(result.seconds for result in results)
+        self._print([Text(), Text.assemble(Text(", ").join(parts), f" in {seconds:.1f} s")])
+
+    def facts(self, title: str, rows: Sequence[tuple[str, str]]) -> None:
+        """Labelled lines, such as where files were saved. Never wrapped, so they can be copied."""
+        if not rows:
+            return
+        self._print([Text(), _text(title, "bold")])
+        width = max(len(label) for label, _ in rows)
+        for label, value in rows:
+            line = Text.assemble(_text(f"  {label:<{width}}  ", "dim"), _text(value))
+            self._console.print(line, soft_wrap=True)
+
+    def _print(self, items: Iterable[RenderableType]) -> None:
+        for item in items:
+            for segments in self._console.render_lines(item, pad=False):
+                line = Text.assemble(*((part.text, part.style or "") for part in segments))
+                line.rstrip()
+                self._console.print(line, soft_wrap=True)
+
+    def _listing(self, result: Result) -> Iterator[RenderableType]:
+        lines = source_lines(result.fixed_source or result.source)
+        numbers = range(max(result.first_line, 1), min(result.last_line, len(lines)) + 1)
+        if not numbers:
+            return
+        missed = {branch.line for branch in result.missed_branches}
+        code = self._highlighted([_code(lines[number - 1]) for number in numbers])
+        is_long = len(numbers) > _MOST_SOURCE_LINES
+        table = _grid()
+        shown = numbers[0] - 1
+        for number, line in zip(numbers, code, strict=True):
+            near_a_miss = any(abs(number - other) <= 2 for other in missed)
+            if is_long and number != numbers[0] and not near_a_miss:
+                continue
+            if number != shown + 1:
+                table.add_row("", Text("...", "dim"))
+            shown = number
+            mark, style = ("!", "bold yellow") if number in missed else (" ", "dim")
+            table.add_row(Text(f"{mark} {number:>{len(str(numbers[-1]))}}", style), line)
+            for branch in result.missed_branches:
+                if branch.line == number:
+                    margin = " " * (len(line.plain) - len(line.plain.lstrip()))
+                    words = branch.description.removeprefix(f"line {number}: ")
+                    table.add_row("", _text(f"{margin}^ missed: {words}", "yellow"))
+        if shown != numbers[-1]:
+            table.add_row("", Text("...", "dim"))
+        yield Text("Repaired code" if result.fixed_source else "Code", "bold")
+        yield _indented(table)
+
+    def _highlighted(self, lines: list[str]) -> list[Text]:
+        plain = [Text(line) for line in lines]
+        if self._console.no_color or not self._console.color_system:
+            return plain
+        from rich.syntax import Syntax
+
+        syntax = Syntax("", "python", theme="ansi_dark", background_color="default")
+        coloured = list(syntax.highlight("\n".join(lines)).split("\n", allow_blank=True))
+        return (coloured + plain[len(coloured) :])[: len(lines)]
+
+
+def _text(text: str, style: str = "", limit: int = _LONGEST_SENTENCE) -> Text:
+    return Text(printable(shortened(text, limit), keep="\n"), style)
+
+
+def _code(line: str) -> str:
+    return printable(shortened(line, _LONGEST_VALUE).expandtabs(4))
+
+
+def _grid() -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    return table
+
+
+def _indented(item: RenderableType) -> RenderableType:
+    return Padding(item, (0, 0, 0, 2), expand=False)
+
+
+def _findings(result: Result) -> Iterator[Iterable[RenderableType]]:
+    for noun, is_bug in (("failing call", True), ("question", False)):
+        findings = [finding for finding in result.findings if finding.is_bug == is_bug]
+        for finding in findings[:_MOST_FINDINGS]:
+            yield _finding(result, finding)
+        if rest := findings[_MOST_FINDINGS:]:
+            yield [Text(f"{counted(len(rest), 'more ' + noun)} in the log.", "dim")]
+
+
+def _finding(result: Result, finding: Finding) -> Iterator[RenderableType]:
+    file = result.target.rpartition("::")[0] or result.target
+    place = _text(f"{file}:{finding.line or result.first_line or 1}: ", "bold")
+    yield Text.assemble(place, _GRADE_TITLES[finding.grade])
+    table = _grid()
+    expected_label = "expected" if finding.is_bug else "perhaps"
+    expected_style, actual_style = ("green", "red") if finding.is_bug else ("", "")
+    for label, value in (
+        ("call", _text(finding.call, "bold", _LONGEST_VALUE)),
+        (expected_label, _text(finding.expected, expected_style, _LONGEST_VALUE)),
+        ("actual", _text(finding.actual, actual_style, _LONGEST_VALUE)),
+        ("why", _text(finding.basis)),
+    ):
+        table.add_row(Text(f"{label:<8}", "dim"), value)
+    yield _indented(table)
+
+
+def _notes(result: Result) -> Iterator[RenderableType]:
+    if result.notes:
+        table = _grid()
+        for note in result.notes:
+            table.add_row(Text("note", "dim"), _text(note))
+        yield table
+
+
+def _repair(result: Result) -> Iterator[RenderableType]:
+    if not result.patch:
+        return
+    for repair in result.repairs:
+        method = f" ({_METHODS[repair.method]}): "
+        yield Text.assemble(("Repair", "bold"), method, _text(repair.description))
+    in_hunk = False
+    for line in source_lines(result.patch):
+        if in_hunk := in_hunk or line.startswith("@@"):
+            yield _indented(Text(line[:1] + _code(line[1:]), _DIFF_STYLES.get(line[:1], "")))
+
+
+def _figures(result: Result) -> Iterator[RenderableType]:
+    table = _grid()
+    for label, words in _figure_rows(result):
+        table.add_row(Text(label, "dim"), _text(words))
+    yield Text("Evidence", "bold")
+    yield _indented(table)
+
+
+def _figure_rows(result: Result) -> Iterator[tuple[str, str]]:
+    trusted = counted(result.trusted_values, "trusted value")
+    yield "inputs", f"{result.inputs_tried:,} tried, {trusted}"
+    yield "coverage", _coverage(result)
+    suite = result.suite
+    if tests := len(suite.checks) + len(suite.properties):
+        killed = f", {suite.mutants_killed} of {counted(suite.mutants, 'mutant')} killed"
+        yield "tests", f"{tests}{killed if suite.mutants else ''}"
+    yield "model", _model_use(result)
+    waited = f", {result.model_seconds:.1f} s of it in the model" if result.models else ""
+    yield "time", f"{result.seconds:.1f} s{waited}"
+    if stop := _EARLY_STOPS.get(result.stop_reason):
+        yield "stopped", stop
+
+
+def _coverage(result: Result) -> str:
+    if result.branches:
+        taken = result.branches - len(result.missed_branches)
+        branches = counted(result.branches, "branch", "branches")
+        words = f"{percent(result.branch_coverage)}, {taken} of {branches}"
+    else:
+        words = "no branches" if result.branch_coverage else "not measured"
+    return words if result.guided else f"{words} (guidance off)"
+
+
+def _model_use(result: Result) -> str:
+    if not result.models:
+        return "none"
+    names = ", ".join(dict.fromkeys(identity.name for identity in result.models.values()))
+    parts = [counted(sum(result.model_calls.values()), "call")]
+    parts.append(counted(result.tokens_generated, "token"))
+    if result.cached_calls:
+        parts.append(f"{result.cached_calls} from the cache")
+    if result.unusable_replies:
+        parts.append(counted(result.unusable_replies, "unusable reply", "unusable replies"))
+    return f"{names}: {', '.join(parts)}"
