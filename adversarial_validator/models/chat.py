@@ -21,7 +21,7 @@ FIXED_OPTIONS: Mapping[str, float] = {
 }
 
 _RETRY_PAUSES = (0.2, 1.0)
-_OVERFLOW = re.compile(r"(exceed|too long|longer than).*context|context.*exceeded", re.IGNORECASE)
+_OVERFLOW = re.compile(r"(exceeds|longer than) .*context (length|size)|prompt (is )?too long")
 _CHARACTERS_PER_TOKEN = 2
 """Low on purpose: docstrings full of digits take many tokens."""
 _CLOSING_WORDS_TOKENS = 32

@@ -20,6 +20,7 @@ _RECIPE_VERSION = 1
 """Part of an imported model's name. Raise it when imports change, so that they are redone."""
 
 _SCRATCH_PER_CHECKPOINT_BYTE = 3.5
+_NO_TEMPLATE = ("", "{{ .Prompt }}")
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,8 @@ def import_model(
             f"{checkpoint.folder} could not be imported: {detail}. Ollama imports Llama, Qwen2, "
             "Gemma and Phi-3 models; for others, give --model an Ollama name."
         ) from error
+    if not checkpoint.chat_recipe and client.show(source.ollama_name).template in _NO_TEMPLATE:
+        dialog.say("Ollama does not know this model's chat format, so expect poor replies.")
 
 
 def _convert_and_create(

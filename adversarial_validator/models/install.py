@@ -1,5 +1,6 @@
 """Our own copy of Ollama, from conda-forge. It needs no conda and no administrator."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -45,8 +46,6 @@ def _program_in(folder: Path) -> Path | None:
 
 def _install_into(folder: Path) -> None:
     import asyncio
-    import shutil
-    from concurrent.futures import ThreadPoolExecutor
 
     import rattler
 
@@ -61,6 +60,4 @@ def _install_into(folder: Path) -> None:
         await rattler.install(records, folder, cache_dir=downloads, show_progress=False)
 
     shutil.rmtree(folder, ignore_errors=True)  # What an interrupted install left.
-    # A thread of its own, because the caller's may already run an event loop.
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(asyncio.run, solve_and_install()).result()
+    asyncio.run(solve_and_install())

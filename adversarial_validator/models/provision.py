@@ -59,13 +59,13 @@ def _named(client: OllamaClient, name: str, dialog: SetupDialog) -> Model:
 
 
 def _default(client: OllamaClient, dialog: SetupDialog) -> Model:
-    if _fallback_was_accepted() and not client.find(DEFAULT_MODEL):
-        if listed := client.find(FALLBACK.ollama_name):
-            dialog.say(
-                f"Using {FALLBACK_MODEL}, the weaker model that you accepted earlier. "
-                f"For better results, run `advval setup --model {DEFAULT_MODEL}`."
-            )
-            return _checked(client, FALLBACK_MODEL, listed)
+    needs_stand_in = _fallback_was_accepted() and not client.find(DEFAULT_MODEL)
+    if needs_stand_in and (listed := client.find(FALLBACK.ollama_name)):
+        dialog.say(
+            f"Using {FALLBACK_MODEL}, the weaker model that you accepted earlier. "
+            f"For better results, run `advval setup --model {DEFAULT_MODEL}`."
+        )
+        return _checked(client, FALLBACK_MODEL, listed)
     try:
         return _named(client, DEFAULT_MODEL, dialog)
     except PullFailedError as failure:

@@ -54,27 +54,33 @@ def private_server(program: Path, store: Path | None = None) -> Iterator[Server]
     environment["OLLAMA_NOPRUNE"] = "1"
     if store:
         environment["OLLAMA_MODELS"] = str(store)
-    with (
-        tempfile.TemporaryFile() as log,
-        # Leaving this block closes the watchdog's input, and waits for it to stop the server.
-        subprocess.Popen(
+    with tempfile.TemporaryFile() as log:
+        watchdog = subprocess.Popen(
             [sys.executable, "-I", "-S", _WATCHDOG, program, "serve"],
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
             env=environment,
             start_new_session=True,
-        ) as watchdog,
-    ):
-        deadline = time.monotonic() + _START_SECONDS
-        while not hosts.is_listening(port):
-            if watchdog.poll() is not None or time.monotonic() > deadline:
+        )
+        try:
+            if not _comes_up(watchdog, port):
                 raise ModelError(
                     f"Ollama did not start: {_last_line(log)}. Run `{program} serve` to see why, "
                     "or name a running server with --host."
                 )
-            time.sleep(0.01)
-        yield Server(f"http://127.0.0.1:{port}", program)
+            yield Server(f"http://127.0.0.1:{port}", program)
+        finally:
+            watchdog.communicate(b"stop")
+
+
+def _comes_up(watchdog: subprocess.Popen[bytes], port: int) -> bool:
+    deadline = time.monotonic() + _START_SECONDS
+    while not hosts.is_listening(port):
+        if watchdog.poll() is not None or time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True
 
 
 def _may_use_system_ollama() -> bool:

@@ -1,4 +1,4 @@
-"""Run a command until standard input closes, then end it and its children.
+"""Run a command until standard input speaks or closes, then end it and its children.
 
 The system closes that pipe however its owner dies, so not even SIGKILL strands a server.
 This file runs as a script, as the leader of a new process group.
@@ -19,13 +19,13 @@ def main(command: list[str]) -> None:
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL)
     except OSError as error:
         sys.exit(str(error))
-    threading.Thread(target=_stop_when_input_closes, args=(child,), daemon=True).start()
+    threading.Thread(target=_stop_when_told, args=(child,), daemon=True).start()
     child.wait()
     if sys.platform != "win32":
         os.killpg(os.getpid(), signal.SIGKILL)
 
 
-def _stop_when_input_closes(child: subprocess.Popen[bytes]) -> None:
+def _stop_when_told(child: subprocess.Popen[bytes]) -> None:
     os.read(sys.stdin.fileno(), 1)
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], check=False)

@@ -1,0 +1,131 @@
+"""Finding the pieces of Python in text that is mostly something else. Nothing here runs them."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+_UNFINISHED = re.compile(r"was never closed|unterminated triple-quoted|unexpected EOF")
+_NEXT_CLAUSE = re.compile(r"\s*(elif\b|else\s*:|except\b|finally\s*:)")
+_STRAY_BODY = re.compile(r"\s*(return|yield)\b")
+_DEFINITION = re.compile(r"\s*(async def|def|class) ")
+_LEXEME = re.compile(
+    r"""
+      (?P<quote>"{3}|'{3}) (?:\\.|[^\\])*? (?P=quote)
+    | "(?:\\.|[^\\"\n])*" | '(?:\\.|[^\\'\n])*'
+    | \#[^\n]* | \\\n
+    | (?P<opener>[(\[{]) | (?P<closer>[)\]}]) | (?P<line_end>[\n`]) | (?P<open_string>["'])
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Fragment:
+    """A statement, and its source moved to the left margin."""
+
+    source: str
+    node: ast.stmt
+
+
+def parse(source: str) -> list[ast.stmt]:
+    """The statements of `source`, or none if it does not parse."""
+    try:
+        return _parse_quietly(source)
+    except _UNPARSABLE:
+        return []
+
+
+def compiles(source: str) -> bool:
+    """Stricter than parsing, which lets a stray `break` or a repeated parameter through."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(source, "<reply>", "exec", dont_inherit=True)
+    except _UNPARSABLE:
+        return False
+    return True
+
+
+def statements_in(text: str) -> Iterator[Fragment]:
+    """Each outermost statement that parses. Prose and fences do not, so they drop out."""
+    lines = text.split("\n")
+    start = 0
+    while start < len(lines):
+        fragment, end = _statement_at(lines, start)
+        if fragment:
+            yield fragment
+        start = end
+
+
+def end_of_brackets(text: str, opener: int) -> int | None:
+    """The position after the bracket that closes the one at `opener`."""
+    depth = 0
+    for lexeme in _LEXEME.finditer(text, opener):
+        if lexeme["open_string"]:
+            break
+        depth += bool(lexeme["opener"]) - bool(lexeme["closer"])
+        if depth == 0:
+            return lexeme.end()
+    return None
+
+
+def end_of_logical_line(text: str, start: int) -> int:
+    depth = 0
+    for lexeme in _LEXEME.finditer(text, start):
+        depth += bool(lexeme["opener"]) - bool(lexeme["closer"])
+        if lexeme["line_end"] and depth <= 0:
+            return lexeme.start()
+    return len(text)
+
+
+def _statement_at(lines: list[str], start: int) -> tuple[Fragment | None, int]:
+    """The statement that starts on this line, if one does, and where to look next."""
+    if not _is_code(lines[start]):
+        return None, start + 1
+    margin = _margin(lines[start])
+    is_definition = _DEFINITION.match(lines[start]) is not None
+    # The body of a broken definition is not code of its own. What follows prose may be.
+    after_failure = next(_possible_ends(lines, start)) if is_definition else start + 1
+    for end in _possible_ends(lines, start):
+        block = [line.removeprefix(margin) for line in lines[start:end]]
+        source = "\n".join(block)
+        try:
+            node = _parse_quietly(source)[0]
+        except (*_UNPARSABLE, IndexError) as error:
+            if _UNFINISHED.search(str(error)):
+                continue
+            break
+        if is_definition and end < len(lines) and _STRAY_BODY.match(lines[end]):
+            break  # The body lost its indentation, so what parsed is only a part of it.
+        return Fragment("\n".join(block[: node.end_lineno]), node), end
+    return None, after_failure
+
+
+def _possible_ends(lines: list[str], start: int) -> Iterator[int]:
+    depth = len(_margin(lines[start]))
+    awaits_definition = lines[start].lstrip().startswith("@")
+    for end in range(start + 1, len(lines)):
+        line = lines[end]
+        if line.lstrip().startswith("```"):
+            yield end
+        elif _is_code(line) and len(_margin(line)) <= depth and not _NEXT_CLAUSE.match(line):
+            if awaits_definition:
+                awaits_definition = not _DEFINITION.match(line)
+            else:
+                yield end
+    yield len(lines)
+
+
+def _is_code(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", "#")
+
+
+def _margin(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]
+
+
+def _parse_quietly(source: str) -> list[ast.stmt]:
+    with warnings.catch_warnings(action="ignore"):  # Models write "\d" without the r.
+        return ast.parse(source).body

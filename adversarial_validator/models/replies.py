@@ -1,0 +1,137 @@
+"""Reading code out of a model's reply. No reply makes these functions raise."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from adversarial_validator.models import fragments
+from adversarial_validator.models.fragments import Fragment
+from adversarial_validator.models.support import with_support
+
+_THINKING = re.compile(
+    r"""
+      \A\s*<think(?:ing)?> .*? (?:</think(?:ing)?>|\Z)
+    | \A.*? ^</think>  # Some templates write the opening tag themselves.
+    """,
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+_FENCE_AFTER_CODE = re.compile(r"(?<=[^\s`])```[ \t]*$", re.MULTILINE)
+
+
+def function_in(reply_text: str, name: str) -> str | None:
+    """The source of the function `name`, with the imports, helpers and constants that it uses.
+
+    The last usable definition wins, since a model often quotes the old code before its own.
+    """
+    answer = _FENCE_AFTER_CODE.sub("\n```", _answer_in(reply_text))
+    statements = list(fragments.statements_in(answer))
+    for function in reversed(_definitions(name, statements)):
+        if not _is_placeholder(function.node) and fragments.compiles(function.source):
+            source = _joined(with_support(function, name, statements))
+            return source if fragments.compiles(source) else None
+    return None
+
+
+def calls_in(reply_text: str, name: str) -> list[str]:
+    """The source of each complete, outermost call of `name`, without repeats."""
+    answer = _answer_in(reply_text)
+    opening = re.compile(rf"(?<![\w.])(?P<definition>def\s+)?{re.escape(name)}\(")
+    calls: dict[str, str] = {}
+    position = 0
+    while match := opening.search(answer, position):
+        end = fragments.end_of_brackets(answer, match.end() - 1)
+        if end is None:
+            # Calls within a broken one are not outermost, but the next line may be sound.
+            position = answer.find("\n", match.end()) + 1 or len(answer)
+            continue
+        position = end
+        source = answer[match.start() : end]
+        if not match["definition"] and fragments.parse(source):
+            calls.setdefault(_layout_free(source), source)
+    return list(calls.values())
+
+
+def assertions_in(reply_text: str, name: str) -> list[tuple[str, str]]:
+    """Each call of `name` that an `assert` gives a value to, with that value's source."""
+    answer = _answer_in(reply_text)
+    claims: dict[tuple[str, str], None] = {}
+    for keyword in re.finditer(r"\bassert\b", answer):
+        line = answer[keyword.start() : fragments.end_of_logical_line(answer, keyword.start())]
+        match fragments.parse(line):
+            case [ast.Assert(test=test), *_]:
+                claims.update(dict.fromkeys(_claims_in(test, line, name)))
+    return list(claims)
+
+
+def _answer_in(reply_text: str) -> str:
+    return _THINKING.sub("", re.sub(r"\r\n?", "\n", reply_text), count=1)
+
+
+def _definitions(name: str, statements: list[Fragment]) -> list[Fragment]:
+    """Functions of that name or, failing those, methods."""
+    methods = (
+        method
+        for statement in statements
+        if isinstance(statement.node, ast.ClassDef)
+        for method in fragments.statements_in(statement.source.partition("\n")[2])
+    )
+    return [f for f in statements if _defines(f, name)] or [f for f in methods if _defines(f, name)]
+
+
+def _defines(fragment: Fragment, name: str) -> bool:
+    node = fragment.node
+    return isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name == name
+
+
+def _is_placeholder(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.FunctionDef(body=body) | ast.AsyncFunctionDef(body=body):
+            return all(map(_is_placeholder, body))
+        case ast.Pass() | ast.Expr(value=ast.Constant()):
+            return True
+        case ast.Raise(exc=ast.Name(id=error) | ast.Call(func=ast.Name(id=error))):
+            return error == "NotImplementedError"
+    return False
+
+
+def _joined(statements: list[Fragment]) -> str:
+    text = ""
+    for statement in statements:
+        is_block = "\n" in statement.source
+        if is_block and text:
+            text = text.rstrip("\n") + "\n\n\n"
+        text += statement.source + ("\n\n\n" if is_block else "\n")
+    return text.rstrip("\n") + "\n"
+
+
+def _layout_free(call: str) -> str:
+    try:
+        return ast.dump(fragments.parse(call)[0])
+    except (RecursionError, ValueError):  # Nested too deeply, or an integer too long to print.
+        return call
+
+
+def _claims_in(test: ast.expr, line: str, name: str) -> Iterator[tuple[str, str]]:
+    def source(node: ast.expr) -> str:
+        text = ast.get_source_segment(line, node) or ""
+        return text if fragments.parse(text) else f"({text})"  # It may need its brackets back.
+
+    def is_call(node: ast.expr) -> bool:
+        return isinstance(node, ast.Call) and source(node.func) == name
+
+    match test:
+        case ast.BoolOp(op=ast.And(), values=parts):
+            for part in parts:
+                yield from _claims_in(part, line, name)
+        case (
+            ast.Compare(left=left, ops=[ast.Eq()], comparators=[right])
+            | ast.Compare(
+                left=left, ops=[ast.Is()], comparators=[ast.Constant(None | True | False) as right]
+            )
+        ) if is_call(left) != is_call(right):
+            call, expected = (left, right) if is_call(left) else (right, left)
+            yield source(call), source(expected)
+        case ast.UnaryOp(op=ast.Not(), operand=operand) if is_call(operand):
+            yield source(operand), "False"
+        case _ if is_call(test):
+            yield source(test), "True"

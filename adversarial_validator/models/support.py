@@ -1,0 +1,67 @@
+"""Which of a reply's other statements a function needs in order to run."""
+
+import ast
+import builtins
+import symtable
+import warnings
+
+from adversarial_validator.models.fragments import Fragment, compiles
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+def with_support(function: Fragment, name: str, fragments: list[Fragment]) -> list[Fragment]:
+    """The function and, in the reply's order, every statement that it depends on."""
+    usable = [fragment for fragment in fragments if _could_support(fragment, name)]
+    chosen = {function}
+    wanted = _globals_read(function) | {"*"}
+    while found := [f for f in usable if f not in chosen and _names_set(f.node) & wanted]:
+        chosen.update(found)
+        wanted.update(*map(_globals_read, found))
+    # Imports lead, since a reply may give them after the code.
+    ordered = [fragment for fragment in fragments if fragment in chosen]
+    if function not in ordered:
+        ordered.append(function)
+    return sorted(ordered, key=lambda f: not isinstance(f.node, ast.Import | ast.ImportFrom))
+
+
+def _could_support(fragment: Fragment, name: str) -> bool:
+    if name in _names_set(fragment.node) or not compiles(fragment.source):
+        return False
+    if isinstance(fragment.node, (*_DEFINITIONS, ast.Import, ast.ImportFrom)):
+        return True
+    is_usage = bool(_globals_read(fragment) & {name, "print", "input"})
+    return not is_usage and not _names_set(fragment.node) & vars(builtins).keys()
+
+
+def _names_set(statement: ast.stmt) -> set[str]:
+    """The names that a statement binds or whose values it changes. A star import sets `*`."""
+    if isinstance(statement, _DEFINITIONS):
+        return {statement.name}
+    names = set()
+    for node in ast.walk(statement):
+        match node:
+            case ast.alias(name=imported, asname=alias):
+                names.add(alias or imported.partition(".")[0])
+            case (
+                ast.Name(id=name, ctx=ast.Store())
+                | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
+                | ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name))))
+            ):
+                names.add(name)
+    return names
+
+
+def _globals_read(fragment: Fragment) -> set[str]:
+    with warnings.catch_warnings(action="ignore"):
+        scopes = [symtable.symtable(fragment.source, "<reply>", "exec")]
+    names: set[str] = set()
+    while scopes:
+        scope = scopes.pop()
+        scopes.extend(scope.get_children())
+        names.update(
+            symbol.get_name()
+            for symbol in scope.get_symbols()
+            if symbol.is_global() and (symbol.is_referenced() or symbol.is_declared_global())
+        )
+    return names
