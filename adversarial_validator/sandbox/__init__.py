@@ -1,0 +1,6 @@
+"""Runs untrusted code in a confined process, and reports what each call did as plain data."""
+
+from .executor import Sandbox
+from .model import Outcome, Program, Protection, Status, agree
+
+__all__ = ["Outcome", "Program", "Protection", "Sandbox", "Status", "agree"]

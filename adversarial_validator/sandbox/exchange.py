@@ -1,0 +1,122 @@
+"""One request to a runner, from the host's side, and what it means if the runner is lost."""
+
+import signal
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..errors import LoadError
+from . import protocol
+from .model import Outcome, Program, Status
+from .process import Worker
+from .protocol import Kind, ProtocolError
+
+_SLACK_SECONDS = protocol.IMPORT_SECONDS + protocol.RENDER_SECONDS
+
+
+class Exchange:
+    """Sends requests about one program to one worker, until a deadline."""
+
+    def __init__(
+        self, worker: Worker, python: Path, program: Program, deadline: float | None
+    ) -> None:
+        self._worker = worker
+        self._python = python
+        self._program = program
+        self._deadline = deadline
+
+    def request(
+        self,
+        task: protocol.Task,
+        fields: Mapping[str, object],
+        limit: float,
+        on_reply: Callable[[Kind, Any], None],
+    ) -> Outcome | None:
+        """Pass each reply to `on_reply`. If the runner is lost, give the fatal call's outcome."""
+        program = self._program
+        root = program.import_root and program.import_root.resolve()
+        request = {
+            "task": task,
+            "source": program.source,
+            "name": program.name,
+            "path": program.path and str(program.path.absolute()),
+            "module": program.module,
+            "limit": limit,
+            **fields,
+        }
+        try:
+            self._worker.submit(request, root, self._deadline)
+            if failure := self._follow(Kind.LOADED, protocol.LOAD_SECONDS, _expect_nothing):
+                raise self._load_error(failure)
+            return self._follow(Kind.DONE, limit, on_reply)
+        except BaseException:
+            self._worker.stop_runner()  # it may be in the middle of a call
+            raise
+
+    def _follow(
+        self, until: Kind, limit: float, on_reply: Callable[[Kind, Any], None]
+    ) -> Outcome | None:
+        # The runner keeps its own time. This is for code that has disabled those timers.
+        patience = protocol.wall_seconds(limit) + _SLACK_SECONDS
+        try:
+            while True:
+                kind, payload = self._worker.receive(patience, self._deadline)
+                if kind is until:
+                    if payload is False:
+                        self._worker.stop_runner()
+                    return None
+                if kind is Kind.LOAD_FAILED:
+                    raise self._load_error(protocol.decode_outcome(payload))
+                if kind is Kind.STUCK:
+                    (line,) = protocol.decode_row(payload, [int])
+                    self._worker.stop_runner()
+                    return _killed(limit, line or None)
+                on_reply(kind, payload)
+        except EOFError:
+            return _ended(self._worker.stop_runner(), limit)
+        except TimeoutError:
+            self._worker.stop_runner()
+            return _killed(limit)
+        except ProtocolError:
+            self._worker.stop_runner()
+            return Outcome(Status.FORBIDDEN, message="tried to write to the sandbox's own channel")
+
+    def _load_error(self, failure: Outcome) -> LoadError:
+        subject = self._program.path or "The code"
+        place = f"on import, line {failure.line}" if failure.line else "on import"
+        remedy = 'Move work that is not a definition under `if __name__ == "__main__":`.'
+        if failure.status is Status.EXITED:
+            return LoadError(f"{subject} exits {place}: it {failure.message}. {remedy}")
+        if failure.status is not Status.RAISED:
+            return LoadError(f"{subject} was stopped {place}: it {failure.message}. {remedy}")
+        if "ImportError" in failure.type_names:
+            remedy = (
+                f"The interpreter in use is {self._python}. Install what is missing there, "
+                "or run advval in the project's own environment."
+            )
+        else:
+            remedy = "Mend that first, so that the module can be imported."
+        return LoadError(
+            f"{subject} fails {place}: {failure.exception}: {failure.message}. {remedy}"
+        )
+
+
+def _expect_nothing(kind: Kind, _payload: object) -> None:
+    raise ProtocolError(f"an unexpected {kind} reply")
+
+
+def _killed(limit: float, line: int | None = None) -> Outcome:
+    message = f"ran past its limit of {limit:g} s and had to be killed"
+    return Outcome(Status.HUNG, message=message, line=line, seconds=limit)
+
+
+def _ended(exit_code: int | None, limit: float) -> Outcome:
+    if exit_code == -signal.SIGVTALRM:
+        return _killed(limit)
+    if exit_code is None:
+        message = "lost its process"
+    elif exit_code < 0:
+        message = f"ended its process with signal {-exit_code} ({signal.strsignal(-exit_code)})"
+    else:
+        message = f"ended its process with exit code {exit_code}"
+    return Outcome(Status.EXITED, message=message)

@@ -1,0 +1,102 @@
+"""What goes into the sandbox and what comes out. Shared by the host and the worker."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from .values import same
+
+if sys.version_info >= (3, 11):  # noqa: UP036 - the worker also runs under a project's Python 3.10
+    from enum import StrEnum as StrEnum
+else:
+    from enum import Enum
+
+    class StrEnum(str, Enum):  # noqa: UP042
+        pass
+
+
+@dataclass(frozen=True)
+class Program:
+    """A module to load, and the function in it that is under test."""
+
+    source: str
+    """The whole module, with `\\n` line ends. This is what runs, never the file on disk."""
+    name: str
+    """`function` or `Class.method`."""
+    path: Path | None = None
+    module: str = "subject"
+    """The dotted name under which the source is loaded."""
+    import_root: Path | None = None
+    """The folder that goes first on `sys.path`."""
+    overlay: str = ""
+    """Code to execute in the loaded module, such as a mutant or a reference."""
+
+
+class Status(StrEnum):
+    RETURNED = "returned"
+    RAISED = "raised"
+    HUNG = "hung"
+    """It reached the time limit."""
+    EXHAUSTED = "exhausted"
+    """It reached the limit on memory or output."""
+    EXITED = "exited"
+    """`SystemExit`, `os._exit` or a fatal signal."""
+    FORBIDDEN = "forbidden"
+    """It tried something that the sandbox refuses, even if it then swallowed the error."""
+    INVALID = "invalid"
+    """The call or the overlay is at fault, not the function."""
+    NOT_RUN = "not_run"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one call did."""
+
+    status: Status
+    value: str = ""
+    """The result as canonical text. For an iterator, a list of its first items."""
+    is_iterator: bool = False
+    type_names: tuple[str, ...] = ()
+    """The names in the MRO of the result, or of the exception."""
+    exception: str = ""
+    message: str = ""
+    """The exception's message, or the limit or rule that stopped the call."""
+    deliberate: bool = False
+    """Raised by a `raise` or `assert` statement of the program or the overlay."""
+    line: int | None = None
+    """The innermost line of the program's source at the raise or the hang."""
+    changed_arguments: str | None = None
+    """The arguments afterwards, such as `[1], k=2`, if the call changed them."""
+    printed: str = ""
+    touched_files: bool = False
+    """It opened, wrote or listed files other than by importing."""
+    arcs: frozenset[tuple[int, int]] = frozenset()
+    """The jumps between lines that this call made. Empty unless measured."""
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Protection:
+    """One promise of the sandbox, and whether this machine keeps it."""
+
+    name: str
+    enforced: bool
+    detail: str
+
+
+def agree(a: Outcome, b: Outcome) -> bool:
+    """Whether two calls ended alike: the same value, exception class, or other status."""
+    if a.status is not b.status:
+        return False
+    if a.status is Status.RETURNED:
+        return same(a.value, b.value)
+    return a.status is not Status.RAISED or a.exception == b.exception
+
+
+def meets(outcome: Outcome, expected: Outcome | None) -> bool:
+    """Like `agree`, where expecting nothing means a result or a deliberate refusal."""
+    if expected is not None:
+        return agree(outcome, expected)
+    return outcome.status is Status.RETURNED or (
+        outcome.status is Status.RAISED and outcome.deliberate
+    )

@@ -1,0 +1,143 @@
+"""The messages between the host and a runner, and the limits that both must know.
+
+A request is one line of JSON. Each reply is a line `[token, kind, payload]` that repeats the
+request's token, so that stray writes to the channel are recognised. Replies come from a
+process that runs untrusted code: the `decode_*` functions check every part of them.
+"""
+
+import json
+from itertools import chain
+from typing import Any
+
+from .model import Outcome, Status, StrEnum
+
+MAX_REPLY_BYTES = 4_000_000
+MEMORY_BYTES = 256 * 2**20
+LOAD_SECONDS = 3.0
+"""CPU time for the top level of a module, its imports aside."""
+IMPORT_SECONDS = 10.0
+"""Extra time for the first import of other modules."""
+RENDER_SECONDS = 3.0
+"""CPU time for turning a call's values into text."""
+
+# Commands to the supervisor, one byte each.
+FORK = b"f"
+STOP = b"s"
+
+
+class Task(StrEnum):
+    RUN = "run"
+    SCREEN = "screen"
+    BRANCHES = "branches"
+    PROBE = "probe"
+
+
+class Kind(StrEnum):
+    ACCEPTED = "accepted"
+    """The runner is confined and has read the request. From here on, its loss is the code's."""
+    LOADED = "loaded"
+    LOAD_FAILED = "load_failed"
+    """With the outcome of loading."""
+    HELD = "held"
+    """A screened overlay met one more expectation."""
+    BROKEN = "broken"
+    """A screened overlay broke the next expectation, and the runner goes on to another."""
+    RESULT = "result"
+    """An outcome, the branches or the probes, according to the task."""
+    STUCK = "stuck"
+    """The code swallows interruptions, so the runner is exiting. With the line."""
+    DONE = "done"
+    """With whether the runner is fit for another request. If not, it may have stopped early."""
+    FAILED = "failed"
+    """A fault of the runner itself, with its description."""
+
+
+class ProtocolError(ValueError):
+    """A reply is not one that a runner would send."""
+
+
+def wall_seconds(limit: float) -> float:
+    """The wall-clock backstop for code that is allowed `limit` seconds of CPU."""
+    return 2 + 4 * limit
+
+
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_KINDS = {kind.value: kind for kind in Kind}
+_STATUSES = {status.value: status for status in Status}
+_OUTCOME_TYPES = [str, str, bool, list, str, str, bool, int, str, str, bool, list, float]
+
+
+def encode(message: object) -> bytes:
+    return _to_json(message).encode() + b"\n"
+
+
+def decode_reply(line: bytes, token: int) -> tuple[Kind, Any]:
+    try:
+        echoed, kind, payload = json.loads(line.decode("ascii"))
+        if echoed == token:
+            return _KINDS[kind], payload
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise ProtocolError("not a reply") from error
+    raise ProtocolError("a reply to another request")
+
+
+def encode_outcome(outcome: Outcome) -> list[object]:
+    return [
+        outcome.status,
+        outcome.value,
+        outcome.is_iterator,
+        outcome.type_names,
+        outcome.exception,
+        outcome.message,
+        outcome.deliberate,
+        outcome.line or 0,
+        outcome.changed_arguments or "",
+        outcome.printed,
+        outcome.touched_files,
+        list(chain.from_iterable(outcome.arcs)),
+        outcome.seconds,
+    ]
+
+
+def decode_outcome(payload: object) -> Outcome:
+    fields = decode_row(payload, _OUTCOME_TYPES)
+    status, value, is_iterator, type_names, exception, message, deliberate = fields[:7]
+    line, changed_arguments, printed, touched_files, lines, seconds = fields[7:]
+    if (
+        status not in _STATUSES
+        or not set(map(type, type_names)) <= {str}
+        or not set(map(type, lines)) <= {int}
+        or len(lines) % 2
+    ):
+        raise ProtocolError("not an outcome")
+    try:
+        "".join([value, exception, message, changed_arguments, printed, *type_names]).encode()
+    except UnicodeEncodeError as error:
+        raise ProtocolError("a lone surrogate") from error
+    return Outcome(
+        _STATUSES[status],
+        value,
+        is_iterator,
+        tuple(type_names),
+        exception,
+        message,
+        deliberate,
+        line or None,
+        changed_arguments or None,
+        printed,
+        touched_files,
+        frozenset(zip(lines[::2], lines[1::2], strict=True)),
+        seconds,
+    )
+
+
+def decode_row(payload: object, types: list[type]) -> list[Any]:
+    if not isinstance(payload, list) or list(map(type, payload)) != types:
+        raise ProtocolError("fields of the wrong types")
+    return payload
+
+
+def decode_table(payload: object, types: list[type]) -> list[list[Any]]:
+    if not isinstance(payload, list):
+        raise ProtocolError("not a table")
+    return [decode_row(row, types) for row in payload]

@@ -1,0 +1,18 @@
+"""Values as canonical Python source text, the only form in which they leave the sandbox."""
+
+from .comparing import same
+from .parsing import parse
+from .rendering import render
+from .symbols import KNOWN_CONSTRUCTORS, Construct, Name, Opaque, is_opaque, names_in
+
+__all__ = [
+    "KNOWN_CONSTRUCTORS",
+    "Construct",
+    "Name",
+    "Opaque",
+    "is_opaque",
+    "names_in",
+    "parse",
+    "render",
+    "same",
+]

@@ -1,0 +1,70 @@
+"""Stand-ins for values that have no literal, so that the host never has to build them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+KNOWN_CONSTRUCTORS: dict[str, str] = {
+    "date": "datetime",
+    "datetime": "datetime",
+    "time": "datetime",
+    "timedelta": "datetime",
+    "timezone": "datetime",
+    "Decimal": "decimal",
+    "Fraction": "fractions",
+    "deque": "collections",
+}
+"""The module of each bare name that rendered text may use, built-ins aside."""
+
+
+@dataclass(frozen=True)
+class Construct:
+    """A call that builds a value, such as `Box(kg=1)`."""
+
+    name: str
+    args: tuple[object, ...] = ()
+    kwargs: tuple[tuple[str, object], ...] = ()
+
+
+@dataclass(frozen=True)
+class Name:
+    """A value that is known by its name, such as `Lamp.ON`."""
+
+    dotted: str
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """A value that can be shown and compared, but not built again from its text."""
+
+    text: str
+
+
+def names_in(value: object) -> set[str]:
+    """The names that must be in scope for the text of `value` to run."""
+    return {
+        (part.name if isinstance(part, Construct) else part.dotted).partition(".")[0]
+        for part in _parts(value)
+        if isinstance(part, Construct | Name)
+    }
+
+
+def is_opaque(value: object) -> bool:
+    """Whether `value` or anything inside it is `Opaque`."""
+    return any(isinstance(part, Opaque) for part in _parts(value))
+
+
+def _parts(value: object) -> Iterator[object]:
+    pending = [value]
+    seen: set[int] = set()
+    while pending:
+        part = pending.pop()
+        if id(part) in seen:
+            continue
+        seen.add(id(part))
+        yield part
+        if isinstance(part, dict):
+            pending += [*part, *part.values()]
+        elif isinstance(part, list | tuple | set | frozenset):
+            pending += part
+        elif isinstance(part, Construct):
+            pending += [*part.args, *(item for _, item in part.kwargs)]

@@ -1,0 +1,103 @@
+"""Recognises forbidden attempts in Python's audit events.
+
+This is how an attempt gets reported. It is no barrier, since native code raises no events:
+the barrier is the kernel's, in `confinement`.
+"""
+
+import os
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from ..confinement import Access
+
+_ALWAYS_REFUSED = {
+    "use the network": (
+        "socket.bind",
+        "socket.connect",
+        "socket.getaddrinfo",
+        "socket.gethostbyaddr",
+        "socket.gethostbyname",
+        "socket.getnameinfo",
+        "socket.sendto",
+    ),
+    "start a process": (
+        "os.exec",
+        "os.fork",
+        "os.forkpty",
+        "os.posix_spawn",
+        "os.spawn",
+        "os.system",
+        "subprocess.Popen",
+    ),
+    "read standard input": ("builtins.input",),
+    "signal another process": ("os.killpg",),
+}
+_ATTEMPTS = {event: attempt for attempt, events in _ALWAYS_REFUSED.items() for event in events}
+
+# For each event, the positions of the arguments that name a changed path.
+_CHANGES = {
+    "os.chflags": (0,),
+    "os.chmod": (0,),
+    "os.chown": (0,),
+    "os.link": (0, 1),
+    "os.mkdir": (0,),
+    "os.remove": (0,),
+    "os.removexattr": (0,),
+    "os.rename": (0, 1),
+    "os.rmdir": (0,),
+    "os.setxattr": (0,),
+    "os.symlink": (1,),
+    "os.truncate": (0,),
+    "os.utime": (0,),
+    "shutil.rmtree": (0,),
+    "sqlite3.connect": (0,),
+}
+_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_SOURCE_READERS = ("linecache", "tokenize")
+
+FILE_EVENTS = frozenset({"open", "os.listdir", "os.scandir", *_CHANGES})
+EVENTS = FILE_EVENTS | {"os.kill", "socket.__new__", *_ATTEMPTS}
+
+
+def is_incidental(event: str, args: tuple[Any, ...], caller: FrameType) -> bool:
+    """Whether a file event is not really about files, or only fetches lines for a traceback."""
+    if event == "sqlite3.connect":
+        return args[0] in (":memory:", b":memory:")
+    return event == "open" and (
+        isinstance(args[0], int) or caller.f_globals.get("__name__") in _SOURCE_READERS
+    )
+
+
+def forbidden_attempt(
+    event: str, args: tuple[Any, ...], caller: FrameType, access: Access
+) -> str | None:
+    """What the event tries that is not allowed, in words that follow "tried to"."""
+    if event == "socket.__new__":
+        # An event loop needs a socket pair, which reaches nothing outside the process.
+        is_pair = caller.f_back is not None and caller.f_back.f_code.co_name == "socketpair"
+        return None if is_pair else "use the network"
+    if event == "os.kill":
+        return None if args[0] == os.getpid() else "signal another process"
+    if event in _ATTEMPTS:
+        return _ATTEMPTS[event]
+    if event in _CHANGES:
+        names, verb, is_allowed = [args[at] for at in _CHANGES[event]], "change", access.may_write
+    elif event != "open":
+        names, verb, is_allowed = [args[0] or "."], "list", access.may_list
+    elif args[2] & _WRITE_FLAGS:
+        names, verb, is_allowed = [args[0]], "write", access.may_write
+    else:
+        names, verb, is_allowed = [args[0]], "read", access.may_read
+    for name in names:
+        path = _real_path(name)
+        if path is not None and not is_allowed(path):
+            return f"{verb} {os.fsdecode(name)!r}, which is outside the sandbox"
+    return None
+
+
+def _real_path(name: Any) -> Path | None:
+    try:
+        return Path(os.path.realpath(os.fsdecode(name)))
+    except (TypeError, ValueError, OSError):  # a descriptor, or a name that the call will reject
+        return None

@@ -1,0 +1,81 @@
+"""The branches of one function, each with words for its not being taken."""
+
+import ast
+from collections.abc import Iterator
+
+from ..values.rendering import printable
+from .coverage_runner import analyse
+
+_MAX_QUOTE = 80
+# coverage.py's words for the arc that passes a statement's body by.
+_PASSED_BY = ("was always true", "didn't complete", "always matched")
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_Decision = ast.If | ast.While | ast.For | ast.AsyncFor | ast.match_case
+
+
+def find_branches(source: str, name: str) -> list[tuple[int, int, str]]:
+    """Each branch of the function `name`, as its line, its destination and a description."""
+    source = source.removeprefix("\ufeff")
+    function = _find_function(ast.parse(source), name)
+    if function is None:
+        return []
+    first = min(node.lineno for node in [function, *function.decorator_list])
+    lines = range(first, (function.end_lineno or first) + 1)
+    parser = analyse(source)
+    exits = parser.exit_counts()
+    decisions = {
+        parser.first_line((node.pattern if isinstance(node, ast.match_case) else node).lineno): node
+        for node in ast.walk(function)
+        if isinstance(node, _Decision)
+    }
+    branches = []
+    for line, to_line in sorted(parser.arcs(), key=lambda arc: (arc[0], arc[1] < 0, arc[1])):
+        if line not in lines or exits[line] < 2:
+            continue
+        if line in decisions:
+            wording = parser.missing_arc_description(line, to_line)
+            passes_by = any(phrase in wording for phrase in _PASSED_BY)
+            words = _describe(decisions[line], passes_by, source)
+        else:
+            words = f"never went on to line {to_line}" if to_line > 0 else "never left the function"
+        branches.append((line, to_line, f"line {line}: {words}"))
+    return branches
+
+
+def _describe(node: _Decision, passes_by: bool, source: str) -> str:
+    def text(part: ast.AST) -> str:
+        segment = ast.get_source_segment(source, part) or ""
+        words = printable(ast.unparse(part) if "\n" in segment else segment)
+        return words if len(words) <= _MAX_QUOTE else words[: _MAX_QUOTE - 3] + "..."
+
+    if isinstance(node, ast.If | ast.While):
+        return f"`{text(node.test)}` was never {'false' if passes_by else 'true'}"
+    if isinstance(node, ast.match_case):
+        case = text(node.pattern) + (f" if {text(node.guard)}" if node.guard else "")
+        return f"`case {case}` never {'failed to match' if passes_by else 'matched'}"
+    loop = f"for {text(node.target)} in {text(node.iter)}"
+    return f"the loop `{loop}` never {'finished' if passes_by else 'ran its body'}"
+
+
+def _find_function(module: ast.Module, name: str) -> _Function | None:
+    scope: ast.AST = module
+    for part in name.split("."):
+        matches = [node for node in _definitions(scope) if node.name == part]
+        if not matches:
+            return None
+        # The last definition wins, as it does after overloads; but a property is its getter.
+        scope = next((node for node in reversed(matches) if not _extends(node)), matches[-1])
+    return scope if isinstance(scope, _Function) else None
+
+
+def _extends(node: _Function | ast.ClassDef) -> bool:
+    return any(ast.unparse(each).startswith(f"{node.name}.") for each in node.decorator_list)
+
+
+def _definitions(scope: ast.AST) -> Iterator[_Function | ast.ClassDef]:
+    for node in ast.iter_child_nodes(scope):
+        if isinstance(node, _Function | ast.ClassDef):
+            yield node
+        elif not isinstance(node, ast.expr):
+            yield from _definitions(node)

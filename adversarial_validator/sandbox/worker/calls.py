@@ -1,0 +1,173 @@
+"""Makes one call and describes it."""
+
+import inspect
+import time
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from ..model import Outcome, Status
+from ..protocol import RENDER_SECONDS
+from ..values import render
+from ..values.rendering import MAX_TEXT, printable
+from . import frames
+from .coverage_runner import ArcRecorder
+from .expressions import Expression, compile_expression
+from .failures import describe_failure, type_names
+from .guard import Guard
+
+MAX_ITEMS = 20
+
+_IMMUTABLE = frozenset({type(None), bool, int, float, complex, str, bytes})
+_PLAIN = _IMMUTABLE | {list, tuple, dict, set}
+
+
+def make_call(
+    text: str,
+    namespace: dict[str, Any],
+    target: str,
+    guard: Guard,
+    limit: float,
+    recorder: ArcRecorder | None = None,
+) -> Outcome:
+    """Evaluate `text` in `namespace`. `target` is the name of the function under test."""
+    try:
+        expression = compile_expression(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        return Outcome(
+            Status.INVALID, exception=type(error).__name__, message=printable(str(error))
+        )
+    call = _Call(expression, namespace, guard, limit)
+    guard.reset()
+    started = time.perf_counter()
+    raised = guard.run((lambda: recorder.record(call.make)) if recorder else call.make, limit)
+    seconds = time.perf_counter() - started
+    arcs = recorder.arcs(raised) if recorder else frozenset()
+    printed = guard.streams.printed()
+    if guard.breach is None and not guard.has_run_out_of_memory:
+        rendering_error = guard.run(call.render, RENDER_SECONDS)
+        if isinstance(rendering_error, MemoryError):
+            raised = raised or rendering_error
+        elif rendering_error is not None:
+            guard.breach = None  # the call itself was sound
+    if raised is None and guard.breach is None:
+        return Outcome(
+            Status.RETURNED,
+            call.value_text,
+            call.is_iterator,
+            call.type_names,
+            changed_arguments=call.changed_arguments,
+            printed=printed,
+            touched_files=guard.touched_files,
+            arcs=arcs,
+            seconds=seconds,
+        )
+    failure = describe_failure(raised, guard)
+    is_invalid = failure.status is Status.RAISED and raised and call.is_at_fault(raised, target)
+    return replace(
+        failure,
+        status=Status.INVALID if is_invalid else failure.status,
+        changed_arguments=call.changed_arguments,
+        printed=printed,
+        touched_files=guard.touched_files,
+        arcs=arcs,
+        seconds=seconds,
+    )
+
+
+class _Call:
+    """One call in progress, which keeps what it has learnt if it is cut short."""
+
+    def __init__(
+        self, expression: Expression, namespace: dict[str, Any], guard: Guard, limit: float
+    ) -> None:
+        self._expression = expression
+        self._namespace = namespace
+        self._guard = guard
+        self._limit = limit
+        self._function: Any = None
+        self._args: tuple[object, ...] = ()
+        self._kwargs: dict[str, object] = {}
+        self._has_arguments = False
+        self._arguments_before: str | None = None
+        self._value: object = None
+        self.value_text = "<unprintable>"
+        self.type_names: tuple[str, ...] = ()
+        self.is_iterator = False
+        self.changed_arguments: str | None = None
+
+    def make(self) -> None:
+        value = self._expression.evaluate(self._namespace)
+        if self._expression.is_call:
+            self._function, self._args, self._kwargs = value
+            if not _IMMUTABLE.issuperset(map(type, (*self._args, *self._kwargs.values()))):
+                self._guard.clock.start(RENDER_SECONDS)  # our own work is not the call's time
+                self._arguments_before = self._arguments_text()
+                self._guard.clock.start(self._limit)
+            self._has_arguments = True
+            value = self._function(*self._args, **self._kwargs)
+        if type(value) in _PLAIN:
+            self._keep(value)
+        elif inspect.isawaitable(value) or isinstance(value, AsyncIterator):
+            import asyncio  # slow to import, and seldom needed
+
+            asyncio.run(self._await(value))
+        else:
+            self._draw(value)
+
+    def render(self) -> None:
+        self.value_text = render(self._value)
+        if self._arguments_before is not None:
+            after = self._arguments_text()
+            self.changed_arguments = None if after == self._arguments_before else after
+
+    def is_at_fault(self, error: BaseException, target: str) -> bool:
+        """Whether `error` came from building or binding the arguments."""
+        if not self._expression.is_call:
+            return False
+        if self._has_arguments and not isinstance(error, TypeError):
+            return False
+        # In `round(f(2), 2)` an argument is the very call under test.
+        own_files = (self._guard.filename, frames.OVERLAY_FILE)
+        if any(
+            entry.tb_frame.f_code.co_name == target and frames.file_of(entry) in own_files
+            for entry in frames.entries(error)
+        ):
+            return False
+        return not self._has_arguments or not self._arguments_bind()
+
+    def _arguments_bind(self) -> bool:
+        try:
+            inspect.signature(self._function).bind(*self._args, **self._kwargs)
+        except TypeError:
+            return False
+        except ValueError:  # a built-in with no signature to go by
+            pass
+        return True
+
+    def _arguments_text(self) -> str:
+        keywords = (f"{name}={render(value)}" for name, value in self._kwargs.items())
+        text = ", ".join([*map(render, self._args), *keywords])
+        return text if len(text) <= MAX_TEXT else render(text)
+
+    def _keep(self, value: object, items: list[object] | None = None) -> None:
+        self.type_names = type_names(value)
+        self.is_iterator = items is not None
+        self._value = value if items is None else items
+
+    def _draw(self, value: object) -> None:
+        self._keep(value, list(islice(value, MAX_ITEMS)) if isinstance(value, Iterator) else None)
+
+    async def _await(self, value: Any) -> None:
+        if inspect.isawaitable(value):
+            value = await value
+        if not isinstance(value, AsyncIterator):
+            self._draw(value)
+            return
+        items = []
+        async for item in value:
+            items.append(item)
+            if len(items) == MAX_ITEMS:
+                break
+        self._keep(value, items)

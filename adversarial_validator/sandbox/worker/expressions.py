@@ -1,0 +1,72 @@
+"""Compiles the text of a call, so that its arguments can be built before it is made."""
+
+import ast
+import functools
+import importlib
+import re
+from types import BuiltinFunctionType, CodeType, ModuleType
+from typing import Any, NamedTuple
+
+from ..values import KNOWN_CONSTRUCTORS
+
+_CONSTRUCTORS = {
+    name: getattr(importlib.import_module(module), name)
+    for name, module in KNOWN_CONSTRUCTORS.items()
+}
+_MENTIONS_CONSTRUCTOR = re.compile("|".join(KNOWN_CONSTRUCTORS)).search
+_CALLED = "_advval_called_"
+_LOAD = ast.Load()
+_NOWHERE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
+
+
+class Expression(NamedTuple):
+    code: CodeType
+    is_call: bool
+    """If so, `code` gives the function, its arguments and its keywords, and does not call it."""
+    needs_constructors: bool
+
+    def evaluate(self, namespace: dict[str, Any]) -> Any:
+        if self.needs_constructors:
+            namespace = _with_constructors(namespace)
+        return eval(self.code, namespace)
+
+
+@functools.lru_cache(maxsize=4096)
+def compile_expression(text: str) -> Expression:
+    tree = ast.parse(text.strip(), "<call>", "eval")
+    needs_constructors = _MENTIONS_CONSTRUCTOR(text) is not None
+    if needs_constructors:
+        _mark_constructor_calls(tree)
+    if isinstance(tree.body, ast.Await):  # a coroutine is awaited in any case
+        tree.body = tree.body.value
+    is_call = isinstance(tree.body, ast.Call)
+    if isinstance(tree.body, ast.Call):
+        tree.body = _taken_apart(tree.body)
+    code = compile(tree, "<call>", "eval", dont_inherit=True)
+    return Expression(code, is_call, needs_constructors)
+
+
+def _taken_apart(call: ast.Call) -> ast.Tuple:
+    names: list[ast.expr | None] = [
+        ast.Constant(keyword.arg, **_NOWHERE) if keyword.arg else None for keyword in call.keywords
+    ]
+    keywords = ast.Dict(names, [keyword.value for keyword in call.keywords], **_NOWHERE)
+    arguments = ast.Tuple(call.args, _LOAD, **_NOWHERE)
+    return ast.Tuple([call.func, arguments, keywords], _LOAD, **_NOWHERE)
+
+
+def _mark_constructor_calls(tree: ast.AST) -> None:
+    """After `import datetime`, `datetime(...)` means the class and `datetime.date` the module's."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(func=ast.Name() as name) if name.id in _CONSTRUCTORS:
+                name.id = _CALLED + name.id
+
+
+def _with_constructors(namespace: dict[str, Any]) -> dict[str, Any]:
+    """A copy, so that the program's own code still lacks what it did not import."""
+    scope = _CONSTRUCTORS | namespace
+    for name, constructor in _CONSTRUCTORS.items():
+        is_namesake = isinstance(scope[name], ModuleType | BuiltinFunctionType)
+        scope[_CALLED + name] = constructor if is_namesake else scope[name]
+    return scope

@@ -1,0 +1,63 @@
+"""What stack frames and tracebacks say about the code under test."""
+
+import dis
+from collections.abc import Iterator
+from types import FrameType, TracebackType
+
+OVERLAY_FILE = "<overlay>"
+
+_IMPORT_MACHINERY = ("<frozen importlib", "<frozen zipimport")
+_RAISE = dis.opmap["RAISE_VARARGS"]
+
+
+def entries(error: BaseException) -> list[TracebackType]:
+    """The traceback of `error`, outermost first."""
+    found = []
+    entry = error.__traceback__
+    while entry is not None:
+        found.append(entry)
+        entry = entry.tb_next
+    return found
+
+
+def file_of(entry: TracebackType) -> str:
+    return entry.tb_frame.f_code.co_filename
+
+
+def is_raise_statement(entry: TracebackType) -> bool:
+    """Whether the frame stopped at a `raise` or a failed `assert`."""
+    return entry.tb_frame.f_code.co_code[entry.tb_lasti] == _RAISE
+
+
+def current_line(frame: FrameType | None, filename: str) -> int | None:
+    """The innermost line of `filename` on the stack."""
+    for outer in _outwards(frame):
+        if outer.f_code.co_filename == filename:
+            # The jump that closes a loop, where signals arrive, may belong to no line.
+            return outer.f_lineno or _last_line_before(outer)
+    return None
+
+
+def is_importing(frame: FrameType | None, filename: str) -> bool:
+    """Whether `frame` is at work on an import, of a module other than `filename`."""
+    for outer in _outwards(frame):
+        if outer.f_code.co_filename in (filename, OVERLAY_FILE):
+            return False
+        if is_import_machinery(outer):
+            return True
+    return False
+
+
+def is_import_machinery(frame: FrameType) -> bool:
+    return frame.f_code.co_filename.startswith(_IMPORT_MACHINERY)
+
+
+def _outwards(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def _last_line_before(frame: FrameType) -> int:
+    lines = [line for start, _, line in frame.f_code.co_lines() if line and start <= frame.f_lasti]
+    return lines[-1] if lines else frame.f_code.co_firstlineno

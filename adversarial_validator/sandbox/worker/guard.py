@@ -1,0 +1,120 @@
+"""Runs untrusted code within the limits, and notes the first rule that it breaks."""
+
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, NamedTuple, NoReturn
+
+from ..confinement import Access
+from ..model import Status
+from . import audit, frames
+from .clock import Clock
+from .streams import MAX_OUTPUT_BYTES, Streams
+
+_RESERVE_BYTES = 16 * 2**20
+_SURROUNDINGS_EVENTS = ("os.chdir", "os.putenv", "os.unsetenv")
+
+
+class Interrupted(BaseException):
+    """Raised into code that has reached a limit. `except Exception` does not catch it."""
+
+
+class Breach(NamedTuple):
+    status: Status
+    message: str
+    line: int | None
+
+
+class Guard:
+    def __init__(self, access: Access, on_stuck: Callable[[int | None], object]) -> None:
+        self._access = access
+        self._reserve = bytes(_RESERVE_BYTES)
+        self.filename = ""
+        """The file name under which the program is compiled."""
+        self.breach: Breach | None = None
+        self.touched_files = False
+        self.changed_surroundings = False
+        """Whether the environment or the working folder changed. For the reader to clear."""
+        self.is_auditing = False
+        self.streams = Streams(self._on_flood, self._on_read)
+        self.clock = Clock(
+            self._on_expiry,
+            on_stuck=lambda frame: on_stuck(frames.current_line(frame, self.filename)),
+            is_importing=lambda frame: frames.is_importing(frame, self.filename),
+        )
+        sys.addaudithook(self._audit_hook())
+
+    @property
+    def has_run_out_of_memory(self) -> bool:
+        return not self._reserve
+
+    def reset(self) -> None:
+        self.breach = None
+        self.touched_files = False
+        self.is_auditing = True
+        self.streams.reset()
+
+    def run(self, action: Callable[[], object], limit: float) -> BaseException | None:
+        """Call `action` with `limit` seconds of CPU, and give what it raised."""
+        clock = self.clock
+        try:
+            clock.start(limit)
+            action()
+            clock.is_running = False  # inside the `try`, as a timer may fire at any moment
+        except BaseException as error:
+            clock.is_running = False
+            if isinstance(error, MemoryError):
+                self._reserve = b""  # room to report it
+            return error
+        finally:
+            clock.stop()
+        return None
+
+    def _note(self, status: Status, message: str, frame: FrameType | None) -> None:
+        if self.breach is None:
+            self.breach = Breach(status, message, frames.current_line(frame, self.filename))
+
+    def _on_expiry(self, frame: FrameType | None) -> NoReturn:
+        self._note(Status.HUNG, f"ran past its limit of {self.clock.limit:g} s", frame)
+        raise Interrupted
+
+    def _on_flood(self) -> NoReturn:
+        message = f"printed more than {MAX_OUTPUT_BYTES // 2**20} MB"
+        self._note(Status.EXHAUSTED, message, sys._getframe())
+        raise Interrupted
+
+    def _on_read(self) -> NoReturn:
+        self._note(Status.FORBIDDEN, "tried to read standard input", sys._getframe())
+        raise Interrupted
+
+    def _audit_hook(self) -> Callable[[str, tuple[Any, ...]], None]:
+        # A plain function, since the interpreter calls it for every `id()` and `exec()`.
+        watched = audit.EVENTS | {"import", *_SURROUNDINGS_EVENTS}
+
+        def hook(event: str, args: tuple[Any, ...]) -> None:
+            if event in watched and self.is_auditing:
+                self._on_event(event, args, sys._getframe(1))
+
+        return hook
+
+    def _on_event(self, event: str, args: tuple[Any, ...], caller: FrameType) -> None:
+        if event == "import":
+            self.clock.excuse_import(args[0])
+            return
+        if event in _SURROUNDINGS_EVENTS:
+            self.changed_surroundings = True
+            return
+        is_importing = frames.is_importing(caller, self.filename)
+        if event in audit.FILE_EVENTS:
+            if frames.is_import_machinery(caller) or audit.is_incidental(event, args, caller):
+                return
+            self.touched_files |= not is_importing
+        attempt = audit.forbidden_attempt(event, args, caller, self._access)
+        if attempt is None:
+            return
+        # Libraries feel out their surroundings as they are imported, and cope with a refusal.
+        if not is_importing:
+            self._note(Status.FORBIDDEN, f"tried to {attempt}", caller)
+        if event == "builtins.input":
+            raise Interrupted  # a prompt is often repeated until it succeeds
+        raise PermissionError(f"tried to {attempt}")

@@ -1,0 +1,34 @@
+"""Settings of the whole interpreter that one call must not pass on to the next."""
+
+import builtins
+import decimal
+import os
+import sys
+from pathlib import Path
+
+
+class InterpreterState:
+    def __init__(self) -> None:
+        self._builtins = dict(vars(builtins))
+        self._recursion_limit = sys.getrecursionlimit()
+        self._max_digits = getattr(sys, "get_int_max_str_digits", lambda: None)()
+        self._decimal_context = decimal.getcontext().copy()
+        self._path = list(sys.path)
+        self._environment = dict(os.environ)
+        self._folder = Path.cwd()
+
+    def restore(self, *, surroundings: bool) -> None:
+        """`surroundings` also restores the environment and the working folder, which is slower."""
+        vars(builtins).update(self._builtins)
+        if len(vars(builtins)) != len(self._builtins):
+            for name in vars(builtins).keys() - self._builtins.keys():
+                delattr(builtins, name)
+        sys.setrecursionlimit(self._recursion_limit)
+        if self._max_digits is not None:
+            sys.set_int_max_str_digits(self._max_digits)
+        decimal.setcontext(self._decimal_context.copy())
+        sys.path[:] = self._path
+        if surroundings:
+            os.chdir(self._folder)
+            os.environ.clear()
+            os.environ.update(self._environment)

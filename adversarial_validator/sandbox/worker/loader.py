@@ -1,0 +1,115 @@
+"""Imports a program from its text, as the module of its project that it claims to be."""
+
+import __future__
+
+import functools
+import importlib
+import linecache
+import operator
+import os
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import CodeType, ModuleType
+
+from ..model import Program
+from .frames import OVERLAY_FILE
+
+_FUTURE_FLAGS = functools.reduce(
+    operator.or_, (getattr(__future__, name).compiler_flag for name in __future__.all_feature_names)
+)
+_STANDARD_LIBRARY = f"{Path(os.__file__).parent}{os.sep}"
+
+
+def filename_of(program: Program) -> str:
+    return str(program.path or "<subject>")
+
+
+@functools.lru_cache(maxsize=16)
+def _compile(source: str, filename: str) -> CodeType:
+    return compile(source.removeprefix("\ufeff"), filename, "exec", dont_inherit=True)
+
+
+class Loader:
+    """Serves one program to the import system, so that its own package gets this text too."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._filename = filename_of(program)
+        self._package = program.module.partition(".")[0]
+        self._displaced: dict[str, ModuleType] = {}
+        self._known_before: set[str] = set()
+        self._future_flags = 0
+        self.module = ModuleType(program.module)
+
+    def load(self) -> None:
+        program = self._program
+        # The program may share its name with a module that the worker itself has imported.
+        for name in [name for name in sys.modules if self._is_in_package(name)]:
+            self._displaced[name] = sys.modules.pop(name)
+        self._known_before = set(sys.modules)
+        lines = program.source.splitlines(keepends=True)
+        linecache.cache[self._filename] = (len(program.source), None, lines, self._filename)
+        if program.import_root is not None:
+            sys.path.insert(0, str(program.import_root))
+        sys.meta_path.insert(0, self)
+        importlib.import_module(program.module)
+
+    def unload(self) -> None:
+        """Forget the project's modules. Libraries stay, as they are slow to import."""
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+        for name in self._project_modules():
+            del sys.modules[name]
+        sys.modules.update(self._displaced)
+
+    def neighbours(self) -> list[ModuleType]:
+        """The project's other modules that the program has brought in."""
+        modules = (sys.modules[name] for name in self._project_modules())
+        return [each for each in modules if type(each) is ModuleType and each is not self.module]
+
+    def compile_overlay(self, source: str) -> CodeType:
+        code: CodeType = compile(source, OVERLAY_FILE, "exec", self._future_flags, True)
+        return code
+
+    def find_spec(
+        self, name: str, _path: Sequence[str] | None, _target: ModuleType | None = None, /
+    ) -> ModuleSpec | None:
+        if name != self._program.module:
+            return None
+        path = self._program.path
+        spec = ModuleSpec(name, self, origin=self._filename)  # type: ignore[arg-type]
+        spec.has_location = True
+        if path is not None and path.name == "__init__.py" and not name.endswith("__init__"):
+            spec.submodule_search_locations = [str(path.parent)]
+        return spec
+
+    def create_module(self, _spec: ModuleSpec) -> None:
+        """Leave it to the import system."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        code = _compile(self._program.source, self._filename)
+        self._future_flags = code.co_flags & _FUTURE_FLAGS
+        self.module = module
+        exec(code, vars(module))
+
+    def _is_in_package(self, name: str) -> bool:
+        return name.startswith(self._package) and name.partition(".")[0] == self._package
+
+    def _project_modules(self) -> list[str]:
+        new = sys.modules.keys() - self._known_before
+        return sorted(name for name in new if self._is_in_package(name) or self._is_local(name))
+
+    def _is_local(self, name: str) -> bool:
+        root = self._program.import_root
+        namespace = getattr(sys.modules[name], "__dict__", {})
+        location = namespace.get("__file__")
+        if root is None or not isinstance(location, str):
+            return False
+        return (
+            location.startswith(f"{root}{os.sep}")
+            and location.endswith(".py")
+            and not location.startswith(_STANDARD_LIBRARY)
+            and f"-packages{os.sep}" not in location.removeprefix(str(root))
+        )

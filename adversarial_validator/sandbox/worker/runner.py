@@ -1,0 +1,135 @@
+"""The confined process that loads programs and calls them, one request at a time."""
+
+import functools
+import os
+import sys
+import threading
+import traceback
+import warnings
+from dataclasses import replace
+from os import write as _write  # bound now, in case the code under test patches `os`
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .. import protocol
+from ..confinement import Confinement
+from ..model import Outcome, Program, Status, meets
+from ..protocol import Kind, Task
+from .branches import find_branches
+from .calls import make_call
+from .coverage_runner import ArcRecorder
+from .failures import describe_failure
+from .guard import Guard
+from .probes import probe
+from .subject import LoadFailedError, Subject
+
+# Stacks count against the memory cap, and the usual 8 MB would allow few threads.
+_THREAD_STACK_BYTES = 2 * 2**20
+
+Request = dict[str, Any]
+
+
+class Runner:
+    def __init__(self, channel: int, confinement: Confinement, project: Path | None) -> None:
+        sys.dont_write_bytecode = True
+        warnings.simplefilter("ignore")
+        threading.stack_size(_THREAD_STACK_BYTES)
+        self._channel = channel
+        self._confinement = confinement
+        self._project = project
+        self._token = 0
+        self._guard = Guard(confinement.access, self._give_up)
+        self._subject = Subject(self._guard)
+        self._recorder = functools.lru_cache(maxsize=8)(ArcRecorder)
+
+    def serve(self, request: Request) -> None:
+        self._token = request["token"]
+        self._send(Kind.ACCEPTED)
+        tasks = {
+            Task.RUN: self._run,
+            Task.SCREEN: self._screen,
+            Task.BRANCHES: self._branches,
+            Task.PROBE: self._probe,
+        }
+        try:
+            tasks[Task(request["task"])](request)
+        except LoadFailedError as error:
+            self._send(Kind.LOAD_FAILED, protocol.encode_outcome(error.outcome))
+        except Exception as error:
+            self._send(Kind.FAILED, traceback.format_exception_only(error)[-1].strip())
+        else:
+            self._send(Kind.DONE, self._is_fit())
+
+    def _run(self, request: Request) -> None:
+        target = self._load(request)
+        subject, guard = self._subject, self._guard
+        recorder = self._recorder(request["source"], guard.filename) if request["measure"] else None
+        stalls_left = request["max_stalls"]
+        subject.use_overlays(request["overlay"])
+        failure = None
+        for index, text in enumerate(request["calls"]):
+            if index == 0 or not request["keep_state"]:
+                failure = subject.refresh()
+            outcome = failure or make_call(
+                text, subject.namespace, target, guard, request["limit"], recorder
+            )
+            self._send(Kind.RESULT, protocol.encode_outcome(outcome))
+            stalls_left -= outcome.status in (Status.HUNG, Status.EXHAUSTED)
+            if stalls_left <= 0 or not (request["keep_state"] or self._is_fit()):
+                return
+
+    def _screen(self, request: Request) -> None:
+        target = self._load(request)
+        subject = self._subject
+        expectations = [
+            (text, wanted and Outcome(Status(wanted[0]), value=wanted[1], exception=wanted[2]))
+            for text, wanted in request["expectations"]
+        ]
+        remaining = expectations[request["already_held"] :]
+        for overlay in request["overlays"]:
+            subject.use_overlays(request["overlay"], overlay)
+            for text, expected in remaining:
+                outcome = subject.refresh() or make_call(
+                    text, subject.namespace, target, self._guard, request["limit"]
+                )
+                has_held = meets(outcome, expected)
+                self._send(Kind.HELD if has_held else Kind.BROKEN)
+                if not self._is_fit():
+                    return
+                if not has_held:
+                    break
+            remaining = expectations
+
+    def _branches(self, request: Request) -> None:
+        try:
+            compile(request["source"].removeprefix("\ufeff"), "<subject>", "exec")
+        except (SyntaxError, ValueError) as error:
+            self._guard.reset()
+            failure = describe_failure(error, self._guard)
+            raise LoadFailedError(replace(failure, line=getattr(error, "lineno", None))) from error
+        self._send(Kind.LOADED)
+        self._send(Kind.RESULT, find_branches(request["source"], request["name"]))
+
+    def _probe(self, request: Request) -> None:
+        self._send(Kind.LOADED)
+        self._send(Kind.RESULT, probe(self._guard, self._confinement, Path(request["decoy"])))
+
+    def _load(self, request: Request) -> str:
+        """Load the request's program, and give the bare name of its function."""
+        path = request["path"] and Path(request["path"])
+        self._subject.load(Program(request["source"], "", path, request["module"], self._project))
+        self._send(Kind.LOADED)
+        name: str = request["name"]
+        return name.rpartition(".")[2]
+
+    def _is_fit(self) -> bool:
+        return not (self._guard.has_run_out_of_memory or self._subject.has_stray_threads)
+
+    def _give_up(self, line: int | None) -> NoReturn:
+        self._send(Kind.STUCK, [line or 0])
+        os._exit(1)
+
+    def _send(self, kind: Kind, payload: object = None) -> None:
+        data = protocol.encode((self._token, kind, payload))
+        while data:
+            data = data[_write(self._channel, data) :]

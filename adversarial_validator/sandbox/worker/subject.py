@@ -1,0 +1,101 @@
+"""The loaded program, made fresh for each call."""
+
+import _thread
+from collections.abc import Sequence
+from dataclasses import replace
+from types import CodeType
+from typing import Any
+
+from ..model import Outcome, Program, Status
+from ..protocol import LOAD_SECONDS
+from .failures import describe_failure
+from .guard import Guard
+from .interpreter import InterpreterState
+from .loader import Loader, filename_of
+from .snapshot import Snapshot
+
+# An overlay may build a table as it is defined, which a call's small limit is not meant for.
+_OVERLAY_SECONDS = 0.5
+
+
+class LoadFailedError(Exception):
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+class Subject:
+    def __init__(self, guard: Guard) -> None:
+        self._guard = guard
+        self._pristine = self._after_loading = InterpreterState()
+        self._program: Program | None = None
+        self._loader: Loader | None = None
+        self._snapshot: Snapshot | None = None
+        self._overlays: Sequence[str] = ()
+        self._compiled_overlays: list[CodeType] = []
+        self._overlay_failure: Outcome | None = None
+        self._is_used = False
+        self._threads = 0
+        self.namespace: dict[str, Any] = {}
+
+    @property
+    def has_stray_threads(self) -> bool:
+        """Whether a call left a thread running, which would disturb the calls after it."""
+        return _thread._count() > self._threads
+
+    def load(self, program: Program) -> None:
+        """Make `program` the subject. Its overlay is set apart, with `use_overlays`."""
+        if program != self._program or self._snapshot is None:
+            self._program = program
+            self._load()
+
+    def use_overlays(self, *sources: str) -> None:
+        self._overlays = [source for source in sources if source]
+        self._compiled_overlays = []
+        self._overlay_failure = None
+
+    def refresh(self) -> Outcome | None:
+        """Undo earlier calls and apply the overlays. Gives an outcome if those fail."""
+        assert self._snapshot is not None
+        if self._overlay_failure is not None:
+            return self._overlay_failure
+        if self._is_used:
+            self._restore(self._after_loading)
+            if not self._snapshot.restore():
+                self._load()
+        self._is_used = True
+        if self._overlays:
+            self._guard.reset()
+            if error := self._guard.run(self._apply_overlays, _OVERLAY_SECONDS):
+                failure = describe_failure(error, self._guard)
+                self._overlay_failure = replace(failure, status=Status.INVALID, deliberate=False)
+        return self._overlay_failure
+
+    def _apply_overlays(self) -> None:
+        assert self._loader is not None
+        if not self._compiled_overlays:
+            self._compiled_overlays = list(map(self._loader.compile_overlay, self._overlays))
+        for code in self._compiled_overlays:
+            exec(code, self.namespace)
+
+    def _restore(self, state: InterpreterState, *, surroundings: bool = False) -> None:
+        state.restore(surroundings=surroundings or self._guard.changed_surroundings)
+        self._guard.changed_surroundings = False
+
+    def _load(self) -> None:
+        assert self._program is not None
+        guard = self._guard
+        if self._loader is not None:
+            self._loader.unload()
+            self._restore(self._pristine, surroundings=True)
+        self._snapshot = None
+        self._loader = loader = Loader(self._program)
+        guard.filename = filename_of(self._program)
+        guard.reset()
+        error = guard.run(loader.load, LOAD_SECONDS)
+        if error is not None:
+            raise LoadFailedError(describe_failure(error, guard))
+        self.namespace = vars(loader.module)
+        self._snapshot = Snapshot(loader.module, loader.neighbours())
+        self._after_loading = InterpreterState()
+        self._threads = _thread._count()
+        self._is_used = False
