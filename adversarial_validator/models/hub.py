@@ -53,7 +53,7 @@ def _download(repository: str, dialog: SetupDialog, *, agreed: bool) -> Checkpoi
     question = f"Download {repository} ({size_in_words(total)}) from huggingface.co?"
     if not (agreed or dialog.confirm(question)):
         raise ModelError(
-            f"hf:{repository} is not downloaded. Run `advval setup --model hf:{repository}`."
+            f"hf:{repository} is not downloaded. Run `advval setup --model hf:{repository} --yes`."
         )
     finished = 0
     with dialog.progress(f"Downloading {repository}") as report:

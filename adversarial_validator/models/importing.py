@@ -1,5 +1,6 @@
 """Importing `hf:OWNER/NAME`, or a folder of weights, into Ollama."""
 
+import glob
 import hashlib
 import os
 import re
@@ -58,13 +59,15 @@ def source_of(model: str) -> HubSource | FolderSource | None:
         if not re.fullmatch(r"hf:\w[\w.-]*/\w[\w.-]*", model, re.ASCII):
             raise ModelError(f"{model!r} is not a model's name. Write it as hf:OWNER/NAME.")
         return HubSource(model.removeprefix("hf:"))
-    folder = Path(os.path.expanduser(model))  # noqa: PTH111 (Path's raises for an unknown user)
-    if model.startswith((".", "~")) or folder.is_absolute():
-        if not folder.is_dir():
-            raise ModelError(f"There is no folder {model}. Give --model a folder of weights.")
+    # pathlib raises for an unknown `~user` or an overlong name, where these just find nothing.
+    folder = Path(os.path.expanduser(model))  # noqa: PTH111
+    if glob.glob("*.safetensors", root_dir=folder):  # noqa: PTH207
         return FolderSource(folder.resolve())
-    # A folder that only happens to share a model's name must not hide the model.
-    return FolderSource(folder.resolve()) if any(folder.glob("*.safetensors")) else None
+    if model.startswith((".", "~")) or folder.is_absolute():
+        raise ModelError(
+            f"There is no folder of safetensors weights at {model}. Give --model one that has them."
+        )
+    return None
 
 
 def import_model(

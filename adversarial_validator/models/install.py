@@ -22,7 +22,7 @@ def own_program(dialog: SetupDialog, reason: str) -> Path:
         return program
     question = f"{reason} Download its CPU build (about 25 MB) from {_CHANNEL} into {folder}?"
     if not dialog.confirm(question):
-        raise ModelError(f"{reason} Run `advval setup`, {_BY_HAND}.")
+        raise ModelError(f"{reason} Run `advval setup --yes`, {_BY_HAND}.")
     try:
         with dialog.progress("Installing Ollama"):
             _install_into(folder)

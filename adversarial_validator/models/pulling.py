@@ -20,7 +20,7 @@ def pull(client: OllamaClient, name: str, dialog: SetupDialog) -> None:
     if not dialog.confirm(f"Ollama does not have {name}. Download it ({_likely_size(name)})?"):
         raise ModelError(
             f"Ollama does not have {name}. "
-            f"Run `advval setup --model {name}`, or `ollama pull {name}`."
+            f"Run `advval setup --model {name} --yes`, or `ollama pull {name}`."
         )
     layers: dict[str, wire.Transfer] = {}
     with dialog.progress(f"Downloading {name}") as report:
