@@ -42,7 +42,7 @@ def _already_downloaded(repository: str) -> Checkpoint | None:
 def _download(repository: str, dialog: SetupDialog, *, agreed: bool) -> Checkpoint:
     details = huggingface_hub.model_info(repository, files_metadata=True, timeout=_LOOKUP_SECONDS)
     sizes = {
-        file.rfilename: file.size or 0
+        file.rfilename: file.size or _size_of(repository, file.rfilename)
         for file in details.siblings or ()
         if "/" not in file.rfilename
         and any(fnmatch(file.rfilename, pattern) for pattern in FILE_PATTERNS)
@@ -63,6 +63,12 @@ def _download(repository: str, dialog: SetupDialog, *, agreed: bool) -> Checkpoi
             finished += size
             report(finished, total)
     return Checkpoint(Path(path).parent)
+
+
+def _size_of(repository: str, name: str) -> int:
+    """Some mirrors of the hub leave sizes out of their listings."""
+    url = huggingface_hub.hf_hub_url(repository, name)
+    return huggingface_hub.get_hf_file_metadata(url, timeout=_LOOKUP_SECONDS).size or 0
 
 
 def _bar_that_reports(report: ByteProgress, finished: int, total: int) -> type[Any]:

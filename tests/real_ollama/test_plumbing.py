@@ -112,13 +112,13 @@ def test_server_and_runner_are_stopped_afterwards(real_model: str) -> None:
 
 
 def test_download_states_its_size_and_shows_progress(
-    real_model: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     dialog = RecordingDialog(True)
-    checkpoint = hub.fetch(real_model.removeprefix("hf:"), dialog, agreed=False)
+    checkpoint = hub.fetch("HuggingFaceTB/SmolLM2-135M-Instruct", dialog, agreed=False)
     assert checkpoint.folder.is_relative_to(tmp_path)
     assert checkpoint.missing == []
-    assert " MB)" in dialog.questions[0]
+    assert f"({checkpoint.size / 1e6:.0f} MB)" in dialog.questions[0]
     assert any(0.1 < completed / total < 0.9 for completed, total in dialog.steps)
     assert dialog.steps[-1] == (checkpoint.size, checkpoint.size)
