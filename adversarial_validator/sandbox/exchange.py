@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import LoadError
 from . import protocol
 from .model import Outcome, Program, Status
-from .process import Worker
+from .process import Worker, check_deadline
 from .protocol import Kind, ProtocolError
 
 _SLACK_SECONDS = protocol.IMPORT_SECONDS + protocol.RENDER_SECONDS
@@ -44,17 +44,23 @@ class Exchange:
             "limit": limit,
             **fields,
         }
+        check_deadline(self._deadline)
         try:
             self._worker.submit(request, root, self._deadline)
             if failure := self._follow(Kind.LOADED, protocol.LOAD_SECONDS, _expect_nothing):
                 raise self._load_error(failure)
-            return self._follow(Kind.DONE, limit, on_reply)
+            replies_owed = 0 if fields.get("calls") == [] else 1
+            return self._follow(Kind.DONE, limit, on_reply, replies_owed)
         except BaseException:
             self._worker.stop_runner()  # it may be in the middle of a call
             raise
 
     def _follow(
-        self, until: Kind, limit: float, on_reply: Callable[[Kind, Any], None]
+        self,
+        until: Kind,
+        limit: float,
+        on_reply: Callable[[Kind, Any], None],
+        replies_owed: int = 0,
     ) -> Outcome | None:
         # The runner keeps its own time. This is for code that has disabled those timers.
         patience = protocol.wall_seconds(limit) + _SLACK_SECONDS
@@ -62,16 +68,18 @@ class Exchange:
             while True:
                 kind, payload = self._worker.receive(patience, self._deadline)
                 if kind is until:
+                    if replies_owed > 0:  # asking again would never end
+                        raise ProtocolError("done with nothing done")
                     if payload is False:
                         self._worker.stop_runner()
                     return None
                 if kind is Kind.LOAD_FAILED:
                     raise self._load_error(protocol.decode_outcome(payload))
-                if kind is Kind.STUCK:
-                    (line,) = protocol.decode_row(payload, [int])
+                if kind is Kind.FATAL:
                     self._worker.stop_runner()
-                    return _killed(limit, line or None)
+                    return protocol.decode_outcome(payload)
                 on_reply(kind, payload)
+                replies_owed -= 1
         except EOFError:
             return _ended(self._worker.stop_runner(), limit)
         except TimeoutError:
@@ -87,6 +95,8 @@ class Exchange:
         remedy = 'Move work that is not a definition under `if __name__ == "__main__":`.'
         if failure.status is Status.EXITED:
             return LoadError(f"{subject} exits {place}: it {failure.message}. {remedy}")
+        if failure.status is Status.FORBIDDEN:
+            remedy = f"The sandbox lets a module read only code, and reach nothing else. {remedy}"
         if failure.status is not Status.RAISED:
             return LoadError(f"{subject} was stopped {place}: it {failure.message}. {remedy}")
         if "ImportError" in failure.type_names:
@@ -105,9 +115,9 @@ def _expect_nothing(kind: Kind, _payload: object) -> None:
     raise ProtocolError(f"an unexpected {kind} reply")
 
 
-def _killed(limit: float, line: int | None = None) -> Outcome:
+def _killed(limit: float) -> Outcome:
     message = f"ran past its limit of {limit:g} s and had to be killed"
-    return Outcome(Status.HUNG, message=message, line=line, seconds=limit)
+    return Outcome(Status.HUNG, message=message, seconds=limit)
 
 
 def _ended(exit_code: int | None, limit: float) -> Outcome:

@@ -91,7 +91,7 @@ class Worker:
             self._channel.settimeout(_timeout(_START_SECONDS, deadline))
             self._channel.sendall(protocol.encode({**request, "token": self._token}))
         except TimeoutError:
-            _check(deadline)
+            check_deadline(deadline)
             raise
         if self.receive(_START_SECONDS, deadline)[0] is not Kind.ACCEPTED:
             raise ProtocolError("the request was not accepted")
@@ -115,7 +115,7 @@ class Worker:
                 self._channel.settimeout(_timeout(give_up_at - time.monotonic(), deadline))
                 received = self._channel.recv(2**16)
             except TimeoutError:
-                _check(deadline)
+                check_deadline(deadline)
                 raise
             except ConnectionError:
                 received = b""
@@ -226,13 +226,13 @@ class _Supervisor:
         scratch.remove(self.scratch)
 
 
-def _check(deadline: float | None) -> None:
+def check_deadline(deadline: float | None) -> None:
     if deadline is not None and time.monotonic() >= deadline:
         raise DeadlineError
 
 
 def _timeout(seconds: float, deadline: float | None) -> float:
-    _check(deadline)
+    check_deadline(deadline)
     if deadline is not None:
         seconds = min(seconds, deadline - time.monotonic())
     return max(seconds, 0.001)

@@ -5,7 +5,6 @@ without putting either on `sys.path`, where they could hide the project's own mo
 """
 
 import importlib
-import importlib.util
 import sys
 import types
 from pathlib import Path
@@ -13,12 +12,10 @@ from pathlib import Path
 _PACKAGE = "_advval_sandbox"
 
 
-def _import_coverage(folder: Path) -> None:
-    spec = importlib.util.spec_from_file_location("coverage", folder / "__init__.py")
-    assert spec is not None
-    assert spec.loader is not None
-    sys.modules["coverage"] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(sys.modules["coverage"])
+def _mount(name: str, folder: Path) -> None:
+    """Make a package's modules importable, without the cost of running its `__init__.py`."""
+    package = sys.modules[name] = types.ModuleType(name)
+    package.__path__ = [str(folder)]
 
 
 def main() -> None:
@@ -28,10 +25,13 @@ def main() -> None:
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
     coverage_folder, *readable = map(Path, sys.argv[1:])
     del sys.argv[1:]
-    _import_coverage(coverage_folder)
-    package = sys.modules[_PACKAGE] = types.ModuleType(_PACKAGE)
-    package.__path__ = [str(here.parent)]
-    importlib.import_module(f"{_PACKAGE}.worker.supervisor").supervise(readable)
+    _mount("coverage", coverage_folder)
+    _mount(_PACKAGE, here.parent)
+    supervisor = importlib.import_module(f"{_PACKAGE}.worker.supervisor")
+    # Code that imports coverage.py itself should get the whole package, from its own environment.
+    for name in [name for name in sys.modules if name.partition(".")[0] == "coverage"]:
+        del sys.modules[name]
+    supervisor.supervise(readable)
 
 
 if __name__ == "__main__":

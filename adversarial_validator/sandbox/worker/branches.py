@@ -29,9 +29,11 @@ def find_branches(source: str, name: str) -> list[tuple[int, int, str]]:
         for node in ast.walk(function)
         if isinstance(node, _Decision)
     }
+    # A one-line `def` has two exits, its own and the enclosing scope's, but makes no choice.
+    definitions = {node.lineno for node in ast.walk(function) if isinstance(node, _Function)}
     branches = []
     for line, to_line in sorted(parser.arcs(), key=lambda arc: (arc[0], arc[1] < 0, arc[1])):
-        if line not in lines or exits[line] < 2:
+        if line not in lines or exits[line] < 2 or line in definitions:
             continue
         if line in decisions:
             wording = parser.missing_arc_description(line, to_line)

@@ -45,7 +45,9 @@ def make_call(
     seconds = time.perf_counter() - started
     arcs = recorder.arcs(raised) if recorder else frozenset()
     printed = guard.streams.printed()
-    if guard.breach is None and not guard.has_run_out_of_memory:
+    if call.is_trivial_to_render:
+        call.render()
+    elif guard.breach is None and not guard.has_run_out_of_memory:
         rendering_error = guard.run(call.render, RENDER_SECONDS)
         if isinstance(rendering_error, MemoryError):
             raised = raised or rendering_error
@@ -115,6 +117,11 @@ class _Call:
             asyncio.run(self._await(value))
         else:
             self._draw(value)
+
+    @property
+    def is_trivial_to_render(self) -> bool:
+        """Whether rendering is sure to be quick and to run none of the program's code."""
+        return self._arguments_before is None and type(self._value) in _IMMUTABLE
 
     def render(self) -> None:
         self.value_text = render(self._value)

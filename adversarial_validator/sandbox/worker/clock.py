@@ -19,7 +19,7 @@ FrameAction = Callable[[FrameType | None], object]
 
 class Clock:
     def __init__(
-        self, on_expiry: FrameAction, on_stuck: FrameAction, is_importing: FrameAction
+        self, on_expiry: FrameAction, on_stuck: Callable[[], object], is_importing: FrameAction
     ) -> None:
         """`on_expiry` should raise. `on_stuck` is called if the code runs on regardless."""
         self._on_expiry = on_expiry
@@ -72,7 +72,7 @@ class Clock:
             return
         self._strikes += 1
         if self._strikes > _MAX_STRIKES:
-            self._on_stuck(frame)
+            self._on_stuck()
         self._set_timer(signal.ITIMER_PROF, _SECONDS_BETWEEN_STRIKES, _SECONDS_BETWEEN_STRIKES)
         self._on_expiry(frame)
 

@@ -3,6 +3,7 @@
 import ast
 import functools
 import importlib
+import keyword
 import re
 from types import BuiltinFunctionType, CodeType, ModuleType
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ _CONSTRUCTORS = {
     for name, module in KNOWN_CONSTRUCTORS.items()
 }
 _MENTIONS_CONSTRUCTOR = re.compile("|".join(KNOWN_CONSTRUCTORS)).search
+# With no other parenthesis, and no comment, the text can only be one call.
+_SIMPLE_CALL = re.compile(r"([A-Za-z_][\w.]*)(\([^()#]*\))").fullmatch
 _CALLED = "_advval_called_"
 _LOAD = ast.Load()
 _NOWHERE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
@@ -28,13 +31,17 @@ class Expression(NamedTuple):
     def evaluate(self, namespace: dict[str, Any]) -> Any:
         if self.needs_constructors:
             namespace = _with_constructors(namespace)
-        return eval(self.code, namespace)
+        return eval(self.code, namespace, {"_advval_pack": _pack})
 
 
 @functools.lru_cache(maxsize=4096)
 def compile_expression(text: str) -> Expression:
-    tree = ast.parse(text.strip(), "<call>", "eval")
     needs_constructors = _MENTIONS_CONSTRUCTOR(text) is not None
+    simple = None if needs_constructors else _SIMPLE_CALL(text)
+    if simple and not keyword.iskeyword(simple[1]):
+        # Compiling text takes a third of the time of going through a tree.
+        return Expression(_compile(f"({simple[1]}, *_advval_pack{simple[2]})"), True, False)
+    tree = ast.parse(text.strip(), "<call>", "eval")
     if needs_constructors:
         _mark_constructor_calls(tree)
     if isinstance(tree.body, ast.Await):  # a coroutine is awaited in any case
@@ -42,15 +49,22 @@ def compile_expression(text: str) -> Expression:
     is_call = isinstance(tree.body, ast.Call)
     if isinstance(tree.body, ast.Call):
         tree.body = _taken_apart(tree.body)
-    code = compile(tree, "<call>", "eval", dont_inherit=True)
-    return Expression(code, is_call, needs_constructors)
+    return Expression(_compile(tree), is_call, needs_constructors)
+
+
+def _compile(source: str | ast.Expression) -> CodeType:
+    return compile(source, "<call>", "eval", dont_inherit=True)
+
+
+def _pack(*args: object, **kwargs: object) -> tuple[object, object]:
+    return args, kwargs
 
 
 def _taken_apart(call: ast.Call) -> ast.Tuple:
     names: list[ast.expr | None] = [
-        ast.Constant(keyword.arg, **_NOWHERE) if keyword.arg else None for keyword in call.keywords
+        ast.Constant(each.arg, **_NOWHERE) if each.arg else None for each in call.keywords
     ]
-    keywords = ast.Dict(names, [keyword.value for keyword in call.keywords], **_NOWHERE)
+    keywords = ast.Dict(names, [each.value for each in call.keywords], **_NOWHERE)
     arguments = ast.Tuple(call.args, _LOAD, **_NOWHERE)
     return ast.Tuple([call.func, arguments, keywords], _LOAD, **_NOWHERE)
 

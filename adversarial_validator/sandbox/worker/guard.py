@@ -26,7 +26,8 @@ class Breach(NamedTuple):
 
 
 class Guard:
-    def __init__(self, access: Access, on_stuck: Callable[[int | None], object]) -> None:
+    def __init__(self, access: Access, on_stuck: Callable[[], object]) -> None:
+        """`on_stuck` is called when code keeps swallowing interruptions. It must not return."""
         self._access = access
         self._reserve = bytes(_RESERVE_BYTES)
         self.filename = ""
@@ -39,7 +40,7 @@ class Guard:
         self.streams = Streams(self._on_flood, self._on_read)
         self.clock = Clock(
             self._on_expiry,
-            on_stuck=lambda frame: on_stuck(frames.current_line(frame, self.filename)),
+            on_stuck=on_stuck,
             is_importing=lambda frame: frames.is_importing(frame, self.filename),
         )
         sys.addaudithook(self._audit_hook())
@@ -47,6 +48,10 @@ class Guard:
     @property
     def has_run_out_of_memory(self) -> bool:
         return not self._reserve
+
+    def release_reserve(self) -> None:
+        """Make room to report that memory has run out."""
+        self._reserve = b""
 
     def reset(self) -> None:
         self.breach = None
@@ -64,7 +69,7 @@ class Guard:
         except BaseException as error:
             clock.is_running = False
             if isinstance(error, MemoryError):
-                self._reserve = b""  # room to report it
+                self.release_reserve()
             return error
         finally:
             clock.stop()

@@ -6,10 +6,12 @@ import os
 import sys
 from pathlib import Path
 
+_BUILTINS = vars(builtins)
+
 
 class InterpreterState:
     def __init__(self) -> None:
-        self._builtins = dict(vars(builtins))
+        self._builtins = _BUILTINS.copy()
         self._recursion_limit = sys.getrecursionlimit()
         self._max_digits = getattr(sys, "get_int_max_str_digits", lambda: None)()
         self._decimal_context = decimal.getcontext().copy()
@@ -17,13 +19,19 @@ class InterpreterState:
         self._environment = dict(os.environ)
         self._folder = Path.cwd()
 
+    def restore_essentials(self) -> bool:
+        """Restore the built-ins, using none, and the recursion limit. Whether either differed."""
+        if self._builtins == _BUILTINS and sys.getrecursionlimit() == self._recursion_limit:
+            return False
+        sys.setrecursionlimit(self._recursion_limit)
+        _BUILTINS.update(self._builtins)
+        for name in _BUILTINS.keys() - self._builtins.keys():
+            del _BUILTINS[name]
+        return True
+
     def restore(self, *, surroundings: bool) -> None:
         """`surroundings` also restores the environment and the working folder, which is slower."""
-        vars(builtins).update(self._builtins)
-        if len(vars(builtins)) != len(self._builtins):
-            for name in vars(builtins).keys() - self._builtins.keys():
-                delattr(builtins, name)
-        sys.setrecursionlimit(self._recursion_limit)
+        self.restore_essentials()
         if self._max_digits is not None:
             sys.set_int_max_str_digits(self._max_digits)
         decimal.setcontext(self._decimal_context.copy())

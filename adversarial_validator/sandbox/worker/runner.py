@@ -38,7 +38,7 @@ class Runner:
         self._confinement = confinement
         self._project = project
         self._token = 0
-        self._guard = Guard(confinement.access, self._give_up)
+        self._guard = Guard(confinement.access, on_stuck=lambda: self._give_up(None))
         self._subject = Subject(self._guard)
         self._recorder = functools.lru_cache(maxsize=8)(ArcRecorder)
 
@@ -55,7 +55,12 @@ class Runner:
             tasks[Task(request["task"])](request)
         except LoadFailedError as error:
             self._send(Kind.LOAD_FAILED, protocol.encode_outcome(error.outcome))
+        except MemoryError as error:  # the code's globals hold nearly all of it
+            self._guard.release_reserve()
+            self._give_up(error)
         except Exception as error:
+            if self._subject.undo_sabotage():
+                self._end(Outcome(Status.EXITED, message="broke the interpreter that ran it"))
             self._send(Kind.FAILED, traceback.format_exception_only(error)[-1].strip())
         else:
             self._send(Kind.DONE, self._is_fit())
@@ -125,8 +130,11 @@ class Runner:
     def _is_fit(self) -> bool:
         return not (self._guard.has_run_out_of_memory or self._subject.has_stray_threads)
 
-    def _give_up(self, line: int | None) -> NoReturn:
-        self._send(Kind.STUCK, [line or 0])
+    def _give_up(self, error: BaseException | None) -> NoReturn:
+        self._end(describe_failure(error, self._guard))
+
+    def _end(self, outcome: Outcome) -> NoReturn:
+        self._send(Kind.FATAL, protocol.encode_outcome(outcome))
         os._exit(1)
 
     def _send(self, kind: Kind, payload: object = None) -> None:

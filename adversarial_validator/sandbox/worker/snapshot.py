@@ -10,7 +10,7 @@ import io
 import random
 import sys
 from collections import OrderedDict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from types import (
     CellType,
     FunctionType,
@@ -39,6 +39,7 @@ class Snapshot:
         self._caches: list[Any] = []
         self._readings: list[tuple[Callable[[], object], object]] = []
         self._has_iterator = False
+        self._size = 0
         self._seen: dict[int, object] = {}
         self._walk([module], sys.maxsize)
         self._walk(neighbours, _MAX_ITEMS_ELSEWHERE)
@@ -71,9 +72,9 @@ class Snapshot:
             value = pending.popleft()
             if type(value) not in _ATOMS and id(value) not in self._seen:
                 self._seen[id(value)] = value
-                parts = self._record_contents(value) + self._record_attributes(value)
-                budget -= len(parts)
-                pending += parts
+                size_before = self._size
+                pending += self._record_contents(value) + self._record_attributes(value)
+                budget -= 1 + self._size - size_before
 
     def _watch(self, live: object, saved: object, restore: Callable[[Any], None]) -> None:
         self._live.append(live)
@@ -88,10 +89,11 @@ class Snapshot:
                 if value is sys.modules or value is sys.path:
                     return []
                 saved: Any = base(value)
+                self._size += len(saved)
                 self._watch(value, saved, functools.partial(_refill, base, value))
-                return [*saved.values()] if isinstance(saved, dict) else [*saved]
+                return _non_atoms(saved.values() if isinstance(saved, dict) else saved)
         if issubclass(kind, tuple | frozenset):
-            return [*value]
+            return _non_atoms(value)
         if kind is CellType:
             with contextlib.suppress(ValueError):  # an empty cell
                 contents = value.cell_contents
@@ -126,7 +128,7 @@ class Snapshot:
                 return []
             self._watch(vars(value), dict(vars(value)), functools.partial(_refill_class, value))
             return [*vars(value).values(), *value.__bases__]
-        if kind is SimpleNamespace or kind.__module__ in self._owners:
+        if kind is SimpleNamespace or kind.__module__ in self._owners or _is_container(kind):
             if hasattr(kind, "__slots__"):
                 read = functools.partial(_slot_values, value)
                 self._readings.append((read, read()))
@@ -135,11 +137,24 @@ class Snapshot:
         return []
 
 
+def _non_atoms(items: Collection[object]) -> list[object]:
+    if _ATOMS.issuperset(map(type, items)):  # a large table of numbers, without a Python loop
+        return []
+    return [item for item in items if type(item) not in _ATOMS]
+
+
 def _differ(live: object, saved: object) -> bool:
     try:
         return bool(live != saved)
     except Exception:  # such as an array, which has no single truth value
         return True
+
+
+def _is_container(kind: type) -> bool:
+    """A library's container written in Python, such as a ChainMap or a cache."""
+    return kind.__module__ == "queue" or (
+        kind.__module__ not in ("builtins", "os") and hasattr(kind, "__setitem__")
+    )
 
 
 def _state_reader(value: Any) -> Callable[[], object] | None:

@@ -70,6 +70,10 @@ class Subject:
                 self._overlay_failure = replace(failure, status=Status.INVALID, deliberate=False)
         return self._overlay_failure
 
+    def undo_sabotage(self) -> bool:
+        """Restore what the runner itself depends on. Whether a call had changed any of it."""
+        return self._after_loading.restore_essentials()
+
     def _apply_overlays(self) -> None:
         assert self._loader is not None
         if not self._compiled_overlays:
