@@ -85,7 +85,9 @@ def _names(function: Function) -> list[str]:
 
 def _forgotten_imports(outline: Outline, donor: Outline) -> list[str]:
     nodes = list(ast.walk(donor.function))
-    dotted = {n.value.id for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.value, ast.Name)}
+    dotted = {
+        n.value.id for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.value, ast.Name)
+    }
     bound = {*local_names(donor.function), *outline.definitions, *donor.definitions}
     return sorted((dotted - bound) & sys.stdlib_module_names)
 

@@ -48,6 +48,20 @@ def parameters_of(function: Function) -> list[ast.arg]:
     return [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
 
 
+def mutable_defaults(function: Function) -> dict[str, ast.expr]:
+    arguments = function.args
+    positional = [*arguments.posonlyargs, *arguments.args]
+    pairs = [
+        *zip(reversed(positional), reversed(arguments.defaults), strict=False),
+        *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True),
+    ]
+    return {
+        parameter.arg: default
+        for parameter, default in pairs
+        if isinstance(default, ast.List | ast.Dict | ast.Set | ast.Call)
+    }
+
+
 def local_names(function: Function) -> list[str]:
     """Every name bound inside the function, once each."""
     names = []

@@ -37,6 +37,20 @@ def make_patch(before: str, after: str, file_label: str) -> str:
     )
 
 
+def describe_change(before: str, after: str) -> str:
+    old, new = split_lines(before), split_lines(after)
+    changes = [opcode for opcode in _opcodes(old, new) if opcode[0] != "equal"]
+    _, old_from, old_to, new_from, new_to = changes[0]
+    removed, added = old[old_from:old_to], new[new_from:new_to]
+    if len(changes) > 1 or max(len(removed), len(added)) > 1:
+        return f"changed several lines, from line {old_from + 1}"
+    if removed and added:
+        return f"line {old_from + 1}: `{removed[0].strip()}` becomes `{added[0].strip()}`"
+    return (
+        f"line {old_from + 1}: {'added' if added else 'removed'} `{(added or removed)[0].strip()}`"
+    )
+
+
 def _git_lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 

@@ -84,7 +84,9 @@ def _comparisons(clause: str, parameters: list[str]) -> Iterator[Bound]:
 
     clause = re.sub(rf"(\w+) \(([<>]=? ?{_NUMBER})\)", spell_out, clause)
     for match in _CHAIN.finditer(clause):
-        if _describes_behaviour(clause, match) or re.search(r"[-+*/%] ?$", clause[2 : match.start()]):
+        if _describes_behaviour(clause, match) or re.search(
+            r"[-+*/%] ?$", clause[2 : match.start()]
+        ):
             continue
         if re.search(r"\bfor $", clause[: match.start()]) and match.start() > len("for "):
             continue

@@ -59,7 +59,11 @@ def _calls_with_results(text: str, name: str, parameters: list[str]) -> Iterator
         end = closing_bracket(text, match.end() - 1)
         node = expression_in(text[match.start() : end]) if end else None
         before = text[: match.start()].rpartition("\n")[2]
-        if not isinstance(node, ast.Call) or _DOUBT.search(before) or _OPERAND_BEFORE.search(before):
+        if (
+            not isinstance(node, ast.Call)
+            or _DOUBT.search(before)
+            or _OPERAND_BEFORE.search(before)
+        ):
             continue
         if call := as_value(node):
             if example := _with_result(call, text[end:]):

@@ -1,0 +1,68 @@
+"""The one place where a model is called: retries, events and the count of what it cost."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
+
+from adversarial_validator.errors import PromptTooLargeError
+from adversarial_validator.events import AgentStarted, Listener, ModelAnswered, TokensWritten
+from adversarial_validator.evidence.budget import Budget
+from adversarial_validator.models import Model
+from adversarial_validator.records import Prompt, Reply, Role
+
+Answer = TypeVar("Answer")
+SEEDS_FOR_EACH_RUN = 1_000
+
+
+class Asker:
+    def __init__(
+        self, models: Mapping[Role, Model], budget: Budget, seed: int, emit: Listener
+    ) -> None:
+        self.emit = emit
+        self.answers: list[ModelAnswered] = []
+        self.seconds = 0.0
+        self.refusal: str | None = None
+        """Why the model is no longer asked about this function."""
+        self.models, self._budget, self._seed = models, budget, seed
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.models) and self.refusal is None
+
+    def seed(self, index: int) -> int:
+        """A model seed that no run with another seed uses."""
+        return (self._seed * SEEDS_FOR_EACH_RUN + index) % 2**31
+
+    def announce(self, role: Role, activity: str) -> None:
+        self.emit(AgentStarted(role, activity))
+
+    def ask(
+        self, role: Role, tries: Iterable[Prompt], read: Callable[[Reply], Answer | None]
+    ) -> Answer | None:
+        """The first usable answer to these prompts."""
+        for prompt in tries if self.has_model else ():
+            try:
+                reply = self._reply(role, prompt)
+            except PromptTooLargeError as error:
+                self.refusal = (
+                    f"The function is too large for the model, so it went unused. {error}"
+                )
+                return None
+            answer = read(reply) or None
+            self.answers.append(ModelAnswered(role, prompt, reply, usable=answer is not None))
+            self.emit(self.answers[-1])
+            if answer is not None:
+                return answer
+        return None
+
+    def _reply(self, role: Role, prompt: Prompt) -> Reply:
+        self._budget.check()
+        start = time.monotonic()
+        try:
+            return self.models[role].ask(
+                prompt,
+                deadline=self._budget.deadline,
+                on_progress=lambda tokens, speed: self.emit(TokensWritten(role, tokens, speed)),
+            )
+        finally:
+            self.seconds += time.monotonic() - start

@@ -1,0 +1,57 @@
+"""Building the prompts about one function so that they share the longest possible prefix."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from adversarial_validator.agents.prompts import words
+from adversarial_validator.records import Message, Prompt
+from adversarial_validator.source.excerpt import Excerpt, excerpt_of
+from adversarial_validator.source.outline import Outline
+
+FENCE = "```python\n"
+END_OF_FUNCTION = ("\n```", "\ndef ", "\nclass ", "\nif ", "\n#", "\nprint", "\nassert ")
+MIN_BODY_TOKENS = 300
+LINE_TOKENS = 60
+
+
+@dataclass(frozen=True)
+class Conversation:
+    name: str
+    excerpt: Excerpt
+
+    def blind_rewrite(self, temperature: float, seed: int) -> Prompt:
+        """Has the model write the body without seeing it."""
+        opening = FENCE + self.excerpt.head
+        return Prompt((self._task,), self._body_tokens, temperature, seed, opening, END_OF_FUNCTION)
+
+    def lines(
+        self, request: str, opening: str, count: int, temperature: float, seed: int
+    ) -> Prompt:
+        """Asks for `count` lines of code about the function, with its body in view."""
+        stop = ("\n", " #") if count == 1 else ("\n```", "\n\n")
+        messages, max_tokens = self._with_code(request), count * LINE_TOKENS
+        return Prompt(messages, max_tokens, temperature, seed, FENCE + opening, stop)
+
+    def revision(self, request: str, temperature: float, seed: int) -> Prompt:
+        """Asks for a new version of the function, with its body in view."""
+        opening = FENCE + self.excerpt.restart
+        messages = self._with_code(request)
+        return Prompt(messages, self._body_tokens, temperature, seed, opening, END_OF_FUNCTION)
+
+    @classmethod
+    def about(cls, code: Outline, spec: str) -> Self:
+        return cls(code.function.name, excerpt_of(code, spec))
+
+    @property
+    def _task(self) -> Message:
+        return Message("user", words("task", name=self.name))
+
+    @property
+    def _body_tokens(self) -> int:
+        return max(MIN_BODY_TOKENS, len(self.excerpt.body) // 3)
+
+    def _with_code(self, request: str) -> tuple[Message, ...]:
+        # The code stands as the model's own answer to the task, so it continues the text that
+        # the blind rewrites left in Ollama's cache.
+        code = f"{FENCE}{self.excerpt.head}{self.excerpt.body}\n```"
+        return self._task, Message("assistant", code), Message("user", request)

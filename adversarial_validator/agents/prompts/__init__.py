@@ -1,0 +1,28 @@
+"""The words sent to the model, kept in the template files beside this one.
+
+Every prompt about a function starts with the same task and the same head of the function, so
+Ollama reads that part once.
+"""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    return Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def words(template: str, **values: object) -> str:
+    return _environment().get_template(f"{template}.j2").render(values).strip()

@@ -1,0 +1,34 @@
+"""The time that one function may take."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from adversarial_validator.errors import OutOfTimeError
+
+
+class Budget:
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._reserve = min(seconds * 0.15, 3.0)
+        self.deadline = time.monotonic() + seconds - self._reserve
+
+    def check(self) -> None:
+        if time.monotonic() >= self.deadline:
+            raise OutOfTimeError(f"The {self.seconds:g} s ran out. Raise --time-budget.")
+
+    def share(self, fraction: float, at_most: float) -> float:
+        """A deadline for one step, so that a slow function cannot spend everything on it."""
+        return min(self.deadline, time.monotonic() + min(self.seconds * fraction, at_most))
+
+    def release_reserve(self) -> None:
+        """Add the time that was held back for writing up the result."""
+        self.deadline += self._reserve * 0.8
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        start = time.monotonic()
+        try:
+            yield
+        finally:
+            self.deadline += time.monotonic() - start

@@ -1,0 +1,45 @@
+"""Small edits to a function: tried as repairs, and run as mutants to grade the tests."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from adversarial_validator.evidence.edits.calls import call_edits
+from adversarial_validator.evidence.edits.operands import borrowed_edits, operand_edits
+from adversarial_validator.evidence.edits.operators import operator_edits
+from adversarial_validator.evidence.edits.scope import Edit, Scope
+from adversarial_validator.evidence.edits.statements import aliasing_edits, statement_edits
+from adversarial_validator.evidence.vocabulary import Vocabulary
+from adversarial_validator.source.outline import Outline
+
+__all__ = ["Edit", "mutants_of", "small_edits"]
+
+MAX_EDITS = 5_000
+MAX_MUTANTS = 60
+
+
+def small_edits(outline: Outline, words: Vocabulary, donors: Sequence[Outline] = ()) -> list[Edit]:
+    """Edits to the function and its helpers, likeliest first. `donors` lend expressions."""
+    edits: dict[tuple[int, int, str], Edit] = {}
+    for function in (outline.function, *outline.helpers):
+        scope = Scope(outline, function, words)
+        for family in (
+            operator_edits(scope),
+            operand_edits(scope),
+            call_edits(scope),
+            statement_edits(scope),
+            aliasing_edits(scope),
+            borrowed_edits(scope, donors),
+        ):
+            for edit in islice(family, MAX_EDITS):
+                if edit.text != outline.source[edit.start : edit.stop]:
+                    edits.setdefault((edit.start, edit.stop, edit.text), edit)
+    return sorted(edits.values(), key=lambda edit: -edit.weight)[:MAX_EDITS]
+
+
+def mutants_of(outline: Outline) -> list[Edit]:
+    """The classic mutation operators, spread evenly over the function."""
+    scope = Scope(outline, outline.function, Vocabulary())
+    families = (operator_edits(scope), operand_edits(scope), statement_edits(scope))
+    mutants = [edit for family in families for edit in family if edit.is_mutant]
+    mutants.sort(key=lambda edit: edit.start)
+    return mutants[:: -(-len(mutants) // MAX_MUTANTS) or 1]

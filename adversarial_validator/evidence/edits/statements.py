@@ -1,0 +1,142 @@
+"""Edits for a statement that is needless, missing or in the wrong place."""
+
+import ast
+from collections.abc import Iterator
+from itertools import pairwise
+
+from adversarial_validator.evidence.edits.scope import Edit, Scope
+from adversarial_validator.source.files import split_lines
+from adversarial_validator.source.outline import (
+    body_of,
+    last_name,
+    mutable_defaults,
+    names_used,
+    parameters_of,
+)
+
+
+def statement_edits(scope: Scope) -> Iterator[Edit]:
+    for block in _blocks(scope):
+        for statement in block:
+            yield from _removals(scope, statement, is_alone=len(block) == 1)
+            yield from _moves(scope, statement)
+            if isinstance(statement, ast.While):
+                yield from _missing_steps(scope, statement)
+        for first, second in pairwise(block):
+            start, stop = scope.outline.line_span(first)[0], scope.outline.line_span(second)[1]
+            between = scope.outline.source[
+                scope.outline.line_span(first)[1] : scope.outline.line_span(second)[0]
+            ]
+            swapped = _lines(scope, second) + between + _lines(scope, first)
+            yield Edit(start, stop, swapped, first.lineno, 0.15)
+
+
+def _blocks(scope: Scope) -> Iterator[list[ast.stmt]]:
+    blocks = [body_of(scope.function)]
+    for node in scope.nodes:
+        if isinstance(node, ast.stmt):
+            blocks += [getattr(node, part, []) for part in ("body", "orelse")]
+    for block in blocks:
+        starts = all(scope.outline.starts_line(statement) for statement in block)
+        if block and starts and not scope.text(block[0]).startswith("elif"):
+            yield block
+
+
+def _lines(scope: Scope, statement: ast.stmt, indent: str | None = None) -> str:
+    """The statement's lines, moved to `indent`."""
+    own = scope.outline.indent(statement)
+    lines = split_lines(scope.outline.whole_lines(statement).rstrip("\n") + "\n")
+    new = own if indent is None else indent
+    return "".join(new + line.removeprefix(own) if line.strip() else line for line in lines)
+
+
+def _replace(
+    scope: Scope, statement: ast.stmt, text: str, weight: float, is_mutant: bool = False
+) -> Edit:
+    return Edit(*scope.outline.line_span(statement), text, statement.lineno, weight, is_mutant)
+
+
+def _append(scope: Scope, after: ast.stmt, text: str, weight: float) -> Edit:
+    return _replace(scope, after, _lines(scope, after) + text, weight)
+
+
+def _removals(scope: Scope, statement: ast.stmt, *, is_alone: bool) -> Iterator[Edit]:
+    indent = scope.outline.indent(statement)
+    if not is_alone and not isinstance(statement, ast.Pass):
+        is_simple = isinstance(statement, ast.AugAssign | ast.Expr | ast.Break | ast.Continue)
+        yield _replace(scope, statement, "", 0.6, is_mutant=is_simple)
+    match statement:
+        case ast.Break():
+            yield _replace(scope, statement, f"{indent}continue\n", 0.5, is_mutant=True)
+        case ast.Continue():
+            yield _replace(scope, statement, f"{indent}break\n", 0.5, is_mutant=True)
+        case ast.If(body=body, orelse=orelse) if scope.outline.starts_line(body[0]):
+            yield _replace(scope, statement, "".join(_lines(scope, s, indent) for s in body), 0.3)
+            start, stop = (
+                scope.outline.line_span(body[-1])[1],
+                scope.outline.line_span(statement)[1],
+            )
+            if orelse:
+                yield Edit(start, stop, "", statement.lineno, 0.3)
+            elif isinstance(scope.parents[statement], ast.FunctionDef | ast.For | ast.While):
+                at = scope.outline.span(statement)[0]
+                yield Edit(at, at + len("if"), "while", statement.lineno, 0.15)
+                yield Edit(at, at + len("if"), "elif", statement.lineno, 0.2)
+
+
+def _moves(scope: Scope, statement: ast.stmt) -> Iterator[Edit]:
+    """The last statement of a block moved out of it, or repeated after it."""
+    if not isinstance(statement, ast.If | ast.For | ast.While):
+        return
+    indent = scope.outline.indent(statement)
+    block = statement.orelse or statement.body
+    if len(block) > 1 and scope.outline.starts_line(block[-1]):
+        yield _replace(scope, block[-1], _lines(scope, block[-1], indent), 0.4)
+    if isinstance(statement, ast.If):
+        return
+    for inner in ast.walk(statement):
+        if isinstance(inner, ast.Expr) and scope.outline.starts_line(inner):
+            yield _append(scope, statement, _lines(scope, inner, indent), 0.15)
+            match inner.value:
+                case ast.Call(args=[ast.Name(id=leftover)]):
+                    deeper = scope.outline.indent(statement.body[0])
+                    flush = f"{indent}if {leftover}:\n{_lines(scope, inner, deeper)}"
+                    yield _append(scope, statement, flush, 0.15)
+
+
+def _missing_steps(scope: Scope, loop: ast.While) -> Iterator[Edit]:
+    last = loop.body[-1]
+    indent = scope.outline.indent(last)
+    watched = [name for name in scope.variables if name in names_used(loop.test)]
+    for name in watched:
+        for step in ("+= 1", "-= 1", "//= 2", "//= 10", *(f"//= {v}" for v in scope.variables)):
+            yield _append(scope, last, f"{indent}{name} {step}\n", 0.3)
+    for node in scope.nodes:
+        if isinstance(node, ast.Assign) and last_name(node.targets[0]) in watched:
+            yield _append(scope, last, f"{indent}{scope.text(node)}\n", 0.3)
+
+
+def aliasing_edits(scope: Scope) -> Iterator[Edit]:
+    """Copy an argument before it is changed, and make a mutable default afresh for each call."""
+    statements = body_of(scope.function)
+    if not statements or not scope.outline.starts_line(statements[0]):
+        return
+    top, indent = scope.outline.line_span(statements[0])[0], scope.outline.indent(statements[0])
+    names = [parameter.arg for parameter in parameters_of(scope.function)]
+    for node in scope.nodes:
+        match node:
+            case ast.Assign(value=ast.Name(id=name) as value) if name in names:
+                yield scope.replace(value, f"{name}.copy()", 0.3)
+            case ast.Expr(value=ast.Call(func=ast.Attribute(ast.Name(id=name), "sort")) as call):
+                arguments = ", ".join([name, *map(scope.text, call.keywords)])
+                yield Edit(
+                    *scope.outline.span(node), f"{name} = sorted({arguments})", node.lineno, 0.3
+                )
+    for name in names:
+        yield Edit(top, top, f"{indent}{name} = {name}.copy()\n", statements[0].lineno, 0.05)
+    unit = indent.removeprefix(scope.outline.indent(scope.function))
+    for name, default in mutable_defaults(scope.function).items():
+        start, stop = scope.outline.span(default)
+        guard = f"{indent}if {name} is None:\n{indent}{unit}{name} = {scope.text(default)}\n"
+        text = f"None{scope.outline.source[stop:top]}{guard}"
+        yield Edit(start, top, text, statements[0].lineno, 0.3)

@@ -1,0 +1,136 @@
+"""Crashes and hangs, graded by how sure we are that the input is valid."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from adversarial_validator.evidence.casefile import SMALL_NUMBER, Casefile, Exhibit, magnitude
+from adversarial_validator.evidence.panel import Panel
+from adversarial_validator.evidence.runner import STALLS, has_answer, has_failed, in_words
+from adversarial_validator.evidence.signature import Input
+from adversarial_validator.evidence.validity import Validity
+from adversarial_validator.records import Check, Expectation, Fault, Finding, Grade, Origin
+from adversarial_validator.sandbox import Outcome
+from adversarial_validator.source.outline import last_line, names_used
+
+MAX_KINDS = 3
+_MAY_BE_OUR_GUESS = ("TypeError", "AttributeError", "KeyError")
+_GROWS_WITH_INPUT = ("RecursionError", "OverflowError", "MemoryError")
+_RUNAWAY = "runaway"
+
+
+def failure_exhibits(case: Casefile, panel: Panel) -> Iterator[Exhibit]:
+    """One for each kind of exception and line that raises it."""
+    kinds: dict[object, list[Input]] = defaultdict(list)
+    for candidate, outcome in case.observe().items():
+        if counts_as_failure(case, candidate, outcome):
+            kinds[_kind(outcome)].append(candidate)
+    surest_first = sorted(kinds.items(), key=lambda item: -max(map(case.validity, item[1])))
+    for kind, failing in surest_first[:MAX_KINDS]:
+
+        def still_failing(inputs: Sequence[Input], kind: object = kind) -> Iterator[Input]:
+            return (
+                i for i, o in case.observe(inputs).items() if has_failed(o) and _kind(o) == kind
+            )
+
+        # Each try at a smaller hang costs a time limit, and the first is small already.
+        smallest = case.smallest(failing, (lambda _: ()) if kind == _RUNAWAY else still_failing)
+        outcome = case.observe([smallest])[smallest]
+        grade, basis = _grade(case, panel, smallest, outcome, failing)
+        if grade is not Grade.QUESTION:
+            [outcome] = case.runner.run_patiently(case.program, [smallest.call], measure=True)
+        if has_failed(outcome):
+            fault = Fault.HANG if outcome.status in STALLS else Fault.CRASH
+            yield case.exhibit(
+                Finding(
+                    grade, fault, smallest.call, "a result", in_words(outcome), basis, outcome.line
+                ),
+                Check(
+                    smallest.call, Expectation.COMPLETES, "", Origin.GENERAL_RULE, "exposes the bug"
+                ),
+            )
+
+
+def counts_as_failure(case: Casefile, candidate: Input, outcome: Outcome) -> bool:
+    if not has_failed(outcome) or outcome.touched_files:
+        return False
+    if outcome.exception and case.statement.mentions(outcome.exception):
+        return False
+    if case.domain.guessed and outcome.exception in _MAY_BE_OUR_GUESS:
+        return False
+    if case.trusted and not any(map(has_answer, case.consult(case.trusted, [candidate]).values())):
+        return False
+    is_costly = outcome.status in STALLS or outcome.exception in _GROWS_WITH_INPUT
+    is_small = magnitude(candidate) <= SMALL_NUMBER and len(candidate.call) < 80
+    return is_small or not is_costly or candidate in case.domain.examples
+
+
+def _kind(outcome: Outcome) -> object:
+    return _RUNAWAY if outcome.status in STALLS else (outcome.exception, outcome.line)
+
+
+def _grade(
+    case: Casefile, panel: Panel, smallest: Input, outcome: Outcome, failing: list[Input]
+) -> tuple[Grade, str]:
+    validity = case.validity(smallest)
+    if outcome.exception == "NameError":
+        return Grade.CONFIRMED, "The code uses a name that is never defined."
+    if validity is Validity.DOUBTFUL:
+        return Grade.QUESTION, "Nothing you wrote says whether this input is allowed."
+    if smallest in case.domain.examples:
+        return Grade.CONFIRMED, "The input is one of your examples."
+    if validity is Validity.STATED and case.domain.bounds:
+        return Grade.CONFIRMED, "The input is inside the range that you stated."
+    if outcome.status in STALLS and _is_in_stuck_loop(case, outcome.line):
+        return Grade.LIKELY, "Nothing inside the loop changes what its condition reads."
+    plain = [i for i in failing if case.validity(i)]
+    if (
+        not case.domain.guessed
+        and len(plain) == len(case.plain_inputs) > 10
+        and _is_misuse(outcome)
+    ):
+        return Grade.LIKELY, "It fails on every ordinary input of the right types."
+    if panel.handles(plain):
+        return (
+            Grade.LIKELY,
+            "The input is ordinary, and independent implementations agree on a result.",
+        )
+    return (
+        Grade.QUESTION,
+        "The input looks ordinary, but nothing you wrote says that it is allowed.",
+    )
+
+
+def _is_misuse(outcome: Outcome) -> bool:
+    """Unlike a ValueError or an IndexError, these do not come from text in the wrong format."""
+    return outcome.exception in (
+        "TypeError",
+        "AttributeError",
+        "UnboundLocalError",
+        "RecursionError",
+    )
+
+
+def _is_in_stuck_loop(case: Casefile, line: int | None) -> bool:
+    loops = [
+        node
+        for node in ast.walk(case.current.function)
+        if isinstance(node, ast.While) and node.lineno <= (line or 0) <= last_line(node)
+    ]
+    return any(map(_is_stuck, loops))
+
+
+def _is_stuck(loop: ast.While) -> bool:
+    watched = names_used(loop.test) - {"len"}
+    if not watched or any(
+        isinstance(n, ast.Attribute | ast.NamedExpr) for n in ast.walk(loop.test)
+    ):
+        return False
+    for node in (inner for statement in loop.body for inner in ast.walk(statement)):
+        if isinstance(node, ast.Break | ast.Return | ast.Raise | ast.Yield):
+            return False
+        is_written = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+        is_lent = isinstance(node, ast.Call) and names_used(node.func) & watched
+        if is_lent or (is_written and names_used(node) & watched):
+            return False
+    return True

@@ -1,0 +1,109 @@
+"""What the model's references say, and how far each has earned trust for this function."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from adversarial_validator.evidence.casefile import Casefile, Outcomes
+from adversarial_validator.evidence.claims import Claim, claim_from
+from adversarial_validator.evidence.runner import has_answer
+from adversarial_validator.evidence.signature import Input
+from adversarial_validator.records import Origin
+from adversarial_validator.sandbox import Outcome, Status, agree
+from adversarial_validator.source.outline import Outline
+
+MIN_ANSWERED = 0.9
+"""The share of the code's answers that a reference must also have, to stand for all of it."""
+
+
+@dataclass(frozen=True)
+class Camp:
+    """References that agree with each other on every plain input that they both answer."""
+
+    members: tuple[Outline, ...]
+    answers: Outcomes
+    """Where all of the members answer."""
+    disputes: tuple[Input, ...]
+    """Where the code gives another answer, smallest first."""
+
+    def claims(self, inputs: Sequence[Input] | None = None) -> list[Claim]:
+        count = len(self.members)
+        who = "An implementation" if count == 1 else f"{count} implementations"
+        basis = f"{who} written from the docstring alone {'gives' if count == 1 else 'give'} this."
+        return [
+            claim_from(i.call, self.answers[i], basis, Origin.MODEL_REFERENCES)
+            for i in (self.answers if inputs is None else inputs)
+        ]
+
+
+class Panel:
+    """The references, compared with the current code on the plain inputs known so far."""
+
+    def __init__(self, case: Casefile) -> None:
+        self._case = case
+        self._may_refuse = case.statement.mentions(r"raises?|raising|\w*error|exception")
+        self.references = [] if case.variability else list(case.references)
+        self.outcomes = case.observe(case.plain_inputs)
+
+    def answers(self, reference: Outline, inputs: Sequence[Input]) -> dict[Input, Outcome]:
+        """A reference that fails, or refuses where nothing says it may, has no opinion."""
+        return {
+            candidate: outcome
+            for candidate, outcome in self._case.consult(reference, inputs).items()
+            if outcome.status is Status.RETURNED or (has_answer(outcome) and self._may_refuse)
+        }
+
+    @cached_property
+    def camps(self) -> list[Camp]:
+        """Largest first."""
+        groups: list[tuple[list[Outline], dict[Input, Outcome]]] = []
+        answered = [i for i, outcome in self.outcomes.items() if outcome.status is Status.RETURNED]
+        for reference in self.references:
+            own = self.answers(reference, self._case.plain_inputs)
+            if not own or sum(i in own for i in answered) < MIN_ANSWERED * len(answered):
+                continue
+            for members, shared in groups:
+                if all(agree(outcome, own[i]) for i, outcome in shared.items() if i in own):
+                    members.append(reference)
+                    for unanswered in shared.keys() - own.keys():
+                        del shared[unanswered]
+                    break
+            else:
+                groups.append(([reference], own))
+        camps = [Camp(tuple(m), shared, tuple(self.disputes(shared))) for m, shared in groups]
+        return sorted(camps, key=lambda camp: (-len(camp.members), len(camp.disputes)))
+
+    def disputes(self, answers: Outcomes) -> list[Input]:
+        outcomes = self._case.observe(list(answers))
+        return [
+            candidate
+            for candidate, outcome in outcomes.items()
+            if (outcome.status is Status.RETURNED or (has_answer(outcome) and self._may_refuse))
+            and not agree(outcome, answers[candidate])
+        ]
+
+    @property
+    def support(self) -> Camp | None:
+        """References that match the code everywhere, though they never saw it."""
+        return next((camp for camp in self.camps if not camp.disputes), None)
+
+    @property
+    def opposition(self) -> Camp | None:
+        return next((camp for camp in self.camps if camp.disputes), None)
+
+    def handles(self, failing: Sequence[Input]) -> bool:
+        """References that otherwise match the code agree on a result where it fails."""
+        camp = self.support
+        if camp is None or len(camp.members) < 2 or not self._case.statement.text:
+            return False
+        return all(i in camp.answers and camp.answers[i].status is Status.RETURNED for i in failing)
+
+    def still_disputed(self, camp: Camp, inputs: Sequence[Input]) -> Camp:
+        """The same camp's view of other inputs."""
+        first, *others = [self.answers(member, inputs) for member in camp.members]
+        shared = {
+            candidate: outcome
+            for candidate, outcome in first.items()
+            if all(candidate in other and agree(outcome, other[candidate]) for other in others)
+        }
+        return Camp(camp.members, shared, tuple(self.disputes(shared)))

@@ -1,0 +1,196 @@
+"""Choosing among repairs that all pass their trial, by running them."""
+
+import ast
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from adversarial_validator.errors import InputError
+from adversarial_validator.evidence.casefile import Outcomes
+from adversarial_validator.evidence.panel import Panel
+from adversarial_validator.evidence.runner import has_answer, has_failed
+from adversarial_validator.evidence.screening import edits_meeting
+from adversarial_validator.evidence.trial import Trial
+from adversarial_validator.records import RepairMethod
+from adversarial_validator.sandbox import Outcome, Status, agree
+from adversarial_validator.sandbox.values import parse
+from adversarial_validator.source.outline import Outline, last_line, local_names, walk_body
+
+MAX_CANDIDATES = 24
+ENOUGH_WHEN_SPECIFIED = 4
+UNSEEN_REPAIR = 0.03
+"""The weight of the possibility that the right repair is none of ours."""
+REFERENCE_VOTE = 30.0
+
+
+@dataclass(frozen=True)
+class Candidate:
+    code: Outline
+    method: RepairMethod
+    weight: float
+
+
+@dataclass(frozen=True)
+class Choice:
+    candidate: Candidate
+    share: float
+    """Of all the weight, the part held by the repairs that behave like this one."""
+
+
+def small_edit_candidates(trial: Trial) -> list[Candidate]:
+    case = trial.case
+    suspicion = _suspicion(trial)
+    edits = edits_meeting(case, trial.demands, set(suspicion) or None)
+    edits.sort(key=lambda edit: -edit.weight * suspicion.get(edit.line, 1.0))
+    candidates: list[Candidate] = []
+    for edit in edits:
+        try:
+            code = Outline(edit.applied_to(case.current), case.current.name)
+        except InputError:
+            continue
+        weight = edit.weight * suspicion.get(edit.line, 1.0) * _reads_well(trial, code)
+        candidates.append(Candidate(code, RepairMethod.SMALL_EDIT, weight))
+    candidates.sort(key=lambda candidate: -candidate.weight)
+    admitted: list[Candidate] = []
+    enough = ENOUGH_WHEN_SPECIFIED if trial.is_fully_specified else MAX_CANDIDATES
+    for candidate in candidates[: 2 * MAX_CANDIDATES]:
+        if len(admitted) < enough and trial.admits(candidate.code):
+            admitted.append(candidate)
+    return admitted
+
+
+def _suspicion(trial: Trial) -> dict[int, float]:
+    """From 0.5 to 1 for each line near those that failing calls ran: higher if few others did."""
+    failing = [_lines_run([outcome]) for outcome in trial.failing_outcomes()[:50]]
+    passing = [_lines_run([outcome]) for outcome in trial.passing_outcomes()[:200]]
+    if not failing or not all(failing):
+        return {}
+    failed, passed = (
+        Counter(line for lines in runs for line in lines) for runs in (failing, passing)
+    )
+    scores = {
+        line: 0.5 + count / math.sqrt(len(failing) * (count + passed[line])) / 2
+        for line, count in failed.items()
+    }
+    # Coverage names a statement by its first line, and a missing step may follow a line not run.
+    for function in (trial.case.current.function, *trial.case.current.helpers):
+        for node in ast.walk(function):
+            if isinstance(node, ast.stmt) and node.lineno in failed and node is not function:
+                for line in range(node.lineno, last_line(node) + 1):
+                    scores.setdefault(line, 0.5)
+    return scores
+
+
+def _lines_run(outcomes: Iterable[Outcome]) -> set[int]:
+    return {line for outcome in outcomes for arc in outcome.arcs for line in arc if line > 0}
+
+
+def _reads_well(trial: Trial, code: Outline) -> float:
+    """Authors use the variables that they make, and the constants that they document."""
+    case = trial.case
+    factor = 0.15 ** (_unused_names(code) - _unused_names(case.current))
+    documented = {*case.stated_words.numbers, *case.stated_words.strings} - {0, 1}
+    factor *= 3.0 ** (
+        len(documented & _constants(code)) - len(documented & _constants(case.current))
+    )
+    return factor * 0.1 ** (_idle_operations(code) - _idle_operations(case.current))
+
+
+def _unused_names(code: Outline) -> int:
+    unused = 0
+    for function in (code.function, *code.helpers):
+        names = [node for node in walk_body(function) if isinstance(node, ast.Name)]
+        read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
+        unused += sum(name not in read and name != "_" for name in local_names(function))
+    return unused
+
+
+def _constants(code: Outline) -> set[object]:
+    return {node.value for node in walk_body(code.function) if isinstance(node, ast.Constant)}
+
+
+def _idle_operations(code: Outline) -> int:
+    """Such as `x + 0`, `x * 1` and `x == x`."""
+    idle = 0
+    for node in walk_body(code.function):
+        match node:
+            case ast.BinOp(op=operator, right=operand) | ast.AugAssign(op=operator, value=operand):
+                neutral = "[01]" if isinstance(operator, ast.Mult | ast.FloorDiv | ast.Pow) else "0"
+                idle += bool(re.fullmatch(rf"{neutral}(\.0)?", ast.unparse(operand)))
+            case ast.Compare(left=left, comparators=[right]):
+                idle += ast.dump(left) == ast.dump(right)
+    return idle
+
+
+def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice | None:
+    """The best repair of the heaviest group that behaves alike."""
+    if not candidates:
+        return None
+    case = trial.case
+    panel = Panel(case)
+    votes = [panel.answers(reference, trial.sample) for reference in panel.references]
+    behaviours = [case.observe(trial.sample, candidate.code) for candidate in candidates]
+    failures = [
+        sum(map(has_failed, outcomes.values())) / max(len(outcomes), 1) for outcomes in behaviours
+    ]
+    groups: list[tuple[Outcomes, list[tuple[float, Candidate]]]] = []
+    for candidate, outcomes, failure_rate in zip(candidates, behaviours, failures, strict=True):
+        weight = candidate.weight * _runs_well(trial, candidate.code, outcomes)
+        weight *= 0.2 if failure_rate > min(failures) else 1.0
+        own = [
+            vote
+            for reference, vote in zip(panel.references, votes, strict=True)
+            if reference is not candidate.code
+        ]
+        weight *= REFERENCE_VOTE ** sum(_behave_alike(outcomes, vote) for vote in own)
+        group = next((members for known, members in groups if _behave_alike(outcomes, known)), None)
+        if group is None:
+            groups.append((outcomes, group := []))
+        group.append((weight, candidate))
+    totals = [sum(weight for weight, _ in members) for _, members in groups]
+    best = groups[totals.index(max(totals))][1]
+    order = list(RepairMethod)
+    _, winner = min(best, key=lambda pair: (order.index(pair[1].method), -pair[0]))
+    if trial.is_fully_specified:
+        return Choice(winner, 1.0)
+    return Choice(winner, max(totals) / (sum(totals) + UNSEEN_REPAIR * _room_for_luck(trial)))
+
+
+def _behave_alike(left: Outcomes, right: Outcomes) -> bool:
+    shared = [i for i in left if i in right and has_answer(left[i]) and has_answer(right[i])]
+    is_comparable = len(shared) >= 0.5 * min(len(left), len(right))
+    return bool(shared) and is_comparable and all(agree(left[i], right[i]) for i in shared)
+
+
+def _runs_well(trial: Trial, code: Outline, outcomes: Outcomes) -> float:
+    """Authors do not write code that never runs, or results of a type that no example has."""
+    case = trial.case
+    stated = case.claim_outcomes(case.example_claims, code)
+    before = [*case.observe(trial.sample).values(), *case.claim_outcomes(case.example_claims)]
+    newly_dead = _dead_statements(code, [*outcomes.values(), *stated]) - _dead_statements(
+        case.current, before
+    )
+    factor = 0.1 if newly_dead > 0 else 3.0 if newly_dead < 0 else 1.0
+    values = {outcome.value for outcome in outcomes.values() if outcome.status is Status.RETURNED}
+    if len(values) == 1 < len({outcome.value for outcome in before}):
+        factor *= 0.02
+    usual = {type(parse(outcome.value)) for outcome in (*stated, *before) if outcome.value}
+    return factor * (1.0 if {type(parse(value)) for value in values} <= usual else 0.2)
+
+
+def _dead_statements(code: Outline, outcomes: Iterable[Outcome]) -> int:
+    run = _lines_run(outcomes)
+    return sum(
+        isinstance(node, ast.stmt) and node.lineno not in run for node in walk_body(code.function)
+    )
+
+
+def _room_for_luck(trial: Trial) -> float:
+    """How easily a wrong edit meets the claims: easily if they are few, or only True and False."""
+    bits = sum(
+        1 if claim.expected in ("True", "False", "None") else 2 + min(len(claim.expected), 6)
+        for claim in trial.case.example_claims
+    )
+    return 40 / (1 + bits) ** 1.3

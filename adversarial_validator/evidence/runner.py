@@ -1,0 +1,160 @@
+"""Running versions of the target's module in the sandbox, each call once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+from adversarial_validator.errors import LoadError
+from adversarial_validator.evidence.budget import Budget
+from adversarial_validator.records import Branch
+from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
+
+QUICK_SECONDS = 0.05
+SCREEN_SECONDS = 0.01
+MAX_STALLS = 3
+STALLS = (Status.HUNG, Status.EXHAUSTED)
+
+Demand: TypeAlias = tuple[str, Outcome | None]
+"""A call and the outcome required of it. None requires only that it does not fail."""
+
+
+class Runner:
+    def __init__(self, sandbox: Sandbox, original: Program, budget: Budget) -> None:
+        self.original = original
+        self.budget = budget
+        self.stalled_calls: set[str] = set()
+        self._sandbox = sandbox
+        self._known: dict[tuple[Program, bool], dict[str, Outcome]] = defaultdict(dict)
+        self._patient: set[tuple[Program, str]] = set()
+
+    def version(self, source: str) -> Program:
+        return replace(self.original, source=source)
+
+    def load(self, program: Program) -> None:
+        """Raise LoadError if the module does not import."""
+        self._sandbox.run(program, [], deadline=self.budget.deadline)
+
+    def branches(self, program: Program) -> list[Branch]:
+        branches = self._sandbox.branches(program, deadline=self.budget.deadline)
+        self.budget.check()
+        return branches
+
+    def run(
+        self, program: Program, calls: Sequence[str], *, measure: bool = False
+    ) -> list[Outcome]:
+        """Put small calls first: after a few stalls or a share of the time, the rest are not run."""
+        known = self._known[program, measure]
+        if new := [call for call in dict.fromkeys(calls) if call not in known]:
+            outcomes = self._run(program, new, measure, QUICK_SECONDS, MAX_STALLS, 0.1)
+            known.update(zip(new, outcomes, strict=True))
+        return [known[call] for call in calls]
+
+    def run_patiently(
+        self, program: Program, calls: Sequence[str], *, measure: bool
+    ) -> list[Outcome]:
+        """Like `run`, but the calls that stalled get long enough to tell slow from endless."""
+        known = self._known[program, measure]
+        for call, outcome in zip(calls, self.run(program, calls, measure=measure), strict=True):
+            if (
+                outcome.status in (Status.HUNG, Status.NOT_RUN)
+                and (program, call) not in self._patient
+            ):
+                self._patient.add((program, call))
+                limit = min(self.budget.seconds / 5, 5.0)
+                [again] = self._run(program, [call], False, limit, 1, 0.5)
+                known[call] = replace(again, arcs=outcome.arcs)
+            if known[call].status is Status.HUNG:
+                break
+        return [known[call] for call in calls]
+
+    def run_again(
+        self,
+        program: Program,
+        calls: Sequence[str],
+        *,
+        keep_state: bool = False,
+        other_hash_seed: bool = False,
+    ) -> list[Outcome]:
+        """A second opinion, under other conditions than `run`'s."""
+        return self._sandbox.run(
+            program,
+            calls,
+            limit=QUICK_SECONDS,
+            max_stalls=1,
+            keep_state=keep_state,
+            other_hash_seed=other_hash_seed,
+            deadline=self.budget.share(0.1, 3.0),
+        )
+
+    def screen(
+        self, program: Program, overlays: Sequence[str], demands: Sequence[Demand], share: float
+    ) -> list[int | None]:
+        """For each overlay, the first demand that it breaks; None for none, -1 if time ran out."""
+        if not overlays:
+            return []
+        deadline = self.budget.share(share, 15.0)
+        return self._sandbox.screen(
+            program, overlays, demands, limit=SCREEN_SECONDS, deadline=deadline
+        )
+
+    def _run(
+        self,
+        program: Program,
+        calls: list[str],
+        measure: bool,
+        limit: float,
+        stalls: int,
+        share: float,
+    ) -> list[Outcome]:
+        self.budget.check()
+        try:
+            outcomes = self._sandbox.run(
+                program,
+                calls,
+                measure=measure,
+                limit=limit,
+                max_stalls=stalls,
+                deadline=self.budget.share(share, 30 * share),
+            )
+        except LoadError:
+            if program == self.original:
+                raise
+            return [Outcome(Status.INVALID)] * len(calls)
+        if outcomes[-1].status is Status.NOT_RUN:
+            self.budget.check()
+        if program == self.original:
+            self.stalled_calls.update(
+                call
+                for call, outcome in zip(calls, outcomes, strict=True)
+                if outcome.status in STALLS
+            )
+        return outcomes
+
+
+def has_answer(outcome: Outcome) -> bool:
+    """The call returned, or refused its input on purpose."""
+    return outcome.status is Status.RETURNED or (
+        outcome.status is Status.RAISED and outcome.deliberate
+    )
+
+
+def has_failed(outcome: Outcome) -> bool:
+    return outcome.status in STALLS or (outcome.status is Status.RAISED and not outcome.deliberate)
+
+
+def in_words(outcome: Outcome) -> str:
+    match outcome.status:
+        case Status.RETURNED:
+            return outcome.value
+        case Status.RAISED:
+            return f"raises {outcome.exception}" + (
+                f": {outcome.message}" if outcome.message else ""
+            )
+        case Status.HUNG:
+            return "does not finish within the time limit"
+        case Status.EXHAUSTED:
+            return "reaches the memory or output limit"
+        case Status.EXITED:
+            return "exits the process"
+    return outcome.message or str(outcome.status)

@@ -1,0 +1,95 @@
+"""The search for inputs that needs no model."""
+
+import random
+from collections.abc import Sequence
+
+from adversarial_validator.evidence.casefile import Casefile
+from adversarial_validator.evidence.edits import Edit
+from adversarial_validator.evidence.mutation import is_quick_answer, killing_calls, standing_mutants
+from adversarial_validator.evidence.runner import has_answer
+from adversarial_validator.evidence.shrinking import size_of
+from adversarial_validator.evidence.signature import Input
+from adversarial_validator.evidence.variations import Varier, boundary_inputs
+from adversarial_validator.evidence.vocabulary import code_vocabulary
+from adversarial_validator.sandbox import Status
+
+FRESH_INPUTS = 50
+GENERATIONS = 4
+CHILDREN = 90
+CHILDREN_FOR_MUTANTS = 400
+MAX_BOUNDARY_INPUTS = 200
+
+
+class Search:
+    def __init__(self, case: Casefile, seed: int, *, guided: bool) -> None:
+        self._case, self._guided = case, guided
+        self._rng = random.Random(seed)
+        self._varier = Varier(case.domain, case.words, self._rng)
+
+    def run(self) -> list[Input]:
+        """Add fresh inputs to the case, and return them in the order in which they were made."""
+        # Imported here because it is slow, and by now the sandbox is starting beside us.
+        from adversarial_validator.evidence.strategies import draw_inputs
+
+        case = self._case
+        words = sum(map(code_vocabulary, [case.current, *case.references]), case.words)
+        drawn = draw_inputs(case.domain, words, FRESH_INPUTS, self._rng.getrandbits(32))
+        varier = self._varier = Varier(case.domain, words, self._rng)
+        varier.learn([*case.domain.examples, *case.seeds, *drawn])
+        new = self._try(drawn)
+        boundaries = list(boundary_inputs(self._base(drawn), case.domain, words))
+        new += self._try(self._rng.sample(boundaries, min(len(boundaries), MAX_BOUNDARY_INPUTS)))
+        for _ in range(GENERATIONS):
+            parents = self._parents() or drawn
+            new += self._try([varier.vary(self._rng.choice(parents)) for _ in range(CHILDREN)])
+        return new
+
+    def _try(self, inputs: Sequence[Input]) -> list[Input]:
+        new = self._case.add(inputs)
+        self._case.observe(sorted(new, key=size_of))
+        return new
+
+    def _base(self, drawn: list[Input]) -> Input:
+        case = self._case
+        answered = [
+            i for i, outcome in case.observe(case.plain_inputs).items() if has_answer(outcome)
+        ]
+        return self._rng.choice(case.domain.examples or answered or drawn)
+
+    def _parents(self) -> list[Input]:
+        """With guidance, the smallest inputs of each path; without, inputs at random."""
+        case = self._case
+        if not self._guided:
+            pool = case.plain_inputs or case.inputs
+            return [*case.domain.examples, *case.seeds, *self._rng.sample(pool, min(len(pool), 20))]
+        paths: dict[object, list[Input]] = {}
+        for candidate, outcome in case.observe().items():
+            paths.setdefault((outcome.arcs, outcome.status), []).append(candidate)
+        parents = [*case.domain.examples, *case.seeds]
+        for inputs in paths.values():
+            plain = [candidate for candidate in inputs if case.validity(candidate)]
+            parents += [plain[0], *self._rng.choices(plain, k=2)] if plain else inputs[:1]
+        return parents
+
+    def aim_at_mutants(self) -> list[Input]:
+        """A mutant that no input tells from the code marks a condition that is not tested yet."""
+        case, varier = self._case, self._varier
+        survivors = standing_mutants(case)
+        if not survivors:
+            return []
+        parents = self._reaching(survivors)
+        children = {
+            varier.vary(self._rng.choice(parents)): None for _ in range(CHILDREN_FOR_MUTANTS)
+        }
+        plain = sorted(filter(case.validity, filter(case.is_new, children)), key=size_of)
+        outcomes = case.consult(case.current, plain)
+        demands = [(i.call, outcome) for i, outcome in outcomes.items() if is_quick_answer(outcome)]
+        killers = set(killing_calls(case, survivors, demands))
+        return self._try([candidate for candidate in plain if candidate.call in killers])
+
+    def _reaching(self, mutants: list[Edit]) -> list[Input]:
+        outcomes = self._case.observe(self._case.plain_inputs)
+        answered = [i for i, outcome in outcomes.items() if outcome.status is Status.RETURNED]
+        lines = {mutant.line for mutant in mutants}
+        near = [i for i in answered if any(line in lines for line, _ in outcomes[i].arcs)]
+        return (near if self._guided and near else answered) or self._case.inputs

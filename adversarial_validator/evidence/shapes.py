@@ -1,0 +1,236 @@
+"""The kinds of value that a parameter takes, as far as generating them requires."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from typing import TypeAlias, TypeGuard
+
+from adversarial_validator.sandbox.values import Construct, Name, render
+
+
+@dataclass(frozen=True)
+class Unknown:
+    pass
+
+
+@dataclass(frozen=True)
+class Scalar:
+    kind: str
+    """A type's name, one of SCALAR_KINDS."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    options: tuple[object, ...]
+
+
+@dataclass(frozen=True)
+class Many:
+    container: type
+    item: "Shape"
+
+
+@dataclass(frozen=True)
+class Row:
+    """A tuple with one shape for each place."""
+
+    items: tuple["Shape", ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    key: "Shape"
+    value: "Shape"
+
+
+@dataclass(frozen=True)
+class Record:
+    """An instance built from keyword arguments, or with no class name a dict with fixed keys."""
+
+    class_name: str | None
+    fields: tuple[tuple[str, "Shape"], ...]
+
+
+@dataclass(frozen=True)
+class OneOf:
+    options: tuple["Shape", ...]
+
+
+Shape: TypeAlias = Unknown | Scalar | Choice | Many | Row | Table | Record | OneOf
+
+CONSTRUCTED_KINDS = ("date", "datetime", "timedelta", "Decimal", "Fraction")
+SCALAR_KINDS = ("int", "float", "str", "bytes", *CONSTRUCTED_KINDS)
+UNKNOWN = Unknown()
+INT, FLOAT, STR, DATE = Scalar("int"), Scalar("float"), Scalar("str"), Scalar("date")
+BOOL, NONE = Choice((False, True)), Choice((None,))
+
+
+def shape_of(value: object) -> Shape:
+    match value:
+        case bool():
+            return BOOL
+        case int() | float() | str() | bytes():
+            return Scalar(type(value).__name__)
+        case tuple() if 2 <= len(value) <= 4:
+            return Row(tuple(map(shape_of, value)))
+        case list() | tuple() | set() | frozenset():
+            return Many(type(value), common_shape(members(value)))
+        case dict():
+            return Table(common_shape(value), common_shape(value.values()))
+        case Construct(name=name) if name in CONSTRUCTED_KINDS:
+            return Scalar(name)
+        case None | Construct() | Name():
+            return Choice((value,))
+    return UNKNOWN
+
+
+def common_shape(values: Iterable[object]) -> Shape:
+    return union(map(shape_of, values))
+
+
+def union(shapes: Iterable[Shape]) -> Shape:
+    return reduce(_merge, shapes, UNKNOWN)
+
+
+def options_of(shape: Shape) -> tuple[Shape, ...]:
+    return shape.options if isinstance(shape, OneOf) else (shape,)
+
+
+def _merge(known: Shape, other: Shape) -> Shape:
+    options = [option for option in options_of(known) if option != UNKNOWN]
+    for new in options_of(other):
+        for index, option in enumerate(options):
+            if (joined := _join(option, new)) is not None:
+                options[index] = joined
+                break
+        else:
+            options.append(new)
+    return options[0] if len(options) == 1 else OneOf(tuple(options))
+
+
+def _join(left: Shape, right: Shape) -> Shape | None:
+    """One shape for both, if they are of the same kind."""
+    match left, right:
+        case _ if right in (left, UNKNOWN):
+            return left
+        case Many(), Many() if left.container is right.container:
+            return Many(left.container, _merge(left.item, right.item))
+        case Table(), Table():
+            return Table(_merge(left.key, right.key), _merge(left.value, right.value))
+        case Row(), Row() if len(left.items) == len(right.items):
+            return Row(tuple(map(_merge, left.items, right.items)))
+    return None
+
+
+def fill(shape: Shape, hint: Shape) -> Shape:
+    """`shape`, with its unknown parts taken from `hint`."""
+    if shape == UNKNOWN:
+        return hint
+    if isinstance(shape, OneOf):
+        return union(fill(option, hint) for option in shape.options)
+    for option in options_of(hint):
+        match shape, option:
+            case Many(container, item), Many(item=item_hint):
+                return Many(container, fill(item, item_hint))
+            case Table(key, value), Table(key_hint, value_hint):
+                return Table(fill(key, key_hint), fill(value, value_hint))
+            case Table(), Record(class_name=None):
+                return option
+    return shape
+
+
+def parts_of(shape: Shape) -> Iterator[Shape]:
+    """The shape and every shape inside it."""
+    yield shape
+    match shape:
+        case Many():
+            inner: Iterable[Shape] = (shape.item,)
+        case Row(items=inner) | OneOf(options=inner):
+            pass
+        case Table():
+            inner = (shape.key, shape.value)
+        case Record():
+            inner = (field for _, field in shape.fields)
+        case _:
+            return
+    for part in inner:
+        yield from parts_of(part)
+
+
+def is_known(shape: Shape) -> bool:
+    return UNKNOWN not in parts_of(shape)
+
+
+def option_for(shape: Shape, value: object) -> Shape | None:
+    """The alternative of `shape` that describes the outside of `value`."""
+    return next((option for option in options_of(shape) if _describes(option, value)), None)
+
+
+def _describes(shape: Shape, value: object) -> bool:
+    match shape:
+        case Scalar(kind=kind):
+            own = value.name if isinstance(value, Construct) else type(value).__name__
+            return own == kind or (own, kind) == ("int", "float")
+        case Choice():
+            return any(type(value) is type(option) and value == option for option in shape.options)
+        case Many():
+            return type(value) is shape.container
+        case Row():
+            return isinstance(value, tuple) and len(value) == len(shape.items)
+        case Table() | Record(class_name=None):
+            return isinstance(value, dict)
+        case Record():
+            return isinstance(value, Construct) and value.name == shape.class_name
+    return True
+
+
+def shaped_parts(value: object, shape: Shape) -> Iterator[tuple[object, Shape | None]]:
+    """The value and everything inside it, each with its shape, or None where it has none."""
+    option = option_for(shape, value)
+    yield value, option
+    inner: Iterable[tuple[object, Shape]] = ()
+    match option, value:
+        case Many(item=item), list() | tuple() | set() | frozenset():
+            inner = ((member, item) for member in members(value))
+        case Row(items=items), tuple():
+            inner = zip(value, items, strict=True)
+        case Table(key, item), dict():
+            inner = (*((k, key) for k in value), *((v, item) for v in value.values()))
+        case Record(fields=fields), dict() | Construct():
+            given = value if isinstance(value, dict) else dict(value.kwargs)
+            inner = ((given[name], field) for name, field in fields if name in given)
+    for part, part_shape in inner:
+        yield from shaped_parts(part, part_shape)
+
+
+def fits(value: object, shape: Shape) -> bool:
+    return all(option is not None for _, option in shaped_parts(value, shape))
+
+
+def members(collection: Iterable[object]) -> list[object]:
+    """The items in an order that does not depend on the process's hash seed."""
+    if isinstance(collection, set | frozenset):
+        return sorted(collection, key=render)
+    return list(collection)
+
+
+def contents(value: object) -> Iterator[object]:
+    """The value and everything inside its lists, tuples, sets, dicts and keyword arguments."""
+    yield value
+    inner: Iterable[object] = ()
+    if isinstance(value, dict):
+        inner = (*value, *value.values())
+    elif isinstance(value, list | tuple | set | frozenset):
+        inner = members(value)
+    elif isinstance(value, Construct) and value.name not in CONSTRUCTED_KINDS:
+        inner = (*value.args, *(field for _, field in value.kwargs))
+    for part in inner:
+        yield from contents(part)
+
+
+def numbers_in(value: object) -> list[float]:
+    return [part for part in contents(value) if is_number(part)]
+
+
+def is_number(value: object) -> TypeGuard[float]:
+    return type(value) in (int, float)

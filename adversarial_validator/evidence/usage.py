@@ -1,0 +1,153 @@
+"""Guessing the shape of an unannotated parameter from how the body uses it, and from its name."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from adversarial_validator.evidence.shapes import (
+    BOOL,
+    DATE,
+    INT,
+    STR,
+    UNKNOWN,
+    Many,
+    OneOf,
+    Record,
+    Row,
+    Shape,
+    Table,
+    fill,
+    shape_of,
+    union,
+)
+from adversarial_validator.source.outline import Function, Outline, last_name, parameters_of
+
+MAX_DEPTH = 4
+_ANY_LIST, _ANY_DICT = Many(list, UNKNOWN), Table(UNKNOWN, UNKNOWN)
+_BY_ATTRIBUTE: dict[str, Shape] = {
+    **{name: STR for name in dir(str) if not hasattr(list, name)},
+    **dict.fromkeys(("append", "extend", "insert", "sort", "reverse"), _ANY_LIST),
+    **dict.fromkeys(("items", "keys", "values", "get", "setdefault"), _ANY_DICT),
+    **dict.fromkeys(("add", "union", "intersection", "issubset"), Many(set, UNKNOWN)),
+    **dict.fromkeys(("year", "month", "day", "weekday", "isoweekday"), DATE),
+}
+_BY_CALLEE: dict[str, Shape] = {
+    **dict.fromkeys(("range", "abs", "divmod", "round", "bin", "chr", "sqrt"), INT),
+    **dict.fromkeys(("ord", "findall", "fullmatch", "match", "search", "sub"), STR),
+    "sum": Many(list, INT),
+    "join": Many(list, STR),
+}
+_ITERATES = {"sorted", "reversed", "list", "set", "tuple", "len", "enumerate", "zip", "min", "max"}
+_BY_NAME: tuple[tuple[str, Shape], ...] = (
+    (r"(is|has|use|allow)_\w+|flag|strict|reverse", BOOL),
+    (r"(\w+_)?(words|names|strings|lines|tags|keys)", Many(list, STR)),
+    (r"s\d?|(\w+_)?(str|string|text|txt|word|line|name|sentence|sep|prefix|suffix|char)\d?", STR),
+    (r"xs|(\w+_)?(lst|list|arr|array|items|nums|numbers|values)\d?", _ANY_LIST),
+)
+
+
+def guess_shape(name: str, outline: Outline) -> Shape:
+    """What the code shows. Parts that it leaves open stay unknown."""
+    return _Usage(outline, outline.function, 0).of(name)
+
+
+def shape_from_name(name: str) -> Shape:
+    return next((shape for pattern, shape in _BY_NAME if re.fullmatch(pattern, name)), UNKNOWN)
+
+
+class _Usage:
+    def __init__(self, outline: Outline, function: Function, depth: int) -> None:
+        self.outline, self.function, self.depth = outline, function, depth
+        self.parents = {c: node for node in ast.walk(function) for c in ast.iter_child_nodes(node)}
+
+    def of(self, name: str) -> Shape:
+        if self.depth > MAX_DEPTH:
+            return UNKNOWN
+        uses = [n for n in self.parents if isinstance(n, ast.Name) and n.id == name]
+        clues = [clue for use in uses for clue in self._clues(use) if clue != UNKNOWN]
+        fields = dict(f for clue in clues if isinstance(clue, Record) for f in clue.fields)
+        if fields:
+            return Record(None, tuple(fields.items()))
+        # A string is iterated, indexed and multiplied too, so those clues are the weakest.
+        clues.sort(key=lambda clue: (isinstance(clue, Many), clue == INT))
+        if any(isinstance(clue, Many) for clue in clues):
+            clues = [clue for clue in clues if clue != INT]
+        shape: Shape = UNKNOWN
+        for clue in clues:
+            shape = fill(shape, clue)
+        if shape_from_name(name) == STR and shape in (_ANY_LIST, Many(list, STR)):
+            return STR
+        if isinstance(shape, Table) and self._calls_itself():
+            return fill(shape, Table(STR, OneOf((INT, Table(STR, INT)))))
+        return shape
+
+    def _calls_itself(self) -> bool:
+        return any(last_name(node) == self.function.name for node in self.parents)
+
+    def _deeper(self, function: Function) -> "_Usage":
+        return _Usage(self.outline, function, self.depth + 1)
+
+    def _clues(self, use: ast.expr) -> Iterator[Shape]:
+        match parent := self.parents.get(use):
+            case ast.Attribute(attr=attribute):
+                yield _BY_ATTRIBUTE.get(attribute, UNKNOWN)
+            case ast.For(target=target) | ast.comprehension(target=target) if parent.iter is use:
+                yield self._collection_of(target)
+            case ast.Subscript(slice=ast.Constant(value=str(key))) if parent.value is use:
+                yield Record(None, ((key, self._key_shape(parent, key)),))
+            case ast.Subscript() if parent.value is use:
+                is_slice = isinstance(parent.slice, ast.Slice)
+                yield Many(list, UNKNOWN if is_slice else self._first_clue(parent))
+            case ast.Call():
+                yield from self._argument_clues(use, parent)
+            case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[right]) if right is use:
+                yield _ANY_LIST
+            case ast.Compare() | ast.BinOp() | ast.AugAssign():
+                yield self._operand_shape(parent)
+            case ast.Slice() | ast.UnaryOp(op=ast.USub()):
+                yield INT
+
+    def _first_clue(self, use: ast.expr) -> Shape:
+        return next(self._clues(use), UNKNOWN)
+
+    def _key_shape(self, use: ast.expr, key: str) -> Shape:
+        is_text = re.search(rf"""{re.escape(key)}["']? (?:\(?str)""", self.outline.docstring)
+        return fill(self._first_clue(use), STR if is_text else shape_from_name(key))
+
+    def _collection_of(self, target: ast.expr) -> Shape:
+        if isinstance(target, ast.Name) and re.fullmatch(r"c|ch|char|letter", target.id):
+            return STR
+        return Many(list, self._item(target))
+
+    def _item(self, target: ast.expr) -> Shape:
+        if isinstance(target, ast.Tuple):
+            return Row(tuple(map(self._item, target.elts)))
+        name = last_name(target)
+        return fill(self._deeper(self.function).of(name), shape_from_name(name))
+
+    def _argument_clues(self, use: ast.expr, call: ast.Call) -> Iterator[Shape]:
+        if use not in call.args:
+            return
+        callee, place = last_name(call), call.args.index(use)
+        for helper in self.outline.helpers:
+            if helper.name == callee and place < len(parameters_of(helper)):
+                yield self._deeper(helper).of(parameters_of(helper)[place].arg)
+        match self.parents.get(call):
+            case ast.For(target=ast.Tuple(elts=targets)) if callee in ("enumerate", "zip"):
+                yield self._collection_of(targets[place if callee == "zip" else -1])
+            case ast.For(target=target) if callee in _ITERATES:
+                yield self._collection_of(target)
+        if callee in _ITERATES and (len(call.args) == 1 or callee == "zip"):
+            yield _ANY_LIST
+        yield _BY_CALLEE.get(callee, UNKNOWN)
+
+    def _operand_shape(self, operation: ast.Compare | ast.BinOp | ast.AugAssign) -> Shape:
+        literals = [
+            child.value
+            for child in ast.iter_child_nodes(operation)
+            if isinstance(child, ast.Constant) and child.value is not None
+        ]
+        operator = operation.ops[0] if isinstance(operation, ast.Compare) else operation.op
+        if literals and not isinstance(operator, ast.Mult | ast.Mod):
+            return union(map(shape_of, literals))
+        return UNKNOWN if isinstance(operator, ast.cmpop | ast.Add) else INT
