@@ -17,11 +17,12 @@ from adversarial_validator.events import (
     TokensWritten,
 )
 from adversarial_validator.records import Role
-from adversarial_validator.reports.text import counted, percent, printable, shortened
+from adversarial_validator.reports.text import counted, percent, printable
 
 if TYPE_CHECKING:
     from rich.text import Text
 
+_LONGEST_LINE = 160
 _COLOURS = {Role.GENERATOR: "cyan", Role.ADVERSARY: "magenta", Role.REFINER: "green"}
 
 
@@ -35,7 +36,7 @@ def outcome(event: Event) -> tuple[Role, str] | None:
             elif reply.seconds:
                 words += f" in {reply.seconds:.1f} s, {reply.tokens / reply.seconds:.1f} tokens/s"
             return role, words if usable else f"{words}; the reply was unusable"
-        case InputsTried(role, count, _, coverage):
+        case InputsTried(role, count, _, coverage) if count:
             reached = f", branch coverage {percent(coverage.percent)}" if coverage.branches else ""
             return role, f"tried {counted(count, 'input')}{reached}"
         case FindingMade(finding):
@@ -47,7 +48,7 @@ def outcome(event: Event) -> tuple[Role, str] | None:
 
 
 def _one_line(text: str) -> str:
-    return printable(shortened(text, 120))
+    return printable(text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}...")
 
 
 class PlainProgress:
@@ -105,11 +106,12 @@ class LiveProgress:
         elif isinstance(event, AgentStarted):
             self._role, self._activity, self._speed = event.role, _one_line(event.activity), ""
         elif isinstance(event, TokensWritten):
-            self._speed = f"{event.tokens} tokens, {event.tokens_per_second:.1f} tokens/s, "
+            writing = f"{event.tokens} tokens, {event.tokens_per_second:.1f} tokens/s, "
+            self._speed = writing if event.tokens > 1 else "waiting for the model, "
         elif line := outcome(event):
             self._speed = ""
             if self._keeps_steps:
-                self._console.print(self._step(" ", *line))
+                self._console.print(self._step(" ", *line), no_wrap=True, overflow="ellipsis")
 
     @contextmanager
     def showing(self, target: str) -> Iterator[None]:

@@ -7,6 +7,9 @@ from adversarial_validator.records import Expectation
 from adversarial_validator.reports.pytest_scope import Scope
 from adversarial_validator.reports.python_text import INDENT, WIDTH, operand, parse, tidy, wrapped
 
+ITEMS_DRAWN = 20
+"""As many as the sandbox draws, so a shorter expected list means that the iterator ends there."""
+
 _EXACT_NODES = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.UnaryOp, ast.unaryop, ast.Load)
 
 
@@ -69,7 +72,7 @@ class BodyWriter:
     def _first_items(self, call: str, expected: str) -> str:
         use = self.scope.use
         items = parse(expected)
-        count = max(len(items.elts), 1) if isinstance(items, ast.List) else 1
+        count = max(len(items.elts) if isinstance(items, ast.List) else 0, ITEMS_DRAWN)
         if self.is_async:
             return self._run(f"{use('first_items')}({call}, {count})")
         return f"{use('list')}({use('islice')}({call}, {count}))"

@@ -16,6 +16,7 @@ from contextlib import contextmanager, redirect_stdout
 from copy import deepcopy
 from io import StringIO
 from itertools import islice
+from numbers import Number
 from pathlib import Path
 from typing import Any
 
@@ -34,13 +35,12 @@ def same(actual: Any, expected: Any) -> bool:
     """Equality in which floats are close at any depth, and NaN equals NaN."""
     if actual is expected or actual == expected:
         return True
-    numbers = (int, float, complex)
-    if isinstance(actual, numbers) and isinstance(expected, numbers):
-        if isinstance(actual, int) and isinstance(expected, int):
+    if isinstance(actual, float | complex) or isinstance(expected, float | complex):
+        if not all(isinstance(value, Number) for value in (actual, expected)):
             return False
         if cmath.isnan(actual) and cmath.isnan(expected):
             return True
-        return cmath.isclose(actual, expected, rel_tol=1e-9, abs_tol=1e-9)
+        return cmath.isclose(actual, expected, rel_tol=1e-9, abs_tol=1e-12)
     if isinstance(actual, dict) and isinstance(expected, dict):
         return actual.keys() == expected.keys() and all(
             same(actual[key], expected[key]) for key in expected

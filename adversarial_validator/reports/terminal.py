@@ -40,7 +40,7 @@ _GRADE_TITLES = {
 }
 _METHODS = {
     RepairMethod.SMALL_EDIT: "a small edit",
-    RepairMethod.MODEL: "by the model",
+    RepairMethod.MODEL: "a fix by the model",
     RepairMethod.REWRITE: "a whole rewrite, so read it with care",
 }
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
@@ -196,9 +196,8 @@ def _notes(result: Result) -> Iterator[RenderableType]:
 def _repair(result: Result) -> Iterator[RenderableType]:
     if not result.patch:
         return
-    for repair in result.repairs:
-        method = f" ({_METHODS[repair.method]}): "
-        yield Text.assemble(("Repair", "bold"), method, _text(repair.description))
+    methods = ", then ".join(_METHODS[repair.method] for repair in result.repairs)
+    yield Text.assemble(("Repair", "bold"), f" ({methods})" if methods else "")
     in_hunk = False
     for line in source_lines(result.patch):
         if in_hunk := in_hunk or line.startswith("@@"):

@@ -7,15 +7,13 @@ from dataclasses import replace
 
 from adversarial_validator.records import Check, Expectation, Origin, Property, Suite
 from adversarial_validator.reports.pytest_file import is_ours, render_module_tests, render_tests
+from adversarial_validator.sandbox.worker.calls import MAX_ITEMS
 from tests.reports.samples import BUGGY, FIXED
 
 RIGHT = """\
 def total(numbers): return sum(numbers)
 def spread(a, b): return {"gap": [a - b], "ends": (a, {b})}
-def countdown(start):
-    while True:
-        yield start
-        start -= 1
+def countdown(start): yield from range(start, -1, -1)
 def greet(name): print("Hello,", name)
 def root(n):
     if n < 0: raise ValueError(n)
@@ -27,7 +25,7 @@ def is_even(n): return n % 2 == 0
 WRONG = """\
 def total(numbers): return sum(numbers) + 1
 def spread(a, b): return {"gap": [0.0], "ends": (a, {b})}
-def countdown(start): yield start
+def countdown(start): yield from range(start, -2, -1)
 def greet(name): print("Bye,", name)
 def root(n): return "no" if n else 1 / 0
 def ordered(items, *, first=()):
@@ -139,7 +137,7 @@ def test_async_code_needs_no_plugin(tmp_path):
         "half, ones",
         check("half(4)", expected="2"),
         check("half(None)", Expectation.RAISES, "TypeError"),
-        check("ones()", Expectation.YIELDS, "[1, 1]"),
+        check("ones()", Expectation.YIELDS, str([1] * MAX_ITEMS)),
         is_async=True,
     )
 

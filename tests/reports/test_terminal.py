@@ -33,7 +33,7 @@ post.py:4: confirmed bug
   actual    2
   why       Your docstring says so.
 
-Repair (a small edit): line 4: `<` became `<=`
+Repair (a small edit)
   @@ -3,2 +3,2 @@
            raise ValueError(grams)
   -    return 1 if grams < 20 else 2
