@@ -1,1 +1,5 @@
 """The `advval` command."""
+
+from adversarial_validator.cli.entry import main
+
+__all__ = ["main"]

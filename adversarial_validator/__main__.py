@@ -1,0 +1,3 @@
+from adversarial_validator.cli import main
+
+main()

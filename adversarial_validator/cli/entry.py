@@ -1,0 +1,99 @@
+"""The command group, and the one place where errors and signals become exit codes."""
+
+import io
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+from click.core import ParameterSource
+
+from adversarial_validator.cli.dialog import say
+from adversarial_validator.cli.options import run_options
+from adversarial_validator.errors import AdvvalError
+
+INTERRUPTED = 130
+_COMMAND_MODULES = {"check": "check", "doctor": "setup", "setup": "setup", "show": "show"}
+
+
+class _LazyGroup(click.Group):
+    """Imports only the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMAND_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _COMMAND_MODULES:
+            module = import_module(f"{__package__}.{_COMMAND_MODULES[cmd_name]}")
+            command: click.Command = getattr(module, cmd_name)
+            return command
+        if ctx.resilient_parsing:
+            return None
+        if ".py" in cmd_name or "/" in cmd_name or Path(cmd_name[:255]).is_dir():
+            remedy = f"To check that code, run: advval check {cmd_name}"
+        else:
+            remedy = f"The commands are {', '.join(_COMMAND_MODULES)}."
+        raise click.UsageError(f"No such command {cmd_name!r}. {remedy}", ctx)
+
+
+@click.group(
+    cls=_LazyGroup,
+    invoke_without_command=True,
+    subcommand_metavar="[COMMAND]",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@run_options
+@click.version_option(package_name="adversarial-validator", message="advval %(version)s")
+@click.pass_context
+def advval(context: click.Context, /, **flags: Any) -> None:
+    """Find the bug in a Python function, repair it, and write its tests.
+
+    With no command: paste a function, then type END on a line of its own.
+    """
+    if command := context.invoked_subcommand:
+        for option in context.command.params:
+            if context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE:
+                context.fail(f"Put {option.opts[0]} after the command: advval {command} ...")
+        return
+    from adversarial_validator.cli.paste import run_paste_mode
+
+    context.exit(run_paste_mode(flags))
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    _prepare_process()
+    sys.exit(_run(arguments))
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    try:
+        return int(advval.main(arguments, "advval", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except AdvvalError as error:
+        say(f"Error: {error}")
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        say("Interrupted.")
+        return INTERRUPTED
+    except Exception:
+        import traceback
+
+        # Python's own exit code for a crash is 1, which here would report a bug in the user's code.
+        say(f"{traceback.format_exc()}This is a fault in advval, not in your code.")
+        return AdvvalError.exit_code
+
+
+def _prepare_process() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Ending as Ctrl-C does saves the log, and stops the sandbox and any private server.
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)

@@ -1,0 +1,62 @@
+"""Joining the repairs of several functions in one file, each made on the original."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from adversarial_validator.records import Result
+from adversarial_validator.source.files import split_lines
+from adversarial_validator.source.patches import make_patch
+
+
+@dataclass(frozen=True, order=True)
+class _Edit:
+    start: int
+    end: int
+    lines: tuple[str, ...]
+
+    def clashes_with(self, other: "_Edit") -> bool:
+        overlaps = self.start == other.start or (self.start < other.end and other.start < self.end)
+        return overlaps and self != other
+
+
+@dataclass(frozen=True)
+class FileRepair:
+    source: str
+    patch: str
+    encoding: str
+    left_out: tuple[str, ...] = ()
+    """Targets whose repair changes the same lines as an earlier one."""
+
+
+def merge_repairs(results: Sequence[Result]) -> FileRepair | None:
+    """The repairs in `results`, which are all of one file, or None if there are none."""
+    repaired = [result for result in results if result.patch and result.fixed_source]
+    if not repaired:
+        return None
+    first = repaired[0]
+    if len(repaired) == 1:
+        return FileRepair(first.fixed_source or "", first.patch or "", first.encoding)
+    lines = split_lines(first.source)
+    edits: set[_Edit] = set()
+    left_out = []
+    for result in repaired:
+        own = _edits(lines, split_lines(result.fixed_source or ""))
+        if any(edit.clashes_with(other) for edit in own for other in edits):
+            left_out.append(result.target)
+        else:
+            edits.update(own)
+    for edit in sorted(edits, reverse=True):
+        lines[edit.start : edit.end] = edit.lines
+    source = "".join(lines)
+    patch = make_patch(first.source, source, first.target.rpartition("::")[0])
+    return FileRepair(source, patch, first.encoding, tuple(left_out))
+
+
+def _edits(old: list[str], new: list[str]) -> list[_Edit]:
+    opcodes = difflib.SequenceMatcher(None, old, new).get_opcodes()
+    return [
+        _Edit(start, end, tuple(new[new_start:new_end]))
+        for tag, start, end, new_start, new_end in opcodes
+        if tag != "equal"
+    ]

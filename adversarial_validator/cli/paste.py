@@ -1,0 +1,41 @@
+"""Plain `advval`: paste a function, and watch it being validated."""
+
+from dataclasses import replace
+from typing import Any
+
+from adversarial_validator.cli import standard_input
+from adversarial_validator.cli.configuration import Configuration, configuration_from
+from adversarial_validator.cli.dialog import ask_yes_or_no, is_interactive, say
+from adversarial_validator.cli.jobs import plan_jobs
+from adversarial_validator.cli.outputs import save_paste
+from adversarial_validator.cli.session import Session
+from adversarial_validator.records import Verdict
+from adversarial_validator.source.targets import pasted_targets
+
+
+def run_paste_mode(flags: dict[str, Any]) -> int:
+    spec, examples, reference = (flags.pop(name) for name in ("spec", "examples", "reference"))
+    with Session(as_json=flags.pop("as_json"), assume_yes=flags.pop("assume_yes")) as session:
+        configuration = configuration_from(**flags)
+        if standard_input.is_terminal():
+            say("Paste a Python function, then type END on a line of its own.")
+        targets = pasted_targets(standard_input.read_until_end())
+        jobs = plan_jobs(targets, spec, examples, reference)
+        if flags["guided"] is None:
+            configuration = _with_chosen_guidance(configuration)
+        try:
+            session.run(jobs, configuration, asks=is_interactive())
+        finally:
+            if any(result.verdict is not Verdict.SKIPPED for result in session.results):
+                save_paste(session, targets[0])
+    return session.exit_code([[target.label for target in targets]], strict=configuration.strict)
+
+
+def _with_chosen_guidance(configuration: Configuration) -> Configuration:
+    settings = configuration.settings
+    if standard_input.is_terminal():
+        guided = ask_yes_or_no("Guide the Adversary with branch coverage?", default=settings.guided)
+    else:
+        answer = standard_input.read_piped_answer()
+        guided = settings.guided if answer is None else answer
+    return replace(configuration, settings=replace(settings, guided=guided))

@@ -1,0 +1,21 @@
+"""`advval show`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("log", type=click.Path(path_type=Path, readable=False))
+@click.option("--prompts", is_flag=True, help="Also print each prompt and reply.")
+def show(log: Path, prompts: bool) -> None:
+    """Print the run that LOG recorded."""
+    from adversarial_validator.reports.replay import replay
+    from adversarial_validator.reports.run_log import read_log
+    from adversarial_validator.reports.terminal import TerminalReport
+
+    run = read_log(log)
+    for line in replay(run, with_prompts=prompts):
+        click.echo(line)
+    if run.result:
+        TerminalReport().result(run.result)
