@@ -137,7 +137,7 @@ def conclude(
         notes=tuple(case.notes),
         source=target.file.saved_text,
         fixed_source=fixed,
-        patch=fixed and make_patch(target.file.saved_text, fixed, target.file_label),
+        patch=fixed and make_patch(target.file.saved_text, fixed, target.file_label, target.file.encoding),
         encoding=target.file.encoding,
         repairs=tuple(progress.repairs) if fixed else (),
         first_line=first_line(final.function),

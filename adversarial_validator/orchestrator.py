@@ -71,22 +71,23 @@ def run_validation(
     roots = [t.import_root for t in (target, brief.reference) if t and t.import_root]
     started = time.monotonic()
     budget = Budget(settings.seconds_allowed(has_model=bool(models)))
-    with Sandbox(readable=roots) as sandbox:
-        trusted = brief.reference and _program(brief.reference, called=target.name)
-        case = Casefile(Runner(sandbox, _program(target), budget), brief.spec, given, trusted)
-        case.note(*target.notes)
-        asker = Asker(models, budget, settings.seed, emit)
-        loop = _Loop(target, settings, case, asker, settle)
-        try:
+    sandbox = Sandbox(readable=roots)
+    trusted = _program(brief.reference, called=target.name) if brief.reference else None
+    case = Casefile(Runner(sandbox, _program(target), budget), brief.spec, given, trusted)
+    case.note(*target.notes)
+    asker = Asker(models, budget, settings.seed, emit)
+    loop = _Loop(target, settings, case, asker, settle)
+    try:
+        with sandbox:
             loop.run()
-        except BaseException as error:
-            is_interrupt = not isinstance(error, Exception)
-            loop.progress.stop_reason = StopReason.INTERRUPTED if is_interrupt else StopReason.ERROR
-            loop.progress.failure = str(error)
-            raise
-        finally:
-            result = conclude(target, settings, case, loop.progress, asker, started)
-            emit(RunFinished(result))
+    except BaseException as error:
+        is_interrupt = not isinstance(error, Exception)
+        loop.progress.stop_reason = StopReason.INTERRUPTED if is_interrupt else StopReason.ERROR
+        loop.progress.failure = str(error)
+        raise
+    finally:
+        result = conclude(target, settings, case, loop.progress, asker, started)
+        emit(RunFinished(result))
     return result
 
 

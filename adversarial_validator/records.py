@@ -113,7 +113,7 @@ class Expectation(StrEnum):
     EQUALS = "equals"
     """A value; floats compare approximately at any depth, and NaN equals NaN."""
     YIELDS = "yields"
-    """A list of the first items of an iterator."""
+    """A list of an iterator's first items. If fewer than the sandbox draws, it ends there."""
     PRINTS = "prints"
     """A string literal: standard output, less surrounding white space."""
     RAISES = "raises"

@@ -104,6 +104,6 @@ class ClassicRefiner:
         talk = Conversation.about(case.current, case.spec)
         tries = (talk.revision(request, temperature, asker.seed(0)) for temperature in TEMPERATURES)
         rewrite = asker.ask(Role.REFINER, tries, changed)
-        return rewrite and Candidate(
-            Outline(rewrite.source, case.current.name), RepairMethod.MODEL, 1.0
-        )
+        if rewrite is None:
+            return None
+        return Candidate(Outline(rewrite.source, case.current.name), RepairMethod.MODEL, 1.0)

@@ -61,11 +61,9 @@ class Refiner:
         fix = asker.ask(Role.REFINER, [prompt], lambda reply: graft_from(reply, case.current))
         if not fix or not fix.hunks or not trial.admits(self._outline(fix)):
             return []
-        return [
-            Candidate(
-                self._outline(self._trimmed(fix, trial)), RepairMethod.MODEL, MODEL_FIX_WEIGHT
-            )
-        ]
+        code = self._outline(self._trimmed(fix, trial))
+        is_minimal = trial.keeps_untested_code(code)
+        return [Candidate(code, RepairMethod.MODEL, MODEL_FIX_WEIGHT)] if is_minimal else []
 
     def _trimmed(self, fix: Graft, trial: Trial) -> Graft:
         """Without the changes that make no difference."""

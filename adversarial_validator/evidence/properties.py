@@ -88,7 +88,7 @@ def _strategy(case: Casefile, name: str, shape: shapes.Shape) -> str:
         case shapes.Row(items):
             return f"st.tuples({', '.join(map(of, items))})"
         case shapes.Many(container, item) if container is list or isinstance(item, shapes.Scalar):
-            maker = {set: "sets", frozenset: "frozensets"}.get(container, "lists")
+            maker = "lists" if container is tuple else f"{container.__name__}s"
             return f"st.{maker}({of(item)}, {sizes})" + (
                 ".map(tuple)" if container is tuple else ""
             )

@@ -112,7 +112,7 @@ def _constants(code: Outline) -> set[object]:
 
 
 def _idle_operations(code: Outline) -> int:
-    """Such as `x + 0`, `x * 1` and `x == x`."""
+    """Such as `x + 0`, `x == x`, `a > x < b` and an item listed twice."""
     idle = 0
     for node in walk_body(code.function):
         match node:
@@ -121,6 +121,10 @@ def _idle_operations(code: Outline) -> int:
                 idle += bool(re.fullmatch(rf"{neutral}(\.0)?", ast.unparse(operand)))
             case ast.Compare(left=left, comparators=[right]):
                 idle += ast.dump(left) == ast.dump(right)
+            case ast.Compare(ops=[first, second]):
+                idle += isinstance(first, ast.Lt | ast.LtE) != isinstance(second, ast.Lt | ast.LtE)
+            case ast.Tuple(elts=items) | ast.Set(elts=items):
+                idle += len({ast.dump(item) for item in items}) < len(items) > 2
     return idle
 
 
@@ -172,9 +176,9 @@ def _runs_well(trial: Trial, code: Outline, outcomes: Outcomes) -> float:
     newly_dead = _dead_statements(code, [*outcomes.values(), *stated]) - _dead_statements(
         case.current, before
     )
-    factor = 0.1 if newly_dead > 0 else 3.0 if newly_dead < 0 else 1.0
+    factor = 0.1 if newly_dead > 0 else 1.5 if newly_dead < 0 else 1.0
     values = {outcome.value for outcome in outcomes.values() if outcome.status is Status.RETURNED}
-    if len(values) == 1 < len({outcome.value for outcome in before}):
+    if len(values) == 1 < len({outcome.value for outcome in before}) and len(outcomes) > 20:
         factor *= 0.02
     usual = {type(parse(outcome.value)) for outcome in (*stated, *before) if outcome.value}
     return factor * (1.0 if {type(parse(value)) for value in values} <= usual else 0.2)
@@ -193,4 +197,4 @@ def _room_for_luck(trial: Trial) -> float:
         1 if claim.expected in ("True", "False", "None") else 2 + min(len(claim.expected), 6)
         for claim in trial.case.example_claims
     )
-    return 40 / (1 + bits) ** 1.3
+    return 40 / math.pow(1 + bits, 1.3)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import reduce
 from typing import TypeAlias, TypeGuard
 
 from adversarial_validator.sandbox.values import Construct, Name, render
@@ -89,7 +88,10 @@ def common_shape(values: Iterable[object]) -> Shape:
 
 
 def union(shapes: Iterable[Shape]) -> Shape:
-    return reduce(_merge, shapes, UNKNOWN)
+    merged: Shape = UNKNOWN
+    for shape in shapes:
+        merged = _merge(merged, shape)
+    return merged
 
 
 def options_of(shape: Shape) -> tuple[Shape, ...]:

@@ -72,6 +72,8 @@ class Signature:
         """The first call of the function inside `text`, if its arguments are plain values."""
         node = expression_in(text)
         for part in ast.walk(node) if node else ():
+            if not isinstance(part, ast.expr):
+                continue
             call = ast.Call(part, [], []) if self._is_property else part
             if isinstance(call, ast.Call) and last_name(call.func) == self._short_name:
                 values = self._bind(call)

@@ -97,6 +97,18 @@ class Trial:
             return not any(exhibit.finding.is_bug for exhibit in conduct_exhibits(case, code))
         return True
 
+    def keeps_untested_code(self, code: Outline) -> bool:
+        """No evidence speaks for changing a statement that no input has run."""
+        case = self.case
+        outcomes = [*case.observe().values(), *case.claim_outcomes(self.claims)]
+        run = {line for outcome in outcomes for arc in outcome.arcs for line in arc}
+        kept = {ast.dump(node) for node in walk_body(code.function) if isinstance(node, ast.stmt)}
+        return all(
+            node.lineno in run or ast.dump(node) in kept
+            for node in walk_body(case.current.function)
+            if isinstance(node, ast.stmt)
+        )
+
     def is_equivalent(self, code: Outline, admitted: Outline) -> bool:
         own, other = (self.case.observe(self.sample, version) for version in (code, admitted))
         return all(i in own and agree(own[i], other[i]) for i in other) and self.admits(code)

@@ -171,7 +171,7 @@ def _skeleton(text: str) -> str:
 
 def _order(candidate: Input) -> list[int]:
     sizes = [
-        value if shapes.is_number(value) else len(value)
+        len(value) if isinstance(value, Sized) else value
         for value in candidate.values.values()
         if shapes.is_number(value) or isinstance(value, Sized)
     ]

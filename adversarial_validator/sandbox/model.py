@@ -73,6 +73,7 @@ class Outcome:
     arcs: frozenset[tuple[int, int]] = frozenset()
     """The jumps between lines that this call made. Empty unless measured."""
     seconds: float = 0.0
+    """CPU time, so that a busy machine does not make a call look slow."""
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,8 @@ _RULES = (
 
 def read_edge_rules(text: str, parameters: list[str]) -> Iterator[EdgeRule]:
     for clause in clauses(text.replace("`", "")):
+        if re.search(r"\b(?:not|never|unless|except)\b", clause, re.I):
+            continue
         for match in filter(None, (rule.search(clause) for rule in _RULES)):
             edge = Edge({"0": "zero", None: "empty"}.get(match["edge"], match["edge"]))
             subject = match["subject"]

@@ -1,6 +1,7 @@
 """Turning repaired text back into the user's own file, and into a patch."""
 
 import difflib
+import os
 import re
 from pathlib import PurePosixPath
 
@@ -25,13 +26,15 @@ def as_saved(original: SourceFile, repaired: str) -> str:
     return text.encode(original.encoding, "backslashreplace").decode(original.encoding)
 
 
-def make_patch(before: str, after: str, file_label: str) -> str:
-    """A unified diff that `git apply` accepts in the folder that `file_label` starts from."""
+def make_patch(before: str, after: str, file_label: str, encoding: str = "utf-8") -> str:
+    """A unified diff for `git apply` in the folder that `file_label` starts from.
+
+    It must be saved in the file's `encoding`.
+    """
     path = PurePosixPath(file_label)
     name = path.name if path.is_absolute() or ".." in path.parts else file_label
-    # git reads a name with spaces up to a tab.
-    name += "\t" * (" " in name)
-    lines = difflib.unified_diff(_git_lines(before), _git_lines(after), f"a/{name}", f"b/{name}")
+    old, new = (_git_name(f"{side}/{name}", encoding) for side in "ab")
+    lines = difflib.unified_diff(_git_lines(before), _git_lines(after), old, new)
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
     )
@@ -41,7 +44,10 @@ def describe_change(before: str, after: str) -> str:
     old, new = split_lines(before), split_lines(after)
     changes = [opcode for opcode in _opcodes(old, new) if opcode[0] != "equal"]
     _, old_from, old_to, new_from, new_to = changes[0]
-    removed, added = old[old_from:old_to], new[new_from:new_to]
+    removed, added = (
+        [line.partition("  #")[0] for line in lines]
+        for lines in (old[old_from:old_to], new[new_from:new_to])
+    )
     if len(changes) > 1 or max(len(removed), len(added)) > 1:
         return f"changed several lines, from line {old_from + 1}"
     if removed and added:
@@ -49,6 +55,12 @@ def describe_change(before: str, after: str) -> str:
     return (
         f"line {old_from + 1}: {'added' if added else 'removed'} `{(added or removed)[0].strip()}`"
     )
+
+
+def _git_name(name: str, encoding: str) -> str:
+    if name.isprintable() and '"' not in name and (name.isascii() or encoding == "utf-8"):
+        return name + "\t" * (" " in name)  # git reads a name with spaces up to a tab.
+    return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(name)) + '"'
 
 
 def _git_lines(text: str) -> list[str]:

@@ -15,6 +15,8 @@ _CONFUSABLE = (
     ("sorted", "reversed", "list", "set"),
     ("floor", "ceil"),
     ("ord", "chr"),
+    ("lower", "upper"),
+    ("islower", "isupper"),
     ("lower", "upper", "swapcase", "title", "capitalize"),
     ("islower", "isupper", "isalpha", "isdigit", "isalnum"),
     ("startswith", "endswith"),
@@ -31,8 +33,8 @@ _CONFUSABLE = (
 )
 _WRAPPERS = {
     "abs({})": 0.4,
-    "sorted({})": 0.3,
-    "set({})": 0.2,
+    "sorted({})": 0.2,
+    "set({})": 0.15,
     "sorted(set({}))": 0.1,
     "list({})": 0.1,
     "tuple({})": 0.1,
@@ -41,7 +43,7 @@ _WRAPPERS = {
     "str({})": 0.1,
     "round({})": 0.05,
 }
-_SUFFIXES = {".lower()": 0.4, ".upper()": 0.1, ".strip()": 0.2, "[::-1]": 0.1}
+_SUFFIXES = {".lower()": 0.4, ".upper()": 0.1, ".strip()": 0.2, "[::-1]": 0.05, "[1:]": 0.08, "[:-1]": 0.08}
 
 
 def call_edits(scope: Scope) -> Iterator[Edit]:

@@ -2,30 +2,29 @@
 
 import ast
 import builtins
+import difflib
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from string import ascii_lowercase
 
 from adversarial_validator.evidence.edits.scope import Edit, Scope
 from adversarial_validator.evidence.shapes import is_number
-from adversarial_validator.source.outline import Outline, names_used, walk_body
+from adversarial_validator.source.outline import Outline, names_used, parameters_of, walk_body
 
 MAX_ITEMS = 14
 BORROWED_WEIGHT = 0.02
 
 
 def operand_edits(scope: Scope) -> Iterator[Edit]:
+    constants = list(_constant_edits(scope))
+    yield from constants
+    yield from _repeated_constant_edits(scope, constants)
     for node in scope.nodes:
         match node:
-            case ast.Constant(value=bool(value)):
-                yield scope.replace(node, str(not value), 0.8, is_mutant=True)
-            case ast.Constant(value=int(value) | float(value)):
-                yield from _number_edits(scope, node, value)
-            case ast.Constant(value=str(value)):
-                yield from _string_edits(scope, node, value)
-            case ast.Name(ctx=ast.Load(), id=name) if name in scope.variables:
-                weight = 1 / len(scope.variables)
-                yield from (scope.replace(node, other, weight) for other in scope.variables)
+            case ast.Name(id=name) if name in scope.variables:
+                yield from _variable_edits(scope, node)
             case ast.Subscript(value=whole, slice=ast.Slice(), ctx=ast.Load()):
                 yield scope.replace(node, scope.text(whole), 0.4)
             case ast.List() | ast.Tuple() | ast.Set() if len(node.elts) <= MAX_ITEMS:
@@ -35,6 +34,46 @@ def operand_edits(scope: Scope) -> Iterator[Edit]:
                 yield Edit(start, stop, "", condition.lineno, 0.4, is_mutant=True)
         if isinstance(node, ast.Slice):
             yield from _slice_edits(scope, node)
+
+
+def _constant_edits(scope: Scope) -> Iterator[Edit]:
+    for node in scope.nodes:
+        match node:
+            case ast.Constant(value=bool(value)):
+                yield scope.replace(node, str(not value), 0.8, is_mutant=True)
+            case ast.Constant(value=int(value) | float(value)):
+                yield from _number_edits(scope, node, value)
+            case ast.Constant(value=str(value)):
+                yield from _string_edits(scope, node, value)
+
+
+def _variable_edits(scope: Scope, node: ast.Name) -> Iterator[Edit]:
+    weight = 1 / len(scope.variables)
+    yield from (scope.replace(node, other, weight) for other in scope.variables)
+    if isinstance(node.ctx, ast.Store):
+        return
+    for parameter in parameters_of(scope.function):
+        yield scope.replace(node, f"len({parameter.arg})", weight / 2)
+    if isinstance(scope.parents[node], ast.Call | ast.For | ast.comprehension):
+        for other in scope.variables[:MAX_ITEMS]:
+            yield scope.replace(node, f"{node.id}[:{other}]", weight / 4)
+            yield scope.replace(node, f"{node.id}[{other}:]", weight / 4)
+
+
+def _repeated_constant_edits(scope: Scope, edits: Sequence[Edit]) -> Iterator[Edit]:
+    """The same slip made wherever a constant is written, and every True swapped with False."""
+    source = scope.outline.source
+    changes: dict[object, list[Edit]] = defaultdict(list)
+    for edit in sorted(edits, key=lambda edit: edit.start):
+        old = source[edit.start : edit.stop]
+        together = changes["truth" if old in ("True", "False") else (old, edit.text)]
+        if not together or together[-1].stop <= edit.start:
+            together.append(edit)
+    for together in changes.values():
+        if len(together) > 1:
+            first, last = together[0], together[-1]
+            text = "".join(a.text + source[a.stop : b.start] for a, b in pairwise(together))
+            yield Edit(first.start, last.stop, text + last.text, first.line, first.weight / 2)
 
 
 def _number_edits(scope: Scope, node: ast.Constant, value: float) -> Iterator[Edit]:
@@ -61,10 +100,17 @@ def _string_edits(scope: Scope, node: ast.Constant, value: str) -> Iterator[Edit
     yield becomes(value[:-1] or " ", 0.15, is_mutant=True)
     yield from (becomes(word, 0.4) for word in scope.words.strings)
     yield from (becomes(new, 0.3) for new in ("", " ", value.lower(), value.upper(), value.strip()))
-    if isinstance(scope.parents[node], ast.Compare) and 1 < len(value) < MAX_ITEMS * 2:
+    if len(value) == 1 and not value.isalnum():
+        marks = dict.fromkeys(re.findall(r"[^\w\n]", scope.outline.docstring))
+        yield from (becomes(mark, 0.1) for mark in marks)
+    if re.search(r"\w", value):
+        spellings = difflib.get_close_matches(value, re.findall(r"\w+", scope.outline.docstring))
+        yield from (becomes(word, 0.5) for word in spellings)
+    if not isinstance(scope.parents[node], ast.Return) and 1 < len(value) < MAX_ITEMS * 2:
         yield becomes(value + value.swapcase(), 0.4)
         yield from (becomes(value.replace(char, ""), 0.1) for char in value)
-        missing = dict.fromkeys(c for word in scope.words.strings for c in word if c not in value)
+        known = "".join(scope.words.strings) + ascii_lowercase * value.isalpha()
+        missing = dict.fromkeys(char for char in known if char not in value)
         yield from (becomes(value + char, 0.1) for char in missing)
 
 

@@ -20,8 +20,8 @@ _COMPARISONS: dict[type, tuple[str, ...]] = {
     ast.IsNot: ("is", "!="),
 }
 _ARITHMETIC: dict[type, tuple[str, ...]] = {
-    ast.Add: ("-", "*"),
-    ast.Sub: ("+", "*"),
+    ast.Add: ("-", "*", "%", "//"),
+    ast.Sub: ("+", "*", "%", "//"),
     ast.Mult: ("+", "/", "**", "//", "-"),
     ast.Div: ("//", "*", "%"),
     ast.FloorDiv: ("/", "%", "*"),
@@ -55,7 +55,7 @@ def operator_edits(scope: Scope) -> Iterator[Edit]:
                 yield scope.replace(node, scope.text(operand), 0.8, is_mutant=True)
             case ast.IfExp(body=chosen, test=test, orelse=other):
                 swapped = f"{scope.text(other)} if {scope.text(test)} else {scope.text(chosen)}"
-                yield scope.replace(node, swapped, 0.5, is_mutant=True)
+                yield scope.replace(node, swapped, 0.3, is_mutant=True)
                 yield from (scope.replace(node, scope.text(arm), 0.2) for arm in (chosen, other))
         if isinstance(node, ast.expr):
             yield from _missing_operator_edits(scope, node)
@@ -72,6 +72,12 @@ def _comparison_edits(scope: Scope, node: ast.Compare) -> Iterator[Edit]:
     operands = [node.left, *node.comparators]
     for (left, right), operator in zip(pairwise(operands), node.ops, strict=True):
         yield from _swaps(scope, left, right, _COMPARISONS[type(operator)])
+    if len(operands) == 2 and isinstance(node.ops[0], ast.Eq | ast.NotEq):
+        left, right = operands
+        between = scope.outline.source[scope.outline.span(left)[1] : scope.outline.span(right)[0]]
+        for form in ("set({})", "sorted({})", "len({})", "{}.lower()"):
+            both = form.format(scope.text(left)) + between + form.format(scope.text(right))
+            yield scope.replace(node, both, 0.2)
     if isinstance(node.ops[0], ast.Eq) and all(isinstance(part, ast.Name) for part in operands):
         for name in scope.variables:
             yield scope.replace(node, f"{scope.text(node)} == {name}", 0.1)
@@ -89,6 +95,8 @@ def _arithmetic_edits(scope: Scope, node: ast.BinOp) -> Iterator[Edit]:
         )
         yield scope.replace(node, ast.unparse(regrouped), 0.3)
     if isinstance(node.left, ast.BinOp):
+        skipping = ast.BinOp(node.left.left, node.left.op, node.right)
+        yield scope.replace(node, ast.unparse(skipping), 0.4)
         regrouped = ast.BinOp(
             node.left.left, node.left.op, ast.BinOp(node.left.right, node.op, node.right)
         )
@@ -116,7 +124,7 @@ def _missing_operator_edits(scope: Scope, node: ast.expr) -> Iterator[Edit]:
     parent, text = scope.parents[node], scope.text(node)
     is_condition = node is getattr(parent, "test", None) or isinstance(parent, ast.BoolOp)
     if is_condition and not isinstance(node, ast.Compare | ast.UnaryOp):
-        yield scope.replace(node, f"not {scope.operand(node)}", 0.6, is_mutant=True)
+        yield scope.replace(node, f"not {scope.operand(node)}", 0.4, is_mutant=True)
     if is_condition and isinstance(node, ast.Name):
         yield scope.replace(node, f"{text} is not None", 0.3)
     if not isinstance(node, ast.Name | ast.Call | ast.BinOp | ast.Subscript):
@@ -127,7 +135,7 @@ def _missing_operator_edits(scope: Scope, node: ast.expr) -> Iterator[Edit]:
     is_limit = isinstance(parent, ast.Call) and scope.text(parent.func) == "range"
     is_result = isinstance(parent, ast.Return | ast.Assign)
     if is_index or is_limit or is_result or isinstance(parent, ast.Compare | ast.Call):
-        weight = 0.7 if is_index or is_limit else 0.08
+        weight = 0.7 if is_limit or isinstance(parent, ast.Slice) else 0.25 if is_index else 0.08
         yield from (scope.replace(node, f"{text} {sign} 1", weight) for sign in "+-")
     if is_result:
         yield scope.replace(node, f"-{scope.operand(node)}", 0.15)

@@ -29,6 +29,8 @@ def statement_edits(scope: Scope) -> Iterator[Edit]:
             ]
             swapped = _lines(scope, second) + between + _lines(scope, first)
             yield Edit(start, stop, swapped, first.lineno, 0.15)
+            if len(block) > 2:
+                yield Edit(start, stop, between, first.lineno, 0.3)
 
 
 def _blocks(scope: Scope) -> Iterator[list[ast.stmt]]:
@@ -77,11 +79,20 @@ def _removals(scope: Scope, statement: ast.stmt, *, is_alone: bool) -> Iterator[
                 scope.outline.line_span(statement)[1],
             )
             if orelse:
+                yield from _swapped_arms(scope, body, orelse)
                 yield Edit(start, stop, "", statement.lineno, 0.3)
             elif isinstance(scope.parents[statement], ast.FunctionDef | ast.For | ast.While):
                 at = scope.outline.span(statement)[0]
                 yield Edit(at, at + len("if"), "while", statement.lineno, 0.15)
                 yield Edit(at, at + len("if"), "elif", statement.lineno, 0.2)
+
+
+def _swapped_arms(scope: Scope, body: list[ast.stmt], orelse: list[ast.stmt]) -> Iterator[Edit]:
+    outline = scope.outline
+    if outline.indent(orelse[0]) == outline.indent(body[0]):
+        (a, b), (c, d) = ((outline.span(arm[0])[0], outline.span(arm[-1])[1]) for arm in (body, orelse))
+        source = outline.source
+        yield Edit(a, d, source[c:d] + source[b:c] + source[a:b], body[0].lineno, 0.6)
 
 
 def _moves(scope: Scope, statement: ast.stmt) -> Iterator[Edit]:

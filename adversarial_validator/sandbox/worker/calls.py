@@ -40,9 +40,9 @@ def make_call(
         )
     call = _Call(expression, namespace, guard, limit)
     guard.reset()
-    started = time.perf_counter()
+    started = time.thread_time()
     raised = guard.run((lambda: recorder.record(call.make)) if recorder else call.make, limit)
-    seconds = time.perf_counter() - started
+    seconds = time.thread_time() - started
     arcs = recorder.arcs(raised) if recorder else frozenset()
     printed = guard.streams.printed()
     if call.is_trivial_to_render:

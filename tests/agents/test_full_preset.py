@@ -1,0 +1,184 @@
+"""The default loop against a scripted model."""
+
+import pytest
+
+from adversarial_validator.records import Grade, RepairMethod, StopReason, Verdict
+from tests.helpers import Roles, bugs, check, function_of
+from tests.scripted_ollama import Lines, Refusal, Stall, ending, token
+
+FEE = '''\
+def fee(age: int):
+    """The fee for a positive age: 5 from 18, else 2."""
+    if age >= 18:
+        return 5
+    return 2
+'''
+BUGGY_FEE = FEE.replace(">= 18", ">= 19")
+RIGHT = ["return 5 if age >= 18 else 2", "return 2 if age < 18 else 5"]
+LOCKED = """\
+def unlock(code: int):
+    if code * code == 7_006_609:
+        return "open"
+    return "shut"
+"""
+
+
+def test_agreeing_references_and_a_matching_edit_make_a_likely_bug(ollama):
+    roles = Roles(ollama, reference=RIGHT, attack=["fee(30)"])
+    result = check(BUGGY_FEE, ollama=ollama)
+    [finding] = result.findings
+    assert (finding.grade, finding.call, finding.expected) == (Grade.LIKELY, "fee(18)", "5")
+    assert result.fixed_source == FEE
+    assert result.model_calls == {"generator": 2, "adversary": 3, "refiner": 0}
+    assert not any("19" in prompt for prompt in roles.asked["reference"])
+
+
+def test_one_matching_reference_is_enough_and_each_pass_has_an_attack(ollama):
+    Roles(ollama, reference=RIGHT, attack=["fee(30)"])
+    result = check(FEE, ollama=ollama)
+    assert (result.verdict, result.stop_reason) == (Verdict.PASSED, StopReason.PASSED)
+    assert result.model_calls == {"generator": 1, "adversary": 2, "refiner": 0}
+
+
+def test_references_that_split_raise_only_a_question(ollama):
+    wrong = [f"return 5 if age >= {limit} else 2" for limit in range(19, 30)]
+    Roles(ollama, reference=wrong, attack=["fee(30)"])
+    result = check(FEE, ollama=ollama)
+    assert (result.verdict, result.patch) == (Verdict.INCONCLUSIVE, None)
+    assert [finding.grade for finding in result.findings] == [Grade.QUESTION]
+
+
+def test_references_that_break_an_example_have_no_voice(ollama):
+    Roles(ollama, reference=["return 5 if age >= 19 else 2"], attack=["fee(30)"])
+    assert check(FEE, ollama=ollama, examples=["fee(18) == 5"]).findings == ()
+
+
+def test_with_no_docstring_intent_is_only_guessed(ollama):
+    Roles(ollama, reference=["return n + 2"], attack=["bump(3)"])
+    result = check("def bump(n: int):\n    return n + 1", ollama=ollama)
+    assert [finding.grade for finding in result.findings] == [Grade.QUESTION]
+
+
+@pytest.mark.parametrize("preset", ["full", "classic"])
+@pytest.mark.parametrize("guided", [True, False])
+def test_only_guidance_puts_missed_branches_in_the_attack_prompt(ollama, preset, guided):
+    attack = "unlock(5)" if preset == "full" else "assert unlock(5) == 'shut'"
+    roles = Roles(ollama, attack=[attack], tests=["assert unlock(1) == 'shut'"])
+    result = check(LOCKED, ollama=ollama, preset=preset, guided=guided)
+    assert result.branch_coverage == 50
+    assert roles.asked["attack"]
+    for prompt in roles.asked["attack"]:
+        assert ("line 2: `code * code == 7_006_609` was never true" in prompt) is guided
+        assert any(word in prompt.lower() for word in ("coverage", "branch", "never")) is guided
+
+
+def test_the_models_attack_can_reach_what_the_search_cannot(ollama):
+    Roles(ollama, attack=["unlock(2647)"])
+    assert check(LOCKED, ollama=ollama).branch_coverage == 100
+
+
+def test_every_prompt_starts_with_the_same_text(ollama):
+    roles = Roles(ollama, reference=RIGHT, attack=["fee(30)"])
+    check(FEE, ollama=ollama)
+    assert all(prompt.startswith(roles.asked["reference"][0]) for prompt in roles.asked["attack"])
+
+
+def test_the_model_suggests_inputs_when_nothing_else_does(ollama):
+    Roles(ollama, seeds=["same('ab')\nsame('c')"], attack=["same('d')"])
+    result = check("def same(thing):\n    return thing", ollama=ollama)
+    assert result.suite.checks[0].call.startswith("same('")
+
+
+INITIALS = '''\
+def initials(name: str):
+    """The first letter of each word, in capitals.
+
+    >>> initials("ada king")
+    'AK'
+    >>> initials("one two three")
+    'OTT'
+    """
+    words = name.split()  # any spacing
+    return words[0]
+'''
+
+
+def test_the_models_fix_keeps_the_users_comments(ollama):
+    fix = 'words = name.split()\nreturn "".join(word[0] for word in words).upper()'
+    Roles(ollama, fix=[fix], attack=["initials('a b')"])
+    result = check(INITIALS, ollama=ollama)
+    assert [repair.method for repair in result.repairs] == [RepairMethod.MODEL]
+    assert result.fixed_source == INITIALS.replace("return words[0]", fix.split("\n")[1])
+
+
+def test_a_whole_rewrite_is_the_last_resort_and_is_labelled(ollama):
+    Roles(ollama, reference=['return "".join(w[0].upper() for w in name.split())'])
+    result = check(INITIALS, ollama=ollama)
+    assert [repair.method for repair in result.repairs] == [RepairMethod.REWRITE]
+    assert "whole rewrite" in result.reason
+    assert function_of(result.fixed_source, "initials")("x y") == "XY"
+
+
+@pytest.mark.parametrize(
+    "fix",
+    [
+        'if name == "ada king":\n    return "AK"\nreturn "OTT"',
+        'if name.startswith("ada"):\n    return "AK"\nif name.startswith("one"):\n    return "OTT"\n...',
+    ],
+    ids=["special-cases the tests", "guts the code"],
+)
+def test_a_cheating_fix_is_not_offered(ollama, fix):
+    Roles(ollama, fix=[fix], attack=["initials('a b')"])
+    result = check(INITIALS, ollama=ollama)
+    assert (result.verdict, result.stop_reason) == (Verdict.BUG, StopReason.NO_REPAIR)
+    assert result.patch is None
+
+
+def test_a_cut_off_function_is_never_used(ollama):
+    body = '\n    return "".join(w[0].upper() for w in name.split())'
+    ollama.respond = lambda request: Lines([token(body), ending("length")])
+    assert check(INITIALS, ollama=ollama).verdict is Verdict.BUG
+
+
+def test_useless_replies_are_retried_a_bounded_number_of_times_and_counted(ollama):
+    ollama.respond = lambda request: ") ("
+    result = check(FEE, ollama=ollama)
+    assert result.unusable_replies == len(ollama.requests) == 7
+    assert "added nothing" in result.notes[0]
+
+
+def test_a_repeat_run_makes_no_model_call(ollama):
+    Roles(ollama, reference=RIGHT, attack=["fee(30)"])
+    first = check(BUGGY_FEE, ollama=ollama)
+    asked = len(ollama.requests)
+    second = check(BUGGY_FEE, ollama=ollama)
+    assert len(ollama.requests) == second.cached_calls == asked
+    assert second.fixed_source == first.fixed_source
+
+
+def test_the_time_budget_returns_what_was_found(ollama):
+    ollama.respond = lambda request: Stall(" ")
+    result = check(INITIALS, ollama=ollama, time_budget=5)
+    assert (result.verdict, result.stop_reason) == (Verdict.BUG, StopReason.TIME_BUDGET)
+    assert bugs(result)[0].grade is Grade.CONFIRMED
+
+
+def test_a_function_too_large_for_the_model_is_checked_without_it(ollama):
+    ollama.respond = lambda request: Refusal(400, "the input length exceeds the context length")
+    result = check(FEE, ollama=ollama)
+    assert result.stop_reason is StopReason.PASSED
+    assert "too large" in result.notes[0]
+
+
+def test_each_role_can_have_its_own_model(ollama):
+    ollama.install("attacker")
+    Roles(ollama, reference=RIGHT, attack=["fee(30)"])
+    check(FEE, ollama=ollama, adversary_model="attacker")
+    assert [r["model"].partition(":")[0] for r in ollama.requests] == ["scripted", "attacker", "attacker"]
+
+
+def test_a_fix_may_not_drop_code_that_no_input_reached(ollama):
+    guard = "    if len(name) ** 2 == 7_006_609:\n        return '?'\n    words ="
+    fix = 'return "".join(word[0] for word in name.split()).upper()'
+    Roles(ollama, fix=[fix], attack=["initials('a b')"])
+    assert check(INITIALS.replace("    words =", guard), ollama=ollama).patch is None

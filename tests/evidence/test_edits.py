@@ -1,0 +1,45 @@
+import pytest
+
+from adversarial_validator.evidence.edits import mutants_of, small_edits
+from adversarial_validator.evidence.vocabulary import Vocabulary
+from tests.helpers import outline_of
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("return (a)<(b)  # é", "return (a)<=(b)  # é"),
+        ("return 'é' in a or b", "return 'é' in a and b"),
+        ("return a * 7", "return a * 42"),
+        ("return a[b] * 2", "return a[b - 1] * 2"),
+        ("return a - a", "return a - b"),
+        ("return min(a, b)", "return max(a, b)"),
+        ("return a - b < 2", "return abs(a - b) < 2"),
+        ("return a == b", "return set(a) == set(b)"),
+        ("a += 1\n    return a", "return a"),
+        ("if a:\n        return True\n    return False", "if a:\n        return False\n    return True"),
+        ("while a:\n        b += 1", "while a:\n        b += 1\n        a -= 1"),
+        ("for x in a:\n        b += x\n        return b", "for x in a:\n        b += x\n    return b"),
+    ],
+)
+def test_offers_the_edit_and_touches_nothing_else(before, after):
+    outline = outline_of(f"def f(a, b):\n    {before}\n")
+    edited = {edit.applied_to(outline) for edit in small_edits(outline, Vocabulary((42,)))}
+    assert f"def f(a, b):\n    {after}\n" in edited
+
+
+def test_mutants_compile_and_leave_messages_and_docstrings_alone():
+    outline = outline_of(
+        '''
+        def f(a, b):
+            """Doc 1."""
+            if not a or b < 2:
+                raise ValueError("bad 1")
+            return [x * 2 for x in a if x] if b else f"{a} 1"
+        '''
+    )
+    mutants = [mutant.applied_to(outline) for mutant in mutants_of(outline)]
+    assert len(mutants) > 8
+    for mutant in mutants:
+        compile(mutant, "mutant", "exec")
+        assert all(text in mutant for text in ("Doc 1.", "bad 1", '{a} 1"'))

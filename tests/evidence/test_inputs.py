@@ -1,0 +1,113 @@
+import random
+
+import pytest
+
+from adversarial_validator.evidence.domain import Domain
+from adversarial_validator.evidence.shapes import (
+    DATE,
+    INT,
+    NONE,
+    STR,
+    Choice,
+    Many,
+    OneOf,
+    Record,
+    Row,
+    Table,
+    fits,
+)
+from adversarial_validator.evidence.shrinking import shrink
+from adversarial_validator.evidence.strategies import draw_inputs
+from adversarial_validator.evidence.validity import Validity, ValidityScale
+from adversarial_validator.evidence.variations import Varier
+from adversarial_validator.evidence.vocabulary import Vocabulary
+from adversarial_validator.sandbox.values import Name
+from adversarial_validator.source.statement import read_statement
+from tests.helpers import outline_of
+
+
+def domain_of(source):
+    outline = outline_of(source)
+    return Domain(outline, read_statement(outline))
+
+
+@pytest.mark.parametrize(
+    ("source", "shape"),
+    [
+        ("def f(x: 'Optional[int]'): ...", OneOf((INT, NONE))),
+        ("def f(x: dict[str, list[int]]): ...", Table(STR, Many(list, INT))),
+        ("def f(x: tuple[int, ...]): ...", Many(tuple, INT)),
+        ("Pair = tuple[int, str]\ndef f(x: Pair): ...", Row((INT, STR))),
+        ("def f(x: Literal['a', 2]): ...", Choice(("a", 2))),
+        ("class L(Enum):\n    ON = 1\ndef f(x: L): ...", Choice((Name("L.ON"),))),
+        ("@dataclass\nclass B:\n    kg: int\ndef f(x: B): ...", Record("B", (("kg", INT),))),
+        ("def f(x: list):\n    '''f(['a']) == 1'''", Many(list, STR)),
+        ("def f(x=' '): ...", STR),
+        ("def f(x):\n    return x.strip()", STR),
+        ("def f(x):\n    return x.year", DATE),
+        ("def f(x):\n    return [w.upper() for w in x]", Many(list, STR)),
+        ("def f(x):\n    return [o['n'] - 1 for o in x]", Many(list, Record(None, (("n", INT),)))),
+        ("def g(s):\n    return s.lower()\ndef f(x):\n    return g(x)", STR),
+    ],
+)
+def test_infers_a_shape(source, shape):
+    assert domain_of(source).shapes["x"] == shape
+
+
+def test_every_kind_of_parameter_binds():
+    signature = domain_of("def f(a, /, b=1, *rest, c=2, **options): ...").signature
+    for call in ("f(1)", "f(1, 2, 3, 4, c=5)", "f(1, c=5)"):
+        assert signature.input_in(call).call == call
+    assert signature.input_in("f(1, b=2)").call == "f(1, 2)"
+    assert signature.input_in("f()") is None
+
+
+def test_a_models_call_may_not_run_other_code():
+    domain = domain_of("def f(x): ...")
+    assert domain.is_well_formed(domain.signature.input_in("f(date(2024, 1, 2))"))
+    assert not domain.is_well_formed(domain.signature.input_in("f(os.system('x'))"))
+
+
+@pytest.mark.parametrize(
+    ("head", "docstring", "call", "validity"),
+    [
+        ("n: int", "Digits.", "f(5)", Validity.PLAIN),
+        ("n: int", "Digits.", "f(-5)", Validity.DOUBTFUL),
+        ("n: int", "Negative numbers keep their sign.", "f(-5)", Validity.PLAIN),
+        ("n: int", "n >= 0", "f(0)", Validity.STATED),
+        ("xs: list[int]", "Mean.", "f([])", Validity.DOUBTFUL),
+        ("xs: list[int]", "Search in a sorted list.", "f([2, 1])", Validity.DOUBTFUL),
+        ("xs: list[int]", "Return a sorted list.", "f([2, 1])", Validity.PLAIN),
+        ("s", "f('1/23') == 1", "f('3/21')", Validity.FAMILIAR),
+        ("s", "f('1/23') == 1", "f('x')", Validity.DOUBTFUL),
+    ],
+)
+def test_rates_how_surely_an_input_is_valid(head, docstring, call, validity):
+    outline = outline_of(f'def f({head}):\n    """{docstring}"""')
+    statement = read_statement(outline)
+    domain = Domain(outline, statement)
+    scale = ValidityScale(domain, statement, Vocabulary())
+    assert scale(domain.signature.input_in(call)) is validity
+
+
+def test_drawn_and_varied_inputs_fit_their_shapes_and_read_back():
+    domain = domain_of(
+        "def f(a: dict[str, set[int]], b: list[tuple[date, float]], c: str | None = None): ..."
+    )
+    inputs = draw_inputs(domain, Vocabulary(), 30, seed=1)
+    assert inputs == draw_inputs(domain, Vocabulary(), 30, seed=1)
+    varier = Varier(domain, Vocabulary(), random.Random(1))
+    varier.learn(inputs)
+    for candidate in [*inputs, *map(varier.vary, inputs * 10)]:
+        assert all(fits(value, domain.shapes[name]) for name, value in candidate.values.items())
+        assert domain.signature.input_in(candidate.call) == candidate
+
+
+def test_shrinks_inside_the_stated_limits():
+    domain = domain_of('def f(xs: list[int], n: int):\n    """n >= 3"""')
+    smallest = shrink(
+        domain.signature.input_in("f([40, 917, 5], 88)"),
+        domain,
+        lambda inputs: next((i for i in inputs if 917 in i.values["xs"]), None),
+    )
+    assert smallest.call == "f([917], 3)"

@@ -1,0 +1,95 @@
+"""Small edits, and the tests that come with them."""
+
+import pytest
+
+from adversarial_validator.records import Origin, Verdict
+from tests.helpers import check, emitted_tests_pass, function_of
+
+TOTAL = '''\
+def total_up_to(n: int) -> int:
+    """Add the numbers from 1 to n.
+
+    >>> total_up_to(4)
+    10
+    >>> total_up_to(10)
+    55
+    """
+    total = 0
+    for i in range(n):  # both ends count
+        total += i
+    return total
+'''
+
+
+def test_repairs_one_token_and_the_tests_tell_the_versions_apart(tmp_path):
+    result = check(TOTAL)
+    assert result.fixed_source == TOTAL.replace("range(n)", "range(n + 1)")
+    assert result.suite.properties
+    assert emitted_tests_pass(result, result.fixed_source, tmp_path)
+    assert not emitted_tests_pass(result, TOTAL, tmp_path)
+
+
+def test_the_same_seed_gives_the_same_result():
+    first, second = check(TOTAL, seed=3), check(TOTAL, seed=3)
+    assert (first.suite, first.inputs_tried) == (second.suite, second.inputs_tried)
+
+
+def test_offers_no_patch_when_one_example_fits_many_edits(tmp_path):
+    source = 'def is_long(y: int):\n    """1900 is not long."""\n    return y % 4 == 0\n'
+    result = check(source)
+    assert (result.verdict, result.patch) == (Verdict.BUG, None)
+    assert not emitted_tests_pass(result, source, tmp_path)
+
+
+def test_repairs_a_helper():
+    source = "def half(n):\n    return n // 3\ndef f(n: int):\n    return half(n) + n\n"
+    result = check(source, reference="def f(n):\n    return n // 2 + n")
+    assert result.fixed_source == source.replace("3", "2")
+
+
+def test_repairs_a_shared_default():
+    result = check("def f(n: int, seen=[]):\n    seen.append(n)\n    return seen\n")
+    repaired = function_of(result.fixed_source, "f")
+    assert (repaired(1), repaired(2), repaired(3, [0])) == ([1], [2], [0, 3])
+
+
+def test_repairs_a_changed_argument():
+    source = 'def f(xs: list[int]):\n    """Does not modify xs."""\n    xs.sort()\n    return xs\n'
+    assert check(source).fixed_source == source.replace("xs.sort()", "xs = sorted(xs)")
+
+
+def test_a_call_that_hung_is_guarded_in_the_tests(tmp_path):
+    source = TOTAL.replace("for i in range(n):", "while n:").replace("+= i", "+= n")
+    result = check(source, time_budget=10)
+    assert result.verdict is Verdict.FIXED
+    assert all(c.guarded for c in result.suite.checks)
+    assert emitted_tests_pass(result, result.fixed_source, tmp_path)
+
+
+def test_the_tests_kill_boundary_mutants_and_say_where_values_come_from():
+    source = "def f(n: int):\n    return 'big' if n >= 500 and n % 7 == 0 or n > 900 else 'small'"
+    suite = check(source, examples=["f(1) == 'small'"]).suite
+    assert suite.mutants_killed >= suite.mutants - 4 > 8
+    assert len(suite.checks) < suite.mutants_killed
+    assert {c.origin for c in suite.checks} == {Origin.USER, Origin.CURRENT_BEHAVIOUR}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(s: str) -> list[str]:\n    return list(set(s))\n",
+        "import random\ndef f(n: int) -> int:\n    return random.randint(1, max(1, n))\n",
+        "def f(a: float):\n    return {'gap': [a * float('inf') - float('inf')]}\n",
+        "import enum\nclass L(enum.Enum):\n    A = 0\n    B = 1\n"
+        "def f(x: L):\n    return L(1 - x.value), object()\n",
+        "import datetime\ndef f(d: datetime.date):\n    return d + datetime.timedelta(1)\n",
+        "from dataclasses import dataclass\n@dataclass\nclass T:\n    km: int\n"
+        "    def f(self, n: int):\n        return T(self.km + n)\n",
+        "async def f(n: int):\n    return n + 1\n",
+    ],
+    ids=["set order", "chance", "nan", "no repr", "date", "method", "async"],
+)
+def test_the_emitted_tests_pass_in_another_process(tmp_path, source):
+    result = check(source)
+    assert result.suite.checks
+    assert emitted_tests_pass(result, source, tmp_path, hash_seed="3")

@@ -1,0 +1,15 @@
+import pytest
+
+from adversarial_validator import Settings, validate
+
+pytestmark = pytest.mark.real_ollama
+
+
+@pytest.mark.parametrize("preset", ["full", "classic"])
+def test_a_validation_runs_on_the_real_server(real_model, preset):
+    source = 'def double(n: int) -> int:\n    """double(3) == 6"""\n    return n + 2\n'
+    result = validate(source, settings=Settings(model=real_model, preset=preset, max_rounds=3))
+    assert result.has_bug
+    assert result.model_calls["adversary"] >= 1
+    assert result.tokens_generated > 0
+    assert len(result.models["adversary"].digest) == 64

@@ -1,0 +1,165 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from adversarial_validator.errors import InputError
+from adversarial_validator.records import Expectation
+from adversarial_validator.source.examples import parse_given_example
+from adversarial_validator.source.files import expression_in
+from adversarial_validator.source.statement import read_statement
+from tests.helpers import outline_of
+
+
+def stated(text, head="f(n)"):
+    return read_statement(outline_of(f"def {head}:\n    return 0\n"), text)
+
+
+def examples(text, head="f(n)"):
+    return [(e.call, e.expected) for e in stated(text, head).examples if e.expectation]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ">>> f(3)\n6",
+        ">>> f(3) == 6\nTrue",
+        ">>> f(3) == 6",
+        ">>> assert f(3) == 6",
+        ">>> x = 3\n>>> f(x)\n6",
+        ">>>f(3)\n6",
+        ">>> f(3)  # returns 6",
+        "f(3) == 6",
+        "f(3) = 6",
+        "f(3) -> 6",
+        "* f(3) => 6",
+        "f(3) ==> 6, since it doubles",
+        "f(3) ➞ 6",
+        "f(3)  # returns 6",
+        "f(3)  # 6",
+        "For example `f(3)` should return `6`.",
+        "Input: 3\nOutput: 6",
+        "Input: n = 3\nOutput: 6 # twice three",
+        "For n = 3 the result is 6.",
+        "For n = 3, the output should be 6",
+        "3 -> 6",
+    ],
+)
+def test_reads_an_example(text):
+    assert examples(text) == [("f(3)", "6")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "f(n) = 2",
+        "f(3) = 1 + 5",
+        "f(3) is not 6",
+        "f(1) + f(3) == 6",
+        "len(f(3)) == 6",
+        "f(3) returns 6 if the cache is warm",
+        "Currently f(3) returns 5.",
+        "f(3) returns 6 or 7",
+        "f(3) returns 1, 2",
+        "f(3)  # 6 items",
+        "other_f(3) == 6",
+        ">>> f(3)",
+        ">>> f(3)  # doctest: +SKIP\n6",
+        ">>> f(3)\n[1, ..., 6]",
+        ">>> random.seed(1)\n>>> f(3)\n6",
+        "1 -> 2 -> 3",
+    ],
+)
+def test_leaves_out_what_is_ambiguous(text):
+    assert examples(text) == []
+
+
+def test_reads_several_arguments_by_name_and_words_for_booleans():
+    text = 'For b = "x", a = [1, 2] the result is true'
+    assert examples(text, "f(a, b)") == [("f([1, 2], 'x')", "True")]
+
+
+def test_a_silent_doctest_among_others_means_none():
+    assert examples(">>> f(0)\n>>> f(3)\n6") == [("f(0)", "None"), ("f(3)", "6")]
+
+
+def test_a_variable_that_a_call_may_have_changed_is_not_used_again():
+    text = ">>> xs = [1]\n>>> f(xs)\n1\n>>> f(xs)\n0"
+    assert examples(text) == [("f([1])", "1"), ("f(xs)", "0")]
+
+
+def test_reads_a_statement_of_fact_about_a_predicate():
+    assert examples("Trial division; 1 is not a prime.", "is_prime(n)") == [("is_prime(1)", "False")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [">>> f(-1)\nTraceback (most recent call last):\nValueError: no", "f(-1) raises ValueError"],
+)
+def test_reads_an_expected_exception(text):
+    [example] = stated(text).examples
+    assert (example.expectation, example.expected) == (Expectation.RAISES, "ValueError")
+
+
+@pytest.mark.parametrize(
+    ("text", "bounds"),
+    [
+        ("n is from 0 to 6.", ["0 <= n", "n <= 6"]),
+        ("Requires 1 <= n <= len(xs).", ["1 <= n", "n <= len(xs)"]),
+        ("Takes the last n (>= 1) items.", ["1 <= n"]),
+        ("Falls on n (1-31).", ["1 <= n", "n <= 31"]),
+        ("For a positive integer n, add them up.", ["0 < n"]),
+        ("n is at least 2.", ["2 <= n"]),
+        ("xs must be non-empty.", ["1 <= len(xs)"]),
+        ("0 ≤ n ≤ 10^4", ["0 <= n", "n <= 10000"]),
+        ("Return -1 if n < 0.", []),
+        ("n < 0: the result is empty", []),
+        ("Return 1 for a positive n and -1 for a negative one.", []),
+        ("Return only the positive numbers.", []),
+    ],
+)
+def test_reads_limits_but_not_behaviour(text, bounds):
+    assert [str(bound) for bound in stated(text, "f(xs, n)").bounds] == bounds
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("The mean, or None for an empty list.", [("empty", "None")]),
+        ("Raises ValueError if n is negative.", [("negative", "ValueError")]),
+        ("If n is zero, return 1.", [("zero", "1")]),
+        ("Return 0 if n is zero and the flag is set.", []),
+        ("Do not return None if n is zero.", []),
+    ],
+)
+def test_reads_rules_about_edges(text, rules):
+    assert [(rule.edge, rule.expected) for rule in stated(text).edge_rules] == rules
+
+
+@pytest.mark.parametrize(
+    ("text", "is_promised"),
+    [("Does not modify xs.", True), ("Returns a new list.", True), ("Sorts xs in place.", False)],
+)
+def test_reads_a_promise_to_leave_arguments_alone(text, is_promised):
+    assert bool(stated(text, "f(xs)").keeps_arguments) is is_promised
+
+
+@pytest.mark.parametrize("text", ["f(2) == 4", "assert 4 == f(2)", "f(2) -> 4"])
+def test_reads_a_given_example(text):
+    example = parse_given_example(text, "f")
+    assert (example.call, example.expected) == ("f(2)", "4")
+
+
+@pytest.mark.parametrize("text", ["", "f(2)", "g(2) == 4", "f(2 == 4"])
+def test_refuses_an_unreadable_given_example(text):
+    with pytest.raises(InputError, match=r"f\(2\) == 4"):
+        parse_given_example(text, "f")
+
+
+PIECES = [*"f( ) [ ] 3 -1 1e5 'a' \" , = == -> >>> # n For Input: Output: is <= ... .".split(), "\n", " "]
+
+
+@settings(derandomize=True, database=None, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=14))
+def test_whatever_is_read_is_python(pieces):
+    for example in stated("".join(pieces)).examples:
+        assert expression_in(example.call)
