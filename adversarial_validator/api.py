@@ -38,7 +38,9 @@ def validate(
     target = _one_target(code, name or "")
     trusted = None if reference is None else _one_target(reference, "", preferred=target.name)
     brief = Brief(spec, tuple(examples), trusted)
-    listeners: list[Listener] = [] if log_dir is None else [RunLog(Path(log_dir), settings, target.label)]
+    listeners: list[Listener] = (
+        [] if log_dir is None else [RunLog(Path(log_dir), settings, target.label)]
+    )
     with ExitStack() as stack:
         models: Mapping[Role, Model] = {}
         try:

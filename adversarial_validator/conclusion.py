@@ -97,11 +97,11 @@ def _doubt(
 ) -> str | None:
     outcomes = case.observe().values()
     if any(outcome.status is Status.FORBIDDEN or outcome.touched_files for outcome in outcomes):
-        return "The function needs files, the network, a terminal or another process, which the sandbox withholds."
+        return "It needs files, the network, a terminal or a process, which the sandbox withholds."
     if case.variability:
         return f"Its results depend on {case.variability}, so there is no fixed value to check."
     if not values and not any(map(has_answer, outcomes)):
-        return "No input that we could build made it return. Annotate its parameters, or pass --example."
+        return "No input of ours made it return. Annotate its parameters, or pass --example."
     if assessment.has_open_question:
         return "A question about an ordinary input is open. Answer it with --example."
     if not values:
@@ -119,7 +119,7 @@ def conclude(
     asker: Asker,
     started: float,
 ) -> Result:
-    verdict, reason = _verdict(progress, settings)
+    verdict, reason = _verdict(progress)
     final = case.current if verdict is Verdict.FIXED else case.original
     fixed = as_saved(target.file, final.source) if verdict is Verdict.FIXED else None
     bugs = [*progress.mended, *progress.standing]
@@ -137,7 +137,8 @@ def conclude(
         notes=tuple(case.notes),
         source=target.file.saved_text,
         fixed_source=fixed,
-        patch=fixed and make_patch(target.file.saved_text, fixed, target.file_label, target.file.encoding),
+        patch=fixed
+        and make_patch(target.file.saved_text, fixed, target.file_label, target.file.encoding),
         encoding=target.file.encoding,
         repairs=tuple(progress.repairs) if fixed else (),
         first_line=first_line(final.function),
@@ -159,7 +160,7 @@ def conclude(
     )
 
 
-def _verdict(progress: Progress, settings: Settings) -> tuple[Verdict, str]:
+def _verdict(progress: Progress) -> tuple[Verdict, str]:
     stop, coverage = progress.stop_reason, progress.coverage
     if progress.skip_reason:
         return Verdict.SKIPPED, progress.skip_reason
@@ -180,8 +181,8 @@ def _verdict(progress: Progress, settings: Settings) -> tuple[Verdict, str]:
         return Verdict.INCONCLUSIVE, f"No bug was found. {doubt}"
     if stop is StopReason.COVERAGE_PLATEAU:
         return Verdict.INCONCLUSIVE, (
-            f"No bug was found, but {len(coverage.missed)} of {coverage.branches} branches were not "
-            f"reached. If no input can reach them, lower --threshold from {settings.threshold:g}."
+            f"No bug was found, but {len(coverage.missed)} of {coverage.branches} branches were "
+            "not reached. If no input can reach them, lower --threshold."
         )
     values = f"{progress.trusted_values:,} trusted value{'s' * (progress.trusted_values != 1)}"
     return Verdict.PASSED, f"It held, and every branch reached was checked against {values}."

@@ -49,18 +49,19 @@ class Settings:
         if self.preset == Preset.CLASSIC and not self.use_model:
             raise InputError("The classic preset needs a model. Drop --no-model or --preset.")
 
-    def model_for(self, role: Role) -> str:
+    def named_model(self, role: Role) -> str | None:
+        """The model that the user chose for a role, if they chose one."""
         own = {
             Role.GENERATOR: self.generator_model,
             Role.ADVERSARY: self.adversary_model,
             Role.REFINER: self.refiner_model,
         }[role]
-        return own or self.model or DEFAULT_MODEL
+        return own or self.model or None
 
     @property
     def requires_model(self) -> bool:
         """The user asked for a model, so going on without one would mislead."""
-        named = (self.model, self.generator_model, self.adversary_model, self.refiner_model)
+        named = map(self.named_model, Role)
         return self.use_model and bool(any(named) or self.host or self.preset == Preset.CLASSIC)
 
     def seconds_allowed(self, has_model: bool) -> float:

@@ -7,8 +7,8 @@ from textwrap import dedent
 
 from adversarial_validator import Settings, validate
 from adversarial_validator.reports.pytest_file import render_tests
-from adversarial_validator.source.outline import Outline, functions_in
 from adversarial_validator.source.files import parse_module
+from adversarial_validator.source.outline import Outline, functions_in
 
 AMPLE_SECONDS = 60
 

@@ -8,7 +8,7 @@ from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import inputs_from
 from adversarial_validator.events import InputsTried
 from adversarial_validator.evidence.casefile import Casefile
-from adversarial_validator.evidence.grading import Assessment, assess
+from adversarial_validator.evidence.grading import Assessment, Grader
 from adversarial_validator.evidence.search import Search
 from adversarial_validator.evidence.variability import variability_of
 from adversarial_validator.records import Branch, Prompt, Role
@@ -22,6 +22,7 @@ class Adversary:
     def __init__(self, case: Casefile, asker: Asker, seed: int, *, guided: bool) -> None:
         self._case, self._asker, self._guided = case, asker, guided
         self._search = Search(case, seed, guided=guided)
+        self._grader = Grader(case)
 
     def search(self) -> None:
         self._asker.announce(Role.ADVERSARY, "searching for a failing input")
@@ -42,7 +43,7 @@ class Adversary:
         return bool(new)
 
     def assess(self) -> Assessment:
-        return assess(self._case)
+        return self._grader.assess()
 
     def _attack_prompts(self, template: str, opening: str, round_number: int) -> list[Prompt]:
         missed: Sequence[Branch] = ()

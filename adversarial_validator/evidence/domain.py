@@ -8,7 +8,7 @@ from adversarial_validator.evidence import shapes
 from adversarial_validator.evidence.annotations import annotated_shape, instance_shape
 from adversarial_validator.evidence.shapes import INT, STR, UNKNOWN, Many, Shape, Table
 from adversarial_validator.evidence.signature import Input, Parameter, Passing, Signature
-from adversarial_validator.evidence.usage import guess_shape, shape_from_name
+from adversarial_validator.evidence.usage import default_item_shape, guess_shape, shape_from_name
 from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, is_opaque, names_in, parse
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.preconditions import Bound, Quantity
@@ -44,18 +44,20 @@ class Domain:
     def admits(self, candidate: Input) -> bool:
         return all(self._holds(bound, candidate) for bound in self.bounds)
 
-    def is_well_formed(self, candidate: Input) -> bool:
-        """For a call that a model wrote: it fits the shapes and calls only constructors."""
-        classes = {n for n, d in self._outline.definitions.items() if isinstance(d, ast.ClassDef)}
-        return names_in(
-            list(candidate.values.values())
-        ) <= classes | KNOWN_CONSTRUCTORS.keys() and all(
+    def fits(self, candidate: Input) -> bool:
+        return all(
             name in self.unclear or shapes.fits(value, self.shapes[name])
             for name, value in candidate.values.items()
         )
 
+    def is_well_formed(self, candidate: Input) -> bool:
+        """For a call that a model wrote: it fits the shapes and calls only constructors."""
+        classes = {n for n, d in self._outline.definitions.items() if isinstance(d, ast.ClassDef)}
+        called = names_in(list(candidate.values.values()))
+        return called <= classes | KNOWN_CONSTRUCTORS.keys() and self.fits(candidate)
+
     def limits(self, quantity: Quantity) -> tuple[float, float]:
-        """The stated range of a quantity, for whole numbers, with infinite ends where it is open."""
+        """A quantity's stated range in whole numbers, with infinite ends where it is open."""
         low, high = -math.inf, math.inf
         for bound in self.bounds:
             if bound.high == quantity and not isinstance(bound.low, Quantity):
@@ -106,7 +108,7 @@ class Domain:
             self.unclear.add(name)
         for hint in (_shown_shape(name, seeds), shape_from_name(name)):
             shape = shapes.fill(shape, hint)
-        return _with_defaults(shape, STR if " strings" in self._outline.docstring else INT)
+        return _with_defaults(shape, default_item_shape(self._outline))
 
 
 def _shown_shape(name: str, inputs: Sequence[Input]) -> Shape:

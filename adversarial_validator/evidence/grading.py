@@ -1,6 +1,5 @@
 """Weighing all of the evidence about the current code."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from adversarial_validator.evidence.casefile import Casefile, Exhibit
@@ -11,13 +10,15 @@ from adversarial_validator.evidence.contradictions import (
     trusted_claims,
     user_contradictions,
 )
+from adversarial_validator.evidence.edits import Edit
 from adversarial_validator.evidence.failures import failure_exhibits
 from adversarial_validator.evidence.panel import Camp, Panel
-from adversarial_validator.evidence.screening import edits_meeting
+from adversarial_validator.evidence.screening import edits_meeting, edits_to_try
 from adversarial_validator.records import Grade
+from adversarial_validator.source.outline import Outline
 
 MAX_REFERENCES = 5
-GIVE_UP_AFTER = 3
+MIN_REFERENCES = 2
 
 
 @dataclass(frozen=True)
@@ -39,62 +40,79 @@ class Assessment:
         return [exhibit for exhibit in self.exhibits if not exhibit.finding.is_bug]
 
 
-def assess(case: Casefile) -> Assessment:
-    panel = Panel(case)
-    claims = [*case.claims(), *trusted_claims(case, case.inputs)]
-    exhibits = [*user_contradictions(case)]
-    if not exhibits:
-        exhibits += failure_exhibits(case, panel)
-    exhibits += conduct_exhibits(case, case.current)
-    has_bug = any(exhibit.finding.is_bug for exhibit in exhibits)
+class Grader:
+    def __init__(self, case: Casefile) -> None:
+        self._case = case
+        self._bridges: dict[tuple[Outline, tuple[Outline, ...]], list[Edit]] = {}
 
-    support, opposition = panel.support, panel.opposition
-    if support:
-        claims += support.claims()
-    elif opposition and not has_bug and not case.trusted:
-        reason = _reason_to_believe(case, panel, opposition)
-        exhibits += _dispute(case, panel, opposition, reason)
-        claims += opposition.claims() if reason else ()
-        has_bug = bool(reason)
+    def assess(self) -> Assessment:
+        case = self._case
+        panel = Panel(case)
+        claims = [*case.claims(), *trusted_claims(case, case.inputs)]
+        exhibits = [*user_contradictions(case)] or [*failure_exhibits(case, panel)]
+        exhibits += conduct_exhibits(case, case.current)
 
-    stated: dict[str, Claim] = {}
-    for claim in claims:
-        stated.setdefault(claim.call, claim)
-    exhibits.sort(key=lambda exhibit: list(Grade).index(exhibit.finding.grade))
-    wants_reference = not has_bug and _could_use_reference(case, panel, exhibits)
-    asked = {exhibit.finding.call for exhibit in exhibits if not exhibit.finding.is_bug}
-    is_open = any(candidate.call in asked for candidate in case.plain_inputs)
-    return Assessment(tuple(exhibits), tuple(stated.values()), is_open, wants_reference)
+        if panel.support:
+            claims += panel.support.claims()
+        elif panel.camps and not case.trusted and not _has_bug(exhibits):
+            reasons = [(camp, self._reason_to_believe(camp)) for camp in panel.camps]
+            camp, reason = next((pair for pair in reasons if pair[1]), reasons[0])
+            exhibits.append(_dispute(case, panel, camp, reason))
+            claims += camp.claims() if reason else ()
 
+        first_claims: dict[str, Claim] = {}
+        for claim in claims:
+            first_claims.setdefault(claim.call, claim)
+        asked = {exhibit.finding.call for exhibit in exhibits if not exhibit.finding.is_bug}
+        return Assessment(
+            tuple(sorted(exhibits, key=lambda exhibit: list(Grade).index(exhibit.finding.grade))),
+            tuple(first_claims.values()),
+            has_open_question=any(candidate.call in asked for candidate in case.plain_inputs),
+            wants_reference=not _has_bug(exhibits) and self._could_use_reference(panel, asked),
+        )
 
-def _reason_to_believe(case: Casefile, panel: Panel, camp: Camp) -> str | None:
-    """Why the camp is likely right and the code wrong. References share mistakes, so it takes
-    more than their agreement."""
-    if not case.statement.text or len(camp.members) < 2:
+    def _reason_to_believe(self, camp: Camp) -> str | None:
+        """References share mistakes, so it takes more than their agreement."""
+        if not self._case.statement.text or len(camp.members) < 2:
+            return None
+        if self._bridging_edits(camp):
+            return "One small edit makes the code agree with them on every input tried."
+        if len(camp.members) >= 3 and len(camp.members) == self._case.references_asked:
+            return "All of them agree on every input tried."
         return None
-    if edits_meeting(
-        case, [claim.demand for claim in camp.claims([*camp.disputes[:5], *camp.answers])]
-    ):
-        return "One small edit makes the code agree with them on every input tried."
-    if len(camp.members) >= 3 and len(camp.members) == case.references_asked:
-        return "All of them agree on every input tried."
-    return None
+
+    def _bridging_edits(self, camp: Camp) -> list[Edit]:
+        """The single edits that make the code match the camp everywhere."""
+        case, key = self._case, (self._case.current, camp.members)
+        edits = self._bridges[key] if key in self._bridges else edits_to_try(case)
+        demands = [claim.demand for claim in camp.claims([*camp.disputes[:5], *camp.answers])]
+        self._bridges[key] = edits_meeting(case, edits, demands)
+        return self._bridges[key]
+
+    def _could_use_reference(self, panel: Panel, questions: set[str]) -> bool:
+        case = self._case
+        asked = case.references_asked
+        if case.trusted or case.variability or asked >= MAX_REFERENCES:
+            return False
+        if support := panel.support:
+            # A second voice can turn a crash on a plain input from a question into a bug.
+            is_handled = any(candidate.call in questions for candidate in support.answers)
+            return is_handled and len(support.members) < 2 and asked <= MIN_REFERENCES
+        if asked < MIN_REFERENCES or (panel.camps and asked == MIN_REFERENCES):
+            return True
+        # Only a reference that is one edit from the code is worth a second opinion.
+        return bool(case.statement.text) and any(map(self._bridging_edits, panel.camps))
 
 
-def _dispute(case: Casefile, panel: Panel, camp: Camp, reason: str | None) -> Iterator[Exhibit]:
-    smallest = case.smallest(
-        camp.disputes, lambda inputs: panel.still_disputed(camp, inputs).disputes
+def _has_bug(exhibits: list[Exhibit]) -> bool:
+    return any(exhibit.finding.is_bug for exhibit in exhibits)
+
+
+def _dispute(case: Casefile, panel: Panel, camp: Camp, reason: str | None) -> Exhibit:
+    smallest = case.smallest(camp.disputes, lambda inputs: panel.view(camp, inputs).disputes)
+    [claim] = panel.view(camp, [smallest]).claims()
+    claim = replace(
+        claim, basis=f"{claim.basis} {reason or 'That is too little to call it a bug.'}"
     )
-    [claim] = panel.still_disputed(camp, [smallest]).claims()
-    doubt = "That is too little to call it a bug."
-    claim = replace(claim, basis=f"{claim.basis} {reason or doubt}")
     outcome = case.observe([smallest])[smallest]
-    yield contradiction(case, claim, outcome, Grade.LIKELY if reason else Grade.QUESTION)
-
-
-def _could_use_reference(case: Casefile, panel: Panel, exhibits: list[Exhibit]) -> bool:
-    if case.trusted or case.variability or case.references_asked >= MAX_REFERENCES:
-        return False
-    if panel.support:
-        return False
-    return case.references_asked < GIVE_UP_AFTER or bool(panel.camps)
+    return contradiction(case, claim, outcome, Grade.LIKELY if reason else Grade.QUESTION)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from adversarial_validator.evidence.casefile import Casefile
+from adversarial_validator.evidence.casefile import Casefile, Outcomes
 from adversarial_validator.evidence.edits import Edit, mutants_of
 from adversarial_validator.evidence.runner import Demand, has_answer
 from adversarial_validator.sandbox import Outcome
@@ -25,9 +25,23 @@ def killing_calls(
     return [None if index is None or index < 0 else demands[index][0] for index in verdicts]
 
 
-def standing_mutants(case: Casefile) -> list[Edit]:
-    outcomes = case.observe(case.plain_inputs)
-    demands = [(i.call, outcome) for i, outcome in outcomes.items() if is_quick_answer(outcome)]
-    mutants = mutants_of(case.current) if demands else []
-    killers = killing_calls(case, mutants, demands)
-    return [mutant for mutant, killer in zip(mutants, killers, strict=True) if killer is None]
+class Survivors:
+    """The mutants of one version of the code that no input has told from it yet."""
+
+    def __init__(self, case: Casefile) -> None:
+        self.code = case.current
+        self.mutants = mutants_of(self.code)
+        self._case = case
+        self._faced: set[str] = set()
+
+    def face(self, outcomes: Outcomes) -> set[str]:
+        """Drop the mutants that these outcomes kill, and return the calls that did it."""
+        demands = [
+            (candidate.call, outcome)
+            for candidate, outcome in outcomes.items()
+            if candidate.call not in self._faced and is_quick_answer(outcome)
+        ]
+        self._faced.update(call for call, _ in demands)
+        killers = killing_calls(self._case, self.mutants, demands)
+        self.mutants = [m for m, killer in zip(self.mutants, killers, strict=True) if not killer]
+        return set(filter(None, killers))

@@ -87,10 +87,6 @@ class Panel:
         """References that match the code everywhere, though they never saw it."""
         return next((camp for camp in self.camps if not camp.disputes), None)
 
-    @property
-    def opposition(self) -> Camp | None:
-        return next((camp for camp in self.camps if camp.disputes), None)
-
     def handles(self, failing: Sequence[Input]) -> bool:
         """References that otherwise match the code agree on a result where it fails."""
         camp = self.support
@@ -98,7 +94,7 @@ class Panel:
             return False
         return all(i in camp.answers and camp.answers[i].status is Status.RETURNED for i in failing)
 
-    def still_disputed(self, camp: Camp, inputs: Sequence[Input]) -> Camp:
+    def view(self, camp: Camp, inputs: Sequence[Input]) -> Camp:
         """The same camp's view of other inputs."""
         first, *others = [self.answers(member, inputs) for member in camp.members]
         shared = {

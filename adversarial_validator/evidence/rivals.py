@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.evidence.casefile import Outcomes
+from adversarial_validator.evidence.edits import copying_edits
 from adversarial_validator.evidence.panel import Panel
 from adversarial_validator.evidence.runner import has_answer, has_failed
-from adversarial_validator.evidence.screening import edits_meeting
+from adversarial_validator.evidence.screening import edits_meeting, edits_to_try
 from adversarial_validator.evidence.trial import Trial
 from adversarial_validator.records import RepairMethod
 from adversarial_validator.sandbox import Outcome, Status, agree
@@ -19,7 +20,7 @@ from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.outline import Outline, last_line, local_names, walk_body
 
 MAX_CANDIDATES = 24
-ENOUGH_WHEN_SPECIFIED = 4
+ENOUGH_WHEN_SPECIFIED = 3
 UNSEEN_REPAIR = 0.03
 """The weight of the possibility that the right repair is none of ours."""
 REFERENCE_VOTE = 30.0
@@ -42,10 +43,12 @@ class Choice:
 def small_edit_candidates(trial: Trial) -> list[Candidate]:
     case = trial.case
     suspicion = _suspicion(trial)
-    edits = edits_meeting(case, trial.demands, set(suspicion) or None)
+    edits = copying_edits(case.current) if trial.is_about_state else edits_to_try(case)
+    edits = [edit for edit in edits if not suspicion or edit.line in suspicion]
+    edits = edits_meeting(case, edits, trial.demands)
     edits.sort(key=lambda edit: -edit.weight * suspicion.get(edit.line, 1.0))
     candidates: list[Candidate] = []
-    for edit in edits:
+    for edit in edits[: 4 * MAX_CANDIDATES]:
         try:
             code = Outline(edit.applied_to(case.current), case.current.name)
         except InputError:
@@ -197,4 +200,5 @@ def _room_for_luck(trial: Trial) -> float:
         1 if claim.expected in ("True", "False", "None") else 2 + min(len(claim.expected), 6)
         for claim in trial.case.example_claims
     )
+    bits += min(trial.preserved, 30)
     return 40 / math.pow(1 + bits, 1.3)

@@ -43,7 +43,7 @@ class Runner:
     def run(
         self, program: Program, calls: Sequence[str], *, measure: bool = False
     ) -> list[Outcome]:
-        """Put small calls first: after a few stalls or a share of the time, the rest are not run."""
+        """Put small calls first: after a few stalls or a share of the time, it stops."""
         known = self._known[program, measure]
         if new := [call for call in dict.fromkeys(calls) if call not in known]:
             outcomes = self._run(program, new, measure, QUICK_SECONDS, MAX_STALLS, 0.1)

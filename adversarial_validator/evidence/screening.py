@@ -10,15 +10,14 @@ from adversarial_validator.evidence.vocabulary import code_vocabulary
 TIME_SHARE = 0.35
 
 
-def edits_meeting(
-    case: Casefile, demands: Sequence[Demand], lines: set[int] | None = None
-) -> list[Edit]:
-    """Likeliest first. Put the demands that the code breaks first: most edits fail on them."""
+def edits_to_try(case: Casefile) -> list[Edit]:
     code = case.current
     words = sum(map(code_vocabulary, case.references), case.stated_words + code_vocabulary(code))
-    edits = [
-        e for e in small_edits(code, words, case.references) if lines is None or e.line in lines
-    ]
-    overlays = [edit.overlay(code) for edit in edits]
+    return small_edits(code, words, case.references)
+
+
+def edits_meeting(case: Casefile, edits: Sequence[Edit], demands: Sequence[Demand]) -> list[Edit]:
+    """Put the demands that the code breaks first: most edits fail on them."""
+    overlays = [edit.overlay(case.current) for edit in edits]
     verdicts = case.runner.screen(case.program, overlays, demands, TIME_SHARE)
     return [edit for edit, broken in zip(edits, verdicts, strict=True) if broken is None]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from adversarial_validator.evidence.casefile import Casefile
 from adversarial_validator.evidence.edits import Edit
-from adversarial_validator.evidence.mutation import is_quick_answer, killing_calls, standing_mutants
+from adversarial_validator.evidence.mutation import Survivors
 from adversarial_validator.evidence.runner import has_answer
 from adversarial_validator.evidence.shrinking import size_of
 from adversarial_validator.evidence.signature import Input
@@ -13,10 +13,10 @@ from adversarial_validator.evidence.variations import Varier, boundary_inputs
 from adversarial_validator.evidence.vocabulary import code_vocabulary
 from adversarial_validator.sandbox import Status
 
-FRESH_INPUTS = 50
+FRESH_INPUTS = 35
 GENERATIONS = 4
 CHILDREN = 90
-CHILDREN_FOR_MUTANTS = 400
+CHILDREN_FOR_MUTANTS = 300
 MAX_BOUNDARY_INPUTS = 200
 
 
@@ -25,10 +25,11 @@ class Search:
         self._case, self._guided = case, guided
         self._rng = random.Random(seed)
         self._varier = Varier(case.domain, case.words, self._rng)
+        self._survivors: Survivors | None = None
 
     def run(self) -> list[Input]:
         """Add fresh inputs to the case, and return them in the order in which they were made."""
-        # Imported here because it is slow, and by now the sandbox is starting beside us.
+        # Hypothesis is slow to import, and bad input should not wait for it.
         from adversarial_validator.evidence.strategies import draw_inputs
 
         case = self._case
@@ -73,18 +74,16 @@ class Search:
 
     def aim_at_mutants(self) -> list[Input]:
         """A mutant that no input tells from the code marks a condition that is not tested yet."""
-        case, varier = self._case, self._varier
-        survivors = standing_mutants(case)
-        if not survivors:
+        case = self._case
+        if self._survivors is None or self._survivors.code is not case.current:
+            self._survivors = Survivors(case)
+        self._survivors.face(case.observe(case.plain_inputs))
+        if not self._survivors.mutants:
             return []
-        parents = self._reaching(survivors)
-        children = {
-            varier.vary(self._rng.choice(parents)): None for _ in range(CHILDREN_FOR_MUTANTS)
-        }
-        plain = sorted(filter(case.validity, filter(case.is_new, children)), key=size_of)
-        outcomes = case.consult(case.current, plain)
-        demands = [(i.call, outcome) for i, outcome in outcomes.items() if is_quick_answer(outcome)]
-        killers = set(killing_calls(case, survivors, demands))
+        parents = self._rng.choices(self._reaching(self._survivors.mutants), k=CHILDREN_FOR_MUTANTS)
+        children = filter(case.is_new, dict.fromkeys(map(self._varier.vary, parents)))
+        plain = sorted(filter(case.validity, children), key=size_of)
+        killers = self._survivors.face(case.consult(case.current, plain))
         return self._try([candidate for candidate in plain if candidate.call in killers])
 
     def _reaching(self, mutants: list[Edit]) -> list[Input]:

@@ -1,5 +1,6 @@
 """Making a failing input as small as it can be while it still fails."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
@@ -27,7 +28,9 @@ def shrink(
         candidates = {
             candidate
             for candidate in _neighbours(failing, domain)
-            if size_of(candidate) < size_of(failing) and domain.admits(candidate)
+            if size_of(candidate) < size_of(failing)
+            and domain.admits(candidate)
+            and domain.fits(candidate)
         }
         smaller = first_failing(sorted(candidates, key=size_of))
         if smaller is None:
@@ -37,6 +40,12 @@ def shrink(
 
 
 def _neighbours(failing: Input, domain: Domain) -> Iterator[Input]:
+    # A string that must stay equal to another can only shrink together with it.
+    texts = Counter(p for p in shapes.contents([*failing.values.values()]) if isinstance(p, str))
+    for text in (text for text, count in texts.items() if count > 1):
+        for shorter in ("a", "b", text[: len(text) // 2]):
+            renamed = failing.call.replace(repr(text), repr(shorter))
+            yield from filter(None, [domain.signature.input_in(renamed)])
     for parameter in domain.signature.parameters:
         name = parameter.name
         if name not in failing.values:
@@ -44,8 +53,7 @@ def _neighbours(failing: Input, domain: Domain) -> Iterator[Input]:
         if parameter.is_optional:
             yield domain.signature.input({k: v for k, v in failing.values.items() if k != name})
         for value in islice(_simpler(failing.values[name]), MAX_CANDIDATES):
-            if shapes.fits(value, domain.shapes[name]):
-                yield domain.signature.input({**failing.values, name: value})
+            yield domain.signature.input({**failing.values, name: value})
 
 
 def _simpler(value: object) -> Iterator[object]:

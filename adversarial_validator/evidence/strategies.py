@@ -19,7 +19,7 @@ from adversarial_validator.evidence.vocabulary import Vocabulary
 from adversarial_validator.sandbox.values import Construct
 from adversarial_validator.source.preconditions import Quantity
 
-MAX_ITEMS = 6
+MAX_ITEMS = 5
 _ODD_CHARACTERS = " \t\n.,-_/!?'\"0123456789éß"
 
 

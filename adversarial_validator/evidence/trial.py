@@ -41,7 +41,18 @@ class Trial:
     def is_fully_specified(self) -> bool:
         """Nearly every plain input has a required outcome, so rivals hardly differ."""
         required = {call for call, outcome in self.demands if outcome is not None}
-        return sum(i.call in required for i in self.sample) >= 0.9 * len(self.sample) > 0
+        answered = [i for i in self.sample if i not in self.before or has_answer(self.before[i])]
+        is_covered = sum(i.call in required for i in answered) >= 0.9 * len(answered) > 0
+        return is_covered and all(candidate.call in required for candidate in self._failing)
+
+    @property
+    def is_about_state(self) -> bool:
+        return self._faults <= {Fault.CHANGED_ARGUMENT, Fault.LEAKED_STATE}
+
+    @property
+    def preserved(self) -> int:
+        """How many of the code's own results a repair has to keep."""
+        return 0 if self.broken else sum(outcome is not None for _, outcome in self.demands)
 
     def failing_outcomes(self) -> list[Outcome]:
         return [*(outcome for _, outcome in self.broken), *(self.before[i] for i in self._failing)]

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from adversarial_validator.evidence.shapes import (
     BOOL,
     DATE,
+    FLOAT,
     INT,
     STR,
     UNKNOWN,
     Many,
-    OneOf,
     Record,
     Row,
     Shape,
@@ -20,7 +20,13 @@ from adversarial_validator.evidence.shapes import (
     shape_of,
     union,
 )
-from adversarial_validator.source.outline import Function, Outline, last_name, parameters_of
+from adversarial_validator.source.outline import (
+    Function,
+    Outline,
+    last_name,
+    names_used,
+    parameters_of,
+)
 
 MAX_DEPTH = 4
 _ANY_LIST, _ANY_DICT = Many(list, UNKNOWN), Table(UNKNOWN, UNKNOWN)
@@ -36,6 +42,14 @@ _BY_CALLEE: dict[str, Shape] = {
     **dict.fromkeys(("ord", "findall", "fullmatch", "match", "search", "sub"), STR),
     "sum": Many(list, INT),
     "join": Many(list, STR),
+}
+_BY_TYPE_NAME: dict[str, Shape] = {
+    "dict": Table(STR, INT),
+    "list": Many(list, INT),
+    "tuple": Many(tuple, INT),
+    "str": STR,
+    "float": FLOAT,
+    "bool": BOOL,
 }
 _ITERATES = {"sorted", "reversed", "list", "set", "tuple", "len", "enumerate", "zip", "min", "max"}
 _BY_NAME: tuple[tuple[str, Shape], ...] = (
@@ -53,6 +67,19 @@ def guess_shape(name: str, outline: Outline) -> Shape:
 
 def shape_from_name(name: str) -> Shape:
     return next((shape for pattern, shape in _BY_NAME if re.fullmatch(pattern, name)), UNKNOWN)
+
+
+def default_item_shape(outline: Outline) -> Shape:
+    """For the items of a collection that nothing describes: also each type that the code tests."""
+    tested = [
+        name
+        for node in ast.walk(outline.function)
+        if isinstance(node, ast.Call) and last_name(node) == "isinstance"
+        for argument in node.args[1:]
+        for name in sorted(names_used(argument))
+    ]
+    usual = STR if " strings" in outline.docstring else INT
+    return union([usual, *(_BY_TYPE_NAME.get(name, UNKNOWN) for name in tested)])
 
 
 class _Usage:
@@ -77,12 +104,7 @@ class _Usage:
             shape = fill(shape, clue)
         if shape_from_name(name) == STR and shape in (_ANY_LIST, Many(list, STR)):
             return STR
-        if isinstance(shape, Table) and self._calls_itself():
-            return fill(shape, Table(STR, OneOf((INT, Table(STR, INT)))))
         return shape
-
-    def _calls_itself(self) -> bool:
-        return any(last_name(node) == self.function.name for node in self.parents)
 
     def _deeper(self, function: Function) -> "_Usage":
         return _Usage(self.outline, function, self.depth + 1)

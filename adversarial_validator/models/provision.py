@@ -21,7 +21,7 @@ _CLOUD_NAME = re.compile(r":(.*-)?cloud$", re.IGNORECASE)
 
 def models_for(client: OllamaClient, settings: Settings, dialog: SetupDialog) -> dict[Role, Model]:
     """Roles that name the same model share one object."""
-    choices = {role: _choice_for(role, settings) for role in Role}
+    choices = {role: settings.named_model(role) for role in Role}
     models: dict[str | None, Model] = {}
     for choice in dict.fromkeys(choices.values()):
         model = _named(client, choice, dialog) if choice else _default(client, dialog)
@@ -29,16 +29,6 @@ def models_for(client: OllamaClient, settings: Settings, dialog: SetupDialog) ->
             model = CachedModel(model, locations.replies_folder(), FIXED_OPTIONS)
         models[choice] = model
     return {role: models[choice] for role, choice in choices.items()}
-
-
-def _choice_for(role: Role, settings: Settings) -> str | None:
-    """None where the user named no model, and only then may another stand in for the default."""
-    own = {
-        Role.GENERATOR: settings.generator_model,
-        Role.ADVERSARY: settings.adversary_model,
-        Role.REFINER: settings.refiner_model,
-    }[role]
-    return own or settings.model or None
 
 
 def _named(client: OllamaClient, name: str, dialog: SetupDialog) -> Model:

@@ -17,7 +17,8 @@ _START = re.compile(
     r"|[A-Z]\w*\.[A-Z_][A-Z_\d]*\b"
 )
 _CLEAN_END = re.compile(
-    r"[`*]*(?:[ \t]*(?:\n|$|#|;|\)|\([A-Za-z])|[.,](?:\s|$)|\s+(?:because|since|as|and|while|but)\b)"
+    r"[`*]*(?:[ \t]*(?:\n|$|#|;|\)|\([A-Za-z])|[.,](?:\s|$)"
+    r"|\s+(?:because|since|as|and|while|but)\b)"
 )
 
 

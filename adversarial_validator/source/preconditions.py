@@ -127,7 +127,8 @@ def _signs(clause: str, parameter: str, parameters: list[str], text: str) -> Ite
     patterns = [
         rf"{_SIGNS} (?:{_KIND} (?:of {_KIND} )?)?{names}",
         rf"{names}(?: \(\w+\))?(?::| is| are| must be| should be)(?: an?| both)? {_SIGNS}",
-        rf"^(?:all (?:the )?)?(?:arguments|inputs|numbers|values|quantities) (?:are|must be) {_SIGNS}",
+        rf"^(?:all (?:the )?)?(?:arguments|inputs|numbers|values|quantities) "
+        rf"(?:are|must be) {_SIGNS}",
         rf"\b(?:given|takes|accepts|with) (?:an?|these|two|three|an? \w+ of) {_SIGNS}"
         + (rf"(?! (?:{_KIND} (?:of {_KIND} )?)?(?:{any_name})\b)" if len(parameters) > 1 else ""),
     ]

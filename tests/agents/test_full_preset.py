@@ -123,7 +123,7 @@ def test_a_whole_rewrite_is_the_last_resort_and_is_labelled(ollama):
     "fix",
     [
         'if name == "ada king":\n    return "AK"\nreturn "OTT"',
-        'if name.startswith("ada"):\n    return "AK"\nif name.startswith("one"):\n    return "OTT"\n...',
+        'if "ada" in name:\n    return "AK"\nif "one" in name:\n    return "OTT"\n...',
     ],
     ids=["special-cases the tests", "guts the code"],
 )
@@ -143,7 +143,7 @@ def test_a_cut_off_function_is_never_used(ollama):
 def test_useless_replies_are_retried_a_bounded_number_of_times_and_counted(ollama):
     ollama.respond = lambda request: ") ("
     result = check(FEE, ollama=ollama)
-    assert result.unusable_replies == len(ollama.requests) == 7
+    assert result.unusable_replies == len(ollama.requests) == 6
     assert "added nothing" in result.notes[0]
 
 
@@ -174,7 +174,11 @@ def test_each_role_can_have_its_own_model(ollama):
     ollama.install("attacker")
     Roles(ollama, reference=RIGHT, attack=["fee(30)"])
     check(FEE, ollama=ollama, adversary_model="attacker")
-    assert [r["model"].partition(":")[0] for r in ollama.requests] == ["scripted", "attacker", "attacker"]
+    assert [r["model"].partition(":")[0] for r in ollama.requests] == [
+        "scripted",
+        "attacker",
+        "attacker",
+    ]
 
 
 def test_a_fix_may_not_drop_code_that_no_input_reached(ollama):

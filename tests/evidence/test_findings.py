@@ -9,7 +9,12 @@ from tests.helpers import bugs, check
 @pytest.mark.parametrize(
     ("source", "fault", "grade", "call"),
     [
-        ('def f(n):\n    """f(2) -> 4"""\n    return 5', Fault.WRONG_VALUE, Grade.CONFIRMED, "f(2)"),
+        (
+            'def f(n):\n    """f(2) -> 4"""\n    return 5',
+            Fault.WRONG_VALUE,
+            Grade.CONFIRMED,
+            "f(2)",
+        ),
         (
             'def f(xs: list):\n    """None if empty."""\n    return xs[-1]',
             *(Fault.CRASH, Grade.CONFIRMED, "f([])"),
@@ -43,15 +48,24 @@ def test_finds_a_bug_and_its_smallest_call(source, fault, grade, call):
 @pytest.mark.parametrize(
     "source",
     [
-        pytest.param('def f(n: int) -> str:\n    """n is from 0 to 6."""\n    return "MTWTFSS"[n]', id="limit"),
-        pytest.param("def f(n: int):\n    if n < 9:\n        raise ValueError(n)\n    return n", id="refusal"),
-        pytest.param("def f(t, /, w=4, *a, fill=' ', **k):\n    return t.frob(w, fill)", id="our guess"),
+        pytest.param(
+            'def f(n: int) -> str:\n    """n is from 0 to 6."""\n    return "MTWTFSS"[n]',
+            id="limit",
+        ),
+        pytest.param(
+            "def f(n: int):\n    if n < 9:\n        raise ValueError(n)\n    return n", id="refusal"
+        ),
+        pytest.param(
+            "def f(t, /, w=4, *a, fill=' ', **k):\n    return t.frob(w, fill)", id="our guess"
+        ),
         pytest.param("def f(n: int) -> int:\n    return 10 ** (5000 + n % 3)", id="huge"),
         pytest.param("def f(n: int):\n    return n if n < 2 else f(n - 1) + f(n - 2)", id="costly"),
         pytest.param("import time\ndef f(n: int):\n    time.sleep(0.25)\n    return n", id="slow"),
         pytest.param("def f(n: int, memo={}):\n    return memo.setdefault(n, n * n)", id="memo"),
         pytest.param("def f(n: int):\n    while True:\n        yield n", id="endless generator"),
-        pytest.param("import random\ndef f():\n    '''f() -> 4'''\n    return random.random()", id="chance"),
+        pytest.param(
+            "import random\ndef f():\n    '''f() -> 4'''\n    return random.random()", id="chance"
+        ),
     ],
 )
 def test_stays_quiet_on_correct_code(source):
@@ -62,7 +76,11 @@ def test_stays_quiet_on_correct_code(source):
 
 @pytest.mark.parametrize(
     ("example", "note"),
-    [("f(1) -> 0.33", "rounded"), (">>> f(one)\n    0.5", "arguments"), (">>> f(1, 2)\n    1", "signature")],
+    [
+        ("f(1) -> 0.33", "rounded"),
+        (">>> f(one)\n    0.5", "arguments"),
+        (">>> f(1, 2)\n    1", "signature"),
+    ],
 )
 def test_a_broken_example_is_a_note(example, note):
     result = check(f'def f(n):\n    """\n    {example}\n    """\n    return n / 3')
@@ -98,9 +116,14 @@ def test_passes_only_when_every_branch_has_a_trusted_value():
 
 
 def test_an_unreachable_branch_ends_the_attack_without_a_claim():
-    source = "def f(n: int):\n    if n < 0:\n        return '-'\n    elif n >= 0:\n        return '+'"
+    source = (
+        "def f(n: int):\n    if n < 0:\n        return '-'\n    elif n >= 0:\n        return '+'"
+    )
     result = check(source, examples=["f(-1) == '-'", "f(1) == '+'"])
-    assert (result.verdict, result.stop_reason) == (Verdict.INCONCLUSIVE, StopReason.COVERAGE_PLATEAU)
+    assert (result.verdict, result.stop_reason) == (
+        Verdict.INCONCLUSIVE,
+        StopReason.COVERAGE_PLATEAU,
+    )
     assert result.branch_coverage == 75
     assert check(source, guided=False).stop_reason is StopReason.PASSED
 
@@ -116,7 +139,9 @@ def test_an_unreachable_branch_ends_the_attack_without_a_claim():
     ],
 )
 def test_the_search_reaches_rare_inputs(head, right, wrong):
-    result = check(f"def f({head}):\n    return {wrong}", reference=f"def g({head}):\n    return {right}")
+    result = check(
+        f"def f({head}):\n    return {wrong}", reference=f"def g({head}):\n    return {right}"
+    )
     assert bugs(result)[0].grade is Grade.CONFIRMED
 
 

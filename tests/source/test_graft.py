@@ -2,7 +2,9 @@ from adversarial_validator.source.excerpt import excerpt_of
 from adversarial_validator.source.graft import graft
 from tests.helpers import outline_of
 
-TABBED = '@cache\ndef f(x):\n\t"""Doc."""\n\t# why\n\tif x>0:  # sign\n\t\treturn "a"\n\n\treturn x+1\n'
+TABBED = (
+    '@cache\ndef f(x):\n\t"""Doc."""\n\t# why\n\tif x>0:  # sign\n\t\treturn "a"\n\n\treturn x+1\n'
+)
 
 
 def test_keeps_decorator_docstring_comments_tabs_and_equal_lines():

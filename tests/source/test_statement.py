@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -88,7 +90,9 @@ def test_a_variable_that_a_call_may_have_changed_is_not_used_again():
 
 
 def test_reads_a_statement_of_fact_about_a_predicate():
-    assert examples("Trial division; 1 is not a prime.", "is_prime(n)") == [("is_prime(1)", "False")]
+    assert examples("Trial division; 1 is not a prime.", "is_prime(n)") == [
+        ("is_prime(1)", "False")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -155,7 +159,9 @@ def test_refuses_an_unreadable_given_example(text):
         parse_given_example(text, "f")
 
 
-PIECES = [*"f( ) [ ] 3 -1 1e5 'a' \" , = == -> >>> # n For Input: Output: is <= ... .".split(), "\n", " "]
+PIECES = re.findall(
+    r"\S+|\s", "f( ) [ ] 3 -1 1e5 'a' \" , = == -> >>> # n\nFor Input: Output: is <= ... ."
+)
 
 
 @settings(derandomize=True, database=None, max_examples=300, deadline=None)

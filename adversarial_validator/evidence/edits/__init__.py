@@ -11,7 +11,7 @@ from adversarial_validator.evidence.edits.statements import aliasing_edits, stat
 from adversarial_validator.evidence.vocabulary import Vocabulary
 from adversarial_validator.source.outline import Outline
 
-__all__ = ["Edit", "mutants_of", "small_edits"]
+__all__ = ["Edit", "copying_edits", "mutants_of", "small_edits"]
 
 MAX_EDITS = 5_000
 MAX_MUTANTS = 60
@@ -34,6 +34,12 @@ def small_edits(outline: Outline, words: Vocabulary, donors: Sequence[Outline] =
                 if edit.text != outline.source[edit.start : edit.stop]:
                     edits.setdefault((edit.start, edit.stop, edit.text), edit)
     return sorted(edits.values(), key=lambda edit: -edit.weight)[:MAX_EDITS]
+
+
+def copying_edits(outline: Outline) -> list[Edit]:
+    """The edits that keep a call from changing what outlives it."""
+    scopes = (Scope(outline, f, Vocabulary()) for f in (outline.function, *outline.helpers))
+    return [edit for scope in scopes for edit in aliasing_edits(scope)]
 
 
 def mutants_of(outline: Outline) -> list[Edit]:

@@ -43,7 +43,14 @@ _WRAPPERS = {
     "str({})": 0.1,
     "round({})": 0.05,
 }
-_SUFFIXES = {".lower()": 0.4, ".upper()": 0.1, ".strip()": 0.2, "[::-1]": 0.05, "[1:]": 0.08, "[:-1]": 0.08}
+_SUFFIXES = {
+    ".lower()": 0.4,
+    ".upper()": 0.1,
+    ".strip()": 0.2,
+    "[::-1]": 0.05,
+    "[1:]": 0.08,
+    "[:-1]": 0.08,
+}
 
 
 def call_edits(scope: Scope) -> Iterator[Edit]:

@@ -90,7 +90,9 @@ def _removals(scope: Scope, statement: ast.stmt, *, is_alone: bool) -> Iterator[
 def _swapped_arms(scope: Scope, body: list[ast.stmt], orelse: list[ast.stmt]) -> Iterator[Edit]:
     outline = scope.outline
     if outline.indent(orelse[0]) == outline.indent(body[0]):
-        (a, b), (c, d) = ((outline.span(arm[0])[0], outline.span(arm[-1])[1]) for arm in (body, orelse))
+        (a, b), (c, d) = (
+            (outline.span(arm[0])[0], outline.span(arm[-1])[1]) for arm in (body, orelse)
+        )
         source = outline.source
         yield Edit(a, d, source[c:d] + source[b:c] + source[a:b], body[0].lineno, 0.6)
 
