@@ -1,11 +1,11 @@
 """From what the loop has learnt so far to a verdict, however the loop ended."""
 
 import time
-from collections import Counter
 from dataclasses import dataclass, field
 
 from adversarial_validator.agents.asking import Asker
 from adversarial_validator.evidence.casefile import Casefile, Exhibit
+from adversarial_validator.evidence.contradictions import broken_claims
 from adversarial_validator.evidence.grading import Assessment
 from adversarial_validator.evidence.runner import has_answer, in_words
 from adversarial_validator.evidence.suite import select_suite, suite_of
@@ -14,7 +14,6 @@ from adversarial_validator.records import (
     Repair,
     RepairMethod,
     Result,
-    Role,
     StopReason,
     Suite,
     Verdict,
@@ -45,6 +44,7 @@ class Progress:
     """The current code's bugs that the user's own code has too."""
     repairs: list[Repair] = field(default_factory=list)
     inputs_tried: int = 0
+    inputs_until_bug: int | None = None
     trusted_values: int = 0
     doubt: str | None = "Nothing was run."
     """Why the current code cannot be said to pass."""
@@ -66,6 +66,8 @@ class Progress:
             o for claim, o in zip(assessment.claims, outcomes, strict=True) if claim.is_met_by(o)
         ]
         self.trusted_values = len(checked)
+        if assessment.bugs and not self.repairs:
+            self.inputs_until_bug = _inputs_until_bug(case, assessment)
         self.doubt = _doubt(case, assessment, self.coverage, case.coverage(checked), len(checked))
 
     def record_repair(self, repair: Repair) -> None:
@@ -82,6 +84,15 @@ class Progress:
         self.suite = select_suite(
             case, self.assessment.claims, bugs, is_mended=is_mended, searched=searched
         )
+
+
+def _inputs_until_bug(case: Casefile, assessment: Assessment) -> int | None:
+    failing = {claim.call for claim, _ in broken_claims(case, assessment.claims)}
+    failing.update(bug.finding.call for bug in assessment.bugs)
+    made = [*(i.call for i in case.inputs_as_made), *(claim.call for claim in assessment.claims)]
+    return next(
+        (place for place, call in enumerate(dict.fromkeys(made), 1) if call in failing), None
+    )
 
 
 def _is_original(bug: Exhibit, case: Casefile) -> bool:
@@ -102,8 +113,8 @@ def _doubt(
         return f"Its results depend on {case.variability}, so there is no fixed value to check."
     if not values and not any(map(has_answer, outcomes)):
         return "No input of ours made it return. Annotate its parameters, or pass --example."
-    if assessment.has_open_question:
-        return "A question about an ordinary input is open. Answer it with --example."
+    if assessment.doubt:
+        return assessment.doubt
     if not values:
         return f"Nothing says what the results should be. {_REMEDY}"
     if unchecked := [branch for branch in checked.missed if branch not in reached.missed]:
@@ -123,12 +134,9 @@ def conclude(
     final = case.current if verdict is Verdict.FIXED else case.original
     fixed = as_saved(target.file, final.source) if verdict is Verdict.FIXED else None
     bugs = [*progress.mended, *progress.standing]
-    replies = [answer.reply for answer in asker.answers]
-    calls = Counter(answer.role for answer in asker.answers)
-    unusable = sum(not answer.usable for answer in asker.answers)
-    if asker.refusal or (replies and unusable == len(replies)):
+    if asker.refusal or (asker.answers and not any(answer.usable for answer in asker.answers)):
         case.note(asker.refusal or "The model added nothing: none of its replies could be used.")
-    return Result(
+    result = Result(
         target=target.label,
         verdict=verdict,
         reason=reason,
@@ -148,16 +156,12 @@ def conclude(
         branches=progress.coverage.branches,
         missed_branches=progress.coverage.missed,
         inputs_tried=progress.inputs_tried,
+        inputs_until_bug=progress.inputs_until_bug,
         trusted_values=progress.trusted_values,
         suite=progress.suite or suite_of(case, [bug.check for bug in bugs]),
-        models={role.value: model.identity for role, model in asker.models.items()},
-        model_calls={role.value: calls[role] for role in Role},
-        cached_calls=sum(reply.cached for reply in replies),
-        unusable_replies=unusable,
-        tokens_generated=sum(reply.tokens for reply in replies),
-        model_seconds=round(asker.seconds, 3),
         seconds=round(time.monotonic() - started, 3),
     )
+    return asker.with_costs(result)
 
 
 def _verdict(progress: Progress) -> tuple[Verdict, str]:

@@ -8,6 +8,17 @@ from adversarial_validator.records import Coverage, Finding, Prompt, Repair, Rep
 
 
 @dataclass(frozen=True)
+class RunStarted:
+    """What the user said beyond the source. With it, a run can be repeated from its log."""
+
+    spec: str
+    examples: tuple[str, ...]
+    reference_source: str | None
+    reference_name: str | None
+    event: Literal["run_started"] = "run_started"
+
+
+@dataclass(frozen=True)
 class RoundStarted:
     """Round 0 is the Generator's baseline. Each later round is one attack and its repair."""
 
@@ -58,9 +69,18 @@ class FindingMade:
 
 
 @dataclass(frozen=True)
+class QuestionSettled:
+    call: str
+    example: str
+    event: Literal["question_settled"] = "question_settled"
+
+
+@dataclass(frozen=True)
 class RepairMade:
     repair: Repair
     patch: str
+    source: str = ""
+    """The whole file after this repair."""
     event: Literal["repair_made"] = "repair_made"
 
 
@@ -73,12 +93,14 @@ class RunFinished:
 
 
 Event: TypeAlias = (
-    RoundStarted
+    RunStarted
+    | RoundStarted
     | AgentStarted
     | TokensWritten
     | ModelAnswered
     | InputsTried
     | FindingMade
+    | QuestionSettled
     | RepairMade
     | RunFinished
 )

@@ -19,9 +19,11 @@ from adversarial_validator.events import (
     FindingMade,
     InputsTried,
     Listener,
+    QuestionSettled,
     RepairMade,
     RoundStarted,
     RunFinished,
+    RunStarted,
 )
 from adversarial_validator.evidence.budget import Budget
 from adversarial_validator.evidence.casefile import Casefile
@@ -72,12 +74,22 @@ def run_validation(
     started = time.monotonic()
     budget = Budget(settings.seconds_allowed(has_model=bool(models)))
     sandbox = Sandbox(readable=roots)
-    trusted = _program(brief.reference, called=target.name) if brief.reference else None
+    reference = brief.reference
+    trusted = _program(reference, called=target.name) if reference else None
     case = Casefile(Runner(sandbox, _program(target), budget), brief.spec, given, trusted)
     case.note(*target.notes)
     asker = Asker(models, budget, settings.seed, emit)
     loop = _Loop(target, settings, case, asker, settle)
     try:
+        emit(RoundStarted(0))
+        emit(
+            RunStarted(
+                brief.spec,
+                brief.examples,
+                reference.file.text if reference else None,
+                reference.name if reference else None,
+            )
+        )
         with sandbox:
             loop.run()
     except BaseException as error:
@@ -137,7 +149,6 @@ class _Loop:
 
     def _baseline(self) -> None:
         case = self._case
-        self._emit(RoundStarted(0))
         self._asker.announce(Role.GENERATOR, "reading the examples, types and limits")
         case.runner.load(case.program)
         if case.trusted:
@@ -200,6 +211,7 @@ class _Loop:
                 with self._case.runner.budget.paused():
                     answer = self._settle(finding)
                 if answer:
+                    self._emit(QuestionSettled(finding.call, answer))
                     self._case.adopt_example(parse_given_example(answer, self._target.name))
                     return True
         return False
@@ -216,6 +228,6 @@ class _Loop:
         case.current = chosen.code
         repair = Repair(chosen.method, describe_change(before, after))
         self.progress.record_repair(repair)
-        self._emit(RepairMade(repair, make_patch(before, after, self._target.file_label)))
+        self._emit(RepairMade(repair, make_patch(before, after, self._target.file_label), after))
         self._generator.update()
         return None

@@ -237,6 +237,8 @@ class Result:
     branches: int = 0
     missed_branches: tuple[Branch, ...] = ()
     inputs_tried: int = 0
+    inputs_until_bug: int | None = None
+    """How many inputs had been made when one first showed the bug."""
     trusted_values: int = 0
     suite: Suite = Suite()
     models: dict[str, ModelIdentity] = field(default_factory=dict)

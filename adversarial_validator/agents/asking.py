@@ -1,14 +1,16 @@
 """The one place where a model is called: retries, events and the count of what it cost."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import TypeVar
 
 from adversarial_validator.errors import PromptTooLargeError
 from adversarial_validator.events import AgentStarted, Listener, ModelAnswered, TokensWritten
 from adversarial_validator.evidence.budget import Budget
 from adversarial_validator.models import Model
-from adversarial_validator.records import Prompt, Reply, Role
+from adversarial_validator.records import Prompt, Reply, Result, Role
 
 Answer = TypeVar("Answer")
 SEEDS_FOR_EACH_RUN = 1_000
@@ -54,6 +56,19 @@ class Asker:
             if answer is not None:
                 return answer
         return None
+
+    def with_costs(self, result: Result) -> Result:
+        replies = [answer.reply for answer in self.answers]
+        calls = Counter(answer.role for answer in self.answers)
+        return replace(
+            result,
+            models={role.value: model.identity for role, model in self.models.items()},
+            model_calls={role.value: calls[role] for role in Role},
+            cached_calls=sum(reply.cached for reply in replies),
+            unusable_replies=sum(not answer.usable for answer in self.answers),
+            tokens_generated=sum(reply.tokens for reply in replies),
+            model_seconds=round(self.seconds, 3),
+        )
 
     def _reply(self, role: Role, prompt: Prompt) -> Reply:
         self._budget.check()

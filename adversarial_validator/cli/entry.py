@@ -9,14 +9,19 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import click
-from click.core import ParameterSource
 
 from adversarial_validator.cli.dialog import say
-from adversarial_validator.cli.options import run_options
+from adversarial_validator.cli.options import refuse_flags_before_command, run_options
 from adversarial_validator.errors import AdvvalError
 
 INTERRUPTED = 130
-_COMMAND_MODULES = {"check": "check", "doctor": "setup", "setup": "setup", "show": "show"}
+_COMMAND_MODULES = {
+    "bench": "bench",
+    "check": "check",
+    "doctor": "setup",
+    "setup": "setup",
+    "show": "show",
+}
 
 
 class _LazyGroup(click.Group):
@@ -53,10 +58,8 @@ def advval(context: click.Context, /, **flags: Any) -> None:
 
     With no command: paste a function, then type END on a line of its own.
     """
-    if command := context.invoked_subcommand:
-        for option in context.command.params:
-            if context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE:
-                context.fail(f"Put {option.opts[0]} after the command: advval {command} ...")
+    if context.invoked_subcommand:
+        refuse_flags_before_command(context)
         return
     from adversarial_validator.cli.paste import run_paste_mode
 

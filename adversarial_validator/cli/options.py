@@ -1,10 +1,12 @@
 """The flags that several commands share. Each is None unless it was given."""
 
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from adversarial_validator.cli.configuration import DEFAULT_LOG_FOLDER, configuration_from
 from adversarial_validator.records import Role
@@ -18,19 +20,6 @@ from adversarial_validator.settings import (
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_MODEL_OPTIONS = [
-    click.option(
-        "--model",
-        metavar="NAME",
-        help=f"An Ollama name, hf:OWNER/NAME or a folder. [default: {DEFAULT_MODEL}]",
-    ),
-    *(
-        click.option(f"--{role}-model", metavar="NAME", help=f"The {role.title()}'s own model.")
-        for role in Role
-    ),
-    click.option("--host", metavar="URL", help="The Ollama server. [default: this machine's]"),
-]
-
 
 def _switch_off(flag: str, field: str, help: str) -> Callable[[Command], Command]:
     return click.option(
@@ -42,7 +31,19 @@ def _switch_off(flag: str, field: str, help: str) -> Callable[[Command], Command
     )
 
 
-_RUN_OPTIONS = [
+_MODEL = click.option(
+    "--model",
+    metavar="NAME",
+    help=f"An Ollama name, hf:OWNER/NAME or a folder. [default: {DEFAULT_MODEL}]",
+)
+SERVER_OPTIONS = [
+    *(
+        click.option(f"--{role}-model", metavar="NAME", help=f"The {role.title()}'s own model.")
+        for role in Role
+    ),
+    click.option("--host", metavar="URL", help="The Ollama server. [default: this machine's]"),
+]
+_BRIEF_OPTIONS = [
     click.option("--spec", metavar="TEXT", help="What the function should do, in words."),
     click.option(
         "--example",
@@ -54,9 +55,8 @@ _RUN_OPTIONS = [
     click.option(
         "--reference", metavar="FILE::NAME", help="A trusted implementation to compare with."
     ),
-    *_MODEL_OPTIONS,
-    _switch_off("--no-model", "use_model", "Run only the checks that need no model."),
-    _switch_off("--no-cache", "cache", "Ask the model afresh, ignoring stored replies."),
+]
+_METHOD_OPTIONS = [
     click.option("--preset", metavar="|".join(Preset), help=f"[default: {Settings.preset}]"),
     click.option(
         "--coverage/--no-coverage",
@@ -64,6 +64,10 @@ _RUN_OPTIONS = [
         default=None,
         help="Guide the Adversary with the missed branches. [default: on]",
     ),
+]
+SEARCH_OPTIONS = [
+    _switch_off("--no-model", "use_model", "Run only the checks that need no model."),
+    _switch_off("--no-cache", "cache", "Ask the model afresh, ignoring stored replies."),
     click.option(
         "--threshold",
         type=float,
@@ -79,7 +83,11 @@ _RUN_OPTIONS = [
         help=f"For each function. [default: {SECONDS_WITH_MODEL:g}, "
         f"or {SECONDS_WITHOUT_MODEL:g} with no model]",
     ),
-    click.option("--strict/--no-strict", default=None, help="Exit with 1 for `inconclusive` too."),
+]
+_STRICT = click.option(
+    "--strict/--no-strict", default=None, help="Exit with 1 for `inconclusive` too."
+)
+OUTPUT_OPTIONS = [
     click.option(
         "--log-dir",
         type=click.Path(path_type=Path, readable=False),
@@ -91,18 +99,32 @@ _RUN_OPTIONS = [
 ]
 
 
+def with_options(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
 def model_options(command: Command) -> Command:
     """Add the flags that choose the models and their server."""
-    for option in reversed(_MODEL_OPTIONS):
-        command = option(command)
-    return command
+    return with_options(_MODEL, *SERVER_OPTIONS)(command)
 
 
 def run_options(command: Command) -> Command:
     """Add every flag that shapes a validation."""
-    for option in reversed(_RUN_OPTIONS):
-        command = option(command)
-    return command
+    groups = (_BRIEF_OPTIONS, [_MODEL], SERVER_OPTIONS, _METHOD_OPTIONS, SEARCH_OPTIONS)
+    return with_options(*chain(*groups), _STRICT, *OUTPUT_OPTIONS)(command)
+
+
+def refuse_flags_before_command(context: click.Context) -> None:
+    """A group's own flags would be silently ignored by its subcommand."""
+    command = f"{context.command_path} {context.invoked_subcommand}"
+    for option in context.command.params:
+        if context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE:
+            context.fail(f"Put {option.opts[0]} after the command: {command} ...")
 
 
 def settings_from(**flags: Any) -> Settings:

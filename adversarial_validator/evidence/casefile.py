@@ -103,6 +103,10 @@ class Casefile:
         return sorted(self._sizes, key=self._sizes.__getitem__)
 
     @property
+    def inputs_as_made(self) -> list[Input]:
+        return list(self._sizes)
+
+    @property
     def plain_inputs(self) -> list[Input]:
         return [candidate for candidate in self.inputs if self.validity(candidate)]
 

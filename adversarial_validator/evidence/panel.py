@@ -8,6 +8,7 @@ from adversarial_validator.evidence.casefile import Casefile, Outcomes
 from adversarial_validator.evidence.claims import Claim, claim_from
 from adversarial_validator.evidence.runner import has_answer
 from adversarial_validator.evidence.signature import Input
+from adversarial_validator.evidence.validity import Validity
 from adversarial_validator.records import Origin
 from adversarial_validator.sandbox import Outcome, Status, agree
 from adversarial_validator.source.outline import Outline
@@ -70,22 +71,40 @@ class Panel:
                     break
             else:
                 groups.append(([reference], own))
-        camps = [Camp(tuple(m), shared, tuple(self.disputes(shared))) for m, shared in groups]
+        camps = [self._camp(members, shared) for members, shared in groups]
         return sorted(camps, key=lambda camp: (-len(camp.members), len(camp.disputes)))
 
-    def disputes(self, answers: Outcomes) -> list[Input]:
-        outcomes = self._case.observe(list(answers))
-        return [
-            candidate
-            for candidate, outcome in outcomes.items()
-            if (outcome.status is Status.RETURNED or (has_answer(outcome) and self._may_refuse))
-            and not agree(outcome, answers[candidate])
-        ]
+    def _camp(self, members: Sequence[Outline], shared: Outcomes) -> Camp:
+        answers, disputes = {}, []
+        for candidate, outcome in self._case.observe(list(shared)).items():
+            is_refusal = outcome.status is Status.RAISED and outcome.deliberate
+            differs = has_answer(outcome) and not agree(outcome, shared[candidate])
+            if differs and is_refusal and not self._is_promised(candidate):
+                continue  # The author may refuse what a lenient reference accepts.
+            answers[candidate] = shared[candidate]
+            disputes += [candidate] if differs else []
+        return Camp(tuple(members), answers, tuple(disputes))
+
+    def _is_promised(self, candidate: Input) -> bool:
+        """The docstring itself says that the function takes this input."""
+        texts = [value for value in candidate.values.values() if isinstance(value, str)]
+        is_named = bool(texts) and set(texts) <= set(self._case.stated_words.strings)
+        is_inside = self._case.validity(candidate) >= Validity.FAMILIAR
+        return is_named or (is_inside and not self._may_refuse)
 
     @property
     def support(self) -> Camp | None:
         """References that match the code everywhere, though they never saw it."""
         return next((camp for camp in self.camps if not camp.disputes), None)
+
+    def siding_with_code(self, camp: Camp) -> int:
+        """The other references that give the code's answer on most of the camp's disputes."""
+        disputed = set(camp.disputes)
+        return sum(
+            len(other.members)
+            for other in self.camps
+            if len(disputed & (other.answers.keys() - set(other.disputes))) > len(disputed) / 2
+        )
 
     def handles(self, failing: Sequence[Input]) -> bool:
         """References that otherwise match the code agree on a result where it fails."""
@@ -102,4 +121,4 @@ class Panel:
             for candidate, outcome in first.items()
             if all(candidate in other and agree(outcome, other[candidate]) for other in others)
         }
-        return Camp(camp.members, shared, tuple(self.disputes(shared)))
+        return self._camp(camp.members, shared)

@@ -2,22 +2,21 @@
 
 import ast
 import math
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from adversarial_validator.errors import InputError
 from adversarial_validator.evidence.casefile import Outcomes
 from adversarial_validator.evidence.edits import copying_edits
 from adversarial_validator.evidence.panel import Panel
-from adversarial_validator.evidence.runner import has_answer, has_failed
+from adversarial_validator.evidence.readability import newly_dead_statements, readability
+from adversarial_validator.evidence.runner import has_answer, has_failed, lines_run
 from adversarial_validator.evidence.screening import edits_meeting, edits_to_try
 from adversarial_validator.evidence.trial import Trial
 from adversarial_validator.records import RepairMethod
-from adversarial_validator.sandbox import Outcome, Status, agree
+from adversarial_validator.sandbox import Status, agree
 from adversarial_validator.sandbox.values import parse
-from adversarial_validator.source.outline import Outline, last_line, local_names, walk_body
+from adversarial_validator.source.outline import Outline, last_line
 
 MAX_CANDIDATES = 24
 ENOUGH_WHEN_SPECIFIED = 3
@@ -43,17 +42,16 @@ class Choice:
 def small_edit_candidates(trial: Trial) -> list[Candidate]:
     case = trial.case
     suspicion = _suspicion(trial)
-    edits = copying_edits(case.current) if trial.is_about_state else edits_to_try(case)
+    edits = (
+        copying_edits(case.current) if trial.is_about_state else edits_to_try(case, case.references)
+    )
     edits = [edit for edit in edits if not suspicion or edit.line in suspicion]
     edits = edits_meeting(case, edits, trial.demands)
     edits.sort(key=lambda edit: -edit.weight * suspicion.get(edit.line, 1.0))
     candidates: list[Candidate] = []
     for edit in edits[: 4 * MAX_CANDIDATES]:
-        try:
-            code = Outline(edit.applied_to(case.current), case.current.name)
-        except InputError:
-            continue
-        weight = edit.weight * suspicion.get(edit.line, 1.0) * _reads_well(trial, code)
+        code = Outline(edit.applied_to(case.current), case.current.name)
+        weight = edit.weight * suspicion.get(edit.line, 1.0) * readability(case, code)
         candidates.append(Candidate(code, RepairMethod.SMALL_EDIT, weight))
     candidates.sort(key=lambda candidate: -candidate.weight)
     admitted: list[Candidate] = []
@@ -66,8 +64,8 @@ def small_edit_candidates(trial: Trial) -> list[Candidate]:
 
 def _suspicion(trial: Trial) -> dict[int, float]:
     """From 0.5 to 1 for each line near those that failing calls ran: higher if few others did."""
-    failing = [_lines_run([outcome]) for outcome in trial.failing_outcomes()[:50]]
-    passing = [_lines_run([outcome]) for outcome in trial.passing_outcomes()[:200]]
+    failing = [lines_run([outcome]) for outcome in trial.failing_outcomes()[:50]]
+    passing = [lines_run([outcome]) for outcome in trial.passing_outcomes()[:200]]
     if not failing or not all(failing):
         return {}
     failed, passed = (
@@ -84,51 +82,6 @@ def _suspicion(trial: Trial) -> dict[int, float]:
                 for line in range(node.lineno, last_line(node) + 1):
                     scores.setdefault(line, 0.5)
     return scores
-
-
-def _lines_run(outcomes: Iterable[Outcome]) -> set[int]:
-    return {line for outcome in outcomes for arc in outcome.arcs for line in arc if line > 0}
-
-
-def _reads_well(trial: Trial, code: Outline) -> float:
-    """Authors use the variables that they make, and the constants that they document."""
-    case = trial.case
-    factor = 0.15 ** (_unused_names(code) - _unused_names(case.current))
-    documented = {*case.stated_words.numbers, *case.stated_words.strings} - {0, 1}
-    factor *= 3.0 ** (
-        len(documented & _constants(code)) - len(documented & _constants(case.current))
-    )
-    return factor * 0.1 ** (_idle_operations(code) - _idle_operations(case.current))
-
-
-def _unused_names(code: Outline) -> int:
-    unused = 0
-    for function in (code.function, *code.helpers):
-        names = [node for node in walk_body(function) if isinstance(node, ast.Name)]
-        read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
-        unused += sum(name not in read and name != "_" for name in local_names(function))
-    return unused
-
-
-def _constants(code: Outline) -> set[object]:
-    return {node.value for node in walk_body(code.function) if isinstance(node, ast.Constant)}
-
-
-def _idle_operations(code: Outline) -> int:
-    """Such as `x + 0`, `x == x`, `a > x < b` and an item listed twice."""
-    idle = 0
-    for node in walk_body(code.function):
-        match node:
-            case ast.BinOp(op=operator, right=operand) | ast.AugAssign(op=operator, value=operand):
-                neutral = "[01]" if isinstance(operator, ast.Mult | ast.FloorDiv | ast.Pow) else "0"
-                idle += bool(re.fullmatch(rf"{neutral}(\.0)?", ast.unparse(operand)))
-            case ast.Compare(left=left, comparators=[right]):
-                idle += ast.dump(left) == ast.dump(right)
-            case ast.Compare(ops=[first, second]):
-                idle += isinstance(first, ast.Lt | ast.LtE) != isinstance(second, ast.Lt | ast.LtE)
-            case ast.Tuple(elts=items) | ast.Set(elts=items):
-                idle += len({ast.dump(item) for item in items}) < len(items) > 2
-    return idle
 
 
 def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice | None:
@@ -176,22 +129,13 @@ def _runs_well(trial: Trial, code: Outline, outcomes: Outcomes) -> float:
     case = trial.case
     stated = case.claim_outcomes(case.example_claims, code)
     before = [*case.observe(trial.sample).values(), *case.claim_outcomes(case.example_claims)]
-    newly_dead = _dead_statements(code, [*outcomes.values(), *stated]) - _dead_statements(
-        case.current, before
-    )
+    newly_dead = newly_dead_statements(case, code, trial.sample)
     factor = 0.1 if newly_dead > 0 else 1.5 if newly_dead < 0 else 1.0
     values = {outcome.value for outcome in outcomes.values() if outcome.status is Status.RETURNED}
     if len(values) == 1 < len({outcome.value for outcome in before}) and len(outcomes) > 20:
         factor *= 0.02
     usual = {type(parse(outcome.value)) for outcome in (*stated, *before) if outcome.value}
     return factor * (1.0 if {type(parse(value)) for value in values} <= usual else 0.2)
-
-
-def _dead_statements(code: Outline, outcomes: Iterable[Outcome]) -> int:
-    run = _lines_run(outcomes)
-    return sum(
-        isinstance(node, ast.stmt) and node.lineno not in run for node in walk_body(code.function)
-    )
 
 
 def _room_for_luck(trial: Trial) -> float:

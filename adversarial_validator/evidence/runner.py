@@ -1,7 +1,7 @@
 """Running versions of the target's module in the sandbox, each call once."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -141,6 +141,10 @@ def has_answer(outcome: Outcome) -> bool:
 
 def has_failed(outcome: Outcome) -> bool:
     return outcome.status in STALLS or (outcome.status is Status.RAISED and not outcome.deliberate)
+
+
+def lines_run(outcomes: Iterable[Outcome]) -> set[int]:
+    return {line for outcome in outcomes for arc in outcome.arcs for line in arc if line > 0}
 
 
 def in_words(outcome: Outcome) -> str:

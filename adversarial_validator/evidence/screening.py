@@ -6,14 +6,15 @@ from adversarial_validator.evidence.casefile import Casefile
 from adversarial_validator.evidence.edits import Edit, small_edits
 from adversarial_validator.evidence.runner import Demand
 from adversarial_validator.evidence.vocabulary import code_vocabulary
+from adversarial_validator.source.outline import Outline
 
 TIME_SHARE = 0.35
 
 
-def edits_to_try(case: Casefile) -> list[Edit]:
+def edits_to_try(case: Casefile, donors: Sequence[Outline] = ()) -> list[Edit]:
     code = case.current
     words = sum(map(code_vocabulary, case.references), case.stated_words + code_vocabulary(code))
-    return small_edits(code, words, case.references)
+    return small_edits(code, words, donors)
 
 
 def edits_meeting(case: Casefile, edits: Sequence[Edit], demands: Sequence[Demand]) -> list[Edit]:

@@ -8,7 +8,7 @@ from adversarial_validator.evidence.conduct import conduct_exhibits
 from adversarial_validator.evidence.contradictions import broken_claims
 from adversarial_validator.evidence.failures import counts_as_failure
 from adversarial_validator.evidence.grading import Assessment
-from adversarial_validator.evidence.runner import Demand, has_answer, has_failed
+from adversarial_validator.evidence.runner import Demand, has_answer, has_failed, lines_run
 from adversarial_validator.evidence.signature import Input
 from adversarial_validator.evidence.validity import Validity
 from adversarial_validator.records import Fault, Origin
@@ -112,7 +112,7 @@ class Trial:
         """No evidence speaks for changing a statement that no input has run."""
         case = self.case
         outcomes = [*case.observe().values(), *case.claim_outcomes(self.claims)]
-        run = {line for outcome in outcomes for arc in outcome.arcs for line in arc}
+        run = lines_run(outcomes)
         kept = {ast.dump(node) for node in walk_body(code.function) if isinstance(node, ast.stmt)}
         return all(
             node.lineno in run or ast.dump(node) in kept

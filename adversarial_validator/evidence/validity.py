@@ -88,6 +88,9 @@ class _Profile:
         self._strings = [part for part in parts if isinstance(part, str)]
         self._lengths = [len(part) for part in parts if isinstance(part, list | tuple | set | dict)]
         self._words = set(words.strings)
+        # Whether "c" stands for the documented "C" is open, unless the docstring speaks of case.
+        keywords = words.strings if not statement.mentions(r"\w*case\w*|capital\w*") else ()
+        self._keywords = {word.lower() for word in keywords}
 
         bounded = domain.is_bounded_below(name)
         is_measure = self.shape == shapes.FLOAT or isinstance(self.shape, shapes.Many)
@@ -106,6 +109,8 @@ class _Profile:
         if not self._shown:
             self._alphabet |= {*_pattern("".join(w for w in words.strings if len(w) == 1))}
             self._alphabet |= {"0"} if statement.mentions("digits?|alphanumeric") else set()
+        is_structured = self._shown and all(re.search(r"[^\w\s]", t) for t in self._strings if t)
+        self._format = set().union(*map(_joints, self._strings)) if is_structured else set()
         self._rules = [
             rule
             for pattern, rule in (
@@ -132,10 +137,13 @@ class _Profile:
             is_modest = abs(part) < 1e13 and part == round(part, 4)
             return is_modest and (part > 0 or (self._zero if part == 0 else self._negative))
         if isinstance(part, str) and part:
-            return part in self._words or part in self._strings or self._is_plain_text(part)
+            is_word = part in self._words and (part.isalpha() or not self._format)
+            return is_word or part in self._strings or self._is_plain_text(part)
         return not isinstance(part, Sized) or len(part) > 0 or self._empty
 
     def _is_plain_text(self, text: str) -> bool:
+        if text.lower() in self._keywords or (self._format and _joints(text) - self._format):
+            return False
         oddly_spaced = text != " ".join(text.split())
         shows_odd_spaces = any(shown != " ".join(shown.split()) for shown in self._strings)
         return {*_pattern(text)} <= self._alphabet and (shows_odd_spaces or not oddly_spaced)
@@ -163,6 +171,11 @@ def _within(number: float, seen: Sequence[float]) -> bool:
 def _pattern(text: str) -> str:
     """The text with one stand-in for each class of ASCII letter and digit."""
     return re.sub("[0-9]", "0", re.sub("[A-Z]", "A", re.sub("[a-z]", "a", text)))
+
+
+def _joints(text: str) -> set[tuple[str, str]]:
+    """What follows what: "1.20" has a dot between digits, and a digit at each end."""
+    return set(pairwise(["start", *re.sub(r"[^\W_]+", "w", text), "end"]))
 
 
 def _skeleton(text: str) -> str:

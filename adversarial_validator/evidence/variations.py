@@ -8,7 +8,7 @@ import string
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import permutations
+from itertools import permutations, product
 from typing import TypeVar
 
 from adversarial_validator.evidence import shapes
@@ -31,6 +31,20 @@ def boundary_inputs(base: Input, domain: Domain, words: Vocabulary) -> Iterator[
     for source, name in permutations(base.values, 2):
         if shapes.fits(base.values[source], domain.shapes[name]):
             yield domain.signature.input({**base.values, name: base.values[source]})
+        for holder in _collections_holding(base.values[source], domain.shapes[name]):
+            yield domain.signature.input({**base.values, name: holder})
+
+
+def _collections_holding(value: object, shape: Shape) -> Iterator[object]:
+    """Collections with the value in them, alone or with the values that come after it."""
+    if not isinstance(shape, shapes.Many) or not shapes.fits(value, shape.item):
+        return
+    if isinstance(value, str):
+        yield shape.container([value])
+        for joint, first in product(("", "-", "_"), (1, 2)):
+            yield shape.container([value, f"{value}{joint}{first}"])
+    elif shapes.is_number(value):
+        yield from (shape.container([value, *[value + step] * step]) for step in (0, 1))
 
 
 def _boundaries(shape: Shape, words: Vocabulary) -> Iterator[object]:

@@ -48,8 +48,54 @@ class LoggedRun:
     """None in a partial log, whose run is still going or was killed."""
 
 
-class RunLog:
-    """A listener that saves a partial log after each round, and the whole log at the end.
+class RunRecorder:
+    """A listener that gathers the events of one run into a log's document."""
+
+    def __init__(self, settings: Settings, target: str = "") -> None:
+        self.result: Result | None = None
+        self.rounds: list[Round] = []
+        self._settings = _without_credentials(settings)
+        self._target = target
+        self._started = datetime.now(UTC)
+        self._origin = self._round_began = time.monotonic()
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, TokensWritten):
+            return
+        now = time.monotonic()
+        if self.rounds:
+            self.rounds[-1].seconds = round(now - self._round_began, 3)
+        if isinstance(event, RunFinished):
+            self.result = event.result
+            self._checkpoint()
+        elif isinstance(event, RoundStarted):
+            if self.rounds:
+                self._checkpoint()
+            self.rounds.append(Round(event.number))
+            self._round_began = now
+        else:
+            self.rounds = self.rounds or [Round(0)]
+            self.rounds[-1].events.append(TimedEvent(round(now - self._origin, 3), event))
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "kind": KIND,
+            "partial": self.result is None,
+            "started": self._started,
+            **(fields_of(self.result) if self.result else {"target": self._target}),
+            "seed": self._settings.seed,
+            "settings": self._settings,
+            "versions": installed_versions(),
+            "rounds": [_round_data(round_) for round_ in self.rounds],
+        }
+
+    def _checkpoint(self) -> None:
+        """Called after each round, and at the end."""
+
+
+class RunLog(RunRecorder):
+    """Saves a partial log after each round, and the whole log at the end.
 
     A log that cannot be written goes to `warn`, and never stops the run.
     """
@@ -61,61 +107,29 @@ class RunLog:
         target: str = "",
         warn: Callable[[str], None] = warnings.warn,
     ) -> None:
-        self._settings = _without_credentials(settings)
-        self._target = target
+        super().__init__(settings, target)
         self._warn = warn
-        self._started = datetime.now(UTC)
-        self._origin = self._round_began = time.monotonic()
-        self._rounds: list[Round] = []
         self.path = folder / _unique_name(self._started, target)
         self.is_saved = False
 
-    def __call__(self, event: Event) -> None:
-        if isinstance(event, TokensWritten):
-            return
-        now = time.monotonic()
-        if self._rounds:
-            self._rounds[-1].seconds = round(now - self._round_began, 3)
-        if isinstance(event, RunFinished):
-            self._save(event.result)
-        elif isinstance(event, RoundStarted):
-            if self._rounds:
-                self._save(None)
-            self._rounds.append(Round(event.number))
-            self._round_began = now
-        else:
-            self._rounds = self._rounds or [Round(0)]
-            self._rounds[-1].events.append(TimedEvent(round(now - self._origin, 3), event))
-
-    def _save(self, result: Result | None) -> None:
-        document = {
-            "format": FORMAT,
-            "kind": KIND,
-            "partial": result is None,
-            "started": self._started,
-            **(fields_of(result) if result else {"target": self._target}),
-            "seed": self._settings.seed,
-            "settings": self._settings,
-            "versions": installed_versions(),
-            "rounds": [_round_data(round_) for round_ in self._rounds],
-        }
+    def _checkpoint(self) -> None:
         try:
             make_ignored_folder(self.path.parent)
-            write_atomically(self.path, to_json(document))
+            write_atomically(self.path, to_json(self.document()))
         except OSError as error:
-            if result:
+            if self.result:
                 self._warn(
                     f"The run log could not be saved in {self.path.parent}: {error.strerror}. "
                     "Choose another folder with --log-dir."
                 )
         else:
-            self.is_saved = result is not None
+            self.is_saved = self.result is not None
 
 
 def read_log(path: Path) -> LoggedRun:
     from pydantic import TypeAdapter, ValidationError
 
-    document = _read_document(path)
+    document = read_document(path)
     try:
         rounds = [
             {**round_, "events": [{"at": data["at"], "event": data} for data in round_["events"]]}
@@ -135,7 +149,7 @@ def read_log(path: Path) -> LoggedRun:
     raise InputError(f"The log {path} is damaged ({fault}). Run the validation again.")
 
 
-def _read_document(path: Path) -> dict[str, Any]:
+def read_document(path: Path) -> dict[str, Any]:
     remedy = "Give one of the .json files that advval wrote in experiment_logs/."
     try:
         document = orjson.loads(path.read_bytes())

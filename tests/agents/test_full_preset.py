@@ -53,6 +53,33 @@ def test_references_that_break_an_example_have_no_voice(ollama):
     assert check(FEE, ollama=ollama, examples=["fee(18) == 5"]).findings == ()
 
 
+def test_lenient_references_do_not_make_a_refusal_a_bug(ollama):
+    source = """
+        def sides(shape: str):
+            'The sides of a "square"; raise ValueError for any other shape.'
+            if shape == "square":
+                return 4
+            raise ValueError(shape)
+    """
+    lenient = 'if "square" in shape.lower():\n    return 4\nraise ValueError(shape)'
+    Roles(ollama, reference=[lenient], attack=["sides('Square')", "sides('squares')"])
+    assert check(source, ollama=ollama).verdict is Verdict.PASSED
+
+
+def test_references_that_leave_out_the_same_rule_are_not_believed(ollama):
+    source = FEE.replace(
+        "    if age >= 18", "    if age % 50 == 7:\n        return 0\n    if age >= 18"
+    )
+    Roles(ollama, reference=[*RIGHT, "return age"], attack=["fee(30)"])
+    assert [finding.grade for finding in check(source, ollama=ollama).findings] == [Grade.QUESTION]
+
+
+def test_a_lone_reference_far_from_the_code_makes_no_noise(ollama):
+    Roles(ollama, reference=[f"return age * {n} + 9" for n in range(3, 9)], attack=["fee(30)"])
+    result = check(FEE, ollama=ollama)
+    assert (result.verdict, result.findings) == (Verdict.INCONCLUSIVE, ())
+
+
 def test_with_no_docstring_intent_is_only_guessed(ollama):
     Roles(ollama, reference=["return n + 2"], attack=["bump(3)"])
     result = check("def bump(n: int):\n    return n + 1", ollama=ollama)

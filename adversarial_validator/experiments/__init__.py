@@ -1,0 +1,1 @@
+"""Sweeps over suites of known bugs, scored by hidden tests."""

@@ -1,0 +1,122 @@
+"""Making one run of a sweep, here or on a worker, and returning its scored log."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from adversarial_validator.errors import AdvvalError, ModelError
+from adversarial_validator.events import RepairMade
+from adversarial_validator.experiments.baselines import run_baseline
+from adversarial_validator.experiments.plan import Baseline, Run, code_hash
+from adversarial_validator.experiments.scoring import passes_hidden_test
+from adversarial_validator.models import Model, SilentDialog, open_models
+from adversarial_validator.orchestrator import Brief, run_validation
+from adversarial_validator.records import Result, Role, StopReason
+from adversarial_validator.reports.json_data import to_json
+from adversarial_validator.reports.run_log import RunRecorder
+from adversarial_validator.sandbox import Sandbox
+from adversarial_validator.settings import Settings
+from adversarial_validator.source.targets import pasted_targets
+
+RETRY_SECONDS = (2.0, 10.0)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """What a sweep adds to a run's log, under the key `experiment`."""
+
+    identity: str
+    suite: str
+    case: str
+    side: str
+    method: str
+    has_buggy_side: bool
+    twin_as_reference: bool
+    code_hash: str
+    passes_hidden_test: bool
+    """Of the code that the user would be left with."""
+    passes_after_round: tuple[bool, ...]
+    """Of the code as it stood after each attack and its repair."""
+
+
+def execute(run: Run, host: str | None) -> bytes:
+    """The run's log. A failure of Ollama is retried and then raised, so it is never scored."""
+    if run.code_hash != code_hash():
+        raise AdvvalError("A worker has another version of advval. Install the same on each.")
+    for pause in RETRY_SECONDS:
+        try:
+            return _attempt(run, host)
+        except ModelError:
+            time.sleep(pause)
+    return _attempt(run, host)
+
+
+def model_digests(settings: Settings, host: str | None) -> tuple[str, ...]:
+    with _models(settings, host) as models:
+        return _digests(models)
+
+
+def _digests(models: Mapping[Role, Model]) -> tuple[str, ...]:
+    return tuple(model.identity.digest for model in models.values())
+
+
+@contextmanager
+def _models(settings: Settings, host: str | None) -> Iterator[Mapping[Role, Model]]:
+    """With no `host`, this process's own OLLAMA_HOST is used."""
+    if not settings.use_model:
+        yield {}
+        return
+    own = replace(settings, host=host or os.environ.get("OLLAMA_HOST") or None)
+    with open_models(own, SilentDialog()) as models:
+        yield models
+
+
+def _attempt(run: Run, host: str | None) -> bytes:
+    case, settings = run.case, run.settings
+    [target] = pasted_targets(run.source, case.entry)
+    recorder = RunRecorder(settings, target.label)
+    with _models(settings, host) as models:
+        if _digests(models) != run.model_digests:
+            raise AdvvalError("The model's digest differs between servers. Pull the same on each.")
+        if run.method in list(Baseline):
+            result = run_baseline(Baseline(run.method), target, settings, models, recorder)
+        else:
+            twin = (
+                pasted_targets(case.correct or "", case.entry)[0] if run.twin_as_reference else None
+            )
+            brief = Brief(reference=twin)
+            result = run_validation(
+                target, settings, brief=brief, models=models, listeners=[recorder]
+            )
+    if _model_never_answered(result):
+        raise ModelError("Ollama gave no answer within the time budget. See `advval doctor`.")
+    return to_json({**recorder.document(), "experiment": _scored(run, result, recorder)})
+
+
+def _model_never_answered(result: Result) -> bool:
+    waited = result.model_seconds > result.seconds / 2
+    return result.stop_reason is StopReason.TIME_BUDGET and waited and not result.tokens_generated
+
+
+def _scored(run: Run, result: Result, recorder: RunRecorder) -> Experiment:
+    versions = [result.source]
+    for round_ in recorder.rounds[1:]:
+        repairs = [t.event.source for t in round_.events if isinstance(t.event, RepairMade)]
+        versions.append(repairs[-1] if repairs else versions[-1])
+    final = result.fixed_source or result.source
+    with Sandbox() as sandbox:
+        passes = {s: passes_hidden_test(sandbox, s, run.case) for s in {*versions, final}}
+    return Experiment(
+        run.identity,
+        run.suite,
+        run.case.id,
+        run.side,
+        run.method,
+        bool(run.case.buggy),
+        run.twin_as_reference,
+        run.code_hash,
+        passes[final],
+        tuple(passes[version] for version in versions[1:]),
+    )

@@ -1,0 +1,123 @@
+"""The runs that a sweep consists of, and what makes two runs the same."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from enum import StrEnum
+from functools import cache
+from pathlib import Path
+
+from adversarial_validator.experiments.suites import Case, CaseSuite
+from adversarial_validator.settings import Settings
+
+_PACKAGE = Path(__file__).parents[1]
+_DECIDES_RESULTS = (
+    *("agents", "evidence", "sandbox", "source"),
+    *("orchestrator.py", "conclusion.py", "experiments/baselines.py", "experiments/scoring.py"),
+    *("models/chat.py", "models/fragments.py", "models/replies.py", "models/support.py"),
+)
+
+
+class Side(StrEnum):
+    BUGGY = "buggy"
+    CORRECT = "correct"
+
+
+class Baseline(StrEnum):
+    FIX_ONCE = "fix-once"
+    REWRITE_ONCE = "rewrite-once"
+
+
+@dataclass(frozen=True)
+class Run:
+    suite: str
+    case: Case
+    side: Side
+    method: str
+    """A preset or a baseline."""
+    settings: Settings
+    model_digests: tuple[str, ...]
+    twin_as_reference: bool
+    code_hash: str
+
+    @property
+    def source(self) -> str:
+        return (self.case.buggy if self.side is Side.BUGGY else self.case.correct) or ""
+
+    @property
+    def identity(self) -> str:
+        """Where the model is served, what it is called and whether replies are cached do not
+        change a result."""
+        incidental = (
+            "host",
+            "cache",
+            "model",
+            "generator_model",
+            "adversary_model",
+            "refiner_model",
+        )
+        settings = {k: v for k, v in asdict(self.settings).items() if k not in incidental}
+        facts = json.dumps({**asdict(self), "settings": settings}, sort_keys=True)
+        return hashlib.sha256(facts.encode()).hexdigest()[:16]
+
+    @property
+    def file_name(self) -> str:
+        case = re.sub(r"[^A-Za-z0-9_]+", "-", self.case.id).strip("-")[:60]
+        condition = "guided" if self.settings.guided else "unguided"
+        method = self.method if self.method in list(Baseline) else f"{self.method}-{condition}"
+        return f"{case}-{self.side}-{method}-seed{self.settings.seed}-{self.identity}.json"
+
+
+@dataclass(frozen=True)
+class Design:
+    suite: CaseSuite
+    methods: Sequence[str]
+    conditions: Sequence[bool]
+    seeds: int
+    twin_seeds: int
+    twin_as_reference: bool = False
+
+    def runs(self, settings: Settings, model_digests: tuple[str, ...]) -> Iterator[Run]:
+        """Seed by seed, so that a sweep that is cut short is still balanced. The runs of one
+        function are neighbours, so that they share Ollama's prompt cache."""
+        for offset in range(max(self.seeds, self.twin_seeds)):
+            for case in self.suite.cases:
+                for method, chosen in self._arms(replace(settings, seed=settings.seed + offset)):
+                    for side in self._sides(case, offset):
+                        yield Run(
+                            self.suite.name,
+                            case,
+                            side,
+                            method,
+                            chosen,
+                            model_digests,
+                            self.twin_as_reference,
+                            code_hash(),
+                        )
+
+    def _arms(self, settings: Settings) -> Iterator[tuple[str, Settings]]:
+        for method in self.methods:
+            if method in list(Baseline):
+                yield method, replace(settings, guided=False, preset=Settings.preset)
+            else:
+                for guided in self.conditions:
+                    yield method, replace(settings, guided=guided, preset=method)
+
+    def _sides(self, case: Case, offset: int) -> Iterator[Side]:
+        if case.buggy and offset < self.seeds and (case.correct or not self.twin_as_reference):
+            yield Side.BUGGY
+        if case.correct and offset < self.twin_seeds:
+            yield Side.CORRECT
+
+
+@cache
+def code_hash() -> str:
+    """Of the loop's code and prompts: a change to either makes every run a new one."""
+    digest = hashlib.sha256()
+    for part in map(_PACKAGE.joinpath, _DECIDES_RESULTS):
+        files = sorted([*part.rglob("*.py"), *part.rglob("*.j2")]) if part.is_dir() else [part]
+        for file in files:
+            digest.update(file.read_text(encoding="utf-8").encode())
+    return digest.hexdigest()[:12]

@@ -1,0 +1,102 @@
+"""The three plots, as SVG text."""
+
+import io
+from collections.abc import Callable
+from statistics import fmean, median
+from typing import Any
+
+from adversarial_validator.experiments.extras import require
+from adversarial_validator.experiments.report.study import Arm, Study, grouped
+from adversarial_validator.reports.text import printable
+
+MAX_FUNCTIONS = 40
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+_STYLE = {
+    "svg.hashsalt": "advval",
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.family": "sans-serif",
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+
+
+def plots(study: Study) -> dict[str, str]:
+    drawings: dict[str, Callable[[Study, Any], None]] = {
+        "fix-rate": _fix_rate,
+        "coverage-by-round": _coverage_by_round,
+        "fixes-against-tokens": _fixes_against_tokens,
+    }
+    return {name: _svg(study, draw) for name, draw in drawings.items()}
+
+
+def _svg(study: Study, draw: Callable[[Study, Any], None]) -> str:
+    with require("matplotlib").rc_context(_STYLE):
+        figure = require("matplotlib.figure").Figure(figsize=(8, 4), layout="constrained")
+        axes = figure.subplots()
+        draw(study, axes)
+        if axes.get_legend_handles_labels()[0]:
+            figure.legend(loc="outside lower center", ncols=2, frameon=False)
+        text = io.StringIO()
+        figure.savefig(text, format="svg", metadata={"Date": None, "Creator": None})
+    return text.getvalue()[text.getvalue().index("<svg") :]
+
+
+def _look(study: Study, arm: Arm) -> dict[str, str]:
+    colour = _COLOURS[list(study.setups).index(arm.setup) % len(_COLOURS)]
+    return {"color": colour, "label": printable(arm.label)}
+
+
+def _fix_rate(study: Study, axes: Any) -> None:
+    """A grid, because bars of 0% cannot be seen and dots of 100% hide each other."""
+    arms = [arm for arm in study.arms if arm.buggy]
+    by_case = [grouped(arm.buggy, lambda row: row.case) for arm in arms]
+    cases = list(dict.fromkeys(case for groups in by_case for case in groups))
+    shown = cases[:MAX_FUNCTIONS]
+    shades = require("matplotlib").colormaps["Blues"]
+    for x, groups in enumerate(by_case):
+        for y, case in enumerate(shown):
+            if rows := groups.get(case):
+                fixed = sum(row.is_fixed for row in rows)
+                axes.barh(y, 0.96, 0.9, x - 0.48, color=shades(0.08 + 0.8 * fixed / len(rows)))
+                ink = "white" if fixed > len(rows) / 2 else "black"
+                axes.text(x, y, f"{fixed}/{len(rows)}", ha="center", va="center", color=ink)
+    axes.set_xticks(range(len(arms)), [printable(arm.label).replace(", ", "\n") for arm in arms])
+    axes.set_yticks(range(len(shown)), [printable(case) for case in shown])
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    axes.figure.set_figheight(1.4 + 0.26 * len(shown))
+    cut = f" (first {len(shown)} of {len(cases)})" if len(cases) > len(shown) else ""
+    axes.set_title(f"Runs that fixed the bug, by function and condition{cut}")
+
+
+def _coverage_by_round(study: Study, axes: Any) -> None:
+    for arm in study.arms:
+        if curves := [row.coverage_by_round for row in arm.rows if row.coverage_by_round]:
+            rounds = range(max(map(len, curves)))
+            means = [fmean(curve[min(n, len(curve) - 1)] for curve in curves) for n in rounds]
+            axes.plot(rounds, means, "o-" if arm.guided else "x--", **_look(study, arm))
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.set(
+        title="Branch coverage by round",
+        xlabel="round (0 is the baseline; a run that has ended keeps its last value)",
+        ylabel="mean coverage, %",
+        ylim=(-2, 104),
+    )
+
+
+def _fixes_against_tokens(study: Study, axes: Any) -> None:
+    for arm in study.arms:
+        if rows := arm.buggy:
+            point = median(row.tokens for row in rows), 100 * fmean(row.is_fixed for row in rows)
+            fill = {"marker": "o", "mfc": "none", "ms": 11} if arm.guided else {"marker": "x"}
+            axes.plot(*point, linestyle="", **fill, **_look(study, arm))
+    axes.set_xlim(left=min(0, axes.get_xlim()[0]))
+    axes.set(
+        title="Fixes against tokens",
+        xlabel="median tokens generated on a buggy function",
+        ylabel="fixed, %",
+        ylim=(-4, 104),
+    )

@@ -1,0 +1,3 @@
+for args, want in [((1500,), False), ((1550,), False), ((1600,), True), ((1650,), False), ((1700,), False), ((1750,), False), ((1800,), False), ((1850,), False), ((1900,), False), ((1950,), False), ((2000,), True), ((2020,), True), ((2021,), False), ((2022,), False), ((2023,), False), ((2024,), True), ((2025,), False), ((2026,), False), ((2027,), False), ((2028,), True), ((2050,), False), ((2100,), False), ((2150,), False), ((2200,), False), ((2250,), False), ((2300,), False), ((2350,), False), ((2400,), True), ((2450,), False)]:
+    got = is_leap_year(*args)
+    assert got == want or (isinstance(want, float) and abs(got - want) < 1e-9), args

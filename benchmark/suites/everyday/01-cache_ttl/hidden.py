@@ -1,0 +1,10 @@
+assert cache_ttl(60, 120, 3600) == 60
+assert cache_ttl(None, 120, 3600) == 120
+assert cache_ttl(None, None, 3600) == 300
+assert cache_ttl(None, None, 100) == 100
+assert cache_ttl(0, 120, 3600) == 0
+assert cache_ttl(0, None, 3600) == 0
+assert cache_ttl(0, 9000, 50) == 0
+assert cache_ttl(None, 0, 3600) == 0
+assert cache_ttl(9000, 5, 3600) == 3600
+assert cache_ttl(60, 120, 0) == 0

@@ -1,0 +1,10 @@
+from datetime import date
+assert next_billing_date(date(2024, 3, 15), 15) == date(2024, 4, 15)
+assert next_billing_date(date(2024, 1, 31), 31) == date(2024, 2, 29)
+assert next_billing_date(date(2023, 1, 30), 30) == date(2023, 2, 28)
+assert next_billing_date(date(2023, 2, 28), 31) == date(2023, 3, 31)
+assert next_billing_date(date(2023, 11, 5), 5) == date(2023, 12, 5)
+assert next_billing_date(date(2023, 12, 5), 5) == date(2024, 1, 5)
+assert next_billing_date(date(1999, 12, 31), 31) == date(2000, 1, 31)
+assert next_billing_date(date(2030, 12, 20), 1) == date(2031, 1, 1)
+assert next_billing_date(date(2024, 5, 31), 31) == date(2024, 6, 30)

@@ -1,0 +1,7 @@
+def has_all_required_scopes(granted: set[str], required: list[str]) -> bool:
+    for scope in required:
+        if scope not in granted:
+            return False
+        else:
+            return True
+    return True

@@ -1,0 +1,10 @@
+assert compare_versions('1.10.0', '1.9.3') == 1
+assert compare_versions('2.0', '2.0.0') == 0
+assert compare_versions('2.0.0.0', '2') == 0
+assert compare_versions('1.2', '1.2.1') == -1
+assert compare_versions('1.2.1', '1.2') == 1
+assert compare_versions('3', '3.0.0.4') == -1
+assert compare_versions('3.0.7', '3') == 1
+assert compare_versions('0.9.9', '1') == -1
+assert compare_versions('1.02', '1.2') == 0
+assert compare_versions('4.5.6', '4.5.7') == -1

@@ -1,0 +1,10 @@
+assert cases_to_order(10, 0, 0, 10, 6) == 0
+assert cases_to_order(10, 0, 0, 22, 6) == 2
+assert cases_to_order(10, 0, 0, 23, 6) == 3
+assert cases_to_order(10, 4, 0, 12, 6) == 1
+assert cases_to_order(10, 0, 12, 22, 6) == 0
+assert cases_to_order(5, 2, 7, 30, 10) == 2
+assert cases_to_order(0, 0, 3, 10, 1) == 7
+assert cases_to_order(2, 8, 1, 0, 4) == 2
+assert cases_to_order(0, 0, 100, 10, 5) == 0
+assert cases_to_order(0, 0, 0, 0, 3) == 0

@@ -1,0 +1,11 @@
+assert make_slug('  Spring Sale: 20% off!') == 'spring-sale-20-off'
+assert make_slug('') == ''
+assert make_slug('!!!') == ''
+assert make_slug('Hello World', 6) == 'hello'
+assert make_slug('Hello World', 7) == 'hello-w'
+assert make_slug('Hello World', 5) == 'hello'
+assert make_slug('a b c d', 4) == 'a-b'
+assert make_slug('x' * 39 + ' tail') == 'x' * 39
+assert make_slug('Q3 -- Results & Plans', 11) == 'q3-results'
+assert make_slug('snake_case name') == 'snake-case-name'
+assert make_slug('Hello', 0) == ''
