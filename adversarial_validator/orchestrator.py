@@ -159,7 +159,7 @@ class _Loop:
         case.weigh_examples()
         self._generator.prepare()
         calls = tuple(claim.call for claim in (*case.example_claims, *case.model_claims))
-        self.progress.coverage = case.total_coverage()
+        self.progress.record(self._adversary.assess(), case)
         self._emit(InputsTried(Role.GENERATOR, len(calls), calls, self.progress.coverage))
 
     def _rounds(self) -> StopReason:

@@ -12,14 +12,16 @@ from adversarial_validator.evidence.shrinking import shrink, size_of
 from adversarial_validator.evidence.signature import Input
 from adversarial_validator.evidence.validity import ValidityScale
 from adversarial_validator.evidence.vocabulary import code_vocabulary, prose_vocabulary
-from adversarial_validator.records import Branch, Check, Coverage, Finding
+from adversarial_validator.records import Branch, Check, Coverage, Finding, Origin
 from adversarial_validator.sandbox import Outcome, Program, Status
 from adversarial_validator.source.examples import Example
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.statement import read_statement
 
 SMALL_NUMBER = 20
+SMALL_CALL_CHARS = 80
 SLOW_SECONDS = 0.01
+_GROWS_WITH_INPUT = ("RecursionError", "OverflowError", "MemoryError")
 Outcomes: TypeAlias = Mapping[Input, Outcome]
 
 
@@ -148,8 +150,19 @@ class Casefile:
         return {i: found[i] for i in inputs if found[i].status is not Status.NOT_RUN}
 
     def claim_outcomes(self, claims: Sequence[Claim], code: Outline | None = None) -> list[Outcome]:
+        """Only the calls that the user wrote are waited for."""
         program = self.runner.version((code or self.current).source)
-        return self.runner.run_patiently(program, [claim.call for claim in claims], measure=True)
+        stated = [claim.call for claim in claims if claim.origin is Origin.USER]
+        self.runner.run_patiently(program, stated, measure=True)
+        return self.runner.run(program, [claim.call for claim in claims], measure=True)
+
+    def judged(self, inputs: Sequence[Input]) -> Outcomes:
+        """What the current code does, where that can be held against it."""
+        return {
+            candidate: outcome
+            for candidate, outcome in self.observe(inputs).items()
+            if is_telling(candidate, outcome)
+        }
 
     def smallest(
         self, failing: Sequence[Input], still_failing: Callable[[Sequence[Input]], Iterable[Input]]
@@ -186,6 +199,16 @@ class Casefile:
     def exhibit(self, finding: Finding, check: Check) -> Exhibit:
         line = finding.line or self.current.function.lineno
         return Exhibit(replace(finding, line=line), check)
+
+
+def is_telling(candidate: Input, outcome: Outcome) -> bool:
+    """The outcome is the code's own doing, and not the sandbox's or the input's sheer size."""
+    if outcome.status is Status.FORBIDDEN or outcome.touched_files:
+        return False
+    is_costly = outcome.status in STALLS or outcome.exception in _GROWS_WITH_INPUT
+    return not is_costly or (
+        magnitude(candidate) <= SMALL_NUMBER and len(candidate.call) < SMALL_CALL_CHARS
+    )
 
 
 def magnitude(candidate: Input) -> float:

@@ -7,7 +7,7 @@ from adversarial_validator.evidence.claims import Claim, claim_from
 from adversarial_validator.evidence.runner import STALLS, has_answer, has_failed, in_words
 from adversarial_validator.evidence.signature import Input
 from adversarial_validator.evidence.variability import CHANCE
-from adversarial_validator.records import Fault, Finding, Grade, Origin
+from adversarial_validator.records import Expectation, Fault, Finding, Grade, Origin
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.source.outline import Outline, first_line, last_line
 
@@ -15,9 +15,9 @@ from adversarial_validator.source.outline import Outline, first_line, last_line
 def contradiction(case: Casefile, claim: Claim, outcome: Outcome, grade: Grade) -> Exhibit:
     fault = Fault.CRASH if has_failed(outcome) else Fault.WRONG_VALUE
     fault = Fault.HANG if outcome.status in STALLS else fault
-    actual = f"prints {outcome.printed.strip()!r}" if outcome.printed else in_words(outcome)
-    if not claim.expected_in_words.startswith("prints"):
-        actual = in_words(outcome)
+    actual = in_words(outcome)
+    if claim.expectation is Expectation.PRINTS and outcome.status is Status.RETURNED:
+        actual = f"prints {outcome.printed.strip()!r}"
     line = outcome.line or _returning_line(case.current, outcome)
     finding = Finding(grade, fault, claim.call, claim.expected_in_words, actual, claim.basis, line)
     return case.exhibit(finding, claim.check("exposes the bug", outcome))
@@ -33,15 +33,20 @@ def broken_claims(
     case: Casefile, claims: Sequence[Claim], code: Outline | None = None
 ) -> list[tuple[Claim, Outcome]]:
     """Shortest call first."""
-    unjudged = (Status.NOT_RUN, Status.FORBIDDEN)
-    broken = [
-        (claim, outcome)
-        for claim, outcome in zip(claims, case.claim_outcomes(claims, code), strict=True)
-        if outcome.status not in unjudged and not claim.is_met_by(outcome)
-    ]
-    # Only the first call that hangs is given long enough to prove it.
-    hangs = [pair for pair in broken if pair[1].status is Status.HUNG]
-    return sorted((pair for pair in broken if pair not in hangs[1:]), key=lambda p: len(p[0].call))
+    program = case.runner.version((code or case.current).source)
+    broken: list[tuple[Claim, Outcome]] = []
+    has_hung = False
+    for claim, outcome in zip(claims, case.claim_outcomes(claims, code), strict=True):
+        if outcome.status is Status.HUNG:
+            if has_hung:
+                continue  # Proving a hang is slow, and one is enough.
+            [outcome] = case.runner.run_patiently(program, [claim.call], measure=True)
+            has_hung = outcome.status is Status.HUNG
+        if outcome.status not in (Status.NOT_RUN, Status.FORBIDDEN) and not claim.is_met_by(
+            outcome
+        ):
+            broken.append((claim, outcome))
+    return sorted(broken, key=lambda pair: len(pair[0].call))
 
 
 def meets_all(case: Casefile, claims: Sequence[Claim], code: Outline) -> bool:
@@ -67,7 +72,7 @@ def trusted_claims(case: Casefile, inputs: Sequence[Input]) -> list[Claim]:
         return []
     return [
         claim_from(candidate.call, outcome, "Your reference gives this.", Origin.USER_REFERENCE)
-        for candidate, outcome in case.consult(case.trusted, inputs).items()
+        for candidate, outcome in case.consult(case.trusted, list(case.judged(inputs))).items()
         if has_answer(outcome) and not outcome.touched_files
     ]
 
@@ -76,5 +81,5 @@ def _against_trusted(case: Casefile, inputs: Sequence[Input]) -> Iterator[Input]
     claims = {claim.call: claim for claim in trusted_claims(case, inputs)}
     for candidate, outcome in case.observe(inputs).items() if claims else ():
         claim = claims.get(candidate.call)
-        if claim and outcome.status is not Status.FORBIDDEN and not claim.is_met_by(outcome):
+        if claim and not claim.is_met_by(outcome):
             yield candidate

@@ -123,7 +123,7 @@ def _with_defaults(shape: Shape, item: Shape) -> Shape:
             return Many(shape.container, _with_defaults(shapes.fill(shape.item, item), item))
         case Table():
             key = _with_defaults(shapes.fill(shape.key, STR), item)
-            return Table(key, _with_defaults(shape.value, item))
+            return Table(key, _with_defaults(shapes.fill(shape.value, item), item))
         case shapes.Row():
             return shapes.Row(tuple(_with_defaults(part, item) for part in shape.items))
         case shapes.OneOf():

@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from adversarial_validator.evidence.casefile import SMALL_NUMBER, Casefile, Exhibit, magnitude
+from adversarial_validator.evidence.casefile import Casefile, Exhibit, is_telling
 from adversarial_validator.evidence.panel import Panel
 from adversarial_validator.evidence.runner import STALLS, has_answer, has_failed, in_words
 from adversarial_validator.evidence.signature import Input
@@ -15,7 +15,6 @@ from adversarial_validator.source.outline import last_line, names_used
 
 MAX_KINDS = 3
 _MAY_BE_OUR_GUESS = ("TypeError", "AttributeError", "KeyError")
-_GROWS_WITH_INPUT = ("RecursionError", "OverflowError", "MemoryError")
 _RUNAWAY = "runaway"
 
 
@@ -52,17 +51,15 @@ def failure_exhibits(case: Casefile, panel: Panel) -> Iterator[Exhibit]:
 
 
 def counts_as_failure(case: Casefile, candidate: Input, outcome: Outcome) -> bool:
-    if not has_failed(outcome) or outcome.touched_files:
+    if not has_failed(outcome) or not is_telling(candidate, outcome):
         return False
     if outcome.exception and case.statement.mentions(outcome.exception):
         return False
     if case.domain.guessed and outcome.exception in _MAY_BE_OUR_GUESS:
         return False
-    if case.trusted and not any(map(has_answer, case.consult(case.trusted, [candidate]).values())):
-        return False
-    is_costly = outcome.status in STALLS or outcome.exception in _GROWS_WITH_INPUT
-    is_small = magnitude(candidate) <= SMALL_NUMBER and len(candidate.call) < 80
-    return is_small or not is_costly or candidate in case.domain.examples
+    return not case.trusted or any(
+        map(has_answer, case.consult(case.trusted, [candidate]).values())
+    )
 
 
 def _kind(outcome: Outcome) -> object:

@@ -76,7 +76,7 @@ class Panel:
 
     def _camp(self, members: Sequence[Outline], shared: Outcomes) -> Camp:
         answers, disputes = {}, []
-        for candidate, outcome in self._case.observe(list(shared)).items():
+        for candidate, outcome in self._case.judged(list(shared)).items():
             is_refusal = outcome.status is Status.RAISED and outcome.deliberate
             differs = has_answer(outcome) and not agree(outcome, shared[candidate])
             if differs and is_refusal and not self._is_promised(candidate):

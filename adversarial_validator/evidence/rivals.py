@@ -127,13 +127,18 @@ def _behave_alike(left: Outcomes, right: Outcomes) -> bool:
 def _runs_well(trial: Trial, code: Outline, outcomes: Outcomes) -> float:
     """Authors do not write code that never runs, or results of a type that no example has."""
     case = trial.case
-    stated = case.claim_outcomes(case.example_claims, code)
+    stated = case.claim_outcomes(case.claims(trial.sample), code)
     before = [*case.observe(trial.sample).values(), *case.claim_outcomes(case.example_claims)]
     newly_dead = newly_dead_statements(case, code, trial.sample)
     factor = 0.1 if newly_dead > 0 else 1.5 if newly_dead < 0 else 1.0
     values = {outcome.value for outcome in outcomes.values() if outcome.status is Status.RETURNED}
     if len(values) == 1 < len({outcome.value for outcome in before}) and len(outcomes) > 20:
         factor *= 0.02
+    # "None if empty" implies that other inputs give something else.
+    if any(rule.expected == "None" for rule in case.statement.edge_rules):
+        claimed = {claim.call for claim in trial.claims}
+        is_leaky = any(o.value == "None" and i.call not in claimed for i, o in outcomes.items())
+        factor *= 0.1 if is_leaky else 1.5
     usual = {type(parse(outcome.value)) for outcome in (*stated, *before) if outcome.value}
     return factor * (1.0 if {type(parse(value)) for value in values} <= usual else 0.2)
 
@@ -144,5 +149,5 @@ def _room_for_luck(trial: Trial) -> float:
         1 if claim.expected in ("True", "False", "None") else 2 + min(len(claim.expected), 6)
         for claim in trial.case.example_claims
     )
-    bits += min(trial.preserved, 30)
+    bits += min(trial.preserved, 30) + 6 * len(trial.case.statement.edge_rules)
     return 40 / math.pow(1 + bits, 1.3)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from adversarial_validator.evidence.casefile import Casefile
-from adversarial_validator.evidence.edits import Edit, small_edits
+from adversarial_validator.evidence.edits import Edit, guarding_edits, small_edits
 from adversarial_validator.evidence.runner import Demand
 from adversarial_validator.evidence.vocabulary import code_vocabulary
 from adversarial_validator.source.outline import Outline
@@ -14,7 +14,7 @@ TIME_SHARE = 0.35
 def edits_to_try(case: Casefile, donors: Sequence[Outline] = ()) -> list[Edit]:
     code = case.current
     words = sum(map(code_vocabulary, case.references), case.stated_words + code_vocabulary(code))
-    return small_edits(code, words, donors)
+    return guarding_edits(code, case.statement.edge_rules) + small_edits(code, words, donors)
 
 
 def edits_meeting(case: Casefile, edits: Sequence[Edit], demands: Sequence[Demand]) -> list[Edit]:

@@ -66,12 +66,14 @@ def select_suite(
 def suite_of(case: Casefile, checks: Sequence[Check]) -> Suite:
     """Needs no sandbox, so it also serves when a run is cut short."""
     program, stalled = case.runner.original, case.runner.stalled_calls
+    # After a repair most calls have not run on the code as given, where they may stall too.
+    guards_all = bool(stalled) and case.current is not case.original
     return Suite(
         program.module,
         str(program.import_root) if program.import_root else None,
         tuple(_imports(case, checks)),
         isinstance(case.current.function, ast.AsyncFunctionDef),
-        tuple(replace(check, guarded=bool(stalled) and check.call in stalled) for check in checks),
+        tuple(replace(check, guarded=guards_all or check.call in stalled) for check in checks),
     )
 
 

@@ -227,7 +227,8 @@ class Varier:
     def _table(self, table: dict[object, object], key: Shape, item: Shape) -> dict[object, object]:
         action = self._rng.random() if table else 0
         if action < 0.4:
-            return {**table, self._new(key): self._new(item)}
+            keys = [k for part in self._neighbours if isinstance(part, dict) for k in part]
+            return {**table, self._rng.choice([*keys, self._new(key)]): self._new(item)}
         if action < 0.8:
             return self._one_of(table, dict.fromkeys(table, item))
         dropped = self._rng.choice(list(table))

@@ -145,6 +145,12 @@ def test_the_search_reaches_rare_inputs(head, right, wrong):
     assert bugs(result)[0].grade is Grade.CONFIRMED
 
 
+def test_slower_than_the_reference_is_not_a_bug():
+    reference = "def g(n):\n    return round(((1 + 5**0.5) / 2) ** n / 5**0.5)"
+    source = 'def f(n: int):\n    "n >= 0"\n    return n if n < 2 else f(n - 1) + f(n - 2)'
+    assert check(source, reference=reference).verdict is Verdict.PASSED
+
+
 def test_a_function_that_needs_files_is_inconclusive():
     result = check("def f(name: str):\n    return open(name).read()")
     assert (result.verdict, result.findings, result.suite.checks) == (Verdict.INCONCLUSIVE, (), ())

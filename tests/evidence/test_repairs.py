@@ -47,6 +47,12 @@ def test_repairs_a_helper():
     assert result.fixed_source == source.replace("3", "2")
 
 
+def test_adds_the_guard_that_the_docstring_describes():
+    source = 'def last(xs: list):\n\t"""None if empty."""\n\treturn xs[-1]\n'
+    guarded = source.replace("\treturn", "\tif not xs:\n\t\treturn None\n\treturn")
+    assert check(source).fixed_source == guarded
+
+
 def test_repairs_a_shared_default():
     result = check("def f(n: int, seen=[]):\n    seen.append(n)\n    return seen\n")
     repaired = function_of(result.fixed_source, "f")

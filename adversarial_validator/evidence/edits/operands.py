@@ -6,7 +6,7 @@ import difflib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from string import ascii_lowercase
 
 from adversarial_validator.evidence.edits.scope import Edit, Scope
@@ -14,11 +14,12 @@ from adversarial_validator.evidence.shapes import is_number
 from adversarial_validator.source.outline import Outline, names_used, parameters_of, walk_body
 
 MAX_ITEMS = 14
+MAX_CONSTANT_EDITS = 3_000
 BORROWED_WEIGHT = 0.02
 
 
 def operand_edits(scope: Scope) -> Iterator[Edit]:
-    constants = list(_constant_edits(scope))
+    constants = list(islice(_constant_edits(scope), MAX_CONSTANT_EDITS))
     yield from constants
     yield from _repeated_constant_edits(scope, constants)
     for node in scope.nodes:

@@ -1,10 +1,12 @@
 """Edits for a statement that is needless, missing or in the wrong place."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from adversarial_validator.evidence.edits.scope import Edit, Scope
+from adversarial_validator.records import Expectation
+from adversarial_validator.source.edge_rules import Edge, EdgeRule
 from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.outline import (
     body_of,
@@ -13,6 +15,8 @@ from adversarial_validator.source.outline import (
     names_used,
     parameters_of,
 )
+
+_EDGE_TESTS = {Edge.EMPTY: "not {}", Edge.ZERO: "{} == 0", Edge.NEGATIVE: "{} < 0"}
 
 
 def statement_edits(scope: Scope) -> Iterator[Edit]:
@@ -127,6 +131,24 @@ def _missing_steps(scope: Scope, loop: ast.While) -> Iterator[Edit]:
     for node in scope.nodes:
         if isinstance(node, ast.Assign) and last_name(node.targets[0]) in watched:
             yield _append(scope, last, f"{indent}{scope.text(node)}\n", 0.3)
+
+
+def guard_edits(scope: Scope, rules: Sequence[EdgeRule]) -> Iterator[Edit]:
+    """Add the check for an edge that the docstring describes and the code has no answer for."""
+    statements = body_of(scope.function)
+    if not statements or not scope.outline.starts_line(statements[0]):
+        return
+    top, indent = scope.outline.line_span(statements[0])[0], scope.outline.indent(statements[0])
+    unit = indent.removeprefix(scope.outline.indent(scope.function))
+    exits = [ast.unparse(node) for node in scope.nodes if isinstance(node, ast.Return | ast.Raise)]
+    for rule in rules:
+        test = _EDGE_TESTS[rule.edge].format(rule.parameter)
+        is_error = rule.expectation is Expectation.RAISES
+        action = f"{'raise' if is_error else 'return'} {rule.expected}"
+        if not any(known.partition("(")[0] == action for known in exits):
+            action += f'("{rule.parameter} is {rule.edge}")' * is_error
+            text = f"{indent}if {test}:\n{indent}{unit}{action}\n"
+            yield Edit(top, top, text, statements[0].lineno, 2.0)
 
 
 def aliasing_edits(scope: Scope) -> Iterator[Edit]:

@@ -31,6 +31,7 @@ def find_branches(source: str, name: str) -> list[tuple[int, int, str]]:
     }
     # A one-line `def` has two exits, its own and the enclosing scope's, but makes no choice.
     definitions = {node.lineno for node in ast.walk(function) if isinstance(node, _Function)}
+    encoded_lines = source.encode(errors="replace").split(b"\n")
     branches = []
     for line, to_line in sorted(parser.arcs(), key=lambda arc: (arc[0], arc[1] < 0, arc[1])):
         if line not in lines or exits[line] < 2 or line in definitions:
@@ -38,17 +39,19 @@ def find_branches(source: str, name: str) -> list[tuple[int, int, str]]:
         if line in decisions:
             wording = parser.missing_arc_description(line, to_line)
             passes_by = any(phrase in wording for phrase in _PASSED_BY)
-            words = _describe(decisions[line], passes_by, source)
+            words = _describe(decisions[line], passes_by, encoded_lines)
         else:
             words = f"never went on to line {to_line}" if to_line > 0 else "never left the function"
         branches.append((line, to_line, f"line {line}: {words}"))
     return branches
 
 
-def _describe(node: _Decision, passes_by: bool, source: str) -> str:
-    def text(part: ast.AST) -> str:
-        segment = ast.get_source_segment(source, part) or ""
-        words = printable(ast.unparse(part) if "\n" in segment else segment)
+def _describe(node: _Decision, passes_by: bool, lines: list[bytes]) -> str:
+    def text(part: ast.expr | ast.pattern) -> str:
+        # ast.get_source_segment would split the whole source again for every branch.
+        segment = lines[part.lineno - 1][part.col_offset : part.end_col_offset]
+        is_one_line = part.lineno == part.end_lineno
+        words = printable(segment.decode(errors="replace") if is_one_line else ast.unparse(part))
         return words if len(words) <= _MAX_QUOTE else words[: _MAX_QUOTE - 3] + "..."
 
     if isinstance(node, ast.If | ast.While):
