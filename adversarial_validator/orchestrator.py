@@ -197,11 +197,15 @@ class _Loop:
         return assessment
 
     def _weigh(self) -> Assessment:
-        """Ask for references only while one could change the verdict."""
+        """Go back to the Generator only while its answer could change the verdict."""
         while True:
             assessment = self._adversary.assess()
             self.progress.record(assessment, self._case)
-            if not (assessment.wants_reference and self._generator.add_reference()):
+            if call := assessment.wants_opinion_on:
+                has_more = self._generator.add_opinion(call)
+            else:
+                has_more = assessment.wants_reference and self._generator.add_reference()
+            if not has_more:
                 return assessment
 
     def _settle_a_question(self, assessment: Assessment) -> bool:

@@ -62,7 +62,9 @@ class Roles:
 
     def __init__(self, ollama, **replies):
         self.replies = {kind: [dedent(text) for text in texts] for kind, texts in replies.items()}
-        self.asked = {kind: [] for kind in ("reference", "seeds", "tests", "attack", "fix")}
+        self.asked = {
+            kind: [] for kind in ("reference", "seeds", "tests", "attack", "opinion", "fix")
+        }
         ollama.respond = self
 
     def __call__(self, request):
@@ -73,11 +75,16 @@ class Roles:
         text = texts.pop(0) if len(texts) > 1 else texts[0]
         if kind in ("reference", "fix") and kind in self.replies:
             return "".join(f"\n    {line}" for line in text.strip("\n").split("\n")) + "\n```"
-        return f"```python\n{text}"
+        return text if kind == "opinion" else f"```python\n{text}"
 
     @staticmethod
     def _kind(messages):
         if len(messages) == 2:
             return "reference"
-        markers = {"example calls": "seeds", "five assert": "tests", "could expose": "attack"}
+        markers = {
+            "what must": "opinion",
+            "example calls": "seeds",
+            "five assert": "tests",
+            "could expose": "attack",
+        }
         return next((kind for marker, kind in markers.items() if marker in messages[2]), "fix")

@@ -9,15 +9,13 @@ from adversarial_validator.agents.asking import Asker
 from adversarial_validator.agents.conversation import Conversation
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.prompts import words
-from adversarial_validator.agents.reading import graft_from
+from adversarial_validator.agents.reading import assertions_from, graft_from
 from adversarial_validator.evidence.casefile import Casefile
 from adversarial_validator.evidence.claims import Claim
 from adversarial_validator.evidence.contradictions import broken_claims, contradiction
 from adversarial_validator.evidence.grading import Assessment
 from adversarial_validator.evidence.rivals import Candidate
-from adversarial_validator.models.replies import assertions_in
 from adversarial_validator.records import Expectation, Grade, Origin, RepairMethod, Reply, Role
-from adversarial_validator.sandbox.values import is_opaque, names_in, parse, render
 from adversarial_validator.source.graft import Graft
 from adversarial_validator.source.outline import Outline
 
@@ -28,19 +26,10 @@ _BASIS = "The model says so, with the code in view. The classic preset takes its
 
 
 def _claims_from(reply: Reply, case: Casefile) -> list[Claim]:
-    claims = []
-    for call, expected in assertions_in(reply.text, case.current.name):
-        found, value = case.domain.signature.input_in(call), parse(expected)
-        if (
-            found
-            and case.domain.is_well_formed(found)
-            and not is_opaque(value)
-            and not names_in(value)
-        ):
-            claims.append(
-                Claim(found.call, Expectation.EQUALS, render(value), _BASIS, Origin.MODEL_CLAIM)
-            )
-    return claims
+    return [
+        Claim(candidate.call, Expectation.EQUALS, value, _BASIS, Origin.MODEL_CLAIM)
+        for candidate, value in assertions_from(reply, case)
+    ]
 
 
 class ClassicGenerator(Generator):

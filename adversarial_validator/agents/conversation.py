@@ -10,6 +10,7 @@ from adversarial_validator.source.outline import Outline
 
 FENCE = "```python\n"
 END_OF_FUNCTION = ("\n```", "\ndef ", "\nclass ", "\nif ", "\n#", "\nprint", "\nassert ")
+END_OF_LINE = ("\n", " #")
 MIN_BODY_TOKENS = 300
 LINE_TOKENS = 60
 
@@ -28,9 +29,14 @@ class Conversation:
         self, request: str, opening: str, count: int, temperature: float, seed: int
     ) -> Prompt:
         """Asks for `count` lines of code about the function, with its body in view."""
-        stop = ("\n", " #") if count == 1 else ("\n```", "\n\n")
+        stop = END_OF_LINE if count == 1 else ("\n```", "\n\n")
         messages, max_tokens = self._with_code(request), count * LINE_TOKENS
         return Prompt(messages, max_tokens, temperature, seed, FENCE + opening, stop)
+
+    def blind_value(self, call: str) -> Prompt:
+        """Has the model state one call's result from the docstring, without seeing the body."""
+        messages = self._with_code(words("opinion", call=call), body="\n    ...")
+        return Prompt(messages, LINE_TOKENS, 0.0, 0, f"{FENCE}assert {call} ==", END_OF_LINE)
 
     def revision(self, request: str, temperature: float, seed: int) -> Prompt:
         """Asks for a new version of the function, with its body in view."""
@@ -50,8 +56,8 @@ class Conversation:
     def _body_tokens(self) -> int:
         return max(MIN_BODY_TOKENS, len(self.excerpt.body) // 3)
 
-    def _with_code(self, request: str) -> tuple[Message, ...]:
+    def _with_code(self, request: str, body: str = "") -> tuple[Message, ...]:
         # The code stands as the model's own answer to the task, so it continues the text that
         # the blind rewrites left in Ollama's cache.
-        code = f"{FENCE}{self.excerpt.head}{self.excerpt.body}\n```"
+        code = f"{FENCE}{self.excerpt.head}{body or self.excerpt.body}\n```"
         return self._task, Message("assistant", code), Message("user", request)

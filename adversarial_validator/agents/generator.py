@@ -3,7 +3,7 @@
 from adversarial_validator.agents.asking import Asker
 from adversarial_validator.agents.conversation import Conversation
 from adversarial_validator.agents.prompts import words
-from adversarial_validator.agents.reading import graft_from, inputs_from
+from adversarial_validator.agents.reading import assertions_from, graft_from, inputs_from
 from adversarial_validator.evidence.casefile import Casefile
 from adversarial_validator.evidence.contradictions import meets_all
 from adversarial_validator.records import Role
@@ -30,6 +30,15 @@ class Generator:
         """After a repair, the known inputs become the new code's regression tests."""
         self._asker.announce(Role.GENERATOR, "running the tests on the repaired code")
         self._case.observe()
+
+    def add_opinion(self, call: str) -> bool:
+        """Ask what one call should return. False if there is no model to ask."""
+        case, asker = self._case, self._asker
+        asker.announce(Role.GENERATOR, f"asking what {call} should return")
+        prompt = Conversation.about(case.original, case.spec).blind_value(call)
+        stated = asker.ask(Role.GENERATOR, [prompt], lambda r: assertions_from(r, case))
+        case.opinions[call] = stated[0][1] if stated else None
+        return asker.has_model
 
     def add_reference(self) -> bool:
         """Ask for one more reference. False if there is no model to ask."""

@@ -46,6 +46,8 @@ class Casefile:
         self.references: list[Outline] = []
         """What the model wrote blind, less those that broke the user's examples."""
         self.references_asked = 0
+        self.opinions: dict[str, str | None] = {}
+        """What the model, asked outright, says that a call should return."""
         self.example_claims: list[Claim] = []
         self.model_claims: list[Claim] = []
         """Expected values that a model stated. Only the classic preset takes them."""

@@ -1,17 +1,17 @@
 """Crashes and hangs, graded by how sure we are that the input is valid."""
 
-import ast
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from adversarial_validator.evidence.casefile import Casefile, Exhibit, is_telling
 from adversarial_validator.evidence.panel import Panel
+from adversarial_validator.evidence.readability import stuck_loops
 from adversarial_validator.evidence.runner import STALLS, has_answer, has_failed, in_words
 from adversarial_validator.evidence.signature import Input
 from adversarial_validator.evidence.validity import Validity
 from adversarial_validator.records import Check, Expectation, Fault, Finding, Grade, Origin
 from adversarial_validator.sandbox import Outcome
-from adversarial_validator.source.outline import last_line, names_used
+from adversarial_validator.source.outline import last_line
 
 MAX_KINDS = 3
 _MAY_BE_OUR_GUESS = ("TypeError", "AttributeError", "KeyError")
@@ -72,13 +72,16 @@ def _grade(
     validity = case.validity(smallest)
     if outcome.exception == "NameError":
         return Grade.CONFIRMED, "The code uses a name that is never defined."
-    if validity is Validity.DOUBTFUL:
+    is_stuck = outcome.status in STALLS and any(
+        loop.lineno <= (outcome.line or 0) <= last_line(loop) for loop in stuck_loops(case.current)
+    )
+    if validity is Validity.DOUBTFUL and not is_stuck:
         return Grade.QUESTION, "Nothing you wrote says whether this input is allowed."
     if smallest in case.domain.examples:
         return Grade.CONFIRMED, "The input is one of your examples."
     if validity is Validity.STATED and case.domain.bounds:
         return Grade.CONFIRMED, "The input is inside the range that you stated."
-    if outcome.status in STALLS and _is_in_stuck_loop(case, outcome.line):
+    if is_stuck:
         return Grade.LIKELY, "Nothing inside the loop changes what its condition reads."
     plain = [i for i in failing if case.validity(i)]
     if (
@@ -106,28 +109,3 @@ def _is_misuse(outcome: Outcome) -> bool:
         "UnboundLocalError",
         "RecursionError",
     )
-
-
-def _is_in_stuck_loop(case: Casefile, line: int | None) -> bool:
-    loops = [
-        node
-        for node in ast.walk(case.current.function)
-        if isinstance(node, ast.While) and node.lineno <= (line or 0) <= last_line(node)
-    ]
-    return any(map(_is_stuck, loops))
-
-
-def _is_stuck(loop: ast.While) -> bool:
-    watched = names_used(loop.test) - {"len"}
-    if not watched or any(
-        isinstance(n, ast.Attribute | ast.NamedExpr) for n in ast.walk(loop.test)
-    ):
-        return False
-    for node in (inner for statement in loop.body for inner in ast.walk(statement)):
-        if isinstance(node, ast.Break | ast.Return | ast.Raise | ast.Yield):
-            return False
-        is_written = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
-        is_lent = isinstance(node, ast.Call) and names_used(node.func) & watched
-        if is_lent or (is_written and names_used(node) & watched):
-            return False
-    return True

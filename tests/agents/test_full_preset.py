@@ -24,13 +24,26 @@ def unlock(code: int):
 
 
 def test_agreeing_references_and_a_matching_edit_make_a_likely_bug(ollama):
-    roles = Roles(ollama, reference=RIGHT, attack=["fee(30)"])
+    roles = Roles(ollama, reference=RIGHT, attack=["fee(30)"], opinion=["5"])
     result = check(BUGGY_FEE, ollama=ollama)
     [finding] = result.findings
     assert (finding.grade, finding.call, finding.expected) == (Grade.LIKELY, "fee(18)", "5")
     assert result.fixed_source == FEE
     assert result.model_calls == {"generator": 2, "adversary": 3, "refiner": 0}
-    assert not any("19" in prompt for prompt in roles.asked["reference"])
+    assert not any("19" in prompt for prompt in roles.asked["reference"] + roles.asked["opinion"])
+
+
+@pytest.mark.parametrize(("opinion", "grade"), [("30", Grade.QUESTION), ("31", Grade.LIKELY)])
+def test_the_models_own_value_settles_what_the_docstring_does_not(ollama, opinion, grade):
+    source = 'def days(leap: bool):\n    "Days in the month."\n    return 30 if leap else 29\n'
+    references = ["return 31 if leap else 29"] * 2 + ["return None"]
+    Roles(ollama, reference=references, attack=["days(True)"], opinion=[opinion])
+    assert [finding.grade for finding in check(source, ollama=ollama).findings] == [grade]
+
+
+def test_references_cannot_overrule_a_comparison_that_the_docstring_spells_out(ollama):
+    Roles(ollama, reference=["return 5 if age > 18 else 2"] * 2 + ["return 0"], opinion=["2"])
+    assert [finding.grade for finding in check(FEE, ollama=ollama).findings] == [Grade.QUESTION]
 
 
 def test_one_matching_reference_is_enough_and_each_pass_has_an_attack(ollama):
@@ -175,7 +188,7 @@ def test_useless_replies_are_retried_a_bounded_number_of_times_and_counted(ollam
 
 
 def test_a_repeat_run_makes_no_model_call(ollama):
-    Roles(ollama, reference=RIGHT, attack=["fee(30)"])
+    Roles(ollama, reference=RIGHT, attack=["fee(30)"], opinion=["5"])
     first = check(BUGGY_FEE, ollama=ollama)
     asked = len(ollama.requests)
     second = check(BUGGY_FEE, ollama=ollama)

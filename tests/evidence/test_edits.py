@@ -41,6 +41,9 @@ def test_mutants_compile_and_leave_messages_and_docstrings_alone():
             """Doc 1."""
             if not a or b < 2:
                 raise ValueError("bad 1")
+            if c := a[1:]:
+                return not (b
+                            and c)
             return [x * 2 for x in a if x] if b else f"{a} 1"
         '''
     )

@@ -8,7 +8,7 @@ from adversarial_validator.evidence.vocabulary import Vocabulary
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import Function, Outline, body_of, local_names
 
-_LOOSE = (ast.BinOp, ast.BoolOp, ast.Compare, ast.UnaryOp, ast.IfExp, ast.Lambda)
+_LOOSE = (ast.BinOp, ast.BoolOp, ast.Compare, ast.UnaryOp, ast.IfExp, ast.Lambda, ast.NamedExpr)
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,8 @@ class Scope:
         start, stop = self.outline.span(node)
         if self.outline.source[start - 1] == "(" and self.outline.source[stop : stop + 1] == ")":
             return False
+        if "\n" in text and expression_in(text) is None:
+            return True
         if isinstance(parent, ast.Attribute | ast.Subscript | ast.Call):
             is_base = node is (parent.func if isinstance(parent, ast.Call) else parent.value)
             return is_base and isinstance(expression_in(text), _LOOSE)
@@ -90,7 +92,7 @@ class Scope:
 
 def _binding(node: ast.AST | None) -> int:
     match node:
-        case ast.IfExp() | ast.Lambda():
+        case ast.IfExp() | ast.Lambda() | ast.NamedExpr():
             return 0
         case ast.BoolOp():
             return 1
