@@ -28,7 +28,7 @@ _COUNT = click.IntRange(min=1)
     default="classic",
     metavar="NAME|FILE.jsonl",
     show_default=True,
-    help="classic, everyday or your own cases.",
+    help="classic, basic, everyday or your own.",
 )
 @click.option(
     "--seeds",

@@ -1,5 +1,6 @@
 """The command group, and the one place where errors and signals become exit codes."""
 
+import gc
 import io
 import signal
 import sys
@@ -68,7 +69,9 @@ def advval(context: click.Context, /, **flags: Any) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     _prepare_process()
-    sys.exit(_run(arguments))
+    code = _run(arguments)
+    gc.freeze()  # Spares a last collection over everything that was imported.
+    sys.exit(code)
 
 
 def _run(arguments: Sequence[str] | None) -> int:
@@ -92,6 +95,10 @@ def _run(arguments: Sequence[str] | None) -> int:
 
 
 def _prepare_process() -> None:
+    # Imports and the search make many objects and little garbage, so collect less often.
+    gc.set_threshold(50_000)
+    # httpx tries to import its own command line, which costs a tenth of a second.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

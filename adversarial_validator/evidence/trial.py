@@ -26,15 +26,21 @@ class Trial:
         self.bugs = assessment.bugs
         self.claims = list(assessment.claims)
         self.broken = broken_claims(case, self.claims)
-        self.before = case.observe(case.plain_inputs)
+        reported = {exhibit.finding.call for exhibit in self.bugs}
+        # A stuck loop or an undefined name is a bug even on a doubtful input.
+        is_doubtful = any(i.call in reported and not case.validity(i) for i in case.inputs)
+        self.before = case.observe(
+            case.inputs if is_doubtful and not self.broken else case.plain_inputs
+        )
         self._faults = {exhibit.finding.fault for exhibit in self.bugs}
-        self._failing = self._inputs_to_mend()
+        self._failing = self._inputs_to_mend(reported)
         ran = case.plain_inputs
         self.sample: list[Input] = [
+            *self._failing[: SAMPLE_SIZE // 8],
             *ran[: SAMPLE_SIZE // 2],
             *ran[SAMPLE_SIZE // 2 :: len(ran) * 2 // SAMPLE_SIZE + 1],
         ]
-        """Plain inputs on which to compare rival repairs."""
+        """Inputs on which to compare rival repairs."""
         self.demands = self._demands()
 
     @property
@@ -61,9 +67,8 @@ class Trial:
         outcomes = self.case.claim_outcomes(self.claims)
         return [o for claim, o in zip(self.claims, outcomes, strict=True) if claim.is_met_by(o)]
 
-    def _inputs_to_mend(self) -> list[Input]:
+    def _inputs_to_mend(self, reported: set[str]) -> list[Input]:
         """Every input that fails as a reported one does, so that a repair mends the kind."""
-        reported = {exhibit.finding.call for exhibit in self.bugs}
         kinds = {(o.status, o.exception) for i, o in self.before.items() if i.call in reported}
         level = min((self.case.validity(i) for i in self.before if i.call in reported), default=0)
         return [

@@ -53,6 +53,15 @@ def test_adds_the_guard_that_the_docstring_describes():
     assert check(source).fixed_source == guarded
 
 
+def test_a_repair_must_mend_the_reported_call_even_if_that_is_doubtful():
+    source = (
+        "def f(n: int):\n    steps = 0\n    while n < 0:\n        steps += 1\n    return steps\n"
+    )
+    result = check(source, examples=["f(3) == 0"], time_budget=15)
+    assert result.findings[0].call == "f(-1)"
+    assert result.patch is None or function_of(result.fixed_source, "f")(-1) == 1
+
+
 def test_repairs_a_shared_default():
     result = check("def f(n: int, seen=[]):\n    seen.append(n)\n    return seen\n")
     repaired = function_of(result.fixed_source, "f")

@@ -17,9 +17,10 @@ def assert_hidden_tests_tell_the_sides_apart(cases):
             assert not case.buggy or not passes_hidden_test(sandbox, case.buggy, case), case.id
 
 
-def test_the_classic_suite_is_sound():
-    cases = load_suite("classic").cases
-    assert (len(cases), sum(bool(case.buggy) for case in cases)) == (10, 9)
+@pytest.mark.parametrize(("name", "sizes"), [("classic", (10, 9)), ("basic", (16, 16))])
+def test_our_suites_are_sound(name, sizes):
+    cases = load_suite(name).cases
+    assert (len(cases), sum(bool(case.buggy) for case in cases)) == sizes
     assert_hidden_tests_tell_the_sides_apart(cases)
 
 

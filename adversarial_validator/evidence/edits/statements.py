@@ -33,7 +33,8 @@ def statement_edits(scope: Scope) -> Iterator[Edit]:
             ]
             swapped = _lines(scope, second) + between + _lines(scope, first)
             yield Edit(start, stop, swapped, first.lineno, 0.15)
-            if len(block) > 2:
+            has_loop = any(isinstance(s, ast.For | ast.While) for s in (first, second))
+            if len(block) > 2 and not has_loop:
                 yield Edit(start, stop, between, first.lineno, 0.3)
 
 
@@ -70,7 +71,8 @@ def _removals(scope: Scope, statement: ast.stmt, *, is_alone: bool) -> Iterator[
     indent = scope.outline.indent(statement)
     if not is_alone and not isinstance(statement, ast.Pass):
         is_simple = isinstance(statement, ast.AugAssign | ast.Expr | ast.Break | ast.Continue)
-        yield _replace(scope, statement, "", 0.6, is_mutant=is_simple)
+        weight = 0.03 if isinstance(statement, ast.For | ast.While) else 0.6
+        yield _replace(scope, statement, "", weight, is_mutant=is_simple)
     match statement:
         case ast.Break():
             yield _replace(scope, statement, f"{indent}continue\n", 0.5, is_mutant=True)

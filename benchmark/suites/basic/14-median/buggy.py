@@ -1,0 +1,7 @@
+def median(values: list[int]):
+    """The median of a non-empty list; for an even count, the mean of the middle two."""
+    ordered = list(values)
+    mid = len(ordered) // 2
+    if len(ordered) % 2 == 1:
+        return ordered[mid]
+    return (ordered[mid - 1] + ordered[mid]) / 2
