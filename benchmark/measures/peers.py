@@ -12,6 +12,8 @@ from adversarial_validator.sandbox import Program, Sandbox
 from measures.processes import ADVVAL, measure
 
 BUDGET = "5"
+LIMIT_SECONDS = 20
+"""A peer that overruns its budget this far is stopped, and keeps what it has written."""
 
 
 @click.command()
@@ -54,14 +56,18 @@ def _advval(case: Case, folder: Path, tools: Path) -> tuple[float, list[str]]:
 
 def _crosshair(case: Case, folder: Path, tools: Path) -> tuple[float, list[str]]:
     flags = ["--per_condition_timeout", BUDGET, "--example_output_format", "eval_expression"]
-    run = measure([str(tools / "crosshair"), "cover", f"subject.{case.entry}", *flags], folder)
+    run = measure(
+        [str(tools / "crosshair"), "cover", f"subject.{case.entry}", *flags], folder, LIMIT_SECONDS
+    )
     return run.seconds, run.output.splitlines()
 
 
 def _pynguin(case: Case, folder: Path, tools: Path) -> tuple[float, list[str]]:
     flags = ["--project-path", ".", "--output-path", "out", "--module-name", "subject"]
     search = ["--maximum-search-time", BUDGET, "--seed", "0", "--assertion-generation", "NONE"]
-    run = measure([str(tools / "pynguin"), *flags, *search], folder, PYNGUIN_DANGER_AWARE="1")
+    run = measure(
+        [str(tools / "pynguin"), *flags, *search], folder, LIMIT_SECONDS, PYNGUIN_DANGER_AWARE="1"
+    )
     tests = folder / "out" / "test_subject.py"
     nodes = ast.parse(tests.read_text(encoding="utf-8")).body if tests.exists() else []
     imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]

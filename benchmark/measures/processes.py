@@ -20,7 +20,9 @@ class Measured:
     """The peak of the resident memory of the process and all its descendants (Linux)."""
 
 
-def measure(command: list[str], folder: Path, **variables: str) -> Measured:
+def measure(
+    command: list[str], folder: Path, limit: float | None = None, **variables: str
+) -> Measured:
     # Bytecode is kept, as it is after a normal installation.
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **variables}
     peak, is_done = 0.0, threading.Event()
@@ -41,7 +43,11 @@ def measure(command: list[str], folder: Path, **variables: str) -> Measured:
             stderr=subprocess.DEVNULL,
         )
         threading.Thread(target=watch, args=(process.pid,), daemon=True).start()
-        process.wait()
+        try:
+            process.wait(limit)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
         seconds = time.perf_counter() - start
         is_done.set()
         output.seek(0)
