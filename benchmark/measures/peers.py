@@ -70,10 +70,10 @@ def _pynguin(case: Case, folder: Path, tools: Path) -> tuple[float, list[str]]:
     )
     tests = folder / "out" / "test_subject.py"
     nodes = ast.parse(tests.read_text(encoding="utf-8")).body if tests.exists() else []
-    imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
-    imports = [node for node in imports if "pytest" not in ast.unparse(node)]
+    preamble = [n for n in nodes if not isinstance(n, ast.FunctionDef)]
+    preamble = [node for node in preamble if "pytest" not in ast.unparse(node)]
     scripts = [
-        ast.unparse(ast.Module([*imports, *_without_raises(node.body)], []))
+        ast.unparse(ast.Module([*preamble, *_without_raises(node.body)], []))
         for node in nodes
         if isinstance(node, ast.FunctionDef)
     ]
