@@ -32,6 +32,9 @@ class Role(StrEnum):
     REFINER = "refiner"
 
 
+VALIDATOR_ROLES = (Role.GENERATOR, Role.ADVERSARY, Role.REFINER)
+
+
 class Grade(StrEnum):
     CONFIRMED = "confirmed"
     LIKELY = "likely"
@@ -243,7 +246,9 @@ class Result:
     suite: Suite = Suite()
     models: dict[str, ModelIdentity] = field(default_factory=dict)
     """By role. Empty for a run with no model."""
-    model_calls: dict[str, int] = field(default_factory=lambda: {role.value: 0 for role in Role})
+    model_calls: dict[str, int] = field(
+        default_factory=lambda: {role.value: 0 for role in VALIDATOR_ROLES}
+    )
     cached_calls: int = 0
     unusable_replies: int = 0
     tokens_generated: int = 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.records import Role
+from adversarial_validator.records import VALIDATOR_ROLES, Role
 
 DEFAULT_MODEL = "qwen2.5-coder:7b"
 SECONDS_WITH_MODEL = 300.0
@@ -34,6 +34,8 @@ class Settings:
     max_rounds: int = 8
     time_budget: float | None = None
     """Seconds for one function. None means 300, or 10 with no model."""
+    python: str | None = None
+    """The interpreter that runs the code. None means the project's own, or else ours."""
 
     def __post_init__(self) -> None:
         if self.preset not in list(Preset):
@@ -61,7 +63,7 @@ class Settings:
     @property
     def requires_model(self) -> bool:
         """The user asked for a model, so going on without one would mislead."""
-        named = map(self.named_model, Role)
+        named = map(self.named_model, VALIDATOR_ROLES)
         return self.use_model and bool(any(named) or self.host or self.preset == Preset.CLASSIC)
 
     def seconds_allowed(self, has_model: bool) -> float:

@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from adversarial_validator.cli.configuration import DEFAULT_LOG_FOLDER, configuration_from
-from adversarial_validator.records import Role
+from adversarial_validator.records import VALIDATOR_ROLES
 from adversarial_validator.settings import (
     DEFAULT_MODEL,
     SECONDS_WITH_MODEL,
@@ -39,7 +39,7 @@ _MODEL = click.option(
 SERVER_OPTIONS = [
     *(
         click.option(f"--{role}-model", metavar="NAME", help=f"The {role.title()}'s own model.")
-        for role in Role
+        for role in VALIDATOR_ROLES
     ),
     click.option("--host", metavar="URL", help="The Ollama server. [default: this machine's]"),
 ]

@@ -1,0 +1,46 @@
+"""Which Python runs a project's code."""
+
+import os
+import shutil
+from pathlib import Path
+
+from adversarial_validator.errors import InputError
+
+_ENVIRONMENT_FOLDERS = (".venv", "venv", "env", ".env")
+_PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
+
+
+def interpreter_for(file: Path | None, chosen: str | None) -> Path | None:
+    """The `chosen` interpreter or environment, or else the project's. None means our own."""
+    if chosen:
+        found = _python_in(Path(chosen)) or shutil.which(chosen)
+        if not found:
+            raise InputError(
+                f"There is no Python at {chosen}. "
+                "Give --python an interpreter, or the folder of a virtual environment."
+            )
+        return Path(found).absolute()
+    if file is None:
+        return None
+    for folder in _project_folders(file):
+        for environment in map(folder.joinpath, _ENVIRONMENT_FOLDERS):
+            if (environment / "pyvenv.cfg").is_file() and (python := _python_in(environment)):
+                return python
+    active = os.environ.get("VIRTUAL_ENV")
+    return _python_in(Path(active)) if active else None
+
+
+def _project_folders(file: Path) -> list[Path]:
+    """From the file's folder up to the repository's root, or else to the nearest project's."""
+    folders = list(file.parents)
+    for marks in ((".git",), _PROJECT_MARKS):
+        for depth, folder in enumerate(folders, 1):
+            if any((folder / mark).exists() for mark in marks):
+                return folders[:depth]
+    here = Path.cwd()
+    return folders[: folders.index(here) + 1] if here in folders else folders[:2]
+
+
+def _python_in(environment: Path) -> Path | None:
+    python = environment / "bin" / "python"
+    return python if os.access(python, os.X_OK) else None
