@@ -255,6 +255,8 @@ class Result:
     model_seconds: float = 0.0
     """The part of `seconds` spent waiting for the model."""
     seconds: float = 0.0
+    reused: bool = False
+    """Taken from an earlier run, as nothing that the function depends on has changed."""
 
     @property
     def has_bug(self) -> bool:
