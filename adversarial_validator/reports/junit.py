@@ -1,0 +1,89 @@
+"""Results as JUnit XML: a suite for each file, and a test case for each function."""
+
+from collections.abc import Iterator, Sequence
+from xml.etree.ElementTree import Element, indent, tostring
+
+from adversarial_validator.records import Finding, Result, Verdict
+from adversarial_validator.reports.text import printable, shortened
+
+_LONGEST_VALUE = 1000
+_LONGEST_TEXT = 100_000
+_COUNTED_TAGS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def junit_document(results: Sequence[Result], *, strict: bool) -> bytes:
+    """A case fails exactly when its result makes `advval check` exit with 1."""
+    by_file: dict[str, list[Result]] = {}
+    for result in results:
+        by_file.setdefault(_file_of(result), []).append(result)
+    root = _element("testsuites", name="advval")
+    for file, own_results in by_file.items():
+        suite = _element("testsuite", name=file)
+        suite.extend([_case(result, strict) for result in own_results])
+        _add_totals(suite, own_results)
+        root.append(suite)
+    _add_totals(root, results)
+    indent(root)
+    document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
+    return document + b"\n"
+
+
+def _element(tag: str, text: str = "", /, **attributes: str) -> Element:
+    """XML has no escape for most control characters, so they are spelled out as Python does."""
+    element = Element(tag, {key: printable(value) for key, value in attributes.items()})
+    element.text = printable(shortened(text, _LONGEST_TEXT).replace("\r\n", "\n"), keep="\n\t")
+    return element
+
+
+def _add_totals(parent: Element, results: Sequence[Result]) -> None:
+    parent.set("tests", str(len(results)))
+    for attribute, tag in _COUNTED_TAGS.items():
+        parent.set(attribute, str(len(parent.findall(f".//{tag}"))))
+    parent.set("time", f"{sum(result.seconds for result in results):.3f}")
+
+
+def _file_of(result: Result) -> str:
+    return result.target.rpartition("::")[0] or result.target
+
+
+def _case(result: Result, strict: bool) -> Element:
+    file = _file_of(result)
+    case = _element(
+        "testcase",
+        # Jenkins reads dots as packages, and GitLab drops cases that share both names.
+        classname=file.removesuffix(".py").strip("/").replace("/", "."),
+        name=result.target.rpartition("::")[2],
+        file=file,
+        time=f"{result.seconds:.3f}",
+    )
+    if result.first_line:
+        case.set("line", str(result.first_line))
+    details = "\n\n".join(_details(result))
+    bug = next((finding for finding in result.findings if finding.is_bug), None)
+    if result.has_bug or (strict and result.verdict is Verdict.INCONCLUSIVE):
+        message = _headline(bug) if bug else result.reason
+        case.append(_element("failure", details, message=message, type=result.verdict))
+        return case
+    if result.verdict is not Verdict.PASSED:
+        case.append(_element("skipped", message=result.reason, type=result.verdict))
+    case.append(_element("system-out", details))
+    return case
+
+
+def _headline(finding: Finding) -> str:
+    call, expected, actual = (
+        shortened(text, _LONGEST_VALUE) for text in (finding.call, finding.expected, finding.actual)
+    )
+    return f"{call}: {'expected' if finding.is_bug else 'perhaps'} {expected}, actual {actual}"
+
+
+def _details(result: Result) -> Iterator[str]:
+    yield result.reason
+    for finding in result.findings:
+        place = f"{_file_of(result)}:{finding.line or result.first_line or 1}"
+        title = f"{finding.grade} bug" if finding.is_bug else "question"
+        yield f"{place}: {title}\n{_headline(finding)}\n{finding.basis}"
+    for note in result.notes:
+        yield f"Note: {note}"
+    if result.patch:
+        yield result.patch
