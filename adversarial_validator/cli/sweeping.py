@@ -16,20 +16,20 @@ from adversarial_validator.cli.configuration import configuration_from
 from adversarial_validator.cli.dialog import TerminalDialog, say
 from adversarial_validator.errors import InputError
 from adversarial_validator.experiments.execution import model_digests
-from adversarial_validator.experiments.extras import MissingExtraError
 from adversarial_validator.experiments.plan import Baseline, Design, Run
 from adversarial_validator.experiments.report.formats import print_tables
 from adversarial_validator.experiments.report.rows import read_rows
 from adversarial_validator.experiments.report.study import Study
 from adversarial_validator.experiments.suites import load_suite
 from adversarial_validator.experiments.sweep import sweep, unfinished
-from adversarial_validator.experiments.workers import open_workers
+from adversarial_validator.extras import MissingExtraError
 from adversarial_validator.models import open_models
 from adversarial_validator.models.server import open_server
 from adversarial_validator.reports.json_data import FORMAT, to_json
 from adversarial_validator.reports.run_log import read_document
 from adversarial_validator.reports.text import counted
 from adversarial_validator.settings import Settings
+from adversarial_validator.workers import open_workers
 
 _SPEED_WINDOW_SECONDS = 3_600
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.experiments.execution import execute
 from adversarial_validator.experiments.plan import Run
-from adversarial_validator.experiments.workers import Workers
 from adversarial_validator.reports.run_log import read_document
 from adversarial_validator.storage import make_ignored_folder, write_atomically
+from adversarial_validator.workers import Workers
 
 
 def unfinished(runs: Sequence[Run], folder: Path) -> list[Run]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from adversarial_validator.experiments.extras import require
+from adversarial_validator.extras import require
 
 CONFIDENCE = 0.95
 RESAMPLES = 9_999

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from statistics import fmean, median
 from typing import Any
 
-from adversarial_validator.experiments.extras import require
 from adversarial_validator.experiments.report.study import Arm, Study, grouped
+from adversarial_validator.extras import require
 from adversarial_validator.reports.text import printable
 
 MAX_FUNCTIONS = 40

@@ -1,4 +1,4 @@
-"""Libraries that only some experiments need."""
+"""Libraries that only sweeps and clusters need."""
 
 from importlib import import_module
 from typing import Any
