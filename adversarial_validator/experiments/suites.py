@@ -8,6 +8,8 @@ from pathlib import Path
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.targets import pasted_targets
 
+TASKS_FOLDER = "tasks"
+"""Lies among the suites, and holds the tasks of `write` and `improve`."""
 _HERE = Path(__file__).parent
 _FORMS = "`id`, `entry`, `buggy`, `correct` and `test`, or HumanEvalFix's own keys"
 
@@ -33,7 +35,8 @@ class CaseSuite:
 
 def load_suite(name_or_path: str) -> CaseSuite:
     """One of ours by name, or a JSON Lines file."""
-    ours = {folder.name: folder for folder in sorted(_suites_folder().iterdir())}
+    ours = {folder.name: folder for folder in sorted(suites_folder().iterdir())}
+    ours.pop(TASKS_FOLDER, None)
     if name_or_path in ours:
         folders = sorted(ours[name_or_path].glob("*-*"))
         return CaseSuite(name_or_path, tuple(map(_case_in_folder, folders)))
@@ -58,7 +61,7 @@ def load_suite(name_or_path: str) -> CaseSuite:
     return CaseSuite(path.stem, tuple(cases.values()))
 
 
-def _suites_folder() -> Path:
+def suites_folder() -> Path:
     """A wheel carries a copy; a checkout has the original."""
     packaged = _HERE / "packaged_suites"
     return packaged if packaged.is_dir() else _HERE.parents[1] / "benchmark" / "suites"

@@ -1,0 +1,7 @@
+assert reverse_words("hello world") == "world hello"
+assert reverse_words("a b c d") == "d c b a"
+assert reverse_words("single") == "single"
+assert reverse_words("  two   gaps ") == "gaps two"
+assert reverse_words("tab\tand\nline") == "line and tab"
+assert reverse_words("") == ""
+assert reverse_words("Keep, Case!") == "Case! Keep,"

@@ -1,0 +1,6 @@
+assert initials("Grace Brewster Hopper") == "G.B.H."
+assert initials("plato") == "P."
+assert initials("  alan   turing ") == "A.T."
+assert initials("") == ""
+assert initials("john von Neumann") == "J.V.N."
+assert initials("McDonald") == "M."

@@ -1,0 +1,7 @@
+assert shorten("abcdefghij", 6) == "abc..."
+assert shorten("abcdef", 6) == "abcdef"
+assert shorten("abcdefg", 6) == "abc..."
+assert shorten("abcd", 3) == "..."
+assert shorten("", 3) == ""
+assert shorten("ab", 10) == "ab"
+assert shorten("a b c d e", 7) == "a b ..."

@@ -1,0 +1,6 @@
+assert remove_vowels("banana") == "bnn"
+assert remove_vowels("Apple Orchard") == "ppl rchrd"
+assert remove_vowels("AEIOUaeiou") == ""
+assert remove_vowels("Rhythm 42!") == "Rhythm 42!"
+assert remove_vowels("") == ""
+assert remove_vowels("YOU") == "Y"

@@ -1,0 +1,7 @@
+assert run_length_encode("a") == "a1"
+assert run_length_encode("aabbaa") == "a2b2a2"
+assert run_length_encode("abc") == "a1b1c1"
+assert run_length_encode("zzzzzzzzzzzz") == "z12"
+assert run_length_encode("aAA") == "a1A2"
+assert run_length_encode("") == ""
+assert run_length_encode("x  y") == "x1 2y1"

@@ -1,0 +1,7 @@
+assert to_snake_case("totalItemCount") == "total_item_count"
+assert to_snake_case("Name") == "name"
+assert to_snake_case("plain") == "plain"
+assert to_snake_case("pointX") == "point_x"
+assert to_snake_case("getAValue") == "get_a_value"
+assert to_snake_case("line2Text") == "line2_text"
+assert to_snake_case("X") == "x"

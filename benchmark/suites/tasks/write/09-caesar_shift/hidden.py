@@ -1,0 +1,7 @@
+assert caesar_shift("Hello, World", 3) == "Khoor, Zruog"
+assert caesar_shift("xyz XYZ", 3) == "abc ABC"
+assert caesar_shift("abc", 0) == "abc"
+assert caesar_shift("abc", 27) == "bcd"
+assert caesar_shift("Abc", -27) == "Zab"
+assert caesar_shift("", 5) == ""
+assert caesar_shift("1 + 2", 7) == "1 + 2"

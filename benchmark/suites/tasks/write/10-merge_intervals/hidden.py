@@ -1,0 +1,7 @@
+assert merge_intervals([(1, 10), (2, 3)]) == [(1, 10)]
+assert merge_intervals([(8, 9), (1, 2)]) == [(1, 2), (8, 9)]
+assert merge_intervals([(1, 2), (3, 4)]) == [(1, 2), (3, 4)]
+assert merge_intervals([(4, 6), (1, 4), (6, 8)]) == [(1, 8)]
+assert merge_intervals([(3, 5)]) == [(3, 5)]
+assert merge_intervals([]) == []
+assert merge_intervals([(1, 9), (2, 3), (4, 12)]) == [(1, 12)]

@@ -1,0 +1,8 @@
+assert expand_ranges("5") == [5]
+assert expand_ranges("1-4") == [1, 2, 3, 4]
+assert expand_ranges("10-12,9") == [9, 10, 11, 12]
+assert expand_ranges("1-3,2-5") == [1, 2, 3, 4, 5]
+assert expand_ranges(" 4 , 4 ") == [4]
+assert expand_ranges("3-3") == [3]
+assert expand_ranges("100,20,3") == [3, 20, 100]
+assert expand_ranges("") == []

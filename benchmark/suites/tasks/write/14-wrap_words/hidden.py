@@ -1,0 +1,8 @@
+assert wrap_words("a b c d", 3) == ["a b", "c d"]
+assert wrap_words("a b c d", 2) == ["a", "b", "c", "d"]
+assert wrap_words("one two", 20) == ["one two"]
+assert wrap_words("gigantic ant", 3) == ["gigantic", "ant"]
+assert wrap_words("wide   gaps here", 9) == ["wide gaps", "here"]
+assert wrap_words("abc", 3) == ["abc"]
+assert wrap_words("", 1) == []
+assert wrap_words("aa bb cc dd ee", 8) == ["aa bb cc", "dd ee"]
