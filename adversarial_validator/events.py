@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from adversarial_validator.records import Coverage, Finding, Prompt, Repair, Reply, Result, Role
+from adversarial_validator.records.improving import Feedback, Metric, Step
+from adversarial_validator.records.workflows import Failover, WorkflowResult
+from adversarial_validator.records.writing import Critique, Draft
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,75 @@ class RunFinished:
     event: Literal["run_finished"] = "run_finished"
 
 
+@dataclass(frozen=True)
+class ModelFailedOver:
+    failover: Failover
+    event: Literal["model_failed_over"] = "model_failed_over"
+
+
+@dataclass(frozen=True)
+class WritingStarted:
+    description: str
+    examples: tuple[str, ...]
+    rounds: int
+    event: Literal["writing_started"] = "writing_started"
+
+
+@dataclass(frozen=True)
+class DraftWritten:
+    number: int
+    source: str
+    diff: str
+    event: Literal["draft_written"] = "draft_written"
+
+
+@dataclass(frozen=True)
+class CritiqueMade:
+    """Its claims have been run by now."""
+
+    critique: Critique
+    event: Literal["critique_made"] = "critique_made"
+
+
+@dataclass(frozen=True)
+class DraftJudged:
+    draft: Draft
+    event: Literal["draft_judged"] = "draft_judged"
+
+
+@dataclass(frozen=True)
+class BaselineMeasured:
+    metric: Metric
+    value: float
+    source: str
+    event: Literal["baseline_measured"] = "baseline_measured"
+
+
+@dataclass(frozen=True)
+class StepJudged:
+    """Comes before the Reviewer is asked, so the step has no feedback yet."""
+
+    step: Step
+    metric: Metric
+    event: Literal["step_judged"] = "step_judged"
+
+
+@dataclass(frozen=True)
+class FeedbackGiven:
+    step: int
+    feedback: Feedback
+    event: Literal["feedback_given"] = "feedback_given"
+
+
+@dataclass(frozen=True)
+class WorkflowFinished:
+    """What `RunFinished` is to a validation. The validations within a workflow add neither their
+    rounds nor their ends to its stream."""
+
+    result: WorkflowResult
+    event: Literal["workflow_finished"] = "workflow_finished"
+
+
 Event: TypeAlias = (
     RunStarted
     | RoundStarted
@@ -103,5 +175,14 @@ Event: TypeAlias = (
     | QuestionSettled
     | RepairMade
     | RunFinished
+    | ModelFailedOver
+    | WritingStarted
+    | DraftWritten
+    | CritiqueMade
+    | DraftJudged
+    | BaselineMeasured
+    | StepJudged
+    | FeedbackGiven
+    | WorkflowFinished
 )
 Listener: TypeAlias = Callable[[Event], None]

@@ -24,6 +24,11 @@ class Settings:
     generator_model: str | None = None
     adversary_model: str | None = None
     refiner_model: str | None = None
+    writer_model: str | None = None
+    critic_model: str | None = None
+    worker_model: str | None = None
+    reviewer_model: str | None = None
+    judge_model: str | None = None
     host: str | None = None
     use_model: bool = True
     cache: bool = True
@@ -53,11 +58,7 @@ class Settings:
 
     def named_model(self, role: Role) -> str | None:
         """The model that the user chose for a role, if they chose one."""
-        own = {
-            Role.GENERATOR: self.generator_model,
-            Role.ADVERSARY: self.adversary_model,
-            Role.REFINER: self.refiner_model,
-        }[role]
+        own: str | None = getattr(self, f"{role}_model")
         return own or self.model or None
 
     @property

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -10,7 +10,8 @@ from adversarial_validator.errors import PromptTooLargeError
 from adversarial_validator.events import AgentStarted, Listener, ModelAnswered, TokensWritten
 from adversarial_validator.evidence.budget import Budget
 from adversarial_validator.models import Model
-from adversarial_validator.records import Prompt, Reply, Result, Role
+from adversarial_validator.models.failover import Relay
+from adversarial_validator.records import VALIDATOR_ROLES, Prompt, Reply, Result, Role
 
 Answer = TypeVar("Answer")
 SEEDS_FOR_EACH_RUN = 1_000
@@ -42,14 +43,28 @@ class Asker:
         self, role: Role, tries: Iterable[Prompt], read: Callable[[Reply], Answer | None]
     ) -> Answer | None:
         """The first usable answer to these prompts."""
-        for prompt in tries if self.has_model else ():
-            try:
-                reply = self._reply(role, prompt)
-            except PromptTooLargeError as error:
-                self.refusal = (
-                    f"The function is too large for the model, so it went unused. {error}"
-                )
+        try:
+            return self._first_usable(role, tries, read) if self.has_model else None
+        except PromptTooLargeError as error:
+            self.refusal = f"The function is too large for the model, so it went unused. {error}"
+            return None
+
+    def insist(
+        self, role: Role, tries: Sequence[Prompt], read: Callable[[Reply], Answer | None]
+    ) -> Answer | None:
+        """Like `ask`, but a model with no usable answer gives way to the next on the role's list,
+        and a prompt that is too large raises."""
+        model = self.models[role]
+        while (answer := self._first_usable(role, tries, read)) is None:
+            if not isinstance(model, Relay) or not model.hand_over("Its replies were unusable."):
                 return None
+        return answer
+
+    def _first_usable(
+        self, role: Role, tries: Iterable[Prompt], read: Callable[[Reply], Answer | None]
+    ) -> Answer | None:
+        for prompt in tries:
+            reply = self._reply(role, prompt)
             answer = read(reply) or None
             self.answers.append(ModelAnswered(role, prompt, reply, usable=answer is not None))
             self.emit(self.answers[-1])
@@ -63,7 +78,7 @@ class Asker:
         return replace(
             result,
             models={role.value: model.identity for role, model in self.models.items()},
-            model_calls={role.value: calls[role] for role in Role},
+            model_calls={role.value: calls[role] for role in VALIDATOR_ROLES},
             cached_calls=sum(reply.cached for reply in replies),
             unusable_replies=sum(not answer.usable for answer in self.answers),
             tokens_generated=sum(reply.tokens for reply in replies),

@@ -8,8 +8,10 @@ from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from adversarial_validator.experiments.suites import Case, CaseSuite
+from adversarial_validator.records import Role
 from adversarial_validator.settings import Settings
 
 _PACKAGE = Path(__file__).parents[1]
@@ -48,19 +50,7 @@ class Run:
 
     @property
     def identity(self) -> str:
-        """Where the model is served, what it is called and whether replies are cached do not
-        change a result."""
-        incidental = (
-            "host",
-            "cache",
-            "model",
-            "generator_model",
-            "adversary_model",
-            "refiner_model",
-        )
-        settings = {k: v for k, v in asdict(self.settings).items() if k not in incidental}
-        facts = json.dumps({**asdict(self), "settings": settings}, sort_keys=True)
-        return hashlib.sha256(facts.encode()).hexdigest()[:16]
+        return identity_of(asdict(self))
 
     @property
     def file_name(self) -> str:
@@ -112,11 +102,20 @@ class Design:
             yield Side.CORRECT
 
 
+def identity_of(run: dict[str, Any]) -> str:
+    """Where the model is served, what it is called and whether replies are cached do not change
+    a result."""
+    incidental = ("host", "cache", "model", *(f"{role}_model" for role in Role))
+    settings = {k: v for k, v in run["settings"].items() if k not in incidental}
+    facts = json.dumps({**run, "settings": settings}, sort_keys=True)
+    return hashlib.sha256(facts.encode()).hexdigest()[:16]
+
+
 @cache
-def code_hash() -> str:
+def code_hash(*more: str) -> str:
     """Of the loop's code and prompts: a change to either makes every run a new one."""
     digest = hashlib.sha256()
-    for part in map(_PACKAGE.joinpath, _DECIDES_RESULTS):
+    for part in map(_PACKAGE.joinpath, (*_DECIDES_RESULTS, *more)):
         files = sorted([*part.rglob("*.py"), *part.rglob("*.j2")]) if part.is_dir() else [part]
         for file in files:
             digest.update(file.read_text(encoding="utf-8").encode())

@@ -11,6 +11,7 @@ from adversarial_validator.experiments.plan import Baseline
 from adversarial_validator.models.protocols import TokenProgress
 from adversarial_validator.orchestrator import Brief, run_validation
 from adversarial_validator.records import ModelIdentity, Prompt, Reply, Result, Role, StopReason
+from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.run_log import read_document, read_log
 from adversarial_validator.source.targets import pasted_targets
 
@@ -42,7 +43,12 @@ def replay_log(path: Path) -> tuple[Result, Result]:
     """The logged result, and the new one."""
     run = read_log(path)
     logged = run.result
-    if logged is None or not logged.source:
+    if run.kind is not RunKind.VALIDATION:
+        raise InputError(
+            f"{path} is a log of `advval {run.kind}`, and only a validation can be replayed. "
+            f"To read it, run: advval show {path}"
+        )
+    if not isinstance(logged, Result) or not logged.source:
         raise InputError(f"{path} has no finished run. Give the log of one that has a verdict.")
     events = [timed.event for round_ in run.rounds for timed in round_.events]
     answers = [event for event in events if isinstance(event, ModelAnswered)]

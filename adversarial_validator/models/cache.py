@@ -34,7 +34,9 @@ class CachedModel:
         return reply
 
     def _entry_for(self, prompt: Prompt) -> Path:
-        request = [_FORMAT, self.identity.digest, self._options, asdict(prompt)]
+        # A prompt with no schema keeps the key that it had before prompts could have one.
+        asked = {name: value for name, value in asdict(prompt).items() if value is not None}
+        request = [_FORMAT, self.identity.digest, self._options, asked]
         key = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
         return self._folder / key[:2] / f"{key[2:]}.json"
 

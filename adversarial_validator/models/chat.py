@@ -1,5 +1,6 @@
 """Asking one model on one Ollama server."""
 
+import json
 import re
 import time
 from collections.abc import Mapping
@@ -133,6 +134,8 @@ class OllamaModel:
             "truncate": False,
             "shift": False,
         }
+        if prompt.json_schema:
+            request["format"] = json.loads(prompt.json_schema)
         if self._accepts_think:
             request["think"] = False
         return request

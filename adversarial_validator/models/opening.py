@@ -1,8 +1,9 @@
-"""The one way in: settings to ready models."""
+"""The way in: settings to ready models."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from adversarial_validator.models.failover import Lineup
 from adversarial_validator.models.protocols import Model, SetupDialog
 from adversarial_validator.models.server import open_server
 from adversarial_validator.records import Role
@@ -21,3 +22,13 @@ def open_models(settings: Settings, dialog: SetupDialog) -> Iterator[Mapping[Rol
         from adversarial_validator.models.provision import models_for
 
         yield models_for(OllamaClient(server.url), settings, dialog)
+
+
+@contextmanager
+def open_lineup(settings: Settings, roles: Sequence[Role], dialog: SetupDialog) -> Iterator[Lineup]:
+    """Like `open_models`, where a setting may list several models with commas between them."""
+    with open_server(settings.host, dialog) as server:
+        from adversarial_validator.models.client import OllamaClient
+        from adversarial_validator.models.provision import lineup_for
+
+        yield lineup_for(OllamaClient(server.url), settings, roles, dialog)

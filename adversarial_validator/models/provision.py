@@ -1,17 +1,21 @@
 """From the name that a user gave to a model that is ready on the server."""
 
 import contextlib
+import os
 import re
+from collections.abc import Sequence
+from functools import cache
 
 from adversarial_validator.errors import ModelError
 from adversarial_validator.models import locations, wire
 from adversarial_validator.models.cache import CachedModel
 from adversarial_validator.models.chat import FIXED_OPTIONS, OllamaModel
 from adversarial_validator.models.client import OllamaClient
+from adversarial_validator.models.failover import Lineup, Missing
 from adversarial_validator.models.importing import HubSource, import_model, source_of
-from adversarial_validator.models.protocols import Model, SetupDialog
+from adversarial_validator.models.protocols import Model, SetupDialog, SilentDialog
 from adversarial_validator.models.pulling import PullFailedError, pull
-from adversarial_validator.records import ModelIdentity, Role
+from adversarial_validator.records import VALIDATOR_ROLES, ModelIdentity, Role
 from adversarial_validator.settings import DEFAULT_MODEL, Settings
 
 FALLBACK = HubSource("HuggingFaceTB/SmolLM2-1.7B-Instruct")
@@ -21,14 +25,51 @@ _CLOUD_NAME = re.compile(r":(.*-)?cloud$", re.IGNORECASE)
 
 def models_for(client: OllamaClient, settings: Settings, dialog: SetupDialog) -> dict[Role, Model]:
     """Roles that name the same model share one object."""
-    choices = {role: settings.named_model(role) for role in Role}
-    models: dict[str | None, Model] = {}
-    for choice in dict.fromkeys(choices.values()):
-        model = _named(client, choice, dialog) if choice else _default(client, dialog)
-        if settings.cache:
-            model = CachedModel(model, locations.replies_folder(), FIXED_OPTIONS)
-        models[choice] = model
+    choices = {role: settings.named_model(role) for role in VALIDATOR_ROLES}
+    models = {
+        choice: _ready(client, choice, settings, dialog)
+        for choice in dict.fromkeys(choices.values())
+    }
     return {role: models[choice] for role, choice in choices.items()}
+
+
+def lineup_for(
+    client: OllamaClient, settings: Settings, roles: Sequence[Role], dialog: SetupDialog
+) -> Lineup:
+    """A role for which no model is named shares the first role's."""
+
+    @cache
+    def present(name: str) -> Model | Missing:
+        try:
+            return _ready(client, name, settings, SilentDialog())
+        except ModelError as error:
+            return Missing(name, str(error))
+
+    @cache
+    def opened(choice: str | None) -> Sequence[Model | Missing]:
+        names = _names_in(choice or "")
+        listed = [*map(present, names)] if len(names) > 1 else []
+        if any(not isinstance(model, Missing) for model in listed):
+            return listed
+        # A download is offered only when nothing on the list is there.
+        return [_ready(client, next(iter(names), None), settings, dialog)]
+
+    shared = settings.named_model(roles[0])
+    return {role: opened(settings.named_model(role) or shared) for role in roles}
+
+
+def _names_in(choice: str) -> list[str]:
+    parts = [choice] if os.path.isdir(choice) else choice.split(",")  # noqa: PTH112 - never raises
+    return list(dict.fromkeys(filter(None, map(str.strip, parts))))
+
+
+def _ready(
+    client: OllamaClient, name: str | None, settings: Settings, dialog: SetupDialog
+) -> Model:
+    model = _named(client, name, dialog) if name else _default(client, dialog)
+    if settings.cache:
+        return CachedModel(model, locations.replies_folder(), FIXED_OPTIONS)
+    return model
 
 
 def _named(client: OllamaClient, name: str, dialog: SetupDialog) -> Model:

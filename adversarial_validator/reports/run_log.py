@@ -13,14 +13,27 @@ from typing import Any
 import orjson
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.events import Event, RoundStarted, RunFinished, TokensWritten
+from adversarial_validator.events import (
+    Event,
+    RoundStarted,
+    RunFinished,
+    TokensWritten,
+    WorkflowFinished,
+)
 from adversarial_validator.records import Result
+from adversarial_validator.records.improving import ImproveResult
+from adversarial_validator.records.workflows import RunKind, WorkflowResult
+from adversarial_validator.records.writing import WriteResult
 from adversarial_validator.reports.json_data import FORMAT, fields_of, to_json
 from adversarial_validator.reports.versions import installed_versions
 from adversarial_validator.settings import Settings
 from adversarial_validator.storage import make_ignored_folder, write_atomically
 
-KIND = "validation"
+_RESULTS = {
+    RunKind.VALIDATION: Result,
+    RunKind.WRITE: WriteResult,
+    RunKind.IMPROVE: ImproveResult,
+}
 
 
 @dataclass(frozen=True)
@@ -44,15 +57,19 @@ class LoggedRun:
     settings: Settings
     versions: dict[str, str]
     rounds: list[Round]
-    result: Result | None
+    result: Result | WorkflowResult | None
     """None in a partial log, whose run is still going or was killed."""
+    kind: RunKind = RunKind.VALIDATION
 
 
 class RunRecorder:
     """A listener that gathers the events of one run into a log's document."""
 
-    def __init__(self, settings: Settings, target: str = "") -> None:
-        self.result: Result | None = None
+    def __init__(
+        self, settings: Settings, target: str = "", *, kind: RunKind = RunKind.VALIDATION
+    ) -> None:
+        self.result: Result | WorkflowResult | None = None
+        self._kind = kind
         self.rounds: list[Round] = []
         self._settings = _without_credentials(settings)
         self._target = target
@@ -65,7 +82,7 @@ class RunRecorder:
         now = time.monotonic()
         if self.rounds:
             self.rounds[-1].seconds = round(now - self._round_began, 3)
-        if isinstance(event, RunFinished):
+        if isinstance(event, RunFinished | WorkflowFinished):
             self.result = event.result
             self._checkpoint()
         elif isinstance(event, RoundStarted):
@@ -80,7 +97,7 @@ class RunRecorder:
     def document(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
-            "kind": KIND,
+            "kind": self._kind,
             "partial": self.result is None,
             "started": self._started,
             **(fields_of(self.result) if self.result else {"target": self._target}),
@@ -106,8 +123,10 @@ class RunLog(RunRecorder):
         settings: Settings,
         target: str = "",
         warn: Callable[[str], None] = warnings.warn,
+        *,
+        kind: RunKind = RunKind.VALIDATION,
     ) -> None:
-        super().__init__(settings, target)
+        super().__init__(settings, target, kind=kind)
         self._warn = warn
         self.path = folder / _unique_name(self._started, target)
         self.is_saved = False
@@ -135,10 +154,10 @@ def read_log(path: Path) -> LoggedRun:
             {**round_, "events": [{"at": data["at"], "event": data} for data in round_["events"]]}
             for round_ in document["rounds"]
         ]
-        result = None if document["partial"] else document
-        return TypeAdapter(LoggedRun).validate_python(
-            {**document, "rounds": rounds, "result": result}
-        )
+        run = TypeAdapter(LoggedRun).validate_python({**document, "rounds": rounds, "result": None})
+        if document["partial"]:
+            return run
+        return replace(run, result=TypeAdapter(_RESULTS[run.kind]).validate_python(document))
     except ValidationError as error:
         first = error.errors()[0]
         fault = f"{'.'.join(map(str, first['loc']))}: {first['msg'].lower()}"
@@ -146,7 +165,7 @@ def read_log(path: Path) -> LoggedRun:
         fault = f"the key {error} is missing"
     except (TypeError, InputError) as error:
         fault = str(error)
-    raise InputError(f"The log {path} is damaged ({fault}). Run the validation again.")
+    raise InputError(f"The log {path} is damaged ({fault}). Make the run again.")
 
 
 def read_document(path: Path) -> dict[str, Any]:
@@ -159,9 +178,9 @@ def read_document(path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path} is damaged or is not JSON (line {error.lineno}). {remedy}"
         ) from None
-    is_ours = isinstance(document, dict) and document.get("kind") == KIND
+    is_ours = isinstance(document, dict) and document.get("kind") in list(RunKind)
     if not is_ours or not isinstance(document.get("format"), int):
-        raise InputError(f"{path} is not the log of a validation. {remedy}")
+        raise InputError(f"{path} is not the log of a validation or of another run. {remedy}")
     if document["format"] > FORMAT:
         raise InputError(
             f"{path} has format {document['format']}, and this advval reads format {FORMAT}. "

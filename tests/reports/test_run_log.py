@@ -103,7 +103,7 @@ def test_an_unwritable_folder_warns_once(tmp_path):
     [
         ({"format": 2}, "Upgrade advval"),
         ({"kind": "sweep"}, "not the log of a validation"),
-        ({"verdict": "splendid"}, r"damaged \(result.verdict"),
+        ({"verdict": "splendid"}, r"damaged \(verdict"),
         ({"rounds": [{}]}, "damaged .*'events' is missing"),
         ({"rounds": 3}, "damaged"),
         ({"settings": {"seed": -1}}, "damaged .*seed"),

@@ -7,6 +7,7 @@ from typing import Any
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.experiments.plan import Baseline, Side
+from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.run_log import read_document
 from adversarial_validator.reports.text import shortened
 
@@ -84,7 +85,7 @@ def read_rows(paths: Iterable[Path]) -> tuple[list[Row], list[Path]]:
     for path in paths:
         try:
             document = read_document(path)
-            if "experiment" in document:
+            if "experiment" in document and document["kind"] == RunKind.VALIDATION:
                 rows.setdefault(document["experiment"]["identity"], _row(path, document))
         except (InputError, LookupError, TypeError, ValueError, AttributeError):
             damaged.append(path)

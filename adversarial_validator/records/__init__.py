@@ -30,6 +30,11 @@ class Role(StrEnum):
     GENERATOR = "generator"
     ADVERSARY = "adversary"
     REFINER = "refiner"
+    WRITER = "writer"
+    CRITIC = "critic"
+    WORKER = "worker"
+    REVIEWER = "reviewer"
+    JUDGE = "judge"
 
 
 VALIDATOR_ROLES = (Role.GENERATOR, Role.ADVERSARY, Role.REFINER)
@@ -193,6 +198,8 @@ class Prompt:
     """The start of the reply, written for the model."""
     stop: tuple[str, ...] = ()
     """Where to stop, when the model continues `opening`."""
+    json_schema: str | None = None
+    """The shape that the reply must have, as JSON text."""
 
 
 @dataclass(frozen=True)

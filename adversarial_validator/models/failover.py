@@ -1,0 +1,85 @@
+"""An ordered list of models for each role, of which the first that works is used."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from adversarial_validator.errors import ModelError, PromptTooLargeError
+from adversarial_validator.models.protocols import Model, TokenProgress
+from adversarial_validator.records import Prompt, Reply, Role
+from adversarial_validator.records.workflows import Failover
+
+
+@dataclass(frozen=True)
+class Missing:
+    """A model on a list that could not be opened."""
+
+    name: str
+    reason: str
+
+
+Lineup: TypeAlias = Mapping[Role, Sequence[Model | Missing]]
+"""Each role's list holds at least one model that was opened."""
+
+
+class Relay:
+    """One role's list as one model, for one run. A prompt that was answered is not sent again."""
+
+    def __init__(
+        self, role: Role, choices: Sequence[Model | Missing], report: Callable[[Failover], None]
+    ) -> None:
+        self._role, self._report = role, report
+        self._waiting = list(choices)
+        self._replies: dict[Prompt, Reply] = {}
+        self._model = self._take_next()
+        self.identity = self._model.identity
+
+    def ask(
+        self, prompt: Prompt, *, deadline: float, on_progress: TokenProgress | None = None
+    ) -> Reply:
+        while prompt not in self._replies:
+            watch = self._watch(deadline, on_progress)
+            try:
+                self._replies[prompt] = self._model.ask(
+                    prompt, deadline=deadline, on_progress=watch
+                )
+            except PromptTooLargeError:
+                raise
+            except ModelError as error:
+                if not self.hand_over(str(error)):
+                    raise
+        return self._replies[prompt]
+
+    def hand_over(self, reason: str) -> bool:
+        """Move on to the next model for the rest of the run. False if there is none."""
+        if not self._has_successor:
+            return False
+        self._model = self._take_next(Missing(self.identity.name, reason))
+        self.identity = self._model.identity
+        self._replies.clear()
+        return True
+
+    @property
+    def _has_successor(self) -> bool:
+        return any(not isinstance(choice, Missing) for choice in self._waiting)
+
+    def _take_next(self, *failed: Missing) -> Model:
+        passed_over = list(failed)
+        while isinstance(choice := self._waiting.pop(0), Missing):
+            passed_over.append(choice)
+        for missing in passed_over:
+            self._report(Failover(self._role, missing.name, choice.identity.name, missing.reason))
+        return choice
+
+    def _watch(self, deadline: float, on_progress: TokenProgress | None) -> TokenProgress:
+        """A model that stays silent must leave its successor some time."""
+        halfway = (time.monotonic() + deadline) / 2
+
+        def watch(tokens: int, speed: float) -> None:
+            if not tokens and self._has_successor and time.monotonic() > halfway:
+                raise ModelError("It wrote nothing in half of the time that was left.")
+            if on_progress:
+                on_progress(tokens, speed)
+
+        return watch
