@@ -1,0 +1,171 @@
+"""The MCP server and its one tool."""
+
+import os
+import threading
+import time
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import anyio
+from anyio import from_thread, to_thread
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import Field
+
+from adversarial_validator.cli.entry import INTERRUPTED
+from adversarial_validator.cli.mcp_report import Report, in_tool_terms
+from adversarial_validator.cli.mcp_targets import python_file_below, subject, trusted_twin
+from adversarial_validator.errors import AdvvalError, ModelError
+from adversarial_validator.events import AgentStarted, Event, TokensWritten
+from adversarial_validator.models import Model, SilentDialog, open_models
+from adversarial_validator.orchestrator import Brief, run_validation
+from adversarial_validator.records import Role
+from adversarial_validator.reports.progress import outcome
+from adversarial_validator.reports.pytest_file import has_tests, render_tests
+from adversarial_validator.reports.text import counted, printable
+from adversarial_validator.reports.versions import installed_versions
+from adversarial_validator.settings import Settings
+from adversarial_validator.source.examples import parse_given_example
+
+_SECONDS_BETWEEN_TOKEN_COUNTS = 1.0
+_DESCRIPTION = """\
+Attack one Python function in a sandbox, to find an input on which it is wrong and a repair. \
+Use it after writing or changing a function. It changes no file.
+To judge results it needs to know the intent: a docstring, `examples`, `spec` or `reference`.
+Verdicts: passed; fixed (a bug: review and apply `patch`); bug (no trusted repair); \
+inconclusive (not a pass: `reason` says what is missing); skipped (the code did not load).
+A finding graded `question` is not a bug: decide the right result and add it to `examples`."""
+
+
+def serve(settings: Settings, root: Path) -> None:
+    server: MCPServer[Any] = MCPServer(
+        "advval", version=installed_versions()["adversarial_validator"], log_level="WARNING"
+    )
+    validator = _Validator(settings, root)
+    server.add_tool(
+        validator.validate_function,
+        title="Attack a Python function",
+        description=_DESCRIPTION,
+        annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False),
+    )
+    # The SDK reads its input in a thread that no signal ends, and that Python would wait for.
+    # So the main thread is kept free to clean up after a signal, and then leaves without waiting.
+    try:
+        with closing(validator):
+            ThreadPoolExecutor(1).submit(server.run, "stdio").result()
+    except KeyboardInterrupt:
+        os._exit(INTERRUPTED)
+
+
+class _Validator:
+    def __init__(self, settings: Settings, root: Path) -> None:
+        self._settings, self._root = settings, root
+        self._models: Mapping[Role, Model] = {}
+        self._ollama = ExitStack()
+        # Runs share Hypothesis's global state and one model, so they take turns.
+        self._turn = anyio.CapacityLimiter(1)
+        self._running = threading.Lock()
+        self._closing = threading.Event()
+
+    def close(self) -> None:
+        """End any run, with its sandbox, and then any Ollama that we started."""
+        self._closing.set()
+        with self._running:
+            self._ollama.close()
+
+    async def validate_function(
+        self,
+        context: Context[Any, Any],
+        path: Annotated[
+            str, Field(description="'file.py::name' or 'file.py::Class.method', in the project.")
+        ] = "",
+        code: Annotated[
+            str, Field(description="Instead of `path`: source text, with its imports and helpers.")
+        ] = "",
+        name: Annotated[str, Field(description="The function, if there are several.")] = "",
+        spec: Annotated[str, Field(description="What it should do, in words.")] = "",
+        examples: Annotated[
+            tuple[str, ...],
+            Field(description="Taken as true: 'f(2) == 4', 'f(-1) raises ValueError'."),
+        ] = (),
+        reference: Annotated[
+            str, Field(description="A trusted implementation: source text or 'file.py::name'.")
+        ] = "",
+        tests_path: Annotated[
+            str, Field(description="To get a pytest file too: the path where you will save it.")
+        ] = "",
+        time_budget: Annotated[
+            float, Field(description="Seconds. 0 keeps the server's setting.", ge=0, le=3600)
+        ] = 0,
+    ) -> Annotated[CallToolResult, Report]:
+        def work() -> Report:
+            target = subject(self._root, path, code, name)
+            twin = trusted_twin(self._root, reference, target.name) if reference else None
+            tests_file = python_file_below(self._root, tests_path) if tests_path else None
+            for example in examples:  # Refused now, and not after a model has been started.
+                parse_given_example(example, target.name)
+            with self._running:
+                notes = self._open_models()
+                result = run_validation(
+                    replace(target, notes=(*target.notes, *notes)),
+                    replace(self._settings, time_budget=time_budget or self._settings.time_budget),
+                    brief=Brief(spec, examples, twin),
+                    models=self._models,
+                    listeners=[_Relay(context, self._closing)],
+                )
+            wants_tests = tests_file is not None and has_tests(result)
+            return Report.of(result, render_tests(result, tests_file) if wants_tests else "")
+
+        try:
+            report = await to_thread.run_sync(work, limiter=self._turn)
+        except AdvvalError as error:
+            raise ToolError(in_tool_terms(str(error))) from error
+        # The SDK's own rendering would indent the text, and spell out every empty field.
+        return CallToolResult(
+            content=[TextContent(type="text", text=report.model_dump_json(exclude_defaults=True))],
+            structured_content=report.model_dump(mode="json", exclude_defaults=True),
+        )
+
+    def _open_models(self) -> tuple[str, ...]:
+        """Kept open, so that an Ollama of our own loads its model only once. Returns any note."""
+        if self._settings.use_model and not self._models:
+            try:
+                opening = open_models(self._settings, SilentDialog())
+                self._models = self._ollama.enter_context(opening)
+            except ModelError as error:
+                if self._settings.requires_model:
+                    raise
+                return (f"Ran without a model. {error}",)
+        return ()
+
+
+class _Relay:
+    """In the run's thread: passes progress to the client, and ends a run that it has cancelled."""
+
+    def __init__(self, context: Context[Any, Any], closing: threading.Event) -> None:
+        self._context, self._closing = context, closing
+        self._steps = 0
+        self._last_sent = 0.0
+
+    def __call__(self, event: Event) -> None:
+        from_thread.check_cancelled()
+        if self._closing.is_set():
+            raise AdvvalError("The server was told to stop. Start it again.")
+        if step := self._step(event):
+            self._steps += 1
+            self._last_sent = time.monotonic()
+            message = printable(f"{step[0].title()}: {step[1]}")
+            from_thread.run(self._context.report_progress, self._steps, None, message)
+
+    def _step(self, event: Event) -> tuple[Role, str] | None:
+        if isinstance(event, AgentStarted):
+            return event.role, event.activity
+        is_due = time.monotonic() - self._last_sent >= _SECONDS_BETWEEN_TOKEN_COUNTS
+        if isinstance(event, TokensWritten) and is_due:
+            return event.role, f"waiting for the model, {counted(event.tokens, 'token')} so far"
+        return outcome(event)
