@@ -2,14 +2,21 @@
 
 import os
 import secrets
+import stat
+from contextlib import suppress
 from pathlib import Path
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Replace `path` with `content`, or leave it as it was."""
+def write_atomically(path: Path, content: bytes, *, like: os.stat_result | None = None) -> None:
+    """Replace `path` with `content`, or leave it as it was. `like` gives the mode and owner."""
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:
+            if like:
+                with suppress(PermissionError):  # Only root may give a file away.
+                    os.fchown(file.fileno(), -1, like.st_gid)
+                    os.fchown(file.fileno(), like.st_uid, -1)
+                os.fchmod(file.fileno(), stat.S_IMODE(like.st_mode))
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

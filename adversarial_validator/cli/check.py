@@ -1,69 +1,85 @@
 """`advval check`."""
 
+from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
 from adversarial_validator.cli.configuration import configuration_from
-from adversarial_validator.cli.options import run_options
-from adversarial_validator.errors import InputError
+from adversarial_validator.cli.options import complete_file, run_options, with_options
 
-_PATH = click.Path(path_type=Path, readable=False)
+
+def _output(flag: str, metavar: str, help: str) -> Callable[[Any], Any]:
+    path = click.Path(path_type=Path, readable=False)
+    return click.option(flag, type=path, metavar=metavar, help=help)
+
+
+_PROJECT_OPTIONS = [
+    click.option(
+        "--changed",
+        is_flag=False,
+        flag_value="HEAD",
+        metavar="[REF]",
+        shell_complete=complete_file,
+        help="Only functions that differ from REF in git. [default REF: HEAD]",
+    ),
+    click.option(
+        "--exclude",
+        metavar="PATTERN",
+        multiple=True,
+        shell_complete=complete_file,
+        help="Leave out these paths, written as in .gitignore. Repeatable.",
+    ),
+    click.option(
+        "--force-exclude", is_flag=True, help="Leave out tests and excluded files even if named."
+    ),
+    click.option("--allow-empty", is_flag=True, help="Exit with 0 if there is nothing to check."),
+    click.option(
+        "--jobs",
+        "-j",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Processes for the model-free checks. [default: the usable cores]",
+    ),
+    click.option("--scheduler", metavar="tcp://HOST:PORT", help="Use a running Dask cluster."),
+    click.option("--ask", is_flag=True, help="Ask the open questions, and save the answers."),
+    click.option(
+        "--write", is_flag=True, help="Put repairs into your files. A terminal asks first."
+    ),
+    click.option(
+        "--write-likely", is_flag=True, help="As --write, and with no terminal, likely bugs too."
+    ),
+]
+_OUTPUT_OPTIONS = [
+    click.option("--verbose", "-v", is_flag=True, help="Show every function's result."),
+    _output("--tests-out", "PATH", "Write the pytest file: a .py file or a folder."),
+    _output("--patch-out", "FILE", "Write the repairs, for git apply."),
+    _output("--junit", "FILE", "Write the results as JUnit XML."),
+    _output("--sarif", "FILE", "Write the findings as SARIF 2.1.0."),
+]
 
 
 @click.command(short_help="Validate functions in files, folders or standard input.")
-@click.argument("specs", metavar="TARGET...", nargs=-1, required=True)
-@run_options
-@click.option(
-    "--tests-out", type=_PATH, metavar="PATH", help="Write the pytest file: a .py file or a folder."
-)
-@click.option("--patch-out", type=_PATH, metavar="FILE", help="Write the repairs, for git apply.")
+@click.argument("specs", metavar="TARGET...", nargs=-1, shell_complete=complete_file)
+@with_options(*_PROJECT_OPTIONS, run_options, *_OUTPUT_OPTIONS)
 @click.pass_context
-def check(
-    context: click.Context,
-    /,
-    specs: tuple[str, ...],
-    tests_out: Path | None,
-    patch_out: Path | None,
-    spec: str | None,
-    examples: tuple[str, ...],
-    reference: str | None,
-    as_json: bool,
-    assume_yes: bool,
-    **flags: Any,
-) -> None:
-    """Validate each TARGET. Your files are never changed.
+def check(context: click.Context, /, as_json: bool, assume_yes: bool, **flags: Any) -> None:
+    """Validate each TARGET. Your files are changed only with --write.
 
     A TARGET is file.py, file.py::name, file.py::Class.method, a folder, or - for standard input.
+    With --changed it may be left out.
 
     Exit codes: 0 no bug found, 1 a bug, 2 bad input, 3 the environment failed, 130 interrupted.
     """
+    if not flags["specs"] and flags["changed"] is None:
+        context.fail("Name a TARGET, such as file.py or a folder, or give --changed.")
     # Imported late, so that --help does not wait for the whole validator.
-    from adversarial_validator.cli import outputs
-    from adversarial_validator.cli.jobs import plan_jobs, select
+    from adversarial_validator.cli.project import Request, run_check
     from adversarial_validator.cli.session import Session
 
+    request = Request(**{field.name: flags.pop(field.name) for field in fields(Request)})
     with Session(as_json=as_json, assume_yes=assume_yes) as session:
-        configuration = configuration_from(**flags)
-        selections = [select(each) for each in dict.fromkeys(specs)]
-        targets = list({t.label: t for each in selections for t in each.targets}.values())
-        skipped = [result for each in selections for result in each.skipped]
-        if not targets:
-            if as_json:
-                session.results += skipped
-            raise InputError("\n".join(result.reason for result in skipped))
-        jobs = plan_jobs(targets, spec, examples, reference)
-        test_files = outputs.plan_test_files(tests_out, targets) if tests_out else {}
-        if patch_out:
-            outputs.check_patch_destination(patch_out)
-
-        for result in skipped:
-            session.add(result)
-        session.run(jobs, configuration)
-        if test_files:
-            outputs.write_tests(session, test_files)
-        if patch_out:
-            outputs.write_patch(session, patch_out)
-    requests = [[target.label for target in each.targets] for each in selections]
-    context.exit(session.exit_code(requests, strict=configuration.strict))
+        code = run_check(session, request, configuration_from(**flags))
+    context.exit(code)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from adversarial_validator.errors import InputError
+from adversarial_validator.records import Role
 from adversarial_validator.settings import Settings
 
 DEFAULT_LOG_FOLDER = Path("experiment_logs")
@@ -32,9 +33,7 @@ class _Option:
 
 _OPTIONS = {
     "model": _Option("model", str),
-    "generator-model": _Option("generator_model", str),
-    "adversary-model": _Option("adversary_model", str),
-    "refiner-model": _Option("refiner_model", str),
+    **{f"{role}-model": _Option(f"{role}_model", str) for role in Role},
     "host": _Option("host", str),
     "no-model": _Option("use_model", bool, negated=True),
     "no-cache": _Option("cache", bool, negated=True),
@@ -47,7 +46,9 @@ _OPTIONS = {
     "strict": _Option("strict", bool),
     "log-dir": _Option("log_dir", str),
 }
-_MODEL_FIELDS = ("model", "generator_model", "adversary_model", "refiner_model")
+_MODEL_FIELDS = ("model", *(f"{role}_model" for role in Role))
+_VARIABLES = _OPTIONS | {"python": _Option("python", str)}
+_KEYS = [*_OPTIONS, "exclude"]
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,9 @@ class Configuration:
     settings: Settings
     log_folder: Path
     strict: bool
+    exclude: tuple[str, ...] = ()
+    project_folder: Path | None = None
+    """Where pyproject.toml is, and so where the patterns of `exclude` start."""
 
 
 def configuration_from(**flags: Any) -> Configuration:
@@ -67,7 +71,13 @@ def configuration_from(**flags: Any) -> Configuration:
         _require_loopback(chosen["host"], project)
     log_folder = Path(chosen.pop("log_dir", DEFAULT_LOG_FOLDER))
     strict = chosen.pop("strict", False)
-    return Configuration(Settings(**chosen), log_folder, strict)
+    exclude = chosen.pop("exclude", ())
+    if python := chosen.get("python"):
+        from adversarial_validator.source.interpreter import interpreter_for
+
+        chosen["python"] = str(interpreter_for(None, python))
+    folder = project.parent if project else None
+    return Configuration(Settings(**chosen), log_folder, strict, exclude, folder)
 
 
 def _merged(weaker: dict[str, Any], stronger: dict[str, Any]) -> dict[str, Any]:
@@ -80,7 +90,7 @@ def _from_variables(variables: Mapping[str, str]) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
     if host := variables.get("OLLAMA_HOST", "").strip():
         chosen["host"] = host
-    for key, option in _OPTIONS.items():
+    for key, option in _VARIABLES.items():
         name = "ADVVAL_" + key.upper().replace("-", "_")
         if not (text := variables.get(name, "").strip()):
             continue
@@ -103,6 +113,14 @@ def _nearest_pyproject() -> Path | None:
 def _from_pyproject(path: Path) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
     for key, value in _advval_table(path).items():
+        if key == "exclude":
+            chosen[key] = _patterns(value, path)
+            continue
+        if key == "python":
+            raise InputError(
+                f"{path}: a project's file may not name a program to run. "
+                "Remove python from [tool.advval], and use --python or ADVVAL_PYTHON."
+            )
         option = _OPTIONS.get(key.replace("_", "-"))
         if option is None:
             raise InputError(f"{path}: [tool.advval] has no key {key!r}. {_suggest_keys(key)}")
@@ -114,6 +132,15 @@ def _from_pyproject(path: Path) -> dict[str, Any]:
     if "log_dir" in chosen:
         chosen["log_dir"] = _folder_in_project(chosen["log_dir"], path)
     return chosen
+
+
+def _patterns(value: object, pyproject: Path) -> tuple[str, ...]:
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise InputError(
+            f"{pyproject}: exclude in [tool.advval] is {value!r}. "
+            'Give a list of patterns, such as ["migrations", "*_pb2.py"].'
+        )
+    return tuple(value)
 
 
 def _advval_table(path: Path) -> dict[str, Any]:
@@ -135,9 +162,9 @@ def _advval_table(path: Path) -> dict[str, Any]:
 def _suggest_keys(unknown: str) -> str:
     import difflib
 
-    if near := difflib.get_close_matches(unknown, _OPTIONS):
+    if near := difflib.get_close_matches(unknown, _KEYS):
         return f"Did you mean {' or '.join(near)}?"
-    return f"The keys are {', '.join(_OPTIONS)}."
+    return f"The keys are {', '.join(_KEYS)}."
 
 
 def _folder_in_project(name: str, pyproject: Path) -> Path:

@@ -1,70 +1,55 @@
 """Turning the command line into work, with every input checked before a model is started."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from adversarial_validator.checking.answers import Answers
+from adversarial_validator.checking.changes import Changes
+from adversarial_validator.checking.selection import Selection, Selector
+from adversarial_validator.checking.work import Job
 from adversarial_validator.cli.standard_input import read_all
 from adversarial_validator.errors import InputError
-from adversarial_validator.orchestrator import Brief
-from adversarial_validator.records import Result, StopReason, Verdict
 from adversarial_validator.source.examples import parse_given_example
-from adversarial_validator.source.files import parse_module, read_source
-from adversarial_validator.source.outline import functions_in
-from adversarial_validator.source.targets import (
-    Target,
-    find_targets,
-    pasted_targets,
-    source_files,
-)
+from adversarial_validator.source.targets import Target, find_targets, pasted_targets
 
 
-@dataclass(frozen=True)
-class Job:
-    target: Target
-    brief: Brief
-
-
-@dataclass(frozen=True)
-class Selection:
-    """What one TARGET on the command line stands for."""
-
-    targets: list[Target]
-    skipped: list[Result]
-
-
-def select(spec: str) -> Selection:
-    """A file that cannot be used becomes a skipped result, so that it never stops the rest."""
+def select(spec: str, selector: Selector) -> Selection:
+    if spec != "-":
+        return selector.select(spec)
+    selection = Selection()
     try:
-        if spec == "-":
-            return Selection(pasted_targets(read_all()), [])
-        if not spec:
-            raise InputError("A target is empty. Name a file, file.py::name or a folder.")
-        if "::" not in spec and Path(spec).is_dir():
-            return _select_folder(Path(spec))
-        return Selection(find_targets(spec), [])
+        selection.targets += pasted_targets(read_all())
     except InputError as error:
-        return Selection([], [_skipped(spec, str(error))])
-    except OSError as error:
-        reason = f"Cannot read {spec}: {error.strerror}. Check the path."
-        return Selection([], [_skipped(spec, reason)])
-
-
-def _select_folder(folder: Path) -> Selection:
-    selection = Selection([], [])
-    for file in source_files(folder):
-        try:
-            if functions_in(parse_module(read_source(file).text, str(file))):
-                selection.targets.extend(find_targets(str(file)))
-        except InputError as error:
-            selection.skipped.append(_skipped(file.as_posix(), str(error)))
-    if not selection.targets and not selection.skipped:
-        raise InputError(f"There is no function in {folder}. Name a file that holds a `def`.")
+        selection.skip(spec, str(error))
+        selection.is_mistaken = True
     return selection
 
 
-def _skipped(label: str, reason: str) -> Result:
-    return Result(label, Verdict.SKIPPED, reason, StopReason.ERROR)
+def read_changed(value: str, specs: Sequence[str]) -> tuple[Changes, list[str]]:
+    """The word after --changed is a REF, or else, if it names a path, the first TARGET."""
+    if "-" in (value, *specs):
+        raise InputError("Standard input has no history. Drop - or --changed.")
+    changes, path = Changes(value), Path(value.partition("::")[0])
+    if value != "HEAD" and value and os.path.lexists(path):
+        if changes.repository(path if path.is_dir() else path.parent).commit(value):
+            raise InputError(
+                f"{value!r} is both a commit and a path. "
+                f"Write --changed ./{value} for the path, or --changed {value}~0 for the commit."
+            )
+        return Changes("HEAD"), [value, *specs]
+    return changes, [*specs] or [os.path.relpath(changes.repository(Path.cwd()).root)]
+
+
+def with_project_examples(
+    jobs: Sequence[Job], answers: Answers, from_tests: Mapping[str, Sequence[str]]
+) -> list[Job]:
+    def examples(job: Job) -> tuple[str, ...]:
+        return *job.examples, *from_tests.get(job.target.label, ()), *answers.examples(job.target)
+
+    return [replace(job, examples=examples(job)) for job in jobs]
 
 
 def plan_jobs(
@@ -78,9 +63,10 @@ def plan_jobs(
         )
     own_examples = _share_examples(targets, examples)
     references = _match_references(targets, reference) if reference else {}
+    copies = Counter(target.file_label for target in targets)
     return [
-        Job(target, Brief(spec or "", own_examples[target.label], references.get(target.name)))
-        for target in targets
+        Job(t, spec or "", own_examples[t.label], references.get(t.name), copies[t.file_label])
+        for t in targets
     ]
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 from click.core import ParameterSource
+from click.shell_completion import CompletionItem
 
 from adversarial_validator.cli.configuration import DEFAULT_LOG_FOLDER, configuration_from
 from adversarial_validator.records import VALIDATOR_ROLES
@@ -19,6 +20,14 @@ from adversarial_validator.settings import (
 )
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def complete_file(_context: click.Context, _option: object, start: str) -> list[CompletionItem]:
+    return [CompletionItem(start, type="file")]
+
+
+def complete_folder(_context: click.Context, _option: object, start: str) -> list[CompletionItem]:
+    return [CompletionItem(start, type="dir")]
 
 
 def _switch_off(flag: str, field: str, help: str) -> Callable[[Command], Command]:
@@ -53,7 +62,10 @@ _BRIEF_OPTIONS = [
         help="A call and its right result. Repeatable.",
     ),
     click.option(
-        "--reference", metavar="FILE::NAME", help="A trusted implementation to compare with."
+        "--reference",
+        metavar="FILE::NAME",
+        shell_complete=complete_file,
+        help="A trusted implementation to compare with.",
     ),
 ]
 _METHOD_OPTIONS = [
@@ -67,7 +79,7 @@ _METHOD_OPTIONS = [
 ]
 SEARCH_OPTIONS = [
     _switch_off("--no-model", "use_model", "Run only the checks that need no model."),
-    _switch_off("--no-cache", "cache", "Ask the model afresh, ignoring stored replies."),
+    _switch_off("--no-cache", "cache", "Work afresh, ignoring stored results and replies."),
     click.option(
         "--threshold",
         type=float,
@@ -84,6 +96,12 @@ SEARCH_OPTIONS = [
         f"or {SECONDS_WITHOUT_MODEL:g} with no model]",
     ),
 ]
+PYTHON_OPTION = click.option(
+    "--python",
+    metavar="PATH",
+    shell_complete=complete_file,
+    help="The interpreter or environment that runs the code. [default: the project's]",
+)
 _STRICT = click.option(
     "--strict/--no-strict", default=None, help="Exit with 1 for `inconclusive` too."
 )
@@ -92,6 +110,7 @@ OUTPUT_OPTIONS = [
         "--log-dir",
         type=click.Path(path_type=Path, readable=False),
         metavar="FOLDER",
+        shell_complete=complete_folder,
         help=f"Where run logs go. [default: {DEFAULT_LOG_FOLDER}]",
     ),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON document."),
@@ -116,7 +135,7 @@ def model_options(command: Command) -> Command:
 def run_options(command: Command) -> Command:
     """Add every flag that shapes a validation."""
     groups = (_BRIEF_OPTIONS, [_MODEL], SERVER_OPTIONS, _METHOD_OPTIONS, SEARCH_OPTIONS)
-    return with_options(*chain(*groups), _STRICT, *OUTPUT_OPTIONS)(command)
+    return with_options(*chain(*groups), PYTHON_OPTION, _STRICT, *OUTPUT_OPTIONS)(command)
 
 
 def refuse_flags_before_command(context: click.Context) -> None:

@@ -1,6 +1,7 @@
 """The files that a command writes, other than logs. None replaces a file of the user's."""
 
 import os
+import re
 import shlex
 import sys
 from collections import defaultdict
@@ -17,6 +18,10 @@ from adversarial_validator.source.targets import Target
 from adversarial_validator.storage import make_ignored_folder, write_atomically
 
 PASTE_FOLDER = Path("advval_output")
+_REPORT_OPENINGS = {
+    "--junit": re.compile(rb"\s*(<\?xml[^>]*>)?\s*<testsuite"),
+    "--sarif": re.compile(rb'\s*\{.{0,200}?("\$schema": ?"[^"]*sarif|"runs")', re.DOTALL),
+}
 
 
 def plan_test_files(destination: Path, targets: Sequence[Target]) -> dict[str, Path]:
@@ -56,6 +61,28 @@ def check_patch_destination(path: Path) -> None:
             f"{path} exists, and is not a patch of advval's, so it is left alone. "
             "Give --patch-out another name."
         )
+
+
+def check_report_destination(path: Path, flag: str) -> None:
+    content = _present_content(path, flag)
+    is_report = _REPORT_OPENINGS[flag].match(content) or not content.strip()
+    if path.suffix in (".py", ".pyi") or not is_report:
+        raise InputError(
+            f"{path} is no place for a report, so it is left alone. Give {flag} another name."
+        )
+
+
+def write_report(session: Session, path: Path, flag: str, *, strict: bool) -> None:
+    from adversarial_validator.reports.junit import junit_document
+    from adversarial_validator.reports.sarif import sarif_document
+
+    results = session.results
+    document = (
+        junit_document(results, strict=strict) if flag == "--junit" else sarif_document(results)
+    )
+    check_report_destination(path, flag)
+    _write(path, document)
+    session.mention(flag.removeprefix("--"), str(path))
 
 
 def _present_content(path: Path, flag: str) -> bytes:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 
 from adversarial_validator.cli.dialog import ask, say
 from adversarial_validator.errors import InputError
@@ -18,13 +18,20 @@ _LONGEST_VALUE = 200
 class Questioner:
     """Returns the answer as an example, or None to leave the question open."""
 
-    def __init__(self, name: str, pause: Callable[[], AbstractContextManager[None]]) -> None:
+    def __init__(
+        self,
+        name: str,
+        pause: Callable[[], AbstractContextManager[None]] = nullcontext,
+        waive: Callable[[Finding], None] | None = None,
+    ) -> None:
+        """With `waive`, the user may also leave a question open for good."""
+        self._waive = waive
         self._name = name
         self._pause = pause
-        self._input_ended = False
+        self.input_ended = False
 
     def __call__(self, finding: Finding) -> str | None:
-        if self._input_ended:
+        if self.input_ended:
             return None
         with self._pause():
             example = self._ask(finding)
@@ -42,11 +49,16 @@ class Questioner:
             elif words is finding.actual:
                 say(f"  Now: {shortened(words, _LONGEST_VALUE)}")
         say(f"Type {'a letter, ' if choices else ''}the right value or `raises SomeError`.")
+        if self._waive:
+            say("Type `never` to leave it open for good.")
         while answer := ask("Your answer (Enter to leave it open):"):
+            if self._waive and answer.lower() == "never":
+                self._waive(finding)
+                return None
             if example := choices.get(answer.lower()) or self._as_example(finding.call, answer):
                 return example
             say("Write the value as in Python, such as 4, 'text', [1, 2] or None.")
-        self._input_ended = answer is None
+        self.input_ended = answer is None
         return None
 
     def _as_example(self, call: str, outcome: str) -> str | None:

@@ -3,7 +3,7 @@
 Everything from code or a model passes through `_text`, so it is never markup or an escape.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Console, RenderableType
@@ -11,7 +11,15 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from adversarial_validator.records import Finding, Grade, RepairMethod, Result, StopReason, Verdict
+from adversarial_validator.records import (
+    Fault,
+    Finding,
+    Grade,
+    RepairMethod,
+    Result,
+    StopReason,
+    Verdict,
+)
 from adversarial_validator.reports.text import (
     counted,
     percent,
@@ -23,8 +31,12 @@ from adversarial_validator.reports.text import (
 _LONGEST_VALUE = 300
 _LONGEST_SENTENCE = 1000
 _MOST_FINDINGS = 3
+_MOST_LINES = 20
+_MOST_NAMES = 3
 _MOST_SOURCE_LINES = 60
 _WIDTH_WHEN_PIPED = 100_000
+
+_REUSED = "Reused from an earlier run, as nothing has changed. --no-cache checks it afresh."
 
 _VERDICT_COLOURS = {
     Verdict.PASSED: "green",
@@ -67,21 +79,50 @@ class TerminalReport:
         label = f" {label} " if self._console.color_system else label
         self._print([Text(), Text.assemble((label, badge), " ", _text(result.target, "bold"))])
         self._print([_text(result.reason)])
+        if result.reused:
+            self._print([Text(_REUSED, "dim")])
         sections = [*_findings(result), _notes(result), _repair(result)]
         if (in_full or result.has_bug) and result.verdict is not Verdict.SKIPPED:
             sections += [self._listing(result), _figures(result)]
         for section in filter(None, map(list, sections)):
             self._print([Text(), *section])
 
-    def totals(self, results: Sequence[Result]) -> None:
+    def overview(self, results: Sequence[Result], *, strict: bool = False) -> None:
+        """The results with no bug: a line for each, or where there are many, for each reason."""
+        rest = [result for result in results if not result.has_bug]
+        questions = [(r, f) for r in rest for f in r.findings[:1]]
+        lines = [_question_line(*question) for question in questions]
+        self._section(lines, "questions")
+        for verdict in (Verdict.SKIPPED, Verdict.INCONCLUSIVE, Verdict.PASSED):
+            own = [result for result in rest if result.verdict is verdict]
+            if strict and verdict is Verdict.INCONCLUSIVE:  # Each of these fails the run.
+                self._section([_verdict_line([result]) for result in own], "", len(own))
+            elif len(rest) <= _MOST_LINES:
+                self._section([_verdict_line([result]) for result in own], "")
+            elif verdict is not Verdict.PASSED:
+                self._section(list(map(_verdict_line, _by_reason(own))), "reasons")
+
+    def repair(self, result: Result) -> None:
+        self._print([Text(), _text(result.target, "bold"), *_repair(result)])
+
+    def _section(self, lines: list[Text], noun: str, most: int = _MOST_LINES) -> None:
+        if len(lines) > most:
+            lines[most:] = [Text(f"{len(lines) - most:,} more {noun}; see --verbose.", "dim")]
+        for line in [Text(), *lines] if lines else ():
+            self._console.print(line, soft_wrap=True)
+
+    def totals(self, results: Sequence[Result], seconds: float | None = None) -> None:
         counts = Counter(result.verdict for result in results)
         parts = [
             Text(f"{counts[verdict]} {verdict}", f"bold {colour}")
             for verdict, colour in _VERDICT_COLOURS.items()
             if counts[verdict]
         ]
-        seconds = sum(result.seconds for result in results)
-        self._print([Text(), Text.assemble(Text(", ").join(parts), f" in {seconds:.1f} s")])
+        if seconds is None:
+            seconds = sum(result.seconds for result in results)
+        reused = sum(result.reused for result in results)
+        ending = f" in {seconds:.1f} s" + (f" ({reused} reused)" if reused else "")
+        self._print([Text(), Text.assemble(Text(", ").join(parts), ending)])
 
     def facts(self, title: str, rows: Sequence[tuple[str, str]]) -> None:
         """Labelled lines, such as where files were saved. Never wrapped, so they can be copied."""
@@ -168,10 +209,41 @@ def _findings(result: Result) -> Iterator[Iterable[RenderableType]]:
             yield [Text(f"{counted(len(rest), 'more ' + noun)} in the log.", "dim")]
 
 
-def _finding(result: Result, finding: Finding) -> Iterator[RenderableType]:
+def _place(result: Result, line: int | None = None) -> Text:
     file = result.target.rpartition("::")[0] or result.target
-    place = _text(f"{file}:{finding.line or result.first_line or 1}: ", "bold")
-    yield Text.assemble(place, _GRADE_TITLES[finding.grade])
+    return _line(f"{file}:{line or result.first_line or 1}: ", "bold")
+
+
+def _line(text: str, style: str = "") -> Text:
+    return Text(printable(shortened(text, _LONGEST_SENTENCE)), style)
+
+
+def _question_line(result: Result, finding: Finding) -> Text:
+    call, actual = (shortened(text, _LONGEST_VALUE // 3) for text in (finding.call, finding.actual))
+    verb = "gives " if finding.fault is Fault.WRONG_VALUE and actual[:7] != "raises " else ""
+    words = _line(f": {call} {verb}{actual}")
+    return Text.assemble(_place(result, finding.line), _GRADE_TITLES[finding.grade], words)
+
+
+def _verdict_line(alike: Sequence[Result]) -> Text:
+    first = alike[0]
+    verdict = Text(first.verdict, _VERDICT_COLOURS[first.verdict])
+    names = ", ".join(result.target for result in alike[:_MOST_NAMES])
+    more = f" and {len(alike) - _MOST_NAMES:,} more" if len(alike) > _MOST_NAMES else ""
+    reason = first.reason.removeprefix("No bug was found. ")
+    why = "" if first.verdict is Verdict.PASSED else f": {reason}"
+    return Text.assemble(verdict, " ", _line(names + more, "bold"), _line(why))
+
+
+def _by_reason(results: Sequence[Result]) -> list[list[Result]]:
+    groups = defaultdict(list)
+    for result in results:
+        groups[result.reason].append(result)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def _finding(result: Result, finding: Finding) -> Iterator[RenderableType]:
+    yield Text.assemble(_place(result, finding.line), _GRADE_TITLES[finding.grade])
     table = _grid()
     expected_label = "expected" if finding.is_bug else "perhaps"
     expected_style, actual_style = ("green", "red") if finding.is_bug else ("", "")

@@ -3,6 +3,7 @@
 import ast
 import io
 import re
+import stat
 import tokenize
 import warnings
 from dataclasses import dataclass
@@ -28,18 +29,25 @@ class SourceFile:
 
 def read_source(path: Path) -> SourceFile:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):  # Reading a pipe could wait for ever.
+            raise InputError(f"{path} is not a plain file. To check piped code, give - instead.")
+        if status.st_size > MAX_FILE_BYTES:
             raise InputError(
                 f"{path} is over {MAX_FILE_BYTES:,} bytes. Move the function to a smaller file."
             )
-        content = path.read_bytes()
-        encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0].removesuffix("-sig")
-        return SourceFile(content.decode(encoding), encoding)
+        return decode_source(path.read_bytes(), str(path))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    except (SyntaxError, UnicodeError) as error:
+
+
+def decode_source(content: bytes, label: str) -> SourceFile:
+    try:
+        encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0].removesuffix("-sig")
+        return SourceFile(content.decode(encoding), encoding)
+    except (SyntaxError, UnicodeError, LookupError) as error:
         raise InputError(
-            f"Python cannot decode {path}. Save it as UTF-8, or add a `# coding:` line."
+            f"Python cannot decode {label}. Save it as UTF-8, or add a `# coding:` line."
         ) from error
 
 

@@ -5,16 +5,18 @@ import keyword
 import os
 import re
 import sys
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.files import SourceFile, parse_module, read_source
-from adversarial_validator.source.outline import Function, functions_in, names_used
+from adversarial_validator.source.outline import functions_in, names_used
 from adversarial_validator.source.paste import clean_paste
 
 MAX_PASTE_BYTES = 200_000
-_NOT_SOURCE_FOLDERS = {"__pycache__", "build", "dist", "node_modules", "site-packages", "tests"}
+_OUTPUT_FOLDERS = {"__pycache__", "build", "dist", "node_modules", "site-packages"}
+_TEST_FILE = re.compile(r"(test_.*|.*_test|conftest)\.py")
 
 
 @dataclass(frozen=True)
@@ -71,46 +73,69 @@ def pasted_targets(text: str, name: str = "") -> list[Target]:
 
 def source_files(folder: Path) -> list[Path]:
     """The Python files below `folder`, less tests, environments and build output."""
+    return python_files(folder, is_test)
+
+
+def python_files(
+    folder: Path,
+    leaves_out: Callable[[Path, bool], bool],
+    on_error: Callable[[OSError], None] | None = None,
+) -> list[Path]:
+    """`leaves_out` is given each path, and whether it is a folder."""
     files = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [
-            name
-            for name in folders
-            if not name.startswith(".")
-            and name not in _NOT_SOURCE_FOLDERS
-            and not Path(parent, name, "pyvenv.cfg").exists()
-        ]
-        files += [
-            Path(parent, name)
-            for name in names
-            if name.endswith(".py") and not re.fullmatch(r"(test_.*|.*_test|conftest)\.py", name)
-        ]
+    for parent, folders, names in os.walk(folder, onerror=on_error):
+        below = (Path(parent, name) for name in folders)
+        folders[:] = [p.name for p in below if not holds_no_source(p) and not leaves_out(p, True)]
+        here = (Path(parent, name) for name in names if name.endswith(".py"))
+        files += [path for path in here if not leaves_out(path, False)]
     return sorted(files)
 
 
-def _targets_in_file(path: Path, name: str) -> list[Target]:
-    file = read_source(path)
-    functions = functions_in(parse_module(file.text, str(path)))
-    absolute = path.resolve()
-    root = absolute.parent
+def holds_no_source(folder: Path) -> bool:
+    """Hidden folders, environments and build output."""
+    if folder.name in _OUTPUT_FOLDERS:
+        return not os.path.lexists(folder / "__init__.py")
+    return folder.name.startswith(".") or os.path.lexists(folder / "pyvenv.cfg")
+
+
+def is_test(path: Path, is_folder: bool) -> bool:
+    return path.name == "tests" if is_folder else bool(_TEST_FILE.fullmatch(path.name))
+
+
+def module_location(path: Path) -> tuple[Path, str]:
+    """The folder from which the file at this absolute `path` is imported, and its dotted name."""
+    root = path.parent
     while (root / "__init__.py").exists() and root != root.parent:
         root = root.parent
-    module = ".".join(absolute.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
-    label = absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else path
+    return root, ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+
+
+def label_of(path: Path) -> str:
+    absolute, here = Path(os.path.realpath(path)), Path.cwd()
+    return (absolute.relative_to(here) if absolute.is_relative_to(here) else path).as_posix()
+
+
+def targets_in(path: Path, file: SourceFile, functions: Collection[str], name: str) -> list[Target]:
+    """The one called `name`, or else all, for a file that has been read."""
+    absolute, label = path.resolve(), label_of(path)
+    root, module = module_location(absolute)
     return [
-        Target(file, chosen, label.as_posix(), module, absolute, root)
+        Target(file, chosen, label, module, absolute, root)
         for chosen in _select(functions, name, str(path))
     ]
 
 
-def _select(functions: dict[str, Function], name: str, place: str) -> list[str]:
+def _targets_in_file(path: Path, name: str) -> list[Target]:
+    file = read_source(path)
+    return targets_in(path, file, functions_in(parse_module(file.text, str(path))), name)
+
+
+def _select(functions: Collection[str], name: str, place: str) -> list[str]:
     if not name:
-        return [own for own, node in functions.items() if not node.name.endswith("__")] or list(
-            functions
-        )
+        return [own for own in functions if not own.endswith("__")] or list(functions)
     if name in functions:
         return [name]
-    near = [own for own, node in functions.items() if name in (node.name, own.partition(".")[0])]
+    near = [own for own in functions if name in own.split(".")]
     near = near or difflib.get_close_matches(name, functions)
     if near:
         remedy = f"Did you mean {' or '.join(near[:5])}?"

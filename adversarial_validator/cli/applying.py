@@ -1,0 +1,79 @@
+"""`advval check --write`: choosing the repairs that go into the user's files."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from adversarial_validator.checking.library import Library
+from adversarial_validator.checking.rewriting import is_confirmed, leans_on, rewrite
+from adversarial_validator.cli.dialog import ask_yes_or_no, is_interactive
+from adversarial_validator.cli.merging import merge_repairs
+from adversarial_validator.cli.session import Session
+from adversarial_validator.errors import AdvvalError
+from adversarial_validator.records import Result
+from adversarial_validator.reports.text import counted
+from adversarial_validator.source.targets import Target
+
+Repaired = tuple[Target, Result]
+
+
+def apply_repairs(
+    session: Session, targets: Sequence[Target], library: Library, *, also_likely: bool
+) -> None:
+    """A repair that is not written is a warning: the run has found its bug either way."""
+    results = ((target, session.result_of(target.label)) for target in targets)
+    repaired = [(target, result) for target, result in results if result and result.fixed_source]
+    by_file: dict[Path | None, list[Repaired]] = defaultdict(list)
+    for target, result in _independent(session, repaired, library):
+        if _is_wanted(session, result, also_likely):
+            by_file[target.path].append((target, result))
+    for chosen in by_file.values():
+        target = chosen[0][0]
+        repair = merge_repairs([result for _, result in chosen])
+        if not repair:
+            continue
+        try:
+            rewrite(target, repair.source)
+        except AdvvalError as error:
+            session.warn(str(error))
+            continue
+        for label in repair.left_out:
+            _pass_over(session, label, "another changes the same lines. Check again")
+        written = counted(len(chosen) - len(repair.left_out), "repair")
+        session.mention("repaired", f"{target.file_label} ({written})")
+
+
+def _independent(
+    session: Session, repaired: Sequence[Repaired], library: Library
+) -> Iterator[Repaired]:
+    """Of functions that use each other, the first is repaired first."""
+    targets = [target for target, _ in repaired]
+    for place, (target, result) in enumerate(repaired):
+        for other_place, other in enumerate(targets):
+            if other is target or not leans_on(target, other, library):
+                continue
+            if other_place < place or not leans_on(other, target, library):
+                why = f"it uses {other.label}, which has a bug too. Repair that, then check again"
+                _pass_over(session, target.label, why)
+                break
+        else:
+            yield target, result
+
+
+def _is_wanted(session: Session, result: Result, also_likely: bool) -> bool:
+    grade = "confirmed" if is_confirmed(result) else "likely"
+    if is_interactive():
+        from rich.console import Console
+
+        from adversarial_validator.reports.terminal import TerminalReport
+
+        TerminalReport(Console(stderr=True)).repair(result)
+        return ask_yes_or_no(f"Write this repair of a {grade} bug?", default=False)
+    if grade == "likely" and not also_likely:
+        _pass_over(session, result.target, "its bug is only likely. Add --write-likely")
+        return False
+    return True
+
+
+def _pass_over(session: Session, label: str, why: str) -> None:
+    session.warn(f"The repair of {label} was not written, as {why}.")
