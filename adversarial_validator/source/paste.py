@@ -1,17 +1,33 @@
 """Turning what people paste into Python: fences, prompts, indentation and odd spaces."""
 
-import doctest
+import ast
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.files import SourceFile, parse_module
 
-_FENCED = re.compile(r"^[ \t]*(```|~~~)[\w+ ]*\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.M | re.S)
-_DEFINITION = ("def ", "async def ", "class ", "@", "import ", "from ")
-_TYPOGRAPHY = str.maketrans("\u00a0\u201c\u201d\u2018\u2019", " \"\"''", "\u200b")
+# As in Markdown, a block ends at a fence that is as long as its first, and hardly further right.
+_FENCED = re.compile(
+    r"^(?P<margin>[ \t]*+)(?P<fence>(?P<mark>[`~])(?P=mark){2,}+)"
+    r"[ \t]*+(?P<language>\w*+)[^`\n]*+\n"
+    r"(?P<code>.*?)(?:^(?P=margin)? {0,3}(?P=fence)(?P=mark)*+[ \t]*+$|\Z)",
+    re.M | re.S,
+)
+_OTHER_LANGUAGES = {"bash", "console", "diff", "ini", "json", "sh", "shell", "toml", "yaml"}
+_PROMPTS = r"(?:(?P<first>>>>|In\s\[\d+\]:)|\.\.\.:?)"
+_PROMPTED = re.compile(rf"\s*+{_PROMPTS}(?:\s|$)(?P<code>.*)")
+_DEFINES = re.compile(rf"^[^\S\n]*+(?:{_PROMPTS}[^\S\n]++)?(?:async\s++)?def\s", re.M)
+_FAILURE = re.compile(r"Traceback \(|^\s*+\w*Error\b")
+_BINDINGS = (
+    *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom),
+    *(ast.Assign, ast.AnnAssign, ast.AugAssign),
+)
+_TRIPLE_QUOTES = ('"""', "'''")
+_ODD_SPACES = str.maketrans("\u00a0\u2002\u2003\u2009\u202f", " " * 5, "\u200b\ufeff")
+_CURLY_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
 
 
 @dataclass(frozen=True)
@@ -25,57 +41,94 @@ def clean_paste(text: str) -> Paste:
     code = SourceFile(text).text
     notes = []
     for clean, note in _CLEANERS:
-        if _parses(code):
-            break
         cleaned = clean(code)
-        if cleaned != code:
-            code = cleaned
-            notes.append(note)
-    return Paste(code if code.endswith("\n") else code + "\n", tuple(notes))
+        if cleaned == code:
+            continue
+        if _tree(code) and not _FENCED.match(code):  # Python reads ~~~python as arithmetic.
+            break
+        code = cleaned
+        notes.append(note)
+    return Paste(code if code.endswith("\n") else code + "\n", tuple(dict.fromkeys(notes)))
 
 
-def _parses(code: str) -> bool:
+def _tree(code: str) -> ast.Module | None:
     try:
-        parse_module(code)
+        return parse_module(code)
     except InputError:
-        return False
-    return True
+        return None
+
+
+def _binds_a_name(code: str) -> bool:
+    """False for a call or its output. A broken `def` counts, so that its error is reported."""
+    if _DEFINES.search(code):
+        return True
+    tree = _tree(code)
+    return tree is not None and any(isinstance(node, _BINDINGS) for node in ast.walk(tree))
 
 
 def _inside_fences(text: str) -> str:
-    return "\n".join(match[2] for match in _FENCED.finditer(text)) or text
+    first = _FENCED.search(text)
+    if not first or any(text.count(quotes, 0, first.start()) % 2 for quotes in _TRIPLE_QUOTES):
+        return text  # Any fences are in a docstring.
+    blocks = [
+        block["code"]
+        for block in _FENCED.finditer(text)
+        if _DEFINES.search(block["code"]) or block["language"].lower() not in _OTHER_LANGUAGES
+    ]
+    if not any(map(_DEFINES.search, blocks)):
+        return text
+    if len(blocks) == 1:
+        return blocks[0]
+    blocks = [_without_margin(_without_prompts(block)) for block in blocks]
+    return "\n".join(filter(_binds_a_name, blocks))
 
 
 def _without_prompts(text: str) -> str:
-    if not text.lstrip().startswith(">>>"):
-        return text
-    try:
-        entries = doctest.DocTestParser().get_examples(text)
-    except ValueError:
-        return text
-    return "\n".join(
-        entry.source
-        for entry in entries
-        if entry.source.startswith(_DEFINITION) or re.match(r"\w+\s*(:.*)?=[^=]", entry.source)
-    )
+    definition = _DEFINES.search(text)
+    if definition and not _PROMPTED.match(definition[0]):
+        return text  # Any prompts are in a docstring.
+    entries = list(_session_entries(text))
+    kept = [
+        code
+        for code, output in entries
+        if not any(map(_FAILURE.search, output))
+        and (_binds_a_name(code) or (not output and re.match(r"\w+\.\w+\(", code)))
+    ]
+    return "\n".join(kept) if entries else text
+
+
+def _session_entries(text: str) -> Iterator[tuple[str, list[str]]]:
+    """What was typed at each prompt, and the lines of output that followed."""
+    typed: list[str] = []
+    output: list[str] = []
+    for line in [*text.split("\n"), ">>>"]:
+        prompted = _PROMPTED.match(line)
+        if prompted and prompted["first"]:
+            if typed:
+                yield "\n".join(typed).rstrip() + "\n", output
+            typed, output = [prompted["code"]], []
+        elif prompted and typed and not output:
+            typed.append(prompted["code"])
+        elif line.strip():
+            output.append(line)
 
 
 def _without_margin(text: str) -> str:
-    # The first line sets the margin: lines inside a string may lie further left.
-    first = next((line for line in text.split("\n") if line.strip()), "")
-    margin = first[: len(first) - len(first.lstrip(" \t"))]
-    trimmed = "\n".join(line.removeprefix(margin) for line in text.split("\n"))
-    return trimmed if _parses(trimmed) or not margin else textwrap.dedent(text)
+    # The first line of code sets the margin: comments and strings may lie further left.
+    first = re.search(r"^([ \t]*+)[^\s#]", text, re.M)
+    if not first or not first[1]:
+        return text
+    trimmed = "\n".join(line.removeprefix(first[1]) for line in text.split("\n"))
+    return trimmed if _tree(trimmed) else textwrap.dedent(text)
 
 
-def _with_plain_typography(text: str) -> str:
-    plain = text.translate(_TYPOGRAPHY)
-    return text if plain == text else _without_margin(plain)
-
-
+_MARGIN_NOTE = "Removed the paste's indentation."
+# The gentlest come first, as each may also change what is inside a string.
 _CLEANERS: tuple[tuple[Callable[[str], str], str], ...] = (
     (_inside_fences, "Took the code from inside the Markdown fences."),
-    (_without_prompts, "Removed the >>> prompts, and the calls and output between them."),
-    (_without_margin, "Removed the paste's indentation."),
-    (_with_plain_typography, "Replaced curly quotes and non-breaking spaces."),
+    (_without_prompts, "Removed the prompts, and the calls and output between them."),
+    (_without_margin, _MARGIN_NOTE),
+    (lambda text: text.translate(_ODD_SPACES), "Replaced non-breaking and invisible spaces."),
+    (_without_margin, _MARGIN_NOTE),
+    (lambda text: text.translate(_CURLY_QUOTES), "Replaced curly quotes."),
 )
