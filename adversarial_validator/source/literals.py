@@ -17,8 +17,8 @@ _START = re.compile(
     r"|[A-Z]\w*\.[A-Z_][A-Z_\d]*\b"
 )
 _CLEAN_END = re.compile(
-    r"[`*]*(?:[ \t]*(?:\n|$|#|;|\)|\([A-Za-z])|[.,](?:\s|$)"
-    r"|\s+(?:because|since|as|and|while|but)\b)"
+    r"[`*]*+(?:[ \t]*+(?:\n|$|#|;|\)|\([A-Za-z])|[.,](?:\s|$)"
+    r"|\s++(?:because|since|as|and|while|but)\b)"
 )
 
 
@@ -56,8 +56,11 @@ def stated_value(text: str) -> str | None:
 
 def as_value(node: ast.expr) -> str | None:
     """The source of `node` if it has no free variable, with `true` and `null` read as Python."""
-    node = _PythonWords().visit(node)
-    return None if any(free_names(node)) else ast.unparse(node)
+    try:
+        node = _PythonWords().visit(node)
+        return None if any(free_names(node)) else ast.unparse(node)
+    except (RecursionError, ValueError):  # Nested too deeply, or an integer too long to print.
+        return None
 
 
 def free_names(node: ast.AST) -> Iterator[str]:

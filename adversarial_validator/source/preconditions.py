@@ -1,8 +1,10 @@
 """Reading the limits that a docstring puts on arguments."""
 
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import pairwise
 
 
@@ -29,9 +31,21 @@ class Bound:
         return f"{self.low} {'<' if self.strict else '<='} {self.high}"
 
 
-_NUMBER = r"-?\d+(?:\.\d+)?(?:(?:\^|\*\*)\d{1,2})?"
+MAX_CLAUSE_CHARS = 1_000
+_DIGITS = (
+    r"-?(?:\d{1,3}(?:[,_]\d{3}){1,9}|\d{1,30})(?:\.\d{1,30})?"
+    r"(?:(?:[eE]\+?|\^|\*\*)-?\d{1,2})?"
+)
+# The start of a number is another number, so one that goes on in any way is not read at all.
+_NUMBER = (
+    rf"{_DIGITS}(?![\w^]|\.\d|,\d{{3}}| ?\*\*| ?[-+*/\u00d7] ?\d| ?[+*/] ?\w"
+    r"| (?:hundred|thousand|million|billion))"
+)
 _TERM = rf"(?:len\(\w+\)|[A-Za-z_]\w*(?:\.length)?|{_NUMBER})"
-_CHAIN = re.compile(rf"(?<![\w.)\]]){_TERM}(?:\s*[<>]=?\s*{_TERM})+(?![\w(\[]|\s*[-+*/%]\s*\w)")
+_CHAIN = re.compile(
+    rf"(?<![\w.)\]^])(?!(?<=\d,)\d{{3}}){_TERM}(?:\s*[<>]=?\s*{_TERM})+"
+    r"(?![\w(\[]|\s*[-+*/%]\s*\w)"
+)
 # A comparison in such a clause describes what the function does, not what it may be given.
 _BEHAVIOUR = re.compile(
     r"\b(?:if|when|whether|unless|while|until|otherwise|else|raises?|true|false|which|that)\b", re.I
@@ -42,7 +56,7 @@ _KIND = r"(?:(?:whole|real|floating point) )?(?:integer|int|number|float|list|ar
 
 
 def read_bounds(text: str, parameters: list[str]) -> list[Bound]:
-    text = text.replace("≤", "<=").replace("≥", ">=").replace("`", "")
+    text = text.replace("≤", "<=").replace("≥", ">=").replace("\u2212", "-").replace("`", "")
     bounds: list[Bound] = []
     for clause in clauses(text):
         bounds += _comparisons(clause, parameters)
@@ -53,10 +67,11 @@ def read_bounds(text: str, parameters: list[str]) -> list[Bound]:
 
 
 def clauses(text: str) -> list[str]:
-    """Sentences and list items, without doctests."""
+    """Sentences and list items, without doctests. What is longer than any sentence is data."""
     text = re.sub(r"(?m)^[ \t]*>>>.*(?:\n[ \t]*\S.*)*", "", text)
     parts = re.split(r"[.;](?:\s+|$)|\n\s*\n|\n(?=\s*(?:[-*@:]|\d|[A-Z]|\w+(?: \(.*\))?:))", text)
-    return [" ".join(part.split()) for part in parts if part.strip()]
+    tidied = (" ".join(part.split()) for part in parts)
+    return [clause for clause in tidied if 0 < len(clause) <= MAX_CLAUSE_CHARS]
 
 
 def _describes_behaviour(clause: str, match: re.Match[str]) -> bool:
@@ -65,9 +80,14 @@ def _describes_behaviour(clause: str, match: re.Match[str]) -> bool:
 
 
 def _number(text: str) -> float:
-    base, _, exponent = text.replace("**", "^").partition("^")
-    number = float(base) if "." in base else int(base[:30])
-    return number ** int(exponent) if exponent and "." not in base else number
+    base, _, power = text.replace(",", "").replace("**", "^").partition("^")
+    number = Fraction(base)
+    if power and number:
+        # As in mathematics, -10^4 is negative.
+        number = abs(number) ** int(power) * (1 if number > 0 else -1)
+    if number.denominator == 1 and ("." not in base or power):
+        return int(number)
+    return float(number) if abs(number) < sys.float_info.max else round(number)
 
 
 def _term(text: str, parameters: list[str]) -> Quantity | float | None:
@@ -82,7 +102,7 @@ def _comparisons(clause: str, parameters: list[str]) -> Iterator[Bound]:
     def spell_out(match: re.Match[str]) -> str:
         return f"({parameters[0] if len(parameters) == 1 else match[1]} {match[2]})"
 
-    clause = re.sub(rf"(\w+) \(([<>]=? ?{_NUMBER})\)", spell_out, clause)
+    clause = re.sub(rf"\b(\w+) \(([<>]=? ?{_NUMBER})\)", spell_out, clause)
     for match in _CHAIN.finditer(clause):
         if _describes_behaviour(clause, match) or re.search(
             r"[-+*/%] ?$", clause[2 : match.start()]
@@ -104,8 +124,8 @@ def _ranges(clause: str, parameter: str, *, is_only: bool) -> Iterator[Bound]:
     name = rf"\b{re.escape(parameter)}\b(?: \(\w+\))?:?"
     lead = rf"{name}(?:,| is| must be| should be)?(?: an? {_KIND})?,? "
     span = (
-        rf"(?:\(?from ({_NUMBER}) to|\(?between ({_NUMBER}) and|in (?:the )?range (?:of )?"
-        rf"\[({_NUMBER}),|\(({_NUMBER}) ?(?:-|to|\.\.)) ?({_NUMBER})"
+        rf"(?:\(?from ({_DIGITS}) to|\(?between ({_DIGITS}) and|in (?:the )?range (?:of )?"
+        rf"\[({_DIGITS}),|\(({_DIGITS}) ?(?:-|to|\.\.)) ?({_NUMBER})"
     )
     if is_only:
         lead = rf"(?:{lead}|\b(?:given|takes) an? {_KIND} )"
@@ -123,7 +143,7 @@ def _ranges(clause: str, parameter: str, *, is_only: bool) -> Iterator[Bound]:
 
 def _signs(clause: str, parameter: str, parameters: list[str], text: str) -> Iterator[Bound]:
     any_name = "|".join(map(re.escape, parameters))
-    names = rf"(?P<names>\b(?:{any_name})\b(?:(?:,| and|, and) (?:{any_name})\b)*)"
+    names = rf"(?P<names>\b(?:{any_name})\b(?:(?:,| and|, and) (?:{any_name})\b){{0,20}})"
     patterns = [
         rf"{_SIGNS} (?:{_KIND} (?:of {_KIND} )?)?{names}",
         rf"{names}(?: \(\w+\))?(?::| is| are| must be| should be)(?: an?| both)? {_SIGNS}",

@@ -3,29 +3,34 @@
 import ast
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from adversarial_validator.records import Expectation
 from adversarial_validator.source.examples import Example
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.literals import (
+    MAX_VALUE_CHARS,
     as_value,
     closing_bracket,
     leading_value,
     stated_value,
 )
 
+MAX_PLACES = 500
+"""How many calls, and how many lines, are tried as the start of an example."""
+_LOOK_BACK_CHARS = 300
 _ARROW = r"(?:={1,2}>|-{1,2}>|[➞→⇒⟶])"
 _VERB = (
     r"(?:(?:should|must|will|would) )?"
     r"(?:returns?|gives?|yields?|equals?|evaluates to|results in|becomes?|is|be)\b:?"
 )
 _LINK = re.compile(
-    rf"`*\s*(?:#\s*(?:{_ARROW}|==?|{_VERB}|(?:output|result|expected):)?|{_ARROW}|==?|{_VERB})"
+    rf"`*+\s*+(?:#\s*+(?:{_ARROW}|==?|{_VERB}|(?:output|result|expected):)?|{_ARROW}|==?|{_VERB})"
     rf"[ \t]*(?:{_ARROW}|\n)?",
     re.I,
 )
 _RAISES = re.compile(
-    rf"`*[ \t]*(?:#|{_ARROW})?[ \t]*(?:should |must |will )?raises?:? (?:an? )?`*([A-Z]\w+)"
+    rf"`*+[ \t]*+(?:#|{_ARROW})?[ \t]*+(?:should |must |will )?raises?:? (?:an? )?`*([A-Z]\w+)"
 )
 _DOUBT = re.compile(
     r"\b(?:not|never|currently|wrong(?:ly)?|incorrect(?:ly)?|bug(?:gy)?|used to|if|unless|when)\b"
@@ -33,7 +38,10 @@ _DOUBT = re.compile(
     re.I,
 )
 _OPERAND_BEFORE = re.compile(r"[\w)\]]\s*(?:[-+*/%<>]|[<>!]=)\s*$|(?<![\w*])-$")
-_INPUT_OUTPUT = re.compile(r"\bInputs?\s*:\s*(.+?)[\s,;]*\b(?:Output|Result)s?\s*:\s*", re.I)
+_INPUT_OUTPUT = re.compile(
+    rf"\bInputs?\s*+:\s*+(.{{1,{MAX_VALUE_CHARS}}}?)(?<![\s,;])[\s,;]*+\b(?:Output|Result)s?\s*:\s*",
+    re.I,
+)
 _FOR_ARGUMENTS = re.compile(r"\b(?:for|given|with)\s+(?=`?\w+`?\s*=[^=])", re.I)
 _RESULT_IS = re.compile(
     r"[^\n]{0,60}?\b(?:(?:output|result|answer|return value) (?:should be|will be|must be|is)"
@@ -55,10 +63,10 @@ def read_prose_examples(text: str, name: str, parameters: list[str]) -> Iterator
 
 def _calls_with_results(text: str, name: str, parameters: list[str]) -> Iterator[Example]:
     unquoted = []
-    for match in re.finditer(rf"(?<![\w.]){re.escape(name)} ?\(", text):
+    for match in islice(re.finditer(rf"(?<![\w.]){re.escape(name)} ?\(", text), MAX_PLACES):
         end = closing_bracket(text, match.end() - 1)
         node = expression_in(text[match.start() : end]) if end else None
-        before = text[: match.start()].rpartition("\n")[2]
+        before = text[: match.start()][-_LOOK_BACK_CHARS:].rpartition("\n")[2]
         if (
             not isinstance(node, ast.Call)
             or _DOUBT.search(before)
@@ -95,11 +103,11 @@ def _arguments_then_results(text: str, parameters: list[str]) -> Iterator[tuple[
         arguments, rest = _leading_arguments(match[1], parameters)
         if arguments and not rest.strip("` .\t"):
             yield arguments, text[match.end() :]
-    for match in _FOR_ARGUMENTS.finditer(text):
+    for match in islice(_FOR_ARGUMENTS.finditer(text), MAX_PLACES):
         arguments, rest = _leading_arguments(text[match.end() :], parameters)
         if arguments and (link := _RESULT_IS.match(rest)):
             yield arguments, rest[link.end() :]
-    for match in re.finditer(r"(?m)^[ \t]*(?:[-*] )?(?=\S)", text):
+    for match in islice(re.finditer(r"(?m)^[ \t]*+(?:[-*] )?(?=\S)", text), MAX_PLACES):
         arguments, rest = _leading_arguments(text[match.end() :], parameters)
         if arguments and (link := re.match(rf"`?[ \t]*{_ARROW}(?!.*{_ARROW})", rest)):
             yield arguments, rest[link.end() :]
