@@ -6,6 +6,9 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+# Bounds on how far a search runs on, so that a model stuck in a loop costs linear time.
+_MAX_OPEN_BRACKETS = 64
+_MAX_DECORATOR_LINES = 20
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _UNFINISHED = re.compile(r"was never closed|unterminated triple-quoted|unexpected EOF")
 _NEXT_CLAUSE = re.compile(r"\s*(elif\b|else\s*:|except\b|finally\s*:)")
@@ -17,6 +20,7 @@ _LEXEME = re.compile(
     | "(?:\\.|[^\\"\n])*" | '(?:\\.|[^\\'\n])*'
     | \#[^\n]* | \\\n
     | (?P<opener>[(\[{]) | (?P<closer>[)\]}]) | (?P<line_end>[\n`]) | (?P<open_string>["'])
+    | (?P<keyword>\bassert\b)
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -61,40 +65,61 @@ def statements_in(text: str) -> Iterator[Fragment]:
 
 def end_of_brackets(text: str, opener: int) -> int | None:
     """The position after the bracket that closes the one at `opener`."""
-    depth = 0
-    for lexeme in _LEXEME.finditer(text, opener):
-        if lexeme["open_string"]:
+    for lexeme, depth in _lexemes(text, opener):
+        if lexeme["open_string"] or depth > _MAX_OPEN_BRACKETS:
             break
-        depth += bool(lexeme["opener"]) - bool(lexeme["closer"])
         if depth == 0:
             return lexeme.end()
     return None
 
 
-def end_of_logical_line(text: str, start: int) -> int:
-    depth = 0
-    for lexeme in _LEXEME.finditer(text, start):
-        depth += bool(lexeme["opener"]) - bool(lexeme["closer"])
-        if lexeme["line_end"] and depth <= 0:
+def end_of_assertion(text: str, start: int) -> int:
+    """Where the logical line at `start` ends, or the next `assert` begins."""
+    for lexeme, depth in _lexemes(text, start):
+        if lexeme["keyword"] or (lexeme["line_end"] and depth <= 0) or depth > _MAX_OPEN_BRACKETS:
             return lexeme.start()
     return len(text)
 
 
+def _lexemes(text: str, start: int) -> Iterator[tuple[re.Match[str], int]]:
+    """Each lexeme, with the number of brackets that are open after it."""
+    depth = 0
+    for lexeme in _LEXEME.finditer(text, start):
+        depth += bool(lexeme["opener"]) - bool(lexeme["closer"])
+        yield lexeme, depth
+
+
+def _first_closed_end(lines: list[str], start: int, end: int) -> int | None:
+    """The first end after `end` at which no bracket or string since `start` is left open."""
+    text = "\n".join(lines[start:]) + "\n"
+    known_open = sum(len(line) + 1 for line in lines[start:end])
+    for lexeme, depth in _lexemes(text, 0):
+        if lexeme["open_string"] or depth > _MAX_OPEN_BRACKETS:
+            break
+        if lexeme[0] == "\n" and depth <= 0 and lexeme.start() >= known_open:
+            return start + text.count("\n", 0, lexeme.end())
+    return None
+
+
 def _statement_at(lines: list[str], start: int) -> tuple[Fragment | None, int]:
     """The statement that starts on this line, if one does, and where to look next."""
-    if not _is_code(lines[start]):
+    if not _is_code(lines[start]) or _NEXT_CLAUSE.match(lines[start]):
         return None, start + 1
     margin = _margin(lines[start])
     is_definition = _DEFINITION.match(lines[start]) is not None
     # The body of a broken definition is not code of its own. What follows prose may be.
     after_failure = next(_possible_ends(lines, start)) if is_definition else start + 1
+    earliest_end = start
     for end in _possible_ends(lines, start):
+        if end < earliest_end:
+            continue
         block = [line.removeprefix(margin) for line in lines[start:end]]
         source = "\n".join(block)
         try:
             node = _parse_quietly(source)[0]
         except (*_UNPARSABLE, IndexError) as error:
-            if _UNFINISHED.search(str(error)):
+            if _UNFINISHED.search(str(error)) and (closed := _first_closed_end(lines, start, end)):
+                earliest_end = closed
                 continue
             break
         if is_definition and end < len(lines) and _STRAY_BODY.match(lines[end]):
@@ -105,14 +130,14 @@ def _statement_at(lines: list[str], start: int) -> tuple[Fragment | None, int]:
 
 def _possible_ends(lines: list[str], start: int) -> Iterator[int]:
     depth = len(_margin(lines[start]))
-    awaits_definition = lines[start].lstrip().startswith("@")
+    lines_to_await = _MAX_DECORATOR_LINES if lines[start].lstrip().startswith("@") else 0
     for end in range(start + 1, len(lines)):
         line = lines[end]
         if line.lstrip().startswith("```"):
             yield end
         elif _is_code(line) and len(_margin(line)) <= depth and not _NEXT_CLAUSE.match(line):
-            if awaits_definition:
-                awaits_definition = not _DEFINITION.match(line)
+            if lines_to_await:
+                lines_to_await = 0 if _DEFINITION.match(line) else lines_to_await - 1
             else:
                 yield end
     yield len(lines)

@@ -56,10 +56,11 @@ def assertions_in(reply_text: str, name: str) -> list[tuple[str, str]]:
     answer = _answer_in(reply_text)
     claims: dict[tuple[str, str], None] = {}
     for keyword in re.finditer(r"\bassert\b", answer):
-        line = answer[keyword.start() : fragments.end_of_logical_line(answer, keyword.start())]
+        line = answer[keyword.start() : fragments.end_of_assertion(answer, keyword.end())]
         match fragments.parse(line):
             case [ast.Assert(test=test), *_]:
-                claims.update(dict.fromkeys(_claims_in(test, line, name)))
+                rows = line.encode().splitlines(keepends=True)
+                claims.update(dict.fromkeys(_claims_in(test, rows, name)))
     return list(claims)
 
 
@@ -111,9 +112,12 @@ def _layout_free(call: str) -> str:
         return call
 
 
-def _claims_in(test: ast.expr, line: str, name: str) -> Iterator[tuple[str, str]]:
+def _claims_in(test: ast.expr, rows: list[bytes], name: str) -> Iterator[tuple[str, str]]:
     def source(node: ast.expr) -> str:
-        text = ast.get_source_segment(line, node) or ""
+        # ast.get_source_segment would split the whole line again for each node.
+        own_rows = rows[node.lineno - 1 : node.end_lineno]
+        end = sum(map(len, own_rows[:-1])) + (node.end_col_offset or 0)
+        text = b"".join(own_rows)[node.col_offset : end].decode()
         return text if fragments.parse(text) else f"({text})"  # It may need its brackets back.
 
     def is_call(node: ast.expr) -> bool:
@@ -122,7 +126,7 @@ def _claims_in(test: ast.expr, line: str, name: str) -> Iterator[tuple[str, str]
     match test:
         case ast.BoolOp(op=ast.And(), values=parts):
             for part in parts:
-                yield from _claims_in(part, line, name)
+                yield from _claims_in(part, rows, name)
         case (
             ast.Compare(left=left, ops=[ast.Eq()], comparators=[right])
             | ast.Compare(

@@ -12,10 +12,10 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 def with_support(function: Fragment, name: str, fragments: list[Fragment]) -> list[Fragment]:
     """The function and, in the reply's order, every statement that it depends on."""
-    usable = [fragment for fragment in fragments if _could_support(fragment, name)]
+    usable = {f: _names_set(f.node) for f in fragments if _could_support(f, name)}
     chosen = {function}
     wanted = _globals_read(function) | {"*"}
-    while found := [f for f in usable if f not in chosen and _names_set(f.node) & wanted]:
+    while found := [f for f, names in usable.items() if names & wanted and f not in chosen]:
         chosen.update(found)
         wanted.update(*map(_globals_read, found))
     # Imports lead, since a reply may give them after the code.
@@ -38,18 +38,38 @@ def _names_set(statement: ast.stmt) -> set[str]:
     """The names that a statement binds or whose values it changes. A star import sets `*`."""
     if isinstance(statement, _DEFINITIONS):
         return {statement.name}
-    names = set()
+    names = _names_changed(statement)
     for node in ast.walk(statement):
         match node:
             case ast.alias(name=imported, asname=alias):
                 names.add(alias or imported.partition(".")[0])
-            case (
-                ast.Name(id=name, ctx=ast.Store())
-                | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
-                | ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name))))
-            ):
+            case ast.Name(id=name, ctx=ast.Store()):
                 names.add(name)
+            case ast.For() if _names_changed(node) & _variables_in(node.target):
+                names |= _variables_in(node.iter)  # Changing each row changes the table.
     return names
+
+
+def _names_changed(statement: ast.stmt) -> set[str]:
+    """As `table` is by `table[0].size = 1` or `table[0].append(1)`."""
+    names = set()
+    for node in ast.walk(statement):
+        match node:
+            case (
+                ast.Subscript(value=owner, ctx=ast.Store())
+                | ast.Attribute(value=owner, ctx=ast.Store())
+                | ast.Expr(value=ast.Call(func=ast.Attribute(value=owner)))
+            ):
+                while isinstance(owner, ast.Subscript | ast.Attribute):
+                    owner = owner.value
+                if isinstance(owner, ast.Name):
+                    names.add(owner.id)
+    return names
+
+
+def _variables_in(node: ast.expr) -> set[str]:
+    names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+    return names - vars(builtins).keys()
 
 
 def _globals_read(fragment: Fragment) -> set[str]:
