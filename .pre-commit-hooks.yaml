@@ -1,0 +1,23 @@
+# ADVVAL_NO_MODEL, unlike --no-model, gives way to `args: [--model, NAME]`.
+# advval runs functions in parallel itself, hence require_serial.
+- id: advval
+  name: advval
+  description: Attack the functions that this commit changes.
+  entry: env ADVVAL_NO_MODEL=1 advval check --changed=HEAD --force-exclude --allow-empty --log-dir=.advval_logs
+  language: python
+  types: [python]
+  files: \.py$
+  require_serial: true
+  stages: [pre-commit, pre-merge-commit]
+  minimum_pre_commit_version: "3.2.0"
+
+- id: advval-files
+  name: advval (whole files)
+  description: Attack every function in the files, also under --all-files and before a push.
+  entry: env ADVVAL_NO_MODEL=1 advval check --force-exclude --allow-empty --log-dir=.advval_logs
+  language: python
+  types: [python]
+  files: \.py$
+  require_serial: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"
