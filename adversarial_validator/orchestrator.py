@@ -29,11 +29,13 @@ from adversarial_validator.evidence.budget import Budget
 from adversarial_validator.evidence.casefile import Casefile
 from adversarial_validator.evidence.grading import Assessment
 from adversarial_validator.evidence.runner import Runner
+from adversarial_validator.evidence.variability import evident_variability
 from adversarial_validator.models import Model
 from adversarial_validator.records import Finding, Repair, Result, Role, StopReason
 from adversarial_validator.sandbox import Program, Sandbox
 from adversarial_validator.settings import Preset, Settings
 from adversarial_validator.source.examples import parse_given_example
+from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.patches import describe_change, make_patch
 from adversarial_validator.source.targets import Target
 
@@ -73,7 +75,7 @@ def run_validation(
     roots = [t.import_root for t in (target, brief.reference) if t and t.import_root]
     started = time.monotonic()
     budget = Budget(settings.seconds_allowed(has_model=bool(models)))
-    sandbox = Sandbox(readable=roots)
+    sandbox = Sandbox(readable=roots, python=interpreter_for(target.path, settings.python))
     reference = brief.reference
     trusted = _program(reference, called=target.name) if reference else None
     case = Casefile(Runner(sandbox, _program(target), budget), brief.spec, given, trusted)
@@ -156,6 +158,7 @@ class _Loop:
                 case.runner.load(case.trusted)
             except LoadError as error:
                 raise InputError(f"The reference does not load. {error}") from error
+        case.variability = evident_variability(case.current)
         case.weigh_examples()
         self._generator.prepare()
         calls = tuple(claim.call for claim in (*case.example_claims, *case.model_claims))

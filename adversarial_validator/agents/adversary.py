@@ -37,7 +37,7 @@ class Adversary:
         case = self._case
         if not self._asker.has_model:
             return False
-        tries = self._attack_prompts("attack", f"{case.current.name}(", round_number)
+        tries = self._attack_prompts("attack", case.domain.signature.opening, round_number)
         new = case.add(self._asker.ask(Role.ADVERSARY, tries, lambda r: inputs_from(r, case)) or [])
         self._report([candidate.call for candidate in new])
         return bool(new)

@@ -23,7 +23,10 @@ class Conversation:
     def blind_rewrite(self, temperature: float, seed: int) -> Prompt:
         """Has the model write the body without seeing it."""
         opening = FENCE + self.excerpt.head
-        return Prompt((self._task,), self._body_tokens, temperature, seed, opening, END_OF_FUNCTION)
+        stop: tuple[str, ...] = END_OF_FUNCTION
+        if indent := self.excerpt.indent:
+            stop += tuple(f"\n{indent}{start}" for start in ("def ", "async def ", "@"))
+        return Prompt((self._task,), self._body_tokens, temperature, seed, opening, stop)
 
     def lines(
         self, request: str, opening: str, count: int, temperature: float, seed: int

@@ -22,7 +22,7 @@ class Generator:
         if case.domain.unclear and asker.has_model:
             asker.announce(Role.GENERATOR, "asking what the arguments look like")
             talk = Conversation.about(case.current, case.spec)
-            request, opening = words("seeds", name=talk.name), f"{case.current.name}("
+            request, opening = words("seeds", name=talk.name), case.domain.signature.opening
             tries = (talk.lines(request, opening, 3, t, asker.seed(0)) for t in (0.2, 0.7))
             case.adopt_seeds(asker.ask(Role.GENERATOR, tries, lambda r: inputs_from(r, case)) or [])
 

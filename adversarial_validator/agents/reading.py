@@ -30,5 +30,7 @@ def assertions_from(reply: Reply, case: Casefile) -> list[tuple[Input, str]]:
 
 def inputs_from(reply: Reply, case: Casefile) -> list[Input]:
     calls = calls_in(reply.text, case.current.name)
-    found = filter(None, map(case.domain.signature.input_in, calls))
+    if "." in case.current.name:  # The instance is built on the same line.
+        calls = [line.strip().removeprefix("assert ") for line in reply.text.split("\n")]
+    found = dict.fromkeys(filter(None, map(case.domain.signature.input_in, calls)))
     return [candidate for candidate in found if case.domain.is_well_formed(candidate)]

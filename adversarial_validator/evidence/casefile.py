@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from adversarial_validator.evidence import shapes
-from adversarial_validator.evidence.claims import Claim, edge_claims, weigh_examples
+from adversarial_validator.evidence.claims import Claim, edge_claims
 from adversarial_validator.evidence.domain import Domain
-from adversarial_validator.evidence.runner import STALLS, Runner
+from adversarial_validator.evidence.examples import ExampleScale
+from adversarial_validator.evidence.runner import STALLS, Runner, lines_run
 from adversarial_validator.evidence.shrinking import shrink, size_of
 from adversarial_validator.evidence.signature import Input
 from adversarial_validator.evidence.validity import ValidityScale
@@ -15,9 +16,11 @@ from adversarial_validator.evidence.vocabulary import code_vocabulary, prose_voc
 from adversarial_validator.records import Branch, Check, Coverage, Finding, Origin
 from adversarial_validator.sandbox import Outcome, Program, Status
 from adversarial_validator.source.examples import Example
-from adversarial_validator.source.outline import Outline
+from adversarial_validator.source.namespaces import Namespace
+from adversarial_validator.source.outline import Outline, body_lines
 from adversarial_validator.source.statement import read_statement
 
+MAX_EXAMPLE_NOTES = 3
 SMALL_NUMBER = 20
 SMALL_CALL_CHARS = 80
 SLOW_SECONDS = 0.01
@@ -43,6 +46,7 @@ class Casefile:
         """The implementation that the user supplied to compare with."""
         self.original = Outline(runner.original.source, runner.original.name)
         self.current = self.original
+        self.namespace = _namespace_of(runner.original, self.original)
         self.references: list[Outline] = []
         """What the model wrote blind, less those that broke the user's examples."""
         self.references_asked = 0
@@ -62,18 +66,21 @@ class Casefile:
         self._read()
 
     def _read(self) -> None:
-        self.statement = read_statement(self.original, self.spec, self._given)
-        self.domain = Domain(self.original, self.statement, self.seeds)
+        package = self.namespace.module.partition(".")[0]
+        self.statement = read_statement(self.original, self.spec, self._given, package)
+        self.domain = Domain(self.original, self.statement, self.seeds, self.namespace)
+        self.runner.imports = tuple(self.domain.imports.values())
         self.stated_words = prose_vocabulary(self.statement.text)
         self.words = code_vocabulary(self.original) + self.stated_words
         self.validity = ValidityScale(self.domain, self.statement, self.words)
-        self.add([*self.domain.examples, *self.seeds])
+        self.add([*self.domain.examples, *self.domain.sketches, *self.seeds])
 
     def weigh_examples(self) -> None:
-        self.example_claims, notes = weigh_examples(
-            self.statement.examples, self.runner, self.runner.original, self.original
-        )
-        self.note(*notes)
+        scale = ExampleScale(self.runner, self.original)
+        self.example_claims = scale.weigh(self.statement.examples)
+        self.note(*scale.notes[:MAX_EXAMPLE_NOTES])
+        if rest := scale.notes[MAX_EXAMPLE_NOTES:]:
+            self.note(f"Left out {len(rest)} more of the examples.")
 
     def adopt_example(self, example: Example) -> None:
         self._given.append(example)
@@ -186,12 +193,13 @@ class Casefile:
             self._branches[self.program] = self.runner.branches(self.program)
         return self._branches[self.program]
 
-    def coverage(self, outcomes: Iterable[Outcome]) -> Coverage:
+    def coverage(self, outcomes: Sequence[Outcome]) -> Coverage:
         arcs = frozenset().union(*(outcome.arcs for outcome in outcomes))
         branches = self.branches()
         missed = tuple(branch for branch in branches if (branch.line, branch.to_line) not in arcs)
         if not branches:
-            return Coverage(100.0 if arcs else 0.0)
+            has_run = lines_run(outcomes) & body_lines(self.current.function)
+            return Coverage(100.0 if has_run else 0.0)
         return Coverage(100 * (len(branches) - len(missed)) / len(branches), len(branches), missed)
 
     def total_coverage(self) -> Coverage:
@@ -201,6 +209,11 @@ class Casefile:
     def exhibit(self, finding: Finding, check: Check) -> Exhibit:
         line = finding.line or self.current.function.lineno
         return Exhibit(replace(finding, line=line), check)
+
+
+def _namespace_of(program: Program, outline: Outline) -> Namespace:
+    is_package = program.path is not None and program.path.name == "__init__.py"
+    return Namespace(outline.tree, program.module, program.import_root, is_package=is_package)
 
 
 def is_telling(candidate: Input, outcome: Outcome) -> bool:

@@ -6,7 +6,7 @@ from adversarial_validator.evidence.casefile import Casefile, Exhibit
 from adversarial_validator.evidence.claims import Claim, claim_from
 from adversarial_validator.evidence.runner import STALLS, has_answer, has_failed, in_words
 from adversarial_validator.evidence.signature import Input
-from adversarial_validator.evidence.variability import CHANCE
+from adversarial_validator.evidence.variability import CHANCE, SURROUNDINGS
 from adversarial_validator.records import Expectation, Fault, Finding, Grade, Origin
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.source.outline import Outline, first_line, last_line
@@ -56,7 +56,7 @@ def meets_all(case: Casefile, claims: Sequence[Claim], code: Outline) -> bool:
 
 
 def user_contradictions(case: Casefile) -> Iterator[Exhibit]:
-    if case.variability == CHANCE:
+    if case.variability in (CHANCE, SURROUNDINGS):
         return
     if broken := broken_claims(case, case.claims()):
         yield contradiction(case, *broken[0], Grade.CONFIRMED)

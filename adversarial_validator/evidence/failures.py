@@ -9,8 +9,9 @@ from adversarial_validator.evidence.readability import stuck_loops
 from adversarial_validator.evidence.runner import STALLS, has_answer, has_failed, in_words
 from adversarial_validator.evidence.signature import Input
 from adversarial_validator.evidence.validity import Validity
+from adversarial_validator.evidence.variability import SURROUNDINGS
 from adversarial_validator.records import Check, Expectation, Fault, Finding, Grade, Origin
-from adversarial_validator.sandbox import Outcome
+from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.source.outline import last_line
 
 MAX_KINDS = 3
@@ -38,7 +39,9 @@ def failure_exhibits(case: Casefile, panel: Panel) -> Iterator[Exhibit]:
         grade, basis = _grade(case, panel, smallest, outcome, failing)
         if grade is not Grade.QUESTION:
             [outcome] = case.runner.run_patiently(case.program, [smallest.call], measure=True)
-        if has_failed(outcome):
+        if has_failed(outcome) and (
+            grade is not Grade.QUESTION or _is_worth_asking(case, smallest)
+        ):
             fault = Fault.HANG if outcome.status in STALLS else Fault.CRASH
             yield case.exhibit(
                 Finding(
@@ -53,6 +56,8 @@ def failure_exhibits(case: Casefile, panel: Panel) -> Iterator[Exhibit]:
 def counts_as_failure(case: Casefile, candidate: Input, outcome: Outcome) -> bool:
     if not has_failed(outcome) or not is_telling(candidate, outcome):
         return False
+    if outcome.exception == "ModuleNotFoundError" or case.variability == SURROUNDINGS:
+        return False
     if outcome.exception and case.statement.mentions(outcome.exception):
         return False
     if case.domain.guessed and outcome.exception in _MAY_BE_OUR_GUESS:
@@ -60,6 +65,16 @@ def counts_as_failure(case: Casefile, candidate: Input, outcome: Outcome) -> boo
     return not case.trusted or any(
         map(has_answer, case.consult(case.trusted, [candidate]).values())
     )
+
+
+def _is_worth_asking(case: Casefile, failing: Input) -> bool:
+    outcomes = case.observe()
+    if any(outcome.status is Status.FORBIDDEN for outcome in outcomes.values()):
+        return False  # Its real inputs name things in the outside world.
+    # A ValueError is how Python refuses text in the wrong format.
+    has_text = any(isinstance(value, str) and value for value in failing.values.values())
+    is_refusal = has_text and "ValueError" in outcomes[failing].type_names
+    return not is_refusal or bool(case.validity(failing))
 
 
 def _kind(outcome: Outcome) -> object:

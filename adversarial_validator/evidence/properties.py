@@ -29,6 +29,8 @@ def properties_of(case: Casefile) -> Iterator[Property]:
     is_total = all(o.status is Status.RETURNED and not o.touched_files for o in outcomes)
     is_quick = sum(o.seconds for o in outcomes) < QUICK_CALL_SECONDS * len(outcomes)
     is_safe = not case.runner.stalled_calls and len(outcomes) == len(case.inputs) >= MIN_INPUTS
+    # New inputs run outside the sandbox, so no branch may hold what we have never seen it do.
+    is_safe = is_safe and not case.total_coverage().missed
     domain = case.domain
     wanted = [p for p in domain.signature.parameters if p.passing is not Passing.STARRED]
     if not (is_total and is_quick and is_safe and wanted) or domain.guessed:

@@ -8,7 +8,8 @@ from typing import TypeAlias
 from adversarial_validator.errors import LoadError
 from adversarial_validator.evidence.budget import Budget
 from adversarial_validator.records import Branch
-from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
+from adversarial_validator.sandbox import DOCTEST_RUNNER, Outcome, Program, Sandbox, Status
+from adversarial_validator.sandbox.values import parse
 
 QUICK_SECONDS = 0.05
 SCREEN_SECONDS = 0.01
@@ -24,6 +25,8 @@ class Runner:
         self.original = original
         self.budget = budget
         self.stalled_calls: set[str] = set()
+        self.imports: tuple[str, ...] = ()
+        """What the calls need beyond the module's own names."""
         self._sandbox = sandbox
         self._known: dict[tuple[Program, bool], dict[str, Outcome]] = defaultdict(dict)
         self._patient: set[tuple[Program, str]] = set()
@@ -78,7 +81,7 @@ class Runner:
     ) -> list[Outcome]:
         """A second opinion, under other conditions than `run`'s."""
         return self._sandbox.run(
-            program,
+            self._equipped(program),
             calls,
             limit=QUICK_SECONDS,
             max_stalls=1,
@@ -95,8 +98,19 @@ class Runner:
             return []
         deadline = self.budget.share(share, 15.0)
         return self._sandbox.screen(
-            program, overlays, demands, limit=SCREEN_SECONDS, deadline=deadline
+            self._equipped(program), overlays, demands, limit=SCREEN_SECONDS, deadline=deadline
         )
+
+    def passing_doctests(self, docstring: str) -> list[int]:
+        """The places of the examples that hold when doctest runs them all in order."""
+        call = f"{DOCTEST_RUNNER}({docstring!r}, globals())"
+        [outcome] = self.run_patiently(self.original, [call], measure=False)
+        self.stalled_calls.discard(call)
+        places = parse(outcome.value)
+        return places if isinstance(places, list) else []
+
+    def _equipped(self, program: Program) -> Program:
+        return replace(program, imports=self.imports) if self.imports else program
 
     def _run(
         self,
@@ -110,7 +124,7 @@ class Runner:
         self.budget.check()
         try:
             outcomes = self._sandbox.run(
-                program,
+                self._equipped(program),
                 calls,
                 measure=measure,
                 limit=limit,

@@ -1,10 +1,11 @@
 """The kinds of value that a parameter takes, as far as generating them requires."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias, TypeGuard
 
-from adversarial_validator.sandbox.values import Construct, Name, render
+from adversarial_validator.sandbox.values import Construct, Lambda, Name, render
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,10 @@ class Table:
 
 @dataclass(frozen=True)
 class Record:
-    """An instance built from keyword arguments, or with no class name a dict with fixed keys."""
+    """An instance built by a call, or with no class name a dict with fixed keys.
+
+    An argument that is given by position has its place for a key: "0", "1" and so on.
+    """
 
     class_name: str | None
     fields: tuple[tuple[str, "Shape"], ...]
@@ -58,6 +62,8 @@ class OneOf:
 Shape: TypeAlias = Unknown | Scalar | Choice | Many | Row | Table | Record | OneOf
 
 CONSTRUCTED_KINDS = ("date", "datetime", "timedelta", "Decimal", "Fraction")
+_WHOLE_KINDS = ("date", "datetime", "Decimal", "Fraction")
+"""Their arguments say nothing of a value's size or sign."""
 SCALAR_KINDS = ("int", "float", "str", "bytes", *CONSTRUCTED_KINDS)
 UNKNOWN = Unknown()
 INT, FLOAT, STR, DATE = Scalar("int"), Scalar("float"), Scalar("str"), Scalar("date")
@@ -78,9 +84,22 @@ def shape_of(value: object) -> Shape:
             return Table(common_shape(value), common_shape(value.values()))
         case Construct(name=name) if name in CONSTRUCTED_KINDS:
             return Scalar(name)
-        case None | Construct() | Name():
+        case Construct(name="range"):
+            return OneOf((Choice((value,)), Many(list, INT)))
+        case Construct(name=name) if arguments := arguments_of(value):
+            return Record(name, tuple((key, shape_of(part)) for key, part in arguments.items()))
+        case None | Construct() | Name() | Lambda():
             return Choice((value,))
     return UNKNOWN
+
+
+def arguments_of(value: Construct) -> dict[str, object]:
+    return {str(place): part for place, part in enumerate(value.args)} | dict(value.kwargs)
+
+
+def construct(name: str, arguments: Mapping[str, object]) -> Construct:
+    by_position = tuple(part for key, part in arguments.items() if key.isdigit())
+    return Construct(name, by_position, tuple(p for p in arguments.items() if not p[0].isdigit()))
 
 
 def common_shape(values: Iterable[object]) -> Shape:
@@ -121,7 +140,13 @@ def _join(left: Shape, right: Shape) -> Shape | None:
             return Table(_merge(left.key, right.key), _merge(left.value, right.value))
         case Row(), Row() if len(left.items) == len(right.items):
             return Row(tuple(map(_merge, left.items, right.items)))
+        case Record(name, own), Record(fields=other) if _form(left) == _form(right):
+            return Record(name, tuple((key, _merge(part, dict(other)[key])) for key, part in own))
     return None
+
+
+def _form(record: Record) -> tuple[str | None, set[str]]:
+    return record.class_name, {key for key, _ in record.fields}
 
 
 def fill(shape: Shape, hint: Shape) -> Shape:
@@ -138,6 +163,8 @@ def fill(shape: Shape, hint: Shape) -> Shape:
                 return Table(fill(key, key_hint), fill(value, value_hint))
             case Table(), Record(class_name=None):
                 return option
+            case Record(name, own), Record(fields=hints) if _form(shape) == _form(option):
+                return Record(name, tuple((key, fill(part, dict(hints)[key])) for key, part in own))
     return shape
 
 
@@ -165,7 +192,11 @@ def is_known(shape: Shape) -> bool:
 
 def option_for(shape: Shape, value: object) -> Shape | None:
     """The alternative of `shape` that describes the outside of `value`."""
-    return next((option for option in options_of(shape) if _describes(option, value)), None)
+    options = [option for option in options_of(shape) if _describes(option, value)]
+    if isinstance(value, Construct):  # A class may be built in several ways.
+        form = (value.name, set(arguments_of(value)))
+        options.sort(key=lambda option: not isinstance(option, Record) or _form(option) != form)
+    return next(iter(options), None)
 
 
 def _describes(shape: Shape, value: object) -> bool:
@@ -199,7 +230,7 @@ def shaped_parts(value: object, shape: Shape) -> Iterator[tuple[object, Shape | 
         case Table(key, item), dict():
             inner = (*((k, key) for k in value), *((v, item) for v in value.values()))
         case Record(fields=fields), dict() | Construct():
-            given = value if isinstance(value, dict) else dict(value.kwargs)
+            given = value if isinstance(value, dict) else arguments_of(value)
             inner = ((given[name], field) for name, field in fields if name in given)
     for part, part_shape in inner:
         yield from shaped_parts(part, part_shape)
@@ -217,15 +248,18 @@ def members(collection: Iterable[object]) -> list[object]:
 
 
 def contents(value: object) -> Iterator[object]:
-    """The value and everything inside its lists, tuples, sets, dicts and keyword arguments."""
+    """The value and everything inside its collections and arguments, and a decimal's number."""
     yield value
     inner: Iterable[object] = ()
     if isinstance(value, dict):
         inner = (*value, *value.values())
     elif isinstance(value, list | tuple | set | frozenset):
         inner = members(value)
-    elif isinstance(value, Construct) and value.name not in CONSTRUCTED_KINDS:
-        inner = (*value.args, *(field for _, field in value.kwargs))
+    elif isinstance(value, Construct) and value.name not in _WHOLE_KINDS:
+        inner = arguments_of(value).values()
+    elif isinstance(value, Construct) and value.name == "Decimal":
+        with suppress(ValueError, IndexError):
+            inner = (float(str(value.args[0])),)
     for part in inner:
         yield from contents(part)
 

@@ -86,11 +86,10 @@ def _simpler(value: object) -> Iterator[object]:
             if len(value) > 1:
                 yield from ({k: v for k, v in value.items() if k != dropped} for dropped in value)
             yield from ({**value, k: simpler} for k, v in value.items() for simpler in _simpler(v))
-        case Construct(name=name, kwargs=keywords) if name not in shapes.CONSTRUCTED_KINDS:
-            for index, (key, field) in enumerate(keywords):
-                for simpler in _simpler(field):
-                    changed = (*keywords[:index], (key, simpler), *keywords[index + 1 :])
-                    yield Construct(name, value.args, changed)
+        case Construct(name=name) if name not in shapes.CONSTRUCTED_KINDS:
+            arguments = shapes.arguments_of(value)
+            for key, part in arguments.items():
+                yield from (shapes.construct(name, arguments | {key: s}) for s in _simpler(part))
 
 
 def _shorter(items: Sequence[object]) -> Iterator[Sequence[object]]:

@@ -43,11 +43,17 @@ class Signature:
         self._short_name = outline.function.name
         marks = decorators(outline.function)
         self._is_property = bool(marks & {"property", "cached_property"})
-        self.parameters = _parameters(outline.function.args)
+        self.parameters = parameters_in(outline.function.args)
         if "." in self.name and "staticmethod" not in marks and self.parameters:
             first, *self.parameters = self.parameters
             if "classmethod" not in marks:
                 self.parameters.insert(0, Parameter(first.name, Passing.RECEIVER))
+
+    @property
+    def opening(self) -> str:
+        """How every call starts: a method's starts by building the instance."""
+        has_receiver = any(p.passing is Passing.RECEIVER for p in self.parameters)
+        return f"{self.name.partition('.')[0] if has_receiver else self.name}("
 
     def input(self, values: Mapping[str, object]) -> Input:
         return Input(self.call({name: render(value) for name, value in values.items()}), values)
@@ -101,7 +107,7 @@ class Signature:
         return {name: parse(ast.unparse(node)) for name, node in nodes.items()}
 
 
-def _parameters(arguments: ast.arguments) -> list[Parameter]:
+def parameters_in(arguments: ast.arguments) -> list[Parameter]:
     positional = [*arguments.posonlyargs, *arguments.args]
     defaults = [None] * (len(positional) - len(arguments.defaults)) + list(arguments.defaults)
     parameters = [

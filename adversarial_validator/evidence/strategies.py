@@ -86,8 +86,8 @@ class _Builder:
             case shapes.Record(class_name=name, fields=fields):
                 keys = [key for key, _ in fields]
                 drawn = st.tuples(*(self.of(field) for _, field in fields))
-                named = drawn.map(lambda values: tuple(zip(keys, values, strict=True)))
-                return named.map(lambda pairs: Construct(name, (), pairs) if name else dict(pairs))
+                named = drawn.map(lambda values: dict(zip(keys, values, strict=True)))
+                return named.map(lambda given: shapes.construct(name, given) if name else given)
         return self._integers()
 
     def _lists(self, item: st.SearchStrategy[object]) -> st.SearchStrategy[list[object]]:

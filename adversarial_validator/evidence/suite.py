@@ -13,7 +13,13 @@ from adversarial_validator.evidence.properties import properties_of
 from adversarial_validator.evidence.runner import has_answer
 from adversarial_validator.records import Check, Expectation, Origin, Suite
 from adversarial_validator.sandbox import Outcome
-from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, is_opaque, names_in, parse
+from adversarial_validator.sandbox.values import (
+    KNOWN_CONSTRUCTORS,
+    KNOWN_MODULES,
+    is_opaque,
+    names_in,
+    parse,
+)
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import last_name, names_used
 
@@ -101,7 +107,7 @@ def _options(
 def _is_writable(case: Casefile, claim: Claim, outcome: Outcome) -> bool:
     if outcome.touched_files or len(claim.expected) > MAX_EXPECTED_CHARS:
         return False
-    known = case.current.definitions.keys() | KNOWN_CONSTRUCTORS.keys()
+    known = {*case.current.definitions, *case.domain.imports, *KNOWN_CONSTRUCTORS, *KNOWN_MODULES}
     if claim.expectation is Expectation.RAISES:
         return claim.expected in known or hasattr(builtins, claim.expected)
     value = parse(claim.expected)
@@ -136,13 +142,12 @@ def _imports(case: Casefile, checks: Sequence[Check]) -> Iterator[str]:
     for name in sorted(set().union(*map(names_used, nodes))):
         definition = case.current.definitions.get(name)
         is_standard = definition is None or isinstance(definition, ast.Import | ast.ImportFrom)
-        if (
-            name in called
-            and name in KNOWN_CONSTRUCTORS
-            and is_standard
-            and not hasattr(builtins, name)
-        ):
+        if name in called and name in KNOWN_CONSTRUCTORS and is_standard:
             yield f"from {KNOWN_CONSTRUCTORS[name]} import {name}"
+        elif name in case.domain.imports:
+            yield case.domain.imports[name]
+        elif name in KNOWN_MODULES and is_standard:
+            yield f"import {KNOWN_MODULES[name]} as {name}"
         elif definition is not None:
             own.add(name)
     yield f"from {case.runner.original.module} import {', '.join(sorted(own))}"

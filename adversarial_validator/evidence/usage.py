@@ -2,8 +2,9 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from adversarial_validator.evidence.library_types import ARRAY, built_from, functions
 from adversarial_validator.evidence.shapes import (
     BOOL,
     DATE,
@@ -36,11 +37,13 @@ _BY_ATTRIBUTE: dict[str, Shape] = {
     **dict.fromkeys(("items", "keys", "values", "get", "setdefault"), _ANY_DICT),
     **dict.fromkeys(("add", "union", "intersection", "issubset"), Many(set, UNKNOWN)),
     **dict.fromkeys(("year", "month", "day", "weekday", "isoweekday"), DATE),
+    **dict.fromkeys(("shape", "ndim", "dtype", "reshape", "astype", "mean", "std"), ARRAY),
 }
 _BY_CALLEE: dict[str, Shape] = {
     **dict.fromkeys(("range", "abs", "divmod", "round", "bin", "chr", "sqrt"), INT),
     **dict.fromkeys(("ord", "findall", "fullmatch", "match", "search", "sub"), STR),
     "sum": Many(list, INT),
+    "next": built_from("iter", Many(list, INT)),
     "join": Many(list, STR),
 }
 _BY_TYPE_NAME: dict[str, Shape] = {
@@ -56,13 +59,15 @@ _BY_NAME: tuple[tuple[str, Shape], ...] = (
     (r"(is|has|use|allow)_\w+|flag|strict|reverse", BOOL),
     (r"(\w+_)?(words|names|strings|lines|tags|keys)", Many(list, STR)),
     (r"s\d?|(\w+_)?(str|string|text|txt|word|line|name|sentence|sep|prefix|suffix|char)\d?", STR),
+    (r"(\w+_)?(iterable|seq|sequence)s?\d?", _ANY_LIST),
+    (r"(\w+_)?(fn|func|pred|predicate|callback)", functions([UNKNOWN])),
     (r"xs|(\w+_)?(lst|list|arr|array|items|nums|numbers|values)\d?", _ANY_LIST),
 )
 
 
-def guess_shape(name: str, outline: Outline) -> Shape:
+def guess_shape(name: str, function: Function, helpers: Sequence[Function] = ()) -> Shape:
     """What the code shows. Parts that it leaves open stay unknown."""
-    return _Usage(outline, outline.function, 0).of(name)
+    return _Usage(function, helpers, ast.get_docstring(function) or "", 0).of(name)
 
 
 def shape_from_name(name: str) -> Shape:
@@ -83,8 +88,11 @@ def default_item_shape(outline: Outline) -> Shape:
 
 
 class _Usage:
-    def __init__(self, outline: Outline, function: Function, depth: int) -> None:
-        self.outline, self.function, self.depth = outline, function, depth
+    def __init__(
+        self, function: Function, helpers: Sequence[Function], docstring: str, depth: int
+    ) -> None:
+        self.function, self.helpers, self.docstring = function, helpers, docstring
+        self.depth = depth
         self.parents = {c: node for node in ast.walk(function) for c in ast.iter_child_nodes(node)}
 
     def of(self, name: str) -> Shape:
@@ -107,7 +115,7 @@ class _Usage:
         return shape
 
     def _deeper(self, function: Function) -> "_Usage":
-        return _Usage(self.outline, function, self.depth + 1)
+        return _Usage(function, self.helpers, self.docstring, self.depth + 1)
 
     def _clues(self, use: ast.expr) -> Iterator[Shape]:
         match parent := self.parents.get(use):
@@ -120,6 +128,8 @@ class _Usage:
             case ast.Subscript() if parent.value is use:
                 is_slice = isinstance(parent.slice, ast.Slice)
                 yield Many(list, UNKNOWN if is_slice else self._first_clue(parent))
+            case ast.Call(func=callee, args=arguments) if callee is use:
+                yield functions([UNKNOWN] * len(arguments))
             case ast.Call():
                 yield from self._argument_clues(use, parent)
             case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[right]) if right is use:
@@ -133,7 +143,7 @@ class _Usage:
         return next(self._clues(use), UNKNOWN)
 
     def _key_shape(self, use: ast.expr, key: str) -> Shape:
-        is_text = re.search(rf"""{re.escape(key)}["']? (?:\(?str)""", self.outline.docstring)
+        is_text = re.search(rf"""{re.escape(key)}["']? (?:\(?str)""", self.docstring)
         return fill(self._first_clue(use), STR if is_text else shape_from_name(key))
 
     def _collection_of(self, target: ast.expr) -> Shape:
@@ -151,9 +161,10 @@ class _Usage:
         if use not in call.args:
             return
         callee, place = last_name(call), call.args.index(use)
-        for helper in self.outline.helpers:
-            if helper.name == callee and place < len(parameters_of(helper)):
-                yield self._deeper(helper).of(parameters_of(helper)[place].arg)
+        for helper in self.helpers:
+            names = [p.arg for p in parameters_of(helper) if p.arg not in ("self", "cls")]
+            if helper.name == callee and place < len(names):
+                yield self._deeper(helper).of(names[place])
         match self.parents.get(call):
             case ast.For(target=ast.Tuple(elts=targets)) if callee in ("enumerate", "zip"):
                 yield self._collection_of(targets[place if callee == "zip" else -1])

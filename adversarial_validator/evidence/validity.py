@@ -12,6 +12,7 @@ from adversarial_validator.evidence import shapes
 from adversarial_validator.evidence.domain import Domain
 from adversarial_validator.evidence.signature import Input
 from adversarial_validator.evidence.vocabulary import Vocabulary
+from adversarial_validator.sandbox.values import holds_code
 from adversarial_validator.source.statement import Statement
 
 _SIGNED = r"(?<!non-)(?<!no )negatives?|absolute|abs|sign(?:ed|um)?|minus|magnitude|any integer"
@@ -121,7 +122,7 @@ class _Profile:
             if statement.mentions(pattern) and all(map(rule, self._shown))
         ]
         self.is_stated = all(
-            isinstance(option, shapes.Choice)
+            (isinstance(option, shapes.Choice) and not holds_code(option.options))
             or option == shapes.DATE
             or (option in (shapes.INT, shapes.FLOAT) and bounded)
             for option in shapes.options_of(self.shape)

@@ -6,27 +6,42 @@ from adversarial_validator.evidence import shapes
 from adversarial_validator.evidence.casefile import Casefile
 from adversarial_validator.evidence.runner import has_answer
 from adversarial_validator.sandbox import agree
-from adversarial_validator.source.outline import last_name
+from adversarial_validator.source.outline import Outline, last_name
 
 CHANCE = "chance or the clock"
+SURROUNDINGS = "the machine that runs it"
 SET_ORDER = "the order of a set"
 SAMPLE_SIZE = 60
 _CLOCKS = {"now", "utcnow", "today", "time", "time_ns", "monotonic", "perf_counter"}
 _CHANCE_MODULES = {"random", "secrets", "uuid"}
+_SURROUNDINGS = {
+    *("environ", "getenv", "getcwd", "cwd", "home", "expanduser", "expandvars", "which"),
+    *("exists", "isfile", "isdir", "is_file", "is_dir", "abspath", "realpath", "getsize"),
+    *("gethostname", "getuser", "getpid", "cpu_count", "get_terminal_size", "setlocale"),
+}
+_SYSTEM_MODULES = {"getpass", "locale", "os", "pathlib", "platform", "shutil", "socket"}
+
+
+def evident_variability(code: Outline) -> str | None:
+    """What the text alone shows."""
+    nodes = _nodes(code)
+    if _modules_imported(nodes) & _CHANCE_MODULES or any(map(_reads_a_clock, nodes)):
+        return CHANCE
+    if _modules_imported(nodes) & _SYSTEM_MODULES and _SURROUNDINGS & {*map(last_name, nodes)}:
+        return SURROUNDINGS
+    return None
 
 
 def variability_of(case: Casefile) -> str | None:
-    code = case.current
-    nodes = [n for part in (code.function, *code.dependencies) for n in ast.walk(part)]
-    if any(map(_draws_on_chance, nodes)):
-        return CHANCE
+    if cause := evident_variability(case.current):
+        return cause
     answered = [(i, outcome) for i, outcome in case.observe().items() if has_answer(outcome)]
     sample = answered[:: len(answered) // SAMPLE_SIZE + 1]
     conditions = [(CHANCE, False)]
     inner_shapes = [
         part for shape in case.domain.shapes.values() for part in shapes.parts_of(shape)
     ]
-    if any(map(_makes_set, nodes)) or any(
+    if any(map(_makes_set, _nodes(case.current))) or any(
         isinstance(shape, shapes.Many) and shape.container in (set, frozenset)
         for shape in inner_shapes
     ):
@@ -40,12 +55,18 @@ def variability_of(case: Casefile) -> str | None:
     return None
 
 
-def _draws_on_chance(node: ast.AST) -> bool:
+def _nodes(code: Outline) -> list[ast.AST]:
+    return [node for part in (*code.own_parts, *code.dependencies) for node in ast.walk(part)]
+
+
+def _modules_imported(nodes: list[ast.AST]) -> set[str]:
+    names = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+    names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    return {name.partition(".")[0] for name in names}
+
+
+def _reads_a_clock(node: ast.AST) -> bool:
     match node:
-        case ast.Import(names=names):
-            return any(alias.name in _CHANCE_MODULES for alias in names)
-        case ast.ImportFrom(module=module):
-            return module in _CHANCE_MODULES
         case ast.Call(args=[], keywords=[], func=ast.Name() | ast.Attribute(value=ast.Name())):
             return last_name(node) in _CLOCKS
     return False

@@ -56,6 +56,8 @@ def _boundaries(shape: Shape, words: Vocabulary) -> Iterator[object]:
                 yield from map(int, words.landmarks())
             case shapes.Scalar("float"):
                 yield from map(float, words.landmarks())
+            case shapes.Scalar("Decimal"):
+                yield from (Construct("Decimal", (str(number),)) for number in words.landmarks())
             case shapes.Scalar("str"):
                 yield from ("", "a", *words.strings, string.ascii_lowercase, string.ascii_uppercase)
             case shapes.Table():
@@ -131,9 +133,9 @@ class Varier:
                 return self._table(value, key, item)
             case shapes.Record(fields=fields), dict():
                 return self._one_of(value, dict(fields))
-            case shapes.Record(fields=fields), Construct(name, (), keywords):
-                return Construct(
-                    name, (), tuple(self._one_of(dict(keywords), dict(fields)).items())
+            case shapes.Record(fields=fields), Construct(name):
+                return shapes.construct(
+                    name, self._one_of(shapes.arguments_of(value), dict(fields))
                 )
         return self._new(shape)
 

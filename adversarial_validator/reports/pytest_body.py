@@ -5,7 +5,15 @@ from dataclasses import dataclass
 
 from adversarial_validator.records import Expectation
 from adversarial_validator.reports.pytest_scope import Scope
-from adversarial_validator.reports.python_text import INDENT, WIDTH, operand, parse, tidy, wrapped
+from adversarial_validator.reports.python_text import (
+    INDENT,
+    WIDTH,
+    operand,
+    parse,
+    steps_of,
+    tidy,
+    wrapped,
+)
 
 ITEMS_DRAWN = 20
 """As many as the sandbox draws, so a shorter expected list means that the iterator ends there."""
@@ -22,9 +30,13 @@ class BodyWriter:
     may_give_numbers: bool
     """The code may answer 1 to an expected True."""
     is_guarded: bool
+    may_give_arrays: bool = False
+    """An array's `==` gives an array, and NumPy has a `True` of its own."""
 
     def write(self, call: str, expectation: Expectation, expected: str) -> list[str]:
-        lines = self._statements(tidy(call), expectation, expected)
+        *earlier, last = steps_of(call)
+        lines = [line for step in earlier for line in self._step(step)]
+        lines += self._statements(last, expectation, expected)
         if self.is_guarded:
             return [f"{INDENT}with {self.scope.use('limits')}():", *lines]
         return lines
@@ -32,6 +44,12 @@ class BodyWriter:
     @property
     def _depth(self) -> int:
         return 1 + self.is_guarded
+
+    def _step(self, step: str) -> list[str]:
+        node = parse(step)
+        if isinstance(node, ast.NamedExpr):
+            return self._line(f"{node.target.id} = ", tidy(ast.unparse(node.value)))
+        return self._line("", step)
 
     def _statements(self, call: str, expectation: Expectation, expected: str) -> list[str]:
         use, free = self.scope.use, self.scope.free
@@ -80,7 +98,9 @@ class BodyWriter:
     def _equal(self, actual: str, expected: str) -> list[str]:
         if expected == "True" and isinstance(parse(actual), ast.Compare | ast.BoolOp):
             return self._line("assert ", actual)
-        if expected in ("True", "False"):
+        if self.may_give_arrays:
+            form = self.scope.use("same") + "({}, {})"
+        elif expected in ("True", "False"):
             form = self.scope.use("same") + "({}, {})" if self.may_give_numbers else "{} is {}"
         elif expected == "None":
             form = "{} is {}"

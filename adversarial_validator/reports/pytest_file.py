@@ -9,7 +9,14 @@ from pathlib import Path
 from adversarial_validator.records import Check, Expectation, Origin, Property, Result
 from adversarial_validator.reports.pytest_body import BodyWriter
 from adversarial_validator.reports.pytest_scope import Scope
-from adversarial_validator.reports.python_text import INDENT, comment, parse, tidy, wrapped
+from adversarial_validator.reports.python_text import (
+    INDENT,
+    comment,
+    parse,
+    steps_of,
+    tidy,
+    wrapped,
+)
 from adversarial_validator.reports.text import shortened
 
 MARK = "# Written by advval, which may replace this file. Delete this line to keep your edits."
@@ -39,6 +46,7 @@ _PROPERTY_NAMES = {
     Expectation.REPEATS: "repeats_its_result",
 }
 _FLOAT_ARITHMETIC = re.compile(r"float|math|statistics|\d\.\d|\de-?\d|\*\*\s*-|(?<!/)/(?!/)")
+_ARRAYS = re.compile(r"\b(?:numpy|pandas|np\.|pd\.)")
 
 
 def has_tests(result: Result) -> bool:
@@ -118,12 +126,13 @@ class _TestWriter:
             integers_are_exact=was_observed or not _FLOAT_ARITHMETIC.search(code),
             may_give_numbers=not was_observed,
             is_guarded=check.guarded,
+            may_give_arrays=bool(_ARRAYS.search(code)),
         )
         try:
             body = writer.write(check.call, check.expectation, check.expected)
         except (SyntaxError, ValueError):
             return _left_out(check.call)
-        name = self._unique(f"test_{prefix}_{_in_words(check.call)}")
+        name = self._unique(f"test_{prefix}_{_in_words(steps_of(check.call)[-1])}")
         reason = check.reason[:1].upper() + check.reason[1:]
         return "\n".join([f"def {name}():", *comment(reason, depth=1), *body])
 

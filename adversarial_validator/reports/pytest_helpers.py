@@ -33,7 +33,24 @@ def scratch_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
 
 def same(actual: Any, expected: Any) -> bool:
     """Equality in which floats are close at any depth, and NaN equals NaN."""
-    if actual is expected or actual == expected:
+    if actual is expected:
+        return True
+    if hasattr(actual, "iloc") and hasattr(expected, "iloc"):  # pandas
+        actual, expected = ([*x.axes, x.to_numpy()] for x in (actual, expected))
+    actual = actual.tolist() if hasattr(actual, "tolist") else actual
+    expected = expected.tolist() if hasattr(expected, "tolist") else expected
+    for kind in (list, tuple):
+        if isinstance(actual, kind) and isinstance(expected, kind):
+            return len(actual) == len(expected) and all(map(same, actual, expected))
+    if isinstance(actual, dict) and isinstance(expected, dict):
+        return actual.keys() == expected.keys() and all(
+            same(actual[key], expected[key]) for key in expected
+        )
+    names = getattr(actual, "__dataclass_fields__", {})
+    if names and type(actual) is type(expected):
+        fields = [n for n in names if names[n].compare]
+        return all(same(getattr(actual, n), getattr(expected, n)) for n in fields)
+    if actual == expected:
         return True
     if isinstance(actual, float | complex) or isinstance(expected, float | complex):
         if not all(isinstance(value, Number) for value in (actual, expected)):
@@ -41,22 +58,12 @@ def same(actual: Any, expected: Any) -> bool:
         if cmath.isnan(actual) and cmath.isnan(expected):
             return True
         return cmath.isclose(actual, expected, rel_tol=1e-9, abs_tol=1e-12)
-    if isinstance(actual, dict) and isinstance(expected, dict):
-        return actual.keys() == expected.keys() and all(
-            same(actual[key], expected[key]) for key in expected
-        )
-    for kind in (list, tuple):
-        if isinstance(actual, kind) and isinstance(expected, kind):
-            return len(actual) == len(expected) and all(map(same, actual, expected))
     if isinstance(actual, set | frozenset) and isinstance(expected, set | frozenset):
         return len(actual) == len(expected) and all(
             any(same(item, wanted) for item in actual) for wanted in expected
         )
     if type(actual) is not type(expected):
         return False
-    names = getattr(actual, "__dataclass_fields__", ())
-    if names:
-        return all(same(getattr(actual, n), getattr(expected, n)) for n in names)
     state = getattr(actual, "__dict__", None)
     return bool(state) and same(state, vars(expected))
 

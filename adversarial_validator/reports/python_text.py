@@ -34,6 +34,14 @@ def tidy(text: str) -> str:
     return line
 
 
+def steps_of(call: str) -> list[str]:
+    """The parts of `(xs := [1], f(xs), xs)[-1]`, or else the call alone."""
+    match parse(call):
+        case ast.Subscript(value=ast.Tuple(elts=[ast.NamedExpr(), *_] as steps)):
+            return [tidy(ast.unparse(step)) for step in steps]
+    return [tidy(call)]
+
+
 def operand(expression: str) -> str:
     """Make `expression` safe to put on one side of `==`."""
     node = parse(expression)

@@ -2,5 +2,6 @@
 
 from .executor import Sandbox
 from .model import Outcome, Program, Protection, Status, agree
+from .protocol import DOCTEST_RUNNER
 
-__all__ = ["Outcome", "Program", "Protection", "Sandbox", "Status", "agree"]
+__all__ = ["DOCTEST_RUNNER", "Outcome", "Program", "Protection", "Sandbox", "Status", "agree"]

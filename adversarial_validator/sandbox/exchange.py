@@ -41,6 +41,7 @@ class Exchange:
             "name": program.name,
             "path": program.path and str(program.path.absolute()),
             "module": program.module,
+            "imports": program.imports,
             "limit": limit,
             **fields,
         }
@@ -102,7 +103,7 @@ class Exchange:
         if "ImportError" in failure.type_names:
             remedy = (
                 f"The interpreter in use is {self._python}. Install what is missing there, "
-                "or run advval in the project's own environment."
+                "or name the project's own with --python."
             )
         else:
             remedy = "Mend that first, so that the module can be imported."

@@ -30,6 +30,8 @@ class Program:
     """The folder that goes first on `sys.path`."""
     overlay: str = ""
     """Code to execute in the loaded module, such as a mutant or a reference."""
+    imports: tuple[str, ...] = ()
+    """Import statements for names that the calls use. The module's own code does not see them."""
 
 
 class Status(StrEnum):
@@ -62,7 +64,7 @@ class Outcome:
     message: str = ""
     """The exception's message, or the limit or rule that stopped the call."""
     deliberate: bool = False
-    """Raised by a `raise` or `assert` statement of the program or the overlay."""
+    """Raised by a `raise` or `assert` statement of the project or the overlay."""
     line: int | None = None
     """The innermost line of the program's source at the raise or the hang."""
     changed_arguments: str | None = None

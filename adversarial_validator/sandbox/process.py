@@ -79,7 +79,7 @@ class Worker:
                 self.close()
                 raise SandboxError(
                     f"The sandbox did not start under {self._python}: {reason}. "
-                    f"It needs Python 3.10 or later. {_REMEDY}"
+                    f"It needs Python 3.10 or later, which --python can name. {_REMEDY}"
                 ) from error
 
     def _submit(self, request: Mapping[str, object], deadline: float | None) -> None:

@@ -1,12 +1,23 @@
 """A call and its result, as the user stated them."""
 
 import ast
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.records import Expectation
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import last_name
+
+
+@dataclass(frozen=True)
+class Doctest:
+    """Where an example stands among the `>>>` lines of a docstring."""
+
+    docstring: str
+    place: int
+    shown: str
+    """The output, as it was written."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +28,13 @@ class Example:
     """None for a call that is shown with no result that we can read."""
     is_prose: bool = False
     """Prose is looser than code: it rounds numbers and drops quotes."""
+    is_borrowed: bool = False
+    """From the docstring of the class or the module, so it may be about a namesake."""
+    doctest: Doctest | None = None
+    sketch: str = ""
+    """The call with its variables' first values put in, which shows the arguments' types."""
+    place: str = ""
+    """Where the user wrote it, if not in the docstring, such as `tests/test_tax.py:12`."""
 
 
 def mentions(node: ast.AST, name: str) -> bool:
@@ -38,7 +56,16 @@ def example_from_assertion(node: ast.expr, name: str) -> Example | None:
 
 
 def parse_given_example(text: str, name: str) -> Example:
-    """Read an example from `--example` or from the answer to a question."""
+    """Read an example from `--example`, the project's tests or the answer to a question.
+
+    It may end with a comment that names its place.
+    """
+    placed = re.fullmatch(r"(.*)  # ([^'\"]+:\d+)", text.strip(), re.S)
+    example = _read_given(placed[1] if placed else text, name)
+    return replace(example, place=placed[2]) if placed else example
+
+
+def _read_given(text: str, name: str) -> Example:
     claim = text.strip().removeprefix("assert ")
     call_text, raises, exception = claim.rpartition(" raises ")
     call = expression_in(call_text) if raises and exception.isidentifier() else None

@@ -19,6 +19,8 @@ class Excerpt:
     body: str
     restart: str
     """The signature with a one-line docstring, after which a model writes only the body."""
+    indent: str = ""
+    """Of the function itself: a method has one."""
 
 
 def excerpt_of(outline: Outline, spec: str = "") -> Excerpt:
@@ -39,7 +41,7 @@ def excerpt_of(outline: Outline, spec: str = "") -> Excerpt:
     if not outline.starts_line(statements[0]):
         body = "\n" + inner + body.lstrip("; ")
     restart = f'{textwrap.dedent(signature)}\n{inner.removeprefix(indent)}"""Corrected."""'
-    return Excerpt(_context(outline) + head, body, restart)
+    return Excerpt(_context(outline) + head, body, restart, indent)
 
 
 def _signature(outline: Outline, function: Function) -> str:

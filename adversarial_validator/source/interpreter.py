@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+from functools import cache
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
@@ -24,8 +26,8 @@ def interpreter_for(file: Path | None, chosen: str | None) -> Path | None:
         return None
     for folder in _project_folders(file):
         for environment in map(folder.joinpath, _ENVIRONMENT_FOLDERS):
-            if (environment / "pyvenv.cfg").is_file() and (python := _python_in(environment)):
-                return python
+            if (environment / "pyvenv.cfg").is_file() and not _is_committed(environment):
+                return _python_in(environment)
     active = os.environ.get("VIRTUAL_ENV")
     return _python_in(Path(active)) if active else None
 
@@ -39,6 +41,16 @@ def _project_folders(file: Path) -> list[Path]:
                 return folders[:depth]
     here = Path.cwd()
     return folders[: folders.index(here) + 1] if here in folders else folders[:2]
+
+
+@cache
+def _is_committed(environment: Path) -> bool:
+    """An interpreter starts before it is confined, so one that came with a clone is not run."""
+    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "--", environment.name]
+    try:
+        return bool(subprocess.run(command, cwd=environment.parent, capture_output=True).stdout)
+    except OSError:
+        return False
 
 
 def _python_in(environment: Path) -> Path | None:

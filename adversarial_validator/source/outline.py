@@ -11,6 +11,7 @@ from adversarial_validator.source.files import parse_module, split_lines
 
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 Located: TypeAlias = ast.stmt | ast.expr | ast.keyword | ast.arg
+_CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 
 
 def functions_in(tree: ast.Module) -> dict[str, Function]:
@@ -84,6 +85,10 @@ def walk_body(function: Function) -> Iterator[ast.AST]:
         yield from ast.walk(statement)
 
 
+def body_lines(function: Function) -> set[int]:
+    return set(range(function.body[0].lineno, last_line(function) + 1))
+
+
 def first_line(node: ast.stmt) -> int:
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
 
@@ -112,14 +117,30 @@ class Outline:
         return self.statement_at(self.function.lineno)
 
     @property
+    def enclosing(self) -> list[ast.ClassDef | ast.Module]:
+        return [self.holder, self.tree] if isinstance(self.holder, ast.ClassDef) else [self.tree]
+
+    @property
     def docstring(self) -> str:
         return ast.get_docstring(self.function) or ""
 
     @cached_property
+    def own_parts(self) -> list[ast.AST]:
+        """The function and, of a method's class, all but the methods that it has no use for."""
+        if not isinstance(self.holder, ast.ClassDef):
+            return [self.function]
+        members = list(ast.iter_child_nodes(self.holder))
+        parts = [m for m in members if not isinstance(m, Function) or m.name in _CONSTRUCTORS]
+        parts += [self.function] * (self.function not in parts)
+        for part in parts:
+            parts += [method for method in self._methods_used(part) if method not in parts]
+        return parts
+
+    @cached_property
     def dependencies(self) -> list[ast.stmt]:
         """Top-level statements that the function uses or its docstring names, in file order."""
-        wanted = names_used(self.holder) | set(re.findall(r"\w+_\w+", self.docstring))
-        found: set[ast.stmt] = set()
+        wanted = set(re.findall(r"\w+_\w+", self.docstring)).union(*map(names_used, self.own_parts))
+        found = {self.holder}
         while wanted:
             node = self.definitions.get(wanted.pop())
             if node is not None and node not in found:
@@ -129,9 +150,19 @@ class Outline:
 
     @cached_property
     def helpers(self) -> list[Function]:
-        """The module's functions that the function calls by name."""
+        """The module's functions, and its class's methods, that the function calls by name."""
         used = names_used(self.function)
-        return [n for n in self.dependencies if isinstance(n, Function) and n.name in used]
+        functions = [n for n in self.dependencies if isinstance(n, Function) and n.name in used]
+        return functions + [m for m in self._methods_used(self.function) if m is not self.function]
+
+    def _methods_used(self, user: ast.AST) -> list[Function]:
+        used = {
+            node.attr
+            for node in ast.walk(user)
+            if isinstance(node, ast.Attribute) and last_name(node.value) in ("self", "cls")
+        }
+        members = self.holder.body if isinstance(self.holder, ast.ClassDef) else []
+        return [m for m in members if isinstance(m, Function) and m.name in used]
 
     def statement_at(self, line: int) -> ast.stmt:
         return next(node for node in self.tree.body if line <= last_line(node))

@@ -2,10 +2,10 @@
 
 import ast
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from adversarial_validator.source.doctests import read_doctests
+from adversarial_validator.source.doctests import DoctestReader
 from adversarial_validator.source.edge_rules import EdgeRule, read_edge_rules
 from adversarial_validator.source.examples import Example
 from adversarial_validator.source.outline import Outline, last_name, parameters_of, walk_body
@@ -33,19 +33,27 @@ class Statement:
     edge_rules: tuple[EdgeRule, ...]
     keeps_arguments: str | None
     """The words that promise to leave the arguments unchanged."""
+    imports: Mapping[str, str]
+    """The statement that binds each name which the examples import."""
 
     def mentions(self, pattern: str) -> bool:
         return re.search(rf"\b(?:{pattern})\b", self.text, re.I) is not None
 
 
-def read_statement(outline: Outline, spec: str = "", given: Sequence[Example] = ()) -> Statement:
+def read_statement(
+    outline: Outline, spec: str = "", given: Sequence[Example] = (), package: str = ""
+) -> Statement:
     function = outline.function
     text = f"{outline.docstring}\n\n{spec}".strip()[:MAX_STATEMENT_CHARS]
     names = [p.arg for p in parameters_of(function) if p.arg not in ("self", "cls")]
     optional = len(function.args.defaults) + len(function.args.kwonlyargs)
-    examples = [*given, *read_doctests(text, outline.name, only_prints=_only_prints(outline))]
+    doctests = DoctestReader(outline, package, only_prints=_only_prints(outline))
+    examples = [*given, *doctests.examples(text)]
     if "." not in outline.name:
         examples += read_prose_examples(text, outline.name, names[: len(names) - optional] or names)
+    for node in outline.enclosing:
+        wider = (ast.get_docstring(node) or "")[:MAX_STATEMENT_CHARS]
+        examples += [replace(example, is_borrowed=True) for example in doctests.examples(wider)]
     prose = " ".join(text.replace("`", "").split())
     pattern = _KEEPS_ARGUMENTS.pattern.format(names="|".join(rf"\b{n}\b" for n in names) or "$^")
     promise = None if _IN_PLACE.search(prose) else re.search(pattern, prose, re.I)
@@ -55,6 +63,7 @@ def read_statement(outline: Outline, spec: str = "", given: Sequence[Example] = 
         tuple(read_bounds(text, names)) if names else (),
         tuple(read_edge_rules(text, names)),
         promise[0] if promise else None,
+        doctests.imports,
     )
 
 

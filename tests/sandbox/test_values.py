@@ -216,3 +216,25 @@ def test_names_and_opaque_parts_are_found_at_any_depth():
 def test_same(left, right, expected):
     assert same(left, right) is expected
     assert same(right, left) is expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "np.array([[1.5, float('nan')], [0.0, 2.0]])",
+        "np.array(['2024-02-29'], dtype='datetime64[D]')",
+        "pd.Series([1, 2], index=['a', 'b'], name='n')",
+        "pd.DataFrame([[1, 'x'], [2, 'y']], columns=['n', 'label'])",
+        "[pd.Timestamp('2024-02-29 12:00:00'), pd.NaT, pd.NA, pd.Index([3, 4])]",
+    ],
+)
+def test_arrays_and_tables_are_written_as_the_calls_that_build_them(text):
+    import numpy as np
+    import pandas as pd
+
+    assert render(eval(text, {"np": np, "pd": pd})) == text
+
+
+def test_arrays_compare_closely_and_tables_by_their_labels_too():
+    assert same("np.array([0.30000000000000004])", "[0.3]")
+    assert not same("pd.Series([1], index=['a'])", "pd.Series([1], index=['b'])")

@@ -84,9 +84,28 @@ def test_a_silent_doctest_among_others_means_none():
     assert examples(">>> f(0)\n>>> f(3)\n6") == [("f(0)", "None"), ("f(3)", "6")]
 
 
-def test_a_variable_that_a_call_may_have_changed_is_not_used_again():
-    text = ">>> xs = [1]\n>>> f(xs)\n1\n>>> f(xs)\n0"
-    assert examples(text) == [("f([1])", "1"), ("f(xs)", "0")]
+@pytest.mark.parametrize(
+    ("lines", "call"),
+    [
+        ("xs = [1]|f(xs)\n1|f(xs)", "((xs := [1]), f(xs), f(xs))[-1]"),
+        ("xs = [1]|ys = xs|ys.pop()\n1|f(xs)", "((xs := [1]), (ys := xs), ys.pop(), f(xs))[-1]"),
+        ("d = {}|d['a'] = 1|f(d)", "((d := {}), d.__setitem__('a', 1), f(d))[-1]"),
+        ("xs = [1]|f([xs, xs])", "((xs := [1]), f([xs, xs]))[-1]"),
+        ("xs = [1]|other = [2]|other.pop()\n2|f(xs)", "f([1])"),
+        ("n = 2|f(1)\n1|f([n for n in range(3)], n)", "f([n for n in range(3)], 2)"),
+        ("def odd(n: int): return n % 2|f(odd)", "f(lambda n: n % 2)"),
+        ("xs = [1]|for x in (2, 3): xs.append(x)|f(xs)", None),
+        ("class Box: pass|f(Box())", None),
+    ],
+)
+def test_a_doctest_takes_along_the_lines_that_it_depends_on(lines, call):
+    text = "".join(f">>> {line}\n" for line in lines.split("|")) + "42"
+    assert [found for found, value in examples(text) if value == "42"] == [call] * bool(call)
+
+
+def test_reads_a_loop_that_prints():
+    text = ">>> for x in f(2):\n...     print(x)\n0\n1"
+    assert examples(text) == [("[print(x) for x in f(2)]", "'0\\n1'")]
 
 
 def test_reads_a_statement_of_fact_about_a_predicate():
@@ -151,6 +170,11 @@ def test_reads_a_promise_to_leave_arguments_alone(text, is_promised):
 def test_reads_a_given_example(text):
     example = parse_given_example(text, "f")
     assert (example.call, example.expected) == ("f(2)", "4")
+
+
+def test_a_given_example_may_name_its_place():
+    example = parse_given_example("f(-1) raises ValueError  # tests/test_f.py:12", "f")
+    assert (example.expected, example.place) == ("ValueError", "tests/test_f.py:12")
 
 
 @pytest.mark.parametrize("text", ["", "f(2)", "g(2) == 4", "f(2 == 4"])

@@ -3,13 +3,26 @@
 from .comparing import same
 from .parsing import parse
 from .rendering import render
-from .symbols import KNOWN_CONSTRUCTORS, Construct, Name, Opaque, is_opaque, names_in
+from .symbols import (
+    KNOWN_CONSTRUCTORS,
+    KNOWN_MODULES,
+    Construct,
+    Lambda,
+    Name,
+    Opaque,
+    holds_code,
+    is_opaque,
+    names_in,
+)
 
 __all__ = [
     "KNOWN_CONSTRUCTORS",
+    "KNOWN_MODULES",
     "Construct",
+    "Lambda",
     "Name",
     "Opaque",
+    "holds_code",
     "is_opaque",
     "names_in",
     "parse",

@@ -27,7 +27,7 @@ def same(left_text: str, right_text: str) -> bool:
 
 
 def _equal(left: Any, right: Any) -> bool:
-    left, right = _as_number(left), _as_number(right)
+    left, right = _as_plain(left), _as_plain(right)
     if isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS):
         return _close(left, right)
     if isinstance(left, set | frozenset) and isinstance(right, set | frozenset):
@@ -47,8 +47,8 @@ def _equal(left: Any, right: Any) -> bool:
     return bool(left == right)
 
 
-def _as_number(value: object) -> object:
-    """`Decimal('1.50')` and `Fraction(3, 2)` are written differently, yet equal."""
+def _as_plain(value: object) -> object:
+    """`Decimal('1.50')` equals `Fraction(3, 2)`, and an array the list of its items."""
     if isinstance(value, Construct) and not value.kwargs:
         try:
             match value.name, value.args:
@@ -56,6 +56,8 @@ def _as_number(value: object) -> object:
                     return Decimal(digits)
                 case "Fraction", (int() as numerator, int() as denominator):
                     return Fraction(numerator, denominator)
+                case "np.array", (list() as items,):
+                    return items
         except ArithmeticError:
             pass
     return value

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .rendering import MAX_TEXT, render
-from .symbols import Construct, Name, Opaque
+from .symbols import Construct, Lambda, Name, Opaque
 
 _MAX_BITS = 100_000
 _NUMBERS = (int, float, complex)
@@ -80,6 +80,8 @@ class _Reader:
                 return {self.value(key): self.value(item) for key, item in pairs}
             case ast.Name() | ast.Attribute():
                 return Name(_dotted(node))
+            case ast.Lambda():
+                return Lambda(ast.unparse(node))
             case ast.Call():
                 return self._call(node)
             case ast.UnaryOp() if type(node.op) in _SIGNS:

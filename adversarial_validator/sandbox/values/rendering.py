@@ -13,7 +13,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from .symbols import Construct, Name, Opaque
+from .arrays import plain_form
+from .symbols import Construct, Lambda, Name, Opaque
 
 MAX_TEXT = 100_000
 """Longer text is replaced by its digest."""
@@ -78,6 +79,7 @@ _SCALARS: dict[type, Callable[[Any], str]] = {
     bytes: _string,
     types.EllipsisType: lambda _: "...",
     Name: lambda value: value.dotted,
+    Lambda: lambda value: value.text,
     Opaque: lambda value: value.text,
     datetime.date: _calendar,
     datetime.datetime: _calendar,
@@ -195,9 +197,8 @@ class _Renderer:
         if _is_rebuildable_dataclass(kind):
             fields = [(f.name, getattr(value, f.name)) for f in dataclasses.fields(kind) if f.init]
             return f"{kind.__qualname__}({', '.join(self._fields(fields))})"
-        if kind.__module__ == "numpy" and hasattr(value, "tolist"):
-            plain = self._text(value.tolist())
-            return f"<{kind.__name__} {plain}>" if value.shape else plain
+        if (plain := plain_form(value)) is not value:
+            return self._text(plain)
         return printable(f"<{' '.join([kind.__name__, *self._state(value)])}>")
 
     def _state(self, value: Any) -> list[str]:

@@ -14,6 +14,8 @@ KNOWN_CONSTRUCTORS: dict[str, str] = {
     "deque": "collections",
 }
 """The module of each bare name that rendered text may use, built-ins aside."""
+KNOWN_MODULES = {"np": "numpy", "pd": "pandas"}
+"""The libraries whose values are written under their usual short names."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,13 @@ class Name:
 
 
 @dataclass(frozen=True)
+class Lambda:
+    """A function that is given as an argument."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Opaque:
     """A value that can be shown and compared, but not built again from its text."""
 
@@ -46,6 +55,10 @@ def names_in(value: object) -> set[str]:
         for part in _parts(value)
         if isinstance(part, Construct | Name)
     }
+
+
+def holds_code(value: object) -> bool:
+    return any(isinstance(part, Lambda) for part in _parts(value))
 
 
 def is_opaque(value: object) -> bool:

@@ -8,7 +8,9 @@ import re
 from types import BuiltinFunctionType, CodeType, ModuleType
 from typing import Any, NamedTuple
 
+from ..protocol import DOCTEST_RUNNER
 from ..values import KNOWN_CONSTRUCTORS
+from .doctests import passing_doctests
 
 _CONSTRUCTORS = {
     name: getattr(importlib.import_module(module), name)
@@ -26,30 +28,31 @@ class Expression(NamedTuple):
     code: CodeType
     is_call: bool
     """If so, `code` gives the function, its arguments and its keywords, and does not call it."""
-    needs_constructors: bool
+    needs_own_scope: bool
 
     def evaluate(self, namespace: dict[str, Any]) -> Any:
-        if self.needs_constructors:
-            namespace = _with_constructors(namespace)
-        return eval(self.code, namespace, {"_advval_pack": _pack})
+        if self.needs_own_scope:
+            return eval(self.code, _with_constructors(namespace) | _HELPERS)
+        return eval(self.code, namespace, dict(_HELPERS))
 
 
 @functools.lru_cache(maxsize=4096)
 def compile_expression(text: str) -> Expression:
-    needs_constructors = _MENTIONS_CONSTRUCTOR(text) is not None
-    simple = None if needs_constructors else _SIMPLE_CALL(text)
+    # Its lambdas and comprehensions can see a variable of its own only among the globals.
+    needs_own_scope = ":=" in text or _MENTIONS_CONSTRUCTOR(text) is not None
+    simple = None if needs_own_scope else _SIMPLE_CALL(text)
     if simple and not keyword.iskeyword(simple[1]):
         # Compiling text takes a third of the time of going through a tree.
         return Expression(_compile(f"({simple[1]}, *_advval_pack{simple[2]})"), True, False)
     tree = ast.parse(text.strip(), "<call>", "eval")
-    if needs_constructors:
+    if needs_own_scope:
         _mark_constructor_calls(tree)
     if isinstance(tree.body, ast.Await):  # a coroutine is awaited in any case
         tree.body = tree.body.value
     is_call = isinstance(tree.body, ast.Call)
     if isinstance(tree.body, ast.Call):
         tree.body = _taken_apart(tree.body)
-    return Expression(_compile(tree), is_call, needs_constructors)
+    return Expression(_compile(tree), is_call, needs_own_scope)
 
 
 def _compile(source: str | ast.Expression) -> CodeType:
@@ -58,6 +61,9 @@ def _compile(source: str | ast.Expression) -> CodeType:
 
 def _pack(*args: object, **kwargs: object) -> tuple[object, object]:
     return args, kwargs
+
+
+_HELPERS = {"_advval_pack": _pack, DOCTEST_RUNNER: passing_doctests}
 
 
 def _taken_apart(call: ast.Call) -> ast.Tuple:

@@ -27,7 +27,7 @@ def describe_failure(error: BaseException | None, guard: Guard) -> Outcome:
         line = error.lineno
     is_deliberate = (
         bool(entries)
-        and frames.file_of(entries[-1]) in (guard.filename, frames.OVERLAY_FILE)
+        and guard.is_project_code(entries[-1].tb_frame)
         and frames.is_raise_statement(entries[-1])
     )
     message = _message(error, guard)

@@ -32,6 +32,7 @@ class Guard:
         self._reserve = bytes(_RESERVE_BYTES)
         self.filename = ""
         """The file name under which the program is compiled."""
+        self.is_project_module: Callable[[str], bool] = lambda _name: False
         self.breach: Breach | None = None
         self.touched_files = False
         self.changed_surroundings = False
@@ -48,6 +49,10 @@ class Guard:
     @property
     def has_run_out_of_memory(self) -> bool:
         return not self._reserve
+
+    def is_project_code(self, frame: FrameType) -> bool:
+        is_own = frame.f_code.co_filename in (self.filename, frames.OVERLAY_FILE)
+        return is_own or self.is_project_module(str(frame.f_globals.get("__name__")))
 
     def release_reserve(self) -> None:
         """Make room to report that memory has run out."""

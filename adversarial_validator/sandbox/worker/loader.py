@@ -69,6 +69,9 @@ class Loader:
         modules = (sys.modules[name] for name in self._project_modules())
         return [each for each in modules if type(each) is ModuleType and each is not self.module]
 
+    def is_project_module(self, name: str) -> bool:
+        return self._is_in_package(name) or self._is_local(name)
+
     def compile_overlay(self, source: str) -> CodeType:
         code: CodeType = compile(source, OVERLAY_FILE, "exec", self._future_flags, True)
         return code
@@ -99,11 +102,11 @@ class Loader:
 
     def _project_modules(self) -> list[str]:
         new = sys.modules.keys() - self._known_before
-        return sorted(name for name in new if self._is_in_package(name) or self._is_local(name))
+        return sorted(filter(self.is_project_module, new))
 
     def _is_local(self, name: str) -> bool:
         root = self._program.import_root
-        namespace = getattr(sys.modules[name], "__dict__", {})
+        namespace = getattr(sys.modules.get(name), "__dict__", {})
         location = namespace.get("__file__")
         if root is None or not isinstance(location, str):
             return False

@@ -76,7 +76,7 @@ class Runner:
             if index == 0 or not request["keep_state"]:
                 failure = subject.refresh()
             outcome = failure or make_call(
-                text, subject.namespace, target, guard, request["limit"], recorder
+                text, subject.scope, target, guard, request["limit"], recorder
             )
             self._send(Kind.RESULT, protocol.encode_outcome(outcome))
             stalls_left -= outcome.status in (Status.HUNG, Status.EXHAUSTED)
@@ -95,7 +95,7 @@ class Runner:
             subject.use_overlays(request["overlay"], overlay)
             for text, expected in remaining:
                 outcome = subject.refresh() or make_call(
-                    text, subject.namespace, target, self._guard, request["limit"]
+                    text, subject.scope, target, self._guard, request["limit"]
                 )
                 has_held = meets(outcome, expected)
                 self._send(Kind.HELD if has_held else Kind.BROKEN)
@@ -123,6 +123,7 @@ class Runner:
         """Load the request's program, and give the bare name of its function."""
         path = request["path"] and Path(request["path"])
         self._subject.load(Program(request["source"], "", path, request["module"], self._project))
+        self._subject.use_imports(request["imports"])
         self._send(Kind.LOADED)
         name: str = request["name"]
         return name.rpartition(".")[2]

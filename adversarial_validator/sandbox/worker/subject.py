@@ -1,6 +1,7 @@
 """The loaded program, made fresh for each call."""
 
 import _thread
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 from types import CodeType
@@ -35,7 +36,14 @@ class Subject:
         self._overlay_failure: Outcome | None = None
         self._is_used = False
         self._threads = 0
-        self.namespace: dict[str, Any] = {}
+        self._namespace: dict[str, Any] = {}
+        self._imports: Sequence[str] = ()
+        self._imported: dict[str, Any] = {}
+
+    @property
+    def scope(self) -> dict[str, Any]:
+        """The names that a call can use."""
+        return self._namespace | self._imported if self._imported else self._namespace
 
     @property
     def has_stray_threads(self) -> bool:
@@ -47,6 +55,15 @@ class Subject:
         if program != self._program or self._snapshot is None:
             self._program = program
             self._load()
+
+    def use_imports(self, statements: Sequence[str]) -> None:
+        """One that fails costs only the calls that need its name."""
+        if statements == self._imports:
+            return
+        self._imports, self._imported = statements, {}
+        for statement in statements:
+            self._guard.reset()
+            self._guard.run(functools.partial(exec, statement, {}, self._imported), LOAD_SECONDS)
 
     def use_overlays(self, *sources: str) -> None:
         self._overlays = [source for source in sources if source]
@@ -79,7 +96,7 @@ class Subject:
         if not self._compiled_overlays:
             self._compiled_overlays = list(map(self._loader.compile_overlay, self._overlays))
         for code in self._compiled_overlays:
-            exec(code, self.namespace)
+            exec(code, self._namespace)
 
     def _restore(self, state: InterpreterState, *, surroundings: bool = False) -> None:
         state.restore(surroundings=surroundings or self._guard.changed_surroundings)
@@ -94,12 +111,15 @@ class Subject:
         self._snapshot = None
         self._loader = loader = Loader(self._program)
         guard.filename = filename_of(self._program)
+        guard.is_project_module = loader.is_project_module
         guard.reset()
         error = guard.run(loader.load, LOAD_SECONDS)
         if error is not None:
             raise LoadFailedError(describe_failure(error, guard))
-        self.namespace = vars(loader.module)
+        self._namespace = vars(loader.module)
         self._snapshot = Snapshot(loader.module, loader.neighbours())
         self._after_loading = InterpreterState()
         self._threads = _thread._count()
         self._is_used = False
+        statements, self._imports, self._imported = self._imports, (), {}
+        self.use_imports(statements)
