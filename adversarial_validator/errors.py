@@ -21,6 +21,10 @@ class PromptTooLargeError(ModelError):
     """A prompt does not fit the model's context. It is refused, never cut."""
 
 
+class UnusableReplyError(ModelError):
+    """The model answers, but with nothing that the run can start from."""
+
+
 class SandboxError(AdvvalError):
     """The sandbox itself failed, which says nothing about the user's code."""
 

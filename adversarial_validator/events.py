@@ -144,7 +144,6 @@ class StepJudged:
     """Comes before the Reviewer is asked, so the step has no feedback yet."""
 
     step: Step
-    metric: Metric
     event: Literal["step_judged"] = "step_judged"
 
 

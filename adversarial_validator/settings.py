@@ -10,6 +10,9 @@ from adversarial_validator.records import VALIDATOR_ROLES, Role
 DEFAULT_MODEL = "qwen2.5-coder:7b"
 SECONDS_WITH_MODEL = 300.0
 SECONDS_WITHOUT_MODEL = 10.0
+WORKFLOW_SECONDS = 1800.0
+WRITING_ROUNDS = 3
+IMPROVING_ITERATIONS = 5
 
 
 class Preset(StrEnum):

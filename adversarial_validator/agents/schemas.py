@@ -3,13 +3,15 @@
 import json
 import re
 from dataclasses import replace
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from adversarial_validator.records import Prompt, Reply
 
 Shape = TypeVar("Shape", bound=BaseModel)
+Sentence = Annotated[str, Field(json_schema_extra={"maxLength": 240})]
+"""The limit keeps a model from rambling until it is cut off. A longer text is still accepted."""
 RETRY_TEMPERATURE = 0.5
 
 

@@ -13,11 +13,18 @@ from adversarial_validator.cli.options import (
     refuse_flags_before_command,
     with_options,
 )
+from adversarial_validator.cli.workflow_options import WRITING_OPTIONS
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.settings import Preset
 
 _PATH = click.Path(path_type=Path, readable=False)
 _COUNT = click.IntRange(min=1)
+_CLUSTER_OPTIONS = [
+    click.option(
+        "--jobs", type=_COUNT, default=1, metavar="N", help="Use a local Dask cluster of N workers."
+    ),
+    click.option("--scheduler", metavar="tcp://HOST:PORT", help="Use a running Dask cluster."),
+]
 
 
 @click.group(
@@ -63,11 +70,7 @@ _COUNT = click.IntRange(min=1)
     default=None,
     help="Run one condition only. [default: both]",
 )
-@click.option(
-    "--jobs", type=_COUNT, default=1, metavar="N", help="Use a local Dask cluster of N workers."
-)
-@click.option("--scheduler", metavar="tcp://HOST:PORT", help="Use a running Dask cluster.")
-@with_options(*SERVER_OPTIONS, *SEARCH_OPTIONS, *OUTPUT_OPTIONS)
+@with_options(*_CLUSTER_OPTIONS, *SERVER_OPTIONS, *SEARCH_OPTIONS, *OUTPUT_OPTIONS)
 @click.pass_context
 def bench(context: click.Context, /, **flags: Any) -> None:
     """Run each case with and without coverage guidance, and score it by hidden tests.
@@ -83,6 +86,28 @@ def bench(context: click.Context, /, **flags: Any) -> None:
 
 
 @bench.command()
+@click.option(
+    "--seeds",
+    type=_COUNT,
+    default=3,
+    metavar="N",
+    show_default=True,
+    help="Counted up from --seed.",
+)
+@click.option("--task", "tasks", metavar="ID", multiple=True, help="Repeatable. [default: all]")
+@click.option("--limit", type=_COUNT, metavar="N", help="Only the first N tasks.")
+@with_options(*_CLUSTER_OPTIONS, *WRITING_OPTIONS)
+def write(**flags: Any) -> None:
+    """Compare a single pass with the loop of `advval write`, by hidden tests.
+
+    The same command resumes a sweep that was stopped.
+    """
+    from adversarial_validator.cli.write_sweeping import run_write_sweep
+
+    run_write_sweep(**flags)
+
+
+@bench.command()
 @click.argument("folder", metavar="DIR", type=_PATH)
 @click.option("--out", type=_PATH, metavar="FOLDER", help="For the files. [default: DIR/report]")
 def report(folder: Path, out: Path | None) -> None:
@@ -90,12 +115,22 @@ def report(folder: Path, out: Path | None) -> None:
     from adversarial_validator.experiments.report.formats import print_tables, report_files
     from adversarial_validator.experiments.report.rows import read_rows
     from adversarial_validator.experiments.report.study import Study
+    from adversarial_validator.experiments.report.writing import (
+        print_writing_tables,
+        read_writing_rows,
+    )
     from adversarial_validator.storage import write_atomically
 
-    rows, damaged = read_rows(sorted(folder.glob("*.json")))
+    paths = sorted(folder.glob("*.json"))
+    rows, damaged = read_rows(paths)
+    written = read_writing_rows(paths)
+    if written:
+        print_writing_tables(written)
     if damaged:
         say(f"Warning: left out {len(damaged)} damaged or foreign file(s), such as {damaged[0]}.")
     if not rows:
+        if written:
+            return
         raise InputError(f"There is no sweep log in {folder}. Run `advval bench` first.")
     study, out = Study(rows), out or folder / "report"
     print_tables(study, [*study.headline_tables, *study.function_tables])

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -15,13 +15,13 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from adversarial_validator.cli.configuration import configuration_from
 from adversarial_validator.cli.dialog import TerminalDialog, say
 from adversarial_validator.errors import InputError
-from adversarial_validator.experiments.execution import model_digests
-from adversarial_validator.experiments.plan import Baseline, Design, Run
+from adversarial_validator.experiments.execution import execute, model_digests
+from adversarial_validator.experiments.plan import Baseline, Design
 from adversarial_validator.experiments.report.formats import print_tables
 from adversarial_validator.experiments.report.rows import read_rows
 from adversarial_validator.experiments.report.study import Study
 from adversarial_validator.experiments.suites import load_suite
-from adversarial_validator.experiments.sweep import sweep, unfinished
+from adversarial_validator.experiments.sweep import Run, sweep, unfinished
 from adversarial_validator.extras import MissingExtraError
 from adversarial_validator.models import open_models
 from adversarial_validator.models.server import open_server
@@ -29,7 +29,7 @@ from adversarial_validator.reports.json_data import FORMAT, to_json
 from adversarial_validator.reports.run_log import read_document
 from adversarial_validator.reports.text import counted
 from adversarial_validator.settings import Settings
-from adversarial_validator.workers import open_workers
+from adversarial_validator.workers import Workers, open_workers
 
 _SPEED_WINDOW_SECONDS = 3_600
 
@@ -80,10 +80,25 @@ def run_sweep(
             run for c in configurations for run in design.runs(c.settings, known[c.settings])
         )
         runs = list({run.identity: run for run in planned}.values())
-        waiting = unfinished(runs, folder)
-        say(f"{counted(len(runs), 'run')}, {len(waiting):,} still to make. Logs go to {folder}.")
-        _follow(sweep(waiting, folder, workers, host), len(waiting))
+        complete(runs, folder, workers, partial(execute, host=host))
     _summarise([folder / run.file_name for run in runs], folder, as_json)
+
+
+def complete(
+    runs: Sequence[Run], folder: Path, workers: Workers, make: Callable[[Run], bytes]
+) -> None:
+    """Make the runs that have no log yet, showing the progress."""
+    waiting = unfinished(runs, folder)
+    say(f"{counted(len(runs), 'run')}, {len(waiting):,} still to make. Logs go to {folder}.")
+    _follow(sweep(waiting, folder, workers, make), len(waiting))
+
+
+def results_of(logs: Sequence[Path]) -> list[dict[str, Any]]:
+    """Each log without its events, for `--json`."""
+    results = [{**read_document(log), "log": str(log)} for log in logs]
+    for result in results:
+        del result["rounds"]
+    return results
 
 
 def _prepare_models(stack: ExitStack, choices: Sequence[Settings], assume_yes: bool) -> str:
@@ -113,10 +128,7 @@ def _follow(finished: Iterator[Run], total: int) -> None:
 
 def _summarise(logs: list[Path], folder: Path, as_json: bool) -> None:
     if as_json:
-        results = [{**read_document(log), "log": str(log)} for log in logs]
-        for result in results:
-            del result["rounds"]
-        sys.stdout.buffer.write(to_json({"format": FORMAT, "results": results}))
+        sys.stdout.buffer.write(to_json({"format": FORMAT, "results": results_of(logs)}))
         return
     study = Study(read_rows(logs)[0])
     try:

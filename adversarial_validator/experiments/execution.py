@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -42,15 +42,28 @@ class Experiment:
 
 
 def execute(run: Run, host: str | None) -> bytes:
-    """The run's log. A failure of Ollama is retried and then raised, so it is never scored."""
-    if run.code_hash != code_hash():
+    require_same(run.code_hash, code_hash())
+    return retried(lambda: _attempt(run, host))
+
+
+def require_same(planned_hash: str, own_hash: str) -> None:
+    if planned_hash != own_hash:
         raise AdvvalError("A worker has another version of advval. Install the same on each.")
+
+
+def retried(attempt: Callable[[], bytes]) -> bytes:
+    """A run's log. A failure of Ollama is retried and then raised, so it is never scored."""
     for pause in RETRY_SECONDS:
         try:
-            return _attempt(run, host)
+            return attempt()
         except ModelError:
             time.sleep(pause)
-    return _attempt(run, host)
+    return attempt()
+
+
+def served_at(settings: Settings, host: str | None) -> Settings:
+    """With no `host`, this process's own OLLAMA_HOST is used."""
+    return replace(settings, host=host or os.environ.get("OLLAMA_HOST") or None)
 
 
 def model_digests(settings: Settings, host: str | None) -> tuple[str, ...]:
@@ -64,12 +77,10 @@ def _digests(models: Mapping[Role, Model]) -> tuple[str, ...]:
 
 @contextmanager
 def _models(settings: Settings, host: str | None) -> Iterator[Mapping[Role, Model]]:
-    """With no `host`, this process's own OLLAMA_HOST is used."""
     if not settings.use_model:
         yield {}
         return
-    own = replace(settings, host=host or os.environ.get("OLLAMA_HOST") or None)
-    with open_models(own, SilentDialog()) as models:
+    with open_models(served_at(settings, host), SilentDialog()) as models:
         yield models
 
 

@@ -1,6 +1,6 @@
 """What `advval write` makes, as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from adversarial_validator.records import Finding, Repair, Suite
@@ -94,7 +94,7 @@ class Draft:
     examples_met: int = 0
     critique: Critique | None = None
     poll: Poll = Poll()
-    suite: Suite = Suite()
+    suite: Suite = field(default_factory=Suite)
     doubt: str | None = "Its checks were not finished."
     """Why it cannot be approved even if nobody objects."""
 

@@ -8,22 +8,40 @@ from typing import TYPE_CHECKING
 
 from adversarial_validator.events import (
     AgentStarted,
+    BaselineMeasured,
+    CritiqueMade,
+    DraftJudged,
+    DraftWritten,
     Event,
+    FeedbackGiven,
     FindingMade,
     InputsTried,
     ModelAnswered,
+    ModelFailedOver,
     RepairMade,
     RoundStarted,
+    StepJudged,
     TokensWritten,
 )
 from adversarial_validator.records import Role
+from adversarial_validator.records.writing import Draft
+from adversarial_validator.reports.measures import value_in_words
 from adversarial_validator.reports.text import counted, percent, printable
 
 if TYPE_CHECKING:
     from rich.text import Text
 
 _LONGEST_LINE = 160
-_COLOURS = {Role.GENERATOR: "cyan", Role.ADVERSARY: "magenta", Role.REFINER: "green"}
+_COLOURS = {
+    Role.GENERATOR: "cyan",
+    Role.ADVERSARY: "magenta",
+    Role.REFINER: "green",
+    Role.WRITER: "blue",
+    Role.CRITIC: "yellow",
+    Role.WORKER: "blue",
+    Role.REVIEWER: "yellow",
+    Role.JUDGE: "cyan",
+}
 
 
 def outcome(event: Event) -> tuple[Role, str] | None:
@@ -44,7 +62,48 @@ def outcome(event: Event) -> tuple[Role, str] | None:
             return Role.ADVERSARY, f"{verb}: {_one_line(finding.call)}"
         case RepairMade(repair):
             return Role.REFINER, f"repaired it: {_one_line(repair.description)}"
+    return _workflow_outcome(event)
+
+
+def _workflow_outcome(event: Event) -> tuple[Role, str] | None:
+    match event:
+        case ModelFailedOver(failover):
+            words = f"moved from {failover.failed} to {failover.successor}. {failover.reason}"
+            return failover.role, _one_line(words)
+        case DraftWritten(number):
+            return Role.WRITER, f"finished draft {number}"
+        case CritiqueMade(critique):
+            dropped = sum(bool(issue.dropped) for issue in critique.issues)
+            issues = counted(len(critique.issues), "issue") + f", {dropped} dropped" * bool(dropped)
+            return Role.CRITIC, f"says {critique.decision}, with {issues}"
+        case DraftJudged(draft):
+            return Role.WRITER, f"draft {draft.number}: {draft_in_words(draft)}"
+        case BaselineMeasured(metric, value):
+            return Role.WORKER, _one_line(
+                f"starts from {value_in_words(metric, value)}: {metric.name}"
+            )
+        case StepJudged(step):
+            return Role.WORKER, _one_line(f"{step.fate.replace('_', ' ')}: {step.reason}")
+        case FeedbackGiven(_, feedback):
+            words = f"{feedback.issue_type}, {feedback.severity}: {feedback.fix_suggestion}"
+            return Role.REVIEWER, _one_line(words)
     return None
+
+
+def draft_in_words(draft: Draft) -> str:
+    parts = [f"repaired ({repair.method.replace('_', ' ')})" for repair in draft.repairs]
+    if draft.examples:
+        parts.append(f"meets {draft.examples_met} of {counted(draft.examples, 'example')}")
+    if draft.bugs:
+        parts.append(counted(len(draft.bugs), "failing call"))
+    if (poll := draft.poll).asked:
+        parts.append(
+            f"of {counted(poll.asked, 'independent implementation')}, "
+            f"{poll.agreeing} for and {poll.dissenting} against"
+        )
+    if draft.issues:
+        parts.append(f"{counted(len(draft.issues), 'objection')} by the Critic")
+    return "; ".join([*parts, "approved" if draft.is_approved else "not approved"])
 
 
 def _one_line(text: str) -> str:
@@ -66,8 +125,8 @@ class PlainProgress:
             self._write(*line)
 
     @contextmanager
-    def showing(self, target: str) -> Iterator[None]:
-        print(f"Checking {printable(target)}", file=sys.stderr, flush=True)
+    def showing(self, target: str, verb: str = "Checking") -> Iterator[None]:
+        print(f"{verb} {printable(target)}", file=sys.stderr, flush=True)
         yield
 
     @contextmanager
@@ -114,13 +173,13 @@ class LiveProgress:
                 self._console.print(self._step(" ", *line), no_wrap=True, overflow="ellipsis")
 
     @contextmanager
-    def showing(self, target: str) -> Iterator[None]:
+    def showing(self, target: str, verb: str = "Checking") -> Iterator[None]:
         from rich.text import Text
 
         self._target, self._activity = printable(target), "starting"
         self._began = time.monotonic()
         if self._keeps_steps:
-            self._console.print(Text.assemble("Checking ", (self._target, "bold")))
+            self._console.print(Text.assemble(f"{verb} ", (self._target, "bold")))
         with self._live:
             yield
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from adversarial_validator.events import ModelAnswered
+from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.progress import outcome
 from adversarial_validator.reports.run_log import LoggedRun
 from adversarial_validator.reports.text import printable, source_lines
@@ -10,9 +11,10 @@ from adversarial_validator.reports.text import printable, source_lines
 
 def replay(run: LoggedRun, *, with_prompts: bool) -> Iterator[str]:
     version = run.versions.get("adversarial_validator", "unknown")
+    method = f"preset {run.settings.preset}" if run.kind is RunKind.VALIDATION else run.kind
     yield printable(
         f"Run of {run.target or 'a function'} on {run.started:%Y-%m-%d at %H:%M %Z} "
-        f"(advval {version}, preset {run.settings.preset}, seed {run.settings.seed})"
+        f"(advval {version}, {method}, seed {run.settings.seed})"
     )
     for round_ in run.rounds:
         for timed in round_.events:

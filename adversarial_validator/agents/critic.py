@@ -1,0 +1,46 @@
+"""The Critic: reviews a draft, seeing only the description and the code."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from adversarial_validator.agents.asking import Asker
+from adversarial_validator.agents.conversation import Conversation
+from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.schemas import Sentence, shaped, shaped_tries
+from adversarial_validator.records import Role
+from adversarial_validator.records.writing import Category, Critique, Decision, Issue
+from adversarial_validator.source.outline import Outline
+
+TEMPERATURE = 0.0
+MAX_ISSUES = 3
+REPLY_TOKENS = 400
+
+_SourceText = Annotated[
+    Sentence, BeforeValidator(lambda value: value if isinstance(value, str) else repr(value))
+]
+
+
+class _Issue(BaseModel):
+    category: Category
+    problem: Sentence
+    call: _SourceText = ""
+    expected: _SourceText = ""
+
+
+class _Review(BaseModel):
+    verdict: Decision
+    issues: list[_Issue] = Field(default_factory=list, json_schema_extra={"maxItems": MAX_ISSUES})
+
+
+def criticise(asker: Asker, code: Outline) -> Critique | None:
+    asker.announce(Role.CRITIC, "reviewing the draft")
+    request = words("critique", name=code.name)
+    prompt = Conversation.about(code, "").lines(request, "", 1, TEMPERATURE, asker.seed(0))
+    tries = shaped_tries(replace(prompt, max_tokens=REPLY_TOKENS, opening="", stop=()), _Review)
+    review = asker.insist(Role.CRITIC, tries, lambda reply: shaped(reply, _Review))
+    if review is None:
+        return None
+    issues = dict.fromkeys(Issue(**issue.model_dump()) for issue in review.issues)
+    return Critique(review.verdict, tuple(issues))

@@ -1,0 +1,66 @@
+"""The Writer: drafts a function from its description, and revises it against objections."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from adversarial_validator.agents.asking import Asker
+from adversarial_validator.agents.conversation import FENCE, Conversation
+from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.proposals import END_OF_CODE, proposal_from
+from adversarial_validator.agents.signatures import signature_in
+from adversarial_validator.records import Finding, Message, Prompt, Role
+from adversarial_validator.records.writing import Issue
+from adversarial_validator.source.outline import Outline
+
+TEMPERATURE = 0.3
+RETRY_TEMPERATURE = 0.8
+BODY_TOKENS = 600
+SIGNATURE_TOKENS = 80
+FIRST_SEED = 500
+"""Far from the Generator's, so that no draft is checked against a copy of itself."""
+
+
+class Writer:
+    def __init__(self, asker: Asker) -> None:
+        self._asker = asker
+        self._prompts_made = 0
+
+    def signature(self, description: str, name: str | None) -> str | None:
+        self._asker.announce(Role.WRITER, "choosing a signature")
+        request = (Message("user", words("signature", description=description)),)
+        opening = f"{FENCE}def {name}(" if name else f"{FENCE}def"
+        tries = [
+            self._varied(Prompt(request, SIGNATURE_TOKENS, 0, 0, opening, ("\n ", "\n\n")), heat)
+            for heat in (TEMPERATURE, RETRY_TEMPERATURE)
+        ]
+        return self._asker.insist(Role.WRITER, tries, lambda r: signature_in(r.text, name))
+
+    def draft(self, stub: Outline) -> Outline | None:
+        self._asker.announce(Role.WRITER, "drafting the function")
+        prompt = Conversation.about(stub, "").blind_rewrite(0, 0)
+        tries = [self._code(prompt, heat) for heat in (TEMPERATURE, RETRY_TEMPERATURE)]
+        return self._asker.insist(Role.WRITER, tries, lambda r: proposal_from(r, stub))
+
+    def revise(
+        self, stub: Outline, code: Outline, findings: Sequence[Finding], issues: Sequence[Issue]
+    ) -> Outline | None:
+        self._asker.announce(Role.WRITER, "revising against the objections")
+        request = words("revise", findings=findings, issues=issues)
+        prompt = Conversation.about(code, "").revision(request, 0, 0)
+        tries = [self._code(prompt, heat) for heat in (TEMPERATURE, RETRY_TEMPERATURE)]
+        return self._asker.insist(Role.WRITER, tries, lambda r: proposal_from(r, stub))
+
+    def start_afresh(self, stub: Outline) -> Outline | None:
+        """With its draft in view, a small model tends to copy it."""
+        self._asker.announce(Role.WRITER, "starting afresh")
+        prompt = self._code(Conversation.about(stub, "").blind_rewrite(0, 0), RETRY_TEMPERATURE)
+        return self._asker.ask(Role.WRITER, [prompt], lambda r: proposal_from(r, stub))
+
+    def _code(self, prompt: Prompt, temperature: float) -> Prompt:
+        roomy = replace(prompt, max_tokens=max(prompt.max_tokens, BODY_TOKENS), stop=END_OF_CODE)
+        return self._varied(roomy, temperature)
+
+    def _varied(self, prompt: Prompt, temperature: float) -> Prompt:
+        seed = self._asker.seed(FIRST_SEED + self._prompts_made)
+        self._prompts_made += 1
+        return replace(prompt, temperature=temperature, seed=seed)

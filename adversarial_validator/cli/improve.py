@@ -1,0 +1,160 @@
+"""`advval improve`."""
+
+import shlex
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from adversarial_validator.cli.options import with_options
+from adversarial_validator.cli.workflow_options import (
+    OUT_OPTION,
+    workflow_configuration,
+    workflow_options,
+)
+from adversarial_validator.errors import InputError
+from adversarial_validator.records import Role
+from adversarial_validator.settings import IMPROVING_ITERATIONS
+
+if TYPE_CHECKING:
+    from adversarial_validator.cli.workflow_session import WorkflowSession
+    from adversarial_validator.records.improving import ImproveResult
+    from adversarial_validator.source.targets import Target
+    from adversarial_validator.workflows.improving import Goal
+
+
+@click.command(short_help="Make a function faster, or better by your own metric.")
+@click.argument("spec", metavar="[FILE.py::NAME]", required=False)
+@click.option("--task", metavar="NAME", help="Improve one of the tasks that come with advval.")
+@click.option("--list", "lists", is_flag=True, help="Show the tasks.")
+@click.option(
+    "--iterations",
+    type=click.IntRange(min=1),
+    default=IMPROVING_ITERATIONS,
+    show_default=True,
+    metavar="N",
+    help="How many proposals to try.",
+)
+@click.option(
+    "--metric", metavar="FILE::NAME", help="Takes the function, and scores it. [default: speed]"
+)
+@click.option("--held-out", metavar="FILE::NAME", help="A second metric, run only at the end.")
+@click.option("--lower-is-better", is_flag=True, help="Minimise --metric.")
+@click.option(
+    "--workload",
+    "workloads",
+    metavar="'f(range(9999))'",
+    multiple=True,
+    help="A call to time. Repeatable. [default: grown from the types]",
+)
+@click.option("--advise", is_flag=True, help="Pass the Reviewer's latest suggestion to the Worker.")
+@with_options(OUT_OPTION, *workflow_options(Role.WORKER, Role.REVIEWER, Role.JUDGE))
+def improve(
+    spec: str | None,
+    task: str | None,
+    lists: bool,
+    iterations: int,
+    advise: bool,
+    out: Path | None,
+    as_json: bool,
+    assume_yes: bool,
+    **flags: Any,
+) -> None:
+    """Have a model propose changes to a function, and keep those that measure better.
+
+    Your file is never changed: the result is a patch and a plot. Each model flag takes a list,
+    with commas, and moves on when a model is missing or fails.
+
+    Exit codes: 0 the run ended, 2 bad input, 3 the environment failed, 130 interrupted.
+    """
+    if lists:
+        _list_tasks(as_json)
+        return
+    from adversarial_validator.cli.workflow_session import WorkflowSession
+    from adversarial_validator.records.workflows import RunKind
+    from adversarial_validator.workflows.improving import improving_roles, run_improvement
+
+    aim = {name: flags.pop(name) for name in ("metric", "held_out", "lower_is_better", "workloads")}
+    with WorkflowSession(RunKind.IMPROVE, out, as_json=as_json, assume_yes=assume_yes) as session:
+        configuration = workflow_configuration(**flags)
+        target, goal = _own(spec, **aim) if task is None else _bundled(task, spec, *aim.values())
+        deliver, roles = partial(_deliver, session, target), improving_roles(goal)
+        with session.running(target.label, configuration, roles, deliver) as (lineup, listeners):
+            run_improvement(
+                target,
+                goal,
+                configuration.settings,
+                lineup,
+                listeners,
+                iterations=iterations,
+                advise=advise,
+                keep=deliver,
+            )
+
+
+def _list_tasks(as_json: bool) -> None:
+    from adversarial_validator.experiments.tasks import improving_tasks
+    from adversarial_validator.reports.json_data import FORMAT, to_json
+
+    tasks = improving_tasks()
+    if as_json:
+        listed = [{"id": name, "description": summary} for name, summary in tasks.items()]
+        click.echo(to_json({"format": FORMAT, "tasks": listed}), nl=False)
+        return
+    for name, summary in tasks.items():
+        click.echo(f"{name:<{max(map(len, tasks))}}  {summary}")
+
+
+def _bundled(task: str, *own_choices: object) -> tuple["Target", "Goal"]:
+    from adversarial_validator.experiments.tasks import improving_task
+
+    if any(own_choices):
+        raise InputError("A --task has its own function and metric. Drop --task, or drop those.")
+    return improving_task(task)
+
+
+def _own(
+    spec: str | None,
+    metric: str | None,
+    held_out: str | None,
+    lower_is_better: bool,
+    workloads: tuple[str, ...],
+) -> tuple["Target", "Goal"]:
+    from adversarial_validator.cli.workflow_session import one_function
+    from adversarial_validator.workflows.improving import Scored, Speed
+
+    if not spec:
+        raise InputError("There is nothing to improve. Give file.py::name, or --task NAME.")
+    if metric is None or metric == "speed":
+        if held_out or lower_is_better:
+            raise InputError("--held-out and --lower-is-better need a --metric. Give one.")
+        return one_function(spec), Speed(workloads)
+    if workloads:
+        raise InputError("A --workload is for speed, which --metric replaces. Drop one of them.")
+    second = one_function(held_out) if held_out else None
+    return one_function(spec), Scored(one_function(metric), second, lower_is_better)
+
+
+def _deliver(session: "WorkflowSession", target: "Target", result: "ImproveResult") -> None:
+    import os
+
+    from adversarial_validator.reports.plot import render_plot
+
+    if result.baseline is None:
+        return
+    name, patch = target.name, b""
+    if result.patch:
+        # File names are spelled as the system does, and lines as the file does.
+        *names, hunks = result.patch.split("\n", 2)
+        patch = os.fsencode("\n".join([*names, ""])) + hunks.encode(result.encoding)
+    best = (result.improved_source or "").encode(result.encoding)
+    files = {
+        "patch": (f"{name}.patch", patch),
+        "best": (f"{Path(target.file_label).stem}_improved.py", best),
+        "plot": (f"{name}.svg", render_plot(result).encode()),
+    }
+    if target.path is None:
+        files["original"] = (target.file_label, result.source.encode())
+    if (folder := session.save(name, files)) and patch and target.path:
+        session.suggest("apply", shlex.join(["git", "apply", str(folder / f"{name}.patch")]))

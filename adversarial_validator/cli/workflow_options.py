@@ -1,0 +1,76 @@
+"""The flags that `write`, `improve` and `bench write` share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from adversarial_validator.cli.configuration import Configuration, configuration_from
+from adversarial_validator.cli.options import OUTPUT_OPTIONS, PYTHON_OPTION, model_options
+from adversarial_validator.errors import InputError
+from adversarial_validator.records import Role
+from adversarial_validator.settings import WORKFLOW_SECONDS, WRITING_ROUNDS, Preset, Settings
+
+Option = Callable[[Any], Any]
+
+OUT_OPTION = click.option(
+    "--out",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="FOLDER",
+    help="For the files. Nothing in it is replaced. [default: a new one in advval_output]",
+)
+
+
+def workflow_options(*roles: Role) -> list[Option]:
+    return [
+        model_options,
+        *(
+            click.option(
+                f"--{role}-model",
+                metavar="NAME[,NAME]",
+                multiple=True,
+                callback=lambda _context, _option, names: ",".join(names) or None,
+                help=f"The {role.title()}'s models, in the order in which to try them.",
+            )
+            for role in roles
+        ),
+        click.option("--no-model", is_flag=True, hidden=True),
+        click.option("--no-cache", is_flag=True, help="Ask afresh, ignoring stored replies."),
+        click.option("--seed", type=int, metavar="N", help=f"[default: {Settings.seed}]"),
+        click.option(
+            "--time-budget",
+            type=float,
+            metavar="SECONDS",
+            help=f"For the whole run. [default: {WORKFLOW_SECONDS:g}]",
+        ),
+        click.option("--preset", metavar="|".join(Preset), help="For the validator."),
+        click.option("--coverage/--no-coverage", "guided", default=None, help="For the validator."),
+        click.option("--threshold", type=float, metavar="PERCENT", help="For the validator."),
+        PYTHON_OPTION,
+        *OUTPUT_OPTIONS,
+    ]
+
+
+WRITING_OPTIONS = [
+    click.option(
+        "--max-rounds",
+        "rounds",
+        type=click.IntRange(min=1),
+        default=WRITING_ROUNDS,
+        show_default=True,
+        metavar="N",
+        help="The most drafts.",
+    ),
+    *workflow_options(Role.WRITER, Role.CRITIC),
+]
+
+
+def workflow_configuration(*, no_model: bool, no_cache: bool, **flags: Any) -> Configuration:
+    switched_off = {"use_model": no_model, "cache": no_cache}
+    chosen = configuration_from(
+        **flags, **{name: False for name, is_off in switched_off.items() if is_off}
+    )
+    if not chosen.settings.use_model:
+        raise InputError("This command needs a model. Drop --no-model, or give --model.")
+    return chosen

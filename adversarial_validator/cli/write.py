@@ -1,0 +1,112 @@
+"""`advval write`."""
+
+import shlex
+import sys
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from adversarial_validator.cli.options import with_options
+from adversarial_validator.cli.workflow_options import (
+    OUT_OPTION,
+    WRITING_OPTIONS,
+    workflow_configuration,
+)
+from adversarial_validator.errors import InputError
+
+if TYPE_CHECKING:
+    from adversarial_validator.cli.workflow_session import WorkflowSession
+    from adversarial_validator.records.writing import WriteResult
+
+
+@click.command(short_help="Write a function and its tests from a description.")
+@click.argument("description", required=False)
+@click.option("--task", metavar="ID", help="Take the description from the bank of tasks.")
+@click.option("--list", "lists", is_flag=True, help="Show the tasks.")
+@click.option(
+    "--example",
+    "examples",
+    metavar="'f(2) == 4'",
+    multiple=True,
+    help="A call and its right result. Repeatable.",
+)
+@click.option("--reference", metavar="FILE::NAME", help="A trusted implementation to compare with.")
+@with_options(OUT_OPTION, *WRITING_OPTIONS)
+@click.pass_context
+def write(
+    context: click.Context,
+    /,
+    description: str | None,
+    task: str | None,
+    lists: bool,
+    examples: tuple[str, ...],
+    reference: str | None,
+    out: Path | None,
+    rounds: int,
+    as_json: bool,
+    assume_yes: bool,
+    **flags: Any,
+) -> None:
+    """Write the function that DESCRIPTION asks for, attack it, and revise it.
+
+    A signature and a few examples in the description help most. Give - to read it from standard
+    input. Each model flag takes a list, with commas, and moves on when a model is missing or fails.
+
+    Exit codes: 0 approved, 1 unapproved, 2 bad input, 3 the environment failed, 130 interrupted.
+    """
+    if lists:
+        _list_tasks(as_json)
+        return
+    from adversarial_validator.cli.workflow_session import WorkflowSession, one_function
+    from adversarial_validator.records.workflows import RunKind
+    from adversarial_validator.records.writing import Approval
+    from adversarial_validator.workflows.writing import WRITING_ROLES, Commission, run_writing
+
+    with WorkflowSession(RunKind.WRITE, out, as_json=as_json, assume_yes=assume_yes) as session:
+        configuration = workflow_configuration(**flags)
+        trusted = one_function(reference) if reference else None
+        commission = Commission(_description(description, task), examples, trusted, rounds)
+        label, deliver = commission.name or "a function", partial(_deliver, session)
+        with session.running(label, configuration, WRITING_ROLES, deliver) as (lineup, listeners):
+            result = run_writing(commission, configuration.settings, lineup, listeners)
+    context.exit(0 if result.verdict is Approval.APPROVED else 1)
+
+
+def _list_tasks(as_json: bool) -> None:
+    from adversarial_validator.experiments.tasks import writing_tasks
+    from adversarial_validator.reports.json_data import FORMAT, to_json
+
+    tasks = writing_tasks()
+    if as_json:
+        listed = [{"id": t.id, "tier": t.tier, "description": t.description} for t in tasks]
+        click.echo(to_json({"format": FORMAT, "tasks": listed}), nl=False)
+        return
+    width = max(len(task.id) for task in tasks)
+    for task in tasks:
+        click.echo(f"{task.id:<{width}}  tier {task.tier}  {task.summary}")
+
+
+def _description(given: str | None, task: str | None) -> str:
+    if task is not None:
+        from adversarial_validator.experiments.tasks import writing_task
+
+        if given is not None:
+            raise InputError("There is both a description and a --task. Give one of them.")
+        return writing_task(task).description
+    if given == "-" and sys.stdin:
+        return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+    return given or ""
+
+
+def _deliver(session: "WorkflowSession", result: "WriteResult") -> None:
+    from adversarial_validator.reports.written_tests import tests_of
+
+    if result.source:
+        module = Path(result.target.rpartition("::")[0])
+        tests = tests_of(result).encode(errors="backslashreplace")
+        files = {"code": (module.name, result.source.encode()), "tests": (f"test_{module}", tests)}
+        if (folder := session.save(module.stem, files)) and tests:
+            command = [sys.executable, "-m", "pytest", str(folder / f"test_{module}")]
+            session.suggest("run them", shlex.join(command))

@@ -1,0 +1,115 @@
+"""The runs of `bench write`: planning one, making it, and scoring it by its hidden test."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+
+from adversarial_validator.errors import AdvvalError, ModelError, UnusableReplyError
+from adversarial_validator.experiments.execution import require_same, retried, served_at
+from adversarial_validator.experiments.plan import code_hash, identity_of
+from adversarial_validator.experiments.scoring import passes_hidden_test
+from adversarial_validator.experiments.tasks import WritingTask
+from adversarial_validator.models import SilentDialog, open_lineup
+from adversarial_validator.models.failover import Lineup, Missing
+from adversarial_validator.records.workflows import RunKind
+from adversarial_validator.records.writing import WriteResult
+from adversarial_validator.reports.json_data import to_json
+from adversarial_validator.reports.run_log import RunRecorder
+from adversarial_validator.sandbox import Sandbox
+from adversarial_validator.settings import Settings
+from adversarial_validator.workflows.writing import WRITING_ROLES, Commission, run_writing
+
+
+@dataclass(frozen=True)
+class WritingRun:
+    task: WritingTask
+    settings: Settings
+    rounds: int
+    model_digests: tuple[str, ...]
+    code_hash: str
+
+    @property
+    def identity(self) -> str:
+        return identity_of(asdict(self))
+
+    @property
+    def file_name(self) -> str:
+        return f"write-{self.task.id}-seed{self.settings.seed}-{self.identity}.json"
+
+
+@dataclass(frozen=True)
+class WritingExperiment:
+    """What the sweep adds to a run's log, under the key `experiment`."""
+
+    identity: str
+    case: str
+    tier: int
+    rounds: int
+    code_hash: str
+    single_pass_passes: bool
+    """The Writer's first draft, as it was written."""
+    passes_hidden_test: bool
+    passes_after_round: tuple[bool, ...]
+    seconds: float
+    """The whole run, with each cached reply counted at the time that it first took."""
+
+
+def writing_hash() -> str:
+    return code_hash("workflows/run.py", "workflows/writing")
+
+
+def lineup_digests(settings: Settings, host: str | None) -> tuple[str, ...]:
+    with _lineup(settings, host) as lineup:
+        return _digests(lineup)
+
+
+def execute_writing(run: WritingRun, host: str | None) -> bytes:
+    require_same(run.code_hash, writing_hash())
+    return retried(lambda: _attempt(run, host))
+
+
+@contextmanager
+def _lineup(settings: Settings, host: str | None) -> Iterator[Lineup]:
+    with open_lineup(served_at(settings, host), WRITING_ROLES, SilentDialog()) as lineup:
+        yield lineup
+
+
+def _digests(lineup: Lineup) -> tuple[str, ...]:
+    models = (model for choices in lineup.values() for model in choices)
+    return tuple(model.identity.digest for model in models if not isinstance(model, Missing))
+
+
+def _attempt(run: WritingRun, host: str | None) -> bytes:
+    recorder = RunRecorder(run.settings, run.task.id, kind=RunKind.WRITE)
+    commission = Commission(run.task.description, rounds=run.rounds)
+    # A model that answers with rubbish has failed the task, and not the sweep.
+    with _lineup(run.settings, host) as lineup, suppress(UnusableReplyError):
+        if _digests(lineup) != run.model_digests:
+            raise AdvvalError("The model's digest differs between servers. Pull the same on each.")
+        run_writing(commission, run.settings, lineup, [recorder])
+    result = recorder.result
+    assert isinstance(result, WriteResult)
+    if not any(result.model_calls.values()):
+        raise ModelError("Ollama gave no answer within the time budget. See `advval doctor`.")
+    return to_json({**recorder.document(), "experiment": _scored(run, result)})
+
+
+def _scored(run: WritingRun, result: WriteResult) -> WritingExperiment:
+    first = result.drafts[0].written if result.drafts else ""
+    sources = [draft.source for draft in result.drafts]
+    with Sandbox() as sandbox:
+        passes = {
+            source: bool(source) and passes_hidden_test(sandbox, source, run.task.case)
+            for source in {first, result.source, *sources}
+        }
+    return WritingExperiment(
+        run.identity,
+        run.task.id,
+        run.task.tier,
+        run.rounds,
+        run.code_hash,
+        passes[first],
+        passes[result.source],
+        tuple(passes[source] for source in sources),
+        round(result.seconds + result.seconds_spared, 3),
+    )

@@ -1,0 +1,29 @@
+"""A metric's values in words."""
+
+from adversarial_validator.records.improving import Metric, MetricKind
+
+_UNITS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "us"), (1e-9, "ns"))
+
+
+def value_in_words(metric: Metric, value: float) -> str:
+    if metric.kind is not MetricKind.SPEED:
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+    rounded = float(f"{value:.3g}")
+    size, unit = next((pair for pair in _UNITS if rounded >= pair[0]), _UNITS[-1])
+    return f"{rounded / size:g} {unit}"
+
+
+def change_in_words(metric: Metric, before: float, after: float) -> str:
+    """A sentence, less its full stop."""
+    old, new = (value_in_words(metric, value) for value in (before, after))
+    if metric.kind is MetricKind.SPEED:
+        factor = f" ({float(f'{before / after:.3g}'):,g} times as fast)" if after < before else ""
+        return f"CPU time went from {old} to {new}{factor}"
+    subject = "The model-judged rating" if metric.kind is MetricKind.MODEL_JUDGED else "The score"
+    if before == after:
+        return f"{subject} stayed at {old}"
+    return (
+        f"{subject} went from {before!r} to {after!r}"
+        if old == new
+        else f"{subject} went from {old} to {new}"
+    )
