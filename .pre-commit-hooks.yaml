@@ -1,5 +1,6 @@
 # ADVVAL_NO_MODEL, unlike --no-model, gives way to `args: [--model, NAME]`.
 # advval runs functions in parallel itself, hence require_serial.
+# Without verbose, pre-commit would hide that a function was skipped.
 - id: advval
   name: advval
   description: Attack the functions that this commit changes.
@@ -8,6 +9,7 @@
   types: [python]
   files: \.py$
   require_serial: true
+  verbose: true
   stages: [pre-commit, pre-merge-commit]
   minimum_pre_commit_version: "3.2.0"
 
@@ -19,5 +21,6 @@
   types: [python]
   files: \.py$
   require_serial: true
+  verbose: true
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: "3.2.0"

@@ -69,7 +69,7 @@ def test_the_hook_stops_a_staged_bug_and_nothing_else(ollama):
     assert commit({"src/shapes.py": BUGGY}, "--no-verify").returncode == 0
     beside_an_old_bug = commit({"src/shapes.py": BUGGY + UNDOCUMENTED})
     assert beside_an_old_bug.returncode == 0
-    assert "Passed" in beside_an_old_bug.stdout
+    assert "shapes.py::triple" in beside_an_old_bug.stdout
     assert run("git", "status", "--porcelain").stdout == ""
     assert ollama.paths == []
 
