@@ -51,7 +51,7 @@ class Adversary:
             missed = self._case.total_coverage().missed[:MAX_BRANCHES_NAMED]
         aim = f"aiming at line {missed[0].line}" if missed else "writing an attack"
         self._asker.announce(Role.ADVERSARY, aim)
-        talk = Conversation.about(self._case.current, self._case.spec)
+        talk = Conversation.about(self._case.current, self._case.spec, self._case.namespace)
         request = words(template, name=talk.name, missed=missed)
         seeds = (self._asker.seed(2 * round_number + attempt) for attempt in range(2))
         return [talk.lines(request, opening, 1, TEMPERATURE, seed) for seed in seeds]

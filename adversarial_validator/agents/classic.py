@@ -36,7 +36,7 @@ class ClassicGenerator(Generator):
     def prepare(self) -> None:
         case, asker = self._case, self._asker
         asker.announce(Role.GENERATOR, "writing tests")
-        talk = Conversation.about(case.current, case.spec)
+        talk = Conversation.about(case.current, case.spec, case.namespace)
         request, opening = words("classic_tests", name=talk.name), f"assert {case.current.name}("
         tries = (talk.lines(request, opening, TESTS_ASKED, t, asker.seed(0)) for t in TEMPERATURES)
         case.model_claims += asker.ask(Role.GENERATOR, tries, lambda r: _claims_from(r, case)) or []
@@ -90,7 +90,7 @@ class ClassicRefiner:
 
         asker.announce(Role.REFINER, "rewriting the function")
         request = words("classic_repair", findings=[bug.finding for bug in assessment.bugs])
-        talk = Conversation.about(case.current, case.spec)
+        talk = Conversation.about(case.current, case.spec, case.namespace)
         tries = (talk.revision(request, temperature, asker.seed(0)) for temperature in TEMPERATURES)
         rewrite = asker.ask(Role.REFINER, tries, changed)
         if rewrite is None:

@@ -6,6 +6,7 @@ from typing import Self
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.records import Message, Prompt
 from adversarial_validator.source.excerpt import Excerpt, excerpt_of
+from adversarial_validator.source.namespaces import Namespace
 from adversarial_validator.source.outline import Outline
 
 FENCE = "```python\n"
@@ -48,8 +49,8 @@ class Conversation:
         return Prompt(messages, self._body_tokens, temperature, seed, opening, END_OF_FUNCTION)
 
     @classmethod
-    def about(cls, code: Outline, spec: str) -> Self:
-        return cls(code.function.name, excerpt_of(code, spec))
+    def about(cls, code: Outline, spec: str, namespace: Namespace | None = None) -> Self:
+        return cls(code.function.name, excerpt_of(code, spec, namespace))
 
     @property
     def _task(self) -> Message:

@@ -21,7 +21,7 @@ class Generator:
         case, asker = self._case, self._asker
         if case.domain.unclear and asker.has_model:
             asker.announce(Role.GENERATOR, "asking what the arguments look like")
-            talk = Conversation.about(case.current, case.spec)
+            talk = Conversation.about(case.current, case.spec, case.namespace)
             request, opening = words("seeds", name=talk.name), case.domain.signature.opening
             tries = (talk.lines(request, opening, 3, t, asker.seed(0)) for t in (0.2, 0.7))
             case.adopt_seeds(asker.ask(Role.GENERATOR, tries, lambda r: inputs_from(r, case)) or [])
@@ -35,7 +35,7 @@ class Generator:
         """Ask what one call should return. False if there is no model to ask."""
         case, asker = self._case, self._asker
         asker.announce(Role.GENERATOR, f"asking what {call} should return")
-        prompt = Conversation.about(case.original, case.spec).blind_value(call)
+        prompt = Conversation.about(case.original, case.spec, case.namespace).blind_value(call)
         stated = asker.ask(Role.GENERATOR, [prompt], lambda r: assertions_from(r, case))
         case.opinions[call] = stated[0][1] if stated else None
         return asker.has_model
@@ -49,7 +49,7 @@ class Generator:
         case.references_asked += 1
         asker.announce(Role.GENERATOR, f"writing reference {number + 1} from the docstring alone")
         temperature = LATER_TEMPERATURE if number else FIRST_TEMPERATURE
-        prompt = Conversation.about(case.original, case.spec).blind_rewrite(
+        prompt = Conversation.about(case.original, case.spec, case.namespace).blind_rewrite(
             temperature, asker.seed(number)
         )
         if written := asker.ask(Role.GENERATOR, [prompt], lambda r: graft_from(r, case.original)):

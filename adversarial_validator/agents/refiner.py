@@ -56,7 +56,7 @@ class Refiner:
         case, asker = self._case, self._asker
         asker.announce(Role.REFINER, "asking for the smallest fix")
         request = words("repair", finding=trial.bugs[0].finding)
-        talk = Conversation.about(case.current, case.spec)
+        talk = Conversation.about(case.current, case.spec, case.namespace)
         prompt = talk.revision(request, FIX_TEMPERATURES[attempt], asker.seed(attempt))
         fix = asker.ask(Role.REFINER, [prompt], lambda reply: graft_from(reply, case.current))
         if not fix or not fix.hunks or not trial.admits(self._outline(fix)):

@@ -64,6 +64,17 @@ class Domain:
             if all(self._holds(bound, example) for example in self.examples)
         ]
 
+    @property
+    def is_mixed(self) -> bool:
+        """Examples of several types show a parameter, so our combinations may not go together."""
+        bare = [self.shapes[p.name] for p in self.signature.parameters if not p.annotation]
+        return any(
+            isinstance(part, shapes.OneOf)
+            or (isinstance(part, shapes.Choice) and holds_code(part.options))
+            for shape in bare
+            for part in shapes.parts_of(shape)
+        )
+
     def admits(self, candidate: Input) -> bool:
         return all(self._holds(bound, candidate) for bound in self.bounds)
 

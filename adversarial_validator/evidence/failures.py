@@ -71,6 +71,8 @@ def _is_worth_asking(case: Casefile, failing: Input) -> bool:
     outcomes = case.observe()
     if any(outcome.status is Status.FORBIDDEN for outcome in outcomes.values()):
         return False  # Its real inputs name things in the outside world.
+    if case.domain.is_mixed and outcomes[failing].exception in _MAY_BE_OUR_GUESS:
+        return False
     # A ValueError is how Python refuses text in the wrong format.
     has_text = any(isinstance(value, str) and value for value in failing.values.values())
     is_refusal = has_text and "ValueError" in outcomes[failing].type_names

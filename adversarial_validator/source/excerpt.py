@@ -1,10 +1,20 @@
 """The part of a module that a model is shown."""
 
 import ast
+import copy
 import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from adversarial_validator.source.outline import Function, Outline, body_of, first_line, last_line
+from adversarial_validator.source.namespaces import Definition, Namespace
+from adversarial_validator.source.outline import (
+    Function,
+    Outline,
+    body_of,
+    first_line,
+    last_line,
+    names_used,
+)
 
 MAX_DEPENDENCY_CHARS = 1_200
 MAX_CONTEXT_CHARS = 4_000
@@ -23,7 +33,7 @@ class Excerpt:
     """Of the function itself: a method has one."""
 
 
-def excerpt_of(outline: Outline, spec: str = "") -> Excerpt:
+def excerpt_of(outline: Outline, spec: str = "", namespace: Namespace | None = None) -> Excerpt:
     function = outline.function
     statements = body_of(function) or function.body
     start = outline.line_start(first_line(function))
@@ -41,7 +51,7 @@ def excerpt_of(outline: Outline, spec: str = "") -> Excerpt:
     if not outline.starts_line(statements[0]):
         body = "\n" + inner + body.lstrip("; ")
     restart = f'{textwrap.dedent(signature)}\n{inner.removeprefix(indent)}"""Corrected."""'
-    return Excerpt(_context(outline) + head, body, restart, indent)
+    return Excerpt(_context(outline, namespace) + head, body, restart, indent)
 
 
 def _signature(outline: Outline, function: Function) -> str:
@@ -53,13 +63,34 @@ def _signature(outline: Outline, function: Function) -> str:
     return "\n".join(lines)
 
 
-def _context(outline: Outline) -> str:
+def _context(outline: Outline, namespace: Namespace | None) -> str:
     parts = [_shortened(outline, node) for node in outline.dependencies]
+    parts += _imported(outline, namespace) if namespace else []
     if isinstance(outline.holder, ast.ClassDef):
         parts.append(_class_head(outline, outline.holder))
     while sum(map(len, parts)) > MAX_CONTEXT_CHARS:
         parts.remove(max(parts, key=len))
     return "".join(part.rstrip() + "\n\n" for part in parts)
+
+
+def _imported(outline: Outline, namespace: Namespace) -> Iterator[str]:
+    """What the function uses of the project's other modules, in brief and as comments."""
+    for name in sorted(names_used(outline.function)):
+        meaning = namespace.resolve(ast.Name(name))
+        if isinstance(meaning, Definition) and meaning.namespace is not namespace:
+            text = ast.unparse(_without_bodies(meaning.node))
+            if len(text) <= MAX_DEPENDENCY_CHARS:
+                lines = [f"In {meaning.namespace.module}:", *filter(None, text.split("\n"))]
+                yield "\n".join(f"# {line}" for line in lines)
+
+
+def _without_bodies(node: ast.stmt) -> ast.stmt:
+    node = copy.deepcopy(node)
+    for part in ast.walk(node):
+        if isinstance(part, Function) and part.name != "__init__":
+            summary = (ast.get_docstring(part) or "").partition("\n")[0]
+            part.body = [ast.Expr(ast.Constant(summary or ...))]
+    return node
 
 
 def _shortened(outline: Outline, node: ast.stmt) -> str:

@@ -10,7 +10,7 @@ import pytest
 from adversarial_validator import InputError, Settings, Verdict, validate
 from adversarial_validator.reports.pytest_file import render_tests
 from adversarial_validator.source.interpreter import interpreter_for
-from tests.helpers import AMPLE_SECONDS, bugs
+from tests.helpers import AMPLE_SECONDS, Roles, bugs
 
 
 def write(root, files):
@@ -98,6 +98,18 @@ def test_classes_from_other_modules_are_built_and_their_refusals_respected(tmp_p
     assert (result.findings, result.branch_coverage) == ((), 100)
     assert any("size=Size.LARGE" in test.call for test in result.suite.checks)
     assert emitted_tests_pass(result, tmp_path)
+
+
+def test_the_model_is_told_what_the_function_imports_from_the_project(tmp_path, ollama):
+    rates = 'FREE = 50\ndef fee(kg):\n    """Cents by weight."""\n    return 317 * kg'
+    ship = "from rates import FREE, fee\ndef cost(total: int):\n    return fee(total < FREE)"
+    write(tmp_path, {"rates.py": rates, "ship.py": ship})
+    roles = Roles(ollama)
+    validate(tmp_path / "ship.py", settings=Settings(model=ollama.model, host=ollama.host))
+    prompt = roles.asked["reference"][0]
+    assert "# FREE = 50" in prompt
+    assert "Cents by weight." in prompt
+    assert "317" not in prompt
 
 
 def test_a_name_that_only_the_type_checker_imports_is_still_missing_at_run_time(tmp_path):

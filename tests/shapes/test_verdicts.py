@@ -130,6 +130,20 @@ def test_a_doctest_that_passes_in_order_is_never_a_bug(lines):
     assert result.trusted_values == 1
 
 
+def test_mixing_the_types_of_several_examples_raises_no_question():
+    result = check('''
+        def joined(a, b):
+            """
+            >>> joined(1, 2), joined("x", "y")
+            (3, 'xy')
+            >>> joined("a", "b")
+            'ab'
+            """
+            return a + b
+    ''')
+    assert (result.verdict, result.findings) == (Verdict.PASSED, ())
+
+
 def test_text_in_the_wrong_format_raises_no_question():
     result = check('''
         def minutes(clock: str) -> int:
