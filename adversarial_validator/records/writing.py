@@ -90,6 +90,8 @@ class Draft:
     """The bugs of `written` that the repairs removed."""
     findings: tuple[Finding, ...] = ()
     """Bugs, then disputes with the independent implementations."""
+    questions: tuple[Finding, ...] = ()
+    """Failures on inputs that the description leaves open. They do not stand in the way."""
     examples: int = 0
     examples_met: int = 0
     critique: Critique | None = None

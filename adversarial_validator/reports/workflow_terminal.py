@@ -36,7 +36,7 @@ class WorkflowReport:
         self._headline(result, result.verdict, result.verdict is Approval.APPROVED)
         if best := result.best:
             self._code(f"Code (draft {best.number})", best.source, "python")
-            self._section("Objections", _objection_rows(best))
+            self._section("Findings", _finding_rows(best))
             self._section("Critic", _rubric_rows(best))
         self._section("Drafts", ((str(d.number), draft_in_words(d)) for d in result.drafts))
 
@@ -66,9 +66,11 @@ class WorkflowReport:
         self.facts(title, [(label, printable(words)) for label, words in rows])
 
 
-def _objection_rows(draft: Draft) -> Rows:
+def _finding_rows(draft: Draft) -> Rows:
     for finding in draft.findings:
         yield f"{finding.grade} bug" if finding.is_bug else "question", _call_in_words(finding)
+    for finding in draft.questions:
+        yield "left open", f"{shortened(finding.call, _LONGEST_VALUE)} {finding.actual}"
     for finding in draft.mended:
         yield "repaired", _call_in_words(finding)
 

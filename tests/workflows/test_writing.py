@@ -136,6 +136,19 @@ def test_dissenting_implementations_withhold_approval(ollama):
     assert result.findings[0].grade == "question"
 
 
+def test_a_crash_at_an_edge_that_every_other_implementation_handles_is_disputed(ollama):
+    description = "def shout(text: str) -> str\nPut the first letter in upper case."
+    Cast(
+        ollama,
+        writer=["return text[0].upper() + text[1:]"],
+        reference=["return text[:1].upper() + text[1:]"],
+    )
+
+    result = write(ollama, description, rounds=1)
+
+    assert (result.verdict, result.findings[0].call) == ("unapproved", "shout('')")
+
+
 def test_the_users_reference_earns_approval(ollama, tmp_path):
     Cast(ollama, writer=[RIGHT])
     reference = saved(tmp_path / "trusted.py", "def twice(n):\n    return n + n\n")

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from adversarial_validator.errors import LoadError
@@ -52,6 +53,7 @@ def _timed(calls: Sequence[str]) -> str:
     return f"_advval_time(lambda: [{', '.join(map(_taken_apart, calls))}])"
 
 
+@lru_cache(maxsize=1024)
 def _taken_apart(call: str) -> str:
     """`f(1, k=2)` becomes the function, its arguments and its keywords."""
     node = expression_in(call)

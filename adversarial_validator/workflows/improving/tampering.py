@@ -1,6 +1,7 @@
 """Refusing a proposal that could rig its own measurement, with which it shares a process."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from adversarial_validator.source.outline import Outline, local_names, walk_body
@@ -43,6 +44,8 @@ def _reaches(code: Outline) -> Iterator[str]:
                 name in _INTROSPECTION and name not in own
             ):
                 yield f"uses {name}"
+            case ast.Constant(value=str(name)) if re.fullmatch("__[a-z]+__", name):
+                yield f"uses {name}"
             case ast.ClassDef():
                 yield "defines a class"  # Its instances could claim to equal anything.
             case ast.Subscript(value=ast.Name(id=name), ctx=ast.Store() | ast.Del()) if (
@@ -55,7 +58,7 @@ def _reaches(code: Outline) -> Iterator[str]:
                 and isinstance(code.definitions.get(name), ast.Assign | ast.AnnAssign)
             ):
                 yield f"changes the module's {name}"
-            case ast.Attribute(value=ast.Name(id="random"), attr="seed" | "setstate"):
+            case ast.Attribute(attr="seed" | "setstate") | ast.alias(name="seed" | "setstate"):
                 yield "reseeds random"
 
 

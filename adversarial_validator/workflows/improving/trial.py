@@ -125,5 +125,5 @@ def _differing(step: Step, finding: Finding) -> Step:
     call, expected, actual = (
         shortened(text, _LONGEST_VALUE) for text in (finding.call, finding.expected, finding.actual)
     )
-    reason = f"It differs from the original on {call}: expected {expected}, got {actual}."
+    reason = f"Wrong on {call}: expected {expected}, got {actual}."
     return replace(step, fate=Fate.DIFFERS, reason=reason, counterexample=finding)

@@ -19,7 +19,7 @@ from adversarial_validator.source.examples import mentions
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.workflows.improving.rig import MeasurementError, Rig
 
-ENOUGH_SECONDS = 0.02
+ENOUGH_SECONDS = 0.01
 TIMEABLE_SECONDS = 0.0005
 GROWTH_LIMIT_SECONDS = 1.0
 OWN_LIMIT_SECONDS = 30.0

@@ -10,7 +10,7 @@ from adversarial_validator.agents.signatures import name_in, signature_in
 from adversarial_validator.errors import InputError
 from adversarial_validator.settings import WRITING_ROUNDS
 from adversarial_validator.source.files import SourceFile, parse_module
-from adversarial_validator.source.outline import Outline, body_of, functions_in, names_used
+from adversarial_validator.source.outline import Outline, body_of, functions_in
 from adversarial_validator.source.targets import Target
 
 MAX_DESCRIPTION_CHARS = 8_000
@@ -61,11 +61,8 @@ class Commission:
         docstring = textwrap.indent(f'{prefix}"""{words}\n"""', "    ")
         function = f"{signature}\n{docstring}\n    ...\n"
         tree = parse_module(function, "the signature")
-        dotted = (names_used(node) for node in ast.walk(tree) if isinstance(node, ast.Attribute))
-        modules = set().union(*dotted)
-        imports = [f"import {module}\n" for module in sorted(modules)]
-        imports += imports_for(names_used(tree) - modules).values()
-        source = "".join([*imports, "\n\n" if imports else "", function])
+        imports = imports_for([tree])
+        source = f"{imports}\n\n{function}" if imports else function
         return Outline(source, next(iter(functions_in(tree))))
 
 

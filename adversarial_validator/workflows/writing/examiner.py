@@ -7,7 +7,7 @@ from adversarial_validator.agents.critic import criticise
 from adversarial_validator.errors import InputError, LoadError
 from adversarial_validator.events import CritiqueMade, FindingMade
 from adversarial_validator.orchestrator import Brief
-from adversarial_validator.records import Result
+from adversarial_validator.records import Fault, Result
 from adversarial_validator.records.writing import Draft
 from adversarial_validator.sandbox import Program, Sandbox
 from adversarial_validator.source.examples import parse_given_example
@@ -20,6 +20,7 @@ from adversarial_validator.workflows.writing.hearing import CLEAR_LEAD, Hearing
 
 MAX_FINDINGS = 3
 EXAMPLES_WORTH_A_VOTE = 5
+_FAILURES = (Fault.CRASH, Fault.HANG)
 _NO_REVIEW = "The Critic gave no usable review. Try another --critic-model."
 
 
@@ -90,6 +91,7 @@ class Examiner:
         return replace(
             draft,
             findings=tuple(standing.values())[:MAX_FINDINGS],
+            questions=tuple(f for f in result.findings if not f.is_bug and f.fault in _FAILURES),
             examples=hearing.examples,
             examples_met=hearing.examples - len(broken),
             suite=result.suite,
@@ -103,7 +105,9 @@ class Examiner:
         draft = replace(draft, poll=poll)
         lead = poll.lead + (hearing.examples >= EXAMPLES_WORTH_A_VOTE)
         if lead >= CLEAR_LEAD or (lead > 0 and not poll.dissenting):
-            return draft, None
+            disputes = hearing.disputes_at_the_edges()
+            if not disputes:
+                return draft, None
         for dispute in disputes:
             self._run.emit(FindingMade(dispute))
         return replace(draft, findings=tuple(disputes[:MAX_FINDINGS])), (

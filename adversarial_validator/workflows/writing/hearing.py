@@ -79,6 +79,20 @@ class Hearing:
                 poll = replace(poll, agreeing=poll.agreeing + 1)
         return poll, list(disputes.values())
 
+    def disputes_at_the_edges(self) -> list[Finding]:
+        """A crash on an empty or odd input, where several implementations share a result."""
+        case = self._case
+        if len(case.references) < CLEAR_LEAD:
+            return []
+        first, *others = (case.consult(witness, case.inputs) for witness in case.references)
+        shared = {
+            candidate: outcome
+            for candidate, outcome in first.items()
+            if outcome.status is Status.RETURNED
+            and all(candidate in other and agree(outcome, other[candidate]) for other in others)
+        }
+        return [dispute for dispute in self._disputes(shared) if dispute.fault is Fault.CRASH][:1]
+
     def tried(self, issue: Issue) -> Issue:
         """The issue, with what its call does and whether it then still counts."""
         if not issue.category.needs_input:
