@@ -19,7 +19,12 @@ from pydantic import Field
 
 from adversarial_validator.cli.entry import INTERRUPTED
 from adversarial_validator.cli.mcp_report import Report, in_tool_terms
-from adversarial_validator.cli.mcp_targets import python_file_below, subject, trusted_twin
+from adversarial_validator.cli.mcp_targets import (
+    project_examples,
+    python_file_below,
+    subject,
+    trusted_twin,
+)
 from adversarial_validator.errors import AdvvalError, ModelError
 from adversarial_validator.events import AgentStarted, Event, TokensWritten
 from adversarial_validator.models import Model, SilentDialog, open_models
@@ -109,12 +114,13 @@ class _Validator:
             tests_file = python_file_below(self._root, tests_path) if tests_path else None
             for example in examples:  # Refused now, and not after a model has been started.
                 parse_given_example(example, target.name)
+            known = project_examples(self._root, target, self._settings.python)
             with self._running:
                 notes = self._open_models()
                 result = run_validation(
                     replace(target, notes=(*target.notes, *notes)),
                     replace(self._settings, time_budget=time_budget or self._settings.time_budget),
-                    brief=Brief(spec, examples, twin),
+                    brief=Brief(spec, (*examples, *known), twin),
                     models=self._models,
                     listeners=[_Relay(context, self._closing)],
                 )

@@ -3,6 +3,10 @@
 from os.path import isfile
 from pathlib import Path
 
+from adversarial_validator.checking.answers import Answers
+from adversarial_validator.checking.harvest import examples_from_tests
+from adversarial_validator.checking.layout import project_root
+from adversarial_validator.checking.library import Library
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.targets import Target, find_targets, pasted_targets
 
@@ -25,6 +29,14 @@ def trusted_twin(root: Path, reference: str, name: str) -> Target:
         return _only(namesakes or targets, "Give only one, or 'file.py::name' with one of")
     except InputError as error:
         raise InputError(f"`reference`: {error}") from None
+
+
+def project_examples(root: Path, target: Target, python: str | None) -> list[str]:
+    """From the project's tests and saved answers, unless the project reaches above `root`."""
+    if not target.path or not project_root(target.path.parent).is_relative_to(root):
+        return []
+    from_tests = examples_from_tests([target], Library(python))
+    return [*from_tests.get(target.label, ()), *Answers().examples(target)]
 
 
 def python_file_below(root: Path, path: str) -> Path:

@@ -63,9 +63,12 @@ async def test_an_agent_gets_a_patch_and_tests_and_no_file_changes(project):
     assert pytest_exit_code(write("tests/test_shapes.py", found["tests"])) == 0
 
 
-async def test_source_text_is_judged_by_what_the_agent_supplies():
+async def test_code_is_judged_by_what_the_agent_and_the_projects_tests_say():
     write("trusted.py", "def other():\n    return 1\n\n\ndef triple(n):\n    return n * 4\n")
+    write("maths.py", UNDOCUMENTED)
+    write("test_maths.py", "from maths import triple\ndef test_it():\n    assert triple(2) == 6\n")
     async with server(mode="legacy") as client:
+        assert (await report(client, path="maths.py"))["verdict"] == "passed"
         bare = await report(client, code=UNDOCUMENTED)
         stated = await report(
             client, code=UNDOCUMENTED, spec="triple(1) -> 3", examples=["triple(2) == 6"]
