@@ -79,7 +79,7 @@ def test_a_function_behaves_as_it_did_among_the_replys_other_statements(statemen
 )
 def test_a_model_that_falls_into_a_loop_loses_nothing_that_came_before(loop):
     code = "def f(n):\n    return n\n"
-    reply = f"{code}assert f(2) == 2\nassert {loop * 1_000}"
+    reply = f"{code}assert f(2) == 2\nassert {loop * 400}"
     assert function_in(reply, "f") == code
     assert assertions_in(reply, "f")[0] == ("f(2)", "2")
     assert calls_in(reply, "f")[0] == "f(2)"

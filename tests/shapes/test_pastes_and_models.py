@@ -121,7 +121,7 @@ def test_a_huge_function_is_sent_whole_or_not_at_all_and_the_user_is_told(ollama
         return ") ("
 
     ollama.respond = refuse_what_does_not_fit
-    steps = "".join(f"    total += n + {step}\n" for step in range(1_500))
+    steps = ("    total += n\n" + "    # One more of very many lines.\n" * 99) * 15
     result = check(f"def long(n: int):\n    total = 0\n{steps}    return total\n", ollama=ollama)
     assert result.verdict is Verdict.INCONCLUSIVE
     assert "too large for the model" in result.notes[0]
