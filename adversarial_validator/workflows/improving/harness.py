@@ -45,6 +45,7 @@ def _advval_metric(source, label, folder, name):
     if folder and folder not in sys.path:
         sys.path.append(folder)
     module = sys.modules["_advval_metric"] = ModuleType("_advval_metric")
+    module.__file__ = label
     try:
         exec(compile(source, label, "exec"), vars(module))
     finally:

@@ -6,6 +6,8 @@ import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import count
+from math import isqrt
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.evidence import shapes
@@ -25,6 +27,7 @@ GROWTH_LIMIT_SECONDS = 1.0
 OWN_LIMIT_SECONDS = 30.0
 MAX_CALL_CHARS = 80_000
 MAX_NUMBER = 10**13
+MAX_PRIME = 10**10
 INNER_SIZE = 4
 MAX_BATCH = 500
 _REMEDY = "Give a typical large call with --workload."
@@ -71,7 +74,7 @@ def grown_workloads(rig: Rig, case: Casefile, seed: int) -> Workloads:
     for flavour in Flavour:
         ladder = list(_ladder(rig, case.domain, flavour, seed))
         found.compared += [call for call, _, _ in ladder]
-        # Not always the last: the cost of a test for primes jumps about.
+        # Not always the last, as the cost may depend on more than the size.
         call, size, seconds = max(ladder, key=lambda rung: rung[2], default=("", 0, 0.0))
         if seconds >= TIMEABLE_SECONDS and [call] not in found.timed:
             found.timed.append([call])
@@ -81,7 +84,7 @@ def grown_workloads(rig: Rig, case: Casefile, seed: int) -> Workloads:
         # No input is repeated, so that remembering answers gains nothing.
         outcomes = case.observe(case.plain_inputs or case.inputs)
         small = [i.call for i, outcome in outcomes.items() if outcome.status is Status.RETURNED]
-        calls = [c for c in dict.fromkeys(found.compared + small) if c.endswith(")")][:MAX_BATCH]
+        calls = [c for c in dict.fromkeys(found.compared + small) if _is_call(c)][:MAX_BATCH]
         if not calls:
             raise InputError(f"No input of ours made {rig.original.name} return. {_REMEDY}")
         found.timed.append(calls)
@@ -97,7 +100,7 @@ def _ladder(
     size, failures = 4, 0
     while size < MAX_NUMBER and failures < 3:
         candidate = _Grower(flavour, size, random.Random(seed + size)).input(domain)
-        if len(candidate.call) > MAX_CALL_CHARS or not candidate.call.endswith(")"):
+        if len(candidate.call) > MAX_CALL_CHARS or not _is_call(candidate.call):
             return
         try:
             if not domain.admits(candidate):
@@ -111,6 +114,15 @@ def _ladder(
                 return
         # Slowly at first, as the cost may be exponential.
         size += size // 4 if size < 32 else size if has_collection else size // 2
+
+
+def _is_call(text: str) -> bool:
+    """A property is not called, and a value that is too long is rendered as a digest."""
+    return isinstance(expression_in(text), ast.Call)
+
+
+def _prime_from(number: int) -> int:
+    return next(n for n in count(max(number, 2)) if all(n % d for d in range(2, isqrt(n) + 1)))
 
 
 def _is_sized(shape: shapes.Shape) -> bool:
@@ -134,7 +146,10 @@ class _Grower:
         values = {}
         for place, name in enumerate(names):
             number = self._size // 3 if has_collection else self._size // (place + 1)
-            values[name] = self._value(domain.shapes[name], number + self._rng.randrange(2), 0)
+            number += self._rng.randrange(2)
+            if self._flavour is Flavour.DISTINCT and not has_collection and number < MAX_PRIME:
+                number = _prime_from(number)  # The worst case of a search for divisors.
+            values[name] = self._value(domain.shapes[name], number, 0)
         return domain.signature.input(values)
 
     def _value(self, shape: shapes.Shape, number: int, depth: int) -> object:
@@ -165,10 +180,10 @@ class _Grower:
     def _numbers(self, depth: int) -> list[int]:
         # One flavour makes nested lists square, as a function on matrices needs.
         is_square = depth == 1 and self._flavour is Flavour.SORTED and self._size <= 256
-        count = self._size if depth == 0 or is_square else INNER_SIZE
+        length = self._size if depth == 0 or is_square else INNER_SIZE
         if self._flavour is Flavour.REPEATING:
-            return self._rng.choices(range(self._size // 2), k=count)
-        numbers = self._rng.sample(range(3 * self._size), count)
+            return self._rng.choices(range(self._size // 2), k=length)
+        numbers = self._rng.sample(range(3 * self._size), length)
         return sorted(numbers) if self._flavour is Flavour.SORTED else numbers
 
     def _text(self) -> str:
