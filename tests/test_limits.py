@@ -84,7 +84,13 @@ def test_a_value_in_prose_is_read_whole_or_not_at_all():
 
 def test_a_docstring_is_read_up_to_its_limit():
     filler = "Words. " * (MAX_STATEMENT_CHARS // 7 - 5)
-    assert expected_values(f"{filler}\nf(1) -> 2\n{filler}\nf(2) -> 3") == ["2"]
+    assert expected_values(f"{filler}\nf(1) -> 2\n\n{filler}\nf(2) -> 3") == ["2"]
+
+
+def test_an_example_is_never_cut_in_half():
+    start = ">>> f(1)\n12"
+    filler = "w" * (MAX_STATEMENT_CHARS - len(start) - 2)
+    assert expected_values(f"{filler}\n\n{start}34") == []
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,8 @@ def functions(taken: Sequence[Shape], given: Shape = UNKNOWN) -> Shape:
     if given in (shapes.BOOL, UNKNOWN):
         bodies += ["True", "False", *([f"len(str({names[0]})) > 1"] if names else [])]
     head = f"lambda {', '.join(names)}".strip()
-    return Choice(tuple(Lambda(f"{head}: {body}") for body in bodies or [_SAMPLES.get(given)]))
+    bodies = bodies or [_SAMPLES.get(given, "None")]
+    return Choice(tuple(Lambda(f"{head}: {body}") for body in bodies))
 
 
 def _scientific(name: str) -> Shape:

@@ -12,7 +12,7 @@ from adversarial_validator.source.outline import Outline, last_name, parameters_
 from adversarial_validator.source.preconditions import Bound, read_bounds
 from adversarial_validator.source.prose_examples import read_prose_examples
 
-MAX_STATEMENT_CHARS = 20_000
+MAX_STATEMENT_CHARS = 50_000
 
 _KEEPS_ARGUMENTS = re.compile(
     r"(?:do(?:es)? ?n[o']t|never|without|must not|should not) (?:modif|chang|mutat|alter)\w* "
@@ -44,7 +44,7 @@ def read_statement(
     outline: Outline, spec: str = "", given: Sequence[Example] = (), package: str = ""
 ) -> Statement:
     function = outline.function
-    text = f"{outline.docstring}\n\n{spec}".strip()[:MAX_STATEMENT_CHARS]
+    text = _within_limit(f"{outline.docstring}\n\n{spec}".strip())
     names = [p.arg for p in parameters_of(function) if p.arg not in ("self", "cls")]
     optional = len(function.args.defaults) + len(function.args.kwonlyargs)
     doctests = DoctestReader(outline, package, only_prints=_only_prints(outline))
@@ -52,7 +52,7 @@ def read_statement(
     if "." not in outline.name:
         examples += read_prose_examples(text, outline.name, names[: len(names) - optional] or names)
     for node in outline.enclosing:
-        wider = (ast.get_docstring(node) or "")[:MAX_STATEMENT_CHARS]
+        wider = _within_limit(ast.get_docstring(node) or "")
         examples += [replace(example, is_borrowed=True) for example in doctests.examples(wider)]
     prose = " ".join(text.replace("`", "").split())
     pattern = _KEEPS_ARGUMENTS.pattern.format(names="|".join(rf"\b{n}\b" for n in names) or "$^")
@@ -65,6 +65,12 @@ def read_statement(
         promise[0] if promise else None,
         doctests.imports,
     )
+
+
+def _within_limit(text: str) -> str:
+    """Cut between paragraphs, since half of an example would state something else."""
+    is_short = len(text) <= MAX_STATEMENT_CHARS
+    return text if is_short else text[:MAX_STATEMENT_CHARS].rpartition("\n\n")[0]
 
 
 def _only_prints(outline: Outline) -> bool:
