@@ -1,5 +1,6 @@
 """Where work is done: in this process, in a pool of processes, or on a Dask cluster."""
 
+import gc
 import logging
 import os
 import signal
@@ -121,7 +122,7 @@ class _Pool:
 
         context = get_context("spawn")
         ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs,), daemon=True)
+        process = context.Process(target=_serve, args=(theirs, gc.get_threshold()[0]), daemon=True)
         with theirs, _safe_import_path():
             resource_tracker.ensure_running()  # Its first start would unblock the signal.
             # Held back until the worker has its handlers, or Ctrl-C would print a traceback.
@@ -153,7 +154,8 @@ def _safe_import_path() -> Iterator[None]:
             del os.environ["PYTHONSAFEPATH"]
 
 
-def _serve(client: "Connection") -> None:
+def _serve(client: "Connection", collection_threshold: int) -> None:
+    gc.set_threshold(collection_threshold)
     # Only the client stops a worker, and by an exception, so that its sandbox is closed.
     for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)

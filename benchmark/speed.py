@@ -4,12 +4,14 @@ python benchmark/speed.py sandbox
 python benchmark/speed.py presets --model hf:HuggingFaceTB/SmolLM2-1.7B-Instruct
 python benchmark/speed.py peers CASES.jsonl --every 4 --peers ENVIRONMENT/bin
 python benchmark/speed.py scale
+python benchmark/speed.py project
 """
 
 import click
-from measures import peers, presets, sandbox, scale
+from measures import peers, presets, project, sandbox, scale
 
 if __name__ == "__main__":
     click.Group(
-        commands=[sandbox.sandbox, presets.presets, peers.peers, scale.scale], help=__doc__
+        commands=[sandbox.sandbox, presets.presets, peers.peers, scale.scale, project.project],
+        help=__doc__,
     )()

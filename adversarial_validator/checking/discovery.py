@@ -1,6 +1,7 @@
 """Which files count as a project's own: what git ignores and the user excludes does not."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,12 @@ class Patterns:
             raise InputError(
                 f"Cannot read an exclude pattern: {error}. Write it as in .gitignore."
             ) from None
+
+    @classmethod
+    def from_user(cls, base: Path, lines: Iterable[str]) -> "Patterns":
+        """Also takes paths as a shell completes them, which git would never match."""
+        start = re.compile(rf"^(\.|{re.escape(base.as_posix())})/")
+        return cls(base, [start.sub("/", line) for line in lines])
 
     def match(self, path: Path, is_folder: bool) -> bool | None:
         """True to leave it out, False to keep it, and None if no line speaks of it."""

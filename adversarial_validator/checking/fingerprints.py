@@ -45,6 +45,8 @@ class Fingerprints:
     def _of_function(self, target: Target, words: set[str]) -> str:
         assert target.path
         module = self._library.read(target.path)
+        if not module.doctest_words.isdisjoint(target.name.split(".")):
+            words = words | module.doctest_words
         used = self._own_code(module, {target.name.partition(".")[0], *words})
         return digest_of(module.path, module.name, target.name, used, self._shared(module))
 

@@ -35,6 +35,7 @@ _MUTATORS = {
 }
 # In prose, a word is taken for a name only if it is written like code.
 _CODE_WORD = re.compile(r"\b(?:\w+(?=[(\[]|\.\w)|\w*[_A-Z]\w*)|(?<=`)\w+")
+_DOCTEST_IMPORT = re.compile(r">>> (?:from|import) (\w[\w.]*)")
 _FILE_NAME = re.compile(r"\w[\w./-]{0,100}\.[a-z]\w{0,6}")
 
 
@@ -84,17 +85,23 @@ class Module:
         """The top-level names whose values may change between calls."""
         self.file_names: set[str] = set()
         """Strings that look like the names of data files."""
+        self._looked_up: set[str] = set()
+        """Names in annotations and defaults, which only have to exist for the import to work."""
 
         text = file.text
         tree = parse_module(text, label or str(path))
         lines = split_lines(text)
         self.classes = {node.name for node in tree.body if isinstance(node, ast.ClassDef)}
         self.functions = _definitions(tree, lines, Marks(text))
+        docstring = ast.get_docstring(tree) or ""
+        self.doctest_words = words_in(docstring) if ">>>" in docstring else set()
+        self.imports.update(_DOCTEST_IMPORT.findall(text))
         self.has_dynamic_imports = bool(re.search("import_module|__import__|spec_from_file", text))
         tracks_subclasses = bool(re.search("__subclasses__|__init_subclass__", text))
         for node in tree.body:
             if not is_main_guard(node):
                 self._read(node, _text_of(node, lines), tracks_subclasses)
+        self.on_import.add(repr(sorted(self._looked_up)), set())
 
     def _read(self, node: ast.stmt, text: str, tracks_subclasses: bool) -> None:
         parts = list(ast.walk(node))
@@ -117,8 +124,11 @@ class Module:
             if self._is_announced(node, tracks_subclasses):
                 self.on_import.add("", {node.name})
             for part in _run_by_defining(node):
-                if used := _names_in(list(ast.walk(part))) - _QUIET_BASES:
-                    self.on_import.add(ast.dump(part), used if _calls(part) else set())
+                used = _names_in(list(ast.walk(part))) - _QUIET_BASES
+                if _calls(part):
+                    self.on_import.add(ast.dump(part), used)
+                else:
+                    self._looked_up |= used
             return
         self.on_import.add(text, uses)
         for part in parts:

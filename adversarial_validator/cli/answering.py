@@ -9,6 +9,7 @@ from adversarial_validator.cli.dialog import say
 from adversarial_validator.cli.questions import Questioner
 from adversarial_validator.cli.session import Session
 from adversarial_validator.records import Finding
+from adversarial_validator.source.targets import label_of
 
 
 class Interview:
@@ -30,7 +31,7 @@ class Interview:
         questions = [f for f in result.findings if (target.label, f.call) not in self._asked]
 
         def waive(finding: Finding) -> None:
-            session.mention("answers", str(answers.leave_open(target, finding.call)))
+            session.mention("answers", label_of(answers.leave_open(target, finding.call)))
             session.keep(answers.without_waived(target, result))
 
         questioner = Questioner(target.name, waive=waive)
@@ -41,7 +42,7 @@ class Interview:
             example = questioner(finding)
             self._has_ended = questioner.input_ended
             if example:  # It may settle the other questions too.
-                session.mention("answers", str(answers.save_example(target, example)))
+                session.mention("answers", label_of(answers.save_example(target, example)))
                 return replace(job, examples=_in_saved_order(job, answers))
         return None
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,28 +56,31 @@ class Configuration:
     settings: Settings
     log_folder: Path
     strict: bool
-    exclude: tuple[str, ...] = ()
-    project_folder: Path | None = None
-    """Where pyproject.toml is, and so where the patterns of `exclude` start."""
 
 
 def configuration_from(**flags: Any) -> Configuration:
     """Flags are named as the fields of `Settings`, with None for one that was not given."""
     given = {field: value for field, value in flags.items() if value is not None}
     own = _merged(_from_variables(os.environ), given)
-    project = _nearest_pyproject()
+    project = _nearest_pyproject(Path.cwd())
     chosen = _merged(_from_pyproject(project), own) if project else own
     if project and "host" in chosen and "host" not in own and chosen.get("use_model", True):
         _require_loopback(chosen["host"], project)
     log_folder = Path(chosen.pop("log_dir", DEFAULT_LOG_FOLDER))
     strict = chosen.pop("strict", False)
-    exclude = chosen.pop("exclude", ())
     if python := chosen.get("python"):
         from adversarial_validator.source.interpreter import interpreter_for
 
         chosen["python"] = str(interpreter_for(None, python))
-    folder = project.parent if project else None
-    return Configuration(Settings(**chosen), log_folder, strict, exclude, folder)
+    return Configuration(Settings(**chosen), log_folder, strict)
+
+
+def excludes_around(folders: Iterable[Path]) -> dict[Path, tuple[str, ...]]:
+    """The `exclude` of each folder's nearest pyproject.toml, by the folder of that file."""
+    projects = sorted(set(filter(None, map(_nearest_pyproject, folders))))
+    return {
+        path.parent: _patterns(_advval_table(path).get("exclude", []), path) for path in projects
+    }
 
 
 def _merged(weaker: dict[str, Any], stronger: dict[str, Any]) -> dict[str, Any]:
@@ -104,8 +107,7 @@ def _from_variables(variables: Mapping[str, str]) -> dict[str, Any]:
     return chosen
 
 
-def _nearest_pyproject() -> Path | None:
-    here = Path.cwd()
+def _nearest_pyproject(here: Path) -> Path | None:
     candidates = (folder / "pyproject.toml" for folder in (here, *here.parents))
     return next((path for path in candidates if path.is_file()), None)
 
@@ -114,7 +116,7 @@ def _from_pyproject(path: Path) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
     for key, value in _advval_table(path).items():
         if key == "exclude":
-            chosen[key] = _patterns(value, path)
+            _patterns(value, path)
             continue
         if key == "python":
             raise InputError(

@@ -17,7 +17,7 @@ from adversarial_validator.cli import outputs
 from adversarial_validator.cli.answering import Interview
 from adversarial_validator.cli.applying import apply_repairs
 from adversarial_validator.cli.checker import Checker
-from adversarial_validator.cli.configuration import Configuration
+from adversarial_validator.cli.configuration import Configuration, excludes_around
 from adversarial_validator.cli.dialog import is_interactive, say
 from adversarial_validator.cli.jobs import plan_jobs, read_changed, select, with_project_examples
 from adversarial_validator.cli.session import Session
@@ -55,7 +55,7 @@ def run_check(session: Session, request: Request, configuration: Configuration) 
     _refuse_clashes(request)
     with _writing_reports(session, request, configuration):
         library = Library(configuration.settings.python)
-        selector, specs = _selector(request, configuration, library)
+        selector, specs = _selector(request, library)
         selections = [select(spec, selector) for spec in dict.fromkeys(specs)]
         targets = list({t.label: t for each in selections for t in each.targets}.values())
         skipped = list({r.target: r for each in selections for r in each.skipped}.values())
@@ -112,20 +112,17 @@ def _check(
         apply_repairs(session, targets, library, also_likely=request.write_likely)
 
 
-def _selector(
-    request: Request, configuration: Configuration, library: Library
-) -> tuple[Selector, Sequence[str]]:
+def _selector(request: Request, library: Library) -> tuple[Selector, Sequence[str]]:
     changes, specs = None, request.specs
     if request.changed is not None:
         changes, specs = read_changed(request.changed, specs)
     here = Path.cwd()
-    excludes = []
-    if configuration.exclude:
-        excludes.append(Patterns(configuration.project_folder or here, configuration.exclude))
-    if request.exclude:
-        folders = {path.resolve() for path in map(Path, specs) if os.path.isdir(path)}  # noqa: PTH112
-        bases = [*(folder for folder in folders if not folder.is_relative_to(here)), here]
-        excludes += [Patterns(base, request.exclude) for base in bases]
+    paths = [Path(os.path.realpath(spec.partition("::")[0])) for spec in specs]
+    named = {path if os.path.isdir(path) else path.parent for path in paths}  # noqa: PTH112
+    elsewhere = sorted(folder for folder in named if not folder.is_relative_to(here))
+    given = [*excludes_around([here, *named]).items()]
+    given += [(base, tuple(request.exclude)) for base in (*elsewhere, here)]
+    excludes = [Patterns.from_user(base, lines) for base, lines in given if lines]
     return Selector(library, excludes, changes, request.force_exclude, request.allow_empty), specs
 
 
