@@ -17,6 +17,8 @@ from adversarial_validator.checking.modules import dotted_name
 
 _WRAPPERS = {"bool", "dict", "len", "list", "repr", "set", "sorted", "str", "tuple"}
 _EQUALITIES = {f"assert{kind}Equal" for kind in ("", "List", "Tuple", "Dict", "Set", "MultiLine")}
+# Whether these are raised depends on how the tests are run.
+_CIRCUMSTANTIAL = (Warning, RecursionError, MemoryError)
 _LONGEST_EXAMPLE = 1_000
 
 
@@ -180,6 +182,8 @@ class _Reader(ast.NodeTransformer):
         function, call = self._call(node)
         name = dotted_name(self._filled(error))
         if self._names.is_builtin(name) and isinstance(kind := getattr(builtins, name), type):
+            if not issubclass(kind, Exception) or issubclass(kind, _CIRCUMSTANTIAL):
+                raise _UnreadableError
             name = kind.__name__  # IOError is OSError.
         elif (place := self._names.definition(name)) and place[1] in place[0].classes:
             name = place[1]

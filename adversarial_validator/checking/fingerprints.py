@@ -52,9 +52,10 @@ class Fingerprints:
 
     def _own_code(self, module: Module, names: set[str]) -> str:
         reached = {name for owner, name in self._library.reach(module, names) if owner is module}
-        if reached & _LOOKS_UP_NAMES:
+        units = {name: module.units[name] for name in sorted(reached & module.units.keys())}
+        if any(uses & _LOOKS_UP_NAMES for uses in (names, *(u.uses for u in units.values()))):
             return module.digest
-        return digest_of([(n, module.units[n].digest) for n in sorted(reached & set(module.units))])
+        return digest_of([(name, unit.digest) for name, unit in units.items()])
 
     def _shared_by_functions(self, module: Module) -> str:
         files = self._imported(module)

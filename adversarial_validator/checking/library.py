@@ -26,9 +26,11 @@ class Library:
         self._modules: dict[Path, Module] = {}
         self._stamps: dict[Path, tuple[int, int] | None] = {}
         self._read_environment = cache(read_environment)
-        self._module_file = cache(module_file)
+        self._file_of = cache(_file_of)
         self._surroundings = cache(self._find_surroundings)
         self._imported = cache(self._find_imported)
+        self._meanings = cache(self._find_meanings)
+        self._used_by = cache(self._find_used_by)
         self._usable = cache(self._find_usable)
 
     def read(self, path: Path) -> Module:
@@ -58,18 +60,13 @@ class Library:
         return self._usable(path)
 
     def reach(self, module: Module, names: Iterable[str]) -> set[Place]:
-        """Every name that code which uses `names` may come to use."""
-        found: set[Place] = set()
-        waiting = [(module, name) for name in names]
+        """The top-level names, in any module, that code which uses `names` may come to use."""
+        found = set[Place]().union(*(self._meanings((module, name)) for name in names))
+        waiting = list(found)
         while waiting:
-            owner, name = place = waiting.pop()
-            if place not in found and name.count(".") < _MOST_DOTS:
-                found.add(place)
-                waiting += self._origins(owner, name)
-                if "." in name:
-                    waiting.append((owner, name.partition(".")[0]))
-                elif unit := owner.units.get(name):
-                    waiting += [(owner, used) for used in unit.uses]
+            new = self._used_by(waiting.pop()) - found
+            found |= new
+            waiting += new
         return found
 
     def definition(self, place: Place, hops: int = _MOST_DOTS) -> Place | None:
@@ -88,7 +85,7 @@ class Library:
         """Split `shop.ship.free` into its module and the name in that."""
         parts = dotted.split(".")
         for length in range(len(parts), 0, -1):
-            if path := self._file_of(".".join(parts[:length]), roots):
+            if path := self._file_of(".".join(parts[:length]), tuple(roots)):
                 module = self.usable(path)
                 # `from .free import free` hides the module behind its function.
                 if module and length == len(parts) and parts[-1] in module.units:
@@ -96,14 +93,26 @@ class Library:
                 return (module, ".".join(parts[length:])) if module else None
         return None
 
+    def _find_used_by(self, place: Place) -> set[Place]:
+        module, name = place
+        uses = module.units[name].uses if name in module.units else ()
+        return set[Place]().union(*(self._meanings((module, used)) for used in uses))
+
+    def _find_meanings(self, place: Place) -> frozenset[Place]:
+        """Every definition or piece of state that a dotted name may lead to through imports."""
+        seen, waiting = {place}, [place]
+        while waiting:
+            new = {p for p in self._origins(*waiting.pop()) if p[1].count(".") < _MOST_DOTS} - seen
+            seen |= new
+            waiting += new
+        heads = ((owner, name.partition(".")[0]) for owner, name in seen)
+        return frozenset((m, name) for m, name in heads if name in m.units or name in m.state)
+
     def _origins(self, module: Module, name: str) -> Iterator[Place]:
         head, dot, rest = name.partition(".")
         meanings = [meaning + dot + rest for meaning in module.bindings.get(head, ())]
         meanings += [f"{source}.{name}" for source in module.bindings.get("*", ())]
         return filter(None, (self.locate(meaning, self._roots(module)) for meaning in meanings))
-
-    def _file_of(self, name: str, roots: Sequence[Path]) -> Path | None:
-        return next(filter(None, (self._module_file(root, name) for root in roots)), None)
 
     def _roots(self, module: Module) -> tuple[Path, ...]:
         return self._surroundings(module.path.parent, module.root)[1]
@@ -129,6 +138,10 @@ class Library:
             folder = package if package.is_dir() else module.root
             files += python_files(folder, lambda _path, _is_folder: False)
         return {Path(os.path.realpath(file)) for file in files if file}
+
+
+def _file_of(name: str, roots: Sequence[Path]) -> Path | None:
+    return next(filter(None, (module_file(root, name) for root in roots)), None)
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -77,8 +77,7 @@ class PlainTests:
                 ast.Assign(targets=[ast.Name(id=name)], value=value)
                 | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)
             ):
-                self._bind(name)
-                self._constants[name] = value
+                self._bind(name, value)
                 if name == "pytestmark":
                     return all(map(self._is_label, getattr(value, "elts", [value])))
                 return name != "__test__" and self._is_harmless(value)
@@ -89,7 +88,10 @@ class PlainTests:
                 return _is_docstring(node) or is_main_guard(node)
         return True
 
-    def _bind(self, name: str) -> None:
+    def _bind(self, name: str, value: ast.expr | None = None) -> None:
+        self._constants.pop(name, None)
+        if value and name not in self._own:  # Bound twice, it may differ from test to test.
+            self._constants[name] = value
         self._own.add(name)
         self._imports.pop(name, None)
 
@@ -135,7 +137,7 @@ class PlainTests:
         """The names as one test sees them."""
         names = copy.copy(self)
         names._imports = {n: meaning for n, meaning in self._imports.items() if n not in local}
-        names._own = set(self._own)
+        names._own, names._constants = set(self._own), {}
         for node in imports:
             names._take_in(node)
         names._own = (names._own | set(local)) - names._imports.keys()

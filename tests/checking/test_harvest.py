@@ -92,6 +92,8 @@ def test_methods_tables_and_unittest():
         in_test("assert remember(1) is None\nassert f(2) == 4"),
         in_test("with patch('shop.maths.g'):\n    assert f(2) == 4"),
         in_test("assert f(LIMIT) == 4"),
+        in_test("with pytest.raises(UserWarning):\n    f(2)"),
+        f"{HEAD}NS = [2]\n@pytest.mark.parametrize('n', NS)\ndef test(n): assert f(n)\nNS = [3]",
         in_test("assert f(2) != 4"),
         in_test("f = 3\nassert f(2) == 4"),
         in_test("assert f(2) == 4\nassert f(2) == 5"),

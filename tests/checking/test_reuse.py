@@ -95,6 +95,14 @@ def test_only_an_edit_to_what_it_depends_on_has_a_function_checked_again(name, o
     assert bool(store().find(job())) is is_reused
 
 
+def test_a_function_that_looks_names_up_depends_on_its_whole_file():
+    lay_out({"pkg/m.py": "def f(name): return globals()[name]()\ndef other(): return 1\n"})
+    before = Fingerprints(Library(), Settings()).of(job())
+    edit("pkg/m.py", "1", "2")
+
+    assert Fingerprints(Library(), Settings()).of(job()) != before
+
+
 def test_settings_evidence_and_the_model_are_part_of_the_key():
     keep(digests=("a",))
 

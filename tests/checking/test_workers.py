@@ -67,15 +67,17 @@ def test_ctrl_c_ends_the_sandboxes_and_reports_what_finished(project):
     assert not list(Path("scratch").glob("advval-*"))
 
 
-def test_a_cluster_checks_and_the_client_writes_the_logs():
+def test_a_cluster_runs_both_phases_and_the_client_writes_the_logs(ollama, monkeypatch):
     distributed = pytest.importorskip("distributed")
+    ollama.respond = lambda request: "I cannot help with that."
+    monkeypatch.setenv("OLLAMA_HOST", ollama.host)
+    monkeypatch.setenv("ADVVAL_MODEL", ollama.model)
     lay_out({"a.py": BUGGY, "b.py": RIGHT})
     options = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "protocol": "tcp"}
     quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
     with distributed.LocalCluster(host="127.0.0.1", **options, **quiet) as cluster:
-        done = advval(
-            "check", ".", "--no-model", "--json", "--scheduler", cluster.scheduler_address
-        )
+        done = advval("check", ".", "--json", "--scheduler", cluster.scheduler_address)
 
     assert verdicts(done) == {"a.py::perimeter": "fixed", "b.py::perimeter": "passed"}
+    assert ollama.requests
     assert len(list(Path("experiment_logs").glob("*.json"))) == 2

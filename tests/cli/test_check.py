@@ -228,6 +228,6 @@ def test_version():
 def test_the_manual_names_every_flag_of_check():
     manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
     words = advval("check", "--help").stdout.split()
-    flags = {word.rstrip(",") for word in words if word.startswith("--")}
+    flags = {word.rstrip(",.") for word in words if word.startswith("--")}
 
     assert {flag for flag in flags if f"`{flag}" not in manual} == {"--help"}
