@@ -168,7 +168,9 @@ def test_a_damaged_or_foreign_entry_is_ignored(damage):
 def test_a_reused_result_is_what_a_fresh_run_would_give(capsys):
     def run(*flags):
         results = check(capsys, "m.py", "--json", *flags).results.values()
-        return [r.pop("reused") for r in results], [{**r, "seconds": 0} for r in results]
+        # Which tests are kept depends on how fast each call ran.
+        ignored = {"seconds": 0, "suite": None}
+        return [r.pop("reused") for r in results], [r | ignored for r in results]
 
     moves = "def share(a: int):\n    if a != a:\n        return 0\n    return 6 // a\n"
     lay_out({"m.py": BUGGY + moves})
