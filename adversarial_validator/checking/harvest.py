@@ -17,7 +17,8 @@ from adversarial_validator.errors import InputError
 from adversarial_validator.reports.pytest_file import is_ours
 from adversarial_validator.reports.text import printable
 from adversarial_validator.source.files import parse_module, read_source
-from adversarial_validator.source.targets import Target, is_test, module_location
+from adversarial_validator.source.imports import module_location
+from adversarial_validator.source.targets import Target, is_test
 
 MOST_EXAMPLES = 20
 # What lets a conftest.py change, or keep from running, tests that do not ask for it.

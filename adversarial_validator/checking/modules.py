@@ -11,7 +11,7 @@ from pathlib import Path
 
 from adversarial_validator.checking.silencing import Marks
 from adversarial_validator.source.files import SourceFile, parse_module, split_lines
-from adversarial_validator.source.imports import imported_module
+from adversarial_validator.source.imports import imported_module, module_location
 from adversarial_validator.source.outline import (
     Function,
     decorators,
@@ -21,7 +21,6 @@ from adversarial_validator.source.outline import (
     last_name,
     local_names,
 )
-from adversarial_validator.source.targets import module_location
 
 # These neither call what they are given nor hand it to anyone else.
 _QUIET_DECORATORS = {

@@ -10,8 +10,8 @@ from pathlib import Path
 from adversarial_validator.checking.assertions import Assertion, is_literal, read_assertions
 from adversarial_validator.checking.library import Place
 from adversarial_validator.checking.modules import bindings_of, dotted_name, is_main_guard
+from adversarial_validator.source.imports import module_location
 from adversarial_validator.source.outline import Function, last_name, local_names, parameters_of
-from adversarial_validator.source.targets import module_location
 
 _MOST_ROWS = 100
 _SET_UP = {"setup", "setupclass", "setupmodule", "setupmethod", "setupfunction", "asyncsetup"}

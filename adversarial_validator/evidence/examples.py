@@ -47,6 +47,10 @@ class ExampleScale:
             return (self._as_shown(example, actual) if has_no_literal else None) or claim
         if shown := self._as_shown(example, actual):
             return shown
+        comparison = f"({example.call}) == ({example.expected})"
+        if is_value and actual.status is Status.RETURNED and self._value(comparison) == "True":
+            # Equal by the class's own rule, as an IntEnum's member is to its number.
+            return replace(claim, call=comparison, expected="True")
         if example.doctest and self._passes_in_order(example.doctest):
             return None
         flaw = _flaw(example, value, actual)
@@ -92,7 +96,9 @@ class ExampleScale:
 
 
 def _basis(example: Example) -> str:
-    return f"Your test at {example.place} says so." if example.place else "Your example says so."
+    if not example.place:
+        return "Your example says so."
+    return f"Your {'test' if '.py:' in example.place else 'answer'} at {example.place} says so."
 
 
 def _squeezed(text: str) -> str:

@@ -60,6 +60,9 @@ def counts_as_failure(case: Casefile, candidate: Input, outcome: Outcome) -> boo
         return False
     if outcome.exception and case.statement.mentions(outcome.exception):
         return False
+    stated = (claim for claim in case.example_claims if claim.expectation is Expectation.RAISES)
+    if any(claim.is_met_by(outcome) for claim in stated):
+        return False
     if case.domain.guessed and outcome.exception in _MAY_BE_OUR_GUESS:
         return False
     return not case.trusted or any(

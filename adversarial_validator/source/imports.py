@@ -1,7 +1,40 @@
 """Following a module's imports to the project's other files, without running anything."""
 
 import ast
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+
+from adversarial_validator.errors import InputError
+from adversarial_validator.source.files import read_source
+
+_IMPORT = re.compile(r"^(?:from|import) +(\.*)([\w.]*)(?: +import[ (]+(\w+))?", re.M)
+
+
+def module_location(path: Path) -> tuple[Path, str]:
+    """The folder from which the file at this absolute `path` is imported, and its dotted name."""
+    root = min([path.parent, *_roots_implied_by(path)], key=lambda folder: len(folder.parts))
+    while (root / "__init__.py").exists() and root != root.parent:
+        root = root.parent
+    return root, ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+
+
+def _roots_implied_by(path: Path) -> Iterator[Path]:
+    """A package needs no `__init__.py`, and then only its imports show where it starts."""
+    packages = []
+    for folder in path.parents:
+        if not folder.name.isidentifier() or (folder / "pyproject.toml").exists():
+            break
+        packages.append(folder)
+    with suppress(InputError):
+        for dots, module, name in _IMPORT.findall(read_source(path).text):
+            if dots:
+                yield from (folder.parent for folder in packages[: len(dots)])
+            elif not module_file(path.parent, top := module.partition(".")[0]):
+                inner = module if "." in module else f"{module}.{name}"
+                roots = (folder.parent for folder in packages if folder.name == top)
+                yield from [root for root in roots if module_file(root, inner)][:1]
 
 
 def module_file(root: Path, module: str) -> Path | None:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.files import SourceFile, parse_module, read_source
+from adversarial_validator.source.imports import module_location
 from adversarial_validator.source.outline import functions_in, names_used
 from adversarial_validator.source.paste import clean_paste
 
@@ -100,14 +101,6 @@ def holds_no_source(folder: Path) -> bool:
 
 def is_test(path: Path, is_folder: bool) -> bool:
     return path.name == "tests" if is_folder else bool(_TEST_FILE.fullmatch(path.name))
-
-
-def module_location(path: Path) -> tuple[Path, str]:
-    """The folder from which the file at this absolute `path` is imported, and its dotted name."""
-    root = path.parent
-    while (root / "__init__.py").exists() and root != root.parent:
-        root = root.parent
-    return root, ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
 
 
 def label_of(path: Path) -> str:

@@ -33,7 +33,7 @@ def test_a_format_1_file_still_counts(capsys, target):
     assert (result["trusted_values"], result["findings"]) == (1, [])
 
 
-@pytest.mark.parametrize(("typed", "code"), [("0\n", 1), ("never\n", 0)])
+@pytest.mark.parametrize(("typed", "code"), [("0\n", 1), ("a\n", 0), ("never\n", 0)])
 def test_an_answer_counts_at_once_and_is_never_asked_again(
     capsys, monkeypatch, target, typed, code
 ):

@@ -56,6 +56,15 @@ def test_the_copy_in_a_src_layout_is_the_one_that_runs(tmp_path, monkeypatch, ha
     assert "total >= FREE\n" in result.fixed_source
 
 
+@pytest.mark.parametrize(
+    "line", ["from ..rates import FREE", "from shop.rates import FREE", "from shop import rates"]
+)
+def test_a_package_needs_no_init_file(tmp_path, line):
+    write(tmp_path / "shop", {"rates.py": "FREE = 50", "api/ship.py": f"{line}\ndef f(): return 1"})
+    result = check_file(tmp_path / "shop/api/ship.py")
+    assert (result.suite.module, result.branch_coverage) == ("shop.api.ship", 100)
+
+
 def test_classes_from_other_modules_are_built_and_their_refusals_respected(tmp_path):
     write(
         tmp_path / "shop",

@@ -130,6 +130,19 @@ def test_a_doctest_that_passes_in_order_is_never_a_bug(lines):
     assert result.trusted_values == 1
 
 
+def test_an_exception_that_an_example_expects_is_no_crash():
+    source = "def share(a: int, b: int):\n    return a // b"
+    result = check(source, examples=["share(1, 0) raises ZeroDivisionError", "share(6, 3) == 2"])
+    assert (result.verdict, result.findings) == (Verdict.PASSED, ())
+
+
+def test_a_result_may_equal_its_example_by_its_own_rule(tmp_path):
+    source = "import enum\nclass L(enum.IntEnum):\n    A = 1\ndef level(n: int):\n    return L.A"
+    result = check(source, examples=["level(1) == 1"])
+    assert result.verdict is Verdict.PASSED
+    assert emitted_tests_pass(result, source, tmp_path)
+
+
 def test_mixing_the_types_of_several_examples_raises_no_question():
     result = check('''
         def joined(a, b):
