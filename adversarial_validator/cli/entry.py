@@ -20,8 +20,11 @@ _COMMAND_MODULES = {
     "bench": "bench",
     "check": "check",
     "doctor": "setup",
+    "improve": "improve",
+    "mcp": "mcp",
     "setup": "setup",
     "show": "show",
+    "write": "write",
 }
 
 
