@@ -48,6 +48,11 @@ def _look(study: Study, arm: Arm) -> dict[str, str]:
     return {"color": colour, "label": printable(arm.label)}
 
 
+def _mark(arm: Arm) -> dict[str, object]:
+    """A ring and a cross, which both show when they coincide."""
+    return {"marker": "o", "mfc": "none", "ms": 11} if arm.guided else {"marker": "x"}
+
+
 def _fix_rate(study: Study, axes: Any) -> None:
     """A grid, because bars of 0% cannot be seen and dots of 100% hide each other."""
     arms = [arm for arm in study.arms if arm.buggy]
@@ -77,7 +82,8 @@ def _coverage_by_round(study: Study, axes: Any) -> None:
         if curves := [row.coverage_by_round for row in arm.rows if row.coverage_by_round]:
             rounds = range(max(map(len, curves)))
             means = [fmean(curve[min(n, len(curve) - 1)] for curve in curves) for n in rounds]
-            axes.plot(rounds, means, "o-" if arm.guided else "x--", **_look(study, arm))
+            line = "-" if arm.guided else "--"
+            axes.plot(rounds, means, linestyle=line, **_mark(arm), **_look(study, arm))
     axes.xaxis.get_major_locator().set_params(integer=True)
     axes.set(
         title="Branch coverage by round",
@@ -91,8 +97,7 @@ def _fixes_against_tokens(study: Study, axes: Any) -> None:
     for arm in study.arms:
         if rows := arm.buggy:
             point = median(row.tokens for row in rows), 100 * fmean(row.is_fixed for row in rows)
-            fill = {"marker": "o", "mfc": "none", "ms": 11} if arm.guided else {"marker": "x"}
-            axes.plot(*point, linestyle="", **fill, **_look(study, arm))
+            axes.plot(*point, linestyle="", **_mark(arm), **_look(study, arm))
     axes.set_xlim(left=min(0, axes.get_xlim()[0]))
     axes.set(
         title="Fixes against tokens",

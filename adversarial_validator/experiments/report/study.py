@@ -221,11 +221,14 @@ def _guidance_lines(arms: list[Arm]) -> Iterator[list[str]]:
                 values[guided.case].append((first, second))
         means = [[fmean(side) for side in zip(*found, strict=True)] for found in values.values()]
         if means:
-            change = paired_difference([first - second for first, second in means])
+            differences = [first - second for first, second in means]
+            change = paired_difference(differences)
+            interval = f"{change.mean:+.1f} ({change.low:+.1f} to {change.high:+.1f})"
             yield [
                 name,
                 *(f"{fmean(side):.1f}" for side in zip(*means, strict=True)),
-                f"{change.mean:+.1f} ({change.low:+.1f} to {change.high:+.1f})",
+                # A bootstrap of zeros would claim a certainty that so few functions cannot give.
+                interval if any(differences) else "none in any function",
                 f"{change.p_value:.3f}",
                 str(change.functions),
             ]
