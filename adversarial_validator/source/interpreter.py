@@ -1,6 +1,7 @@
 """Which Python runs a project's code."""
 
 import os
+import re
 import shutil
 import subprocess
 from functools import cache
@@ -9,6 +10,7 @@ from pathlib import Path
 from adversarial_validator.errors import InputError
 
 _ENVIRONMENT_FOLDERS = (".venv", "venv", "env", ".env")
+_TOO_OLD = re.compile(rb"^version(?:_info)? *= *(?:2\.|3\.\d\b)", re.M)
 _PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 
 
@@ -26,10 +28,19 @@ def interpreter_for(file: Path | None, chosen: str | None) -> Path | None:
         return None
     for folder in _project_folders(file):
         for environment in map(folder.joinpath, _ENVIRONMENT_FOLDERS):
-            if (environment / "pyvenv.cfg").is_file() and not _is_committed(environment):
+            if _can_hold_the_sandbox(environment) and not _is_committed(environment):
                 return _python_in(environment)
     active = os.environ.get("VIRTUAL_ENV")
-    return _python_in(Path(active)) if active else None
+    return _python_in(Path(active)) if active and _can_hold_the_sandbox(Path(active)) else None
+
+
+def _can_hold_the_sandbox(environment: Path) -> bool:
+    """It is a virtual environment, of Python 3.10 or later."""
+    settings = environment / "pyvenv.cfg"
+    try:
+        return settings.is_file() and not _TOO_OLD.search(settings.read_bytes())
+    except OSError:
+        return False
 
 
 def _project_folders(file: Path) -> list[Path]:

@@ -172,6 +172,15 @@ def test_an_environment_that_came_with_a_clone_is_not_run(project_with_environme
     assert interpreter_for(project_with_environment / "src/units.py", None) is None
 
 
+def test_an_environment_too_old_for_the_sandbox_is_passed_over(tmp_path, monkeypatch):
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / ".venv"))
+    write(tmp_path, {".venv/pyvenv.cfg": "version = 3.9.18", ".venv/bin/python": ""})
+    (tmp_path / ".venv/bin/python").chmod(0o755)
+    assert interpreter_for(tmp_path / "units.py", None) is None
+    write(tmp_path, {".venv/pyvenv.cfg": "version = 3.12.1"})
+    assert interpreter_for(tmp_path / "units.py", None) == tmp_path / ".venv/bin/python"
+
+
 def test_a_missing_interpreter_names_the_remedy(tmp_path):
     with pytest.raises(InputError, match="--python"):
         interpreter_for(None, str(tmp_path / "nowhere"))
