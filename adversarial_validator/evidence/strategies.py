@@ -3,12 +3,14 @@
 import datetime
 import math
 import string
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from unittest import mock
 
 import hypothesis
 from hypothesis import strategies as st
+from hypothesis.errors import HypothesisDeprecationWarning
 from hypothesis.internal.conjecture import providers
 from hypothesis.internal.constants_ast import Constants
 
@@ -44,7 +46,9 @@ def draw_inputs(domain: Domain, words: Vocabulary, count: int, seed: int) -> lis
     def collect(values: dict[str, object]) -> None:
         drawn.append(domain.signature.input(values))
 
-    with _no_ambient_constants():
+    # Another thread, such as a Dask worker's, may use `random`, and Hypothesis would blame us.
+    unfounded = warnings.catch_warnings(action="ignore", category=HypothesisDeprecationWarning)
+    with _no_ambient_constants(), unfounded:
         collect()
     return drawn
 

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from adversarial_validator.evidence import strategies
 from adversarial_validator.evidence.domain import Domain
 from adversarial_validator.evidence.shapes import (
     DATE,
@@ -101,6 +102,16 @@ def test_drawn_and_varied_inputs_fit_their_shapes_and_read_back():
     for candidate in [*inputs, *map(varier.vary, inputs * 10)]:
         assert all(fits(value, domain.shapes[name]) for name, value in candidate.values.items())
         assert domain.signature.input_in(candidate.call) == candidate
+
+
+def test_other_use_of_random_while_drawing_raises_no_warning(monkeypatch, recwarn):
+    def collect_while_another_thread_draws(container, items):
+        random.random()
+        return container(items)
+
+    monkeypatch.setattr(strategies, "_collect", collect_while_another_thread_draws)
+    assert draw_inputs(domain_of("def f(xs: list[int]): ..."), Vocabulary(), 5, seed=1)
+    assert not recwarn.list
 
 
 def test_shrinks_inside_the_stated_limits():
