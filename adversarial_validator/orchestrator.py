@@ -77,8 +77,8 @@ def run_validation(
     budget = Budget(settings.seconds_allowed(has_model=bool(models)))
     sandbox = Sandbox(readable=roots, python=interpreter_for(target.path, settings.python))
     reference = brief.reference
-    trusted = _program(reference, called=target.name) if reference else None
-    case = Casefile(Runner(sandbox, _program(target), budget), brief.spec, given, trusted)
+    trusted = program_of(reference, called=target.name) if reference else None
+    case = Casefile(Runner(sandbox, program_of(target), budget), brief.spec, given, trusted)
     case.note(*target.notes)
     asker = Asker(models, budget, settings.seed, emit)
     loop = _Loop(target, settings, case, asker, settle)
@@ -105,7 +105,8 @@ def run_validation(
     return result
 
 
-def _program(target: Target, called: str | None = None) -> Program:
+def program_of(target: Target, called: str | None = None) -> Program:
+    """`called` is the name that calls will use, for a reference that has another."""
     alias = f"{called} = {target.name}" if called not in (None, target.name) else ""
     return Program(
         target.file.text, target.name, target.path, target.module, target.import_root, alias

@@ -133,7 +133,7 @@ def report(folder: Path, out: Path | None) -> None:
             return
         raise InputError(f"There is no sweep log in {folder}. Run `advval bench` first.")
     study, out = Study(rows), out or folder / "report"
-    print_tables(study, [*study.headline_tables, *study.function_tables])
+    print_tables(study.description, [*study.headline_tables, *study.function_tables])
     try:
         out.mkdir(parents=True, exist_ok=True)
         for name, text in report_files(study, out).items():

@@ -132,7 +132,7 @@ def _summarise(logs: list[Path], folder: Path, as_json: bool) -> None:
         return
     study = Study(read_rows(logs)[0])
     try:
-        print_tables(study, study.headline_tables)
+        print_tables(study.description, study.headline_tables)
     except MissingExtraError as error:
         say(f"The sweep is complete, but its table is not shown. {error}")
     say(f"For plots and each function's figures, run: advval bench report {folder}")

@@ -25,6 +25,8 @@ _RETRY_PAUSES = (0.2, 1.0)
 _OVERFLOW = re.compile(r"(exceeds|longer than) .*context (length|size)|prompt (is )?too long")
 _CHARACTERS_PER_TOKEN = 2
 """Low on purpose: docstrings full of digits take many tokens."""
+_HONOURS_TRUNCATE = [0, 24]
+"""The oldest Ollama that we have seen refuse a prompt which does not fit."""
 _CLOSING_WORDS_TOKENS = 32
 _PROBE = Prompt(
     messages=(Message("user", "Count to five."),),
@@ -50,6 +52,8 @@ class OllamaModel:
     def ask(
         self, prompt: Prompt, *, deadline: float, on_progress: TokenProgress | None = None
     ) -> Reply:
+        if self._may_be_cut(prompt):
+            raise self._too_large()
         pauses = iter(_RETRY_PAUSES)
         while True:
             try:
@@ -63,12 +67,22 @@ class OllamaModel:
                     raise
                 time.sleep(max(0.0, min(pause, deadline - time.monotonic())))
 
+    def _may_be_cut(self, prompt: Prompt) -> bool:
+        """An old server ignores `truncate`, so it gets only what is all but sure to fit."""
+        version = [int(part) for part in re.findall(r"\d+", self.identity.server_version)[:2]]
+        characters = len(prompt.opening) + sum(len(message.content) for message in prompt.messages)
+        tokens = characters // _CHARACTERS_PER_TOKEN + prompt.max_tokens
+        return version < _HONOURS_TRUNCATE and tokens > CONTEXT_TOKENS
+
+    def _too_large(self) -> PromptTooLargeError:
+        return PromptTooLargeError(
+            f"The code is too large for the context of {self.identity.name} (at most "
+            f"{CONTEXT_TOKENS} tokens). Split the function, or use --no-model."
+        )
+
     def _raise_if_lasting(self, error: ServerError) -> None:
         if _OVERFLOW.search(error.detail):
-            raise PromptTooLargeError(
-                f"The code is too large for the context of {self.identity.name} (at most "
-                f"{CONTEXT_TOKENS} tokens). Split the function, or use --no-model."
-            ) from error
+            raise self._too_large() from error
         if error.status == 404:
             raise ModelError(
                 f"Ollama at {self._client.url} no longer has {self.identity.name}. "

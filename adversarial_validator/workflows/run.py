@@ -140,7 +140,3 @@ class WorkflowRun:
             seconds=round(time.monotonic() - self._started, 3),
             seconds_spared=round(self._seconds_spared, 3),
         )
-
-
-def program_of(target: Target) -> Program:
-    return Program(target.file.text, target.name, target.path, target.module, target.import_root)

@@ -34,6 +34,13 @@ def test_offers_the_edit_and_touches_nothing_else(before, after):
     assert f"def f(a, b):\n    {after}\n" in edited
 
 
+def test_a_call_made_for_its_effect_is_dropped_whole_or_not_at_all():
+    outline = outline_of("def f(a, b):\n    a.append(b)\n    return a\n")
+    edited = {edit.applied_to(outline) for edit in small_edits(outline, Vocabulary())}
+    assert "def f(a, b):\n    return a\n" in edited
+    assert not [text for text in edited if "\n    a\n" in text or "\n    b\n" in text]
+
+
 def test_mutants_compile_and_leave_messages_and_docstrings_alone():
     outline = outline_of(
         '''

@@ -11,6 +11,16 @@ PREFILLED = replace(PROMPT, opening="```python\ndef f():", stop=("\n```",))
 WHOLE_REPLY = "```python\ndef f():\n    return 1\n```"
 
 
+def test_an_old_server_is_sent_nothing_that_it_might_cut(ollama: ScriptedOllama) -> None:
+    ollama.version = "0.9.6"
+    ollama.script("fits")
+    model = model_on(ollama)
+    with pytest.raises(PromptTooLargeError, match="too large"):
+        ask(model, replace(PROMPT, messages=(Message("user", "1, " * 6_000),)))
+    assert ollama.requests == []
+    assert ask(model).text == "fits"
+
+
 def test_request_forbids_silent_truncation(ollama: ScriptedOllama) -> None:
     ollama.script("one two three")
     reply = ask(model_on(ollama))

@@ -82,6 +82,8 @@ def _callee_edits(scope: Scope, call: ast.Call) -> Iterator[Edit]:
     for family in _CONFUSABLE:
         for other in family if name in family else ():
             yield Edit(stop - len(name), stop, other, call.lineno, 1 / (len(family) - 1))
+    if isinstance(scope.parents[call], ast.Expr):
+        return  # Without its call, the statement would be a bare value that does nothing.
     if isinstance(call.func, ast.Attribute):
         yield scope.replace(call, scope.text(call.func.value), 0.4)
     yield from (scope.replace(call, scope.text(argument), 0.4) for argument in call.args[:2])

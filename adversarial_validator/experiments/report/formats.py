@@ -22,11 +22,11 @@ from adversarial_validator.reports.text import printable
 _WIDTH_WHEN_PIPED = 200
 
 
-def print_tables(study: Study, tables: Sequence[Table]) -> None:
+def print_tables(heading: str, tables: Sequence[Table]) -> None:
     console = Console()
     if not console.is_terminal:
         console.width = _WIDTH_WHEN_PIPED
-    console.print(Text(printable(study.description)))
+    console.print(Text(printable(heading)))
     for table in tables:
         grid = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
         for name in table.header:

@@ -9,7 +9,7 @@ from typing import Any
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.experiments.report.formats import print_tables
-from adversarial_validator.experiments.report.study import Study, Table
+from adversarial_validator.experiments.report.study import Table
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.records.writing import Approval, Decision, WriteResult
 from adversarial_validator.reports.run_log import read_document, read_log
@@ -50,18 +50,6 @@ class Figure:
     @property
     def mean(self) -> float | None:
         return self.total / self.runs if self.runs else None
-
-
-class _Heading(Study):
-    """As much of a study as its printed tables need."""
-
-    def __init__(self, words: str) -> None:
-        super().__init__([])
-        self._words = words
-
-    @property
-    def description(self) -> str:
-        return self._words
 
 
 # For each figure: its title, the runs that it is over, and what each of them counts.
@@ -123,7 +111,7 @@ def print_writing_tables(rows: Sequence[WritingRow]) -> None:
         title = f"{counted(tasks, 'task')}, {counted(seeds, 'seed')}, {setup}"
         header = ("task", "tier", "seed", "single pass", "loop", "verdict", "stopped", "rounds")
         print_tables(
-            _Heading(title),
+            title,
             [
                 Table("By task", header, [*map(_task_line, own)]),
                 Table(

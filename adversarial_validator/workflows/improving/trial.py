@@ -4,6 +4,7 @@ import ast
 from dataclasses import replace
 
 from adversarial_validator.errors import InputError, ModelError
+from adversarial_validator.orchestrator import program_of
 from adversarial_validator.records import Finding, Role
 from adversarial_validator.records.improving import Fate, HeldOut, Step
 from adversarial_validator.reports.measures import change_in_words
@@ -23,7 +24,7 @@ from adversarial_validator.workflows.improving.goals import Goal, Judged, Scored
 from adversarial_validator.workflows.improving.rig import MeasurementError, Rig
 from adversarial_validator.workflows.improving.tampering import overreach
 from adversarial_validator.workflows.improving.workloads import given_workloads, grown_workloads
-from adversarial_validator.workflows.run import WorkflowRun, program_of
+from adversarial_validator.workflows.run import WorkflowRun
 
 _LONGEST_VALUE = 120
 

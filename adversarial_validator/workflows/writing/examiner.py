@@ -6,7 +6,7 @@ from dataclasses import replace
 from adversarial_validator.agents.critic import criticise
 from adversarial_validator.errors import InputError, LoadError
 from adversarial_validator.events import CritiqueMade, FindingMade
-from adversarial_validator.orchestrator import Brief
+from adversarial_validator.orchestrator import Brief, program_of
 from adversarial_validator.records import Fault, Result
 from adversarial_validator.records.writing import Draft
 from adversarial_validator.sandbox import Program, Sandbox
@@ -14,7 +14,7 @@ from adversarial_validator.source.examples import parse_given_example
 from adversarial_validator.source.files import SourceFile
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.targets import Target
-from adversarial_validator.workflows.run import WorkflowRun, program_of
+from adversarial_validator.workflows.run import WorkflowRun
 from adversarial_validator.workflows.writing.description import Commission, with_imports_on_top
 from adversarial_validator.workflows.writing.hearing import CLEAR_LEAD, Hearing
 
@@ -35,8 +35,7 @@ class Examiner:
         self._hearings: dict[str, Hearing] = {}
         self._reference: Program | None = None
         if reference := commission.reference:
-            alias = f"{stub.name} = {reference.name}"
-            self._reference = replace(program_of(reference), overlay=alias)
+            self._reference = program_of(reference, called=stub.name)
         if error := self._load_error(stub.file.text):
             raise InputError(
                 f"The signature cannot be used. {error} "
