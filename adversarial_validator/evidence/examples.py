@@ -69,7 +69,7 @@ class ExampleScale:
         if example.doctest is None or actual.status is not Status.RETURNED:
             return None
         text = self._repr(example.call)
-        if _squeezed(str(parse(text))) != _squeezed(example.doctest.shown):
+        if _unwrapped(str(parse(text))) != _unwrapped(example.doctest.shown):
             return None
         return Claim(f"repr({example.call})", Expectation.EQUALS, text, _basis(example))
 
@@ -101,8 +101,9 @@ def _basis(example: Example) -> str:
     return f"Your {'test' if '.py:' in example.place else 'answer'} at {example.place} says so."
 
 
-def _squeezed(text: str) -> str:
-    return re.sub(r"\s+|<BLANKLINE>", "", text)
+def _unwrapped(text: str) -> str:
+    """Spaces within a line may be part of the value, so only line breaks are evened out."""
+    return re.sub(r"\s*\n\s*", " ", text.replace("<BLANKLINE>", "").strip())
 
 
 def _flaw(example: Example, value: Outcome, actual: Outcome) -> str | None:

@@ -47,6 +47,9 @@ def small_edit_candidates(trial: Trial) -> list[Candidate]:
     )
     edits = [edit for edit in edits if not suspicion or edit.line in suspicion]
     edits = edits_meeting(case, edits, trial.demands)
+    # Where one place is enough, no evidence speaks for changing the others.
+    sufficient = {(edit.start, edit.text) for edit in edits}
+    edits = [e for e in edits if not any((part.start, part.text) in sufficient for part in e.parts)]
     edits.sort(key=lambda edit: -edit.weight * suspicion.get(edit.line, 1.0))
     candidates: list[Candidate] = []
     for edit in edits[: 4 * MAX_CANDIDATES]:

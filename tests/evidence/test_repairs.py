@@ -41,6 +41,19 @@ def test_offers_no_patch_when_one_example_fits_many_edits(tmp_path):
     assert not emitted_tests_pass(result, source, tmp_path)
 
 
+def test_a_constant_is_not_changed_everywhere_when_one_place_is_enough():
+    source = """
+        def spare(n: int):
+            if n < 0:
+                raise ValueError(n)
+            if n == 0:
+                return None
+            return n - 0
+    """
+    result = check(source, examples=["spare(4) == 3", "spare(9) == 8", "spare(25) == 24"])
+    assert result.fixed_source == result.source.replace("n - 0", "n - 1")
+
+
 def test_repairs_a_helper():
     source = "def half(n):\n    return n // 3\ndef f(n: int):\n    return half(n) + n\n"
     result = check(source, reference="def f(n):\n    return n // 2 + n")

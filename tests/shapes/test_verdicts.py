@@ -130,6 +130,19 @@ def test_a_doctest_that_passes_in_order_is_never_a_bug(lines):
     assert result.trusted_values == 1
 
 
+@pytest.mark.parametrize(("wrong", "shown"), [(" ", "ab"), ("  ", "a b")])
+def test_spaces_in_a_doctests_value_count(wrong, shown):
+    result = check(f'''
+        def glue(parts: list[str]) -> str:
+            """
+            >>> glue(["a", "b"])
+            {shown!r}
+            """
+            return {wrong!r}.join(parts)
+    ''')
+    assert [bug.expected for bug in bugs(result)] == [repr(shown)]
+
+
 def test_an_exception_that_an_example_expects_is_no_crash():
     source = "def share(a: int, b: int):\n    return a // b"
     result = check(source, examples=["share(1, 0) raises ZeroDivisionError", "share(6, 3) == 2"])

@@ -6,6 +6,7 @@ import difflib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, pairwise
 from string import ascii_lowercase
 
@@ -74,7 +75,8 @@ def _repeated_constant_edits(scope: Scope, edits: Sequence[Edit]) -> Iterator[Ed
         if len(together) > 1:
             first, last = together[0], together[-1]
             text = "".join(a.text + source[a.stop : b.start] for a, b in pairwise(together))
-            yield Edit(first.start, last.stop, text + last.text, first.line, first.weight / 2)
+            whole = Edit(first.start, last.stop, text + last.text, first.line, first.weight / 2)
+            yield replace(whole, parts=tuple(together))
 
 
 def _number_edits(scope: Scope, node: ast.Constant, value: float) -> Iterator[Edit]:

@@ -20,6 +20,8 @@ class Edit:
     weight: float
     """How often a slip of this kind is made, relative to the others."""
     is_mutant: bool = False
+    parts: tuple["Edit", ...] = ()
+    """For the same change made in several places, the change in each."""
 
     def applied_to(self, outline: Outline) -> str:
         return outline.source[: self.start] + self.text + outline.source[self.stop :]

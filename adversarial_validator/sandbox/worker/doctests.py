@@ -1,5 +1,6 @@
 """Runs a docstring's `>>>` lines in order, as the doctest module does."""
 
+import re
 from typing import Any
 
 
@@ -14,6 +15,12 @@ def passing_doctests(docstring: str, namespace: dict[str, Any]) -> list[int]:
         def report_success(self, out: Any, test: Any, example: Any, got: str) -> None:
             passing.append(test.examples.index(example))
 
-    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE | doctest.IGNORE_EXCEPTION_DETAIL
-    Runner(verbose=False, optionflags=flags).run(test, out=len)
+    class Checker(doctest.OutputChecker):
+        def check_output(self, want: str, got: str, optionflags: int) -> bool:
+            matches = super().check_output
+            unwrapped = re.sub(r"\s*\n\s*(?=\S)", " ", want)
+            return matches(want, got, optionflags) or matches(unwrapped, got, optionflags)
+
+    flags = doctest.ELLIPSIS | doctest.IGNORE_EXCEPTION_DETAIL
+    Runner(Checker(), verbose=False, optionflags=flags).run(test, out=len)
     return passing
