@@ -15,6 +15,7 @@ _THINKING = re.compile(
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
+_CLASS_LINE = re.compile(r"^class\s.*", re.MULTILINE)
 _FENCE_AFTER_CODE = re.compile(r"(?<=[^\s`])```[ \t]*$", re.MULTILINE)
 
 
@@ -74,7 +75,7 @@ def _definitions(name: str, statements: list[Fragment]) -> list[Fragment]:
         method
         for statement in statements
         if isinstance(statement.node, ast.ClassDef)
-        for method in fragments.statements_in(statement.source.partition("\n")[2])
+        for method in fragments.statements_in(_CLASS_LINE.split(statement.source, maxsplit=1)[-1])
     )
     return [f for f in statements if _defines(f, name)] or [f for f in methods if _defines(f, name)]
 

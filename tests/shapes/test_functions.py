@@ -170,6 +170,20 @@ def test_the_model_attacks_a_method_by_building_its_instance(ollama):
     assert "Trip(42195, " in result.findings[0].call
 
 
+@pytest.mark.parametrize("decorator", ["", "@property"])
+def test_the_model_writes_a_reference_for_a_method_of_a_dataclass(ollama, decorator):
+    source = TRIP + (
+        f"        {decorator}\n"
+        "        def is_long(self) -> bool:\n"
+        '            """Over 100 km."""\n'
+        "            return self.km > 100\n"
+    )
+    ollama.respond = lambda request: "\n        return 100 < self.km\n```"
+    result = check(source, ollama=ollama)
+    assert result.verdict is Verdict.PASSED
+    assert result.trusted_values > 20
+
+
 def test_a_function_as_an_argument(tmp_path):
     result = check('''
         from collections.abc import Callable, Iterator
