@@ -10,10 +10,12 @@ class RunKind(StrEnum):
     VALIDATION = "validation"
     WRITE = "write"
     IMPROVE = "improve"
+    REVIEW = "review"
 
 
 class Ending(StrEnum):
     APPROVED = "approved"
+    REVIEWED = "reviewed"
     STALLED = "stalled"
     UNPROVEN = "unproven"
     """Nothing is left to object to, and there is too little evidence to approve."""

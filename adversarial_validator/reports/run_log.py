@@ -22,6 +22,7 @@ from adversarial_validator.events import (
 )
 from adversarial_validator.records import Result
 from adversarial_validator.records.improving import ImproveResult
+from adversarial_validator.records.reviewing import ReviewResult
 from adversarial_validator.records.workflows import RunKind, WorkflowResult
 from adversarial_validator.records.writing import WriteResult
 from adversarial_validator.reports.json_data import FORMAT, fields_of, to_json
@@ -33,6 +34,7 @@ _RESULTS = {
     RunKind.VALIDATION: Result,
     RunKind.WRITE: WriteResult,
     RunKind.IMPROVE: ImproveResult,
+    RunKind.REVIEW: ReviewResult,
 }
 
 

@@ -1,0 +1,173 @@
+"""What a review of a change finds."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from adversarial_validator.records.workflows import WorkflowResult
+
+BLOCKING_CONFIDENCE = 7
+VERIFY_CONFIDENCE = 5
+APPENDIX_CONFIDENCE = 3
+
+
+class Profile(StrEnum):
+    FULL = "full"
+    BUGFIX = "bugfix"
+    TRIVIAL = "trivial"
+    DOCS = "docs"
+    RESEARCH = "research"
+
+
+class Seat(StrEnum):
+    """A reviewer, and so the kind of fault that a finding is."""
+
+    CORRECTNESS = "correctness"
+    SECURITY = "security"
+    PERFORMANCE = "performance"
+    API_CONTRACT = "api_contract"
+    INTEGRATION = "integration"
+    OPERATIONAL = "operational"
+    RED_TEAM = "red_team"
+    META_REVIEW = "meta_review"
+    COMPLETION_AUDIT = "completion_audit"
+
+
+SPECIALISTS = tuple(Seat)[:6]
+
+
+class Level(StrEnum):
+    HIGH = "HIGH"
+    MEDIUM = "MEDIUM"
+    LOW = "LOW"
+
+
+class Proof(StrEnum):
+    """What stands behind a finding, other than a model's word."""
+
+    VALIDATOR = "validator"
+    PREVIOUS_VERSION = "previous_version"
+    TIMING = "timing"
+    TESTS = "tests"
+    SYNTAX_TREE = "syntax_tree"
+    RUFF = "ruff"
+    CLAIM_RUN = "claim_run"
+    AUDIT = "audit"
+
+
+class Showing(StrEnum):
+    SHOWN = "shown"
+    VERIFY = "verify"
+    APPENDIX = "appendix"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Concern:
+    """One finding of a review."""
+
+    topic: Seat
+    severity: Level
+    confidence: int
+    """From 1 to 10."""
+    file: str
+    """From the repository's root."""
+    line: int
+    """In the new version of the file; in the old one, if the file was deleted."""
+    problem: str
+    fix: str
+    proof: Proof | None = None
+    evidence: str = ""
+    """What was run or read, and what it showed."""
+    rule: str = ""
+    """The check that made it, such as `S602` or `removed-parameter`. Empty for a model's."""
+    function: str = ""
+    call: str = ""
+    expected: str = ""
+    actual: str = ""
+    raised_by: tuple[Seat, ...] = ()
+    """The reviewers who reported it. With two or more, they agree."""
+    id: str = ""
+    """The same in every review, for as long as the file stays as it is."""
+    waiver: str = ""
+    """The reason for which it was waived."""
+
+    @property
+    def blocks(self) -> bool:
+        is_grave = self.severity is Level.HIGH and self.confidence >= BLOCKING_CONFIDENCE
+        return is_grave and not self.waiver
+
+    @property
+    def showing(self) -> Showing:
+        if self.confidence >= BLOCKING_CONFIDENCE:
+            return Showing.SHOWN
+        return Showing.VERIFY if self.confidence >= VERIFY_CONFIDENCE else Showing.APPENDIX
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """One reviewer's part in a review."""
+
+    seat: Seat
+    findings: int
+    """As reported, before any were merged or dropped."""
+    failure: str = ""
+    """Why it did not answer."""
+
+
+@dataclass(frozen=True)
+class Criterion:
+    text: str
+    is_met: bool
+    test: str = ""
+    """As pytest names it."""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Attacked:
+    """What the validator made of one changed function."""
+
+    target: str
+    verdict: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class ReviewedFile:
+    path: str
+    status: str
+    """`added`, `deleted`, `renamed` or `modified`."""
+    added: int
+    removed: int
+    old_path: str = ""
+    unread: str = ""
+    """Why nobody read it, such as `binary`."""
+
+
+class Readiness(StrEnum):
+    PUSH_READY = "push_ready"
+    NOT_PUSH_READY = "not_push_ready"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewResult(WorkflowResult):
+    verdict: Readiness
+    profile: Profile
+    base_tree: str
+    tree: str
+    """Git's ids of the content before and after the change."""
+    files: tuple[ReviewedFile, ...] = ()
+    findings: tuple[Concern, ...] = ()
+    """Those that block come first. A validator's bug and an unmet criterion are findings too."""
+    dropped: int = 0
+    """Findings that were too unsure, outside the change, or refuted by running them."""
+    unfinished: tuple[str, ...] = ()
+    """The required parts of the review that were not done. Each blocks, and none can be waived."""
+    reviewers: tuple[Sitting, ...] = ()
+    criteria: tuple[Criterion, ...] = ()
+    functions: tuple[Attacked, ...] = ()
+    repairs: tuple[str, ...] = ()
+    """What `--fix` wrote before this review."""
+
+    @property
+    def blockers(self) -> tuple[Concern, ...]:
+        return tuple(finding for finding in self.findings if finding.blocks)

@@ -1,0 +1,1 @@
+"""Reviewing a change: a panel reads it, and evidence decides."""

@@ -1,0 +1,1 @@
+"""Findings that rest on running or parsing the code."""
