@@ -1,0 +1,151 @@
+"""The functions that use what a change altered, in any module.
+
+They are sought in the previous version, where what the change removed can still be followed.
+"""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TypeAlias
+
+from adversarial_validator.checking.library import Library
+from adversarial_validator.checking.modules import Module, dotted_name, is_main_guard
+from adversarial_validator.errors import InputError
+from adversarial_validator.source.change import FileChange
+from adversarial_validator.source.files import parse_module, read_source
+from adversarial_validator.source.outline import Function, body_of, local_names
+from adversarial_validator.source.targets import source_files
+from adversarial_validator.workflows.reviewing.stage import Stage
+
+MAX_DISTANCE = 3
+MAX_MODULES = 200
+"""Read at each distance. A common word could otherwise have a whole project parsed."""
+
+Name: TypeAlias = tuple[Path, str]
+"""A file, and a top-level name or `Class.method` in it."""
+
+
+def users_of_change(stage: Stage, files: Sequence[FileChange]) -> Iterator[tuple[Module, str]]:
+    """Nearest first. Some may have changed themselves."""
+    root, library = stage.before.resolve(), stage.library
+    frontier = {
+        (root / file.path_before, name)
+        for file in files
+        if file.before is not None
+        for name in altered_names(file)
+    }
+    seen, uses_in = set(frontier), cache(lambda module: _uses_in(library, module))
+    paths = [path for path in source_files(root) if not path.is_symlink()] if frontier else []
+    text_of = cache(_text_of)
+    for _ in range(MAX_DISTANCE):
+        words = {part for _, name in frontier for part in name.split(".")}
+        pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(words)))})\b")
+        near = [path for path in paths if words and pattern.search(text_of(path))][:MAX_MODULES]
+        found = [
+            (module, name)
+            for module in filter(None, map(library.usable, near))
+            for name, uses in uses_in(module).items()
+            if (module.path, name) not in seen and uses & frontier
+        ]
+        yield from ((module, name) for module, name in found if name in module.functions)
+        frontier = {(module.path, name) for module, name in found}
+        frontier |= {(path, _owner_if_implicit(name)) for path, name in frontier} - seen
+        seen |= frontier
+
+
+def altered_names(file: FileChange) -> set[str]:
+    """Those whose code differs by more than comments, layout and docstrings."""
+    old, new = (
+        {name: [*map(_code_of, nodes)] for name, nodes in _parts(text).items()}
+        for text in (file.old_text, "" if file.old_path else file.new_text)
+    )
+    altered = {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
+    return altered | set(map(_owner_if_implicit, altered))
+
+
+def _owner_if_implicit(name: str) -> str:
+    """Whoever uses a class may run its `__init__` or `__eq__` without naming it."""
+    return name.partition(".")[0] if name.endswith("__") else name
+
+
+def _parts(text: str) -> dict[str, list[ast.AST]]:
+    """The code behind each name. A class stands for all of it but its methods."""
+    parts: dict[str, list[ast.AST]] = defaultdict(list)
+    try:
+        statements = parse_module(text).body
+    except InputError:
+        return parts
+    for node in statements:
+        if isinstance(node, Function):
+            parts[node.name].append(node)
+        elif isinstance(node, ast.ClassDef):
+            parts[node.name] += [*node.bases, *node.decorator_list]
+            for member in node.body:
+                if not isinstance(member, ast.Expr):
+                    suffix = f".{member.name}" if isinstance(member, Function) else ""
+                    parts[node.name + suffix].append(member)
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            source = f"{getattr(node, 'level', 0)} {getattr(node, 'module', '')}"
+            for alias in node.names:
+                bound = alias.asname or alias.name.partition(".")[0]
+                parts[bound].append(ast.Constant(f"{source} {alias.name}"))
+        elif not is_main_guard(node):
+            for name in _names_set(node):
+                parts[name].append(node)
+    return parts
+
+
+def _names_set(statement: ast.stmt) -> Iterator[str]:
+    for node in ast.walk(statement):
+        match node:
+            case (
+                ast.Name(id=name, ctx=ast.Store())
+                | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
+                | ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name))))
+                | ast.FunctionDef(name=name)
+                | ast.ClassDef(name=name)
+            ):
+                yield name
+            case ast.alias():
+                yield node.asname or node.name.partition(".")[0]
+
+
+def _code_of(node: ast.AST) -> str:
+    if isinstance(node, Function):
+        parts = [node.args, *node.decorator_list, *body_of(node)]
+        return type(node).__name__ + "".join(map(ast.dump, parts))
+    return ast.dump(node)
+
+
+def _uses_in(library: Library, module: Module) -> dict[str, set[Name]]:
+    found: dict[str, set[Name]] = {}
+    for name, parts in _parts(module.file.text).items():
+        nodes = [node for part in parts for node in ast.walk(part)]
+        local = {n for part in parts if isinstance(part, Function) for n in local_names(part)}
+        local -= module.bindings.keys()
+        dotted = {d for d in map(dotted_name, nodes) if d and d.partition(".")[0] not in local}
+        dotted |= {name.partition(".")[0]} if "." in name else set()
+        heads = {head for used in dotted for head in _meanings(library, module, used)}
+        # Types are not followed, so any attribute may be a method of any class in sight.
+        attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        found[name] = heads | {(path, f"{head}.{a}") for path, head in heads for a in attributes}
+    return found
+
+
+def _meanings(library: Library, module: Module, dotted: str) -> Iterator[Name]:
+    """The name here, in the module that it is imported from, and where it is defined."""
+    head, dot, rest = dotted.partition(".")
+    imported = [meaning + dot + rest for meaning in module.bindings.get(head, ())]
+    places = [(module, dotted), library.definition((module, dotted))]
+    places += [library.locate(meaning, [module.root]) for meaning in imported]
+    return ((owner.path, name.partition(".")[0]) for owner, name in filter(None, places))
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return read_source(path).text
+    except InputError:
+        return ""
