@@ -9,7 +9,7 @@ import pytest
 
 from benchmark.changes import PlantedChange, load
 
-SETS = ("main",)
+SETS = ("main", "held_out")
 TOPICS = ("correctness", "security", "performance", "api_contract", "integration", "operational")
 
 # Numbered, not named, so that a test run shows nothing of the held-out cases.
@@ -47,7 +47,9 @@ def test_only_a_fault_has_a_place(change: PlantedChange) -> None:
 
 @every_change
 def test_the_check_proves_the_label(change: PlantedChange, tmp_path: Path) -> None:
-    change.make_repository(tmp_path)
+    for name, text in (change.before | change.after).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text, encoding="utf-8")
     # Status 3 tells a failed assertion from any other crash.
     runner = "import sys\ntry: exec(sys.argv[1], {})\nexcept AssertionError: sys.exit(3)"
     command = [sys.executable, "-B", "-E", "-S", "-c", runner, change.check]
