@@ -1,11 +1,11 @@
 """A change: two versions of some files, and the lines in which they differ."""
 
-import difflib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
+from adversarial_validator.source.differing import differing
 from adversarial_validator.source.files import SourceFile, decode_source, split_lines
 
 PYTHON_SUFFIXES = (".py", ".pyi", ".pyw")
@@ -65,10 +65,7 @@ class FileChange:
         old, new = split_lines(self.old_text), split_lines(self.new_text)
         return tuple(
             Hunk(range(old_from + 1, old_to + 1), range(new_from + 1, new_to + 1))
-            for tag, old_from, old_to, new_from, new_to in difflib.SequenceMatcher(
-                None, old, new
-            ).get_opcodes()
-            if tag != "equal"
+            for old_from, old_to, new_from, new_to in differing(old, new)
         )
 
     @cached_property
@@ -98,7 +95,7 @@ class Change:
     """The commit that it starts from. None before the first commit."""
     base_tree: str
     tree: str
-    """Git's ids of the whole content, before and after."""
+    """Git's ids of the whole content, before and after. In a review, `tree` lacks our output."""
     files: tuple[FileChange, ...]
     """Less advval's own output."""
 

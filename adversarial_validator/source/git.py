@@ -3,13 +3,16 @@
 import io
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from adversarial_validator.errors import AdvvalError, InputError
 
 _RAW_DIFF = ("--raw", "-z", "--no-abbrev", "--find-renames", "--no-ext-diff", "--no-color")
+# A push sends the objects themselves, whatever `git replace` shows in their place.
+_AS_STORED = ("--no-replace-objects",)
 
 
 @dataclass(frozen=True)
@@ -19,13 +22,21 @@ class ChangedFile:
     """What it held, perhaps under another name. None for a new file."""
 
 
+class Entry(NamedTuple):
+    """A file, link or submodule in a tree."""
+
+    path: str
+    mode: str
+    id: str
+
+
 @dataclass(frozen=True)
 class Repository:
     root: Path
 
     @classmethod
     def around(cls, folder: Path) -> "Repository":
-        done = _git(folder, "rev-parse", "--show-toplevel")
+        done = _git(folder, "rev-parse", "--show-toplevel", environment=_for_discovery(folder))
         if done.returncode:
             raise InputError(
                 f"git finds no working tree at {folder} ({_complaint(done)}). "
@@ -33,15 +44,16 @@ class Repository:
             )
         return cls(Path(os.fsdecode(done.stdout.removesuffix(b"\n"))).resolve())
 
-    def commit(self, ref: str) -> str | None:
+    def commit(self, ref: str, *, as_stored: bool = False) -> str | None:
         if not ref or ref.startswith(("-", "^")):
             return None
-        done = _git(self.root, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
+        options = _AS_STORED if as_stored else ()
+        done = _git(self.root, *options, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
         return None if done.returncode else done.stdout.decode().strip()
 
-    def base(self, ref: str) -> str | None:
+    def base(self, ref: str, *, as_stored: bool = False) -> str | None:
         """The commit at which HEAD parted from `ref`. None before the first commit."""
-        commit = self.commit(ref)
+        commit = self.commit(ref, as_stored=as_stored)
         if ref == "HEAD":
             return commit
         if commit is None:
@@ -49,7 +61,7 @@ class Repository:
                 f"{ref!r} is not a commit in {self.root}. "
                 "Give one branch, tag or commit, such as origin/main, and fetch it first."
             )
-        done = _git(self.root, "merge-base", commit, "HEAD")
+        done = _git(self.root, *(_AS_STORED if as_stored else ()), "merge-base", commit, "HEAD")
         if done.returncode:
             raise InputError(
                 f"{ref} and HEAD share no history here. "
@@ -72,9 +84,48 @@ class Repository:
         contents = self._contents([blobs[name] for name in names if blobs[name]])
         return [ChangedFile(self.root / name, contents.get(blobs[name])) for name in names]
 
-    def _contents(self, blobs: Sequence[str]) -> dict[str, bytes]:
+    def tree_of(self, commit: str | None) -> str:
+        """With None, the empty tree."""
+        if commit is None:
+            return self.text("hash-object", "-w", "-t", "tree", "--stdin")
+        return self.text("rev-parse", "--verify", f"{commit}^{{tree}}")
+
+    def entries(self, tree: str) -> list[Entry]:
+        listed = (field.partition("\t") for field in self.fields("ls-tree", "-r", "-z", tree))
+        return [Entry(path, head[:6], head.rpartition(" ")[2]) for head, _, path in listed]
+
+    def file_at(self, tree: str, path: str) -> bytes | None:
+        """`path` starts at the root. The content of a link is its target."""
+        done = self.attempt("cat-file", "blob", f"{tree}:{path}")
+        return None if done.returncode else done.stdout
+
+    def contents(self, blobs: Sequence[str]) -> dict[str, bytes]:
+        contents = self._contents(list(dict.fromkeys(blobs)), _AS_STORED) if blobs else {}
+        if missing := set(blobs) - set(contents):
+            raise AdvvalError(f"git lacks the object {min(missing)}. Run `git fsck` to see why.")
+        return contents
+
+    def git_path(self, *question: str) -> Path:
+        """A path that `git rev-parse` knows, such as `--git-common-dir`."""
+        return self.root / self.text("rev-parse", *question)
+
+    def attempt(
+        self, *arguments: str, request: bytes = b"", index: Path | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Run git on the objects as they are stored, and perhaps on another index."""
+        environment = {**os.environ, "GIT_INDEX_FILE": str(index)} if index else None
+        return _git(self.root, *_AS_STORED, *arguments, request=request, environment=environment)
+
+    def text(self, *arguments: str, request: bytes = b"", index: Path | None = None) -> str:
+        output = _checked(self.attempt(*arguments, request=request, index=index), arguments)
+        return os.fsdecode(output).removesuffix("\n")
+
+    def fields(self, *arguments: str, index: Path | None = None) -> list[str]:
+        return self.text(*arguments, index=index).split("\0")[:-1]
+
+    def _contents(self, blobs: Sequence[str], options: Sequence[str] = ()) -> dict[str, bytes]:
         request = "".join(f"{blob}\n" for blob in blobs).encode()
-        output = io.BytesIO(self._output("cat-file", "--batch", request=request))
+        output = io.BytesIO(self._output(*options, "cat-file", "--batch", request=request))
         contents = {}
         for blob in blobs:
             size = output.readline().split()[-1]
@@ -86,18 +137,39 @@ class Repository:
         return [os.fsdecode(field) for field in self._output(*arguments).split(b"\0")[:-1]]
 
     def _output(self, *arguments: str, request: bytes = b"") -> bytes:
-        done = _git(self.root, *arguments, request=request)
-        if done.returncode:
-            raise AdvvalError(
-                f"git {arguments[0]} failed: {_complaint(done)}. Run `git status` to see why."
-            )
-        return done.stdout
+        return _checked(_git(self.root, *arguments, request=request), arguments)
 
 
-def _git(folder: Path, *arguments: str, request: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def _for_discovery(folder: Path) -> Mapping[str, str] | None:
+    """A hook's GIT_DIR makes git take any folder for the root, so find the real one without it."""
+    if "GIT_DIR" not in os.environ or "GIT_WORK_TREE" in os.environ:
+        return None
+    plain = {name: value for name, value in os.environ.items() if name != "GIT_DIR"}
+    found, given = (
+        _git(folder, "rev-parse", "--absolute-git-dir", environment=environment).stdout
+        for environment in (plain, None)
+    )
+    return plain if found == given or not given else None
+
+
+def _checked(done: subprocess.CompletedProcess[bytes], arguments: Sequence[str]) -> bytes:
+    if done.returncode:
+        name = next(word for word in arguments if not word.startswith("-") and "=" not in word)
+        raise AdvvalError(f"git {name} failed: {_complaint(done)}. Run `git status` to see why.")
+    return done.stdout
+
+
+def _git(
+    folder: Path,
+    *arguments: str,
+    request: bytes = b"",
+    environment: Mapping[str, str] | None = None,
+) -> subprocess.CompletedProcess[bytes]:
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=", "-C", str(folder)]
     try:
-        return subprocess.run([*command, *arguments], input=request, capture_output=True)
+        return subprocess.run(
+            [*command, *arguments], input=request, capture_output=True, env=environment
+        )
     except OSError as error:
         raise AdvvalError(f"Cannot run git: {error.strerror}. Install it.") from None
 

@@ -1,0 +1,63 @@
+"""The files into which this process's standard output and error flow."""
+
+import os
+import stat
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+FileId = tuple[int, int]
+
+_PAUSE_SECONDS = 0.1
+
+
+def file_id(status: os.stat_result) -> FileId:
+    return status.st_dev, status.st_ino
+
+
+def destinations() -> dict[FileId, bool]:
+    """Each file, and whether it is appended to, so that it may hold more than our output."""
+    found = {}
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            status = os.fstat(descriptor)
+            if stat.S_ISREG(status.st_mode):
+                found[file_id(status)] = _is_appended_to(descriptor)
+            elif stat.S_ISFIFO(status.st_mode):
+                found.update(_written_by_tee(status.st_ino))
+    return found
+
+
+def settle() -> None:
+    """Let what was printed reach those files."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    time.sleep(_PAUSE_SECONDS)
+
+
+def _is_appended_to(descriptor: int) -> bool:
+    if sys.platform == "win32":
+        return True
+    import fcntl
+
+    return bool(fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_APPEND)
+
+
+def _written_by_tee(pipe: int) -> Iterator[tuple[FileId, bool]]:
+    """Only Linux says who reads a pipe."""
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if os.getpgid(int(process.name)) != os.getpgrp():
+                continue
+            if str((process / "fd/0").readlink()) != f"pipe:[{pipe}]":
+                continue
+            if (process / "comm").read_bytes() != b"tee\n":
+                continue
+            for link in (process / "fd").iterdir():
+                facts = (process / "fdinfo" / link.name).read_bytes().split()
+                flags = int(facts[facts.index(b"flags:") + 1], 8)
+                if flags & os.O_WRONLY and link.is_file():
+                    yield file_id(link.stat()), bool(flags & os.O_APPEND)

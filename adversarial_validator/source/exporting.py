@@ -1,0 +1,69 @@
+"""Writing one version of a project's code into a folder, where it can be run."""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from adversarial_validator.errors import AdvvalError
+from adversarial_validator.source.change import PYTHON_SUFFIXES
+from adversarial_validator.source.git import Repository
+
+_SETTINGS_ENDINGS = (".toml", ".cfg", ".ini", "py.typed", ".coveragerc")
+_MAX_SETTINGS_BYTES = 1_000_000
+_BUILT_SUFFIXES = (".py", ".so", ".pyd")
+
+
+def export(repository: Repository, tree: str, folder: Path) -> None:
+    """Write `tree`'s Python and settings files, and what a build left among them. No links."""
+    entries = repository.entries(tree)
+    wanted = [
+        entry
+        for entry in entries
+        if entry.mode.startswith("100") and entry.path.endswith(PYTHON_SUFFIXES + _SETTINGS_ENDINGS)
+    ]
+    contents = repository.contents([entry.id for entry in wanted])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for entry in wanted:
+            content = contents[entry.id]
+            if entry.path.endswith(PYTHON_SUFFIXES) or len(content) <= _MAX_SETTINGS_BYTES:
+                _write(folder, entry.path, content)
+        for path, content in _built(repository, {entry.path for entry in entries}).items():
+            _write(folder, path, content)
+    except OSError as error:
+        raise AdvvalError(
+            f"Cannot copy the project to {folder}: {error.strerror}. "
+            "Free some space there, or set TMPDIR to another folder."
+        ) from None
+
+
+def _built(repository: Repository, tracked: set[str]) -> dict[str, bytes]:
+    """Ignored files that the code may import, such as `_version.py` and compiled extensions."""
+    folders = {parent for path in tracked for parent in PurePosixPath(path).parents}
+    ignored = ("--others", "--ignored", "--exclude-standard", "--directory")
+    built = {}
+    for name in repository.fields("ls-files", "-z", *ignored):
+        path = PurePosixPath(name)
+        if not name.endswith(_BUILT_SUFFIXES) or name in tracked or path.parent not in folders:
+            continue
+        if any(os.path.lexists(repository.root / up / "pyvenv.cfg") for up in path.parents[:-1]):
+            continue
+        with suppress(OSError):
+            if stat.S_ISREG((repository.root / name).lstat().st_mode):
+                built[name] = (repository.root / name).read_bytes()
+    return built
+
+
+def _write(folder: Path, name: str, content: bytes) -> None:
+    """A tree can hold names that git would refuse to check out. They are left out here too."""
+    parts = name.split("/")
+    if any(part.lower() in ("", ".", "..", ".git") for part in parts):
+        return
+    path = folder.resolve().joinpath(*parts)
+    if path.resolve() != path:
+        return
+    with suppress(FileExistsError, NotADirectoryError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(content)
