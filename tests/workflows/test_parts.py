@@ -24,9 +24,9 @@ from adversarial_validator.reports.plot import render_plot
 from adversarial_validator.reports.run_log import read_log
 from adversarial_validator.sandbox import Program, Sandbox
 from adversarial_validator.workflows.improving.gauges import SpeedGauge
-from adversarial_validator.workflows.improving.rig import Rig
 from adversarial_validator.workflows.improving.tampering import overreach
-from adversarial_validator.workflows.improving.workloads import Workloads
+from adversarial_validator.workflows.rig import Rig
+from adversarial_validator.workflows.workloads import Workloads
 from adversarial_validator.workflows.writing import Commission
 from tests.helpers import outline_of
 

@@ -14,7 +14,7 @@ from adversarial_validator.sandbox import Outcome, Status, agree
 from adversarial_validator.source.files import SourceFile
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.targets import Target
-from adversarial_validator.workflows.improving.rig import Rig
+from adversarial_validator.workflows.rig import Rig
 from adversarial_validator.workflows.run import WorkflowRun
 
 _NOT_BEHAVIOUR = ("RecursionError", "MemoryError")

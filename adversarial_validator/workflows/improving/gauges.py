@@ -15,8 +15,8 @@ from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.outline import Outline, parameters_of
 from adversarial_validator.source.targets import Target
 from adversarial_validator.workflows.improving.goals import Judged
-from adversarial_validator.workflows.improving.rig import MeasurementError, Rig
-from adversarial_validator.workflows.improving.workloads import OWN_LIMIT_SECONDS, Workloads
+from adversarial_validator.workflows.rig import MeasurementError, Rig
+from adversarial_validator.workflows.workloads import OWN_LIMIT_SECONDS, Workloads
 
 PAIRS = 11
 """All but one must show a gain, which equal versions do by chance 6 times in 1,000."""

@@ -21,10 +21,10 @@ from adversarial_validator.workflows.improving.gauges import (
     SpeedGauge,
 )
 from adversarial_validator.workflows.improving.goals import Goal, Judged, Scored, Speed
-from adversarial_validator.workflows.improving.rig import MeasurementError, Rig
 from adversarial_validator.workflows.improving.tampering import overreach
-from adversarial_validator.workflows.improving.workloads import given_workloads, grown_workloads
+from adversarial_validator.workflows.rig import MeasurementError, Rig
 from adversarial_validator.workflows.run import WorkflowRun
+from adversarial_validator.workflows.workloads import given_workloads, grown_workloads
 
 _LONGEST_VALUE = 120
 

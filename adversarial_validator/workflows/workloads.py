@@ -19,7 +19,7 @@ from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import Construct, render
 from adversarial_validator.source.examples import mentions
 from adversarial_validator.source.files import expression_in
-from adversarial_validator.workflows.improving.rig import MeasurementError, Rig
+from adversarial_validator.workflows.rig import MeasurementError, Rig
 
 ENOUGH_SECONDS = 0.01
 TIMEABLE_SECONDS = 0.0005
@@ -96,10 +96,10 @@ def _ladder(
     rig: Rig, domain: Domain, flavour: Flavour, seed: int
 ) -> Iterator[tuple[str, int, float]]:
     """Calls of growing size that return, each with its size and its seconds."""
-    has_collection = any(map(_is_sized, domain.shapes.values()))
+    has_collection = any(map(is_sized, domain.shapes.values()))
     size, failures = 4, 0
     while size < MAX_NUMBER and failures < 3:
-        candidate = _Grower(flavour, size, random.Random(seed + size)).input(domain)
+        candidate = Grower(flavour, size, random.Random(seed + size)).input(domain)
         if len(candidate.call) > MAX_CALL_CHARS or not _is_call(candidate.call):
             return
         try:
@@ -125,14 +125,14 @@ def _prime_from(number: int) -> int:
     return next(n for n in count(max(number, 2)) if all(n % d for d in range(2, isqrt(n) + 1)))
 
 
-def _is_sized(shape: shapes.Shape) -> bool:
+def is_sized(shape: shapes.Shape) -> bool:
     return any(
         isinstance(part, shapes.Many | shapes.Table) or part in (shapes.STR, shapes.Scalar("bytes"))
         for part in shapes.parts_of(shape)
     )
 
 
-class _Grower:
+class Grower:
     def __init__(self, flavour: Flavour, size: int, rng: random.Random) -> None:
         self._flavour, self._size, self._rng = flavour, size, rng
 
@@ -142,7 +142,7 @@ class _Grower:
             for parameter in domain.signature.parameters
             if not parameter.is_optional or parameter.passing is Passing.STARRED
         ] or list(domain.shapes)
-        has_collection = any(_is_sized(domain.shapes[name]) for name in names)
+        has_collection = any(is_sized(domain.shapes[name]) for name in names)
         values = {}
         for place, name in enumerate(names):
             number = self._size // 3 if has_collection else self._size // (place + 1)

@@ -1,4 +1,4 @@
-"""Runs in the sandbox, as an overlay on the module under improvement. It is read, not imported.
+"""Runs in the sandbox, as an overlay on the module that is measured. It is read, not imported.
 
 Imports are local and names are odd, so that the module's own names stay as they were.
 """
