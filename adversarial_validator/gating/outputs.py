@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 
 import orjson
 
 from adversarial_validator.gating.folder import folder_of, save_file
-from adversarial_validator.gating.redirection import FileId, destinations, file_id, settle
+from adversarial_validator.gating.redirection import destinations, file_id, settle
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.source.capture import files_between, starting_commit
 from adversarial_validator.source.change import Change
@@ -28,8 +27,6 @@ _READ_BY_TOOLS = re.compile(
     re.IGNORECASE,
 )
 _JUST_NOW = time.time() - 10
-_receiving: dict[Path, FileId] = {}
-"""The files found to hold nothing but what this process prints."""
 
 
 def reviewable(repository: Repository, *, staged: bool = False, base: str | None = None) -> Change:
@@ -109,19 +106,13 @@ class Outputs:
 
     def redirected(self) -> list[str]:
         """The files that our output flows into, except those that are the user's."""
-        appended = destinations()
-        if not appended:
-            return []
-        found = []
-        for name, status in self._statuses(self._untracked + self._tracked_outputs()):
-            path, identity = self._repository.root / name, file_id(status)
-            if identity not in appended:
-                continue
-            may_hold_more = appended[identity] and status.st_size
-            if _receiving.get(path) == identity or not may_hold_more or self._holds_ours(path):
-                _receiving[path] = identity
-                found.append(name)
-        return found
+        sizes = destinations()
+        names = self._untracked + self._tracked_outputs() if sizes else []
+        return [
+            name
+            for name, status in self._statuses(names)
+            if file_id(status) in sizes and self._begins_as_ours(name, sizes[file_id(status)])
+        ]
 
     def _just_created(self) -> list[str]:
         """Empty files that may be `tee`'s. What it writes later must be remembered to be ours."""
@@ -145,8 +136,11 @@ class Outputs:
         entries = (Entry(path, *head.split()[:2]) for head, _, path in listed)
         return [entry.path for entry in entries if self._is_noted(entry)]
 
-    def _holds_ours(self, path: Path) -> bool:
-        return self._repository.text("hash-object", "--no-filters", str(path)) in self._notes
+    def _begins_as_ours(self, name: str, size: int) -> bool:
+        with suppress(OSError):
+            path = self._repository.root / name
+            return not size or self._blob(path.read_bytes()[:size]) in self._notes
+        return False
 
     def _is_noted(self, entry: Entry) -> bool:
         return entry.id in self._notes or _digest(entry.path, entry.id) in self._notes

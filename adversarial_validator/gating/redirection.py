@@ -17,17 +17,15 @@ def file_id(status: os.stat_result) -> FileId:
     return status.st_dev, status.st_ino
 
 
-def destinations() -> dict[FileId, bool]:
-    """Each file, and whether it is appended to, so that it may hold more than our output."""
-    found = {}
+def destinations() -> dict[FileId, int]:
+    """Each file, and how many bytes it held before our output was appended."""
+    found = list(_own_files())
     for descriptor in (1, 2):
         with suppress(OSError):
             status = os.fstat(descriptor)
-            if stat.S_ISREG(status.st_mode):
-                found[file_id(status)] = _is_appended_to(descriptor)
-            elif stat.S_ISFIFO(status.st_mode):
-                found.update(_written_by_tee(status.st_ino))
-    return found
+            if stat.S_ISFIFO(status.st_mode):
+                found += _written_by_tee(status.st_ino)
+    return {file: _first_seen.setdefault(file, size) for file, size in found}
 
 
 def settle() -> None:
@@ -38,6 +36,14 @@ def settle() -> None:
     time.sleep(_PAUSE_SECONDS)
 
 
+def _own_files() -> Iterator[tuple[FileId, int]]:
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            status = os.fstat(descriptor)
+            if stat.S_ISREG(status.st_mode):
+                yield file_id(status), status.st_size if _is_appended_to(descriptor) else 0
+
+
 def _is_appended_to(descriptor: int) -> bool:
     if sys.platform == "win32":
         return True
@@ -46,7 +52,7 @@ def _is_appended_to(descriptor: int) -> bool:
     return bool(fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_APPEND)
 
 
-def _written_by_tee(pipe: int) -> Iterator[tuple[FileId, bool]]:
+def _written_by_tee(pipe: int) -> Iterator[tuple[FileId, int]]:
     """Only Linux says who reads a pipe."""
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
@@ -60,4 +66,9 @@ def _written_by_tee(pipe: int) -> Iterator[tuple[FileId, bool]]:
                 facts = (process / "fdinfo" / link.name).read_bytes().split()
                 flags = int(facts[facts.index(b"flags:") + 1], 8)
                 if flags & os.O_WRONLY and link.is_file():
-                    yield file_id(link.stat()), bool(flags & os.O_APPEND)
+                    status = link.stat()
+                    yield file_id(status), status.st_size if flags & os.O_APPEND else 0
+
+
+# Measured now, before a command prints anything.
+_first_seen = dict(_own_files())

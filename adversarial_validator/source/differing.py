@@ -11,7 +11,7 @@ Pair = tuple[int, int]
 """The positions of one line in both lists."""
 
 _EXACT_EDITS = 400
-_EDITS_PER_STRETCH = 80
+_EDITS_PER_STRETCH = 40
 
 
 def differing(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:

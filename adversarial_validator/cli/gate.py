@@ -1,0 +1,108 @@
+"""`advval gate`. Every push runs it, so it imports no model or validator."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from adversarial_validator.cli.dialog import say
+from adversarial_validator.reports.text import printable
+
+if TYPE_CHECKING:
+    from adversarial_validator.source.git import Repository
+
+_REFUSED, _NO_CHANGE = 1, 2
+
+
+@click.group(invoke_without_command=True, subcommand_metavar="[COMMAND]")
+@click.option("--staged", is_flag=True, help="Judge the index, not the working tree.")
+@click.option("--base", metavar="REF", help="Require reviews of everything since HEAD left REF.")
+@click.option("--json", "as_json", is_flag=True, help="Print the decision as JSON.")
+@click.pass_context
+def gate(context: click.Context, /, staged: bool, base: str | None, as_json: bool) -> None:
+    """Exit with 0 only if a review has cleared exactly this content."""
+    if context.invoked_subcommand:
+        if staged or as_json or base is not None:
+            raise click.UsageError(f"Give no flags before {context.invoked_subcommand}.")
+        return
+    from adversarial_validator.gating.folder import FORMAT
+    from adversarial_validator.gating.gate import Outcome, judge_checkout
+    from adversarial_validator.gating.wording import described
+    from adversarial_validator.reports.json_data import fields_of, to_json
+
+    repository = _repository()
+    decision = judge_checkout(repository, staged=staged, base=base)
+    if as_json:
+        _print(repository, to_json({"format": FORMAT, **fields_of(decision)}))
+    else:
+        _print(repository, described(decision))
+    codes = {Outcome.CLEARED: 0, Outcome.REFUSED: _REFUSED, Outcome.NO_CHANGE: _NO_CHANGE}
+    context.exit(codes[decision.outcome])
+
+
+@gate.command()
+@click.argument("finding", metavar="ID")
+@click.option("--reason", required=True, metavar="TEXT", help="Why the finding is false.")
+def waive(finding: str, reason: str) -> None:
+    """Let one false finding pass, and record why."""
+    from adversarial_validator.gating.store import Store
+    from adversarial_validator.gating.wording import finding_line
+
+    repository = _repository()
+    waived = Store(repository).waive(finding, reason)
+    _print(repository, f"Waived {printable(finding_line(waived))}\n")
+
+
+@gate.command()
+@click.pass_context
+def install(context: click.Context) -> None:
+    """Add a pre-push hook that refuses what no review has cleared."""
+    from adversarial_validator.gating import hook
+
+    repository = _repository()
+    done = hook.install(repository)
+    if done.obstacle:
+        lines = [
+            f"{done.hook} is unchanged: {done.obstacle}.",
+            "Add this line to your executable pre-push shell script, right after its #! line:",
+            hook.LINE,
+        ]
+    else:
+        lines = [f"{done.hook} now runs the gate before each push."]
+        lines += [f"The hook that was there still runs, as {done.other}."] if done.other else []
+    _print(repository, "".join(f"{printable(line)}\n" for line in lines))
+    context.exit(_REFUSED if done.obstacle else 0)
+
+
+@gate.command("pre-push")
+@click.argument("remote")
+@click.argument("url")
+@click.pass_context
+def pre_push(context: click.Context, /, remote: str, url: str) -> None:
+    """Judge the commits that git is about to push. The hook runs this."""
+    from adversarial_validator.gating.gate import Outcome, judge_push
+    from adversarial_validator.gating.wording import described
+
+    lines = os.fsdecode(sys.stdin.buffer.read()).split("\n")
+    decisions = judge_push(_repository(), remote, url, lines)
+    for ref, decision in decisions:
+        say(f"advval gate: {described(decision, ref).rstrip()}")
+    is_refused = any(decision.outcome is Outcome.REFUSED for _, decision in decisions)
+    context.exit(_REFUSED if is_refused else 0)
+
+
+def _repository() -> "Repository":
+    from adversarial_validator.source.git import Repository
+
+    return Repository.around(Path.cwd())
+
+
+def _print(repository: "Repository", output: str | bytes) -> None:
+    """Saving what the gate says in the working tree must not void the review."""
+    from adversarial_validator.gating.outputs import remember_output, remember_redirected
+
+    click.echo(output, nl=False)
+    remember_output(repository, output.encode() if isinstance(output, str) else output)
+    remember_redirected(repository)

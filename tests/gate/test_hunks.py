@@ -1,0 +1,50 @@
+import random
+import time
+
+import pytest
+
+from adversarial_validator.source.change import FileChange
+
+
+def change_of(old, new):
+    """Having checked that its hunks turn one into the other."""
+    change = FileChange("a.txt", *("".join(f"{x}\n" for x in side).encode() for side in (old, new)))
+    kept_old = [x for number, x in enumerate(old, 1) if number not in change.removed_lines]
+    assert kept_old == [x for number, x in enumerate(new, 1) if number not in change.added_lines]
+    return change
+
+
+def longest_common(old, new):
+    row = [0] * (len(new) + 1)
+    for x in old:
+        above, row = row, [0]
+        for at, y in enumerate(new):
+            row.append(above[at] + 1 if x == y else max(above[at + 1], row[at]))
+    return row[-1]
+
+
+def test_small_changes_are_minimal():
+    chance = random.Random(0)
+    for _ in range(500):
+        old, new = (chance.choices("abcd", k=chance.randrange(15)) for _ in range(2))
+        assert len(change_of(old, new).removed_lines) == len(old) - longest_common(old, new)
+
+
+@pytest.mark.parametrize("period", [1, 7, 50_000])
+def test_small_edits_in_a_long_file_are_counted_exactly(period):
+    old = [number % period for number in range(50_000)]
+    new = [*old[:10], "one", *old[11:49_000], "two", *old[49_000:]]
+    change = change_of(old, new)
+    assert (change.added_lines, len(change.removed_lines)) == ({11, 49_001}, 1)
+
+
+def test_a_moved_block_counts_once_each_way():
+    old = list(range(50_000))
+    assert len(change_of(old, old[1000:] + old[:1000]).added_lines) == 1000
+
+
+def test_a_shuffled_long_file_takes_seconds_at_most():
+    old = [number % 200 for number in range(50_000)]
+    began = time.process_time()
+    change_of(old, random.Random(0).sample(old, len(old)))
+    assert time.process_time() - began < 10
