@@ -1,0 +1,53 @@
+"""The test files that a change may have broken, the likeliest first."""
+
+import time
+from pathlib import Path
+
+from adversarial_validator.workflows.reviewing.proof.project_tests.configuration import (
+    configuration_for,
+)
+from adversarial_validator.workflows.reviewing.proof.project_tests.listing import files_of_tests
+from adversarial_validator.workflows.reviewing.stage import Stage
+
+
+def files_to_run(stage: Stage, deadline: float) -> tuple[list[str], int]:
+    """Also counts the files that there was no time to look into."""
+    root, old_root = stage.after.resolve(), stage.before.resolve()
+    code = [file for file in stage.files if file.is_python]
+    if not code:
+        return [], 0
+    paths = {path for file in code for path in (file.path, file.path_before)}
+    changed = {root / path for path in paths}
+    names = {path.parent.name if path.stem == "__init__" else path.stem for path in changed}
+
+    def distance(path: Path) -> int | None:
+        if path in changed:
+            return 0
+        module = stage.library.usable(path) if path.is_file() else None
+        if module is None:
+            return None
+        # By name too, for a module that is gone, or that only `pythonpath` leads to.
+        if any(names.intersection(dotted.split(".")[-2:]) for dotted in module.imports):
+            return 1
+        return None if changed.isdisjoint(stage.library.imported_files(module)) else 2
+
+    ranked, unread = [], 0
+    for file in files_of_tests(root):
+        path = root / file
+        # By the old settings too, so that the change cannot take a test out of the run.
+        if not any(
+            configuration_for(side, (side / file).parent).is_collected(side / file)
+            for side in (root, old_root)
+        ):
+            continue
+        if path not in changed and time.monotonic() >= deadline:
+            unread += 1
+        elif (own := distance(path)) is not None:
+            ranked.append((own, file))
+        elif any(
+            distance(folder / "conftest.py") is not None
+            for folder in path.parents
+            if folder.is_relative_to(root)
+        ):
+            ranked.append((3, file))
+    return [file for _, file in sorted(ranked) if file not in stage.ignored], unread

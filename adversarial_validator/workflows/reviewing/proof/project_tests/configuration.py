@@ -1,0 +1,114 @@
+"""The part of a project's pytest settings that says how its tests work.
+
+The sandbox cannot read the file, and the rest of it chooses tests, reports or other processes.
+"""
+
+import configparser
+import re
+import shlex
+import tomllib
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+_SECTIONS = {
+    "pytest.toml": "pytest",
+    "pytest.ini": "pytest",
+    ".pytest.ini": "pytest",
+    "pyproject.toml": "tool",
+    "tox.ini": "pytest",
+    "setup.cfg": "tool:pytest",
+}
+_KEPT = re.compile(
+    r"python_(classes|functions)|usefixtures|markers|env|log_level|xfail_strict|(asyncio|anyio)_\w+"
+    r"|django_settings_module|mock_\w+|trio_mode|consider_namespace_packages",
+    re.I,
+)
+_KEPT_OPTIONS = re.compile(r"(--import-mode|--asyncio-mode|--ds)[= ](\S+)")
+SETTINGS_FILES = frozenset(_SECTIONS)
+
+
+@dataclass(frozen=True)
+class Configuration:
+    root: Path
+    folder: Path
+    """Where pytest would be started."""
+    values: dict[str, str]
+
+    @property
+    def paths(self) -> list[Path]:
+        """These come before an installed copy of the project, which is another version."""
+        named = [(self.folder / entry).resolve() for entry in self.words("pythonpath")]
+        usual = [base / part for base in (self.folder, self.root) for part in ("src", "")]
+        usual = [path for path in usual if not (path.name == "src" and _is_package(path))]
+        return [
+            p for p in dict.fromkeys(named + usual) if p.is_relative_to(self.root) and p.is_dir()
+        ]
+
+    @property
+    def options(self) -> list[str]:
+        found = _KEPT_OPTIONS.findall(" ".join(self.words("addopts")))
+        return [f"{flag}={value}" for flag, value in found]
+
+    @property
+    def text(self) -> str:
+        kept = {key: value for key, value in self.values.items() if _KEPT.fullmatch(key)}
+        lines = [f"{key} = " + value.replace("\n", "\n  ") for key, value in kept.items()]
+        return "\n".join(["[pytest]", *lines, ""])
+
+    def words(self, key: str) -> list[str]:
+        try:
+            return shlex.split(self.values.get(key, ""))
+        except ValueError:
+            return []
+
+    def is_test_file(self, path: Path) -> bool:
+        patterns = ["test_*.py", "*_test.py", *self.words("python_files")]
+        is_named = any(path.match(p) if "/" in p else fnmatch(path.name, p) for p in patterns if p)
+        return is_named and path.name not in ("conftest.py", "__init__.py")
+
+    def is_collected(self, path: Path) -> bool:
+        """Whether a bare `pytest` would come to it."""
+        starts = [found for entry in self.words("testpaths") for found in self._matches(entry)]
+        return not starts or any(map(path.is_relative_to, starts))
+
+    def _matches(self, entry: str) -> list[Path]:
+        with suppress(ValueError, NotImplementedError, IndexError):
+            return list(self.folder.glob(entry)) if "*" in entry else [self.folder / entry]
+        return []
+
+
+def configuration_for(root: Path, folder: Path) -> Configuration:
+    """That of the tests in `folder`: a repository may hold several projects."""
+    folders = [each for each in (folder, *folder.parents) if each.is_relative_to(root)]
+    for each in folders:
+        for name in _SECTIONS:
+            file = each / name
+            text = file.read_text("utf-8", "replace") if file.is_file() else ""
+            if values := settings_in(name, text):
+                return Configuration(root, each, values)
+    marked = (each for each in folders if (each / "pyproject.toml").is_file())
+    return Configuration(root, next(marked, root), {})
+
+
+def settings_in(name: str, text: str) -> dict[str, str]:
+    with suppress(ValueError, KeyError, TypeError, AttributeError, configparser.Error):
+        if not name.endswith(".toml"):
+            parser = configparser.ConfigParser(interpolation=None, strict=False)
+            parser.optionxform = str  # type: ignore[assignment, method-assign]
+            parser.read_string(text)
+            return dict(parser[_SECTIONS[name]])
+        table: Any = tomllib.loads(text)
+        table = table.get("tool", table)["pytest"]
+        return {key: _as_text(value) for key, value in table.get("ini_options", table).items()}
+    return {}
+
+
+def _as_text(value: object) -> str:
+    return "\n".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _is_package(folder: Path) -> bool:
+    return (folder / "__init__.py").exists()
