@@ -137,6 +137,12 @@ class Grower:
         self._flavour, self._size, self._rng = flavour, size, rng
 
     def input(self, domain: Domain) -> Input:
+        return domain.signature.input(self.values(domain))
+
+    def many(self, item: shapes.Shape) -> object:
+        return self._value(shapes.Many(list, item), 0, 0)
+
+    def values(self, domain: Domain) -> dict[str, object]:
         names = [
             parameter.name
             for parameter in domain.signature.parameters
@@ -150,7 +156,7 @@ class Grower:
             if self._flavour is Flavour.DISTINCT and not has_collection and number < MAX_PRIME:
                 number = _prime_from(number)  # The worst case of a search for divisors.
             values[name] = self._value(domain.shapes[name], number, 0)
-        return domain.signature.input(values)
+        return values
 
     def _value(self, shape: shapes.Shape, number: int, depth: int) -> object:
         """Equal numbers give equal scalars, which is how a flavour controls repetition."""

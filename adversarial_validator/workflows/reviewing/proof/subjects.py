@@ -1,6 +1,6 @@
 """The functions that a change touches, each beside its previous version."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -27,7 +27,10 @@ def subjects_of(stage: Stage) -> list[Subject]:
     files = [file for file in stage.files if file.path.endswith(".py") and _counts(stage, file)]
     departed = _departed(stage, files)
     changed = [subject for file in files for subject in _changed_in(stage, file, departed)]
-    return [*changed, *islice(_unchanged_users(stage, files), MAX_USERS)]
+    subjects = [*changed, *islice(_unchanged_users(stage, files), MAX_USERS)]
+    covered = {subject.new.file_label for subject in subjects}
+    rest = (file for file in files if file.path not in covered)
+    return [*subjects, *islice(_stand_ins(stage, rest), MAX_USERS)]
 
 
 def is_test_path(label: str) -> bool:
@@ -80,6 +83,17 @@ def _unchanged_users(stage: Stage, files: list[FileChange]) -> Iterator[Subject]
         then = old.functions[name]
         if then.digest == new.functions[name].digest and not then.is_silenced:
             yield Subject(_target(new, name, label), _target(old, name, old_label), False)
+
+
+def _stand_ins(stage: Stage, files: Iterable[FileChange]) -> Iterator[Subject]:
+    """Every function depends on what its module does as it is imported. One can show that."""
+    for file in files:
+        old, new = _versions(stage, file)
+        if old and new and old.on_import.digest != new.on_import.digest:
+            names = (n for n in new.functions if n in old.functions)
+            for name in islice((n for n in names if not old.functions[n].is_silenced), 1):
+                before = _target(old, name, file.path_before)
+                yield Subject(_target(new, name, file.path), before, False)
 
 
 def _versions(stage: Stage, file: FileChange) -> tuple[Module | None, Module | None]:

@@ -1,0 +1,92 @@
+"""One version of a function, in a sandbox that sees only that version's tree."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+
+from adversarial_validator.errors import InputError, LoadError
+from adversarial_validator.evidence.budget import Budget
+from adversarial_validator.evidence.casefile import Casefile
+from adversarial_validator.evidence.claims import Claim
+from adversarial_validator.evidence.runner import Runner
+from adversarial_validator.orchestrator import program_of
+from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
+from adversarial_validator.source.examples import Example, parse_given_example
+from adversarial_validator.source.targets import Target
+from adversarial_validator.workflows.reviewing.stage import Stage
+from adversarial_validator.workflows.run import WorkflowRun
+
+PROJECT = "<project>"
+SECONDS_FOR_EACH = 60.0
+"""So that one slow function cannot take the whole review's time."""
+HANG_SECONDS = 2.0
+_SCRATCH = re.compile(r"/[^\s'\"]*/advval-[\w-]+")
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+
+
+class Side:
+    def __init__(self, stage: Stage, sandbox: Sandbox, case: Casefile) -> None:
+        self.stage, self.sandbox, self.case = stage, sandbox, case
+        trees = (stage.before, stage.after)
+        self._trees = [*(str(tree.resolve()) for tree in trees), *map(str, trees)]
+
+    @property
+    def program(self) -> Program:
+        return replace(self.case.program, imports=self.case.runner.imports)
+
+    @cached_property
+    def stated(self) -> list[Claim]:
+        """What the docstring and the project's tests say of particular calls."""
+        self.case.weigh_examples()
+        return self.case.example_claims
+
+    def again(self, calls: Sequence[str], *, keep_state: bool = False) -> list[Outcome]:
+        outcomes = self.case.runner.run_again(self.case.program, calls, keep_state=keep_state)
+        return [*map(self.tidied, outcomes)]
+
+    def patiently(self, call: str) -> Outcome:
+        """A call that sleeps, or waits for its turn on a busy machine, has not hung."""
+        deadline = self.case.runner.budget.deadline
+        [outcome] = self.sandbox.run(self.program, [call], limit=HANG_SECONDS, deadline=deadline)
+        has_waited = outcome.status is Status.HUNG and outcome.seconds < HANG_SECONDS / 2
+        return Outcome(Status.NOT_RUN) if has_waited else self.tidied(outcome)
+
+    def tidied(self, outcome: Outcome) -> Outcome:
+        if "/" not in outcome.value and not outcome.message and not outcome.printed:
+            return outcome
+        texts = (outcome.value, outcome.message, outcome.printed)
+        value, message, printed = map(self.tidy, texts)
+        return replace(outcome, value=value, message=message, printed=printed)
+
+    def tidy(self, text: str) -> str:
+        """Without what differs between the two trees, or from one review to the next."""
+        for tree in self._trees:
+            text = text.replace(tree, PROJECT)
+        return _ADDRESS.sub("", _SCRATCH.sub("<scratch>", text))
+
+    def load_failure(self) -> str:
+        """Why the module does not import, if it does not."""
+        try:
+            self.case.runner.load(self.case.program)
+        except LoadError as error:
+            return self.tidy(str(error))
+        return ""
+
+
+@contextmanager
+def open_side(
+    run: WorkflowRun, stage: Stage, target: Target, examples: Sequence[str] = ()
+) -> Iterator[Side]:
+    run.budget.check()
+    budget = Budget(SECONDS_FOR_EACH)
+    budget.deadline = min(budget.deadline, run.budget.deadline)
+    given: list[Example] = []
+    for text in examples:
+        with suppress(InputError):
+            given.append(parse_given_example(text, target.name))
+    roots = [target.import_root] if target.import_root else []
+    with Sandbox(readable=roots, python=stage.python) as sandbox:
+        runner = Runner(sandbox, program_of(target), budget)
+        yield Side(stage, sandbox, Casefile(runner, "", given, None))
