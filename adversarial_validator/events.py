@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 from adversarial_validator.records import Coverage, Finding, Prompt, Repair, Reply, Result, Role
 from adversarial_validator.records.improving import Feedback, Metric, Step
+from adversarial_validator.records.reviewing import Sitting
 from adversarial_validator.records.workflows import Failover, WorkflowResult
 from adversarial_validator.records.writing import Critique, Draft
 
@@ -155,6 +156,12 @@ class FeedbackGiven:
 
 
 @dataclass(frozen=True)
+class ReviewerAnswered:
+    sitting: Sitting
+    event: Literal["reviewer_answered"] = "reviewer_answered"
+
+
+@dataclass(frozen=True)
 class WorkflowFinished:
     """What `RunFinished` is to a validation. The validations within a workflow add neither their
     rounds nor their ends to its stream."""
@@ -182,6 +189,7 @@ Event: TypeAlias = (
     | BaselineMeasured
     | StepJudged
     | FeedbackGiven
+    | ReviewerAnswered
     | WorkflowFinished
 )
 Listener: TypeAlias = Callable[[Event], None]

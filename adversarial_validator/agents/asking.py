@@ -15,6 +15,7 @@ from adversarial_validator.records import VALIDATOR_ROLES, Prompt, Reply, Result
 
 Answer = TypeVar("Answer")
 SEEDS_FOR_EACH_RUN = 1_000
+_UNUSABLE = "Its replies were unusable."
 
 
 class Asker:
@@ -55,10 +56,12 @@ class Asker:
         """Like `ask`, but a model with no usable answer gives way to the next on the role's list,
         and a prompt that is too large raises."""
         model = self.models[role]
-        while (answer := self._first_usable(role, tries, read)) is None:
-            if not isinstance(model, Relay) or not model.hand_over("Its replies were unusable."):
+        while True:
+            asked = model.identity
+            if (answer := self._first_usable(role, tries, read)) is not None:
+                return answer
+            if not (isinstance(model, Relay) and model.hand_over(_UNUSABLE, asked)):
                 return None
-        return answer
 
     def _first_usable(
         self, role: Role, tries: Iterable[Prompt], read: Callable[[Reply], Answer | None]

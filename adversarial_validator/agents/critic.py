@@ -1,14 +1,13 @@
 """The Critic: reviews a draft, seeing only the description and the code."""
 
 from dataclasses import replace
-from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, Field
 
 from adversarial_validator.agents.asking import Asker
 from adversarial_validator.agents.conversation import Conversation
 from adversarial_validator.agents.prompts import words
-from adversarial_validator.agents.schemas import Sentence, shaped, shaped_tries
+from adversarial_validator.agents.schemas import Sentence, SourceText, shaped, shaped_tries
 from adversarial_validator.records import Role
 from adversarial_validator.records.writing import Category, Critique, Decision, Issue
 from adversarial_validator.source.outline import Outline
@@ -17,16 +16,12 @@ TEMPERATURE = 0.0
 MAX_ISSUES = 3
 REPLY_TOKENS = 400
 
-_SourceText = Annotated[
-    Sentence, BeforeValidator(lambda value: value if isinstance(value, str) else repr(value))
-]
-
 
 class _Issue(BaseModel):
     category: Category
     problem: Sentence
-    call: _SourceText = ""
-    expected: _SourceText = ""
+    call: SourceText = ""
+    expected: SourceText = ""
 
 
 class _Review(BaseModel):

@@ -1,6 +1,6 @@
 """The Refiner: small edits first, then the model's fix, and a whole rewrite as the last resort."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from adversarial_validator.agents.asking import Asker
 from adversarial_validator.agents.conversation import Conversation
@@ -11,6 +11,7 @@ from adversarial_validator.evidence.grading import Assessment
 from adversarial_validator.evidence.rivals import Candidate, choose, small_edit_candidates
 from adversarial_validator.evidence.trial import Trial
 from adversarial_validator.records import RepairMethod, Role
+from adversarial_validator.records.reviewing import Concern
 from adversarial_validator.source.graft import Graft
 from adversarial_validator.source.outline import Outline
 
@@ -79,3 +80,14 @@ class Refiner:
 
     def _outline(self, fix: Graft) -> Outline:
         return Outline(fix.source, self._case.current.name)
+
+
+def rewrite_for(asker: Asker, code: Outline, finding: Concern) -> Iterator[str]:
+    """Versions of the module that may mend a fault which no call shows. None has been tried."""
+    talk = Conversation.about(code, "")
+    for attempt, temperature in enumerate(FIX_TEMPERATURES):
+        asker.announce(Role.REFINER, f"asking for the smallest fix of {code.name}")
+        prompt = talk.revision(words("mend", finding=finding), temperature, asker.seed(attempt))
+        fix = asker.ask(Role.REFINER, [prompt], lambda reply: graft_from(reply, code))
+        if fix and fix.hunks:
+            yield fix.source

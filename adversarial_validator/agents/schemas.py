@@ -5,13 +5,17 @@ import re
 from dataclasses import replace
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from adversarial_validator.records import Prompt, Reply
 
 Shape = TypeVar("Shape", bound=BaseModel)
 Sentence = Annotated[str, Field(json_schema_extra={"maxLength": 240})]
 """The limit keeps a model from rambling until it is cut off. A longer text is still accepted."""
+SourceText = Annotated[
+    Sentence, BeforeValidator(lambda value: value if isinstance(value, str) else repr(value))
+]
+"""Where the schema is ignored, a model may give a value as JSON and not as text."""
 RETRY_TEMPERATURE = 0.5
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.records import Role
+from adversarial_validator.records.reviewing import UNPROVEN_CAP
 from adversarial_validator.settings import Settings
 
 DEFAULT_LOG_FOLDER = Path("experiment_logs")
@@ -45,6 +46,8 @@ _OPTIONS = {
     "time-budget": _Option("time_budget", float),
     "strict": _Option("strict", bool),
     "log-dir": _Option("log_dir", str),
+    "traps": _Option("traps", str),
+    "confidence-cap": _Option("confidence_cap", int),
 }
 _MODEL_FIELDS = ("model", *(f"{role}_model" for role in Role))
 _VARIABLES = _OPTIONS | {"python": _Option("python", str)}
@@ -56,31 +59,63 @@ class Configuration:
     settings: Settings
     log_folder: Path
     strict: bool
+    traps: str | None = None
+    confidence_cap: int = UNPROVEN_CAP
+
+
+@dataclass(frozen=True)
+class Project:
+    """A pyproject.toml, whose content need not be what is on disk."""
+
+    path: Path
+    content: bytes
+
+    @property
+    def excludes(self) -> tuple[str, ...]:
+        return _patterns(self.table.get("exclude", []), self.path)
+
+    @property
+    def table(self) -> dict[str, Any]:
+        if b"advval" not in self.content:
+            return {}
+        import tomllib
+
+        try:
+            tools = tomllib.loads(self.content.decode("utf-8-sig")).get("tool", {})
+        except ValueError as error:
+            raise _unreadable(self.path, error) from None
+        table = tools.get("advval", {}) if isinstance(tools, dict) else {}
+        if not isinstance(table, dict):
+            raise InputError(f"{self.path}: tool.advval is not a table. Write it as [tool.advval].")
+        return table
 
 
 def configuration_from(**flags: Any) -> Configuration:
     """Flags are named as the fields of `Settings`, with None for one that was not given."""
+    path = _nearest_pyproject(Path.cwd())
+    return configuration_in(_read(path) if path else None, flags)
+
+
+def configuration_in(project: Project | None, flags: Mapping[str, Any]) -> Configuration:
     given = {field: value for field, value in flags.items() if value is not None}
     own = _merged(_from_variables(os.environ), given)
-    project = _nearest_pyproject(Path.cwd())
     chosen = _merged(_from_pyproject(project), own) if project else own
     if project and "host" in chosen and "host" not in own and chosen.get("use_model", True):
-        _require_loopback(chosen["host"], project)
+        _require_loopback(chosen["host"], project.path)
     log_folder = Path(chosen.pop("log_dir", DEFAULT_LOG_FOLDER))
-    strict = chosen.pop("strict", False)
+    strict, traps = chosen.pop("strict", False), chosen.pop("traps", None)
+    cap = chosen.pop("confidence_cap", UNPROVEN_CAP)
     if python := chosen.get("python"):
         from adversarial_validator.source.interpreter import interpreter_for
 
         chosen["python"] = str(interpreter_for(None, python))
-    return Configuration(Settings(**chosen), log_folder, strict)
+    return Configuration(Settings(**chosen), log_folder, strict, traps, cap)
 
 
 def excludes_around(folders: Iterable[Path]) -> dict[Path, tuple[str, ...]]:
     """The `exclude` of each folder's nearest pyproject.toml, by the folder of that file."""
     projects = sorted(set(filter(None, map(_nearest_pyproject, folders))))
-    return {
-        path.parent: _patterns(_advval_table(path).get("exclude", []), path) for path in projects
-    }
+    return {path.parent: _read(path).excludes for path in projects}
 
 
 def _merged(weaker: dict[str, Any], stronger: dict[str, Any]) -> dict[str, Any]:
@@ -112,9 +147,10 @@ def _nearest_pyproject(here: Path) -> Path | None:
     return next((path for path in candidates if path.is_file()), None)
 
 
-def _from_pyproject(path: Path) -> dict[str, Any]:
+def _from_pyproject(project: Project) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
-    for key, value in _advval_table(path).items():
+    path = project.path
+    for key, value in project.table.items():
         if key == "exclude":
             _patterns(value, path)
             continue
@@ -145,20 +181,15 @@ def _patterns(value: object, pyproject: Path) -> tuple[str, ...]:
     return tuple(value)
 
 
-def _advval_table(path: Path) -> dict[str, Any]:
+def _read(path: Path) -> Project:
     try:
-        content = path.read_bytes()
-        if b"advval" not in content:
-            return {}
-        import tomllib
+        return Project(path, path.read_bytes())
+    except OSError as error:
+        raise _unreadable(path, error) from None
 
-        tools = tomllib.loads(content.decode("utf-8-sig")).get("tool", {})
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read the settings in {path}: {error}. Mend the file.") from None
-    table = tools.get("advval", {}) if isinstance(tools, dict) else {}
-    if not isinstance(table, dict):
-        raise InputError(f"{path}: tool.advval is not a table. Write it as [tool.advval].")
-    return table
+
+def _unreadable(path: Path, error: Exception) -> InputError:
+    return InputError(f"Cannot read the settings in {path}: {error}. Mend the file.")
 
 
 def _suggest_keys(unknown: str) -> str:

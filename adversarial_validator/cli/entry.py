@@ -20,10 +20,13 @@ _COMMAND_MODULES = {
     "bench": "bench",
     "check": "check",
     "doctor": "setup",
+    "gate": "gate",
     "improve": "improve",
     "mcp": "mcp",
+    "review": "review",
     "setup": "setup",
     "show": "show",
+    "studio": "studio",
     "write": "write",
 }
 

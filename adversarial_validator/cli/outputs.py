@@ -20,6 +20,7 @@ from adversarial_validator.storage import make_ignored_folder, write_atomically
 PASTE_FOLDER = Path("advval_output")
 _REPORT_OPENINGS = {
     "--junit": re.compile(rb"\s*(<\?xml[^>]*>)?\s*<testsuite"),
+    "--markdown": re.compile(rb"<!-- advval review -->"),
     "--sarif": re.compile(rb'\s*\{.{0,200}?("\$schema": ?"[^"]*sarif|"runs")', re.DOTALL),
 }
 
@@ -81,7 +82,7 @@ def write_report(session: Session, path: Path, flag: str, *, strict: bool) -> No
         junit_document(results, strict=strict) if flag == "--junit" else sarif_document(results)
     )
     check_report_destination(path, flag)
-    _write(path, document)
+    write_file(path, document)
     session.mention(flag.removeprefix("--"), str(path))
 
 
@@ -103,7 +104,7 @@ def write_tests(session: Session, paths: dict[str, Path]) -> None:
     for label, results in by_file.items():
         path = paths[label]
         _check_tests_destination(path)
-        _write(path, render_module_tests(results, path).encode(errors="backslashreplace"))
+        write_file(path, render_module_tests(results, path).encode(errors="backslashreplace"))
         session.mention("tests", str(path))
         if results[0].suite.import_root is None:
             session.warn(f"{path} needs the code beside it, saved as {results[0].suite.module}.py.")
@@ -116,11 +117,11 @@ def write_patch(session: Session, path: Path) -> None:
     patch = b"".join(_patch_bytes(repair) for repair in repairs if repair)
     check_patch_destination(path)
     if patch:
-        _write(path, patch)
+        write_file(path, patch)
         session.mention("patch", str(path))
         session.mention("apply", f"git apply {shlex.quote(str(path))}")
     elif path.exists():
-        _write(path, b"")
+        write_file(path, b"")
         session.warn(f"There is no repair, so the earlier patch in {path} was emptied.")
 
 
@@ -131,17 +132,17 @@ def save_paste(session: Session, target: Target) -> None:
         folder = _fresh_folder(target.module)
         module = folder / target.file_label
         pasted = target.file.saved_text
-        _write(module, (repair.source if repair else pasted).encode())
+        write_file(module, (repair.source if repair else pasted).encode())
         session.mention("repaired" if repair else "code", str(module))
         if repair:
-            _write(original := module.with_stem(f"{module.stem}_as_pasted"), pasted.encode())
-            _write(patch := module.with_suffix(".patch"), _patch_bytes(repair))
+            write_file(original := module.with_stem(f"{module.stem}_as_pasted"), pasted.encode())
+            write_file(patch := module.with_suffix(".patch"), _patch_bytes(repair))
             session.mention("original", str(original))
             session.mention("patch", str(patch))
         if any(map(has_tests, session.results)):
             tests = module.with_stem(f"test_{module.stem}")
             text = render_module_tests(session.results, tests)
-            _write(tests, text.encode(errors="backslashreplace"))
+            write_file(tests, text.encode(errors="backslashreplace"))
             session.mention("tests", str(tests))
             session.mention("run them", shlex.join([_python(), "-m", "pytest", str(folder)]))
     except AdvvalError as error:
@@ -195,7 +196,7 @@ def _patch_bytes(repair: FileRepair) -> bytes:
     return os.fsencode(f"{old_name}\n{new_name}\n") + hunks.encode(repair.encoding)
 
 
-def _write(path: Path, content: bytes) -> None:
+def write_file(path: Path, content: bytes) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path.resolve(), content)

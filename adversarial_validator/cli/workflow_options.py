@@ -1,4 +1,4 @@
-"""The flags that `write`, `improve` and `bench write` share."""
+"""The flags that `write`, `improve`, `review` and `bench write` share."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -22,7 +22,9 @@ OUT_OPTION = click.option(
 )
 
 
-def workflow_options(*roles: Role) -> list[Option]:
+def workflow_options(
+    *roles: Role, no_model_help: str = "", default_seconds: str = f"{WORKFLOW_SECONDS:g}"
+) -> list[Option]:
     return [
         model_options,
         *(
@@ -35,14 +37,14 @@ def workflow_options(*roles: Role) -> list[Option]:
             )
             for role in roles
         ),
-        click.option("--no-model", is_flag=True, hidden=True),
+        click.option("--no-model", is_flag=True, help=no_model_help, hidden=not no_model_help),
         click.option("--no-cache", is_flag=True, help="Ask afresh, ignoring stored replies."),
         click.option("--seed", type=int, metavar="N", help=f"[default: {Settings.seed}]"),
         click.option(
             "--time-budget",
             type=float,
             metavar="SECONDS",
-            help=f"For the whole run. [default: {WORKFLOW_SECONDS:g}]",
+            help=f"For the whole run. [default: {default_seconds}]",
         ),
         click.option("--preset", metavar="|".join(Preset), help="For the validator."),
         click.option("--coverage/--no-coverage", "guided", default=None, help="For the validator."),
@@ -66,11 +68,14 @@ WRITING_OPTIONS = [
 ]
 
 
-def workflow_configuration(*, no_model: bool, no_cache: bool, **flags: Any) -> Configuration:
+def switches(*, no_model: bool, no_cache: bool, **flags: Any) -> dict[str, Any]:
+    """The flags under the names of their settings."""
     switched_off = {"use_model": no_model, "cache": no_cache}
-    chosen = configuration_from(
-        **flags, **{name: False for name, is_off in switched_off.items() if is_off}
-    )
+    return flags | {name: False for name, is_off in switched_off.items() if is_off}
+
+
+def workflow_configuration(**flags: Any) -> Configuration:
+    chosen = configuration_from(**switches(**flags))
     if not chosen.settings.use_model:
         raise InputError("This command needs a model. Drop --no-model, or give --model.")
     return chosen

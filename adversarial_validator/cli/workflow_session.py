@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +11,7 @@ from typing import Any, Self
 from adversarial_validator.cli.configuration import Configuration
 from adversarial_validator.cli.dialog import TerminalDialog, say
 from adversarial_validator.cli.outputs import PASTE_FOLDER
-from adversarial_validator.errors import InputError
+from adversarial_validator.errors import InputError, ModelError
 from adversarial_validator.events import Listener
 from adversarial_validator.models import open_lineup
 from adversarial_validator.models.failover import Lineup
@@ -23,13 +23,17 @@ from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.source.targets import Target, find_targets
 from adversarial_validator.storage import make_ignored_folder, write_atomically
 
-_VERBS = {RunKind.WRITE: "Writing", RunKind.IMPROVE: "Improving"}
+_VERBS = {RunKind.WRITE: "Writing", RunKind.IMPROVE: "Improving", RunKind.REVIEW: "Reviewing"}
 
 
 class WorkflowSession:
     """A context that saves and prints what was gathered, however the command ends."""
 
     def __init__(self, kind: RunKind, out: Path | None, *, as_json: bool, assume_yes: bool) -> None:
+        self.printed = b""
+        """The JSON document, once it is out."""
+        self.model_failure = ""
+        """Why a run that can do without a model has none."""
         self._kind, self._out = kind, out
         self._as_json, self._assume_yes = as_json, assume_yes
         self._result: WorkflowResult | None = None
@@ -45,16 +49,20 @@ class WorkflowSession:
         files = {label: str(path) for label, path in self._files.items()}
         if self._as_json:
             message = "Interrupted." if isinstance(error, KeyboardInterrupt) else str(error or "")
-            results = [{**fields_of(self._result), "files": files}] if self._result else []
+            # A review has `files` of its own: those of the change.
+            key = "saved" if self._kind is RunKind.REVIEW else "files"
+            results = [{**fields_of(self._result), key: files}] if self._result else []
             document = {"format": FORMAT, "results": results, "error": message or None}
-            sys.stdout.buffer.write(to_json(document))
+            self.printed = to_json(document)
+            sys.stdout.buffer.write(self.printed)
             sys.stdout.flush()
         elif self._result and not isinstance(error, InputError):
             from adversarial_validator.reports.workflow_terminal import WorkflowReport
 
             report = WorkflowReport()
             report.result(self._result)
-            report.facts("Saved", [*files.items(), *self._commands.items()])
+            commands = [(label, line) for label, line in self._commands.items() if line]
+            report.facts("Saved", [*files.items(), *commands])
         for warning in dict.fromkeys(self._warnings):
             say(f"Warning: {warning}")
 
@@ -65,6 +73,8 @@ class WorkflowSession:
         configuration: Configuration,
         roles: Sequence[Role],
         deliver: Callable[[Any], None],
+        *,
+        needs_model: bool = True,
     ) -> Iterator[tuple[Lineup, list[Listener]]]:
         """`deliver` gets the result, also after Ctrl-C or a failure."""
         self._check_folder()
@@ -74,11 +84,18 @@ class WorkflowSession:
         )
         progress = open_progress(keeps_steps=True)
         try:
-            with (
-                open_lineup(settings, roles, TerminalDialog(self._assume_yes)) as lineup,
-                progress.showing(label, _VERBS[self._kind]),
-            ):
-                yield lineup, [log, progress]
+            with ExitStack() as stack:
+                lineup: Lineup = {}
+                try:
+                    if roles:
+                        dialog = TerminalDialog(self._assume_yes)
+                        lineup = stack.enter_context(open_lineup(settings, roles, dialog))
+                except ModelError as error:
+                    if needs_model:
+                        raise
+                    self.model_failure = str(error)
+                with progress.showing(label, _VERBS[self._kind]):
+                    yield lineup, [log, progress]
         finally:
             if isinstance(log.result, WorkflowResult):
                 self._result = log.result
@@ -102,6 +119,12 @@ class WorkflowSession:
             )
             return None
         return self._folder
+
+    def mention(self, label: str, path: Path) -> None:
+        self._files[label] = path
+
+    def warn(self, warning: str) -> None:
+        self._warnings.append(warning)
 
     def suggest(self, label: str, command: str) -> None:
         self._commands[label] = command

@@ -119,10 +119,12 @@ class OllamaModel:
                     last = chunk
                     break
                 meter.count_token()
+        # The server's own figure leaves out the wait behind other requests.
+        worked = (last.prompt_eval_duration + last.eval_duration) / 1e9 if last else 0.0
         return Reply(
             text="".join(pieces),
             tokens=last.eval_count if last and last.eval_count else meter.tokens,
-            seconds=time.monotonic() - started,
+            seconds=worked or time.monotonic() - started,
             cut_off=last is None or last.done_reason == "length",
         )
 

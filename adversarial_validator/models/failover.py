@@ -1,5 +1,6 @@
 """An ordered list of models for each role, of which the first that works is used."""
 
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from typing import TypeAlias
 
 from adversarial_validator.errors import ModelError, PromptTooLargeError
 from adversarial_validator.models.protocols import Model, TokenProgress
-from adversarial_validator.records import Prompt, Reply, Role
+from adversarial_validator.records import ModelIdentity, Prompt, Reply, Role
 from adversarial_validator.records.workflows import Failover
 
 
@@ -31,6 +32,7 @@ class Relay:
     ) -> None:
         self._role, self._report = role, report
         self._waiting = list(choices)
+        self._lock = threading.Lock()
         self._replies: dict[Prompt, Reply] = {}
         self._model = self._take_next()
         self.identity = self._model.identity
@@ -38,27 +40,32 @@ class Relay:
     def ask(
         self, prompt: Prompt, *, deadline: float, on_progress: TokenProgress | None = None
     ) -> Reply:
-        while prompt not in self._replies:
+        while (reply := self._replies.get(prompt)) is None:
+            model, replies = self._model, self._replies
             watch = self._watch(deadline, on_progress)
             try:
-                self._replies[prompt] = self._model.ask(
-                    prompt, deadline=deadline, on_progress=watch
-                )
+                replies[prompt] = model.ask(prompt, deadline=deadline, on_progress=watch)
+                return replies[prompt]
             except PromptTooLargeError:
                 raise
             except ModelError as error:
-                if not self.hand_over(str(error)):
+                if not self.hand_over(str(error), model.identity):
                     raise
-        return self._replies[prompt]
+        return reply
 
-    def hand_over(self, reason: str) -> bool:
-        """Move on to the next model for the rest of the run. False if there is none."""
-        if not self._has_successor:
-            return False
-        self._model = self._take_next(Missing(self.identity.name, reason))
-        self.identity = self._model.identity
-        self._replies.clear()
-        return True
+    def hand_over(self, reason: str, failed: ModelIdentity | None = None) -> bool:
+        """Move on to the next model for the rest of the run. False if there is none.
+
+        Requests that fail together name the model that `failed`, and so move on only once.
+        """
+        with self._lock:
+            if failed not in (None, self.identity):
+                return True
+            if not self._has_successor:
+                return False
+            self._model = self._take_next(Missing(self.identity.name, reason))
+            self.identity, self._replies = self._model.identity, {}
+            return True
 
     @property
     def _has_successor(self) -> bool:

@@ -62,6 +62,8 @@ class ChatChunk(Answer):
     done: bool = False
     done_reason: str = ""
     eval_count: int = 0
+    prompt_eval_duration: int = 0
+    eval_duration: int = 0
     rendering: Rendering | None = Field(default=None, alias="_debug_info")
 
 

@@ -8,6 +8,7 @@ from adversarial_validator.records.workflows import WorkflowResult
 BLOCKING_CONFIDENCE = 7
 VERIFY_CONFIDENCE = 5
 APPENDIX_CONFIDENCE = 3
+UNPROVEN_CAP = 6
 
 
 class Profile(StrEnum):
@@ -143,6 +144,15 @@ class ReviewedFile:
     """Why nobody read it, such as `binary`."""
 
 
+@dataclass(frozen=True)
+class Mend:
+    file: str
+    problem: str
+    patch: str
+    source: str
+    """The whole file after this repair and those before it."""
+
+
 class Readiness(StrEnum):
     PUSH_READY = "push_ready"
     NOT_PUSH_READY = "not_push_ready"
@@ -165,8 +175,8 @@ class ReviewResult(WorkflowResult):
     reviewers: tuple[Sitting, ...] = ()
     criteria: tuple[Criterion, ...] = ()
     functions: tuple[Attacked, ...] = ()
-    repairs: tuple[str, ...] = ()
-    """What `--fix` wrote before this review."""
+    repairs: tuple[Mend, ...] = ()
+    """What `--fix` made of this review's findings."""
 
     @property
     def blockers(self) -> tuple[Concern, ...]:

@@ -19,6 +19,7 @@ from adversarial_validator.events import (
     ModelAnswered,
     ModelFailedOver,
     RepairMade,
+    ReviewerAnswered,
     RoundStarted,
     StepJudged,
     TokensWritten,
@@ -87,6 +88,9 @@ def _workflow_outcome(event: Event) -> tuple[Role, str] | None:
         case FeedbackGiven(_, feedback):
             words = f"{feedback.issue_type}, {feedback.severity}: {feedback.fix_suggestion}"
             return Role.REVIEWER, _one_line(words)
+        case ReviewerAnswered(sitting):
+            words = sitting.failure or f"reported {counted(sitting.findings, 'finding')}"
+            return Role.REVIEWER, _one_line(f"{sitting.seat.replace('_', ' ')}: {words}")
     return None
 
 

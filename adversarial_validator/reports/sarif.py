@@ -34,6 +34,7 @@ class Rule:
     id: str
     title: str
     description: str
+    tag: str = "correctness"
 
 
 @dataclass(frozen=True)
@@ -170,7 +171,7 @@ def _descriptor(rule: Rule) -> _Json:
         "shortDescription": _message(rule.title),
         "fullDescription": _message(rule.description),
         "help": _message(rule.description),
-        "properties": {"tags": ["correctness"]},
+        "properties": {"tags": [rule.tag]},
     }
 
 

@@ -1,4 +1,4 @@
-"""The results of `write` and `improve`, laid out for a person at a terminal."""
+"""The results of `write`, `improve` and `review`, laid out for a person at a terminal."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,10 +9,12 @@ from rich.text import Text
 
 from adversarial_validator.records import Finding
 from adversarial_validator.records.improving import ImproveResult, Progress, Severity
+from adversarial_validator.records.reviewing import ReviewResult
 from adversarial_validator.records.workflows import WorkflowResult
 from adversarial_validator.records.writing import Approval, Category, Draft, Issue, WriteResult
 from adversarial_validator.reports.measures import value_in_words
 from adversarial_validator.reports.progress import draft_in_words
+from adversarial_validator.reports.review_terminal import print_review
 from adversarial_validator.reports.terminal import TerminalReport
 from adversarial_validator.reports.text import counted, printable, shortened, source_lines
 
@@ -30,6 +32,8 @@ class WorkflowReport:
             self._writing(result)
         elif isinstance(result, ImproveResult):
             self._improving(result)
+        elif isinstance(result, ReviewResult):
+            print_review(self._console, result)
         self._section("Run", _run_rows(result))
 
     def _writing(self, result: WriteResult) -> None:
@@ -131,7 +135,8 @@ def _run_rows(result: WorkflowResult) -> Rows:
     names = ", ".join(dict.fromkeys(identity.name for identity in result.models.values()))
     calls = counted(sum(result.model_calls.values()), "call")
     cached = f", {result.cached_calls} from the cache" if result.cached_calls else ""
-    yield "model", f"{names}: {calls}, {counted(result.tokens_generated, 'token')}{cached}"
+    used = f"{names}: {calls}, {counted(result.tokens_generated, 'token')}{cached}"
+    yield "model", used if names else "none"
     roles = defaultdict(list)
     for each in result.failovers:
         roles[each.failed, each.successor, each.reason].append(each.role)

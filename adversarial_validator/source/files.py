@@ -1,6 +1,7 @@
 """Reading a Python file the way the interpreter does, and remembering how it was saved."""
 
 import ast
+import codecs
 import io
 import re
 import stat
@@ -49,6 +50,16 @@ def decode_source(content: bytes, label: str) -> SourceFile:
         raise InputError(
             f"Python cannot decode {label}. Save it as UTF-8, or add a `# coding:` line."
         ) from error
+
+
+def decode_prose(content: bytes) -> str:
+    """Text that is only read, in whichever of the usual encodings it was saved."""
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if is_wide else "utf-8")
+    except UnicodeError:
+        text = content.decode("cp1252", "replace")
+    return SourceFile(text).text
 
 
 def parse_quietly(text: str, mode: str = "exec") -> ast.AST:

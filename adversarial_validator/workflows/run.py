@@ -1,5 +1,7 @@
 """What the workflows share: one budget, one event stream, one count of costs, and the validator."""
 
+import math
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -46,6 +48,7 @@ class WorkflowRun:
         self.ending = Ending.INTERRUPTED
         self.failure = ""
         self._listeners = listeners
+        self._turn = threading.RLock()
         self._started = time.monotonic()
         self._answers: list[ModelAnswered] = []
         self._failovers: list[Failover] = []
@@ -56,12 +59,13 @@ class WorkflowRun:
         self.asker = Asker(self._models, self.budget, settings.seed, self.emit)
 
     def emit(self, event: Event) -> None:
-        if isinstance(event, ModelAnswered):
-            if any(event.reply is answer.reply for answer in self._answers):
-                return  # Recalled from earlier in this run, at no cost.
-            self._answers.append(event)
-        for listener in self._listeners:
-            listener(event)
+        with self._turn:
+            if isinstance(event, ModelAnswered):
+                if any(event.reply is answer.reply for answer in self._answers):
+                    return  # Recalled from earlier in this run, at no cost.
+                self._answers.append(event)
+            for listener in self._listeners:
+                listener(event)
 
     def note(self, *notes: str) -> None:
         self._notes += notes
@@ -93,8 +97,10 @@ class WorkflowRun:
             self.emit(WorkflowFinished(result))
         return result
 
-    def validate(self, target: Target, brief: Brief, *, with_model: bool) -> Result:
-        """Run the validator within what is left of the budget."""
+    def validate(
+        self, target: Target, brief: Brief, *, with_model: bool, at_most: float = math.inf
+    ) -> Result:
+        """Run the validator within what is left of the budget, and `at_most` seconds."""
 
         def forward(event: Event) -> None:
             if not isinstance(event, RunStarted | RoundStarted | RunFinished):
@@ -102,9 +108,9 @@ class WorkflowRun:
 
         left = self.budget.deadline - time.monotonic()
         self.budget.check()
-        settings = replace(self.settings, time_budget=left)
+        settings = replace(self.settings, time_budget=min(left, at_most))
         if not with_model:
-            seconds = min(left, SECONDS_WITHOUT_MODEL)
+            seconds = min(left, at_most, SECONDS_WITHOUT_MODEL)
             settings = replace(settings, time_budget=seconds, preset=Preset.FULL)
         models = {role: self._models[role] for role in VALIDATOR_ROLES if with_model}
         result = run_validation(target, settings, brief=brief, models=models, listeners=[forward])

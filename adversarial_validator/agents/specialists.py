@@ -1,0 +1,113 @@
+"""The reviewers of a change. Each starts afresh, with the same reading and its own checklist."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, create_model
+
+from adversarial_validator.agents.asking import Asker
+from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.schemas import SourceText, shaped, shaped_tries
+from adversarial_validator.records import Message, Prompt, Role
+from adversarial_validator.records.reviewing import Concern, Level, Seat
+from adversarial_validator.source.diff_view import Part
+
+MAX_FINDINGS = 3
+REPLY_TOKENS = 900
+
+CHECKLISTS: Mapping[Seat, str] = {
+    Seat.CORRECTNESS: (
+        "wrong results, off-by-one errors, wrong conditions, empty or None input, "
+        "code that breaks its docstring"
+    ),
+    Seat.SECURITY: (
+        "SQL or shell injection, eval or pickle of outside data, path traversal, "
+        "secrets in code or logs, removed permission checks, weak cryptography"
+    ),
+    Seat.PERFORMANCE: (
+        "a scan or query inside a loop, work that is repeated, a lost cache or early exit, "
+        "reading everything into memory"
+    ),
+    Seat.API_CONTRACT: (
+        "renamed, removed or reordered parameters, changed defaults, "
+        "another return type or exception than callers expect"
+    ),
+    Seat.INTEGRATION: (
+        "callers and imports that were not updated, keys, units or formats "
+        "that two parts no longer agree on"
+    ),
+    Seat.OPERATIONAL: (
+        "swallowed errors, missing timeouts, endless retries, files or connections left open, "
+        "state that grows without limit"
+    ),
+    Seat.RED_TEAM: (
+        "what all of them missed: hostile input, failure halfway, races, "
+        "faults that span two specialties"
+    ),
+    Seat.META_REVIEW: (
+        "deployment context (paths, variables, permissions), operational scaling, formats across "
+        "boundaries, the first run against the steady state, architectural integrity"
+    ),
+}
+
+_Short = Annotated[SourceText, Field(json_schema_extra={"maxLength": 160})]
+
+
+class _Finding(BaseModel):
+    file: str
+    line: int
+    problem: _Short
+    severity: Annotated[Level, BeforeValidator(lambda value: str(value).upper())]
+    confidence: Annotated[int, AfterValidator(lambda value: min(max(value, 1), 10))] = Field(
+        json_schema_extra={"enum": [*range(1, 11)]}
+    )
+    fix: _Short = ""
+    call: _Short = ""
+    expected: _Short = ""
+
+
+class _Report(BaseModel):
+    findings: Sequence[_Finding]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that a reviewer is shown."""
+
+    part: Part
+    requirement: str = ""
+    traps: str = ""
+
+
+def read_change(
+    asker: Asker, seat: Seat, reading: Reading, known: Sequence[Concern] = ()
+) -> list[Concern] | None:
+    """None if no reply was usable. Only the Red Team is told what is `known`."""
+    specialty, checklist = seat.replace("_", " "), CHECKLISTS[seat]
+    request = words(
+        "review_change", reading=reading, specialty=specialty, checklist=checklist, known=known
+    )
+    return ask_for_findings(asker, seat, request, reading.part.files)
+
+
+def ask_for_findings(
+    asker: Asker, seat: Seat, request: str, files: Sequence[str]
+) -> list[Concern] | None:
+    prompt = Prompt((Message("user", request),), REPLY_TOKENS, 0.0, asker.seed(0))
+    tries = shaped_tries(prompt, _report_on(files))
+    report = asker.insist(Role.REVIEWER, tries, lambda reply: shaped(reply, _Report))
+    if report is None:
+        return None
+    return [
+        Concern(**found.model_dump(), topic=seat, raised_by=(seat,)) for found in report.findings
+    ]
+
+
+def _report_on(files: Sequence[str]) -> type[BaseModel]:
+    """A small model spells a path wrongly unless the grammar spells it."""
+    is_plain = all(name.isascii() and name.isprintable() for name in files)
+    file = Field(json_schema_extra={"enum": [*files]} if is_plain else None)
+    finding = create_model("Finding", __base__=_Finding, file=(str, file))
+    findings = Field(json_schema_extra={"maxItems": MAX_FINDINGS})
+    return create_model("Report", findings=(list[finding], findings))  # type: ignore[valid-type]

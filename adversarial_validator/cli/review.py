@@ -1,0 +1,66 @@
+"""`advval review`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from adversarial_validator.cli.options import complete_file, with_options
+from adversarial_validator.cli.workflow_options import workflow_options
+from adversarial_validator.records import Role
+from adversarial_validator.records.reviewing import Profile
+
+_FILE: dict[str, Any] = {
+    "type": click.Path(path_type=Path, readable=False),
+    "metavar": "FILE",
+    "shell_complete": complete_file,
+}
+
+
+@click.command(short_help="Review a change, and say whether it is ready to push.")
+@click.option("--staged", is_flag=True, help="Review the index, and not the working tree.")
+@click.option("--base", metavar="REF", help="Review all that has changed since parting from REF.")
+@click.option(
+    "--profile",
+    type=click.Choice([profile.value for profile in Profile]),
+    help="Who reads it. [default: full, or docs if no code changed]",
+)
+@click.option("--requirement", help="What the change is for, with its criteria.", **_FILE)
+@click.option("--fix", is_flag=True, help="Repair what blocks, in your files, and review again.")
+@click.option("--markdown", help="Also write the report as Markdown.", **_FILE)
+@click.option("--sarif", help="Also write the findings as SARIF.", **_FILE)
+@with_options(
+    *workflow_options(
+        Role.REVIEWER,
+        no_model_help="Gather only the evidence. A profile with a panel cannot pass.",
+        default_seconds="grows with the change",
+    )
+)
+@click.pass_context
+def review(
+    context: click.Context,
+    /,
+    staged: bool,
+    base: str | None,
+    profile: str | None,
+    requirement: Path | None,
+    fix: bool,
+    markdown: Path | None,
+    sarif: Path | None,
+    as_json: bool,
+    assume_yes: bool,
+    **flags: Any,
+) -> None:
+    """Have a panel read the working tree's change, and try to prove what it says.
+
+    The result is recorded for `advval gate`. The project's settings and known traps are read as
+    they were before the change.
+
+    Exit codes: 0 push-ready, 1 not, 2 bad input or no change, 3 the environment failed,
+    130 interrupted.
+    """
+    from adversarial_validator.cli.reviewing import Request, review_change
+
+    asked = Profile(profile) if profile else None
+    request = Request(staged, base, asked, requirement, fix, markdown, sarif, flags)
+    context.exit(review_change(request, as_json=as_json, assume_yes=assume_yes))

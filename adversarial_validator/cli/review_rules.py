@@ -1,0 +1,112 @@
+"""The rules of a review, read from before the change so that the change cannot set its own."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from adversarial_validator.checking.discovery import Patterns
+from adversarial_validator.cli.configuration import Configuration, Project, configuration_in
+from adversarial_validator.errors import InputError
+from adversarial_validator.gating.store import Store
+from adversarial_validator.records.reviewing import Profile
+from adversarial_validator.source.change import Change
+from adversarial_validator.source.files import decode_prose
+from adversarial_validator.source.git import Repository
+from adversarial_validator.workflows.reviewing.commission import Commission
+from adversarial_validator.workflows.reviewing.profiles import choose_profile
+
+USUAL_TRAPS = "TECH.md"
+MAX_REQUIREMENT_BYTES = 1_000_000
+
+
+def commission_for(
+    change: Change, asked: Profile | None, requirement: Path | None, flags: Mapping[str, Any]
+) -> tuple[Commission, Configuration]:
+    repository = Repository(change.root)
+    profile, note = choose_profile(change, asked)
+    project = _project_before(repository, change)
+    configuration = configuration_in(project, flags)
+    home = project.path.parent if project else change.root
+    traps_name, traps = _traps(repository, change, home, configuration.traps)
+    store = Store(repository)
+    commission = Commission(
+        change=change,
+        profile=profile,
+        traps=traps,
+        excludes=[Patterns.from_user(home, project.excludes)] if project else [],
+        confidence_cap=configuration.confidence_cap,
+        waivers=store.waivers(),
+        earlier=store.earlier(change.tree),
+        notes=tuple(filter(None, [note, *_rule_changes(change, traps_name)])),
+    )
+    if requirement:
+        commission = _with_requirement(commission, requirement)
+    return commission, configuration
+
+
+def _project_before(repository: Repository, change: Change) -> Project | None:
+    here = Path.cwd().resolve()
+    for folder in (here, *here.parents):
+        if folder.is_relative_to(change.root):
+            path = folder / "pyproject.toml"
+            name = path.relative_to(change.root).as_posix()
+            if (content := repository.file_at(change.base_tree, name)) is not None:
+                return Project(path, content)
+    return None
+
+
+def _traps(
+    repository: Repository, change: Change, home: Path, configured: str | None
+) -> tuple[str, str]:
+    """The file's name from the repository's root, and its text."""
+    path = Path(os.path.normpath(home / (configured or USUAL_TRAPS)))
+    if not path.is_relative_to(change.root):
+        raise InputError(f"traps is {configured!r}. Name a file inside the repository.")
+    names = [path.relative_to(change.root).as_posix(), *([] if configured else [USUAL_TRAPS])]
+    for name in names:
+        if (content := repository.file_at(change.base_tree, name)) is not None:
+            return name, decode_prose(content)
+    if configured and names[0] not in (file.path for file in change.files):
+        raise InputError(f"traps names {names[0]}, which is not committed. Commit it first.")
+    return names[0], ""
+
+
+def _rule_changes(change: Change, traps_name: str) -> list[str]:
+    def advval_table(content: bytes | None, name: str) -> object:
+        try:
+            return Project(Path(name), content or b"").table
+        except InputError:
+            return None
+
+    return [
+        f"The change edits the review's rules in {file.path}. The earlier rules applied."
+        for file in change.files
+        if file.path == traps_name
+        or (
+            file.path.rpartition("/")[2] == "pyproject.toml"
+            and advval_table(file.before, file.path) != advval_table(file.after, file.path)
+        )
+    ]
+
+
+def _with_requirement(commission: Commission, path: Path) -> Commission:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_REQUIREMENT_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check --requirement.") from None
+    text = decode_prose(content)
+    if len(content) > MAX_REQUIREMENT_BYTES or "\0" in text or not text.strip():
+        raise InputError(
+            f"{path} is empty, binary or over {MAX_REQUIREMENT_BYTES:,} bytes. "
+            "Give --requirement a text or Markdown file."
+        )
+    change, real = commission.change, path.resolve()
+    name = real.relative_to(change.root).as_posix() if change.root in real.parents else path.name
+    is_edited = any(file.path == name and file.before for file in change.files)
+    notes = (f"The change edits its own requirement, {name}.",) * is_edited
+    return replace(
+        commission, requirement=text, requirement_file=name, notes=commission.notes + notes
+    )

@@ -1,0 +1,155 @@
+"""One run of `advval review`, from the repository to the record and the reports."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from adversarial_validator.checking.rewriting import rewrite
+from adversarial_validator.cli.dialog import say
+from adversarial_validator.cli.outputs import check_report_destination, write_file
+from adversarial_validator.cli.review_rules import commission_for
+from adversarial_validator.cli.workflow_options import switches
+from adversarial_validator.cli.workflow_session import WorkflowSession
+from adversarial_validator.errors import AdvvalError, InputError
+from adversarial_validator.gating.outputs import remember_output, remember_redirected, reviewable
+from adversarial_validator.gating.store import Store
+from adversarial_validator.records.reviewing import Mend, Profile, Readiness, ReviewResult
+from adversarial_validator.records.workflows import RunKind
+from adversarial_validator.reports.review_documents import review_markdown, review_sarif
+from adversarial_validator.reports.text import printable, source_lines
+from adversarial_validator.source.change import Change
+from adversarial_validator.source.files import decode_source, read_source
+from adversarial_validator.source.git import Repository
+from adversarial_validator.source.patches import as_saved
+from adversarial_validator.source.targets import Target
+from adversarial_validator.workflows.reviewing.loop import LABEL, REVIEWING_ROLES, run_review
+from adversarial_validator.workflows.reviewing.profiles import PANELS
+
+
+@dataclass(frozen=True)
+class Request:
+    staged: bool
+    base: str | None
+    profile: Profile | None
+    requirement: Path | None
+    fix: bool
+    markdown: Path | None
+    sarif: Path | None
+    flags: Mapping[str, Any]
+
+    @property
+    def reports(self) -> dict[str, Path]:
+        named = {"--markdown": self.markdown, "--sarif": self.sarif}
+        return {flag: path for flag, path in named.items() if path}
+
+
+def review_change(request: Request, *, as_json: bool, assume_yes: bool) -> int:
+    session = WorkflowSession(RunKind.REVIEW, None, as_json=as_json, assume_yes=assume_yes)
+    repository = None
+    try:
+        with session:
+            _refuse_clashes(request)
+            repository = Repository.around(Path.cwd())
+            command = _Command(request, repository, session)
+            result = command.review(wants_repairs=request.fix)
+            if command.apply(result.repairs):
+                result = command.review(wants_repairs=False)
+    finally:
+        if repository:
+            remember_output(repository, session.printed)
+            remember_redirected(repository)
+    if result.verdict is Readiness.PUSH_READY:
+        return 0
+    return AdvvalError.exit_code if session.model_failure and not result.blockers else 1
+
+
+def _refuse_clashes(request: Request) -> None:
+    if request.fix and request.staged:
+        raise InputError("--fix edits the working tree, which --staged does not review. Drop one.")
+    if len({os.path.realpath(path) for path in request.reports.values()}) < len(request.reports):
+        raise InputError("Two outputs have the same name. Give each its own.")
+    for flag, path in request.reports.items():
+        check_report_destination(path, flag)
+
+
+class _Command:
+    def __init__(self, request: Request, repository: Repository, session: WorkflowSession) -> None:
+        self._request, self._repository, self._session = request, repository, session
+        self._change = self._capture()
+        if not self._change.files:
+            raise InputError(_why_nothing(request))
+        self._notes: tuple[str, ...] = ()
+
+    def review(self, *, wants_repairs: bool) -> ReviewResult:
+        request, session = self._request, self._session
+        commission, configuration = commission_for(
+            self._change, request.profile, request.requirement, switches(**request.flags)
+        )
+        has_work = commission.profile in PANELS or request.requirement is not None
+        has_work |= any(file.is_python for file in self._change.files)
+        roles = REVIEWING_ROLES if has_work and configuration.settings.use_model else ()
+        running = session.running(LABEL, configuration, roles, self._deliver, needs_model=False)
+        with running as (lineup, listeners):
+            notes = (*self._notes, *commission.notes)
+            if failure := session.model_failure:
+                commission = replace(commission, no_model_reason=failure)
+                notes += (f"The validator had no model. {failure}",) * (
+                    commission.profile not in PANELS
+                )
+            commission = replace(commission, wants_repairs=wants_repairs, notes=notes)
+            return run_review(commission, configuration.settings, lineup, listeners)
+
+    def apply(self, mends: tuple[Mend, ...]) -> bool:
+        """Whether any file was rewritten."""
+        written = set()
+        for name, source in {mend.file: mend.source for mend in mends}.items():
+            try:
+                self._rewrite(name, source)
+            except AdvvalError as error:
+                self._session.warn(str(error))
+            else:
+                written.add(name)
+        for mend in (mend for mend in mends if mend.file in written):
+            self._notes += (f"--fix edited {mend.file}, for: {mend.problem}",)
+            say("\n".join(printable(line.expandtabs(4)) for line in source_lines(mend.patch)))
+        if written:
+            self._change = self._capture()
+        if written and not self._change.files:
+            raise InputError("The repair undid the whole change, so nothing is left to review.")
+        return bool(written)
+
+    def _capture(self) -> Change:
+        return reviewable(self._repository, staged=self._request.staged, base=self._request.base)
+
+    def _rewrite(self, name: str, source: str) -> None:
+        path = self._change.root / name
+        # Compared as text, as git may store other line ends than the working tree has.
+        file = read_source(path)
+        reviewed = self._repository.file_at(self._change.tree, name) or b""
+        if path.is_symlink() or file.text != decode_source(reviewed, name).text:
+            raise AdvvalError(f"{name} changed during the review, so it is left alone. Run again.")
+        rewrite(Target(file, "", name, "", path), as_saved(file, source))
+
+    def _deliver(self, result: ReviewResult) -> None:
+        Store(self._repository).save(result)
+        for flag, path in self._request.reports.items():
+            content = review_sarif(result) if flag == "--sarif" else review_markdown(result)
+            check_report_destination(path, flag)
+            remember_output(self._repository, content)
+            write_file(path, content)
+            self._session.mention(flag.removeprefix("--"), path)
+        waive = "advval gate waive ID --reason 'why it is false'"
+        self._session.suggest("to waive", waive if result.blockers else "")
+
+
+def _why_nothing(request: Request) -> str:
+    if request.staged:
+        return "Nothing is staged, so there is nothing to review. Run `git add`, or drop --staged."
+    if request.base:
+        return f"Nothing has changed since {request.base}, so there is nothing to review."
+    return (
+        "There is no change to review. For work that is already committed, "
+        "give --base, as in `advval review --base origin/main`."
+    )

@@ -1,0 +1,67 @@
+"""What a review is asked to do, and the rules under which it works."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from adversarial_validator.checking.discovery import Patterns
+from adversarial_validator.errors import InputError
+from adversarial_validator.records.reviewing import UNPROVEN_CAP, Profile, ReviewResult
+from adversarial_validator.source.change import Change
+from adversarial_validator.source.exporting import export
+from adversarial_validator.source.git import Repository
+from adversarial_validator.source.interpreter import interpreter_for
+from adversarial_validator.workflows.reviewing.stage import Stage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Commission:
+    change: Change
+    profile: Profile
+    requirement: str = ""
+    requirement_file: str = ""
+    traps: str = ""
+    excludes: Sequence[Patterns] = ()
+    confidence_cap: int = UNPROVEN_CAP
+    """The most that a finding with no evidence can have."""
+    waivers: Mapping[str, str] = field(default_factory=dict)
+    earlier: Sequence[ReviewResult] = ()
+    """Reviews of the same content, whose proven blockers still stand."""
+    wants_repairs: bool = False
+    notes: tuple[str, ...] = ()
+    no_model_reason: str = "No model was given. Drop --no-model."
+    """What to say if there turns out to be none."""
+
+    def __post_init__(self) -> None:
+        if not UNPROVEN_CAP <= self.confidence_cap <= 10:
+            raise InputError(
+                f"confidence-cap is {self.confidence_cap}. Give a number from {UNPROVEN_CAP} to 10."
+            )
+
+    def leaves_out(self, name: str) -> bool:
+        root = self.change.root
+        return any(patterns.match(root / name, False) for patterns in self.excludes)
+
+
+@contextmanager
+def staged(commission: Commission, python: str | None) -> Iterator[Stage]:
+    change = commission.change
+    repository = Repository(change.root)
+    code = [change.root / file.path for file in change.files if file.is_python]
+    interpreter = interpreter_for(next(iter(code), change.root / "any.py"), python)
+    # A file that moves into an excluded folder is still reviewed, this once.
+    ignored = frozenset(
+        file.path
+        for file in change.files
+        if commission.leaves_out(file.path) and commission.leaves_out(file.path_before)
+    )
+    with tempfile.TemporaryDirectory(prefix="advval-review-") as folder:
+        before, after = (Path(folder, side).resolve() for side in ("before", "after"))
+        for tree, side in ((change.base_tree, before), (change.tree, after)):
+            side.mkdir()
+            export(repository, tree, side)
+            # Marks the root for code that looks for one, without changing how pytest is set up.
+            (side / "advval-answers.toml").touch()
+        yield Stage(before, after, change.files, interpreter, ignored)
