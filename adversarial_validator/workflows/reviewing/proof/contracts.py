@@ -98,7 +98,9 @@ def _breaks_annotation(pair: Pair, run: Run) -> bool:
 
 def _has_other_kind(pair: Pair, run: Run) -> bool:
     before, after = run.before, run.after
-    if not run.both_return or annotation_allows(pair.new.case.original, after):
+    if not run.both_return or before.type_names == after.type_names:
+        return False
+    if annotation_allows(pair.new.case.original, after):
         return False
     if {before.type_names[0], after.type_names[0]} <= _NUMBERS or before.value == "None":
         return False

@@ -3,14 +3,17 @@
 import ast
 import random
 from collections.abc import Callable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 
 from adversarial_validator.evidence import shapes
+from adversarial_validator.evidence.domain import Domain
 from adversarial_validator.evidence.signature import Input, Passing
 from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import render
 from adversarial_validator.source.files import expression_in
+from adversarial_validator.source.outline import walk_body
 from adversarial_validator.workflows.reviewing.proof.pair import Pair
 from adversarial_validator.workflows.workloads import Flavour, Grower, is_sized
 
@@ -33,7 +36,7 @@ class Ladder:
 
 
 def ladders_of(pair: Pair, seed: int) -> Iterator[Ladder]:
-    domain = pair.old.case.domain
+    domain = _with_every_key(pair)
     working = [run for run in pair.plain_runs if run.before.status is Status.RETURNED]
     if not domain.shapes or (working and not _is_call(working[0].call)):
         return
@@ -45,7 +48,7 @@ def ladders_of(pair: Pair, seed: int) -> Iterator[Ladder]:
     if small and any(map(_holds_collection, domain.shapes.values())):
         styles += [(Flavour.DISTINCT, small), (Flavour.REPEATING, small)]
     for flavour, kept in styles if has_size else styles[:2]:
-        grown = partial(_grown, pair, flavour, kept, seed)
+        grown = partial(_grown, pair, domain, flavour, kept, seed)
         label = f"items of {flavour}" if has_size else "as the number"
         long = partial(grown, repeats=REPEATS) if has_size else None
         yield Ladder(label, LENGTHS if has_size else NUMBERS, grown, long)
@@ -53,6 +56,33 @@ def ladders_of(pair: Pair, seed: int) -> Iterator[Ladder]:
     if working and others and receiver.passing is Passing.RECEIVER:
         instance = render(working[0].input.values[receiver.name])
         yield Ladder("calls on one instance", LENGTHS, partial(_in_series, pair, instance, seed))
+
+
+def _with_every_key(pair: Pair) -> Domain:
+    """A record that is read by way of an index has keys that its guessed shape lacks."""
+    domain = copy(pair.old.case.domain)
+    known, others = _fields_in(domain), _fields_in(pair.new.case.domain)
+    read = [
+        node.slice.value
+        for node in walk_body(pair.old.case.original.function)
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load)
+        if isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, str)
+    ]
+    missing = {key: others.get(key, shapes.INT) for key in read if key not in known}
+
+    def widened(shape: shapes.Shape) -> shapes.Shape:
+        match shape:
+            case shapes.Many(container, shapes.Record(None, fields)):
+                return shapes.Many(container, shapes.Record(None, (*fields, *missing.items())))
+        return shape
+
+    domain.shapes = {name: widened(shape) for name, shape in domain.shapes.items()}
+    return domain
+
+
+def _fields_in(domain: Domain) -> dict[str, shapes.Shape]:
+    parts = (part for shape in domain.shapes.values() for part in shapes.parts_of(shape))
+    return dict(f for part in parts if isinstance(part, shapes.Record) for f in part.fields)
 
 
 def _holds_collection(shape: shapes.Shape) -> bool:
@@ -64,9 +94,14 @@ def _is_call(text: str) -> bool:
 
 
 def _grown(
-    pair: Pair, flavour: Flavour, kept: Mapping[str, object], seed: int, size: int, repeats: int = 1
+    pair: Pair,
+    domain: Domain,
+    flavour: Flavour,
+    kept: Mapping[str, object],
+    seed: int,
+    size: int,
+    repeats: int = 1,
 ) -> str | None:
-    domain = pair.old.case.domain
     values = Grower(flavour, size, random.Random(seed + size)).values(domain) | dict(kept)
     texts = {name: render(value) for name, value in values.items()}
     # A value that is too long is rendered as a digest.

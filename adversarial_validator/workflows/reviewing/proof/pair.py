@@ -22,7 +22,7 @@ from adversarial_validator.workflows.reviewing.proof.subjects import Subject
 from adversarial_validator.workflows.reviewing.stage import Stage
 from adversarial_validator.workflows.run import WorkflowRun
 
-SEARCH_SECONDS = 8.0
+SEARCH_SECONDS = 12.0
 MAX_SMALL_STALLS = 6
 MAX_REPLAYED = 3
 _NO_EVIDENCE = (Status.INVALID, Status.NOT_RUN, Status.FORBIDDEN)

@@ -34,6 +34,7 @@ from adversarial_validator.workflows.rig import MeasurementError, Rig
 
 LIMIT_SECONDS = 1.5
 ENOUGH_SECONDS = 0.03
+QUICK_SECONDS = 0.0001
 TELLING_SIZE = 1024
 """If the two are about level here, no larger size is tried."""
 LEVEL_RATIO = 1.8
@@ -49,6 +50,12 @@ def scaling_concern(pair: Pair, seed: int) -> Concern | None:
             return concern
         found = found or concern
     return found
+
+
+def _can_skip(last: Rung, size: int) -> bool:
+    """What is still this quick is not exponential, so the steps may be longer."""
+    is_quick = last.size >= 16 and max(last.old, last.new) < QUICK_SECONDS
+    return is_quick and size < 4 * last.size and size < TELLING_SIZE
 
 
 class _Race:
@@ -86,6 +93,8 @@ class _Race:
         rungs: list[Rung] = []
         failures: list[tuple[int, str]] = []
         for size in ladder.sizes:
+            if rungs and _can_skip(rungs[-1], size):
+                continue
             if len(failures) == 2 or not (call := ladder.call_at(size)):
                 break
             try:

@@ -23,7 +23,7 @@ SECONDS_FOR_EACH = 60.0
 """So that one slow function cannot take the whole review's time."""
 HANG_SECONDS = 2.0
 _SCRATCH = re.compile(r"/[^\s'\"]*/advval-[\w-]+")
-_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+_WHEREABOUTS = re.compile(r" at 0x[0-9a-f]+| \(/\S+\.(?:py|so)\)")
 
 
 class Side:
@@ -64,7 +64,7 @@ class Side:
         """Without what differs between the two trees, or from one review to the next."""
         for tree in self._trees:
             text = text.replace(tree, PROJECT)
-        return _ADDRESS.sub("", _SCRATCH.sub("<scratch>", text))
+        return _WHEREABOUTS.sub("", _SCRATCH.sub("<scratch>", text))
 
     def load_failure(self) -> str:
         """Why the module does not import, if it does not."""

@@ -1,0 +1,32 @@
+"""A module edited in place, and what running both versions shows."""
+
+from textwrap import dedent
+
+from adversarial_validator import Settings
+from adversarial_validator.workflows.reviewing.proof.comparison import compare
+from adversarial_validator.workflows.reviewing.proof.subjects import subjects_of
+from adversarial_validator.workflows.run import WorkflowRun
+from tests.review.staging import stage_of
+
+
+def edited(folder, source, old, new, **others):
+    """`m.py` with one replacement, beside modules that stay as they are."""
+    source = dedent(source)
+    assert old in source
+    before = {"m.py": source} | {f"{name}.py": text for name, text in others.items()}
+    return stage_of(folder, before, {"m.py": source.replace(old, new)})
+
+
+def run_without_model():
+    return WorkflowRun(Settings(), {}, [])
+
+
+def concerns_in(stage):
+    run, found = run_without_model(), []
+    for subject in subjects_of(stage):
+        found += compare(run, stage, subject, known=found).concerns
+    return found
+
+
+def ratings(concerns):
+    return [f"{c.severity} {c.confidence} {c.rule}" for c in concerns]

@@ -1,0 +1,155 @@
+import pytest
+
+from adversarial_validator.models import SilentDialog, open_lineup
+from adversarial_validator.records import VALIDATOR_ROLES
+from adversarial_validator.records.reviewing import Proof, Seat
+from adversarial_validator.workflows.reviewing.proof import comparison, side
+from adversarial_validator.workflows.reviewing.proof.comparison import compare, witnessed
+from adversarial_validator.workflows.reviewing.proof.subjects import subjects_of
+from adversarial_validator.workflows.run import WorkflowRun
+from tests.review.comparing import concerns_in, edited, ratings, run_without_model
+from tests.workflows.cast import Cast, settings_for
+
+SHARE = "def f(n: int):\n    if n == 0:\n        return 0\n    return 60 // n\n"
+PORT = '''
+def f(n: int):
+    """Raises ValueError if it is too large."""
+    if n >= 90:
+        raise ValueError("large")
+    return n
+'''
+REGION = "import os\ndef f():\n    return os.environ.get('REGION', 'eu')\n"
+FEE = '''
+def fee(kg: int) -> int:
+    """Twice the weight, and a base charge of five."""
+    return 2 * kg + 5
+'''
+CHANGES = {
+    "a lost guard": (SHARE, "    if n == 0:\n        return 0\n", "", "HIGH 8 now-crashes"),
+    "a new refusal": (SHARE, "return 0", "raise ValueError('zero')", ""),
+    "a required variable": (REGION, ".get('REGION', 'eu')", "['REGION']", "HIGH 8 now-crashes"),
+    "a required secret": (REGION, ".get('REGION', 'eu')", "['API_KEY']", "MEDIUM 5 now-crashes"),
+    "a missing file": ("def f():\n    return ''\n", "''", "open('a.txt')", "HIGH 8 now-crashes"),
+    "a missing library": (REGION, "import os", "import os, absent", "MEDIUM 6 import-fails"),
+    "an iterator": ("def f() -> list:\n    return [1]\n", "[1]", "iter([1])", "HIGH 8 result-type"),
+    "an unpromised type": ("def f():\n    return [1]\n", "[1]", "(1,)", "MEDIUM 6 result-type"),
+    "a mended type": (
+        "def f() -> list:\n    return (1,)\n",
+        "(1,)",
+        "[1]",
+        "MEDIUM 6 value-changed",
+    ),
+    "a lost key": (
+        "def f():\n    'Has id.'\n    return {'id': 1}\n",
+        "'id'",
+        "'k'",
+        "HIGH 8 keys-lost",
+    ),
+    "another exception": (PORT, "raise ValueError", "raise KeyError", "HIGH 8 exception-changed"),
+    "a moved boundary": (PORT, ">=", ">", "MEDIUM 6 exception-lost"),
+    "a shared default": (
+        "def f(a=None):\n    a = [] if a is None else a\n    a += [1]\n    return len(a)\n",
+        "a=None",
+        "a=[]",
+        "HIGH 8 state-leaks",
+    ),
+    "a mutated argument": (
+        "def f(xs: list[int]):\n    'Returns a new list.'\n    return sorted(xs)\n",
+        "return sorted(xs)",
+        "xs.sort(); return xs[:]",
+        "HIGH 8 argument-mutated",
+    ),
+    "a type that we guessed": (
+        "def f(xs):\n    return sorted(xs)\n",
+        "(xs)\n",
+        "(xs, key=str.lower)\n",
+        "",
+    ),
+    "chance": ("from random import random\ndef f():\n    return random()\n", "n r", "n 1 - r", ""),
+}
+
+
+@pytest.fixture(autouse=True)
+def _without_timing(monkeypatch):
+    monkeypatch.setattr(comparison, "scaling_concern", lambda *_: None)
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_each_kind_of_change_gets_its_rating(tmp_path, name):
+    *edit, expected = CHANGES[name]
+    assert ", ".join(ratings(concerns_in(edited(tmp_path, *edit)))) == expected
+
+
+def test_a_hang_is_shown_on_the_smallest_input_at_the_changed_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(side, "HANG_SECONDS", 0.1)
+    source = "def f(odd: bool):\n    n = 4 + odd\n    while n > 0:\n        n -= 2\n    return 1\n"
+    [concern] = concerns_in(edited(tmp_path, source, "n > 0", "n != 0"))
+    assert (concern.rule, concern.call, concern.line) == ("now-hangs", "f(True)", 3)
+    assert concern.blocks
+    assert concern.proof is Proof.PREVIOUS_VERSION
+
+
+def test_a_broken_import_is_told_once_and_without_our_folders(tmp_path):
+    source = "from b import one\ndef f(): return one\ndef g(): return one\n"
+    stage = edited(tmp_path, source, "import one", "import two as one", b="one = 1\n")
+    [concern] = concerns_in(stage)
+    assert ratings([concern]) == ["HIGH 9 import-fails"]
+    assert "'two'" in concern.problem
+    assert str(tmp_path) not in repr(concern)
+
+
+def test_unchanged_users_count_when_they_break_and_not_when_they_follow(tmp_path):
+    app = """
+        from m import seconds
+        def hour():
+            '''
+            >>> hour()
+            3600
+            '''
+            return 60 * seconds()
+        def day():
+            return 1440 * seconds()
+    """
+    value, broken = concerns_in(edited(tmp_path, "def seconds(): return 60", "60", "6", app=app))
+    assert ratings([value, broken]) == ["MEDIUM 6 value-changed", "HIGH 9 breaks-docstring"]
+    assert (broken.file, broken.function, broken.topic) == ("app.py", "hour", Seat.INTEGRATION)
+
+
+def test_a_user_whose_handler_misses_the_new_exception(tmp_path):
+    app = "import m\ndef g():\n    try: return m.f()\n    except KeyError:\n        return 0\n"
+    stage = edited(tmp_path, "def f(): raise KeyError", "KeyError", "ValueError", app=app)
+    assert ratings(concerns_in(stage)) == ["MEDIUM 6 exception-changed", "HIGH 8 now-crashes"]
+
+
+def test_references_are_asked_for_only_while_they_could_convict(tmp_path, ollama):
+    stage = edited(tmp_path, FEE, "+ 5", "- 5")
+    [subject] = subjects_of(stage)
+    found = compare(run_without_model(), stage, subject)
+    assert found.wants_reference
+    assert [(c.call, c.expected, c.actual) for c in found.concerns] == [("fee(1)", "7", "-3")]
+    old, new, other = "return 5 + kg + kg", "return kg + kg - 5", "return kg"
+    scripts = [
+        ([old, other, old], 3, "HIGH 7 value-contradicted"),
+        ([old, old, new], 3, "MEDIUM 6 value-changed"),
+        ([new], 1, "MEDIUM 6 value-changed"),
+        ([other], 2, "MEDIUM 6 value-changed"),
+    ]
+    for seed, (replies, asked, rating) in enumerate(scripts):
+        cast, settings = Cast(ollama, reference=replies), settings_for(ollama, seed=seed)
+        with open_lineup(settings, VALIDATOR_ROLES, SilentDialog()) as lineup:
+            judged = witnessed(WorkflowRun(settings, lineup, []), stage, subject, found)
+        assert (len(cast.requests["reference"]), *ratings(judged.concerns)) == (asked, rating)
+
+
+@pytest.mark.parametrize(
+    ("new", "examples", "rating"),
+    [
+        ("- 5", (), "HIGH 7 value-contradicted"),
+        ("- 5", ("fee(3) == 1",), "LOW 4 value-changed"),
+        ("+ 5 if kg < 9 else 0", (), "MEDIUM 6 value-changed"),
+    ],
+)
+def test_references_do_not_outweigh_a_test_or_an_added_case(tmp_path, new, examples, rating):
+    stage = edited(tmp_path, FEE, "+ 5", new)
+    found = compare(run_without_model(), stage, subjects_of(stage)[0], examples, [FEE, FEE])
+    assert ratings(found.concerns) == [rating]
