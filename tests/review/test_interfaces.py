@@ -196,6 +196,13 @@ def test_a_caller_is_found_under_the_name_of_a_re_export(tmp_path):
     assert [(concern.file, concern.line) for concern in concerns] == [("app.py", 2)]
 
 
+def test_dropping_a_star_import_breaks_what_came_through_it(tmp_path):
+    before = {"shop/__init__.py": "from .core import *", "shop/core.py": F}
+    before["app.py"] = "from shop import f"
+    concerns = found(tmp_path, before, {"shop/__init__.py": ""}, Seat.INTEGRATION)
+    assert [(concern.file, concern.blocks) for concern in concerns] == [("app.py", True)]
+
+
 def test_new_code_is_checked_against_old(tmp_path):
     new = "from lib import f, g, h\nf()\nf(1)\nasyncio.run(g())\ng()\n"
     concerns = found(tmp_path, {"lib.py": F + "async def g(): ..."}, {"app.py": new})

@@ -20,6 +20,8 @@ BLOCKED = {
     "def f(db, x): db.execute(f\"SELECT a FROM t WHERE é = '{x}'\")": "S608",
     "def f(db, x):\n q = 'select a from t where b = %s' % x\n db.execute(q)": "S608",
     "def f(db, x): db.execute('DELETE FROM t WHERE b = {}'.format(x))": "S608",
+    "def f(db, x):\n q = 'SELECT a'\n q += f' AND b = {x}'\n db.execute(q)": "sql-clause",
+    "def f(x, seen):\n if x in seen: return\n os.system(x)": "S605",
     "def f(x): return eval(x)": "S307",
     "def f(x): exec(x)": "S102",
     "def f(x): return pickle.loads(x)": "S301",
@@ -38,6 +40,7 @@ BLOCKED = {
 NOT_BLOCKED = [
     "def f(x): os.system('ls ' + shlex.quote(x))",
     "def f(x):\n x = shlex.quote(x)\n os.system(f'ls {x}')",
+    "def f(x): exec(compile('1', x, 'exec'))",
     "def f(x: int): os.system(f'kill {x}')",
     "def f(x): os.system({'a': 'ls'}[x])",
     "def _g(x): os.system(x)\ndef f(y): _g('ls')",
@@ -58,6 +61,7 @@ SILENT = [
     "def f(x): raise ValueError(f'Select one from {x}')",
     "def f(x):\n assert x\n subprocess.run(['ls', x])\n return random.choice(x)",
     "os.system('clear')",
+    "def f(db, x):\n q = 'SELECT a'\n q += ' AND b = ?'\n db.execute(q, [x])",
     "TOKEN_URL = TOKEN = 'https://example.org/oauth2/token'\nPASSWORD = 'password'",
     "def f(x):\n s = open(x)\n try: return s.read()\n finally: s.close()",
 ]

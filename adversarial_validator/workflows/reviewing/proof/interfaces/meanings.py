@@ -1,10 +1,24 @@
 """What an expression can be known to stand for."""
 
+import builtins
+import enum
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TypeAlias
 
 from adversarial_validator.workflows.reviewing.proof.interfaces.scopes import Scope
+
+# These leave a function's parameters, or a class's members, as they are written.
+PLAIN_DECORATORS = {
+    *("staticmethod", "classmethod", "abstractmethod", "final", "override", "cache", "lru_cache"),
+    *("contextmanager", "asynccontextmanager", "dataclass", "total_ordering", "unique"),
+}
+EMPTY_BASES = {"object", "ABC", "Generic", "Protocol"}
+FOREIGN_BASES = {
+    **{name: value for name, value in (vars(builtins) | vars(enum)).items() if name[0] != "_"},
+    **dict.fromkeys(EMPTY_BASES, object),
+    "NamedTuple": tuple,
+}
 
 
 class Vague(Enum):

@@ -20,12 +20,13 @@ def files_to_read(stage: Stage, old: Version, new: Version) -> list[str]:
     changed = [file for file in stage.files if file.path.endswith(".py")]
     for file in changed:
         before = set(_surface(old.scope(file.path_before)))
-        if file.after is None or file.old_path:
+        is_gone = file.after is None or bool(file.old_path)
+        after = set() if is_gone else set(_surface(new.scope(file.path)))
+        lost = {name for name, _ in before - after}
+        if is_gone or "*" in lost:
             path = Path(file.path_before)
-            names.add(path.parent.name if path.stem == "__init__" else path.stem)
-        else:
-            before -= set(_surface(new.scope(file.path)))
-        names |= {name for name, _ in before}
+            lost.add(path.parent.name if path.stem == "__init__" else path.stem)
+        names |= lost
     paths: dict[str, None] = {}
     fresh = names = {name for name in names if name.isidentifier()}
     while fresh:

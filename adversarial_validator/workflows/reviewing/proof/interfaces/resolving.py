@@ -1,14 +1,14 @@
 """Following an expression to its definition, in one version of the project."""
 
 import ast
-import builtins
-import enum
 from collections.abc import Mapping
 from dataclasses import replace
 
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import Function, decorators, last_name
 from adversarial_validator.workflows.reviewing.proof.interfaces.meanings import (
+    FOREIGN_BASES,
+    PLAIN_DECORATORS,
     Class,
     Instance,
     Meaning,
@@ -24,17 +24,6 @@ from adversarial_validator.workflows.reviewing.proof.interfaces.scopes import (
 )
 from adversarial_validator.workflows.reviewing.proof.interfaces.versions import Version
 
-# These leave a function's parameters, or a class's members, as they are written.
-PLAIN_DECORATORS = {
-    *("staticmethod", "classmethod", "abstractmethod", "final", "override", "cache", "lru_cache"),
-    *("contextmanager", "asynccontextmanager", "dataclass", "total_ordering", "unique"),
-}
-EMPTY_BASES = {"object", "ABC", "Generic", "Protocol"}
-_FOREIGN_BASES = {
-    **{name: value for name, value in (vars(builtins) | vars(enum)).items() if name[0] != "_"},
-    **dict.fromkeys(EMPTY_BASES, object),
-    "NamedTuple": tuple,
-}
 _MOST_STEPS = 40
 
 
@@ -202,7 +191,7 @@ class Resolver:
         stores = [(each, store) for each in own for store in each.stores.get(name, [])]
         for each in family[skipped:]:
             if isinstance(each, str):
-                if each not in _FOREIGN_BASES or hasattr(_FOREIGN_BASES[each], name):
+                if each not in FOREIGN_BASES or hasattr(FOREIGN_BASES[each], name):
                     return Vague.PRESENT if stores else Vague.UNKNOWN
             elif name in each.bindings:
                 found = Vague.PRESENT if stores else self._bound(each, name)

@@ -8,13 +8,13 @@ from inspect import Parameter
 
 from adversarial_validator.source.outline import Function, decorators, last_name
 from adversarial_validator.workflows.reviewing.proof.interfaces.meanings import (
+    EMPTY_BASES,
     Class,
     Instance,
     Meaning,
     Routine,
 )
 from adversarial_validator.workflows.reviewing.proof.interfaces.resolving import (
-    EMPTY_BASES,
     Resolver,
 )
 from adversarial_validator.workflows.reviewing.proof.interfaces.scopes import Scope, own_nodes

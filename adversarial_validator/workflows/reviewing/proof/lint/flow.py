@@ -6,25 +6,13 @@ from collections.abc import Iterable, Iterator
 
 from adversarial_validator.checking.modules import dotted_name
 from adversarial_validator.source.outline import Function, last_name, parameters_of
+from adversarial_validator.workflows.reviewing.proof.lint.strings import ingredients
 from adversarial_validator.workflows.reviewing.proof.trees import Tree
 
 _OUTSIDE = re.compile(
     r"input|sys\.(argv|stdin)|(self\.|flask\.)?request\.\w+|(.*\.)?(urlopen|recv|parse_args)"
     r"|(requests|httpx)\.(get|post)"
 )
-# These give back the text of their arguments, or what it names.
-_CARRIERS = {
-    *("str", "repr", "bytes", "list", "tuple", "sorted", "enumerate", "zip", "map", "compile"),
-    *("format", "join", "replace", "dedent", "text", "open", "Path", "TarFile", "BytesIO"),
-    *("StringIO", "b64decode", "urlsafe_b64decode", "unquote", "decompress", "fromhex", "loads"),
-    *("abspath", "basename", "expanduser", "fspath", "normpath", "realpath"),
-}
-_METHODS = {
-    *("strip", "lstrip", "rstrip", "lower", "upper", "title", "casefold", "split", "splitlines"),
-    *("removeprefix", "removesuffix", "encode", "decode", "format", "replace", "get", "pop"),
-    *("items", "keys", "values", "read", "readline", "read_text", "read_bytes", "open", "json"),
-    *("get_json", "get_data", "resolve", "with_suffix"),
-}
 _HARMLESS_TYPE = re.compile(
     r"(?:(?:int|float|bool|None|Decimal|UUID|date|datetime|Optional|list|set|tuple|Sequence"
     r"|Iterable|typing|uuid)\b|Literal\[.*\]|\W)+"
@@ -56,7 +44,7 @@ class Flow:
             return ""
         if isinstance(node, ast.Name):
             return self._of_name(node)
-        return self.source(_ingredients(node))
+        return self.source(ingredients(node))
 
     def _of_name(self, name: ast.Name) -> str:
         for scope in self._tree.above(name):
@@ -123,6 +111,8 @@ class Flow:
         for node in ast.walk(self._tree.function_of(value) or self._tree.module):
             match node:
                 case ast.Compare(left=left, ops=[ast.In() | ast.NotIn() | ast.LtE()]):
+                    if self._only_turns_away(node, value):
+                        continue
                     checked = [left, *getattr(left, "args", [])]
                 case ast.Call(func=called, args=arguments) if _CHECK.search(last_name(called)):
                     if last_name(called) in ("check_output", "check_call"):
@@ -133,6 +123,13 @@ class Flow:
             if name in map(dotted_name, checked):
                 return True
         return False
+
+    def _only_turns_away(self, test: ast.Compare, value: ast.AST) -> bool:
+        """`if name in seen: return` lets every other name through."""
+        branch = self._tree.parents[test]
+        if not isinstance(branch, ast.If) or not isinstance(test.ops[0], ast.In):
+            return False
+        return not branch.orelse and branch not in self._tree.above(value)
 
 
 def _sides(node: ast.If) -> tuple[list[ast.stmt], list[ast.stmt]]:
@@ -173,45 +170,3 @@ def _binds(target: ast.expr, name: str) -> bool:
         isinstance(part, ast.Name) and part.id == name and isinstance(part.ctx, ast.Store)
         for part in ast.walk(target)
     )
-
-
-def _ingredients(node: ast.AST) -> list[ast.expr]:
-    """The parts whose text ends up in the value. A key or a condition only chooses one."""
-    match node:
-        case ast.JoinedStr(values=parts) | ast.BoolOp(values=parts) | ast.Dict(values=parts):
-            return parts
-        case ast.List(elts=parts) | ast.Tuple(elts=parts):
-            return parts
-        case ast.FormattedValue(value=part, format_spec=spec):
-            return [] if spec and re.search(r"[dfxeg%]'$", ast.unparse(spec)) else [part]
-        case ast.BinOp(left=left, op=ast.Add() | ast.Mod() | ast.Div(), right=right):
-            is_numeric = isinstance(left, ast.Constant) and isinstance(node.op, ast.Mod)
-            is_numeric = is_numeric and not re.search(r"%(\(\w+\))?[sr]", ast.unparse(left))
-            return [] if is_numeric else [left, right]
-        case ast.IfExp(body=left, orelse=right):
-            return [left, right]
-        case (
-            ast.Attribute(value=part)
-            | ast.Subscript(value=part)
-            | ast.Starred(value=part)
-            | ast.Await(value=part)
-            | ast.ListComp(elt=part)
-            | ast.GeneratorExp(elt=part)
-        ):
-            return [part]
-        case ast.Call():
-            return _carried(node)
-    return []
-
-
-def _carried(call: ast.Call) -> list[ast.expr]:
-    name, parts = last_name(call.func), list[ast.expr]()
-    if name == "map" and call.args and last_name(call.args[0]) != "str":
-        return []
-    if name == "replace" and call.args and re.search("['\"]", ast.unparse(call.args[0])[1:-1]):
-        return []  # It escapes quotes by hand.
-    if name in _CARRIERS:
-        parts += [*call.args, *(keyword.value for keyword in call.keywords)]
-    if name in _METHODS and isinstance(call.func, ast.Attribute):
-        parts.append(call.func.value)
-    return parts

@@ -52,7 +52,7 @@ def call_at(node: ast.AST, tree: Tree) -> ast.Call | None:
 
 def _injection(code: str, rule: Rule, node: ast.AST, tree: Tree) -> Rule | None:
     call = call_at(node, tree)
-    if code == "S608":
+    if code in ("S608", "sql-clause"):
         if not _is_sql(node, call, tree):
             return None
         values: list[ast.AST] = [node]
@@ -79,8 +79,9 @@ def _is_sql(node: ast.AST, call: ast.Call | None, tree: Tree) -> bool:
     is_raised = any(isinstance(outer, ast.Raise) for outer in tree.above(node))
     if is_raised or (call and last_name(call) in _MESSAGES):
         return False
-    is_shouted = re.search(r"\b(SELECT|INSERT|UPDATE|DELETE|REPLACE)\b", ast.unparse(node))
-    return bool(is_shouted or _RUNS_SQL.search(_surroundings(node, tree)))
+    around = _surroundings(node, tree)
+    is_shouted = re.search(r"\b(SELECT|INSERT|UPDATE|DELETE|REPLACE)\b", around)
+    return bool(is_shouted or _RUNS_SQL.search(around))
 
 
 def _is_softened(code: str, call: ast.Call | None, tree: Tree) -> bool:

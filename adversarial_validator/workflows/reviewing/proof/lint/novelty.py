@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from adversarial_validator.records.reviewing import Concern, Level, Proof
 from adversarial_validator.source.change import FileChange
 from adversarial_validator.source.files import split_lines
+from adversarial_validator.source.outline import last_line
 from adversarial_validator.workflows.reviewing.proof.lint.grading import call_at, grade
 from adversarial_validator.workflows.reviewing.proof.lint.rules import (
     CRASHES,
@@ -17,9 +18,12 @@ from adversarial_validator.workflows.reviewing.proof.lint.rules import (
     SELECTED,
 )
 from adversarial_validator.workflows.reviewing.proof.lint.secrets import keys_in
+from adversarial_validator.workflows.reviewing.proof.lint.strings import sql_clauses_in
 from adversarial_validator.workflows.reviewing.proof.ruff import Hit, run_ruff
 from adversarial_validator.workflows.reviewing.proof.trees import Tree, brief, is_code, is_test_code
 from adversarial_validator.workflows.reviewing.stage import Stage
+
+_OWN_RULES = {"hardcoded-key": keys_in, "sql-clause": sql_clauses_in}
 
 
 @dataclass(frozen=True)
@@ -87,15 +91,16 @@ def _found_in(file: FileChange, hits: list[Hit], *, is_new: bool) -> Iterator[_F
         for hit in hits
         if hit.code in (FOR_TESTS_TOO if is_test else RULES)
     ]
-    for key in [] if is_test else keys_in(tree):
-        located.append((Hit("hardcoded-key", "", (key.lineno, 0), (key.lineno, 0)), key))
+    for code, find in () if is_test else _OWN_RULES.items():
+        for own in find(tree):
+            located.append((Hit(code, "", (own.lineno, 0), (last_line(own), 0)), own))
     for hit, node in located:
         if not (rule := grade(hit.code, node, tree)):
             continue
         line = hit.start[0]
         text = "".join(lines[line - 1 : hit.end[0]])
         # A report is passed around, so it does not repeat a secret.
-        said = "" if hit.code in SECRETS else f"ruff {hit.code}: {hit.message}, in `{brief(text)}`"
+        shown = "a literal under a secret's name" if hit.code in SECRETS else f"`{brief(text)}`"
         concern = Concern(
             topic=rule.topic,
             severity=rule.severity,
@@ -105,7 +110,7 @@ def _found_in(file: FileChange, hits: list[Hit], *, is_new: bool) -> Iterator[_F
             problem=rule.problem or hit.message.rstrip(". ") + ".",
             fix=rule.fix,
             proof=Proof.RUFF if hit.message else Proof.SYNTAX_TREE,
-            evidence=said or "A literal with letters and digits stands under a secret's name.",
+            evidence=f"Ruff's {hit.code} flags {shown}." if hit.message else f"It is {shown}.",
             rule=hit.code,
             function=tree.name_at(node) if node else "",
         )

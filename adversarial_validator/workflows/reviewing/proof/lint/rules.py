@@ -39,7 +39,7 @@ INJECTIONS = _by_code(
         "S602 S605": _injection(
             "a shell command", "Pass a list of arguments with no shell, or use `shlex.quote`."
         ),
-        "S608 S610 S611": _injection(
+        "S608 S610 S611 sql-clause": _injection(
             "the text of an SQL statement",
             "Pass values as parameters, and check names against a fixed list.",
         ),

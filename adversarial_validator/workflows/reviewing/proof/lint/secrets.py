@@ -36,7 +36,7 @@ def is_possible(value: str) -> bool:
     return bool(has_both and re.fullmatch(r"\S{6,}", value) and not _PLACEHOLDER.search(value))
 
 
-def keys_in(tree: Tree) -> Iterator[ast.Constant]:
+def keys_in(tree: Tree) -> Iterator[ast.expr]:
     """Strings under such names as `API_KEY`, which ruff's rules pass over."""
     for node in ast.walk(tree.module):
         match node:

@@ -1,13 +1,18 @@
 """The test files that a change may have broken, the likeliest first."""
 
+import re
 import time
+from functools import cache
 from pathlib import Path
 
 from adversarial_validator.workflows.reviewing.proof.project_tests.configuration import (
     configuration_for,
 )
 from adversarial_validator.workflows.reviewing.proof.project_tests.listing import files_of_tests
+from adversarial_validator.workflows.reviewing.proof.trees import text_of
 from adversarial_validator.workflows.reviewing.stage import Stage
+
+_IMPORT = re.compile(r"^\s*(?:from|import) .*", re.M)
 
 
 def files_to_run(stage: Stage, deadline: float) -> tuple[list[str], int]:
@@ -31,23 +36,28 @@ def files_to_run(stage: Stage, deadline: float) -> tuple[list[str], int]:
             return 1
         return None if changed.isdisjoint(stage.library.imported_files(module)) else 2
 
+    def nearness(file: str) -> int:
+        """A guess from the text alone, so that time runs out on the least likely files."""
+        words = re.findall(r"\w+", " ".join(_IMPORT.findall(text_of(root / file))))
+        return 0 if root / file in changed else 1 + names.isdisjoint(words)
+
+    settings = cache(configuration_for)
     ranked, unread = [], 0
-    for file in files_of_tests(root):
+    for file in sorted(files_of_tests(root), key=nearness):
         path = root / file
         # By the old settings too, so that the change cannot take a test out of the run.
+        sides = (root, old_root)
         if not any(
-            configuration_for(side, (side / file).parent).is_collected(side / file)
-            for side in (root, old_root)
+            settings(side, (side / file).parent).is_collected(side / file) for side in sides
         ):
             continue
+        conftests = (
+            folder / "conftest.py" for folder in path.parents if folder.is_relative_to(root)
+        )
         if path not in changed and time.monotonic() >= deadline:
             unread += 1
         elif (own := distance(path)) is not None:
             ranked.append((own, file))
-        elif any(
-            distance(folder / "conftest.py") is not None
-            for folder in path.parents
-            if folder.is_relative_to(root)
-        ):
+        elif any(distance(conftest) is not None for conftest in conftests):
             ranked.append((3, file))
     return [file for _, file in sorted(ranked) if file not in stage.ignored], unread
