@@ -1,4 +1,4 @@
-"""Libraries that only sweeps and clusters need."""
+"""Libraries that only sweeps, clusters and the studio need."""
 
 from importlib import import_module
 from typing import Any
@@ -10,11 +10,11 @@ class MissingExtraError(AdvvalError):
     pass
 
 
-def require(module: str) -> Any:
+def require(module: str, extra: str = "bench") -> Any:
     try:
         return import_module(module)
     except ImportError as error:
         raise MissingExtraError(
-            f"This needs {module.partition('.')[0]}, from the `bench` extra. "
-            'In the checkout, run: pip install ".[bench]"'
+            f"This needs {module.partition('.')[0]}, from the `{extra}` extra. "
+            f'In the checkout, run: pip install ".[{extra}]"'
         ) from error

@@ -137,24 +137,12 @@ def _own(
 
 
 def _deliver(session: "WorkflowSession", target: "Target", result: "ImproveResult") -> None:
-    import os
-
-    from adversarial_validator.reports.plot import render_plot
+    from adversarial_validator.reports.files import improved_files
 
     if result.baseline is None:
         return
-    name, patch = target.name, b""
-    if result.patch:
-        # File names are spelled as the system does, and lines as the file does.
-        *names, hunks = result.patch.split("\n", 2)
-        patch = os.fsencode("\n".join([*names, ""])) + hunks.encode(result.encoding)
-    best = (result.improved_source or "").encode(result.encoding)
-    files = {
-        "patch": (f"{name}.patch", patch),
-        "best": (f"{Path(target.file_label).stem}_improved.py", best),
-        "plot": (f"{name}.svg", render_plot(result).encode()),
-    }
+    name, files = target.name, improved_files(result)
     if target.path is None:
         files["original"] = (target.file_label, result.source.encode())
-    if (folder := session.save(name, files)) and patch and target.path:
+    if (folder := session.save(name, files)) and result.patch and target.path:
         session.suggest("apply", shlex.join(["git", "apply", str(folder / f"{name}.patch")]))

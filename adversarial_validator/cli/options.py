@@ -68,7 +68,7 @@ _BRIEF_OPTIONS = [
         help="A trusted implementation to compare with.",
     ),
 ]
-_METHOD_OPTIONS = [
+METHOD_OPTIONS = [
     click.option("--preset", metavar="|".join(Preset), help=f"[default: {Settings.preset}]"),
     click.option(
         "--coverage/--no-coverage",
@@ -105,14 +105,15 @@ PYTHON_OPTION = click.option(
 _STRICT = click.option(
     "--strict/--no-strict", default=None, help="Exit with 1 for `inconclusive` too."
 )
+LOG_OPTION = click.option(
+    "--log-dir",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="FOLDER",
+    shell_complete=complete_folder,
+    help=f"Where run logs go. [default: {DEFAULT_LOG_FOLDER}]",
+)
 OUTPUT_OPTIONS = [
-    click.option(
-        "--log-dir",
-        type=click.Path(path_type=Path, readable=False),
-        metavar="FOLDER",
-        shell_complete=complete_folder,
-        help=f"Where run logs go. [default: {DEFAULT_LOG_FOLDER}]",
-    ),
+    LOG_OPTION,
     click.option("--json", "as_json", is_flag=True, help="Print one JSON document."),
     click.option("--yes", "-y", "assume_yes", is_flag=True, help="Agree to any download."),
 ]
@@ -134,7 +135,7 @@ def model_options(command: Command) -> Command:
 
 def run_options(command: Command) -> Command:
     """Add every flag that shapes a validation."""
-    groups = (_BRIEF_OPTIONS, [_MODEL], SERVER_OPTIONS, _METHOD_OPTIONS, SEARCH_OPTIONS)
+    groups = (_BRIEF_OPTIONS, [_MODEL], SERVER_OPTIONS, METHOD_OPTIONS, SEARCH_OPTIONS)
     return with_options(*chain(*groups), PYTHON_OPTION, _STRICT, *OUTPUT_OPTIONS)(command)
 
 

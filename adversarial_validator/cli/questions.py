@@ -1,17 +1,13 @@
 """Asking the user to settle a `question` finding."""
 
-import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
+from adversarial_validator.checking.choices import HOW_TO_WRITE, as_example, choices_for
 from adversarial_validator.cli.dialog import ask, say
-from adversarial_validator.errors import InputError
 from adversarial_validator.records import Finding
 from adversarial_validator.reports.text import shortened
-from adversarial_validator.sandbox.values import Name, is_opaque, parse
-from adversarial_validator.source.examples import parse_given_example
 
-_RAISES = re.compile(r"raises ([A-Za-z_]\w*(?=:|$))")
 _LONGEST_VALUE = 200
 
 
@@ -40,14 +36,13 @@ class Questioner:
 
     def _ask(self, finding: Finding) -> str | None:
         say(f"\nWhat should {shortened(finding.call, _LONGEST_VALUE)} do?\n  {finding.basis}")
+        offered = choices_for(finding, self._name)
+        if not any(choice.outcome == finding.actual for choice in offered):
+            say(f"  Now: {shortened(finding.actual, _LONGEST_VALUE)}")
         choices: dict[str, str] = {}
-        for words, remark in ((finding.actual, "as it does now"), (finding.expected, "suggested")):
-            if example := self._as_example(finding.call, words):
-                letter = "ab"[len(choices)]
-                choices[letter] = example
-                say(f"  {letter}) {shortened(words, _LONGEST_VALUE)}  ({remark})")
-            elif words is finding.actual:
-                say(f"  Now: {shortened(words, _LONGEST_VALUE)}")
+        for letter, choice in zip("ab", offered, strict=False):
+            choices[letter] = choice.example
+            say(f"  {letter}) {shortened(choice.outcome, _LONGEST_VALUE)}  ({choice.remark})")
         say(f"Type {'a letter, ' if choices else ''}the right value or `raises SomeError`.")
         if self._waive:
             say("Type `never` to leave it open for good.")
@@ -55,27 +50,9 @@ class Questioner:
             if self._waive and answer.lower() == "never":
                 self._waive(finding)
                 return None
-            if example := choices.get(answer.lower()) or self._as_example(finding.call, answer):
+            example = choices.get(answer.lower()) or as_example(finding.call, answer, self._name)
+            if example:
                 return example
-            say("Write the value as in Python, such as 4, 'text', [1, 2] or None.")
+            say(HOW_TO_WRITE)
         self.input_ended = answer is None
         return None
-
-    def _as_example(self, call: str, outcome: str) -> str | None:
-        if raised := _RAISES.match(outcome):
-            example = f"{call} raises {raised[1]}"
-        elif _is_value(outcome):
-            example = f"{call} == ({outcome})" if "," in outcome else f"{call} == {outcome}"
-        else:
-            return None
-        try:
-            parse_given_example(example, self._name)
-        except InputError:
-            return None
-        return example
-
-
-def _is_value(text: str) -> bool:
-    """A bare word is more likely a string without its quotes than the name of a constant."""
-    value = parse(text)
-    return not is_opaque(value) and not (isinstance(value, Name) and text.isidentifier())

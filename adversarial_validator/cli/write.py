@@ -101,12 +101,11 @@ def _description(given: str | None, task: str | None) -> str:
 
 
 def _deliver(session: "WorkflowSession", result: "WriteResult") -> None:
-    from adversarial_validator.reports.written_tests import tests_of
+    from adversarial_validator.reports.files import written_files
 
     if result.source:
-        module = Path(result.target.rpartition("::")[0])
-        tests = tests_of(result).encode(errors="backslashreplace")
-        files = {"code": (module.name, result.source.encode()), "tests": (f"test_{module}", tests)}
-        if (folder := session.save(module.stem, files)) and tests:
-            command = [sys.executable, "-m", "pytest", str(folder / f"test_{module}")]
+        files = written_files(result)
+        (module, _), (tests_name, tests) = files["code"], files["tests"]
+        if (folder := session.save(Path(module).stem, files)) and tests:
+            command = [sys.executable, "-m", "pytest", str(folder / tests_name)]
             session.suggest("run them", shlex.join(command))

@@ -200,7 +200,8 @@ class Casefile:
         if not branches:
             has_run = lines_run(outcomes) & body_lines(self.current.function)
             return Coverage(100.0 if has_run else 0.0)
-        return Coverage(100 * (len(branches) - len(missed)) / len(branches), len(branches), missed)
+        reached = tuple(branch for branch in branches if (branch.line, branch.to_line) in arcs)
+        return Coverage(100 * len(reached) / len(branches), len(branches), missed, reached)
 
     def total_coverage(self) -> Coverage:
         stated = self.claim_outcomes([*self.example_claims, *self.model_claims])

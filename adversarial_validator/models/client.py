@@ -30,9 +30,12 @@ class OllamaClient:
     def version(self) -> str:
         return self._query(wire.Version, "/api/version").version
 
+    def installed(self) -> list[wire.ListedModel]:
+        return self._query(wire.Listing, "/api/tags").models or []
+
     def find(self, name: str) -> wire.ListedModel | None:
         """The installed model of that name, in any case and with or without `:latest`."""
-        listed = self._query(wire.Listing, "/api/tags").models or []
+        listed = self.installed()
         spellings = (name.lower(), f"{name.lower()}:latest")
         return next((model for model in listed if model.name.lower() in spellings), None)
 

@@ -90,6 +90,7 @@ class Coverage:
     percent: float = 0.0
     branches: int = 0
     missed: tuple[Branch, ...] = ()
+    reached: tuple[Branch, ...] = ()
 
 
 class RepairMethod(StrEnum):

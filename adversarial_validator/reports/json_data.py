@@ -16,11 +16,15 @@ def fields_of(record: Any) -> dict[str, Any]:
     return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
 
 
-def to_json(data: object) -> bytes:
+def to_json(data: object, options: int = _OPTIONS) -> bytes:
     try:
-        return orjson.dumps(data, option=_OPTIONS)
+        return orjson.dumps(data, option=options)
     except TypeError:
-        return orjson.dumps(_encodable(data), option=_OPTIONS)
+        return orjson.dumps(_encodable(data), option=options)
+
+
+def to_json_line(data: object) -> bytes:
+    return to_json(data, orjson.OPT_APPEND_NEWLINE)
 
 
 def results_document(results: Sequence[Result], error: str | None = None) -> bytes:

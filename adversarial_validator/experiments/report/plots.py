@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Callable
-from statistics import fmean, median
 from typing import Any
 
 from adversarial_validator.experiments.report.study import Arm, Study, grouped
@@ -79,11 +78,9 @@ def _fix_rate(study: Study, axes: Any) -> None:
 
 def _coverage_by_round(study: Study, axes: Any) -> None:
     for arm in study.arms:
-        if curves := [row.coverage_by_round for row in arm.rows if row.coverage_by_round]:
-            rounds = range(max(map(len, curves)))
-            means = [fmean(curve[min(n, len(curve) - 1)] for curve in curves) for n in rounds]
+        if means := arm.coverage_by_round:
             line = "-" if arm.guided else "--"
-            axes.plot(rounds, means, linestyle=line, **_mark(arm), **_look(study, arm))
+            axes.plot(means, linestyle=line, **_mark(arm), **_look(study, arm))
     axes.xaxis.get_major_locator().set_params(integer=True)
     axes.set(
         title="Branch coverage by round",
@@ -95,8 +92,7 @@ def _coverage_by_round(study: Study, axes: Any) -> None:
 
 def _fixes_against_tokens(study: Study, axes: Any) -> None:
     for arm in study.arms:
-        if rows := arm.buggy:
-            point = median(row.tokens for row in rows), 100 * fmean(row.is_fixed for row in rows)
+        if point := arm.tokens_and_fixes:
             axes.plot(*point, linestyle="", **_mark(arm), **_look(study, arm))
     axes.set_xlim(left=min(0, axes.get_xlim()[0]))
     axes.set(

@@ -36,6 +36,20 @@ class Arm:
     def buggy(self) -> list[Row]:
         return [row for row in self.rows if row.side is Side.BUGGY]
 
+    @property
+    def coverage_by_round(self) -> list[float]:
+        """Means. A run that has ended keeps its last value."""
+        curves = [row.coverage_by_round for row in self.rows if row.coverage_by_round]
+        rounds = range(max(map(len, curves), default=0))
+        return [fmean(curve[min(n, len(curve) - 1)] for curve in curves) for n in rounds]
+
+    @property
+    def tokens_and_fixes(self) -> tuple[float, float] | None:
+        """On the buggy sides: the median of the tokens, and the percentage that were fixed."""
+        if not (rows := self.buggy):
+            return None
+        return median(row.tokens for row in rows), 100 * fmean(row.is_fixed for row in rows)
+
 
 def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
     groups: dict[Key, list[Row]] = defaultdict(list)

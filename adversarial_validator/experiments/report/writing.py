@@ -105,12 +105,18 @@ def figures_of(rows: Sequence[WritingRow]) -> dict[str, Figure]:
 
 
 def print_writing_tables(rows: Sequence[WritingRow]) -> None:
+    for title, tables in writing_tables(rows):
+        print_tables(title, tables)
+
+
+def writing_tables(rows: Sequence[WritingRow]) -> Iterator[tuple[str, list[Table]]]:
+    """A title and its tables, for each setup."""
     for setup in dict.fromkeys(row.setup for row in rows):
         own = [row for row in rows if row.setup == setup]
         tasks, seeds = len({row.task for row in own}), len({row.seed for row in own})
         title = f"{counted(tasks, 'task')}, {counted(seeds, 'seed')}, {setup}"
         header = ("task", "tier", "seed", "single pass", "loop", "verdict", "stopped", "rounds")
-        print_tables(
+        yield (
             title,
             [
                 Table("By task", header, [*map(_task_line, own)]),

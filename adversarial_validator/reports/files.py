@@ -1,0 +1,55 @@
+"""The files that a result gives the user, by label: a name and its content."""
+
+import os
+from pathlib import PurePosixPath
+from typing import TypeAlias
+
+from adversarial_validator.records import Result
+from adversarial_validator.records.improving import ImproveResult
+from adversarial_validator.records.writing import WriteResult
+from adversarial_validator.reports.plot import render_plot
+from adversarial_validator.reports.pytest_file import has_tests, render_tests
+from adversarial_validator.reports.written_tests import tests_of
+
+Files: TypeAlias = dict[str, tuple[str, bytes]]
+"""A file that the result does not have is empty."""
+
+
+def patch_bytes(patch: str | None, encoding: str) -> bytes:
+    """File names as the system spells them, and lines as the file does."""
+    if not patch:
+        return b""
+    old_name, new_name, hunks = patch.split("\n", 2)
+    return os.fsencode(f"{old_name}\n{new_name}\n") + hunks.encode(encoding)
+
+
+def validation_files(result: Result) -> Files:
+    module = _module_of(result.target)
+    tests = render_tests(result, None) if has_tests(result) else ""
+    code = (result.fixed_source or result.source).encode(result.encoding, "backslashreplace")
+    return {
+        "tests": (f"test_{module.stem}.py", tests.encode(errors="backslashreplace")),
+        "patch": (f"{module.stem}.patch", patch_bytes(result.patch, result.encoding)),
+        "repaired" if result.fixed_source else "code": (f"{module.stem}.py", code),
+    }
+
+
+def written_files(result: WriteResult) -> Files:
+    module = _module_of(result.target)
+    tests = tests_of(result).encode(errors="backslashreplace")
+    return {"code": (module.name, result.source.encode()), "tests": (f"test_{module.name}", tests)}
+
+
+def improved_files(result: ImproveResult) -> Files:
+    name = result.target.rpartition("::")[2]
+    best = (result.improved_source or "").encode(result.encoding)
+    plot = "" if result.baseline is None else render_plot(result)
+    return {
+        "patch": (f"{name}.patch", patch_bytes(result.patch, result.encoding)),
+        "best": (f"{_module_of(result.target).stem}_improved.py", best),
+        "plot": (f"{name}.svg", plot.encode()),
+    }
+
+
+def _module_of(target: str) -> PurePosixPath:
+    return PurePosixPath(target.rpartition("::")[0])
