@@ -1,0 +1,1 @@
+"""A local page over the same events and logs as the terminal."""

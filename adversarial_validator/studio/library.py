@@ -1,0 +1,155 @@
+"""The log folder as a list that can be searched. Only its own plain files are ever read."""
+
+import os
+import threading
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from adversarial_validator.errors import InputError
+from adversarial_validator.reports.run_log import read_document
+from adversarial_validator.reports.text import printable, shortened
+
+PAGE_SIZE = 25
+MAX_LOG_BYTES = 64_000_000
+_LONGEST_TEXT = 240
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A log's line in the list."""
+
+    name: str
+    started: float
+    verdict: str
+    """Or `partial`, or `damaged`."""
+    kind: str = ""
+    target: str = ""
+    detail: str = ""
+    model: str = ""
+    seconds: float | None = None
+    suite: str = ""
+    """For a run of a sweep."""
+    arm: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class _Known:
+    stamp: tuple[int, int, int]
+    file_name: str
+    entry: Entry
+    searchable: str
+
+
+class Library:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._known: dict[str, _Known] = {}
+        self._lock = threading.Lock()
+
+    def entries(self) -> list[Entry]:
+        return [known.entry for known in self._refreshed()]
+
+    def page(self, search: str, kind: str, number: int) -> dict[str, Any]:
+        """Newest first. Every word of `search` must match."""
+        everything = found = self._refreshed()
+        for word in search.lower().split():
+            found = [known for known in found if word in known.searchable]
+        kinds = Counter(known.entry.kind for known in found)
+        entries = [known.entry for known in found if kind in ("", known.entry.kind)]
+        pages = max(1, -(-len(entries) // PAGE_SIZE))
+        number = min(max(number, 1), pages)
+        return {
+            "entries": entries[(number - 1) * PAGE_SIZE : number * PAGE_SIZE],
+            "page": number,
+            "pages": pages,
+            "matches": len(entries),
+            "kinds": kinds,
+            "total": len(everything),
+            "sweeps": sweeps_among([known.entry for known in everything]),
+        }
+
+    def path_of(self, name: str) -> Path | None:
+        """A name is only ever looked up among those listed, and never joined to the folder."""
+        self._refreshed()
+        known = self._known.get(name)
+        return self.folder / known.file_name if known else None
+
+    def paths_of_sweep(self, kind: str, suite: str) -> list[Path]:
+        own = [k for k in self._refreshed() if (k.entry.kind, k.entry.suite) == (kind, suite)]
+        return sorted(self.folder / known.file_name for known in own)
+
+    def _refreshed(self) -> list[_Known]:
+        """Reads only the files that are new or have changed."""
+        with self._lock:
+            present = {}
+            for file_name, status in _plain_logs(self.folder):
+                name = printable(file_name)
+                stamp = status.st_ino, status.st_mtime_ns, status.st_size
+                known = self._known.get(name)
+                if known is None or known.stamp != stamp:
+                    entry = _entry(self.folder / file_name, status)
+                    words = (entry.name, entry.verdict, entry.kind, entry.target, entry.detail)
+                    searchable = " ".join((*words, entry.model, entry.arm)).lower()
+                    known = _Known(stamp, file_name, entry, searchable)
+                present[name] = known
+            self._known = present
+        return sorted(present.values(), key=lambda known: -known.entry.started)
+
+
+def sweeps_among(entries: list[Entry]) -> list[dict[str, Any]]:
+    runs = Counter((entry.kind, entry.suite) for entry in entries if entry.suite)
+    return [{"kind": kind, "suite": suite, "runs": count} for (kind, suite), count in runs.items()]
+
+
+def require_readable(path: Path, size: int) -> None:
+    if size > MAX_LOG_BYTES:
+        raise InputError(f"{path.name} is too large for the studio. Read it with `advval show`.")
+
+
+def _plain_logs(folder: Path) -> list[tuple[str, os.stat_result]]:
+    """No link, folder or pipe."""
+    found = []
+    with suppress(OSError), os.scandir(folder) as files:
+        for file in files:
+            with suppress(OSError):  # Deleted since it was listed.
+                if file.name.endswith(".json") and file.is_file(follow_symlinks=False):
+                    found.append((file.name, file.stat(follow_symlinks=False)))
+    return found
+
+
+def _entry(path: Path, status: os.stat_result) -> Entry:
+    name = printable(path.name)
+    try:
+        require_readable(path, status.st_size)
+        return _summary(name, read_document(path))
+    except (InputError, LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        return Entry(name, status.st_mtime, "damaged", detail="This file cannot be read as a log.")
+
+
+def _summary(name: str, log: dict[str, Any]) -> Entry:
+    experiment = log.get("experiment", {})
+    models = dict.fromkeys(model["name"] for model in log.get("models", {}).values())
+    calls = [each["call"] for each in log.get("findings", ()) if each.get("call")]
+    detail = log.get("reason", "The run is still going, or was killed.")
+    guidance = "guided" if log["settings"]["guided"] else "unguided"
+    arm = [experiment[key] for key in ("side", "method") if key in experiment]
+    return Entry(
+        name,
+        datetime.fromisoformat(log["started"]).timestamp(),
+        "partial" if log["partial"] else _brief(log["verdict"]),
+        log["kind"],
+        _brief(log["target"]),
+        _brief(f"{calls[0]} · {detail}" if calls else detail),
+        _brief(", ".join(models)),
+        None if log["partial"] else float(log["seconds"]),
+        _brief(experiment.get("suite", "tasks")) if experiment else "",
+        _brief(", ".join([*arm, guidance, f"seed {log['seed']}"])) if experiment else "",
+    )
+
+
+def _brief(text: str) -> str:
+    return printable(shortened(text, _LONGEST_TEXT))

@@ -1,0 +1,76 @@
+"""The Ollama that the studio's runs share, and what it can offer. Nothing is downloaded."""
+
+import threading
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from adversarial_validator.errors import AdvvalError, InputError, ModelError
+from adversarial_validator.models import SilentDialog
+from adversarial_validator.models.client import OllamaClient
+from adversarial_validator.models.importing import source_of
+from adversarial_validator.models.provision import models_for
+from adversarial_validator.models.server import open_server
+from adversarial_validator.models.transport import ServerError
+from adversarial_validator.settings import Settings
+
+_SWITCHED_OFF = "The studio was started with no model. Start it again without --no-model."
+
+
+@dataclass(frozen=True)
+class Offer:
+    configured: str | None = None
+    """The name of the model that the flags choose, if it is ready."""
+    others: tuple[str, ...] = ()
+    problem: str | None = None
+    is_off: bool = False
+
+
+class Ollama:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._server = ExitStack()
+        self._url: str | None = None
+
+    def close(self) -> None:
+        with self._lock:
+            self._server.close()
+            self._url = None
+
+    def address(self) -> str:
+        """A server of our own is kept between runs, so that it loads its model only once."""
+        if not self._settings.use_model:
+            raise ModelError(_SWITCHED_OFF)
+        with self._lock:
+            if self._url is None:
+                opening = open_server(self._settings.host, SilentDialog())
+                self._url = self._server.enter_context(opening).url
+            return self._url
+
+    def offer(self) -> Offer:
+        if not self._settings.use_model:
+            return Offer(problem=_SWITCHED_OFF, is_off=True)
+        installed: dict[str, str] = {}
+        try:
+            client = OllamaClient(self.address())
+            installed = self._installed(client)
+            models = models_for(client, self._settings, SilentDialog()).values()
+        except AdvvalError as error:
+            return Offer(others=tuple(installed), problem=str(error))
+        ready = {model.identity.digest: model.identity.name for model in models}
+        others = tuple(name for name, digest in installed.items() if digest not in ready)
+        return Offer(", ".join(ready.values()), others)
+
+    def require_installed(self, name: str) -> None:
+        """A name from the page must not reach the importer, which reads folders."""
+        if name not in self._installed(OllamaClient(self.address())) or source_of(name):
+            raise InputError(f"Ollama does not list {name!r}. Choose a model from the list.")
+
+    def _installed(self, client: OllamaClient) -> dict[str, str]:
+        """Digests, by name."""
+        try:
+            return {each.name: each.digest for each in client.installed() if not each.remote_host}
+        except ServerError as error:
+            if error.status is None and not self._settings.host:
+                self.close()  # The next try looks for a server afresh.
+            raise

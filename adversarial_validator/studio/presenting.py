@@ -1,0 +1,88 @@
+"""Events and results as the page takes them: the records, with their wording and properties."""
+
+from base64 import b64encode
+from typing import Any
+
+from adversarial_validator.events import DraftJudged, Event
+from adversarial_validator.records import Result
+from adversarial_validator.records.improving import ImproveResult
+from adversarial_validator.records.reviewing import ReviewResult
+from adversarial_validator.records.workflows import WorkflowResult
+from adversarial_validator.records.writing import Draft, WriteResult
+from adversarial_validator.reports.files import (
+    Files,
+    improved_files,
+    validation_files,
+    written_files,
+)
+from adversarial_validator.reports.json_data import fields_of
+from adversarial_validator.reports.measures import value_in_words
+from adversarial_validator.reports.progress import draft_in_words, outcome
+from adversarial_validator.reports.run_log import LoggedRun
+
+Data = dict[str, Any]
+
+
+def step_of(event: Event, round_number: int, at: float) -> Data:
+    """`role` and `words` are the terminal's line for the event, where it has one."""
+    role, words = outcome(event) or (getattr(event, "role", None), getattr(event, "activity", ""))
+    shown = fields_of(event)
+    if isinstance(event, DraftJudged):
+        shown["draft"] = _draft(event.draft)
+    return {"at": round(at, 3), "round": round_number, "role": role, "words": words, "event": shown}
+
+
+def outcome_of(result: Result | WorkflowResult) -> Data:
+    data, files = fields_of(result), Files()
+    match result:
+        case Result():
+            files = validation_files(result)
+        case WriteResult():
+            files = written_files(result)
+            data["drafts"] = [*map(_draft, result.drafts)]
+        case ImproveResult():
+            files = improved_files(result)
+            data["value_words"] = _value_words(result)
+        case ReviewResult():
+            data["findings"] = [
+                {**fields_of(each), "blocks": each.blocks, "showing": each.showing}
+                for each in result.findings
+            ]
+    downloads = [
+        {"label": label, "name": name, "base64": b64encode(content).decode()}
+        for label, (name, content) in files.items()
+        if content
+    ]
+    return {"result": data, "files": downloads}
+
+
+def replay_of(run: LoggedRun) -> Data:
+    return {
+        "kind": run.kind,
+        "target": run.target,
+        "started": run.started,
+        "settings": run.settings,
+        "steps": [
+            step_of(timed.event, round_.number, timed.at)
+            for round_ in run.rounds
+            for timed in round_.events
+        ],
+        "outcome": run.result and outcome_of(run.result),
+    }
+
+
+def _draft(draft: Draft) -> Data:
+    return {**fields_of(draft), "is_approved": draft.is_approved, "words": draft_in_words(draft)}
+
+
+def _value_words(result: ImproveResult) -> Data:
+    def words(value: float | None) -> str | None:
+        return None if value is None else value_in_words(result.metric, value)
+
+    held = result.held_out
+    return {
+        "baseline": words(result.baseline),
+        "best": words(result.best),
+        "held_out": held and [words(held.before), words(held.after)],
+        "steps": [step.measurement and words(step.measurement.value) for step in result.steps],
+    }

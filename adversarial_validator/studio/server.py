@@ -1,0 +1,89 @@
+"""Starting the studio on loopback, and stopping all that it started."""
+
+import signal
+import socket
+import threading
+import webbrowser
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+import uvicorn
+
+from adversarial_validator.errors import InputError
+from adversarial_validator.settings import Settings
+from adversarial_validator.studio.desk import Desk
+from adversarial_validator.studio.guard import Guard, Keys
+from adversarial_validator.studio.library import Library
+from adversarial_validator.studio.ollama import Ollama
+from adversarial_validator.studio.routes import Routes
+
+LOOPBACK = "127.0.0.1"
+USUAL_PORT = 8642
+MAX_CONNECTIONS = 200
+
+
+def serve(
+    settings: Settings,
+    log_folder: Path,
+    port: int | None,
+    announce: Callable[[str], None],
+    *,
+    opens_browser: bool,
+) -> None:
+    """Until a signal comes. `announce` is given the address once it answers."""
+    with _listener(port) as listener, closing(Ollama(settings)) as ollama:
+        port = listener.getsockname()[1]
+        keys, desk, library = Keys(), Desk(), Library(log_folder)
+
+        def begin() -> None:
+            announce(f"http://{LOOPBACK}:{port}/?token={keys.token}")
+            threading.Thread(target=library.entries, daemon=True).start()
+            if opens_browser:
+                address = f"http://{LOOPBACK}:{port}/?ticket={keys.ticket}"
+                threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+        config = uvicorn.Config(
+            Guard(Routes(settings, keys.token, desk, library, ollama).app(), keys, port),
+            loop="asyncio",
+            ws="none",
+            lifespan="off",
+            access_log=False,  # It would hold the token.
+            log_level="error",
+            server_header=False,
+            proxy_headers=False,
+            limit_concurrency=MAX_CONNECTIONS,
+            timeout_graceful_shutdown=2,
+        )
+        if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+            signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+        _Server(config, desk, begin).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, desk: Desk, on_ready: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._desk, self._on_ready = desk, on_ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._desk.open()
+        self._on_ready()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # The runs go first: their streams would hold the connections open.
+        await self._desk.close()
+        await super().shutdown(sockets)
+
+
+def _listener(port: int | None) -> socket.socket:
+    if port is None:
+        with suppress(OSError):
+            return socket.create_server((LOOPBACK, USUAL_PORT))
+    try:
+        return socket.create_server((LOOPBACK, port or 0))
+    except OSError as error:
+        reason = (error.strerror or "").partition(" (")[0]
+        raise InputError(
+            f"Cannot listen on port {port}: {reason}. Give --port another, or 0 for a free one."
+        ) from None

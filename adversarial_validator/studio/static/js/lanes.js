@@ -1,0 +1,116 @@
+// The agents side by side, each with what it has done so far.
+
+import { inline } from "./code.js";
+import { append, fill, h } from "./dom.js";
+import { capitalised, counted, shortened, titled } from "./format.js";
+import { icon } from "./icons.js";
+import { openDialog, prose } from "./parts.js";
+
+const AGENTS = {
+  generator: ["flask", "Works out what is right"],
+  adversary: ["bolt", "Hunts for a failing input"],
+  refiner: ["sliders", "Repairs the code"],
+  writer: ["pen", "Drafts the function"],
+  critic: ["eye", "Reviews each draft"],
+  worker: ["pen", "Proposes a better version"],
+  reviewer: ["eye", "Gives an opinion"],
+  judge: ["chart", "Rates each version"],
+};
+const CALLS_SHOWN = 2;
+
+export function agentHead(role, aside) {
+  const [iconName, job] = AGENTS[role] ?? ["info", ""];
+  return h("header.agent-head", { "data-role": role },
+    h("span.agent-icon", icon(iconName)), h("div", h("h3", titled(role)), h("p", job)), aside);
+}
+
+export function tokensInWords({ tokens, tokens_per_second: speed }) {
+  return tokens > 1 ? `${counted(tokens, "token")}, ${speed.toFixed(1)} a second` : "Waiting for the model";
+}
+
+export function promptAndReply({ prompt, reply }) {
+  const turns = [...prompt.messages.map(({ role, content }) => [titled(role), content])];
+  const turn = ([speaker, content]) => h(".turn", h("h3", speaker), h("pre", content));
+  return h(".turns",
+    h("div", turns.map(turn), h("p.quiet", `Temperature ${prompt.temperature}, seed ${prompt.seed}, at most ${prompt.max_tokens} tokens`)),
+    h(".reply", turn([reply.cut_off ? "Reply (cut off)" : "Reply", reply.text])));
+}
+
+export class Lanes {
+  constructor(roles) {
+    this.lanes = new Map(roles.map((role) => [role, new Lane(role)]));
+    this.node = h(".lanes", [...this.lanes.values()].map((lane) => lane.node));
+  }
+
+  add(step) {
+    const role = step.event.event === "question_settled" ? "adversary" : step.role;
+    const entry = entryOf(step);
+    if (!entry || !this.lanes.has(role)) return;
+    this.rest();
+    this.lanes.get(role).add(step.round, entry);
+  }
+
+  showTokens(event) {
+    this.lanes.get(event.role)?.showActive(tokensInWords(event));
+  }
+
+  rest() {
+    for (const lane of this.lanes.values()) lane.showActive(null);
+  }
+
+  finish() {
+    this.rest();
+    for (const lane of this.lanes.values()) fill(lane.idle, "Had nothing to do.");
+  }
+}
+
+class Lane {
+  constructor(role) {
+    this.idle = h("li.idle", "Waiting for its turn.");
+    this.list = h("ol.entries", { tabindex: 0, "aria-label": `What the ${titled(role)} did` }, this.idle);
+    this.foot = h("p.lane-foot");
+    this.node = h("section.lane.card", { "data-role": role, "aria-label": titled(role) },
+      agentHead(role), this.list, this.foot);
+  }
+
+  add(round, entry) {
+    const { list } = this;
+    const isAtEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 60;
+    this.idle.remove();
+    if (round !== this.round) append(list, h("li.round", round ? `Round ${round}` : "Baseline"));
+    this.round = round;
+    append(list, entry);
+    this.showActive("Working");
+    if (isAtEnd) list.scrollTop = list.scrollHeight;
+  }
+
+  showActive(words) {
+    this.node.toggleAttribute("data-active", Boolean(words));
+    fill(this.foot, words && [h("span.spinner"), words]);
+  }
+}
+
+function entryOf({ event, role, words }) {
+  const call = (text) => inline(shortened(text, 120));
+  switch (event.event) {
+    case "agent_started":
+      return h("li.activity", capitalised(words));
+    case "model_answered": {
+      const onclick = () => openDialog(`The ${titled(role)}'s prompt and reply`, promptAndReply(event));
+      return h("li", h("button.as-link", { type: "button", onclick, title: "Show the prompt and reply" }, capitalised(words)));
+    }
+    case "inputs_tried":
+      return words && h("li", capitalised(words), h(".calls", event.inputs.slice(0, CALLS_SHOWN).map(call)));
+    case "finding_made": {
+      const { grade } = event.finding;
+      const [tone, title] = grade === "question" ? ["info", "Has a question"] : ["bad", `Found a ${grade} bug`];
+      return h("li.marked", { "data-tone": tone }, h("b", title), call(event.finding.call));
+    }
+    case "question_settled":
+      return h("li.marked", { "data-tone": "info" }, h("b", "You answered"), call(event.example));
+    case "repair_made":
+      return h("li.marked", { "data-tone": "good" }, h("b", "Repaired it"), h("span", prose(event.repair.description)));
+    default:
+      return words && h("li", prose(capitalised(words)));
+  }
+}

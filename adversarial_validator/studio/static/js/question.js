@@ -1,0 +1,40 @@
+// A question that the run waits on.
+
+import { post } from "./api.js";
+import { inline } from "./code.js";
+import { fill, h } from "./dom.js";
+import { capitalised, shortened } from "./format.js";
+import { icon } from "./icons.js";
+import { button, prose } from "./parts.js";
+
+export function questionView(runId, { number, finding, choices }) {
+  const problem = h("p.field-error", { role: "alert" });
+  const typed = h("input.mono", { id: "answer", required: true, autocomplete: "off", spellcheck: "false", placeholder: "0, 'text' or raises ValueError" });
+
+  async function answer(outcome) {
+    try {
+      await post(`runs/${runId}/answer`, { number, outcome });
+    } catch (error) {
+      fill(problem, error.message);
+    }
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    answer(typed.value);
+  }
+
+  const isOffered = choices.some(({ outcome }) => outcome === finding.actual);
+  return h("section.card.question", { "aria-label": "Question", tabindex: -1 },
+    h("h2", icon("question"), h("span", "What should ", inline(shortened(finding.call, 200)), " do?")),
+    h("p.basis", prose(finding.basis), !isOffered && ` Now: ${shortened(finding.actual, 200)}`),
+    choices.length > 0 && h(".choices", choices.map(({ outcome, remark }) =>
+      h("button.choice", { type: "button", onclick: () => answer(outcome) },
+        h("code", shortened(outcome, 200)), h("span", capitalised(remark))))),
+    h("form.own-answer", { onsubmit },
+      h("label", { for: "answer" }, choices.length ? "Or another result" : "The right result"),
+      typed,
+      h("button.button", { type: "submit" }, "Answer"),
+      button("Leave it open", null, () => answer(null), ".ghost")),
+    problem);
+}
