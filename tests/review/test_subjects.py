@@ -89,3 +89,8 @@ def test_a_new_docstring_involves_no_users_and_users_are_bounded(tmp_path):
     assert users(stage_of(tmp_path / "a", {"a.py": code}, {"a.py": worded})) == []
     changed = code.replace("return 1", "return 2")
     assert len(users(stage_of(tmp_path / "b", {"a.py": code}, {"a.py": changed}))) == MAX_USERS
+
+
+def test_one_function_stands_in_for_a_module_that_only_imports_otherwise(tmp_path):
+    code = "def f(): return 1\ndef g(): return 2\n"
+    assert users(stage_of(tmp_path, {"a.py": code}, {"a.py": f"import b\n{code}"})) == ["a.py::f"]

@@ -7,7 +7,7 @@ from adversarial_validator.agents.generator import Generator
 from adversarial_validator.errors import LoadError, OutOfTimeError
 from adversarial_validator.evidence.signature import Input
 from adversarial_validator.evidence.variability import SET_ORDER
-from adversarial_validator.records.reviewing import BLOCKING_CONFIDENCE, Concern, Level, Proof
+from adversarial_validator.records.reviewing import BLOCKING_CONFIDENCE, Concern, Level
 from adversarial_validator.workflows.reviewing.proof import values, witnesses
 from adversarial_validator.workflows.reviewing.proof.contracts import (
     broken_statement,
@@ -15,6 +15,7 @@ from adversarial_validator.workflows.reviewing.proof.contracts import (
     result_concerns,
 )
 from adversarial_validator.workflows.reviewing.proof.crashes import crash_concern, may_be_slowness
+from adversarial_validator.workflows.reviewing.proof.echoes import is_echo
 from adversarial_validator.workflows.reviewing.proof.effects import leak_concern, mutation_concern
 from adversarial_validator.workflows.reviewing.proof.importing import broken_import
 from adversarial_validator.workflows.reviewing.proof.pair import Pair, open_pair
@@ -68,7 +69,7 @@ def compare(
             pair.old.case.runner.load(pair.old.case.program)
             pair.search(run)
             for concern in _concerns(pair, run.settings.seed):
-                found += [] if _is_echo(stage, subject, concern, known) else [concern]
+                found += [] if is_echo(stage, subject, concern, known) else [concern]
             comparison = Comparison(tuple(found), _notes(pair), _dispute(pair, found, examples))
             return _judged(pair, comparison, references) if references else comparison
     except LoadError:
@@ -152,26 +153,6 @@ def _notes(pair: Pair) -> tuple[str, ...]:
         cause = next(filter(None, pair.variability))
         return (f"The results of {label} were not compared: they depend on {cause}.",)
     return ()
-
-
-def _is_echo(stage: Stage, subject: Subject, concern: Concern, known: Sequence[Concern]) -> bool:
-    """An unchanged function only passes on what something that it uses has shown."""
-    if subject.is_changed or not subject.new.path:
-        return False
-    module, root = stage.library.read(subject.new.path), stage.after.resolve()
-    used = {
-        (owner.path, name)
-        for owner, name in stage.library.reach(module, [subject.new.name.partition(".")[0]])
-    }
-    told = [
-        other
-        for other in known
-        if other.proof in (Proof.PREVIOUS_VERSION, Proof.TIMING)
-        and (root / other.file, other.function.partition(".")[0]) in used
-    ]
-    if concern.blocks:
-        return any(other.blocks and other.rule == concern.rule for other in told)
-    return any(other.proof is concern.proof for other in told)
 
 
 def _dispute(pair: Pair, found: Sequence[Concern], examples: Sequence[str]) -> Dispute | None:

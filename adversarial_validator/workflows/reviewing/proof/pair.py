@@ -2,7 +2,6 @@
 
 import ast
 import re
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -53,7 +52,7 @@ class _SearchBudget(Budget):
 
     def __init__(self, whole: Budget, stalled: set[str]) -> None:
         super().__init__(whole.seconds)
-        self.deadline = min(whole.deadline, time.monotonic() + SEARCH_SECONDS)
+        self.deadline = whole.share(0.2, SEARCH_SECONDS)
         self._stalled = stalled
 
     def check(self) -> None:

@@ -1,5 +1,6 @@
 """One version of a function, in a sandbox that sees only that version's tree."""
 
+import ast
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ from adversarial_validator.evidence.runner import Runner
 from adversarial_validator.orchestrator import program_of
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.source.examples import Example, parse_given_example
+from adversarial_validator.source.outline import Outline, last_name
 from adversarial_validator.source.targets import Target
 from adversarial_validator.workflows.reviewing.stage import Stage
 from adversarial_validator.workflows.run import WorkflowRun
@@ -21,6 +23,7 @@ from adversarial_validator.workflows.run import WorkflowRun
 PROJECT = "<project>"
 SECONDS_FOR_EACH = 60.0
 """So that one slow function cannot take the whole review's time."""
+SECONDS_IF_IT_SLEEPS = 15.0
 HANG_SECONDS = 2.0
 _SCRATCH = re.compile(r"/[^\s'\"]*/advval-[\w-]+")
 _WHEREABOUTS = re.compile(r" at 0x[0-9a-f]+| \(/\S+\.(?:py|so)\)")
@@ -80,7 +83,10 @@ def open_side(
     run: WorkflowRun, stage: Stage, target: Target, examples: Sequence[str] = ()
 ) -> Iterator[Side]:
     run.budget.check()
-    budget = Budget(SECONDS_FOR_EACH)
+    code = Outline(target.file.text, target.name)
+    parts = (node for part in (code.function, *code.helpers) for node in ast.walk(part))
+    sleeps = any(last_name(node) == "sleep" for node in parts)
+    budget = Budget(SECONDS_IF_IT_SLEEPS if sleeps else SECONDS_FOR_EACH)
     budget.deadline = min(budget.deadline, run.budget.deadline)
     given: list[Example] = []
     for text in examples:

@@ -37,22 +37,20 @@ def users_of_change(stage: Stage, files: Sequence[FileChange]) -> Iterator[tuple
         if file.before is not None
         for name in altered_names(file)
     }
-    seen, uses_in = set(frontier), cache(lambda module: _uses_in(library, module))
+    seen = set(frontier)
     paths = [path for path in source_files(root) if not path.is_symlink()] if frontier else []
     text_of = cache(_text_of)
     for _ in range(MAX_DISTANCE):
         words = {part for _, name in frontier for part in name.split(".")}
         pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(words)))})\b")
         near = [path for path in paths if words and pattern.search(text_of(path))][:MAX_MODULES]
-        found = [
-            (module, name)
-            for module in filter(None, map(library.usable, near))
-            for name, uses in uses_in(module).items()
-            if (module.path, name) not in seen and uses & frontier
-        ]
-        yield from ((module, name) for module, name in found if name in module.functions)
-        frontier = {(module.path, name) for module, name in found}
-        frontier |= {(path, _owner_if_implicit(name)) for path, name in frontier} - seen
+        found: set[Name] = set()
+        for module in filter(None, map(library.usable, near)):
+            for name in _users_in(library, module, frontier):
+                if name in module.functions and (module.path, name) not in seen:
+                    yield module, name
+                found |= {(module.path, name), (module.path, _owner_if_implicit(name))}
+        frontier = found - seen
         seen |= frontier
 
 
@@ -120,19 +118,27 @@ def _code_of(node: ast.AST) -> str:
     return ast.dump(node)
 
 
-def _uses_in(library: Library, module: Module) -> dict[str, set[Name]]:
-    found: dict[str, set[Name]] = {}
+def _users_in(library: Library, module: Module, names: set[Name]) -> Iterator[str]:
+    words = {part for _, name in names for part in name.split(".")}
+    aliases = {
+        alias
+        for alias, meanings in module.bindings.items()
+        if any(meaning.rpartition(".")[2] in words for meaning in meanings)
+    }
     for name, parts in _parts(module.file.text).items():
         nodes = [node for part in parts for node in ast.walk(part)]
-        local = {n for part in parts if isinstance(part, Function) for n in local_names(part)}
-        local -= module.bindings.keys()
-        dotted = {d for d in map(dotted_name, nodes) if d and d.partition(".")[0] not in local}
+        dotted = set(filter(None, map(dotted_name, nodes)))
         dotted |= {name.partition(".")[0]} if "." in name else set()
-        heads = {head for used in dotted for head in _meanings(library, module, used)}
+        # Following a name through imports is slow, and most cannot lead to any of these.
+        near = {used for used in dotted if (words | aliases) & {*used.split(".")}}
+        functions = [part for part in parts if near and isinstance(part, Function)]
+        local = {n for part in functions for n in local_names(part)} - module.bindings.keys()
+        outer = [used for used in near if used.partition(".")[0] not in local]
+        heads = {head for used in outer for head in _meanings(library, module, used)}
         # Types are not followed, so any attribute may be a method of any class in sight.
         attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-        found[name] = heads | {(path, f"{head}.{a}") for path, head in heads for a in attributes}
-    return found
+        if names & (heads | {(path, f"{head}.{a}") for path, head in heads for a in attributes}):
+            yield name
 
 
 def _meanings(library: Library, module: Module, dotted: str) -> Iterator[Name]:
