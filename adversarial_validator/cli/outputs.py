@@ -13,6 +13,7 @@ from adversarial_validator.cli.merging import FileRepair, merge_repairs
 from adversarial_validator.cli.session import Session
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.records import Result
+from adversarial_validator.reports.files import patch_bytes
 from adversarial_validator.reports.pytest_file import has_tests, is_ours, render_module_tests
 from adversarial_validator.source.targets import Target
 from adversarial_validator.storage import make_ignored_folder, write_atomically
@@ -191,9 +192,7 @@ def _repair_of(session: Session, results: Sequence[Result]) -> FileRepair | None
 
 
 def _patch_bytes(repair: FileRepair) -> bytes:
-    """File names as the system spells them, and lines as the file does."""
-    old_name, new_name, hunks = repair.patch.split("\n", 2)
-    return os.fsencode(f"{old_name}\n{new_name}\n") + hunks.encode(repair.encoding)
+    return patch_bytes(repair.patch, repair.encoding)
 
 
 def write_file(path: Path, content: bytes) -> None:

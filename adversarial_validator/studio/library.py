@@ -32,7 +32,8 @@ class Entry:
     model: str = ""
     seconds: float | None = None
     suite: str = ""
-    """For a run of a sweep."""
+    """For a run of a sweep, as are `case` and `arm`."""
+    case: str = ""
     arm: str = ""
 
 
@@ -50,8 +51,8 @@ class Library:
         self._known: dict[str, _Known] = {}
         self._lock = threading.Lock()
 
-    def entries(self) -> list[Entry]:
-        return [known.entry for known in self._refreshed()]
+    def warm_up(self) -> None:
+        self._refreshed()
 
     def page(self, search: str, kind: str, number: int) -> dict[str, Any]:
         """Newest first. Every word of `search` must match."""
@@ -69,7 +70,7 @@ class Library:
             "matches": len(entries),
             "kinds": kinds,
             "total": len(everything),
-            "sweeps": sweeps_among([known.entry for known in everything]),
+            "sweeps": _sweeps_among([known.entry for known in everything]),
         }
 
     def path_of(self, name: str) -> Path | None:
@@ -93,14 +94,14 @@ class Library:
                 if known is None or known.stamp != stamp:
                     entry = _entry(self.folder / file_name, status)
                     words = (entry.name, entry.verdict, entry.kind, entry.target, entry.detail)
-                    searchable = " ".join((*words, entry.model, entry.arm)).lower()
+                    searchable = " ".join((*words, entry.model, entry.case, entry.arm)).lower()
                     known = _Known(stamp, file_name, entry, searchable)
                 present[name] = known
             self._known = present
         return sorted(present.values(), key=lambda known: -known.entry.started)
 
 
-def sweeps_among(entries: list[Entry]) -> list[dict[str, Any]]:
+def _sweeps_among(entries: list[Entry]) -> list[dict[str, Any]]:
     runs = Counter((entry.kind, entry.suite) for entry in entries if entry.suite)
     return [{"kind": kind, "suite": suite, "runs": count} for (kind, suite), count in runs.items()]
 
@@ -147,6 +148,7 @@ def _summary(name: str, log: dict[str, Any]) -> Entry:
         _brief(", ".join(models)),
         None if log["partial"] else float(log["seconds"]),
         _brief(experiment.get("suite", "tasks")) if experiment else "",
+        _brief(experiment.get("case", "")),
         _brief(", ".join([*arm, guidance, f"seed {log['seed']}"])) if experiment else "",
     )
 

@@ -1,16 +1,20 @@
 """The Ollama that the studio's runs share, and what it can offer. Nothing is downloaded."""
 
 import threading
+from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from adversarial_validator.errors import AdvvalError, InputError, ModelError
 from adversarial_validator.models import SilentDialog
 from adversarial_validator.models.client import OllamaClient
+from adversarial_validator.models.hosts import is_listening
 from adversarial_validator.models.importing import source_of
 from adversarial_validator.models.provision import models_for
 from adversarial_validator.models.server import open_server
 from adversarial_validator.models.transport import ServerError
+from adversarial_validator.records import VALIDATOR_ROLES
 from adversarial_validator.settings import Settings
 
 _SWITCHED_OFF = "The studio was started with no model. Start it again without --no-model."
@@ -54,6 +58,7 @@ class Ollama:
         try:
             client = OllamaClient(self.address())
             installed = self._installed(client)
+            self._require_imported(installed)
             models = models_for(client, self._settings, SilentDialog()).values()
         except AdvvalError as error:
             return Offer(others=tuple(installed), problem=str(error))
@@ -66,11 +71,17 @@ class Ollama:
         if name not in self._installed(OllamaClient(self.address())) or source_of(name):
             raise InputError(f"Ollama does not list {name!r}. Choose a model from the list.")
 
+    def _require_imported(self, installed: Collection[str]) -> None:
+        """An import asks the hub and takes minutes, which opening a page must not set off."""
+        for name in filter(None, map(self._settings.named_model, VALIDATOR_ROLES)):
+            if (source := source_of(name)) and source.ollama_name not in installed:
+                raise ModelError(f"Ollama does not have {name}. Run `advval setup --model {name}`.")
+
     def _installed(self, client: OllamaClient) -> dict[str, str]:
         """Digests, by name."""
         try:
             return {each.name: each.digest for each in client.installed() if not each.remote_host}
-        except ServerError as error:
-            if error.status is None and not self._settings.host:
+        except ServerError:
+            if not (self._settings.host or is_listening(urlsplit(client.url).port or 0)):
                 self.close()  # The next try looks for a server afresh.
             raise

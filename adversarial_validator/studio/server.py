@@ -33,12 +33,14 @@ def serve(
 ) -> None:
     """Until a signal comes. `announce` is given the address once it answers."""
     with _listener(port) as listener, closing(Ollama(settings)) as ollama:
+        # Connections inherit it. Without it, each answer waits 40 ms for an acknowledgement.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = listener.getsockname()[1]
         keys, desk, library = Keys(), Desk(), Library(log_folder)
 
         def begin() -> None:
             announce(f"http://{LOOPBACK}:{port}/?token={keys.token}")
-            threading.Thread(target=library.entries, daemon=True).start()
+            threading.Thread(target=library.warm_up, daemon=True).start()
             if opens_browser:
                 address = f"http://{LOOPBACK}:{port}/?ticket={keys.ticket}"
                 threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()

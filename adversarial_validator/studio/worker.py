@@ -3,7 +3,7 @@
 import gc
 import time
 import traceback
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -33,12 +33,9 @@ _SECONDS_BETWEEN_TOKEN_COUNTS = 0.25
 def main() -> None:
     gc.set_threshold(50_000)
     channel = Channel()
-    try:
+    with suppress(KeyboardInterrupt):  # Cancelled before it began.
         channel.listen()
-        order = channel.receive()
-    except KeyboardInterrupt:
-        return
-    _Run(order, channel).carry_out()
+        _Run(channel.receive(), channel).carry_out()
 
 
 class _Run:

@@ -25,7 +25,7 @@ export class Board {
   add(step) {
     const { event } = step;
     this.lanes.add(step);
-    if (event.event === "inputs_tried") this.coverages.set(this.source, event.coverage);
+    if (event.event === "inputs_tried") this.cover(event.coverage);
     else if (event.event === "finding_made" && event.finding.grade !== "question") this.flagged.push(event.finding.line);
     else if (event.event === "repair_made" && event.source) this.show(event.source);
     else return;
@@ -44,15 +44,16 @@ export class Board {
     this.lanes.finish();
     if (!result) return;
     if (!result.fixed_source && this.source !== this.original) this.show(this.original); // Half a repair is not offered.
-    const missed = new Set(result.missed_branches.map(keyOf));
-    const known = this.coverages.get(this.source);
-    this.coverages.set(this.source, {
-      percent: result.branch_coverage,
-      branches: result.branches,
-      missed: result.missed_branches,
-      reached: known ? [...known.reached, ...known.missed].filter((each) => !missed.has(keyOf(each))) : [],
-    });
+    this.cover({ percent: result.branch_coverage, branches: result.branches, missed: result.missed_branches, reached: [] });
     this.paint();
+  }
+
+  /** A result, and an older log, name only what was missed: any other known branch was reached. */
+  cover(coverage) {
+    const earlier = this.coverages.get(this.source) ?? { reached: [], missed: [] };
+    const known = new Map([...earlier.reached, ...earlier.missed, ...coverage.reached].map((each) => [keyOf(each), each]));
+    for (const branch of coverage.missed) known.delete(keyOf(branch));
+    this.coverages.set(this.source, { ...coverage, reached: [...known.values()] });
   }
 
   show(source) {

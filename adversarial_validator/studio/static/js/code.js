@@ -39,7 +39,7 @@ export const painted = (pieces) => pieces.map(([text, kind]) => (kind ? h(`span.
 export const inline = (text) => h("code.value", painted(tokenise([text]).flatMap(
   (pieces, index) => (index ? [["\n"], ...pieces] : pieces))));
 
-/** `marks` gives a line's branches and whether it is flagged. A long file is cut `around` a line. */
+/** `flagged` holds the numbers of lines with a bug. A long file is cut `around` a line. */
 export function listing(source, label, { branches = [], flagged = [], around = 1 } = {}) {
   const lines = linesOf(source);
   const first = lines.length > MOST_LINES ? Math.max(around - 5, 1) : 1;

@@ -7,7 +7,7 @@ import { callRows } from "./findings.js";
 import { badge, card, figures, prose } from "./parts.js";
 
 const LOG_FROM_RATIO = 20;
-const UNITS = [[1, "s"], [1e-3, "ms"], [1e-6, "µs"], [1e-9, "ns"]];
+const UNITS = [[1, "s"], [1e-3, "ms"], [1e-6, "us"], [1e-9, "ns"]];
 
 export function improvementSections(result) {
   const { metric, steps, patch, value_words: words } = result;
@@ -42,12 +42,13 @@ function plot({ baseline, steps, metric }) {
   const others = pointsOf((fate) => fate !== "accepted");
   const last = Math.max(steps.length, 1);
   const y = valueAxis([...kept, ...others].map(([, value]) => value), metric.kind === "speed");
-  const unmeasured = steps.filter((step) => !step.measurement).map((step) => [step.number, y.ticks[0], step.reason]);
+  const unmeasured = steps.filter((step) => !step.measurement)
+    .map(({ number, reason }) => [number, kept.findLast(([earlier]) => earlier < number)[1], reason]);
   return chart(`${metric.name} by step`, { ticks: ticksFor(0, last, 1), title: "Step" }, y, [
     { colour: "good", line: "steps", points: [...kept, [last, kept.at(-1)[1]]] },
     { colour: "good", shape: "dot", points: kept, label: "Original, or accepted" },
     { colour: "plain", shape: "ring", points: others, label: others.length > 0 && "Not accepted" },
-    { colour: "bad", shape: "cross", points: unmeasured, label: unmeasured.length > 0 && "No value" },
+    { colour: "bad", shape: "cross", points: unmeasured, label: unmeasured.length > 0 && "Rejected with no value" },
   ]);
 }
 

@@ -9,7 +9,7 @@ import { openDialog, prose } from "./parts.js";
 const AGENTS = {
   generator: ["flask", "Works out what is right"],
   adversary: ["bolt", "Hunts for a failing input"],
-  refiner: ["sliders", "Repairs the code"],
+  refiner: ["wrench", "Repairs the code"],
   writer: ["pen", "Drafts the function"],
   critic: ["eye", "Reviews each draft"],
   worker: ["pen", "Proposes a better version"],
@@ -29,11 +29,16 @@ export function tokensInWords({ tokens, tokens_per_second: speed }) {
 }
 
 export function promptAndReply({ prompt, reply }) {
-  const turns = [...prompt.messages.map(({ role, content }) => [titled(role), content])];
+  const turns = prompt.messages.map(({ role, content }) => [titled(role), content]);
   const turn = ([speaker, content]) => h(".turn", h("h3", speaker), h("pre", content));
   return h(".turns",
-    h("div", turns.map(turn), h("p.quiet", `Temperature ${prompt.temperature}, seed ${prompt.seed}, at most ${prompt.max_tokens} tokens`)),
+    h("div", turns.map(turn), prompt.opening && turn(["The reply's opening, written for the model", prompt.opening]), h("p.quiet", `Temperature ${prompt.temperature}, seed ${prompt.seed}, at most ${prompt.max_tokens} tokens`)),
     h(".reply", turn([reply.cut_off ? "Reply (cut off)" : "Reply", reply.text])));
+}
+
+export function promptLink(event, words) {
+  const onclick = () => openDialog(`The ${titled(event.role)}'s prompt and reply`, promptAndReply(event));
+  return h("button.as-link", { type: "button", onclick, title: "Show the prompt and reply" }, words);
 }
 
 export class Lanes {
@@ -60,7 +65,7 @@ export class Lanes {
 
   finish() {
     this.rest();
-    for (const lane of this.lanes.values()) fill(lane.idle, "Had nothing to do.");
+    for (const lane of this.lanes.values()) fill(lane.idle, "Did not take a turn.");
   }
 }
 
@@ -75,13 +80,23 @@ class Lane {
 
   add(round, entry) {
     const { list } = this;
-    const isAtEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 60;
+    this.followEnd();
     this.idle.remove();
     if (round !== this.round) append(list, h("li.round", round ? `Round ${round}` : "Baseline"));
     this.round = round;
     append(list, entry);
     this.showActive("Working");
-    if (isAtEnd) list.scrollTop = list.scrollHeight;
+  }
+
+  /** Unless the reader has scrolled up. Once for each frame, as measuring is slow. */
+  followEnd() {
+    const { list } = this;
+    if (this.isFollowing || list.scrollHeight - list.scrollTop - list.clientHeight > 60) return;
+    this.isFollowing = true;
+    requestAnimationFrame(() => {
+      list.scrollTop = list.scrollHeight;
+      this.isFollowing = false;
+    });
   }
 
   showActive(words) {
@@ -90,15 +105,13 @@ class Lane {
   }
 }
 
-function entryOf({ event, role, words }) {
+function entryOf({ event, words }) {
   const call = (text) => inline(shortened(text, 120));
   switch (event.event) {
     case "agent_started":
       return h("li.activity", capitalised(words));
-    case "model_answered": {
-      const onclick = () => openDialog(`The ${titled(role)}'s prompt and reply`, promptAndReply(event));
-      return h("li", h("button.as-link", { type: "button", onclick, title: "Show the prompt and reply" }, capitalised(words)));
-    }
+    case "model_answered":
+      return h("li", promptLink(event, capitalised(words)));
     case "inputs_tried":
       return words && h("li", capitalised(words), h(".calls", event.inputs.slice(0, CALLS_SHOWN).map(call)));
     case "finding_made": {

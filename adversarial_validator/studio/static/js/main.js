@@ -55,7 +55,7 @@ async function showActivity() {
 function themeSwitch() {
   const root = document.documentElement;
   const isDark = () => (root.dataset.theme || (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark";
-  const control = iconButton("Switch between light and dark", "contrast", () => {
+  const control = iconButton("Switch between light and dark", "moon", () => {
     root.dataset.theme = isDark() ? "light" : "dark";
     localStorage.setItem("theme", root.dataset.theme);
   });

@@ -18,16 +18,14 @@ export function verdictView(kind, result) {
   const tone = toneOf(result.verdict);
   return h("section.card.verdict", { "data-tone": tone, "aria-label": "Verdict" },
     h(".verdict-words",
-      h("span.verdict-icon", icon(result.verdict === "fixed" ? "sliders" : ICONS[tone])),
+      h("span.verdict-icon", icon(result.verdict === "fixed" ? "wrench" : ICONS[tone])),
       h("div", h("h2", titled(result.verdict)), h("p", prose(result.reason)))),
     result.verdict !== "skipped" && figures([...(kind === "validation" ? evidence(result) : []), ...costs(result)]));
 }
 
 export function detailsView(kind, { result, files }) {
-  const notes = [
-    ...result.notes,
-    ...(result.failovers ?? []).map((each) => `The ${titled(each.role)} moved from ${each.failed} to ${each.successor}. ${each.reason}`),
-  ];
+  const moves = (result.failovers ?? []).map(({ failed, successor, reason }) => `Moved from ${failed} to ${successor}. ${reason}`);
+  const notes = [...result.notes, ...new Set(moves)];
   return [
     SECTIONS[kind]?.(result),
     downloads(files),

@@ -6,7 +6,7 @@ import { fill, h } from "./dom.js";
 import { findingView } from "./findings.js";
 import { duration, shortened, titled } from "./format.js";
 import { icon } from "./icons.js";
-import { promptAndReply } from "./lanes.js";
+import { promptAndReply, promptLink } from "./lanes.js";
 import { iconButton, prose } from "./parts.js";
 
 const STEP_MS = 700;
@@ -41,6 +41,7 @@ export class Player {
 
   play() {
     this.seek(this.at === this.end ? 1 : this.at + 1);
+    this.node.scrollIntoView();
     this.timer = setInterval(() => (this.at < this.end ? this.seek(this.at + 1) : this.pause()), STEP_MS);
     this.label("Pause", "pause");
   }
@@ -57,9 +58,10 @@ export class Player {
 
   seek(wanted) {
     const place = Math.min(Math.max(wanted, 1), this.end);
+    if (place === this.at) return;
     if (!this.stage || place < this.at) {
-      // The page must not jump as the stage empties.
-      this.holder.style.minHeight = `${Math.min(this.holder.offsetHeight, 420)}px`;
+      // The controls must stay under the pointer as the stage empties.
+      if (this.stage) this.node.style.minHeight = `${Math.min(this.node.offsetHeight, innerHeight)}px`;
       [this.stage, this.at] = [this.makeStage(), 0];
       fill(this.holder, this.stage.node);
     }
@@ -81,6 +83,7 @@ function caption({ at, round, role, words, event }) {
   return [
     h("span.quiet", `Round ${round}, ${duration(at)}`),
     words ? [h("b", { "data-role": role }, titled(role)), h("span", prose(words))] : titled(event.event),
+    event.prompt && promptLink(event, "Prompt and reply"),
   ];
 }
 

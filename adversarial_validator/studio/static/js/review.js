@@ -30,8 +30,8 @@ export function reviewSections(result) {
 
 function blockers({ findings, unfinished }) {
   const items = [
-    ...findings.filter(({ blocks }) => blocks).map((each) => [h("code", placeOf(each)), " ", prose(each.problem)]),
-    ...unfinished.map((words) => [h("b", "Not done: "), prose(words)]),
+    ...findings.filter(({ blocks }) => blocks).map((each) => [h("b", placeOf(each)), " · ", prose(each.problem)]),
+    ...unfinished.map((words) => [h("b", "Not done"), " · ", prose(words)]),
   ];
   return items.length > 0 && card("What blocks the push", null, h("ul.notes", items.map((item) => h("li", item))));
 }

@@ -14,10 +14,10 @@ const ANNOUNCED = ["finding_made", "repair_made", "draft_judged"];
 const STATE_WORDS = { asking: "Waiting for you", queued: "In the queue" };
 
 export function runPage({ id, signal }) {
-  const page = new RunPage(id, signal);
-  return page.node;
+  return new RunPage(id, signal).node;
 }
 
+/** Each type of message from the server has a method of its name. */
 class RunPage {
   constructor(id, signal) {
     this.id = id;
@@ -94,6 +94,8 @@ class RunPage {
       state === "cancelled" && !result && notice("plain", "", "The run was cancelled before it began."),
       warning && notice("warn", "", warning));
     fill(this.details, result && detailsView(kind, this.ending));
+    // In one column, the board would push the findings far down the page.
+    if (kind === "validation" && matchMedia("(max-width: 1100px)").matches) this.top.after(this.details);
     announce(error ?? (result ? `${titled(result.verdict)}. ${result.reason}` : "Cancelled."));
   }
 

@@ -41,7 +41,7 @@ function fixGrid(arms) {
   const names = [...new Set(arms.flatMap(({ cases }) => cases.map((each) => each.case)))];
   const cell = (found) => {
     if (!found) return "";
-    const node = h("span.heat", { "data-strong": found.fixed > found.runs / 2 }, `${found.fixed}/${found.runs}`);
+    const node = h("span.heat", `${found.fixed}/${found.runs}`);
     node.style.setProperty("--share", found.fixed / found.runs);
     return node;
   };

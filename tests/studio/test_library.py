@@ -1,0 +1,107 @@
+"""The list of logs, their replays, and sweeps."""
+
+import json
+import shutil
+import sys
+
+import pytest
+
+from adversarial_validator.studio import library as library_module
+from adversarial_validator.studio.library import PAGE_SIZE, Library
+from adversarial_validator.studio.sweeps import sweep_of
+from tests.studio.logs import OLD_LOG, RECORDED_SWEEP, add_sweep, fill_with_logs
+
+
+@pytest.fixture
+def library(tmp_path):
+    fill_with_logs(tmp_path)
+    return Library(tmp_path)
+
+
+def names(library, search="", kind="", page=1):
+    return [entry.name for entry in library.page(search, kind, page)["entries"]]
+
+
+def test_search_needs_every_word_and_a_kind_narrows_it(library):
+    assert names(library, "DISCOUNT(100) not_push") == ["review.json"]
+    assert names(library, "discount(100) improved") == []
+    assert names(library, kind="write") == ["write.json"]
+    assert names(library, "partial", "validation") == ["partial.json"]
+
+
+def test_pages_hold_every_log_once_newest_first():
+    library = Library(RECORDED_SWEEP)
+    first = library.page("", "", 1)
+    entries = [e for n in range(first["pages"]) for e in library.page("", "", n + 1)["entries"]]
+
+    assert len(first["entries"]) == PAGE_SIZE
+    assert sorted(e.name for e in entries) == sorted(p.name for p in RECORDED_SWEEP.glob("*.json"))
+    assert entries == sorted(entries, key=lambda entry: -entry.started)
+    assert library.page("", "", 10**6)["page"] == first["pages"]
+
+
+def test_only_new_and_changed_logs_are_read_again(library, monkeypatch):
+    library.warm_up()
+    read, reader = [], library_module.read_document
+    monkeypatch.setattr(library_module, "read_document", lambda p: read.append(p.name) or reader(p))
+    for name in ("new.json", "damaged.json"):
+        shutil.copy(OLD_LOG, library.folder / name)
+    (library.folder / "write.json").unlink()
+
+    listed = {entry.name: entry.verdict for entry in library.page("", "", 1)["entries"]}
+
+    assert sorted(read) == ["damaged.json", "new.json"]
+    assert listed["damaged.json"] == listed["new.json"] == listed["validation.json"]
+    assert "write.json" not in listed
+
+
+@pytest.mark.parametrize(
+    ("kind", "spoiled"),
+    [
+        ("validation", {"rounds": None}),
+        ("validation", {"encoding": "<?>"}),
+        ("validation", {"started": "yesterday", "models": [[]]}),
+        ("improve", {"patch": "one line"}),
+        ("review", {"findings": [7]}),
+    ],
+)
+def test_a_spoiled_log_is_listed_and_explained(shared_studio, kind, spoiled):
+    fill_with_logs(shared_studio.logs)
+    path = shared_studio.logs / f"{kind}.json"
+    assert shared_studio.get(f"logs/{path.name}").json()["outcome"]
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | spoiled))
+
+    response = shared_studio.get(f"logs/{path.name}")
+
+    assert (response.status_code, "is damaged" in response.text) == (400, True)
+    assert shared_studio.get("logs").json()["total"] == 6
+
+
+def test_a_sweep_without_the_bench_extra_keeps_its_plots_and_says_what_is_missing(
+    tmp_path, monkeypatch
+):
+    add_sweep(tmp_path)
+    monkeypatch.setitem(sys.modules, "scipy.stats", None)
+
+    sweep = sweep_of("validation", Library(tmp_path).paths_of_sweep("validation", "classic"))
+
+    assert (sweep["scorecards"], "`bench` extra" in sweep["notes"][0]) == ([], True)
+    fixed = {arm["label"]: arm["cases"][0]["fixed"] for arm in sweep["arms"]}
+    assert (fixed["classic, guided"], fixed["full, guided"]) == (0, 2)
+
+
+def test_a_sweep_of_writing_has_its_scorecard(library):
+    path = library.folder / "write.json"
+    document = json.loads(path.read_bytes())
+    document["experiment"] = {
+        **dict.fromkeys(("identity", "code_hash", "case"), "a"),
+        **dict.fromkeys(("tier", "rounds", "seconds", "passes_hidden_test"), 1),
+        "single_pass_passes": False,
+        "passes_after_round": [True] * len(document["drafts"]),
+    }
+    path.write_text(json.dumps(document))
+
+    [listed] = library.page("", "", 1)["sweeps"]
+    [scorecard] = sweep_of("write", library.paths_of_sweep("write", listed["suite"]))["scorecards"]
+
+    assert scorecard.lines[1][:2] == ("pass rate, loop", "1 of 1 (100%)")
