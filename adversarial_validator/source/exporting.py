@@ -9,26 +9,29 @@ from adversarial_validator.errors import AdvvalError
 from adversarial_validator.source.change import PYTHON_SUFFIXES
 from adversarial_validator.source.git import Repository
 
-_SETTINGS_ENDINGS = (".toml", ".cfg", ".ini", "py.typed", ".coveragerc")
-_MAX_SETTINGS_BYTES = 1_000_000
+MANUAL_ENDINGS = (".md", ".rst")
+_READ_ENDINGS = (".toml", ".cfg", ".ini", "py.typed", ".coveragerc", *MANUAL_ENDINGS)
+_MAX_READ_BYTES = 1_000_000
 _BUILT_SUFFIXES = (".py", ".so", ".pyd")
 
 
 def export(repository: Repository, tree: str, folder: Path) -> None:
-    """Write `tree`'s Python and settings files, and what a build left among them. No links."""
+    """Write `tree`'s code, settings and manual, and what a build left among them. No links.
+
+    Any other file is there but empty: the sandbox lets code see that it exists, and no more.
+    """
     entries = repository.entries(tree)
-    wanted = [
-        entry
-        for entry in entries
-        if entry.mode.startswith("100") and entry.path.endswith(PYTHON_SUFFIXES + _SETTINGS_ENDINGS)
-    ]
-    contents = repository.contents([entry.id for entry in wanted])
+    files = [entry for entry in entries if entry.mode.startswith("100")]
+    wanted = [entry.id for entry in files if entry.path.endswith(PYTHON_SUFFIXES + _READ_ENDINGS)]
+    contents = repository.contents(wanted)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for entry in wanted:
-            content = contents[entry.id]
-            if entry.path.endswith(PYTHON_SUFFIXES) or len(content) <= _MAX_SETTINGS_BYTES:
-                _write(folder, entry.path, content)
+        for entry in files:
+            content = contents.get(entry.id, b"")
+            is_read = entry.path.endswith(_READ_ENDINGS) and len(content) <= _MAX_READ_BYTES
+            if not entry.path.endswith((".so", ".pyd", ".pyc", "pyvenv.cfg")):
+                is_code = entry.path.endswith(PYTHON_SUFFIXES)
+                _write(folder, entry.path, content if is_code or is_read else b"")
         for path, content in _built(repository, {entry.path for entry in entries}).items():
             _write(folder, path, content)
     except OSError as error:

@@ -152,7 +152,8 @@ def test_export_writes_code_settings_and_built_files(project, tmp_path):
     export(project.repository, "HEAD", tmp_path / "out")
     files = [path for path in (tmp_path / "out").rglob("*") if not path.is_dir()]
     written = {str(path.relative_to(tmp_path / "out")): path.read_text() for path in files}
-    assert written == tracked | built | {"app.py": "x = 1\n"}
+    emptied = {".gitignore": "", ".gitattributes": ""}
+    assert written == tracked | built | emptied | {"app.py": "x = 1\n"}
 
 
 def test_export_stays_inside_its_folder(project, tmp_path):

@@ -24,6 +24,8 @@ def fee(kg: int) -> int:
     """Twice the weight, and a base charge of five."""
     return 2 * kg + 5
 '''
+BAND = "def f(age: int):\n    'Adult from 18.'\n    return 'adult' if age >= 18 else 'child'\n"
+BLANK = "import copy\nFORM = {'rows': []}\ndef f():\n    return copy.deepcopy(FORM)\n"
 CHANGES = {
     "a lost guard": (SHARE, "    if n == 0:\n        return 0\n", "", "HIGH 8 now-crashes"),
     "a new refusal": (SHARE, "return 0", "raise ValueError('zero')", ""),
@@ -59,6 +61,14 @@ CHANGES = {
         "xs.sort(); return xs[:]",
         "HIGH 8 argument-mutated",
     ),
+    "a stated threshold": (BAND, ">= 18", "> 18", "HIGH 8 boundary-moved"),
+    "a threshold that is mended": (
+        BAND.replace(">=", ">"),
+        "> 18",
+        ">= 18",
+        "MEDIUM 6 value-changed",
+    ),
+    "a shallow copy": (BLANK, "deepcopy", "copy", "HIGH 8 result-shared"),
     "a type that we guessed": (
         "def f(xs):\n    return sorted(xs)\n",
         "(xs)\n",
@@ -78,6 +88,14 @@ def _without_timing(monkeypatch):
 def test_each_kind_of_change_gets_its_rating(tmp_path, name):
     *edit, expected = CHANGES[name]
     assert ", ".join(ratings(concerns_in(edited(tmp_path, *edit)))) == expected
+
+
+@pytest.mark.parametrize(("page", "rating"), [("api.md", "HIGH 8"), ("CHANGES.md", "MEDIUM 6")])
+def test_a_key_that_the_manual_lists_is_promised_also_in_json(tmp_path, page, rating):
+    source = "import json\ndef f():\n    return json.dumps({'id': 1, 'size': 2})\n"
+    stage = edited(tmp_path, source, "size", "bytes")
+    (stage.after / page).write_text("It answers with `id` and `size`.")
+    assert ratings(concerns_in(stage)) == [f"{rating} keys-lost"]
 
 
 def test_a_hang_is_shown_on_the_smallest_input_at_the_changed_line(tmp_path, monkeypatch):

@@ -18,6 +18,7 @@ from adversarial_validator.workflows.reviewing.proof.comparison import compare, 
 from adversarial_validator.workflows.reviewing.proof.interfaces import interface_concerns
 from adversarial_validator.workflows.reviewing.proof.lint import lint_concerns
 from adversarial_validator.workflows.reviewing.proof.project_tests import broken_test_concerns
+from adversarial_validator.workflows.reviewing.proof.safeguards import safeguard_concerns
 from adversarial_validator.workflows.reviewing.proof.subjects import Subject, subjects_of
 from adversarial_validator.workflows.reviewing.stage import Stage
 from adversarial_validator.workflows.run import WorkflowRun
@@ -49,6 +50,8 @@ class Inquiry:
             return
         run.asker.announce(Role.REVIEWER, "checking signatures, callers and ruff's rules")
         self.concerns += [*interface_concerns(stage), *lint_concerns(stage)]
+        with self._contained("look for lost safeguards"):
+            self.concerns += safeguard_concerns(stage, self.subjects)
         run.asker.announce(Role.REVIEWER, "running the tests that reach the change")
         broken, notes = broken_test_concerns(stage, run.budget.share(1 / 3, TEST_SECONDS))
         self.concerns += broken

@@ -9,6 +9,7 @@ from adversarial_validator.evidence.signature import Input
 from adversarial_validator.evidence.variability import SET_ORDER
 from adversarial_validator.records.reviewing import BLOCKING_CONFIDENCE, Concern, Level
 from adversarial_validator.workflows.reviewing.proof import values, witnesses
+from adversarial_validator.workflows.reviewing.proof.boundaries import boundary_concern
 from adversarial_validator.workflows.reviewing.proof.contracts import (
     broken_statement,
     refusal_concern,
@@ -126,7 +127,9 @@ def _concerns(pair: Pair, seed: int) -> Iterator[Concern]:
 
 
 def _on_results(pair: Pair) -> Iterator[Concern]:
-    if stated := broken_statement(pair):
+    if stated := broken_statement(pair) or (
+        boundary_concern(pair) if pair.keeps_contract else None
+    ):
         yield stated
     results = [*result_concerns(pair)] if pair.keeps_contract and not stated else []
     yield from results

@@ -1,8 +1,10 @@
 """Results and refusals of another kind, from a function that is described as it was."""
 
 import ast
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from adversarial_validator.evidence.contradictions import broken_claims
@@ -21,6 +23,7 @@ from adversarial_validator.workflows.reviewing.proof.blame import (
 from adversarial_validator.workflows.reviewing.proof.pair import Pair, Run
 from adversarial_validator.workflows.reviewing.proof.promises import (
     annotation_allows,
+    documented_key,
     promises_exception,
     promises_type,
 )
@@ -69,11 +72,12 @@ def result_concerns(pair: Pair) -> Iterator[Concern]:
         docstring = pair.new.case.original.docstring
         named = [key for key in lost if re.search(rf"(?<!\w){re.escape(key)}(?!\w)", docstring)]
         is_denied = re.search(r"\b(?:without|except|omit|exclud|never|not|no)\b|omit", docstring)
-        is_promised = named and not is_denied
+        promise = f"The docstring names {named[0]!r}." if named and not is_denied else ""
+        promise = promise or documented_key(pair.new.stage, lost, _keys(run.after))
         yield concern_about(
             pair,
             run,
-            high(8, f"The docstring names {named[0]!r}.", API) if is_promised else medium("", API),
+            high(8, promise, API) if promise else medium("", API),
             rule="keys-lost",
             problem=f"no longer returns the key {', '.join(map(repr, lost))}.",
             fix="Keep the key, or change its docstring and every reader of it.",
@@ -142,8 +146,11 @@ def _only_forwards(code: Outline) -> bool:
 
 
 def _keys(outcome: Outcome) -> set[str]:
-    """Of a record, or of the records in a list."""
+    """Of a record, or of the records in a list, also when they are JSON text."""
     value = parse(outcome.value) if "{" in outcome.value else None
+    if isinstance(value, str | bytes):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
     records = value if isinstance(value, list) else [value]
     return {key for r in records if isinstance(r, dict) for key in r if isinstance(key, str)}
 

@@ -1,14 +1,17 @@
 """What a call now leaves behind: changed arguments, and state that the next call sees."""
 
 import ast
+import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
-from adversarial_validator.evidence.runner import has_answer, in_words
+from adversarial_validator.evidence.runner import has_answer
 from adversarial_validator.evidence.signature import Input
 from adversarial_validator.records.reviewing import Concern, Seat
 from adversarial_validator.sandbox import Outcome, Status, agree
 from adversarial_validator.sandbox.values import parse, render
-from adversarial_validator.source.outline import Outline, last_name, mutable_defaults
+from adversarial_validator.source.outline import Outline, decorators, last_name, mutable_defaults
 from adversarial_validator.workflows.reviewing.proof.blame import (
     Ruling,
     concern_about,
@@ -20,6 +23,7 @@ from adversarial_validator.workflows.reviewing.proof.promises import promise_to_
 from adversarial_validator.workflows.reviewing.proof.side import Side
 
 SAMPLE_SIZE = 150
+MOST_MEDDLINGS = 8
 _MEANS_TO_MUTATE = r"in[ -]place|mutates|modifies|updates"
 _KEEPS_STATE = r"remembers?|accumulates?|(?:previous|earlier|across) calls?|each call|running total"
 
@@ -117,20 +121,40 @@ def _instance_attributes(code: Outline) -> set[str]:
 
 
 def _shared_result(pair: Pair, alike: list[Run]) -> Concern | None:
-    """A cache that hands every caller the same list."""
-    kinds = {"list", "dict", "set"}
-    filled = (r for r in alike if kinds & {*r.after.type_names} and parse(r.after.value))
-    if (run := next(filled, None)) is None:
-        return None
-    call = f"({run.call}.clear(), {run.call})[-1]"
-    [before], [after] = pair.old.again([call]), pair.new.again([call])
-    if not agree(before, run.before) or not _differs(run.after, after):
-        return None
-    return concern_about(
-        pair,
-        Run(Input(call, {}), before, after),
-        medium(f"A caller that changes its result makes the next one {in_words(after)}."),
-        rule="result-shared",
-        problem="now gives every caller the same mutable object.",
-        fix="Return a copy, or something that cannot be changed.",
-    )
+    """Every caller gets the same list, or a result that holds it."""
+    filled = sorted(alike[:SAMPLE_SIZE], key=lambda run: not parse(run.after.value))
+    for run in filled[:1]:
+        for meddling in islice(_meddlings(parse(run.after.value), run.call), MOST_MEDDLINGS):
+            call = f"({meddling}, {run.call})[-1]"
+            [before], [after] = pair.old.again([call]), pair.new.again([call])
+            if agree(before, run.before) and _differs(run.after, after):
+                return concern_about(
+                    pair,
+                    Run(Input(call, {}), before, after),
+                    _ruling_on_sharing(pair),
+                    rule="result-shared",
+                    problem="now gives every caller the same mutable object.",
+                    fix="Return a deep copy, or something that cannot be changed.",
+                )
+    return None
+
+
+def _meddlings(value: object, path: str) -> Iterator[str]:
+    """Expressions that each change one container in the value."""
+    if isinstance(value, list | set):
+        yield f"{path}.{'append' if isinstance(value, list) else 'add'}(0)"
+    elif isinstance(value, dict):
+        yield f"{path}.update({{0: 0}})"
+    if isinstance(value, dict | list | tuple):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value[:1]):
+            yield from _meddlings(item, f"{path}[{render(key)}]")
+
+
+def _ruling_on_sharing(pair: Pair) -> Ruling:
+    old, new = pair.old.case.original, pair.new.case.original
+    reason = "What one caller does to its result shows in the next caller's."
+    if re.search(r"cache|memo", new.text(new.function) + " ".join(decorators(new.function)), re.I):
+        return medium(reason)
+    was_copied = {*map(last_name, ast.walk(old.function))} & {"copy", "deepcopy"}
+    is_promised = re.search(r"\b(?:new|fresh|empty|copy)\b", new.docstring, re.I)
+    return high(8, reason) if was_copied or is_promised else medium(reason)

@@ -108,6 +108,8 @@ def _grown(
     if any(text.startswith("<") for text in texts.values()):
         return None
     candidate = Input(domain.signature.call(texts), values)
+    if not _is_call(candidate.call):
+        return None
     if not domain.admits(candidate) or not pair.new.case.domain.admits(candidate):
         return None
     if repeats == 1:

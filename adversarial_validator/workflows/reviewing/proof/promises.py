@@ -1,13 +1,17 @@
-"""What a docstring or an annotation promises about types, exceptions and arguments."""
+"""What a docstring, an annotation or the manual promises of a function."""
 
 import ast
 import re
+from collections.abc import Collection, Sequence
 
 from adversarial_validator.evidence.casefile import Casefile
 from adversarial_validator.evidence.conduct import declared_types
 from adversarial_validator.sandbox import Outcome
 from adversarial_validator.sandbox.values import parse
+from adversarial_validator.source.exporting import MANUAL_ENDINGS
+from adversarial_validator.source.files import decode_prose
 from adversarial_validator.source.outline import Outline, decorators, last_name
+from adversarial_validator.workflows.reviewing.stage import Stage
 
 _WORDS = {
     "list": "list",
@@ -86,4 +90,18 @@ def promise_to_keep_arguments(case: Casefile, changed: list[str]) -> str:
         annotation = parameter.annotation
         if parameter.name in changed and annotation and last_name(annotation) in _READ_ONLY:
             return f"`{parameter.name}` is annotated as a read-only `{last_name(annotation)}`."
+    return ""
+
+
+def documented_key(stage: Stage, lost: Sequence[str], kept: Collection[str]) -> str:
+    """In words, if a page that the change left alone lists a lost key beside one that is kept."""
+    changed = {file.path for file in stage.files}
+    for path in sorted(stage.after.rglob("*")):
+        label = path.relative_to(stage.after).as_posix()
+        is_history = re.search(r"change|history|news|release", label, re.I)
+        if label.endswith(MANUAL_ENDINGS) and label not in changed and not is_history:
+            text = decode_prose(path.read_bytes()) if path.is_file() else ""
+            listed = set(re.findall(r'(?<=[`"])\w+(?=[`"])', text))
+            if (named := [key for key in lost if key in listed]) and not listed.isdisjoint(kept):
+                return f"{label} still documents {named[0]!r}."
     return ""
