@@ -5,7 +5,8 @@ const token = new URLSearchParams(location.search).get("token") ?? "";
 const GONE = "Start it again with `advval studio`, and open the new address that it prints.";
 
 export const get = (path, signal) => request(path, { signal });
-export const post = (path, data = {}) => request(path, { method: "POST", body: JSON.stringify(data) });
+export const post = (path, data = {}) =>
+  request(path, { method: "POST", body: JSON.stringify(data) });
 
 /** Rejects with an Error that also has the fields of the server's answer. */
 async function request(path, options) {

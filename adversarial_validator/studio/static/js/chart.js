@@ -17,7 +17,9 @@ export function ticksFor(low, high, smallestGap = 0) {
   const gap = [1, 2, 5, 10].find((factor) => factor * unit >= rough * 0.999) * unit;
   const first = Math.floor(low / gap);
   const count = Math.max(Math.ceil(high / gap) - first, 1) + 1;
-  return Array.from({ length: count }, (_, index) => Number(((first + index) * gap).toPrecision(12)));
+  return Array.from({ length: count }, (_, index) =>
+    Number(((first + index) * gap).toPrecision(12)),
+  );
 }
 
 /**
@@ -30,16 +32,27 @@ export function chart(label, x, y, series) {
   new ResizeObserver(([{ contentRect }]) => {
     drawing.replaceChildren(...draw(contentRect.width, x, y, series));
   }).observe(drawing);
-  const legend = series.filter((each) => each.label).map((each) => h("li",
-    svg("svg", { viewBox: "-9 -9 18 18", "aria-hidden": "true", "data-colour": each.colour }, marker(0, 0, each.shape)),
-    each.label));
+  const legend = series
+    .filter((each) => each.label)
+    .map((each) =>
+      h(
+        "li",
+        svg(
+          "svg",
+          { viewBox: "-9 -9 18 18", "aria-hidden": "true", "data-colour": each.colour },
+          marker(0, 0, each.shape),
+        ),
+        each.label,
+      ),
+    );
   return h("figure", drawing, h("ul.legend", legend));
 }
 
 function draw(width, x, y, series) {
   const [right, bottom] = [width - MARGIN.right, HEIGHT - MARGIN.bottom];
   const [across, up] = [placer(x, MARGIN.left + 10, right), placer(y, bottom, MARGIN.top)];
-  const text = (left, top, anchor, words) => svg("text", { x: left, y: top, "text-anchor": anchor }, words);
+  const text = (left, top, anchor, words) =>
+    svg("text", { x: left, y: top, "text-anchor": anchor }, words);
   const words = (axis, tick) => axis.words?.(tick) ?? tick.toLocaleString("en");
   return [
     ...y.ticks.flatMap((tick) => [
@@ -50,10 +63,18 @@ function draw(width, x, y, series) {
     text((MARGIN.left + right) / 2, HEIGHT - 6, "middle", x.title),
     ...series.map(({ colour, points, line, shape }) => {
       const moves = points.map(([a, b], index) =>
-        (index ? (line === "steps" ? `H${across(a)}V${up(b)}` : `L${across(a)} ${up(b)}`) : `M${across(a)} ${up(b)}`));
-      return svg("g", { "data-colour": colour },
+        index
+          ? line === "steps"
+            ? `H${across(a)}V${up(b)}`
+            : `L${across(a)} ${up(b)}`
+          : `M${across(a)} ${up(b)}`,
+      );
+      return svg(
+        "g",
+        { "data-colour": colour },
         line && svg("path.curve", { d: moves.join(""), "data-line": line }),
-        shape && points.map(([a, b, tip]) => marker(across(a), up(b), shape, tip)));
+        shape && points.map(([a, b, tip]) => marker(across(a), up(b), shape, tip)),
+      );
     }),
   ];
 }
@@ -64,5 +85,9 @@ function placer({ ticks, scale = (value) => value }, from, to) {
 }
 
 function marker(x, y, shape, tip) {
-  return svg("path.marker", { d: `M${x} ${y}${SHAPES[shape]}`, "data-shape": shape }, tip && svg("title", tip));
+  return svg(
+    "path.marker",
+    { d: `M${x} ${y}${SHAPES[shape]}`, "data-shape": shape },
+    tip && svg("title", tip),
+  );
 }

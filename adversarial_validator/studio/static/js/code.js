@@ -3,8 +3,9 @@
 import { h } from "./dom.js";
 import { linesOf } from "./format.js";
 
-const KEYWORDS = "and as assert async await break class continue def del elif else except finally "
-  + "for from global if import in is lambda nonlocal not or pass raise return try while with yield";
+const KEYWORDS =
+  "and as assert async await break class continue def del elif else except finally " +
+  "for from global if import in is lambda nonlocal not or pass raise return try while with yield";
 const PATTERNS = {
   comment: /#.*/,
   string: /"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?/,
@@ -12,7 +13,12 @@ const PATTERNS = {
   keyword: new RegExp(`\\b(?:${KEYWORDS.replaceAll(" ", "|")})\\b`),
   constant: /\b(?:\d[\w.]*|True|False|None)\b/,
 };
-const TOKEN = new RegExp(Object.values(PATTERNS).map(({ source }) => `(${source})`).join("|"), "g");
+const TOKEN = new RegExp(
+  Object.values(PATTERNS)
+    .map(({ source }) => `(${source})`)
+    .join("|"),
+  "g",
+);
 const KINDS = Object.keys(PATTERNS);
 const MOST_LINES = 400;
 
@@ -20,10 +26,11 @@ const MOST_LINES = 400;
 export function tokenise(lines) {
   const source = lines.join("\n");
   const coloured = [[]];
-  const add = (text, kind) => text.split("\n").forEach((piece, index) => {
-    if (index) coloured.push([]);
-    if (piece) coloured.at(-1).push([piece, kind]);
-  });
+  const add = (text, kind) =>
+    text.split("\n").forEach((piece, index) => {
+      if (index) coloured.push([]);
+      if (piece) coloured.at(-1).push([piece, kind]);
+    });
   let done = 0;
   for (const match of source.matchAll(TOKEN)) {
     add(source.slice(done, match.index));
@@ -34,10 +41,14 @@ export function tokenise(lines) {
   return coloured;
 }
 
-export const painted = (pieces) => pieces.map(([text, kind]) => (kind ? h(`span.${kind}`, text) : text));
+export const painted = (pieces) =>
+  pieces.map(([text, kind]) => (kind ? h(`span.${kind}`, text) : text));
 
-export const inline = (text) => h("code.value", painted(tokenise([text]).flatMap(
-  (pieces, index) => (index ? [["\n"], ...pieces] : pieces))));
+export const inline = (text) =>
+  h(
+    "code.value",
+    painted(tokenise([text]).flatMap((pieces, index) => (index ? [["\n"], ...pieces] : pieces))),
+  );
 
 /** `flagged` holds the numbers of lines with a bug. A long file is cut `around` a line. */
 export function listing(source, label, { branches = [], flagged = [], around = 1 } = {}) {
@@ -47,22 +58,35 @@ export function listing(source, label, { branches = [], flagged = [], around = 1
   const left = lines.length - shown.length;
   const rows = shown.map((pieces, index) => {
     const number = first + index;
-    return row(number, pieces, branches.filter(({ line }) => line === number), flagged.includes(number));
+    return row(
+      number,
+      pieces,
+      branches.filter(({ line }) => line === number),
+      flagged.includes(number),
+    );
   });
-  return h(".listing", { tabindex: 0, role: "group", "aria-label": label },
+  return h(
+    ".listing",
+    { tabindex: 0, role: "group", "aria-label": label },
     h(".listing-lines", rows),
-    left > 0 && h("p.quiet.padded", `${left.toLocaleString("en")} more lines are not shown.`));
+    left > 0 && h("p.quiet.padded", `${left.toLocaleString("en")} more lines are not shown.`),
+  );
 }
 
 function row(number, pieces, branches, isFlagged) {
   const missed = branches.filter(({ isReached }) => !isReached);
   const state = branches.length > 0 && (missed.length ? "missed" : "reached");
-  const words = missed.map(({ description }) => description).join("; ")
-    || `line ${number}: every branch reached`;
+  const words =
+    missed.map(({ description }) => description).join("; ") ||
+    `line ${number}: every branch reached`;
   const dots = branches.map(({ isReached, isNew }) =>
-    h("i", { "data-reached": isReached, "data-new": isNew }));
-  return h(".line", { "data-line": number, "data-branch": state, "data-flagged": isFlagged },
+    h("i", { "data-reached": isReached, "data-new": isNew }),
+  );
+  return h(
+    ".line",
+    { "data-line": number, "data-branch": state, "data-flagged": isFlagged },
     h("span.number", { "aria-hidden": "true" }, number),
     h("span.dots", state ? { role: "img", "aria-label": words, title: words } : {}, dots),
-    h("span.text", painted(pieces)));
+    h("span.text", painted(pieces)),
+  );
 }

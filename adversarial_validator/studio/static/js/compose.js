@@ -36,34 +36,59 @@ export function field(label, control, hint) {
   const id = `field-${control.name}`;
   control.id = id;
   if (hint) control.setAttribute("aria-describedby", `${id}-hint`);
-  return h(".field", h("label", { for: id }, label), control, hint && h("small", { id: `${id}-hint` }, hint));
+  return h(
+    ".field",
+    h("label", { for: id }, label),
+    control,
+    hint && h("small", { id: `${id}-hint` }, hint),
+  );
 }
 
 export const numberField = (label, name, min, max) =>
   field(label, h("input", { name, type: "number", min, max, required: true }));
 
-export const examplesField = (placeholder) => field("Examples",
-  h("textarea.mono", { name: "examples", rows: 2, spellcheck: "false", placeholder }),
-  "Optional. One on each line, taken as true.");
+export const examplesField = (placeholder) =>
+  field(
+    "Examples",
+    h("textarea.mono", { name: "examples", rows: 2, spellcheck: "false", placeholder }),
+    "Optional. One on each line, taken as true.",
+  );
 
 export function submitButton(label) {
-  return h("button.button.primary.large", { type: "submit", "aria-keyshortcuts": "Control+Enter" },
-    icon("play"), label, h("kbd", { "aria-hidden": "true" }, SHORTCUT));
+  return h(
+    "button.button.primary.large",
+    { type: "submit", "aria-keyshortcuts": "Control+Enter" },
+    icon("play"),
+    label,
+    h("kbd", { "aria-hidden": "true" }, SHORTCUT),
+  );
 }
 
 export function sampleCards(samples, onPick) {
-  return h("section.samples", { "aria-label": "Samples" },
+  return h(
+    "section.samples",
+    { "aria-label": "Samples" },
     h("h2", "Or start from a sample"),
-    h(".sample-list", samples.map((sample) =>
-      h("button.sample", { type: "button", onclick: () => onPick(sample) },
-        h("b", sample.title), h("span", sample.about)))));
+    h(
+      ".sample-list",
+      samples.map((sample) =>
+        h(
+          "button.sample",
+          { type: "button", onclick: () => onPick(sample) },
+          h("b", sample.title),
+          h("span", sample.about),
+        ),
+      ),
+    ),
+  );
 }
 
 /** Wires up a form. `request` makes the request from the values, and `onError` may add to one. */
 export function compose(kind, form, { defaults, request, problem, onError }) {
   const controls = () => [...form.elements].filter(({ name }) => name);
   const property = (control) => (control.type === "checkbox" ? "checked" : "value");
-  const values = () => Object.fromEntries(controls().map((each) => [each.name, each[property(each)]]));
+  const values = () =>
+    Object.fromEntries(controls().map((each) => [each.name, each[property(each)]]));
 
   function set(given) {
     for (const control of controls().filter(({ name }) => given[name] != null)) {
@@ -109,18 +134,25 @@ export function modelChooser({ isNeeded }) {
       ...(isNeeded ? [] : [[NO_MODEL, "No model"]]),
     ];
     const chosen = select.value || preferred;
-    fill(select, (options.length ? options : [["", "None available"]])
-      .map(([value, name]) => h("option", { value, selected: value === chosen }, name)));
+    fill(
+      select,
+      (options.length ? options : [["", "None available"]]).map(([value, name]) =>
+        h("option", { value, selected: value === chosen }, name),
+      ),
+    );
     const isExpected = offer.is_off && !isNeeded;
     fill(status, offer.problem && !isExpected && explanation(offer));
   }
 
   function explanation(offer) {
-    const retry = !offer.is_off && button("Check again", null, () => {
-      select.value = "";
-      refresh();
-    });
-    if (offer.others.length) return notice("info", "The usual model is not ready", offer.problem, retry);
+    const retry =
+      !offer.is_off &&
+      button("Check again", null, () => {
+        select.value = "";
+        refresh();
+      });
+    if (offer.others.length)
+      return notice("info", "The usual model is not ready", offer.problem, retry);
     const title = isNeeded ? "Writing needs a model" : "No model is ready";
     const meanwhile = isNeeded ? "" : " Until then, you can validate with no model.";
     return notice("warn", title, offer.problem + meanwhile, retry);

@@ -9,10 +9,26 @@ const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
 export function sideBySide(patch, titles = ["Before", "After"]) {
   const rows = hunksOf(patch).flatMap((pairs, index) => [
     index > 0 && h(".diff-gap", "⋯"),
-    pairs.map(([before, after]) => h(".diff-row", { "data-same": before?.isKept },
-      side(before, after, "del"), side(after, before, "ins"))),
+    pairs.map(([before, after]) =>
+      h(
+        ".diff-row",
+        { "data-same": before?.isKept },
+        side(before, after, "del"),
+        side(after, before, "ins"),
+      ),
+    ),
   ]);
-  return h(".diff-frame", h(".diff", h(".diff-row.diff-titles", titles.map((title) => h("span", title))), rows));
+  return h(
+    ".diff-frame",
+    h(
+      ".diff",
+      h(
+        ".diff-row.diff-titles",
+        titles.map((title) => h("span", title)),
+      ),
+      rows,
+    ),
+  );
 }
 
 /** Each hunk as pairs of lines. A line with no partner is paired with undefined. */
@@ -33,7 +49,9 @@ function hunksOf(patch) {
     else if (line.startsWith("+")) added.push({ number: newNumber++, text });
     else {
       pairChanges();
-      hunks.at(-1).push([oldNumber++, newNumber++].map((number) => ({ number, text, isKept: true })));
+      hunks
+        .at(-1)
+        .push([oldNumber++, newNumber++].map((number) => ({ number, text, isKept: true })));
     }
   }
   pairChanges();
@@ -45,7 +63,12 @@ function side(line, partner, tag) {
   const number = h("span.number", { "aria-hidden": "true" }, line.number);
   if (line.isKept) return h(".diff-side", number, h("span.sign"), h("span.text", line.text));
   const sign = h("span.sign", tag === "del" ? "−" : "+");
-  return h(`.diff-side.${tag}`, number, sign, h(`${tag}.text`, changedWords(line.text, partner?.text)));
+  return h(
+    `.diff-side.${tag}`,
+    number,
+    sign,
+    h(`${tag}.text`, changedWords(line.text, partner?.text)),
+  );
 }
 
 /** Marks what lies between the words with which both lines start and end. */
@@ -57,7 +80,8 @@ function changedWords(text, other) {
   while (head < most && own[head] === theirs[head]) head++;
   while (head + tail < most && own.at(-1 - tail) === theirs.at(-1 - tail)) tail++;
   const cut = own.length - tail;
-  const [start, middle, end] = [own.slice(0, head), own.slice(head, cut), own.slice(cut)]
-    .map((words) => words.join(""));
+  const [start, middle, end] = [own.slice(0, head), own.slice(head, cut), own.slice(cut)].map(
+    (words) => words.join(""),
+  );
   return [start, middle && h("mark", middle), end];
 }

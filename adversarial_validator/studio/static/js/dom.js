@@ -37,6 +37,10 @@ export function append(parent, ...children) {
   return parent;
 }
 
+export function setTitle(words) {
+  document.title = `${spelled(words)} · advval studio`;
+}
+
 export function announce(words) {
   fill(document.getElementById("announcer"), words);
 }

@@ -17,10 +17,12 @@ function fileRow({ label, name, base64 }) {
   const view = () => openDialog(name, label === "patch" ? sideBySide(text) : listing(text, name));
   const save = button("Download", "download", () => download(name, bytes));
   save.setAttribute("aria-label", `Download ${name}`);
-  return h("li",
+  return h(
+    "li",
     h("span.file-icon", icon("file")),
     h(".file-name", h("b", LABELS[label] ?? titled(label)), h("code", { title: name }, name)),
-    h(".actions", label !== "plot" && iconButton(`View ${name}`, "eye", view), save));
+    h(".actions", label !== "plot" && iconButton(`View ${name}`, "eye", view), save),
+  );
 }
 
 function download(name, bytes) {

@@ -6,11 +6,19 @@ import { fill, h, hasHidden } from "./dom.js";
 const MOST_COLOURED = 20_000;
 
 export function editor(attributes) {
-  const area = h("textarea", { spellcheck: "false", autocapitalize: "off", wrap: "off", ...attributes });
+  const area = h("textarea", {
+    spellcheck: "false",
+    autocapitalize: "off",
+    wrap: "off",
+    ...attributes,
+  });
   const numbers = h("pre.editor-numbers");
   const copy = h("pre.editor-copy");
-  const warning = h("p.editor-warning", { hidden: true },
-    "This holds hidden characters, which can make code read other than it runs. A run spells them out.");
+  const warning = h(
+    "p.editor-warning",
+    { hidden: true },
+    "This holds hidden characters, which can make code read other than it runs. A run spells them out.",
+  );
   const field = h(".editor", h(".editor-under", { "aria-hidden": "true" }, copy, numbers), area);
 
   function repaint() {

@@ -20,7 +20,15 @@ export class Exchange {
   add({ event, round: number, role, words }) {
     if (event.event === "writing_started") {
       const text = [event.description.trim(), ...event.examples].join("\n");
-      append(this.node, h("section.card.brief", { "aria-label": "Description" }, h("h2", "Description"), h("pre", text)));
+      append(
+        this.node,
+        h(
+          "section.card.brief",
+          { "aria-label": "Description" },
+          h("h2", "Description"),
+          h("pre", text),
+        ),
+      );
       return;
     }
     const round = this.round(number);
@@ -39,7 +47,8 @@ export class Exchange {
   }
 
   finish(result) {
-    for (const draft of result?.drafts ?? []) this.round(draft.number).showJudged(draft, result.drafts.length > 1 && result.chosen);
+    for (const draft of result?.drafts ?? [])
+      this.round(draft.number).showJudged(draft, result.drafts.length > 1 && result.chosen);
     for (const round of this.rounds.values()) round.finish();
   }
 
@@ -59,16 +68,24 @@ class Round {
     this.status = h(".aside");
     this.code = h("div", h("p.quiet.padded.pending", "The draft will appear here."));
     this.decision = h("span");
-    this.rubric = h("div", h("p.quiet.padded.pending", "Reads the draft once it has been attacked."));
+    this.rubric = h(
+      "div",
+      h("p.quiet.padded.pending", "Reads the draft once it has been attacked."),
+    );
     this.change = h("div");
     this.checks = h("div");
-    this.node = h("section.card.draft", { "aria-label": `Round ${number}` },
+    this.node = h(
+      "section.card.draft",
+      { "aria-label": `Round ${number}` },
       h("header.card-head", h("h2", `Round ${number}`), this.status),
-      h(".draft-sides",
+      h(
+        ".draft-sides",
         h("div", agentHead("writer"), this.code),
-        h("div", agentHead("critic", this.decision), this.rubric)),
+        h("div", agentHead("critic", this.decision), this.rubric),
+      ),
       this.change,
-      this.checks);
+      this.checks,
+    );
   }
 
   showActivity(words) {
@@ -88,35 +105,63 @@ class Round {
 
   showCritique({ decision, issues }) {
     fill(this.decision, badge(decision));
-    fill(this.rubric, h("ul.rubric", RUBRIC.map((category) =>
-      rubricRow(category, issues.filter((issue) => issue.category === category)))));
+    fill(
+      this.rubric,
+      h(
+        "ul.rubric",
+        RUBRIC.map((category) =>
+          rubricRow(
+            category,
+            issues.filter((issue) => issue.category === category),
+          ),
+        ),
+      ),
+    );
   }
 
   showJudged(draft, chosen) {
     this.isJudged = true;
     this.showCode(draft.source, draft.diff);
     if (draft.critique) this.showCritique(draft.critique);
-    fill(this.status, chosen === draft.number && badge("best", "Best draft"),
-      draft.is_approved ? badge("approved") : badge("unapproved", "Not approved"));
-    fill(this.checks, h(".draft-checks",
-      h("p", h("b", "Checks "), `${capitalised(draft.words)}.`, draft.doubt && ` ${draft.doubt}`),
-      draft.repairs.map(({ description }) => h("p", h("b", "Repair "), prose(description)))),
-    draft.mended.map((finding) => findingView(finding, "Repaired")),
-    [...draft.findings, ...draft.questions].map((finding) => findingView(finding)));
+    fill(
+      this.status,
+      chosen === draft.number && badge("best", "Best draft"),
+      draft.is_approved ? badge("approved") : badge("unapproved", "Not approved"),
+    );
+    fill(
+      this.checks,
+      h(
+        ".draft-checks",
+        h("p", h("b", "Checks "), `${capitalised(draft.words)}.`, draft.doubt && ` ${draft.doubt}`),
+        draft.repairs.map(({ description }) => h("p", h("b", "Repair "), prose(description))),
+      ),
+      draft.mended.map((finding) => findingView(finding, "Repaired")),
+      [...draft.findings, ...draft.questions].map((finding) => findingView(finding)),
+    );
   }
 
   finish() {
     this.showActivity(null);
-    for (const pending of this.node.querySelectorAll(".pending")) fill(pending, "Nothing came of this round.");
+    for (const pending of this.node.querySelectorAll(".pending"))
+      fill(pending, "Nothing came of this round.");
   }
 }
 
 function rubricRow(category, issues) {
   const isClear = issues.every(({ dropped }) => dropped);
   const verdict = issues.length ? (isClear ? "Dropped" : "Issue") : "No issue";
-  return h("li", { "data-tone": isClear ? "good" : "warn" },
-    icon(isClear ? "check" : "alert"), h("b", titled(category)), h("span.quiet", verdict),
-    issues.map((issue) => h(".issue",
-      h("p", prose(issue.problem)),
-      issue.dropped ? h("p.quiet", `Dropped: ${issue.dropped}`) : issue.actual && callRows(issue))));
+  return h(
+    "li",
+    { "data-tone": isClear ? "good" : "warn" },
+    icon(isClear ? "check" : "alert"),
+    h("b", titled(category)),
+    h("span.quiet", verdict),
+    issues.map((issue) =>
+      h(
+        ".issue",
+        h("p", prose(issue.problem)),
+        issue.dropped ? h("p.quiet", `Dropped: ${issue.dropped}`) : issue.actual && callRows(issue),
+      ),
+    ),
+  );
 }

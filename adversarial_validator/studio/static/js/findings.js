@@ -7,21 +7,28 @@ const LONGEST_VALUE = 2000;
 
 export function callRows({ call, expected, actual, grade }) {
   const isOpen = grade === "question";
-  const cell = (label, value, tone) => value && h("div", { "data-tone": tone }, h("dt", label), h("dd", value));
+  const cell = (label, value, tone) =>
+    value && h("div", { "data-tone": tone }, h("dt", label), h("dd", value));
   const plain = (text) => text && h("code.value", shortened(text, LONGEST_VALUE));
-  return h("dl.call",
+  return h(
+    "dl.call",
     cell("Call", inline(shortened(call, LONGEST_VALUE))),
     cell(isOpen ? "Perhaps" : "Expected", plain(expected), !isOpen && "good"),
-    cell("Actual", plain(actual), !isOpen && "bad"));
+    cell("Actual", plain(actual), !isOpen && "bad"),
+  );
 }
 
 export function findingView(finding, remark) {
   const { grade, line, basis } = finding;
-  return h("article.finding",
-    h("header",
+  return h(
+    "article.finding",
+    h(
+      "header",
       badge(grade, { confirmed: "Confirmed bug", likely: "Likely bug" }[grade]),
       remark && badge("accepted", remark),
-      line && h("span.quiet", `Line ${line}`)),
+      line && h("span.quiet", `Line ${line}`),
+    ),
     callRows(finding),
-    h("p.basis", prose(basis)));
+    h("p.basis", prose(basis)),
+  );
 }

@@ -20,7 +20,9 @@ export const moment = (time) => MOMENT.format(new Date(time));
 /** The file and the function of `grades.py::letter_grade`. */
 export function partsOf(target) {
   const at = target.lastIndexOf("::");
-  return at < 0 ? { file: "", name: target } : { file: target.slice(0, at), name: target.slice(at + 2) };
+  return at < 0
+    ? { file: "", name: target }
+    : { file: target.slice(0, at), name: target.slice(at + 2) };
 }
 
 export function linesOf(source) {

@@ -20,31 +20,56 @@ const CALLS_SHOWN = 2;
 
 export function agentHead(role, aside) {
   const [iconName, job] = AGENTS[role] ?? ["info", ""];
-  return h("header.agent-head", { "data-role": role },
-    h("span.agent-icon", icon(iconName)), h("div", h("h3", titled(role)), h("p", job)), aside);
+  return h(
+    "header.agent-head",
+    { "data-role": role },
+    h("span.agent-icon", icon(iconName)),
+    h("div", h("h3", titled(role)), h("p", job)),
+    aside,
+  );
 }
 
 export function tokensInWords({ tokens, tokens_per_second: speed }) {
-  return tokens > 1 ? `${counted(tokens, "token")}, ${speed.toFixed(1)} a second` : "Waiting for the model";
+  return tokens > 1
+    ? `${counted(tokens, "token")}, ${speed.toFixed(1)} a second`
+    : "Waiting for the model";
 }
 
 export function promptAndReply({ prompt, reply }) {
   const turns = prompt.messages.map(({ role, content }) => [titled(role), content]);
   const turn = ([speaker, content]) => h(".turn", h("h3", speaker), h("pre", content));
-  return h(".turns",
-    h("div", turns.map(turn), prompt.opening && turn(["The reply's opening, written for the model", prompt.opening]), h("p.quiet", `Temperature ${prompt.temperature}, seed ${prompt.seed}, at most ${prompt.max_tokens} tokens`)),
-    h(".reply", turn([reply.cut_off ? "Reply (cut off)" : "Reply", reply.text])));
+  return h(
+    ".turns",
+    h(
+      "div",
+      turns.map(turn),
+      prompt.opening && turn(["The reply's opening, written for the model", prompt.opening]),
+      h(
+        "p.quiet",
+        `Temperature ${prompt.temperature}, seed ${prompt.seed}, at most ${prompt.max_tokens} tokens`,
+      ),
+    ),
+    h(".reply", turn([reply.cut_off ? "Reply (cut off)" : "Reply", reply.text])),
+  );
 }
 
 export function promptLink(event, words) {
-  const onclick = () => openDialog(`The ${titled(event.role)}'s prompt and reply`, promptAndReply(event));
-  return h("button.as-link", { type: "button", onclick, title: "Show the prompt and reply" }, words);
+  const onclick = () =>
+    openDialog(`The ${titled(event.role)}'s prompt and reply`, promptAndReply(event));
+  return h(
+    "button.as-link",
+    { type: "button", onclick, title: "Show the prompt and reply" },
+    words,
+  );
 }
 
 export class Lanes {
   constructor(roles) {
     this.lanes = new Map(roles.map((role) => [role, new Lane(role)]));
-    this.node = h(".lanes", [...this.lanes.values()].map((lane) => lane.node));
+    this.node = h(
+      ".lanes",
+      [...this.lanes.values()].map((lane) => lane.node),
+    );
   }
 
   add(step) {
@@ -72,10 +97,19 @@ export class Lanes {
 class Lane {
   constructor(role) {
     this.idle = h("li.idle", "Waiting for its turn.");
-    this.list = h("ol.entries", { tabindex: 0, "aria-label": `What the ${titled(role)} did` }, this.idle);
+    this.list = h(
+      "ol.entries",
+      { tabindex: 0, "aria-label": `What the ${titled(role)} did` },
+      this.idle,
+    );
     this.foot = h("p.lane-foot");
-    this.node = h("section.lane.card", { "data-role": role, "aria-label": titled(role) },
-      agentHead(role), this.list, this.foot);
+    this.node = h(
+      "section.lane.card",
+      { "data-role": role, "aria-label": titled(role) },
+      agentHead(role),
+      this.list,
+      this.foot,
+    );
   }
 
   add(round, entry) {
@@ -113,16 +147,25 @@ function entryOf({ event, words }) {
     case "model_answered":
       return h("li", promptLink(event, capitalised(words)));
     case "inputs_tried":
-      return words && h("li", capitalised(words), h(".calls", event.inputs.slice(0, CALLS_SHOWN).map(call)));
+      return (
+        words &&
+        h("li", capitalised(words), h(".calls", event.inputs.slice(0, CALLS_SHOWN).map(call)))
+      );
     case "finding_made": {
       const { grade } = event.finding;
-      const [tone, title] = grade === "question" ? ["info", "Has a question"] : ["bad", `Found a ${grade} bug`];
+      const [tone, title] =
+        grade === "question" ? ["info", "Has a question"] : ["bad", `Found a ${grade} bug`];
       return h("li.marked", { "data-tone": tone }, h("b", title), call(event.finding.call));
     }
     case "question_settled":
       return h("li.marked", { "data-tone": "info" }, h("b", "You answered"), call(event.example));
     case "repair_made":
-      return h("li.marked", { "data-tone": "good" }, h("b", "Repaired it"), h("span", prose(event.repair.description)));
+      return h(
+        "li.marked",
+        { "data-tone": "good" },
+        h("b", "Repaired it"),
+        h("span", prose(event.repair.description)),
+      );
     default:
       return words && h("li", prose(capitalised(words)));
   }

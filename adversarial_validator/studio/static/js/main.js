@@ -1,6 +1,6 @@
 import { every, get } from "./api.js";
 import { runAddress } from "./compose.js";
-import { fill, h } from "./dom.js";
+import { fill, h, setTitle } from "./dom.js";
 import { counted } from "./format.js";
 import { empty, iconButton, link } from "./parts.js";
 import { replayPage } from "./replay_page.js";
@@ -31,14 +31,22 @@ function route() {
   for (const each of document.querySelectorAll("[data-page]")) {
     each.ariaCurrent = each.dataset.page === tab ? "page" : null;
   }
-  document.title = `${title} · advval studio`;
-  fill(main, (id ? withId : withoutId)({ id, setup, query: address.searchParams, signal: leaving.signal }));
+  setTitle(title);
+  fill(
+    main,
+    (id ? withId : withoutId)({ id, setup, query: address.searchParams, signal: leaving.signal }),
+  );
   scrollTo(0, 0);
   showActivity();
 }
 
 function notFound() {
-  return empty("search", "There is no such page", "Check the address.", link("Validate a function", null, "#/validate", ".primary"));
+  return empty(
+    "search",
+    "There is no such page",
+    "Check the address.",
+    link("Validate a function", null, "#/validate", ".primary"),
+  );
 }
 
 async function showActivity() {
@@ -46,15 +54,21 @@ async function showActivity() {
   const elsewhere = runs.filter((run) => runAddress(run) !== location.hash);
   activity.hidden = !elsewhere.length;
   if (activity.hidden) return;
-  const words = elsewhere[0].state === "asking" ? "A question waits" : `${counted(elsewhere.length, "run")} going`;
+  const words =
+    elsewhere[0].state === "asking"
+      ? "A question waits"
+      : `${counted(elsewhere.length, "run")} going`;
   activity.href = runAddress(elsewhere[0]);
   activity.ariaLabel = words;
-  if (activity.textContent !== words) fill(activity, h("span.spinner"), h("span.activity-words", words));
+  if (activity.textContent !== words)
+    fill(activity, h("span.spinner"), h("span.activity-words", words));
 }
 
 function themeSwitch() {
   const root = document.documentElement;
-  const isDark = () => (root.dataset.theme || (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark";
+  const isDark = () =>
+    (root.dataset.theme || (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) ===
+    "dark";
   const control = iconButton("Switch between light and dark", "moon", () => {
     root.dataset.theme = isDark() ? "light" : "dark";
     localStorage.setItem("theme", root.dataset.theme);

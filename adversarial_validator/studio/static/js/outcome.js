@@ -11,32 +11,61 @@ import { card, figures, prose, toneOf } from "./parts.js";
 import { reviewSections } from "./review.js";
 
 const ICONS = { good: "check", warn: "alert", bad: "close", info: "question", plain: "info" };
-const METHODS = { small_edit: "A small edit", model: "A fix by the model", rewrite: "A whole rewrite, so read it with care" };
-const SECTIONS = { validation: validationSections, improve: improvementSections, review: reviewSections };
+const METHODS = {
+  small_edit: "A small edit",
+  model: "A fix by the model",
+  rewrite: "A whole rewrite, so read it with care",
+};
+const SECTIONS = {
+  validation: validationSections,
+  improve: improvementSections,
+  review: reviewSections,
+};
 
 export function verdictView(kind, result) {
   const tone = toneOf(result.verdict);
-  return h("section.card.verdict", { "data-tone": tone, "aria-label": "Verdict" },
-    h(".verdict-words",
+  return h(
+    "section.card.verdict",
+    { "data-tone": tone, "aria-label": "Verdict" },
+    h(
+      ".verdict-words",
       h("span.verdict-icon", icon(result.verdict === "fixed" ? "wrench" : ICONS[tone])),
-      h("div", h("h2", titled(result.verdict)), h("p", prose(result.reason)))),
-    result.verdict !== "skipped" && figures([...(kind === "validation" ? evidence(result) : []), ...costs(result)]));
+      h("div", h("h2", titled(result.verdict)), h("p", prose(result.reason))),
+    ),
+    result.verdict !== "skipped" &&
+      figures([...(kind === "validation" ? evidence(result) : []), ...costs(result)]),
+  );
 }
 
 export function detailsView(kind, { result, files }) {
-  const moves = (result.failovers ?? []).map(({ failed, successor, reason }) => `Moved from ${failed} to ${successor}. ${reason}`);
+  const moves = (result.failovers ?? []).map(
+    ({ failed, successor, reason }) => `Moved from ${failed} to ${successor}. ${reason}`,
+  );
   const notes = [...result.notes, ...new Set(moves)];
   return [
     SECTIONS[kind]?.(result),
     downloads(files),
-    notes.length > 0 && card("Notes", null, h("ul.notes", notes.map((note) => h("li", prose(note))))),
+    notes.length > 0 &&
+      card(
+        "Notes",
+        null,
+        h(
+          "ul.notes",
+          notes.map((note) => h("li", prose(note))),
+        ),
+      ),
   ];
 }
 
 function validationSections({ findings, patch, repairs }) {
   const methods = repairs.map(({ method }) => METHODS[method]).join(". Then: ");
   const shown = [
-    findings.length > 0 && card("Findings", null, findings.map((finding) => findingView(finding))),
+    findings.length > 0 &&
+      card(
+        "Findings",
+        null,
+        findings.map((finding) => findingView(finding)),
+      ),
     patch && card("Repair", methods, sideBySide(patch)),
   ];
   return shown.some(Boolean) && h(".pair", shown);
@@ -45,21 +74,34 @@ function validationSections({ findings, patch, repairs }) {
 function evidence(result) {
   const { suite } = result;
   return [
-    ["Inputs", result.inputs_tried.toLocaleString("en"), counted(result.trusted_values, "trusted value")],
+    [
+      "Inputs",
+      result.inputs_tried.toLocaleString("en"),
+      counted(result.trusted_values, "trusted value"),
+    ],
     ["Coverage", percent(result.branch_coverage), result.guided ? "guided" : "unguided"],
-    ["Tests", suite.checks.length + suite.properties.length,
-      suite.mutants > 0 && `kill ${suite.mutants_killed} of ${counted(suite.mutants, "mutant")}`],
+    [
+      "Tests",
+      suite.checks.length + suite.properties.length,
+      suite.mutants > 0 && `kill ${suite.mutants_killed} of ${counted(suite.mutants, "mutant")}`,
+    ],
   ];
 }
 
 function costs(result) {
   const calls = Object.values(result.model_calls).reduce((sum, each) => sum + each, 0);
   const hasModel = Object.keys(result.models).length > 0;
-  const cached = result.cached_calls > 0 && `${counted(result.cached_calls, "reply", "replies")} cached`;
+  const cached =
+    result.cached_calls > 0 && `${counted(result.cached_calls, "reply", "replies")} cached`;
   return [
-    hasModel && ["Tokens", result.tokens_generated.toLocaleString("en"), counted(calls, "model call")],
+    hasModel && [
+      "Tokens",
+      result.tokens_generated.toLocaleString("en"),
+      counted(calls, "model call"),
+    ],
     ["Time", duration(result.seconds), hasModel ? cached : "no model"],
   ];
 }
 
-export const modelsOf = (result) => [...new Set(Object.values(result.models).map(({ name }) => name))].join(", ");
+export const modelsOf = (result) =>
+  [...new Set(Object.values(result.models).map(({ name }) => name))].join(", ");

@@ -7,8 +7,19 @@ import { icon } from "./icons.js";
 const TONES = {
   good: ["passed", "approved", "improved", "push_ready", "accepted", "met", "approve"],
   warn: ["fixed", "unapproved", "partial", "revise", "medium", "verify"],
-  bad: ["bug", "damaged", "failed", "not_push_ready", "confirmed", "likely", "high", "blocks",
-    "differs", "refused", "unmet"],
+  bad: [
+    "bug",
+    "damaged",
+    "failed",
+    "not_push_ready",
+    "confirmed",
+    "likely",
+    "high",
+    "blocks",
+    "differs",
+    "refused",
+    "unmet",
+  ],
   info: ["inconclusive", "question", "asking"],
   accent: ["running", "stopping"],
 };
@@ -41,21 +52,32 @@ export function link(label, iconName, href, look = "") {
 }
 
 export function notice(tone, title, words, ...actions) {
-  return h(".notice", { "data-tone": tone },
+  return h(
+    ".notice",
+    { "data-tone": tone },
     icon(NOTICE_ICONS[tone] ?? "info"),
     h(".notice-words", title && h("strong", title), words && h("p", prose(words))),
-    actions.some(Boolean) && h(".actions", actions));
+    actions.some(Boolean) && h(".actions", actions),
+  );
 }
 
 export function card(title, aside, ...children) {
-  return h("section.card", { "aria-label": title },
+  return h(
+    "section.card",
+    { "aria-label": title },
     h("header.card-head", h("h2", title), aside && h(".aside", aside)),
-    children);
+    children,
+  );
 }
 
 export function empty(iconName, title, words, ...actions) {
-  return h(".empty", h("span.empty-icon", icon(iconName)), h("h2", title), h("p", prose(words)),
-    actions.length > 0 && h(".actions", actions));
+  return h(
+    ".empty",
+    h("span.empty-icon", icon(iconName)),
+    h("h2", title),
+    h("p", prose(words)),
+    actions.length > 0 && h(".actions", actions),
+  );
 }
 
 export const loading = (words) => h(".loading", h("span.spinner"), words);
@@ -66,29 +88,67 @@ export function pageHead(title, words) {
 
 export function runHead(target, back, meta, ...actions) {
   const { file, name } = partsOf(target);
-  return h("header.run-head",
-    h("a.button.square", { href: back.href, "aria-label": back.label, title: back.label }, icon("back")),
+  return h(
+    "header.run-head",
+    h(
+      "a.button.square",
+      { href: back.href, "aria-label": back.label, title: back.label },
+      icon("back"),
+    ),
     h(".run-title", h("h1", name || "A run"), h("p.meta", file && h("span", file), meta)),
-    h(".actions", actions));
+    h(".actions", actions),
+  );
 }
 
 /** Each item is a label, a figure and a remark. */
 export function figures(items) {
-  return h("dl.figures", items.filter(Boolean).map(([label, value, remark]) =>
-    h("div", h("dt", label), h("dd", h("b", value), remark && h("span", remark)))));
+  return h(
+    "dl.figures",
+    items
+      .filter(Boolean)
+      .map(([label, value, remark]) =>
+        h("div", h("dt", label), h("dd", h("b", value), remark && h("span", remark))),
+      ),
+  );
 }
 
 export function table(label, header, rows) {
-  return h(".table-scroll", { tabindex: 0, role: "group", "aria-label": label },
-    h("table",
-      h("thead", h("tr", header.map((name) => h("th", { scope: "col" }, name)))),
-      h("tbody", rows.map((cells) => h("tr", cells.map((cell) => h("td", cell)))))));
+  return h(
+    ".table-scroll",
+    { tabindex: 0, role: "group", "aria-label": label },
+    h(
+      "table",
+      h(
+        "thead",
+        h(
+          "tr",
+          header.map((name) => h("th", { scope: "col" }, name)),
+        ),
+      ),
+      h(
+        "tbody",
+        rows.map((cells) =>
+          h(
+            "tr",
+            cells.map((cell) => h("td", cell)),
+          ),
+        ),
+      ),
+    ),
+  );
 }
 
 export function openDialog(title, ...children) {
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() },
-    h("header.card-head", h("h2", title), iconButton("Close", "close", () => dialog.close())),
-    h(".dialog-body", { tabindex: 0 }, children));
+  const dialog = h(
+    "dialog",
+    { "aria-label": title, onclose: () => dialog.remove() },
+    h(
+      "header.card-head",
+      h("h2", title),
+      iconButton("Close", "close", () => dialog.close()),
+    ),
+    h(".dialog-body", { tabindex: 0 }, children),
+  );
   dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
   document.getElementById("main").append(dialog);
   dialog.showModal();

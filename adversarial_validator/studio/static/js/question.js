@@ -9,7 +9,13 @@ import { button, prose } from "./parts.js";
 
 export function questionView(runId, { number, finding, choices }) {
   const problem = h("p.field-error", { role: "alert" });
-  const typed = h("input.mono", { id: "answer", required: true, autocomplete: "off", spellcheck: "false", placeholder: "0, 'text' or raises ValueError" });
+  const typed = h("input.mono", {
+    id: "answer",
+    required: true,
+    autocomplete: "off",
+    spellcheck: "false",
+    placeholder: "0, 'text' or raises ValueError",
+  });
 
   async function answer(outcome) {
     try {
@@ -25,16 +31,35 @@ export function questionView(runId, { number, finding, choices }) {
   }
 
   const isOffered = choices.some(({ outcome }) => outcome === finding.actual);
-  return h("section.card.question", { "aria-label": "Question", tabindex: -1 },
-    h("h2", icon("question"), h("span", "What should ", inline(shortened(finding.call, 200)), " do?")),
+  return h(
+    "section.card.question",
+    { "aria-label": "Question", tabindex: -1 },
+    h(
+      "h2",
+      icon("question"),
+      h("span", "What should ", inline(shortened(finding.call, 200)), " do?"),
+    ),
     h("p.basis", prose(finding.basis), !isOffered && ` Now: ${shortened(finding.actual, 200)}`),
-    choices.length > 0 && h(".choices", choices.map(({ outcome, remark }) =>
-      h("button.choice", { type: "button", onclick: () => answer(outcome) },
-        h("code", shortened(outcome, 200)), h("span", capitalised(remark))))),
-    h("form.own-answer", { onsubmit },
+    choices.length > 0 &&
+      h(
+        ".choices",
+        choices.map(({ outcome, remark }) =>
+          h(
+            "button.choice",
+            { type: "button", onclick: () => answer(outcome) },
+            h("code", shortened(outcome, 200)),
+            h("span", capitalised(remark)),
+          ),
+        ),
+      ),
+    h(
+      "form.own-answer",
+      { onsubmit },
       h("label", { for: "answer" }, choices.length ? "Or another result" : "The right result"),
       typed,
       h("button.button", { type: "submit" }, "Answer"),
-      button("Leave it open", null, () => answer(null), ".ghost")),
-    problem);
+      button("Leave it open", null, () => answer(null), ".ghost"),
+    ),
+    problem,
+  );
 }

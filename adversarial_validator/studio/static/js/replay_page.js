@@ -2,7 +2,7 @@
 
 import { every, get } from "./api.js";
 import { Board } from "./board.js";
-import { fill, h } from "./dom.js";
+import { fill, h, setTitle } from "./dom.js";
 import { Exchange } from "./exchange.js";
 import { moment, partsOf } from "./format.js";
 import { Lanes } from "./lanes.js";
@@ -11,7 +11,8 @@ import { empty, link, loading, notice, runHead } from "./parts.js";
 import { Player } from "./player.js";
 import { lastList } from "./runs_page.js";
 
-const PARTIAL = "The run is still going, or was killed. Its finished rounds are below, and more appear as they are saved.";
+const PARTIAL =
+  "The run is still going, or was killed. Its finished rounds are below, and more appear as they are saved.";
 
 export function replayPage({ id, signal }) {
   const node = h(".stack", loading("Reading the log…"));
@@ -25,7 +26,15 @@ export function replayPage({ id, signal }) {
       fill(node, view(run, signal));
     } catch (error) {
       if (signal.aborted || shown) return;
-      fill(node, empty("alert", "This log cannot be shown", error.message, link(lastList.label, "back", lastList.href)));
+      fill(
+        node,
+        empty(
+          "alert",
+          "This log cannot be shown",
+          error.message,
+          link(lastList.label, "back", lastList.href),
+        ),
+      );
     }
   }
 
@@ -37,12 +46,22 @@ export function replayPage({ id, signal }) {
 function view(run, signal) {
   const { kind, outcome, settings } = run;
   const result = outcome?.result;
-  document.title = `${partsOf(run.target).name} · advval studio`;
-  const meta = [moment(run.started), result && modelsOf(result), kind === "validation" && `preset ${settings.preset}`, `seed ${settings.seed}`];
-  const player = run.steps.length > 0 && new Player(run.steps, () => stageFor(run), result, signal).node;
+  setTitle(partsOf(run.target).name);
+  const meta = [
+    moment(run.started),
+    result && modelsOf(result),
+    kind === "validation" && `preset ${settings.preset}`,
+    `seed ${settings.seed}`,
+  ];
+  const player =
+    run.steps.length > 0 && new Player(run.steps, () => stageFor(run), result, signal).node;
   const details = outcome && detailsView(kind, outcome);
   return [
-    runHead(run.target, lastList, meta.filter(Boolean).map((words) => h("span", words))),
+    runHead(
+      run.target,
+      lastList,
+      meta.filter(Boolean).map((words) => h("span", words)),
+    ),
     result ? verdictView(kind, result) : notice("warn", "This log is partial", PARTIAL),
     details,
     player,
@@ -51,6 +70,7 @@ function view(run, signal) {
 
 function stageFor({ kind, steps, outcome }) {
   if (kind === "write") return new Exchange();
-  if (kind === "validation") return new Board(outcome?.result.source ?? "", outcome?.result.first_line);
+  if (kind === "validation")
+    return new Board(outcome?.result.source ?? "", outcome?.result.first_line);
   return new Lanes([...new Set(steps.map(({ role }) => role).filter(Boolean))]);
 }

@@ -11,29 +11,73 @@ export function reviewSections(result) {
   return [
     blockers(result),
     byFile(result),
-    criteria.length > 0 && card("Criteria", `${criteria.filter((each) => each.is_met).length} of ${criteria.length} met`,
-      table("Criteria", ["State", "Criterion", "Test"], criteria.map((each) => [
-        badge(each.is_met ? "met" : "unmet"),
-        [prose(each.text), each.reason && h("p.quiet", prose(each.reason))],
-        each.test && h("code", each.test),
-      ]))),
-    h(".pair",
-      reviewers.length > 0 && card("Reviewers", `Profile: ${result.profile}`,
-        table("Reviewers", ["Reviewer", "Reported"], reviewers.map(({ seat, findings, failure }) =>
-          [titled(seat), failure ? [badge("failed", "No answer"), " ", failure] : counted(findings, "finding")]))),
-      functions.length > 0 && card("Functions attacked", null,
-        table("Functions attacked", ["Verdict", "Function"], functions.map(({ target, verdict, reason }) =>
-          [badge(verdict), [h("code", target), h("p.quiet", prose(reason))]])))),
-    repairs.map(({ file, problem, patch }) => card(`Repair of ${file}`, problem, sideBySide(patch))),
+    criteria.length > 0 &&
+      card(
+        "Criteria",
+        `${criteria.filter((each) => each.is_met).length} of ${criteria.length} met`,
+        table(
+          "Criteria",
+          ["State", "Criterion", "Test"],
+          criteria.map((each) => [
+            badge(each.is_met ? "met" : "unmet"),
+            [prose(each.text), each.reason && h("p.quiet", prose(each.reason))],
+            each.test && h("code", each.test),
+          ]),
+        ),
+      ),
+    h(
+      ".pair",
+      reviewers.length > 0 &&
+        card(
+          "Reviewers",
+          `Profile: ${result.profile}`,
+          table(
+            "Reviewers",
+            ["Reviewer", "Reported"],
+            reviewers.map(({ seat, findings, failure }) => [
+              titled(seat),
+              failure ? [badge("failed", "No answer"), " ", failure] : counted(findings, "finding"),
+            ]),
+          ),
+        ),
+      functions.length > 0 &&
+        card(
+          "Functions attacked",
+          null,
+          table(
+            "Functions attacked",
+            ["Verdict", "Function"],
+            functions.map(({ target, verdict, reason }) => [
+              badge(verdict),
+              [h("code", target), h("p.quiet", prose(reason))],
+            ]),
+          ),
+        ),
+    ),
+    repairs.map(({ file, problem, patch }) =>
+      card(`Repair of ${file}`, problem, sideBySide(patch)),
+    ),
   ];
 }
 
 function blockers({ findings, unfinished }) {
   const items = [
-    ...findings.filter(({ blocks }) => blocks).map((each) => [h("b", placeOf(each)), " · ", prose(each.problem)]),
+    ...findings
+      .filter(({ blocks }) => blocks)
+      .map((each) => [h("b", placeOf(each)), " · ", prose(each.problem)]),
     ...unfinished.map((words) => [h("b", "Not done"), " · ", prose(words)]),
   ];
-  return items.length > 0 && card("What blocks the push", null, h("ul.notes", items.map((item) => h("li", item))));
+  return (
+    items.length > 0 &&
+    card(
+      "What blocks the push",
+      null,
+      h(
+        "ul.notes",
+        items.map((item) => h("li", item)),
+      ),
+    )
+  );
 }
 
 function byFile({ files, findings, dropped }) {
@@ -42,20 +86,35 @@ function byFile({ files, findings, dropped }) {
   for (const { path } of files) groups.set(path, groups.get(path) ?? []);
   const details = new Map(files.map((file) => [file.path, file]));
   const summary = counted(findings.length, "finding") + (dropped ? `, and ${dropped} dropped` : "");
-  return card("Findings by file", summary,
-    groups.size ? [...groups].map(([path, own]) => fileView(path, details.get(path), own))
-      : h("p.quiet.padded", "The change holds no file."));
+  return card(
+    "Findings by file",
+    summary,
+    groups.size
+      ? [...groups].map(([path, own]) => fileView(path, details.get(path), own))
+      : h("p.quiet.padded", "The change holds no file."),
+  );
 }
 
 function fileView(path, file, findings) {
   const head = [
     h("code.step-reason", path || "The change as a whole"),
     file && h("span.quiet", file.old_path ? `renamed from ${file.old_path}` : file.status),
-    file && h("span.tally", h("span", { "data-tone": "good" }, `+${file.added}`), h("span", { "data-tone": "bad" }, `−${file.removed}`)),
-    badge(findings.some(({ blocks }) => blocks) ? "blocks" : "plain",
-      file?.unread && !findings.length ? `Not read: ${file.unread}` : counted(findings.length, "finding")),
+    file &&
+      h(
+        "span.tally",
+        h("span", { "data-tone": "good" }, `+${file.added}`),
+        h("span", { "data-tone": "bad" }, `−${file.removed}`),
+      ),
+    badge(
+      findings.some(({ blocks }) => blocks) ? "blocks" : "plain",
+      file?.unread && !findings.length
+        ? `Not read: ${file.unread}`
+        : counted(findings.length, "finding"),
+    ),
   ];
-  return findings.length ? h("details.step", { open: true }, h("summary", head), findings.map(concernView)) : h(".step", h(".summary", head));
+  return findings.length
+    ? h("details.step", { open: true }, h("summary", head), findings.map(concernView))
+    : h(".step", h(".summary", head));
 }
 
 function concernView(concern) {
@@ -69,14 +128,24 @@ function concernView(concern) {
     concern.rule,
     concern.id && `id ${concern.id}`,
   ];
-  return h("article.finding",
-    h("header", badge(severity), concern.blocks && badge("blocks"), waiver && badge("waived"),
+  return h(
+    "article.finding",
+    h(
+      "header",
+      badge(severity),
+      concern.blocks && badge("blocks"),
+      waiver && badge("waived"),
       showing !== "shown" && badge(showing, showing === "verify" ? "Verify" : "Unsure"),
-      h("span.quiet", facts.filter(Boolean).join(" · "))),
+      h("span.quiet", facts.filter(Boolean).join(" · ")),
+    ),
     h("p", prose(concern.problem)),
     concern.call && callRows(concern),
-    [["Evidence", concern.evidence], ["Fix", concern.fix], ["Waived", waiver]].map(([label, words]) =>
-      words && h("p.basis", h("b", `${label} `), prose(words))));
+    [
+      ["Evidence", concern.evidence],
+      ["Fix", concern.fix],
+      ["Waived", waiver],
+    ].map(([label, words]) => words && h("p.basis", h("b", `${label} `), prose(words))),
+  );
 }
 
 const placeOf = ({ file, line }) => (line > 0 ? `${file}:${line}` : file);

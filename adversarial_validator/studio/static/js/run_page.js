@@ -3,7 +3,7 @@
 import { every, follow, post } from "./api.js";
 import { Board } from "./board.js";
 import { NO_MODEL, formAddress, keepDraft, start } from "./compose.js";
-import { announce, append, fill, h } from "./dom.js";
+import { announce, append, fill, h, setTitle } from "./dom.js";
 import { Exchange } from "./exchange.js";
 import { duration, partsOf, titled } from "./format.js";
 import { detailsView, modelsOf, verdictView } from "./outcome.js";
@@ -23,22 +23,43 @@ class RunPage {
     this.id = id;
     this.node = h(".stack", loading("Opening the run…"));
     [this.status, this.clock, this.model] = [h("span"), h("span"), h("span")];
-    [this.actions, this.top, this.notices, this.details] = [h(".actions"), h(".stack"), h(".stack"), h(".stack")];
-    follow(id, signal, (message) => this[message.type](message), () => this.lost());
+    [this.actions, this.top, this.notices, this.details] = [
+      h(".actions"),
+      h(".stack"),
+      h(".stack"),
+      h(".stack"),
+    ];
+    follow(
+      id,
+      signal,
+      (message) => this[message.type](message),
+      () => this.lost(),
+    );
     every(1, signal, () => this.tick());
   }
 
   opened(run) {
     this.run = run;
     this.board = run.kind === "write" ? new Exchange() : new Board(run.source);
-    document.title = `${partsOf(run.target).name} · advval studio`;
+    setTitle(partsOf(run.target).name);
     const back = { href: formAddress(run.kind), label: "Back to the form" };
-    this.cancel = button("Cancel", "stop", () => post(`runs/${this.id}/cancel`).catch((error) => this.warn(error)));
+    this.cancel = button("Cancel", "stop", () =>
+      post(`runs/${this.id}/cancel`).catch((error) => this.warn(error)),
+    );
     fill(this.actions, this.cancel);
-    fill(this.node, runHead(run.target, back, [this.model, this.clock], this.status, this.actions),
-      this.notices, this.top, this.board.node, this.details);
+    fill(
+      this.node,
+      runHead(run.target, back, [this.model, this.clock], this.status, this.actions),
+      this.notices,
+      this.top,
+      this.board.node,
+      this.details,
+    );
     this.showState("queued");
-    fill(this.top, notice("info", "", "Runs take turns. This one starts when those before it have ended."));
+    fill(
+      this.top,
+      notice("info", "", "Runs take turns. This one starts when those before it have ended."),
+    );
   }
 
   state({ state, time }) {
@@ -64,7 +85,10 @@ class RunPage {
   }
 
   overflowed() {
-    append(this.notices, notice("info", "", "This run is too long to show live in full. Its log has every step."));
+    append(
+      this.notices,
+      notice("info", "", "This run is too long to show live in full. Its log has every step."),
+    );
   }
 
   outcome(outcome) {
@@ -83,35 +107,61 @@ class RunPage {
       keepDraft(kind, { ...form, model: this.run.uses_model ? form.model : NO_MODEL });
       location.hash = formAddress(kind);
     };
-    const withoutModel = () => start({ ...form, use_model: false }).catch((each) => this.warn(each));
+    const withoutModel = () =>
+      start({ ...form, use_model: false }).catch((each) => this.warn(each));
     this.keepingFocus(() => {
-      fill(this.actions, log && link("Replay", "clock", `#/runs/${encodeURIComponent(log)}`), button("Edit and run again", "pen", edit));
+      fill(
+        this.actions,
+        log && link("Replay", "clock", `#/runs/${encodeURIComponent(log)}`),
+        button("Edit and run again", "pen", edit),
+      );
       fill(this.top, result && state !== "failed" && verdictView(kind, result));
     });
-    append(this.notices,
-      error && notice("bad", "The run failed", error,
-        modelFailed && kind === "validation" && button("Run with no model", "play", withoutModel)),
-      state === "cancelled" && !result && notice("plain", "", "The run was cancelled before it began."),
-      warning && notice("warn", "", warning));
+    append(
+      this.notices,
+      error &&
+        notice(
+          "bad",
+          "The run failed",
+          error,
+          modelFailed && kind === "validation" && button("Run with no model", "play", withoutModel),
+        ),
+      state === "cancelled" &&
+        !result &&
+        notice("plain", "", "The run was cancelled before it began."),
+      warning && notice("warn", "", warning),
+    );
     fill(this.details, result && detailsView(kind, this.ending));
     // In one column, the board would push the findings far down the page.
-    if (kind === "validation" && matchMedia("(max-width: 1100px)").matches) this.top.after(this.details);
+    if (kind === "validation" && matchMedia("(max-width: 1100px)").matches)
+      this.top.after(this.details);
     announce(error ?? (result ? `${titled(result.verdict)}. ${result.reason}` : "Cancelled."));
   }
 
   lost() {
     this.began = null;
-    fill(this.node, empty("clock", "The studio no longer holds this run",
-      "It keeps only its latest runs, until it stops. The log has every step.", link("Open Runs", null, "#/runs", ".primary")));
+    fill(
+      this.node,
+      empty(
+        "clock",
+        "The studio no longer holds this run",
+        "It keeps only its latest runs, until it stops. The log has every step.",
+        link("Open Runs", null, "#/runs", ".primary"),
+      ),
+    );
   }
 
   showState(state) {
-    const label = [["running", "stopping"].includes(state) && h("span.spinner"), STATE_WORDS[state] ?? titled(state)];
+    const label = [
+      ["running", "stopping"].includes(state) && h("span.spinner"),
+      STATE_WORDS[state] ?? titled(state),
+    ];
     fill(this.status, badge(state, label));
   }
 
   tick() {
-    if (this.began) fill(this.clock, duration(Math.max(Date.now() / 1000 - this.began, 0)).replace(/\.\d/, ""));
+    if (this.began)
+      fill(this.clock, duration(Math.max(Date.now() / 1000 - this.began, 0)).replace(/\.\d/, ""));
   }
 
   warn(error) {

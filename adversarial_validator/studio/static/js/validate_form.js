@@ -1,5 +1,12 @@
 import {
-  NO_MODEL, compose, examplesField, field, modelChooser, numberField, sampleCards, submitButton,
+  NO_MODEL,
+  compose,
+  examplesField,
+  field,
+  modelChooser,
+  numberField,
+  sampleCards,
+  submitButton,
 } from "./compose.js";
 import { fill, h } from "./dom.js";
 import { editor } from "./editor.js";
@@ -15,20 +22,42 @@ export function validateForm({ setup }) {
   const models = modelChooser({ isNeeded: false });
   const problem = h(".problem", { role: "alert" });
   const choice = h(".function-choice");
-  const form = h("form.compose",
-    h(".card.compose-main",
+  const form = h(
+    "form.compose",
+    h(
+      ".card.compose-main",
       h(".card-head", h("label", { for: "code" }, "Python code"), h(".aside", "Runs in a sandbox")),
-      editor({ id: "code", name: "code", placeholder: PLACEHOLDER, required: true, oninput: () => fill(choice) }),
-      problem),
-    h(".card.compose-side",
+      editor({
+        id: "code",
+        name: "code",
+        placeholder: PLACEHOLDER,
+        required: true,
+        oninput: () => fill(choice),
+      }),
+      problem,
+    ),
+    h(
+      ".card.compose-side",
       choice,
       models.field,
-      h(".field-row",
-        h("label.switch", h("span", "Coverage guidance"), h("input", { type: "checkbox", role: "switch", name: "guided" })),
-        numberField("Seed", "seed", 0, 2 ** 31 - 1)),
-      field("What it should do", h("textarea", { name: "spec", rows: 2 }), "Optional. Adds to the docstring."),
+      h(
+        ".field-row",
+        h(
+          "label.switch",
+          h("span", "Coverage guidance"),
+          h("input", { type: "checkbox", role: "switch", name: "guided" }),
+        ),
+        numberField("Seed", "seed", 0, 2 ** 31 - 1),
+      ),
+      field(
+        "What it should do",
+        h("textarea", { name: "spec", rows: 2 }),
+        "Optional. Adds to the docstring.",
+      ),
       examplesField("area(2, 3) == 6"),
-      submitButton("Validate")));
+      submitButton("Validate"),
+    ),
+  );
 
   const { set, draft } = compose("validation", form, {
     defaults: setup.defaults,
@@ -41,7 +70,11 @@ export function validateForm({ setup }) {
     onError(error) {
       if (error.model_failed) models.refresh();
       if (!error.functions) return;
-      const select = h("select", { name: "name" }, error.functions.map((name) => h("option", name)));
+      const select = h(
+        "select",
+        { name: "name" },
+        error.functions.map((name) => h("option", name)),
+      );
       fill(choice, field("Function", select));
       select.focus();
     },
@@ -49,7 +82,10 @@ export function validateForm({ setup }) {
   models.refresh(draft.model);
 
   return [
-    pageHead("Validate a function", "Three agents look for an input that breaks it, repair it, and write its tests."),
+    pageHead(
+      "Validate a function",
+      "Three agents look for an input that breaks it, repair it, and write its tests.",
+    ),
     models.status,
     form,
     sampleCards(setup.samples.validation, ({ code }) => {

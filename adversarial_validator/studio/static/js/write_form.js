@@ -1,4 +1,11 @@
-import { compose, examplesField, modelChooser, numberField, sampleCards, submitButton } from "./compose.js";
+import {
+  compose,
+  examplesField,
+  modelChooser,
+  numberField,
+  sampleCards,
+  submitButton,
+} from "./compose.js";
 import { h } from "./dom.js";
 import { pageHead } from "./parts.js";
 
@@ -9,27 +16,50 @@ area(2, 3) == 6`;
 export function writeForm({ setup }) {
   const models = modelChooser({ isNeeded: true });
   const problem = h(".problem", { role: "alert" });
-  const form = h("form.compose",
-    h(".card.compose-main",
+  const form = h(
+    "form.compose",
+    h(
+      ".card.compose-main",
       h(".card-head", h("label", { for: "description" }, "Description")),
-      h("textarea.description", { id: "description", name: "description", placeholder: PLACEHOLDER, required: true, spellcheck: "false" }),
-      problem),
-    h(".card.compose-side",
+      h("textarea.description", {
+        id: "description",
+        name: "description",
+        placeholder: PLACEHOLDER,
+        required: true,
+        spellcheck: "false",
+      }),
+      problem,
+    ),
+    h(
+      ".card.compose-side",
       models.field,
-      h(".field-row", numberField("Most drafts", "rounds", 1, 10), numberField("Seed", "seed", 0, 2 ** 31 - 1)),
+      h(
+        ".field-row",
+        numberField("Most drafts", "rounds", 1, 10),
+        numberField("Seed", "seed", 0, 2 ** 31 - 1),
+      ),
       examplesField("area(0, 5) == 0"),
-      submitButton("Write")));
+      submitButton("Write"),
+    ),
+  );
 
   const { set, draft } = compose("write", form, {
     defaults: setup.defaults,
     problem,
-    request: ({ seed, rounds, ...rest }) => ({ ...rest, seed: Number(seed), rounds: Number(rounds) }),
+    request: ({ seed, rounds, ...rest }) => ({
+      ...rest,
+      seed: Number(seed),
+      rounds: Number(rounds),
+    }),
     onError: (error) => error.model_failed && models.refresh(),
   });
   models.refresh(draft.model);
 
   return [
-    pageHead("Write a function", "A Writer drafts it, the validator attacks each draft, and a Critic reviews it."),
+    pageHead(
+      "Write a function",
+      "A Writer drafts it, the validator attacks each draft, and a Critic reviews it.",
+    ),
     models.status,
     form,
     sampleCards(setup.samples.write, ({ description }) => {

@@ -1,0 +1,80 @@
+// The lines of the Runs page: a log, a run that is going, and a sweep.
+
+import { runAddress } from "./compose.js";
+import { h } from "./dom.js";
+import { counted, duration, moment, partsOf } from "./format.js";
+import { icon } from "./icons.js";
+import { badge, card, prose } from "./parts.js";
+
+const KINDS = {
+  validation: "Validation",
+  write: "Write",
+  improve: "Improvement",
+  review: "Review",
+};
+
+export function entryRow(entry) {
+  const { name } = partsOf(entry.target);
+  return h(
+    "li",
+    h(
+      "a.row",
+      { href: `#/runs/${encodeURIComponent(entry.name)}` },
+      h(".row-verdict", badge(entry.verdict)),
+      h(
+        ".row-main",
+        h("p", h("b", name || entry.name), entry.arm && h("span.quiet", entry.arm)),
+        h("p.quiet", prose(entry.detail)),
+      ),
+      h(
+        ".row-kind",
+        h("p", KINDS[entry.kind]),
+        h(
+          "p.quiet",
+          { title: entry.model },
+          entry.model.split("/").at(-1) || (entry.seconds != null && "no model"),
+        ),
+      ),
+      h(
+        ".row-time",
+        h("p", moment(entry.started * 1000)),
+        h("p.quiet", entry.seconds != null && duration(entry.seconds)),
+      ),
+    ),
+  );
+}
+
+export function activeRuns(runs) {
+  return (
+    runs.length > 0 &&
+    card(
+      "Going now",
+      null,
+      h(
+        "ol.rows",
+        runs.map((run) =>
+          h(
+            "li",
+            h(
+              "a.row",
+              { href: runAddress(run) },
+              h(".row-verdict", badge(run.state)),
+              h(".row-main", h("p", h("b", partsOf(run.target).name))),
+              h(".row-kind", KINDS[run.kind]),
+            ),
+          ),
+        ),
+      ),
+    )
+  );
+}
+
+export function sweepLink({ kind, suite, runs }) {
+  return h(
+    "a.card.sweep-link",
+    { href: `#/sweep?${new URLSearchParams({ kind, suite })}` },
+    h("span.file-icon", icon("chart")),
+    h("span", h("b", `Sweep: ${suite}`), h("span.quiet", `Scorecards of ${counted(runs, "run")}`)),
+    icon("forward"),
+  );
+}
