@@ -24,7 +24,7 @@ from adversarial_validator.source.files import decode_source, read_source
 from adversarial_validator.source.git import Repository
 from adversarial_validator.source.patches import as_saved
 from adversarial_validator.source.targets import Target
-from adversarial_validator.workflows.reviewing.loop import LABEL, REVIEWING_ROLES, run_review
+from adversarial_validator.workflows.reviewing.loop import REVIEWING_ROLES, run_review
 from adversarial_validator.workflows.reviewing.profiles import PANELS
 
 
@@ -90,7 +90,8 @@ class _Command:
         has_work = commission.profile in PANELS or request.requirement is not None
         has_work |= any(file.is_python for file in self._change.files)
         roles = REVIEWING_ROLES if has_work and configuration.settings.use_model else ()
-        running = session.running(LABEL, configuration, roles, self._deliver, needs_model=False)
+        label = self._change.root.name
+        running = session.running(label, configuration, roles, self._deliver, needs_model=False)
         with running as (lineup, listeners):
             notes = (*self._notes, *commission.notes)
             if failure := session.model_failure:

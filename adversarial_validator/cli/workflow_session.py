@@ -23,7 +23,11 @@ from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.source.targets import Target, find_targets
 from adversarial_validator.storage import make_ignored_folder, write_atomically
 
-_VERBS = {RunKind.WRITE: "Writing", RunKind.IMPROVE: "Improving", RunKind.REVIEW: "Reviewing"}
+_VERBS = {
+    RunKind.WRITE: "Writing",
+    RunKind.IMPROVE: "Improving",
+    RunKind.REVIEW: "Reviewing the change in",
+}
 
 
 class WorkflowSession:

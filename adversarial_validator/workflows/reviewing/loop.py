@@ -40,7 +40,6 @@ from adversarial_validator.workflows.reviewing.stage import Stage
 from adversarial_validator.workflows.run import CUT_SHORT, WorkflowRun
 
 REVIEWING_ROLES = (Role.REVIEWER, *VALIDATOR_ROLES)
-LABEL = "the change"
 
 
 def run_review(
@@ -163,7 +162,7 @@ class _Review:
         findings = self._findings()
         blockers = sum(finding.blocks for finding in findings)
         return ReviewResult(
-            target=LABEL,
+            target=change.root.name,
             verdict=Readiness.NOT_PUSH_READY if blockers or unfinished else Readiness.PUSH_READY,
             reason=_reason(blockers, unfinished),
             stop_reason=run.ending,

@@ -52,7 +52,7 @@ def concern_about(
         problem=f"`{subject.new.name}`{aside} {problem}",
         fix=fix if subject.is_changed else "Adapt it to the change, or keep what it relied on.",
         proof=Proof.PREVIOUS_VERSION,
-        evidence=f"Ran {run.call}. Before: {expected}. Now: {actual}. {ruling.reason}".strip(),
+        evidence=f"Both versions were run. {ruling.reason}".strip(),
         rule=rule,
         function=subject.new.name,
         call=run.call,

@@ -1,0 +1,113 @@
+"""The manual against the program: its flags, its command lines, its links and its tutorial."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from adversarial_validator.cli.entry import advval
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
+    for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
+}
+# Where each command's flags are explained, besides commands.md.
+OWN_PAGES = {
+    "bench": ("sweeps", "write"),
+    "doctor": ("models",),
+    "gate": ("gate",),
+    "improve": ("improve", "write"),
+    "review": ("review", "write"),
+    "show": ("logs",),
+    "studio": ("studio",),
+    "write": ("write",),
+}
+OTHER_PROGRAMS = {"--all-files", "--nthreads", "--no-verify", "--quiet", "--message"}
+OTHER_PROGRAMS |= {"--set", "--method"}
+FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
+
+
+def commands(command=advval, words=()):
+    yield words, command
+    context = click.Context(command)
+    for name in command.list_commands(context) if isinstance(command, click.Group) else ():
+        if not (inner := command.get_command(context, name)).hidden:
+            yield from commands(inner, (*words, name))
+
+
+COMMANDS = dict(commands())
+
+
+def flags_in_help(words):
+    context = click.Context(COMMANDS[words])
+    records = (parameter.get_help_record(context) for parameter in COMMANDS[words].params)
+    return {flag for record in records if record for flag in FLAG.findall(record[0])}
+
+
+@pytest.mark.parametrize("words", COMMANDS, ids=" ".join)
+def test_every_command_and_flag_in_the_help_is_in_the_reference(words):
+    pages = ("commands", *OWN_PAGES.get(next(iter(words), ""), ()))
+    text = "".join(PAGES[f"docs/{page}.md"] for page in pages)
+    assert " ".join(("advval", *words[:1])) in PAGES["docs/commands.md"]
+    assert " ".join(words) in text
+    assert flags_in_help(words) - set(FLAG.findall(text)) == set()
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_flag_in_the_manual_is_in_the_help(page):
+    known = {"--help", *OTHER_PROGRAMS}.union(*map(flags_in_help, COMMANDS))
+    assert set(FLAG.findall(PAGES[page])) - known == set()
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_command_line_parses(page):
+    blocks = "".join(re.findall(r"```(?:sh|console)\n(.*?)```", PAGES[page], re.DOTALL))
+    for line in re.findall(r"^(?:\$ )?advval (?!\w+:)((?:[^'\n]|'[^']*')*)", blocks, re.MULTILINE):
+        words = shlex.split(line.partition("< ")[0], comments=True)
+        name = max((name for name in COMMANDS if tuple(words[: len(name)]) == name), key=len)
+        command = COMMANDS[name]
+        _, unused, _ = command.make_parser(click.Context(command)).parse_args(words[len(name) :])
+        assert unused == [], line
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_link_leads_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*\]\([^`\n]*`", "", PAGES[page], flags=re.DOTALL)
+    for name, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)", prose):
+        target = (ROOT / page).parent / name if name else ROOT / page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+            assert anchor in anchors, f"{name}#{anchor}"
+
+
+def test_the_tutorial_prints_what_it_shows(tmp_path):
+    tutorial = PAGES["docs/tutorial.md"]
+    for name, source in re.findall(r"as `(\w+\.py)`.*?```python\n(.*?)```", tutorial, re.DOTALL):
+        (tmp_path / name).write_text(source, encoding="utf-8")
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    variables |= {"GIT_CONFIG_GLOBAL": os.devnull, "PYTHON": sys.executable}
+    for who in ("AUTHOR", "COMMITTER"):
+        variables |= {f"GIT_{who}_NAME": "Reader", f"GIT_{who}_EMAIL": "reader@example.invalid"}
+    names = 'python() { "$PYTHON" "$@"; }; advval() { python -P -m adversarial_validator "$@"; }'
+    blocks = "".join(re.findall(r"```console\n(.*?)```", tutorial, re.DOTALL))
+    steps = [step.split("\n") for step in re.split(r"^\$ ", blocks, flags=re.MULTILINE)[1:]]
+    assert len(steps) > 5
+    for command, *shown in steps:
+        done = subprocess.run(
+            ["sh", "-c", f"{names}; {command}"],
+            cwd=tmp_path,
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode in (0, 1) if any(shown) else done.returncode == 0, done.stderr
+        assert [line for line in shown if line != "..." and line not in done.stdout] == []
