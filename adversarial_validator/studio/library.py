@@ -1,13 +1,14 @@
 """The log folder as a list that can be searched. Only its own plain files are ever read."""
 
 import os
+import stat
 import threading
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.reports.run_log import read_document
@@ -16,6 +17,8 @@ from adversarial_validator.reports.text import printable, shortened
 PAGE_SIZE = 25
 MAX_LOG_BYTES = 64_000_000
 _LONGEST_TEXT = 240
+_Stamp: TypeAlias = tuple[int, int, int]
+"""A file's size, time of change in nanoseconds, and inode."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +42,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class _Known:
-    stamp: tuple[int, int, int]
+    stamp: _Stamp
     file_name: str
     entry: Entry
     searchable: str
@@ -48,7 +51,8 @@ class _Known:
 class Library:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._known: dict[str, _Known] = {}
+        self._known: list[_Known] = []
+        self._stamps: dict[str, _Stamp] = {}
         self._lock = threading.Lock()
 
     def warm_up(self) -> None:
@@ -75,30 +79,29 @@ class Library:
 
     def path_of(self, name: str) -> Path | None:
         """A name is only ever looked up among those listed, and never joined to the folder."""
-        self._refreshed()
-        known = self._known.get(name)
-        return self.folder / known.file_name if known else None
+        paths = (self.folder / k.file_name for k in self._refreshed() if k.entry.name == name)
+        return next(paths, None)
 
     def paths_of_sweep(self, kind: str, suite: str) -> list[Path]:
         own = [k for k in self._refreshed() if (k.entry.kind, k.entry.suite) == (kind, suite)]
         return sorted(self.folder / known.file_name for known in own)
 
     def _refreshed(self) -> list[_Known]:
-        """Reads only the files that are new or have changed."""
+        """Newest first. Reads only the files that are new or have changed."""
         with self._lock:
-            present = {}
-            for file_name, status in _plain_logs(self.folder):
-                name = printable(file_name)
-                stamp = status.st_ino, status.st_mtime_ns, status.st_size
-                known = self._known.get(name)
-                if known is None or known.stamp != stamp:
-                    entry = _entry(self.folder / file_name, status)
-                    words = (entry.name, entry.verdict, entry.kind, entry.target, entry.detail)
-                    searchable = " ".join((*words, entry.model, entry.case, entry.arm)).lower()
-                    known = _Known(stamp, file_name, entry, searchable)
-                present[name] = known
-            self._known = present
-        return sorted(present.values(), key=lambda known: -known.entry.started)
+            stamps = _plain_logs(self.folder)
+            if stamps != self._stamps:
+                kept = [k for k in self._known if stamps.get(k.file_name) == k.stamp]
+                unread = stamps.keys() - {known.file_name for known in kept}
+                known = kept + [self._read(name, stamps[name]) for name in unread]
+                self._known = sorted(known, key=lambda each: (-each.entry.started, each.file_name))
+                self._stamps = stamps
+            return self._known
+
+    def _read(self, file_name: str, stamp: _Stamp) -> _Known:
+        entry = _entry(self.folder / file_name, stamp)
+        words = (entry.name, entry.verdict, entry.kind, entry.target, entry.detail, entry.model)
+        return _Known(stamp, file_name, entry, " ".join((*words, entry.case, entry.arm)).lower())
 
 
 def _sweeps_among(entries: list[Entry]) -> list[dict[str, Any]]:
@@ -111,24 +114,27 @@ def require_readable(path: Path, size: int) -> None:
         raise InputError(f"{path.name} is too large for the studio. Read it with `advval show`.")
 
 
-def _plain_logs(folder: Path) -> list[tuple[str, os.stat_result]]:
+def _plain_logs(folder: Path) -> dict[str, _Stamp]:
     """No link, folder or pipe."""
-    found = []
+    found = {}
     with suppress(OSError), os.scandir(folder) as files:
         for file in files:
-            with suppress(OSError):  # Deleted since it was listed.
-                if file.name.endswith(".json") and file.is_file(follow_symlinks=False):
-                    found.append((file.name, file.stat(follow_symlinks=False)))
+            try:
+                status = file.stat(follow_symlinks=False)
+            except OSError:
+                continue  # Deleted since it was listed.
+            if file.name.endswith(".json") and stat.S_ISREG(status.st_mode):
+                found[file.name] = status.st_size, status.st_mtime_ns, status.st_ino
     return found
 
 
-def _entry(path: Path, status: os.stat_result) -> Entry:
-    name = printable(path.name)
+def _entry(path: Path, stamp: _Stamp) -> Entry:
+    name, (size, changed, _) = printable(path.name), stamp
     try:
-        require_readable(path, status.st_size)
+        require_readable(path, size)
         return _summary(name, read_document(path))
     except (InputError, LookupError, TypeError, ValueError, AttributeError, OverflowError):
-        return Entry(name, status.st_mtime, "damaged", detail="This file cannot be read as a log.")
+        return Entry(name, changed / 1e9, "damaged", detail="This file cannot be read as a log.")
 
 
 def _summary(name: str, log: dict[str, Any]) -> Entry:

@@ -27,6 +27,8 @@ Value = TypeVar("Value")
 _STATIC = Path(__file__).with_name("static")
 _SAMPLES = Path(__file__).with_name("samples.toml")
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+# An asset's address holds the token, and so is new at each start.
+_KEEP = {"Cache-Control": "private, max-age=86400, immutable"}
 _STATUSES = ((StaleError, 404), (BusyError, 429), (InputError, 400), (AdvvalError, 503))
 
 
@@ -42,7 +44,7 @@ class Routes:
         self._settings, self._token = settings, token
         self._desk, self._library, self._ollama = desk, library, ollama
         files = (path for path in _STATIC.rglob("*") if path.suffix in _MEDIA_TYPES)
-        self._assets = {path.relative_to(_STATIC).as_posix(): path for path in files}
+        self._assets = {path.relative_to(_STATIC).as_posix(): path.read_bytes() for path in files}
 
     def app(self) -> Starlette:
         routes = [
@@ -65,10 +67,10 @@ class Routes:
         page = (_STATIC / "index.html").read_text(encoding="utf-8")
         return HTMLResponse(page.replace("{assets}", f"/assets/{self._token}"))
 
-    def asset(self, request: Request) -> Response:
-        if (path := self._assets.get(request.path_params["name"])) is None:
+    async def asset(self, request: Request) -> Response:
+        if (name := request.path_params["name"]) not in self._assets:
             raise StaleError("There is no such asset. Reload the page.")
-        return Response(path.read_bytes(), media_type=_MEDIA_TYPES[path.suffix])
+        return Response(self._assets[name], 200, _KEEP, _MEDIA_TYPES[Path(name).suffix])
 
     def setup(self, _: Request) -> Response:
         settings = self._settings

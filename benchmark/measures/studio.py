@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import click
+import httpx
 
 from measures.processes import ADVVAL
 
@@ -47,7 +48,8 @@ def _time_the_list(address: str, logs: int) -> None:
     began = time.perf_counter()
     if not (chromium := shutil.which("chromium")):
         raise click.ClickException("Chromium is not on PATH. Run: apt-get install chromium")
-    with sync_playwright() as playwright:
+    logs_url = address.replace("/?", "/api/logs?")
+    with sync_playwright() as playwright, httpx.Client(trust_env=False, timeout=60) as client:
         flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
         page = playwright.chromium.launch(executable_path=chromium, args=flags).new_page()
         page.set_default_timeout(600_000)
@@ -61,20 +63,14 @@ def _time_the_list(address: str, logs: int) -> None:
             page.reload(wait_until="commit")
             wait_for(f"{logs:,} runs, page 1")
 
-        def come_back() -> None:
-            page.evaluate("location.hash = '#/write'")
-            wait_for("Write a function")
-            page.evaluate("location.hash = '#/runs'")
-            wait_for(f"{logs:,} runs, page 1")
-
         page.goto(f"{address}#/runs")
         wait_for(f"{logs:,} runs, page 1")
         click.echo(f"{logs:,} logs: first list {time.perf_counter() - began:.1f} s after the start")
         click.echo(f"  warm, loading the whole page: {_spread(load)} (under 1 s)")
-        click.echo(f"  warm, to another tab and back: {_spread(come_back)}")
+        click.echo(f"  warm, the request alone: {_spread(lambda: client.get(logs_url))}")
 
 
-def _spread(work: Callable[[], None]) -> str:
+def _spread(work: Callable[[], object]) -> str:
     seconds = []
     for _ in range(REPEATS):
         start = time.perf_counter()

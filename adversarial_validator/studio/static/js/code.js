@@ -21,6 +21,7 @@ const TOKEN = new RegExp(
 );
 const KINDS = Object.keys(PATTERNS);
 const MOST_LINES = 400;
+const DEEPEST_HANG = 12;
 
 /** For each line, its pieces as `[text, kind]`. */
 export function tokenise(lines) {
@@ -68,9 +69,16 @@ export function listing(source, label, { branches = [], flagged = [], around = 1
   return h(
     ".listing",
     { tabindex: 0, role: "group", "aria-label": label },
-    h(".listing-lines", rows),
+    rows,
     left > 0 && h("p.quiet.padded", `${left.toLocaleString("en")} more lines are not shown.`),
   );
+}
+
+/** A line that wraps goes on to the right of its own indentation. */
+export function hanging(line) {
+  const indent = Math.min(line.textContent.search(/[^ ]|$/), DEEPEST_HANG) + 2;
+  Object.assign(line.style, { paddingLeft: `${indent}ch`, textIndent: `-${indent}ch` });
+  return line;
 }
 
 function row(number, pieces, branches, isFlagged) {
@@ -87,6 +95,6 @@ function row(number, pieces, branches, isFlagged) {
     { "data-line": number, "data-branch": state, "data-flagged": isFlagged },
     h("span.number", { "aria-hidden": "true" }, number),
     h("span.dots", state ? { role: "img", "aria-label": words, title: words } : {}, dots),
-    h("span.text", painted(pieces)),
+    hanging(h("span.text", painted(pieces))),
   );
 }

@@ -1,6 +1,6 @@
 // A unified diff, set side by side.
 
-import { painted, tokenise } from "./code.js";
+import { hanging, painted, tokenise } from "./code.js";
 import { h } from "./dom.js";
 import { linesOf } from "./format.js";
 
@@ -61,13 +61,14 @@ function hunksOf(patch) {
 function side(line, partner, tag) {
   if (!line) return h(".diff-side.blank");
   const number = h("span.number", { "aria-hidden": "true" }, line.number);
-  if (line.isKept) return h(".diff-side", number, h("span.sign"), h("span.text", line.text));
+  if (line.isKept)
+    return h(".diff-side", number, h("span.sign"), hanging(h("span.text", line.text)));
   const sign = h("span.sign", tag === "del" ? "−" : "+");
   return h(
     `.diff-side.${tag}`,
     number,
     sign,
-    h(`${tag}.text`, changedWords(line.text, partner?.text)),
+    hanging(h(`${tag}.text`, changedWords(line.text, partner?.text))),
   );
 }
 

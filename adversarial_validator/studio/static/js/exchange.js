@@ -31,6 +31,7 @@ export class Exchange {
       );
       return;
     }
+    if (!number) return; // Only a failover comes before the first round, and the notes have it.
     const round = this.round(number);
     if (event.event === "agent_started") round.showActivity(`${titled(role)}: ${words}`);
     else if (event.event === "draft_written") round.showCode(event.source, event.diff);

@@ -64,7 +64,8 @@ export function promptLink(event, words) {
 }
 
 export class Lanes {
-  constructor(roles) {
+  constructor(roles, { hasRounds = true } = {}) {
+    this.hasRounds = hasRounds;
     this.lanes = new Map(roles.map((role) => [role, new Lane(role)]));
     this.node = h(
       ".lanes",
@@ -77,7 +78,7 @@ export class Lanes {
     const entry = entryOf(step);
     if (!entry || !this.lanes.has(role)) return;
     this.rest();
-    this.lanes.get(role).add(step.round, entry);
+    this.lanes.get(role).add(this.hasRounds ? step.round : undefined, entry);
   }
 
   showTokens(event) {
@@ -90,7 +91,7 @@ export class Lanes {
 
   finish() {
     this.rest();
-    for (const lane of this.lanes.values()) fill(lane.idle, "Did not take a turn.");
+    for (const lane of this.lanes.values()) lane.finish();
   }
 }
 
@@ -130,6 +131,17 @@ class Lane {
     requestAnimationFrame(() => {
       list.scrollTop = list.scrollHeight;
       this.isFollowing = false;
+    });
+  }
+
+  /** Ends on the agent's first finding or repair, which says more than its last clean pass. */
+  finish() {
+    const { list } = this;
+    fill(this.idle, "Did not take a turn.");
+    const marked = list.querySelector(".marked");
+    if (!marked) return;
+    requestAnimationFrame(() => {
+      list.scrollTop = marked.offsetTop + marked.offsetHeight + 12 - list.clientHeight;
     });
   }
 

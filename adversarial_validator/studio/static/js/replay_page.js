@@ -72,5 +72,6 @@ function stageFor({ kind, steps, outcome }) {
   if (kind === "write") return new Exchange();
   if (kind === "validation")
     return new Board(outcome?.result.source ?? "", outcome?.result.first_line);
-  return new Lanes([...new Set(steps.map(({ role }) => role).filter(Boolean))]);
+  const roles = [...new Set(steps.map(({ role }) => role).filter(Boolean))];
+  return new Lanes(roles, { hasRounds: steps.some(({ round }) => round > 0) });
 }
