@@ -87,4 +87,4 @@ def test_the_rest_is_run_and_stays_unproven(claim, call, actual):
     tried = claim(call, "4")
     assert (tried.proof, tried.confidence) == (None, 6)
     assert tried.actual.startswith(actual)
-    assert call in tried.evidence
+    assert tried.call == call

@@ -18,6 +18,15 @@ from adversarial_validator.source.diff_view import lines_in_change
 
 NEAR_LINES = 2
 SHARED_WORDS = 0.6
+_SAME_FAULTS = {
+    "wrong-value": ("breaks-docstring", "boundary-moved", "value-contradicted"),
+    "crash": ("now-crashes",),
+    "hang": ("now-hangs",),
+    "wrong-type": ("result-type",),
+    "changed-argument": ("argument-mutated",),
+    "leaked-state": ("state-leaks",),
+}
+"""The validator's rules, and those of the comparison that find the same."""
 _FILLER = {
     *("the", "and", "for", "not", "are", "that", "this", "with", "when", "may", "can", "has"),
     *("must", "should", "shall", "will", "its", "any", "from", "given", "then", "gives"),
@@ -102,7 +111,9 @@ def _prove_the_same(one: Concern, other: Concern) -> bool:
         return True
     same_function = one.function and one.function == other.function
     if same_function and other.proof is Proof.VALIDATOR and other.blocks:
-        return one.proof in (Proof.PREVIOUS_VERSION, Proof.CLAIM_RUN)
+        # Another blocker stays, so that waiving the validator's bug does not hide it.
+        is_echo = not one.blocks or one.rule in _SAME_FAULTS.get(other.rule, ())
+        return is_echo and one.proof in (Proof.PREVIOUS_VERSION, Proof.CLAIM_RUN)
     return (one.rule, one.line, one.problem) == (other.rule, other.line, other.problem)
 
 

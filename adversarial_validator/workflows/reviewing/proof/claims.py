@@ -61,7 +61,7 @@ def run_claim(
         function=subject.new.name,
         call=candidate.call,
         actual=actual,
-        evidence=f"Ran {candidate.call}. Result: {actual}.",
+        evidence="The call was run.",
     )
     if not proof or not is_steady:
         return tried

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from adversarial_validator.checking.modules import Module
 from adversarial_validator.source.change import FileChange
-from adversarial_validator.source.targets import Target, is_test
+from adversarial_validator.source.targets import Target
+from adversarial_validator.workflows.reviewing.proof.trees import is_test_code
 from adversarial_validator.workflows.reviewing.proof.users import users_of_change
 from adversarial_validator.workflows.reviewing.stage import Stage
 
@@ -33,13 +34,8 @@ def subjects_of(stage: Stage) -> list[Subject]:
     return [*subjects, *islice(_stand_ins(stage, rest), MAX_USERS)]
 
 
-def is_test_path(label: str) -> bool:
-    path = Path(label)
-    return is_test(path, False) or any(is_test(folder, True) for folder in path.parents)
-
-
 def _counts(stage: Stage, file: FileChange) -> bool:
-    return file.path not in stage.ignored and not is_test_path(file.path)
+    return file.path not in stage.ignored and not is_test_code(file.path)
 
 
 def _changed_in(stage: Stage, file: FileChange, departed: dict[str, Target]) -> Iterator[Subject]:
@@ -78,7 +74,7 @@ def _unchanged_users(stage: Stage, files: list[FileChange]) -> Iterator[Subject]
         old_label = old.path.relative_to(stage.before.resolve()).as_posix()
         label = renamed.get(old_label, old_label)
         new = stage.library.usable(stage.after / label)
-        if not new or name not in new.functions or label in stage.ignored or is_test_path(label):
+        if not new or name not in new.functions or label in stage.ignored or is_test_code(label):
             continue
         then = old.functions[name]
         if then.digest == new.functions[name].digest and not then.is_silenced:

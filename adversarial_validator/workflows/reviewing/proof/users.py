@@ -15,9 +15,10 @@ from adversarial_validator.checking.library import Library
 from adversarial_validator.checking.modules import Module, dotted_name, is_main_guard
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.change import FileChange
-from adversarial_validator.source.files import parse_module, read_source
+from adversarial_validator.source.files import parse_module
 from adversarial_validator.source.outline import Function, body_of, local_names
 from adversarial_validator.source.targets import source_files
+from adversarial_validator.workflows.reviewing.proof.trees import text_of
 from adversarial_validator.workflows.reviewing.stage import Stage
 
 MAX_DISTANCE = 3
@@ -39,11 +40,11 @@ def users_of_change(stage: Stage, files: Sequence[FileChange]) -> Iterator[tuple
     }
     seen = set(frontier)
     paths = [path for path in source_files(root) if not path.is_symlink()] if frontier else []
-    text_of = cache(_text_of)
+    read = cache(text_of)
     for _ in range(MAX_DISTANCE):
         words = {part for _, name in frontier for part in name.split(".")}
         pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(words)))})\b")
-        near = [path for path in paths if words and pattern.search(text_of(path))][:MAX_MODULES]
+        near = [path for path in paths if words and pattern.search(read(path))][:MAX_MODULES]
         found: set[Name] = set()
         for module in filter(None, map(library.usable, near)):
             for name in _users_in(library, module, frontier):
@@ -148,10 +149,3 @@ def _meanings(library: Library, module: Module, dotted: str) -> Iterator[Name]:
     places = [(module, dotted), library.definition((module, dotted))]
     places += [library.locate(meaning, [module.root]) for meaning in imported]
     return ((owner.path, name.partition(".")[0]) for owner, name in filter(None, places))
-
-
-def _text_of(path: Path) -> str:
-    try:
-        return read_source(path).text
-    except InputError:
-        return ""
