@@ -22,6 +22,17 @@ const SECTIONS = {
   review: reviewSections,
 };
 
+// A remedy names a flag. Where the form has a field for it, name that.
+const FIELDS = {
+  validation: [[/pass --example( or --reference)?/, "fill in Examples"]],
+  write: [
+    ["--max-rounds", "Most drafts"],
+    ["--seed", "seed"],
+  ],
+};
+const inFormTerms = (kind, reason) =>
+  (FIELDS[kind] ?? []).reduce((words, [flag, field]) => words.replace(flag, field), reason);
+
 export function verdictView(kind, result) {
   const tone = toneOf(result.verdict);
   return h(
@@ -30,7 +41,7 @@ export function verdictView(kind, result) {
     h(
       ".verdict-words",
       h("span.verdict-icon", icon(result.verdict === "fixed" ? "wrench" : ICONS[tone])),
-      h("div", h("h2", titled(result.verdict)), h("p", prose(result.reason))),
+      h("div", h("h2", titled(result.verdict)), h("p", prose(inFormTerms(kind, result.reason)))),
     ),
     result.verdict !== "skipped" &&
       figures([...(kind === "validation" ? evidence(result) : []), ...costs(result)]),
