@@ -153,7 +153,7 @@ def test_export_writes_code_settings_and_built_files(project, tmp_path):
     files = [path for path in (tmp_path / "out").rglob("*") if not path.is_dir()]
     written = {str(path.relative_to(tmp_path / "out")): path.read_text() for path in files}
     emptied = {".gitignore": "", ".gitattributes": ""}
-    assert written == tracked | built | emptied | {"app.py": "x = 1\n"}
+    assert written == tracked | built | emptied | {"app.py": "x = 1\n", "README.md": "Hello\n"}
 
 
 def test_export_stays_inside_its_folder(project, tmp_path):

@@ -145,7 +145,9 @@ def weaker_cryptography(old: Reach, new: Reach) -> Loss | None:
 def logged_secret(old: Reach, new: Reach) -> Loss | None:
     known = {ast.dump(node) for node in _logged_secrets(old)}
     secret = next((node for node in _logged_secrets(new) if ast.dump(node) not in known), None)
-    return secret and Loss(
+    if secret is None:
+        return None
+    return Loss(
         Seat.SECURITY,
         "writes a secret to the log.",
         f"A logging call is given {quoted(secret)}.",
