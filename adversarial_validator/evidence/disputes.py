@@ -14,7 +14,7 @@ from adversarial_validator.evidence.readability import newly_dead_statements, re
 from adversarial_validator.evidence.screening import edits_meeting, edits_to_try
 from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import same
-from adversarial_validator.source.outline import Outline
+from adversarial_validator.source.outline import Outline, names_used, parameters_of
 
 NEAR_SHARE = 0.25
 MAX_BRIDGES = 8
@@ -67,7 +67,9 @@ class Arbiter:
         bridge = self.bridge(camp)
         if bridge.edits:
             reason = "One small edit makes the code agree with them on every input tried."
-        elif voices == case.references_asked > 2 and not bridge.is_untidy:
+        elif voices == case.references_asked > 2 and not (
+            bridge.is_untidy or _ignores_an_argument(case, camp)
+        ):
             reason = "All of them agree on every input tried."
         else:
             return Ruling(camp, is_worth_asking=True)
@@ -112,6 +114,13 @@ class Arbiter:
             is_untidy=bool(matching) and not any(score >= 1 for score in scores.values()),
             removes_logic=any(_removes_logic(case, edit) for edit in matching),
         )
+
+
+def _ignores_an_argument(case: Casefile, camp: Camp) -> bool:
+    """The docstring cannot have said all that the code does with it."""
+    function = case.current.function
+    used = {parameter.arg for parameter in parameters_of(function)} & names_used(function)
+    return any(used - {"self", "cls"} - names_used(member.function) for member in camp.members)
 
 
 def _removes_logic(case: Casefile, edit: Edit) -> bool:

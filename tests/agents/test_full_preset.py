@@ -61,6 +61,13 @@ def test_references_that_split_raise_only_a_question(ollama):
     assert [finding.grade for finding in result.findings] == [Grade.QUESTION]
 
 
+@pytest.mark.parametrize(("label", "is_bug"), [("[name]", True), ("[]", False)])
+def test_references_that_ignore_an_argument_cannot_condemn_its_use(ollama, label, is_bug):
+    source = 'def badge(name: str):\n    "A blank badge."\n    return {"owner": name, "tags": []}\n'
+    Roles(ollama, reference=[f'return {{"tags": {label}}}'], attack=["badge('a')"])
+    assert check(source, ollama=ollama).has_bug is is_bug
+
+
 def test_references_that_break_an_example_have_no_voice(ollama):
     Roles(ollama, reference=["return 5 if age >= 19 else 2"], attack=["fee(30)"])
     assert check(FEE, ollama=ollama, examples=["fee(18) == 5"]).findings == ()

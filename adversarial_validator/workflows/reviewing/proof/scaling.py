@@ -80,13 +80,16 @@ class _Race:
             old, new = growth.powers
             if (only_growth and new - old < 0.3) or not self._agree(growth.large.call):
                 return None
-            first, second = self._measured(growth), self._measured(growth)
+            timings = [self._measured(growth), self._measured(growth)]
+            if len({each.is_steeper(by_number=by_number) for each in timings}) > 1:
+                timings.append(self._measured(growth))  # Other load spoilt one of them.
         except MeasurementError:
             return None
-        if not first.is_slower or not second.is_slower:
-            return None
-        is_steeper = all(each.is_steeper(by_number=by_number) for each in (first, second))
-        return self._concern(ladder, second, is_steeper)
+        steeper = [each for each in timings if each.is_steeper(by_number=by_number)]
+        if len(steeper) >= 2:
+            return self._concern(ladder, steeper[-1], is_steeper=True)
+        is_slower = all(each.is_slower for each in timings)
+        return self._concern(ladder, timings[-1], is_steeper=False) if is_slower else None
 
     def _climb(self, ladder: Ladder) -> tuple[list[Rung], tuple[int, str] | None]:
         """The sizes that both versions manage, and the last call that one of them did not."""
