@@ -62,14 +62,13 @@ class Arbiter:
             # A lone reference that is far from the code is just wrong.
             is_near = len(camp.disputes) <= NEAR_SHARE * len(camp.answers)
             return Ruling(camp, is_worth_asking=is_near or bool(self.bridge(camp).edits))
-        if not case.statement.text or panel.siding_with_code(camp) >= voices:
+        is_unstated = not case.statement.text or _ignores_an_argument(case, camp)
+        if is_unstated or panel.siding_with_code(camp) >= voices:
             return Ruling(camp, is_worth_asking=True)
         bridge = self.bridge(camp)
         if bridge.edits:
             reason = "One small edit makes the code agree with them on every input tried."
-        elif voices == case.references_asked > 2 and not (
-            bridge.is_untidy or _ignores_an_argument(case, camp)
-        ):
+        elif voices == case.references_asked > 2 and not bridge.is_untidy:
             reason = "All of them agree on every input tried."
         else:
             return Ruling(camp, is_worth_asking=True)
