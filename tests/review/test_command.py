@@ -139,7 +139,12 @@ def test_ctrl_c_stops_every_reviewer_and_clears_nothing(project, reviewers, olla
     project.edit_script()
     is_asked = threading.Event()
     reviewers.says["security"] = lambda _prompt: is_asked.set() or Stall()
-    with subprocess.Popen([*ADVVAL, "review"], stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        [*ADVVAL, "review"],
+        stderr=subprocess.DEVNULL,
+        # A shell's background job inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         assert is_asked.wait(120)
         process.send_signal(signal.SIGINT)
         assert process.wait(120) == 130

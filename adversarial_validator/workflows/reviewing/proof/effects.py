@@ -122,12 +122,14 @@ def _instance_attributes(code: Outline) -> set[str]:
 
 def _shared_result(pair: Pair, alike: list[Run]) -> Concern | None:
     """Every caller gets the same list, or a result that holds it."""
+    alike = [run for run in alike if not run.after.is_iterator]
     filled = sorted(alike[:SAMPLE_SIZE], key=lambda run: not parse(run.after.value))
     for run in filled[:1]:
         for meddling in islice(_meddlings(parse(run.after.value), run.call), MOST_MEDDLINGS):
             call = f"({meddling}, {run.call})[-1]"
             [before], [after] = pair.old.again([call]), pair.new.again([call])
-            if agree(before, run.before) and _differs(run.after, after):
+            is_swayed = after.status is Status.RETURNED and not agree(run.after, after)
+            if agree(before, run.before) and is_swayed:
                 return concern_about(
                     pair,
                     Run(Input(call, {}), before, after),
