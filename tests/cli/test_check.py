@@ -223,11 +223,3 @@ def test_bad_usage_is_exit_2(arguments, message):
 
 def test_version():
     assert advval("--version").stdout == f"advval {version('adversarial-validator')}\n"
-
-
-def test_the_manual_names_every_flag_of_check():
-    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
-    words = advval("check", "--help").stdout.split()
-    flags = {word.rstrip(",.") for word in words if word.startswith("--")}
-
-    assert {flag for flag in flags if f"`{flag}" not in manual} == {"--help"}

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -62,7 +63,9 @@ def serving(folder, *flags, browser=False):
     budget = ["--time-budget", "600"]
     command = [*ADVVAL, "studio", "--port", "0", "--log-dir", str(logs), *quiet, *budget, *flags]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, cwd=folder, text=True, **pipes) as process:
+    # A shell's background job inherits an ignored SIGINT.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, cwd=folder, text=True, preexec_fn=heed, **pipes) as process:
         try:
             studio = Studio(process, logs)
             with studio.stranger:
