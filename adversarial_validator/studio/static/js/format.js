@@ -17,7 +17,7 @@ export function duration(seconds) {
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 export const moment = (time) => MOMENT.format(new Date(time));
 
-/** The file and the function of `grades.py::letter_grade`. */
+/** The file and the function of `file.py::name`. */
 export function partsOf(target) {
   const at = target.lastIndexOf("::");
   return at < 0
