@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+import sys
 from pathlib import Path
 
 
@@ -39,3 +40,8 @@ def _unlock_if_folder(path: Path) -> bool:
     if is_folder:
         path.chmod(stat.S_IRWXU)
     return is_folder
+
+
+if __name__ == "__main__":  # Started by `temporary_folder`, whose end closes our input.
+    sys.stdin.read()
+    remove(Path(sys.argv[1]))

@@ -1,14 +1,13 @@
 """What a review is asked to do, and the rules under which it works."""
 
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from adversarial_validator.checking.discovery import Patterns
 from adversarial_validator.errors import InputError
 from adversarial_validator.records.reviewing import UNPROVEN_CAP, Profile, ReviewResult
+from adversarial_validator.sandbox.temporary import temporary_folder
 from adversarial_validator.source.change import Change
 from adversarial_validator.source.exporting import export
 from adversarial_validator.source.git import Repository
@@ -57,8 +56,8 @@ def staged(commission: Commission, python: str | None) -> Iterator[Stage]:
         for file in change.files
         if commission.leaves_out(file.path) and commission.leaves_out(file.path_before)
     )
-    with tempfile.TemporaryDirectory(prefix="advval-review-") as folder:
-        before, after = (Path(folder, side).resolve() for side in ("before", "after"))
+    with temporary_folder("advval-review-") as folder:
+        before, after = folder / "before", folder / "after"
         for tree, side in ((change.base_tree, before), (change.tree, after)):
             side.mkdir()
             export(repository, tree, side)

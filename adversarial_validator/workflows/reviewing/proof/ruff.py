@@ -4,12 +4,12 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from adversarial_validator.errors import AdvvalError
+from adversarial_validator.sandbox.temporary import temporary_folder
 
 SYNTAX_ERROR = "invalid-syntax"
 _SECONDS = 120
@@ -36,7 +36,7 @@ def run_ruff(files: Sequence[tuple[str, str]], rules: Iterable[str]) -> list[lis
     if not files:
         return hits
     try:
-        with tempfile.TemporaryDirectory(prefix="advval-ruff-") as folder:
+        with temporary_folder("advval-ruff-") as folder:
             for index, (path, text) in enumerate(files):
                 # Under its own name it could be left out, as `build/` is, or be taken for a flag.
                 name = "__init__.py" if Path(path).name == "__init__.py" else "module.py"
@@ -51,7 +51,7 @@ def run_ruff(files: Sequence[tuple[str, str]], rules: Iterable[str]) -> list[lis
     return hits
 
 
-def _output(folder: str, rules: Iterable[str]) -> bytes:
+def _output(folder: Path, rules: Iterable[str]) -> bytes:
     done = subprocess.run(
         [sys.executable, *_COMMAND, f"--select={','.join(rules)}", folder],
         env={name: value for name, value in os.environ.items() if not name.startswith("RUFF_")},
