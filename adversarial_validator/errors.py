@@ -2,9 +2,12 @@
 
 
 class AdvvalError(Exception):
-    """Base of every error that is reported without a traceback."""
+    """Base of every error that is reported without a traceback. Each argument is one line."""
 
     exit_code = 3
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.args))
 
 
 class InputError(AdvvalError):

@@ -1,14 +1,17 @@
 """Answers to questions, kept in a file that a team can read, edit and commit."""
 
 import json
+import os
 import re
 import tomllib
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from adversarial_validator.checking.layout import ANSWERS_FILE, project_root
+from adversarial_validator.checking.library import Library
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.records import Result
 from adversarial_validator.reports.text import counted
@@ -49,6 +52,13 @@ class Answers:
         note = f"{ANSWERS_FILE} leaves {counted(count, 'question')} open for good."
         return replace(result, findings=kept, notes=(*result.notes, note))
 
+    def unused(self, folders: Iterable[Path], library: Library) -> Iterator[str]:
+        """A warning for each answer that can never count, in the projects of `folders`."""
+        for file in dict.fromkeys(map(self._file_for, folders)):
+            for line, key, statement in file.entries:
+                if fault := _why_unused(file.path.parent, key, library):
+                    yield f"{ANSWERS_FILE}:{line}: `{statement}` for {key} is not used, as {fault}."
+
     def save_example(self, target: Target, example: str) -> Path:
         return self._append(target, "example", example)
 
@@ -57,13 +67,16 @@ class Answers:
 
     def _entry(self, target: Target) -> tuple["_File", str]:
         assert target.path
-        folder = target.path.parent
+        file = self._file_for(target.path.parent)
+        return file, f"{target.path.relative_to(file.path.parent).as_posix()}::{target.name}"
+
+    def _file_for(self, folder: Path) -> "_File":
         if folder not in self._roots:
             self._roots[folder] = project_root(folder)
         root = self._roots[folder]
         if root not in self._files:
             self._files[root] = _File(root / ANSWERS_FILE, _read(root / ANSWERS_FILE))
-        return self._files[root], f"{target.path.relative_to(root).as_posix()}::{target.name}"
+        return self._files[root]
 
     def _append(self, target: Target, kind: str, value: str) -> Path:
         """Adds to what is there now, so comments and edits made meanwhile are kept."""
@@ -88,6 +101,7 @@ class _File:
         self.path = path
         self.examples: dict[str, list[str]] = defaultdict(list)
         self.left_open: dict[str, set[str]] = defaultdict(set)
+        self.entries: list[tuple[int, str, str]] = []
         starts = [n for n, line in enumerate(text.split("\n"), 1) if _ENTRY_START.match(line)]
         for index, entry in enumerate(_entries(path, text)):
             self._add(entry, starts[index] if index < len(starts) else 1)
@@ -99,15 +113,38 @@ class _File:
                     parse_given_example(example, key.rpartition("::")[2])
                 except InputError as error:
                     raise InputError(f"{self.path}, line {line}: {error}") from None
-                self.examples[key].append(f"{example.strip()}  # {ANSWERS_FILE}:{line}")
+                stated = f"{example.strip()}  # {ANSWERS_FILE}:{line}"
+                self.examples[self._enter(line, key, example)].append(stated)
             case {"function": str(key), "open": str(call), **rest} if _fits(key, rest):
-                self.left_open[key].add(call.strip())
+                self.left_open[self._enter(line, key, call)].add(call.strip())
             case _:
                 raise _damaged(
                     self.path,
                     f'the answer at line {line} needs function = "file.py::name", and either '
                     'example = "..." or open = "..."',
                 )
+
+    def _enter(self, line: int, key: str, statement: str) -> str:
+        """Returns the key as a target has it, with no `./`, backslash or link in its path."""
+        name, _, function = key.rpartition("::")
+        root = self.path.parent
+        path = root / name.replace("\\", "/")
+        if os.path.isfile(path):  # noqa: PTH113 - it never raises
+            key = f"{Path(os.path.relpath(path.resolve(), root)).as_posix()}::{function}"
+        self.entries.append((line, key, statement.strip()))
+        return key
+
+
+def _why_unused(root: Path, key: str, library: Library) -> str | None:
+    name, _, function = key.rpartition("::")
+    path = Path(os.path.normpath(root / name))
+    if not os.path.isfile(path):  # noqa: PTH113
+        return "there is no such file. Correct the path, or delete the answer"
+    if project_root(path.parent) != root:
+        return f"its file is in another project. Move it to that project's {ANSWERS_FILE}"
+    if (module := library.usable(path)) and function not in module.functions:
+        return "there is no such function. Correct the name, or delete the answer"
+    return None
 
 
 def _fits(key: str, rest: dict[Any, Any]) -> bool:
@@ -124,7 +161,7 @@ def _read(path: Path) -> str:
     except OSError as error:
         raise _damaged(path, str(error.strerror)) from None
     except UnicodeError:
-        raise _damaged(path, "it is not UTF-8") from None
+        raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from None
 
 
 def _entries(path: Path, text: str) -> list[object]:

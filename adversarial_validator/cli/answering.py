@@ -36,7 +36,7 @@ class Interview:
 
         questioner = Questioner(target.name, waive=waive)
         if questions:
-            say(f"\n{target.file_label}:{result.first_line}: {target.name}")
+            say("", f"{target.file_label}:{result.first_line}: {target.name}")
         for finding in questions:
             self._asked.add((target.label, finding.call))
             example = questioner(finding)

@@ -9,8 +9,9 @@ from adversarial_validator.reports.text import printable
 _PLAIN_PROGRESS_STEPS = 5
 
 
-def say(message: str) -> None:
-    print(printable(message, keep="\n"), file=sys.stderr, flush=True)
+def say(*lines: str) -> None:
+    """A line break within one of `lines` is spelled out."""
+    print("\n".join(map(printable, lines)), file=sys.stderr, flush=True)
 
 
 def is_interactive() -> bool:
@@ -19,7 +20,7 @@ def is_interactive() -> bool:
 
 def ask(question: str) -> str | None:
     """One line from the user, or None at the end of input."""
-    print(printable(question, keep="\n"), end=" ", file=sys.stderr, flush=True)
+    print(printable(question), end=" ", file=sys.stderr, flush=True)
     line = sys.stdin.buffer.readline()
     if not line:
         say("")

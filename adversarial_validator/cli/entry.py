@@ -1,7 +1,6 @@
 """The command group, and the one place where errors and signals become exit codes."""
 
 import gc
-import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -13,7 +12,9 @@ import click
 
 from adversarial_validator.cli.dialog import say
 from adversarial_validator.cli.options import refuse_flags_before_command, run_options
+from adversarial_validator.cli.streams import guard_streams
 from adversarial_validator.errors import AdvvalError
+from adversarial_validator.reports.text import printable
 
 INTERRUPTED = 130
 _COMMAND_MODULES = {
@@ -75,7 +76,12 @@ def advval(context: click.Context, /, **flags: Any) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     _prepare_process()
+    output = guard_streams()
     code = _run(arguments)
+    sys.stdout.flush()
+    if output and output.loss:
+        say(f"Error: Cannot write to standard output: {output.loss}. Send it somewhere else.")
+        code = max(code, AdvvalError.exit_code)
     gc.freeze()  # Spares a last collection over everything that was imported.
     sys.exit(code)
 
@@ -84,10 +90,11 @@ def _run(arguments: Sequence[str] | None) -> int:
     try:
         return int(advval.main(arguments, "advval", standalone_mode=False) or 0)
     except click.ClickException as error:
+        error.message = printable(error.message)
         error.show()
         return error.exit_code
     except AdvvalError as error:
-        say(f"Error: {error}")
+        say(*(f"Error: {line}" for line in error.args))
         return error.exit_code
     except (click.Abort, KeyboardInterrupt):
         say("Interrupted.")
@@ -96,7 +103,7 @@ def _run(arguments: Sequence[str] | None) -> int:
         import traceback
 
         # Python's own exit code for a crash is 1, which here would report a bug in the user's code.
-        say(f"{traceback.format_exc()}This is a fault in advval, not in your code.")
+        say(*traceback.format_exc().splitlines(), "This is a fault in advval, not in your code.")
         return AdvvalError.exit_code
 
 
@@ -105,9 +112,6 @@ def _prepare_process() -> None:
     gc.set_threshold(50_000)
     # httpx tries to import its own command line, which costs a tenth of a second.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
     # Ending as Ctrl-C does saves the log, and stops the sandbox and any private server.
     for name in ("SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)

@@ -60,15 +60,19 @@ def run_check(session: Session, request: Request, configuration: Configuration) 
         targets = list({t.label: t for each in selections for t in each.targets}.values())
         skipped = list({r.target: r for each in selections for r in each.skipped}.values())
         requests = selector.requests(selections)
+        answers = Answers()
+        folders = [*_folders_of(specs), *(target.path.parent for target in targets if target.path)]
+        for warning in answers.unused(folders, library):
+            session.warn_unused(warning)
         if requests and not targets:
             for result in skipped if session.as_json else ():
                 session.keep(result)
-            raise InputError(_why_nothing(request, skipped))
+            raise InputError(*_why_nothing(request, skipped))
         labels = [*(result.target for result in skipped), *(target.label for target in targets)]
         is_brief = len(labels) > 1 and not request.verbose
         session.expect(labels, is_brief=is_brief, strict=configuration.strict)
         if targets:
-            _check(session, request, configuration, library, targets, skipped)
+            _check(session, request, configuration, library, answers, targets, skipped)
         else:
             for result in skipped:
                 session.add(result)
@@ -81,10 +85,11 @@ def _check(
     request: Request,
     configuration: Configuration,
     library: Library,
+    answers: Answers,
     targets: Sequence[Target],
     skipped: Sequence[Result],
 ) -> None:
-    settings, answers = configuration.settings, Answers()
+    settings = configuration.settings
     jobs = plan_jobs(targets, request.spec, request.examples, request.reference)
     jobs = with_project_examples(jobs, answers, examples_from_tests(targets, library))
     test_files = outputs.plan_test_files(request.tests_out, targets) if request.tests_out else {}
@@ -116,14 +121,17 @@ def _selector(request: Request, library: Library) -> tuple[Selector, Sequence[st
     changes, specs = None, request.specs
     if request.changed is not None:
         changes, specs = read_changed(request.changed, specs)
-    here = Path.cwd()
-    paths = [Path(os.path.realpath(spec.partition("::")[0])) for spec in specs]
-    named = {path if os.path.isdir(path) else path.parent for path in paths}  # noqa: PTH112
+    here, named = Path.cwd(), _folders_of(specs)
     elsewhere = sorted(folder for folder in named if not folder.is_relative_to(here))
     given = [*excludes_around([here, *named]).items()]
     given += [(base, tuple(request.exclude)) for base in (*elsewhere, here)]
     excludes = [Patterns.from_user(base, lines) for base, lines in given if lines]
     return Selector(library, excludes, changes, request.force_exclude, request.allow_empty), specs
+
+
+def _folders_of(specs: Sequence[str]) -> list[Path]:
+    paths = [Path(os.path.realpath(spec.partition("::")[0])) for spec in specs if spec != "-"]
+    return sorted({path if os.path.isdir(path) else path.parent for path in paths})  # noqa: PTH112
 
 
 def _refuse_clashes(request: Request) -> None:
@@ -141,11 +149,11 @@ def _refuse_clashes(request: Request) -> None:
         raise InputError("Two outputs have the same name. Give each its own.")
 
 
-def _why_nothing(request: Request, skipped: Sequence[Result]) -> str:
+def _why_nothing(request: Request, skipped: Sequence[Result]) -> list[str]:
     if skipped:
-        return "\n".join(result.reason for result in skipped)
+        return [result.reason for result in skipped]
     cause = "No function has changed" if request.changed else "No function is left"
-    return f"{cause}, so there is nothing to check. To let that pass, add --allow-empty."
+    return [f"{cause}, so there is nothing to check. To let that pass, add --allow-empty."]
 
 
 @contextmanager

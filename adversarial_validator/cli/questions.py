@@ -35,7 +35,7 @@ class Questioner:
             return example
 
     def _ask(self, finding: Finding) -> str | None:
-        say(f"\nWhat should {shortened(finding.call, _LONGEST_VALUE)} do?\n  {finding.basis}")
+        say("", f"What should {shortened(finding.call, _LONGEST_VALUE)} do?", f"  {finding.basis}")
         offered = choices_for(finding, self._name)
         if not any(choice.outcome == finding.actual for choice in offered):
             say(f"  Now: {shortened(finding.actual, _LONGEST_VALUE)}")

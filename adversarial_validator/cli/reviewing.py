@@ -18,7 +18,7 @@ from adversarial_validator.gating.store import Store
 from adversarial_validator.records.reviewing import Mend, Profile, Readiness, ReviewResult
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.review_documents import review_markdown, review_sarif
-from adversarial_validator.reports.text import printable, source_lines
+from adversarial_validator.reports.text import source_lines
 from adversarial_validator.source.change import Change
 from adversarial_validator.source.files import decode_source, read_source
 from adversarial_validator.source.git import Repository
@@ -114,7 +114,7 @@ class _Command:
                 written.add(name)
         for mend in (mend for mend in mends if mend.file in written):
             self._notes += (f"--fix edited {mend.file}, for: {mend.problem}",)
-            say("\n".join(printable(line.expandtabs(4)) for line in source_lines(mend.patch)))
+            say(*(line.expandtabs(4) for line in source_lines(mend.patch)))
         if written:
             self._change = self._capture()
         if written and not self._change.files:

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from adversarial_validator.checking.silencing import SILENCED
 from adversarial_validator.checking.work import Job, for_export
 from adversarial_validator.cli.configuration import Configuration
 from adversarial_validator.cli.dialog import TerminalDialog, say
@@ -39,6 +40,7 @@ class Session:
         self._saved: list[tuple[str, str]] = []
         self._logs: dict[str, Path] = {}
         self._warnings: list[str] = []
+        self._has_unused = False
         self._errors: set[str] = set()
         self._failure_code = 0
         self._is_brief = self._strict = False
@@ -88,6 +90,11 @@ class Session:
     def warn(self, message: str) -> None:
         self._warnings.append(message)
 
+    def warn_unused(self, message: str) -> None:
+        """Something that the user stated has no effect, which --strict does not let pass."""
+        self._has_unused = True
+        self.warn(message)
+
     def fail(self, label: str, error: AdvvalError) -> None:
         """An error that ends one function's check, and not the others'."""
         if str(error) not in self._errors:
@@ -133,6 +140,10 @@ class Session:
             return BUG
         if strict and Verdict.INCONCLUSIVE in verdicts.values():
             return BUG
+        skipped = (result for result in self.results if result.verdict is Verdict.SKIPPED)
+        if strict and (self._has_unused or any(result.reason != SILENCED for result in skipped)):
+            say("Error: --strict allows nothing skipped or unused. Mend it, or leave it out.")
+            return InputError.exit_code
         for labels in requests:
             if all(verdicts.get(label) in (None, Verdict.SKIPPED) for label in labels):
                 return InputError.exit_code
@@ -201,7 +212,7 @@ def tolerating_no_model(settings: Settings) -> Iterator[None]:
     except ModelError as error:
         if settings.requires_model:
             raise
-        say(f"{error}\nGoing on with no model: only the model-free checks will run.")
+        say(str(error), "Going on with no model: only the model-free checks will run.")
 
 
 def _gist(result: Result) -> tuple[object, ...]:

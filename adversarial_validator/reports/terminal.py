@@ -95,7 +95,7 @@ class TerminalReport:
         self._section(lines, "questions")
         for verdict in (Verdict.SKIPPED, Verdict.INCONCLUSIVE, Verdict.PASSED):
             own = [result for result in rest if result.verdict is verdict]
-            if strict and verdict is Verdict.INCONCLUSIVE:  # Each of these fails the run.
+            if strict and verdict is not Verdict.PASSED:  # These fail the run.
                 self._section([_verdict_line([result]) for result in own], "", len(own))
             elif len(rest) <= _MOST_LINES:
                 self._section([_verdict_line([result]) for result in own], "")
@@ -182,7 +182,7 @@ class TerminalReport:
 
 
 def _text(text: str, style: str = "", limit: int = _LONGEST_SENTENCE) -> Text:
-    return Text(printable(shortened(text, limit), keep="\n"), style)
+    return Text(printable(shortened(text, limit)), style)
 
 
 def _code(line: str) -> str:
@@ -211,17 +211,13 @@ def _findings(result: Result) -> Iterator[Iterable[RenderableType]]:
 
 def _place(result: Result, line: int | None = None) -> Text:
     file = result.target.rpartition("::")[0] or result.target
-    return _line(f"{file}:{line or result.first_line or 1}: ", "bold")
-
-
-def _line(text: str, style: str = "") -> Text:
-    return Text(printable(shortened(text, _LONGEST_SENTENCE)), style)
+    return _text(f"{file}:{line or result.first_line or 1}: ", "bold")
 
 
 def _question_line(result: Result, finding: Finding) -> Text:
     call, actual = (shortened(text, _LONGEST_VALUE // 3) for text in (finding.call, finding.actual))
     verb = "gives " if finding.fault is Fault.WRONG_VALUE and actual[:7] != "raises " else ""
-    words = _line(f": {call} {verb}{actual}")
+    words = _text(f": {call} {verb}{actual}")
     return Text.assemble(_place(result, finding.line), _GRADE_TITLES[finding.grade], words)
 
 
@@ -232,7 +228,7 @@ def _verdict_line(alike: Sequence[Result]) -> Text:
     more = f" and {len(alike) - _MOST_NAMES:,} more" if len(alike) > _MOST_NAMES else ""
     reason = first.reason.removeprefix("No bug was found. ")
     why = "" if first.verdict is Verdict.PASSED else f": {reason}"
-    return Text.assemble(verdict, " ", _line(names + more, "bold"), _line(why))
+    return Text.assemble(verdict, " ", _text(names + more, "bold"), _text(why))
 
 
 def _by_reason(results: Sequence[Result]) -> list[list[Result]]:

@@ -55,7 +55,8 @@ class Inquiry:
         run.asker.announce(Role.REVIEWER, "running the tests that reach the change")
         broken, notes = broken_test_concerns(stage, run.budget.share(1 / 3, TEST_SECONDS))
         self.concerns += broken
-        run.note(*notes)
+        folders = [(stage.after / file.path).parent for file in stage.files if file.is_python]
+        run.note(*notes, *self._answers.unused(folders, stage.library))
         for subject in self.subjects:
             if subject.is_changed:
                 with self._contained(f"attack {subject.new.label}"):

@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import pytest
+
+from tests.checking.projects import check, lay_out
+from tests.cli.running import RIGHT, write
+
+
+def save_answer(function, example="perimeter(1, 1) == 5"):
+    entry = f"[[answer]]\nfunction = '{function}'\nexample = '{example}'\n"
+    write("advval-answers.toml", f"format = 1\n{entry}")
+
+
+def test_strict_fails_what_was_skipped_unless_it_is_silenced(capsys):
+    lay_out({"m.py": RIGHT, "other.py": "def broken(:\n"})
+    assert [check(capsys, ".", *flags).code for flags in ([], ["--strict"])] == [0, 2]
+
+    write("other.py", "def quiet():  # advval: ignore\n    pass\n")
+    assert check(capsys, ".", "--strict").code == 0
+
+
+@pytest.mark.parametrize(
+    ("function", "example", "why"),
+    [
+        ("m.py::twice", "twice(1) == 2", "no such function"),
+        ("moved.py::perimeter", "perimeter(1, 1) == 5", "no such file"),
+        ("inner/n.py::perimeter", "perimeter(1, 1) == 5", "in another project"),
+    ],
+)
+def test_an_answer_that_fits_no_function_is_named_in_every_run(capsys, function, example, why):
+    lay_out({"m.py": RIGHT, "inner/n.py": RIGHT, "inner/pyproject.toml": ""})
+    save_answer(function, example)
+    first, again = check(capsys, "m.py"), check(capsys, "m.py", "--json", "--strict")
+
+    assert (first.code, again.code, again.results["m.py::perimeter"]["reused"]) == (0, 2, True)
+    for done in (first, again):
+        assert f"Warning: advval-answers.toml:2: `{example}` for {function} is not" in done.err
+        assert why in done.err
+
+
+def test_an_answer_is_named_when_nothing_is_left_to_check(capsys):
+    save_answer("m.py::perimeter")
+
+    assert "m.py::perimeter is not used" in check(capsys, ".", "--allow-empty").err
+
+
+@pytest.mark.parametrize("name", ["./src/m.py", "src\\m.py", "link.py"])
+def test_an_answer_counts_however_its_path_is_spelt(capsys, name):
+    write("src/m.py", RIGHT)
+    Path("link.py").symlink_to("src/m.py")
+    save_answer(f"{name}::perimeter")
+    done = check(capsys, "src")
+
+    assert (done.code, "Warning" in done.err) == (1, False)
