@@ -44,6 +44,8 @@ class Settings:
     """Seconds for one function. None means 300, or 10 with no model."""
     python: str | None = None
     """The interpreter that runs the code. None means the project's own, or else ours."""
+    threads: int | None = None
+    """How many the model computes with. None leaves it to Ollama, within our share of cores."""
 
     def __post_init__(self) -> None:
         if self.preset not in list(Preset):
@@ -56,6 +58,8 @@ class Settings:
             raise InputError(f"The seed is {self.seed}. Give a number from 0 to {2**31 - 1}.")
         if self.max_rounds < 1:
             raise InputError(f"The round limit is {self.max_rounds}. Give 1 or more.")
+        if self.threads is not None and self.threads < 1:
+            raise InputError(f"The number of threads is {self.threads}. Give 1 or more.")
         if self.preset == Preset.CLASSIC and not self.use_model:
             raise InputError("The classic preset needs a model. Drop --no-model or --preset.")
 

@@ -67,6 +67,7 @@ class ScriptedOllama:
         """The bodies of the chats that asked for generation."""
         self.paths: list[str] = []
         """The path of every request."""
+        self.header_names: set[str] = set()
         self.failures: list[str] = []
         self.hung_up = threading.Event()
         """Set when a client leaves a `Stall`."""
@@ -107,7 +108,7 @@ class ScriptedOllama:
                 return Lines([{"models": list(self.models.values())}])
             case "/api/pull":
                 return Lines(self._pull(name))
-            case "/api/show" | "/api/chat" if name not in self.models:
+            case "/api/show" | "/api/chat" | "/api/generate" if name not in self.models:
                 return Refusal(404, f"model '{name}' not found")
             case "/api/show":
                 parameters = f'{"temperature":30} 0.7\n{"stop":30} "<|im_end|>"'
@@ -117,6 +118,8 @@ class ScriptedOllama:
                 return Lines([{"_debug_info": {"rendered_template": self._render(request)}}])
             case "/api/chat":
                 return self._chat(request)
+            case "/api/generate" if request.get("prompt"):
+                return self._generate(request)
         return Refusal(404, "page not found")
 
     def _pull(self, name: str) -> Iterator[Json]:
@@ -133,6 +136,10 @@ class ScriptedOllama:
     def _render(self, request: Json) -> str:
         text = "<end>".join(message["content"] for message in request["messages"])
         return text if self.continues_openings else f"{text}<end><assistant>"
+
+    def _generate(self, request: Json) -> Lines:
+        self.requests.append(request)
+        return Lines([{"response": self._script.popleft()}, {"response": "", "done": True}])
 
     def _chat(self, request: Json) -> Refusal | Lines | Stall:
         self.requests.append(request)
@@ -175,6 +182,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         self.close_connection = True
+        self.server.ollama.header_names.update(map(str.lower, self.headers))
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         match self.server.ollama._answer(self.path, json.loads(body or b"{}")):
             case Refusal(status, error, headers):

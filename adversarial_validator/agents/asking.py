@@ -33,6 +33,11 @@ class Asker:
     def has_model(self) -> bool:
         return bool(self.models) and self.refusal is None
 
+    @property
+    def has_failed_reply(self) -> bool:
+        """Another run might get a better one, so the result should not be stored."""
+        return any(answer.reply.failed for answer in self.answers)
+
     def seed(self, index: int) -> int:
         """A model seed that no run with another seed uses."""
         return (self._seed * SEEDS_FOR_EACH_RUN + index) % 2**31

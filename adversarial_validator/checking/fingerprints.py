@@ -22,7 +22,7 @@ class Fingerprints:
         choices = {
             name: value
             for name, value in asdict(settings).items()
-            if not name.endswith("model") and name not in ("host", "cache")
+            if not name.endswith("model") and name not in ("host", "threads", "cache")
         }
         versions = {**installed_versions(), "platform": None}
         self._tool = digest_of(own_code_digest(), versions, choices, scheduler)

@@ -36,6 +36,7 @@ _OPTIONS = {
     "model": _Option("model", str),
     **{f"{role}-model": _Option(f"{role}_model", str) for role in Role},
     "host": _Option("host", str),
+    "threads": _Option("threads", int),
     "no-model": _Option("use_model", bool, negated=True),
     "no-cache": _Option("cache", bool, negated=True),
     "preset": _Option("preset", str),

@@ -51,6 +51,9 @@ SERVER_OPTIONS = [
         for role in VALIDATOR_ROLES
     ),
     click.option("--host", metavar="URL", help="The Ollama server. [default: this machine's]"),
+    click.option(
+        "--threads", type=int, metavar="N", help="CPU threads for the model. [default: one a core]"
+    ),
 ]
 _BRIEF_OPTIONS = [
     click.option("--spec", metavar="TEXT", help="What the function should do, in words."),

@@ -105,7 +105,7 @@ class Design:
 def identity_of(run: dict[str, Any]) -> str:
     """Where the model is served, what it is called and whether replies are cached do not change
     a result."""
-    incidental = ("host", "cache", "model", *(f"{role}_model" for role in Role))
+    incidental = ("host", "threads", "cache", "model", *(f"{role}_model" for role in Role))
     settings = {k: v for k, v in run["settings"].items() if k not in incidental}
     facts = json.dumps({**run, "settings": settings}, sort_keys=True)
     return hashlib.sha256(facts.encode()).hexdigest()[:16]

@@ -11,7 +11,7 @@ from adversarial_validator.models.protocols import Model, TokenProgress
 from adversarial_validator.records import Prompt, Reply
 from adversarial_validator.storage import write_atomically
 
-_FORMAT = 1
+_FORMAT = 2
 """Raise this when the same prompt would be sent differently, or stored differently."""
 
 
@@ -30,13 +30,12 @@ class CachedModel:
         reply = _read(entry)
         if reply is None:
             reply = self._model.ask(prompt, deadline=deadline, on_progress=on_progress)
-            _write(entry, reply)
+            if not reply.failed:
+                _write(entry, reply)
         return reply
 
     def _entry_for(self, prompt: Prompt) -> Path:
-        # A prompt with no schema keeps the key that it had before prompts could have one.
-        asked = {name: value for name, value in asdict(prompt).items() if value is not None}
-        request = [_FORMAT, self.identity.digest, self._options, asked]
+        request = [_FORMAT, self.identity.digest, self._options, asdict(prompt)]
         key = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
         return self._folder / key[:2] / f"{key[2:]}.json"
 

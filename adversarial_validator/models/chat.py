@@ -3,15 +3,20 @@
 import json
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from adversarial_validator.errors import ModelError, PromptTooLargeError
 from adversarial_validator.models.client import OllamaClient
+from adversarial_validator.models.exchange import ServerError
 from adversarial_validator.models.protocols import TokenProgress
-from adversarial_validator.models.transport import ServerError
+from adversarial_validator.models.traits import Traits
 from adversarial_validator.records import Message, ModelIdentity, Prompt, Reply
+
+if TYPE_CHECKING:
+    from ollama import ChatResponse, GenerateResponse
 
 CONTEXT_TOKENS = 8192
 FIXED_OPTIONS: Mapping[str, float] = {
@@ -19,14 +24,16 @@ FIXED_OPTIONS: Mapping[str, float] = {
     "num_ctx": CONTEXT_TOKENS,
     # Code repeats its names and indents, and some of Ollama's engines penalise that by default.
     "repeat_penalty": 1.0,
+    # A model's own parameters fill in whatever a request leaves out.
+    "presence_penalty": 0,
+    "frequency_penalty": 0,
 }
 
 _RETRY_PAUSES = (0.2, 1.0)
 _OVERFLOW = re.compile(r"(exceeds|longer than) .*context (length|size)|prompt (is )?too long")
 _CHARACTERS_PER_TOKEN = 2
 """Low on purpose: docstrings full of digits take many tokens."""
-_HONOURS_TRUNCATE = [0, 24]
-"""The oldest Ollama that we have seen refuse a prompt which does not fit."""
+_THINKING_TOKENS = 1000
 _CLOSING_WORDS_TOKENS = 32
 _PROBE = Prompt(
     messages=(Message("user", "Count to five."),),
@@ -39,13 +46,16 @@ _PROBE = Prompt(
 
 class OllamaModel:
     def __init__(
-        self, client: OllamaClient, name: str, identity: ModelIdentity, stop_tokens: tuple[str, ...]
+        self, client: OllamaClient, name: str, identity: ModelIdentity, traits: Traits
     ) -> None:
         """`name` is the server's name for the model, and `identity.name` is the user's."""
         self.identity = identity
         self._client = client
         self._name = name
-        self._stop_tokens = stop_tokens
+        self._traits = traits
+        self._options = dict(FIXED_OPTIONS)
+        if client.threads:
+            self._options["num_thread"] = client.threads
         self._continues_openings: bool | None = None
         self._accepts_think = True
 
@@ -69,10 +79,9 @@ class OllamaModel:
 
     def _may_be_cut(self, prompt: Prompt) -> bool:
         """An old server ignores `truncate`, so it gets only what is all but sure to fit."""
-        version = [int(part) for part in re.findall(r"\d+", self.identity.server_version)[:2]]
         characters = len(prompt.opening) + sum(len(message.content) for message in prompt.messages)
         tokens = characters // _CHARACTERS_PER_TOKEN + prompt.max_tokens
-        return version < _HONOURS_TRUNCATE and tokens > CONTEXT_TOKENS
+        return not self._traits.honours_truncate and tokens > CONTEXT_TOKENS
 
     def _too_large(self) -> PromptTooLargeError:
         return PromptTooLargeError(
@@ -94,67 +103,87 @@ class OllamaModel:
     def _attempt(self, prompt: Prompt, deadline: float, meter: "_Meter") -> Reply:
         if prompt.opening:
             if self._continues_openings is None:
-                self._continues_openings = self._template_continues(deadline, meter)
+                rendered = self._rendered(_PROBE, deadline, meter)
+                self._continues_openings = rendered.endswith(_PROBE.opening)
             if not self._continues_openings:
                 prompt = _with_opening_as_instruction(prompt)
+        if self._traits.always_thinks and not prompt.opening:
+            prompt = replace(prompt, max_tokens=prompt.max_tokens + _THINKING_TOKENS)
         return self._generate(prompt, deadline, meter)
 
-    def _template_continues(self, deadline: float, meter: "_Meter") -> bool:
-        """Have the server render a prefilled chat. That loads the model, so it is done late."""
-        request = self._request(_PROBE) | {"stream": False, "_debug_render_only": True}
-        with closing(self._client.chat(request, deadline, meter.report)) as chunks:
-            return any(
-                chunk.rendering and chunk.rendering.rendered_template.endswith(_PROBE.opening)
-                for chunk in chunks
-            )
+    def _rendered(self, prompt: Prompt, deadline: float, meter: "_Meter") -> str:
+        # A server that cannot render answers instead, so it is allowed one token.
+        request = self._request(replace(prompt, max_tokens=1))
+        return self._client.render(request, deadline, meter.report)
 
     def _generate(self, prompt: Prompt, deadline: float, meter: "_Meter") -> Reply:
         started = time.monotonic()
-        pieces = [prompt.opening]
-        last = None
-        with closing(self._client.chat(self._request(prompt), deadline, meter.report)) as chunks:
+        text = self._traits.at_token_boundary(prompt.opening)
+        last, has_thought, has_stopped = None, False, False
+        with closing(self._chunks(replace(prompt, opening=text), deadline, meter)) as chunks:
             for chunk in chunks:
-                pieces.append(chunk.message.content if chunk.message else "")
+                message = chunk.get("message") or chunk
+                text += message.get("content") or message.get("response") or ""
+                has_thought |= bool(message.get("thinking"))
                 if chunk.done:
                     last = chunk
                     break
                 meter.count_token()
+                # The server misses a stop text that starts with the newline added to the opening.
+                if has_stopped := text.startswith(prompt.stop, len(prompt.opening)):
+                    text = prompt.opening
+                    break
         # The server's own figure leaves out the wait behind other requests.
-        worked = (last.prompt_eval_duration + last.eval_duration) / 1e9 if last else 0.0
+        worked = (last.prompt_eval_duration or 0) + (last.eval_duration or 0) if last else 0
+        is_empty = not text[len(prompt.opening) :].strip()
         return Reply(
-            text="".join(pieces),
+            text=text,
             tokens=last.eval_count if last and last.eval_count else meter.tokens,
-            seconds=worked or time.monotonic() - started,
-            cut_off=last is None or last.done_reason == "length",
+            seconds=worked / 1e9 or time.monotonic() - started,
+            cut_off=last.done_reason == "length" if last else not has_stopped,
+            failed=is_empty or last is None,
+            only_thought=is_empty and has_thought,
         )
 
-    def _request(self, prompt: Prompt) -> dict[str, object]:
+    def _chunks(
+        self, prompt: Prompt, deadline: float, meter: "_Meter"
+    ) -> Generator["ChatResponse | GenerateResponse", None, None]:
+        request = self._request(prompt)
+        loses_schema = prompt.json_schema and self._traits.chat_drops_schema
+        if loses_schema and (rendered := self._rendered(prompt, deadline, meter)):
+            del request["messages"]
+            request |= {"prompt": rendered, "raw": True}
+            return self._client.generate(request, deadline, meter.report)
+        return self._client.chat(request, deadline, meter.report)
+
+    def _request(self, prompt: Prompt) -> dict[str, Any]:
         messages = list(prompt.messages)
         if prompt.opening:
             messages.append(Message("assistant", prompt.opening))
         options: dict[str, object] = {
-            **FIXED_OPTIONS,
+            **self._options,
             "num_predict": prompt.max_tokens,
             "temperature": prompt.temperature,
             "seed": prompt.seed,
         }
         if prompt.stop:
             # A list in the request replaces the model's own.
-            options["stop"] = list(dict.fromkeys(prompt.stop + self._stop_tokens))
-        request: dict[str, object] = {
+            options["stop"] = list(dict.fromkeys(prompt.stop + self._traits.details.stop_tokens))
+        request: dict[str, Any] = {
             "model": self._name,
-            "messages": [asdict(message) for message in messages],
+            "messages": [{"role": m.role, "content": _sendable(m.content)} for m in messages],
             "options": options,
-            "stream": True,
-            # Otherwise Ollama silently drops whatever does not fit.
-            "truncate": False,
-            "shift": False,
         }
         if prompt.json_schema:
             request["format"] = json.loads(prompt.json_schema)
         if self._accepts_think:
-            request["think"] = False
+            request["think"] = "low" if self._traits.always_thinks else False
         return request
+
+
+def _sendable(text: str) -> str:
+    """A failing input may hold a lone surrogate, which UTF-8 cannot."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _with_opening_as_instruction(prompt: Prompt) -> Prompt:

@@ -1,37 +1,46 @@
-"""Ollama's HTTP API. The `ollama` package cannot send `truncate` or `shift`, so we speak it."""
+"""Ollama's API, through the `ollama` package."""
 
-import hashlib
-import json
-import math
 import time
-from collections.abc import Callable, Generator, Mapping
-from contextlib import closing
-from functools import cached_property, partial
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import closing, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import ValidationError
 
 from adversarial_validator.errors import OutOfTimeError
 from adversarial_validator.models import wire
-from adversarial_validator.models.transport import ServerError, stream_lines
+from adversarial_validator.models.exchange import Exchange, ServerError
+
+if TYPE_CHECKING:
+    from ollama import ChatResponse, Client, GenerateResponse, ProgressResponse
 
 AnswerT = TypeVar("AnswerT", bound=wire.Answer)
+Request = Mapping[str, Any]
+"""Arguments for the package's method of the same name."""
 
 _QUERY_SECONDS = 30
-_UPLOAD_BLOCK = 2**20
+_UNCUT = {"truncate": False, "shift": False}
+"""Otherwise Ollama silently drops whatever does not fit."""
 
 
 class OllamaClient:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, threads: int | None = None) -> None:
+        """With no `threads`, the server chooses how many a model computes with."""
         self.url = url
+        self.threads = threads
 
     @cached_property
     def version(self) -> str:
-        return self._query(wire.Version, "/api/version").version
+        # The package has no method for this.
+        return self._query(
+            wire.Version,
+            lambda api: api._request_raw("GET", "/api/version"),  # type: ignore[no-untyped-call]
+        ).version
 
     def installed(self) -> list[wire.ListedModel]:
-        return self._query(wire.Listing, "/api/tags").models or []
+        return self._query(wire.Listing, lambda api: api.list()).models or []
 
     def find(self, name: str) -> wire.ListedModel | None:
         """The installed model of that name, in any case and with or without `:latest`."""
@@ -40,73 +49,75 @@ class OllamaClient:
         return next((model for model in listed if model.name.lower() in spellings), None)
 
     def show(self, name: str) -> wire.ModelDetails:
-        return self._query(wire.ModelDetails, "/api/show", {"model": name})
+        return self._query(wire.ModelDetails, lambda api: api.show(name))
 
     def chat(
-        self, request: Mapping[str, object], deadline: float, on_wait: Callable[[], None]
-    ) -> Generator[wire.ChatChunk, None, None]:
-        return self._stream(wire.ChatChunk, "/api/chat", request, deadline, on_wait)
+        self, request: Request, deadline: float, on_wait: Callable[[], None]
+    ) -> Generator["ChatResponse", None, None]:
+        exchange = Exchange(self.url, **_UNCUT)
+        return exchange.stream(lambda api: api.chat(**request, stream=True), deadline, on_wait)
 
-    def pull(self, name: str, on_step: Callable[[wire.Transfer], None]) -> None:
-        self._transfer("/api/pull", {"model": name}, on_step)
+    def generate(
+        self, request: Request, deadline: float, on_wait: Callable[[], None]
+    ) -> Generator["GenerateResponse", None, None]:
+        exchange = Exchange(self.url, **_UNCUT)
+        return exchange.stream(lambda api: api.generate(**request, stream=True), deadline, on_wait)
+
+    def render(self, request: Request, deadline: float, on_wait: Callable[[], None]) -> str:
+        """The text that a chat becomes, or none from an old server. This loads the model."""
+        exchange = Exchange(self.url, **_UNCUT, _debug_render_only=True)
+        answer = self._whole(
+            wire.Rendered, exchange, lambda api: api.chat(**request), deadline, on_wait
+        )
+        return answer.debug_info.rendered_template if answer.debug_info else ""
+
+    def pull(self, name: str, on_step: Callable[["ProgressResponse"], None]) -> None:
+        self._transfer(lambda api: api.pull(name, stream=True), on_step)
 
     def create(
-        self, name: str, recipe: Mapping[str, object], on_step: Callable[[wire.Transfer], None]
+        self, name: str, recipe: Request, on_step: Callable[["ProgressResponse"], None]
     ) -> None:
-        self._transfer("/api/create", {"model": name, **recipe}, on_step)
+        self._transfer(lambda api: api.create(name, **recipe, stream=True), on_step)
 
     def upload(self, path: Path) -> str:
         """Store a file on the server, and return the digest by which `create` refers to it."""
-        with path.open("rb") as file:
-            digest = f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
-            file.seek(0)
-            blocks = iter(partial(file.read, _UPLOAD_BLOCK), b"")
-            list(stream_lines(self.url, f"/api/blobs/{digest}", blocks))
+        [digest] = Exchange(self.url).stream(lambda api: [api.create_blob(path)])
         return digest
 
     def _transfer(
-        self, path: str, request: Mapping[str, object], on_step: Callable[[wire.Transfer], None]
+        self,
+        call: Callable[["Client"], Iterable["ProgressResponse"]],
+        on_step: Callable[["ProgressResponse"], None],
     ) -> None:
-        with closing(self._stream(wire.Transfer, path, request)) as steps:
+        with closing(Exchange(self.url).stream(call)) as steps:
             for step in steps:
                 if step.status == "success":
                     return
                 on_step(step)
         raise ServerError(self.url, "it stopped before it had finished")
 
-    def _query(
-        self, shape: type[AnswerT], path: str, request: Mapping[str, object] | None = None
-    ) -> AnswerT:
-        deadline = time.monotonic() + _QUERY_SECONDS
+    def _query(self, shape: type[AnswerT], call: Callable[["Client"], object]) -> AnswerT:
         try:
-            lines = list(stream_lines(self.url, path, _encode(request), deadline=deadline))
+            return self._whole(shape, Exchange(self.url), call, time.monotonic() + _QUERY_SECONDS)
         except OutOfTimeError:
             raise ServerError(self.url, f"no answer came in {_QUERY_SECONDS} s") from None
-        return self._parse(shape, b"".join(lines))
 
-    def _stream(
+    def _whole(
         self,
         shape: type[AnswerT],
-        path: str,
-        request: Mapping[str, object],
-        deadline: float = math.inf,
+        exchange: Exchange,
+        call: Callable[["Client"], object],
+        deadline: float,
         on_wait: Callable[[], None] | None = None,
-    ) -> Generator[AnswerT, None, None]:
-        lines = stream_lines(self.url, path, _encode(request), deadline=deadline, on_wait=on_wait)
-        with closing(lines):
-            for line in lines:
-                yield self._parse(shape, line)
+    ) -> AnswerT:
+        """The package's own types lack some fields that we need, and require some that we don't."""
 
-    def _parse(self, shape: type[AnswerT], text: bytes) -> AnswerT:
-        try:
-            answer = shape.model_validate_json(text)
-        except ValidationError:
-            raise ServerError(self.url, f"it gave an unexpected answer, {text[:60]!r}") from None
+        def read(api: "Client") -> Iterator[AnswerT]:
+            with suppress(ValidationError):
+                call(api)
+            yield shape.model_validate_json(exchange.transport.answer)
+
+        [answer] = exchange.stream(read, deadline, on_wait)
         if answer.error:
             raise ServerError(self.url, answer.error)
         return answer
-
-
-def _encode(request: Mapping[str, object] | None) -> bytes | None:
-    # Unlike orjson, json escapes the lone surrogates that a failing input may hold.
-    return None if request is None else json.dumps(request).encode("ascii")

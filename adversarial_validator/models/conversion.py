@@ -7,9 +7,9 @@ import gguf
 
 from adversarial_validator.models.checkpoint import Checkpoint
 from adversarial_validator.models.client import OllamaClient
+from adversarial_validator.models.exchange import ServerError
 from adversarial_validator.models.protocols import ByteProgress
 from adversarial_validator.models.server import private_server
-from adversarial_validator.models.transport import ServerError
 
 _DRAFT = "draft"
 
@@ -25,7 +25,7 @@ def convert(checkpoint: Checkpoint, program: Path, scratch: Path, report: BytePr
         client = OllamaClient(server.url)
         files = {path.name: client.upload(path) for path in checkpoint.files}
         recipe = {"files": files, "quantize": checkpoint.quantization}
-        client.create(_DRAFT, recipe, lambda step: report(step.completed, step.total))
+        client.create(_DRAFT, recipe, lambda step: report(step.completed or 0, step.total or 0))
         blob = re.search(r"^FROM .*(sha256-\w+)$", client.show(_DRAFT).modelfile, re.MULTILINE)
     if blob is None:
         raise ServerError(server.url, "it made no GGUF file")

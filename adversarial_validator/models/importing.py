@@ -13,9 +13,9 @@ from adversarial_validator.errors import ModelError
 from adversarial_validator.models import install, locations
 from adversarial_validator.models.checkpoint import Checkpoint
 from adversarial_validator.models.client import OllamaClient
+from adversarial_validator.models.exchange import ServerError
 from adversarial_validator.models.protocols import SetupDialog, size_in_words
 from adversarial_validator.models.server import system_program
-from adversarial_validator.models.transport import ServerError
 
 _RECIPE_VERSION = 1
 """Part of an imported model's name. Raise it when imports change, so that they are redone."""

@@ -17,11 +17,13 @@ def open_models(settings: Settings, dialog: SetupDialog) -> Iterator[Mapping[Rol
     No model is loaded until it is first asked something that the cache cannot answer.
     """
     with open_server(settings.host, dialog) as server:
-        # Imported late, so that a run with no Ollama does not wait for httpx and pydantic.
+        # Imported late, so that a run with no Ollama does not wait for its package.
         from adversarial_validator.models.client import OllamaClient
         from adversarial_validator.models.provision import models_for
 
-        yield models_for(OllamaClient(server.url), settings, dialog)
+        yield models_for(
+            OllamaClient(server.url, settings.threads or server.threads), settings, dialog
+        )
 
 
 @contextmanager
@@ -31,4 +33,6 @@ def open_lineup(settings: Settings, roles: Sequence[Role], dialog: SetupDialog) 
         from adversarial_validator.models.client import OllamaClient
         from adversarial_validator.models.provision import lineup_for
 
-        yield lineup_for(OllamaClient(server.url), settings, roles, dialog)
+        yield lineup_for(
+            OllamaClient(server.url, settings.threads or server.threads), settings, roles, dialog
+        )

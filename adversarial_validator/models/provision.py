@@ -15,6 +15,7 @@ from adversarial_validator.models.failover import Lineup, Missing
 from adversarial_validator.models.importing import HubSource, import_model, source_of
 from adversarial_validator.models.protocols import Model, SetupDialog, SilentDialog
 from adversarial_validator.models.pulling import PullFailedError, pull
+from adversarial_validator.models.traits import Traits
 from adversarial_validator.records import VALIDATOR_ROLES, ModelIdentity, Role
 from adversarial_validator.settings import DEFAULT_MODEL, Settings
 
@@ -122,7 +123,7 @@ def _checked(client: OllamaClient, name: str, listed: wire.ListedModel) -> Model
     if details.capabilities and "completion" not in details.capabilities:
         raise ModelError(f"{name} cannot write text. Give --model a chat model.")
     identity = ModelIdentity(name, listed.digest, client.version)
-    return OllamaModel(client, listed.name, identity, details.stop_tokens)
+    return OllamaModel(client, listed.name, identity, Traits(details, client.version))
 
 
 def _not_local(name: str, place: str) -> ModelError:

@@ -1,12 +1,15 @@
 """Pulling a model from Ollama's library, once the user has agreed."""
 
 import re
+from typing import TYPE_CHECKING
 
 from adversarial_validator.errors import ModelError
-from adversarial_validator.models import wire
 from adversarial_validator.models.client import OllamaClient
+from adversarial_validator.models.exchange import ServerError
 from adversarial_validator.models.protocols import SetupDialog, size_in_words
-from adversarial_validator.models.transport import ServerError
+
+if TYPE_CHECKING:
+    from ollama import ProgressResponse
 
 # The library's default is 4-bit weights, and its tags round down: "7b" is a 4.7 GB download.
 _BYTES_PER_PARAMETER = {"fp16": 2.17, "q8_0": 1.16, "": 0.67}
@@ -22,14 +25,13 @@ def pull(client: OllamaClient, name: str, dialog: SetupDialog) -> None:
             f"Ollama does not have {name}. "
             f"Run `advval setup --model {name} --yes`, or `ollama pull {name}`."
         )
-    layers: dict[str, wire.Transfer] = {}
+    layers: dict[str | None, tuple[int, int]] = {}
     with dialog.progress(f"Downloading {name}") as report:
 
-        def note(step: wire.Transfer) -> None:
+        def note(step: "ProgressResponse") -> None:
             if step.total:
-                layers[step.digest] = step
-                completed = sum(layer.completed for layer in layers.values())
-                report(completed, sum(layer.total for layer in layers.values()))
+                layers[step.digest] = step.completed or 0, step.total
+                report(*map(sum, zip(*layers.values(), strict=True)))
 
         try:
             client.pull(name, note)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from adversarial_validator.errors import ModelError
-from adversarial_validator.models import hosts, install
+from adversarial_validator.models import cores, hosts, install
 from adversarial_validator.models.protocols import SetupDialog
 
 _START_SECONDS = 30
@@ -25,6 +25,8 @@ class Server:
     url: str
     program: Path | None = None
     """The program that we started. None for a server that was already running."""
+    threads: int | None = None
+    """What to ask of a server that we started, where its own choice would be too many."""
 
 
 @contextmanager
@@ -69,7 +71,7 @@ def private_server(program: Path, store: Path | None = None) -> Iterator[Server]
                     f"Ollama did not start: {_last_line(log)}. Run `{program} serve` to see why, "
                     "or name a running server with --host."
                 )
-            yield Server(f"http://127.0.0.1:{port}", program)
+            yield Server(f"http://127.0.0.1:{port}", program, cores.thread_limit())
         finally:
             watchdog.communicate(b"stop")
 

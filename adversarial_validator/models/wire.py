@@ -1,4 +1,4 @@
-"""The parts of Ollama's answers that we read. Ollama omits fields that are zero."""
+"""Answers of which the `ollama` package loses a part. Ollama omits fields that are zero."""
 
 import json
 import re
@@ -40,31 +40,12 @@ class ModelDetails(Answer):
         return tuple(map(_unquote, quoted))
 
 
-class Transfer(Answer):
-    """One step of a pull or a create."""
-
-    status: str = ""
-    digest: str = ""
-    completed: int = 0
-    total: int = 0
-
-
-class ChatMessage(Answer):
-    content: str = ""
-
-
 class Rendering(Answer):
     rendered_template: str = ""
 
 
-class ChatChunk(Answer):
-    message: ChatMessage | None = None
-    done: bool = False
-    done_reason: str = ""
-    eval_count: int = 0
-    prompt_eval_duration: int = 0
-    eval_duration: int = 0
-    rendering: Rendering | None = Field(default=None, alias="_debug_info")
+class Rendered(Answer):
+    debug_info: Rendering | None = Field(default=None, alias="_debug_info")
 
 
 def _unquote(literal: str) -> str:

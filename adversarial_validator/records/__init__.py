@@ -212,6 +212,10 @@ class Reply:
     """How long the model took when it wrote this, even if it now comes from the cache."""
     cut_off: bool = False
     cached: bool = False
+    failed: bool = False
+    """It added nothing to its opening, or the server broke it off. It is never stored."""
+    only_thought: bool = False
+    """It failed because the model thought and gave no answer."""
 
 
 @dataclass(frozen=True)

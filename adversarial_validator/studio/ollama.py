@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 from adversarial_validator.errors import AdvvalError, InputError, ModelError
 from adversarial_validator.models import SilentDialog
 from adversarial_validator.models.client import OllamaClient
+from adversarial_validator.models.exchange import ServerError
 from adversarial_validator.models.hosts import is_listening
 from adversarial_validator.models.importing import source_of
 from adversarial_validator.models.provision import models_for
 from adversarial_validator.models.server import open_server
-from adversarial_validator.models.transport import ServerError
 from adversarial_validator.records import VALIDATOR_ROLES
 from adversarial_validator.settings import Settings
 

@@ -37,6 +37,26 @@ def test_any_change_of_prompt_is_a_miss(ollama: ScriptedOllama, change: dict) ->
     assert ask(model, replace(PROMPT, **change)).text == "second"
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [[ending()], [token("\n "), ending("length")], [token(" return 0")]],
+    ids=["empty", "blank", "no done"],
+)
+def test_failed_reply_is_not_stored(ollama: ScriptedOllama, lines: list[dict]) -> None:
+    ollama.script(Lines(lines), " pass")
+    prompt = replace(PROMPT, opening="def f():")
+    assert ask(model_on(ollama), prompt).failed
+    second = ask(model_on(ollama), prompt)
+    assert (second.text, second.failed) == ("def f(): pass", False)
+
+
+def test_threads_are_sent_but_are_no_part_of_the_key(ollama: ScriptedOllama) -> None:
+    ollama.script("first")
+    ask(model_on(ollama, threads=3))
+    assert ollama.requests[0]["options"]["num_thread"] == 3
+    assert ask(model_on(ollama)).cached
+
+
 def test_new_weights_under_the_same_name_are_a_miss(ollama: ScriptedOllama) -> None:
     ollama.script("first", "second")
     ask(model_on(ollama))
@@ -50,8 +70,8 @@ def test_new_weights_under_the_same_name_are_a_miss(ollama: ScriptedOllama) -> N
         b"",
         b"\xff{",
         b"[]",
-        b'{"format": 1, "text": 3, "tokens": 1, "seconds": 1.0, "cut_off": false}',
-        b'{"format": 2, "text": "x", "tokens": 1, "seconds": 1.0, "cut_off": false}',
+        b'{"format": 2, "text": 3, "tokens": 1, "seconds": 1.0, "cut_off": false}',
+        b'{"format": 1, "text": "x", "tokens": 1, "seconds": 1.0, "cut_off": false}',
     ],
 )
 def test_damaged_entry_is_replaced(ollama: ScriptedOllama, damage: bytes) -> None:

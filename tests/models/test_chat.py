@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -31,6 +34,8 @@ def test_request_forbids_silent_truncation(ollama: ScriptedOllama) -> None:
     assert request["options"] == {
         "num_ctx": 8192,
         "repeat_penalty": 1.0,
+        "presence_penalty": 0,
+        "frequency_penalty": 0,
         "num_predict": 50,
         "temperature": 0.2,
         "seed": 7,
@@ -76,6 +81,7 @@ def test_awkward_characters_survive(ollama: ScriptedOllama) -> None:
     ollama.script("a\x85b\u2028c")
     reply = ask(model_on(ollama), replace(PROMPT, messages=(Message("user", "\ud800"),)))
     assert reply.text == "a\x85b\u2028c"
+    assert ollama.requests[0]["messages"][0]["content"] == "\\ud800"
 
 
 @pytest.mark.parametrize(
@@ -86,6 +92,7 @@ def test_awkward_characters_survive(ollama: ScriptedOllama) -> None:
         Lines([token("half"), {"error": "runner crashed"}]),
         Lines([token("half")], drop_connection=True),
         Lines([b"<html>"]),
+        Lines([b"[]"]),
         Lines([{"message": {"content": 3}}]),
     ],
 )
@@ -160,6 +167,21 @@ def test_proxy_is_never_used(ollama: ScriptedOllama, monkeypatch: pytest.MonkeyP
             monkeypatch.delenv(name, raising=False)
         assert ask(model_on(ollama)).text == "direct"
     assert proxy.paths == []
+
+
+def test_api_key_is_never_sent(ollama: ScriptedOllama, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("OLLAMA_API_KEY", "sécret")
+    ollama.script("fine")
+    assert ask(model_on(ollama)).text == "fine"
+    assert "host" in ollama.header_names
+    assert "authorization" not in ollama.header_names
+
+
+def test_variables_that_crash_the_packages_import_are_hidden_from_it() -> None:
+    variables = {"OLLAMA_HOST": "::1", "ALL_PROXY": "socks5://proxy", "SSL_CERT_FILE": "absent"}
+    code = "import os, adversarial_validator.models.client; print(os.environ['OLLAMA_HOST'])"
+    output = subprocess.check_output([sys.executable, "-c", code], env=os.environ | variables)
+    assert output.split() == [b"::1"]
 
 
 def test_redirect_is_not_followed(ollama: ScriptedOllama) -> None:

@@ -60,8 +60,7 @@ def test_template_leaves_the_opening_open_and_adds_no_system_prompt(
     def render(*roles: str) -> str:
         messages = [{"role": role, "content": str(turn)} for turn, role in enumerate(roles)]
         request = {"model": imported_name(real_model), "messages": messages}
-        [chunk] = client.chat(request | {"_debug_render_only": True}, float("inf"), lambda: None)
-        return chunk.rendering.rendered_template
+        return client.render(request, float("inf"), lambda: None)
 
     start = "<|im_start|>user\n0<|im_end|>\n<|im_start|>assistant\n"
     assert render("user") == start
@@ -79,7 +78,7 @@ def test_opening_is_continued_with_four_spaces(client: OllamaClient, real_model:
 
 def test_template_that_closes_the_opening_is_noticed(client: OllamaClient, real_model: str) -> None:
     template = "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}"
-    recipe = {"from": imported_name(real_model), "template": f"{template}<|im_start|>assistant\n"}
+    recipe = {"from_": imported_name(real_model), "template": f"{template}<|im_start|>assistant\n"}
     client.create("closing", recipe, lambda step: None)
     with open_models(Settings(host=client.url, model="closing"), SilentDialog()) as models:
         reply = ask(models[Role.GENERATOR], replace(FUNCTION, max_tokens=1))

@@ -45,16 +45,11 @@ class Count(BaseModel):
     count: int
 
 
-def test_a_prompt_with_no_schema_keeps_the_cache_key_of_the_first_release(tmp_path):
+def test_a_schema_is_part_of_the_cache_key(tmp_path):
     model = CachedModel(Echo(), tmp_path, {"num_ctx": 8192})
 
     model.ask(PROMPT, deadline=0)
 
-    [entry] = tmp_path.glob("*/*.json")
-    assert (
-        entry.parent.name + entry.stem
-        == "9c5d0ff00478f117bbdafe265b45d58aba592994161e6a8472147b1be4d3b7ff"
-    )
     assert not model.ask(shaped_tries(PROMPT, Count)[0], deadline=0).cached
 
 

@@ -1,0 +1,42 @@
+"""How a request must differ from one model, or one release of Ollama, to another."""
+
+import re
+from dataclasses import dataclass
+
+from adversarial_validator.models import wire
+
+_JOIN_PUNCTUATION = {"qwen2", "qwen35", "llama-bpe", "smaug-bpe"}
+"""Pre-tokenizers that keep a run of punctuation, and the newlines after it, in one piece."""
+
+
+@dataclass(frozen=True)
+class Traits:
+    details: wire.ModelDetails
+    server_version: str
+
+    @property
+    def honours_truncate(self) -> bool:
+        return not self._is_older_than(0, 24)
+
+    @property
+    def always_thinks(self) -> bool:
+        return self._fact("general.architecture") in ("gptoss", "gpt-oss")
+
+    @property
+    def chat_drops_schema(self) -> bool:
+        """With thinking off, the grammar waits for the end of thinking that never began."""
+        can_think = "thinking" in (self.details.capabilities or ())
+        return can_think and not self.always_thinks and self._is_older_than(0, 31, 2)
+
+    def at_token_boundary(self, opening: str) -> str:
+        """In training, such a model saw `([` and `):\\n` whole, and seldom their first halves."""
+        if self._fact("tokenizer.ggml.pre") not in _JOIN_PUNCTUATION:
+            return opening
+        ends_docstring_or_signature = opening.endswith(('"', "'", ":"))
+        return f"{opening}\n" if ends_docstring_or_signature else opening.removesuffix("(")
+
+    def _fact(self, key: str) -> str:
+        return str((self.details.model_info or {}).get(key))
+
+    def _is_older_than(self, *release: int) -> bool:
+        return tuple(map(int, re.findall(r"\d+", self.server_version)[:3])) < release
