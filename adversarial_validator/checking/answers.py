@@ -115,7 +115,7 @@ class _File:
                     raise InputError(f"{self.path}, line {line}: {error}") from None
                 stated = f"{example.strip()}  # {ANSWERS_FILE}:{line}"
                 self.examples[self._enter(line, key, example)].append(stated)
-            case {"function": str(key), "open": str(call), **rest} if _fits(key, rest):
+            case {"function": str(key), "open": str(call), **rest} if call and _fits(key, rest):
                 self.left_open[self._enter(line, key, call)].add(call.strip())
             case _:
                 raise _damaged(

@@ -2,11 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from adversarial_validator.cli.dialog import say
 from adversarial_validator.errors import InputError
 from adversarial_validator.records import Role
 from adversarial_validator.records.reviewing import UNPROVEN_CAP
@@ -77,18 +79,36 @@ class Project:
 
     @property
     def table(self) -> dict[str, Any]:
-        if b"advval" not in self.content:
+        try:
+            text = self.content.decode("utf-8-sig")
+        except UnicodeError:
+            text = None
+        # UTF-16 with no byte order mark does decode, with a NUL beside each letter.
+        if text is None or "\0" in text:
+            raise InputError(f"{self.path} is not UTF-8. Save it as UTF-8.")
+        if "advval" not in text.lower():
             return {}
         import tomllib
 
         try:
-            tools = tomllib.loads(self.content.decode("utf-8-sig")).get("tool", {})
+            document = tomllib.loads(text)
         except ValueError as error:
             raise _unreadable(self.path, error) from None
+        for name in _names_in(document):
+            if name != "tool.advval" and re.fullmatch(r"(?i)(tools?\.)?advval", name):
+                raise InputError(f"{self.path}: [{name}] is never read. Name it [tool.advval].")
+        tools = document.get("tool")
         table = tools.get("advval", {}) if isinstance(tools, dict) else {}
         if not isinstance(table, dict):
             raise InputError(f"{self.path}: tool.advval is not a table. Write it as [tool.advval].")
         return table
+
+
+def _names_in(document: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in document.items():
+        yield name
+        if isinstance(value, dict):
+            yield from (f"{name}.{inner}" for inner in value)
 
 
 def configuration_from(**flags: Any) -> Configuration:
@@ -119,6 +139,12 @@ def excludes_around(folders: Iterable[Path]) -> dict[Path, tuple[str, ...]]:
     return {path.parent: _read(path).excludes for path in projects}
 
 
+def unused_settings(folders: Iterable[Path]) -> list[Path]:
+    """The pyproject.toml files of `folders` that hold settings, and are not the one in force."""
+    others = set(map(_nearest_pyproject, folders)) - {_nearest_pyproject(Path.cwd())}
+    return sorted(path for path in others if path and _read(path).table.keys() - {"exclude"})
+
+
 def _merged(weaker: dict[str, Any], stronger: dict[str, Any]) -> dict[str, Any]:
     if any(field in stronger for field in _MODEL_FIELDS):
         weaker = {**weaker, "use_model": True}
@@ -129,8 +155,14 @@ def _from_variables(variables: Mapping[str, str]) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
     if host := variables.get("OLLAMA_HOST", "").strip():
         chosen["host"] = host
-    for key, option in _VARIABLES.items():
-        name = "ADVVAL_" + key.upper().replace("-", "_")
+    known = {key.upper().replace("-", "_"): option for key, option in _VARIABLES.items()}
+    for name in variables:
+        if name.startswith("ADVVAL_") and (key := name.removeprefix("ADVVAL_")) not in known:
+            # Other modules have variables of their own, so only a near miss is surely a slip.
+            for near in get_close_matches(key.upper(), known, n=1, cutoff=0.8):
+                say(f"Warning: {name} is not used. Did you mean ADVVAL_{near}?")
+    for key, option in known.items():
+        name = f"ADVVAL_{key}"
         if not (text := variables.get(name, "").strip()):
             continue
         try:
@@ -163,6 +195,8 @@ def _from_pyproject(project: Project) -> dict[str, Any]:
         option = _OPTIONS.get(key.replace("_", "-"))
         if option is None:
             raise InputError(f"{path}: [tool.advval] has no key {key!r}. {_suggest_keys(key)}")
+        if option.field in chosen:
+            raise InputError(f"{path}: [tool.advval] has {key} in two spellings. Remove one.")
         if type(value) is not option.type and (option.type, type(value)) != (float, int):
             raise InputError(
                 f"{path}: {key} in [tool.advval] is {value!r}. Give {_TYPE_NAMES[option.type]}."
@@ -194,16 +228,14 @@ def _unreadable(path: Path, error: Exception) -> InputError:
 
 
 def _suggest_keys(unknown: str) -> str:
-    import difflib
-
-    if near := difflib.get_close_matches(unknown, _KEYS):
+    if near := get_close_matches(unknown, _KEYS):
         return f"Did you mean {' or '.join(near)}?"
     return f"The keys are {', '.join(_KEYS)}."
 
 
 def _folder_in_project(name: str, pyproject: Path) -> Path:
     root = pyproject.parent.resolve()
-    if "\0" in name or not (folder := (root / name).resolve()).is_relative_to(root):
+    if not name or "\0" in name or not (folder := (root / name).resolve()).is_relative_to(root):
         raise InputError(
             f"{pyproject}: log-dir {name!r} is not a folder inside the project. "
             "To keep logs elsewhere, use --log-dir or ADVVAL_LOG_DIR."

@@ -17,7 +17,7 @@ from adversarial_validator.cli import outputs
 from adversarial_validator.cli.answering import Interview
 from adversarial_validator.cli.applying import apply_repairs
 from adversarial_validator.cli.checker import Checker
-from adversarial_validator.cli.configuration import Configuration, excludes_around
+from adversarial_validator.cli.configuration import Configuration, excludes_around, unused_settings
 from adversarial_validator.cli.dialog import is_interactive, say
 from adversarial_validator.cli.jobs import plan_jobs, read_changed, select, with_project_examples
 from adversarial_validator.cli.session import Session
@@ -61,9 +61,11 @@ def run_check(session: Session, request: Request, configuration: Configuration) 
         skipped = list({r.target: r for each in selections for r in each.skipped}.values())
         requests = selector.requests(selections)
         answers = Answers()
-        folders = [*_folders_of(specs), *(target.path.parent for target in targets if target.path)]
+        folders = sorted({*_folders_of(specs), *(t.path.parent for t in targets if t.path)})
         for warning in answers.unused(folders, library):
             session.warn_unused(warning)
+        for path in unused_settings(folders):
+            session.warn(f"Of the settings in {path}, only exclude is used. Run from its folder.")
         if requests and not targets:
             for result in skipped if session.as_json else ():
                 session.keep(result)

@@ -44,6 +44,10 @@ def test_naming_a_model_beats_a_weaker_no_model(monkeypatch):
         ("seed = '1'", "Give a whole number"),
         ("seed = true", "Give a whole number"),
         ("threshold = 101", "0 to 100"),
+        ("max-rounds = 1\nmax_rounds = 2", "two spellings"),
+        ("[advval]\nstrict = true", r"\[advval\] is never read"),
+        ("[tool.AdvVal]\nstrict = true", r"Name it \[tool.advval\]"),
+        ("log-dir = ''", "not a folder inside the project"),
         ("seed =", "Cannot read the settings"),
         ("log-dir = '../elsewhere'", "not a folder inside the project"),
     ],
@@ -52,6 +56,15 @@ def test_a_bad_setting_names_its_remedy(table, message):
     configure(table)
     with pytest.raises(InputError, match=message):
         settings_from()
+
+
+def test_a_misspelt_variable_gets_a_warning(monkeypatch, capsys):
+    monkeypatch.setenv("ADVVAL_TIMEBUDGET", "5")
+    monkeypatch.setenv("ADVVAL_PRIVATE_OLLAMA", "0")
+    settings_from()
+
+    [warning] = capsys.readouterr().err.splitlines()
+    assert warning.endswith("ADVVAL_TIMEBUDGET is not used. Did you mean ADVVAL_TIME_BUDGET?")
 
 
 def test_a_bad_variable_is_named(monkeypatch):

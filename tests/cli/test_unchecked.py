@@ -52,3 +52,30 @@ def test_an_answer_counts_however_its_path_is_spelt(capsys, name):
     done = check(capsys, "src")
 
     assert (done.code, "Warning" in done.err) == (1, False)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize("name", ["pyproject.toml", "advval-answers.toml"])
+def test_a_file_that_is_not_utf_8_is_refused(capsys, name, encoding):
+    write("m.py", RIGHT)
+    Path(name).write_text("# café\n[tool.advval]\nstrict = true\n", encoding)
+    done = check(capsys, "m.py")
+
+    assert done.code == 2
+    assert f"{name} is not UTF-8. Save it as UTF-8." in done.err
+
+
+def test_a_byte_order_mark_is_no_obstacle(capsys):
+    write("m.py", RIGHT)
+    write("pyproject.toml", "\ufeff[tool.advval]\nstrict = true\n")
+    save_answer("gone.py::perimeter")
+    write("advval-answers.toml", "\ufeff" + Path("advval-answers.toml").read_text())
+    done = check(capsys, "m.py")
+
+    assert (done.code, "gone.py::perimeter is not used" in done.err) == (2, True)
+
+
+def test_the_settings_of_another_project_are_not_passed_over_in_silence(capsys):
+    lay_out({"inner/m.py": RIGHT, "inner/pyproject.toml": "[tool.advval]\nstrict = true\n"})
+
+    assert "inner/pyproject.toml, only exclude is used" in check(capsys, "inner").err
