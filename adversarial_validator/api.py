@@ -12,6 +12,7 @@ from adversarial_validator.orchestrator import Brief, run_validation
 from adversarial_validator.records import Result, Role
 from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.settings import Settings
+from adversarial_validator.source.interpreter import prepare_to_parse
 from adversarial_validator.source.targets import Target, find_targets, pasted_targets
 
 
@@ -35,6 +36,7 @@ def validate(
     the sandbox fails.
     """
     settings = settings or Settings()
+    prepare_to_parse(code if _is_path(code) else "", settings.python)
     target = _one_target(code, name or "")
     trusted = None if reference is None else _one_target(reference, "", preferred=target.name)
     brief = Brief(spec, tuple(examples), trusted)
@@ -53,9 +55,13 @@ def validate(
         return run_validation(target, settings, brief=brief, models=models, listeners=listeners)
 
 
+def _is_path(code: str | Path) -> bool:
+    return isinstance(code, Path) or ("\n" not in code and code.partition("::")[0].endswith(".py"))
+
+
 def _one_target(code: str | Path, name: str, preferred: str = "") -> Target:
     text = str(code)
-    if isinstance(code, Path) or ("\n" not in text and text.partition("::")[0].endswith(".py")):
+    if _is_path(code):
         targets = find_targets(f"{text.partition('::')[0]}::{name}" if name else text)
     else:
         targets = pasted_targets(text, name)

@@ -22,7 +22,7 @@ _MOST_DOTS = 10
 
 class Library:
     def __init__(self, python: str | None = None) -> None:
-        self._python = python
+        self._interpreter_in = cache(lambda folder: interpreter_for(folder / "any.py", python))
         self._modules: dict[Path, Module] = {}
         self._stamps: dict[Path, tuple[int, int] | None] = {}
         self._read_environment = cache(read_environment)
@@ -38,6 +38,7 @@ class Library:
         real = Path(os.path.realpath(path))
         if real not in self._modules:
             self._stamps[real] = _stamp(real)
+            self._interpreter_in(real.parent)  # It may be needed to parse the file.
             self._modules[real] = Module(real, read_source(path), str(path))
         return self._modules[real]
 
@@ -118,7 +119,7 @@ class Library:
         return self._surroundings(module.path.parent, module.root)[1]
 
     def _find_surroundings(self, folder: Path, root: Path) -> tuple[Environment, tuple[Path, ...]]:
-        environment = self._read_environment(interpreter_for(folder / "any.py", self._python))
+        environment = self._read_environment(self._interpreter_in(folder))
         project = project_root(folder)
         roots = (root, project, project / "src", *environment.source_roots)
         return environment, tuple(dict.fromkeys(roots))

@@ -73,11 +73,13 @@ def improve(
         return
     from adversarial_validator.cli.workflow_session import WorkflowSession
     from adversarial_validator.records.workflows import RunKind
+    from adversarial_validator.source.interpreter import prepare_to_parse
     from adversarial_validator.workflows.improving import improving_roles, run_improvement
 
     aim = {name: flags.pop(name) for name in ("metric", "held_out", "lower_is_better", "workloads")}
     with WorkflowSession(RunKind.IMPROVE, out, as_json=as_json, assume_yes=assume_yes) as session:
         configuration = workflow_configuration(**flags)
+        prepare_to_parse(spec or "", configuration.settings.python)
         target, goal = _own(spec, **aim) if task is None else _bundled(task, spec, *aim.values())
         deliver, roles = partial(_deliver, session, target), improving_roles(goal)
         with session.running(target.label, configuration, roles, deliver) as (lineup, listeners):

@@ -109,7 +109,7 @@ class _Validator:
         ] = 0,
     ) -> Annotated[CallToolResult, Report]:
         def work() -> Report:
-            target = subject(self._root, path, code, name)
+            target = subject(self._root, path, code, name, self._settings.python)
             twin = trusted_twin(self._root, reference, target.name) if reference else None
             tests_file = python_file_below(self._root, tests_path) if tests_path else None
             for example in examples:  # Refused now, and not after a model has been started.

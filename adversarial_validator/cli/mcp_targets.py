@@ -8,14 +8,16 @@ from adversarial_validator.checking.harvest import examples_from_tests
 from adversarial_validator.checking.layout import project_root
 from adversarial_validator.checking.library import Library
 from adversarial_validator.errors import InputError
+from adversarial_validator.source.interpreter import prepare_to_parse
 from adversarial_validator.source.targets import Target, find_targets, pasted_targets
 
 _MOST_NAMES = 30
 
 
-def subject(root: Path, path: str, code: str, name: str) -> Target:
+def subject(root: Path, path: str, code: str, name: str, python: str | None = None) -> Target:
     if bool(path) == bool(code):
         raise InputError("Give either `path`, such as 'file.py::name', or `code`, but not both.")
+    prepare_to_parse(path and python_file_below(root, path.partition("::")[0]), python)
     targets = _in_file(root, path, name) if path else pasted_targets(code, name)
     return _only(targets, "Set `name` to one of")
 

@@ -132,11 +132,12 @@ def save_paste(session: Session, target: Target) -> None:
     try:
         folder = _fresh_folder(target.module)
         module = folder / target.file_label
-        pasted = target.file.saved_text
-        write_file(module, (repair.source if repair else pasted).encode())
+        pasted, encoding = target.file.saved_text, target.file.encoding
+        write_file(module, (repair.source if repair else pasted).encode(encoding))
         session.mention("repaired" if repair else "code", str(module))
         if repair:
-            write_file(original := module.with_stem(f"{module.stem}_as_pasted"), pasted.encode())
+            original = module.with_stem(f"{module.stem}_as_pasted")
+            write_file(original, pasted.encode(encoding))
             write_file(patch := module.with_suffix(".patch"), _patch_bytes(repair))
             session.mention("original", str(original))
             session.mention("patch", str(patch))

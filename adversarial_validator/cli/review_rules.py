@@ -14,7 +14,7 @@ from adversarial_validator.records.reviewing import Profile
 from adversarial_validator.source.change import Change
 from adversarial_validator.source.files import decode_prose
 from adversarial_validator.source.git import Repository
-from adversarial_validator.workflows.reviewing.commission import Commission
+from adversarial_validator.workflows.reviewing.commission import Commission, interpreter_of
 from adversarial_validator.workflows.reviewing.profiles import choose_profile
 
 USUAL_TRAPS = "TECH.md"
@@ -25,9 +25,10 @@ def commission_for(
     change: Change, asked: Profile | None, requirement: Path | None, flags: Mapping[str, Any]
 ) -> tuple[Commission, Configuration]:
     repository = Repository(change.root)
-    profile, note = choose_profile(change, asked)
     project = _project_before(repository, change)
     configuration = configuration_in(project, flags)
+    interpreter_of(change, configuration.settings.python)  # The profile needs the code parsed.
+    profile, note = choose_profile(change, asked)
     home = project.path.parent if project else change.root
     traps_name, traps = _traps(repository, change, home, configuration.traps)
     store = Store(repository)

@@ -11,11 +11,11 @@ def is_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
 
-def read_all() -> str:
-    return _decode(sys.stdin.buffer.read(MAX_PASTE_BYTES + 1) if sys.stdin else b"")
+def read_all() -> bytes:
+    return sys.stdin.buffer.read(MAX_PASTE_BYTES + 1) if sys.stdin else b""
 
 
-def read_until_end() -> str:
+def read_until_end() -> bytes:
     """The lines before END, or before the end of input."""
     paste = bytearray()
     while sys.stdin and (line := sys.stdin.buffer.readline(MAX_PASTE_BYTES + 1)):
@@ -25,7 +25,7 @@ def read_until_end() -> str:
             paste += line
         elif not is_terminal():  # A terminal is read on, or its shell would run the rest.
             break
-    return _decode(bytes(paste))
+    return bytes(paste)
 
 
 def read_piped_answer() -> bool | None:
@@ -46,14 +46,3 @@ def _is_end(line: bytes, paste: bytearray) -> bool:
         return False
     # An indented END may belong to a string, such as a block of SQL.
     return line.startswith(b"END") or not (paste.count(b'"""') % 2 or paste.count(b"'''") % 2)
-
-
-def _decode(content: bytes) -> str:
-    if len(content) > MAX_PASTE_BYTES:  # It may be cut mid-character, and is refused by its size.
-        return content.decode("latin-1")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(
-            "The input is not UTF-8. Save it to a file and run `advval check file.py`."
-        ) from None

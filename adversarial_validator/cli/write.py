@@ -96,7 +96,9 @@ def _description(given: str | None, task: str | None) -> str:
             raise InputError("There is both a description and a --task. Give one of them.")
         return writing_task(task).description
     if given == "-" and sys.stdin:
-        return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+        from adversarial_validator.source.files import decode_prose
+
+        return decode_prose(sys.stdin.buffer.read())
     return given or ""
 
 

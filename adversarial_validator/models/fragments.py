@@ -5,6 +5,9 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
+
+from adversarial_validator.parsing import parse_quietly
 
 # Bounds on how far a search runs on, so that a model stuck in a loop costs linear time.
 _MAX_OPEN_BRACKETS = 64
@@ -37,7 +40,7 @@ class Fragment:
 def parse(source: str) -> list[ast.stmt]:
     """The statements of `source`, or none if it does not parse."""
     try:
-        return _parse_quietly(source)
+        return _module(source).body
     except _UNPARSABLE:
         return []
 
@@ -46,7 +49,7 @@ def compiles(source: str) -> bool:
     """Stricter than parsing, which lets a stray `break` or a repeated parameter through."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            compile(source, "<reply>", "exec", dont_inherit=True)
+            compile(_module(source), "<reply>", "exec", dont_inherit=True)
     except _UNPARSABLE:
         return False
     return True
@@ -116,7 +119,7 @@ def _statement_at(lines: list[str], start: int) -> tuple[Fragment | None, int]:
         block = [line.removeprefix(margin) for line in lines[start:end]]
         source = "\n".join(block)
         try:
-            node = _parse_quietly(source)[0]
+            node = _module(source).body[0]
         except (*_UNPARSABLE, IndexError) as error:
             if _UNFINISHED.search(str(error)) and (closed := _first_closed_end(lines, start, end)):
                 earliest_end = closed
@@ -151,6 +154,5 @@ def _margin(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _parse_quietly(source: str) -> list[ast.stmt]:
-    with warnings.catch_warnings(action="ignore"):  # Models write "\d" without the r.
-        return ast.parse(source).body
+def _module(source: str) -> ast.Module:
+    return cast("ast.Module", parse_quietly(source))

@@ -74,7 +74,10 @@ def _variables_in(node: ast.expr) -> set[str]:
 
 def _globals_read(fragment: Fragment) -> set[str]:
     with warnings.catch_warnings(action="ignore"):
-        scopes = [symtable.symtable(fragment.source, "<reply>", "exec")]
+        try:
+            scopes = [symtable.symtable(fragment.source, "<reply>", "exec")]
+        except SyntaxError:  # It is in the syntax of the project's newer Python.
+            scopes = [symtable.symtable(ast.unparse(fragment.node), "<reply>", "exec")]
     names: set[str] = set()
     while scopes:
         scope = scopes.pop()

@@ -1,20 +1,22 @@
 """Reading a Python file the way the interpreter does, and remembering how it was saved."""
 
 import ast
-import codecs
 import io
+import math
 import re
 import stat
 import tokenize
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
+from adversarial_validator.parsing import newest_python, parse_quietly
 
 MAX_FILE_BYTES = 5_000_000
 MAX_NESTING = 150
 BYTE_ORDER_MARK = "\ufeff"
+# Given every encoding to choose from, the library misreads text as short as a description.
+_PROSE_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 
 
 @dataclass(frozen=True)
@@ -54,18 +56,13 @@ def decode_source(content: bytes, label: str) -> SourceFile:
 
 def decode_prose(content: bytes) -> str:
     """Text that is only read, in whichever of the usual encodings it was saved."""
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if is_wide else "utf-8")
-    except UnicodeError:
-        text = content.decode("cp1252", "replace")
-    return SourceFile(text).text
+    from charset_normalizer import from_bytes
 
-
-def parse_quietly(text: str, mode: str = "exec") -> ast.AST:
-    """`ast.parse`, without the warnings that users' escape sequences would print."""
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(text, mode=mode)
+    # However odd the text, every reading that decodes is kept, and Latin-1 always does.
+    readings = from_bytes(
+        content, threshold=math.inf, cp_isolation=_PROSE_ENCODINGS, preemptive_behaviour=False
+    )
+    return SourceFile(str(max(readings, key=lambda reading: reading.encoding == "utf_8"))).text
 
 
 def expression_in(text: str) -> ast.expr | None:
@@ -83,7 +80,10 @@ def parse_module(text: str, label: str = "the code") -> ast.Module:
         tree = parse_quietly(text)
     except SyntaxError as error:
         place = f"{label}, line {error.lineno}" if error.lineno else label
-        raise InputError(f"Syntax error in {place}: {error.msg}. Mend it and run again.") from error
+        raise InputError(
+            f"Syntax error in {place}: {error.msg}. Mend it and run again. "
+            f"It was read as Python {newest_python()}: if it needs a newer one, give --python that."
+        ) from error
     except ValueError as error:
         raise InputError(f"{label} is not Python text ({error}). Save it as UTF-8.") from error
     except (RecursionError, MemoryError) as error:

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
+from adversarial_validator.parsing import parse_also_with
 
 _ENVIRONMENT_FOLDERS = (".venv", "venv", "env", ".env")
 _TOO_OLD = re.compile(rb"^version(?:_info)? *= *(?:2\.|3\.\d\b)", re.M)
@@ -15,7 +16,23 @@ _PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 
 
 def interpreter_for(file: Path | None, chosen: str | None) -> Path | None:
-    """The `chosen` interpreter or environment, or else the project's. None means our own."""
+    """The `chosen` interpreter or environment, or else the project's. None means our own.
+
+    From then on, it also parses the code that is too new for ours.
+    """
+    if python := _find_interpreter(file, chosen):
+        parse_also_with(python)
+    return python
+
+
+def prepare_to_parse(spec: str | Path, chosen: str | None) -> None:
+    """For a target that is read before its interpreter is asked for. Empty means pasted code."""
+    path = Path(os.path.realpath(str(spec).partition("::")[0]))
+    file = path / "any.py" if os.path.isdir(path) else path  # noqa: PTH112
+    interpreter_for(file if spec else None, chosen)
+
+
+def _find_interpreter(file: Path | None, chosen: str | None) -> Path | None:
     if chosen:
         found = _python_in(Path(chosen)) or shutil.which(chosen)
         if not found:

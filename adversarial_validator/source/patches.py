@@ -9,15 +9,26 @@ from adversarial_validator.source.files import BYTE_ORDER_MARK, SourceFile, spli
 
 
 def as_saved(original: SourceFile, repaired: str) -> str:
-    """`repaired` with the original's line ends, byte order mark and encodable characters."""
+    """`repaired` with the original's line ends, byte order mark and encodable characters.
+
+    A changed line keeps its own end, and an added line takes its neighbour's.
+    """
     saved = split_lines(original.saved_text.removeprefix(BYTE_ORDER_MARK))
-    newline = next((end for line in saved if (end := line[len(line.rstrip("\r\n")) :])), "\n")
     old = [line.rstrip("\r\n") for line in saved]
     new = [line.rstrip("\n") for line in split_lines(repaired)]
+    ends = [whole.removeprefix(line) for whole, line in zip(saved, old, strict=True)]
+    ends = [*filter(None, ends)] or ["\n"]
     lines = []
-    for tag, old_from, old_to, new_from, new_to in _opcodes(old, new):
-        kept = saved[old_from:old_to] if tag == "equal" else new[new_from:new_to]
-        lines += [line if line.endswith(("\r", "\n")) else line + newline for line in kept]
+    for _, old_from, old_to, new_from, new_to in _opcodes(old, new):
+        replaced, written = old[old_from:old_to], new[new_from:new_to]
+        for place, line in enumerate(written):
+            if len(replaced) == len(written):
+                origin = old_from + place
+            elif alike := difflib.get_close_matches(line, replaced, 1, 0):
+                origin = old_from + replaced.index(alike[0])
+            else:
+                origin = max(old_from - 1, 0)
+            lines.append(line + ends[min(origin, len(ends) - 1)])
     text = "".join(lines)
     if not original.text.endswith("\n"):
         text = text.rstrip("\r\n")

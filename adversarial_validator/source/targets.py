@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.source.files import SourceFile, parse_module, read_source
+from adversarial_validator.source.files import SourceFile, decode_source, parse_module, read_source
 from adversarial_validator.source.imports import module_location
 from adversarial_validator.source.outline import functions_in, names_used
 from adversarial_validator.source.paste import clean_paste
@@ -51,14 +51,20 @@ def find_targets(spec: str) -> list[Target]:
     return targets
 
 
-def pasted_targets(text: str, name: str = "") -> list[Target]:
-    """The function called `name`, or else those that no other pasted function calls."""
-    if len(text.encode(errors="replace")) > MAX_PASTE_BYTES:
+def pasted_targets(given: str | bytes, name: str = "") -> list[Target]:
+    """The function called `name`, or else those that no other pasted function calls.
+
+    Bytes that need no tidying are kept as they are, so that a patch applies to their file.
+    """
+    if len(given.encode(errors="replace") if isinstance(given, str) else given) > MAX_PASTE_BYTES:
         raise InputError(
             f"The paste is over {MAX_PASTE_BYTES:,} bytes. "
             "Save it to a file and run `advval check file.py::name`."
         )
-    paste = clean_paste(text)
+    file = SourceFile(given) if isinstance(given, str) else decode_source(given, "the input")
+    paste = clean_paste(file.saved_text)
+    if paste.notes or isinstance(given, str):
+        file = SourceFile(paste.code, file.encoding)
     functions = functions_in(parse_module(paste.code, "the paste"))
     if not functions:
         raise InputError("There is no function in the paste. Paste one that starts with `def`.")
@@ -66,10 +72,7 @@ def pasted_targets(text: str, name: str = "") -> list[Target]:
     helpers = {used for own, node in functions.items() for used in names_used(node) - {own}}
     names = [candidate for candidate in names if candidate not in helpers] or names
     module = _module_name_for(names[0])
-    return [
-        Target(SourceFile(paste.code), chosen, f"{module}.py", module, notes=paste.notes)
-        for chosen in names
-    ]
+    return [Target(file, chosen, f"{module}.py", module, notes=paste.notes) for chosen in names]
 
 
 def source_files(folder: Path) -> list[Path]:

@@ -62,7 +62,7 @@ def test_an_indented_end_inside_a_string_is_part_of_the_paste():
         ("def f(:\nEND\n", "line 1"),
         (f"{RIGHT}END\nperhaps\n", "Give y or n"),
         ("é" * MAX_PASTE_BYTES, f"over {MAX_PASTE_BYTES:,} bytes"),
-        (b"def f(): return '\xff'\n", "not UTF-8"),
+        (b"def f(): return '\xff'\n", "Save it as UTF-8"),
     ],
     ids=["empty", "syntax", "answer", "size", "encoding"],
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from adversarial_validator.checking.discovery import Patterns
 from adversarial_validator.errors import InputError
@@ -44,12 +45,16 @@ class Commission:
         return any(patterns.match(root / name, False) for patterns in self.excludes)
 
 
+def interpreter_of(change: Change, chosen: str | None) -> Path | None:
+    code = (change.root / file.path for file in change.files if file.is_python)
+    return interpreter_for(next(code, change.root / "any.py"), chosen)
+
+
 @contextmanager
 def staged(commission: Commission, python: str | None) -> Iterator[Stage]:
     change = commission.change
     repository = Repository(change.root)
-    code = [change.root / file.path for file in change.files if file.is_python]
-    interpreter = interpreter_for(next(iter(code), change.root / "any.py"), python)
+    interpreter = interpreter_of(change, python)
     # A file that moves into an excluded folder is still reviewed, this once.
     ignored = frozenset(
         file.path

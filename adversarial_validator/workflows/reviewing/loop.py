@@ -35,6 +35,7 @@ from adversarial_validator.workflows.reviewing.noise import Scope, ranked, sifte
 from adversarial_validator.workflows.reviewing.panel import Panel, readings_of
 from adversarial_validator.workflows.reviewing.profiles import PANELS, RED_TEAM_ABOVE_LINES
 from adversarial_validator.workflows.reviewing.proof.claims import run_claim
+from adversarial_validator.workflows.reviewing.proof.interfaces.syntax import unchecked_files
 from adversarial_validator.workflows.reviewing.proof.subjects import subjects_of
 from adversarial_validator.workflows.reviewing.stage import Stage
 from adversarial_validator.workflows.run import CUT_SHORT, WorkflowRun
@@ -156,7 +157,7 @@ class _Review:
     def conclude(self) -> ReviewResult:
         run, change = self.run, self._commission.change
         sittings = sorted([*self._panel.sittings, *self._others], key=_seat_order)
-        unfinished = _unheard(sittings)
+        unfinished = [*_unheard(sittings), *unchecked_files(self._stage, self._inquiry.concerns)]
         if run.ending is not Ending.REVIEWED:
             unfinished.append(CUT_SHORT.get(run.ending, f"The review failed: {run.failure}"))
         findings = self._findings()

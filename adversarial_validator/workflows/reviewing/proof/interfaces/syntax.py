@@ -1,15 +1,18 @@
 """Changed files that no longer parse."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from adversarial_validator.errors import InputError
+from adversarial_validator.parsing import parse_quietly
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
 from adversarial_validator.source.change import FileChange
-from adversarial_validator.source.files import parse_quietly
 from adversarial_validator.source.targets import is_test
 from adversarial_validator.workflows.reviewing.proof.ruff import SYNTAX_ERROR, run_ruff
 from adversarial_validator.workflows.reviewing.proof.trees import is_code, is_test_code
 from adversarial_validator.workflows.reviewing.stage import Stage
+
+_RULE = "syntax-error"
 
 
 def syntax_concerns(stage: Stage) -> Iterator[Concern]:
@@ -33,8 +36,20 @@ def syntax_concerns(stage: Stage) -> Iterator[Concern]:
                 fix="Mend the syntax.",
                 proof=Proof.SYNTAX_TREE,
                 evidence=f"Python says: {_error(file.new_text)}",
-                rule="syntax-error",
+                rule=_RULE,
             )
+
+
+def unchecked_files(stage: Stage, concerns: Sequence[Concern]) -> Iterator[str]:
+    """Why each changed file of code could not be read, unless a finding already says so."""
+    accounted_for = stage.ignored | {concern.file for concern in concerns if concern.rule == _RULE}
+    for file in stage.files:
+        if is_code(file) and file.after is not None and file.path not in accounted_for:
+            try:
+                stage.library.read(stage.after / file.path)
+            except InputError as error:
+                reason = str(error).replace(f"{stage.after}/", "")
+                yield f"{file.path} was not checked. {reason} If it is not code, exclude it."
 
 
 def _error(text: str) -> str:
