@@ -155,3 +155,12 @@ def test_ctrl_c_stops_every_reviewer_and_clears_nothing(project, reviewers, olla
 def test_a_released_review_log_still_opens():
     result = read_log(Path(__file__).with_name("format_1_log.json")).result
     assert [finding.call for finding in result.blockers] == ["perimeter(2, 3)"]
+
+
+def test_an_answer_that_a_rename_leaves_behind_is_named(project):
+    answer = "[[answer]]\nfunction = 'shapes.py::perimeter'\nexample = 'perimeter(1, 1) == 4'\n"
+    project.commit({"shapes.py": RIGHT, "advval-answers.toml": f"format = 1\n{answer}"})
+    project.write({"shapes.py": "SIDES = 4\n"})
+    notes = project.review("--no-model", "--profile", "trivial")["notes"]
+
+    assert [note for note in notes if "shapes.py::perimeter is not used" in note]
