@@ -10,7 +10,8 @@ from adversarial_validator.evidence.claims import Claim, claim_from
 from adversarial_validator.evidence.edits import mutants_of
 from adversarial_validator.evidence.mutation import is_quick_answer, killing_calls
 from adversarial_validator.evidence.properties import properties_of
-from adversarial_validator.evidence.runner import has_answer
+from adversarial_validator.evidence.runner import has_answer, lines_run
+from adversarial_validator.evidence.variability import SURROUNDINGS
 from adversarial_validator.records import Check, Expectation, Origin, Suite
 from adversarial_validator.sandbox import Outcome
 from adversarial_validator.sandbox.values import (
@@ -22,8 +23,17 @@ from adversarial_validator.sandbox.values import (
 )
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import last_name, names_used
+from adversarial_validator.source.reach import reach_of
 
 MAX_EXPECTED_CHARS = 400
+_CALLS_LEFT_OUT = (
+    "The tests leave out the calls that depend on files or the environment, such as {}: "
+    "on your machine they may do what they did not do in the sandbox."
+)
+_IMPORT_HAS_EFFECTS = (
+    "Importing {} uses files, or leaves work for the exit. "
+    "The tests import it in a temporary folder, and refuse changes outside that."
+)
 
 
 def select_suite(
@@ -36,6 +46,9 @@ def select_suite(
 ) -> Suite:
     """`bugs` are all that were found; `is_mended` says that none of them still stands."""
     options = dict(_options(case, claims, records_behaviour=is_mended and searched))
+    if options and case.variability == SURROUNDINGS and _has_unseen_calls(case, options):
+        case.note(_CALLS_LEFT_OUT.format(next(iter(options))))
+        options = {}
     checks = {bug.check.call: _sharpened(bug.check, options, is_mended) for bug in bugs}
     for claim in case.example_claims if searched else claims:
         if claim.call in options:
@@ -64,6 +77,15 @@ def select_suite(
             keep(killer, f"guards line {mutant.line} against a small slip")
     suite = suite_of(case, list(checks.values()))
     properties = tuple(properties_of(case)) if is_mended and searched else ()
+    outcomes = dict(zip((claim.call for claim in claims), case.claim_outcomes(claims), strict=True))
+    if is_mended and searched:
+        outcomes |= {candidate.call: outcome for candidate, outcome in case.observe().items()}
+    if left_out := [call for call, o in outcomes.items() if o.touched_files and call not in checks]:
+        case.note(_CALLS_LEFT_OUT.format(min(left_out, key=len)))
+    tried = case.runner.run(case.program, list(checks)[:1], measure=True)
+    if any(outcome.import_has_effects for outcome in tried):
+        suite = replace(suite, import_has_effects=True)
+        case.note(_IMPORT_HAS_EFFECTS.format(suite.module))
     return replace(
         suite, properties=properties, mutants=len(mutants), mutants_killed=sum(map(bool, killers))
     )
@@ -74,12 +96,19 @@ def suite_of(case: Casefile, checks: Sequence[Check]) -> Suite:
     program, stalled = case.runner.original, case.runner.stalled_calls
     # After a repair most calls have not run on the code as given, where they may stall too.
     guards_all = bool(stalled) and case.current is not case.original
+    imports = tuple(_imports(case, checks))
+    texts = [case.original.source, case.current.source, *imports]
+    texts += [text for check in checks for text in (check.call, check.expected)]
+    is_package = program.path is not None and program.path.name == "__init__.py"
+    reach = reach_of(program.module, program.import_root, texts, is_package=is_package)
     return Suite(
         program.module,
         str(program.import_root) if program.import_root else None,
-        tuple(_imports(case, checks)),
+        imports,
         isinstance(case.current.function, ast.AsyncFunctionDef),
         tuple(replace(check, guarded=guards_all or check.call in stalled) for check in checks),
+        project_names=reach.project_names,
+        is_pure=reach.is_pure,
     )
 
 
@@ -102,6 +131,18 @@ def _options(
             is_pinned = claim.expected or not outcome.exception
             if is_pinned and not outcome.touched_files:
                 yield candidate.call, (claim, outcome)
+
+
+def _has_unseen_calls(case: Casefile, options: dict[str, tuple[Claim, Outcome]]) -> bool:
+    """A constant from the environment may lead to lines that did not run here, and that act."""
+    seen = lines_run([outcome for _, outcome in options.values()])
+    harmless = vars(builtins).keys() - {"open"}
+    return any(
+        isinstance(node, ast.Call) and last_name(node) not in harmless
+        for statement in ast.walk(case.current.function)
+        if isinstance(statement, ast.Expr | ast.With) and statement.lineno not in seen
+        for node in ast.walk(statement)
+    )
 
 
 def _is_writable(case: Casefile, claim: Claim, outcome: Outcome) -> bool:

@@ -179,6 +179,12 @@ class Suite:
     properties: tuple[Property, ...] = ()
     mutants: int = 0
     mutants_killed: int = 0
+    project_names: tuple[str, ...] = ()
+    """The top-level names of the project's modules that the tests may load."""
+    is_pure: bool = False
+    """None of that code has a means of acting outside its process."""
+    import_has_effects: bool = False
+    """On import, it used or looked for files, or left work for the exit."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from adversarial_validator.reports.pytest_body import BodyWriter
 from adversarial_validator.reports.pytest_scope import Scope
 from adversarial_validator.reports.python_text import (
     INDENT,
+    WIDTH,
     comment,
     parse,
     steps_of,
@@ -71,21 +72,53 @@ def render_module_tests(results: Sequence[Result], destination: Path | None) -> 
     imports = [line for result in results for line in result.suite.imports]
     parameters = [name for r in results for p in r.suite.properties for name in p.strategies]
     scope = Scope(imports, parameters)
-    scope.use("scratch_folder")
-    writer = _TestWriter(scope)
+    suites = [result.suite for result in results]
+    names = sorted({n for s in suites for n in (s.module.partition(".")[0], *s.project_names)})
+    import_has_effects = any(suite.import_has_effects for suite in suites)
+    is_confined = import_has_effects or not all(suite.is_pure for suite in suites)
+    if import_has_effects:  # Its constants may name the temporary folder.
+        scope.substitutes["own_modules"] = "private_modules"
+    scope.use("the_code")
+    contexts = [f"{scope.use('own_modules')}()"]
+    if import_has_effects:
+        contexts.append(f"{scope.use('confined_import')}()")
+    elif is_confined:
+        contexts.append(f"{scope.use('confined')}({scope.use('warnings')}.warn, move=False)")
+    writer = _TestWriter(scope, is_confined=is_confined)
     tests = [block for result in results for block in writer.blocks(result)]
-    path_line = _path_line(scope, results[0].suite.import_root, destination)
-    standard, packages, project = ("\n".join(block) for block in scope.import_blocks(imports))
-    not_tests = "\n".join(
+    constants = [
+        *wrapped(
+            f"{scope.use('CODE')} = ", _path(scope, suites[0].import_root, destination), depth=0
+        ),
+        *wrapped(f"{scope.use('MODULES')} = ", tidy(repr(names)), depth=0),
+    ]
+    standard, packages, project = scope.import_blocks(imports, names)
+    project = [line for each in project for line in _import_lines(each, 1 + is_confined)]
+    project += [
         f"{name}.__test__ = False  # pytest would take it for a test"
         for name in scope.their_names
         if name.startswith(("test", "Test"))
-    )
-    top = "\n\n".join(filter(None, [header, standard, packages, path_line, project, not_tests]))
-    return "\n\n\n".join([top, *scope.helpers(), *tests]) + "\n"
+    ]
+    loading = [f"with {', '.join(contexts)}:", *_indented(project or ["pass"])]
+    if is_confined:  # An error here would stop the whole pytest run.
+        skip = f'{scope.use("pytest")}.skip(f"on import, {{refusal}}", allow_module_level=True)'
+        loading = ["try:", *_indented(loading), "except PermissionError as refusal:", INDENT + skip]
+    top = "\n\n".join([header, *("\n".join(b) for b in (standard, packages, constants) if b)])
+    return "\n\n\n".join([top, *scope.helpers(), "\n".join(loading), *tests]) + "\n"
 
 
-def _path_line(scope: Scope, import_root: str | None, destination: Path | None) -> str:
+def _import_lines(statement: str, depth: int) -> list[str]:
+    start, _, names = statement.partition(" import ")
+    if not names or len(INDENT * depth + statement) <= WIDTH:
+        return [statement]
+    return [f"{start} import (", *(f"{INDENT}{name}," for name in names.split(", ")), ")"]
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [INDENT + line for line in lines]
+
+
+def _path(scope: Scope, import_root: str | None, destination: Path | None) -> str:
     """Find the code relative to the test file, so that both can move together."""
     folder = (destination.resolve().parent if destination else Path.cwd()).resolve()
     root = Path(import_root).resolve() if import_root else folder
@@ -97,13 +130,13 @@ def _path_line(scope: Scope, import_root: str | None, destination: Path | None) 
     path = f"{scope.use('Path')}(__file__).resolve()" + (f".parents[{up}]" if up else ".parent")
     if steps[up:]:
         path += f" / {tidy(repr('/'.join(steps[up:])))}"
-    insert = f"{scope.use('sys')}.path.insert(0, {scope.use('str')}({path}))"
-    return "\n".join(wrapped("", insert, depth=0))
+    return path
 
 
 class _TestWriter:
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, *, is_confined: bool) -> None:
         self._scope = scope
+        self._decorators = [f"@{scope.use('confined')}()"] if is_confined else []
         self._names = set(scope.their_names)
 
     def blocks(self, result: Result) -> list[str]:
@@ -134,7 +167,7 @@ class _TestWriter:
             return _left_out(check.call)
         name = self._unique(f"test_{prefix}_{_in_words(steps_of(check.call)[-1])}")
         reason = check.reason[:1].upper() + check.reason[1:]
-        return "\n".join([f"def {name}():", *comment(reason, depth=1), *body])
+        return "\n".join([*self._decorators, f"def {name}():", *comment(reason, depth=1), *body])
 
     def _property(self, result: Result, property_: Property) -> str:
         use = self._scope.use
@@ -155,6 +188,7 @@ class _TestWriter:
         name = self._unique(f"test_property_{function}_{_PROPERTY_NAMES[property_.expectation]}")
         lines = wrapped("@", f"{use('settings')}({', '.join(choices)})", depth=0)
         lines += wrapped("@", f"{use('given')}({', '.join(strategies)})", depth=0)
+        lines += self._decorators
         lines += wrapped("def ", f"{name}({', '.join(property_.strategies)})", ":", depth=0)
         lines += [f"{INDENT}{use('assume')}({assumption})" for assumption in assumptions]
         return "\n".join(lines + body)

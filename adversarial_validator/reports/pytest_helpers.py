@@ -5,15 +5,21 @@ advval never imports this module. Its imports are the names that an emitted test
 # ruff: noqa: F401
 
 import asyncio
+import atexit
 import cmath
 import inspect
+import os
 import signal
 import sys
+import tempfile
+import threading
 import time
 import tracemalloc
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from copy import deepcopy
+from importlib.util import find_spec
 from io import StringIO
 from itertools import islice
 from numbers import Number
@@ -24,11 +30,108 @@ import pytest
 from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 
+# Each emitted file gives these its own values.
+CODE = Path()
+MODULES: list[str] = []
+
+
+@contextmanager
+def private_modules() -> Iterator[None]:
+    """Import from CODE, and keep those modules apart from others of their names."""
+
+    def take(modules: dict[str, Any]) -> dict[str, Any]:
+        return {n: modules.pop(n) for n in list(modules) if n.split(".")[0] in MODULES}
+
+    kept = vars(sys).setdefault(f"modules in {CODE}", {})
+    others = take(sys.modules)
+    sys.modules.update(take(kept))
+    sys.path.insert(0, str(CODE))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(CODE))
+        kept.update(take(sys.modules))
+        sys.modules.update(others)
+
+
+def own_modules() -> Any:
+    """Share the modules with other tests, if a plain import finds the same files."""
+    for name in MODULES:
+        file = Path(getattr(find_spec(name), "origin", None) or "").resolve()
+        if file not in (CODE / f"{name}.py", CODE / name / "__init__.py"):
+            return private_modules()
+    return nullcontext()
+
 
 @pytest.fixture(autouse=True)
-def scratch_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    """Keep any files that the calls write out of the project."""
-    monkeypatch.chdir(tmp_path)
+def the_code() -> Iterator[None]:
+    with own_modules():
+        yield
+
+
+def escapes(folder: str, event: str, args: tuple[Any, ...]) -> bool:
+    """Whether an audit event acts on anything outside the folder."""
+
+    def is_outside(name: Any) -> bool:
+        if isinstance(name, int) or name in (":memory:", os.devnull):
+            return False
+        path = os.path.realpath(os.fsdecode(name).removeprefix("file:"))
+        return not Path(path).is_relative_to(os.path.realpath(folder))
+
+    match event.removeprefix("os."):
+        case "open":
+            writes = args[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)
+            return bool(writes) and is_outside(args[0])
+        case "mkdir":
+            return is_outside(args[0]) and not Path(os.fsdecode(args[0])).is_dir()
+        case "remove" | "rmdir":  # With a descriptor, it is a step of rmtree.
+            return args[1] == -1 and is_outside(args[0])
+        case "link" | "rename" | "symlink":
+            return is_outside(args[0]) or is_outside(args[1])
+        case "chmod" | "chown" | "removexattr" | "setxattr" | "truncate" | "utime":
+            return is_outside(args[0])
+        case "shutil.rmtree" | "sqlite3.connect":
+            return is_outside(args[0])
+    processes = ("os.exec", "os.fork", "os.kill", "os.posix_spawn", "os.system")
+    network = ("socket.connect", "socket.getaddr", "socket.gethostb", "socket.send")
+    return event.startswith((*processes, "subprocess.", *network))
+
+
+@contextmanager
+def confined(report: Any = pytest.fail, *, move: bool = True) -> Iterator[Any]:
+    """Refuse processes, the network, and changes outside a new temporary folder."""
+    bystanders = {thread.ident for thread in threading.enumerate()}
+    bystanders.discard(threading.get_ident())
+    refused = []
+
+    def audit(event: str, args: tuple[Any, ...]) -> None:
+        if threading.get_ident() not in bystanders and escapes(folder, event, args):
+            refused.append(f"the test refused {event}: {args[:1]}")
+            raise PermissionError(refused[-1])
+
+    if "test_audit" not in vars(sys):  # A hook cannot be removed, so files share one.
+        vars(sys)["test_audit"] = lambda event, args: None
+        sys.addaudithook(lambda event, args: vars(sys)["test_audit"](event, args))
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        if move:
+            patch.chdir(folder)
+            patch.setattr(tempfile, "tempdir", folder)
+        patch.setattr(sys, "dont_write_bytecode", True)
+        patch.setattr(sys, "test_audit", audit)
+        try:
+            yield patch
+        finally:
+            if refused:  # Even if the code caught the error.
+                report(refused[0])
+
+
+@contextmanager
+def confined_import() -> Iterator[None]:
+    """Give the import a temporary home, and drop the work it leaves for the exit."""
+    with confined(warnings.warn) as patch:
+        patch.setenv("HOME", str(Path.cwd()))
+        patch.setattr(atexit, "register", lambda function, *_, **__: function)
+        yield
 
 
 def same(actual: Any, expected: Any) -> bool:

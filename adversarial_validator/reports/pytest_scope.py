@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 _THIRD_PARTY = ("hypothesis", "pytest")
+_CONSTANTS = ("CODE", "MODULES")
 
 
 class Scope:
@@ -32,6 +33,8 @@ class Scope:
         }
         self._imported: dict[str, tuple[str, str]] = {}
         self._helpers: dict[str, str] = {}
+        self.substitutes: dict[str, str] = {}
+        """Helpers to use in place of others."""
 
     @property
     def their_names(self) -> list[str]:
@@ -45,6 +48,7 @@ class Scope:
 
     def use(self, name: str) -> str:
         """What the file calls a helper, a builtin or one of the helpers' imports."""
+        name = self.substitutes.get(name, name)
         if name in self._theirs and self._theirs[name] == self._importable.get(name):
             return name
         local = self.free(name)
@@ -54,14 +58,14 @@ class Scope:
             if name not in self._helpers:
                 self._helpers[name] = ""  # Helpers may call themselves.
                 self._helpers[name] = self._copy(self._definitions[name])
-        elif local != name:
+        elif local != name and name not in _CONSTANTS:
             self._imported[local] = ("builtins", name)
         return local
 
     def helpers(self) -> list[str]:
         return [self._helpers[name] for name in self._definitions if name in self._helpers]
 
-    def import_blocks(self, theirs: Iterable[str]) -> list[list[str]]:
+    def import_blocks(self, theirs: Iterable[str], project: list[str]) -> list[list[str]]:
         """Imports from the standard library, from packages and from the project, each sorted."""
         bindings = [(local, origin) for local, origin in self._imported.items()]
         bindings += [binding for line in theirs for binding in _bindings(ast.parse(line))]
@@ -69,7 +73,7 @@ class Scope:
         for module, statement in _statements(set(bindings)):
             package = module.partition(".")[0]
             is_ours = any(module == origin[0] for origin in self._imported.values())
-            if package in sys.stdlib_module_names:
+            if package in sys.stdlib_module_names and (is_ours or package not in project):
                 blocks[0].append(statement)
             else:
                 blocks[1 if is_ours and package in _THIRD_PARTY else 2].append(statement)
@@ -80,7 +84,7 @@ class Scope:
         names = [node for node in ast.walk(definition) if isinstance(node, ast.Name)]
         for node in sorted(names, key=lambda node: -node.col_offset):
             is_global = node.id in self._importable or node.id in self._definitions
-            if is_global or hasattr(builtins, node.id):
+            if is_global or node.id in _CONSTANTS or hasattr(builtins, node.id):
                 line = lines[node.lineno - 1]
                 lines[node.lineno - 1] = (
                     line[: node.col_offset] + self.use(node.id) + line[node.end_col_offset :]

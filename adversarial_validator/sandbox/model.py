@@ -71,11 +71,13 @@ class Outcome:
     """The arguments afterwards, such as `[1], k=2`, if the call changed them."""
     printed: str = ""
     touched_files: bool = False
-    """It opened, wrote or listed files other than by importing."""
+    """It used or looked for files, or read the environment, other than by importing."""
     arcs: frozenset[tuple[int, int]] = frozenset()
     """The jumps between lines that this call made. Empty unless measured."""
     seconds: float = 0.0
     """CPU time, so that a busy machine does not make a call look slow."""
+    import_has_effects: bool = False
+    """On import, the project's code used or looked for files, or left work for the exit."""
 
 
 @dataclass(frozen=True)

@@ -197,3 +197,59 @@ def test_functions_of_one_module_share_a_file_and_no_test_hides_another(tmp_path
     path.write_text(render_module_tests([FIXED, FIXED], path))
 
     assert outcomes(path) == {"failed": 2}
+
+
+def test_changes_outside_the_temporary_folder_fail_even_if_caught(tmp_path):
+    kept = tmp_path / "kept" / "token"
+    kept.parent.mkdir()
+    kept.write_text("mine")
+    code = f"""\
+import os, pathlib, shutil, socket, sqlite3, tempfile
+from concurrent.futures import ThreadPoolExecutor
+KEPT = pathlib.Path({str(kept)!r})
+def attempt(text):
+    try: eval(text)
+    except OSError: pass
+"""
+    refused = [
+        "KEPT.unlink()",
+        "KEPT.write_text('')",
+        "KEPT.rename('here')",
+        "shutil.rmtree(KEPT.parent)",
+        "os.symlink(KEPT, 'link')",
+        "sqlite3.connect(KEPT.with_name('db'))",
+        "os.system(f'rm {KEPT}')",
+        "ThreadPoolExecutor().submit(KEPT.unlink).result()",
+        "(s := socket.socket(socket.AF_UNIX)).close() or s.connect(str(KEPT))",
+    ]
+    allowed = ["KEPT.read_text()", "shutil.copy(KEPT, 'x')", "shutil.rmtree(tempfile.mkdtemp())"]
+    checks = [check(f"attempt({text!r})", Expectation.COMPLETES) for text in refused + allowed]
+    fresh = Property("attempt(t)", {"t": f"st.just({refused[0]!r})"}, (), Expectation.COMPLETES, "")
+    path = emit(tmp_path, suite_of("attempt", *checks, properties=(fresh,)), code)
+    with path.open("a") as tests:
+        tests.write("def test_of_the_user(tmp_path): (tmp_path / 'a').touch()\n")
+
+    assert outcomes(path) == {"failed": len(refused) + 1, "passed": len(allowed) + 1}
+    assert [(file, file.read_text()) for file in kept.parent.iterdir()] == [(kept, "mine")]
+
+
+def test_each_file_gets_its_own_modules_in_any_order(tmp_path):
+    files = []
+    for week in (1, 2, 3):
+        folder = tmp_path / f"week{week}"
+        folder.mkdir()
+        (folder / "rates.py").write_text(f"RATE = {week}")
+        (folder / "subject.py").write_text("def rate():\n    import rates\n    return rates.RATE")
+        suite = suite_of("rate", check("rate()", expected=str(week)), project_names=("rates",))
+        path = (folder if week == 3 else tmp_path) / f"test_{week}.py"
+        result = replace(FIXED, suite=replace(suite, import_root=str(folder)))
+        path.write_text(render_tests(result, path))
+        files.append(str(path))
+    users = tmp_path / "week3" / "test_users.py"
+    users.write_text("import subject\ndef test_rate(): assert subject.rate() == 3\n")
+    files.append(str(users))
+
+    for order in (files, files[::-1]):
+        command = [sys.executable, "-B", "-m", "pytest", "-q", *order]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        assert "4 passed" in done.stdout, done.stdout

@@ -4,6 +4,8 @@ import resource
 import subprocess
 import sys
 
+import pytest
+
 from adversarial_validator import Settings, Verdict, validate
 from adversarial_validator.reports.pytest_file import render_tests
 from tests.helpers import AMPLE_SECONDS, check, emitted_tests_pass
@@ -96,3 +98,58 @@ def test_printing_exiting_and_reading_input_leave_the_results_intact(tmp_path):
     assert (result.verdict, result.findings) == (Verdict.INCONCLUSIVE, ())
     assert (result.trusted_values, result.branch_coverage) == (1, 100)
     assert emitted_tests_pass(result, result.source, tmp_path)
+
+
+def test_a_call_that_depends_on_what_exists_is_left_out_and_does_not_pass():
+    result = check(
+        """
+        import os
+        def forget(n: int) -> int:
+            if n > 5 and os.access("/absent/token", os.F_OK):
+                os.remove("/absent/token")
+            return n
+        """,
+        examples=["forget(1) == 1", "forget(9) == 9"],
+    )
+    assert result.verdict is Verdict.INCONCLUSIVE
+    assert max(int(test.call.partition("(")[2][:-1]) for test in result.suite.checks) <= 5
+    assert any("leave out the calls" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(("action", "is_kept"), [("shutil.rmtree", False), ("print", True)])
+def test_a_call_is_left_out_if_a_variable_read_on_import_could_make_it_act(action, is_kept):
+    result = check(f"""
+        import os, shutil
+        CACHE = os.environ.get("APP_CACHE")
+        def clear() -> None:
+            if CACHE:
+                {action}(CACHE)
+    """)
+    assert bool(result.suite.checks) is is_kept
+
+
+@pytest.mark.parametrize(
+    "on_import",
+    [
+        "if (Path.home() / 'token').exists(): (Path.home() / 'token').unlink()",
+        "if 'TOKEN' in os.environ: os.remove(os.environ['TOKEN'])",
+        "atexit.register(Path(os.getenv('TOKEN', 'x')).unlink)",
+    ],
+)
+def test_importing_the_code_for_its_tests_removes_nothing(tmp_path, monkeypatch, on_import):
+    source = f"import atexit, os\nfrom pathlib import Path\n{on_import}\n"
+    source += "def double(n: int) -> int:\n    return 2 * n\n"
+    result = check(source, examples=["double(2) == 4"])
+    assert result.verdict is Verdict.PASSED
+    (token := tmp_path / "token").touch()
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("TOKEN", str(token))
+    (tmp_path / f"{result.suite.module}.py").write_text(source)
+    (tmp_path / "test_it.py").write_text(render_tests(result, tmp_path / "test_it.py"))
+
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True
+    )
+
+    assert token.exists()
+    assert ("passed" if result.suite.import_has_effects else "refused os.remove") in done.stdout

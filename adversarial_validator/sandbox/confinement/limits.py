@@ -1,6 +1,7 @@
 """Resource limits."""
 
 import resource
+from bisect import bisect_left
 from pathlib import Path
 
 from ..protocol import MEMORY_BYTES
@@ -9,16 +10,28 @@ from ..protocol import MEMORY_BYTES
 _ADDRESS_SPACE_BYTES = 8 * MEMORY_BYTES
 _FILE_BYTES = 32 * 2**20
 _OPEN_FILES = 256
+_MEGABYTES = range(0, 2**46, 2**20)
 
 
 def lower() -> None:
+    """A limit that the system refuses is raised as an error, once the others are in force."""
     addresses, data = _memory_in_use()
-    _lower(resource.RLIMIT_CORE, 0)
-    _lower(resource.RLIMIT_FSIZE, _FILE_BYTES)
-    _lower(resource.RLIMIT_NOFILE, _OPEN_FILES)
-    _lower(resource.RLIMIT_DATA, data + MEMORY_BYTES)
-    _lower(resource.RLIMIT_AS, addresses + _ADDRESS_SPACE_BYTES)
-    _lower(resource.RLIMIT_STACK, MEMORY_BYTES // 4)
+    wanted = {
+        resource.RLIMIT_CORE: 0,
+        resource.RLIMIT_FSIZE: _FILE_BYTES,
+        resource.RLIMIT_NOFILE: _OPEN_FILES,
+        resource.RLIMIT_DATA: data + MEMORY_BYTES,
+        resource.RLIMIT_AS: addresses + _ADDRESS_SPACE_BYTES,
+        resource.RLIMIT_STACK: MEMORY_BYTES // 4,
+    }
+    refusals = []
+    for kind, limit in wanted.items():
+        try:
+            _lower(kind, limit)
+        except (OSError, ValueError) as error:
+            refusals.append(error)
+    if refusals:
+        raise refusals[0]
 
 
 def forbid_processes() -> None:
@@ -34,9 +47,26 @@ def _lower(kind: int, wanted: int) -> None:
 
 
 def _memory_in_use() -> tuple[int, int]:
-    """Bytes of address space and of data, or zeros where the system does not say."""
+    """Bytes of address space and of data."""
     try:
         pages = Path("/proc/self/statm").read_bytes().split()
     except OSError:
-        return 0, 0
+        return _least_accepted(resource.RLIMIT_AS), _least_accepted(resource.RLIMIT_DATA)
     return int(pages[0]) * resource.getpagesize(), int(pages[5]) * resource.getpagesize()
+
+
+def _least_accepted(kind: int) -> int:
+    """macOS refuses a limit below the present use, which is how it tells that use. Or else 0."""
+    before = resource.getrlimit(kind)
+
+    def is_accepted(limit: int) -> bool:
+        try:
+            resource.setrlimit(kind, (limit, before[1]))
+        except (OSError, ValueError):
+            return False
+        resource.setrlimit(kind, before)
+        return True
+
+    if is_accepted(MEMORY_BYTES) or not is_accepted(_MEGABYTES[-1]):
+        return 0
+    return _MEGABYTES[bisect_left(_MEGABYTES, True, key=is_accepted)]

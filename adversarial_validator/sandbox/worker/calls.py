@@ -64,6 +64,7 @@ def make_call(
             touched_files=guard.touched_files,
             arcs=arcs,
             seconds=seconds,
+            import_has_effects=guard.import_has_effects,
         )
     failure = describe_failure(raised, guard)
     is_invalid = failure.status is Status.RAISED and raised and call.is_at_fault(raised, target)
@@ -75,6 +76,7 @@ def make_call(
         touched_files=guard.touched_files,
         arcs=arcs,
         seconds=seconds,
+        import_has_effects=guard.import_has_effects,
     )
 
 

@@ -48,6 +48,16 @@ def is_importing(frame: FrameType | None, filename: str) -> bool:
     return False
 
 
+def being_imported(frame: FrameType) -> FrameType | None:
+    """The top level of the innermost module whose import `frame` is part of."""
+    for outer in _outwards(frame):
+        if outer.f_code.co_name == "<module>" and outer.f_back:
+            is_loaded = outer.f_back.f_code.co_name == "exec_module"
+            if is_loaded or is_import_machinery(outer.f_back):
+                return outer
+    return None
+
+
 def is_import_machinery(frame: FrameType) -> bool:
     return frame.f_code.co_filename.startswith(_IMPORT_MACHINERY)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from ..confinement import Access
 from ..model import Status
-from . import audit, frames
+from . import audit, frames, lookups
 from .clock import Clock
 from .streams import MAX_OUTPUT_BYTES, Streams
 
@@ -35,6 +35,7 @@ class Guard:
         self.is_project_module: Callable[[str], bool] = lambda _name: False
         self.breach: Breach | None = None
         self.touched_files = False
+        self.import_has_effects = False
         self.changed_surroundings = False
         """Whether the environment or the working folder changed. For the reader to clear."""
         self.is_auditing = False
@@ -45,6 +46,7 @@ class Guard:
             is_importing=lambda frame: frames.is_importing(frame, self.filename),
         )
         sys.addaudithook(self._audit_hook())
+        lookups.watch(self._on_lookup)
 
     @property
     def has_run_out_of_memory(self) -> bool:
@@ -97,6 +99,13 @@ class Guard:
         self._note(Status.FORBIDDEN, "tried to read standard input", sys._getframe())
         raise Interrupted
 
+    def _on_lookup(self, caller: FrameType, is_naming: bool) -> None:
+        if self.is_auditing and self.is_project_code(caller):
+            if frames.being_imported(caller):
+                self.import_has_effects |= not is_naming
+            else:
+                self.touched_files = True
+
     def _audit_hook(self) -> Callable[[str, tuple[Any, ...]], None]:
         # A plain function, since the interpreter calls it for every `id()` and `exec()`.
         watched = audit.EVENTS | {"import", *_SURROUNDINGS_EVENTS}
@@ -119,6 +128,8 @@ class Guard:
             if frames.is_import_machinery(caller) or audit.is_incidental(event, args, caller):
                 return
             self.touched_files |= not is_importing
+            if module := frames.being_imported(caller):
+                self.import_has_effects |= self.is_project_code(module)
         attempt = audit.forbidden_attempt(event, args, caller, self._access)
         if attempt is None:
             return

@@ -112,6 +112,7 @@ class Subject:
         self._loader = loader = Loader(self._program)
         guard.filename = filename_of(self._program)
         guard.is_project_module = loader.is_project_module
+        guard.import_has_effects = False
         guard.reset()
         error = guard.run(loader.load, LOAD_SECONDS)
         if error is not None:

@@ -1,0 +1,63 @@
+"""Notices the ways of depending on the machine that raise no audit event.
+
+The sandbox has none of the user's variables or files, so code that asks about them may take
+another course on the user's machine.
+"""
+
+import atexit
+import functools
+import os
+import pathlib
+import pwd
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+_WATCHED: dict[Any, tuple[str, ...]] = {
+    os: ("access", "lstat", "readlink", "stat", "statvfs"),
+    type(os.environ): ("__getitem__", "__iter__", "__len__"),
+    pwd: ("getpwnam", "getpwuid"),
+    atexit: ("register",),
+}
+# These ask on their caller's behalf. What other libraries ask is their own business.
+_INTERMEDIARIES = frozenset(
+    {"_collections_abc", "collections", "genericpath", "getpass", "glob", "os", "pathlib"}
+    | {"posixpath", "shutil"}
+)
+_FEATURE_SETS = (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks)
+
+Listener = Callable[[FrameType, bool], None]
+"""Takes the frame that asked, and whether it only read a variable or spelled out a path."""
+
+
+def watch(listener: Listener) -> None:
+    for owner, names in _WATCHED.items():
+        for name in names:
+            original = getattr(owner, name)
+            watched = _watched(original, listener, is_variable=owner not in (os, atexit))
+            setattr(owner, name, watched)
+            for features in (*_FEATURE_SETS, os.supports_effective_ids):
+                if original in features:
+                    features.add(watched)
+    if accessor := getattr(pathlib, "_NormalAccessor", None):  # Python 3.10 binds it early.
+        accessor.stat = staticmethod(os.stat)
+
+
+def _watched(
+    original: Callable[..., Any], listener: Listener, *, is_variable: bool
+) -> Callable[..., Any]:
+    @functools.wraps(original)
+    def watched(*args: Any, **kwargs: Any) -> Any:
+        frame, is_naming = sys._getframe(1), is_variable
+        while frame.f_back and _is_intermediary(frame):
+            is_naming |= frame.f_code.co_name in ("realpath", "resolve")
+            frame = frame.f_back
+        listener(frame, is_naming)
+        return original(*args, **kwargs)
+
+    return watched
+
+
+def _is_intermediary(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] in _INTERMEDIARIES

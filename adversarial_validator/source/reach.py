@@ -1,0 +1,87 @@
+"""What importing a module, or calling into it, can reach. Read from the text alone."""
+
+import ast
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from adversarial_validator.errors import InputError
+from adversarial_validator.source.files import parse_module, read_source
+from adversarial_validator.source.imports import imported_module, module_file
+
+# What is allowed is listed, so that an unknown module counts as able to do anything.
+_PURE_MODULES = frozenset(
+    {"__future__", "abc", "array", "bisect", "calendar", "cmath", "collections", "copy"}
+    | {"dataclasses", "datetime", "decimal", "difflib", "enum", "fractions", "functools"}
+    | {"graphlib", "hashlib", "heapq", "itertools", "json", "math", "numbers", "operator"}
+    | {"queue", "random", "re", "statistics", "string", "struct", "textwrap", "time", "typing"}
+    | {"collections.abc", "unicodedata"}
+)
+_IMPURE_BUILTINS = {"__builtins__", "__import__", "breakpoint", "eval", "exec", "help", "open"}
+
+
+@dataclass(frozen=True)
+class Reach:
+    project_names: tuple[str, ...]
+    """The top-level names of the project's modules that may be imported."""
+    is_pure: bool
+    """None of the code has a means of changing files, starting processes or using the network."""
+
+
+def reach_of(module: str, root: Path | None, texts: Iterable[str], *, is_package: bool) -> Reach:
+    """`texts` are the versions of `module`, and any other code that runs with it."""
+    seen, names, is_pure = {module}, {module.partition(".")[0]}, True
+    waiting: list[tuple[str, str | Path, bool]] = [
+        (module, text, is_package) for text in (f"import {module}" * ("." in module), *texts)
+    ]
+    while waiting:
+        importer, code, is_package = waiting.pop()
+        try:
+            tree = parse_module(code if isinstance(code, str) else read_source(code).text)
+        except InputError:
+            is_pure = False
+            continue
+        nodes = [node for part in tree.body if not _is_for_scripts(part) for node in ast.walk(part)]
+        is_pure &= not any(isinstance(n, ast.Name) and n.id in _IMPURE_BUILTINS for n in nodes)
+        for name, may_be_member in _imports(nodes, importer, is_package=is_package):
+            top = name.partition(".")[0]
+            is_standard = top in sys.stdlib_module_names and top not in names
+            file = root and module_file(root, name)
+            if file and not is_standard:
+                names.add(top)
+            if file and name not in seen:
+                seen.add(name)
+                waiting.append((name, file, file.name == "__init__.py"))
+            is_known = name in seen or (is_standard and name in _PURE_MODULES)
+            is_pure &= is_known or (may_be_member and not _is_compiled(root, name))
+    return Reach(tuple(sorted(names)), is_pure)
+
+
+def _imports(
+    nodes: list[ast.AST], importer: str, *, is_package: bool
+) -> Iterator[tuple[str, bool]]:
+    """Each module that may load, and whether the name may be a member of a module instead."""
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            modules = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            modules = [imported_module(node, importer, is_package=is_package)]
+            yield from ((f"{modules[0]}.{alias.name}", True) for alias in node.names)
+        else:
+            continue
+        for parts in (module.split(".") for module in modules):
+            yield from ((".".join(parts[: end + 1]), False) for end in range(len(parts)))
+
+
+def _is_compiled(root: Path | None, module: str) -> bool:
+    pattern = f"{module.strip('.*').replace('.', '/')}.*so"
+    return root is not None and any(root.glob(pattern))
+
+
+def _is_for_scripts(statement: ast.stmt) -> bool:
+    return (
+        isinstance(statement, ast.If)
+        and not statement.orelse
+        and ast.unparse(statement.test) == "__name__ == '__main__'"
+    )
