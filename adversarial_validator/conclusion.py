@@ -29,6 +29,7 @@ _UNFINISHED = {
     StopReason.MAX_ROUNDS: "The rounds ran out before two clean passes. Raise --max-rounds.",
     StopReason.INTERRUPTED: "The run was interrupted.",
 }
+_CUT_SHORT = (StopReason.TIME_BUDGET, StopReason.INTERRUPTED, StopReason.ERROR)
 _REMEDY = "Add an example to the docstring, or pass --example or --reference."
 
 
@@ -160,6 +161,9 @@ def conclude(
         trusted_values=progress.trusted_values,
         suite=progress.suite or suite_of(case, [bug.check for bug in bugs]),
         seconds=round(time.monotonic() - started, 3),
+        cut_short=progress.stop_reason in _CUT_SHORT
+        or bool(case.runner.budget.cuts)
+        or asker.has_failed_reply,
     )
     return asker.with_costs(result)
 
@@ -169,6 +173,11 @@ def _verdict(progress: Progress) -> tuple[Verdict, str]:
     if progress.skip_reason:
         return Verdict.SKIPPED, progress.skip_reason
     if progress.assessment.bugs:
+        if stop is StopReason.TIME_BUDGET:
+            return Verdict.BUG, (
+                "The function has a bug, and time ran out before it was repaired. "
+                "Raise --time-budget."
+            )
         gave_up = stop in (StopReason.NO_REPAIR, StopReason.STALLED)
         why = "no repair could be trusted" if gave_up else "the run ended before it was repaired"
         return Verdict.BUG, f"The function has a bug, and {why}."

@@ -143,6 +143,8 @@ class _Loop:
             self.progress.stop_reason = self._rounds()
         except OutOfTimeError:
             self.progress.stop_reason = StopReason.TIME_BUDGET
+            if call := self._case.runner.awaited_call:
+                self._case.note(f"{call} had not returned when the time ran out.")
         except LoadError as error:
             self.progress.stop_reason, self.progress.skip_reason = StopReason.ERROR, str(error)
             return
@@ -226,9 +228,11 @@ class _Loop:
 
     def _repair(self, versions: set[str]) -> StopReason | None:
         case = self._case
+        budget = case.runner.budget
+        cuts_before = budget.cuts
         chosen = self._refiner.repair(self.progress.assessment)
         if chosen is None:
-            return StopReason.NO_REPAIR
+            return StopReason.TIME_BUDGET if budget.cuts > cuts_before else StopReason.NO_REPAIR
         before, after = case.current.source, chosen.code.source
         if after in versions:
             return StopReason.STALLED

@@ -42,6 +42,7 @@ class Phases:
             waiting.sort(key=lambda job: _MODEL_ORDER.index(first[job.target.label].verdict))
         for job, attempt in self._attempts("With the model", self.with_model, waiting):
             earlier = first.get(job.target.label)
+            is_complete = not attempt.error and not attempt.result.cut_short
             if earlier and _says_more(earlier, attempt.result):
                 attempt = Attempt(earlier, error=attempt.error)
             error = attempt.error
@@ -49,7 +50,7 @@ class Phases:
             self.audience.receive(job, replace(attempt, error=None) if is_model_lost else attempt)
             if error and is_model_lost:
                 raise error
-            if not error:
+            if is_complete:
                 self.store.keep(job, attempt.result, self.model_digests)
 
     def _model_free(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Result]]:

@@ -13,7 +13,7 @@ from adversarial_validator.checking.modules import digest_of
 from adversarial_validator.checking.relocation import moved
 from adversarial_validator.checking.work import Job
 from adversarial_validator.models.locations import cache_root
-from adversarial_validator.records import Result, StopReason
+from adversarial_validator.records import Result
 from adversarial_validator.reports.json_data import to_json
 from adversarial_validator.storage import write_atomically
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 FORMAT = 1
-_UNFINISHED = (StopReason.INTERRUPTED, StopReason.ERROR)
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class ResultStore:
     def keep(self, job: Job, result: Result, model_digests: tuple[str, ...] = ()) -> None:
         """Under the key that `find` made before the run began."""
         key = self._keys.get((job.target.label, model_digests))
-        if not key or not self._fingerprints or result.stop_reason in _UNFINISHED:
+        if not key or not self._fingerprints or result.cut_short:
             return
         if self._fingerprints.still_hold(job.target):
             bare = replace(result, source="")

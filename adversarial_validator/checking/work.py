@@ -90,7 +90,7 @@ def lost(job: Job) -> Attempt:
 
 def _unfinished(job: Job, reason: str) -> Result:
     reason = f"The run failed: {reason}"
-    return Result(job.target.label, Verdict.INCONCLUSIVE, reason, StopReason.ERROR)
+    return Result(job.target.label, Verdict.INCONCLUSIVE, reason, StopReason.ERROR, cut_short=True)
 
 
 def digests_of(models: Mapping[Role, Model]) -> tuple[str, ...]:

@@ -18,6 +18,8 @@ STALLS = (Status.HUNG, Status.EXHAUSTED)
 
 Demand: TypeAlias = tuple[str, Outcome | None]
 """A call and the outcome required of it. None requires only that it does not fail."""
+_LOADS: Demand = ("None", None)
+"""Even where nothing is asked of an edit, it must compile."""
 
 
 class Runner:
@@ -27,6 +29,8 @@ class Runner:
         self.stalled_calls: set[str] = set()
         self.imports: tuple[str, ...] = ()
         """What the calls need beyond the module's own names."""
+        self.awaited_call: str | None = None
+        """The call that had not returned when the time ran out, if one is to blame."""
         self._sandbox = sandbox
         self._known: dict[tuple[Program, bool], dict[str, Outcome]] = defaultdict(dict)
         self._patient: set[tuple[Program, str]] = set()
@@ -37,6 +41,7 @@ class Runner:
     def load(self, program: Program) -> None:
         """Raise LoadError if the module does not import."""
         self._sandbox.run(program, [], deadline=self.budget.deadline)
+        self.budget.check()
 
     def branches(self, program: Program) -> list[Branch]:
         branches = self._sandbox.branches(program, deadline=self.budget.deadline)
@@ -65,7 +70,10 @@ class Runner:
             ):
                 self._patient.add((program, call))
                 limit = min(self.budget.seconds / 5, 5.0)
-                [again] = self._run(program, [call], False, limit, 1, 0.5)
+                self.budget.check()
+                self.awaited_call = call
+                [again] = self._run(program, [call], False, limit, 1, 1.0)
+                self.awaited_call = None
                 known[call] = replace(again, arcs=outcome.arcs)
             if known[call].status is Status.HUNG:
                 break
@@ -80,15 +88,16 @@ class Runner:
         other_hash_seed: bool = False,
     ) -> list[Outcome]:
         """A second opinion, under other conditions than `run`'s."""
-        return self._sandbox.run(
-            self._equipped(program),
-            calls,
-            limit=QUICK_SECONDS,
-            max_stalls=1,
-            keep_state=keep_state,
-            other_hash_seed=other_hash_seed,
-            deadline=self.budget.share(0.1, 3.0),
-        )
+        with self.budget.step(0.1, 3.0) as deadline:
+            return self._sandbox.run(
+                self._equipped(program),
+                calls,
+                limit=QUICK_SECONDS,
+                max_stalls=1,
+                keep_state=keep_state,
+                other_hash_seed=other_hash_seed,
+                deadline=deadline,
+            )
 
     def screen(
         self, program: Program, overlays: Sequence[str], demands: Sequence[Demand], share: float
@@ -96,10 +105,14 @@ class Runner:
         """For each overlay, the first demand that it breaks; None for none, -1 if time ran out."""
         if not overlays:
             return []
-        deadline = self.budget.share(share, 15.0)
-        return self._sandbox.screen(
-            self._equipped(program), overlays, demands, limit=SCREEN_SECONDS, deadline=deadline
-        )
+        with self.budget.step(share, 15.0) as deadline:
+            return self._sandbox.screen(
+                self._equipped(program),
+                overlays,
+                demands or [_LOADS],
+                limit=SCREEN_SECONDS,
+                deadline=deadline,
+            )
 
     def passing_doctests(self, docstring: str) -> list[int]:
         """The places of the examples that hold when doctest runs them all in order."""
@@ -123,14 +136,15 @@ class Runner:
     ) -> list[Outcome]:
         self.budget.check()
         try:
-            outcomes = self._sandbox.run(
-                self._equipped(program),
-                calls,
-                measure=measure,
-                limit=limit,
-                max_stalls=stalls,
-                deadline=self.budget.share(share, 30 * share),
-            )
+            with self.budget.step(share, 30 * share) as deadline:
+                outcomes = self._sandbox.run(
+                    self._equipped(program),
+                    calls,
+                    measure=measure,
+                    limit=limit,
+                    max_stalls=stalls,
+                    deadline=deadline,
+                )
         except LoadError:
             if program == self.original:
                 raise

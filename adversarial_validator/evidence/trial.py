@@ -90,10 +90,11 @@ class Trial:
         }
         demands.update(claim.demand for claim in self.claims if claim.call not in slow)
         # Where no value is known to be wrong, every value that the code gives must stay.
-        if not self.broken and Fault.WRONG_TYPE not in self._faults:
+        if not self.broken:
+            may_change = Fault.WRONG_TYPE in self._faults
             for candidate, outcome in self.before.items():
                 if has_answer(outcome) and outcome.seconds <= 0.005:
-                    demands.setdefault(candidate.call, outcome)
+                    demands.setdefault(candidate.call, None if may_change else outcome)
         for candidate in self._failing:
             demands.setdefault(candidate.call, None)
         return list(demands.items())

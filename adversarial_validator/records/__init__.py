@@ -273,6 +273,8 @@ class Result:
     model_seconds: float = 0.0
     """The part of `seconds` spent waiting for the model."""
     seconds: float = 0.0
+    cut_short: bool = False
+    """The clock or a failure stopped some of the work, so another run could find more."""
     reused: bool = False
     """Taken from an earlier run, as nothing that the function depends on has changed."""
 

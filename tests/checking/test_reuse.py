@@ -131,9 +131,8 @@ def test_installing_a_package_has_it_checked_again():
     assert not store(python="env").find(job())
 
 
-@pytest.mark.parametrize("stop", [StopReason.INTERRUPTED, StopReason.ERROR])
-def test_an_unfinished_result_is_not_kept(stop):
-    keep(replace(PASSED, stop_reason=stop))
+def test_an_unfinished_result_is_not_kept():
+    keep(replace(PASSED, cut_short=True))
 
     assert not store().find(job())
 

@@ -121,3 +121,12 @@ def test_the_emitted_tests_pass_in_another_process(tmp_path, source):
     result = check(source)
     assert result.suite.checks
     assert emitted_tests_pass(result, source, tmp_path, hash_seed="3")
+
+
+@pytest.mark.parametrize(
+    "value", ["round(x * 100, ndigits=0)", "max(x * 100, 0.5, key=abs)"], ids=["round", "max"]
+)
+def test_an_edit_that_is_not_python_is_dropped(value):
+    result = check(f"def cents(x: float) -> int:\n    return {value}\n")
+    assert result.findings[0].fault == "wrong_type"
+    assert result.verdict in (Verdict.BUG, Verdict.FIXED)
