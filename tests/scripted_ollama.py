@@ -73,6 +73,9 @@ class ScriptedOllama:
         """Set when a client leaves a `Stall`."""
         self.continues_openings = True
         self.models: dict[str, Json] = {}
+        self.load: Callable[[Json], Refusal | Lines | Stall] = lambda _: Lines([{"done": True}])
+        """Answers a request that only loads the model."""
+        self.pull_error = "pull model manifest: file does not exist"
         self.pullable: set[str] = set()
         self._script: deque[Scripted] = deque()
         self._closed = threading.Event()
@@ -120,12 +123,14 @@ class ScriptedOllama:
                 return self._chat(request)
             case "/api/generate" if request.get("prompt"):
                 return self._generate(request)
+            case "/api/generate":
+                return self.load(request)
         return Refusal(404, "page not found")
 
     def _pull(self, name: str) -> Iterator[Json]:
         yield {"status": "pulling manifest"}
         if name not in map(_with_tag, self.pullable):
-            yield {"error": "pull model manifest: file does not exist"}
+            yield {"error": self.pull_error}
             return
         yield {"status": "pulling a", "digest": "sha256:a", "total": 900}
         yield {"status": "pulling a", "digest": "sha256:a", "total": 900, "completed": 900}

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from adversarial_validator.agents.pacing import Pace
 from adversarial_validator.errors import PromptTooLargeError
 from adversarial_validator.events import AgentStarted, Listener, ModelAnswered, TokensWritten
 from adversarial_validator.evidence.budget import Budget
 from adversarial_validator.models import Model
 from adversarial_validator.models.failover import Relay
+from adversarial_validator.models.protocols import Loadable
 from adversarial_validator.records import VALIDATOR_ROLES, Prompt, Reply, Result, Role
 
 Answer = TypeVar("Answer")
@@ -20,14 +22,22 @@ _UNUSABLE = "Its replies were unusable."
 
 class Asker:
     def __init__(
-        self, models: Mapping[Role, Model], budget: Budget, seed: int, emit: Listener
+        self,
+        models: Mapping[Role, Model],
+        budget: Budget,
+        seed: int,
+        emit: Listener,
+        *,
+        may_stretch: bool = False,
     ) -> None:
+        """With `may_stretch`, the budget grows if the model proves slow."""
         self.emit = emit
         self.answers: list[ModelAnswered] = []
         self.seconds = 0.0
         self.refusal: str | None = None
         """Why the model is no longer asked about this function."""
         self.models, self._budget, self._seed = models, budget, seed
+        self._pace = Pace(budget, may_stretch=may_stretch)
 
     @property
     def has_model(self) -> bool:
@@ -85,6 +95,7 @@ class Asker:
         calls = Counter(answer.role for answer in self.answers)
         return replace(
             result,
+            notes=(*result.notes, *notes_on(self.answers)),
             models={role.value: model.identity for role, model in self.models.items()},
             model_calls={role.value: calls[role] for role in VALIDATOR_ROLES},
             cached_calls=sum(reply.cached for reply in replies),
@@ -94,13 +105,25 @@ class Asker:
         )
 
     def _reply(self, role: Role, prompt: Prompt) -> Reply:
+        def watch(tokens: int, speed: float) -> None:
+            self.emit(TokensWritten(role, tokens, speed))
+            self._pace.keep(tokens, speed)
+
         self._budget.check()
-        start = time.monotonic()
+        model, start = self.models[role], time.monotonic()
         try:
-            return self.models[role].ask(
-                prompt,
-                deadline=self._budget.deadline,
-                on_progress=lambda tokens, speed: self.emit(TokensWritten(role, tokens, speed)),
-            )
+            if isinstance(model, Loadable):
+                with self._budget.paused():
+                    model.load_for(prompt, lambda: self.emit(TokensWritten(role, 0, 0.0)))
+            return model.ask(prompt, deadline=self._pace.latest_deadline, on_progress=watch)
         finally:
             self.seconds += time.monotonic() - start
+
+
+def notes_on(answers: Iterable[ModelAnswered]) -> list[str]:
+    roles = dict.fromkeys(answer.role for answer in answers if answer.reply.only_thought)
+    return [
+        f"The {role.title()}'s model spent a whole reply on thinking, and gave no answer. "
+        f"Give --{role}-model one whose thinking can be turned off."
+        for role in roles
+    ]

@@ -75,7 +75,7 @@ def _examine_ollama(settings: Settings) -> Iterator[_Diagnosis]:
                 summary = f"Ollama {version}, running at {server.url}"
             facts = {"version": version, "url": server.url, "private": bool(server.program)}
             yield _Diagnosis("server", True, summary, facts)
-            served = replace(settings, host=server.url, threads=settings.threads or server.threads)
+            served = replace(server.with_threads(settings), host=server.url)
             yield from _examine_models(replace(served, cache=False))
     except ModelError as error:
         yield _Diagnosis("server", False, str(error))

@@ -24,7 +24,7 @@ from adversarial_validator.experiments.suites import load_suite
 from adversarial_validator.experiments.sweep import Run, sweep, unfinished
 from adversarial_validator.extras import MissingExtraError
 from adversarial_validator.models import open_models
-from adversarial_validator.models.server import open_server
+from adversarial_validator.models.server import Server, open_server
 from adversarial_validator.reports.json_data import FORMAT, to_json
 from adversarial_validator.reports.run_log import read_document
 from adversarial_validator.reports.text import counted
@@ -68,17 +68,14 @@ def run_sweep(
     if not list(design.runs(first, ())):
         raise InputError("These flags leave nothing to run. Check --limit and --twin-seeds.")
     with ExitStack() as stack:
-        host = None
+        host, choices = None, [c.settings for c in configurations]
         if first.use_model and not scheduler:
-            host = _prepare_models(stack, [c.settings for c in configurations], assume_yes)
+            server = _prepare_models(stack, choices, assume_yes)
+            host, choices = server.url, [*map(server.with_threads, choices)]
         workers = stack.enter_context(open_workers(jobs, scheduler))
-        digests = workers.each(
-            partial(model_digests, host=host), [c.settings for c in configurations]
-        )
+        digests = workers.each(partial(model_digests, host=host), choices)
         known = dict(digests)
-        planned = (
-            run for c in configurations for run in design.runs(c.settings, known[c.settings])
-        )
+        planned = (run for choice in choices for run in design.runs(choice, known[choice]))
         runs = list({run.identity: run for run in planned}.values())
         complete(runs, folder, workers, partial(execute, host=host))
     _summarise([folder / run.file_name for run in runs], folder, as_json)
@@ -101,13 +98,13 @@ def results_of(logs: Sequence[Path]) -> list[dict[str, Any]]:
     return results
 
 
-def _prepare_models(stack: ExitStack, choices: Sequence[Settings], assume_yes: bool) -> str:
-    """One server for the whole sweep, with every model present. Returns its address."""
+def _prepare_models(stack: ExitStack, choices: Sequence[Settings], assume_yes: bool) -> Server:
+    """One server for the whole sweep, with every model present."""
     dialog = TerminalDialog(assume_yes)
-    host = stack.enter_context(open_server(choices[0].host, dialog)).url
+    server = stack.enter_context(open_server(choices[0].host, dialog))
     for settings in choices:
-        stack.enter_context(open_models(replace(settings, host=host), dialog))
-    return host
+        stack.enter_context(open_models(replace(settings, host=server.url), dialog))
+    return server
 
 
 def _follow(finished: Iterator[Run], total: int) -> None:

@@ -48,7 +48,8 @@ def run_write_sweep(
         host = None
         if not scheduler:
             dialog = TerminalDialog(assume_yes)
-            host = stack.enter_context(open_server(settings.host, dialog)).url
+            server = stack.enter_context(open_server(settings.host, dialog))
+            host, settings = server.url, server.with_threads(settings)
             stack.enter_context(open_lineup(replace(settings, host=host), WRITING_ROLES, dialog))
         workers = stack.enter_context(open_workers(jobs, scheduler))
         [(_, digests)] = workers.each(partial(lineup_digests, host=host), [settings])

@@ -3,11 +3,11 @@
 import contextlib
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
-from adversarial_validator.models.protocols import Model, TokenProgress
+from adversarial_validator.models.protocols import Loadable, Model, TokenProgress
 from adversarial_validator.records import Prompt, Reply
 from adversarial_validator.storage import write_atomically
 
@@ -33,6 +33,10 @@ class CachedModel:
             if not reply.failed:
                 _write(entry, reply)
         return reply
+
+    def load_for(self, prompt: Prompt, on_wait: Callable[[], None]) -> None:
+        if isinstance(self._model, Loadable) and _read(self._entry_for(prompt)) is None:
+            self._model.load_for(prompt, on_wait)
 
     def _entry_for(self, prompt: Prompt) -> Path:
         request = [_FORMAT, self.identity.digest, self._options, asdict(prompt)]

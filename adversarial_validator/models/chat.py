@@ -3,12 +3,12 @@
 import json
 import re
 import time
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from adversarial_validator.errors import ModelError, PromptTooLargeError
+from adversarial_validator.errors import ModelError, OutOfTimeError, PromptTooLargeError
 from adversarial_validator.models.client import OllamaClient
 from adversarial_validator.models.exchange import ServerError
 from adversarial_validator.models.protocols import TokenProgress
@@ -34,6 +34,9 @@ _OVERFLOW = re.compile(r"(exceeds|longer than) .*context (length|size)|prompt (i
 _CHARACTERS_PER_TOKEN = 2
 """Low on purpose: docstrings full of digits take many tokens."""
 _THINKING_TOKENS = 1000
+_LOAD_SECONDS = 600
+_STAYS_LOADED_SECONDS = 120
+"""Well within the five idle minutes after which Ollama unloads a model."""
 _CLOSING_WORDS_TOKENS = 32
 _PROBE = Prompt(
     messages=(Message("user", "Count to five."),),
@@ -58,6 +61,7 @@ class OllamaModel:
             self._options["num_thread"] = client.threads
         self._continues_openings: bool | None = None
         self._accepts_think = True
+        self._loaded_until = 0.0
 
     def ask(
         self, prompt: Prompt, *, deadline: float, on_progress: TokenProgress | None = None
@@ -76,6 +80,22 @@ class OllamaModel:
                 if (pause := next(pauses, None)) is None:
                     raise
                 time.sleep(max(0.0, min(pause, deadline - time.monotonic())))
+
+    def load_for(self, prompt: Prompt, on_wait: Callable[[], None]) -> None:
+        if time.monotonic() < self._loaded_until:
+            return
+        # With other options than a chat's, the chat would load the model again.
+        request = {"model": self._name, "options": self._options}
+        try:
+            list(self._client.generate(request, time.monotonic() + _LOAD_SECONDS, on_wait))
+            self._loaded_until = time.monotonic() + _STAYS_LOADED_SECONDS
+        except ServerError:
+            pass  # `ask` meets the same fault, and retries or explains it.
+        except OutOfTimeError:
+            raise ModelError(
+                f"{self.identity.name} did not load in {_LOAD_SECONDS} s. "
+                "Free some memory, or give --model a smaller one."
+            ) from None
 
     def _may_be_cut(self, prompt: Prompt) -> bool:
         """An old server ignores `truncate`, so it gets only what is all but sure to fit."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from adversarial_validator.errors import ModelError
+from adversarial_validator.models import architectures
 
 FILE_PATTERNS = ("*.safetensors", "*.json", "tokenizer.model", "chat_template.jinja")
 
@@ -74,6 +75,15 @@ class Checkpoint:
         if "<|im_start|>" not in template or "<|im_sep|>" in template:
             return {}
         return {"template": _CHATML, "parameters": {"stop": ["<|im_end|>", "<|im_start|>"]}}
+
+    def require_importable(self, name: str) -> None:
+        """Reads only config.json, by which Ollama's converter decides."""
+        match self._json("config.json").get("architectures"):
+            case [str(architecture), *_] if architecture not in architectures.IMPORTABLE:
+                raise ModelError(
+                    f"{name} is a {architecture}, which Ollama cannot import. Give --model its "
+                    f"name on ollama.com, or one of these: {', '.join(architectures.FAMILIES)}."
+                )
 
     def _json(self, name: str) -> dict[str, Any]:
         path = self.folder / name

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from adversarial_validator.errors import ModelError, PromptTooLargeError
-from adversarial_validator.models.protocols import Model, TokenProgress
+from adversarial_validator.models.protocols import Loadable, Model, TokenProgress
 from adversarial_validator.records import ModelIdentity, Prompt, Reply, Role
 from adversarial_validator.records.workflows import Failover
 
@@ -52,6 +52,15 @@ class Relay:
                 if not self.hand_over(str(error), model.identity):
                     raise
         return reply
+
+    def load_for(self, prompt: Prompt, on_wait: Callable[[], None]) -> None:
+        while isinstance(model := self._model, Loadable) and prompt not in self._replies:
+            try:
+                return model.load_for(prompt, on_wait)
+            except ModelError as error:
+                if not self.hand_over(str(error), model.identity):
+                    raise
+        return None
 
     def hand_over(self, reason: str, failed: ModelIdentity | None = None) -> bool:
         """Move on to the next model for the rest of the run. False if there is none.

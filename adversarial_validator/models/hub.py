@@ -49,6 +49,10 @@ def _download(repository: str, dialog: SetupDialog, *, agreed: bool) -> Checkpoi
     }
     if not any(name.endswith(".safetensors") for name in sizes):
         raise ModelError(f"hf:{repository} has no safetensors weights. Choose a model that has.")
+    config = huggingface_hub.hf_hub_download(
+        repository, "config.json", tqdm_class=_bar_that_reports(lambda completed, total: None, 0, 0)
+    )
+    Checkpoint(Path(config).parent).require_importable(f"hf:{repository}")
     total = sum(sizes.values())
     question = f"Download {repository} ({size_in_words(total)}) from huggingface.co?"
     if not (agreed or dialog.confirm(question)):

@@ -79,6 +79,7 @@ def import_model(
 ) -> None:
     """`agreed` says that the user has already accepted the download of the weights."""
     checkpoint = source.fetch(dialog, agreed=agreed)
+    checkpoint.require_importable(str(checkpoint.folder))
     if missing := checkpoint.missing:
         raise ModelError(
             f"{checkpoint.folder} lacks {', '.join(missing)}. "
@@ -90,8 +91,8 @@ def import_model(
     except (ServerError, OSError) as error:
         detail = error.detail if isinstance(error, ServerError) else error
         raise ModelError(
-            f"{checkpoint.folder} could not be imported: {detail}. Ollama imports Llama, Qwen2, "
-            "Gemma and Phi-3 models; for others, give --model an Ollama name."
+            f"{checkpoint.folder} could not be imported: {detail}. "
+            "Give --model its name on ollama.com, or another model."
         ) from error
     if not checkpoint.chat_recipe and client.show(source.ollama_name).template in _NO_TEMPLATE:
         dialog.say("Ollama does not know this model's chat format, so expect poor replies.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from adversarial_validator.records import ModelIdentity, Prompt, Reply
 
@@ -24,6 +24,12 @@ class Model(Protocol):
         `on_progress` is called for each token, and about twice a second while none comes.
         An exception from it stops the generation and propagates.
         """
+
+
+@runtime_checkable
+class Loadable(Protocol):
+    def load_for(self, prompt: Prompt, on_wait: Callable[[], None]) -> None:
+        """Put the model in memory, if answering `prompt` needs it there."""
 
 
 class SetupDialog(Protocol):

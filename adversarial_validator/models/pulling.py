@@ -36,6 +36,11 @@ def pull(client: OllamaClient, name: str, dialog: SetupDialog) -> None:
         try:
             client.pull(name, note)
         except ServerError as error:
+            if error.detail.startswith("pull model manifest: 412"):
+                raise PullFailedError(
+                    f"{name} needs a newer Ollama than {client.version}. Install Ollama from "
+                    "ollama.com, which advval then prefers to its own, or give --model another."
+                ) from error
             raise PullFailedError(
                 f"{name} could not be pulled: {error.detail.rstrip('.')}. "
                 f"Check its name and the network, then run `advval setup --model {name}`."

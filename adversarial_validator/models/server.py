@@ -8,13 +8,14 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
 from adversarial_validator.errors import ModelError
 from adversarial_validator.models import cores, hosts, install
 from adversarial_validator.models.protocols import SetupDialog
+from adversarial_validator.settings import Settings
 
 _START_SECONDS = 30
 _WATCHDOG = Path(__file__).with_name("watchdog.py")
@@ -27,6 +28,10 @@ class Server:
     """The program that we started. None for a server that was already running."""
     threads: int | None = None
     """What to ask of a server that we started, where its own choice would be too many."""
+
+    def with_threads(self, settings: Settings) -> Settings:
+        """For runs that are given only this server's address."""
+        return replace(settings, threads=settings.threads or self.threads)
 
 
 @contextmanager

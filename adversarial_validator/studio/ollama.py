@@ -13,7 +13,7 @@ from adversarial_validator.models.exchange import ServerError
 from adversarial_validator.models.hosts import is_listening
 from adversarial_validator.models.importing import source_of
 from adversarial_validator.models.provision import models_for
-from adversarial_validator.models.server import open_server
+from adversarial_validator.models.server import Server, open_server
 from adversarial_validator.records import VALIDATOR_ROLES
 from adversarial_validator.settings import Settings
 
@@ -34,29 +34,29 @@ class Ollama:
         self._settings = settings
         self._lock = threading.Lock()
         self._server = ExitStack()
-        self._url: str | None = None
+        self._current: Server | None = None
 
     def close(self) -> None:
         with self._lock:
             self._server.close()
-            self._url = None
+            self._current = None
 
-    def address(self) -> str:
+    def server(self) -> Server:
         """A server of our own is kept between runs, so that it loads its model only once."""
         if not self._settings.use_model:
             raise ModelError(_SWITCHED_OFF)
         with self._lock:
-            if self._url is None:
+            if self._current is None:
                 opening = open_server(self._settings.host, SilentDialog())
-                self._url = self._server.enter_context(opening).url
-            return self._url
+                self._current = self._server.enter_context(opening)
+            return self._current
 
     def offer(self) -> Offer:
         if not self._settings.use_model:
             return Offer(problem=_SWITCHED_OFF, is_off=True)
         installed: dict[str, str] = {}
         try:
-            client = OllamaClient(self.address())
+            client = OllamaClient(self.server().url)
             installed = self._installed(client)
             self._require_imported(installed)
             models = models_for(client, self._settings, SilentDialog()).values()
@@ -68,7 +68,7 @@ class Ollama:
 
     def require_installed(self, name: str) -> None:
         """A name from the page must not reach the importer, which reads folders."""
-        if name not in self._installed(OllamaClient(self.address())) or source_of(name):
+        if name not in self._installed(OllamaClient(self.server().url)) or source_of(name):
             raise InputError(f"Ollama does not list {name!r}. Choose a model from the list.")
 
     def _require_imported(self, installed: Collection[str]) -> None:

@@ -89,7 +89,10 @@ def order_from(body: bytes, settings: Settings, ollama: Ollama, log_folder: Path
         label = work.name or "a function"
         chosen["use_model"] = True
     settings = replace(settings, **{k: value for k, value in chosen.items() if value is not None})
-    url = ollama.address() if settings.use_model else None
+    url = None
+    if settings.use_model:
+        server = ollama.server()
+        url, settings = server.url, server.with_threads(settings)
     if url and form.model:
         ollama.require_installed(form.model)
         for_no_role: dict[str, Any] = {f"{role}_model": None for role in Role}

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from adversarial_validator.agents.asking import Asker
+from adversarial_validator.agents.asking import Asker, notes_on
 from adversarial_validator.errors import OutOfTimeError
 from adversarial_validator.events import (
     Event,
@@ -136,7 +136,7 @@ class WorkflowRun:
         calls = Counter(answer.role for answer in self._answers)
         return replace(
             result,
-            notes=tuple(dict.fromkeys(self._notes)),
+            notes=tuple(dict.fromkeys(self._notes + notes_on(self._answers))),
             models={role.value: model.identity for role, model in self._models.items()},
             failovers=tuple(self._failovers),
             model_calls={role.value: calls[role] for role in self._models},

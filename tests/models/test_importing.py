@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import gguf
 import numpy as np
@@ -49,6 +50,36 @@ def test_missing_shard_is_named(ollama: ScriptedOllama, tmp_path: Path) -> None:
     index = {"weight_map": {"a": "model.safetensors", "b": "second.safetensors"}}
     write_checkpoint(tmp_path, **{"model.safetensors.index": index})
     with pytest.raises(ModelError, match=r"lacks second\.safetensors"):
+        model_on(ollama, model=str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("architecture", "words", "questions"),
+    [
+        ("Qwen3ForCausalLM", "Qwen3ForCausalLM.*Mixtral", 0),
+        ("Qwen2ForCausalLM", "not downloaded", 1),
+    ],
+)
+def test_architecture_is_judged_before_the_weights_are_offered(
+    ollama, tmp_path, monkeypatch, architecture, words, questions
+):
+    def download(repository, name, **options):
+        assert name == "config.json"
+        (tmp_path / name).write_text(f'{{"architectures": ["{architecture}"]}}')
+        return str(tmp_path / name)
+
+    listing = SimpleNamespace(siblings=[SimpleNamespace(rfilename="model.safetensors", size=9)])
+    monkeypatch.setattr("huggingface_hub.model_info", lambda *_, **options: listing)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    dialog = RecordingDialog()
+    with pytest.raises(ModelError, match=words):
+        model_on(ollama, dialog, model="hf:Owner/Name")
+    assert len(dialog.questions) == questions
+
+
+def test_folder_of_another_architecture_is_refused(ollama, tmp_path):
+    write_checkpoint(tmp_path, config={"architectures": ["MistralForCausalLM"]})
+    with pytest.raises(ModelError, match="MistralForCausalLM, which Ollama cannot import"):
         model_on(ollama, model=str(tmp_path))
 
 

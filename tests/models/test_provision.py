@@ -53,6 +53,12 @@ def test_named_model_is_never_replaced(ollama: ScriptedOllama) -> None:
     assert len(dialog.questions) == 1
 
 
+def test_model_too_new_for_the_server_is_not_blamed_on_the_network(ollama: ScriptedOllama) -> None:
+    ollama.pull_error = "pull model manifest: 412: \n\nThe model requires a newer version."
+    with pytest.raises(ModelError, match=r"newer Ollama than 0\.24\.0.*ollama\.com"):
+        model_on(ollama, RecordingDialog(True), model="recent")
+
+
 def test_fallback_can_be_refused(ollama: ScriptedOllama) -> None:
     ollama.install(FALLBACK.ollama_name)
     dialog = RecordingDialog(True, False)

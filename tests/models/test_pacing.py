@@ -1,0 +1,88 @@
+import time
+
+import pytest
+
+from adversarial_validator.agents.asking import Asker, notes_on
+from adversarial_validator.agents.pacing import Pace
+from adversarial_validator.errors import ModelError, OutOfTimeError
+from adversarial_validator.evidence.budget import Budget
+from adversarial_validator.models import chat
+from adversarial_validator.models.failover import Relay
+from adversarial_validator.records import Role
+from tests.models.helpers import PROMPT, model_on
+from tests.scripted_ollama import Lines, Stall, ending
+
+
+def asker_of(model, seconds=300, **options):
+    return Asker({Role.GENERATOR: model}, Budget(seconds), 0, lambda event: None, **options)
+
+
+def text_from(asker):
+    return asker.ask(Role.GENERATOR, [PROMPT], lambda reply: reply.text)
+
+
+def test_loading_is_outside_the_budget_and_only_for_a_new_request(ollama, monkeypatch):
+    loads, clock = [], time.monotonic
+
+    def load_slowly(request):
+        loads.append(request)
+        monkeypatch.setattr(time, "monotonic", lambda: clock() + 400)
+        return Lines([{"done": True}])
+
+    ollama.load = load_slowly
+    ollama.script("fine")
+    asker = asker_of(model_on(ollama, threads=2))
+    assert text_from(asker) == text_from(asker_of(model_on(ollama))) == "fine"
+    [load], [request] = loads, ollama.requests
+    assert load["options"].keys() >= {"num_ctx", "num_thread"}
+    assert load["options"].items() <= request["options"].items()
+    assert load["shift"] is request["shift"]
+
+
+def test_loading_has_its_own_limit_after_which_the_next_model_serves(ollama, monkeypatch):
+    monkeypatch.setattr(chat, "_LOAD_SECONDS", 0.2)
+    ollama.install("second")
+    ollama.load = lambda request: Stall()
+    with pytest.raises(ModelError, match="did not load"):
+        text_from(asker_of(model_on(ollama)))
+    ollama.script("fine")
+    models = [model_on(ollama), model_on(ollama, model="second")]
+    monkeypatch.setattr(models[1], "load_for", lambda prompt, on_wait: None)
+    assert text_from(asker_of(Relay(Role.GENERATOR, models, lambda failover: None))) == "fine"
+    assert ollama.requests[0]["model"] == "second:latest"
+
+
+@pytest.mark.parametrize(
+    ("may_stretch", "tokens", "speed", "seconds"),
+    [
+        (True, 20, 2.5, 1200),
+        (True, 20, 0.1, 1800),
+        (True, 20, 40, 300),
+        (True, 2, 2.5, 300),
+        (False, 20, 2.5, 300),
+    ],
+)
+def test_budget_grows_for_a_slow_model(may_stretch, tokens, speed, seconds):
+    budget = Budget(300)
+    before, pace = budget.deadline, Pace(budget, may_stretch=may_stretch)
+    pace.keep(tokens, speed)
+    pace.keep(tokens + 1, speed)
+    assert budget.seconds == seconds
+    assert budget.deadline - before == pytest.approx(seconds - 300)
+
+
+def test_budget_that_may_grow_still_stops_a_silent_model(ollama):
+    ollama.script(Stall())
+    with pytest.raises(OutOfTimeError, match="The 1 s ran out"):
+        text_from(asker_of(model_on(ollama), 1, may_stretch=True))
+
+
+def test_reply_of_nothing_but_thinking_is_reported(ollama):
+    thought = {"message": {"role": "assistant", "thinking": "Hmm"}}
+    ollama.script(Lines([thought, ending("length")]))
+    asker = asker_of(model_on(ollama))
+    assert not asker.has_failed_reply
+    assert text_from(asker) is None
+    assert asker.has_failed_reply
+    [note] = notes_on(asker.answers)
+    assert "--generator-model" in note
