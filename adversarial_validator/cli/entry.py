@@ -89,9 +89,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 def _run(arguments: Sequence[str] | None) -> int:
     try:
         return int(advval.main(arguments, "advval", standalone_mode=False) or 0)
-    except click.ClickException as error:
-        error.message = printable(error.message)
-        error.show()
+    except click.UsageError as error:
+        click.UsageError(printable(error.format_message()), error.ctx).show()
         return error.exit_code
     except AdvvalError as error:
         say(*(f"Error: {line}" for line in error.args))

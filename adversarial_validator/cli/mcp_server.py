@@ -114,11 +114,11 @@ class _Validator:
             tests_file = python_file_below(self._root, tests_path) if tests_path else None
             for example in examples:  # Refused now, and not after a model has been started.
                 parse_given_example(example, target.name)
-            known = project_examples(self._root, target, self._settings.python)
+            known, warnings = project_examples(self._root, target, self._settings.python)
             with self._running:
                 notes = self._open_models()
                 result = run_validation(
-                    replace(target, notes=(*target.notes, *notes)),
+                    replace(target, notes=(*target.notes, *warnings, *notes)),
                     replace(self._settings, time_budget=time_budget or self._settings.time_budget),
                     brief=Brief(spec, (*examples, *known), twin),
                     models=self._models,

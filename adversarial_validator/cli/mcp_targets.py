@@ -33,12 +33,15 @@ def trusted_twin(root: Path, reference: str, name: str) -> Target:
         raise InputError(f"`reference`: {error}") from None
 
 
-def project_examples(root: Path, target: Target, python: str | None) -> list[str]:
-    """From the project's tests and saved answers, unless the project reaches above `root`."""
+def project_examples(root: Path, target: Target, python: str | None) -> tuple[list[str], list[str]]:
+    """From tests and saved answers, with any warnings, unless the project reaches above `root`."""
     if not target.path or not project_root(target.path.parent).is_relative_to(root):
-        return []
-    from_tests = examples_from_tests([target], Library(python))
-    return [*from_tests.get(target.label, ()), *Answers().examples(target)]
+        return [], []
+    library, answers = Library(python), Answers()
+    from_tests = examples_from_tests([target], library).get(target.label, ())
+    return [*from_tests, *answers.examples(target)], [
+        *answers.unused([target.path.parent], library)
+    ]
 
 
 def python_file_below(root: Path, path: str) -> Path:

@@ -67,8 +67,11 @@ async def test_code_is_judged_by_what_the_agent_and_the_projects_tests_say():
     write("trusted.py", "def other():\n    return 1\n\n\ndef triple(n):\n    return n * 4\n")
     write("maths.py", UNDOCUMENTED)
     write("test_maths.py", "from maths import triple\ndef test_it():\n    assert triple(2) == 6\n")
+    write("advval-answers.toml", "format = 1\n[[answer]]\nfunction = 'gone.py::f'\nopen = 'f()'\n")
     async with server(mode="legacy") as client:
-        assert (await report(client, path="maths.py"))["verdict"] == "passed"
+        known = await report(client, path="maths.py")
+        assert known["verdict"] == "passed"
+        assert "gone.py::f is not used" in known["notes"][0]
         bare = await report(client, code=UNDOCUMENTED)
         stated = await report(
             client, code=UNDOCUMENTED, spec="triple(1) -> 3", examples=["triple(2) == 6"]
