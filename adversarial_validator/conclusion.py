@@ -98,7 +98,7 @@ def _inputs_until_bug(case: Casefile, assessment: Assessment) -> int | None:
 
 def _is_original(bug: Exhibit, case: Casefile) -> bool:
     """Not brought in by one of our own repairs."""
-    call = [bug.finding.call]
+    call = [bug.check.call]
     versions = (case.runner.original, case.program)
     [before], [now] = (case.runner.run(program, call, measure=True) for program in versions)
     return in_words(before) == in_words(now)
@@ -110,6 +110,9 @@ def _doubt(
     outcomes = case.observe().values()
     if any(outcome.status is Status.FORBIDDEN or outcome.touched_files for outcome in outcomes):
         return "It needs files, the network, a terminal or a process, which the sandbox withholds."
+    if case.unchecked:
+        more = f", and {len(case.unchecked) - 1} more" if case.unchecked[1:] else ""
+        return f"Could not check {case.unchecked[0]}{more}."
     if case.variability:
         return f"Its results depend on {case.variability}, so there is no fixed value to check."
     if not values and not any(map(has_answer, outcomes)):

@@ -36,5 +36,9 @@ class LoadError(InputError):
     """The module that holds the target does not import."""
 
 
+class ExampleError(InputError):
+    """An example that was passed in does not evaluate, or does not fit the function."""
+
+
 class OutOfTimeError(AdvvalError):
     """The time budget ran out. The loop catches this and returns its best result so far."""

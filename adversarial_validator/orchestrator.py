@@ -13,7 +13,7 @@ from adversarial_validator.agents.classic import ClassicAdversary, ClassicGenera
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.refiner import Refiner
 from adversarial_validator.conclusion import Progress, conclude
-from adversarial_validator.errors import InputError, LoadError, OutOfTimeError
+from adversarial_validator.errors import ExampleError, InputError, LoadError, OutOfTimeError
 from adversarial_validator.events import (
     Event,
     FindingMade,
@@ -163,6 +163,8 @@ class _Loop:
                 raise InputError(f"The reference does not load. {error}") from error
         case.variability = evident_variability(case.current)
         case.weigh_examples()
+        if case.unusable:
+            raise ExampleError(f"Cannot use the example {case.unusable[0]}. Correct it.")
         self._generator.prepare()
         calls = tuple(claim.call for claim in (*case.example_claims, *case.model_claims))
         self.progress.record(self._adversary.assess(), case)

@@ -10,6 +10,7 @@ from adversarial_validator.checking.modules import Module, digest_of, words_in
 from adversarial_validator.checking.work import Job
 from adversarial_validator.reports.versions import installed_versions
 from adversarial_validator.settings import Settings
+from adversarial_validator.source.doctest_flags import configured_flags
 from adversarial_validator.source.targets import Target
 
 _LOOKS_UP_NAMES = {"globals", "eval", "exec", "sys.modules"}
@@ -35,7 +36,9 @@ class Fingerprints:
         reference = job.reference and self._of_function(job.reference, set())
         examples = [split_place(example)[0] for example in job.examples]
         own = self._of_function(job.target, words)
-        return digest_of(self._tool, own, job.spec, examples, reference)
+        has_doctests = ">>>" in job.spec or ">>>" in job.target.file.text
+        flags = configured_flags(job.target.path) if has_doctests else None
+        return digest_of(self._tool, own, job.spec, examples, reference, flags)
 
     def still_hold(self, target: Target) -> bool:
         """False if an imported file was edited during the run, which may have seen either text."""

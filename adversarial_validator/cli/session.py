@@ -14,7 +14,13 @@ from adversarial_validator.checking.work import Job, for_export
 from adversarial_validator.cli.configuration import Configuration
 from adversarial_validator.cli.dialog import TerminalDialog, say
 from adversarial_validator.cli.questions import Questioner
-from adversarial_validator.errors import AdvvalError, InputError, ModelError, PromptTooLargeError
+from adversarial_validator.errors import (
+    AdvvalError,
+    ExampleError,
+    InputError,
+    ModelError,
+    PromptTooLargeError,
+)
 from adversarial_validator.events import Event, RunFinished
 from adversarial_validator.records import Result, Role, Verdict
 from adversarial_validator.reports.json_data import results_document
@@ -43,6 +49,7 @@ class Session:
         self._has_unused = False
         self._errors: set[str] = set()
         self._failure_code = 0
+        self._has_bad_example = False
         self._is_brief = self._strict = False
         self._started = time.monotonic()
 
@@ -100,6 +107,7 @@ class Session:
         if str(error) not in self._errors:
             say(f"Error in {label}: {error}")
         self._errors.add(str(error))
+        self._has_bad_example |= isinstance(error, ExampleError)
         self._failure_code = max(self._failure_code, error.exit_code)
 
     def keep(self, result: Result) -> None:
@@ -133,7 +141,7 @@ class Session:
 
     def exit_code(self, requests: Sequence[Sequence[str]], *, strict: bool) -> int:
         """`requests` holds, for each TARGET, the labels of its functions: one must be checked."""
-        if self._failure_code == AdvvalError.exit_code:
+        if self._failure_code == AdvvalError.exit_code or self._has_bad_example:
             return self._failure_code
         verdicts = {result.target: result.verdict for result in self.results}
         if any(result.has_bug for result in self.results):

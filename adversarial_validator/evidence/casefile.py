@@ -20,7 +20,6 @@ from adversarial_validator.source.namespaces import Namespace
 from adversarial_validator.source.outline import Outline, body_lines
 from adversarial_validator.source.statement import read_statement
 
-MAX_EXAMPLE_NOTES = 3
 SMALL_NUMBER = 20
 SMALL_CALL_CHARS = 80
 SLOW_SECONDS = 0.01
@@ -53,6 +52,10 @@ class Casefile:
         self.opinions: dict[str, str | None] = {}
         """What the model, asked outright, says that a call should return."""
         self.example_claims: list[Claim] = []
+        self.unchecked: list[str] = []
+        """What the user stated that could not be held against the code, each with the reason."""
+        self.unusable: list[str] = []
+        """The same, for examples that were passed in directly and are wrong in their own text."""
         self.model_claims: list[Claim] = []
         """Expected values that a model stated. Only the classic preset takes them."""
         self.notes: list[str] = []
@@ -66,8 +69,8 @@ class Casefile:
         self._read()
 
     def _read(self) -> None:
-        package = self.namespace.module.partition(".")[0]
-        self.statement = read_statement(self.original, self.spec, self._given, package)
+        module, path = self.namespace.module, self.runner.original.path
+        self.statement = read_statement(self.original, self.spec, self._given, module, path)
         self.domain = Domain(self.original, self.statement, self.seeds, self.namespace)
         self.runner.imports = tuple(self.domain.imports.values())
         self.stated_words = prose_vocabulary(self.statement.text)
@@ -76,11 +79,10 @@ class Casefile:
         self.add([*self.domain.examples, *self.domain.sketches, *self.seeds])
 
     def weigh_examples(self) -> None:
-        scale = ExampleScale(self.runner, self.original)
-        self.example_claims = scale.weigh(self.statement.examples)
-        self.note(*scale.notes[:MAX_EXAMPLE_NOTES])
-        if rest := scale.notes[MAX_EXAMPLE_NOTES:]:
-            self.note(f"Left out {len(rest)} more of the examples.")
+        scale = ExampleScale(self.runner, self.original, self.domain.imports)
+        self.example_claims = scale.weigh(self.statement)
+        self.unchecked, self.unusable = scale.unchecked, scale.unusable
+        self.note(*scale.notes)
 
     def adopt_example(self, example: Example) -> None:
         self._given.append(example)

@@ -10,6 +10,7 @@ from adversarial_validator.records import Check, Expectation, Origin
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.sandbox.values import parse, same
 from adversarial_validator.source.edge_rules import Edge, EdgeRule
+from adversarial_validator.source.examples import Doctest
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,10 @@ class Claim:
     expected: str
     basis: str
     origin: Origin = Origin.USER
+    doctest: Doctest | None = None
+    """Set if `call` runs this doctest, and so gives True or else what it printed."""
+    is_doctest: bool = False
+    """It was written as a doctest, whichever way it is run."""
 
     def is_met_by(self, outcome: Outcome) -> bool:
         if self.expectation is Expectation.RAISES:
@@ -31,6 +36,8 @@ class Claim:
 
     @property
     def expected_in_words(self) -> str:
+        if doctest := self.doctest:
+            return f"raises {doctest.raises}" if doctest.raises else doctest.shown or "no error"
         verb = {Expectation.RAISES: "raises ", Expectation.PRINTS: "prints "}
         return verb.get(self.expectation, "") + self.expected
 

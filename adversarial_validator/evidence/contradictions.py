@@ -6,9 +6,10 @@ from adversarial_validator.evidence.casefile import Casefile, Exhibit
 from adversarial_validator.evidence.claims import Claim, claim_from
 from adversarial_validator.evidence.runner import STALLS, has_answer, has_failed, in_words
 from adversarial_validator.evidence.signature import Input
-from adversarial_validator.evidence.variability import CHANCE, SURROUNDINGS
+from adversarial_validator.evidence.variability import CHANCE, SURROUNDINGS, seeded_claims
 from adversarial_validator.records import Expectation, Fault, Finding, Grade, Origin
 from adversarial_validator.sandbox import Outcome, Status
+from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.outline import Outline, first_line, last_line
 
 
@@ -18,8 +19,11 @@ def contradiction(case: Casefile, claim: Claim, outcome: Outcome, grade: Grade) 
     actual = in_words(outcome)
     if claim.expectation is Expectation.PRINTS and outcome.status is Status.RETURNED:
         actual = f"prints {outcome.printed.strip()!r}"
+    if claim.doctest and outcome.status is Status.RETURNED:
+        actual = str(parse(outcome.value)) or "no output"
+    call = claim.doctest.source if claim.doctest else claim.call
     line = outcome.line or _returning_line(case.current, outcome)
-    finding = Finding(grade, fault, claim.call, claim.expected_in_words, actual, claim.basis, line)
+    finding = Finding(grade, fault, call, claim.expected_in_words, actual, claim.basis, line)
     return case.exhibit(finding, claim.check("exposes the bug", outcome))
 
 
@@ -56,9 +60,8 @@ def meets_all(case: Casefile, claims: Sequence[Claim], code: Outline) -> bool:
 
 
 def user_contradictions(case: Casefile) -> Iterator[Exhibit]:
-    if case.variability in (CHANCE, SURROUNDINGS):
-        return
-    if broken := broken_claims(case, case.claims()):
+    varies = case.variability in (CHANCE, SURROUNDINGS)
+    if broken := broken_claims(case, seeded_claims(case) if varies else case.claims()):
         yield contradiction(case, *broken[0], Grade.CONFIRMED)
     elif disputed := list(_against_trusted(case, case.inputs)):
         smallest = case.smallest(disputed, lambda inputs: _against_trusted(case, inputs))

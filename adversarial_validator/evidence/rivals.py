@@ -149,8 +149,9 @@ def _runs_well(trial: Trial, code: Outline, outcomes: Outcomes) -> float:
 def _room_for_luck(trial: Trial) -> float:
     """How easily a wrong edit meets the claims: easily if they are few, or only True and False."""
     bits = sum(
-        1 if claim.expected in ("True", "False", "None") else 2 + min(len(claim.expected), 6)
+        1 if expected in ("True", "False", "None") else 2 + min(len(expected), 6)
         for claim in trial.case.example_claims
+        for expected in [claim.expected_in_words if claim.doctest else claim.expected]
     )
     bits += min(trial.preserved, 30) + 6 * len(trial.case.statement.edge_rules)
     return 40 / math.pow(1 + bits, 1.3)

@@ -8,8 +8,7 @@ from typing import TypeAlias
 from adversarial_validator.errors import LoadError
 from adversarial_validator.evidence.budget import Budget
 from adversarial_validator.records import Branch
-from adversarial_validator.sandbox import DOCTEST_RUNNER, Outcome, Program, Sandbox, Status
-from adversarial_validator.sandbox.values import parse
+from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 
 QUICK_SECONDS = 0.05
 SCREEN_SECONDS = 0.01
@@ -113,14 +112,6 @@ class Runner:
                 limit=SCREEN_SECONDS,
                 deadline=deadline,
             )
-
-    def passing_doctests(self, docstring: str) -> list[int]:
-        """The places of the examples that hold when doctest runs them all in order."""
-        call = f"{DOCTEST_RUNNER}({docstring!r}, globals())"
-        [outcome] = self.run_patiently(self.original, [call], measure=False)
-        self.stalled_calls.discard(call)
-        places = parse(outcome.value)
-        return places if isinstance(places, list) else []
 
     def _equipped(self, program: Program) -> Program:
         return replace(program, imports=self.imports) if self.imports else program

@@ -11,7 +11,7 @@ from adversarial_validator.evidence.edits import mutants_of
 from adversarial_validator.evidence.mutation import is_quick_answer, killing_calls
 from adversarial_validator.evidence.properties import properties_of
 from adversarial_validator.evidence.runner import has_answer, lines_run
-from adversarial_validator.evidence.variability import SURROUNDINGS
+from adversarial_validator.evidence.variability import SURROUNDINGS, seeded_claims
 from adversarial_validator.records import Check, Expectation, Origin, Suite
 from adversarial_validator.sandbox import Outcome
 from adversarial_validator.sandbox.values import (
@@ -99,6 +99,7 @@ def suite_of(case: Casefile, checks: Sequence[Check]) -> Suite:
     imports = tuple(_imports(case, checks))
     texts = [case.original.source, case.current.source, *imports]
     texts += [text for check in checks for text in (check.call, check.expected)]
+    texts += [line for c in case.example_claims if c.doctest for line in c.doctest.lines]
     is_package = program.path is not None and program.path.name == "__init__.py"
     reach = reach_of(program.module, program.import_root, texts, is_package=is_package)
     return Suite(
@@ -117,9 +118,11 @@ def _options(
 ) -> Iterator[tuple[str, tuple[Claim, Outcome]]]:
     """The calls that could become passing tests, most trusted first."""
     trusted = set()
+    seeded = seeded_claims(case)
     for claim, outcome in zip(claims, case.claim_outcomes(claims), strict=True):
         trusted.add(claim.call)
-        if claim.is_met_by(outcome) and not case.variability and _is_writable(case, claim, outcome):
+        is_steady = not case.variability or claim in seeded
+        if claim.is_met_by(outcome) and is_steady and _is_writable(case, claim, outcome):
             yield claim.call, (claim, outcome)
     outcomes = case.observe() if records_behaviour else {}
     for candidate in sorted(outcomes, key=lambda i: not case.validity(i)):
@@ -146,7 +149,8 @@ def _has_unseen_calls(case: Casefile, options: dict[str, tuple[Claim, Outcome]])
 
 
 def _is_writable(case: Casefile, claim: Claim, outcome: Outcome) -> bool:
-    if outcome.touched_files or len(claim.expected) > MAX_EXPECTED_CHARS:
+    is_long = len(claim.expected) > MAX_EXPECTED_CHARS and not claim.is_doctest
+    if outcome.touched_files or is_long:
         return False
     known = {*case.current.definitions, *case.domain.imports, *KNOWN_CONSTRUCTORS, *KNOWN_MODULES}
     if claim.expectation is Expectation.RAISES:

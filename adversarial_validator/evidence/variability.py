@@ -4,14 +4,16 @@ import ast
 
 from adversarial_validator.evidence import shapes
 from adversarial_validator.evidence.casefile import Casefile
+from adversarial_validator.evidence.claims import Claim
 from adversarial_validator.evidence.runner import has_answer
-from adversarial_validator.sandbox import agree
+from adversarial_validator.sandbox import Status, agree
 from adversarial_validator.source.outline import Outline, last_name
 
 CHANCE = "chance or the clock"
 SURROUNDINGS = "the machine that runs it"
 SET_ORDER = "the order of a set"
 SAMPLE_SIZE = 60
+REPEATS = 30
 _CLOCKS = {"now", "utcnow", "today", "time", "time_ns", "monotonic", "perf_counter"}
 _CHANCE_MODULES = {"random", "secrets", "uuid"}
 _SURROUNDINGS = {
@@ -53,6 +55,19 @@ def variability_of(case: Casefile) -> str | None:
         if any(has_answer(second) and not agree(first, second) for (_, first), second in pairs):
             return cause
     return None
+
+
+def seeded_claims(case: Casefile) -> list[Claim]:
+    """The doctests of code that draws random numbers, which end alike however often they run."""
+    nodes = _nodes(case.current)
+    if evident_variability(case.current) != CHANCE or any(map(_reads_a_clock, nodes)):
+        return []
+
+    def is_steady(claim: Claim) -> bool:
+        first, *rest = case.runner.run_again(case.program, [claim.call] * REPEATS, keep_state=True)
+        return first.status is not Status.NOT_RUN and all(agree(first, other) for other in rest)
+
+    return [claim for claim in case.example_claims if claim.is_doctest and is_steady(claim)]
 
 
 def _nodes(code: Outline) -> list[ast.AST]:

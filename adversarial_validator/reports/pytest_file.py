@@ -22,6 +22,7 @@ from adversarial_validator.reports.text import shortened
 
 MARK = "# Written by advval, which may replace this file. Delete this line to keep your edits."
 
+_DOCTEST_CALL = "_advval_run_doctest(__name__, "
 _GROUPS = {
     Origin.USER: ("user", "From you: your examples, and what your docstring or spec states."),
     Origin.USER_REFERENCE: ("trusted", "From the reference implementation that you supplied."),
@@ -151,6 +152,8 @@ class _TestWriter:
         return blocks
 
     def _check(self, result: Result, check: Check, prefix: str) -> str:
+        if check.call.startswith(_DOCTEST_CALL):
+            return self._doctest(result, check)
         was_observed = check.origin is Origin.CURRENT_BEHAVIOUR
         code = f"{result.fixed_source or result.source}\n{check.call}"
         writer = BodyWriter(
@@ -168,6 +171,22 @@ class _TestWriter:
         name = self._unique(f"test_{prefix}_{_in_words(steps_of(check.call)[-1])}")
         reason = check.reason[:1].upper() + check.reason[1:]
         return "\n".join([*self._decorators, f"def {name}():", *comment(reason, depth=1), *body])
+
+    def _doctest(self, result: Result, check: Check) -> str:
+        arguments = check.call.removeprefix(_DOCTEST_CALL)
+        call = f"{self._scope.use('run_doctest')}({result.suite.module!r}, {arguments}"
+        writer = BodyWriter(self._scope, False, True, False, check.guarded)
+        body = writer.write(call, check.expectation, check.expected)
+        words = _in_words(result.target.rpartition("::")[2])
+        name = self._unique(f"test_user_doctest_of_{words}")
+        return "\n".join(
+            [
+                *self._decorators,
+                f"def {name}():",
+                *comment(check.reason.capitalize(), depth=1),
+                *body,
+            ]
+        )
 
     def _property(self, result: Result, property_: Property) -> str:
         use = self._scope.use

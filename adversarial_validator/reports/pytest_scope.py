@@ -7,6 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+_HELPER_FILES = (
+    Path(__file__).with_name("pytest_helpers.py"),
+    Path(__file__).parents[1] / "sandbox" / "worker" / "doctests.py",
+)
 _THIRD_PARTY = ("hypothesis", "pytest")
 _CONSTANTS = ("CODE", "MODULES")
 
@@ -22,7 +26,7 @@ class Scope:
             name: origin for line in imports for name, origin in _bindings(ast.parse(line))
         }
         self._taken = {*self._theirs, *parameters}
-        source = Path(__file__).with_name("pytest_helpers.py").read_text(encoding="utf-8")
+        source = "\n".join(path.read_text(encoding="utf-8") for path in _HELPER_FILES)
         tree = ast.parse(source)
         self._lines = source.splitlines()
         self._importable = dict(_bindings(tree))

@@ -19,8 +19,8 @@ IMPORT_SECONDS = 10.0
 """Extra time for the first import of other modules."""
 RENDER_SECONDS = 3.0
 """CPU time for turning a call's values into text."""
-DOCTEST_RUNNER = "_advval_passing_doctests"
-"""The name under which a call finds `worker.doctests.passing_doctests`."""
+DOCTEST_RUNNER = "_advval_run_doctest"
+"""The name under which a call finds `worker.doctests.run_doctest`."""
 
 # Commands to the supervisor, one byte each.
 FORK = b"f"

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from adversarial_validator.source.examples import mentions
 from adversarial_validator.source.outline import last_name, names_used
 
 MAX_STEPS = 25
@@ -22,6 +23,8 @@ class _History:
 
     steps: dict[int, ast.expr] = field(default_factory=dict)
     is_lost: bool = False
+    names: set[str] = field(default_factory=set)
+    """All that the steps mention, the lost ones too."""
 
 
 class Variables:
@@ -32,6 +35,10 @@ class Variables:
 
     def are_used_by(self, node: ast.AST) -> bool:
         return bool(names_used(node) & self._histories.keys())
+
+    def lead_to(self, node: ast.AST, name: str) -> bool:
+        """Whether `node`, or a line that it depends on, mentions `name`."""
+        return mentions(node, name) or name.rpartition(".")[2] in self._joint_history(node).names
 
     def standalone(self, node: ast.expr) -> ast.expr | None:
         """`node` with all that it depends on, or None if some of that could not be followed."""
@@ -117,13 +124,15 @@ class Variables:
 
     def _merge(self, node: ast.AST) -> _History:
         joint, parts = self._joint_history(node), self._histories_of(node)
+        joint.names.update(map(last_name, ast.walk(node)))
         self._histories.update({n: joint for n, own in self._histories.items() if own in parts})
         return joint
 
     def _joint_history(self, node: ast.AST) -> _History:
         parts = self._histories_of(node)
         steps = {place: step for part in parts for place, step in part.steps.items()}
-        return _History(steps, any(part.is_lost for part in parts))
+        names = {name for part in parts for name in part.names}
+        return _History(steps, any(part.is_lost for part in parts), names)
 
     def _histories_of(self, node: ast.AST) -> list[_History]:
         return [self._histories[name] for name in names_used(node) & self._histories.keys()]

@@ -1,10 +1,13 @@
-"""Reading `>>>` examples as separate calls, compared by value and not by their printed form."""
+"""Reading `>>>` examples: as lines to run and, where one will do, as a call and its value."""
 
 import ast
 import doctest
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from textwrap import indent
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.records import Expectation
@@ -24,51 +27,148 @@ _PRINTED_NAME = re.compile(
     r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""  # Strings stay as they are.
     r"|(?<![\w.])(?:datetime\.(?=(?:date|datetime|time|timedelta|timezone)\b)|(?=(array)\(\[))"
 )
+_PROMPT = re.compile(r"(?m)^(?=[ \t]*>>>)")
+_STRAY_PROMPT = re.compile(r"([ \t]*)(?:>{1,2} ?|(?=print\())(\w.*\))\s*")
+_MATCHING_FLAGS = {
+    name: doctest.register_optionflag(name)  # The parser refuses pytest's, unless it is told.
+    for name in (
+        *("ELLIPSIS", "NORMALIZE_WHITESPACE", "DONT_ACCEPT_TRUE_FOR_1", "DONT_ACCEPT_BLANKLINE"),
+        *("NUMBER", "ALLOW_UNICODE", "ALLOW_BYTES"),
+    )
+}
 
 
 class DoctestReader:
-    def __init__(self, outline: Outline, package: str, *, only_prints: bool) -> None:
-        """`package` is the top-level name under which users import the function."""
+    def __init__(
+        self, outline: Outline, module: str, flags: Sequence[str] | None, *, only_prints: bool
+    ) -> None:
+        """`module` is the dotted name of the function's file, and `flags` are pytest's, if set."""
         self.imports: dict[str, str] = {}
         """The statement that binds each name which the examples import."""
-        self._outline, self._package, self._only_prints = outline, package, only_prints
+        self._outline, self._flags, self._only_prints = outline, flags, only_prints
+        self._module, self._package = module, module.partition(".")[0]
+        self.skipped: list[str] = []
+        """The function's own examples that are marked +SKIP."""
 
-    def examples(self, docstring: str) -> Iterator[Example]:
-        name, entries = self._outline.name, doctest_entries(docstring)
+    def examples(self, docstring: str, *, is_borrowed: bool = False) -> Iterator[Example]:
+        name, entries = self._outline.name, doctest_entries(self._with_prompts(docstring))
         # Where no entry shows output, they illustrate usage and do not promise None.
         shows_output = any(entry.want for entry in entries)
-        variables = Variables()
-        for place, entry in enumerate(entries):
-            for statement in self._statements(entry):
-                match statement:
-                    case ast.Import() | ast.ImportFrom():
-                        self._note_imports(statement)
-                        continue
-                    case ast.Expr(value=value) | ast.Assert(test=value):
-                        call = variables.standalone(value)
-                        if call and mentions(call, name) and _is_brief(call):
-                            yield replace(
-                                _example(call, value, entry, name, self._only_prints, shows_output),
-                                doctest=Doctest(docstring, place, entry.want.strip()),
-                                sketch=ast.unparse(variables.sketch(value)),
-                            )
-                if _acts_on_the_world(statement, entry, variables, name):
-                    return
+        variables, is_followed = Variables(), True
+        earlier: list[str] = []
+        for entry in entries:
+            if entry.options.get(doctest.SKIP):
+                first_line = re.split(r"\n|#\s*doctest:", entry.source)[0].strip()
+                self.skipped += [first_line] if entry.want and not is_borrowed else []
+                continue
+            statements = self._statements(entry)
+            source = "\n".join(map(ast.unparse, statements or ())) or entry.source.strip()
+            example = Example("", expectation=None)
+            is_about = statements is None and f"{name.rpartition('.')[2]}(" in source
+            for statement in statements or ():
+                if isinstance(statement, ast.Import | ast.ImportFrom):
+                    self._note_imports(statement)
+                    continue
+                is_about |= variables.lead_to(statement, name)
+                step = _loop_as_expression(statement)
+                if statements and statement is statements[-1]:
+                    example = self._plain(step, entry, variables, shows_output)
+                    example = (
+                        example if is_followed else replace(example, call="", expectation=None)
+                    )
+                is_followed &= not _acts_on_the_world(step, entry, variables, name)
                 if not entry.exc_msg:
-                    variables.follow(statement)
+                    variables.follow(step)
+            run = self._doctest((*earlier, source), entry, statements or [], example)
+            if is_about or example.call or (run.states_result and not is_borrowed):
+                is_run = run.states_result or not example.call
+                yield replace(example, doctest=run if is_run else None, is_borrowed=is_borrowed)
+            earlier += self._as_earlier(source, entry, statements)
 
-    def _statements(self, entry: doctest.Example) -> list[ast.stmt]:
+    def _plain(
+        self, step: ast.stmt, entry: doctest.Example, variables: Variables, shows_output: bool
+    ) -> Example:
+        name = self._outline.name
+        match step:
+            case ast.Expr(value=value) | ast.Assert(test=value):
+                call = variables.standalone(value)
+                if call and mentions(call, name) and _is_brief(call):
+                    example = _example(call, value, entry, name, self._only_prints, shows_output)
+                    return replace(example, sketch=ast.unparse(variables.sketch(value)))
+        return Example("", expectation=None)
+
+    def _doctest(
+        self, lines: tuple[str, ...], entry: doctest.Example, own: list[ast.stmt], plain: Example
+    ) -> Doctest:
+        if entry.exc_msg:
+            return Doctest(lines, None, _exception_in(entry) or "Exception")
+        shown: str | None = entry.want.rstrip()
+        match own:
+            case [ast.Expr(value=ast.Compare())] if not shown:
+                shown = "True"
+            case _ if not shown and not plain.expectation:
+                parts = (part for statement in own for part in ast.walk(statement))
+                shown = "" if any(isinstance(part, ast.Assert) for part in parts) else None
+        flags = tuple(
+            name
+            for name, flag in _MATCHING_FLAGS.items()
+            if entry.options.get(flag, name in (self._flags or ()))
+        )
+        is_open = self._flags is None and doctest.ELLIPSIS not in entry.options
+        return Doctest(lines, shown, "", flags, may_elide=is_open and "..." in entry.want)
+
+    @staticmethod
+    def _as_earlier(
+        source: str, entry: doctest.Example, statements: list[ast.stmt] | None
+    ) -> list[str]:
+        """An error that the line is meant to raise must not be blamed for a later failure."""
+        if statements and entry.exc_msg:
+            return [f"try:\n{indent(source, '    ')}\nexcept (Exception, SystemExit):\n    pass"]
+        return [source] if statements or (statements is None and not entry.want) else []
+
+    def _with_prompts(self, docstring: str) -> str:
+        """An output ends at another call of the function, even if its prompt is mistyped."""
+        lines, in_example = [], False
+        for line in docstring.split("\n"):
+            stray = _STRAY_PROMPT.fullmatch(line) if in_example else None
+            call = stray and expression_in(stray[2])
+            if stray and call and mentions(call, self._outline.name) and not self._writes("> "):
+                lines.append(f"{stray[1]}>>> {stray[2]}")
+            else:
+                lines.append("" if line.strip() == "```" and not self._writes("```") else line)
+            in_example = bool(line.strip()) and (in_example or line.lstrip().startswith(">>>"))
+        return "\n".join(lines)
+
+    def _writes(self, start: str) -> bool:
+        """Whether the module has text that starts so, which may then be real output."""
+        texts = (n.value for n in ast.walk(self._outline.tree) if isinstance(n, ast.Constant))
+        return any(isinstance(t, str) and t.startswith(start) and ">>>" not in t for t in texts)
+
+    def _statements(self, entry: doctest.Example) -> list[ast.stmt] | None:
+        """None if it is not Python."""
         try:
             tree = parse_module(entry.source)
         except InputError:
-            return []
-        if entry.options.get(doctest.SKIP):
-            return []
+            return None
         qualified = [node for node in ast.walk(tree) if self._is_in_package(node)]
         if qualified:
             self.imports.setdefault(self._package, f"import {self._package}")
         own = {node: ast.Name(last_name(node)) for node in qualified if self._is_own(node)}
-        return list(map(_loop_as_expression, _Replacement(own).visit(tree).body))
+        statements: list[ast.stmt] = _Replacement(own).visit(tree).body
+        for statement in statements:
+            if isinstance(statement, ast.ImportFrom) and not self._is_other(statement.module or ""):
+                statement.names = [a for a in statement.names if not self._defines(a)]
+        return [statement for statement in statements if getattr(statement, "names", True)]
+
+    def _is_other(self, module: str) -> bool:
+        """Whether a name from `module` is only a namesake of one that this file defines."""
+        package = module.partition(".")[0]
+        is_known = package == self._package or package in sys.stdlib_module_names
+        return is_known and not f"{self._module}.".startswith(f"{module}.")
+
+    def _defines(self, alias: ast.alias) -> bool:
+        definition = self._outline.definitions.get(alias.asname or alias.name.partition(".")[0])
+        return isinstance(definition, Function | ast.ClassDef)
 
     def _is_in_package(self, node: ast.AST) -> bool:
         while isinstance(node, ast.Attribute):
@@ -85,8 +185,7 @@ class DoctestReader:
     def _note_imports(self, statement: ast.Import | ast.ImportFrom) -> None:
         for alias in statement.names:
             name = alias.asname or alias.name.partition(".")[0]
-            is_own = isinstance(self._outline.definitions.get(name), Function | ast.ClassDef)
-            if name != "*" and not is_own and not getattr(statement, "level", 0):
+            if name != "*" and not self._defines(alias) and not getattr(statement, "level", 0):
                 single = type(statement)(**{**vars(statement), "names": [alias]})
                 self.imports[name] = ast.unparse(single)
 
@@ -122,12 +221,22 @@ def _acts_on_the_world(
 
 
 def doctest_entries(docstring: str) -> list[doctest.Example]:
-    for text in (docstring, re.sub(r"(?m)^[ \t]*(>>>(?=\S))?", _tidy_margin, docstring)):
-        try:
-            return doctest.DocTestParser().get_examples(text)
-        except ValueError:
-            continue
-    return []
+    """Each is parsed alone, so that a malformed one costs no other."""
+    return [entry for text in _PROMPT.split(docstring)[1:] for entry in _entries_in(text)]
+
+
+def _entries_in(text: str) -> list[doctest.Example]:
+    for attempt in (text, re.sub(r"(?m)^[ \t]*(>>>(?=\S))?", _tidy_margin, text)):
+        with suppress(ValueError):
+            return doctest.DocTestParser().get_examples(attempt)
+    # With its prompt left on it cannot run, and is reported as such.
+    source, _, rest = text.strip().partition("\n")
+    return [doctest.Example(source, rest.partition("\n\n")[0].strip())]
+
+
+def _exception_in(entry: doctest.Example) -> str | None:
+    exception = re.match(r"(?:\w+\.)*(\w+)", entry.exc_msg or "")
+    return exception[1] if exception else None
 
 
 def _tidy_margin(match: re.Match[str]) -> str:
@@ -145,8 +254,8 @@ def _example(
     call, want = ast.unparse(node), entry.want.strip()
     unreadable = Example(call, expectation=None)
     if entry.exc_msg:
-        exception = re.match(r"(?:\w+\.)*(\w+)", entry.exc_msg)
-        return Example(call, exception[1], Expectation.RAISES) if exception else unreadable
+        exception = _exception_in(entry)
+        return Example(call, exception, Expectation.RAISES) if exception else unreadable
     if want in ("", "True") and (example := example_from_assertion(node, name)):
         return example
     if not want:

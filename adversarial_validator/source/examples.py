@@ -12,17 +12,30 @@ from adversarial_validator.source.outline import last_name
 
 @dataclass(frozen=True)
 class Doctest:
-    """Where an example stands among the `>>>` lines of a docstring."""
+    """A `>>>` example as it is to be run."""
 
-    docstring: str
-    place: int
-    shown: str
-    """The output, as it was written."""
+    lines: tuple[str, ...]
+    """The statements before it, and then its own."""
+    shown: str | None
+    """Its output, as it was written. None if any will do."""
+    raises: str = ""
+    flags: tuple[str, ...] = ()
+    may_elide: bool = False
+    """The output has dots, and no flag says whether they are an ellipsis."""
+
+    @property
+    def source(self) -> str:
+        return self.lines[-1]
+
+    @property
+    def states_result(self) -> bool:
+        return self.shown is not None or bool(self.raises)
 
 
 @dataclass(frozen=True)
 class Example:
     call: str
+    """Empty for a doctest that no single expression can stand for."""
     expected: str = ""
     expectation: Expectation | None = Expectation.EQUALS
     """None for a call that is shown with no result that we can read."""
@@ -35,6 +48,8 @@ class Example:
     """The call with its variables' first values put in, which shows the arguments' types."""
     place: str = ""
     """Where the user wrote it, if not in the docstring, such as `tests/test_tax.py:12`."""
+    given_as: str = ""
+    """The text of an example that was passed in directly."""
 
 
 def mentions(node: ast.AST, name: str) -> bool:
@@ -62,7 +77,7 @@ def parse_given_example(text: str, name: str) -> Example:
     """
     placed = re.fullmatch(r"(.*)  # ([^'\"]+:\d+)", text.strip(), re.S)
     example = _read_given(placed[1] if placed else text, name)
-    return replace(example, place=placed[2]) if placed else example
+    return replace(example, place=placed[2]) if placed else replace(example, given_as=text)
 
 
 def _read_given(text: str, name: str) -> Example:

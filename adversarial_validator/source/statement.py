@@ -3,8 +3,10 @@
 import ast
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from pathlib import Path
 
+from adversarial_validator.source.doctest_flags import configured_flags
 from adversarial_validator.source.doctests import DoctestReader
 from adversarial_validator.source.edge_rules import EdgeRule, read_edge_rules
 from adversarial_validator.source.examples import Example
@@ -35,35 +37,48 @@ class Statement:
     """The words that promise to leave the arguments unchanged."""
     imports: Mapping[str, str]
     """The statement that binds each name which the examples import."""
+    skipped: tuple[str, ...] = ()
+    """The doctests that are marked +SKIP."""
+    is_cut_short: bool = False
+    """Examples lie beyond the part that was read."""
 
     def mentions(self, pattern: str) -> bool:
         return re.search(rf"\b(?:{pattern})\b", self.text, re.I) is not None
 
 
 def read_statement(
-    outline: Outline, spec: str = "", given: Sequence[Example] = (), package: str = ""
+    outline: Outline,
+    spec: str = "",
+    given: Sequence[Example] = (),
+    module: str = "",
+    path: Path | None = None,
 ) -> Statement:
     function = outline.function
-    text = _within_limit(f"{outline.docstring}\n\n{spec}".strip())
+    whole = [f"{outline.docstring}\n\n{spec}".strip()]
+    whole += [ast.get_docstring(node) or "" for node in outline.enclosing]
+    text, *wider = read = list(map(_within_limit, whole))
+    unread = [all_of_it[len(part) :] for all_of_it, part in zip(whole, read, strict=True)]
+    flags = configured_flags(path) if any(">>>" in part for part in read) else None
     names = [p.arg for p in parameters_of(function) if p.arg not in ("self", "cls")]
     optional = len(function.args.defaults) + len(function.args.kwonlyargs)
-    doctests = DoctestReader(outline, package, only_prints=_only_prints(outline))
+    doctests = DoctestReader(outline, module, flags, only_prints=_only_prints(outline))
     examples = [*given, *doctests.examples(text)]
     if "." not in outline.name:
         examples += read_prose_examples(text, outline.name, names[: len(names) - optional] or names)
-    for node in outline.enclosing:
-        wider = _within_limit(ast.get_docstring(node) or "")
-        examples += [replace(example, is_borrowed=True) for example in doctests.examples(wider)]
+    for part in wider:
+        examples += doctests.examples(part, is_borrowed=True)
     prose = " ".join(text.replace("`", "").split())
     pattern = _KEEPS_ARGUMENTS.pattern.format(names="|".join(rf"\b{n}\b" for n in names) or "$^")
     promise = None if _IN_PLACE.search(prose) else re.search(pattern, prose, re.I)
     return Statement(
         text,
-        _first_for_each_call(examples),
+        _without_repeats(examples),
         tuple(read_bounds(text, names)) if names else (),
         tuple(read_edge_rules(text, names)),
         promise[0] if promise else None,
         doctests.imports,
+        tuple(doctests.skipped),
+        ">>>" in unread[0] or any(f"{function.name}(" in part for part in unread),
     )
 
 
@@ -79,9 +94,16 @@ def _only_prints(outline: Outline) -> bool:
     return not returns and any(last_name(node) == "print" for node in nodes)
 
 
-def _first_for_each_call(examples: list[Example]) -> tuple[Example, ...]:
+def _without_repeats(examples: list[Example]) -> tuple[Example, ...]:
+    """Prose is read several ways, so it alone cannot state a second result for a call."""
     chosen: dict[str, Example] = {}
+    others = []
     for example in examples:
-        if example.call not in chosen or chosen[example.call].expectation is None:
+        first = chosen.get(example.call)
+        if first is None or not (first.expectation or first.doctest):
             chosen[example.call] = example
-    return tuple(chosen.values())
+        elif example.expectation is None or first.expectation is None:
+            others += [example] if example.expectation or example.doctest else []
+        elif example.expected != first.expected and not example.is_prose:
+            others.append(example)
+    return *chosen.values(), *others

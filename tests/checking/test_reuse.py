@@ -181,3 +181,14 @@ def test_a_reused_result_is_what_a_fresh_run_would_give(capsys):
     assert reused == [False, True]
     assert results[1]["missed_branches"]
     assert run("--no-cache") == ([False, False], results)
+
+
+def test_pytests_doctest_flags_are_part_of_the_fingerprint():
+    lay_out(FILES)
+
+    def fingerprint():
+        return Fingerprints(Library(None), Settings()).of(job(spec=">>> f(1)\n0.3"))
+
+    before = fingerprint()
+    Path("pytest.ini").write_text("[pytest]\ndoctest_optionflags = NUMBER\n")
+    assert fingerprint() != before

@@ -79,3 +79,10 @@ def test_the_settings_of_another_project_are_not_passed_over_in_silence(capsys):
     lay_out({"inner/m.py": RIGHT, "inner/pyproject.toml": "[tool.advval]\nstrict = true\n"})
 
     assert "inner/pyproject.toml, only exclude is used" in check(capsys, "inner").err
+
+
+def test_an_unusable_example_is_bad_usage_among_several_functions(capsys):
+    lay_out({"m.py": RIGHT, "other.py": "def same(n):\n    return n\n"})
+    run = check(capsys, ".", "--strict", "--example", "same(3, 4) == 3")
+    assert run.code == 2
+    assert "same(3, 4) == 3" in run.err

@@ -127,7 +127,7 @@ def test_a_doctest_that_passes_in_order_is_never_a_bug(lines):
         "    SEEN.append(f'a{n}')\n    return ''.join(SEEN)\n"
     )
     assert bugs(result) == []
-    assert result.trusted_values == 1
+    assert result.trusted_values == 2
 
 
 @pytest.mark.parametrize(("wrong", "shown"), [(" ", "ab"), ("  ", "a b")])

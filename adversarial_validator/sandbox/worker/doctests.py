@@ -1,26 +1,82 @@
-"""Runs a docstring's `>>>` lines in order, as the doctest module does."""
+"""Runs a `>>>` example after the lines that come before it.
 
+The functions here are also copied, as text, into the emitted test files that use them.
+"""
+
+import ast
 import re
+from collections.abc import Sequence
+from contextlib import redirect_stdout, suppress
+from importlib import import_module
+from io import StringIO
 from typing import Any
 
 
-def passing_doctests(docstring: str, namespace: dict[str, Any]) -> list[int]:
-    """The places of the examples that print what they show."""
-    import doctest  # slow to import, and needed only where an example seems broken
+def run_doctest(
+    module: str,
+    lines: Sequence[str],
+    shows: str | None = None,
+    raises: str = "",
+    flags: Sequence[str] = (),
+) -> bool | str:
+    """True if the last of `lines` does what is stated, and otherwise what it printed."""
+    names = dict(vars(import_module(module)))
+    errors: list[BaseException] = []
+    for line in lines[:-1]:
+        try:
+            output_of(line, names)
+        except Exception as error:  # As in doctest, the later lines still run.
+            errors.append(error)
+    try:
+        printed = output_of(lines[-1], names)
+    except BaseException as error:
+        if raises in [kind.__name__ for kind in type(error).__mro__]:
+            return True
+        errors.append(error)
+        raise errors[0] from None
+    if not raises and (shows is None or output_matches(shows, printed, flags)):
+        return True
+    if errors:
+        raise errors[0]
+    return printed
 
-    test = doctest.DocTestParser().get_doctest(docstring, namespace, "", None, 0)
-    passing = []
 
-    class Runner(doctest.DocTestRunner):
-        def report_success(self, out: Any, test: Any, example: Any, got: str) -> None:
-            passing.append(test.examples.index(example))
+def output_of(line: str, names: dict[str, Any]) -> str:
+    """What the line prints at Python's prompt."""
+    code = compile(ast.Interactive(ast.parse(line).body), "<doctest>", "single")
+    with redirect_stdout(StringIO()) as output:
+        exec(code, names)
+    return output.getvalue().removesuffix("\n")
 
-    class Checker(doctest.OutputChecker):
-        def check_output(self, want: str, got: str, optionflags: int) -> bool:
-            matches = super().check_output
-            unwrapped = re.sub(r"\s*\n\s*(?=\S)", " ", want)
-            return matches(want, got, optionflags) or matches(unwrapped, got, optionflags)
 
-    flags = doctest.ELLIPSIS | doctest.IGNORE_EXCEPTION_DETAIL
-    Runner(Checker(), verbose=False, optionflags=flags).run(test, out=len)
-    return passing
+def output_matches(shown: str, printed: str, flags: Sequence[str]) -> bool:
+    """By doctest's rules and pytest's flags, or as two spellings of one value."""
+    import doctest  # slow to import, and seldom needed
+
+    with suppress(SyntaxError, ValueError, TypeError):
+        if ast.literal_eval(shown) == ast.literal_eval(printed):
+            return True
+    ignored = [r"(?<= at 0x)[0-9a-fA-F]+"]
+    ignored += [r"\b[uU](?=['\"])"] * ("ALLOW_UNICODE" in flags)
+    ignored += [r"\b[bB](?=['\"])"] * ("ALLOW_BYTES" in flags)
+    shown, printed = (re.sub("|".join(ignored), "", text) for text in (shown, printed))
+    if "NUMBER" in flags:
+        printed = rounded_as(shown, printed)
+    options = sum(doctest.OPTIONFLAGS_BY_NAME.get(flag, 0) for flag in flags)
+    return any(
+        doctest.OutputChecker().check_output(f"{text}\n", f"{printed}\n", options)
+        for text in (shown, re.sub(r"\s*\n\s*", " ", shown))
+    )
+
+
+def rounded_as(shown: str, printed: str) -> str:
+    """`printed`, with each float as it is shown if the two agree to the last digit shown."""
+    number = re.compile(r"[+-]?(?:\d*\.(\d+)|\d+\.|\d+(?=[eE][+-]?\d))(?:[eE]([+-]?\d+))?")
+    stated = list(number.finditer(shown))
+
+    def rounded(found: re.Match[str]) -> str:
+        wanted = stated.pop(0)
+        last_digit = float(f"1e{int(wanted[2] or 0) - len(wanted[1] or '')}")
+        return wanted[0] if abs(float(wanted[0]) - float(found[0])) <= last_digit else found[0]
+
+    return number.sub(rounded, printed) if len(stated) == len(number.findall(printed)) else printed

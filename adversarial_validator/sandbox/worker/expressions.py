@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ..protocol import DOCTEST_RUNNER
 from ..values import KNOWN_CONSTRUCTORS
-from .doctests import passing_doctests
+from .doctests import run_doctest
 
 _CONSTRUCTORS = {
     name: getattr(importlib.import_module(module), name)
@@ -63,7 +63,7 @@ def _pack(*args: object, **kwargs: object) -> tuple[object, object]:
     return args, kwargs
 
 
-_HELPERS = {"_advval_pack": _pack, DOCTEST_RUNNER: passing_doctests}
+_HELPERS = {"_advval_pack": _pack, DOCTEST_RUNNER: run_doctest}
 
 
 def _taken_apart(call: ast.Call) -> ast.Tuple:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from adversarial_validator.agents.refiner import rewrite_for
-from adversarial_validator.errors import InputError, ModelError
+from adversarial_validator.errors import ExampleError, InputError, ModelError
 from adversarial_validator.records.reviewing import Concern, Mend, Proof
 from adversarial_validator.source.change import FileChange
 from adversarial_validator.source.examples import parse_given_example
@@ -55,7 +55,10 @@ def _candidates(
     if concern.proof is Proof.VALIDATOR or (concern.proof in _RUN and concern.call):
         result = inquiry.results.get(target.label)
         if concern.proof in _RUN or not result or result.source != target.file.saved_text:
-            result = inquiry.validate(target, *_as_example(concern, target))
+            try:
+                result = inquiry.validate(target, *_as_example(concern, target))
+            except ExampleError:  # The previous version's call may not fit this one.
+                result = inquiry.validate(target)
         if result.fixed_source:
             yield SourceFile(result.fixed_source).text
     if run.asker.has_model and concern.proof is not Proof.VALIDATOR:

@@ -36,18 +36,19 @@ def broken_statement(pair: Pair) -> Concern | None:
     """An example or an edge rule of the docstring, which the previous version met."""
     old, new = pair.old, pair.new
     # The project's tests are run as tests, and reported there.
-    own = {e.call for e in new.case.statement.examples if e.doctest or e.is_prose}
+    prose = tuple(e.call for e in new.case.statement.examples if e.is_prose)
     rules = [claim for claim in new.case.claims() if claim not in new.stated]
-    claims = [c for c in new.stated if c.call.removeprefix("repr(").startswith(tuple(own))] + rules
-    for claim, outcome in broken_claims(new.case, claims):
+    own = [c for c in new.stated if c.is_doctest or c.call.removeprefix("repr(").startswith(prose)]
+    for claim, outcome in broken_claims(new.case, own + rules):
         [before], [after] = old.again([claim.call]), new.again([claim.call])
         if claim.is_met_by(before) and has_answer(after) and not claim.is_met_by(after):
+            call = claim.doctest.source if claim.doctest else claim.call
             return concern_about(
                 pair,
                 Run(Input(claim.call, {}), before, replace(after, arcs=outcome.arcs)),
                 high(9, claim.basis),
                 rule="breaks-docstring",
-                problem=f"no longer does what its docstring says for {claim.call}.",
+                problem=f"no longer does what its docstring says for {call}.",
                 fix="Restore that result, or correct the docstring if the change is meant.",
                 expected=claim.expected_in_words,
             )
