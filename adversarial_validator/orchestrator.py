@@ -80,7 +80,7 @@ def run_validation(
     trusted = program_of(reference, called=target.name) if reference else None
     case = Casefile(Runner(sandbox, program_of(target), budget), brief.spec, given, trusted)
     case.note(*target.notes)
-    asker = Asker(models, budget, settings.seed, emit)
+    asker = Asker(models, budget, settings.seed, emit, may_stretch=settings.time_budget is None)
     loop = _Loop(target, settings, case, asker, settle)
     try:
         emit(RoundStarted(0))

@@ -95,7 +95,7 @@ SEARCH_OPTIONS = [
         "--time-budget",
         type=float,
         metavar="SECONDS",
-        help=f"For each function. [default: {SECONDS_WITH_MODEL:g}, "
+        help=f"For each function. [default: {SECONDS_WITH_MODEL:g}, more for a slow model, "
         f"or {SECONDS_WITHOUT_MODEL:g} with no model]",
     ),
 ]

@@ -38,8 +38,9 @@ class Budget:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        start = time.monotonic()
+        left = self.deadline - time.monotonic()
         try:
             yield
         finally:
-            self.deadline += time.monotonic() - start
+            # Threads that wait together add the time once.
+            self.deadline = max(self.deadline, time.monotonic() + left)

@@ -9,6 +9,7 @@ from adversarial_validator.evidence.budget import Budget
 from adversarial_validator.models import chat
 from adversarial_validator.models.failover import Relay
 from adversarial_validator.records import Role
+from tests.helpers import check
 from tests.models.helpers import PROMPT, model_on
 from tests.scripted_ollama import Lines, Stall, ending
 
@@ -69,6 +70,18 @@ def test_budget_grows_for_a_slow_model(may_stretch, tokens, speed, seconds):
     pace.keep(tokens + 1, speed)
     assert budget.seconds == seconds
     assert budget.deadline - before == pytest.approx(seconds - 300)
+
+
+@pytest.mark.parametrize(("given", "seconds"), [(None, 1200), (300, 300)])
+def test_only_the_default_budget_of_a_validation_grows(ollama, monkeypatch, given, seconds):
+    def keep_slowly(pace, tokens, speed, keep=Pace.keep):
+        keep(pace, 20, 2.5)
+        raise ModelError(f"{pace._budget.seconds:g} s")
+
+    monkeypatch.setattr(Pace, "keep", keep_slowly)
+    ollama.script("pass")
+    with pytest.raises(ModelError, match=f"^{seconds} s"):
+        check("def f(x):\n    return x", ollama=ollama, time_budget=given)
 
 
 def test_budget_that_may_grow_still_stops_a_silent_model(ollama):
