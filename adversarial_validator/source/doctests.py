@@ -69,7 +69,7 @@ class DoctestReader:
                 if isinstance(statement, ast.Import | ast.ImportFrom):
                     self._note_imports(statement)
                     continue
-                is_about |= variables.lead_to(statement, name)
+                is_about |= variables.lead_to(statement, _sign_of_use(name))
                 step = _loop_as_expression(statement)
                 if statements and statement is statements[-1]:
                     example = self._plain(step, entry, variables, shows_output)
@@ -204,6 +204,13 @@ def _loop_as_expression(statement: ast.stmt) -> ast.stmt:
             loop = ast.comprehension(statement.target, statement.iter, [], 0)
             return ast.Expr(ast.ListComp(shown, [loop]))
     return statement
+
+
+def _sign_of_use(name: str) -> str:
+    """`len(cart)` calls `Cart.__len__` without naming it, so any use of the class may."""
+    holder, _, method = name.rpartition(".")
+    is_implicit = method.endswith("__") and method not in ("__init__", "__new__")
+    return holder if holder and is_implicit else name
 
 
 def _is_brief(call: ast.expr) -> bool:

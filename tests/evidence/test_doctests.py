@@ -104,3 +104,16 @@ def test_a_doctest_may_import_a_namesake():
     source = 'def gcd(a):\n    """\n    >>> gcd(4)\n    4\n    >>> from math import gcd\n'
     source += '    >>> gcd(4, 6)\n    2\n    """\n    return a\n'
     assert check(source).verdict is Verdict.PASSED
+
+
+def test_a_classes_doctest_judges_a_method_that_it_does_not_name():
+    source = '''
+        class Pair:
+            """
+            >>> len(Pair())
+            2
+            """
+            def __len__(self):
+                return 3
+    '''
+    assert [(bug.call, bug.actual) for bug in bugs(check(source))] == [("len(Pair())", "3")]

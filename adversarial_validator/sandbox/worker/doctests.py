@@ -43,7 +43,7 @@ def run_doctest(
 
 def output_of(line: str, names: dict[str, Any]) -> str:
     """What the line prints at Python's prompt."""
-    code = compile(ast.Interactive(ast.parse(line).body), "<doctest>", "single")
+    code = compile(ast.Interactive(ast.parse(line, "<doctest>").body), "<doctest>", "single")
     with redirect_stdout(StringIO()) as output:
         exec(code, names)
     return output.getvalue().removesuffix("\n")
