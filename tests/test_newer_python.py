@@ -169,11 +169,12 @@ def test_a_committed_environment_is_not_started_to_parse(newer_project):
 def test_strict_does_not_pass_a_file_that_was_not_read(project, flags, content):
     project.commit({"good.py": RIGHT.replace("int:", "int:  # advval: ignore")})
     project.write({"bad.py": content})
-    CliRunner().invoke(check_command, [*flags, "--no-model"], catch_exceptions=False)
-    with pytest.raises(InputError, match=r"bad\.py"):
-        CliRunner().invoke(
-            check_command, [*flags, "--no-model", "--strict"], catch_exceptions=False
-        )
+    usual, strict = (
+        CliRunner().invoke(check_command, [*flags, "--no-model", *more], catch_exceptions=False)
+        for more in ([], ["--strict"])
+    )
+    assert (usual.exit_code, strict.exit_code) == (0, 2)
+    assert "bad.py" in strict.output
 
 
 @pytest.mark.parametrize(

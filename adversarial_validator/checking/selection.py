@@ -22,8 +22,6 @@ class Selection:
     skipped: list[Result] = field(default_factory=list)
     is_mistaken: bool = False
     """It names something that does not exist."""
-    has_unread: bool = False
-    """It holds a file or folder that could not be read or parsed."""
 
     @property
     def has_silenced(self) -> bool:
@@ -57,7 +55,7 @@ class Selector:
                 selection.skip(spec, f"There is no function in {path}. {_remedy_for(path)}")
         return selection
 
-    def requests(self, selections: Sequence[Selection], *, strict: bool = False) -> list[list[str]]:
+    def requests(self, selections: Sequence[Selection]) -> list[list[str]]:
         """Groups of labels. It is bad input if nothing in one of them could be checked."""
         mistaken = [each for each in selections if each.is_mistaken]
         if self.allow_empty:
@@ -66,13 +64,11 @@ class Selector:
             groups = [[*selections], *([each] for each in mistaken)]
         else:
             groups = [[each] for each in selections]
-        requests = [
+        return [
             [target.label for each in group for target in each.targets]
             for group in groups
             if not any(each.has_silenced for each in group)
         ]
-        # What was not read is a group that has no function to check.
-        return requests + [[] for each in selections if strict and each.has_unread]
 
     @property
     def _is_a_filter(self) -> bool:
@@ -85,7 +81,6 @@ class Selector:
         def skip_folder(error: OSError) -> None:
             reason = f"Cannot read {error.filename}: {error.strerror}. Check its permissions."
             selection.skip(label_of(Path(error.filename)), reason)
-            selection.has_unread = True
 
         if not self.changes:
             if not path.is_dir():
@@ -110,7 +105,6 @@ class Selector:
         except InputError as error:
             selection.skip(f"{label}::{name}" if name else label, str(error))
             selection.is_mistaken = module is not None
-            selection.has_unread |= module is None
             return
         touched = touched_functions(module, before) if self.changes else module.functions
         for target in (target for target in targets if target.name in touched):

@@ -59,7 +59,7 @@ def run_check(session: Session, request: Request, configuration: Configuration) 
         selections = [select(spec, selector) for spec in dict.fromkeys(specs)]
         targets = list({t.label: t for each in selections for t in each.targets}.values())
         skipped = list({r.target: r for each in selections for r in each.skipped}.values())
-        requests = selector.requests(selections, strict=configuration.strict)
+        requests = selector.requests(selections)
         answers = Answers()
         folders = sorted({*_folders_of(specs), *(t.path.parent for t in targets if t.path)})
         for warning in answers.unused(folders, library):
