@@ -109,7 +109,10 @@ def _doubt(
 ) -> str | None:
     outcomes = case.observe().values()
     if any(outcome.status is Status.FORBIDDEN or outcome.touched_files for outcome in outcomes):
-        return "It needs files, the network, a terminal or a process, which the sandbox withholds."
+        return (
+            "It needs files, the environment, the network, a terminal or a process, "
+            "which the sandbox withholds."
+        )
     if case.unchecked:
         more = f", and {len(case.unchecked) - 1} more" if case.unchecked[1:] else ""
         return f"Could not check {case.unchecked[0]}{more}."

@@ -42,6 +42,8 @@ def watch(listener: Listener) -> None:
                     features.add(watched)
     if accessor := getattr(pathlib, "_NormalAccessor", None):  # Python 3.10 binds it early.
         accessor.stat = staticmethod(os.stat)
+    if globber := getattr(sys.modules.get("glob"), "_StringGlobber", None):  # So does 3.13.
+        globber.lstat = staticmethod(os.lstat)
 
 
 def _watched(
