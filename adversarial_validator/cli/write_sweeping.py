@@ -10,6 +10,7 @@ from typing import Any
 from adversarial_validator.cli.dialog import TerminalDialog
 from adversarial_validator.cli.sweeping import complete, results_of
 from adversarial_validator.cli.workflow_options import workflow_configuration
+from adversarial_validator.experiments.plan import code_hash
 from adversarial_validator.experiments.report.writing import (
     figures_of,
     print_writing_tables,
@@ -20,7 +21,6 @@ from adversarial_validator.experiments.writing import (
     WritingRun,
     execute_writing,
     lineup_digests,
-    writing_hash,
 )
 from adversarial_validator.models import open_lineup
 from adversarial_validator.models.server import open_server
@@ -54,7 +54,7 @@ def run_write_sweep(
         workers = stack.enter_context(open_workers(jobs, scheduler))
         [(_, digests)] = workers.each(partial(lineup_digests, host=host), [settings])
         runs = [
-            WritingRun(task, replace(settings, seed=seed), rounds, digests, writing_hash())
+            WritingRun(task, replace(settings, seed=seed), rounds, digests, code_hash())
             for seed in range(settings.seed, settings.seed + seeds)
             for task in chosen
         ]

@@ -64,6 +64,8 @@ class ExampleScale:
         claim = Claim(
             example.call, example.expectation, expected, _basis(example), is_doctest=bool(doctest)
         )
+        if value.status is Status.RETURNED and actual.status is Status.HUNG:
+            return claim
         if value.status is Status.RETURNED and claim.is_met_by(actual):
             has_no_literal = is_value and is_opaque(parse(expected))
             trial = self._trial(doctest) if doctest and has_no_literal else None

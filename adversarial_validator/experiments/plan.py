@@ -15,11 +15,7 @@ from adversarial_validator.records import Role
 from adversarial_validator.settings import Settings
 
 _PACKAGE = Path(__file__).parents[1]
-_DECIDES_RESULTS = (
-    *("agents", "evidence", "sandbox", "source"),
-    *("orchestrator.py", "conclusion.py", "experiments/baselines.py", "experiments/scoring.py"),
-    *("models/chat.py", "models/fragments.py", "models/replies.py", "models/support.py"),
-)
+_DECIDES_NO_RESULT = ("cli", "studio", "mcp", "experiments/report", "experiments/packaged_suites")
 
 
 class Side(StrEnum):
@@ -112,11 +108,10 @@ def identity_of(run: dict[str, Any]) -> str:
 
 
 @cache
-def code_hash(*more: str) -> str:
-    """Of the loop's code and prompts: a change to either makes every run a new one."""
+def code_hash() -> str:
+    """Of the code and the prompts: a change to either makes every run a new one."""
     digest = hashlib.sha256()
-    for part in map(_PACKAGE.joinpath, (*_DECIDES_RESULTS, *more)):
-        files = sorted([*part.rglob("*.py"), *part.rglob("*.j2")]) if part.is_dir() else [part]
-        for file in files:
+    for file in sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.rglob("*.j2")]):
+        if not any(file.is_relative_to(_PACKAGE / part) for part in _DECIDES_NO_RESULT):
             digest.update(file.read_text(encoding="utf-8").encode())
     return digest.hexdigest()[:12]

@@ -54,17 +54,13 @@ class WritingExperiment:
     """The whole run, with each cached reply counted at the time that it first took."""
 
 
-def writing_hash() -> str:
-    return code_hash("workflows/run.py", "workflows/writing")
-
-
 def lineup_digests(settings: Settings, host: str | None) -> tuple[str, ...]:
     with _lineup(settings, host) as lineup:
         return _digests(lineup)
 
 
 def execute_writing(run: WritingRun, host: str | None) -> bytes:
-    require_same(run.code_hash, writing_hash())
+    require_same(run.code_hash, code_hash())
     return retried(lambda: _attempt(run, host))
 
 

@@ -102,7 +102,7 @@ def confined(report: Any = pytest.fail, *, move: bool = True) -> Iterator[Any]:
     """Refuse processes, the network, and changes outside a new temporary folder."""
     bystanders = {thread.ident for thread in threading.enumerate()}
     bystanders.discard(threading.get_ident())
-    refused = []
+    refused: list[str] = []
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
         if threading.get_ident() not in bystanders and escapes(folder, event, args):

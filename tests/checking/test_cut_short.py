@@ -54,7 +54,15 @@ def test_a_repair_whose_share_of_the_time_ran_out_is_not_called_hopeless(monkeyp
     assert (result.verdict, result.stop_reason, result.cut_short) == ("bug", "time_budget", True)
 
 
-WAITING = 'import queue\ndef take():\n    """\n    >>> take()\n    1\n    """\n    return queue.Queue().get()\n'
+WAITING = '''
+    import queue
+    def take():
+        """
+        >>> take()
+        1
+        """
+        return queue.Queue().get()
+'''
 
 
 def test_an_example_that_waits_for_ever_is_a_confirmed_hang():

@@ -44,6 +44,15 @@ def test_the_validator_also_attacks_under_the_docs_profile(project):
     assert [each["call"] for each in blockers(result)] == ["perimeter(5, 1)"]
 
 
+def test_a_fault_of_ours_on_one_function_leaves_the_review_unfinished(project, monkeypatch):
+    monkeypatch.setattr("adversarial_validator.workflows.reviewing.inquiry.compare", lambda: None)
+    project.commit({"shapes.py": RIGHT})
+    project.write({"shapes.py": RIGHT.replace("width + height", "height + width")})
+    result = project.review(*TRIVIAL)
+    assert result["exit"] == 1
+    assert "could not compare shapes.py::perimeter" in result["unfinished"][0]
+
+
 def test_the_staged_version_is_the_one_that_is_run(project):
     project.commit({"shapes.py": RIGHT})
     project.write({"shapes.py": BUGGY})

@@ -35,6 +35,7 @@ class Inquiry:
     def __init__(self, run: WorkflowRun, stage: Stage, *, with_model: bool) -> None:
         self.concerns: list[Concern] = []
         self.attacked: list[Attacked] = []
+        self.unfinished: list[str] = []
         self.results: dict[str, Result] = {}
         """The validator's, by label."""
         self._run, self._stage, self._with_model = run, stage, with_model
@@ -76,13 +77,16 @@ class Inquiry:
 
     @contextmanager
     def _contained(self, task: str) -> Iterator[None]:
-        """The gate has no skip flag, so a fault of ours on one function must not shut it."""
+        """A fault of ours on one function leaves the others to be checked."""
         try:
             yield
         except AdvvalError:
             raise
         except Exception as error:
-            self._run.note(f"A fault in advval, not in your code: it could not {task} ({error!r}).")
+            self.unfinished.append(
+                f"A fault in advval, not in your code: it could not {task} ({error!r}). "
+                "Report it, and meanwhile `exclude` the file."
+            )
 
     def _attack(self, target: Target) -> None:
         self._run.asker.announce(Role.ADVERSARY, f"attacking {target.label}")

@@ -158,6 +158,7 @@ class _Review:
         run, change = self.run, self._commission.change
         sittings = sorted([*self._panel.sittings, *self._others], key=_seat_order)
         unfinished = [*_unheard(sittings), *unchecked_files(self._stage, self._inquiry.concerns)]
+        unfinished += self._inquiry.unfinished
         if run.ending is not Ending.REVIEWED:
             unfinished.append(CUT_SHORT.get(run.ending, f"The review failed: {run.failure}"))
         findings = self._findings()
