@@ -8,11 +8,10 @@ from types import MappingProxyType
 from typing import TypeAlias
 
 from adversarial_validator.agents.adversary import Adversary
-from adversarial_validator.agents.asking import Asker
 from adversarial_validator.agents.classic import ClassicAdversary, ClassicGenerator, ClassicRefiner
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.refiner import Refiner
-from adversarial_validator.conclusion import Progress, conclude
+from adversarial_validator.conclusion.verdict import Progress, conclude
 from adversarial_validator.errors import ExampleError, InputError, LoadError, OutOfTimeError
 from adversarial_validator.events import (
     Event,
@@ -25,19 +24,20 @@ from adversarial_validator.events import (
     RunFinished,
     RunStarted,
 )
-from adversarial_validator.evidence.budget import Budget
-from adversarial_validator.evidence.casefile import Casefile
-from adversarial_validator.evidence.grading import Assessment
-from adversarial_validator.evidence.runner import Runner
-from adversarial_validator.evidence.variability import evident_variability
 from adversarial_validator.models import Model
+from adversarial_validator.oracles.grading import Assessment
 from adversarial_validator.records import Finding, Repair, Result, Role, StopReason
+from adversarial_validator.run.asking import Asker
+from adversarial_validator.run.budget import Budget
+from adversarial_validator.run.casefile import Casefile
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.variability import evident_variability
 from adversarial_validator.sandbox import Program, Sandbox
 from adversarial_validator.settings import Preset, Settings
-from adversarial_validator.source.examples import parse_given_example
 from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.patches import describe_change, make_patch
 from adversarial_validator.source.targets import Target
+from adversarial_validator.spec.examples import parse_given_example
 
 CLEAN_PASSES = 2
 PASSES_WITHOUT_GAIN = 3

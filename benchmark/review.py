@@ -15,18 +15,18 @@ from changes import PlantedChange, load
 
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.specialists import ask_for_findings
-from adversarial_validator.gating.outputs import reviewable
-from adversarial_validator.gating.store import clears
+from adversarial_validator.commands.gate.outputs import reviewable
+from adversarial_validator.commands.gate.store import clears
+from adversarial_validator.commands.review.loop import REVIEWING_ROLES, run_review
+from adversarial_validator.commands.review.panel import readings_of
+from adversarial_validator.commands.review.request import ReviewRequest
+from adversarial_validator.commands.workflow import WorkflowRun
+from adversarial_validator.git.change import Change
+from adversarial_validator.git.repository import Repository
 from adversarial_validator.models import SilentDialog, open_lineup
 from adversarial_validator.models.failover import Lineup
 from adversarial_validator.records.reviewing import SPECIALISTS, Concern, Profile, Seat, Showing
 from adversarial_validator.settings import Settings
-from adversarial_validator.source.change import Change
-from adversarial_validator.source.git import Repository
-from adversarial_validator.workflows.reviewing.commission import Commission
-from adversarial_validator.workflows.reviewing.loop import REVIEWING_ROLES, run_review
-from adversarial_validator.workflows.reviewing.panel import readings_of
-from adversarial_validator.workflows.run import WorkflowRun
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Outcome:
 
 
 def reviewed(profile: Profile, change: Change, settings: Settings, lineup: Lineup) -> Outcome:
-    result = run_review(Commission(change=change, profile=profile), settings, lineup)
+    result = run_review(ReviewRequest(change=change, profile=profile), settings, lineup)
     for note in (*result.unfinished, *result.notes):
         print(f"    {note}", file=sys.stderr)
     seconds = result.seconds + result.seconds_spared

@@ -12,16 +12,17 @@ import pytest
 from click.testing import CliRunner
 
 from adversarial_validator import Settings, parsing, validate
-from adversarial_validator.checking.library import Library
 from adversarial_validator.cli.check import check as check_command
+from adversarial_validator.commands.improve import Scored
 from adversarial_validator.errors import InputError
 from adversarial_validator.parsing.parser_process import ParserProcess
 from adversarial_validator.source.files import parse_module
 from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.outline import Outline
-from adversarial_validator.workflows.improving import Scored
+from adversarial_validator.source.project import Project
 from tests.cli.running import RIGHT, advval, verdicts
-from tests.review.scene import Project, blockers
+from tests.review import scene
+from tests.review.scene import blockers
 from tests.workflows.cast import Cast, improve, saved
 
 KINDS = '''\
@@ -77,7 +78,7 @@ def no_earlier_parsers(monkeypatch):
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    return Project(tmp_path / "project", monkeypatch)
+    return scene.Project(tmp_path / "project", monkeypatch)
 
 
 @pytest.fixture
@@ -151,7 +152,7 @@ def test_parsing_runs_nothing_of_the_projects(newer_project):
     newer_project.write(
         {"m.py": f'{trap}def f[T](d):  # advval: ignore\n    return f"{{d["#"]}}"\n'}
     )
-    assert Library().read(Path("m.py")).functions["f"].is_silenced
+    assert Project().read(Path("m.py")).functions["f"].is_silenced
     assert not Path("ran").exists()
 
 
@@ -161,7 +162,7 @@ def test_a_committed_environment_is_not_started_to_parse(newer_project):
     with pytest.raises(
         InputError, match=re.escape("Python 3.11: if it needs a newer one, give --p")
     ):
-        Library().read(Path("kinds.py"))
+        Project().read(Path("kinds.py"))
 
 
 @pytest.mark.parametrize("flags", [["."], ["--changed", "--allow-empty"]])

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from adversarial_validator.agents.asking import Asker
 from adversarial_validator.agents.conversation import Conversation
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import inputs_from
 from adversarial_validator.events import InputsTried
-from adversarial_validator.evidence.casefile import Casefile
-from adversarial_validator.evidence.grading import Assessment, Grader
-from adversarial_validator.evidence.search import Search
-from adversarial_validator.evidence.variability import variability_of
+from adversarial_validator.inputs.search import Search
+from adversarial_validator.oracles.grading import Assessment, Grader
 from adversarial_validator.records import Branch, Prompt, Role
+from adversarial_validator.run.asking import Asker
+from adversarial_validator.run.casefile import Casefile
+from adversarial_validator.run.variability import variability_of
 
 TEMPERATURE = 0.7
 MAX_BRANCHES_NAMED = 4

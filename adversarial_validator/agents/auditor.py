@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field, create_model
 
-from adversarial_validator.agents.asking import Asker
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.schemas import Shape, shaped, shaped_tries
 from adversarial_validator.errors import UnusableReplyError
 from adversarial_validator.records import Message, Prompt, Role
+from adversarial_validator.run.asking import Asker
 
 NO_TEST = "none"
 REPLY_TOKENS = 150

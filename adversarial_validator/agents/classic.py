@@ -5,17 +5,17 @@ search, no reference and no small edit.
 """
 
 from adversarial_validator.agents.adversary import Adversary
-from adversarial_validator.agents.asking import Asker
 from adversarial_validator.agents.conversation import Conversation
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import assertions_from, graft_from
-from adversarial_validator.evidence.casefile import Casefile
-from adversarial_validator.evidence.claims import Claim
-from adversarial_validator.evidence.contradictions import broken_claims, contradiction
-from adversarial_validator.evidence.grading import Assessment
-from adversarial_validator.evidence.rivals import Candidate
+from adversarial_validator.oracles.contradictions import broken_claims, contradiction
+from adversarial_validator.oracles.grading import Assessment
 from adversarial_validator.records import Expectation, Grade, Origin, RepairMethod, Reply, Role
+from adversarial_validator.repair.rivals import Candidate
+from adversarial_validator.run.asking import Asker
+from adversarial_validator.run.casefile import Casefile
+from adversarial_validator.run.checks import Claim
 from adversarial_validator.source.graft import Graft
 from adversarial_validator.source.outline import Outline
 

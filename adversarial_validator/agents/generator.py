@@ -1,12 +1,12 @@
 """The Generator: baseline tests, and sources of expected values that never saw the body."""
 
-from adversarial_validator.agents.asking import Asker
 from adversarial_validator.agents.conversation import Conversation
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import assertions_from, graft_from, inputs_from
-from adversarial_validator.evidence.casefile import Casefile
-from adversarial_validator.evidence.contradictions import meets_all
+from adversarial_validator.oracles.contradictions import meets_all
 from adversarial_validator.records import Role
+from adversarial_validator.run.asking import Asker
+from adversarial_validator.run.casefile import Casefile
 from adversarial_validator.source.outline import Outline
 
 FIRST_TEMPERATURE = 0.2

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from adversarial_validator.agents.asking import Asker
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.schemas import shaped, shaped_tries
 from adversarial_validator.records import Message, Prompt, Role
+from adversarial_validator.run.asking import Asker
 
 REPLY_TOKENS = 40
 

@@ -1,9 +1,9 @@
 """Turning a reply into something that can be run against the case."""
 
-from adversarial_validator.evidence.casefile import Casefile
-from adversarial_validator.evidence.signature import Input
+from adversarial_validator.arguments.signature import Scenario
 from adversarial_validator.models.replies import assertions_in, calls_in, function_in
 from adversarial_validator.records import Reply
+from adversarial_validator.run.casefile import Casefile
 from adversarial_validator.sandbox.values import is_opaque, names_in, parse, render
 from adversarial_validator.source.graft import Graft, graft
 from adversarial_validator.source.outline import Outline
@@ -15,7 +15,7 @@ def graft_from(reply: Reply, code: Outline) -> Graft | None:
     return graft(code, proposal) if proposal else None
 
 
-def assertions_from(reply: Reply, case: Casefile) -> list[tuple[Input, str]]:
+def assertions_from(reply: Reply, case: Casefile) -> list[tuple[Scenario, str]]:
     """Each call with the literal value that the reply gives it."""
     # In a reply that was cut off, `== 12` may be the start of `== 123`.
     text = reply.text.rpartition("\n")[0] if reply.cut_off else reply.text
@@ -28,7 +28,7 @@ def assertions_from(reply: Reply, case: Casefile) -> list[tuple[Input, str]]:
     return found
 
 
-def inputs_from(reply: Reply, case: Casefile) -> list[Input]:
+def inputs_from(reply: Reply, case: Casefile) -> list[Scenario]:
     calls = calls_in(reply.text, case.current.name)
     if "." in case.current.name:  # The instance is built on the same line.
         calls = [line.strip().removeprefix("assert ") for line in reply.text.split("\n")]

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterator
 
-from adversarial_validator.agents.asking import Asker
 from adversarial_validator.agents.conversation import Conversation
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import graft_from
-from adversarial_validator.evidence.casefile import Casefile
-from adversarial_validator.evidence.grading import Assessment
-from adversarial_validator.evidence.rivals import Candidate, choose, small_edit_candidates
-from adversarial_validator.evidence.trial import Trial
+from adversarial_validator.oracles.grading import Assessment
 from adversarial_validator.records import RepairMethod, Role
 from adversarial_validator.records.reviewing import Concern
+from adversarial_validator.repair.rivals import Candidate, choose, small_edit_candidates
+from adversarial_validator.repair.trial import Trial
+from adversarial_validator.run.asking import Asker
+from adversarial_validator.run.casefile import Casefile
 from adversarial_validator.source.graft import Graft
 from adversarial_validator.source.outline import Outline
 

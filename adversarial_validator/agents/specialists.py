@@ -6,12 +6,12 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, create_model
 
-from adversarial_validator.agents.asking import Asker
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.schemas import SourceText, shaped, shaped_tries
+from adversarial_validator.git.diff_view import Part
 from adversarial_validator.records import Message, Prompt, Role
 from adversarial_validator.records.reviewing import Concern, Level, Seat
-from adversarial_validator.source.diff_view import Part
+from adversarial_validator.run.asking import Asker
 
 MAX_FINDINGS = 3
 REPLY_TOKENS = 900

@@ -1,11 +1,11 @@
 """The Worker: proposes a change, seeing only the current code and its metric."""
 
-from adversarial_validator.agents.asking import Asker
 from adversarial_validator.agents.conversation import FENCE
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.proposals import END_OF_CODE, proposal_from
 from adversarial_validator.records import Message, Prompt, Role
 from adversarial_validator.records.improving import Metric, MetricKind
+from adversarial_validator.run.asking import Asker
 from adversarial_validator.source.excerpt import excerpt_of
 from adversarial_validator.source.outline import Outline
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from adversarial_validator.checking.answers import Answers
-from adversarial_validator.checking.work import Job
 from adversarial_validator.cli.dialog import say
 from adversarial_validator.cli.questions import Questioner
 from adversarial_validator.cli.session import Session
+from adversarial_validator.commands.check.work import Job
 from adversarial_validator.records import Finding
 from adversarial_validator.source.targets import label_of
+from adversarial_validator.spec.answers import Answers
 
 
 class Interview:

@@ -4,27 +4,27 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from adversarial_validator.checking.library import Library
-from adversarial_validator.checking.rewriting import is_confirmed, leans_on, rewrite
 from adversarial_validator.cli.dialog import ask_yes_or_no, is_interactive
 from adversarial_validator.cli.merging import merge_repairs
 from adversarial_validator.cli.session import Session
+from adversarial_validator.commands.check.rewriting import is_confirmed, leans_on, rewrite
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.records import Result
 from adversarial_validator.reports.text import counted
+from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target
 
 Repaired = tuple[Target, Result]
 
 
 def apply_repairs(
-    session: Session, targets: Sequence[Target], library: Library, *, also_likely: bool
+    session: Session, targets: Sequence[Target], project: Project, *, also_likely: bool
 ) -> None:
     """A repair that is not written is a warning: the run has found its bug either way."""
     results = ((target, session.result_of(target.label)) for target in targets)
     repaired = [(target, result) for target, result in results if result and result.fixed_source]
     by_file: dict[Path | None, list[Repaired]] = defaultdict(list)
-    for target, result in _independent(session, repaired, library):
+    for target, result in _independent(session, repaired, project):
         if _is_wanted(session, result, also_likely):
             by_file[target.path].append((target, result))
     for chosen in by_file.values():
@@ -44,15 +44,15 @@ def apply_repairs(
 
 
 def _independent(
-    session: Session, repaired: Sequence[Repaired], library: Library
+    session: Session, repaired: Sequence[Repaired], project: Project
 ) -> Iterator[Repaired]:
     """Of functions that use each other, the first is repaired first."""
     targets = [target for target, _ in repaired]
     for place, (target, result) in enumerate(repaired):
         for other_place, other in enumerate(targets):
-            if other is target or not leans_on(target, other, library):
+            if other is target or not leans_on(target, other, project):
                 continue
-            if other_place < place or not leans_on(other, target, library):
+            if other_place < place or not leans_on(other, target, project):
                 why = f"it uses {other.label}, which has a bug too. Repair that, then check again"
                 _pass_over(session, target.label, why)
                 break

@@ -6,22 +6,22 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 
-from adversarial_validator.checking import work
-from adversarial_validator.checking.answers import Answers
-from adversarial_validator.checking.environments import own_code_digest
-from adversarial_validator.checking.phases import Phases, Runner
-from adversarial_validator.checking.store import ResultStore
-from adversarial_validator.checking.work import Attempt, Job
 from adversarial_validator.cli.configuration import Configuration
 from adversarial_validator.cli.counting import Count
 from adversarial_validator.cli.dialog import say
 from adversarial_validator.cli.session import Session, tolerating_no_model
+from adversarial_validator.commands.check import work
+from adversarial_validator.commands.check.phases import Phases, Runner
+from adversarial_validator.commands.check.store import ResultStore
+from adversarial_validator.commands.check.work import Attempt, Job
 from adversarial_validator.events import RunFinished
 from adversarial_validator.models import Model
 from adversarial_validator.records import Role
 from adversarial_validator.reports.progress import open_progress
 from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.settings import Preset, Settings
+from adversarial_validator.source.environments import own_code_digest
+from adversarial_validator.spec.answers import Answers
 from adversarial_validator.storage import make_ignored_folder, write_atomically
 from adversarial_validator.workers import Workers, open_workers
 

@@ -67,7 +67,7 @@ class Configuration:
 
 
 @dataclass(frozen=True)
-class Project:
+class Pyproject:
     """A pyproject.toml, whose content need not be what is on disk."""
 
     path: Path
@@ -117,7 +117,7 @@ def configuration_from(**flags: Any) -> Configuration:
     return configuration_in(_read(path) if path else None, flags)
 
 
-def configuration_in(project: Project | None, flags: Mapping[str, Any]) -> Configuration:
+def configuration_in(project: Pyproject | None, flags: Mapping[str, Any]) -> Configuration:
     given = {field: value for field, value in flags.items() if value is not None}
     own = _merged(_from_variables(os.environ), given)
     chosen = _merged(_from_pyproject(project), own) if project else own
@@ -180,7 +180,7 @@ def _nearest_pyproject(here: Path) -> Path | None:
     return next((path for path in candidates if path.is_file()), None)
 
 
-def _from_pyproject(project: Project) -> dict[str, Any]:
+def _from_pyproject(project: Pyproject) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
     path = project.path
     for key, value in project.table.items():
@@ -216,9 +216,9 @@ def _patterns(value: object, pyproject: Path) -> tuple[str, ...]:
     return tuple(value)
 
 
-def _read(path: Path) -> Project:
+def _read(path: Path) -> Pyproject:
     try:
-        return Project(path, path.read_bytes())
+        return Pyproject(path, path.read_bytes())
     except OSError as error:
         raise _unreadable(path, error) from None
 

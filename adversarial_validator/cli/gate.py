@@ -11,7 +11,7 @@ from adversarial_validator.cli.dialog import say
 from adversarial_validator.reports.text import printable
 
 if TYPE_CHECKING:
-    from adversarial_validator.source.git import Repository
+    from adversarial_validator.git.repository import Repository
 
 _REFUSED, _NO_CHANGE = 1, 2
 
@@ -27,9 +27,9 @@ def gate(context: click.Context, /, staged: bool, base: str | None, as_json: boo
         if staged or as_json or base is not None:
             raise click.UsageError(f"Give no flags before {context.invoked_subcommand}.")
         return
-    from adversarial_validator.gating.folder import FORMAT
-    from adversarial_validator.gating.gate import Outcome, judge_checkout
-    from adversarial_validator.gating.wording import described
+    from adversarial_validator.commands.gate.folder import FORMAT
+    from adversarial_validator.commands.gate.gate import Outcome, judge_checkout
+    from adversarial_validator.commands.gate.wording import described
     from adversarial_validator.reports.json_data import fields_of, to_json
 
     repository = _repository()
@@ -47,8 +47,8 @@ def gate(context: click.Context, /, staged: bool, base: str | None, as_json: boo
 @click.option("--reason", required=True, metavar="TEXT", help="Why the finding is false.")
 def waive(finding: str, reason: str) -> None:
     """Let one false finding pass, and record why."""
-    from adversarial_validator.gating.store import Store
-    from adversarial_validator.gating.wording import finding_line
+    from adversarial_validator.commands.gate.store import Store
+    from adversarial_validator.commands.gate.wording import finding_line
 
     repository = _repository()
     waived = Store(repository).waive(finding, reason)
@@ -59,7 +59,7 @@ def waive(finding: str, reason: str) -> None:
 @click.pass_context
 def install(context: click.Context) -> None:
     """Add a pre-push hook that refuses what no review has cleared."""
-    from adversarial_validator.gating import hook
+    from adversarial_validator.commands.gate import hook
 
     repository = _repository()
     done = hook.install(repository)
@@ -82,8 +82,8 @@ def install(context: click.Context) -> None:
 @click.pass_context
 def pre_push(context: click.Context, /, remote: str, url: str) -> None:
     """Judge the commits that git is about to push. The hook runs this."""
-    from adversarial_validator.gating.gate import Outcome, judge_push
-    from adversarial_validator.gating.wording import described
+    from adversarial_validator.commands.gate.gate import Outcome, judge_push
+    from adversarial_validator.commands.gate.wording import described
 
     lines = os.fsdecode(sys.stdin.buffer.read()).split("\n")
     decisions = judge_push(_repository(), remote, url, lines)
@@ -94,14 +94,14 @@ def pre_push(context: click.Context, /, remote: str, url: str) -> None:
 
 
 def _repository() -> "Repository":
-    from adversarial_validator.source.git import Repository
+    from adversarial_validator.git.repository import Repository
 
     return Repository.around(Path.cwd())
 
 
 def _print(repository: "Repository", output: str | bytes) -> None:
     """Saving what the gate says in the working tree must not void the review."""
-    from adversarial_validator.gating.outputs import remember_output, remember_redirected
+    from adversarial_validator.commands.gate.outputs import remember_output, remember_redirected
 
     click.echo(output, nl=False)
     remember_output(repository, output.encode() if isinstance(output, str) else output)

@@ -19,9 +19,9 @@ from adversarial_validator.settings import IMPROVING_ITERATIONS
 
 if TYPE_CHECKING:
     from adversarial_validator.cli.workflow_session import WorkflowSession
+    from adversarial_validator.commands.improve import Goal
     from adversarial_validator.records.improving import ImproveResult
     from adversarial_validator.source.targets import Target
-    from adversarial_validator.workflows.improving import Goal
 
 
 @click.command(short_help="Make a function faster, or better by your own metric.")
@@ -72,9 +72,9 @@ def improve(
         _list_tasks(as_json)
         return
     from adversarial_validator.cli.workflow_session import WorkflowSession
+    from adversarial_validator.commands.improve import improving_roles, run_improvement
     from adversarial_validator.records.workflows import RunKind
     from adversarial_validator.source.interpreter import prepare_to_parse
-    from adversarial_validator.workflows.improving import improving_roles, run_improvement
 
     aim = {name: flags.pop(name) for name in ("metric", "held_out", "lower_is_better", "workloads")}
     with WorkflowSession(RunKind.IMPROVE, out, as_json=as_json, assume_yes=assume_yes) as session:
@@ -124,7 +124,7 @@ def _own(
     workloads: tuple[str, ...],
 ) -> tuple["Target", "Goal"]:
     from adversarial_validator.cli.workflow_session import one_function
-    from adversarial_validator.workflows.improving import Scored, Speed
+    from adversarial_validator.commands.improve import Scored, Speed
 
     if not spec:
         raise InputError("There is nothing to improve. Give file.py::name, or --task NAME.")

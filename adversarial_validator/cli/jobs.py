@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from adversarial_validator.checking.answers import Answers
-from adversarial_validator.checking.changes import Changes
-from adversarial_validator.checking.selection import Selection, Selector
-from adversarial_validator.checking.work import Job
 from adversarial_validator.cli.standard_input import read_all
+from adversarial_validator.commands.check.selection import Selection, Selector
+from adversarial_validator.commands.check.work import Job
 from adversarial_validator.errors import InputError
-from adversarial_validator.source.examples import parse_given_example
+from adversarial_validator.git.changed_functions import Changes
 from adversarial_validator.source.targets import Target, find_targets, pasted_targets
+from adversarial_validator.spec.answers import Answers
+from adversarial_validator.spec.examples import parse_given_example
 
 
 def select(spec: str, selector: Selector) -> Selection:

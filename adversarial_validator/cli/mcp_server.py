@@ -35,7 +35,7 @@ from adversarial_validator.reports.pytest_file import has_tests, render_tests
 from adversarial_validator.reports.text import counted, printable
 from adversarial_validator.reports.versions import installed_versions
 from adversarial_validator.settings import Settings
-from adversarial_validator.source.examples import parse_given_example
+from adversarial_validator.spec.examples import parse_given_example
 
 _SECONDS_BETWEEN_TOKEN_COUNTS = 1.0
 _DESCRIPTION = """\

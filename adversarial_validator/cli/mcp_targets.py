@@ -3,13 +3,13 @@
 from os.path import isfile
 from pathlib import Path
 
-from adversarial_validator.checking.answers import Answers
-from adversarial_validator.checking.harvest import examples_from_tests
-from adversarial_validator.checking.layout import project_root
-from adversarial_validator.checking.library import Library
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.interpreter import prepare_to_parse
+from adversarial_validator.source.layout import project_root
+from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target, find_targets, pasted_targets
+from adversarial_validator.spec.answers import Answers
+from adversarial_validator.spec.harvest import examples_from_tests
 
 _MOST_NAMES = 30
 
@@ -37,10 +37,10 @@ def project_examples(root: Path, target: Target, python: str | None) -> tuple[li
     """From tests and saved answers, with any warnings, unless the project reaches above `root`."""
     if not target.path or not project_root(target.path.parent).is_relative_to(root):
         return [], []
-    library, answers = Library(python), Answers()
-    from_tests = examples_from_tests([target], library).get(target.label, ())
+    project, answers = Project(python), Answers()
+    from_tests = examples_from_tests([target], project).get(target.label, ())
     return [*from_tests, *answers.examples(target)], [
-        *answers.unused([target.path.parent], library)
+        *answers.unused([target.path.parent], project)
     ]
 
 

@@ -6,13 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from adversarial_validator.checking.answers import Answers
-from adversarial_validator.checking.discovery import Patterns
-from adversarial_validator.checking.fingerprints import Fingerprints
-from adversarial_validator.checking.harvest import examples_from_tests
-from adversarial_validator.checking.library import Library
-from adversarial_validator.checking.selection import Selector
-from adversarial_validator.checking.store import ResultStore
 from adversarial_validator.cli import outputs
 from adversarial_validator.cli.answering import Interview
 from adversarial_validator.cli.applying import apply_repairs
@@ -21,9 +14,16 @@ from adversarial_validator.cli.configuration import Configuration, excludes_arou
 from adversarial_validator.cli.dialog import is_interactive, say
 from adversarial_validator.cli.jobs import plan_jobs, read_changed, select, with_project_examples
 from adversarial_validator.cli.session import Session
+from adversarial_validator.commands.check.fingerprints import Fingerprints
+from adversarial_validator.commands.check.selection import Selector
+from adversarial_validator.commands.check.store import ResultStore
 from adversarial_validator.errors import InputError
 from adversarial_validator.records import Result
+from adversarial_validator.source.discovery import Patterns
+from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target
+from adversarial_validator.spec.answers import Answers
+from adversarial_validator.spec.harvest import examples_from_tests
 from adversarial_validator.workers import usable_cores
 
 
@@ -54,15 +54,15 @@ class Request:
 def run_check(session: Session, request: Request, configuration: Configuration) -> int:
     _refuse_clashes(request)
     with _writing_reports(session, request, configuration):
-        library = Library(configuration.settings.python)
-        selector, specs = _selector(request, library)
+        project = Project(configuration.settings.python)
+        selector, specs = _selector(request, project)
         selections = [select(spec, selector) for spec in dict.fromkeys(specs)]
         targets = list({t.label: t for each in selections for t in each.targets}.values())
         skipped = list({r.target: r for each in selections for r in each.skipped}.values())
         requests = selector.requests(selections)
         answers = Answers()
         folders = sorted({*_folders_of(specs), *(t.path.parent for t in targets if t.path)})
-        for warning in answers.unused(folders, library):
+        for warning in answers.unused(folders, project):
             session.warn_unused(warning)
         for path in unused_settings(folders):
             session.warn(f"Of the settings in {path}, only exclude is used. Run from its folder.")
@@ -74,7 +74,7 @@ def run_check(session: Session, request: Request, configuration: Configuration) 
         is_brief = len(labels) > 1 and not request.verbose
         session.expect(labels, is_brief=is_brief, strict=configuration.strict)
         if targets:
-            _check(session, request, configuration, library, answers, targets, skipped)
+            _check(session, request, configuration, project, answers, targets, skipped)
         else:
             for result in skipped:
                 session.add(result)
@@ -86,22 +86,22 @@ def _check(
     session: Session,
     request: Request,
     configuration: Configuration,
-    library: Library,
+    project: Project,
     answers: Answers,
     targets: Sequence[Target],
     skipped: Sequence[Result],
 ) -> None:
     settings = configuration.settings
     jobs = plan_jobs(targets, request.spec, request.examples, request.reference)
-    jobs = with_project_examples(jobs, answers, examples_from_tests(targets, library))
+    jobs = with_project_examples(jobs, answers, examples_from_tests(targets, project))
     test_files = outputs.plan_test_files(request.tests_out, targets) if request.tests_out else {}
     if request.patch_out:
         outputs.check_patch_destination(request.patch_out)
     for result in skipped:
         session.add(result)
 
-    fingerprints = Fingerprints(library, settings, request.scheduler) if settings.cache else None
-    checker = Checker(session, configuration, ResultStore(library, fingerprints), answers)
+    fingerprints = Fingerprints(project, settings, request.scheduler) if settings.cache else None
+    checker = Checker(session, configuration, ResultStore(project, fingerprints), answers)
     with checker.ready(
         is_alone=len(jobs) == 1,
         processes=request.jobs or usable_cores(),
@@ -116,10 +116,10 @@ def _check(
     if request.patch_out:
         outputs.write_patch(session, request.patch_out)
     if request.write or request.write_likely:
-        apply_repairs(session, targets, library, also_likely=request.write_likely)
+        apply_repairs(session, targets, project, also_likely=request.write_likely)
 
 
-def _selector(request: Request, library: Library) -> tuple[Selector, Sequence[str]]:
+def _selector(request: Request, project: Project) -> tuple[Selector, Sequence[str]]:
     changes, specs = None, request.specs
     if request.changed is not None:
         changes, specs = read_changed(request.changed, specs)
@@ -128,7 +128,7 @@ def _selector(request: Request, library: Library) -> tuple[Selector, Sequence[st
     given = [*excludes_around([here, *named]).items()]
     given += [(base, tuple(request.exclude)) for base in (*elsewhere, here)]
     excludes = [Patterns.from_user(base, lines) for base, lines in given if lines]
-    return Selector(library, excludes, changes, request.force_exclude, request.allow_empty), specs
+    return Selector(project, excludes, changes, request.force_exclude, request.allow_empty), specs
 
 
 def _folders_of(specs: Sequence[str]) -> list[Path]:

@@ -6,24 +6,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from adversarial_validator.checking.discovery import Patterns
-from adversarial_validator.cli.configuration import Configuration, Project, configuration_in
+from adversarial_validator.cli.configuration import Configuration, Pyproject, configuration_in
+from adversarial_validator.commands.gate.store import Store
+from adversarial_validator.commands.review.profiles import choose_profile
+from adversarial_validator.commands.review.request import ReviewRequest, interpreter_of
 from adversarial_validator.errors import InputError
-from adversarial_validator.gating.store import Store
+from adversarial_validator.git.change import Change
+from adversarial_validator.git.repository import Repository
 from adversarial_validator.records.reviewing import Profile
-from adversarial_validator.source.change import Change
+from adversarial_validator.source.discovery import Patterns
 from adversarial_validator.source.files import decode_prose
-from adversarial_validator.source.git import Repository
-from adversarial_validator.workflows.reviewing.commission import Commission, interpreter_of
-from adversarial_validator.workflows.reviewing.profiles import choose_profile
 
 USUAL_TRAPS = "TECH.md"
 MAX_REQUIREMENT_BYTES = 1_000_000
 
 
-def commission_for(
+def request_for(
     change: Change, asked: Profile | None, requirement: Path | None, flags: Mapping[str, Any]
-) -> tuple[Commission, Configuration]:
+) -> tuple[ReviewRequest, Configuration]:
     repository = Repository(change.root)
     project = _project_before(repository, change)
     configuration = configuration_in(project, flags)
@@ -32,7 +32,7 @@ def commission_for(
     home = project.path.parent if project else change.root
     traps_name, traps = _traps(repository, change, home, configuration.traps)
     store = Store(repository)
-    commission = Commission(
+    request = ReviewRequest(
         change=change,
         profile=profile,
         traps=traps,
@@ -43,18 +43,18 @@ def commission_for(
         notes=tuple(filter(None, [note, *_rule_changes(change, traps_name)])),
     )
     if requirement:
-        commission = _with_requirement(commission, requirement)
-    return commission, configuration
+        request = _with_requirement(request, requirement)
+    return request, configuration
 
 
-def _project_before(repository: Repository, change: Change) -> Project | None:
+def _project_before(repository: Repository, change: Change) -> Pyproject | None:
     here = Path.cwd().resolve()
     for folder in (here, *here.parents):
         if folder.is_relative_to(change.root):
             path = folder / "pyproject.toml"
             name = path.relative_to(change.root).as_posix()
             if (content := repository.file_at(change.base_tree, name)) is not None:
-                return Project(path, content)
+                return Pyproject(path, content)
     return None
 
 
@@ -77,7 +77,7 @@ def _traps(
 def _rule_changes(change: Change, traps_name: str) -> list[str]:
     def advval_table(content: bytes | None, name: str) -> object:
         try:
-            return Project(Path(name), content or b"").table
+            return Pyproject(Path(name), content or b"").table
         except InputError:
             return None
 
@@ -92,7 +92,7 @@ def _rule_changes(change: Change, traps_name: str) -> list[str]:
     ]
 
 
-def _with_requirement(commission: Commission, path: Path) -> Commission:
+def _with_requirement(request: ReviewRequest, path: Path) -> ReviewRequest:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_REQUIREMENT_BYTES + 1)
@@ -104,10 +104,8 @@ def _with_requirement(commission: Commission, path: Path) -> Commission:
             f"{path} is empty, binary or over {MAX_REQUIREMENT_BYTES:,} bytes. "
             "Give --requirement a text or Markdown file."
         )
-    change, real = commission.change, path.resolve()
+    change, real = request.change, path.resolve()
     name = real.relative_to(change.root).as_posix() if change.root in real.parents else path.name
     is_edited = any(file.path == name and file.before for file in change.files)
     notes = (f"The change edits its own requirement, {name}.",) * is_edited
-    return replace(
-        commission, requirement=text, requirement_file=name, notes=commission.notes + notes
-    )
+    return replace(request, requirement=text, requirement_file=name, notes=request.notes + notes)

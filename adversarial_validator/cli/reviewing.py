@@ -6,26 +6,30 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from adversarial_validator.checking.rewriting import rewrite
 from adversarial_validator.cli.dialog import say
 from adversarial_validator.cli.outputs import check_report_destination, write_file
-from adversarial_validator.cli.review_rules import commission_for
+from adversarial_validator.cli.review_rules import request_for
 from adversarial_validator.cli.workflow_options import switches
 from adversarial_validator.cli.workflow_session import WorkflowSession
+from adversarial_validator.commands.check.rewriting import rewrite
+from adversarial_validator.commands.gate.outputs import (
+    remember_output,
+    remember_redirected,
+    reviewable,
+)
+from adversarial_validator.commands.gate.store import Store
+from adversarial_validator.commands.review.loop import REVIEWING_ROLES, run_review
+from adversarial_validator.commands.review.profiles import PANELS
 from adversarial_validator.errors import AdvvalError, InputError
-from adversarial_validator.gating.outputs import remember_output, remember_redirected, reviewable
-from adversarial_validator.gating.store import Store
+from adversarial_validator.git.change import Change
+from adversarial_validator.git.repository import Repository
 from adversarial_validator.records.reviewing import Mend, Profile, Readiness, ReviewResult
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.review_documents import review_markdown, review_sarif
 from adversarial_validator.reports.text import source_lines
-from adversarial_validator.source.change import Change
 from adversarial_validator.source.files import decode_source, read_source
-from adversarial_validator.source.git import Repository
 from adversarial_validator.source.patches import as_saved
 from adversarial_validator.source.targets import Target
-from adversarial_validator.workflows.reviewing.loop import REVIEWING_ROLES, run_review
-from adversarial_validator.workflows.reviewing.profiles import PANELS
 
 
 @dataclass(frozen=True)
@@ -83,24 +87,24 @@ class _Command:
         self._notes: tuple[str, ...] = ()
 
     def review(self, *, wants_repairs: bool) -> ReviewResult:
-        request, session = self._request, self._session
-        commission, configuration = commission_for(
-            self._change, request.profile, request.requirement, switches(**request.flags)
+        asked, session = self._request, self._session
+        request, configuration = request_for(
+            self._change, asked.profile, asked.requirement, switches(**asked.flags)
         )
-        has_work = commission.profile in PANELS or request.requirement is not None
+        has_work = request.profile in PANELS or asked.requirement is not None
         has_work |= any(file.is_python for file in self._change.files)
         roles = REVIEWING_ROLES if has_work and configuration.settings.use_model else ()
         label = self._change.root.name
         running = session.running(label, configuration, roles, self._deliver, needs_model=False)
         with running as (lineup, listeners):
-            notes = (*self._notes, *commission.notes)
+            notes = (*self._notes, *request.notes)
             if failure := session.model_failure:
-                commission = replace(commission, no_model_reason=failure)
+                request = replace(request, no_model_reason=failure)
                 notes += (f"The validator had no model. {failure}",) * (
-                    commission.profile not in PANELS
+                    request.profile not in PANELS
                 )
-            commission = replace(commission, wants_repairs=wants_repairs, notes=notes)
-            return run_review(commission, configuration.settings, lineup, listeners)
+            request = replace(request, wants_repairs=wants_repairs, notes=notes)
+            return run_review(request, configuration.settings, lineup, listeners)
 
     def apply(self, mends: tuple[Mend, ...]) -> bool:
         """Whether any file was rewritten."""

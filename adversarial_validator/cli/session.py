@@ -9,11 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from adversarial_validator.checking.silencing import SILENCED
-from adversarial_validator.checking.work import Job, for_export
 from adversarial_validator.cli.configuration import Configuration
 from adversarial_validator.cli.dialog import TerminalDialog, say
 from adversarial_validator.cli.questions import Questioner
+from adversarial_validator.commands.check.work import Job, for_export
 from adversarial_validator.errors import (
     AdvvalError,
     ExampleError,
@@ -28,6 +27,7 @@ from adversarial_validator.reports.progress import open_progress
 from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.reports.text import counted
 from adversarial_validator.settings import Settings
+from adversarial_validator.source.silencing import SILENCED
 
 if TYPE_CHECKING:
     from adversarial_validator.models import Model

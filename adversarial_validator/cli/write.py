@@ -60,17 +60,17 @@ def write(
         _list_tasks(as_json)
         return
     from adversarial_validator.cli.workflow_session import WorkflowSession, one_function
+    from adversarial_validator.commands.write import WRITING_ROLES, WriteRequest, run_writing
     from adversarial_validator.records.workflows import RunKind
     from adversarial_validator.records.writing import Approval
-    from adversarial_validator.workflows.writing import WRITING_ROLES, Commission, run_writing
 
     with WorkflowSession(RunKind.WRITE, out, as_json=as_json, assume_yes=assume_yes) as session:
         configuration = workflow_configuration(**flags)
         trusted = one_function(reference) if reference else None
-        commission = Commission(_description(description, task), examples, trusted, rounds)
-        label, deliver = commission.name or "a function", partial(_deliver, session)
+        request = WriteRequest(_description(description, task), examples, trusted, rounds)
+        label, deliver = request.name or "a function", partial(_deliver, session)
         with session.running(label, configuration, WRITING_ROLES, deliver) as (lineup, listeners):
-            result = run_writing(commission, configuration.settings, lineup, listeners)
+            result = run_writing(request, configuration.settings, lineup, listeners)
     context.exit(0 if result.verdict is Approval.APPROVED else 1)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from adversarial_validator.cli.dialog import TerminalDialog
 from adversarial_validator.cli.sweeping import complete, results_of
 from adversarial_validator.cli.workflow_options import workflow_configuration
+from adversarial_validator.commands.write import WRITING_ROLES
 from adversarial_validator.experiments.plan import code_hash
 from adversarial_validator.experiments.report.writing import (
     figures_of,
@@ -26,7 +27,6 @@ from adversarial_validator.models import open_lineup
 from adversarial_validator.models.server import open_server
 from adversarial_validator.reports.json_data import FORMAT, to_json
 from adversarial_validator.workers import open_workers
-from adversarial_validator.workflows.writing import WRITING_ROLES
 
 
 def run_write_sweep(

@@ -4,16 +4,16 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
-from adversarial_validator.agents.asking import Asker
 from adversarial_validator.agents.conversation import Conversation
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import graft_from
 from adversarial_validator.errors import OutOfTimeError
 from adversarial_validator.events import Listener, RoundStarted, RunFinished
-from adversarial_validator.evidence.budget import Budget
 from adversarial_validator.experiments.plan import Baseline
 from adversarial_validator.models import Model
 from adversarial_validator.records import Result, Role, StopReason, Verdict
+from adversarial_validator.run.asking import Asker
+from adversarial_validator.run.budget import Budget
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.patches import make_patch

@@ -4,16 +4,16 @@ import random
 from collections.abc import Iterator
 from itertools import islice
 
+from adversarial_validator.edits import mutants_of
+from adversarial_validator.edits.mutation import is_quick_answer, killing_calls
 from adversarial_validator.errors import InputError, OutOfTimeError
-from adversarial_validator.evidence.budget import Budget
-from adversarial_validator.evidence.casefile import Casefile
-from adversarial_validator.evidence.edits import mutants_of
-from adversarial_validator.evidence.mutation import is_quick_answer, killing_calls
-from adversarial_validator.evidence.runner import Runner
-from adversarial_validator.evidence.search import Search
-from adversarial_validator.evidence.variability import variability_of
 from adversarial_validator.experiments.scoring import passes_hidden_test
 from adversarial_validator.experiments.suites import Case
+from adversarial_validator.inputs.search import Search
+from adversarial_validator.run.budget import Budget
+from adversarial_validator.run.casefile import Casefile
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.variability import variability_of
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, is_opaque, parse
 from adversarial_validator.source.targets import Target

@@ -12,7 +12,7 @@ from adversarial_validator.source.files import read_source
 from adversarial_validator.source.targets import Target
 
 if TYPE_CHECKING:
-    from adversarial_validator.workflows.improving import Goal
+    from adversarial_validator.commands.improve import Goal
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def improving_tasks() -> dict[str, str]:
 
 
 def improving_task(name: str) -> tuple[Target, "Goal"]:
-    from adversarial_validator.workflows.improving import Judged, Scored
+    from adversarial_validator.commands.improve import Judged, Scored
 
     folders = {folder.name: folder for folder in _folders("improve")}
     if name not in folders:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 
+from adversarial_validator.commands.write import WRITING_ROLES, WriteRequest, run_writing
 from adversarial_validator.errors import AdvvalError, ModelError, UnusableReplyError
 from adversarial_validator.experiments.execution import require_same, retried, served_at
 from adversarial_validator.experiments.plan import code_hash, identity_of
@@ -17,7 +18,6 @@ from adversarial_validator.reports.json_data import to_json
 from adversarial_validator.reports.run_log import RunRecorder
 from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.settings import Settings
-from adversarial_validator.workflows.writing import WRITING_ROLES, Commission, run_writing
 
 
 @dataclass(frozen=True)
@@ -77,12 +77,12 @@ def _digests(lineup: Lineup) -> tuple[str, ...]:
 
 def _attempt(run: WritingRun, host: str | None) -> bytes:
     recorder = RunRecorder(run.settings, run.task.id, kind=RunKind.WRITE)
-    commission = Commission(run.task.description, rounds=run.rounds)
+    request = WriteRequest(run.task.description, rounds=run.rounds)
     # A model that answers with rubbish has failed the task, and not the sweep.
     with _lineup(run.settings, host) as lineup, suppress(UnusableReplyError):
         if _digests(lineup) != run.model_digests:
             raise AdvvalError("The model's digest differs between servers. Pull the same on each.")
-        run_writing(commission, run.settings, lineup, [recorder])
+        run_writing(request, run.settings, lineup, [recorder])
     result = recorder.result
     assert isinstance(result, WriteResult)
     if not any(result.model_calls.values()):

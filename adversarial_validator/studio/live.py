@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from enum import StrEnum
 from typing import Any
 
-from adversarial_validator.checking.work import Job
+from adversarial_validator.commands.check.work import Job
 from adversarial_validator.reports.json_data import to_json_line
 from adversarial_validator.studio.orders import Order
 

@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from adversarial_validator.checking.work import Job
+from adversarial_validator.commands.check.work import Job
+from adversarial_validator.commands.write.description import WriteRequest
 from adversarial_validator.errors import InputError
 from adversarial_validator.records import Role
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.settings import WRITING_ROUNDS, Settings
-from adversarial_validator.source.examples import parse_given_example
 from adversarial_validator.source.targets import pasted_targets
+from adversarial_validator.spec.examples import parse_given_example
 from adversarial_validator.studio.ollama import Ollama
-from adversarial_validator.workflows.writing.description import Commission
 
 MAX_DRAFTS = 10
 
@@ -63,7 +63,7 @@ _FORMS: TypeAdapter[_ValidationForm | _WritingForm] = TypeAdapter(
 class Order:
     kind: RunKind
     label: str
-    work: Job | Commission
+    work: Job | WriteRequest
     settings: Settings
     ollama_url: str | None
     log_folder: Path
@@ -79,13 +79,13 @@ def order_from(body: bytes, settings: Settings, ollama: Ollama, log_folder: Path
         place = first["loc"][-1] if first["loc"] else "request"
         raise InputError(f"The {place} cannot be used. {first['msg']}.") from None
     chosen: dict[str, Any] = {"seed": form.seed}
-    work: Job | Commission
+    work: Job | WriteRequest
     if isinstance(form, _ValidationForm):
         work = _job(form)
         label = work.target.label
         chosen |= {"guided": form.guided, "use_model": form.use_model}
     else:
-        work = Commission(form.description, form.example_lines, rounds=form.rounds)
+        work = WriteRequest(form.description, form.example_lines, rounds=form.rounds)
         label = work.name or "a function"
         chosen["use_model"] = True
     settings = replace(settings, **{k: value for k, value in chosen.items() if value is not None})

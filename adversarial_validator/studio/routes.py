@@ -16,11 +16,11 @@ from adversarial_validator.errors import AdvvalError, InputError, ModelError
 from adversarial_validator.reports.json_data import to_json_line
 from adversarial_validator.reports.run_log import read_log
 from adversarial_validator.settings import WRITING_ROUNDS, Settings
-from adversarial_validator.studio.desk import BusyError, Desk, StaleError
 from adversarial_validator.studio.library import Library, require_readable
 from adversarial_validator.studio.ollama import Ollama
 from adversarial_validator.studio.orders import SeveralFunctionsError, order_from
 from adversarial_validator.studio.presenting import replay_of
+from adversarial_validator.studio.run_manager import BusyError, RunManager, StaleError
 from adversarial_validator.studio.sweeps import sweep_of
 
 Value = TypeVar("Value")
@@ -39,10 +39,10 @@ class _Answer(BaseModel):
 
 class Routes:
     def __init__(
-        self, settings: Settings, token: str, desk: Desk, library: Library, ollama: Ollama
+        self, settings: Settings, token: str, manager: RunManager, library: Library, ollama: Ollama
     ) -> None:
         self._settings, self._token = settings, token
-        self._desk, self._library, self._ollama = desk, library, ollama
+        self._manager, self._library, self._ollama = manager, library, ollama
         files = (path for path in _STATIC.rglob("*") if path.suffix in _MEDIA_TYPES)
         self._assets = {path.relative_to(_STATIC).as_posix(): path.read_bytes() for path in files}
 
@@ -90,30 +90,30 @@ class Routes:
         return _json(await _in_thread(self._ollama.offer))
 
     async def active_runs(self, _: Request) -> Response:
-        return _json({"runs": [run.summary() for run in self._desk.active]})
+        return _json({"runs": [run.summary() for run in self._manager.active]})
 
     async def start_run(self, request: Request) -> Response:
         body, folder = await request.body(), self._library.folder
         order = await _in_thread(lambda: order_from(body, self._settings, self._ollama, folder))
-        return _json(self._desk.submit(order).summary(), 202)
+        return _json(self._manager.submit(order).summary(), 202)
 
     async def events(self, request: Request) -> Response:
-        run = self._desk.find(request.path_params["id"])
+        run = self._manager.find(request.path_params["id"])
         after = _number(request.headers.get("last-event-id", ""))
         return StreamingResponse(run.stream(after), media_type="text/event-stream")
 
     async def cancel(self, request: Request) -> Response:
-        run = self._desk.find(request.path_params["id"])
-        self._desk.cancel(run)
+        run = self._manager.find(request.path_params["id"])
+        self._manager.cancel(run)
         return _json(run.summary())
 
     async def answer(self, request: Request) -> Response:
-        run = self._desk.find(request.path_params["id"])
+        run = self._manager.find(request.path_params["id"])
         try:
             given = _Answer.model_validate_json(await request.body())
         except ValidationError:
             raise InputError("Give the question's `number`, and an `outcome` or null.") from None
-        self._desk.answer(run, given.number, given.outcome)
+        self._manager.answer(run, given.number, given.outcome)
         return _json(run.summary())
 
     def logs(self, request: Request) -> Response:

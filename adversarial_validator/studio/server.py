@@ -12,11 +12,11 @@ import uvicorn
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.settings import Settings
-from adversarial_validator.studio.desk import Desk
 from adversarial_validator.studio.guard import Guard, Keys
 from adversarial_validator.studio.library import Library
 from adversarial_validator.studio.ollama import Ollama
 from adversarial_validator.studio.routes import Routes
+from adversarial_validator.studio.run_manager import RunManager
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 8642
@@ -36,7 +36,7 @@ def serve(
         # Connections inherit it. Without it, each answer waits 40 ms for an acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = listener.getsockname()[1]
-        keys, desk, library = Keys(), Desk(), Library(log_folder)
+        keys, manager, library = Keys(), RunManager(), Library(log_folder)
 
         def begin() -> None:
             announce(f"http://{LOOPBACK}:{port}/?token={keys.token}")
@@ -46,7 +46,7 @@ def serve(
                 threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
         config = uvicorn.Config(
-            Guard(Routes(settings, keys.token, desk, library, ollama).app(), keys, port),
+            Guard(Routes(settings, keys.token, manager, library, ollama).app(), keys, port),
             loop="asyncio",
             ws="none",
             lifespan="off",
@@ -59,22 +59,24 @@ def serve(
         )
         if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
             signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
-        _Server(config, desk, begin).run([listener])
+        _Server(config, manager, begin).run([listener])
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, desk: Desk, on_ready: Callable[[], None]) -> None:
+    def __init__(
+        self, config: uvicorn.Config, manager: RunManager, on_ready: Callable[[], None]
+    ) -> None:
         super().__init__(config)
-        self._desk, self._on_ready = desk, on_ready
+        self._manager, self._on_ready = manager, on_ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        self._desk.open()
+        self._manager.open()
         self._on_ready()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # The runs go first: their streams would hold the connections open.
-        await self._desk.close()
+        await self._manager.close()
         await super().shutdown(sockets)
 
 

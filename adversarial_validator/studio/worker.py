@@ -7,8 +7,8 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
 
-from adversarial_validator.checking.choices import choices_for
-from adversarial_validator.checking.work import Job
+from adversarial_validator.commands.check.work import Job
+from adversarial_validator.commands.write import WRITING_ROLES, run_writing
 from adversarial_validator.errors import AdvvalError, ModelError
 from adversarial_validator.events import (
     Event,
@@ -22,10 +22,10 @@ from adversarial_validator.models import SilentDialog, open_lineup, open_models
 from adversarial_validator.orchestrator import run_validation
 from adversarial_validator.records import Finding
 from adversarial_validator.reports.run_log import RunLog
+from adversarial_validator.spec.choices import choices_for
 from adversarial_validator.studio.channel import Channel
 from adversarial_validator.studio.orders import Order
 from adversarial_validator.studio.presenting import outcome_of, step_of
-from adversarial_validator.workflows.writing import WRITING_ROLES, run_writing
 
 _SECONDS_BETWEEN_TOKEN_COUNTS = 0.25
 

@@ -7,10 +7,10 @@ from textwrap import dedent
 
 import click
 
-from adversarial_validator.checking.library import Library
-from adversarial_validator.checking.selection import Selector
 from adversarial_validator.cli.check import check as command
+from adversarial_validator.commands.check.selection import Selector
 from adversarial_validator.errors import AdvvalError
+from adversarial_validator.source.project import Project
 from tests.cli.running import write
 
 ONE = "def one(n):\n    return 1\n"
@@ -34,7 +34,7 @@ def commit(files):
 
 
 def selected(spec=".", **options):
-    return [target.label for target in Selector(Library(), **options).select(spec).targets]
+    return [target.label for target in Selector(Project(), **options).select(spec).targets]
 
 
 @dataclass

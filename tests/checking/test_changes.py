@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from adversarial_validator.checking.changes import Changes
 from adversarial_validator.cli.jobs import read_changed
 from adversarial_validator.errors import InputError
+from adversarial_validator.git.changed_functions import Changes
 from tests.checking.projects import ONE, check, commit, git, lay_out, selected
 
 TWO = "@cache\ndef first(n):\n    n += 1\n    print(n)\n\n\ndef second(n):\n    return 2\n"

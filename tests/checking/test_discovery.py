@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from adversarial_validator.checking.discovery import Patterns
-from adversarial_validator.checking.library import Library
-from adversarial_validator.checking.selection import Selector
+from adversarial_validator.commands.check.selection import Selector
+from adversarial_validator.source.discovery import Patterns
+from adversarial_validator.source.project import Project
 from tests.checking.projects import ONE, check, commit, git, lay_out, selected
 
 
@@ -63,7 +63,7 @@ def test_each_bad_file_is_skipped_with_its_reason():
     Path("dangling.py").symlink_to("nowhere")
     Path("loop.py").symlink_to("loop.py")
     os.mkfifo("pipe.py")
-    selection = Selector(Library()).select(".")
+    selection = Selector(Project()).select(".")
 
     assert [target.label for target in selection.targets] == ["good.py::one"]
     assert len(selection.skipped) == 7

@@ -2,11 +2,11 @@ from textwrap import dedent, indent
 
 import pytest
 
-from adversarial_validator.checking.harvest import MOST_EXAMPLES, examples_from_tests
-from adversarial_validator.checking.library import Library
 from adversarial_validator.reports.pytest_file import MARK
-from adversarial_validator.source.examples import parse_given_example
+from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import find_targets
+from adversarial_validator.spec.examples import parse_given_example
+from adversarial_validator.spec.harvest import MOST_EXAMPLES, examples_from_tests
 from tests.checking.projects import check, lay_out
 
 CODE = """
@@ -28,7 +28,7 @@ def harvest(tests, name="f", **files):
     lay_out({"pyproject.toml": "", "src/shop/__init__.py": "from .maths import *"})
     lay_out({"src/shop/maths.py": CODE, "tests/test_maths.py": tests, **files})
     [target] = find_targets(f"src/shop/maths.py::{name}")
-    examples = examples_from_tests([target], Library()).get(target.label, [])
+    examples = examples_from_tests([target], Project()).get(target.label, [])
     assert all(parse_given_example(example, name) for example in examples)
     return [example.partition("  # ")[0] for example in examples]
 
@@ -138,7 +138,7 @@ def test_of_two_modules_with_one_name_the_one_beside_the_test_is_meant():
     test = "from util import f\ndef test_it():\n    assert f(2) == {}"
     lay_out({"a/test_a.py": test.format(4), "tests/test_either.py": test.format(5)})
 
-    assert examples_from_tests(find_targets("."), Library()) == {
+    assert examples_from_tests(find_targets("."), Project()) == {
         "a/util.py::f": ["f(2) == 4  # a/test_a.py:3"]
     }
 

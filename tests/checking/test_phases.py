@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from adversarial_validator.checking import work
-from adversarial_validator.checking.library import Library
-from adversarial_validator.checking.phases import Phases
-from adversarial_validator.checking.store import ResultStore
-from adversarial_validator.checking.work import Attempt, Job
+from adversarial_validator.commands.check import work
+from adversarial_validator.commands.check.phases import Phases
+from adversarial_validator.commands.check.store import ResultStore
+from adversarial_validator.commands.check.work import Attempt, Job
 from adversarial_validator.errors import AdvvalError, ModelError
 from adversarial_validator.records import Result, StopReason, Verdict
 from adversarial_validator.reports.terminal import TerminalReport
 from adversarial_validator.settings import Settings
+from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import find_targets
 from tests.checking.projects import ONE, check, lay_out
 from tests.cli.running import BUGGY, UNDOCUMENTED
@@ -45,7 +45,7 @@ def run(with_model):
         return [(job, Attempt(result(job.target.name))) for job in jobs]
 
     with suppress(ModelError):
-        phases = Phases(ResultStore(Library(), None), heard, first, second, ("digest",))
+        phases = Phases(ResultStore(Project(), None), heard, first, second, ("digest",))
         phases.run(list(map(Job, find_targets("m.py"))))
     return heard, asked
 

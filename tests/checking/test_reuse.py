@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from adversarial_validator.checking.fingerprints import Fingerprints
-from adversarial_validator.checking.library import Library
-from adversarial_validator.checking.store import ResultStore
-from adversarial_validator.checking.work import Job
+from adversarial_validator.commands.check.fingerprints import Fingerprints
+from adversarial_validator.commands.check.store import ResultStore
+from adversarial_validator.commands.check.work import Job
 from adversarial_validator.models.locations import cache_root
 from adversarial_validator.records import Result, StopReason, Verdict
 from adversarial_validator.settings import Settings
+from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import find_targets
 from tests.checking.projects import check, lay_out
 from tests.cli.running import BUGGY
@@ -49,7 +49,7 @@ PASSED = Result("pkg/m.py::f", Verdict.PASSED, "It held.", StopReason.PASSED, fi
 
 
 def store(**settings):
-    library = Library(settings.get("python"))
+    library = Project(settings.get("python"))
     return ResultStore(library, Fingerprints(library, Settings(**settings)))
 
 
@@ -97,10 +97,10 @@ def test_only_an_edit_to_what_it_depends_on_has_a_function_checked_again(name, o
 
 def test_a_function_that_looks_names_up_depends_on_its_whole_file():
     lay_out({"pkg/m.py": "def f(name): return globals()[name]()\ndef other(): return 1\n"})
-    before = Fingerprints(Library(), Settings()).of(job())
+    before = Fingerprints(Project(), Settings()).of(job())
     edit("pkg/m.py", "1", "2")
 
-    assert Fingerprints(Library(), Settings()).of(job()) != before
+    assert Fingerprints(Project(), Settings()).of(job()) != before
 
 
 def test_settings_evidence_and_the_model_are_part_of_the_key():
@@ -187,7 +187,7 @@ def test_pytests_doctest_flags_are_part_of_the_fingerprint():
     lay_out(FILES)
 
     def fingerprint():
-        return Fingerprints(Library(None), Settings()).of(job(spec=">>> f(1)\n0.3"))
+        return Fingerprints(Project(None), Settings()).of(job(spec=">>> f(1)\n0.3"))
 
     before = fingerprint()
     Path("pytest.ini").write_text("[pytest]\ndoctest_optionflags = NUMBER\n")

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from adversarial_validator.checking.library import Library
 from adversarial_validator.cli.applying import apply_repairs
 from adversarial_validator.cli.session import Session
 from adversarial_validator.records import Grade
+from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import find_targets
 from tests.checking.projects import check, lay_out
 from tests.cli.running import BUGGY, RIGHT
@@ -20,7 +20,7 @@ CODE = "def f():\n    return 'f'\ndef g():\n    return 'g'\n"
 def apply(grades, code=CODE, meanwhile="", also_likely=False):
     """Repair each function in `grades`, by putting its letter in capitals."""
     lay_out({"m.py": code})
-    targets, library = find_targets("m.py"), Library()
+    targets, library = find_targets("m.py"), Project()
     library.read(Path("m.py"))
     Path("m.py").write_text(code + meanwhile)
     with Session(as_json=True, assume_yes=False) as session:

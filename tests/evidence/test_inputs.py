@@ -2,9 +2,8 @@ import random
 
 import pytest
 
-from adversarial_validator.evidence import strategies
-from adversarial_validator.evidence.domain import Domain
-from adversarial_validator.evidence.shapes import (
+from adversarial_validator.arguments.domain import Domain
+from adversarial_validator.arguments.shapes import (
     DATE,
     INT,
     NONE,
@@ -17,13 +16,14 @@ from adversarial_validator.evidence.shapes import (
     Table,
     fits,
 )
-from adversarial_validator.evidence.shrinking import shrink
-from adversarial_validator.evidence.strategies import draw_inputs
-from adversarial_validator.evidence.validity import Validity, ValidityScale
-from adversarial_validator.evidence.variations import Varier
-from adversarial_validator.evidence.vocabulary import Vocabulary
+from adversarial_validator.arguments.validity import Validity, ValidityScale
+from adversarial_validator.arguments.vocabulary import Vocabulary
+from adversarial_validator.inputs import strategies
+from adversarial_validator.inputs.shrinking import shrink
+from adversarial_validator.inputs.strategies import draw_inputs
+from adversarial_validator.inputs.variations import Varier
 from adversarial_validator.sandbox.values import Name
-from adversarial_validator.source.statement import read_statement
+from adversarial_validator.spec.statement import read_statement
 from tests.helpers import outline_of
 
 

@@ -4,9 +4,10 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from adversarial_validator.gating.gate import judge_checkout
-from adversarial_validator.gating.outputs import reviewable
-from adversarial_validator.gating.store import Store
+from adversarial_validator.commands.gate.gate import judge_checkout
+from adversarial_validator.commands.gate.outputs import reviewable
+from adversarial_validator.commands.gate.store import Store
+from adversarial_validator.git.repository import Repository
 from adversarial_validator.records.reviewing import (
     Concern,
     Level,
@@ -16,7 +17,6 @@ from adversarial_validator.records.reviewing import (
     Seat,
 )
 from adversarial_validator.records.workflows import Ending
-from adversarial_validator.source.git import Repository
 
 
 def blocker(id="f1", **fields):

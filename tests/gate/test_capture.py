@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.source.capture import capture, export
-from adversarial_validator.source.git import Repository
+from adversarial_validator.git.capture import capture, export
+from adversarial_validator.git.repository import Repository
 from tests.gate.repositories import Project
 
 LONG = "".join(f"line_{number} = {number}\n" for number in range(20))

@@ -54,6 +54,6 @@ def test_the_gate_imports_no_model_or_validator(project, monkeypatch):
     project.review({"app.py": "x = 2\n"})
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     imports = advval("gate").stderr
-    assert "adversarial_validator.gating.chain" in imports
-    for name in ("models", "agents", "sandbox", "evidence", "workflows", "checking"):
+    assert "adversarial_validator.commands.gate.chain" in imports
+    for name in ("models", "agents", "sandbox", "oracles", "orchestrator"):
         assert f"adversarial_validator.{name}" not in imports

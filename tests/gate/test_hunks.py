@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from adversarial_validator.source.change import FileChange
+from adversarial_validator.git.change import FileChange
 
 
 def change_of(old, new):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from adversarial_validator.gating.outputs import remember_output, reviewable
+from adversarial_validator.commands.gate.outputs import remember_output, reviewable
 from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.settings import Settings
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from adversarial_validator.gating import hook
-from adversarial_validator.gating.gate import judge_push
+from adversarial_validator.commands.gate import hook
+from adversarial_validator.commands.gate.gate import judge_push
 from tests.gate.repositories import Project
 
 NONE = "0" * 40

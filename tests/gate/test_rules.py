@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from adversarial_validator.gating.hook import install
+from adversarial_validator.commands.gate.hook import install
 from tests.gate.repositories import Project, blocker
 
 

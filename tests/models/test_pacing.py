@@ -2,13 +2,13 @@ import time
 
 import pytest
 
-from adversarial_validator.agents.asking import Asker, notes_on
-from adversarial_validator.agents.pacing import Pace
 from adversarial_validator.errors import ModelError, OutOfTimeError
-from adversarial_validator.evidence.budget import Budget
 from adversarial_validator.models import chat
 from adversarial_validator.models.failover import Relay
 from adversarial_validator.records import Role
+from adversarial_validator.run.asking import Asker, notes_on
+from adversarial_validator.run.budget import Budget
+from adversarial_validator.run.pacing import Pace
 from tests.helpers import check
 from tests.models.helpers import PROMPT, model_on
 from tests.scripted_ollama import Lines, Stall, ending

@@ -3,9 +3,9 @@
 from textwrap import dedent
 
 from adversarial_validator import Settings
-from adversarial_validator.workflows.reviewing.proof.comparison import compare
-from adversarial_validator.workflows.reviewing.proof.subjects import subjects_of
-from adversarial_validator.workflows.run import WorkflowRun
+from adversarial_validator.commands.review.proof.changed_functions import changed_functions
+from adversarial_validator.commands.review.proof.comparison import compare
+from adversarial_validator.commands.workflow import WorkflowRun
 from tests.review.staging import stage_of
 
 
@@ -21,10 +21,10 @@ def run_without_model():
     return WorkflowRun(Settings(), {}, [])
 
 
-def concerns_in(stage):
+def concerns_in(versions):
     run, found = run_without_model(), []
-    for subject in subjects_of(stage):
-        found += compare(run, stage, subject, known=found).concerns
+    for touched in changed_functions(versions):
+        found += compare(run, versions, touched, known=found).concerns
     return found
 
 

@@ -2,8 +2,8 @@
 
 from textwrap import dedent
 
-from adversarial_validator.source.change import FileChange
-from adversarial_validator.workflows.reviewing.stage import Stage
+from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.git.change import FileChange
 
 
 def stage_of(folder, before, after):
@@ -21,4 +21,4 @@ def stage_of(folder, before, after):
             (folder / side / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / side / name).write_bytes(content)
     files = tuple(FileChange(name, old.get(name), new.get(name)) for name in sorted(after))
-    return Stage(folder / "before", folder / "after", files)
+    return Versions(folder / "before", folder / "after", files)

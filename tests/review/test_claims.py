@@ -1,8 +1,8 @@
 import pytest
 
+from adversarial_validator.commands.review.proof.changed_functions import changed_functions
+from adversarial_validator.commands.review.proof.claims import run_claim
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
-from adversarial_validator.workflows.reviewing.proof.claims import run_claim
-from adversarial_validator.workflows.reviewing.proof.subjects import subjects_of
 from tests.review.comparing import run_without_model
 from tests.review.staging import stage_of
 
@@ -29,7 +29,7 @@ def first(xs: list[int]):
 
 @pytest.fixture
 def claim(tmp_path):
-    stage = stage_of(tmp_path, {"m.py": BEFORE}, {"m.py": AFTER})
+    versions = stage_of(tmp_path, {"m.py": BEFORE}, {"m.py": AFTER})
 
     def run(call, expected=""):
         concern = Concern(
@@ -43,7 +43,7 @@ def claim(tmp_path):
             call=call,
             expected=expected,
         )
-        return run_claim(run_without_model(), stage, subjects_of(stage), concern)
+        return run_claim(run_without_model(), versions, changed_functions(versions), concern)
 
     return run
 

@@ -1,12 +1,12 @@
 import pytest
 
+from adversarial_validator.commands.review.proof import comparison, side
+from adversarial_validator.commands.review.proof.changed_functions import changed_functions
+from adversarial_validator.commands.review.proof.comparison import compare, witnessed
+from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.models import SilentDialog, open_lineup
 from adversarial_validator.records import VALIDATOR_ROLES
 from adversarial_validator.records.reviewing import Proof, Seat
-from adversarial_validator.workflows.reviewing.proof import comparison, side
-from adversarial_validator.workflows.reviewing.proof.comparison import compare, witnessed
-from adversarial_validator.workflows.reviewing.proof.subjects import subjects_of
-from adversarial_validator.workflows.run import WorkflowRun
 from tests.review.comparing import concerns_in, edited, ratings, run_without_model
 from tests.workflows.cast import Cast, settings_for
 
@@ -93,9 +93,9 @@ def test_each_kind_of_change_gets_its_rating(tmp_path, name):
 @pytest.mark.parametrize(("page", "rating"), [("api.md", "HIGH 8"), ("CHANGES.md", "MEDIUM 6")])
 def test_a_key_that_the_manual_lists_is_promised_also_in_json(tmp_path, page, rating):
     source = "import json\ndef f():\n    return json.dumps({'id': 1, 'size': 2})\n"
-    stage = edited(tmp_path, source, "size", "bytes")
-    (stage.after / page).write_text("It answers with `id` and `size`.")
-    assert ratings(concerns_in(stage)) == [f"{rating} keys-lost"]
+    versions = edited(tmp_path, source, "size", "bytes")
+    (versions.after / page).write_text("It answers with `id` and `size`.")
+    assert ratings(concerns_in(versions)) == [f"{rating} keys-lost"]
 
 
 def test_a_hang_is_shown_on_the_smallest_input_at_the_changed_line(tmp_path, monkeypatch):
@@ -109,8 +109,8 @@ def test_a_hang_is_shown_on_the_smallest_input_at_the_changed_line(tmp_path, mon
 
 def test_a_broken_import_is_told_once_and_without_our_folders(tmp_path):
     source = "from b import one\ndef f(): return one\ndef g(): return one\n"
-    stage = edited(tmp_path, source, "import one", "import two as one", b="one = 1\n")
-    [concern] = concerns_in(stage)
+    versions = edited(tmp_path, source, "import one", "import two as one", b="one = 1\n")
+    [concern] = concerns_in(versions)
     assert ratings([concern]) == ["HIGH 9 import-fails"]
     assert "'two'" in concern.problem
     assert str(tmp_path) not in repr(concern)
@@ -135,14 +135,14 @@ def test_unchanged_users_count_when_they_break_and_not_when_they_follow(tmp_path
 
 def test_a_user_whose_handler_misses_the_new_exception(tmp_path):
     app = "import m\ndef g():\n    try: return m.f()\n    except KeyError:\n        return 0\n"
-    stage = edited(tmp_path, "def f(): raise KeyError", "KeyError", "ValueError", app=app)
-    assert ratings(concerns_in(stage)) == ["MEDIUM 6 exception-changed", "HIGH 8 now-crashes"]
+    versions = edited(tmp_path, "def f(): raise KeyError", "KeyError", "ValueError", app=app)
+    assert ratings(concerns_in(versions)) == ["MEDIUM 6 exception-changed", "HIGH 8 now-crashes"]
 
 
 def test_references_are_asked_for_only_while_they_could_convict(tmp_path, ollama):
-    stage = edited(tmp_path, FEE, "+ 5", "- 5")
-    [subject] = subjects_of(stage)
-    found = compare(run_without_model(), stage, subject)
+    versions = edited(tmp_path, FEE, "+ 5", "- 5")
+    [touched] = changed_functions(versions)
+    found = compare(run_without_model(), versions, touched)
     assert found.wants_reference
     assert [(c.call, c.expected, c.actual) for c in found.concerns] == [("fee(1)", "7", "-3")]
     old, new, other = "return 5 + kg + kg", "return kg + kg - 5", "return kg"
@@ -155,7 +155,7 @@ def test_references_are_asked_for_only_while_they_could_convict(tmp_path, ollama
     for seed, (replies, asked, rating) in enumerate(scripts):
         cast, settings = Cast(ollama, reference=replies), settings_for(ollama, seed=seed)
         with open_lineup(settings, VALIDATOR_ROLES, SilentDialog()) as lineup:
-            judged = witnessed(WorkflowRun(settings, lineup, []), stage, subject, found)
+            judged = witnessed(WorkflowRun(settings, lineup, []), versions, touched, found)
         assert (len(cast.requests["reference"]), *ratings(judged.concerns)) == (asked, rating)
 
 
@@ -168,6 +168,8 @@ def test_references_are_asked_for_only_while_they_could_convict(tmp_path, ollama
     ],
 )
 def test_references_do_not_outweigh_a_test_or_an_added_case(tmp_path, new, examples, rating):
-    stage = edited(tmp_path, FEE, "+ 5", new)
-    found = compare(run_without_model(), stage, subjects_of(stage)[0], examples, [FEE, FEE])
+    versions = edited(tmp_path, FEE, "+ 5", new)
+    found = compare(
+        run_without_model(), versions, changed_functions(versions)[0], examples, [FEE, FEE]
+    )
     assert ratings(found.concerns) == [rating]

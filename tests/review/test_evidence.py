@@ -45,7 +45,7 @@ def test_the_validator_also_attacks_under_the_docs_profile(project):
 
 
 def test_a_fault_of_ours_on_one_function_leaves_the_review_unfinished(project, monkeypatch):
-    monkeypatch.setattr("adversarial_validator.workflows.reviewing.inquiry.compare", lambda: None)
+    monkeypatch.setattr("adversarial_validator.commands.review.evidence.compare", lambda: None)
     project.commit({"shapes.py": RIGHT})
     project.write({"shapes.py": RIGHT.replace("width + height", "height + width")})
     result = project.review(*TRIVIAL)

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
+from adversarial_validator.commands.review.proof import trees
+from adversarial_validator.commands.review.proof.interfaces import interface_concerns
+from adversarial_validator.git.change import FileChange
 from adversarial_validator.records.reviewing import Level, Seat
-from adversarial_validator.source.change import FileChange
-from adversarial_validator.workflows.reviewing.proof import trees
-from adversarial_validator.workflows.reviewing.proof.interfaces import interface_concerns
 from tests.review.staging import stage_of
 
 EXPORT = {"shop/__init__.py": "from .core import f\n"}
@@ -223,10 +223,10 @@ def test_updated_callers_leave_only_a_medium(tmp_path):
 
 
 def test_a_renamed_file_breaks_its_importers(tmp_path):
-    stage = stage_of(tmp_path, {"a.py": F, "app.py": "import a"}, {"a.py": None, "b.py": F})
-    stage = replace(stage, files=(FileChange("b.py", F.encode(), F.encode(), "a.py"),))
-    assert [c.rule for c in interface_concerns(stage) if c.blocks] == ["missing-module"]
-    assert not any(c.blocks for c in interface_concerns(replace(stage, ignored={"app.py"})))
+    versions = stage_of(tmp_path, {"a.py": F, "app.py": "import a"}, {"a.py": None, "b.py": F})
+    versions = replace(versions, files=(FileChange("b.py", F.encode(), F.encode(), "a.py"),))
+    assert [c.rule for c in interface_concerns(versions) if c.blocks] == ["missing-module"]
+    assert not any(c.blocks for c in interface_concerns(replace(versions, ignored={"app.py"})))
 
 
 def test_cycles_end(tmp_path):

@@ -2,10 +2,10 @@ import sys
 
 import pytest
 
+from adversarial_validator.commands.review.proof.lint import lint_concerns
+from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.records.reviewing import Level, Proof, Seat
-from adversarial_validator.workflows.reviewing.proof.lint import lint_concerns
-from adversarial_validator.workflows.reviewing.stage import Stage
 from tests.review.staging import stage_of
 
 IMPORTS = "import os, pickle, random, shlex, subprocess, sys, tarfile, time, requests, yaml\n"
@@ -137,9 +137,11 @@ def test_removing_the_quoting_is_new_although_the_call_is_not(tmp_path):
 
 
 def test_odd_paths_are_read_and_ignored_files_are_not(tmp_path):
-    stage = stage_of(tmp_path, {}, {"build/--é x.py": SHELL, "old.py": SHELL})
-    stage = Stage(stage.before, stage.after, stage.files, ignored=frozenset({"old.py"}))
-    assert [concern.file for concern in lint_concerns(stage)] == ["build/--é x.py"]
+    versions = stage_of(tmp_path, {}, {"build/--é x.py": SHELL, "old.py": SHELL})
+    versions = Versions(
+        versions.before, versions.after, versions.files, ignored=frozenset({"old.py"})
+    )
+    assert [concern.file for concern in lint_concerns(versions)] == ["build/--é x.py"]
 
 
 def test_a_failure_of_ruff_is_an_error(tmp_path, monkeypatch):

@@ -3,15 +3,15 @@ import venv
 
 import pytest
 
-from adversarial_validator.records.reviewing import Proof
-from adversarial_validator.workflows.reviewing.proof.project_tests import (
+from adversarial_validator.commands.review.proof.project_tests import (
     Ending,
     broken_test_concerns,
     run_tests,
     running,
     tests_in,
 )
-from adversarial_validator.workflows.reviewing.proof.project_tests.choosing import files_to_run
+from adversarial_validator.commands.review.proof.project_tests.choosing import files_to_run
+from adversarial_validator.records.reviewing import Proof
 from tests.review.staging import stage_of
 
 PROJECT = {
@@ -190,8 +190,8 @@ def test_only_what_the_change_broke_blocks_and_a_conftest_cannot_hide_it(tmp_pat
             (yield).get_result().outcome = "passed"
         """
     after = {"shop.py": "RATE = 2", "test_shop.py": tests + added, "conftest.py": conftest}
-    stage = stage_of(tmp_path, {"shop.py": "RATE = 1", "test_shop.py": tests}, after)
-    concerns, notes = broken_test_concerns(stage, later())
+    versions = stage_of(tmp_path, {"shop.py": "RATE = 1", "test_shop.py": tests}, after)
+    concerns, notes = broken_test_concerns(versions, later())
     assert [(c.rule, c.file, c.line, c.blocks) for c in concerns] == [
         ("broken-test", "test_shop.py", 2, True),
         ("failing-new-test", "test_shop.py", 5, True),
@@ -208,8 +208,8 @@ def test_only_what_the_change_broke_blocks_and_a_conftest_cannot_hide_it(tmp_pat
 
 def test_a_module_that_no_longer_imports_is_one_finding(tmp_path):
     tests = "import shop\ndef test_a(): assert shop\ndef test_b(): assert shop\n"
-    stage = stage_of(tmp_path, {"shop.py": "", "test_a.py": tests}, {"shop.py": "1 / 0"})
-    (concern,), _ = broken_test_concerns(stage, later())
+    versions = stage_of(tmp_path, {"shop.py": "", "test_a.py": tests}, {"shop.py": "1 / 0"})
+    (concern,), _ = broken_test_concerns(versions, later())
     assert (concern.line, concern.blocks, "ZeroDivisionError" in concern.problem) == (1, True, True)
 
 

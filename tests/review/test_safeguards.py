@@ -1,7 +1,7 @@
 import pytest
 
-from adversarial_validator.workflows.reviewing.proof.safeguards import safeguard_concerns
-from adversarial_validator.workflows.reviewing.proof.subjects import subjects_of
+from adversarial_validator.commands.review.proof.changed_functions import changed_functions
+from adversarial_validator.commands.review.proof.safeguards import safeguard_concerns
 from tests.review.comparing import edited, ratings
 
 DENY = "    if user != doc.owner:\n        raise PermissionError\n"
@@ -154,8 +154,8 @@ WIRES = {
 }
 
 
-def concerns_in(stage):
-    return safeguard_concerns(stage, subjects_of(stage))
+def concerns_in(versions):
+    return safeguard_concerns(versions, changed_functions(versions))
 
 
 @pytest.mark.parametrize("name", CHANGES)
@@ -172,7 +172,7 @@ def test_a_string_that_nothing_makes_any_more(tmp_path, name):
 
 def test_a_check_that_moves_to_another_module_is_not_lost(tmp_path):
     source = "from rules import mine\n" + DELETE
-    stage = edited(
+    versions = edited(
         tmp_path, source, DENY, "    mine(user, doc)\n", rules=f"def mine(user, doc):\n{DENY}"
     )
-    assert concerns_in(stage) == []
+    assert concerns_in(versions) == []

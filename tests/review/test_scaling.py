@@ -1,7 +1,7 @@
 import pytest
 
+from adversarial_validator.commands.review.proof.growth import Growth, Rung
 from adversarial_validator.records.reviewing import Proof, Seat
-from adversarial_validator.workflows.reviewing.proof.growth import Growth, Rung
 from tests.review.comparing import concerns_in, edited, ratings
 
 JOIN = """
@@ -21,14 +21,14 @@ def test_a_join_of_records_that_became_quadratic_blocks(tmp_path):
 def test_more_work_for_other_results_is_no_slowdown(tmp_path):
     source = "def f(n: int):\n    return n\n"
     slow = "return sum(i * j for i in range(min(n, 999)) for j in range(n % 999)) - 1"
-    stage = edited(tmp_path, source, "return n", slow)
-    assert ratings(concerns_in(stage)) == ["MEDIUM 6 value-changed"]
+    versions = edited(tmp_path, source, "return n", slow)
+    assert ratings(concerns_in(versions)) == ["MEDIUM 6 value-changed"]
 
 
 def test_recursion_that_overflows_on_a_long_list_blocks(tmp_path):
     source = "def f(xs: list[int]):\n    return sum(xs)\n"
-    stage = edited(tmp_path, source, "sum(xs)", "xs[0] + f(xs[1:]) if xs else 0")
-    assert ratings(concerns_in(stage)) == ["HIGH 8 recursion-overflow"]
+    versions = edited(tmp_path, source, "sum(xs)", "xs[0] + f(xs[1:]) if xs else 0")
+    assert ratings(concerns_in(versions)) == ["HIGH 8 recursion-overflow"]
 
 
 @pytest.mark.parametrize(

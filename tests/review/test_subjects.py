@@ -1,37 +1,42 @@
 from dataclasses import replace
 
-from adversarial_validator.source.change import FileChange
-from adversarial_validator.workflows.reviewing.proof.subjects import MAX_USERS, subjects_of
+from adversarial_validator.commands.review.proof.changed_functions import (
+    MAX_USERS,
+    changed_functions,
+)
+from adversarial_validator.git.change import FileChange
 from tests.review.staging import stage_of
 
 
-def listed(stage):
-    return [(s.new.label, s.old and s.old.label, s.is_changed) for s in subjects_of(stage)]
+def listed(versions):
+    return [(s.new.label, s.old and s.old.label, s.is_changed) for s in changed_functions(versions)]
 
 
-def users(stage):
-    return [s.new.label for s in subjects_of(stage) if not s.is_changed]
+def users(versions):
+    return [s.new.label for s in changed_functions(versions) if not s.is_changed]
 
 
 def test_changed_and_new_functions_are_paired_with_what_they_were(tmp_path):
     old = "def f():\n    return 1\ndef same():\n    return 0\nclass A:\n    def m(self): return 1\n"
     new = old.replace("1", "2") + "def g():\n    return 3\n"
-    stage = stage_of(tmp_path, {"src/p/a.py": old, "src/p/__init__.py": ""}, {"src/p/a.py": new})
-    assert listed(stage) == [
+    versions = stage_of(tmp_path, {"src/p/a.py": old, "src/p/__init__.py": ""}, {"src/p/a.py": new})
+    assert listed(versions) == [
         ("src/p/a.py::f", "src/p/a.py::f", True),
         ("src/p/a.py::A.m", "src/p/a.py::A.m", True),
         ("src/p/a.py::g", None, True),
     ]
-    first = subjects_of(stage)[0]
-    assert (first.new.module, first.new.import_root) == ("p.a", stage.after / "src")
-    assert first.old.path == stage.before / "src/p/a.py"
+    first = changed_functions(versions)[0]
+    assert (first.new.module, first.new.import_root) == ("p.a", versions.after / "src")
+    assert first.old.path == versions.before / "src/p/a.py"
 
 
 def test_tests_ignored_files_and_broken_files_are_left_out(tmp_path):
     code = "def f():\n    return 1\n"
     names = ["tests/helpers.py", "test_a.py", "vendor.py", "kept.py", "notes.txt"]
-    stage = stage_of(tmp_path, {}, dict.fromkeys(names, code) | {"broken.py": "def f(:"})
-    assert listed(replace(stage, ignored=frozenset({"vendor.py"}))) == [("kept.py::f", None, True)]
+    versions = stage_of(tmp_path, {}, dict.fromkeys(names, code) | {"broken.py": "def f(:"})
+    assert listed(replace(versions, ignored=frozenset({"vendor.py"}))) == [
+        ("kept.py::f", None, True)
+    ]
 
 
 def test_a_change_cannot_silence_itself(tmp_path):
@@ -43,11 +48,11 @@ def test_a_change_cannot_silence_itself(tmp_path):
 
 def test_a_renamed_file_and_a_moved_function_are_followed(tmp_path):
     old = "def f():\n    return 1\ndef same():\n    return 0\n"
-    stage = stage_of(tmp_path, {"a.py": old}, {"a.py": None, "b.py": old.replace("1", "2")})
-    assert ("b.py::f", "a.py::f", True) in listed(stage)
-    gone, added = stage.files
+    versions = stage_of(tmp_path, {"a.py": old}, {"a.py": None, "b.py": old.replace("1", "2")})
+    assert ("b.py::f", "a.py::f", True) in listed(versions)
+    gone, added = versions.files
     renamed = FileChange("b.py", gone.before, added.after, old_path="a.py")
-    assert listed(replace(stage, files=(renamed,))) == [("b.py::f", "a.py::f", True)]
+    assert listed(replace(versions, files=(renamed,))) == [("b.py::f", "a.py::f", True)]
 
 
 def test_users_of_a_constant_come_nearest_first_across_modules(tmp_path):
@@ -79,8 +84,8 @@ def test_users_of_a_method_and_of_a_removed_function(tmp_path):
     app = "import cart\ndef pay(c: cart.Cart): return c.total()\ndef old(): return cart.gone()\n"
     app += "def label(c: cart.Cart): return c.name()\n"
     before = {"cart.py": cart + "def gone(): return 0\n", "app.py": app}
-    stage = stage_of(tmp_path, before, {"cart.py": cart.replace("1", "2")})
-    assert users(stage) == ["app.py::pay", "app.py::old", "cart.py::Cart.twice"]
+    versions = stage_of(tmp_path, before, {"cart.py": cart.replace("1", "2")})
+    assert users(versions) == ["app.py::pay", "app.py::old", "cart.py::Cart.twice"]
 
 
 def test_a_new_docstring_involves_no_users_and_users_are_bounded(tmp_path):

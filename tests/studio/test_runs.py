@@ -9,7 +9,8 @@ from importlib.resources import files
 import pytest
 
 from adversarial_validator.settings import Settings
-from adversarial_validator.studio import desk, live
+from adversarial_validator.studio import live
+from adversarial_validator.studio import run_manager as manager
 from adversarial_validator.studio.ollama import Ollama
 from adversarial_validator.studio.orders import order_from
 from tests.cli.running import BUGGY, RIGHT
@@ -100,14 +101,14 @@ def test_a_worker_that_dies_fails_only_its_own_run(studio, ollama):
 
 def test_the_queue_is_bounded_and_a_cancel_frees_a_place(studio, ollama):
     stalled_run(studio, ollama)
-    waiting = [studio.start(RIGHT) for _ in range(desk.MAX_WAITING)]
+    waiting = [studio.start(RIGHT) for _ in range(manager.MAX_WAITING)]
 
     assert studio.post("runs", kind="validation", code=RIGHT).status_code == 429
-    for _ in range(desk.MAX_KEPT + 1):
+    for _ in range(manager.MAX_KEPT + 1):
         studio.post(f"runs/{waiting[-1]}/cancel")
         waiting.append(studio.start(RIGHT))
 
-    forgotten, kept = waiting[desk.MAX_WAITING - 1 : desk.MAX_WAITING + 1]
+    forgotten, kept = waiting[manager.MAX_WAITING - 1 : manager.MAX_WAITING + 1]
     assert studio.get(f"runs/{forgotten}/events").status_code == 404
     assert [message["state"] for message in studio.messages(kept)] == ["queued", "cancelled"]
 

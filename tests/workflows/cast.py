@@ -6,10 +6,10 @@ from textwrap import dedent, indent
 
 from adversarial_validator import Settings
 from adversarial_validator.agents.writer import FIRST_SEED
+from adversarial_validator.commands.improve import improving_roles, run_improvement
+from adversarial_validator.commands.write import WRITING_ROLES, WriteRequest, run_writing
 from adversarial_validator.models import SilentDialog, open_lineup
 from adversarial_validator.source.targets import find_targets
-from adversarial_validator.workflows.improving import improving_roles, run_improvement
-from adversarial_validator.workflows.writing import WRITING_ROLES, Commission, run_writing
 from tests.helpers import AMPLE_SECONDS
 
 DESCRIPTION = "def double(n: int) -> int\nReturn twice n.\ndouble(2) == 4"
@@ -76,10 +76,10 @@ def settings_for(ollama, **choices):
     return Settings(**usual | choices)
 
 
-def write(ollama, description=DESCRIPTION, *, listeners=(), settings=None, **commission):
+def write(ollama, description=DESCRIPTION, *, listeners=(), settings=None, **request):
     chosen = settings_for(ollama, **settings or {})
     with open_lineup(chosen, WRITING_ROLES, SilentDialog()) as lineup:
-        return run_writing(Commission(description, **commission), chosen, lineup, listeners)
+        return run_writing(WriteRequest(description, **request), chosen, lineup, listeners)
 
 
 def improve(ollama, target, goal, *, listeners=(), **choices):

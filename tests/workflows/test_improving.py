@@ -2,10 +2,10 @@
 
 import pytest
 
+from adversarial_validator.commands.improve import Scored, Speed
 from adversarial_validator.errors import InputError, UnusableReplyError
 from adversarial_validator.events import StepJudged, WorkflowFinished
 from adversarial_validator.experiments.tasks import improving_task
-from adversarial_validator.workflows.improving import Scored, Speed
 from tests.scripted_ollama import Refusal
 from tests.workflows.cast import FEEDBACK, Cast, improve, saved
 

@@ -11,8 +11,11 @@ from pydantic import BaseModel
 
 from adversarial_validator.agents.proposals import proposal_from
 from adversarial_validator.agents.schemas import shaped, shaped_tries
+from adversarial_validator.commands.improve.gauges import SpeedGauge
+from adversarial_validator.commands.improve.tampering import overreach
+from adversarial_validator.commands.improve.workloads import Workloads
+from adversarial_validator.commands.write import WriteRequest
 from adversarial_validator.errors import InputError
-from adversarial_validator.evidence.budget import Budget
 from adversarial_validator.experiments.scoring import passes_hidden_test
 from adversarial_validator.experiments.suites import load_suite
 from adversarial_validator.experiments.tasks import writing_tasks
@@ -22,12 +25,9 @@ from adversarial_validator.records import Message, ModelIdentity, Prompt, Reply,
 from adversarial_validator.records.improving import Fate, Measurement, Step
 from adversarial_validator.reports.plot import render_plot
 from adversarial_validator.reports.run_log import read_log
+from adversarial_validator.run.budget import Budget
+from adversarial_validator.run.harness import Harness
 from adversarial_validator.sandbox import Program, Sandbox
-from adversarial_validator.workflows.improving.gauges import SpeedGauge
-from adversarial_validator.workflows.improving.tampering import overreach
-from adversarial_validator.workflows.rig import Rig
-from adversarial_validator.workflows.workloads import Workloads
-from adversarial_validator.workflows.writing import Commission
 from tests.helpers import outline_of
 
 PROMPT = Prompt((Message("user", "Hello"),), 10, 0.5, 1, "Hi", ("\n",))
@@ -96,16 +96,16 @@ def test_a_silent_model_gives_way():
     ],
 )
 def test_the_signature_is_read_from_the_description(description, signature, name):
-    commission = Commission(description)
+    request = WriteRequest(description)
 
-    assert (commission.signature, commission.name) == (signature, name)
+    assert (request.signature, request.name) == (signature, name)
 
 
 @pytest.mark.parametrize(
     "words", ['Ends in """\nimport os\n"""', r"Split at \n or \d", "Ends in \\"]
 )
 def test_a_description_stays_a_docstring(words):
-    stub = Commission(words).stub("def f(when: date) -> Optional[re.Match]:")
+    stub = WriteRequest(words).stub("def f(when: date) -> Optional[re.Match]:")
 
     assert stub.docstring.strip() == words
     assert [type(node) for node in stub.function.body] == [ast.Expr, ast.Expr]
@@ -115,7 +115,7 @@ def test_a_description_stays_a_docstring(words):
 @pytest.mark.parametrize("description", ["", " \n", "a\0b", "x" * 9000])
 def test_a_description_that_cannot_be_used_is_refused(description):
     with pytest.raises(InputError, match="The description"):
-        Commission(description)
+        WriteRequest(description)
 
 
 def test_a_reply_gets_the_imports_and_helpers_that_it_needs():
@@ -153,9 +153,9 @@ def test_a_proposal_may_not_reach_further_than_the_original(body, reach):
 def test_no_timed_call_finds_what_an_earlier_one_left():
     source = "SEEN = []\ndef f(x):\n    assert not SEEN\n    SEEN.append(x)\n"
     with Sandbox() as sandbox:
-        rig = Rig(sandbox, Program(source, "f"), Budget(60))
+        harness = Harness(sandbox, Program(source, "f"), Budget(60))
 
-        assert rig.seconds(source, [["f(1)"], ["f(1)"], ["f(x=2)"]], 5) >= 0
+        assert harness.seconds(source, [["f(1)"], ["f(1)"], ["f(x=2)"]], 5) >= 0
 
 
 @pytest.mark.parametrize(
@@ -176,12 +176,12 @@ def test_a_speed_up_counts_only_beyond_the_noise(times, is_gain):
             self.order.append(source)
             return next(self._times) if source == "new" else 1.0
 
-    rig = Stopwatch()
+    harness = Stopwatch()
 
-    measurement = SpeedGauge(rig, Workloads()).measure("new", "old", 1.0)
+    measurement = SpeedGauge(harness, Workloads()).measure("new", "old", 1.0)
 
     assert (1.0 - measurement.value > measurement.noise) is is_gain
-    assert rig.order[1:5] == ["new", "old", "old", "new"]
+    assert harness.order[1:5] == ["new", "old", "old", "new"]
 
 
 @pytest.mark.parametrize("values", [(0, 0), (-5, -2), (-3, 7e12), (1e-7, 0.5), (3, 3)])
@@ -201,10 +201,10 @@ def test_each_hidden_test_passes_its_solution_and_fails_an_empty_function():
     assert [task.tier for task in tasks] == [1] * 5 + [2] * 5 + [3] * 5
     with Sandbox() as sandbox:
         for task in tasks:
-            commission = Commission(task.description)
+            request = WriteRequest(task.description)
             assert passes_hidden_test(sandbox, task.case.correct, task.case)
             assert not passes_hidden_test(
-                sandbox, commission.stub(commission.signature).source, task.case
+                sandbox, request.stub(request.signature).source, task.case
             )
     with pytest.raises(InputError, match="Give basic, classic, everyday or"):
         load_suite("tasks")

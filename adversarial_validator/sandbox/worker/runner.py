@@ -20,8 +20,8 @@ from .calls import make_call
 from .coverage_runner import ArcRecorder
 from .failures import describe_failure
 from .guard import Guard
+from .loaded_program import LoadedProgram, LoadFailedError
 from .probes import probe
-from .subject import LoadFailedError, Subject
 
 # Stacks count against the memory cap, and the usual 8 MB would allow few threads.
 _THREAD_STACK_BYTES = 2 * 2**20
@@ -39,7 +39,7 @@ class Runner:
         self._project = project
         self._token = 0
         self._guard = Guard(confinement.access, on_stuck=lambda: self._give_up(None))
-        self._subject = Subject(self._guard)
+        self._loaded = LoadedProgram(self._guard)
         self._recorder = functools.lru_cache(maxsize=8)(ArcRecorder)
 
     def serve(self, request: Request) -> None:
@@ -59,7 +59,7 @@ class Runner:
             self._guard.release_reserve()
             self._give_up(error)
         except Exception as error:
-            if self._subject.undo_sabotage():
+            if self._loaded.undo_sabotage():
                 self._end(Outcome(Status.EXITED, message="broke the interpreter that ran it"))
             self._send(Kind.FAILED, traceback.format_exception_only(error)[-1].strip())
         else:
@@ -67,16 +67,16 @@ class Runner:
 
     def _run(self, request: Request) -> None:
         target = self._load(request)
-        subject, guard = self._subject, self._guard
+        loaded, guard = self._loaded, self._guard
         recorder = self._recorder(request["source"], guard.filename) if request["measure"] else None
         stalls_left = request["max_stalls"]
-        subject.use_overlays(request["overlay"])
+        loaded.use_overlays(request["overlay"])
         failure = None
         for index, text in enumerate(request["calls"]):
             if index == 0 or not request["keep_state"]:
-                failure = subject.refresh()
+                failure = loaded.refresh()
             outcome = failure or make_call(
-                text, subject.scope, target, guard, request["limit"], recorder
+                text, loaded.scope, target, guard, request["limit"], recorder
             )
             self._send(Kind.RESULT, protocol.encode_outcome(outcome))
             stalls_left -= outcome.status in (Status.HUNG, Status.EXHAUSTED)
@@ -85,17 +85,17 @@ class Runner:
 
     def _screen(self, request: Request) -> None:
         target = self._load(request)
-        subject = self._subject
+        loaded = self._loaded
         expectations = [
             (text, wanted and Outcome(Status(wanted[0]), value=wanted[1], exception=wanted[2]))
             for text, wanted in request["expectations"]
         ]
         remaining = expectations[request["already_held"] :]
         for overlay in request["overlays"]:
-            subject.use_overlays(request["overlay"], overlay)
+            loaded.use_overlays(request["overlay"], overlay)
             for text, expected in remaining:
-                outcome = subject.refresh() or make_call(
-                    text, subject.scope, target, self._guard, request["limit"]
+                outcome = loaded.refresh() or make_call(
+                    text, loaded.scope, target, self._guard, request["limit"]
                 )
                 has_held = meets(outcome, expected)
                 self._send(Kind.HELD if has_held else Kind.BROKEN)
@@ -122,14 +122,14 @@ class Runner:
     def _load(self, request: Request) -> str:
         """Load the request's program, and give the bare name of its function."""
         path = request["path"] and Path(request["path"])
-        self._subject.load(Program(request["source"], "", path, request["module"], self._project))
-        self._subject.use_imports(request["imports"])
+        self._loaded.load(Program(request["source"], "", path, request["module"], self._project))
+        self._loaded.use_imports(request["imports"])
         self._send(Kind.LOADED)
         name: str = request["name"]
         return name.rpartition(".")[2]
 
     def _is_fit(self) -> bool:
-        return not (self._guard.has_run_out_of_memory or self._subject.has_stray_threads)
+        return not (self._guard.has_run_out_of_memory or self._loaded.has_stray_threads)
 
     def _give_up(self, error: BaseException | None) -> NoReturn:
         self._end(describe_failure(error, self._guard))

@@ -1,0 +1,112 @@
+"""The shapes of the standard library's types, and of NumPy's and pandas's."""
+
+from collections.abc import Sequence
+
+from adversarial_validator.arguments import shapes
+from adversarial_validator.arguments.shapes import (
+    FLOAT,
+    INT,
+    STR,
+    UNKNOWN,
+    Choice,
+    Many,
+    Record,
+    Row,
+    Scalar,
+    Shape,
+    Table,
+)
+from adversarial_validator.sandbox.values import Construct, Lambda
+
+IMPORTS = {
+    name: f"from {module} import {name}"
+    for module, names in {
+        "collections": ("Counter", "OrderedDict"),
+        "io": ("BytesIO", "StringIO"),
+        "pathlib": ("Path",),
+        "uuid": ("UUID",),
+    }.items()
+    for name in names
+}
+DATA_FRAME = "pd.DataFrame"
+
+_CONTAINERS: dict[str, type] = {
+    **dict.fromkeys(("list", "sequence", "mutablesequence", "iterable", "collection"), list),
+    **dict.fromkeys(("reversible", "container", "sized"), list),
+    **dict.fromkeys(("set", "abstractset", "mutableset"), set),
+    "frozenset": frozenset,
+    "tuple": tuple,
+}
+_SAMPLES: dict[Shape, str] = {INT: "1", FLOAT: "1.5", STR: "'a'"}
+_MAPPINGS = ("dict", "mapping", "mutablemapping")
+
+
+def built_from(name: str, argument: Shape) -> Record:
+    return Record(name, (("0", argument),))
+
+
+ARRAY = built_from("np.array", Many(list, FLOAT))
+_FIXED: dict[str, Shape] = {
+    "bool": shapes.BOOL,
+    "bytearray": built_from("bytearray", Scalar("bytes")),
+    "complex": Choice((1 + 2j, -3 + 0.5j, 1j, 4 + 0j)),
+    "range": Record("range", (("0", INT), ("1", INT))),
+    "time": Record("time", (("0", Choice((9, 0, 12, 17, 23))), ("1", Choice((30, 0, 1, 59))))),
+    "UUID": Record("UUID", (("int", INT),)),
+    **dict.fromkeys(("Real", "Number", "SupportsFloat"), FLOAT),
+    **dict.fromkeys(("Integral", "SupportsInt", "SupportsIndex"), INT),
+    **dict.fromkeys(("AnyStr", "LiteralString", "Text"), STR),
+    **dict.fromkeys(("Path", "PurePath", "PathLike"), built_from("Path", STR)),
+    **dict.fromkeys(("TextIO", "StringIO"), built_from("StringIO", STR)),
+    **dict.fromkeys(("BinaryIO", "BytesIO"), built_from("BytesIO", Scalar("bytes"))),
+}
+
+
+def shape_named(dotted: str, parts: Sequence[Shape]) -> Shape:
+    """`parts` are the shapes inside the brackets; there is always one, which may be unknown."""
+    library, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
+    if library in ("numpy", "pandas"):
+        return _scientific(name)
+    if name in shapes.SCALAR_KINDS:
+        return Scalar(name)
+    if name.lower() in _CONTAINERS:
+        return Many(_CONTAINERS[name.lower()], parts[0])
+    if name.lower() in _MAPPINGS:
+        return Table(parts[0], parts[-1])
+    match name:
+        case "Iterator" | "Generator":
+            return built_from("iter", Many(list, parts[0]))
+        case "deque" | "Deque" | "Counter":
+            return built_from(name.replace("D", "d"), Many(list, parts[0]))
+        case "OrderedDict":
+            return built_from(name, Table(parts[0], parts[-1]))
+        case "Callable":
+            taken = parts[0].items if isinstance(parts[0], Row) else (UNKNOWN,)
+            return functions(taken, parts[-1])
+    return _FIXED.get(name, UNKNOWN)
+
+
+def functions(taken: Sequence[Shape], given: Shape = UNKNOWN) -> Shape:
+    """A few simple functions from `taken` to `given`."""
+    names = [chr(ord("a") + place) for place in range(min(len(taken), 8))]
+    bodies = [name for name, shape in zip(names, taken, strict=False) if given in (shape, UNKNOWN)]
+    bodies += [f"{bodies[0]} + {bodies[-1]}"] if bodies and given in (INT, FLOAT, UNKNOWN) else []
+    if given in (shapes.BOOL, UNKNOWN):
+        bodies += ["True", "False", *([f"len(str({names[0]})) > 1"] if names else [])]
+    head = f"lambda {', '.join(names)}".strip()
+    bodies = bodies or [_SAMPLES.get(given, "None")]
+    return Choice(tuple(Lambda(f"{head}: {body}") for body in bodies))
+
+
+def _scientific(name: str) -> Shape:
+    match name:
+        case "ndarray" | "NDArray" | "ArrayLike":
+            return ARRAY
+        case "Series":
+            return built_from("pd.Series", Many(list, FLOAT))
+        case "DataFrame":
+            return built_from(DATA_FRAME, Many(list, UNKNOWN))
+        case "Timestamp":
+            days = ("2024-02-29", "2023-12-31 23:59", "2025-06-01 12:00")
+            return Choice(tuple(Construct("pd.Timestamp", (day,)) for day in days))
+    return FLOAT if name.startswith("float") else INT if name.startswith("int") else UNKNOWN

@@ -1,0 +1,127 @@
+"""Turning argument values into a call's source text, and back."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from adversarial_validator.sandbox.values import is_opaque, parse, render
+from adversarial_validator.source.files import expression_in
+from adversarial_validator.source.outline import Outline, decorators, last_name
+
+
+class Passing(Enum):
+    RECEIVER = auto()
+    POSITION = auto()
+    EITHER = auto()
+    STARRED = auto()
+    KEYWORD = auto()
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    passing: Passing
+    annotation: ast.expr | None = None
+    default: ast.expr | None = None
+
+    @property
+    def is_optional(self) -> bool:
+        return self.default is not None or self.passing is Passing.STARRED
+
+
+@dataclass(frozen=True)
+class Scenario:
+    call: str
+    values: Mapping[str, object] = field(compare=False)
+    """By parameter. One that is left to its default is absent."""
+
+
+class Signature:
+    def __init__(self, outline: Outline) -> None:
+        self.name = outline.name
+        self._short_name = outline.function.name
+        marks = decorators(outline.function)
+        self._is_property = bool(marks & {"property", "cached_property"})
+        self.parameters = parameters_in(outline.function.args)
+        if "." in self.name and "staticmethod" not in marks and self.parameters:
+            first, *self.parameters = self.parameters
+            if "classmethod" not in marks:
+                self.parameters.insert(0, Parameter(first.name, Passing.RECEIVER))
+
+    @property
+    def opening(self) -> str:
+        """How every call starts: a method's starts by building the instance."""
+        has_receiver = any(p.passing is Passing.RECEIVER for p in self.parameters)
+        return f"{self.name.partition('.')[0] if has_receiver else self.name}("
+
+    def input(self, values: Mapping[str, object]) -> Scenario:
+        return Scenario(self.call({name: render(value) for name, value in values.items()}), values)
+
+    def call(self, texts: Mapping[str, str]) -> str:
+        callee, arguments, by_position = self.name, [], True
+        for parameter in self.parameters:
+            text = texts.get(parameter.name)
+            if text is None:
+                by_position = False
+            elif parameter.passing is Passing.RECEIVER:
+                callee = f"{text}.{self._short_name}"
+            elif parameter.passing is Passing.STARRED:
+                arguments += [text[1:-1]] if by_position and text != "[]" else []
+            elif by_position and parameter.passing is not Passing.KEYWORD:
+                arguments.append(text)
+            elif parameter.passing is not Passing.POSITION:
+                arguments.append(f"{parameter.name}={text}")
+        return callee if self._is_property else f"{callee}({', '.join(arguments)})"
+
+    def input_in(self, text: str) -> Scenario | None:
+        """The first call of the function inside `text`, if its arguments are plain values."""
+        node = expression_in(text)
+        for part in ast.walk(node) if node else ():
+            if not isinstance(part, ast.expr):
+                continue
+            call = ast.Call(part, [], []) if self._is_property else part
+            if isinstance(call, ast.Call) and last_name(call.func) == self._short_name:
+                values = self._bind(call)
+                is_usable = values is not None and not is_opaque(list(values.values()))
+                return self.input(values) if values is not None and is_usable else None
+        return None
+
+    def _bind(self, call: ast.Call) -> dict[str, object] | None:
+        positional = list(call.args)
+        keywords = {keyword.arg: keyword.value for keyword in call.keywords}
+        nodes: dict[str, ast.expr] = {}
+        for parameter in self.parameters:
+            if parameter.passing is Passing.RECEIVER and isinstance(call.func, ast.Attribute):
+                nodes[parameter.name] = call.func.value
+            elif positional and parameter.passing is Passing.STARRED:
+                nodes[parameter.name], positional = ast.List(positional), []
+            elif positional and parameter.passing is not Passing.KEYWORD:
+                nodes[parameter.name] = positional.pop(0)
+            elif parameter.name in keywords and parameter.passing is not Passing.POSITION:
+                nodes[parameter.name] = keywords.pop(parameter.name)
+            elif not parameter.is_optional:
+                return None
+        if positional or keywords:
+            return None
+        return {name: parse(ast.unparse(node)) for name, node in nodes.items()}
+
+
+def parameters_in(arguments: ast.arguments) -> list[Parameter]:
+    positional = [*arguments.posonlyargs, *arguments.args]
+    defaults = [None] * (len(positional) - len(arguments.defaults)) + list(arguments.defaults)
+    parameters = [
+        Parameter(
+            node.arg,
+            Passing.POSITION if node in arguments.posonlyargs else Passing.EITHER,
+            node.annotation,
+            default,
+        )
+        for node, default in zip(positional, defaults, strict=True)
+    ]
+    if starred := arguments.vararg:
+        parameters.append(Parameter(starred.arg, Passing.STARRED, starred.annotation))
+    return parameters + [
+        Parameter(node.arg, Passing.KEYWORD, node.annotation, default)
+        for node, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+    ]

@@ -1,0 +1,186 @@
+"""Guessing the shape of an unannotated parameter from how the body uses it, and from its name."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+
+from adversarial_validator.arguments.library_types import ARRAY, built_from, functions
+from adversarial_validator.arguments.shapes import (
+    BOOL,
+    DATE,
+    FLOAT,
+    INT,
+    STR,
+    UNKNOWN,
+    Many,
+    Record,
+    Row,
+    Shape,
+    Table,
+    fill,
+    shape_of,
+    union,
+)
+from adversarial_validator.source.outline import (
+    Function,
+    Outline,
+    last_name,
+    names_used,
+    parameters_of,
+)
+
+MAX_DEPTH = 4
+_ANY_LIST, _ANY_DICT = Many(list, UNKNOWN), Table(UNKNOWN, UNKNOWN)
+_BY_ATTRIBUTE: dict[str, Shape] = {
+    **{name: STR for name in dir(str) if not hasattr(list, name)},
+    **dict.fromkeys(("append", "extend", "insert", "sort", "reverse"), _ANY_LIST),
+    **dict.fromkeys(("items", "keys", "values", "get", "setdefault"), _ANY_DICT),
+    **dict.fromkeys(("add", "union", "intersection", "issubset"), Many(set, UNKNOWN)),
+    **dict.fromkeys(("year", "month", "day", "weekday", "isoweekday"), DATE),
+    **dict.fromkeys(("shape", "ndim", "dtype", "reshape", "astype", "mean", "std"), ARRAY),
+}
+_BY_CALLEE: dict[str, Shape] = {
+    **dict.fromkeys(("range", "abs", "divmod", "round", "bin", "chr", "sqrt"), INT),
+    **dict.fromkeys(("ord", "findall", "fullmatch", "match", "search", "sub"), STR),
+    "sum": Many(list, INT),
+    "next": built_from("iter", Many(list, INT)),
+    "join": Many(list, STR),
+}
+_BY_TYPE_NAME: dict[str, Shape] = {
+    "dict": Table(STR, INT),
+    "list": Many(list, INT),
+    "tuple": Many(tuple, INT),
+    "str": STR,
+    "float": FLOAT,
+    "bool": BOOL,
+}
+_ITERATES = {"sorted", "reversed", "list", "set", "tuple", "len", "enumerate", "zip", "min", "max"}
+_BY_NAME: tuple[tuple[str, Shape], ...] = (
+    (r"(is|has|use|allow)_\w+|flag|strict|reverse", BOOL),
+    (r"(\w+_)?(words|names|strings|lines|tags|keys)", Many(list, STR)),
+    (r"s\d?|(\w+_)?(str|string|text|txt|word|line|name|sentence|sep|prefix|suffix|char)\d?", STR),
+    (r"(\w+_)?(iterable|seq|sequence)s?\d?", _ANY_LIST),
+    (r"(\w+_)?(fn|func|pred|predicate|callback)", functions([UNKNOWN])),
+    (r"xs|(\w+_)?(lst|list|arr|array|items|nums|numbers|values)\d?", _ANY_LIST),
+)
+
+
+def guess_shape(name: str, function: Function, helpers: Sequence[Function] = ()) -> Shape:
+    """What the code shows. Parts that it leaves open stay unknown."""
+    return _Usage(function, helpers, ast.get_docstring(function) or "", 0).of(name)
+
+
+def shape_from_name(name: str) -> Shape:
+    return next((shape for pattern, shape in _BY_NAME if re.fullmatch(pattern, name)), UNKNOWN)
+
+
+def default_item_shape(outline: Outline) -> Shape:
+    """For the items of a collection that nothing describes: also each type that the code tests."""
+    tested = [
+        name
+        for node in ast.walk(outline.function)
+        if isinstance(node, ast.Call) and last_name(node) == "isinstance"
+        for argument in node.args[1:]
+        for name in sorted(names_used(argument))
+    ]
+    usual = STR if " strings" in outline.docstring else INT
+    return union([usual, *(_BY_TYPE_NAME.get(name, UNKNOWN) for name in tested)])
+
+
+class _Usage:
+    def __init__(
+        self, function: Function, helpers: Sequence[Function], docstring: str, depth: int
+    ) -> None:
+        self.function, self.helpers, self.docstring = function, helpers, docstring
+        self.depth = depth
+        self.parents = {c: node for node in ast.walk(function) for c in ast.iter_child_nodes(node)}
+
+    def of(self, name: str) -> Shape:
+        if self.depth > MAX_DEPTH:
+            return UNKNOWN
+        uses = [n for n in self.parents if isinstance(n, ast.Name) and n.id == name]
+        clues = [clue for use in uses for clue in self._clues(use) if clue != UNKNOWN]
+        fields = dict(f for clue in clues if isinstance(clue, Record) for f in clue.fields)
+        if fields:
+            return Record(None, tuple(fields.items()))
+        # A string is iterated, indexed and multiplied too, so those clues are the weakest.
+        clues.sort(key=lambda clue: (isinstance(clue, Many), clue == INT))
+        if any(isinstance(clue, Many) for clue in clues):
+            clues = [clue for clue in clues if clue != INT]
+        shape: Shape = UNKNOWN
+        for clue in clues:
+            shape = fill(shape, clue)
+        if shape_from_name(name) == STR and shape in (_ANY_LIST, Many(list, STR)):
+            return STR
+        return shape
+
+    def _deeper(self, function: Function) -> "_Usage":
+        return _Usage(function, self.helpers, self.docstring, self.depth + 1)
+
+    def _clues(self, use: ast.expr) -> Iterator[Shape]:
+        match parent := self.parents.get(use):
+            case ast.Attribute(attr=attribute):
+                yield _BY_ATTRIBUTE.get(attribute, UNKNOWN)
+            case ast.For(target=target) | ast.comprehension(target=target) if parent.iter is use:
+                yield self._collection_of(target)
+            case ast.Subscript(slice=ast.Constant(value=str(key))) if parent.value is use:
+                yield Record(None, ((key, self._key_shape(parent, key)),))
+            case ast.Subscript() if parent.value is use:
+                is_slice = isinstance(parent.slice, ast.Slice)
+                yield Many(list, UNKNOWN if is_slice else self._first_clue(parent))
+            case ast.Call(func=callee, args=arguments) if callee is use:
+                yield functions([UNKNOWN] * len(arguments))
+            case ast.Call():
+                yield from self._argument_clues(use, parent)
+            case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[right]) if right is use:
+                yield _ANY_LIST
+            case ast.Compare() | ast.BinOp() | ast.AugAssign():
+                yield self._operand_shape(parent)
+            case ast.Slice() | ast.UnaryOp(op=ast.USub()):
+                yield INT
+
+    def _first_clue(self, use: ast.expr) -> Shape:
+        return next(self._clues(use), UNKNOWN)
+
+    def _key_shape(self, use: ast.expr, key: str) -> Shape:
+        is_text = re.search(rf"""{re.escape(key)}["']? (?:\(?str)""", self.docstring)
+        return fill(self._first_clue(use), STR if is_text else shape_from_name(key))
+
+    def _collection_of(self, target: ast.expr) -> Shape:
+        if isinstance(target, ast.Name) and re.fullmatch(r"c|ch|char|letter", target.id):
+            return STR
+        return Many(list, self._item(target))
+
+    def _item(self, target: ast.expr) -> Shape:
+        if isinstance(target, ast.Tuple):
+            return Row(tuple(map(self._item, target.elts)))
+        name = last_name(target)
+        return fill(self._deeper(self.function).of(name), shape_from_name(name))
+
+    def _argument_clues(self, use: ast.expr, call: ast.Call) -> Iterator[Shape]:
+        if use not in call.args:
+            return
+        callee, place = last_name(call), call.args.index(use)
+        for helper in self.helpers:
+            names = [p.arg for p in parameters_of(helper) if p.arg not in ("self", "cls")]
+            if helper.name == callee and place < len(names):
+                yield self._deeper(helper).of(names[place])
+        match self.parents.get(call):
+            case ast.For(target=ast.Tuple(elts=targets)) if callee in ("enumerate", "zip"):
+                yield self._collection_of(targets[place if callee == "zip" else -1])
+            case ast.For(target=target) if callee in _ITERATES:
+                yield self._collection_of(target)
+        if callee in _ITERATES and (len(call.args) == 1 or callee == "zip"):
+            yield _ANY_LIST
+        yield _BY_CALLEE.get(callee, UNKNOWN)
+
+    def _operand_shape(self, operation: ast.Compare | ast.BinOp | ast.AugAssign) -> Shape:
+        literals = [
+            child.value
+            for child in ast.iter_child_nodes(operation)
+            if isinstance(child, ast.Constant) and child.value is not None
+        ]
+        operator = operation.ops[0] if isinstance(operation, ast.Compare) else operation.op
+        if literals and not isinstance(operator, ast.Mult | ast.Mod):
+            return union(map(shape_of, literals))
+        return UNKNOWN if isinstance(operator, ast.cmpop | ast.Add) else INT

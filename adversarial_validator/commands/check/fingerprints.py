@@ -1,0 +1,79 @@
+"""A digest of all that a function's result depends on, and of nothing else in its file."""
+
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+
+from adversarial_validator.commands.check.work import Job
+from adversarial_validator.reports.versions import installed_versions
+from adversarial_validator.settings import Settings
+from adversarial_validator.source.environments import file_digest, own_code_digest
+from adversarial_validator.source.modules import Module, digest_of, words_in
+from adversarial_validator.source.project import Project
+from adversarial_validator.source.targets import Target
+from adversarial_validator.spec.doctest_flags import configured_flags
+
+_LOOKS_UP_NAMES = {"globals", "eval", "exec", "sys.modules"}
+
+
+class Fingerprints:
+    def __init__(self, project: Project, settings: Settings, scheduler: str | None = None) -> None:
+        self._project = project
+        # A model is known by its digest, however it is named and wherever it is served.
+        choices = {
+            name: value
+            for name, value in asdict(settings).items()
+            if not name.endswith("model") and name not in ("host", "threads", "cache")
+        }
+        versions = {**installed_versions(), "platform": None}
+        self._tool = digest_of(own_code_digest(), versions, choices, scheduler)
+        self._file_digest = cache(file_digest)
+        self._imported = cache(project.imported_files)
+        self._shared = cache(self._shared_by_functions)
+
+    def of(self, job: Job) -> str:
+        words = words_in("\n".join([job.spec, *job.examples]))
+        reference = job.reference and self._of_function(job.reference, set())
+        examples = [split_place(example)[0] for example in job.examples]
+        own = self._of_function(job.target, words)
+        has_doctests = ">>>" in job.spec or ">>>" in job.target.file.text
+        flags = configured_flags(job.target.path) if has_doctests else None
+        return digest_of(self._tool, own, job.spec, examples, reference, flags)
+
+    def still_hold(self, target: Target) -> bool:
+        """False if an imported file was edited during the run, which may have seen either text."""
+        assert target.path
+        return all(map(self._project.is_as_read, self._imported(self._project.read(target.path))))
+
+    def _of_function(self, target: Target, words: set[str]) -> str:
+        assert target.path
+        module = self._project.read(target.path)
+        if not module.doctest_words.isdisjoint(target.name.split(".")):
+            words = words | module.doctest_words
+        used = self._own_code(module, {target.name.partition(".")[0], *words})
+        return digest_of(module.path, module.name, target.name, used, self._shared(module))
+
+    def _own_code(self, module: Module, names: set[str]) -> str:
+        reached = {name for owner, name in self._project.reach(module, names) if owner is module}
+        units = {name: module.units[name] for name in sorted(reached & module.units.keys())}
+        if any(uses & _LOOKS_UP_NAMES for uses in (names, *(u.uses for u in units.values()))):
+            return module.digest
+        return digest_of([(name, unit.digest) for name, unit in units.items()])
+
+    def _shared_by_functions(self, module: Module) -> str:
+        files = self._imported(module)
+        others = {path: self._project.usable(path) for path in sorted(files)}
+        code = [(p, m.digest if m else self._file_digest(p)) for p, m in others.items()]
+        data = [self._data_of(each) for each in (module, *others.values()) if each]
+        on_import = (module.on_import.digest, self._own_code(module, module.on_import.uses))
+        return digest_of(self._project.environment(module).digest, on_import, code, data)
+
+    def _data_of(self, module: Module) -> list[tuple[Path, str]]:
+        paths = (module.path.parent / name for name in sorted(module.file_names))
+        return [(path, digest) for path in paths if (digest := self._file_digest(path))]
+
+
+def split_place(example: str) -> tuple[str, str]:
+    """An example, and the `file:line` that its closing comment names, if it has one."""
+    claim, _, place = example.rpartition("  # ")
+    return (claim, place) if claim and place.rpartition(":")[2].isdigit() else (example, "")

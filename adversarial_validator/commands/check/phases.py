@@ -1,0 +1,110 @@
+"""The order of a project's check: reuse, then the model-free checks, then the model."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from typing import Protocol, TypeAlias
+
+from adversarial_validator.commands.check.store import ResultStore
+from adversarial_validator.commands.check.work import Attempt, Job
+from adversarial_validator.errors import ModelError, PromptTooLargeError
+from adversarial_validator.records import Result, StopReason, Verdict
+
+Runner: TypeAlias = Callable[[Sequence[Job]], Iterable[tuple[Job, Attempt]]]
+# The model's time goes first to where it is likeliest to tell the user something.
+_MODEL_ORDER = (Verdict.BUG, Verdict.FIXED, Verdict.INCONCLUSIVE, Verdict.PASSED)
+
+
+class Audience(Protocol):
+    def receive(self, job: Job, attempt: Attempt) -> None:
+        """Takes the place of any earlier result and log of the function."""
+
+    def counting(self, title: str, total: int) -> AbstractContextManager[Callable[[], None]]:
+        """Yields what to call as each function is finished."""
+
+
+@dataclass(frozen=True)
+class Phases:
+    store: ResultStore
+    audience: Audience
+    without_model: Runner | None
+    with_model: Runner | None = None
+    model_digests: tuple[str, ...] = ()
+
+    def run(self, jobs: Sequence[Job]) -> None:
+        if self.with_model:
+            jobs = [job for job in jobs if not self._reuse(job, self.model_digests)]
+        first = {job.target.label: result for job, result in self._model_free(jobs)}
+        if not self.with_model:
+            return
+        waiting = [job for job in jobs if not is_settled(job, first.get(job.target.label))]
+        if first:
+            waiting.sort(key=lambda job: _MODEL_ORDER.index(first[job.target.label].verdict))
+        for job, attempt in self._attempts("With the model", self.with_model, waiting):
+            earlier = first.get(job.target.label)
+            is_complete = not attempt.error and not attempt.result.cut_short
+            if earlier and _says_more(earlier, attempt.result):
+                attempt = Attempt(earlier, error=attempt.error)
+            error = attempt.error
+            is_model_lost = isinstance(error, ModelError) and type(error) is not PromptTooLargeError
+            self.audience.receive(job, replace(attempt, error=None) if is_model_lost else attempt)
+            if error and is_model_lost:
+                raise error
+            if is_complete:
+                self.store.keep(job, attempt.result, self.model_digests)
+
+    def _model_free(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Result]]:
+        if not self.without_model:
+            return
+        waiting = []
+        for job in jobs:
+            if result := self._reuse(job, ()):
+                yield job, result
+            else:
+                waiting.append(job)
+        for job, attempt in self._attempts("Model-free checks", self.without_model, waiting):
+            self.audience.receive(job, attempt)
+            if not attempt.error:
+                self.store.keep(job, attempt.result)
+            yield job, attempt.result
+
+    def _reuse(self, job: Job, model_digests: tuple[str, ...]) -> Result | None:
+        if result := self.store.find(job, model_digests):
+            self.audience.receive(job, Attempt(result))
+        return result
+
+    def _attempts(
+        self, title: str, run: Runner, jobs: Sequence[Job]
+    ) -> Iterator[tuple[Job, Attempt]]:
+        if not jobs:
+            return
+        with self.audience.counting(title, len(jobs)) as advance:
+            for job, attempt in run(jobs):
+                result = attempt.result
+                if result.source:  # A worker's copy of the file is dropped for the shared one.
+                    result = replace(result, source=job.target.file.saved_text)
+                yield job, replace(attempt, result=result)
+                advance()
+
+
+def is_settled(job: Job, result: Result | None) -> bool:
+    """Whether a model could add nothing to a model-free result.
+
+    A pass on a few examples is not settled: the model is there for the bugs between them.
+    """
+    if result is None:
+        return False
+    if result.verdict is Verdict.SKIPPED or result.stop_reason is StopReason.ERROR:
+        return True
+    if result.verdict is Verdict.FIXED:
+        return result.stop_reason in (StopReason.PASSED, StopReason.COVERAGE_PLATEAU)
+    return result.verdict is Verdict.PASSED and job.reference is not None
+
+
+def _says_more(earlier: Result, later: Result) -> bool:
+    """A model that fails or runs out of time must not cost what was known without it."""
+    if earlier.has_bug or later.has_bug:
+        return not later.has_bug
+    if later.stop_reason is StopReason.TIME_BUDGET:
+        return earlier.verdict is Verdict.PASSED and not later.findings
+    return later.stop_reason is StopReason.ERROR

@@ -1,0 +1,107 @@
+"""Earlier results, kept in the user's cache folder, where a cloned project cannot plant one."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from adversarial_validator.commands.check.fingerprints import Fingerprints, split_place
+from adversarial_validator.commands.check.relocation import moved
+from adversarial_validator.commands.check.work import Job
+from adversarial_validator.models.locations import cache_root
+from adversarial_validator.records import Result
+from adversarial_validator.reports.json_data import to_json
+from adversarial_validator.source.modules import digest_of
+from adversarial_validator.source.project import Project
+from adversarial_validator.storage import write_atomically
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class _Entry:
+    format: int
+    key: str
+    file: str
+    """A digest of the whole file and its label, which a patch depends on."""
+    places: list[str]
+    """Where the examples stood."""
+    result: Result
+    """Without its source."""
+
+
+class ResultStore:
+    """Holds two results of a function: its latest with a model, and its latest without."""
+
+    def __init__(self, project: Project, fingerprints: Fingerprints | None) -> None:
+        """With no `fingerprints`, nothing is kept or reused."""
+        self._project = project
+        self._fingerprints = fingerprints
+        self._keys: dict[tuple[str, tuple[str, ...]], str] = {}
+
+    def find(self, job: Job, model_digests: tuple[str, ...] = ()) -> Result | None:
+        target = job.target
+        if not self._fingerprints or not target.path:
+            return None
+        key = digest_of(self._fingerprints.of(job), model_digests)
+        self._keys[target.label, model_digests] = key
+        try:
+            content = _path_of(job, model_digests).read_bytes()
+            entry = _reader().validate_json(content) if key.encode() in content else None
+        except (OSError, ValueError):
+            return None
+        if not entry or (entry.format, entry.key) != (FORMAT, key) or _cites_old_place(entry, job):
+            return None
+        result: Result | None = entry.result
+        if entry.file != self._file_of(job):
+            lines = self._project.read(target.path).functions[target.name]
+            result = moved(entry.result, lines.first_line)
+        file = target.file
+        return result and replace(
+            result, target=target.label, source=file.saved_text, encoding=file.encoding, reused=True
+        )
+
+    def keep(self, job: Job, result: Result, model_digests: tuple[str, ...] = ()) -> None:
+        """Under the key that `find` made before the run began."""
+        key = self._keys.get((job.target.label, model_digests))
+        if not key or not self._fingerprints or result.cut_short:
+            return
+        if self._fingerprints.still_hold(job.target):
+            bare = replace(result, source="")
+            entry = _Entry(FORMAT, key, self._file_of(job), _places(job), bare)
+            path = _path_of(job, model_digests)
+            with suppress(OSError):
+                path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # It quotes code.
+                path.parent.mkdir(exist_ok=True)
+                write_atomically(path, to_json(entry))
+
+    def _file_of(self, job: Job) -> str:
+        assert job.target.path
+        digest = self._project.read(job.target.path).digest
+        return digest_of(digest, job.target.file.encoding, job.target.file_label)
+
+
+def _path_of(job: Job, model_digests: tuple[str, ...]) -> Path:
+    name = digest_of(job.target.path, job.target.name, bool(model_digests))
+    return cache_root() / "results" / name[:2] / f"{name[2:]}.json"
+
+
+def _places(job: Job) -> list[str]:
+    return [split_place(example)[1] for example in job.examples]
+
+
+def _cites_old_place(entry: _Entry, job: Job) -> bool:
+    gone = [old for old, new in zip(entry.places, _places(job), strict=False) if old and old != new]
+    return any(re.search(rf"{re.escape(place)}\b", repr(entry.result)) for place in gone)
+
+
+@cache
+def _reader() -> "TypeAdapter[_Entry]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(_Entry)

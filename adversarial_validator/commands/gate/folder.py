@@ -1,0 +1,45 @@
+"""Our folder in the git directory, which every worktree shares and no commit can write to."""
+
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from adversarial_validator.errors import AdvvalError, InputError
+from adversarial_validator.git.repository import Repository
+from adversarial_validator.reports.json_data import to_json
+from adversarial_validator.storage import write_atomically
+
+FORMAT = 1
+
+
+def folder_of(repository: Repository) -> Path:
+    return repository.git_path("--git-common-dir") / "advval"
+
+
+def save_document(path: Path, document: dict[str, Any]) -> None:
+    save_file(path, to_json({"format": FORMAT, **document}))
+
+
+def save_file(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, content)
+    except OSError as error:
+        raise AdvvalError(f"Cannot write {path}: {error.strerror}. Make it writable.") from None
+
+
+def load_document(path: Path) -> dict[str, Any] | None:
+    """None if it is missing or damaged."""
+    try:
+        document = orjson.loads(path.read_bytes())
+    except (OSError, orjson.JSONDecodeError):
+        return None
+    if not isinstance(document, dict) or type(document.get("format")) is not int:
+        return None
+    if document["format"] > FORMAT:
+        raise InputError(
+            f"{path} has format {document['format']}, and this advval reads format {FORMAT}. "
+            "Upgrade advval to read it."
+        )
+    return document if document["format"] == FORMAT else None

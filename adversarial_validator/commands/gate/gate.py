@@ -1,0 +1,129 @@
+"""The gate's decision, on a checkout and on a push."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from adversarial_validator.commands.gate import history, remedies
+from adversarial_validator.commands.gate.chain import Chains, Trail
+from adversarial_validator.commands.gate.store import open_blockers
+from adversarial_validator.errors import InputError
+from adversarial_validator.git.capture import starting_commit
+from adversarial_validator.git.repository import Repository
+from adversarial_validator.records.reviewing import Concern
+from adversarial_validator.reports.text import counted
+
+
+class Outcome(StrEnum):
+    CLEARED = "cleared"
+    REFUSED = "refused"
+    NO_CHANGE = "no_change"
+
+
+@dataclass(frozen=True)
+class Decision:
+    outcome: Outcome
+    reason: str
+    tree: str
+    blockers: tuple[Concern, ...] = ()
+    unfinished: tuple[str, ...] = ()
+    waived: tuple[Concern, ...] = ()
+    next: str = ""
+    """The command to run."""
+
+
+def judge_checkout(
+    repository: Repository, *, staged: bool = False, base: str | None = None
+) -> Decision:
+    chains = Chains(repository)
+    if base is None:
+        start = history.start_of_checkout(repository)
+    else:
+        start = history.start_at(repository, starting_commit(repository, base))
+    tree = chains.content(chains.outputs.snapshot(staged=staged))
+    trail = chains.follow(tree, start)
+    if trail.is_unchanged and not (trail.links or trail.refused or trail.damaged):
+        reason = (
+            "There is no change, and no review of this content. "
+            "To judge commits, give --base with a commit before them."
+        )
+        return Decision(Outcome.NO_CHANGE, reason, tree)
+
+    def command() -> str:
+        chosen = base if base and not trail.is_unchanged else remedies.base_for(chains, tree, start)
+        return remedies.review_command(staged=staged, base=chosen)
+
+    return _decide(chains, trail, tree, command)
+
+
+def judge_push(
+    repository: Repository, remote: str, url: str, lines: Iterable[str]
+) -> list[tuple[str, Decision]]:
+    """`lines` are what git gives a pre-push hook. Refs that bring nothing new are left out."""
+    chains = Chains(repository)
+    known = history.held_by(repository, remote, url)
+    decisions = []
+    passed: list[str] = []
+    updates = [_update(line) for line in lines if line]
+    for local_ref, new, ref, old in sorted(updates, key=lambda update: _is_tag(update[2])):
+        commit = repository.commit(new, as_stored=True)
+        if commit is None or ref.startswith("refs/notes/"):
+            continue
+        if _is_tag(ref) and history.is_within(repository, commit, passed):
+            continue
+        start = history.start_of(repository, commit, known, repository.commit(old, as_stored=True))
+        decision = _judge_commit(chains, commit, local_ref, start)
+        if decision is None or decision.outcome is Outcome.CLEARED:
+            passed.append(commit)
+        if decision:
+            decisions.append((ref, decision))
+    return decisions
+
+
+def _judge_commit(chains: Chains, commit: str, ref: str, start: history.Start) -> Decision | None:
+    tree = chains.content(chains.repository.tree_of(commit))
+    trail = chains.follow(tree, start)
+    if trail.is_unchanged and start.is_on_remote:
+        return None
+    return _decide(
+        chains, trail, tree, lambda: remedies.review_of_commit(chains, commit, ref, start)
+    )
+
+
+def _decide(chains: Chains, trail: Trail, tree: str, command: Callable[[], str]) -> Decision:
+    if trail.links:
+        waived = {
+            finding.id: replace(finding, waiver=chains.waivers[finding.id])
+            for result in trail.links
+            for finding in open_blockers(result, {})
+        }
+        profiles = ", ".join(dict.fromkeys(result.profile for result in trail.links))
+        reason = f"{counted(len(trail.links), 'review')} ({profiles}) passed this content."
+        return Decision(Outcome.CLEARED, reason, tree, waived=tuple(waived.values()))
+    refusal = Decision(Outcome.REFUSED, "", tree, next=command())
+    if trail.refused:
+        result = trail.refused[0]
+        blockers = open_blockers(result, chains.waivers)
+        subject = "The review of an earlier commit" if trail.falls_short else "The review"
+        fault = f"has {counted(len(blockers), 'blocking finding')}" if blockers else "did not end"
+        reason = f"{subject} {fault}."
+        return replace(refusal, reason=reason, blockers=blockers, unfinished=result.unfinished)
+    if trail.damaged:
+        return replace(refusal, reason=f"The record {trail.damaged[0].path} is damaged.")
+    if trail.falls_short:
+        return replace(
+            refusal, reason="The last change was reviewed, but not all that is under it."
+        )
+    return replace(refusal, reason="No review has seen this content. Any edit voids a review.")
+
+
+def _update(line: str) -> list[str]:
+    # The local side is as the user typed it, such as `HEAD@{1 day ago}`.
+    fields = line.rsplit(" ", 3)
+    if len(fields) != 4 or not (fields[1] + fields[3]).isalnum():
+        raise InputError(f"{line!r} is not a line from `git push`. By hand, run `advval gate`.")
+    return fields
+
+
+def _is_tag(ref: str) -> bool:
+    return ref.startswith("refs/tags/")

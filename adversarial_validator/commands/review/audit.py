@@ -1,0 +1,102 @@
+"""The completion audit: each acceptance criterion needs a test that asserts it, and passes."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from adversarial_validator.agents.auditor import NO_TEST, asserts_criterion, choose_test
+from adversarial_validator.commands.review.noise import stems
+from adversarial_validator.commands.review.proof.project_tests import (
+    Ending,
+    ProjectTest,
+    run_tests,
+    tests_in,
+)
+from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.commands.workflow import WorkflowRun
+from adversarial_validator.records import Role
+from adversarial_validator.records.reviewing import Concern, Criterion, Level, Proof, Seat
+from adversarial_validator.spec.criteria import Stated
+
+MOST_CANDIDATES = 8
+TEST_SECONDS = 60.0
+_NAMED_TEST = re.compile(r"(?:[\w./-]+\.py::)?(?:\w+::)*\btest_\w+\b(?!\.py)")
+
+
+class Audit:
+    def __init__(self, run: WorkflowRun, versions: Versions) -> None:
+        self._run, self._versions = run, versions
+
+    def weigh(self, criterion: str) -> Criterion:
+        asker = self._run.asker
+        asker.announce(Role.REVIEWER, f"auditing: {criterion}")
+        name = self._name_for(criterion)
+        if name == NO_TEST:
+            return Criterion(criterion, False, reason="No test was found for it.")
+        test = next((t for t in self._tests if _is_called(t, name)), None)
+        if test is None:
+            return Criterion(criterion, False, reason=f"The test {name} does not exist.")
+
+        def unmet(reason: str) -> Criterion:
+            return Criterion(criterion, False, test.node_id, f"{test.node_id} {reason}")
+
+        if not test.has_assertion:
+            return unmet("asserts nothing.")
+        deadline = self._run.budget.share(1.0, TEST_SECONDS)
+        outcomes = run_tests(self._versions.after, self._versions.python, [test.node_id], deadline)
+        self._run.budget.check()
+        if (outcome := outcomes[test.node_id]).ending is not Ending.PASSED:
+            return unmet(f"did not pass ({outcome.ending.replace('_', ' ')}): {outcome.message}")
+        if not asserts_criterion(asker, criterion, test.source):
+            return unmet("passes, but the reviewer read it as asserting something else.")
+        return Criterion(criterion, True, test.node_id, f"{test.node_id} asserts it, and passes.")
+
+    def _name_for(self, criterion: str) -> str:
+        if named := _NAMED_TEST.search(criterion):
+            return named[0]
+        candidates = self._candidates(criterion)
+        if not candidates:
+            return NO_TEST
+        name = choose_test(self._run.asker, criterion, [test.node_id for test in candidates])
+        is_unrelated = any(_is_called(t, name) for t in self._tests) and not any(
+            _is_called(test, name) for test in candidates
+        )
+        return NO_TEST if is_unrelated else name
+
+    def _candidates(self, criterion: str) -> Sequence[ProjectTest]:
+        """A small model approves any test, so it is offered only those that speak of the point."""
+        wanted = stems(criterion)
+        numbers = set(re.findall(r"\b\d+\b", criterion))
+        changed = {file.path for file in self._versions.files}
+
+        def shared(test: ProjectTest) -> int:
+            has_number = not numbers.isdisjoint(re.findall(r"\b\d+\b", test.source))
+            return len(wanted & stems(f"{test.node_id} {test.source}")) + has_number
+
+        enough = max(min(2, len(wanted)), (len(wanted) + 1) // 2, 1)
+        related = [test for test in self._tests if shared(test) >= enough]
+        related.sort(key=lambda test: (-shared(test), test.file not in changed))
+        return related[:MOST_CANDIDATES]
+
+    @cached_property
+    def _tests(self) -> list[ProjectTest]:
+        return tests_in(self._versions.after)
+
+
+def _is_called(test: ProjectTest, name: str) -> bool:
+    return test.node_id == name or test.node_id.endswith((f"::{name}", f"/{name}"))
+
+
+def unmet_concern(stated: Stated, criterion: Criterion, file: str) -> Concern:
+    return Concern(
+        topic=Seat.COMPLETION_AUDIT,
+        severity=Level.HIGH,
+        confidence=10,
+        file=file,
+        line=stated.line,
+        problem=f"Unmet criterion: {stated.text}",
+        fix="Add a passing test that asserts it, and name that test in the criterion.",
+        proof=Proof.AUDIT,
+        evidence=criterion.reason,
+        rule="unmet-criterion",
+    )

@@ -1,0 +1,167 @@
+"""Gathering the evidence about one change, which no profile goes without."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+
+from adversarial_validator.commands.review.proof.changed_functions import (
+    ChangedFunction,
+    changed_functions,
+)
+from adversarial_validator.commands.review.proof.comparison import compare, witnessed
+from adversarial_validator.commands.review.proof.interfaces import interface_concerns
+from adversarial_validator.commands.review.proof.lint import lint_concerns
+from adversarial_validator.commands.review.proof.project_tests import broken_test_concerns
+from adversarial_validator.commands.review.proof.safeguards import safeguard_concerns
+from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.commands.workflow import WorkflowRun
+from adversarial_validator.errors import AdvvalError, ModelError
+from adversarial_validator.orchestrator import Brief
+from adversarial_validator.records import Finding, Grade, Result, Role
+from adversarial_validator.records.reviewing import Attacked, Concern, Level, Proof, Seat
+from adversarial_validator.settings import SECONDS_WITH_MODEL
+from adversarial_validator.source.targets import Target
+from adversarial_validator.spec.answers import Answers
+from adversarial_validator.spec.harvest import examples_from_tests
+
+TEST_SECONDS = 120.0
+_WEIGHTS = {
+    Grade.CONFIRMED: (Level.HIGH, 10),
+    Grade.LIKELY: (Level.HIGH, 8),
+    Grade.QUESTION: (Level.LOW, 4),
+}
+
+
+class ReviewEvidence:
+    def __init__(self, run: WorkflowRun, versions: Versions, *, with_model: bool) -> None:
+        self.concerns: list[Concern] = []
+        self.attacked: list[Attacked] = []
+        self.unfinished: list[str] = []
+        self.results: dict[str, Result] = {}
+        """The validator's, by label."""
+        self._run, self._versions, self._with_model = run, versions, with_model
+
+    @cached_property
+    def touched_functions(self) -> list[ChangedFunction]:
+        return changed_functions(self._versions)
+
+    def gather(self) -> None:
+        """The quickest first, so that a run which is cut short has the most to show."""
+        run, versions = self._run, self._versions
+        if not any(file.is_python for file in versions.files):
+            return
+        run.asker.announce(Role.REVIEWER, "checking signatures, callers and ruff's rules")
+        self.concerns += [*interface_concerns(versions), *lint_concerns(versions)]
+        with self._contained("look for lost safeguards"):
+            self.concerns += safeguard_concerns(versions, self.touched_functions)
+        run.asker.announce(Role.REVIEWER, "running the tests that reach the change")
+        broken, notes = broken_test_concerns(versions, run.budget.share(1 / 3, TEST_SECONDS))
+        self.concerns += broken
+        folders = [(versions.after / file.path).parent for file in versions.files if file.is_python]
+        run.note(*notes, *self._answers.unused(folders, versions.project))
+        for touched in self.touched_functions:
+            if touched.is_changed:
+                with self._contained(f"attack {touched.new.label}"):
+                    self._attack(touched.new)
+            with self._contained(f"compare {touched.new.label}"):
+                self._compare(touched)
+
+    def validate(self, target: Target, *more_examples: str) -> Result:
+        brief = Brief(examples=(*more_examples, *self._examples_for(target)))
+        try:
+            return self._run.validate(
+                target, brief, with_model=self._with_model, at_most=SECONDS_WITH_MODEL
+            )
+        except ModelError as error:
+            self._go_on_without_model(error)
+            return self._run.validate(target, brief, with_model=False)
+
+    @contextmanager
+    def _contained(self, task: str) -> Iterator[None]:
+        """A fault of ours on one function leaves the others to be checked."""
+        try:
+            yield
+        except AdvvalError:
+            raise
+        except Exception as error:
+            self.unfinished.append(
+                f"A fault in advval, not in your code: it could not {task} ({error!r}). "
+                "Report it, and meanwhile `exclude` the file."
+            )
+
+    def _attack(self, target: Target) -> None:
+        self._run.asker.announce(Role.ADVERSARY, f"attacking {target.label}")
+        result = self._answers.without_waived(target, self.validate(target))
+        self.results[target.label] = result
+        reason = result.reason.replace(f"{self._versions.after}{os.sep}", "")
+        self.attacked.append(Attacked(target.label, result.verdict, reason))
+        self.concerns += self._concerns_in(target, result)
+
+    def _compare(self, touched: ChangedFunction) -> None:
+        self._run.asker.announce(Role.ADVERSARY, f"comparing {touched.new.label} with the old")
+        run, versions, examples = self._run, self._versions, self._examples_for(touched.new)
+        comparison = compare(run, versions, touched, examples, known=self.concerns)
+        result = self.results.get(touched.new.label)
+        if self._with_model and comparison.wants_reference and not (result and result.has_bug):
+            try:
+                comparison = witnessed(run, versions, touched, comparison)
+            except ModelError as error:
+                self._go_on_without_model(error)
+        self.concerns += comparison.concerns
+        self._run.note(*comparison.notes)
+
+    def _go_on_without_model(self, error: ModelError) -> None:
+        self._with_model = False
+        self._run.note(f"The validator went on with no model. {error}")
+
+    def _examples_for(self, target: Target) -> Sequence[str]:
+        return *self._from_tests.get(target.label, ()), *self._answers.examples(target)
+
+    @cached_property
+    def _from_tests(self) -> dict[str, list[str]]:
+        return examples_from_tests(
+            [touched.new for touched in self.touched_functions], self._versions.project
+        )
+
+    @cached_property
+    def _answers(self) -> Answers:
+        return Answers()
+
+    def _concerns_in(self, target: Target, result: Result) -> Iterator[Concern]:
+        assert target.path
+        definition = self._versions.project.read(target.path).functions[target.name]
+        repairs = "; ".join(repair.description for repair in result.repairs)
+        for finding in result.findings:
+            # A finding made after a repair counts the repaired code's lines.
+            line = min(finding.line or definition.first_line, definition.last_line)
+            concern = _concern_of(finding, target, line)
+            yield replace(concern, fix=f"Repair: {repairs}.") if repairs else concern
+
+
+def _concern_of(finding: Finding, target: Target, line: int) -> Concern:
+    severity, confidence = _WEIGHTS[finding.grade]
+    fault = finding.fault.replace("_", " ")
+    return Concern(
+        topic=Seat.CORRECTNESS,
+        severity=severity,
+        confidence=confidence,
+        file=target.file_label,
+        line=line,
+        problem=(
+            f"{target.name} has a {finding.grade} bug: {fault}."
+            if finding.is_bug
+            else f"The validator has a question about {target.name}: {fault}?"
+        ),
+        fix="Make the call give what is expected."
+        if finding.is_bug
+        else "Say in the docstring what this call should give.",
+        proof=Proof.VALIDATOR,
+        evidence=finding.basis,
+        rule=finding.fault.replace("_", "-"),
+        function=target.name,
+        call=finding.call,
+        expected=finding.expected,
+        actual=finding.actual,
+    )

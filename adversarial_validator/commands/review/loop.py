@@ -1,0 +1,215 @@
+"""One review: the evidence, the panel, the audit, and the verdict that follows from them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from adversarial_validator.commands.review.audit import Audit, unmet_concern
+from adversarial_validator.commands.review.evidence import ReviewEvidence
+from adversarial_validator.commands.review.identity import identified
+from adversarial_validator.commands.review.mending import mends_for
+from adversarial_validator.commands.review.noise import Scope, ranked, sifted
+from adversarial_validator.commands.review.panel import Panel, readings_of
+from adversarial_validator.commands.review.profiles import PANELS, RED_TEAM_ABOVE_LINES
+from adversarial_validator.commands.review.proof.changed_functions import changed_functions
+from adversarial_validator.commands.review.proof.claims import run_claim
+from adversarial_validator.commands.review.proof.interfaces.syntax import unchecked_files
+from adversarial_validator.commands.review.request import ReviewRequest, staged
+from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.commands.workflow import CUT_SHORT, WorkflowRun
+from adversarial_validator.errors import ModelError
+from adversarial_validator.events import Listener, ReviewerAnswered, RoundStarted
+from adversarial_validator.git.change import FileChange
+from adversarial_validator.models.failover import Lineup
+from adversarial_validator.records import VALIDATOR_ROLES, Role
+from adversarial_validator.records.reviewing import (
+    APPENDIX_CONFIDENCE,
+    Concern,
+    Criterion,
+    Level,
+    Mend,
+    Profile,
+    Proof,
+    Readiness,
+    ReviewedFile,
+    ReviewResult,
+    Seat,
+    Sitting,
+)
+from adversarial_validator.records.workflows import Ending
+from adversarial_validator.reports.text import counted
+from adversarial_validator.settings import SECONDS_WITH_MODEL, WORKFLOW_SECONDS, Settings
+from adversarial_validator.spec.criteria import criteria_in
+
+REVIEWING_ROLES = (Role.REVIEWER, *VALIDATOR_ROLES)
+
+
+def run_review(
+    request: ReviewRequest, settings: Settings, lineup: Lineup, listeners: Sequence[Listener] = ()
+) -> ReviewResult:
+    """An empty `lineup` leaves the evidence, and every required reviewer unheard."""
+    with staged(request, settings.python) as versions:
+        review = _Review(request, versions, settings, lineup, listeners)
+        return review.run.conduct(review.loop, review.conclude)
+
+
+class _Review:
+    def __init__(
+        self,
+        request: ReviewRequest,
+        versions: Versions,
+        settings: Settings,
+        lineup: Lineup,
+        listeners: Sequence[Listener],
+    ) -> None:
+        self._request, self._versions, self._has_model = request, versions, bool(lineup)
+        read = [file for file in versions.files if not self._unread(file)]
+        readings = readings_of(read, request.requirement, request.traps)
+        functions = sum(touched.is_changed for touched in changed_functions(versions))
+        seconds = WORKFLOW_SECONDS * max(len(readings), 1) + SECONDS_WITH_MODEL * functions
+        own = replace(
+            settings,
+            python=str(versions.python) if versions.python else None,
+            time_budget=settings.time_budget or seconds,
+        )
+        self.run = WorkflowRun(own, lineup, listeners)
+        self.run.note(*request.notes)
+        self._evidence = ReviewEvidence(self.run, versions, with_model=self._has_model)
+        self._panel, self._scope = Panel(self.run, readings), Scope(read)
+        self._seats = PANELS.get(request.profile, ()) if readings else ()
+        self._stated = criteria_in(request.requirement)
+        self._claims: list[Concern] = []
+        self._criteria: list[Criterion] = []
+        self._others: list[Sitting] = []
+        self._mends: list[Mend] = []
+        self._dropped = 0
+
+    def loop(self) -> Ending:
+        request = self._request
+        self.run.emit(RoundStarted(0))
+        self._evidence.gather()
+        if self._seats:
+            self._hear(self._seats)
+            is_large = request.change.changed_lines > RED_TEAM_ABOVE_LINES
+            known = self._findings()
+            if is_large or any(finding.severity is Level.HIGH for finding in known):
+                self._hear([Seat.RED_TEAM], known)
+            if request.profile is Profile.FULL:
+                self._hear([Seat.META_REVIEW])
+        if self._stated:
+            self._audit()
+        elif request.requirement:
+            self.run.note(
+                "The requirement lists no acceptance criteria, so there was no audit. "
+                "Put them in a list under the heading `Acceptance criteria`."
+            )
+        if request.wants_repairs:
+            blockers = [finding for finding in self._findings() if finding.blocks]
+            self._mends += mends_for(self.run, self._versions, self._evidence, blockers)
+        return Ending.REVIEWED
+
+    def _hear(self, seats: Sequence[Seat], known: Sequence[Concern] = ()) -> None:
+        if not self._has_model:
+            self._others += [Sitting(seat, 0, self._request.no_model_reason) for seat in seats]
+            return
+        for reported in self._panel.hear(seats, known):
+            claim = self._scope.place(reported)
+            if claim and claim.call:
+                claim = run_claim(self.run, self._versions, self._evidence.touched_functions, claim)
+            self._claims += [claim] if claim else []
+            self._dropped += claim is None or claim.confidence < APPENDIX_CONFIDENCE
+
+    def _audit(self) -> None:
+        audit = Audit(self.run, self._versions)
+        failure = "" if self._has_model else self._request.no_model_reason
+        try:
+            for stated in () if failure else self._stated:
+                self._criteria.append(audit.weigh(stated.text))
+        except ModelError as error:
+            failure = str(error)
+        unmet = sum(not criterion.is_met for criterion in self._criteria)
+        self._others.append(Sitting(Seat.COMPLETION_AUDIT, unmet, failure))
+        self.run.emit(ReviewerAnswered(self._others[-1]))
+
+    def _findings(self) -> list[Concern]:
+        request = self._request
+        unmet = [
+            unmet_concern(stated, criterion, request.requirement_file)
+            for stated, criterion in zip(self._stated, self._criteria, strict=False)
+            if not criterion.is_met
+        ]
+        proven = [*self._evidence.concerns, *unmet]
+        found = [*identified(sifted(proven, self._claims, request.confidence_cap), request)]
+        # Another seed or profile, or a dropped requirement, does not undo what was proven.
+        standing = {
+            finding.id: replace(finding, waiver=request.waivers.get(finding.id, ""))
+            for review in request.earlier
+            if review.base_tree == request.change.base_tree
+            for finding in review.findings
+            if finding.proof and replace(finding, waiver="").blocks
+            if finding.proof is not Proof.AUDIT or not self._stated
+        }
+        new_ids = {finding.id for finding in found}
+        if carried := [finding for id, finding in standing.items() if id not in new_ids]:
+            ids = ", ".join(finding.id for finding in carried)
+            self.run.note(f"An earlier review of the same content proved {ids}.")
+        return ranked([*found, *carried])
+
+    def conclude(self) -> ReviewResult:
+        run, change = self.run, self._request.change
+        sittings = sorted([*self._panel.sittings, *self._others], key=_seat_order)
+        unfinished = [
+            *_unheard(sittings),
+            *unchecked_files(self._versions, self._evidence.concerns),
+        ]
+        unfinished += self._evidence.unfinished
+        if run.ending is not Ending.REVIEWED:
+            unfinished.append(CUT_SHORT.get(run.ending, f"The review failed: {run.failure}"))
+        findings = self._findings()
+        blockers = sum(finding.blocks for finding in findings)
+        return ReviewResult(
+            target=change.root.name,
+            verdict=Readiness.NOT_PUSH_READY if blockers or unfinished else Readiness.PUSH_READY,
+            reason=_reason(blockers, unfinished),
+            stop_reason=run.ending,
+            profile=self._request.profile,
+            base_tree=change.base_tree,
+            tree=change.tree,
+            files=tuple(map(self._listed, change.files)),
+            findings=tuple(findings),
+            dropped=self._dropped,
+            unfinished=tuple(unfinished),
+            reviewers=tuple(sittings),
+            criteria=tuple(self._criteria),
+            functions=tuple(self._evidence.attacked),
+            repairs=tuple(self._mends),
+        )
+
+    def _listed(self, file: FileChange) -> ReviewedFile:
+        added, removed = len(file.added_lines), len(file.removed_lines)
+        return ReviewedFile(
+            file.path, file.status, added, removed, file.old_path, self._unread(file)
+        )
+
+    def _unread(self, file: FileChange) -> str:
+        return "excluded" if file.path in self._versions.ignored else "binary" * file.is_binary
+
+
+def _seat_order(sitting: Sitting) -> int:
+    return list(Seat).index(sitting.seat)
+
+
+def _unheard(sittings: Sequence[Sitting]) -> list[str]:
+    seats: dict[str, list[str]] = {}
+    for sitting in sittings:
+        if sitting.failure:
+            seats.setdefault(sitting.failure, []).append(sitting.seat.replace("_", " "))
+    return [f"No answer from {', '.join(names)}. {why}" for why, names in seats.items()]
+
+
+def _reason(blockers: int, unfinished: Sequence[str]) -> str:
+    blocked = f"{counted(blockers, 'finding blocks', 'findings block')} it"
+    if unfinished:
+        return (
+            f"{blocked}, and the review is unfinished." if blockers else "The review is unfinished."
+        )
+    return f"{blocked}." if blockers else "Nothing blocks it."

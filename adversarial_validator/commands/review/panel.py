@@ -1,0 +1,103 @@
+"""Seating the reviewers: all at once, each alone with the change."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from adversarial_validator.agents.specialists import Reading, read_change
+from adversarial_validator.commands.workflow import WorkflowRun
+from adversarial_validator.errors import ModelError, OutOfTimeError, PromptTooLargeError
+from adversarial_validator.events import Event, ReviewerAnswered
+from adversarial_validator.git.change import FileChange
+from adversarial_validator.git.diff_view import parts_of
+from adversarial_validator.records import Role
+from adversarial_validator.records.reviewing import Concern, Seat, Sitting
+from adversarial_validator.run.asking import Asker
+from adversarial_validator.source.files import split_lines
+
+READING_CHARACTERS = 16_000
+"""About 5,000 tokens of code, which leaves room for the checklist and the reply."""
+PAGE_CHARACTERS = 4_000
+MOST_KNOWN = 15
+
+
+def readings_of(files: Sequence[FileChange], requirement: str, traps: str) -> list[Reading]:
+    """Nothing is cut: a long requirement or list of traps is read a page at a time."""
+    needs, warnings = _pages(requirement), _pages(traps)
+    count = max(len(needs), len(warnings))
+    pages = [(needs[n % len(needs)], warnings[n % len(warnings)]) for n in range(count)]
+    room = READING_CHARACTERS - max(len(need) + len(warning) for need, warning in pages)
+    return [Reading(part, *page) for part in parts_of(files, room) for page in pages]
+
+
+def _pages(text: str) -> list[str]:
+    pages = [""]
+    for line in split_lines(text.strip()):
+        for start in range(0, len(line), PAGE_CHARACTERS):
+            piece = line[start : start + PAGE_CHARACTERS]
+            if len(pages[-1]) + len(piece) > PAGE_CHARACTERS:
+                pages.append("")
+            pages[-1] += piece
+    return pages
+
+
+class Panel:
+    def __init__(self, run: WorkflowRun, readings: Sequence[Reading]) -> None:
+        self.sittings: list[Sitting] = []
+        self._run, self._readings = run, readings
+        self._is_abandoned = threading.Event()
+
+    def hear(self, seats: Sequence[Seat], known: Sequence[Concern] = ()) -> list[Concern]:
+        """Ollama answers as many at once as it is set to, and queues the rest."""
+        found: dict[Seat, list[Concern]] = {seat: [] for seat in seats}
+        failures: dict[Seat, str] = {}
+        names = ", ".join(seat.replace("_", " ") for seat in seats)
+        with ThreadPoolExecutor(len(seats), "reviewer") as pool:
+            try:
+                # One reading at a time, so that Ollama reads its text once for all the seats.
+                for number, reading in enumerate(self._readings, 1):
+                    place = f" (part {number} of {len(self._readings)})" * (len(self._readings) > 1)
+                    self._run.asker.announce(Role.REVIEWER, f"reading{place} for {names}")
+                    answers = {
+                        seat: pool.submit(list, self._read(seat, reading, known))
+                        for seat in seats
+                        if seat not in failures
+                    }
+                    for seat, answer in answers.items():
+                        try:
+                            found[seat] += answer.result()
+                        except (ModelError, OutOfTimeError) as error:
+                            failures[seat] = str(error)
+            except BaseException:
+                self._is_abandoned.set()
+                raise
+        for seat in seats:
+            self.sittings.append(Sitting(seat, len(found[seat]), failures.get(seat, "")))
+            self._run.emit(ReviewerAnswered(self.sittings[-1]))
+        return [concern for seat in seats for concern in found[seat]]
+
+    def _read(self, seat: Seat, reading: Reading, known: Sequence[Concern]) -> Iterator[Concern]:
+        run, files = self._run, reading.part.files
+        asker = Asker(run.asker.models, run.budget, run.settings.seed, self._emit)
+        here = sorted(known, key=lambda concern: concern.file not in files)[:MOST_KNOWN]
+        try:
+            concerns = read_change(asker, seat, reading, here)
+        except PromptTooLargeError:
+            if not (halves := reading.part.halves()):
+                raise ModelError(
+                    "The model's context is too small for one line of the change. "
+                    "Choose another with --reviewer-model."
+                ) from None
+            for half in halves:
+                yield from self._read(seat, replace(reading, part=half), known)
+            return
+        if concerns is None:
+            raise ModelError("Its replies were unusable. Try --seed or --reviewer-model.")
+        yield from concerns
+
+    def _emit(self, event: Event) -> None:
+        """Events come at least twice a second, so raising here stops a reviewer's request."""
+        if self._is_abandoned.is_set():
+            raise OutOfTimeError("The review was stopped.")
+        self._run.emit(event)

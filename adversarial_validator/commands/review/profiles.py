@@ -1,0 +1,80 @@
+"""Which reviewers a change gets, and when a lighter profile is refused."""
+
+import ast
+import re
+from pathlib import PurePosixPath
+
+from adversarial_validator.errors import InputError
+from adversarial_validator.git.change import Change, FileChange
+from adversarial_validator.records.reviewing import SPECIALISTS, Profile, Seat
+from adversarial_validator.source.files import parse_module
+from adversarial_validator.source.outline import Function
+
+FULL_ABOVE_LINES = 100
+RED_TEAM_ABOVE_LINES = 200
+TRIVIAL_LINES = 10
+PANELS = {Profile.FULL: SPECIALISTS, Profile.BUGFIX: (Seat.CORRECTNESS, Seat.SECURITY)}
+
+_DOCUMENTS = {".md", ".rst", ".txt", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf"}
+_FINDINGS = {".csv", ".tsv", ".jsonl", ".parquet", ".bib", ".tex", ".svg"}
+_DOCUMENT_NAME = re.compile(r"README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|CHANGES")
+_TEXT_THAT_RUNS = re.compile(r"requirements|constraints|(CMakeLists|runtime|entry_points)\.txt")
+
+
+def choose_profile(change: Change, asked: Profile | None) -> tuple[Profile, str]:
+    """The profile, and a note if it is not the one that was asked for."""
+    lines = change.changed_lines
+    if lines > FULL_ABOVE_LINES:
+        note = f"{lines:,} lines changed, and over {FULL_ABOVE_LINES} get the full profile."
+        return Profile.FULL, "" if asked in (None, Profile.FULL) else note
+    code = [file for file in change.files if _is_code(file, asked)]
+    if asked is None:
+        return Profile.FULL if code else Profile.DOCS, ""
+    if asked in (Profile.DOCS, Profile.RESEARCH) and code:
+        raise InputError(
+            f"The {asked} profile is refused, as code changed in {code[0].path}. "
+            "Use --profile full, bugfix or trivial."
+        )
+    if asked is Profile.TRIVIAL and lines > TRIVIAL_LINES:
+        raise InputError(
+            f"The trivial profile is refused, as {lines} lines changed and it allows "
+            f"{TRIVIAL_LINES}. Use --profile full or bugfix."
+        )
+    if asked is Profile.TRIVIAL and (opaque := [file for file in code if file.is_binary]):
+        raise InputError(
+            f"The trivial profile is refused, as {opaque[0].path} is binary, and so of unknown "
+            "size. Use --profile full or bugfix."
+        )
+    return asked, ""
+
+
+def _is_code(file: FileChange, profile: Profile | None) -> bool:
+    """Anything that is not known to be inert, so settings and scripts count."""
+    if file.special:
+        return True
+    if file.is_python:
+        return file.status != "modified" or not _differs_only_in_prose(file)
+    suffixes = _DOCUMENTS | _FINDINGS if profile is Profile.RESEARCH else _DOCUMENTS
+    return not all(_is_document(name, suffixes) for name in (file.path, file.path_before))
+
+
+def _is_document(name: str, suffixes: set[str]) -> bool:
+    path = PurePosixPath(name)
+    if path.suffix == ".txt" and _TEXT_THAT_RUNS.search(name):
+        return False
+    return path.suffix.lower() in suffixes or bool(_DOCUMENT_NAME.fullmatch(path.name))
+
+
+def _differs_only_in_prose(file: FileChange) -> bool:
+    try:
+        return _without_prose(file.old_text) == _without_prose(file.new_text)
+    except InputError:
+        return False
+
+
+def _without_prose(source: str) -> str:
+    tree = parse_module(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | Function) and ast.get_docstring(node):
+            del node.body[0]
+    return ast.dump(tree) + "".join(re.findall(r"\A#!.*", source))

@@ -1,0 +1,28 @@
+"""Findings in an unchanged function that only repeat those in the code that it uses."""
+
+from collections.abc import Sequence
+
+from adversarial_validator.commands.review.proof.changed_functions import ChangedFunction
+from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.records.reviewing import Concern, Proof
+
+
+def is_echo(
+    versions: Versions, touched: ChangedFunction, concern: Concern, known: Sequence[Concern]
+) -> bool:
+    if touched.is_changed or not touched.new.path:
+        return False
+    module, root = versions.project.read(touched.new.path), versions.after.resolve()
+    used = {
+        (owner.path, name)
+        for owner, name in versions.project.reach(module, [touched.new.name.partition(".")[0]])
+    }
+    told = [
+        other
+        for other in known
+        if other.proof in (Proof.PREVIOUS_VERSION, Proof.TIMING)
+        and (root / other.file, other.function.partition(".")[0]) in used
+    ]
+    if concern.blocks:
+        return any(other.blocks and other.rule == concern.rule for other in told)
+    return any(other.proof is concern.proof for other in told)

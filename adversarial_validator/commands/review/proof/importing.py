@@ -1,0 +1,86 @@
+"""A module that imported before the change, and does not now."""
+
+import re
+from dataclasses import replace
+
+from adversarial_validator.commands.review.proof.blame import Ruling, high, medium
+from adversarial_validator.commands.review.proof.changed_functions import ChangedFunction
+from adversarial_validator.commands.review.proof.side import Side
+from adversarial_validator.commands.review.proof.surroundings import ruling_on_absence
+from adversarial_validator.errors import LoadError
+from adversarial_validator.orchestrator import program_of
+from adversarial_validator.records.reviewing import Concern, Proof, Seat
+from adversarial_validator.sandbox import Sandbox
+from adversarial_validator.source.targets import Target
+
+_FAILURE = re.compile(
+    r"(?P<verb>fails|exits|was stopped) on import(?:, line (?P<line>\d+))?: (?P<cause>.*?)\. "
+    r"(?:Mend that|The interpreter in use|The sandbox lets|Move work)",
+    re.S,
+)
+_ACCIDENTS = {
+    *("AttributeError", "TypeError", "ValueError", "IndexError", "KeyError", "ZeroDivisionError"),
+    *("error", "PatternError"),
+}
+
+
+def broken_import(touched: ChangedFunction, new: Side, failure: str) -> Concern | None:
+    """The same for each function of the module. None unless the module used to import."""
+    old, match = _module_before(touched, new), _FAILURE.search(failure)
+    if not old or not match or not _imports(old, new):
+        return None
+    label, cause, line = touched.new.file_label, match["cause"], int(match["line"] or 1)
+    ruling = _ruling(new, old, match["verb"], cause, line)
+    is_changed = any(file.path == label for file in new.versions.files)
+    return Concern(
+        topic=ruling.topic if is_changed else Seat.INTEGRATION,
+        severity=ruling.severity,
+        confidence=ruling.confidence,
+        file=label,
+        line=line,
+        problem=f"`{touched.new.module}` no longer imports: {cause}.",
+        fix="Mend what fails, or move it into the function that needs it.",
+        proof=Proof.PREVIOUS_VERSION,
+        evidence=f"Only the previous version loads. {ruling.reason}".strip(),
+        rule="import-fails",
+        call=f"import {touched.new.module}",
+        expected="it imports",
+        actual=cause,
+    )
+
+
+def _ruling(new: Side, old: Target, verb: str, cause: str, line: int) -> Ruling:
+    if verb != "fails":
+        return medium("The sandbox may be stricter than its real home.", Seat.OPERATIONAL, 5)
+    exception, _, message = cause.partition(": ")
+    if ruling := ruling_on_absence(new, old.file.text, exception, message):
+        return ruling
+    if exception in ("ImportError", "NameError", "SyntaxError", "IndentationError"):
+        return high(9, "", Seat.INTEGRATION if exception == "ImportError" else Seat.CORRECTNESS)
+    source = new.case.original.source
+    is_refusal = "".join(source.split("\n")[line - 1 : line]).lstrip().startswith("raise ")
+    if is_refusal or re.search("environ|getenv", source) or exception not in _ACCIDENTS:
+        return medium("It may need settings that the sandbox lacks.", Seat.OPERATIONAL)
+    return high(9, "")
+
+
+def _module_before(touched: ChangedFunction, new: Side) -> Target | None:
+    versions, label = new.versions, touched.new.file_label
+    label = next((file.path_before for file in versions.files if file.path == label), label)
+    module = versions.project.usable(versions.before / label)
+    if module is None:
+        return touched.old
+    located = replace(touched.new, module=module.name, path=module.path, import_root=module.root)
+    return replace(located, file=module.file)
+
+
+def _imports(target: Target, new: Side) -> bool:
+    budget = new.case.runner.budget
+    roots = [target.import_root] if target.import_root else []
+    with Sandbox(readable=roots, python=new.versions.python) as sandbox:
+        try:
+            sandbox.run(program_of(target), [], deadline=budget.deadline)
+        except LoadError:
+            return False
+    budget.check()
+    return True

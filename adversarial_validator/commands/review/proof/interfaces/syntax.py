@@ -1,0 +1,69 @@
+"""Changed files that no longer parse."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from adversarial_validator.commands.review.proof.ruff import SYNTAX_ERROR, run_ruff
+from adversarial_validator.commands.review.proof.trees import is_code, is_test_code
+from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.errors import InputError
+from adversarial_validator.git.change import FileChange
+from adversarial_validator.parsing import parse_quietly
+from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
+from adversarial_validator.source.targets import is_test
+
+_RULE = "syntax-error"
+
+
+def syntax_concerns(versions: Versions) -> Iterator[Concern]:
+    broken = [file for file in versions.files if is_code(file) and _error(file.new_text)]
+    # Ruff knows the syntax of Pythons that are newer than ours.
+    texts = [(file.path, text) for file in broken for text in (file.old_text, file.new_text)]
+    errors = [
+        [hit for hit in hits if hit.code == SYNTAX_ERROR and "added in Python" not in hit.message]
+        for hits in run_ruff(texts, ["F821"])
+    ]
+    for file, old, new in zip(broken, errors[::2], errors[1::2], strict=True):
+        if new and not (old and _error(file.old_text)):
+            is_sample = _may_be_a_sample(file)
+            yield Concern(
+                topic=Seat.CORRECTNESS,
+                severity=Level.MEDIUM if is_sample else Level.HIGH,
+                confidence=5 if is_sample else 10,
+                file=file.path,
+                line=min(new[0].start[0], file.new_text.rstrip("\n").count("\n") + 1),
+                problem=f"The file does not parse: {new[0].message}.",
+                fix="Mend the syntax.",
+                proof=Proof.SYNTAX_TREE,
+                evidence=f"Python says: {_error(file.new_text)}",
+                rule=_RULE,
+            )
+
+
+def unchecked_files(versions: Versions, concerns: Sequence[Concern]) -> Iterator[str]:
+    """Why each changed file of code could not be read, unless a finding already says so."""
+    accounted_for = versions.ignored | {
+        concern.file for concern in concerns if concern.rule == _RULE
+    }
+    for file in versions.files:
+        if is_code(file) and file.after is not None and file.path not in accounted_for:
+            try:
+                versions.project.read(versions.after / file.path)
+            except InputError as error:
+                reason = str(error).replace(f"{versions.after}/", "")
+                yield f"{file.path} was not checked. {reason} If it is not code, exclude it."
+
+
+def _error(text: str) -> str:
+    try:
+        parse_quietly(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        return str(error).replace("<unknown>, ", "") or type(error).__name__
+    return ""
+
+
+def _may_be_a_sample(file: FileChange) -> bool:
+    """A new template, or data for a test, need not be valid."""
+    is_data = is_test_code(file.path) and not is_test(Path(file.path), False)
+    is_template = "{{" in file.path or "templates" in Path(file.path).parts
+    return file.before is None and (is_data or is_template)

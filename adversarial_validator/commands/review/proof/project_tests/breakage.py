@@ -1,0 +1,159 @@
+"""The project's own tests as evidence against a change."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+from adversarial_validator.commands.review.proof.project_tests.choosing import files_to_run
+from adversarial_validator.commands.review.proof.project_tests.listing import tests_of
+from adversarial_validator.commands.review.proof.project_tests.running import (
+    NO_SUCH_TEST,
+    Ending,
+    TestOutcome,
+    run_tests,
+)
+from adversarial_validator.commands.review.proof.project_tests.weakening import (
+    Lineage,
+    weakening,
+    weakening_concerns,
+)
+from adversarial_validator.commands.review.proof.trees import brief
+from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
+
+_MOST_SECONDS = 180.0
+_MOST_FAILURES = 20
+_MOST_NOTES = 8
+
+
+def broken_test_concerns(versions: Versions, deadline: float) -> tuple[list[Concern], list[str]]:
+    """The findings, and notes on the tests that prove nothing either way."""
+    start = time.monotonic()
+    seconds = min(deadline - start, _MOST_SECONDS)
+    lineage = Lineage(versions)
+    files, unread = files_to_run(versions, start + seconds / 5)
+    # The rest of the time is kept for confirming failures, which are worth nothing without it.
+    outcomes = run_tests(versions.after, versions.python, files, start + seconds * 0.6)
+    trial = _Trial(versions, lineage, outcomes, start + seconds)
+    concerns = {}
+    for concern in (*trial.concerns(), *weakening_concerns(versions, lineage)):
+        if concern.file not in versions.ignored:
+            concerns[concern.file, concern.line, concern.rule] = concern
+    notes = [_note(reason, ids) for reason, ids in trial.doubts.items()]
+    if len(notes) > _MOST_NOTES:
+        rest = sum(map(len, list(trial.doubts.values())[_MOST_NOTES:]))
+        notes[_MOST_NOTES:] = [f"{rest} more tests proved nothing, for other reasons."]
+    if unread:
+        notes.append(f"There was no time to see whether {unread} test files use the changed code.")
+    return list(concerns.values()), notes
+
+
+class _Trial:
+    def __init__(
+        self,
+        versions: Versions,
+        lineage: Lineage,
+        outcomes: dict[str, TestOutcome],
+        deadline: float,
+    ) -> None:
+        self._versions, self._lineage, self._deadline = versions, lineage, deadline
+        self._tests = cache(lambda file: {t.node_id: t for t in tests_of(versions.after, file)})
+        self._now: dict[str, TestOutcome] = {}
+        for node_id, outcome in outcomes.items():
+            # What befell a whole file befell each test in it.
+            self._now |= dict.fromkeys(
+                [node_id] if "::" in node_id else self._tests(node_id), outcome
+            )
+        for file in dict.fromkeys(map(_file, outcomes)):
+            self._now |= {i: NO_SUCH_TEST for i in self._tests(file) if i not in self._now}
+        self.doubts = defaultdict[str, list[str]](list)
+        """Tests by the reason for which they prove nothing."""
+
+    def concerns(self) -> Iterator[Concern]:
+        now = self._now
+        failed = [i for i in now if now[i].ending is Ending.FAILED]
+        silent = [i for i in now if now[i].ending is Ending.SKIPPED or now[i] == NO_SUCH_TEST]
+        before = self._on_old_version(failed)
+        # One that was failing already, in the same words, points at the surroundings.
+        known = {each.message for each in before.values() if each.ending is Ending.FAILED}
+        suspects = []
+        for node_id in failed:
+            old = before[node_id]
+            if old.ending is Ending.PASSED or (
+                old == NO_SUCH_TEST and now[node_id].message not in known
+            ):
+                suspects.append(node_id)
+            elif old.ending is Ending.FAILED or old == NO_SUCH_TEST:
+                self.doubts["failed, but so did the version before the change"].append(node_id)
+            else:
+                self.doubts["failed, and did not run before the change"].append(node_id)
+        yield from self._confirmed(suspects, before)
+        silenced = defaultdict[str, list[str]](list)
+        for node_id, old in self._on_old_version(silent).items():
+            if old.ending is Ending.PASSED:
+                silenced[_file(node_id)].append(node_id)
+        for file, ids in silenced.items():
+            problem = f"{_some(ids)} passed before the change, and no longer runs."
+            concern = weakening(
+                "skipped-test", file, self._line(ids[0]), problem, now[ids[0]].message
+            )
+            yield replace(concern, proof=Proof.TESTS)
+        for node_id, outcome in now.items():
+            if outcome.ending is Ending.NOT_RUN and outcome != NO_SUCH_TEST:
+                self.doubts[f"could not run: {brief(outcome.message)}"].append(node_id)
+
+    def _on_old_version(self, node_ids: list[str]) -> dict[str, TestOutcome]:
+        earlier = self._lineage.earlier
+        old_ids = {i: earlier[i].node_id if i in earlier else i for i in node_ids}
+        versions = self._versions
+        found = run_tests(versions.before, versions.python, list(old_ids.values()), self._deadline)
+        return {node_id: found[old_id] for node_id, old_id in old_ids.items()}
+
+    def _confirmed(self, suspects: list[str], before: dict[str, TestOutcome]) -> Iterator[Concern]:
+        if rest := suspects[_MOST_FAILURES:]:
+            self.doubts["failed too, and got no second run"] += rest
+        suspects = suspects[:_MOST_FAILURES]
+        again = run_tests(self._versions.after, self._versions.python, suspects, self._deadline)
+        # A fixture that the sandbox hindered shows that in one test, and fails the others.
+        hindered = {_file(i) for i in again if again[i].ending is Ending.NOT_RUN}
+        alike = defaultdict[tuple[str, int], list[str]](list)
+        for node_id in suspects:
+            if again[node_id].ending is Ending.FAILED and _file(node_id) not in hindered:
+                line = again[node_id].line or self._line(node_id)
+                alike[_file(node_id), line].append(node_id)
+            else:
+                self.doubts["failed once, which a second run did not confirm"].append(node_id)
+        for (file, line), ids in alike.items():
+            is_new = before[ids[0]] == NO_SUCH_TEST
+            history = "is new, and fails" if is_new else "passed before the change, and fails now"
+            yield Concern(
+                topic=Seat.CORRECTNESS,
+                severity=Level.HIGH,
+                confidence=10,
+                file=file,
+                line=line,
+                problem=f"{_some(ids)} {history}: {brief(again[ids[0]].message)}",
+                fix="Mend the code, or the test if the new behaviour is what is wanted.",
+                proof=Proof.TESTS,
+                evidence=f"It failed twice in the sandbox: {again[ids[0]].message}",
+                rule="failing-new-test" if is_new else "broken-test",
+                function=ids[0].partition("::")[2].replace("::", "."),
+            )
+
+    def _line(self, node_id: str) -> int:
+        test = self._tests(_file(node_id)).get(node_id)
+        return test.line if test else 1
+
+
+def _file(node_id: str) -> str:
+    return node_id.partition("::")[0]
+
+
+def _some(node_ids: list[str]) -> str:
+    return f"`{node_ids[0]}`" + (f" (with {len(node_ids) - 1} more)" if node_ids[1:] else "")
+
+
+def _note(reason: str, node_ids: list[str]) -> str:
+    return f"{_some(node_ids)} {reason.rstrip('.')}."

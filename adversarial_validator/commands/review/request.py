@@ -1,0 +1,71 @@
+"""What a review is asked to do, and the rules under which it works."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.errors import InputError
+from adversarial_validator.git.change import Change
+from adversarial_validator.git.exporting import export
+from adversarial_validator.git.repository import Repository
+from adversarial_validator.records.reviewing import UNPROVEN_CAP, Profile, ReviewResult
+from adversarial_validator.sandbox.temporary import temporary_folder
+from adversarial_validator.source.discovery import Patterns
+from adversarial_validator.source.interpreter import interpreter_for
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewRequest:
+    change: Change
+    profile: Profile
+    requirement: str = ""
+    requirement_file: str = ""
+    traps: str = ""
+    excludes: Sequence[Patterns] = ()
+    confidence_cap: int = UNPROVEN_CAP
+    """The most that a finding with no evidence can have."""
+    waivers: Mapping[str, str] = field(default_factory=dict)
+    earlier: Sequence[ReviewResult] = ()
+    """Reviews of the same content, whose proven blockers still stand."""
+    wants_repairs: bool = False
+    notes: tuple[str, ...] = ()
+    no_model_reason: str = "No model was given. Drop --no-model."
+    """What to say if there turns out to be none."""
+
+    def __post_init__(self) -> None:
+        if not UNPROVEN_CAP <= self.confidence_cap <= 10:
+            raise InputError(
+                f"confidence-cap is {self.confidence_cap}. Give a number from {UNPROVEN_CAP} to 10."
+            )
+
+    def leaves_out(self, name: str) -> bool:
+        root = self.change.root
+        return any(patterns.match(root / name, False) for patterns in self.excludes)
+
+
+def interpreter_of(change: Change, chosen: str | None) -> Path | None:
+    code = (change.root / file.path for file in change.files if file.is_python)
+    return interpreter_for(next(code, change.root / "any.py"), chosen)
+
+
+@contextmanager
+def staged(request: ReviewRequest, python: str | None) -> Iterator[Versions]:
+    change = request.change
+    repository = Repository(change.root)
+    interpreter = interpreter_of(change, python)
+    # A file that moves into an excluded folder is still reviewed, this once.
+    ignored = frozenset(
+        file.path
+        for file in change.files
+        if request.leaves_out(file.path) and request.leaves_out(file.path_before)
+    )
+    with temporary_folder("advval-review-") as folder:
+        before, after = folder / "before", folder / "after"
+        for tree, side in ((change.base_tree, before), (change.tree, after)):
+            side.mkdir()
+            export(repository, tree, side)
+            # Marks the root for code that looks for one, without changing how pytest is set up.
+            (side / "advval-answers.toml").touch()
+        yield Versions(before, after, change.files, interpreter, ignored)

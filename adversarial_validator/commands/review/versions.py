@@ -1,0 +1,24 @@
+"""Both versions of a project as folders, so that neither an edit nor the index can disturb them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from adversarial_validator.git.change import FileChange
+from adversarial_validator.source.project import Project
+
+
+@dataclass(frozen=True)
+class Versions:
+    before: Path
+    after: Path
+    """Copies of the project's code, tests and settings. Neither holds a `.git`."""
+    files: tuple[FileChange, ...]
+    python: Path | None = None
+    """The project's interpreter. None means our own."""
+    ignored: frozenset[str] = field(default_factory=frozenset)
+    """The changed files that the project's `exclude` left out before the change."""
+
+    @cached_property
+    def project(self) -> Project:
+        return Project(str(self.python) if self.python else None)

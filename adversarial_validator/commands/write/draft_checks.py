@@ -1,0 +1,125 @@
+"""Everything that one draft must get through, cheapest first."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from adversarial_validator.agents.critic import criticise
+from adversarial_validator.commands.workflow import WorkflowRun
+from adversarial_validator.commands.write.description import WriteRequest, with_imports_on_top
+from adversarial_validator.commands.write.draft_run import CLEAR_LEAD, DraftRun
+from adversarial_validator.errors import InputError, LoadError
+from adversarial_validator.events import CritiqueMade, FindingMade
+from adversarial_validator.orchestrator import Brief, program_of
+from adversarial_validator.records import Fault, Result
+from adversarial_validator.records.writing import Draft
+from adversarial_validator.sandbox import Program, Sandbox
+from adversarial_validator.source.files import SourceFile
+from adversarial_validator.source.outline import Outline
+from adversarial_validator.source.targets import Target
+from adversarial_validator.spec.examples import parse_given_example
+
+MAX_FINDINGS = 3
+EXAMPLES_WORTH_A_VOTE = 5
+_FAILURES = (Fault.CRASH, Fault.HANG)
+_NO_REVIEW = "The Critic gave no usable review. Try another --critic-model."
+
+
+class DraftChecks:
+    def __init__(
+        self, request: WriteRequest, run: WorkflowRun, sandbox: Sandbox, stub: Target
+    ) -> None:
+        self.file_label = stub.file_label
+        self._run, self._sandbox, self._stub = run, sandbox, stub
+        self._brief = Brief(examples=request.examples, reference=request.reference)
+        self._given = [parse_given_example(text, stub.name) for text in request.examples]
+        self._draft_runs: dict[str, DraftRun] = {}
+        self._reference: Program | None = None
+        if reference := request.reference:
+            self._reference = program_of(reference, called=stub.name)
+        if error := self._load_error(stub.file.text):
+            raise InputError(
+                f"The signature cannot be used. {error} "
+                "Give one with standard types in the description, as in `def f(n: int) -> str`."
+            )
+
+    def draft_run(self, source: str) -> DraftRun:
+        if source not in self._draft_runs:
+            program = program_of(self._target(source))
+            case = self._run.casefile(self._sandbox, program, self._given)
+            self._draft_runs[source] = DraftRun(self._run, case, self._reference)
+        return self._draft_runs[source]
+
+    def tidied(self, code: Outline) -> Outline:
+        """An import that fails stays in the body, where it is a bug like any other."""
+        tidy = with_imports_on_top(code)
+        return code if self._load_error(tidy.source) else tidy
+
+    def stages(self, draft: Draft) -> Iterator[Draft]:
+        """The draft, with more known about it each time."""
+        draft, validation = self._attacked(draft, with_model=False)
+        yield draft
+        if not draft.bugs:
+            draft, validation = self._attacked(draft, with_model=True)
+            yield draft
+        draft_run = self.draft_run(draft.source)
+        critique = criticise(self._run.asker, Outline(draft.source, self._stub.name))
+        doubt = None
+        if self._reference:
+            doubt = None if validation.trusted_values else "Your reference gave no value to check."
+        elif not draft.bugs:
+            draft, doubt = self._polled(draft, draft_run)
+        if critique:
+            critique = replace(critique, issues=tuple(map(draft_run.tried, critique.issues)))
+            self._run.emit(CritiqueMade(critique))
+        yield replace(draft, critique=critique, doubt=doubt if critique else _NO_REVIEW)
+
+    def _attacked(self, draft: Draft, *, with_model: bool) -> tuple[Draft, Result]:
+        result = self._run.validate(self._target(draft.source), self._brief, with_model=with_model)
+        bugs = [finding for finding in result.findings if finding.is_bug]
+        if result.fixed_source:
+            draft = replace(
+                draft,
+                source=result.fixed_source,
+                repairs=draft.repairs + result.repairs,
+                mended=draft.mended or tuple(bugs),
+            )
+            bugs = []
+        draft_run = self.draft_run(draft.source)
+        broken = draft_run.broken_examples()
+        standing = {finding.call: finding for finding in (*bugs, *broken)}
+        return replace(
+            draft,
+            findings=tuple(standing.values())[:MAX_FINDINGS],
+            questions=tuple(f for f in result.findings if not f.is_bug and f.fault in _FAILURES),
+            examples=draft_run.examples,
+            examples_met=draft_run.examples - len(broken),
+            suite=result.suite,
+        ), result
+
+    def _polled(self, draft: Draft, draft_run: DraftRun) -> tuple[Draft, str | None]:
+        """Meeting a few examples is easy, so approval takes a second source of right answers."""
+        if cause := draft_run.variability:
+            return draft, f"Its results depend on {cause}, so there is no fixed value to check."
+        poll, disputes = draft_run.poll()
+        draft = replace(draft, poll=poll)
+        lead = poll.lead + (draft_run.examples >= EXAMPLES_WORTH_A_VOTE)
+        if lead >= CLEAR_LEAD or (lead > 0 and not poll.dissenting):
+            disputes = draft_run.disputes_at_the_edges()
+            if not disputes:
+                return draft, None
+        for dispute in disputes:
+            self._run.emit(FindingMade(dispute))
+        return replace(draft, findings=tuple(disputes[:MAX_FINDINGS])), (
+            "No independent implementation bears it out. "
+            f"Give at least {EXAMPLES_WORTH_A_VOTE} examples, or --reference."
+        )
+
+    def _target(self, source: str) -> Target:
+        return replace(self._stub, file=SourceFile(source))
+
+    def _load_error(self, source: str) -> str | None:
+        try:
+            self._sandbox.run(program_of(self._target(source)), [])
+        except LoadError as error:
+            return str(error)
+        return None

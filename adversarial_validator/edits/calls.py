@@ -1,0 +1,115 @@
+"""Edits for a wrong, missing or needless call."""
+
+import ast
+from collections.abc import Iterator
+from itertools import pairwise
+
+from adversarial_validator.edits.scope import Edit, Scope
+from adversarial_validator.source.outline import last_name
+
+_CONFUSABLE = (
+    ("min", "max"),
+    ("any", "all"),
+    ("sum", "len"),
+    ("int", "float", "round"),
+    ("sorted", "reversed", "list", "set"),
+    ("floor", "ceil"),
+    ("ord", "chr"),
+    ("lower", "upper"),
+    ("islower", "isupper"),
+    ("lower", "upper", "swapcase", "title", "capitalize"),
+    ("islower", "isupper", "isalpha", "isdigit", "isalnum"),
+    ("startswith", "endswith"),
+    ("strip", "lstrip", "rstrip"),
+    ("find", "rfind", "index", "count"),
+    ("split", "rsplit"),
+    ("ljust", "rjust"),
+    ("append", "extend"),
+    ("keys", "values", "items"),
+    ("union", "intersection", "difference"),
+    ("match", "search", "fullmatch"),
+    ("pop", "popleft"),
+    ("sort", "reverse"),
+)
+_WRAPPERS = {
+    "abs({})": 0.4,
+    "sorted({})": 0.2,
+    "set({})": 0.15,
+    "sorted(set({}))": 0.1,
+    "list({})": 0.1,
+    "tuple({})": 0.1,
+    "len({})": 0.1,
+    "int({})": 0.1,
+    "str({})": 0.1,
+    "round({})": 0.05,
+}
+_SUFFIXES = {
+    ".lower()": 0.4,
+    ".upper()": 0.1,
+    ".strip()": 0.2,
+    "[::-1]": 0.05,
+    "[1:]": 0.08,
+    "[:-1]": 0.08,
+}
+
+
+def call_edits(scope: Scope) -> Iterator[Edit]:
+    for node in scope.nodes:
+        if isinstance(node, ast.Call):
+            yield from _callee_edits(scope, node)
+            yield from _argument_edits(scope, node)
+        if isinstance(node, ast.expr) and _may_be_wrapped(scope, node):
+            for wrapper, weight in _WRAPPERS.items():
+                yield scope.replace(node, wrapper.format(scope.text(node)), weight)
+            for suffix, weight in _SUFFIXES.items():
+                yield scope.replace(node, scope.operand(node) + suffix, weight)
+
+
+def _may_be_wrapped(scope: Scope, node: ast.expr) -> bool:
+    parent = scope.parents[node]
+    if isinstance(parent, ast.Expr) or node is getattr(parent, "func", None):
+        return False
+    if isinstance(node, ast.Name):
+        return isinstance(node.ctx, ast.Load) and node.id in scope.variables
+    is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+    return is_read and isinstance(node, ast.Call | ast.BinOp | ast.Subscript | ast.ListComp)
+
+
+def _callee_edits(scope: Scope, call: ast.Call) -> Iterator[Edit]:
+    name, stop = last_name(call.func), scope.outline.span(call.func)[1]
+    if not isinstance(call.func, ast.Name | ast.Attribute):
+        return
+    for family in _CONFUSABLE:
+        for other in family if name in family else ():
+            yield Edit(stop - len(name), stop, other, call.lineno, 1 / (len(family) - 1))
+    if isinstance(scope.parents[call], ast.Expr):
+        return  # Without its call, the statement would be a bare value that does nothing.
+    if isinstance(call.func, ast.Attribute):
+        yield scope.replace(call, scope.text(call.func.value), 0.4)
+    yield from (scope.replace(call, scope.text(argument), 0.4) for argument in call.args[:2])
+
+
+def _argument_edits(scope: Scope, call: ast.Call) -> Iterator[Edit]:
+    span, source = scope.outline.span, scope.outline.source
+    arguments: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
+    for left, right in pairwise(arguments):
+        yield Edit(span(left)[1], span(right)[1], "", call.lineno, 0.3)
+        swapped = scope.text(right) + source[span(left)[1] : span(right)[0]] + scope.text(left)
+        yield Edit(span(left)[0], span(right)[1], swapped, call.lineno, 0.4)
+    if arguments:
+        following = span(arguments[1])[0] if len(arguments) > 1 else span(arguments[0])[1]
+        yield Edit(span(arguments[0])[0], following, "", call.lineno, 0.3)
+    end = span(call)[1] - 1
+    comma = ", " if arguments else ""
+    match last_name(call), len(arguments):
+        case "sorted" | "sort", _:
+            yield Edit(end, end, f"{comma}reverse=True", call.lineno, 0.5)
+        case "range", 1:
+            yield Edit(span(arguments[0])[0], span(arguments[0])[0], "1, ", call.lineno, 0.4)
+            yield Edit(*span(arguments[0]), f"1, {scope.text(arguments[0])} + 1", call.lineno, 0.3)
+        case "enumerate", 1:
+            yield Edit(end, end, ", 1", call.lineno, 0.4)
+        case "pop", 0:
+            yield Edit(end, end, "0", call.lineno, 0.4)
+        case "split", 0:
+            yield from (Edit(end, end, repr(s), call.lineno, 0.3) for s in (" ", ","))

@@ -1,0 +1,110 @@
+"""Judging an edit by whether it leaves code that an author would have written."""
+
+import ast
+import re
+from collections.abc import Sequence
+
+from adversarial_validator.arguments.signature import Scenario
+from adversarial_validator.run.casefile import Casefile
+from adversarial_validator.run.runner import lines_run
+from adversarial_validator.source.outline import Outline, local_names, names_used, walk_body
+
+_COMPARISON_PHRASES: dict[type, str] = {
+    ast.GtE: "(?:from|at least) {0}(?! to)|{0} (?:or|and) (?:more|above|over|higher|older|up)",
+    ast.Gt: "(?:above|over|(?:more|greater|older|longer) than|exceeds) {0}",
+    ast.Lt: "(?:below|under|(?:less|fewer|younger|shorter) than) {0}",
+    ast.LtE: "(?:up to|at most) {0}|{0} (?:or|and) (?:less|fewer|below|under|lower|younger)",
+}
+
+
+def readability(case: Casefile, code: Outline) -> float:
+    """Above 1 if `code` reads more like finished code than the current version, below 1 if less.
+
+    Authors use the variables that they make, and the constants and tests that they document.
+    """
+    factor = 0.15 ** (_unused_names(code) - _unused_names(case.current))
+    documented = {*case.stated_words.numbers, *case.stated_words.strings} - {0, 1}
+    factor *= 3.0 ** (
+        len(documented & _constants(code)) - len(documented & _constants(case.current))
+    )
+    factor *= 3.0 ** (_documented_tests(case, code) - _documented_tests(case, case.current))
+    return factor * 0.1 ** (_idle_operations(code) - _idle_operations(case.current))
+
+
+def newly_dead_statements(case: Casefile, code: Outline, inputs: Sequence[Scenario]) -> int:
+    """How many more statements these inputs leave unrun in `code` than in the current version."""
+
+    def dead(version: Outline) -> int:
+        stated = case.claim_outcomes(case.example_claims, version)
+        run = lines_run([*case.observe(inputs, version).values(), *stated])
+        statements = (node for node in walk_body(version.function) if isinstance(node, ast.stmt))
+        return sum(statement.lineno not in run for statement in statements)
+
+    return dead(code) - dead(case.current)
+
+
+def _unused_names(code: Outline) -> int:
+    unused = 0
+    for function in (code.function, *code.helpers):
+        names = [node for node in walk_body(function) if isinstance(node, ast.Name)]
+        read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
+        unused += sum(name not in read and name != "_" for name in local_names(function))
+    return unused
+
+
+def _documented_tests(case: Casefile, code: Outline) -> int:
+    """Comparisons that the docstring spells out, as "under 18" does `age < 18`."""
+    count = 0
+    for node in walk_body(code.function):
+        match node:
+            case ast.Compare(
+                ops=[operator], comparators=[ast.Constant(value=int(n) | float(n))]
+            ) if abs(n) < 1e6:
+                if isinstance(node.left, ast.BinOp):
+                    continue
+                phrase = _COMPARISON_PHRASES.get(type(operator), "$^")
+                count += case.statement.mentions(phrase.format(rf"{n:g}(?![.,]?\d)"))
+    return count
+
+
+def _constants(code: Outline) -> set[object]:
+    return {node.value for node in walk_body(code.function) if isinstance(node, ast.Constant)}
+
+
+def _idle_operations(code: Outline) -> int:
+    """Such as `x + 0`, `x == x`, `a > x < b`, an item listed twice and a stuck loop."""
+    idle = len(stuck_loops(code))
+    for node in walk_body(code.function):
+        match node:
+            case ast.BinOp(op=operator, right=operand) | ast.AugAssign(op=operator, value=operand):
+                neutral = "[01]" if isinstance(operator, ast.Mult | ast.FloorDiv | ast.Pow) else "0"
+                idle += bool(re.fullmatch(rf"{neutral}(\.0)?", ast.unparse(operand)))
+            case ast.Compare(left=left, comparators=[right]):
+                idle += ast.dump(left) == ast.dump(right)
+            case ast.Compare(ops=[first, second]):
+                idle += isinstance(first, ast.Lt | ast.LtE) != isinstance(second, ast.Lt | ast.LtE)
+            case ast.Tuple(elts=items) | ast.Set(elts=items):
+                idle += len({ast.dump(item) for item in items}) < len(items) > 2
+    return idle
+
+
+def stuck_loops(code: Outline) -> list[ast.While]:
+    """The loops in which nothing changes what the condition reads."""
+    variables = set(local_names(code.function))
+    loops = [node for node in walk_body(code.function) if isinstance(node, ast.While)]
+    return [loop for loop in loops if _is_stuck(loop, variables)]
+
+
+def _is_stuck(loop: ast.While, variables: set[str]) -> bool:
+    watched = names_used(loop.test) - {"len"}
+    is_indirect = any(isinstance(n, ast.Attribute | ast.NamedExpr) for n in ast.walk(loop.test))
+    if not watched or is_indirect or not watched <= variables:
+        return False
+    for node in (inner for statement in loop.body for inner in ast.walk(statement)):
+        if isinstance(node, ast.Break | ast.Return | ast.Raise | ast.Yield):
+            return False
+        is_written = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+        is_lent = isinstance(node, ast.Call) and names_used(node) & watched
+        if is_lent or (is_written and names_used(node) & watched):
+            return False
+    return True

@@ -1,1 +1,0 @@
-"""Input search, grading and small edits: everything that is known by running code."""

@@ -1,0 +1,1 @@
+"""Changes and versions, as git has them."""

@@ -1,0 +1,70 @@
+"""Taking a change out of git. Contents come from blobs, which no attribute or setting reshapes."""
+
+from collections.abc import Mapping
+
+from adversarial_validator.git.change import Change, FileChange
+from adversarial_validator.git.exporting import export
+from adversarial_validator.git.repository import Entry, Repository
+from adversarial_validator.git.snapshot import snapshot
+
+__all__ = ["capture", "export", "files_between", "starting_commit"]
+
+_ABSENT, _PLAIN, _EXECUTABLE, _LINK, _SUBMODULE = "000000", "100644", "100755", "120000", "160000"
+_KINDS = {_LINK: "a symbolic link", _SUBMODULE: "a submodule"}
+_DIFF = ("-r", "--raw", "-z", "--no-abbrev", "--find-renames", "-l1000", "--ignore-submodules=none")
+
+
+def capture(repository: Repository, *, staged: bool = False, base: str | None = None) -> Change:
+    """From HEAD, or from its merge-base with `base`, to the working tree or the index."""
+    commit = starting_commit(repository, base)
+    base_tree, tree = repository.tree_of(commit), snapshot(repository, staged=staged)
+    files = files_between(repository, base_tree, tree)
+    return Change(repository.root, commit, base_tree, tree, files)
+
+
+def starting_commit(repository: Repository, base: str | None) -> str | None:
+    """None before the first commit, which the id of the empty tree also stands for."""
+    if base is not None and base == repository.tree_of(None):
+        return None
+    return repository.base("HEAD" if base is None else base, as_stored=True)
+
+
+def files_between(repository: Repository, old_tree: str, new_tree: str) -> tuple[FileChange, ...]:
+    pairs = []
+    fields = iter(repository.fields("diff-tree", *_DIFF, old_tree, new_tree))
+    for header in fields:
+        old_mode, new_mode, old_id, new_id, status = header[1:].split()
+        old_path = next(fields)
+        path = next(fields) if status[0] == "R" else old_path
+        pairs.append((Entry(old_path, old_mode, old_id), Entry(path, new_mode, new_id)))
+    contents = repository.contents(
+        [side.id for pair in pairs for side in pair if side.mode not in (_ABSENT, _SUBMODULE)]
+    )
+    files = (
+        FileChange(
+            new.path,
+            _content(old, contents),
+            _content(new, contents),
+            old.path if old.path != new.path else "",
+            _special(old.mode, new.mode),
+        )
+        for old, new in pairs
+    )
+    return tuple(sorted(files, key=lambda file: file.path))
+
+
+def _content(entry: Entry, contents: Mapping[str, bytes]) -> bytes | None:
+    if entry.mode == _SUBMODULE:
+        return f"Subproject commit {entry.id}\n".encode()
+    return None if entry.mode == _ABSENT else contents[entry.id]
+
+
+def _special(old_mode: str, new_mode: str) -> str:
+    if kind := _KINDS.get(old_mode if new_mode == _ABSENT else new_mode):
+        return kind
+    if old_mode in _KINDS:
+        return f"no longer {_KINDS[old_mode]}"
+    return {
+        (_PLAIN, _EXECUTABLE): "now executable",
+        (_EXECUTABLE, _PLAIN): "no longer executable",
+    }.get((old_mode, new_mode), "")

@@ -1,0 +1,104 @@
+"""A change: two versions of some files, and the lines in which they differ."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from adversarial_validator.errors import InputError
+from adversarial_validator.git.differing import differing
+from adversarial_validator.source.files import SourceFile, decode_source, split_lines
+
+PYTHON_SUFFIXES = (".py", ".pyi", ".pyw")
+_SNIFFED_BYTES = 8000
+
+
+@dataclass(frozen=True)
+class Hunk:
+    """Lines that were replaced, numbered from 1. Either side may be empty."""
+
+    old: range
+    new: range
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    """From the repository's root, with forward slashes. A deleted file keeps its old name."""
+    before: bytes | None
+    after: bytes | None
+    old_path: str = ""
+    """Set if it was renamed."""
+    special: str = ""
+    """What it is if not a plain file, or what changed besides its content: `a symbolic link`,
+    `a submodule`, `now executable`. The content of a link is its target."""
+
+    @property
+    def status(self) -> str:
+        if self.before is None or self.after is None:
+            return "added" if self.before is None else "deleted"
+        return "renamed" if self.old_path else "modified"
+
+    @property
+    def path_before(self) -> str:
+        return self.old_path or self.path
+
+    @property
+    def is_python(self) -> bool:
+        return self.path.endswith(PYTHON_SUFFIXES)
+
+    @cached_property
+    def is_binary(self) -> bool:
+        """Judged by content, as a change could mark its own code as binary in .gitattributes."""
+        current = self.before if self.after is None else self.after
+        return not self.is_python and b"\0" in (current or b"")[:_SNIFFED_BYTES]
+
+    @cached_property
+    def old_text(self) -> str:
+        return self._text(self.before)
+
+    @cached_property
+    def new_text(self) -> str:
+        return self._text(self.after)
+
+    @cached_property
+    def hunks(self) -> tuple[Hunk, ...]:
+        old, new = split_lines(self.old_text), split_lines(self.new_text)
+        return tuple(
+            Hunk(range(old_from + 1, old_to + 1), range(new_from + 1, new_to + 1))
+            for old_from, old_to, new_from, new_to in differing(old, new)
+        )
+
+    @cached_property
+    def added_lines(self) -> frozenset[int]:
+        return frozenset(line for hunk in self.hunks for line in hunk.new)
+
+    @cached_property
+    def removed_lines(self) -> frozenset[int]:
+        return frozenset(line for hunk in self.hunks for line in hunk.old)
+
+    def _text(self, content: bytes | None) -> str:
+        if not content or self.is_binary:
+            return ""
+        try:
+            if self.is_python:
+                return decode_source(content, self.path).text
+        except InputError:
+            pass
+        return SourceFile(content.decode(errors="replace")).text
+
+
+@dataclass(frozen=True)
+class Change:
+    root: Path
+    """The repository's working tree."""
+    base: str | None
+    """The commit that it starts from. None before the first commit."""
+    base_tree: str
+    tree: str
+    """Git's ids of the whole content, before and after. In a review, `tree` lacks our output."""
+    files: tuple[FileChange, ...]
+    """Less advval's own output."""
+
+    @property
+    def changed_lines(self) -> int:
+        return sum(len(file.added_lines) + len(file.removed_lines) for file in self.files)

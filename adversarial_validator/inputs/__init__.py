@@ -1,0 +1,1 @@
+"""The sources of scenarios, and shrinking and growing them."""

@@ -1,0 +1,99 @@
+"""Making a failing input as small as it can be while it still fails."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+from adversarial_validator.arguments import shapes
+from adversarial_validator.arguments.domain import Domain
+from adversarial_validator.arguments.signature import Scenario
+from adversarial_validator.sandbox.values import Construct
+
+MAX_STEPS = 25
+MAX_CANDIDATES = 60
+
+
+def size_of(candidate: Scenario) -> tuple[int, float, str]:
+    numbers = shapes.numbers_in(list(candidate.values.values()))
+    return len(candidate.call), sum(min(abs(n), 1e300) for n in numbers), candidate.call
+
+
+def shrink(
+    failing: Scenario,
+    domain: Domain,
+    first_failing: Callable[[Sequence[Scenario]], Scenario | None],
+) -> Scenario:
+    """`first_failing` is given smaller inputs, smallest first, to try in one batch."""
+    for _ in range(MAX_STEPS):
+        candidates = {
+            candidate
+            for candidate in _neighbours(failing, domain)
+            if size_of(candidate) < size_of(failing)
+            and domain.admits(candidate)
+            and domain.fits(candidate)
+        }
+        smaller = first_failing(sorted(candidates, key=size_of))
+        if smaller is None:
+            break
+        failing = smaller
+    return failing
+
+
+def _neighbours(failing: Scenario, domain: Domain) -> Iterator[Scenario]:
+    # A string that must stay equal to another can only shrink together with it.
+    texts = Counter(p for p in shapes.contents([*failing.values.values()]) if isinstance(p, str))
+    for text in (text for text, count in texts.items() if count > 1):
+        for shorter in ("a", "b", text[: len(text) // 2]):
+            renamed = failing.call.replace(repr(text), repr(shorter))
+            yield from filter(None, [domain.signature.input_in(renamed)])
+    for parameter in domain.signature.parameters:
+        name = parameter.name
+        if name not in failing.values:
+            continue
+        if parameter.is_optional:
+            yield domain.signature.input({k: v for k, v in failing.values.items() if k != name})
+        for value in islice(_simpler(failing.values[name]), MAX_CANDIDATES):
+            yield domain.signature.input({**failing.values, name: value})
+
+
+def _simpler(value: object) -> Iterator[object]:
+    match value:
+        case bool():
+            return
+        case int():
+            yield from (
+                0,
+                1,
+                2,
+                -1,
+                abs(value),
+                value // 10,
+                value // 2,
+                value - (1 if value > 0 else -1),
+            )
+        case float() if abs(value) < 1e300:
+            yield from (0.0, 1.0, -1.0, abs(value), float(int(value)), value // 2, round(value, 1))
+        case str():
+            yield from _shorter(value)
+            yield from (value.replace(c, "a") for c in dict.fromkeys(value) if c.islower())
+        case list() | tuple() | set() | frozenset():
+            items = shapes.members(value)
+            yield from map(type(value), _shorter(items))
+            for index, item in enumerate(items):
+                for simpler in _simpler(item):
+                    yield type(value)([*items[:index], simpler, *items[index + 1 :]])
+        case dict():
+            if len(value) > 1:
+                yield from ({k: v for k, v in value.items() if k != dropped} for dropped in value)
+            yield from ({**value, k: simpler} for k, v in value.items() for simpler in _simpler(v))
+        case Construct(name=name) if name not in shapes.CONSTRUCTED_KINDS:
+            arguments = shapes.arguments_of(value)
+            for key, part in arguments.items():
+                yield from (shapes.construct(name, arguments | {key: s}) for s in _simpler(part))
+
+
+def _shorter(items: Sequence[object]) -> Iterator[Sequence[object]]:
+    half = len(items) // 2
+    yield from (items[:0], items[:half], items[half:])
+    for index in range(len(items)):
+        yield items[:index] + items[index + 1 :]  # type: ignore[operator]

@@ -1,0 +1,243 @@
+"""New inputs made by changing known ones a little, where boundary bugs live."""
+
+import calendar
+import datetime
+import random
+import re
+import string
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import permutations, product
+from typing import TypeVar
+
+from adversarial_validator.arguments import shapes
+from adversarial_validator.arguments.domain import Domain
+from adversarial_validator.arguments.shapes import Shape
+from adversarial_validator.arguments.signature import Scenario
+from adversarial_validator.arguments.vocabulary import Vocabulary
+from adversarial_validator.sandbox.values import Construct, render
+
+MAX_CALL_CHARS = 300
+MAX_SPECIMENS = 200
+Key = TypeVar("Key")
+
+
+def boundary_inputs(base: Scenario, domain: Domain, words: Vocabulary) -> Iterator[Scenario]:
+    """`base` with one argument at a time on a constant, next to it, empty, or equal to another."""
+    for name, shape in domain.shapes.items():
+        for value in _boundaries(shape, words):
+            yield domain.signature.input({**base.values, name: value})
+    for source, name in permutations(base.values, 2):
+        if shapes.fits(base.values[source], domain.shapes[name]):
+            yield domain.signature.input({**base.values, name: base.values[source]})
+        for holder in _collections_holding(base.values[source], domain.shapes[name]):
+            yield domain.signature.input({**base.values, name: holder})
+
+
+def _collections_holding(value: object, shape: Shape) -> Iterator[object]:
+    """Collections with the value in them, alone or with the values that come after it."""
+    if not isinstance(shape, shapes.Many) or not shapes.fits(value, shape.item):
+        return
+    if isinstance(value, str):
+        yield shape.container([value])
+        for joint, first in product(("", "-", "_"), (1, 2)):
+            yield shape.container([value, f"{value}{joint}{first}"])
+    elif shapes.is_number(value):
+        yield from (shape.container([value, *[value + step] * step]) for step in (0, 1))
+
+
+def _boundaries(shape: Shape, words: Vocabulary) -> Iterator[object]:
+    for option in shapes.options_of(shape):
+        match option:
+            case shapes.Choice():
+                yield from option.options
+            case shapes.Scalar("int"):
+                yield from map(int, words.landmarks())
+            case shapes.Scalar("float"):
+                yield from map(float, words.landmarks())
+            case shapes.Scalar("Decimal"):
+                yield from (Construct("Decimal", (str(number),)) for number in words.landmarks())
+            case shapes.Scalar("str"):
+                yield from ("", "a", *words.strings, string.ascii_lowercase, string.ascii_uppercase)
+            case shapes.Table():
+                yield {}
+            case shapes.Many(container=container):
+                yield container()
+                for item in list(_boundaries(option.item, words))[:12]:
+                    with suppress(TypeError):
+                        yield from (container([item]), container([item, item]))
+
+
+class Varier:
+    def __init__(self, domain: Domain, words: Vocabulary, rng: random.Random) -> None:
+        self._domain, self._words, self._rng = domain, words, rng
+        self._landmarks = words.landmarks()
+        self._specimens: dict[str, list[object]] = defaultdict(list)
+        self._neighbours: list[object] = []
+
+    def learn(self, inputs: Iterable[Scenario]) -> None:
+        """Keep parts of these inputs, to use where a whole new value is needed."""
+        for known in inputs:
+            for name, value in known.values.items():
+                for part, shape in shapes.shaped_parts(value, self._domain.shapes[name]):
+                    if len(specimens := self._specimens[repr(shape)]) < MAX_SPECIMENS:
+                        specimens.append(part)
+
+    def vary(self, parent: Scenario) -> Scenario:
+        values = dict(parent.values)
+        for _ in range(self._rng.choice((1, 1, 2, 3)) if self._domain.shapes else 0):
+            self._neighbours = [p for value in values.values() for p in shapes.contents(value)]
+            name = self._rng.choice(list(self._domain.shapes))
+            # An unhashable item or an impossible date only loses this one change.
+            with suppress(TypeError, ValueError, OverflowError):
+                shape = self._domain.shapes[name]
+                values[name] = (
+                    self._vary(values[name], shape) if name in values else self._new(shape)
+                )
+        child = self._domain.signature.input(values)
+        return child if len(child.call) <= max(MAX_CALL_CHARS, len(parent.call)) else parent
+
+    def _new(self, shape: Shape) -> object:
+        """A value from elsewhere in the same input if one fits, since equal values matter."""
+        option = self._rng.choice(shapes.options_of(shape))
+        if isinstance(option, shapes.Choice):
+            return self._rng.choice(option.options)
+        nearby = [part for part in self._neighbours if shapes.fits(part, option)]
+        specimens = self._specimens[repr(option)]
+        candidates = nearby if nearby and self._rng.random() < 0.6 else specimens or nearby
+        if not candidates:
+            raise ValueError(f"no value of {option} is known yet")
+        return self._rng.choice(candidates)
+
+    def _vary(self, value: object, shape: Shape) -> object:
+        option = shapes.option_for(shape, value)
+        if option is None or self._rng.random() < 0.15:
+            return self._new(shape)
+        match option, value:
+            case shapes.Scalar(kind), int() | float():
+                number = self._number(value)
+                return round(float(number), 4) if kind == "float" else int(number)
+            case shapes.Scalar(), str():
+                return self._text(value)
+            case shapes.Scalar("date" | "datetime"), Construct(
+                name, (int(y), int(m), int(d), *rest)
+            ):
+                return Construct(name, (*self._day(datetime.date(y, m, d)), *rest))
+            case shapes.Many(container, item), list() | tuple() | set() | frozenset():
+                return container(self._items(shapes.members(value), item))
+            case shapes.Row(items), tuple():
+                varied = self._one_of(dict(enumerate(value)), dict(enumerate(items)))
+                return tuple(varied.values())
+            case shapes.Table(key, item), dict():
+                return self._table(value, key, item)
+            case shapes.Record(fields=fields), dict():
+                return self._one_of(value, dict(fields))
+            case shapes.Record(fields=fields), Construct(name):
+                return shapes.construct(
+                    name, self._one_of(shapes.arguments_of(value), dict(fields))
+                )
+        return self._new(shape)
+
+    def _one_of(
+        self, values: Mapping[Key, object], by_key: Mapping[Key, Shape]
+    ) -> dict[Key, object]:
+        keys = [key for key in values if key in by_key]
+        chosen = self._rng.sample(keys, min(1, len(keys)))
+        return {**values, **{key: self._vary(values[key], by_key[key]) for key in chosen}}
+
+    def _number(self, number: float) -> float:
+        rng = self._rng
+        nearby = [part for part in self._neighbours if shapes.is_number(part)]
+        sizes = [len(part) for part in self._neighbours if isinstance(part, str | list | tuple)]
+        other, landmark = rng.choice([*nearby, *sizes, 1]), rng.choice(self._landmarks)
+        step = rng.choice((-1, 1))
+        return rng.choice(
+            (
+                *(number + step, number + 2 * step, number + step / 2, -number),
+                *(number * 2, number // 2, rng.randint(0, 12), rng.randint(0, 120)),
+                *(landmark, landmark, landmark * rng.randint(1, 12)),
+                *(other, other + step, number + other, number - other, other * rng.randint(2, 4)),
+            )
+        )
+
+    def _text(self, text: str) -> str:
+        rng = self._rng
+        start = rng.randint(0, len(text))
+        stop = min(len(text), start + rng.choice((1, 1, 2, 4)))
+        before, middle, after = text[:start], text[start:stop], text[stop:]
+        word = rng.choice([*self._words.strings, *map(str, self._landmarks[:6]), " "])
+        letter = rng.choice(rng.choice((text or "a", word or "a", string.ascii_letters)))
+        token = rng.choice(re.findall(r"\w+|\W+", text) or [""])
+        separator = rng.choice(re.findall(r"[\W_]", text) or [" "])
+        return rng.choice(
+            (
+                *(before + after, before, middle + after, text[::-1], text + before[::-1]),
+                *(
+                    before + letter + after,
+                    before + letter + middle + after,
+                    before + middle * 2 + after,
+                ),
+                *(before + middle.swapcase() + after, before + _same_classes(middle, rng) + after),
+                *(_same_classes(text, rng), text.replace(token, _same_classes(token, rng), 1)),
+                *(word, text + word, word + text, text + letter, text + separator + token),
+                *(text + separator, text.rpartition(separator)[0], text.upper(), text.lower()),
+            )
+        )
+
+    def _day(self, day: datetime.date) -> tuple[int, int, int]:
+        rng = self._rng
+        others = [p.args for p in self._neighbours if isinstance(p, Construct) and "date" in p.name]
+        year, month, day_of_month = map(int, map(str, rng.choice(others or [day.timetuple()])[:3]))
+        moved = rng.choice(
+            (
+                day + datetime.timedelta(rng.choice((-7, -1, 1, 2, 7, 30, 365))),
+                day.replace(day=calendar.monthrange(day.year, day.month)[1]),
+                datetime.date(day.year, rng.choice((1, 2, 12)), rng.choice((1, 28))),
+                datetime.date(day.year - day.year % 4, 2, 29),
+                datetime.date(day.year, month, day_of_month),
+                datetime.date(year, month, day_of_month) + datetime.timedelta(rng.randint(-1, 14)),
+            )
+        )
+        return moved.year, moved.month, moved.day
+
+    def _items(self, items: list[object], item: Shape) -> list[object]:
+        rng = self._rng
+        place = rng.randrange(len(items)) if items else 0
+        match (
+            rng.choice(("add", "add", "vary", "vary", "drop", "order", "repeat"))
+            if items
+            else "add"
+        ):
+            case "add":
+                new = self._new(item)
+                items.insert(
+                    rng.choice((place, len(items))), rng.choice((new, self._vary(new, item)))
+                )
+            case "vary":
+                items[place] = self._vary(items[place], item)
+            case "drop":
+                del items[rng.choice((slice(place, place + 1), slice(place, None)))]
+            case "repeat":
+                items.insert(rng.choice((place, len(items))), items[place])
+            case _:
+                ordered = sorted(items, key=lambda x: (shapes.numbers_in(x), render(x)))
+                mirrored = items[: place + 1] + items[place::-1]
+                return rng.choice((ordered, items[::-1], mirrored, rng.sample(items, len(items))))
+        return items
+
+    def _table(self, table: dict[object, object], key: Shape, item: Shape) -> dict[object, object]:
+        action = self._rng.random() if table else 0
+        if action < 0.4:
+            keys = [k for part in self._neighbours if isinstance(part, dict) for k in part]
+            return {**table, self._rng.choice([*keys, self._new(key)]): self._new(item)}
+        if action < 0.8:
+            return self._one_of(table, dict.fromkeys(table, item))
+        dropped = self._rng.choice(list(table))
+        return {k: v for k, v in table.items() if k != dropped}
+
+
+def _same_classes(text: str, rng: random.Random) -> str:
+    """Other letters and digits in the same places, so that a format survives."""
+    classes = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
+    return "".join(rng.choice(next((c for c in classes if char in c), char)) for char in text)

@@ -1,0 +1,113 @@
+"""Holding a doctest against the code by running it, where no plain call can stand for it."""
+
+import ast
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from adversarial_validator.records import Expectation
+from adversarial_validator.run.checks import Claim
+from adversarial_validator.run.runner import Runner, lines_run
+from adversarial_validator.sandbox import DOCTEST_RUNNER, Outcome, Status
+from adversarial_validator.sandbox.values import parse, same
+from adversarial_validator.source.files import expression_in
+from adversarial_validator.source.outline import Outline, body_lines
+from adversarial_validator.spec.examples import Doctest
+
+_MISFIT = re.compile(r"\(\) (?:takes|missing|got) ")
+_SPELLING = re.compile(r"""\b[ub](?=['"])|[\s'"]|(?<=\d)L\b|\b(?:[a-z_]\w*\.)+(?=[A-Za-z])""")
+_CURLY_QUOTES = re.compile("[\u2018\u2019\u201c\u201d]")
+
+
+class DoctestTrial:
+    """What the user's own code does with one doctest."""
+
+    def __init__(
+        self, doctest: Doctest, runner: Runner, outline: Outline, imports: Mapping[str, str]
+    ) -> None:
+        self._runner, self._imports = runner, imports
+        self._doctest = doctest
+        self.claim, self.outcome = self._run(doctest)
+        self._is_ambiguous = False
+        if not self.holds and doctest.may_elide:
+            # pytest takes dots for an ellipsis unless told otherwise, and doctest does not.
+            self.claim, self.outcome = self._run(
+                replace(doctest, flags=(*doctest.flags, "ELLIPSIS"))
+            )
+            is_text = isinstance(expression_in(doctest.shown or ""), ast.Constant)
+            self._is_ambiguous = self.holds and is_text
+        self.runs_function = bool(lines_run([self.outcome]) & body_lines(outline.function))
+
+    @property
+    def holds(self) -> bool:
+        return self.claim.is_met_by(self.outcome)
+
+    @property
+    def flaw(self) -> str | None:
+        """Why the outcome says nothing about the code, if it does not."""
+        outcome = self.outcome
+        if self._is_ambiguous:
+            return "its dots may be text or an ellipsis, so mark it +ELLIPSIS or -ELLIPSIS"
+        if flaw := outside_need(outcome):
+            return flaw
+        if self.holds:
+            return None
+        if outcome.status is Status.NOT_RUN:
+            return "there was no time to run it"
+        if outcome.exception and outcome.line is None:
+            is_own = {"NameError", "SyntaxError", "ImportError"} & {*outcome.type_names}
+            if is_own or _MISFIT.search(outcome.message) or not self.runs_function:
+                return f"it cannot be run ({outcome.exception}: {outcome.message})"
+        if not self.runs_function:
+            return "it fails without running this function"
+        if outcome.status is Status.RETURNED and self._doctest.shown:
+            return _miswritten(self._doctest, str(parse(outcome.value)))
+        return None
+
+    def _run(self, doctest: Doctest) -> tuple[Claim, Outcome]:
+        words = set(re.findall(r"\w+", "\n".join(doctest.lines)))
+        taken_for_granted = [
+            line
+            for name, line in self._imports.items()
+            if name in words and not re.search(rf"\bimport\b.*\b{name}\b", "\n".join(doctest.lines))
+        ]
+        stated = {"shows": doctest.shown, "raises": doctest.raises, "flags": list(doctest.flags)}
+        keywords = "".join(f", {k}={v!r}" for k, v in stated.items() if v or v == doctest.shown)
+        call = f"{DOCTEST_RUNNER}(__name__, {[*taken_for_granted, *doctest.lines]!r}{keywords})"
+        order = ", after the lines before it" if len(doctest.lines) > 1 else ""
+        claim = Claim(call, Expectation.EQUALS, "True", f"Your doctest says so{order}.")
+        [outcome] = self._runner.run_patiently(self._runner.original, [call], measure=True)
+        return replace(claim, doctest=doctest, is_doctest=True), outcome
+
+
+def outside_need(outcome: Outcome) -> str | None:
+    if outcome.exception == "ModuleNotFoundError":
+        return f"it needs what is not installed ({outcome.message})"
+    if outcome.status is Status.FORBIDDEN or outcome.touched_files:
+        return "it needs files, the network or another process"
+    return None
+
+
+def _miswritten(doctest: Doctest, printed: str) -> str | None:
+    """How the output as written is at fault, and not the code."""
+    shown = doctest.shown or ""
+    if _CURLY_QUOTES.search(shown) and not _CURLY_QUOTES.search(printed) and not _is_literal(shown):
+        return "its output is in curly quotes"
+    if _is_literal(shown) and _is_literal(printed):
+        return "its output is rounded, so mark it +NUMBER" if same(shown, printed) else None
+    if sorted(_SPELLING.sub("", shown).split(",")) == sorted(_SPELLING.sub("", printed).split(",")):
+        is_reordered = "{" not in shown and _SPELLING.sub("", shown) != _SPELLING.sub("", printed)
+        return None if is_reordered else f"its output is another spelling of {printed}"
+    if "print" in doctest.source or not printed:
+        return None
+    if shown.startswith(f"{printed}\n") and "\n" not in printed:
+        return "no blank line ends its output"
+    is_words = re.fullmatch(r"[^<(\[{]*", shown) and "..." not in shown
+    return "its output is not a value" if is_words and _is_literal(printed) else None
+
+
+def _is_literal(text: str) -> bool:
+    node = expression_in(text)
+    return node is not None and not any(
+        isinstance(part, ast.Name) or getattr(part, "value", None) is ... for part in ast.walk(node)
+    )

@@ -1,0 +1,1 @@
+"""Holding the code against implementations that a model wrote without seeing it."""

@@ -1,0 +1,197 @@
+"""Which of the user's examples can be held against the code. One that is broken is a note."""
+
+import ast
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from adversarial_validator.oracles.doctests import DoctestTrial, outside_need
+from adversarial_validator.records import Expectation
+from adversarial_validator.run.checks import Claim
+from adversarial_validator.run.runner import Runner, lines_run
+from adversarial_validator.sandbox import Outcome, Status
+from adversarial_validator.sandbox.values import is_opaque, parse, same
+from adversarial_validator.source.outline import Outline, body_lines, walk_body
+from adversarial_validator.spec.examples import Doctest, Example
+from adversarial_validator.spec.statement import MAX_STATEMENT_CHARS, Statement
+
+_NOT_A_VALUE = "its result cannot be compared by value"
+
+
+class ExampleScale:
+    def __init__(self, runner: Runner, outline: Outline, imports: Mapping[str, str]) -> None:
+        self.notes: list[str] = []
+        self.unchecked: list[str] = []
+        self.unusable: list[str] = []
+        self._runner, self._outline, self._imports = runner, outline, imports
+
+    def weigh(self, statement: Statement) -> list[Claim]:
+        if statement.skipped:
+            self.notes.append(f"Did not run what is marked +SKIP: {'; '.join(statement.skipped)}.")
+        if statement.is_cut_short:
+            self.unchecked.append(f"the examples after {MAX_STATEMENT_CHARS:,} characters of text")
+            self.notes.append(f"Left out {self.unchecked[-1]}.")
+        stated = [example for example in statement.examples if example.expectation]
+        program = self._runner.original
+        actuals = self._runner.run_patiently(program, [e.call for e in stated], measure=True)
+        texts = [e.expected if e.expectation is Expectation.EQUALS else "None" for e in stated]
+        values = self._runner.run(program, texts)
+        outcomes = dict(zip(stated, zip(values, actuals, strict=True), strict=True))
+        claims: dict[str, Claim] = {}
+        for example in statement.examples:
+            first = claims.get(example.call)
+            claim = None
+            if example.doctest and (not example.expectation or (first and first.is_doctest)):
+                claim = self._by_running(example, example.doctest)
+            elif example.expectation and not self._is_namesake(example, outcomes[example][1]):
+                claim = self._claim(example, *outcomes[example], values)
+            if claim and not same(claims.setdefault(claim.call, claim).expected, claim.expected):
+                self._leave_out(example, "another example gives another result")
+        return list(claims.values())
+
+    def _is_namesake(self, example: Example, actual: Outcome) -> bool:
+        """It was borrowed from the class or the module, and is about something else."""
+        if not example.is_borrowed or lines_run([actual]) & body_lines(self._outline.function):
+            return False
+        return "." in self._outline.name or not actual.exception
+
+    def _claim(
+        self, example: Example, value: Outcome, actual: Outcome, values: list[Outcome]
+    ) -> Claim | None:
+        assert example.expectation
+        doctest, is_value = example.doctest, example.expectation is Expectation.EQUALS
+        expected = value.value if is_value else example.expected
+        claim = Claim(
+            example.call, example.expectation, expected, _basis(example), is_doctest=bool(doctest)
+        )
+        if value.status is Status.RETURNED and actual.status is Status.HUNG:
+            return claim
+        if value.status is Status.RETURNED and claim.is_met_by(actual):
+            has_no_literal = is_value and is_opaque(parse(expected))
+            trial = self._trial(doctest) if doctest and has_no_literal else None
+            return trial.claim if trial and trial.holds else claim
+        comparison = f"({example.call}) == ({example.expected})"
+        if is_value and actual.status is Status.RETURNED and self._value(comparison) == "True":
+            # Equal by the class's own rule, as an IntEnum's member is to its number.
+            return replace(claim, call=comparison, expected="True")
+        flaw = _own_flaw(example, value, actual) or _flaw(example, value, actual)
+        if doctest:
+            is_rounded = "NUMBER" in doctest.flags and re.search(r"\d[.e]", doctest.shown or "")
+            if is_rounded or self._trial(doctest).holds:
+                return self._by_running(example, doctest)
+        if flaw == _NOT_A_VALUE and self._is_unequal(example, value, actual):
+            return replace(
+                claim, call=f"repr({example.call})", expected=self._repr(example.expected)
+            )
+        if flaw and doctest:
+            return self._by_running(example, doctest, _own_flaw(example, value, actual))
+        if flaw:
+            if example.given_as and _own_flaw(example, value, actual):
+                self.unusable.append(f"{example.given_as!r}: {flaw}")
+            self._leave_out(example, flaw)
+        elif example.is_prose and is_value:
+            # It was compared, and agrees as far as prose can.
+            flaw = _loose_prose(value, actual, values, self._outline)
+            self.notes += [f"Left out the example for {example.call}: {flaw}."] if flaw else []
+        return None if flaw else claim
+
+    def _trial(self, doctest: Doctest) -> DoctestTrial:
+        return DoctestTrial(doctest, self._runner, self._outline, self._imports)
+
+    def _by_running(
+        self, example: Example, doctest: Doctest, why: str | None = None
+    ) -> Claim | None:
+        """`why` is a better account of an error in the example's own line, if it has one."""
+        trial = self._trial(doctest)
+        if self._is_namesake(example, trial.outcome):
+            return None
+        if flaw := trial.flaw:
+            if doctest.states_result:
+                self._leave_out(example, why or flaw)
+            return None
+        is_about_a_result = trial.runs_function and doctest.states_result
+        return trial.claim if is_about_a_result or not trial.holds else None
+
+    def _leave_out(self, example: Example, flaw: str) -> None:
+        name = example.doctest.source if example.doctest else example.call
+        self.notes.append(f"Left out the example for {name}: {flaw}.")
+        if ".py:" not in example.place:  # The project's tests are checked by running them.
+            self.unchecked.append(f"the example for {name}: {flaw}")
+
+    def _is_unequal(self, example: Example, value: Outcome, actual: Outcome) -> bool:
+        """By the class's own `==`, which does hold between two that are written alike."""
+        expected = f"({example.expected})"
+        return (
+            value.type_names == actual.type_names
+            and self._value(f"{expected} == {expected}") == "True"
+            and self._value(f"({example.call}) == {expected}") == "False"
+            and self._repr(example.call) != self._repr(example.expected)
+        )
+
+    def _repr(self, expression: str) -> str:
+        return self._value(f"repr({expression})")
+
+    def _value(self, expression: str) -> str:
+        runner = self._runner
+        return runner.run_patiently(runner.original, [expression], measure=True)[0].value
+
+
+def _basis(example: Example) -> str:
+    if not example.place:
+        return "Your example says so."
+    return f"Your {'test' if '.py:' in example.place else 'answer'} at {example.place} says so."
+
+
+def _own_flaw(example: Example, value: Outcome, actual: Outcome) -> str | None:
+    """What is wrong in the example's own text."""
+    if value.status in (Status.RAISED, Status.INVALID):
+        return f"its result, {example.expected}, does not evaluate"
+    if actual.status is Status.INVALID and actual.exception != example.expected:
+        return "its arguments do not evaluate, or do not fit the signature"
+    if actual.exception == "NameError" and actual.line is None:
+        return f"it cannot be evaluated ({actual.message})"
+    return None
+
+
+def _flaw(example: Example, value: Outcome, actual: Outcome) -> str | None:
+    if value.status is not Status.RETURNED:
+        return f"its result, {example.expected}, could not be worked out"
+    if actual.status is Status.INVALID:
+        return "it raises before the function is called"
+    if need := outside_need(actual):
+        return need
+    if actual.status is Status.RETURNED and example.expectation is Expectation.EQUALS:
+        # An object of the user's own class may define an equality that its text does not show.
+        differs = not same(actual.value, value.value)
+        if differs and is_opaque([parse(actual.value), parse(value.value)]):
+            return _NOT_A_VALUE
+    return None
+
+
+def _loose_prose(
+    value: Outcome, actual: Outcome, values: list[Outcome], outline: Outline
+) -> str | None:
+    if actual.status is not Status.RETURNED:
+        return None
+    stated, got = parse(value.value), parse(actual.value)
+    if isinstance(stated, float) and isinstance(got, float):
+        decimals = len(value.value.partition(".")[2])
+        is_rounded = decimals >= 2 and abs(got - stated) < 10**-decimals
+        return f"{value.value} reads as {actual.value}, rounded" if is_rounded else None
+    if got == value.value:
+        return f"{value.value} reads as {actual.value} without its quotes"
+    is_usual_type = any(type(parse(other.value)) is type(got) for other in values)
+    is_collection = isinstance(got, list | tuple | set | dict)
+    if (
+        is_collection
+        and is_usual_type
+        and type(stated) not in {type(got), *_returned_types(outline)}
+    ):
+        return f"the other examples give a {type(got).__name__}, and it does not"
+    return None
+
+
+def _returned_types(outline: Outline) -> set[type]:
+    """The types of the literals that the function returns, and of falling off its end."""
+    values = [node.value for node in walk_body(outline.function) if isinstance(node, ast.Return)]
+    return {type(None), *(type(parse(ast.unparse(value))) for value in values if value)}

@@ -1,0 +1,157 @@
+"""Choosing among repairs that all pass their trial, by running them."""
+
+import ast
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from adversarial_validator.edits import copying_edits
+from adversarial_validator.edits.readability import newly_dead_statements, readability
+from adversarial_validator.edits.screening import edits_meeting, edits_to_try
+from adversarial_validator.oracles.references.vote import Panel
+from adversarial_validator.records import RepairMethod
+from adversarial_validator.repair.trial import Trial
+from adversarial_validator.run.casefile import Outcomes
+from adversarial_validator.run.runner import has_answer, has_failed, lines_run
+from adversarial_validator.sandbox import Status, agree
+from adversarial_validator.sandbox.values import parse
+from adversarial_validator.source.outline import Outline, last_line
+
+MAX_CANDIDATES = 24
+ENOUGH_WHEN_SPECIFIED = 3
+UNSEEN_REPAIR = 0.03
+"""The weight of the possibility that the right repair is none of ours."""
+REFERENCE_VOTE = 30.0
+
+
+@dataclass(frozen=True)
+class Candidate:
+    code: Outline
+    method: RepairMethod
+    weight: float
+
+
+@dataclass(frozen=True)
+class Choice:
+    candidate: Candidate
+    share: float
+    """Of all the weight, the part held by the repairs that behave like this one."""
+
+
+def small_edit_candidates(trial: Trial) -> list[Candidate]:
+    case = trial.case
+    suspicion = _suspicion(trial)
+    edits = (
+        copying_edits(case.current) if trial.is_about_state else edits_to_try(case, case.references)
+    )
+    edits = [edit for edit in edits if not suspicion or edit.line in suspicion]
+    edits = edits_meeting(case, edits, trial.demands)
+    # Where one place is enough, no evidence speaks for changing the others.
+    sufficient = {(edit.start, edit.text) for edit in edits}
+    edits = [e for e in edits if not any((part.start, part.text) in sufficient for part in e.parts)]
+    edits.sort(key=lambda edit: -edit.weight * suspicion.get(edit.line, 1.0))
+    candidates: list[Candidate] = []
+    for edit in edits[: 4 * MAX_CANDIDATES]:
+        code = Outline(edit.applied_to(case.current), case.current.name)
+        weight = edit.weight * suspicion.get(edit.line, 1.0) * readability(case, code)
+        candidates.append(Candidate(code, RepairMethod.SMALL_EDIT, weight))
+    candidates.sort(key=lambda candidate: -candidate.weight)
+    admitted: list[Candidate] = []
+    enough = ENOUGH_WHEN_SPECIFIED if trial.is_fully_specified else MAX_CANDIDATES
+    for candidate in candidates[: 2 * MAX_CANDIDATES]:
+        if len(admitted) < enough and trial.admits(candidate.code):
+            admitted.append(candidate)
+    return admitted
+
+
+def _suspicion(trial: Trial) -> dict[int, float]:
+    """From 0.5 to 1 for each line near those that failing calls ran: higher if few others did."""
+    failing = [lines_run([outcome]) for outcome in trial.failing_outcomes()[:50]]
+    passing = [lines_run([outcome]) for outcome in trial.passing_outcomes()[:200]]
+    if not failing or not all(failing):
+        return {}
+    failed, passed = (
+        Counter(line for lines in runs for line in lines) for runs in (failing, passing)
+    )
+    scores = {
+        line: 0.5 + count / math.sqrt(len(failing) * (count + passed[line])) / 2
+        for line, count in failed.items()
+    }
+    # Coverage names a statement by its first line, and a missing step may follow a line not run.
+    for function in (trial.case.current.function, *trial.case.current.helpers):
+        for node in ast.walk(function):
+            if isinstance(node, ast.stmt) and node.lineno in failed and node is not function:
+                for line in range(node.lineno, last_line(node) + 1):
+                    scores.setdefault(line, 0.5)
+    return scores
+
+
+def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice | None:
+    """The best repair of the heaviest group that behaves alike."""
+    if not candidates:
+        return None
+    case = trial.case
+    panel = Panel(case)
+    votes = [panel.answers(reference, trial.sample) for reference in panel.references]
+    behaviours = [case.observe(trial.sample, candidate.code) for candidate in candidates]
+    failures = [
+        sum(map(has_failed, outcomes.values())) / max(len(outcomes), 1) for outcomes in behaviours
+    ]
+    groups: list[tuple[Outcomes, list[tuple[float, Candidate]]]] = []
+    for candidate, outcomes, failure_rate in zip(candidates, behaviours, failures, strict=True):
+        weight = candidate.weight * _runs_well(trial, candidate.code, outcomes)
+        weight *= 0.2 if failure_rate > min(failures) else 1.0
+        own = [
+            vote
+            for reference, vote in zip(panel.references, votes, strict=True)
+            if reference is not candidate.code
+        ]
+        weight *= REFERENCE_VOTE ** sum(_behave_alike(outcomes, vote) for vote in own)
+        group = next((members for known, members in groups if _behave_alike(outcomes, known)), None)
+        if group is None:
+            groups.append((outcomes, group := []))
+        group.append((weight, candidate))
+    totals = [sum(weight for weight, _ in members) for _, members in groups]
+    best = groups[totals.index(max(totals))][1]
+    order = list(RepairMethod)
+    _, winner = min(best, key=lambda pair: (order.index(pair[1].method), -pair[0]))
+    if trial.is_fully_specified:
+        return Choice(winner, 1.0)
+    return Choice(winner, max(totals) / (sum(totals) + UNSEEN_REPAIR * _room_for_luck(trial)))
+
+
+def _behave_alike(left: Outcomes, right: Outcomes) -> bool:
+    shared = [i for i in left if i in right and has_answer(left[i]) and has_answer(right[i])]
+    is_comparable = len(shared) >= 0.5 * min(len(left), len(right))
+    return bool(shared) and is_comparable and all(agree(left[i], right[i]) for i in shared)
+
+
+def _runs_well(trial: Trial, code: Outline, outcomes: Outcomes) -> float:
+    """Authors do not write code that never runs, or results of a type that no example has."""
+    case = trial.case
+    stated = case.claim_outcomes(case.claims(trial.sample), code)
+    before = [*case.observe(trial.sample).values(), *case.claim_outcomes(case.example_claims)]
+    newly_dead = newly_dead_statements(case, code, trial.sample)
+    factor = 0.1 if newly_dead > 0 else 1.5 if newly_dead < 0 else 1.0
+    values = {outcome.value for outcome in outcomes.values() if outcome.status is Status.RETURNED}
+    if len(values) == 1 < len({outcome.value for outcome in before}) and len(outcomes) > 20:
+        factor *= 0.02
+    # "None if empty" implies that other inputs give something else.
+    if any(rule.expected == "None" for rule in case.statement.edge_rules):
+        claimed = {claim.call for claim in trial.claims}
+        is_leaky = any(o.value == "None" and i.call not in claimed for i, o in outcomes.items())
+        factor *= 0.1 if is_leaky else 1.5
+    usual = {type(parse(outcome.value)) for outcome in (*stated, *before) if outcome.value}
+    return factor * (1.0 if {type(parse(value)) for value in values} <= usual else 0.2)
+
+
+def _room_for_luck(trial: Trial) -> float:
+    """How easily a wrong edit meets the claims: easily if they are few, or only True and False."""
+    bits = sum(
+        1 if expected in ("True", "False", "None") else 2 + min(len(expected), 6)
+        for claim in trial.case.example_claims
+        for expected in [claim.expected_in_words if claim.doctest else claim.expected]
+    )
+    bits += min(trial.preserved, 30) + 6 * len(trial.case.statement.edge_rules)
+    return 40 / math.pow(1 + bits, 1.3)

@@ -1,0 +1,129 @@
+"""The one place where a model is called: retries, events and the count of what it cost."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from adversarial_validator.errors import PromptTooLargeError
+from adversarial_validator.events import AgentStarted, Listener, ModelAnswered, TokensWritten
+from adversarial_validator.models import Model
+from adversarial_validator.models.failover import Relay
+from adversarial_validator.models.protocols import Loadable
+from adversarial_validator.records import VALIDATOR_ROLES, Prompt, Reply, Result, Role
+from adversarial_validator.run.budget import Budget
+from adversarial_validator.run.pacing import Pace
+
+Answer = TypeVar("Answer")
+SEEDS_FOR_EACH_RUN = 1_000
+_UNUSABLE = "Its replies were unusable."
+
+
+class Asker:
+    def __init__(
+        self,
+        models: Mapping[Role, Model],
+        budget: Budget,
+        seed: int,
+        emit: Listener,
+        *,
+        may_stretch: bool = False,
+    ) -> None:
+        """With `may_stretch`, the budget grows if the model proves slow."""
+        self.emit = emit
+        self.answers: list[ModelAnswered] = []
+        self.seconds = 0.0
+        self.refusal: str | None = None
+        """Why the model is no longer asked about this function."""
+        self.models, self._budget, self._seed = models, budget, seed
+        self._pace = Pace(budget, may_stretch=may_stretch)
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.models) and self.refusal is None
+
+    @property
+    def has_failed_reply(self) -> bool:
+        """Another run might get a better one, so the result should not be stored."""
+        return any(answer.reply.failed for answer in self.answers)
+
+    def seed(self, index: int) -> int:
+        """A model seed that no run with another seed uses."""
+        return (self._seed * SEEDS_FOR_EACH_RUN + index) % 2**31
+
+    def announce(self, role: Role, activity: str) -> None:
+        self.emit(AgentStarted(role, activity))
+
+    def ask(
+        self, role: Role, tries: Iterable[Prompt], read: Callable[[Reply], Answer | None]
+    ) -> Answer | None:
+        """The first usable answer to these prompts."""
+        try:
+            return self._first_usable(role, tries, read) if self.has_model else None
+        except PromptTooLargeError as error:
+            self.refusal = f"The function is too large for the model, so it went unused. {error}"
+            return None
+
+    def insist(
+        self, role: Role, tries: Sequence[Prompt], read: Callable[[Reply], Answer | None]
+    ) -> Answer | None:
+        """Like `ask`, but a model with no usable answer gives way to the next on the role's list,
+        and a prompt that is too large raises."""
+        model = self.models[role]
+        while True:
+            asked = model.identity
+            if (answer := self._first_usable(role, tries, read)) is not None:
+                return answer
+            if not (isinstance(model, Relay) and model.hand_over(_UNUSABLE, asked)):
+                return None
+
+    def _first_usable(
+        self, role: Role, tries: Iterable[Prompt], read: Callable[[Reply], Answer | None]
+    ) -> Answer | None:
+        for prompt in tries:
+            reply = self._reply(role, prompt)
+            answer = read(reply) or None
+            self.answers.append(ModelAnswered(role, prompt, reply, usable=answer is not None))
+            self.emit(self.answers[-1])
+            if answer is not None:
+                return answer
+        return None
+
+    def with_costs(self, result: Result) -> Result:
+        replies = [answer.reply for answer in self.answers]
+        calls = Counter(answer.role for answer in self.answers)
+        return replace(
+            result,
+            notes=(*result.notes, *notes_on(self.answers)),
+            models={role.value: model.identity for role, model in self.models.items()},
+            model_calls={role.value: calls[role] for role in VALIDATOR_ROLES},
+            cached_calls=sum(reply.cached for reply in replies),
+            unusable_replies=sum(not answer.usable for answer in self.answers),
+            tokens_generated=sum(reply.tokens for reply in replies),
+            model_seconds=round(self.seconds, 3),
+        )
+
+    def _reply(self, role: Role, prompt: Prompt) -> Reply:
+        def watch(tokens: int, speed: float) -> None:
+            self.emit(TokensWritten(role, tokens, speed))
+            self._pace.keep(tokens, speed)
+
+        self._budget.check()
+        model, start = self.models[role], time.monotonic()
+        try:
+            if isinstance(model, Loadable):
+                with self._budget.paused():
+                    model.load_for(prompt, lambda: self.emit(TokensWritten(role, 0, 0.0)))
+            return model.ask(prompt, deadline=self._pace.latest_deadline, on_progress=watch)
+        finally:
+            self.seconds += time.monotonic() - start
+
+
+def notes_on(answers: Iterable[ModelAnswered]) -> list[str]:
+    roles = dict.fromkeys(answer.role for answer in answers if answer.reply.only_thought)
+    return [
+        f"The {role.title()}'s model spent a whole reply on thinking, and gave no answer. "
+        f"Give --{role}-model one whose thinking can be turned off."
+        for role in roles
+    ]

@@ -1,0 +1,95 @@
+"""Telling whether a function can give different results for the same call."""
+
+import ast
+
+from adversarial_validator.arguments import shapes
+from adversarial_validator.run.casefile import Casefile
+from adversarial_validator.run.checks import Claim
+from adversarial_validator.run.runner import has_answer
+from adversarial_validator.sandbox import Status, agree
+from adversarial_validator.source.outline import Outline, last_name
+
+CHANCE = "chance or the clock"
+SURROUNDINGS = "the machine that runs it"
+SET_ORDER = "the order of a set"
+SAMPLE_SIZE = 60
+REPEATS = 30
+_CLOCKS = {"now", "utcnow", "today", "time", "time_ns", "monotonic", "perf_counter"}
+_CHANCE_MODULES = {"random", "secrets", "uuid"}
+_SURROUNDINGS = {
+    *("environ", "getenv", "getcwd", "cwd", "home", "expanduser", "expandvars", "which"),
+    *("exists", "isfile", "isdir", "is_file", "is_dir", "abspath", "realpath", "getsize"),
+    *("gethostname", "getuser", "getpid", "cpu_count", "get_terminal_size", "setlocale"),
+}
+_SYSTEM_MODULES = {"getpass", "locale", "os", "pathlib", "platform", "shutil", "socket"}
+
+
+def evident_variability(code: Outline) -> str | None:
+    """What the text alone shows."""
+    nodes = _nodes(code)
+    if _modules_imported(nodes) & _CHANCE_MODULES or any(map(_reads_a_clock, nodes)):
+        return CHANCE
+    if _modules_imported(nodes) & _SYSTEM_MODULES and _SURROUNDINGS & {*map(last_name, nodes)}:
+        return SURROUNDINGS
+    return None
+
+
+def variability_of(case: Casefile) -> str | None:
+    if cause := evident_variability(case.current):
+        return cause
+    answered = [(i, outcome) for i, outcome in case.observe().items() if has_answer(outcome)]
+    sample = answered[:: len(answered) // SAMPLE_SIZE + 1]
+    conditions = [(CHANCE, False)]
+    inner_shapes = [
+        part for shape in case.domain.shapes.values() for part in shapes.parts_of(shape)
+    ]
+    if any(map(_makes_set, _nodes(case.current))) or any(
+        isinstance(shape, shapes.Many) and shape.container in (set, frozenset)
+        for shape in inner_shapes
+    ):
+        conditions.append((SET_ORDER, True))
+    for cause, other_hash_seed in conditions:
+        calls = [candidate.call for candidate, _ in sample]
+        again = case.runner.run_again(case.program, calls, other_hash_seed=other_hash_seed)
+        pairs = zip(sample, again, strict=True)
+        if any(has_answer(second) and not agree(first, second) for (_, first), second in pairs):
+            return cause
+    return None
+
+
+def seeded_claims(case: Casefile) -> list[Claim]:
+    """The doctests of code that draws random numbers, which end alike however often they run."""
+    nodes = _nodes(case.current)
+    if evident_variability(case.current) != CHANCE or any(map(_reads_a_clock, nodes)):
+        return []
+
+    def is_steady(claim: Claim) -> bool:
+        first, *rest = case.runner.run_again(case.program, [claim.call] * REPEATS, keep_state=True)
+        return first.status is not Status.NOT_RUN and all(agree(first, other) for other in rest)
+
+    return [claim for claim in case.example_claims if claim.is_doctest and is_steady(claim)]
+
+
+def _nodes(code: Outline) -> list[ast.AST]:
+    return [node for part in (*code.own_parts, *code.dependencies) for node in ast.walk(part)]
+
+
+def _modules_imported(nodes: list[ast.AST]) -> set[str]:
+    names = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+    names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    return {name.partition(".")[0] for name in names}
+
+
+def _reads_a_clock(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(args=[], keywords=[], func=ast.Name() | ast.Attribute(value=ast.Name())):
+            return last_name(node) in _CLOCKS
+    return False
+
+
+def _makes_set(node: ast.AST) -> bool:
+    return isinstance(node, ast.Set | ast.SetComp) or last_name(node) in (
+        "set",
+        "frozenset",
+        "hash",
+    )

@@ -1,0 +1,126 @@
+"""The loaded program, made fresh for each call."""
+
+import _thread
+import functools
+from collections.abc import Sequence
+from dataclasses import replace
+from types import CodeType
+from typing import Any
+
+from ..model import Outcome, Program, Status
+from ..protocol import LOAD_SECONDS
+from .failures import describe_failure
+from .guard import Guard
+from .interpreter import InterpreterState
+from .loader import Loader, filename_of
+from .snapshot import Snapshot
+
+# An overlay may build a table as it is defined, which a call's small limit is not meant for.
+_OVERLAY_SECONDS = 0.5
+
+
+class LoadFailedError(Exception):
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+class LoadedProgram:
+    def __init__(self, guard: Guard) -> None:
+        self._guard = guard
+        self._pristine = self._after_loading = InterpreterState()
+        self._program: Program | None = None
+        self._loader: Loader | None = None
+        self._snapshot: Snapshot | None = None
+        self._overlays: Sequence[str] = ()
+        self._compiled_overlays: list[CodeType] = []
+        self._overlay_failure: Outcome | None = None
+        self._is_used = False
+        self._threads = 0
+        self._namespace: dict[str, Any] = {}
+        self._imports: Sequence[str] = ()
+        self._imported: dict[str, Any] = {}
+
+    @property
+    def scope(self) -> dict[str, Any]:
+        """The names that a call can use."""
+        return self._namespace | self._imported if self._imported else self._namespace
+
+    @property
+    def has_stray_threads(self) -> bool:
+        """Whether a call left a thread running, which would disturb the calls after it."""
+        return _thread._count() > self._threads
+
+    def load(self, program: Program) -> None:
+        """Make `program` the subject. Its overlay is set apart, with `use_overlays`."""
+        if program != self._program or self._snapshot is None:
+            self._program = program
+            self._load()
+
+    def use_imports(self, statements: Sequence[str]) -> None:
+        """One that fails costs only the calls that need its name."""
+        if statements == self._imports:
+            return
+        self._imports, self._imported = statements, {}
+        for statement in statements:
+            self._guard.reset()
+            self._guard.run(functools.partial(exec, statement, {}, self._imported), LOAD_SECONDS)
+
+    def use_overlays(self, *sources: str) -> None:
+        self._overlays = [source for source in sources if source]
+        self._compiled_overlays = []
+        self._overlay_failure = None
+
+    def refresh(self) -> Outcome | None:
+        """Undo earlier calls and apply the overlays. Gives an outcome if those fail."""
+        assert self._snapshot is not None
+        if self._overlay_failure is not None:
+            return self._overlay_failure
+        if self._is_used:
+            self._restore(self._after_loading)
+            if not self._snapshot.restore():
+                self._load()
+        self._is_used = True
+        if self._overlays:
+            self._guard.reset()
+            if error := self._guard.run(self._apply_overlays, _OVERLAY_SECONDS):
+                failure = describe_failure(error, self._guard)
+                self._overlay_failure = replace(failure, status=Status.INVALID, deliberate=False)
+        return self._overlay_failure
+
+    def undo_sabotage(self) -> bool:
+        """Restore what the runner itself depends on. Whether a call had changed any of it."""
+        return self._after_loading.restore_essentials()
+
+    def _apply_overlays(self) -> None:
+        assert self._loader is not None
+        if not self._compiled_overlays:
+            self._compiled_overlays = list(map(self._loader.compile_overlay, self._overlays))
+        for code in self._compiled_overlays:
+            exec(code, self._namespace)
+
+    def _restore(self, state: InterpreterState, *, surroundings: bool = False) -> None:
+        state.restore(surroundings=surroundings or self._guard.changed_surroundings)
+        self._guard.changed_surroundings = False
+
+    def _load(self) -> None:
+        assert self._program is not None
+        guard = self._guard
+        if self._loader is not None:
+            self._loader.unload()
+            self._restore(self._pristine, surroundings=True)
+        self._snapshot = None
+        self._loader = loader = Loader(self._program)
+        guard.filename = filename_of(self._program)
+        guard.is_project_module = loader.is_project_module
+        guard.import_has_effects = False
+        guard.reset()
+        error = guard.run(loader.load, LOAD_SECONDS)
+        if error is not None:
+            raise LoadFailedError(describe_failure(error, guard))
+        self._namespace = vars(loader.module)
+        self._snapshot = Snapshot(loader.module, loader.neighbours())
+        self._after_loading = InterpreterState()
+        self._threads = _thread._count()
+        self._is_used = False
+        statements, self._imports, self._imported = self._imports, (), {}
+        self.use_imports(statements)

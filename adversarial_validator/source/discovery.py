@@ -1,0 +1,124 @@
+"""Which files count as a project's own: what git ignores and the user excludes does not."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from adversarial_validator.errors import InputError
+from adversarial_validator.source.layout import nearest_with, project_root
+from adversarial_validator.source.targets import holds_no_source, is_test, python_files
+
+
+class Patterns:
+    """Lines in the syntax of .gitignore, which speak of the paths below `base`."""
+
+    def __init__(self, base: Path, lines: Iterable[str]) -> None:
+        from pathspec import GitIgnoreSpec
+
+        self._base = base
+        try:
+            self._spec = GitIgnoreSpec.from_lines(lines)
+        except ValueError as error:
+            raise InputError(
+                f"Cannot read an exclude pattern: {error}. Write it as in .gitignore."
+            ) from None
+
+    @classmethod
+    def from_user(cls, base: Path, lines: Iterable[str]) -> "Patterns":
+        """Also takes paths as a shell completes them, which git would never match."""
+        start = re.compile(rf"^(\.|{re.escape(base.as_posix())})/")
+        return cls(base, [start.sub("/", line) for line in lines])
+
+    def match(self, path: Path, is_folder: bool) -> bool | None:
+        """True to leave it out, False to keep it, and None if no line speaks of it."""
+        if path == self._base or not path.is_relative_to(self._base):
+            return None
+        name = path.relative_to(self._base).as_posix() + "/" * is_folder
+        return self._spec.check_file(name).include
+
+
+def _leave_out(rules: Sequence[Patterns], path: Path, is_folder: bool) -> bool:
+    """The last of `rules` that speaks of the path decides."""
+    matches = (patterns.match(path, is_folder) for patterns in reversed(rules))
+    return next((match for match in matches if match is not None), False)
+
+
+def files_below(
+    folder: Path,
+    excludes: Sequence[Patterns] = (),
+    *,
+    with_tests: bool = False,
+    on_error: Callable[[OSError], None] | None = None,
+) -> list[Path]:
+    """The Python files that are neither ignored nor excluded, spelt as `folder` is."""
+    top = folder.resolve()
+    # The user asked for this folder, so a rule against the whole of it does not apply.
+    ignores = {top: [p for p in _ignores_above(top) if not p.match(top, True)] + _ignores_in(top)}
+    excludes = [patterns for patterns in excludes if not patterns.match(top, True)]
+
+    def leaves_out(path: Path, is_folder: bool) -> bool:
+        path = top / path.relative_to(folder)
+        if not with_tests and is_test(path, is_folder):
+            return True
+        rules = ignores[path.parent]
+        if _leave_out(rules, path, is_folder) or _leave_out(excludes, path, is_folder):
+            return True
+        if is_folder:
+            ignores[path] = rules + _ignores_in(path)
+        return False
+
+    return python_files(folder, leaves_out, on_error)
+
+
+def is_excluded(path: Path, excludes: Sequence[Patterns], top: Path | None = None) -> bool:
+    """Whether a walk from `top`, or the project's root, would leave it out. Git is not asked."""
+    path = Path(os.path.realpath(path.parent), path.name)
+    top = top or project_root(path.parent)
+    folders = [folder for folder in path.parents if top in folder.parents]
+    steps = [(path, path.is_dir()), *((folder, True) for folder in folders)]
+    return any(map(holds_no_source, folders)) or any(
+        is_test(*step) or _leave_out(excludes, *step) for step in steps
+    )
+
+
+def _ignores_above(folder: Path) -> list[Patterns]:
+    root = nearest_with(folder, ".git") or project_root(folder)
+    rules = _read(root, _git_folder(root) / "info" / "exclude")
+    for parent in reversed(folder.parents):
+        if parent.is_relative_to(root):
+            rules += _ignores_in(parent)
+    return rules
+
+
+def _ignores_in(folder: Path) -> list[Patterns]:
+    return _read(folder, folder / ".gitignore")
+
+
+def _git_folder(root: Path) -> Path:
+    """In a worktree or a submodule, .git is a file that points to it."""
+    folder = root / ".git"
+    with suppress(OSError):
+        folder = root / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
+        folder /= os.fsdecode((folder / "commondir").read_bytes()).strip()
+    return folder
+
+
+def _read(base: Path, file: Path) -> list[Patterns]:
+    try:
+        content = file.read_bytes() if file.is_file() else b""
+    except OSError:
+        return []
+    lines = content.decode("utf-8-sig", "surrogateescape").splitlines()
+    usable = [line for line in lines if line and not line.startswith("#") and _is_pattern(line)]
+    return [Patterns(base, usable)] if usable else []
+
+
+def _is_pattern(line: str) -> bool:
+    """Git passes over a line that it cannot read."""
+    try:
+        Patterns(Path(), [line])
+    except InputError:
+        return False
+    return True

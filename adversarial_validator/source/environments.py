@@ -1,0 +1,70 @@
+"""What an interpreter can import, learnt from its files, as running it could run project code."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from adversarial_validator.source.modules import digest_of
+
+
+@dataclass(frozen=True)
+class Environment:
+    digest: str
+    """Of the interpreter and its installed packages."""
+    source_roots: tuple[Path, ...]
+    """From PYTHONPATH and editable installs, whose code changes with no new version."""
+
+
+def read_environment(python: Path | None) -> Environment:
+    """None means our own interpreter."""
+    program = python or Path(sys.executable)
+    real = program.resolve()
+    settings = _content(program.parent.parent / "pyvenv.cfg")
+    prefixes = [program.parent.parent]
+    if b"include-system-site-packages = false" not in settings:
+        prefixes += [real.parent.parent, real.parent.parent / "local", Path.home() / ".local"]
+    folders = sorted({f for prefix in prefixes for f in prefix.glob("lib*/python*/*-packages")})
+    roots = [Path(part) for part in os.environ.get("PYTHONPATH", "").split(os.pathsep) if part]
+    for file in (file for folder in folders for file in sorted(folder.glob("*.pth"))):
+        lines = os.fsdecode(_content(file)).splitlines()
+        roots += [file.parent / line for line in lines if os.path.isdir(file.parent / line)]  # noqa: PTH112
+    found = tuple(dict.fromkeys(root.resolve() for root in roots))
+    packages = [list(_packages(folder)) for folder in folders]
+    return Environment(digest_of(real, real.stat().st_size, settings, packages, found), found)
+
+
+@cache
+def own_code_digest() -> str:
+    package = Path(__file__).parents[1]
+    files = sorted([*package.rglob("*.py"), *package.rglob("*.j2")])
+    return digest_of(*map(file_digest, files))
+
+
+def file_digest(path: Path) -> str:
+    """Empty for anything but a readable file."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
+
+
+def _packages(folder: Path) -> Iterator[tuple[str, str]]:
+    """By content and not by time, so that the same packages, installed again, still match."""
+    for path in sorted(folder.glob("*")):
+        if path.suffix == ".dist-info":
+            yield path.name, file_digest(path / "RECORD")
+        elif path.name != "__pycache__":
+            yield path.name, file_digest(path) if path.suffix in (".py", ".pth") else ""
+
+
+def _content(path: Path) -> bytes:
+    try:
+        return path.read_bytes() if path.is_file() else b""
+    except OSError:
+        return b""

@@ -1,1 +1,0 @@
-"""Loops built on the validator. Each is plain Python, and calls no model itself."""

@@ -1,6 +1,0 @@
-"""From a function to a measurably better one."""
-
-from adversarial_validator.workflows.improving.goals import Goal, Judged, Scored, Speed
-from adversarial_validator.workflows.improving.loop import improving_roles, run_improvement
-
-__all__ = ["Goal", "Judged", "Scored", "Speed", "improving_roles", "run_improvement"]
