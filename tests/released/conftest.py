@@ -1,0 +1,1 @@
+from tests.review.conftest import project, reviewers  # noqa: F401
