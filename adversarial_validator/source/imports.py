@@ -17,7 +17,11 @@ def module_location(path: Path) -> tuple[Path, str]:
     root = min([path.parent, *_roots_implied_by(path)], key=lambda folder: len(folder.parts))
     while (root / "__init__.py").exists() and root != root.parent:
         root = root.parent
-    return root, ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+    return root, module_name(path, root)
+
+
+def module_name(path: Path, root: Path) -> str:
+    return ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
 
 
 def _roots_implied_by(path: Path) -> Iterator[Path]:
@@ -51,3 +55,17 @@ def imported_module(node: ast.ImportFrom, importer: str, *, is_package: bool) ->
     parts = importer.split(".")
     package = parts[: max(len(parts) + is_package - node.level, 0)]
     return ".".join([*package, *filter(None, [node.module])])
+
+
+def bindings_of(
+    node: ast.Import | ast.ImportFrom, importer: str, *, is_package: bool
+) -> Iterator[tuple[str, str]]:
+    """Each name that an import binds, and the dotted name that it stands for."""
+    for alias in node.names:
+        if isinstance(node, ast.Import):
+            top = alias.name.partition(".")[0]
+            yield (alias.asname, alias.name) if alias.asname else (top, top)
+        else:
+            source = imported_module(node, importer, is_package=is_package)
+            meaning = source if alias.name == "*" else f"{source}.{alias.name}".lstrip(".")
+            yield alias.asname or alias.name, meaning

@@ -10,12 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from adversarial_validator.source.files import SourceFile, parse_module, split_lines
-from adversarial_validator.source.imports import imported_module, module_location
+from adversarial_validator.source.imports import bindings_of, module_location
 from adversarial_validator.source.outline import (
     Function,
     decorators,
+    dotted_name,
     first_line,
     functions_in,
+    is_main_guard,
     last_line,
     last_name,
     local_names,
@@ -103,7 +105,7 @@ class Module:
         self.on_import.add(repr(sorted(self._looked_up)), set())
 
     def _read(self, node: ast.stmt, text: str, tracks_subclasses: bool) -> None:
-        parts = list(ast.walk(node))
+        parts, is_package = list(ast.walk(node)), self.path.name == "__init__.py"
         uses = _names_in(parts)
         strings = [
             p.value for p in parts if isinstance(p, ast.Constant) and isinstance(p.value, str)
@@ -111,7 +113,7 @@ class Module:
         self.file_names.update(filter(_FILE_NAME.fullmatch, strings))
         for part in parts:
             if isinstance(part, ast.Import | ast.ImportFrom):
-                for name, meaning in bindings_of(part, self.name, self.path):
+                for name, meaning in bindings_of(part, self.name, is_package=is_package):
                     self.bindings[name].add(meaning)
                     self.imports.add(meaning)
                 if isinstance(part, ast.Import):
@@ -147,33 +149,6 @@ class Module:
             return False
         bases = set(map(last_name, node.bases)) - _QUIET_BASES
         return bool(node.keywords or bases - self.classes or (bases and tracks_subclasses))
-
-
-def bindings_of(
-    node: ast.Import | ast.ImportFrom, importer: str, path: Path
-) -> Iterator[tuple[str, str]]:
-    """Each name that an import binds, and the dotted name that it stands for."""
-    for alias in node.names:
-        if isinstance(node, ast.Import):
-            top = alias.name.partition(".")[0]
-            yield (alias.asname, alias.name) if alias.asname else (top, top)
-        else:
-            source = imported_module(node, importer, is_package=path.name == "__init__.py")
-            meaning = source if alias.name == "*" else f"{source}.{alias.name}".lstrip(".")
-            yield alias.asname or alias.name, meaning
-
-
-def dotted_name(node: ast.AST) -> str:
-    """`a.b.c` for that expression, and nothing for any other kind."""
-    if isinstance(node, ast.Attribute) and (owner := dotted_name(node.value)):
-        return f"{owner}.{node.attr}"
-    return node.id if isinstance(node, ast.Name) else ""
-
-
-def is_main_guard(node: ast.stmt) -> bool:
-    if not isinstance(node, ast.If) or node.orelse:
-        return False
-    return ast.unparse(node.test) == "__name__ == '__main__'"
 
 
 def _definitions(tree: ast.Module, lines: list[str], marks: Marks) -> dict[str, Definition]:

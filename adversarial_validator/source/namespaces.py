@@ -1,15 +1,15 @@
-"""What a name in a module stands for, followed through the project's imports as text."""
+"""What a name in a syntax tree stands for, with the tree of its definition."""
 
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.files import parse_module, read_source
-from adversarial_validator.source.imports import imported_module, module_file
+from adversarial_validator.source.imports import bindings_of, module_name
+from adversarial_validator.source.outline import dotted_name
+from adversarial_validator.source.resolver import Resolver, imported_as
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,9 @@ class Definition:
     namespace: "Namespace"
 
 
-Meaning: TypeAlias = Definition | str | None
-"""A string is the dotted name of a module, or of something outside the project."""
-
-
 class Namespace:
+    """Of several statements that bind one name, the first counts."""
+
     def __init__(
         self,
         tree: ast.Module,
@@ -32,77 +30,56 @@ class Namespace:
         root: Path | None = None,
         *,
         is_package: bool = False,
-        siblings: dict[str, "Namespace | None"] | None = None,
+        resolver: "Resolver[Namespace] | None" = None,
     ) -> None:
         self.module = module
-        self._tree, self._root, self._is_package = tree, root, is_package
-        self._siblings: dict[str, Namespace | None] = (
-            {module: self} if siblings is None else siblings
-        )
-        self._sought: set[str] = set()
+        self._resolver = resolver or _Namespaces(root, self)
+        nodes = list(_statements(tree.body))
+        self.classes = [Definition(node, self) for node in nodes if isinstance(node, ast.ClassDef)]
+        self.units: dict[str, Definition] = {}
+        self.bindings: dict[str, list[str]] = {}
+        for node in nodes:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                for name, meaning in bindings_of(node, module, is_package=is_package):
+                    if name == "*" or not self._binds(name):
+                        self.bindings.setdefault(name, []).append(meaning)
+            elif (defined := _name_defined(node)) and not self._binds(defined):
+                self.units[defined] = Definition(node, self)
 
-    @cached_property
-    def classes(self) -> list[Definition]:
-        nodes = _statements(self._tree.body)
-        return [Definition(node, self) for node in nodes if isinstance(node, ast.ClassDef)]
+    def resolve(self, node: ast.expr) -> Definition | str | None:
+        """A string is the dotted name of a module, or of something outside the project."""
+        while isinstance(node, ast.Subscript):
+            node = node.value
+        found = None
+        for namespace, name in self._resolver.trail((self, dotted_name(node))):
+            if name.partition(".")[0] in namespace.units:
+                return namespace.units.get(name)
+            found = next(iter(imported_as(namespace, name)), found)
+        return found
 
-    def resolve(self, node: ast.expr) -> Meaning:
-        match node:
-            case ast.Name(id=name):
-                return self._lookup(name)
-            case ast.Subscript(value=generic):
-                return self.resolve(generic)
-            case ast.Attribute(value=owner, attr=name):
-                if isinstance(module := self.resolve(owner), str):
-                    return self._member(module, name)
-        return None
+    def _binds(self, name: str) -> bool:
+        return name in self.units or name in self.bindings
 
-    def _lookup(self, name: str) -> Meaning:
-        if name in self._sought:  # Imports may go round in a circle.
-            return None
-        self._sought.add(name)
-        try:
-            meanings = (self._meaning_in(node, name) for node in _statements(self._tree.body))
-            return next(filter(None, meanings), None)
-        finally:
-            self._sought.remove(name)
 
-    def _meaning_in(self, node: ast.stmt, name: str) -> Meaning:
-        match node:
-            case ast.Import(names=aliases):
-                for alias in aliases:
-                    if name == (alias.asname or alias.name.partition(".")[0]):
-                        return alias.name if alias.asname else name
-            case ast.ImportFrom(names=aliases):
-                module = imported_module(node, self.module, is_package=self._is_package)
-                for alias in aliases:
-                    if name == (alias.asname or alias.name):
-                        return self._member(module, alias.name)
-                    if alias.name == "*" and (other := self._sibling(module)):
-                        return other._lookup(name)
-            case _ if name == _name_defined(node):
-                return Definition(node, self)
-        return None
+class _Namespaces(Resolver[Namespace]):
+    """The modules below one root. The text of `own` may not be what its file holds."""
 
-    def _member(self, module: str, name: str) -> Meaning:
-        other = self._sibling(module)
-        return (other and other._lookup(name)) or f"{module}.{name}"
+    def __init__(self, root: Path | None, own: Namespace) -> None:
+        super().__init__()
+        self._roots, self._own = (root,) if root else (), own
 
-    def _sibling(self, module: str) -> "Namespace | None":
-        if module not in self._siblings:
-            self._siblings[module] = self._read(module)
-        return self._siblings[module]
+    def roots(self, module: Namespace) -> tuple[Path, ...]:
+        return self._roots
 
-    def _read(self, module: str) -> "Namespace | None":
-        path = module_file(self._root, module) if self._root else None
-        if path is None:
-            return None
+    def _read(self, path: Path) -> Namespace | None:
+        name = module_name(path, self._roots[0])
+        if name == self._own.module:
+            return self._own
         try:
             tree = parse_module(read_source(path).text)
         except InputError:
             return None
-        is_package = path.name == "__init__.py"
-        return Namespace(tree, module, self._root, is_package=is_package, siblings=self._siblings)
+        return Namespace(tree, name, is_package=path.name == "__init__.py", resolver=self)
 
 
 def _statements(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:

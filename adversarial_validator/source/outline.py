@@ -41,6 +41,19 @@ def last_name(node: ast.AST) -> str:
     return ""
 
 
+def dotted_name(node: ast.AST) -> str:
+    """`a.b.c` for that expression, and nothing for any other kind."""
+    if isinstance(node, ast.Attribute) and (owner := dotted_name(node.value)):
+        return f"{owner}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def is_main_guard(node: ast.stmt) -> bool:
+    if not isinstance(node, ast.If) or node.orelse:
+        return False
+    return ast.unparse(node.test) == "__name__ == '__main__'"
+
+
 def names_used(node: ast.AST) -> set[str]:
     return {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
 

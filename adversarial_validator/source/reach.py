@@ -9,6 +9,7 @@ from pathlib import Path
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.files import parse_module, read_source
 from adversarial_validator.source.imports import imported_module, module_file
+from adversarial_validator.source.outline import is_main_guard
 
 # What is allowed is listed, so that an unknown module counts as able to do anything.
 _PURE_MODULES = frozenset(
@@ -42,7 +43,7 @@ def reach_of(module: str, root: Path | None, texts: Iterable[str], *, is_package
         except InputError:
             is_pure = False
             continue
-        nodes = [node for part in tree.body if not _is_for_scripts(part) for node in ast.walk(part)]
+        nodes = [node for part in tree.body if not is_main_guard(part) for node in ast.walk(part)]
         is_pure &= not any(isinstance(n, ast.Name) and n.id in _IMPURE_BUILTINS for n in nodes)
         for name, may_be_member in _imports(nodes, importer, is_package=is_package):
             top = name.partition(".")[0]
@@ -77,11 +78,3 @@ def _imports(
 def _is_compiled(root: Path | None, module: str) -> bool:
     pattern = f"{module.strip('.*').replace('.', '/')}.*so"
     return root is not None and any(root.glob(pattern))
-
-
-def _is_for_scripts(statement: ast.stmt) -> bool:
-    return (
-        isinstance(statement, ast.If)
-        and not statement.orelse
-        and ast.unparse(statement.test) == "__name__ == '__main__'"
-    )

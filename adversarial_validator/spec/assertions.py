@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from adversarial_validator.source.modules import dotted_name
+from adversarial_validator.source.outline import dotted_name
 from adversarial_validator.source.project import Place
 
 _WRAPPERS = {"bool", "dict", "len", "list", "repr", "set", "sorted", "str", "tuple"}

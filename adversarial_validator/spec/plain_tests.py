@@ -7,9 +7,15 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, product
 from pathlib import Path
 
-from adversarial_validator.source.imports import module_location
-from adversarial_validator.source.modules import bindings_of, dotted_name, is_main_guard
-from adversarial_validator.source.outline import Function, last_name, local_names, parameters_of
+from adversarial_validator.source.imports import bindings_of, module_location
+from adversarial_validator.source.outline import (
+    Function,
+    dotted_name,
+    is_main_guard,
+    last_name,
+    local_names,
+    parameters_of,
+)
 from adversarial_validator.source.project import Place
 from adversarial_validator.spec.assertions import Assertion, is_literal, read_assertions
 
@@ -66,7 +72,8 @@ class PlainTests:
         """Note what a top-level statement binds. False if it may do more than that."""
         match node:
             case ast.Import() | ast.ImportFrom():
-                for name, meaning in bindings_of(node, self._module, self._path):
+                is_package = self._path.stem == "__init__"
+                for name, meaning in bindings_of(node, self._module, is_package=is_package):
                     if name == "*":
                         self._stars.append(meaning)
                     elif self._imports.setdefault(name, meaning) != meaning:

@@ -16,9 +16,16 @@ from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.errors import InputError
 from adversarial_validator.git.change import FileChange
 from adversarial_validator.source.files import parse_module
-from adversarial_validator.source.modules import Module, dotted_name, is_main_guard
-from adversarial_validator.source.outline import Function, body_of, local_names
+from adversarial_validator.source.modules import Module
+from adversarial_validator.source.outline import (
+    Function,
+    body_of,
+    dotted_name,
+    is_main_guard,
+    local_names,
+)
 from adversarial_validator.source.project import Project
+from adversarial_validator.source.resolver import imported_as
 from adversarial_validator.source.targets import source_files
 
 MAX_DISTANCE = 3
@@ -146,8 +153,6 @@ def _users_in(project: Project, module: Module, names: set[Name]) -> Iterator[st
 
 def _meanings(project: Project, module: Module, dotted: str) -> Iterator[Name]:
     """The name here, in the module that it is imported from, and where it is defined."""
-    head, dot, rest = dotted.partition(".")
-    imported = [meaning + dot + rest for meaning in module.bindings.get(head, ())]
     places = [(module, dotted), project.definition((module, dotted))]
-    places += [project.locate(meaning, [module.root]) for meaning in imported]
+    places += [project.locate(meaning, [module.root]) for meaning in imported_as(module, dotted)]
     return ((owner.path, name.partition(".")[0]) for owner, name in filter(None, places))

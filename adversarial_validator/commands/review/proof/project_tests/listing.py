@@ -12,8 +12,7 @@ from adversarial_validator.commands.review.proof.project_tests.configuration imp
 )
 from adversarial_validator.commands.review.proof.trees import Tree, is_test_code, text_of
 from adversarial_validator.source.files import split_lines
-from adversarial_validator.source.imports import module_file
-from adversarial_validator.source.modules import bindings_of
+from adversarial_validator.source.imports import bindings_of, module_file, module_name
 from adversarial_validator.source.outline import Function, first_line, last_line, last_name
 from adversarial_validator.source.targets import python_files
 
@@ -110,12 +109,12 @@ class _Helpers:
 
     def _find_neighbours(self, path: Path, tree: Tree) -> list[tuple[Path, Tree]]:
         folders = [folder for folder in path.parents if folder.is_relative_to(self._root)]
-        own = ".".join(path.relative_to(self._root).with_suffix("").parts)
+        own = module_name(path, self._root)
         meanings = {
             meaning
             for node in ast.walk(tree.module)
             if isinstance(node, ast.Import | ast.ImportFrom)
-            for _, meaning in bindings_of(node, own.removesuffix(".__init__"), path)
+            for _, meaning in bindings_of(node, own, is_package=path.stem == "__init__")
         }
         meanings |= {meaning.rpartition(".")[0] for meaning in meanings} | {"conftest"}
         files = {module_file(folder, meaning) for folder in folders for meaning in meanings}

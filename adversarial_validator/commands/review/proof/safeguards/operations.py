@@ -5,8 +5,7 @@ import re
 
 from adversarial_validator.commands.review.proof.safeguards.reach import Loss, Reach, quoted
 from adversarial_validator.records.reviewing import Seat
-from adversarial_validator.source.modules import dotted_name
-from adversarial_validator.source.outline import last_name, names_used
+from adversarial_validator.source.outline import dotted_name, last_name, names_used
 
 _ANY_ERROR = ("", "Exception", "BaseException")
 _RELEASES = ("close", "release", "rollback", "unlock", "putconn", "shutdown")

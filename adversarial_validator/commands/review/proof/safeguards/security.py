@@ -5,8 +5,7 @@ import re
 
 from adversarial_validator.commands.review.proof.safeguards.reach import Loss, Reach, quoted
 from adversarial_validator.records.reviewing import Seat
-from adversarial_validator.source.modules import dotted_name
-from adversarial_validator.source.outline import Function, last_name
+from adversarial_validator.source.outline import Function, dotted_name, last_name
 
 _DENIAL = re.compile(r"Permission|Forbidden|Unauthori[sz]ed|Denied|NotAuth|Auth\w*(Error|Failed)")
 _GUARD = re.compile(
