@@ -84,8 +84,8 @@ def check(context: click.Context, /, as_json: bool, assume_yes: bool, **flags: A
     if not flags["specs"] and flags["changed"] is None:
         context.fail("Name a TARGET, such as file.py or a folder, or give --changed.")
     # Imported late, so that --help does not wait for the whole validator.
-    from adversarial_validator.cli.project import Request, run_check
     from adversarial_validator.cli.session import Session
+    from adversarial_validator.commands.check.command import Request, run_check
 
     request = Request(**{field.name: flags.pop(field.name) for field in fields(Request)})
     with Session(as_json=as_json, assume_yes=assume_yes) as session:

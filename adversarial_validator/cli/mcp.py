@@ -32,7 +32,7 @@ def mcp(**flags: Any) -> None:
             "This needs the MCP SDK, version 2 or later, from the `mcp` extra. "
             'In a clone of advval, run: pip install ".[mcp]"'
         )
-    from adversarial_validator.cli.mcp_server import serve
+    from adversarial_validator.mcp.server import serve
 
     if is_interactive():
         say("Waiting for an MCP client. Add `advval mcp` to your agent's servers. Ctrl-D ends it.")

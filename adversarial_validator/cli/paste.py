@@ -6,9 +6,9 @@ from typing import Any
 from adversarial_validator.cli import standard_input
 from adversarial_validator.cli.configuration import Configuration, configuration_from
 from adversarial_validator.cli.dialog import ask_yes_or_no, is_interactive, say
-from adversarial_validator.cli.jobs import plan_jobs
-from adversarial_validator.cli.outputs import save_paste
 from adversarial_validator.cli.session import Session
+from adversarial_validator.commands.check.jobs import plan_jobs
+from adversarial_validator.commands.check.outputs import save_paste
 from adversarial_validator.records import Verdict
 from adversarial_validator.source.targets import pasted_targets
 

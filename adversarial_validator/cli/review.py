@@ -59,7 +59,7 @@ def review(
     Exit codes: 0 push-ready, 1 not, 2 bad input or no change, 3 the environment failed,
     130 interrupted.
     """
-    from adversarial_validator.cli.reviewing import Request, review_change
+    from adversarial_validator.commands.review.command import Request, review_change
 
     asked = Profile(profile) if profile else None
     request = Request(staged, base, asked, requirement, fix, markdown, sarif, flags)

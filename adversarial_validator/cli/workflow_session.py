@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from adversarial_validator.cli.configuration import Configuration
 from adversarial_validator.cli.dialog import TerminalDialog, say
-from adversarial_validator.cli.outputs import PASTE_FOLDER
+from adversarial_validator.commands.check.outputs import PASTE_FOLDER
 from adversarial_validator.errors import InputError, ModelError
 from adversarial_validator.events import Listener
 from adversarial_validator.models import open_lineup

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from adversarial_validator.cli.jobs import read_changed
+from adversarial_validator.commands.check.jobs import read_changed
 from adversarial_validator.errors import InputError
 from adversarial_validator.git.changed_functions import Changes
 from tests.checking.projects import ONE, check, commit, git, lay_out, selected

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from adversarial_validator.cli.applying import apply_repairs
 from adversarial_validator.cli.session import Session
+from adversarial_validator.commands.check.applying import apply_repairs
 from adversarial_validator.records import Grade
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import find_targets
@@ -59,7 +59,9 @@ def test_with_no_terminal_a_likely_bug_is_repaired_only_on_request(capsys):
 
 
 def test_a_terminal_is_shown_each_repair_and_asked(capsys, monkeypatch):
-    monkeypatch.setattr("adversarial_validator.cli.applying.is_interactive", lambda: True)
+    monkeypatch.setattr(
+        "adversarial_validator.commands.check.applying.is_interactive", lambda: True
+    )
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"\ny\n")))
 
     assert apply({"f": Grade.CONFIRMED, "g": Grade.LIKELY}) == "G"

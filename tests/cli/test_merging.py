@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from adversarial_validator.cli.merging import merge_repairs
+from adversarial_validator.commands.check.merging import merge_repairs
 from tests.reports.samples import FIXED
 
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-from adversarial_validator.cli.merging import FileRepair, merge_repairs
 from adversarial_validator.cli.session import Session
+from adversarial_validator.commands.check.merging import FileRepair, merge_repairs
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.records import Result
 from adversarial_validator.reports.files import patch_bytes

@@ -6,15 +6,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from adversarial_validator.cli import outputs
-from adversarial_validator.cli.answering import Interview
-from adversarial_validator.cli.applying import apply_repairs
-from adversarial_validator.cli.checker import Checker
 from adversarial_validator.cli.configuration import Configuration, excludes_around, unused_settings
 from adversarial_validator.cli.dialog import is_interactive, say
-from adversarial_validator.cli.jobs import plan_jobs, read_changed, select, with_project_examples
 from adversarial_validator.cli.session import Session
+from adversarial_validator.commands.check import outputs
+from adversarial_validator.commands.check.applying import apply_repairs
+from adversarial_validator.commands.check.checker import Checker
 from adversarial_validator.commands.check.fingerprints import Fingerprints
+from adversarial_validator.commands.check.interview import Interview
+from adversarial_validator.commands.check.jobs import (
+    plan_jobs,
+    read_changed,
+    select,
+    with_project_examples,
+)
 from adversarial_validator.commands.check.selection import Selector
 from adversarial_validator.commands.check.store import ResultStore
 from adversarial_validator.errors import InputError

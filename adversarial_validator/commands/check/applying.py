@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from adversarial_validator.cli.dialog import ask_yes_or_no, is_interactive
-from adversarial_validator.cli.merging import merge_repairs
 from adversarial_validator.cli.session import Session
+from adversarial_validator.commands.check.merging import merge_repairs
 from adversarial_validator.commands.check.rewriting import is_confirmed, leans_on, rewrite
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.records import Result

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from adversarial_validator.cli.dialog import say
-from adversarial_validator.cli.outputs import check_report_destination, write_file
-from adversarial_validator.cli.review_rules import request_for
 from adversarial_validator.cli.workflow_options import switches
 from adversarial_validator.cli.workflow_session import WorkflowSession
+from adversarial_validator.commands.check.outputs import check_report_destination, write_file
 from adversarial_validator.commands.check.rewriting import rewrite
 from adversarial_validator.commands.gate.outputs import (
     remember_output,
@@ -20,6 +19,7 @@ from adversarial_validator.commands.gate.outputs import (
 from adversarial_validator.commands.gate.store import Store
 from adversarial_validator.commands.review.loop import REVIEWING_ROLES, run_review
 from adversarial_validator.commands.review.profiles import PANELS
+from adversarial_validator.commands.review.rules import request_for
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.git.change import Change
 from adversarial_validator.git.repository import Repository

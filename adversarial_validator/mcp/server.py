@@ -18,15 +18,15 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from adversarial_validator.cli.entry import INTERRUPTED
-from adversarial_validator.cli.mcp_report import Report, in_tool_terms
-from adversarial_validator.cli.mcp_targets import (
+from adversarial_validator.errors import AdvvalError, ModelError
+from adversarial_validator.events import AgentStarted, Event, TokensWritten
+from adversarial_validator.mcp.report import Report, in_tool_terms
+from adversarial_validator.mcp.targets import (
     project_examples,
     python_file_below,
     subject,
     trusted_twin,
 )
-from adversarial_validator.errors import AdvvalError, ModelError
-from adversarial_validator.events import AgentStarted, Event, TokensWritten
 from adversarial_validator.models import Model, SilentDialog, open_models
 from adversarial_validator.orchestrator import Brief, run_validation
 from adversarial_validator.records import Role

@@ -1,0 +1,1 @@
+"""A server that lets a coding agent have its functions attacked."""
