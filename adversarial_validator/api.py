@@ -1,15 +1,11 @@
 """The way in for other programs."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
-from adversarial_validator.errors import InputError, ModelError
-from adversarial_validator.events import Listener
-from adversarial_validator.models import Model, SilentDialog, open_models
-from adversarial_validator.orchestrator import Brief, run_validation
-from adversarial_validator.records import Result, Role
+from adversarial_validator.commands.check.single import SilentChecker, is_path, only_function
+from adversarial_validator.commands.check.work import Job
+from adversarial_validator.records import Result
 from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.interpreter import prepare_to_parse
@@ -39,24 +35,14 @@ def validate(
     prepare_to_parse(code if _is_path(code) else "", settings.python)
     target = _one_target(code, name or "")
     trusted = None if reference is None else _one_target(reference, "", preferred=target.name)
-    brief = Brief(spec, tuple(examples), trusted)
-    listeners: list[Listener] = (
-        [] if log_dir is None else [RunLog(Path(log_dir), settings, target.label)]
-    )
-    with ExitStack() as stack:
-        models: Mapping[Role, Model] = {}
-        try:
-            if settings.use_model:
-                models = stack.enter_context(open_models(settings, SilentDialog()))
-        except ModelError as error:
-            if settings.requires_model:
-                raise
-            target = replace(target, notes=(*target.notes, f"Ran without a model. {error}"))
-        return run_validation(target, settings, brief=brief, models=models, listeners=listeners)
+    job = Job(target, spec, tuple(examples), trusted)
+    logs = [] if log_dir is None else [RunLog(Path(log_dir), settings, target.label)]
+    with SilentChecker() as checker:
+        return checker.check(job, settings, logs)
 
 
 def _is_path(code: str | Path) -> bool:
-    return isinstance(code, Path) or ("\n" not in code and code.partition("::")[0].endswith(".py"))
+    return isinstance(code, Path) or is_path(code)
 
 
 def _one_target(code: str | Path, name: str, preferred: str = "") -> Target:
@@ -65,8 +51,4 @@ def _one_target(code: str | Path, name: str, preferred: str = "") -> Target:
         targets = find_targets(f"{text.partition('::')[0]}::{name}" if name else text)
     else:
         targets = pasted_targets(text, name)
-    targets = [target for target in targets if target.name == preferred] or targets
-    if len(targets) > 1:
-        names = ", ".join(target.name for target in targets[:10])
-        raise InputError(f"There are several functions here. Name one of: {names}.")
-    return targets[0]
+    return only_function(targets, "Name one of", preferred)

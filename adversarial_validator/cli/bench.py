@@ -102,7 +102,7 @@ def write(**flags: Any) -> None:
 
     The same command resumes a sweep that was stopped.
     """
-    from adversarial_validator.cli.write_sweeping import run_write_sweep
+    from adversarial_validator.cli.sweeping import run_write_sweep
 
     run_write_sweep(**flags)
 

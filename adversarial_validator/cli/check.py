@@ -73,7 +73,9 @@ class _Command(click.Command):
 @click.argument("specs", metavar="TARGET...", nargs=-1, shell_complete=complete_file)
 @with_options(*_PROJECT_OPTIONS, run_options, *_OUTPUT_OPTIONS)
 @click.pass_context
-def check(context: click.Context, /, as_json: bool, assume_yes: bool, **flags: Any) -> None:
+def check(
+    context: click.Context, /, as_json: bool, assume_yes: bool, verbose: bool, **flags: Any
+) -> None:
     """Validate each TARGET. Your files are changed only with --write.
 
     A TARGET is file.py, file.py::name, file.py::Class.method, a folder, or - for standard input.
@@ -84,10 +86,13 @@ def check(context: click.Context, /, as_json: bool, assume_yes: bool, **flags: A
     if not flags["specs"] and flags["changed"] is None:
         context.fail("Name a TARGET, such as file.py or a folder, or give --changed.")
     # Imported late, so that --help does not wait for the whole validator.
-    from adversarial_validator.cli.session import Session
+    from adversarial_validator.cli.session import TerminalSession
+    from adversarial_validator.cli.standard_input import read_all
     from adversarial_validator.commands.check.command import Request, run_check
 
     request = Request(**{field.name: flags.pop(field.name) for field in fields(Request)})
-    with Session(as_json=as_json, assume_yes=assume_yes) as session:
-        code = run_check(session, request, configuration_from(**flags))
+    with TerminalSession(as_json=as_json, assume_yes=assume_yes, verbose=verbose) as session:
+        configuration = configuration_from(**flags)
+        requests = run_check(session, request, configuration, read_all)
+        code = session.exit_code(requests, strict=configuration.strict)
     context.exit(code)

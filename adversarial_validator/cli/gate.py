@@ -101,8 +101,7 @@ def _repository() -> "Repository":
 
 def _print(repository: "Repository", output: str | bytes) -> None:
     """Saving what the gate says in the working tree must not void the review."""
-    from adversarial_validator.commands.gate.outputs import remember_output, remember_redirected
+    from adversarial_validator.commands.gate.outputs import remember_printed
 
     click.echo(output, nl=False)
-    remember_output(repository, output.encode() if isinstance(output, str) else output)
-    remember_redirected(repository)
+    remember_printed(repository, output.encode() if isinstance(output, str) else output)

@@ -1,6 +1,5 @@
 """`advval improve`."""
 
-import shlex
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,9 +17,7 @@ from adversarial_validator.records import Role
 from adversarial_validator.settings import IMPROVING_ITERATIONS
 
 if TYPE_CHECKING:
-    from adversarial_validator.cli.workflow_session import WorkflowSession
     from adversarial_validator.commands.improve import Goal
-    from adversarial_validator.records.improving import ImproveResult
     from adversarial_validator.source.targets import Target
 
 
@@ -71,18 +68,21 @@ def improve(
     if lists:
         _list_tasks(as_json)
         return
-    from adversarial_validator.cli.workflow_session import WorkflowSession
+    from adversarial_validator.cli.session import TerminalSession
+    from adversarial_validator.commands.files import OutFolder
     from adversarial_validator.commands.improve import improving_roles, run_improvement
     from adversarial_validator.records.workflows import RunKind
     from adversarial_validator.source.interpreter import prepare_to_parse
 
     aim = {name: flags.pop(name) for name in ("metric", "held_out", "lower_is_better", "workloads")}
-    with WorkflowSession(RunKind.IMPROVE, out, as_json=as_json, assume_yes=assume_yes) as session:
+    with TerminalSession(as_json=as_json, assume_yes=assume_yes) as session:
         configuration = workflow_configuration(**flags)
         prepare_to_parse(spec or "", configuration.settings.python)
         target, goal = _own(spec, **aim) if task is None else _bundled(task, spec, *aim.values())
-        deliver, roles = partial(_deliver, session, target), improving_roles(goal)
-        with session.running(target.label, configuration, roles, deliver) as (lineup, listeners):
+        deliver = partial(OutFolder(session, out).save_improved, target)
+        roles = improving_roles(goal)
+        running = session.workflow(RunKind.IMPROVE, target.label, configuration, roles, deliver)
+        with running as (lineup, listeners):
             run_improvement(
                 target,
                 goal,
@@ -123,7 +123,7 @@ def _own(
     lower_is_better: bool,
     workloads: tuple[str, ...],
 ) -> tuple["Target", "Goal"]:
-    from adversarial_validator.cli.workflow_session import one_function
+    from adversarial_validator.commands.check.single import named_function
     from adversarial_validator.commands.improve import Scored, Speed
 
     if not spec:
@@ -131,20 +131,8 @@ def _own(
     if metric is None or metric == "speed":
         if held_out or lower_is_better:
             raise InputError("--held-out and --lower-is-better need a --metric. Give one.")
-        return one_function(spec), Speed(workloads)
+        return named_function(spec), Speed(workloads)
     if workloads:
         raise InputError("A --workload is for speed, which --metric replaces. Drop one of them.")
-    second = one_function(held_out) if held_out else None
-    return one_function(spec), Scored(one_function(metric), second, lower_is_better)
-
-
-def _deliver(session: "WorkflowSession", target: "Target", result: "ImproveResult") -> None:
-    from adversarial_validator.reports.files import improved_files
-
-    if result.baseline is None:
-        return
-    name, files = target.name, improved_files(result)
-    if target.path is None:
-        files["original"] = (target.file_label, result.source.encode())
-    if (folder := session.save(name, files)) and result.patch and target.path:
-        session.suggest("apply", shlex.join(["git", "apply", str(folder / f"{name}.patch")]))
+    second = named_function(held_out) if held_out else None
+    return named_function(spec), Scored(named_function(metric), second, lower_is_better)

@@ -1,5 +1,6 @@
 """`advval mcp`."""
 
+import os
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import click
 
 from adversarial_validator.cli.configuration import configuration_from
 from adversarial_validator.cli.dialog import is_interactive, say
+from adversarial_validator.cli.entry import INTERRUPTED
 from adversarial_validator.cli.options import (
     PYTHON_OPTION,
     SEARCH_OPTIONS,
@@ -36,4 +38,8 @@ def mcp(**flags: Any) -> None:
 
     if is_interactive():
         say("Waiting for an MCP client. Add `advval mcp` to your agent's servers. Ctrl-D ends it.")
-    serve(settings, Path.cwd().resolve())
+    try:
+        serve(settings, Path.cwd().resolve())
+    except KeyboardInterrupt:
+        # The SDK reads its input in a thread that no signal ends, and that Python would wait for.
+        os._exit(INTERRUPTED)

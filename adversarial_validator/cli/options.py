@@ -30,13 +30,14 @@ def complete_folder(_context: click.Context, _option: object, start: str) -> lis
     return [CompletionItem(start, type="dir")]
 
 
-def _switch_off(flag: str, field: str, help: str) -> Callable[[Command], Command]:
+def switch_off(flag: str, field: str, help: str) -> Callable[[Command], Command]:
     return click.option(
         flag,
         field,
         is_flag=True,
         callback=lambda _context, _option, is_given: False if is_given else None,
         help=help,
+        hidden=not help,
     )
 
 
@@ -81,8 +82,8 @@ METHOD_OPTIONS = [
     ),
 ]
 SEARCH_OPTIONS = [
-    _switch_off("--no-model", "use_model", "Run only the checks that need no model."),
-    _switch_off("--no-cache", "cache", "Work afresh, ignoring stored results and replies."),
+    switch_off("--no-model", "use_model", "Run only the checks that need no model."),
+    switch_off("--no-cache", "cache", "Work afresh, ignoring stored results and replies."),
     click.option(
         "--threshold",
         type=float,

@@ -4,18 +4,19 @@ from dataclasses import replace
 from typing import Any
 
 from adversarial_validator.cli import standard_input
-from adversarial_validator.cli.configuration import Configuration, configuration_from
-from adversarial_validator.cli.dialog import ask_yes_or_no, is_interactive, say
-from adversarial_validator.cli.session import Session
+from adversarial_validator.cli.configuration import configuration_from
+from adversarial_validator.cli.dialog import ask_yes_or_no, say
+from adversarial_validator.cli.session import TerminalSession
+from adversarial_validator.commands.check.command import check_paste
 from adversarial_validator.commands.check.jobs import plan_jobs
-from adversarial_validator.commands.check.outputs import save_paste
-from adversarial_validator.records import Verdict
+from adversarial_validator.commands.configuration import Configuration
 from adversarial_validator.source.targets import pasted_targets
 
 
 def run_paste_mode(flags: dict[str, Any]) -> int:
     spec, examples, reference = (flags.pop(name) for name in ("spec", "examples", "reference"))
-    with Session(as_json=flags.pop("as_json"), assume_yes=flags.pop("assume_yes")) as session:
+    as_json, assume_yes = flags.pop("as_json"), flags.pop("assume_yes")
+    with TerminalSession(as_json=as_json, assume_yes=assume_yes) as session:
         configuration = configuration_from(**flags)
         if standard_input.is_terminal():
             say("Paste a Python function, then type END on a line of its own.")
@@ -23,11 +24,7 @@ def run_paste_mode(flags: dict[str, Any]) -> int:
         jobs = plan_jobs(targets, spec, examples, reference)
         if flags["guided"] is None:
             configuration = _with_chosen_guidance(configuration)
-        try:
-            session.run(jobs, configuration, asks=is_interactive())
-        finally:
-            if any(result.verdict is not Verdict.SKIPPED for result in session.results):
-                save_paste(session, targets[0])
+        check_paste(session, jobs, configuration)
     return session.exit_code([[target.label for target in targets]], strict=configuration.strict)
 
 

@@ -1,14 +1,17 @@
 """`advval review`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
+from adversarial_validator.cli.configuration import configuration_in
 from adversarial_validator.cli.options import complete_file, with_options
 from adversarial_validator.cli.workflow_options import workflow_options
+from adversarial_validator.errors import AdvvalError
 from adversarial_validator.records import Role
-from adversarial_validator.records.reviewing import Profile
+from adversarial_validator.records.reviewing import Profile, Readiness
 
 _FILE: dict[str, Any] = {
     "type": click.Path(path_type=Path, readable=False),
@@ -59,8 +62,20 @@ def review(
     Exit codes: 0 push-ready, 1 not, 2 bad input or no change, 3 the environment failed,
     130 interrupted.
     """
+    from adversarial_validator.cli.session import TerminalSession
+    from adversarial_validator.commands.gate.outputs import remember_printed
     from adversarial_validator.commands.review.command import Request, review_change
+    from adversarial_validator.git.repository import Repository
 
-    asked = Profile(profile) if profile else None
-    request = Request(staged, base, asked, requirement, fix, markdown, sarif, flags)
-    context.exit(review_change(request, as_json=as_json, assume_yes=assume_yes))
+    asked, configure = Profile(profile) if profile else None, partial(configuration_in, flags=flags)
+    request = Request(staged, base, asked, requirement, fix, markdown, sarif, configure)
+    session, repository = TerminalSession(as_json=as_json, assume_yes=assume_yes), None
+    try:
+        with session:
+            repository = Repository.around(Path.cwd())
+            result = review_change(session, request, repository)
+    finally:
+        if repository:
+            remember_printed(repository, session.printed)
+    if result.verdict is not Readiness.PUSH_READY:
+        context.exit(AdvvalError.exit_code if session.model_failure and not result.blockers else 1)

@@ -1,233 +1,183 @@
-"""Running jobs for a command: models, progress, logs, the report and the exit code."""
+"""A command's session at a terminal: progress, questions, the closing report and the exit code."""
 
 import sys
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
-from adversarial_validator.cli.configuration import Configuration
-from adversarial_validator.cli.dialog import TerminalDialog, say
-from adversarial_validator.cli.questions import Questioner
-from adversarial_validator.commands.check.work import Job, for_export
-from adversarial_validator.errors import (
-    AdvvalError,
-    ExampleError,
-    InputError,
-    ModelError,
-    PromptTooLargeError,
-)
-from adversarial_validator.events import Event, RunFinished
-from adversarial_validator.records import Result, Role, Verdict
-from adversarial_validator.reports.json_data import results_document
-from adversarial_validator.reports.progress import open_progress
-from adversarial_validator.reports.run_log import RunLog
+from adversarial_validator.cli.counting import Count
+from adversarial_validator.cli.dialog import TerminalDialog, ask_yes_or_no, is_interactive, say
+from adversarial_validator.cli.questions import put_question
+from adversarial_validator.commands.check.work import for_export
+from adversarial_validator.commands.session import Session
+from adversarial_validator.errors import AdvvalError, ExampleError, InputError
+from adversarial_validator.events import Listener
+from adversarial_validator.records import Finding, Result, Verdict
+from adversarial_validator.records.reviewing import ReviewResult
+from adversarial_validator.records.workflows import RunKind
+from adversarial_validator.reports.grouping import by_file, file_of
+from adversarial_validator.reports.json_data import fields_of, results_document
+from adversarial_validator.reports.progress import LiveProgress, PlainProgress, open_progress
 from adversarial_validator.reports.text import counted
-from adversarial_validator.settings import Settings
 from adversarial_validator.source.silencing import SILENCED
 
 if TYPE_CHECKING:
-    from adversarial_validator.models import Model
     from adversarial_validator.reports.terminal import TerminalReport
 
 NO_BUG, BUG = 0, 1
+_VERBS = {
+    RunKind.VALIDATION: "Checking",
+    RunKind.WRITE: "Writing",
+    RunKind.IMPROVE: "Improving",
+    RunKind.REVIEW: "Reviewing the change in",
+}
 
 
-class Session:
+class TerminalSession(Session):
     """A context that prints what was gathered however the command ends."""
 
-    def __init__(self, *, as_json: bool, assume_yes: bool) -> None:
-        self.as_json = as_json
-        self._assume_yes = assume_yes
-        self._results: dict[str, Result | None] = {}
-        self._saved: list[tuple[str, str]] = []
-        self._logs: dict[str, Path] = {}
-        self._warnings: list[str] = []
-        self._has_unused = False
-        self._errors: set[str] = set()
-        self._failure_code = 0
-        self._has_bad_example = False
+    def __init__(self, *, as_json: bool, assume_yes: bool, verbose: bool = False) -> None:
+        dialog = TerminalDialog(assume_yes)
+        super().__init__(dialog, as_json=as_json, is_interactive=is_interactive())
+        self.printed = b""
+        """The JSON document, once it is out."""
+        self._verbose = verbose
         self._is_brief = self._strict = False
+        self._count: Count | None = None
+        self._progress: PlainProgress | LiveProgress | None = None
         self._started = time.monotonic()
 
-    def __enter__(self) -> "Session":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        results, logs = self.results, list(self._logs.values())
+        logs = list(self.logs.values())
         if len(logs) > 1:
             self.mention("logs", f"{counted(len(logs), 'file')} in {logs[0].parent}")
         elif logs:
-            self.mention("log", str(logs[0]))
+            self.mention("log", logs[0])
         if self.as_json:
-            message = "Interrupted." if isinstance(error, KeyboardInterrupt) else str(error or "")
-            sys.stdout.buffer.write(results_document(_exported(results), message or None))
-            sys.stdout.flush()
-            for label, value in self._saved:
-                say(f"{label}: {value}")
-        elif results:
+            self._print_json(error)
+        elif self.workflow_result and not isinstance(error, InputError):
+            from adversarial_validator.reports.workflow_terminal import WorkflowReport
+
+            report = WorkflowReport()
+            report.result(self.workflow_result)
+            report.facts("Saved", [*self.saved, *self.suggestions.items()])
+        elif results := self.results:
             if self._is_brief:
-                self.report.overview(results, strict=self._strict)
+                self._report.overview(results, strict=self._strict)
             if len(results) > 1:
-                self.report.totals(results, time.monotonic() - self._started)
-            self.report.facts("Saved", self._saved)
-        for warning in dict.fromkeys(self._warnings):
+                self._report.totals(results, time.monotonic() - self._started)
+            self._report.facts("Saved", self.saved)
+        for warning in dict.fromkeys(self.warnings):
             say(f"Warning: {warning}")
-
-    @property
-    def results(self) -> list[Result]:
-        return [result for result in self._results.values() if result]
-
-    def result_of(self, label: str) -> Result | None:
-        return self._results.get(label)
-
-    def expect(self, labels: Sequence[str], *, is_brief: bool, strict: bool) -> None:
-        """Fix the order of the results. With `is_brief`, only bugs are shown as they come."""
-        self._results = dict.fromkeys(labels)
-        self._is_brief, self._strict = is_brief, strict
-
-    def mention(self, label: str, value: str) -> None:
-        """Add a line to the closing list of what was saved."""
-        if (label, value) not in self._saved:
-            self._saved.append((label, value))
-
-    def warn(self, message: str) -> None:
-        self._warnings.append(message)
-
-    def warn_unused(self, message: str) -> None:
-        """Something that the user stated has no effect, which --strict does not let pass."""
-        self._has_unused = True
-        self.warn(message)
-
-    def fail(self, label: str, error: AdvvalError) -> None:
-        """An error that ends one function's check, and not the others'."""
-        if str(error) not in self._errors:
-            say(f"Error in {label}: {error}")
-        self._errors.add(str(error))
-        self._has_bad_example |= isinstance(error, ExampleError)
-        self._failure_code = max(self._failure_code, error.exit_code)
-
-    def keep(self, result: Result) -> None:
-        """Take `result` in place of any earlier one for its target, and show nothing."""
-        self._results[result.target] = result
-
-    def add(self, result: Result, *, in_full: bool = False) -> None:
-        earlier = self.result_of(result.target)
-        self.keep(result)
-        is_news = earlier is None or _gist(earlier) != _gist(result)
-        if not self.as_json and (in_full or (is_news and (result.has_bug or not self._is_brief))):
-            self.report.result(result, in_full=in_full)
-
-    def add_log(self, label: str, path: Path) -> None:
-        """A function that is checked again keeps only its last log."""
-        if earlier := self._logs.get(label):
-            with suppress(OSError):
-                earlier.unlink()
-        self._logs[label] = path
-
-    def run(self, jobs: Sequence[Job], configuration: Configuration, *, asks: bool = False) -> None:
-        """One after another, in this process."""
-        with self.models(configuration.settings) as models:
-            for job in jobs:
-                try:
-                    self.watch(job, configuration, models, asks=asks, is_alone=len(jobs) == 1)
-                except (InputError, PromptTooLargeError) as error:
-                    if len(jobs) == 1:
-                        raise
-                    self.fail(job.target.label, error)
 
     def exit_code(self, requests: Sequence[Sequence[str]], *, strict: bool) -> int:
         """`requests` holds, for each TARGET, the labels of its functions: one must be checked."""
-        if self._failure_code == AdvvalError.exit_code or self._has_bad_example:
-            return self._failure_code
+        failure = max((error.exit_code for error in self.errors), default=NO_BUG)
+        has_bad_example = any(isinstance(error, ExampleError) for error in self.errors)
+        if failure == AdvvalError.exit_code or has_bad_example:
+            return failure
         verdicts = {result.target: result.verdict for result in self.results}
         if any(result.has_bug for result in self.results):
             return BUG
         if strict and Verdict.INCONCLUSIVE in verdicts.values():
             return BUG
         skipped = (result for result in self.results if result.verdict is Verdict.SKIPPED)
-        if strict and (self._has_unused or any(result.reason != SILENCED for result in skipped)):
+        if strict and (self.has_unused or any(result.reason != SILENCED for result in skipped)):
             say("Error: --strict allows nothing skipped or unused. Mend it, or leave it out.")
             return InputError.exit_code
         for labels in requests:
             if all(verdicts.get(label) in (None, Verdict.SKIPPED) for label in labels):
                 return InputError.exit_code
-        return self._failure_code or NO_BUG
+        return failure
+
+    def say(self, *lines: str) -> None:
+        self._clear_count()
+        say(*lines)
+
+    def expect(self, labels: Sequence[str], *, strict: bool) -> None:
+        """Of several functions, only those with a bug are shown as they come."""
+        self.checked = dict.fromkeys(labels)
+        self._is_brief, self._strict = len(labels) > 1 and not self._verbose, strict
+
+    def add(self, result: Result, *, in_full: bool = False) -> None:
+        earlier = self.checked.get(result.target)
+        self.keep(result)
+        is_news = not earlier or (earlier.verdict, earlier.patch) != (result.verdict, result.patch)
+        if not self.as_json and (in_full or (is_news and (result.has_bug or not self._is_brief))):
+            self._clear_count()
+            self._report.result(result, in_full=in_full)
+
+    @contextmanager
+    def watching(
+        self, title: str, kind: RunKind = RunKind.VALIDATION, *, is_alone: bool = True
+    ) -> Iterator[Listener]:
+        if self._count and not sys.stderr.isatty():  # In a CI log, the count says enough.
+            yield lambda _: None
+            return
+        self._clear_count()
+        self._progress = progress = open_progress(keeps_steps=is_alone)
+        try:
+            with progress.showing(title, _VERBS[kind]):
+                yield progress
+        finally:
+            self._progress = None
+
+    @contextmanager
+    def counting(self, title: str, total: int) -> Iterator[Callable[[], None]]:
+        self._count = Count(title, total)
+        try:
+            yield self._count.advance
+        finally:
+            self._clear_count()
+            self._count = None
+
+    def ask(
+        self, finding: Finding, name: str, waive: Callable[[Finding], None] | None = None
+    ) -> str | None:
+        if self.input_ended:
+            return None
+        example = None
+        with self._progress.paused() if self._progress else nullcontext():
+            try:
+                example = put_question(finding, name, waive)
+            except EOFError:
+                self.input_ended = True
+            say("")
+        return example
+
+    def approves(self, result: Result, question: str) -> bool:
+        from rich.console import Console
+
+        from adversarial_validator.reports.terminal import TerminalReport
+
+        TerminalReport(Console(stderr=True)).repair(result)
+        return ask_yes_or_no(question, default=False)
 
     @cached_property
-    def report(self) -> "TerminalReport":
+    def _report(self) -> "TerminalReport":
         from adversarial_validator.reports.terminal import TerminalReport
 
         return TerminalReport()
 
-    @contextmanager
-    def models(self, settings: Settings) -> Iterator[Mapping[Role, "Model"]]:
-        with ExitStack() as stack:
-            models: Mapping[Role, Model] = {}
-            if settings.use_model:
-                from adversarial_validator.models import open_models
+    def _clear_count(self) -> None:
+        if self._count:
+            self._count.clear()
 
-                with tolerating_no_model(settings):
-                    dialog = TerminalDialog(self._assume_yes)
-                    models = stack.enter_context(open_models(settings, dialog))
-            yield models
-
-    def watch(
-        self,
-        job: Job,
-        configuration: Configuration,
-        models: Mapping[Role, "Model"],
-        *,
-        asks: bool = False,
-        is_alone: bool = True,
-        amend: Callable[[Result], Result] = lambda result: result,
-    ) -> Result:
-        """Check one function with live progress. `amend` shapes the result that is shown."""
-        from adversarial_validator.orchestrator import run_validation
-
-        log = RunLog(configuration.log_folder, configuration.settings, job.target.label, self.warn)
-        progress = open_progress(keeps_steps=is_alone)
-        finished: list[Result] = []
-
-        def keep_result(event: Event) -> None:
-            if isinstance(event, RunFinished):
-                finished.append(event.result)
-
-        try:
-            with progress.showing(job.target.label):
-                return run_validation(
-                    job.target,
-                    configuration.settings,
-                    brief=job.brief,
-                    models=models,
-                    listeners=[log, keep_result, progress],
-                    settle=Questioner(job.target.name, progress.paused) if asks else None,
-                )
-        finally:
-            if log.is_saved:
-                self.add_log(job.target.label, log.path)
-            for result in finished:
-                self.add(amend(result), in_full=is_alone)
-
-
-@contextmanager
-def tolerating_no_model(settings: Settings) -> Iterator[None]:
-    try:
-        yield
-    except ModelError as error:
-        if settings.requires_model:
-            raise
-        say(str(error), "Going on with no model: only the model-free checks will run.")
-
-
-def _gist(result: Result) -> tuple[object, ...]:
-    return result.verdict, result.patch
-
-
-def _exported(results: Sequence[Result]) -> list[Result]:
-    files = [result.target.rpartition("::")[0] for result in results]
-    copies = Counter(files)
-    return [for_export(result, copies[file]) for result, file in zip(results, files, strict=True)]
+    def _print_json(self, error: BaseException | None) -> None:
+        files = by_file(self.results)
+        results: list[object] = [for_export(r, len(files[file_of(r)])) for r in self.results]
+        if made := self.workflow_result:
+            # A review has `files` of its own: those of the change.
+            key = "saved" if isinstance(made, ReviewResult) else "files"
+            results = [{**fields_of(made), key: dict(self.saved)}]
+        message = "Interrupted." if isinstance(error, KeyboardInterrupt) else str(error or "")
+        self.printed = results_document(results, message or None)
+        sys.stdout.buffer.write(self.printed)
+        sys.stdout.flush()
+        for label, value in () if made else self.saved:
+            say(f"{label}: {value}")

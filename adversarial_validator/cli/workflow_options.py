@@ -6,8 +6,14 @@ from typing import Any
 
 import click
 
-from adversarial_validator.cli.configuration import Configuration, configuration_from
-from adversarial_validator.cli.options import OUTPUT_OPTIONS, PYTHON_OPTION, model_options
+from adversarial_validator.cli.configuration import configuration_from
+from adversarial_validator.cli.options import (
+    OUTPUT_OPTIONS,
+    PYTHON_OPTION,
+    model_options,
+    switch_off,
+)
+from adversarial_validator.commands.configuration import Configuration
 from adversarial_validator.errors import InputError
 from adversarial_validator.records import Role
 from adversarial_validator.settings import WORKFLOW_SECONDS, WRITING_ROUNDS, Preset, Settings
@@ -37,8 +43,8 @@ def workflow_options(
             )
             for role in roles
         ),
-        click.option("--no-model", is_flag=True, help=no_model_help, hidden=not no_model_help),
-        click.option("--no-cache", is_flag=True, help="Ask afresh, ignoring stored replies."),
+        switch_off("--no-model", "use_model", no_model_help),
+        switch_off("--no-cache", "cache", "Ask afresh, ignoring stored replies."),
         click.option("--seed", type=int, metavar="N", help=f"[default: {Settings.seed}]"),
         click.option(
             "--time-budget",
@@ -68,14 +74,8 @@ WRITING_OPTIONS = [
 ]
 
 
-def switches(*, no_model: bool, no_cache: bool, **flags: Any) -> dict[str, Any]:
-    """The flags under the names of their settings."""
-    switched_off = {"use_model": no_model, "cache": no_cache}
-    return flags | {name: False for name, is_off in switched_off.items() if is_off}
-
-
 def workflow_configuration(**flags: Any) -> Configuration:
-    chosen = configuration_from(**switches(**flags))
+    chosen = configuration_from(**flags)
     if not chosen.settings.use_model:
         raise InputError("This command needs a model. Drop --no-model, or give --model.")
     return chosen

@@ -1,10 +1,8 @@
 """`advval write`."""
 
-import shlex
 import sys
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -15,10 +13,6 @@ from adversarial_validator.cli.workflow_options import (
     workflow_configuration,
 )
 from adversarial_validator.errors import InputError
-
-if TYPE_CHECKING:
-    from adversarial_validator.cli.workflow_session import WorkflowSession
-    from adversarial_validator.records.writing import WriteResult
 
 
 @click.command(short_help="Write a function and its tests from a description.")
@@ -59,17 +53,20 @@ def write(
     if lists:
         _list_tasks(as_json)
         return
-    from adversarial_validator.cli.workflow_session import WorkflowSession, one_function
+    from adversarial_validator.cli.session import TerminalSession
+    from adversarial_validator.commands.check.single import named_function
+    from adversarial_validator.commands.files import OutFolder
     from adversarial_validator.commands.write import WRITING_ROLES, WriteRequest, run_writing
     from adversarial_validator.records.workflows import RunKind
     from adversarial_validator.records.writing import Approval
 
-    with WorkflowSession(RunKind.WRITE, out, as_json=as_json, assume_yes=assume_yes) as session:
+    with TerminalSession(as_json=as_json, assume_yes=assume_yes) as session:
         configuration = workflow_configuration(**flags)
-        trusted = one_function(reference) if reference else None
+        trusted = named_function(reference) if reference else None
         request = WriteRequest(_description(description, task), examples, trusted, rounds)
-        label, deliver = request.name or "a function", partial(_deliver, session)
-        with session.running(label, configuration, WRITING_ROLES, deliver) as (lineup, listeners):
+        label, deliver = request.name or "a function", OutFolder(session, out).save_written
+        running = session.workflow(RunKind.WRITE, label, configuration, WRITING_ROLES, deliver)
+        with running as (lineup, listeners):
             result = run_writing(request, configuration.settings, lineup, listeners)
     context.exit(0 if result.verdict is Approval.APPROVED else 1)
 
@@ -100,14 +97,3 @@ def _description(given: str | None, task: str | None) -> str:
 
         return decode_prose(sys.stdin.buffer.read())
     return given or ""
-
-
-def _deliver(session: "WorkflowSession", result: "WriteResult") -> None:
-    from adversarial_validator.reports.files import written_files
-
-    if result.source:
-        files = written_files(result)
-        (module, _), (tests_name, tests) = files["code"], files["tests"]
-        if (folder := session.save(Path(module).stem, files)) and tests:
-            command = [sys.executable, "-m", "pytest", str(folder / tests_name)]
-            session.suggest("run them", shlex.join(command))

@@ -1,26 +1,24 @@
 """Making one run of a sweep, here or on a worker, and returning its scored log."""
 
-import os
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from adversarial_validator.errors import AdvvalError, ModelError
+from adversarial_validator.commands.check.work import Job
+from adversarial_validator.commands.models import VALIDATOR_MODELS, require_same_code
+from adversarial_validator.errors import ModelError
 from adversarial_validator.events import RepairMade
 from adversarial_validator.experiments.baselines import run_baseline
 from adversarial_validator.experiments.plan import Baseline, Run, code_hash
 from adversarial_validator.experiments.scoring import passes_hidden_test
-from adversarial_validator.models import Model, SilentDialog, open_models
-from adversarial_validator.orchestrator import Brief, run_validation
-from adversarial_validator.records import Result, Role, StopReason
+from adversarial_validator.records import Result, StopReason
 from adversarial_validator.reports.json_data import to_json
 from adversarial_validator.reports.run_log import RunRecorder
 from adversarial_validator.sandbox import Sandbox
-from adversarial_validator.settings import Settings
 from adversarial_validator.source.targets import pasted_targets
 
 RETRY_SECONDS = (2.0, 10.0)
+NO_ANSWER = "Ollama gave no answer within the time budget. See `advval doctor`."
 
 
 @dataclass(frozen=True)
@@ -42,17 +40,12 @@ class Experiment:
 
 
 def execute(run: Run, host: str | None) -> bytes:
-    require_same(run.code_hash, code_hash())
-    return retried(lambda: _attempt(run, host))
+    return retried(run.code_hash, lambda: _attempt(run, host))
 
 
-def require_same(planned_hash: str, own_hash: str) -> None:
-    if planned_hash != own_hash:
-        raise AdvvalError("A worker has another version of advval. Install the same on each.")
-
-
-def retried(attempt: Callable[[], bytes]) -> bytes:
+def retried(planned_hash: str, attempt: Callable[[], bytes]) -> bytes:
     """A run's log. A failure of Ollama is retried and then raised, so it is never scored."""
+    require_same_code(planned_hash, code_hash())
     for pause in RETRY_SECONDS:
         try:
             return attempt()
@@ -61,48 +54,20 @@ def retried(attempt: Callable[[], bytes]) -> bytes:
     return attempt()
 
 
-def served_at(settings: Settings, host: str | None) -> Settings:
-    """With no `host`, this process's own OLLAMA_HOST is used."""
-    return replace(settings, host=host or os.environ.get("OLLAMA_HOST") or None)
-
-
-def model_digests(settings: Settings, host: str | None) -> tuple[str, ...]:
-    with _models(settings, host) as models:
-        return _digests(models)
-
-
-def _digests(models: Mapping[Role, Model]) -> tuple[str, ...]:
-    return tuple(model.identity.digest for model in models.values())
-
-
-@contextmanager
-def _models(settings: Settings, host: str | None) -> Iterator[Mapping[Role, Model]]:
-    if not settings.use_model:
-        yield {}
-        return
-    with open_models(served_at(settings, host), SilentDialog()) as models:
-        yield models
-
-
 def _attempt(run: Run, host: str | None) -> bytes:
     case, settings = run.case, run.settings
     [target] = pasted_targets(run.source, case.entry)
     recorder = RunRecorder(settings, target.label)
-    with _models(settings, host) as models:
-        if _digests(models) != run.model_digests:
-            raise AdvvalError("The model's digest differs between servers. Pull the same on each.")
+    with VALIDATOR_MODELS.matching(run.model_digests, settings, host) as models:
         if run.method in list(Baseline):
             result = run_baseline(Baseline(run.method), target, settings, models, recorder)
         else:
             twin = (
                 pasted_targets(case.correct or "", case.entry)[0] if run.twin_as_reference else None
             )
-            brief = Brief(reference=twin)
-            result = run_validation(
-                target, settings, brief=brief, models=models, listeners=[recorder]
-            )
+            result = Job(target, reference=twin).run(settings, models, [recorder])
     if _model_never_answered(result):
-        raise ModelError("Ollama gave no answer within the time budget. See `advval doctor`.")
+        raise ModelError(NO_ANSWER)
     return to_json({**recorder.document(), "experiment": _scored(run, result, recorder)})
 
 

@@ -1,16 +1,17 @@
 """The runs of `bench write`: planning one, making it, and scoring it by its hidden test."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import asdict, dataclass, replace
 
+from adversarial_validator.commands.models import Digests, WorkerModels
 from adversarial_validator.commands.write import WRITING_ROLES, WriteRequest, run_writing
-from adversarial_validator.errors import AdvvalError, ModelError, UnusableReplyError
-from adversarial_validator.experiments.execution import require_same, retried, served_at
+from adversarial_validator.errors import ModelError, UnusableReplyError
+from adversarial_validator.experiments.execution import NO_ANSWER, retried
 from adversarial_validator.experiments.plan import code_hash, identity_of
 from adversarial_validator.experiments.scoring import passes_hidden_test
 from adversarial_validator.experiments.tasks import WritingTask
-from adversarial_validator.models import SilentDialog, open_lineup
+from adversarial_validator.models import SetupDialog, open_lineup
 from adversarial_validator.models.failover import Lineup, Missing
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.records.writing import WriteResult
@@ -54,20 +55,20 @@ class WritingExperiment:
     """The whole run, with each cached reply counted at the time that it first took."""
 
 
-def lineup_digests(settings: Settings, host: str | None) -> tuple[str, ...]:
-    with _lineup(settings, host) as lineup:
-        return _digests(lineup)
+def writing_runs(
+    tasks: Sequence[WritingTask], seeds: int, rounds: int, settings: Settings, digests: Digests
+) -> Iterator[WritingRun]:
+    for seed in range(settings.seed, settings.seed + seeds):
+        for task in tasks:
+            yield WritingRun(task, replace(settings, seed=seed), rounds, digests, code_hash())
 
 
 def execute_writing(run: WritingRun, host: str | None) -> bytes:
-    require_same(run.code_hash, code_hash())
-    return retried(lambda: _attempt(run, host))
+    return retried(run.code_hash, lambda: _attempt(run, host))
 
 
-@contextmanager
-def _lineup(settings: Settings, host: str | None) -> Iterator[Lineup]:
-    with open_lineup(served_at(settings, host), WRITING_ROLES, SilentDialog()) as lineup:
-        yield lineup
+def _open(settings: Settings, dialog: SetupDialog) -> AbstractContextManager[Lineup]:
+    return open_lineup(settings, WRITING_ROLES, dialog)
 
 
 def _digests(lineup: Lineup) -> tuple[str, ...]:
@@ -75,18 +76,22 @@ def _digests(lineup: Lineup) -> tuple[str, ...]:
     return tuple(model.identity.digest for model in models if not isinstance(model, Missing))
 
 
+WRITING_MODELS = WorkerModels(_open, _digests)
+
+
 def _attempt(run: WritingRun, host: str | None) -> bytes:
     recorder = RunRecorder(run.settings, run.task.id, kind=RunKind.WRITE)
     request = WriteRequest(run.task.description, rounds=run.rounds)
     # A model that answers with rubbish has failed the task, and not the sweep.
-    with _lineup(run.settings, host) as lineup, suppress(UnusableReplyError):
-        if _digests(lineup) != run.model_digests:
-            raise AdvvalError("The model's digest differs between servers. Pull the same on each.")
+    with (
+        WRITING_MODELS.matching(run.model_digests, run.settings, host) as lineup,
+        suppress(UnusableReplyError),
+    ):
         run_writing(request, run.settings, lineup, [recorder])
     result = recorder.result
     assert isinstance(result, WriteResult)
     if not any(result.model_calls.values()):
-        raise ModelError("Ollama gave no answer within the time budget. See `advval doctor`.")
+        raise ModelError(NO_ANSWER)
     return to_json({**recorder.document(), "experiment": _scored(run, result)})
 
 

@@ -1,11 +1,9 @@
 """The MCP server and its one tool."""
 
-import os
 import threading
 import time
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,25 +15,23 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
-from adversarial_validator.cli.entry import INTERRUPTED
-from adversarial_validator.errors import AdvvalError, ModelError
+from adversarial_validator.commands.check.jobs import plan_jobs
+from adversarial_validator.commands.check.single import SilentChecker
+from adversarial_validator.errors import AdvvalError
 from adversarial_validator.events import AgentStarted, Event, TokensWritten
 from adversarial_validator.mcp.report import Report, in_tool_terms
 from adversarial_validator.mcp.targets import (
-    project_examples,
+    in_its_project,
     python_file_below,
     subject,
     trusted_twin,
 )
-from adversarial_validator.models import Model, SilentDialog, open_models
-from adversarial_validator.orchestrator import Brief, run_validation
 from adversarial_validator.records import Role
 from adversarial_validator.reports.progress import outcome
 from adversarial_validator.reports.pytest_file import has_tests, render_tests
 from adversarial_validator.reports.text import counted, printable
 from adversarial_validator.reports.versions import installed_versions
 from adversarial_validator.settings import Settings
-from adversarial_validator.spec.examples import parse_given_example
 
 _SECONDS_BETWEEN_TOKEN_COUNTS = 1.0
 _DESCRIPTION = """\
@@ -58,20 +54,15 @@ def serve(settings: Settings, root: Path) -> None:
         description=_DESCRIPTION,
         annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False),
     )
-    # The SDK reads its input in a thread that no signal ends, and that Python would wait for.
-    # So the main thread is kept free to clean up after a signal, and then leaves without waiting.
-    try:
-        with closing(validator):
-            ThreadPoolExecutor(1).submit(server.run, "stdio").result()
-    except KeyboardInterrupt:
-        os._exit(INTERRUPTED)
+    # The main thread is kept free to clean up after a signal.
+    with closing(validator):
+        ThreadPoolExecutor(1).submit(server.run, "stdio").result()
 
 
 class _Validator:
     def __init__(self, settings: Settings, root: Path) -> None:
         self._settings, self._root = settings, root
-        self._models: Mapping[Role, Model] = {}
-        self._ollama = ExitStack()
+        self._checker = SilentChecker()
         # Runs share Hypothesis's global state and one model, so they take turns.
         self._turn = anyio.CapacityLimiter(1)
         self._running = threading.Lock()
@@ -81,7 +72,7 @@ class _Validator:
         """End any run, with its sandbox, and then any Ollama that we started."""
         self._closing.set()
         with self._running:
-            self._ollama.close()
+            self._checker.close()
 
     async def validate_function(
         self,
@@ -112,18 +103,12 @@ class _Validator:
             target = subject(self._root, path, code, name, self._settings.python)
             twin = trusted_twin(self._root, reference, target.name) if reference else None
             tests_file = python_file_below(self._root, tests_path) if tests_path else None
-            for example in examples:  # Refused now, and not after a model has been started.
-                parse_given_example(example, target.name)
-            known, warnings = project_examples(self._root, target, self._settings.python)
+            [job] = plan_jobs([target], spec, examples, None)
+            job = in_its_project(self._root, replace(job, reference=twin), self._settings.python)
+            seconds = time_budget or self._settings.time_budget
+            settings = replace(self._settings, time_budget=seconds)
             with self._running:
-                notes = self._open_models()
-                result = run_validation(
-                    replace(target, notes=(*target.notes, *warnings, *notes)),
-                    replace(self._settings, time_budget=time_budget or self._settings.time_budget),
-                    brief=Brief(spec, (*examples, *known), twin),
-                    models=self._models,
-                    listeners=[_Relay(context, self._closing)],
-                )
+                result = self._checker.check(job, settings, [_Relay(context, self._closing)])
             wants_tests = tests_file is not None and has_tests(result)
             return Report.of(result, render_tests(result, tests_file) if wants_tests else "")
 
@@ -136,18 +121,6 @@ class _Validator:
             content=[TextContent(type="text", text=report.model_dump_json(exclude_defaults=True))],
             structured_content=report.model_dump(mode="json", exclude_defaults=True),
         )
-
-    def _open_models(self) -> tuple[str, ...]:
-        """Kept open, so that an Ollama of our own loads its model only once. Returns any note."""
-        if self._settings.use_model and not self._models:
-            try:
-                opening = open_models(self._settings, SilentDialog())
-                self._models = self._ollama.enter_context(opening)
-            except ModelError as error:
-                if self._settings.requires_model:
-                    raise
-                return (f"Ran without a model. {error}",)
-        return ()
 
 
 class _Relay:

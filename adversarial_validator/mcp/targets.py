@@ -1,17 +1,18 @@
 """From a tool's arguments to a function, never leaving the server's folder."""
 
+from dataclasses import replace
 from os.path import isfile
 from pathlib import Path
 
+from adversarial_validator.commands.check.jobs import with_project_examples
+from adversarial_validator.commands.check.single import is_path, only_function
+from adversarial_validator.commands.check.work import Job
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.interpreter import prepare_to_parse
 from adversarial_validator.source.layout import project_root
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target, find_targets, pasted_targets
 from adversarial_validator.spec.answers import Answers
-from adversarial_validator.spec.harvest import examples_from_tests
-
-_MOST_NAMES = 30
 
 
 def subject(root: Path, path: str, code: str, name: str, python: str | None = None) -> Target:
@@ -19,29 +20,27 @@ def subject(root: Path, path: str, code: str, name: str, python: str | None = No
         raise InputError("Give either `path`, such as 'file.py::name', or `code`, but not both.")
     prepare_to_parse(path and python_file_below(root, path.partition("::")[0]), python)
     targets = _in_file(root, path, name) if path else pasted_targets(code, name)
-    return _only(targets, "Set `name` to one of")
+    return only_function(targets, "Set `name` to one of")
 
 
 def trusted_twin(root: Path, reference: str, name: str) -> Target:
     """`reference` is a path or source text. Among several functions, the one called `name`."""
-    is_path = "\n" not in reference and reference.partition("::")[0].endswith(".py")
     try:
-        targets = _in_file(root, reference, "") if is_path else pasted_targets(reference)
-        namesakes = [target for target in targets if target.name == name]
-        return _only(namesakes or targets, "Give only one, or 'file.py::name' with one of")
+        targets = _in_file(root, reference, "") if is_path(reference) else pasted_targets(reference)
+        return only_function(targets, "Give only one, or 'file.py::name' with one of", name)
     except InputError as error:
         raise InputError(f"`reference`: {error}") from None
 
 
-def project_examples(root: Path, target: Target, python: str | None) -> tuple[list[str], list[str]]:
-    """From tests and saved answers, with any warnings, unless the project reaches above `root`."""
+def in_its_project(root: Path, job: Job, python: str | None) -> Job:
+    """With the examples of its tests and saved answers, unless the project reaches above `root`."""
+    target = job.target
     if not target.path or not project_root(target.path.parent).is_relative_to(root):
-        return [], []
+        return job
     project, answers = Project(python), Answers()
-    from_tests = examples_from_tests([target], project).get(target.label, ())
-    return [*from_tests, *answers.examples(target)], [
-        *answers.unused([target.path.parent], project)
-    ]
+    [job] = with_project_examples([job], answers, project)
+    notes = (*target.notes, *answers.unused([target.path.parent], project))
+    return replace(job, target=replace(target, notes=notes))
 
 
 def python_file_below(root: Path, path: str) -> Path:
@@ -69,10 +68,3 @@ def _in_file(root: Path, spec: str, name: str) -> list[Target]:
     if not isfile(file):  # noqa: PTH113
         raise InputError(f"There is no file {path}. Give its path from {root}.")
     return find_targets(f"{file}::{own_name or name}")
-
-
-def _only(targets: list[Target], remedy: str) -> Target:
-    if len(targets) > 1:
-        names = ", ".join(target.name for target in targets[:_MOST_NAMES])
-        raise InputError(f"There are {len(targets)} functions here. {remedy}: {names}.")
-    return targets[0]

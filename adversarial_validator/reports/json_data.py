@@ -6,8 +6,6 @@ from typing import Any
 
 import orjson
 
-from adversarial_validator.records import Result
-
 FORMAT = 1
 _OPTIONS = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
 
@@ -27,7 +25,7 @@ def to_json_line(data: object) -> bytes:
     return to_json(data, orjson.OPT_APPEND_NEWLINE)
 
 
-def results_document(results: Sequence[Result], error: str | None = None) -> bytes:
+def results_document(results: Sequence[object], error: str | None = None) -> bytes:
     """What `--json` prints. `error` says why the command ended before its work was done."""
     return to_json({"format": FORMAT, "results": results, "error": error})
 

@@ -133,18 +133,21 @@ class RunLog(RunRecorder):
         self.path = folder / _unique_name(self._started, target)
         self.is_saved = False
 
-    def _checkpoint(self) -> None:
+    def save(self, content: bytes, *, is_whole: bool = True) -> None:
         try:
             make_ignored_folder(self.path.parent)
-            write_atomically(self.path, to_json(self.document()))
+            write_atomically(self.path, content)
         except OSError as error:
-            if self.result:
+            if is_whole:
                 self._warn(
                     f"The run log could not be saved in {self.path.parent}: {error.strerror}. "
                     "Choose another folder with --log-dir."
                 )
         else:
-            self.is_saved = self.result is not None
+            self.is_saved = is_whole
+
+    def _checkpoint(self) -> None:
+        self.save(to_json(self.document()), is_whole=self.result is not None)
 
 
 def read_log(path: Path) -> LoggedRun:

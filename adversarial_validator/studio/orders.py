@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from adversarial_validator.commands.check.jobs import plan_jobs
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.commands.write.description import WriteRequest
 from adversarial_validator.errors import InputError
@@ -13,7 +14,6 @@ from adversarial_validator.records import Role
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.settings import WRITING_ROUNDS, Settings
 from adversarial_validator.source.targets import pasted_targets
-from adversarial_validator.spec.examples import parse_given_example
 from adversarial_validator.studio.ollama import Ollama
 
 MAX_DRAFTS = 10
@@ -104,6 +104,4 @@ def _job(form: _ValidationForm) -> Job:
     targets = pasted_targets(form.code, form.name)
     if len(targets) > 1:
         raise SeveralFunctionsError([target.name for target in targets])
-    for example in form.example_lines:
-        parse_given_example(example, targets[0].name)
-    return Job(targets[0], form.spec, form.example_lines)
+    return plan_jobs(targets, form.spec, form.example_lines, None)[0]

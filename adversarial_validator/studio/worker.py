@@ -3,11 +3,13 @@
 import gc
 import time
 import traceback
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from adversarial_validator.commands.check.work import Job
+from adversarial_validator.commands.models import wanted_models
 from adversarial_validator.commands.write import WRITING_ROLES, run_writing
 from adversarial_validator.errors import AdvvalError, ModelError
 from adversarial_validator.events import (
@@ -18,8 +20,7 @@ from adversarial_validator.events import (
     TokensWritten,
     WorkflowFinished,
 )
-from adversarial_validator.models import SilentDialog, open_lineup, open_models
-from adversarial_validator.orchestrator import run_validation
+from adversarial_validator.models import SilentDialog, open_lineup
 from adversarial_validator.records import Finding
 from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.spec.choices import choices_for
@@ -70,21 +71,12 @@ class _Run:
     def _work(self, listeners: list[Listener]) -> None:
         order, work = self._order, self._order.work
         served = replace(order.settings, host=order.ollama_url)
-        if not isinstance(work, Job):
+        if isinstance(work, Job):
+            with wanted_models(served, SilentDialog()) as models:
+                work.run(order.settings, models, listeners, partial(self._ask, work.target.name))
+        else:
             with open_lineup(served, WRITING_ROLES, SilentDialog()) as lineup:
                 run_writing(work, order.settings, lineup, listeners)
-            return
-        with ExitStack() as stack:
-            opening = open_models(served, SilentDialog())
-            models = stack.enter_context(opening) if served.use_model else {}
-            run_validation(
-                work.target,
-                order.settings,
-                brief=work.brief,
-                models=models,
-                listeners=listeners,
-                settle=lambda finding: self._ask(finding, work.target.name),
-            )
 
     def _heed_cancel(self, event: Event) -> None:
         if isinstance(event, RunFinished | WorkflowFinished):
@@ -103,7 +95,7 @@ class _Run:
         elif not isinstance(event, RunFinished | WorkflowFinished):
             self._channel.send({"type": "step", **step_of(event, self._round, now - self._began)})
 
-    def _ask(self, finding: Finding, name: str) -> str | None:
+    def _ask(self, name: str, finding: Finding) -> str | None:
         choices = choices_for(finding, name)
         self._channel.send({"type": "question", "finding": finding, "choices": choices})
         example: str | None = self._channel.receive()

@@ -20,7 +20,7 @@ def target():
 
 
 def ask(capsys, monkeypatch, typed):
-    monkeypatch.setattr("adversarial_validator.commands.check.command.is_interactive", lambda: True)
+    monkeypatch.setattr("adversarial_validator.cli.session.is_interactive", lambda: True)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(typed.encode())))
     return check(capsys, "m.py", "--ask", "--json")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from adversarial_validator.cli.session import Session
+from adversarial_validator.cli.session import TerminalSession
 from adversarial_validator.commands.check.applying import apply_repairs
 from adversarial_validator.records import Grade
 from adversarial_validator.source.project import Project
@@ -23,7 +23,7 @@ def apply(grades, code=CODE, meanwhile="", also_likely=False):
     targets, library = find_targets("m.py"), Project()
     library.read(Path("m.py"))
     Path("m.py").write_text(code + meanwhile)
-    with Session(as_json=True, assume_yes=False) as session:
+    with TerminalSession(as_json=True, assume_yes=False) as session:
         for name, grade in grades.items():
             fixed = code.replace(repr(name), repr(name.upper()))
             findings = (replace(FIXED.findings[0], grade=grade),)
@@ -59,9 +59,7 @@ def test_with_no_terminal_a_likely_bug_is_repaired_only_on_request(capsys):
 
 
 def test_a_terminal_is_shown_each_repair_and_asked(capsys, monkeypatch):
-    monkeypatch.setattr(
-        "adversarial_validator.commands.check.applying.is_interactive", lambda: True
-    )
+    monkeypatch.setattr("adversarial_validator.cli.session.is_interactive", lambda: True)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"\ny\n")))
 
     assert apply({"f": Grade.CONFIRMED, "g": Grade.LIKELY}) == "G"

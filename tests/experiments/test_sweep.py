@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from adversarial_validator.commands.models import VALIDATOR_MODELS
 from adversarial_validator.errors import ModelError
 from adversarial_validator.experiments import execution
 from adversarial_validator.experiments.plan import Design
@@ -125,7 +126,7 @@ def test_a_check_replays_with_what_the_user_gave_and_a_changed_verdict_is_report
 def test_an_ollama_failure_is_retried_and_never_scored(ollama, monkeypatch):
     monkeypatch.setattr(execution, "RETRY_SECONDS", (0,))
     settings = Settings(model=ollama.model, time_budget=60)
-    run = first_run(settings, execution.model_digests(settings, ollama.host))
+    run = first_run(settings, VALIDATOR_MODELS.digests(settings, ollama.host))
     ollama.respond = lambda request: Refusal(404, "model not found")
     with pytest.raises(ModelError):
         execution.execute(run, ollama.host)

@@ -13,7 +13,7 @@ REPORT = b"# Review\n"
 REVIEW = """
 import sys
 from pathlib import Path
-from adversarial_validator.gating.outputs import remember_redirected
+from adversarial_validator.commands.gate.outputs import remember_printed
 from tests.gate.repositories import Project
 
 print("Starting", flush=True)
@@ -21,7 +21,7 @@ project = Project(Path.cwd())
 project.review()
 print("Reading", file=sys.stderr)
 print("Ready", sys.argv[1])
-remember_redirected(project.repository)
+remember_printed(project.repository, b"")
 """
 
 

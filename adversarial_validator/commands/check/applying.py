@@ -1,15 +1,13 @@
 """`advval check --write`: choosing the repairs that go into the user's files."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from adversarial_validator.cli.dialog import ask_yes_or_no, is_interactive
-from adversarial_validator.cli.session import Session
 from adversarial_validator.commands.check.merging import merge_repairs
 from adversarial_validator.commands.check.rewriting import is_confirmed, leans_on, rewrite
+from adversarial_validator.commands.session import Session
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.records import Result
+from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.text import counted
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target
@@ -21,13 +19,11 @@ def apply_repairs(
     session: Session, targets: Sequence[Target], project: Project, *, also_likely: bool
 ) -> None:
     """A repair that is not written is a warning: the run has found its bug either way."""
-    results = ((target, session.result_of(target.label)) for target in targets)
+    results = ((target, session.checked.get(target.label)) for target in targets)
     repaired = [(target, result) for target, result in results if result and result.fixed_source]
-    by_file: dict[Path | None, list[Repaired]] = defaultdict(list)
-    for target, result in _independent(session, repaired, project):
-        if _is_wanted(session, result, also_likely):
-            by_file[target.path].append((target, result))
-    for chosen in by_file.values():
+    independent = _independent(session, repaired, project)
+    wanted = [pair for pair in independent if _is_wanted(session, pair[1], also_likely)]
+    for chosen in grouped(wanted, lambda pair: pair[0].path).values():
         target = chosen[0][0]
         repair = merge_repairs([result for _, result in chosen])
         if not repair:
@@ -62,13 +58,8 @@ def _independent(
 
 def _is_wanted(session: Session, result: Result, also_likely: bool) -> bool:
     grade = "confirmed" if is_confirmed(result) else "likely"
-    if is_interactive():
-        from rich.console import Console
-
-        from adversarial_validator.reports.terminal import TerminalReport
-
-        TerminalReport(Console(stderr=True)).repair(result)
-        return ask_yes_or_no(f"Write this repair of a {grade} bug?", default=False)
+    if session.is_interactive:
+        return session.approves(result, f"Write this repair of a {grade} bug?")
     if grade == "likely" and not also_likely:
         _pass_over(session, result.target, "its bug is only likely. Add --write-likely")
         return False

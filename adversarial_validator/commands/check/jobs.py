@@ -2,26 +2,27 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from adversarial_validator.cli.standard_input import read_all
 from adversarial_validator.commands.check.selection import Selection, Selector
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.errors import InputError
 from adversarial_validator.git.changed_functions import Changes
+from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target, find_targets, pasted_targets
 from adversarial_validator.spec.answers import Answers
 from adversarial_validator.spec.examples import parse_given_example
+from adversarial_validator.spec.harvest import examples_from_tests
 
 
-def select(spec: str, selector: Selector) -> Selection:
+def select(spec: str, selector: Selector, read_input: Callable[[], bytes]) -> Selection:
     if spec != "-":
         return selector.select(spec)
     selection = Selection()
     try:
-        selection.targets += pasted_targets(read_all())
+        selection.targets += pasted_targets(read_input())
     except InputError as error:
         selection.skip(spec, str(error))
         selection.is_mistaken = True
@@ -43,9 +44,10 @@ def read_changed(value: str, specs: Sequence[str]) -> tuple[Changes, list[str]]:
     return changes, [*specs] or [os.path.relpath(changes.repository(Path.cwd()).root)]
 
 
-def with_project_examples(
-    jobs: Sequence[Job], answers: Answers, from_tests: Mapping[str, Sequence[str]]
-) -> list[Job]:
+def with_project_examples(jobs: Sequence[Job], answers: Answers, project: Project) -> list[Job]:
+    """Add what the project's tests and saved answers say."""
+    from_tests = examples_from_tests([job.target for job in jobs], project)
+
     def examples(job: Job) -> tuple[str, ...]:
         return *job.examples, *from_tests.get(job.target.label, ()), *answers.examples(job.target)
 

@@ -53,9 +53,10 @@ def remember_output(repository: Repository, content: bytes) -> None:
     Outputs(repository).remember(content)
 
 
-def remember_redirected(repository: Repository) -> None:
-    """Note the files that our output went to. Nothing may be printed afterwards."""
+def remember_printed(repository: Repository, printed: bytes) -> None:
+    """Note our output, and the files that it went to. Nothing may be printed afterwards."""
     outputs = Outputs(repository)
+    outputs.remember(printed)
     if names := outputs.redirected():
         settle()
         for name in names:

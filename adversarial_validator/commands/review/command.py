@@ -1,29 +1,23 @@
 """One run of `advval review`, from the repository to the record and the reports."""
 
-import os
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from adversarial_validator.cli.dialog import say
-from adversarial_validator.cli.workflow_options import switches
-from adversarial_validator.cli.workflow_session import WorkflowSession
-from adversarial_validator.commands.check.outputs import check_report_destination, write_file
 from adversarial_validator.commands.check.rewriting import rewrite
+from adversarial_validator.commands.files import check_destination, refuse_same_names, write_output
 from adversarial_validator.commands.gate.outputs import (
     remember_output,
-    remember_redirected,
     reviewable,
 )
 from adversarial_validator.commands.gate.store import Store
 from adversarial_validator.commands.review.loop import REVIEWING_ROLES, run_review
 from adversarial_validator.commands.review.profiles import PANELS
-from adversarial_validator.commands.review.rules import request_for
+from adversarial_validator.commands.review.rules import Configure, request_for
+from adversarial_validator.commands.session import Session
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.git.change import Change
 from adversarial_validator.git.repository import Repository
-from adversarial_validator.records.reviewing import Mend, Profile, Readiness, ReviewResult
+from adversarial_validator.records.reviewing import Mend, Profile, ReviewResult
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.review_documents import review_markdown, review_sarif
 from adversarial_validator.reports.text import source_lines
@@ -41,7 +35,7 @@ class Request:
     fix: bool
     markdown: Path | None
     sarif: Path | None
-    flags: Mapping[str, Any]
+    configure: Configure
 
     @property
     def reports(self) -> dict[str, Path]:
@@ -49,37 +43,19 @@ class Request:
         return {flag: path for flag, path in named.items() if path}
 
 
-def review_change(request: Request, *, as_json: bool, assume_yes: bool) -> int:
-    session = WorkflowSession(RunKind.REVIEW, None, as_json=as_json, assume_yes=assume_yes)
-    repository = None
-    try:
-        with session:
-            _refuse_clashes(request)
-            repository = Repository.around(Path.cwd())
-            command = _Command(request, repository, session)
-            result = command.review(wants_repairs=request.fix)
-            if command.apply(result.repairs):
-                result = command.review(wants_repairs=False)
-    finally:
-        if repository:
-            remember_output(repository, session.printed)
-            remember_redirected(repository)
-    if result.verdict is Readiness.PUSH_READY:
-        return 0
-    return AdvvalError.exit_code if session.model_failure and not result.blockers else 1
-
-
-def _refuse_clashes(request: Request) -> None:
+def review_change(session: Session, request: Request, repository: Repository) -> ReviewResult:
     if request.fix and request.staged:
         raise InputError("--fix edits the working tree, which --staged does not review. Drop one.")
-    if len({os.path.realpath(path) for path in request.reports.values()}) < len(request.reports):
-        raise InputError("Two outputs have the same name. Give each its own.")
+    refuse_same_names(request.reports.values())
     for flag, path in request.reports.items():
-        check_report_destination(path, flag)
+        check_destination(path, flag)
+    command = _Command(request, repository, session)
+    result = command.review(wants_repairs=request.fix)
+    return command.review(wants_repairs=False) if command.apply(result.repairs) else result
 
 
 class _Command:
-    def __init__(self, request: Request, repository: Repository, session: WorkflowSession) -> None:
+    def __init__(self, request: Request, repository: Repository, session: Session) -> None:
         self._request, self._repository, self._session = request, repository, session
         self._change = self._capture()
         if not self._change.files:
@@ -89,13 +65,13 @@ class _Command:
     def review(self, *, wants_repairs: bool) -> ReviewResult:
         asked, session = self._request, self._session
         request, configuration = request_for(
-            self._change, asked.profile, asked.requirement, switches(**asked.flags)
+            self._change, asked.profile, asked.requirement, asked.configure
         )
         has_work = request.profile in PANELS or asked.requirement is not None
         has_work |= any(file.is_python for file in self._change.files)
         roles = REVIEWING_ROLES if has_work and configuration.settings.use_model else ()
         label = self._change.root.name
-        running = session.running(label, configuration, roles, self._deliver, needs_model=False)
+        running = session.workflow(RunKind.REVIEW, label, configuration, roles, self._deliver)
         with running as (lineup, listeners):
             notes = (*self._notes, *request.notes)
             if failure := session.model_failure:
@@ -118,7 +94,7 @@ class _Command:
                 written.add(name)
         for mend in (mend for mend in mends if mend.file in written):
             self._notes += (f"--fix edited {mend.file}, for: {mend.problem}",)
-            say(*(line.expandtabs(4) for line in source_lines(mend.patch)))
+            self._session.say(*(line.expandtabs(4) for line in source_lines(mend.patch)))
         if written:
             self._change = self._capture()
         if written and not self._change.files:
@@ -141,12 +117,11 @@ class _Command:
         Store(self._repository).save(result)
         for flag, path in self._request.reports.items():
             content = review_sarif(result) if flag == "--sarif" else review_markdown(result)
-            check_report_destination(path, flag)
             remember_output(self._repository, content)
-            write_file(path, content)
+            write_output(path, flag, content)
             self._session.mention(flag.removeprefix("--"), path)
         waive = "advval gate waive ID --reason 'why it is false'"
-        self._session.suggest("to waive", waive if result.blockers else "")
+        self._session.suggestions = {"to waive": waive} if result.blockers else {}
 
 
 def _why_nothing(request: Request) -> str:

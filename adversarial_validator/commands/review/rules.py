@@ -1,12 +1,12 @@
 """The rules of a review, read from before the change so that the change cannot set its own."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
-from adversarial_validator.cli.configuration import Configuration, Pyproject, configuration_in
+from adversarial_validator.commands.configuration import Configuration, Pyproject
 from adversarial_validator.commands.gate.store import Store
 from adversarial_validator.commands.review.profiles import choose_profile
 from adversarial_validator.commands.review.request import ReviewRequest, interpreter_of
@@ -17,16 +17,19 @@ from adversarial_validator.records.reviewing import Profile
 from adversarial_validator.source.discovery import Patterns
 from adversarial_validator.source.files import decode_prose
 
+Configure: TypeAlias = Callable[[Pyproject | None], Configuration]
+"""Lays the user's own choices over a project's."""
+
 USUAL_TRAPS = "TECH.md"
 MAX_REQUIREMENT_BYTES = 1_000_000
 
 
 def request_for(
-    change: Change, asked: Profile | None, requirement: Path | None, flags: Mapping[str, Any]
+    change: Change, asked: Profile | None, requirement: Path | None, configure: Configure
 ) -> tuple[ReviewRequest, Configuration]:
     repository = Repository(change.root)
     project = _project_before(repository, change)
-    configuration = configuration_in(project, flags)
+    configuration = configure(project)
     interpreter_of(change, configuration.settings.python)  # The profile needs the code parsed.
     profile, note = choose_profile(change, asked)
     home = project.path.parent if project else change.root
