@@ -1,9 +1,8 @@
 """The loop that takes one function from its first test to its verdict. It calls no model."""
 
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import TypeAlias
 
@@ -12,9 +11,8 @@ from adversarial_validator.agents.classic import ClassicAdversary, ClassicGenera
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.refiner import Refiner
 from adversarial_validator.conclusion.verdict import Progress, conclude
-from adversarial_validator.errors import ExampleError, InputError, LoadError, OutOfTimeError
+from adversarial_validator.errors import InputError, LoadError, OutOfTimeError
 from adversarial_validator.events import (
-    Event,
     FindingMade,
     InputsTried,
     Listener,
@@ -25,12 +23,14 @@ from adversarial_validator.events import (
     RunStarted,
 )
 from adversarial_validator.models import Model
-from adversarial_validator.oracles.grading import Assessment
+from adversarial_validator.oracles.judgement import Judgement
+from adversarial_validator.oracles.usable_examples import with_usable_examples
 from adversarial_validator.records import Finding, Repair, Result, Role, StopReason
-from adversarial_validator.run.asking import Asker
 from adversarial_validator.run.budget import Budget
-from adversarial_validator.run.casefile import Casefile
+from adversarial_validator.run.context import RunContext
+from adversarial_validator.run.corpus import Corpus
 from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject, read_subject
 from adversarial_validator.run.variability import evident_variability
 from adversarial_validator.sandbox import Program, Sandbox
 from adversarial_validator.settings import Preset, Settings
@@ -41,6 +41,10 @@ from adversarial_validator.spec.examples import parse_given_example
 
 CLEAN_PASSES = 2
 PASSES_WITHOUT_GAIN = 3
+_AGENTS: dict[Preset, tuple[type[Generator], type[Adversary], type[Refiner]]] = {
+    Preset.FULL: (Generator, Adversary, Refiner),
+    Preset.CLASSIC: (ClassicGenerator, ClassicAdversary, ClassicRefiner),
+}
 
 Settle: TypeAlias = Callable[[Finding], str | None]
 """Puts a question to the user, and returns the answer as an example such as `f(2) == 4`."""
@@ -65,26 +69,21 @@ def run_validation(
     settle: Settle | None = None,
 ) -> Result:
     """Ends with a `RunFinished` event, even when it then raises."""
-
-    def emit(event: Event) -> None:
-        for listener in listeners:
-            listener(event)
-
     brief = brief or Brief()
-    given = [parse_given_example(text, target.name) for text in brief.examples]
-    roots = [t.import_root for t in (target, brief.reference) if t and t.import_root]
-    started = time.monotonic()
-    budget = Budget(settings.seconds_allowed(has_model=bool(models)))
-    sandbox = Sandbox(readable=roots, python=interpreter_for(target.path, settings.python))
     reference = brief.reference
+    budget = Budget(settings.seconds_allowed(has_model=bool(models)))
+    may_stretch = settings.time_budget is None
+    context = RunContext(budget, models, settings.seed, listeners, may_stretch=may_stretch)
+    context.note(*target.notes)
+    given = [parse_given_example(text, target.name) for text in brief.examples]
     trusted = program_of(reference, called=target.name) if reference else None
-    case = Casefile(Runner(sandbox, program_of(target), budget), brief.spec, given, trusted)
-    case.note(*target.notes)
-    asker = Asker(models, budget, settings.seed, emit, may_stretch=settings.time_budget is None)
-    loop = _Loop(target, settings, case, asker, settle)
+    subject = read_subject(program_of(target), brief.spec, given, trusted)
+    roots = [t.import_root for t in (target, reference) if t and t.import_root]
+    sandbox = Sandbox(readable=roots, python=interpreter_for(target.path, settings.python))
+    progress = Progress(subject, Corpus(), Runner(sandbox, program_of(target), budget))
     try:
-        emit(RoundStarted(0))
-        emit(
+        context.emit(RoundStarted(0))
+        context.emit(
             RunStarted(
                 brief.spec,
                 brief.examples,
@@ -93,15 +92,15 @@ def run_validation(
             )
         )
         with sandbox:
-            loop.run()
+            _Loop(target, settings, progress, context, settle).run()
     except BaseException as error:
         is_interrupt = not isinstance(error, Exception)
-        loop.progress.stop_reason = StopReason.INTERRUPTED if is_interrupt else StopReason.ERROR
-        loop.progress.failure = str(error)
+        progress.stop_reason = StopReason.INTERRUPTED if is_interrupt else StopReason.ERROR
+        progress.failure = str(error)
         raise
     finally:
-        result = conclude(target, settings, case, loop.progress, asker, started)
-        emit(RunFinished(result))
+        result = conclude(target, settings, progress, context)
+        context.emit(RunFinished(result))
     return result
 
 
@@ -118,61 +117,55 @@ class _Loop:
         self,
         target: Target,
         settings: Settings,
-        case: Casefile,
-        asker: Asker,
+        progress: Progress,
+        context: RunContext,
         settle: Settle | None,
     ) -> None:
-        self.progress = Progress()
-        self._target, self._settings, self._case = target, settings, case
-        self._asker, self._emit, self._settle = asker, asker.emit, settle
+        self._target, self._settings, self._progress = target, settings, progress
+        self._context, self._emit, self._settle = context, context.emit, settle
         self._shown: set[Finding] = set()
         self._asked: set[str] = set()
-        is_classic = settings.preset == Preset.CLASSIC
-        self._generator = (ClassicGenerator if is_classic else Generator)(case, asker)
-        adversary = ClassicAdversary if is_classic else Adversary
-        self._adversary = adversary(case, asker, settings.seed, guided=settings.guided)
-        self._refiner = (
-            ClassicRefiner(case, asker)
-            if is_classic
-            else Refiner(case, asker, self._generator.add_reference)
-        )
+        generator, adversary, refiner = _AGENTS[Preset(settings.preset)]
+        shared = progress.corpus, progress.runner, context.asker
+        self._generator = generator(*shared)
+        self._adversary = adversary(*shared, settings.seed, guided=settings.guided)
+        self._refiner = refiner(*shared, self._generator)
 
     def run(self) -> None:
+        progress, context = self._progress, self._context
         try:
             self._baseline()
-            self.progress.stop_reason = self._rounds()
+            progress.stop_reason = self._rounds()
         except OutOfTimeError:
-            self.progress.stop_reason = StopReason.TIME_BUDGET
-            if call := self._case.runner.awaited_call:
-                self._case.note(f"{call} had not returned when the time ran out.")
+            progress.stop_reason = StopReason.TIME_BUDGET
+            if call := progress.runner.awaited_call:
+                context.note(f"{call} had not returned when the time ran out.")
         except LoadError as error:
-            self.progress.stop_reason, self.progress.skip_reason = StopReason.ERROR, str(error)
+            progress.stop_reason, progress.skip_reason = StopReason.ERROR, str(error)
             return
-        self._case.runner.budget.release_reserve()
+        context.budget.release_reserve()
         with suppress(OutOfTimeError):
-            self.progress.write_up(self._case, searched=self._settings.preset == Preset.FULL)
+            progress.write_up(context.note, searched=self._settings.preset == Preset.FULL)
 
     def _baseline(self) -> None:
-        case = self._case
-        self._asker.announce(Role.GENERATOR, "reading the examples, types and limits")
-        case.runner.load(case.program)
-        if case.trusted:
+        progress, subject, runner = self._progress, self._progress.subject, self._progress.runner
+        self._context.asker.announce(Role.GENERATOR, "reading the examples, types and limits")
+        runner.load(subject.program)
+        if subject.trusted:
             try:
-                case.runner.load(case.trusted)
+                runner.load(subject.trusted)
             except LoadError as error:
                 raise InputError(f"The reference does not load. {error}") from error
-        case.variability = evident_variability(case.current)
-        case.weigh_examples()
-        if case.unusable:
-            raise ExampleError(f"Cannot use the example {case.unusable[0]}. Correct it.")
-        self._generator.prepare()
-        calls = tuple(claim.call for claim in (*case.example_claims, *case.model_claims))
-        self.progress.record(self._adversary.assess(), case)
-        self._emit(InputsTried(Role.GENERATOR, len(calls), calls, self.progress.coverage))
+        subject = replace(subject, variability=evident_variability(subject.code))
+        subject = with_usable_examples(subject, runner, self._context.note, strict=True)
+        progress.subject = subject = self._generator.prepare(subject)
+        progress.record(self._adversary.judge(subject))
+        calls = tuple(check.call for check in (*subject.examples, *subject.model_checks))
+        self._emit(InputsTried(Role.GENERATOR, len(calls), calls, progress.coverage))
 
     def _rounds(self) -> StopReason:
-        progress, settings = self.progress, self._settings
-        versions = {self._case.current.source}
+        progress, settings = self._progress, self._settings
+        versions = {progress.subject.code.source}
         clean = without_gain = 0
         for number in range(1, settings.max_rounds + 1):
             self._emit(RoundStarted(number))
@@ -191,57 +184,58 @@ class _Loop:
                 return StopReason.COVERAGE_PLATEAU
         return StopReason.MAX_ROUNDS
 
-    def _adversarial_pass(self, number: int) -> Assessment:
-        self._adversary.search()
-        assessment = self._weigh()
-        if self._adversary.attack(number):
-            assessment = self._weigh()
-        while not assessment.bugs and self._settle_a_question(assessment):
-            assessment = self._weigh()
-        for exhibit in assessment.exhibits:
-            if exhibit.finding not in self._shown:
-                self._shown.add(exhibit.finding)
-                self._emit(FindingMade(exhibit.finding))
-        return assessment
+    def _adversarial_pass(self, number: int) -> Judgement:
+        judgement = self._weigh(self._adversary.search(self._progress.subject))
+        if attacked := self._adversary.attack(self._progress.subject, number):
+            judgement = self._weigh(attacked)
+        while not judgement.bugs and (answered := self._settle_a_question(judgement)):
+            judgement = self._weigh(answered)
+        for finding, *_ in judgement.failures:
+            if finding not in self._shown:
+                self._shown.add(finding)
+                self._emit(FindingMade(finding))
+        return judgement
 
-    def _weigh(self) -> Assessment:
+    def _weigh(self, subject: Subject) -> Judgement:
         """Go back to the Generator only while its answer could change the verdict."""
         while True:
-            assessment = self._adversary.assess()
-            self.progress.record(assessment, self._case)
-            if call := assessment.wants_opinion_on:
-                has_more = self._generator.add_opinion(call)
+            self._progress.subject = subject
+            judgement = self._adversary.judge(subject)
+            self._progress.record(judgement)
+            if call := judgement.wants_opinion_on:
+                told = self._generator.add_opinion(subject, call)
             else:
-                has_more = assessment.wants_reference and self._generator.add_reference()
-            if not has_more:
-                return assessment
+                told = self._generator.add_reference(subject) if judgement.wants_reference else None
+            if told is None:
+                return judgement
+            subject = told
 
-    def _settle_a_question(self, assessment: Assessment) -> bool:
-        for finding in (question.finding for question in assessment.questions):
+    def _settle_a_question(self, judgement: Judgement) -> Subject | None:
+        progress = self._progress
+        for finding, *_ in judgement.questions:
             if self._settle and finding.call not in self._asked:
                 self._asked.add(finding.call)
-                with self._case.runner.budget.paused():
+                with self._context.budget.paused():
                     answer = self._settle(finding)
                 if answer:
                     self._emit(QuestionSettled(finding.call, answer))
-                    self._case.adopt_example(parse_given_example(answer, self._target.name))
-                    return True
-        return False
+                    told = progress.subject.told([parse_given_example(answer, self._target.name)])
+                    return with_usable_examples(told, progress.runner, self._context.note)
+        return None
 
     def _repair(self, versions: set[str]) -> StopReason | None:
-        case = self._case
-        budget = case.runner.budget
+        progress, budget = self._progress, self._context.budget
         cuts_before = budget.cuts
-        chosen = self._refiner.repair(self.progress.assessment)
+        chosen = self._refiner.repair(progress.subject, progress.judgement)
         if chosen is None:
             return StopReason.TIME_BUDGET if budget.cuts > cuts_before else StopReason.NO_REPAIR
-        before, after = case.current.source, chosen.code.source
+        repaired, method = chosen
+        before, after = progress.subject.code.source, repaired.code.source
         if after in versions:
             return StopReason.STALLED
         versions.add(after)
-        case.current = chosen.code
-        repair = Repair(chosen.method, describe_change(before, after))
-        self.progress.record_repair(repair)
+        repair = Repair(method, describe_change(before, after))
+        progress.record_repair(repaired, repair)
         self._emit(RepairMade(repair, make_patch(before, after, self._target.file_label), after))
-        self._generator.update()
+        progress.subject = self._generator.update(repaired)
         return None

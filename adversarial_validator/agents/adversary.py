@@ -1,16 +1,21 @@
-"""The Adversary: looks for an input on which the code fails."""
+"""The Adversary: looks for a scenario on which the code fails."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from adversarial_validator.agents.conversation import Conversation
+from adversarial_validator.agents.conversation import conversation_on
 from adversarial_validator.agents.prompts import words
-from adversarial_validator.agents.reading import inputs_from
+from adversarial_validator.agents.reading import scenarios_from
 from adversarial_validator.events import InputsTried
 from adversarial_validator.inputs.search import Search
-from adversarial_validator.oracles.grading import Assessment, Grader
-from adversarial_validator.records import Branch, Prompt, Role
+from adversarial_validator.oracles.judgement import Judgement
+from adversarial_validator.oracles.judging import all_oracles, judge
+from adversarial_validator.records import Branch, Coverage, Prompt, Role
 from adversarial_validator.run.asking import Asker
-from adversarial_validator.run.casefile import Casefile
+from adversarial_validator.run.corpus import Corpus
+from adversarial_validator.run.coverage import total_coverage
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
 from adversarial_validator.run.variability import variability_of
 
 TEMPERATURE = 0.7
@@ -19,45 +24,50 @@ LOGGED_INPUTS = 20
 
 
 class Adversary:
-    def __init__(self, case: Casefile, asker: Asker, seed: int, *, guided: bool) -> None:
-        self._case, self._asker, self._guided = case, asker, guided
-        self._search = Search(case, seed, guided=guided)
-        self._grader = Grader(case)
+    def __init__(
+        self, corpus: Corpus, runner: Runner, asker: Asker, seed: int, *, guided: bool
+    ) -> None:
+        self._corpus, self._runner, self._asker, self._guided = corpus, runner, asker, guided
+        self._search = Search(corpus, runner, seed, guided=guided)
+        self._oracles = all_oracles()
 
-    def search(self) -> None:
+    def search(self, subject: Subject) -> Subject:
+        """Draw on every source that needs no model."""
         self._asker.announce(Role.ADVERSARY, "searching for a failing input")
-        tried = self._search.run()
-        self._case.variability = variability_of(self._case)
-        if not self._case.variability:
-            tried += self._search.aim_at_mutants()
-        self._report([candidate.call for candidate in tried])
+        self._report(subject, [scenario.call for scenario in self._search.run(subject)])
+        variability = variability_of(subject, self._corpus.scenarios, self._runner)
+        return replace(subject, variability=variability)
 
-    def attack(self, round_number: int) -> bool:
-        """One call written by the model. False if it added no input."""
-        case = self._case
+    def attack(self, subject: Subject, round_number: int) -> Subject | None:
+        """One call written by the model. None if there is nothing new to judge."""
         if not self._asker.has_model:
-            return False
-        tries = self._attack_prompts("attack", case.domain.signature.opening, round_number)
-        new = case.add(self._asker.ask(Role.ADVERSARY, tries, lambda r: inputs_from(r, case)) or [])
-        self._report([candidate.call for candidate in new])
-        return bool(new)
+            return None
+        opening = subject.domain.signature.opening
+        tries = self._attack_prompts(subject, "attack", opening, round_number)
+        written = self._asker.ask(Role.ADVERSARY, tries, lambda r: scenarios_from(r, subject))
+        new = self._corpus.add(subject, written or [])
+        self._report(subject, [scenario.call for scenario in new])
+        return subject if new else None
 
-    def assess(self) -> Assessment:
-        return self._grader.assess()
+    def judge(self, subject: Subject) -> Judgement:
+        return judge(self._oracles, subject, self._corpus, self._runner)
 
-    def _attack_prompts(self, template: str, opening: str, round_number: int) -> list[Prompt]:
+    def _attack_prompts(
+        self, subject: Subject, template: str, opening: str, round_number: int
+    ) -> list[Prompt]:
         missed: Sequence[Branch] = ()
         if self._guided:
-            missed = self._case.total_coverage().missed[:MAX_BRANCHES_NAMED]
+            missed = self._coverage(subject).missed[:MAX_BRANCHES_NAMED]
         aim = f"aiming at line {missed[0].line}" if missed else "writing an attack"
         self._asker.announce(Role.ADVERSARY, aim)
-        talk = Conversation.about(self._case.current, self._case.spec, self._case.namespace)
+        talk = conversation_on(subject)
         request = words(template, name=talk.name, missed=missed)
         seeds = (self._asker.seed(2 * round_number + attempt) for attempt in range(2))
         return [talk.lines(request, opening, 1, TEMPERATURE, seed) for seed in seeds]
 
-    def _report(self, tried: Sequence[str]) -> None:
+    def _report(self, subject: Subject, tried: Sequence[str]) -> None:
         sample = tuple(tried[:: len(tried) // LOGGED_INPUTS + 1])
-        self._asker.emit(
-            InputsTried(Role.ADVERSARY, len(tried), sample, self._case.total_coverage())
-        )
+        self._asker.emit(InputsTried(Role.ADVERSARY, len(tried), sample, self._coverage(subject)))
+
+    def _coverage(self, subject: Subject) -> Coverage:
+        return total_coverage(subject, self._corpus.scenarios, self._runner)

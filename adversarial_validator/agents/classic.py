@@ -4,18 +4,29 @@ The model states expected values with the body in view, and its word is taken. T
 search, no reference and no small edit.
 """
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 from adversarial_validator.agents.adversary import Adversary
-from adversarial_validator.agents.conversation import Conversation
+from adversarial_validator.agents.conversation import conversation_on
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import assertions_from, graft_from
-from adversarial_validator.oracles.contradictions import broken_claims, contradiction
-from adversarial_validator.oracles.grading import Assessment
-from adversarial_validator.records import Expectation, Grade, Origin, RepairMethod, Reply, Role
-from adversarial_validator.repair.rivals import Candidate
+from adversarial_validator.agents.refiner import Refiner
+from adversarial_validator.oracles.examples import broken_checks, contradiction
+from adversarial_validator.oracles.judgement import Judgement
+from adversarial_validator.records import (
+    Check,
+    Expectation,
+    Grade,
+    Origin,
+    Prompt,
+    RepairMethod,
+    Reply,
+    Role,
+)
 from adversarial_validator.run.asking import Asker
-from adversarial_validator.run.casefile import Casefile
-from adversarial_validator.run.checks import Claim
+from adversarial_validator.run.subject import Subject
 from adversarial_validator.source.graft import Graft
 from adversarial_validator.source.outline import Outline
 
@@ -25,74 +36,68 @@ MAX_FINDINGS = 3
 _BASIS = "The model says so, with the code in view. The classic preset takes its word."
 
 
-def _claims_from(reply: Reply, case: Casefile) -> list[Claim]:
-    return [
-        Claim(candidate.call, Expectation.EQUALS, value, _BASIS, Origin.MODEL_CLAIM)
-        for candidate, value in assertions_from(reply, case)
-    ]
+def _checks_from(
+    asker: Asker, role: Role, tries: Iterable[Prompt], subject: Subject
+) -> tuple[Check, ...]:
+    stated = asker.ask(role, tries, lambda reply: assertions_from(reply, subject))
+    return tuple(
+        Check(scenario.call, Expectation.EQUALS, value, Origin.MODEL_CLAIM, basis=_BASIS)
+        for scenario, value in stated or ()
+    )
 
 
 class ClassicGenerator(Generator):
-    def prepare(self) -> None:
-        case, asker = self._case, self._asker
+    def prepare(self, subject: Subject) -> Subject:
+        asker, talk = self._asker, conversation_on(subject)
         asker.announce(Role.GENERATOR, "writing tests")
-        talk = Conversation.about(case.current, case.spec, case.namespace)
-        request, opening = words("classic_tests", name=talk.name), f"assert {case.current.name}("
+        request, opening = words("classic_tests", name=talk.name), f"assert {subject.code.name}("
         tries = (talk.lines(request, opening, TESTS_ASKED, t, asker.seed(0)) for t in TEMPERATURES)
-        case.model_claims += asker.ask(Role.GENERATOR, tries, lambda r: _claims_from(r, case)) or []
+        new = _checks_from(asker, Role.GENERATOR, tries, subject)
+        return replace(subject, model_checks=subject.model_checks + new)
 
-    def update(self) -> None:
+    def update(self, subject: Subject) -> Subject:
         """Tests that the new code fails are out of date, and the model writes new ones."""
-        outdated = [claim for claim, _ in broken_claims(self._case, self._case.model_claims)]
-        self._case.model_claims = [c for c in self._case.model_claims if c not in outdated]
-        self.prepare()
+        outdated = dict(broken_checks(subject, subject.model_checks, self._runner))
+        kept = tuple(check for check in subject.model_checks if check not in outdated)
+        return self.prepare(replace(subject, model_checks=kept))
 
 
 class ClassicAdversary(Adversary):
-    def search(self) -> None:
+    def search(self, subject: Subject) -> Subject:
         """This preset has none."""
+        return subject
 
-    def attack(self, round_number: int) -> bool:
-        case = self._case
-        tries = self._attack_prompts("classic_attack", f"assert {case.current.name}(", round_number)
-        new = self._asker.ask(Role.ADVERSARY, tries, lambda r: _claims_from(r, case)) or []
-        case.model_claims += new
-        self._report([claim.call for claim in new])
-        return bool(new)
+    def attack(self, subject: Subject, round_number: int) -> Subject | None:
+        opening = f"assert {subject.code.name}("
+        tries = self._attack_prompts(subject, "classic_attack", opening, round_number)
+        new = _checks_from(self._asker, Role.ADVERSARY, tries, subject)
+        subject = replace(subject, model_checks=subject.model_checks + new)
+        self._report(subject, [check.call for check in new])
+        return subject if new else None
 
-    def assess(self) -> Assessment:
-        case = self._case
-        claims = {
-            claim.call: claim for claim in reversed([*case.example_claims, *case.model_claims])
-        }
-        exhibits = [
-            contradiction(
-                case,
-                claim,
-                outcome,
-                Grade.CONFIRMED if claim.origin is Origin.USER else Grade.LIKELY,
-            )
-            for claim, outcome in broken_claims(case, list(claims.values()))[:MAX_FINDINGS]
-        ]
-        return Assessment(tuple(exhibits), tuple(claims.values()))
+    def judge(self, subject: Subject) -> Judgement:
+        self._corpus.add(subject, subject.shown)
+        stated = [*subject.examples, *subject.model_checks]
+        checks = tuple({check.call: check for check in reversed(stated)}.values())
+        failures = []
+        for check, outcome in broken_checks(subject, checks, self._runner)[:MAX_FINDINGS]:
+            grade = Grade.CONFIRMED if check.origin is Origin.USER else Grade.LIKELY
+            failures.append(contradiction(subject, check, outcome, grade))
+        return Judgement(tuple(failures), checks)
 
 
-class ClassicRefiner:
-    def __init__(self, case: Casefile, asker: Asker) -> None:
-        self._case, self._asker = case, asker
-
-    def repair(self, assessment: Assessment) -> Candidate | None:
-        case, asker = self._case, self._asker
+class ClassicRefiner(Refiner):
+    def repair(self, subject: Subject, judgement: Judgement) -> tuple[Subject, RepairMethod] | None:
+        asker, talk = self._asker, conversation_on(subject)
 
         def changed(reply: Reply) -> Graft | None:
-            rewrite = graft_from(reply, case.current)
+            rewrite = graft_from(reply, subject.code)
             return rewrite if rewrite and rewrite.hunks else None
 
         asker.announce(Role.REFINER, "rewriting the function")
-        request = words("classic_repair", findings=[bug.finding for bug in assessment.bugs])
-        talk = Conversation.about(case.current, case.spec, case.namespace)
+        request = words("classic_repair", findings=[bug.finding for bug in judgement.bugs])
         tries = (talk.revision(request, temperature, asker.seed(0)) for temperature in TEMPERATURES)
         rewrite = asker.ask(Role.REFINER, tries, changed)
         if rewrite is None:
             return None
-        return Candidate(Outline(rewrite.source, case.current.name), RepairMethod.MODEL, 1.0)
+        return subject.with_code(Outline(rewrite.source, subject.code.name)), RepairMethod.MODEL

@@ -5,6 +5,7 @@ from typing import Self
 
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.records import Message, Prompt
+from adversarial_validator.run.subject import Subject
 from adversarial_validator.source.excerpt import Excerpt, excerpt_of
 from adversarial_validator.source.namespaces import Namespace
 from adversarial_validator.source.outline import Outline
@@ -65,3 +66,7 @@ class Conversation:
         # the blind rewrites left in Ollama's cache.
         code = f"{FENCE}{self.excerpt.head}{body or self.excerpt.body}\n```"
         return self._task, Message("assistant", code), Message("user", request)
+
+
+def conversation_on(subject: Subject) -> Conversation:
+    return Conversation.about(subject.code, subject.spec, subject.namespace)

@@ -1,12 +1,17 @@
-"""Turning a reply into something that can be run against the case."""
+"""Turning a reply into something that can be run against the subject."""
 
-from adversarial_validator.arguments.signature import Scenario
+import re
+
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.models.replies import assertions_in, calls_in, function_in
 from adversarial_validator.records import Reply
-from adversarial_validator.run.casefile import Casefile
-from adversarial_validator.sandbox.values import is_opaque, names_in, parse, render
+from adversarial_validator.run.subject import Subject
+from adversarial_validator.sandbox import Outcome, Status
+from adversarial_validator.sandbox.values import is_opaque, names_in, parse, render, same
 from adversarial_validator.source.graft import Graft, graft
 from adversarial_validator.source.outline import Outline
+
+_JSON = {"true": "True", "false": "False", "null": "None"}
 
 
 def graft_from(reply: Reply, code: Outline) -> Graft | None:
@@ -15,22 +20,33 @@ def graft_from(reply: Reply, code: Outline) -> Graft | None:
     return graft(code, proposal) if proposal else None
 
 
-def assertions_from(reply: Reply, case: Casefile) -> list[tuple[Scenario, str]]:
+def assertions_from(reply: Reply, subject: Subject) -> list[tuple[Scenario, str]]:
     """Each call with the literal value that the reply gives it."""
     # In a reply that was cut off, `== 12` may be the start of `== 123`.
     text = reply.text.rpartition("\n")[0] if reply.cut_off else reply.text
     found = []
-    for call, expected in assertions_in(text, case.current.name):
-        candidate, value = case.domain.signature.input_in(call), parse(expected)
+    for call, expected in assertions_in(text, subject.code.name):
+        scenario, value = subject.domain.signature.input_in(call), parse(expected)
         is_literal = not is_opaque(value) and not names_in(value)
-        if candidate and is_literal and case.domain.is_well_formed(candidate):
-            found.append((candidate, render(value)))
+        if scenario and is_literal and subject.domain.is_well_formed(scenario):
+            found.append((scenario, render(value)))
     return found
 
 
-def inputs_from(reply: Reply, case: Casefile) -> list[Scenario]:
-    calls = calls_in(reply.text, case.current.name)
-    if "." in case.current.name:  # The instance is built on the same line.
+def scenarios_from(reply: Reply, subject: Subject) -> list[Scenario]:
+    calls = calls_in(reply.text, subject.code.name)
+    if "." in subject.code.name:  # The instance is built on the same line.
         calls = [line.strip().removeprefix("assert ") for line in reply.text.split("\n")]
-    found = dict.fromkeys(filter(None, map(case.domain.signature.input_in, calls)))
-    return [candidate for candidate in found if case.domain.is_well_formed(candidate)]
+    found = dict.fromkeys(filter(None, map(subject.domain.signature.input_in, calls)))
+    return [scenario for scenario in found if subject.domain.is_well_formed(scenario)]
+
+
+def is_as_stated(outcome: Outcome, stated: str) -> bool:
+    """Models write a value as Python, as JSON or with no quotes, and an exception by its name."""
+    text = stated.strip().strip("`")
+    if outcome.status is Status.RAISED:
+        return outcome.exception in text
+    text = re.sub(r"^[Rr]eturns? ", "", text)
+    readings = [repr(text), *([] if is_opaque(parse(text)) else [_JSON.get(text, text)])]
+    is_value = outcome.status is Status.RETURNED and bool(text)
+    return is_value and any(same(outcome.value, reading) for reading in readings)

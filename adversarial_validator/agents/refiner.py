@@ -1,17 +1,20 @@
 """The Refiner: small edits first, then the model's fix, and a whole rewrite as the last resort."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from adversarial_validator.agents.conversation import Conversation
+from adversarial_validator.agents.conversation import Conversation, conversation_on
+from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import graft_from
-from adversarial_validator.oracles.grading import Assessment
+from adversarial_validator.oracles.judgement import Judgement
 from adversarial_validator.records import RepairMethod, Role
 from adversarial_validator.records.reviewing import Concern
 from adversarial_validator.repair.rivals import Candidate, choose, small_edit_candidates
 from adversarial_validator.repair.trial import Trial
 from adversarial_validator.run.asking import Asker
-from adversarial_validator.run.casefile import Casefile
+from adversarial_validator.run.corpus import Corpus
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
 from adversarial_validator.source.graft import Graft
 from adversarial_validator.source.outline import Outline
 
@@ -25,13 +28,13 @@ REWRITE_WEIGHT = 0.1
 
 
 class Refiner:
-    def __init__(self, case: Casefile, asker: Asker, add_reference: Callable[[], bool]) -> None:
-        self._case, self._asker, self._add_reference = case, asker, add_reference
+    def __init__(self, corpus: Corpus, runner: Runner, asker: Asker, generator: Generator) -> None:
+        self._corpus, self._runner = corpus, runner
+        self._asker, self._generator = asker, generator
 
-    def repair(self, assessment: Assessment) -> Candidate | None:
-        case, asker = self._case, self._asker
-        asker.announce(Role.REFINER, "trying small edits")
-        trial = Trial(case, assessment)
+    def repair(self, subject: Subject, judgement: Judgement) -> tuple[Subject, RepairMethod] | None:
+        self._asker.announce(Role.REFINER, "trying small edits")
+        trial = Trial(subject, self._corpus.scenarios, self._runner, judgement)
         edits = small_edit_candidates(trial)
         fixes: list[Candidate] = []
 
@@ -40,46 +43,48 @@ class Refiner:
             return choice.candidate if choice and choice.share >= share else None
 
         while not best(CLEAR_SHARE) and not trial.is_fully_specified:
-            known = len(case.references)
-            if case.references_asked >= MAX_REFERENCES or not self._add_reference():
+            known = trial.subject.references
+            told = known.asked < MAX_REFERENCES and self._generator.add_reference(trial.subject)
+            if not told:
                 break
-            if len(case.references) > known:
+            trial.subject = told
+            if told.references.written != known.written:
                 edits = small_edit_candidates(trial)
         for attempt in range(len(FIX_TEMPERATURES)):
-            if not best(CLEAR_SHARE) and asker.has_model:
+            if not best(CLEAR_SHARE) and self._asker.has_model:
                 fixes += self._model_fix(trial, attempt)
         if not best(TRUSTED_SHARE):
-            rewrites = filter(trial.admits, case.references)
+            rewrites = filter(trial.admits, trial.subject.references.written)
             fixes += [Candidate(code, RepairMethod.REWRITE, REWRITE_WEIGHT) for code in rewrites]
-        return best(TRUSTED_SHARE)
+        chosen = best(TRUSTED_SHARE)
+        return (trial.subject.with_code(chosen.code), chosen.method) if chosen else None
 
     def _model_fix(self, trial: Trial, attempt: int) -> list[Candidate]:
-        case, asker = self._case, self._asker
+        subject, asker = trial.subject, self._asker
         asker.announce(Role.REFINER, "asking for the smallest fix")
         request = words("repair", finding=trial.bugs[0].finding)
-        talk = Conversation.about(case.current, case.spec, case.namespace)
+        talk = conversation_on(subject)
         prompt = talk.revision(request, FIX_TEMPERATURES[attempt], asker.seed(attempt))
-        fix = asker.ask(Role.REFINER, [prompt], lambda reply: graft_from(reply, case.current))
-        if not fix or not fix.hunks or not trial.admits(self._outline(fix)):
+        fix = asker.ask(Role.REFINER, [prompt], lambda reply: graft_from(reply, subject.code))
+        if not fix or not fix.hunks or not trial.admits(Outline(fix.source, subject.code.name)):
             return []
-        code = self._outline(self._trimmed(fix, trial))
+        code = _trimmed(fix, trial)
         is_minimal = trial.keeps_untested_code(code)
         return [Candidate(code, RepairMethod.MODEL, MODEL_FIX_WEIGHT)] if is_minimal else []
 
-    def _trimmed(self, fix: Graft, trial: Trial) -> Graft:
-        """Without the changes that make no difference."""
-        for hunk in fix.hunks:
-            smaller = fix.without(hunk)
-            if (
-                smaller.hunks
-                and smaller.parses
-                and trial.is_equivalent(self._outline(smaller), self._outline(fix))
-            ):
-                fix = smaller
-        return fix
 
-    def _outline(self, fix: Graft) -> Outline:
-        return Outline(fix.source, self._case.current.name)
+def _trimmed(fix: Graft, trial: Trial) -> Outline:
+    """Without the changes that make no difference."""
+    name = trial.subject.code.name
+    for hunk in fix.hunks:
+        smaller = fix.without(hunk)
+        if (
+            smaller.hunks
+            and smaller.parses
+            and trial.is_equivalent(Outline(smaller.source, name), Outline(fix.source, name))
+        ):
+            fix = smaller
+    return Outline(fix.source, name)
 
 
 def rewrite_for(asker: Asker, code: Outline, finding: Concern) -> Iterator[str]:

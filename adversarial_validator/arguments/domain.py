@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence, Sized
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.annotations import AnnotationReader
 from adversarial_validator.arguments.library_types import DATA_FRAME, built_from
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.shapes import INT, STR, UNKNOWN, Many, Record, Shape, Table
-from adversarial_validator.arguments.signature import Parameter, Passing, Scenario, Signature
+from adversarial_validator.arguments.signature import Parameter, Passing, Signature
 from adversarial_validator.arguments.usage import default_item_shape, guess_shape, shape_from_name
 from adversarial_validator.sandbox.values import (
     KNOWN_CONSTRUCTORS,

@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
 
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.sandbox.values import is_opaque, parse, render
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import Outline, decorators, last_name
@@ -28,13 +29,6 @@ class Parameter:
     @property
     def is_optional(self) -> bool:
         return self.default is not None or self.passing is Passing.STARRED
-
-
-@dataclass(frozen=True)
-class Scenario:
-    call: str
-    values: Mapping[str, object] = field(compare=False)
-    """By parameter. One that is left to its default is absent."""
 
 
 class Signature:

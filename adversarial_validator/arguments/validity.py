@@ -10,7 +10,7 @@ from itertools import combinations, pairwise
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.domain import Domain
-from adversarial_validator.arguments.signature import Scenario
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.vocabulary import Vocabulary
 from adversarial_validator.sandbox.values import holds_code
 from adversarial_validator.spec.statement import Statement
@@ -41,7 +41,9 @@ class Validity(IntEnum):
     """One of the user's examples, or inside a stated range for every parameter."""
 
 
-class ValidityScale:
+class Validities:
+    """Called with a scenario, it gives that scenario's validity."""
+
     def __init__(self, domain: Domain, statement: Statement, words: Vocabulary) -> None:
         self._domain = domain
         self._profiles = {name: _Profile(name, domain, statement, words) for name in domain.shapes}

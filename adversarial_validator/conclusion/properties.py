@@ -1,18 +1,21 @@
 """Hypothesis properties for the emitted tests: rules that held on every input that we tried."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from adversarial_validator.arguments import shapes
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.signature import Passing
-from adversarial_validator.edits.mutation import QUICK_CALL_SECONDS
-from adversarial_validator.oracles.conduct import (
+from adversarial_validator.edits.screening import QUICK_CALL_SECONDS
+from adversarial_validator.oracles.return_types import (
     declared_types,
     has_wrong_type,
     isinstance_argument,
 )
 from adversarial_validator.records import Expectation, Property
-from adversarial_validator.run.casefile import Casefile
+from adversarial_validator.run.coverage import total_coverage
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
 from adversarial_validator.spec.preconditions import Quantity
 
@@ -24,39 +27,41 @@ class _NoStrategyError(Exception):
     pass
 
 
-def properties_of(case: Casefile) -> Iterator[Property]:
-    outcomes = list(case.observe().values())
+def properties_of(
+    subject: Subject, scenarios: Sequence[Scenario], runner: Runner
+) -> Iterator[Property]:
+    outcomes = list(runner.observe(subject, scenarios).values())
     is_total = all(o.status is Status.RETURNED and not o.touched_files for o in outcomes)
     is_quick = sum(o.seconds for o in outcomes) < QUICK_CALL_SECONDS * len(outcomes)
-    is_safe = not case.runner.stalled_calls and len(outcomes) == len(case.inputs) >= MIN_INPUTS
+    is_safe = not runner.stalled_calls and len(outcomes) == len(scenarios) >= MIN_INPUTS
     # New inputs run outside the sandbox, so no branch may hold what we have never seen it do.
-    is_safe = is_safe and not case.total_coverage().missed
-    domain = case.domain
+    is_safe = is_safe and not total_coverage(subject, scenarios, runner).missed
+    domain = subject.domain
     wanted = [p for p in domain.signature.parameters if p.passing is not Passing.STARRED]
     if not (is_total and is_quick and is_safe and wanted) or domain.guessed:
         return
     try:
-        strategies = {p.name: _strategy(case, p.name, domain.shapes[p.name]) for p in wanted}
-        assumptions = tuple(_assumptions(case))
+        strategies = {p.name: _strategy(subject, p.name, domain.shapes[p.name]) for p in wanted}
+        assumptions = tuple(_assumptions(subject))
     except _NoStrategyError:
         return
     call = domain.signature.call({name: name for name in strategies})
-    types = declared_types(case.current)
+    types = declared_types(subject.code)
     if types and not any(o.is_iterator or has_wrong_type(o, types) for o in outcomes):
         yield Property(
             call, strategies, assumptions, Expectation.HAS_TYPE, isinstance_argument(types)
         )
     else:
         yield Property(call, strategies, assumptions, Expectation.COMPLETES, "")
-    if case.statement.keeps_arguments and not any(o.changed_arguments for o in outcomes):
+    if subject.statement.keeps_arguments and not any(o.changed_arguments for o in outcomes):
         yield Property(call, strategies, assumptions, Expectation.KEEPS_ARGUMENTS, "")
 
 
-def _assumptions(case: Casefile) -> Iterator[str]:
+def _assumptions(subject: Subject) -> Iterator[str]:
     """The stated limits that a strategy's own range cannot express."""
-    for bound in case.domain.bounds:
+    for bound in subject.domain.bounds:
         sides = [side for side in (bound.low, bound.high) if isinstance(side, Quantity)]
-        kinds = [case.domain.shapes[side.parameter] for side in sides]
+        kinds = [subject.domain.shapes[side.parameter] for side in sides]
         numeric = [kind in (shapes.INT, shapes.FLOAT) for kind in kinds]
         if len(sides) == 2:
             if not all(
@@ -66,16 +71,16 @@ def _assumptions(case: Casefile) -> Iterator[str]:
             yield str(bound)
 
 
-def _strategy(case: Casefile, name: str, shape: shapes.Shape) -> str:
+def _strategy(subject: Subject, name: str, shape: shapes.Shape) -> str:
     def of(inner: shapes.Shape) -> str:
-        return _strategy(case, name, inner)
+        return _strategy(subject, name, inner)
 
-    shortest, longest = case.domain.limits(Quantity(name, is_length=True))
+    shortest, longest = subject.domain.limits(Quantity(name, is_length=True))
     sizes = f"max_size={int(min(longest, max(shortest, 0) + 8))}"
     sizes = f"min_size={int(shortest)}, {sizes}" if shortest > 0 else sizes
     match shape:
         case shapes.Scalar("int" | "float" as kind):
-            low, high = case.domain.limits(Quantity(name))
+            low, high = subject.domain.limits(Quantity(name))
             low = math.ceil(max(low, min(-WIDTH, high - WIDTH)))
             integers = f"st.integers({low}, {math.floor(min(high, max(WIDTH, low + WIDTH)))})"
             return integers if kind == "int" else f"{integers}.map(float)"

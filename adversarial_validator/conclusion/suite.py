@@ -2,17 +2,21 @@
 
 import ast
 import builtins
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.conclusion.properties import properties_of
 from adversarial_validator.edits import mutants_of
-from adversarial_validator.edits.mutation import is_quick_answer, killing_calls
+from adversarial_validator.edits.screening import is_quick_answer, killing_calls
+from adversarial_validator.oracles.judgement import Failure
 from adversarial_validator.records import Check, Expectation, Origin, Suite
-from adversarial_validator.run.casefile import Casefile, Exhibit
-from adversarial_validator.run.checks import Claim, claim_from
-from adversarial_validator.run.runner import has_answer, lines_run
-from adversarial_validator.run.variability import SURROUNDINGS, seeded_claims
+from adversarial_validator.run.checks import as_test, check_from, demand_of, holds
+from adversarial_validator.run.outcomes import Outcomes, has_answer, lines_run
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
+from adversarial_validator.run.variability import SURROUNDINGS, seeded_checks
 from adversarial_validator.sandbox import Outcome
 from adversarial_validator.sandbox.values import (
     KNOWN_CONSTRUCTORS,
@@ -36,145 +40,162 @@ _IMPORT_HAS_EFFECTS = (
 )
 
 
+_Options: TypeAlias = dict[str, tuple[Check, Outcome]]
+"""The calls that could become passing tests, most trusted first."""
+
+
 def select_suite(
-    case: Casefile,
-    claims: Sequence[Claim],
-    bugs: Sequence[Exhibit],
+    subject: Subject,
+    scenarios: Sequence[Scenario],
+    runner: Runner,
+    trusted: Sequence[Check],
+    bugs: Sequence[Failure],
+    note: Callable[[str], None],
     *,
     is_mended: bool,
     searched: bool,
 ) -> Suite:
     """`bugs` are all that were found; `is_mended` says that none of them still stands."""
-    options = dict(_options(case, claims, records_behaviour=is_mended and searched))
-    if options and case.variability == SURROUNDINGS and _has_unseen_calls(case, options):
-        case.note(_CALLS_LEFT_OUT.format(next(iter(options))))
+    recorded = runner.observe(subject, scenarios) if is_mended and searched else {}
+    options = _trusted_options(subject, trusted, runner)
+    options |= _recorded_options(subject, recorded, {check.call for check in trusted})
+    if options and subject.variability == SURROUNDINGS and _has_unseen_calls(subject, options):
+        note(_CALLS_LEFT_OUT.format(next(iter(options))))
         options = {}
-    checks = {bug.check.call: _sharpened(bug.check, options, is_mended) for bug in bugs}
-    for claim in case.example_claims if searched else claims:
-        if claim.call in options:
-            checks.setdefault(claim.call, claim.check("stated example", options[claim.call][1]))
+    tests = {bug.check.call: _sharpened(bug.check, options, is_mended) for bug in bugs}
+    for check in subject.examples if searched else trusted:
+        if check.call in options:
+            tests.setdefault(check.call, as_test(check, "stated example", options[check.call][1]))
 
     def keep(call: str, reason: str) -> None:
-        claim, outcome = options[call]
-        checks.setdefault(call, _as_check(case, claim, outcome, reason))
+        tests.setdefault(call, _as_steady_test(subject, *options[call], reason))
 
-    for branch in case.branches():
+    for branch in runner.branches(subject.program):
         reaching = [
             call for call, (_, o) in options.items() if (branch.line, branch.to_line) in o.arcs
         ]
-        if reaching and not checks.keys() & reaching:
+        if reaching and not tests.keys() & reaching:
             keep(reaching[0], f"takes a branch at line {branch.line}")
-    if options and not checks:
+    if options and not tests:
         keep(next(iter(options)), "smallest ordinary input")
 
-    mutants = mutants_of(case.current) if is_mended and not case.variability else []
-    pinned = [call for call, check in checks.items() if call in options and check.expected]
+    mutants = mutants_of(subject.code) if is_mended and not subject.variability else []
+    pinned = [call for call, check in tests.items() if call in options and check.expected]
     ordered = dict.fromkeys([*pinned, *(options if searched else ())])
-    demands = [options[call][0].demand for call in ordered if is_quick_answer(options[call][1])]
-    killers = killing_calls(case, mutants, demands)
+    demands = [demand_of(options[call][0]) for call in ordered if is_quick_answer(options[call][1])]
+    killers = killing_calls(subject, mutants, demands, runner)
     for mutant, killer in zip(mutants, killers, strict=True):
         if killer:
             keep(killer, f"guards line {mutant.line} against a small slip")
-    suite = suite_of(case, list(checks.values()))
-    properties = tuple(properties_of(case)) if is_mended and searched else ()
-    outcomes = dict(zip((claim.call for claim in claims), case.claim_outcomes(claims), strict=True))
-    if is_mended and searched:
-        outcomes |= {candidate.call: outcome for candidate, outcome in case.observe().items()}
-    if left_out := [call for call, o in outcomes.items() if o.touched_files and call not in checks]:
-        case.note(_CALLS_LEFT_OUT.format(min(left_out, key=len)))
-    tried = case.runner.run(case.program, list(checks)[:1], measure=True)
+    suite = suite_of(subject, list(tests.values()), runner.stalled_calls)
+    properties = tuple(properties_of(subject, scenarios, runner)) if recorded else ()
+    outcomes = dict(
+        zip((c.call for c in trusted), runner.run_checks(subject, trusted), strict=True)
+    )
+    outcomes |= {scenario.call: outcome for scenario, outcome in recorded.items()}
+    if left_out := [call for call, o in outcomes.items() if o.touched_files and call not in tests]:
+        note(_CALLS_LEFT_OUT.format(min(left_out, key=len)))
+    tried = runner.run(subject.program, list(tests)[:1], measure=True)
     if any(outcome.import_has_effects for outcome in tried):
         suite = replace(suite, import_has_effects=True)
-        case.note(_IMPORT_HAS_EFFECTS.format(suite.module))
+        note(_IMPORT_HAS_EFFECTS.format(suite.module))
     return replace(
         suite, properties=properties, mutants=len(mutants), mutants_killed=sum(map(bool, killers))
     )
 
 
-def suite_of(case: Casefile, checks: Sequence[Check]) -> Suite:
+def suite_of(subject: Subject, checks: Sequence[Check], stalled: Collection[str]) -> Suite:
     """Needs no sandbox, so it also serves when a run is cut short."""
-    program, stalled = case.runner.original, case.runner.stalled_calls
+    program = subject.program
     # After a repair most calls have not run on the code as given, where they may stall too.
-    guards_all = bool(stalled) and case.current is not case.original
-    imports = tuple(_imports(case, checks))
-    texts = [case.original.source, case.current.source, *imports]
+    guards_all = bool(stalled) and subject.code.source != subject.original.source
+    imports = tuple(_imports(subject, checks))
+    run_as_written = {check.doctest for check in subject.examples if check.doctest_output}
+    doctests = [example.doctest for example in subject.statement.examples if example.doctest]
+    texts = [subject.original.source, subject.code.source, *imports]
     texts += [text for check in checks for text in (check.call, check.expected)]
-    texts += [line for c in case.example_claims if c.doctest for line in c.doctest.lines]
+    texts += [line for each in doctests if each.source in run_as_written for line in each.lines]
     is_package = program.path is not None and program.path.name == "__init__.py"
     reach = reach_of(program.module, program.import_root, texts, is_package=is_package)
     return Suite(
         program.module,
         str(program.import_root) if program.import_root else None,
         imports,
-        isinstance(case.current.function, ast.AsyncFunctionDef),
+        isinstance(subject.code.function, ast.AsyncFunctionDef),
         tuple(replace(check, guarded=guards_all or check.call in stalled) for check in checks),
         project_names=reach.project_names,
         is_pure=reach.is_pure,
     )
 
 
-def _options(
-    case: Casefile, claims: Sequence[Claim], *, records_behaviour: bool
-) -> Iterator[tuple[str, tuple[Claim, Outcome]]]:
-    """The calls that could become passing tests, most trusted first."""
-    trusted = set()
-    seeded = seeded_claims(case)
-    for claim, outcome in zip(claims, case.claim_outcomes(claims), strict=True):
-        trusted.add(claim.call)
-        is_steady = not case.variability or claim in seeded
-        if claim.is_met_by(outcome) and is_steady and _is_writable(case, claim, outcome):
-            yield claim.call, (claim, outcome)
-    outcomes = case.observe() if records_behaviour else {}
-    for candidate in sorted(outcomes, key=lambda i: not case.validity(i)):
-        outcome = outcomes[candidate]
-        if candidate.call not in trusted and has_answer(outcome):
-            claim = claim_from(candidate.call, outcome, "", Origin.CURRENT_BEHAVIOUR)
-            if not _is_writable(case, claim, outcome):
-                claim = replace(claim, expectation=Expectation.COMPLETES, expected="")
-            is_pinned = claim.expected or not outcome.exception
-            if is_pinned and not outcome.touched_files:
-                yield candidate.call, (claim, outcome)
+def _trusted_options(subject: Subject, checks: Sequence[Check], runner: Runner) -> _Options:
+    seeded = seeded_checks(subject, runner)
+    return {
+        check.call: (check, outcome)
+        for check, outcome in zip(checks, runner.run_checks(subject, checks), strict=True)
+        if holds(check, outcome)
+        and (not subject.variability or check in seeded)
+        and _is_writable(subject, check, outcome)
+    }
 
 
-def _has_unseen_calls(case: Casefile, options: dict[str, tuple[Claim, Outcome]]) -> bool:
+def _recorded_options(subject: Subject, outcomes: Outcomes, trusted: set[str]) -> _Options:
+    options = {}
+    for scenario in sorted(outcomes, key=lambda each: not subject.validity(each)):
+        outcome = outcomes[scenario]
+        if scenario.call not in trusted and has_answer(outcome) and not outcome.touched_files:
+            check = check_from(scenario.call, outcome, Origin.CURRENT_BEHAVIOUR)
+            if not _is_writable(subject, check, outcome):
+                check = replace(check, expectation=Expectation.COMPLETES, expected="")
+            if check.expected or not outcome.exception:
+                options[scenario.call] = (check, outcome)
+    return options
+
+
+def _has_unseen_calls(subject: Subject, options: _Options) -> bool:
     """A constant from the environment may lead to lines that did not run here, and that act."""
     seen = lines_run([outcome for _, outcome in options.values()])
     harmless = vars(builtins).keys() - {"open"}
     return any(
         isinstance(node, ast.Call) and last_name(node) not in harmless
-        for statement in ast.walk(case.current.function)
+        for statement in ast.walk(subject.code.function)
         if isinstance(statement, ast.Expr | ast.With) and statement.lineno not in seen
         for node in ast.walk(statement)
     )
 
 
-def _is_writable(case: Casefile, claim: Claim, outcome: Outcome) -> bool:
-    is_long = len(claim.expected) > MAX_EXPECTED_CHARS and not claim.is_doctest
+def _is_writable(subject: Subject, check: Check, outcome: Outcome) -> bool:
+    is_long = len(check.expected) > MAX_EXPECTED_CHARS and not check.doctest
     if outcome.touched_files or is_long:
         return False
-    known = {*case.current.definitions, *case.domain.imports, *KNOWN_CONSTRUCTORS, *KNOWN_MODULES}
-    if claim.expectation is Expectation.RAISES:
-        return claim.expected in known or hasattr(builtins, claim.expected)
-    value = parse(claim.expected)
+    known = {
+        *subject.code.definitions,
+        *subject.domain.imports,
+        *KNOWN_CONSTRUCTORS,
+        *KNOWN_MODULES,
+    }
+    if check.expectation is Expectation.RAISES:
+        return check.expected in known or hasattr(builtins, check.expected)
+    value = parse(check.expected)
     return not is_opaque(value) and names_in(value) <= known | {"range"}
 
 
-def _as_check(case: Casefile, claim: Claim, outcome: Outcome, reason: str) -> Check:
-    if case.variability and claim.expectation is not Expectation.RAISES:
-        return Check(claim.call, Expectation.COMPLETES, "", Origin.GENERAL_RULE, reason)
-    return claim.check(reason, outcome)
+def _as_steady_test(subject: Subject, check: Check, outcome: Outcome, reason: str) -> Check:
+    if subject.variability and check.expectation is not Expectation.RAISES:
+        return Check(check.call, Expectation.COMPLETES, "", Origin.GENERAL_RULE, reason)
+    return as_test(check, reason, outcome)
 
 
-def _sharpened(check: Check, options: dict[str, tuple[Claim, Outcome]], is_mended: bool) -> Check:
+def _sharpened(check: Check, options: _Options, is_mended: bool) -> Check:
     """A repair may mend a crash by refusing the input, and then the test must expect that."""
     if is_mended and check.expectation is Expectation.COMPLETES and check.call in options:
-        claim, outcome = options[check.call]
-        if claim.expectation is Expectation.RAISES or claim.origin is not Origin.CURRENT_BEHAVIOUR:
-            return claim.check(check.reason, outcome)
+        known, outcome = options[check.call]
+        if known.expectation is Expectation.RAISES or known.origin is not Origin.CURRENT_BEHAVIOUR:
+            return as_test(known, check.reason, outcome)
     return check
 
 
-def _imports(case: Casefile, checks: Sequence[Check]) -> Iterator[str]:
+def _imports(subject: Subject, checks: Sequence[Check]) -> Iterator[str]:
     texts = [text for check in checks for text in (check.call, check.expected) if text]
     nodes = [node for node in map(expression_in, texts) if node]
     called = {
@@ -183,16 +204,16 @@ def _imports(case: Casefile, checks: Sequence[Check]) -> Iterator[str]:
         for n in ast.walk(node)
         if isinstance(n, ast.Call) and isinstance(n.func, ast.Name)
     }
-    own = {case.current.name.partition(".")[0]}
+    own = {subject.code.name.partition(".")[0]}
     for name in sorted(set().union(*map(names_used, nodes))):
-        definition = case.current.definitions.get(name)
+        definition = subject.code.definitions.get(name)
         is_standard = definition is None or isinstance(definition, ast.Import | ast.ImportFrom)
         if name in called and name in KNOWN_CONSTRUCTORS and is_standard:
             yield f"from {KNOWN_CONSTRUCTORS[name]} import {name}"
-        elif name in case.domain.imports:
-            yield case.domain.imports[name]
+        elif name in subject.domain.imports:
+            yield subject.domain.imports[name]
         elif name in KNOWN_MODULES and is_standard:
             yield f"import {KNOWN_MODULES[name]} as {name}"
         elif definition is not None:
             own.add(name)
-    yield f"from {case.runner.original.module} import {', '.join(sorted(own))}"
+    yield f"from {subject.program.module} import {', '.join(sorted(own))}"

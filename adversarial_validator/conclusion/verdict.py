@@ -1,12 +1,13 @@
 """From what the loop has learnt so far to a verdict, however the loop ended."""
 
-import time
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from adversarial_validator.conclusion.suite import select_suite, suite_of
-from adversarial_validator.oracles.contradictions import broken_claims
-from adversarial_validator.oracles.grading import Assessment
+from adversarial_validator.oracles.examples import broken_checks
+from adversarial_validator.oracles.judgement import Failure, Judgement
 from adversarial_validator.records import (
+    Branch,
     Coverage,
     Repair,
     RepairMethod,
@@ -15,10 +16,14 @@ from adversarial_validator.records import (
     Suite,
     Verdict,
 )
-from adversarial_validator.run.asking import Asker
-from adversarial_validator.run.casefile import Casefile, Exhibit
-from adversarial_validator.run.runner import has_answer, in_words
-from adversarial_validator.sandbox import Status
+from adversarial_validator.run.checks import holds
+from adversarial_validator.run.context import RunContext
+from adversarial_validator.run.corpus import Corpus
+from adversarial_validator.run.coverage import coverage_of, total_coverage
+from adversarial_validator.run.outcomes import has_answer, in_words
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
+from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.outline import first_line, last_line
 from adversarial_validator.source.patches import as_saved, make_patch
@@ -37,11 +42,14 @@ _REMEDY = "Add an example to the docstring, or pass --example or --reference."
 class Progress:
     """Kept up to date as the loop runs, so that a result needs no further call."""
 
+    subject: Subject
+    corpus: Corpus
+    runner: Runner
     stop_reason: StopReason = StopReason.INTERRUPTED
-    assessment: Assessment = field(default_factory=Assessment)
+    judgement: Judgement = field(default_factory=Judgement)
     coverage: Coverage = field(default_factory=Coverage)
-    mended: list[Exhibit] = field(default_factory=list)
-    standing: list[Exhibit] = field(default_factory=list)
+    mended: list[Failure] = field(default_factory=list)
+    standing: list[Failure] = field(default_factory=list)
     """The current code's bugs that the user's own code has too."""
     repairs: list[Repair] = field(default_factory=list)
     inputs_tried: int = 0
@@ -53,103 +61,98 @@ class Progress:
     skip_reason: str | None = None
     failure: str = ""
 
-    def record(self, assessment: Assessment, case: Casefile) -> None:
-        self.assessment = assessment
-        self.standing = [
-            bug for bug in assessment.bugs if not self.repairs or _is_original(bug, case)
-        ]
-        self.coverage = case.total_coverage()
-        self.inputs_tried = len(
-            {*(i.call for i in case.observe()), *(c.call for c in assessment.claims)}
-        )
-        outcomes = case.claim_outcomes(assessment.claims)
-        checked = [
-            o for claim, o in zip(assessment.claims, outcomes, strict=True) if claim.is_met_by(o)
-        ]
+    def record(self, judgement: Judgement) -> None:
+        subject, scenarios, runner = self.subject, self.corpus.scenarios, self.runner
+        self.judgement = judgement
+        self.standing = [bug for bug in judgement.bugs if not self.repairs or self._is_old(bug)]
+        self.coverage = total_coverage(subject, scenarios, runner)
+        outcomes, checks = runner.observe(subject, scenarios), judgement.checks
+        self.inputs_tried = len({*(s.call for s in outcomes), *(c.call for c in checks)})
+        stated = zip(checks, runner.run_checks(subject, checks), strict=True)
+        checked = [outcome for check, outcome in stated if holds(check, outcome)]
         self.trusted_values = len(checked)
-        if assessment.bugs and not self.repairs:
-            self.inputs_until_bug = _inputs_until_bug(case, assessment)
-        self.doubt = _doubt(case, assessment, self.coverage, case.coverage(checked), len(checked))
+        if judgement.bugs and not self.repairs:
+            self.inputs_until_bug = self._inputs_until_bug()
+        unchecked = coverage_of(subject, checked, runner).missed
+        unchecked = tuple(branch for branch in unchecked if branch not in self.coverage.missed)
+        self.doubt = _doubt(subject, judgement, outcomes.values(), unchecked, len(checked))
 
-    def record_repair(self, repair: Repair) -> None:
+    def record_repair(self, repaired: Subject, repair: Repair) -> None:
+        self.subject = repaired
         self.repairs.append(repair)
         self.mended += self.standing
-        self.standing, self.assessment = [], Assessment(claims=self.assessment.claims)
+        self.standing, self.judgement = [], Judgement(checks=self.judgement.checks)
 
-    def write_up(self, case: Casefile, *, searched: bool) -> None:
-        is_mended = not self.assessment.bugs
-        if not is_mended:
-            case.current = case.original  # Half a repair is not offered.
-        self.coverage = case.total_coverage()
-        bugs = [*self.mended, *self.standing]
+    def write_up(self, note: Callable[[str], None], *, searched: bool) -> None:
+        is_mended = not self.judgement.bugs
+        if not is_mended:  # Half a repair is not offered.
+            self.subject = self.subject.with_code(self.subject.original)
+        known = self.subject, self.corpus.scenarios, self.runner
+        self.coverage = total_coverage(*known)
+        checks, bugs = self.judgement.checks, [*self.mended, *self.standing]
         self.suite = select_suite(
-            case, self.assessment.claims, bugs, is_mended=is_mended, searched=searched
+            *known, checks, bugs, note, is_mended=is_mended, searched=searched
         )
 
+    def _inputs_until_bug(self) -> int | None:
+        checks = self.judgement.checks
+        failing = {check.call for check, _ in broken_checks(self.subject, checks, self.runner)}
+        failing.update(bug.finding.call for bug in self.judgement.bugs)
+        made = dict.fromkeys([*(s.call for s in self.corpus.as_made), *(c.call for c in checks)])
+        return next((place for place, call in enumerate(made, 1) if call in failing), None)
 
-def _inputs_until_bug(case: Casefile, assessment: Assessment) -> int | None:
-    failing = {claim.call for claim, _ in broken_claims(case, assessment.claims)}
-    failing.update(bug.finding.call for bug in assessment.bugs)
-    made = [*(i.call for i in case.inputs_as_made), *(claim.call for claim in assessment.claims)]
-    return next(
-        (place for place, call in enumerate(dict.fromkeys(made), 1) if call in failing), None
-    )
-
-
-def _is_original(bug: Exhibit, case: Casefile) -> bool:
-    """Not brought in by one of our own repairs."""
-    call = [bug.check.call]
-    versions = (case.runner.original, case.program)
-    [before], [now] = (case.runner.run(program, call, measure=True) for program in versions)
-    return in_words(before) == in_words(now)
+    def _is_old(self, bug: Failure) -> bool:
+        """Not brought in by one of our own repairs."""
+        versions = (self.subject.with_code(self.subject.original), self.subject)
+        [before], [now] = (
+            self.runner.run(version.program, [bug.check.call], measure=True) for version in versions
+        )
+        return in_words(before) == in_words(now)
 
 
 def _doubt(
-    case: Casefile, assessment: Assessment, reached: Coverage, checked: Coverage, values: int
+    subject: Subject,
+    judgement: Judgement,
+    outcomes: Collection[Outcome],
+    unchecked: Sequence[Branch],
+    values: int,
 ) -> str | None:
-    outcomes = case.observe().values()
+    """`unchecked` are the branches that only calls with no trusted value reach."""
     if any(outcome.status is Status.FORBIDDEN or outcome.touched_files for outcome in outcomes):
         return (
             "It needs files, the environment, the network, a terminal or a process, "
             "which the sandbox withholds."
         )
-    if case.unchecked:
-        more = f", and {len(case.unchecked) - 1} more" if case.unchecked[1:] else ""
-        return f"Could not check {case.unchecked[0]}{more}."
-    if case.variability:
-        return f"Its results depend on {case.variability}, so there is no fixed value to check."
+    if subject.unchecked:
+        more = f", and {len(subject.unchecked) - 1} more" if subject.unchecked[1:] else ""
+        return f"Could not check {subject.unchecked[0]}{more}."
+    if subject.variability:
+        return f"Its results depend on {subject.variability}, so there is no fixed value to check."
     if not values and not any(map(has_answer, outcomes)):
         return "No input of ours made it return. Annotate its parameters, or pass --example."
-    if assessment.doubt:
-        return assessment.doubt
+    if judgement.doubt:
+        return judgement.doubt
     if not values:
         return f"Nothing says what the results should be. {_REMEDY}"
-    if unchecked := [branch for branch in checked.missed if branch not in reached.missed]:
+    if unchecked:
         return f"No trusted expected value covers a branch at line {unchecked[0].line}. {_REMEDY}"
     return None
 
 
-def conclude(
-    target: Target,
-    settings: Settings,
-    case: Casefile,
-    progress: Progress,
-    asker: Asker,
-    started: float,
-) -> Result:
+def conclude(target: Target, settings: Settings, progress: Progress, context: RunContext) -> Result:
+    subject, asker, answers = progress.subject, context.asker, context.answers
     verdict, reason = _verdict(progress)
-    final = case.current if verdict is Verdict.FIXED else case.original
+    final = subject.code if verdict is Verdict.FIXED else subject.original
     fixed = as_saved(target.file, final.source) if verdict is Verdict.FIXED else None
     bugs = [*progress.mended, *progress.standing]
-    if asker.refusal or (asker.answers and not any(answer.usable for answer in asker.answers)):
-        case.note(asker.refusal or "The model added nothing: none of its replies could be used.")
+    if asker.refusal or (answers and not any(answer.usable for answer in answers)):
+        context.note(asker.refusal or "The model added nothing: none of its replies could be used.")
     result = Result(
         target=target.label,
         verdict=verdict,
         reason=reason,
         stop_reason=progress.stop_reason,
-        findings=tuple(exhibit.finding for exhibit in (*bugs, *progress.assessment.questions)),
-        notes=tuple(case.notes),
+        findings=tuple(failure.finding for failure in (*bugs, *progress.judgement.questions)),
         source=target.file.saved_text,
         fixed_source=fixed,
         patch=fixed
@@ -165,20 +168,21 @@ def conclude(
         inputs_tried=progress.inputs_tried,
         inputs_until_bug=progress.inputs_until_bug,
         trusted_values=progress.trusted_values,
-        suite=progress.suite or suite_of(case, [bug.check for bug in bugs]),
-        seconds=round(time.monotonic() - started, 3),
+        suite=progress.suite
+        or suite_of(subject, [bug.check for bug in bugs], progress.runner.stalled_calls),
+        model_seconds=round(asker.seconds, 3),
         cut_short=progress.stop_reason in _CUT_SHORT
-        or bool(case.runner.budget.cuts)
-        or asker.has_failed_reply,
+        or bool(context.budget.cuts)
+        or context.has_failed_reply,
     )
-    return asker.with_costs(result)
+    return context.with_costs(result)
 
 
 def _verdict(progress: Progress) -> tuple[Verdict, str]:
     stop, coverage = progress.stop_reason, progress.coverage
     if progress.skip_reason:
         return Verdict.SKIPPED, progress.skip_reason
-    if progress.assessment.bugs:
+    if progress.judgement.bugs:
         if stop is StopReason.TIME_BUDGET:
             return Verdict.BUG, (
                 "The function has a bug, and time ran out before it was repaired. "

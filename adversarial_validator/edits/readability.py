@@ -4,9 +4,10 @@ import ast
 import re
 from collections.abc import Sequence
 
-from adversarial_validator.arguments.signature import Scenario
-from adversarial_validator.run.casefile import Casefile
-from adversarial_validator.run.runner import lines_run
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.run.outcomes import lines_run
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
 from adversarial_validator.source.outline import Outline, local_names, names_used, walk_body
 
 _COMPARISON_PHRASES: dict[type, str] = {
@@ -17,30 +18,32 @@ _COMPARISON_PHRASES: dict[type, str] = {
 }
 
 
-def readability(case: Casefile, code: Outline) -> float:
+def readability(subject: Subject, code: Outline) -> float:
     """Above 1 if `code` reads more like finished code than the current version, below 1 if less.
 
     Authors use the variables that they make, and the constants and tests that they document.
     """
-    factor = 0.15 ** (_unused_names(code) - _unused_names(case.current))
-    documented = {*case.stated_words.numbers, *case.stated_words.strings} - {0, 1}
+    factor = 0.15 ** (_unused_names(code) - _unused_names(subject.code))
+    documented = {*subject.stated_words.numbers, *subject.stated_words.strings} - {0, 1}
     factor *= 3.0 ** (
-        len(documented & _constants(code)) - len(documented & _constants(case.current))
+        len(documented & _constants(code)) - len(documented & _constants(subject.code))
     )
-    factor *= 3.0 ** (_documented_tests(case, code) - _documented_tests(case, case.current))
-    return factor * 0.1 ** (_idle_operations(code) - _idle_operations(case.current))
+    factor *= 3.0 ** (_documented_tests(subject, code) - _documented_tests(subject, subject.code))
+    return factor * 0.1 ** (_idle_operations(code) - _idle_operations(subject.code))
 
 
-def newly_dead_statements(case: Casefile, code: Outline, inputs: Sequence[Scenario]) -> int:
-    """How many more statements these inputs leave unrun in `code` than in the current version."""
+def newly_dead_statements(
+    subject: Subject, code: Outline, scenarios: Sequence[Scenario], runner: Runner
+) -> int:
+    """How many more statements the scenarios leave unrun in `code` than in the subject."""
 
-    def dead(version: Outline) -> int:
-        stated = case.claim_outcomes(case.example_claims, version)
-        run = lines_run([*case.observe(inputs, version).values(), *stated])
-        statements = (node for node in walk_body(version.function) if isinstance(node, ast.stmt))
-        return sum(statement.lineno not in run for statement in statements)
+    def dead(version: Subject) -> int:
+        stated = runner.run_checks(version, version.examples)
+        run = lines_run([*runner.observe(version, scenarios).values(), *stated])
+        nodes = walk_body(version.code.function)
+        return sum(isinstance(node, ast.stmt) and node.lineno not in run for node in nodes)
 
-    return dead(code) - dead(case.current)
+    return dead(subject.with_code(code)) - dead(subject)
 
 
 def _unused_names(code: Outline) -> int:
@@ -52,7 +55,7 @@ def _unused_names(code: Outline) -> int:
     return unused
 
 
-def _documented_tests(case: Casefile, code: Outline) -> int:
+def _documented_tests(subject: Subject, code: Outline) -> int:
     """Comparisons that the docstring spells out, as "under 18" does `age < 18`."""
     count = 0
     for node in walk_body(code.function):
@@ -63,7 +66,7 @@ def _documented_tests(case: Casefile, code: Outline) -> int:
                 if isinstance(node.left, ast.BinOp):
                     continue
                 phrase = _COMPARISON_PHRASES.get(type(operator), "$^")
-                count += case.statement.mentions(phrase.format(rf"{n:g}(?![.,]?\d)"))
+                count += subject.statement.mentions(phrase.format(rf"{n:g}(?![.,]?\d)"))
     return count
 
 

@@ -1,24 +1,45 @@
-"""Finding the small edits that meet a list of demands."""
+"""Running edits of the code against a list of demands, as repairs or as mutants."""
 
 from collections.abc import Sequence
 
 from adversarial_validator.arguments.vocabulary import code_vocabulary
 from adversarial_validator.edits import Edit, guarding_edits, small_edits
-from adversarial_validator.run.casefile import Casefile
-from adversarial_validator.run.runner import Demand
+from adversarial_validator.run.checks import Demand
+from adversarial_validator.run.outcomes import has_answer
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
+from adversarial_validator.sandbox import Outcome
 from adversarial_validator.source.outline import Outline
 
 TIME_SHARE = 0.35
+TIME_SHARE_OF_MUTANTS = 0.05
+QUICK_CALL_SECONDS = 0.002
 
 
-def edits_to_try(case: Casefile, donors: Sequence[Outline] = ()) -> list[Edit]:
-    code = case.current
-    words = sum(map(code_vocabulary, case.references), case.stated_words + code_vocabulary(code))
-    return guarding_edits(code, case.statement.edge_rules) + small_edits(code, words, donors)
+def edits_to_try(subject: Subject, donors: Sequence[Outline] = ()) -> list[Edit]:
+    code, references = subject.code, subject.references.written
+    words = sum(map(code_vocabulary, references), subject.stated_words + code_vocabulary(code))
+    return guarding_edits(code, subject.statement.edge_rules) + small_edits(code, words, donors)
 
 
-def edits_meeting(case: Casefile, edits: Sequence[Edit], demands: Sequence[Demand]) -> list[Edit]:
+def edits_meeting(
+    subject: Subject, edits: Sequence[Edit], demands: Sequence[Demand], runner: Runner
+) -> list[Edit]:
     """Put the demands that the code breaks first: most edits fail on them."""
-    overlays = [edit.overlay(case.current) for edit in edits]
-    verdicts = case.runner.screen(case.program, overlays, demands, TIME_SHARE)
+    overlays = [edit.overlay(subject.code) for edit in edits]
+    verdicts = runner.screen(subject.program, overlays, demands, TIME_SHARE)
     return [edit for edit, broken in zip(edits, verdicts, strict=True) if broken is None]
+
+
+def killing_calls(
+    subject: Subject, mutants: Sequence[Edit], demands: Sequence[Demand], runner: Runner
+) -> list[str | None]:
+    """For each mutant, the first call that tells it from the code, if there is one."""
+    overlays = [mutant.overlay(subject.code) for mutant in mutants]
+    verdicts = runner.screen(subject.program, overlays, demands, TIME_SHARE_OF_MUTANTS)
+    return [None if index is None or index < 0 else demands[index][0] for index in verdicts]
+
+
+def is_quick_answer(outcome: Outcome) -> bool:
+    """A mutant gets little time, so a slower call would kill it for the wrong reason."""
+    return has_answer(outcome) and outcome.seconds < QUICK_CALL_SECONDS

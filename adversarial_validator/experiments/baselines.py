@@ -1,6 +1,5 @@
 """Two plain baselines: the model is asked once, and its answer is taken unchecked."""
 
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -12,8 +11,8 @@ from adversarial_validator.events import Listener, RoundStarted, RunFinished
 from adversarial_validator.experiments.plan import Baseline
 from adversarial_validator.models import Model
 from adversarial_validator.records import Result, Role, StopReason, Verdict
-from adversarial_validator.run.asking import Asker
 from adversarial_validator.run.budget import Budget
+from adversarial_validator.run.context import RunContext
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.patches import make_patch
@@ -30,9 +29,10 @@ def run_baseline(
     emit: Listener,
 ) -> Result:
     """Any change to the code counts as a claim to have fixed a bug."""
-    started = time.monotonic()
     code = Outline(target.file.text, target.name)
-    asker = Asker(models, Budget(settings.seconds_allowed(has_model=True)), settings.seed, emit)
+    budget = Budget(settings.seconds_allowed(has_model=True))
+    context = RunContext(budget, models, settings.seed, [emit])
+    asker = context.asker
     talk = Conversation.about(code, "")
     if baseline is Baseline.FIX_ONCE:
         prompt = talk.revision(words("fix_once"), TEMPERATURE, asker.seed(0))
@@ -53,8 +53,8 @@ def run_baseline(
         fixed_source=fixed,
         patch=fixed and make_patch(code.source, fixed, target.file_label),
         guided=False,
-        seconds=round(time.monotonic() - started, 3),
+        model_seconds=round(asker.seconds, 3),
     )
-    result = asker.with_costs(result)
+    result = context.with_costs(result)
     emit(RunFinished(result))
     return result

@@ -4,15 +4,17 @@ import random
 from collections.abc import Iterator
 from itertools import islice
 
+from adversarial_validator.arguments.scenario import smallest_first
 from adversarial_validator.edits import mutants_of
-from adversarial_validator.edits.mutation import is_quick_answer, killing_calls
+from adversarial_validator.edits.screening import is_quick_answer, killing_calls
 from adversarial_validator.errors import InputError, OutOfTimeError
 from adversarial_validator.experiments.scoring import passes_hidden_test
 from adversarial_validator.experiments.suites import Case
 from adversarial_validator.inputs.search import Search
 from adversarial_validator.run.budget import Budget
-from adversarial_validator.run.casefile import Casefile
+from adversarial_validator.run.corpus import Corpus
 from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import read_subject
 from adversarial_validator.run.variability import variability_of
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, is_opaque, parse
@@ -45,11 +47,8 @@ def _raised(call):
 def inject(target: Target, seed: int, count: int) -> list[Case]:
     """Up to `count` cases. Raises InputError, with the reason, if there are none."""
     with Sandbox() as sandbox:
-        runner = Runner(sandbox, Program(target.file.text, target.name), Budget(SECONDS))
         try:
-            cases = list(
-                islice(_cases(Casefile(runner, "", (), None), sandbox, target, seed), count)
-            )
+            cases = list(islice(_cases(sandbox, target, seed), count))
         except OutOfTimeError:
             raise InputError("It is too slow to test.") from None
     if not cases:
@@ -57,21 +56,22 @@ def inject(target: Target, seed: int, count: int) -> list[Case]:
     return cases
 
 
-def _cases(case: Casefile, sandbox: Sandbox, target: Target, seed: int) -> Iterator[Case]:
-    search = Search(case, seed, guided=True)
-    search.run()
-    if cause := variability_of(case):
+def _cases(sandbox: Sandbox, target: Target, seed: int) -> Iterator[Case]:
+    program = Program(target.file.text, target.name)
+    subject, runner = read_subject(program), Runner(sandbox, program, Budget(SECONDS))
+    scenarios = smallest_first(Search(Corpus(), runner, seed).run(subject))
+    if cause := variability_of(subject, scenarios, runner):
         raise InputError(f"Its results depend on {cause}.")
-    search.aim_at_mutants()
-    known = {i.call: o for i, o in case.observe(case.plain_inputs).items() if _is_testable(o)}
-    mutants = mutants_of(case.current)
+    outcomes = runner.observe(subject, subject.plain(scenarios))
+    known = {scenario.call: o for scenario, o in outcomes.items() if _is_testable(o)}
+    mutants = mutants_of(subject.code)
     random.Random(seed).shuffle(mutants)
-    killers = killing_calls(case, mutants, list(known.items()))
+    killers = killing_calls(subject, mutants, list(known.items()), runner)
     tested = [*filter(None, killers), *list(known)[:: len(known) // TESTED_INPUTS + 1]]
     test = _hidden_test({call: known[call] for call in tested})
     number = 0
     for mutant in (mutant for mutant, killer in zip(mutants, killers, strict=True) if killer):
-        buggy, correct = mutant.applied_to(case.current), case.current.source
+        buggy, correct = mutant.applied_to(subject.code), subject.code.source
         made = Case(
             f"{target.module}/{target.name}-{number + 1}", target.name, buggy, correct, test
         )

@@ -1,38 +1,51 @@
 """Making a failing input as small as it can be while it still fails."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import TypeAlias
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.domain import Domain
-from adversarial_validator.arguments.signature import Scenario
+from adversarial_validator.arguments.scenario import Scenario, smallest_first
+from adversarial_validator.arguments.validity import Validity
+from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox.values import Construct
 
 MAX_STEPS = 25
 MAX_CANDIDATES = 60
 
 
-def size_of(candidate: Scenario) -> tuple[int, float, str]:
-    numbers = shapes.numbers_in(list(candidate.values.values()))
-    return len(candidate.call), sum(min(abs(n), 1e300) for n in numbers), candidate.call
+StillFailing: TypeAlias = Callable[[Sequence[Scenario]], Iterable[Scenario]]
+"""Is given smaller scenarios, smallest first, to try in one batch."""
+
+
+def smallest(
+    subject: Subject, failing: Sequence[Scenario], still_failing: StillFailing
+) -> Scenario:
+    """The surest of the failing scenarios, shrunk."""
+    start = min(failing, key=lambda scenario: (-subject.validity(scenario), scenario.size))
+    return shrink(start, subject.domain, subject.validity, still_failing)
 
 
 def shrink(
     failing: Scenario,
     domain: Domain,
-    first_failing: Callable[[Sequence[Scenario]], Scenario | None],
+    validity: Callable[[Scenario], Validity],
+    still_failing: StillFailing,
 ) -> Scenario:
-    """`first_failing` is given smaller inputs, smallest first, to try in one batch."""
+    """It does not become less sure to be valid."""
+    level = validity(failing)
     for _ in range(MAX_STEPS):
         candidates = {
             candidate
             for candidate in _neighbours(failing, domain)
-            if size_of(candidate) < size_of(failing)
+            if candidate.size < failing.size
             and domain.admits(candidate)
             and domain.fits(candidate)
+            and validity(candidate) >= level
         }
-        smaller = first_failing(sorted(candidates, key=size_of))
+        smaller = next(iter(still_failing(smallest_first(candidates))), None)
         if smaller is None:
             break
         failing = smaller

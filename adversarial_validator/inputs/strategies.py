@@ -16,7 +16,7 @@ from hypothesis.internal.constants_ast import Constants
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.domain import Domain
-from adversarial_validator.arguments.signature import Scenario
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.vocabulary import Vocabulary
 from adversarial_validator.sandbox.values import Construct
 from adversarial_validator.spec.preconditions import Quantity

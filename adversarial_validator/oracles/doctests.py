@@ -2,16 +2,17 @@
 
 import ast
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 
-from adversarial_validator.records import Expectation
-from adversarial_validator.run.checks import Claim
-from adversarial_validator.run.runner import Runner, lines_run
+from adversarial_validator.records import Check, Expectation, Origin
+from adversarial_validator.run.checks import holds
+from adversarial_validator.run.outcomes import lines_run
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import DOCTEST_RUNNER, Outcome, Status
 from adversarial_validator.sandbox.values import parse, same
 from adversarial_validator.source.files import expression_in
-from adversarial_validator.source.outline import Outline, body_lines
+from adversarial_validator.source.outline import body_lines
 from adversarial_validator.spec.examples import Doctest
 
 _MISFIT = re.compile(r"\(\) (?:takes|missing|got) ")
@@ -22,25 +23,22 @@ _CURLY_QUOTES = re.compile("[\u2018\u2019\u201c\u201d]")
 class DoctestTrial:
     """What the user's own code does with one doctest."""
 
-    def __init__(
-        self, doctest: Doctest, runner: Runner, outline: Outline, imports: Mapping[str, str]
-    ) -> None:
-        self._runner, self._imports = runner, imports
-        self._doctest = doctest
-        self.claim, self.outcome = self._run(doctest)
+    def __init__(self, doctest: Doctest, original: Subject, runner: Runner) -> None:
+        self._doctest, self._original, self._runner = doctest, original, runner
+        self.check, self.outcome = self._run(doctest)
         self._is_ambiguous = False
         if not self.holds and doctest.may_elide:
             # pytest takes dots for an ellipsis unless told otherwise, and doctest does not.
-            self.claim, self.outcome = self._run(
+            self.check, self.outcome = self._run(
                 replace(doctest, flags=(*doctest.flags, "ELLIPSIS"))
             )
             is_text = isinstance(expression_in(doctest.shown or ""), ast.Constant)
             self._is_ambiguous = self.holds and is_text
-        self.runs_function = bool(lines_run([self.outcome]) & body_lines(outline.function))
+        self.runs_function = bool(lines_run([self.outcome]) & body_lines(original.code.function))
 
     @property
     def holds(self) -> bool:
-        return self.claim.is_met_by(self.outcome)
+        return holds(self.check, self.outcome)
 
     @property
     def flaw(self) -> str | None:
@@ -64,20 +62,28 @@ class DoctestTrial:
             return _miswritten(self._doctest, str(parse(outcome.value)))
         return None
 
-    def _run(self, doctest: Doctest) -> tuple[Claim, Outcome]:
+    def _run(self, doctest: Doctest) -> tuple[Check, Outcome]:
         words = set(re.findall(r"\w+", "\n".join(doctest.lines)))
         taken_for_granted = [
             line
-            for name, line in self._imports.items()
+            for name, line in self._original.domain.imports.items()
             if name in words and not re.search(rf"\bimport\b.*\b{name}\b", "\n".join(doctest.lines))
         ]
         stated = {"shows": doctest.shown, "raises": doctest.raises, "flags": list(doctest.flags)}
         keywords = "".join(f", {k}={v!r}" for k, v in stated.items() if v or v == doctest.shown)
         call = f"{DOCTEST_RUNNER}(__name__, {[*taken_for_granted, *doctest.lines]!r}{keywords})"
         order = ", after the lines before it" if len(doctest.lines) > 1 else ""
-        claim = Claim(call, Expectation.EQUALS, "True", f"Your doctest says so{order}.")
-        [outcome] = self._runner.run_patiently(self._runner.original, [call], measure=True)
-        return replace(claim, doctest=doctest, is_doctest=True), outcome
+        output = f"raises {doctest.raises}" if doctest.raises else doctest.shown or "no error"
+        check = Check(
+            call,
+            Expectation.EQUALS,
+            "True",
+            Origin.USER,
+            basis=f"Your doctest says so{order}.",
+            doctest=doctest.source,
+            doctest_output=output,
+        )
+        return check, self._runner.run_patiently(self._original.program, [call], measure=True)[0]
 
 
 def outside_need(outcome: Outcome) -> str | None:

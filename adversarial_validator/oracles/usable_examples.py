@@ -2,13 +2,16 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
+from adversarial_validator.errors import ExampleError
 from adversarial_validator.oracles.doctests import DoctestTrial, outside_need
-from adversarial_validator.records import Expectation
-from adversarial_validator.run.checks import Claim
-from adversarial_validator.run.runner import Runner, lines_run
+from adversarial_validator.records import Check, Expectation, Origin
+from adversarial_validator.run.checks import holds
+from adversarial_validator.run.outcomes import lines_run
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.sandbox.values import is_opaque, parse, same
 from adversarial_validator.source.outline import Outline, body_lines, walk_body
@@ -18,36 +21,48 @@ from adversarial_validator.spec.statement import MAX_STATEMENT_CHARS, Statement
 _NOT_A_VALUE = "its result cannot be compared by value"
 
 
-class ExampleScale:
-    def __init__(self, runner: Runner, outline: Outline, imports: Mapping[str, str]) -> None:
+def with_usable_examples(
+    subject: Subject, runner: Runner, note: Callable[..., None], *, strict: bool = False
+) -> Subject:
+    """`strict` refuses an example that was passed in directly and is wrong in its own text."""
+    examples = _Examples(subject.with_code(subject.original), runner)
+    usable = examples.usable(subject.statement)
+    note(*examples.notes)
+    if strict and examples.unusable:
+        raise ExampleError(f"Cannot use the example {examples.unusable[0]}. Correct it.")
+    return replace(subject, examples=tuple(usable), unchecked=tuple(examples.unchecked))
+
+
+class _Examples:
+    def __init__(self, original: Subject, runner: Runner) -> None:
         self.notes: list[str] = []
         self.unchecked: list[str] = []
         self.unusable: list[str] = []
-        self._runner, self._outline, self._imports = runner, outline, imports
+        self._original, self._outline, self._runner = original, original.code, runner
 
-    def weigh(self, statement: Statement) -> list[Claim]:
+    def usable(self, statement: Statement) -> list[Check]:
         if statement.skipped:
             self.notes.append(f"Did not run what is marked +SKIP: {'; '.join(statement.skipped)}.")
         if statement.is_cut_short:
             self.unchecked.append(f"the examples after {MAX_STATEMENT_CHARS:,} characters of text")
             self.notes.append(f"Left out {self.unchecked[-1]}.")
         stated = [example for example in statement.examples if example.expectation]
-        program = self._runner.original
+        program = self._original.program
         actuals = self._runner.run_patiently(program, [e.call for e in stated], measure=True)
         texts = [e.expected if e.expectation is Expectation.EQUALS else "None" for e in stated]
         values = self._runner.run(program, texts)
         outcomes = dict(zip(stated, zip(values, actuals, strict=True), strict=True))
-        claims: dict[str, Claim] = {}
+        checks: dict[str, Check] = {}
         for example in statement.examples:
-            first = claims.get(example.call)
-            claim = None
-            if example.doctest and (not example.expectation or (first and first.is_doctest)):
-                claim = self._by_running(example, example.doctest)
+            first = checks.get(example.call)
+            check = None
+            if example.doctest and (not example.expectation or (first and first.doctest)):
+                check = self._by_running(example, example.doctest)
             elif example.expectation and not self._is_namesake(example, outcomes[example][1]):
-                claim = self._claim(example, *outcomes[example], values)
-            if claim and not same(claims.setdefault(claim.call, claim).expected, claim.expected):
+                check = self._check(example, *outcomes[example], values)
+            if check and not same(checks.setdefault(check.call, check).expected, check.expected):
                 self._leave_out(example, "another example gives another result")
-        return list(claims.values())
+        return list(checks.values())
 
     def _is_namesake(self, example: Example, actual: Outcome) -> bool:
         """It was borrowed from the class or the module, and is about something else."""
@@ -55,25 +70,24 @@ class ExampleScale:
             return False
         return "." in self._outline.name or not actual.exception
 
-    def _claim(
+    def _check(
         self, example: Example, value: Outcome, actual: Outcome, values: list[Outcome]
-    ) -> Claim | None:
+    ) -> Check | None:
         assert example.expectation
         doctest, is_value = example.doctest, example.expectation is Expectation.EQUALS
         expected = value.value if is_value else example.expected
-        claim = Claim(
-            example.call, example.expectation, expected, _basis(example), is_doctest=bool(doctest)
-        )
+        check = Check(example.call, example.expectation, expected, Origin.USER)
+        check = replace(check, basis=_basis(example), doctest=doctest.source if doctest else "")
         if value.status is Status.RETURNED and actual.status is Status.HUNG:
-            return claim
-        if value.status is Status.RETURNED and claim.is_met_by(actual):
+            return check
+        if value.status is Status.RETURNED and holds(check, actual):
             has_no_literal = is_value and is_opaque(parse(expected))
             trial = self._trial(doctest) if doctest and has_no_literal else None
-            return trial.claim if trial and trial.holds else claim
+            return trial.check if trial and trial.holds else check
         comparison = f"({example.call}) == ({example.expected})"
         if is_value and actual.status is Status.RETURNED and self._value(comparison) == "True":
             # Equal by the class's own rule, as an IntEnum's member is to its number.
-            return replace(claim, call=comparison, expected="True")
+            return replace(check, call=comparison, expected="True")
         flaw = _own_flaw(example, value, actual) or _flaw(example, value, actual)
         if doctest:
             is_rounded = "NUMBER" in doctest.flags and re.search(r"\d[.e]", doctest.shown or "")
@@ -81,7 +95,7 @@ class ExampleScale:
                 return self._by_running(example, doctest)
         if flaw == _NOT_A_VALUE and self._is_unequal(example, value, actual):
             return replace(
-                claim, call=f"repr({example.call})", expected=self._repr(example.expected)
+                check, call=f"repr({example.call})", expected=self._repr(example.expected)
             )
         if flaw and doctest:
             return self._by_running(example, doctest, _own_flaw(example, value, actual))
@@ -93,14 +107,14 @@ class ExampleScale:
             # It was compared, and agrees as far as prose can.
             flaw = _loose_prose(value, actual, values, self._outline)
             self.notes += [f"Left out the example for {example.call}: {flaw}."] if flaw else []
-        return None if flaw else claim
+        return None if flaw else check
 
     def _trial(self, doctest: Doctest) -> DoctestTrial:
-        return DoctestTrial(doctest, self._runner, self._outline, self._imports)
+        return DoctestTrial(doctest, self._original, self._runner)
 
     def _by_running(
         self, example: Example, doctest: Doctest, why: str | None = None
-    ) -> Claim | None:
+    ) -> Check | None:
         """`why` is a better account of an error in the example's own line, if it has one."""
         trial = self._trial(doctest)
         if self._is_namesake(example, trial.outcome):
@@ -110,7 +124,7 @@ class ExampleScale:
                 self._leave_out(example, why or flaw)
             return None
         is_about_a_result = trial.runs_function and doctest.states_result
-        return trial.claim if is_about_a_result or not trial.holds else None
+        return trial.check if is_about_a_result or not trial.holds else None
 
     def _leave_out(self, example: Example, flaw: str) -> None:
         name = example.doctest.source if example.doctest else example.call
@@ -132,8 +146,9 @@ class ExampleScale:
         return self._value(f"repr({expression})")
 
     def _value(self, expression: str) -> str:
-        runner = self._runner
-        return runner.run_patiently(runner.original, [expression], measure=True)[0].value
+        return self._runner.run_patiently(self._original.program, [expression], measure=True)[
+            0
+        ].value
 
 
 def _basis(example: Example) -> str:

@@ -139,16 +139,22 @@ class Expectation(StrEnum):
 
 @dataclass(frozen=True)
 class Check:
-    """One emitted test."""
+    """What one call must do. Those of a `Suite` are its tests."""
 
     call: str
     expectation: Expectation
     expected: str
     origin: Origin
-    reason: str
+    reason: str = ""
     """Why the test is kept, in a few words, such as "exposes the bug"."""
     guarded: bool = False
     """The call ran without end on some version of the code, so it needs a limit."""
+    basis: str = ""
+    """Why we believe `expected`, as a sentence."""
+    doctest: str = ""
+    """The `>>>` line that states it, if one does."""
+    doctest_output: str = ""
+    """What that line should show, if `call` runs it and so gives True or else what it printed."""
 
 
 @dataclass(frozen=True)

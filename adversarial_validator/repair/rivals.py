@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from adversarial_validator.edits import copying_edits
 from adversarial_validator.edits.readability import newly_dead_statements, readability
 from adversarial_validator.edits.screening import edits_meeting, edits_to_try
-from adversarial_validator.oracles.references.vote import Panel
+from adversarial_validator.oracles.references.vote import vote_on
 from adversarial_validator.records import RepairMethod
 from adversarial_validator.repair.trial import Trial
-from adversarial_validator.run.casefile import Outcomes
-from adversarial_validator.run.runner import has_answer, has_failed, lines_run
+from adversarial_validator.run.outcomes import Outcomes, has_answer, has_failed, lines_run
 from adversarial_validator.sandbox import Status, agree
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.outline import Outline, last_line
@@ -40,21 +39,23 @@ class Choice:
 
 
 def small_edit_candidates(trial: Trial) -> list[Candidate]:
-    case = trial.case
+    subject, runner = trial.subject, trial.runner
     suspicion = _suspicion(trial)
     edits = (
-        copying_edits(case.current) if trial.is_about_state else edits_to_try(case, case.references)
+        copying_edits(subject.code)
+        if trial.is_about_state
+        else edits_to_try(subject, subject.references.written)
     )
     edits = [edit for edit in edits if not suspicion or edit.line in suspicion]
-    edits = edits_meeting(case, edits, trial.demands)
+    edits = edits_meeting(subject, edits, trial.demands, runner)
     # Where one place is enough, no evidence speaks for changing the others.
     sufficient = {(edit.start, edit.text) for edit in edits}
     edits = [e for e in edits if not any((part.start, part.text) in sufficient for part in e.parts)]
     edits.sort(key=lambda edit: -edit.weight * suspicion.get(edit.line, 1.0))
     candidates: list[Candidate] = []
     for edit in edits[: 4 * MAX_CANDIDATES]:
-        code = Outline(edit.applied_to(case.current), case.current.name)
-        weight = edit.weight * suspicion.get(edit.line, 1.0) * readability(case, code)
+        code = Outline(edit.applied_to(subject.code), subject.code.name)
+        weight = edit.weight * suspicion.get(edit.line, 1.0) * readability(subject, code)
         candidates.append(Candidate(code, RepairMethod.SMALL_EDIT, weight))
     candidates.sort(key=lambda candidate: -candidate.weight)
     admitted: list[Candidate] = []
@@ -79,7 +80,7 @@ def _suspicion(trial: Trial) -> dict[int, float]:
         for line, count in failed.items()
     }
     # Coverage names a statement by its first line, and a missing step may follow a line not run.
-    for function in (trial.case.current.function, *trial.case.current.helpers):
+    for function in (trial.subject.code.function, *trial.subject.code.helpers):
         for node in ast.walk(function):
             if isinstance(node, ast.stmt) and node.lineno in failed and node is not function:
                 for line in range(node.lineno, last_line(node) + 1):
@@ -91,10 +92,9 @@ def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice | None:
     """The best repair of the heaviest group that behaves alike."""
     if not candidates:
         return None
-    case = trial.case
-    panel = Panel(case)
-    votes = [panel.answers(reference, trial.sample) for reference in panel.references]
-    behaviours = [case.observe(trial.sample, candidate.code) for candidate in candidates]
+    vote = vote_on(trial.subject, trial.sample, trial.runner)
+    votes = {reference: vote.answers(reference) for reference in vote.references}
+    behaviours = [trial.behaviour(candidate.code) for candidate in candidates]
     failures = [
         sum(map(has_failed, outcomes.values())) / max(len(outcomes), 1) for outcomes in behaviours
     ]
@@ -102,12 +102,8 @@ def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice | None:
     for candidate, outcomes, failure_rate in zip(candidates, behaviours, failures, strict=True):
         weight = candidate.weight * _runs_well(trial, candidate.code, outcomes)
         weight *= 0.2 if failure_rate > min(failures) else 1.0
-        own = [
-            vote
-            for reference, vote in zip(panel.references, votes, strict=True)
-            if reference is not candidate.code
-        ]
-        weight *= REFERENCE_VOTE ** sum(_behave_alike(outcomes, vote) for vote in own)
+        own = [answers for reference, answers in votes.items() if reference is not candidate.code]
+        weight *= REFERENCE_VOTE ** sum(_behave_alike(outcomes, answers) for answers in own)
         group = next((members for known, members in groups if _behave_alike(outcomes, known)), None)
         if group is None:
             groups.append((outcomes, group := []))
@@ -129,17 +125,20 @@ def _behave_alike(left: Outcomes, right: Outcomes) -> bool:
 
 def _runs_well(trial: Trial, code: Outline, outcomes: Outcomes) -> float:
     """Authors do not write code that never runs, or results of a type that no example has."""
-    case = trial.case
-    stated = case.claim_outcomes(case.claims(trial.sample), code)
-    before = [*case.observe(trial.sample).values(), *case.claim_outcomes(case.example_claims)]
-    newly_dead = newly_dead_statements(case, code, trial.sample)
+    subject, runner = trial.subject, trial.runner
+    stated = runner.run_checks(subject.with_code(code), subject.stated_checks(trial.sample))
+    before = [
+        *trial.behaviour(subject.code).values(),
+        *runner.run_checks(subject, subject.examples),
+    ]
+    newly_dead = newly_dead_statements(subject, code, trial.sample, runner)
     factor = 0.1 if newly_dead > 0 else 1.5 if newly_dead < 0 else 1.0
     values = {outcome.value for outcome in outcomes.values() if outcome.status is Status.RETURNED}
     if len(values) == 1 < len({outcome.value for outcome in before}) and len(outcomes) > 20:
         factor *= 0.02
     # "None if empty" implies that other inputs give something else.
-    if any(rule.expected == "None" for rule in case.statement.edge_rules):
-        claimed = {claim.call for claim in trial.claims}
+    if any(rule.expected == "None" for rule in subject.statement.edge_rules):
+        claimed = {check.call for check in trial.checks}
         is_leaky = any(o.value == "None" and i.call not in claimed for i, o in outcomes.items())
         factor *= 0.1 if is_leaky else 1.5
     usual = {type(parse(outcome.value)) for outcome in (*stated, *before) if outcome.value}
@@ -147,11 +146,11 @@ def _runs_well(trial: Trial, code: Outline, outcomes: Outcomes) -> float:
 
 
 def _room_for_luck(trial: Trial) -> float:
-    """How easily a wrong edit meets the claims: easily if they are few, or only True and False."""
+    """How easily a wrong edit meets the checks: easily if they are few, or only True and False."""
     bits = sum(
         1 if expected in ("True", "False", "None") else 2 + min(len(expected), 6)
-        for claim in trial.case.example_claims
-        for expected in [claim.expected_in_words if claim.doctest else claim.expected]
+        for check in trial.subject.examples
+        for expected in [check.doctest_output or check.expected]
     )
-    bits += min(trial.preserved, 30) + 6 * len(trial.case.statement.edge_rules)
+    bits += min(trial.preserved, 30) + 6 * len(trial.subject.statement.edge_rules)
     return 40 / math.pow(1 + bits, 1.3)

@@ -3,38 +3,37 @@
 import ast
 from collections.abc import Sequence
 
-from adversarial_validator.arguments.signature import Scenario
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
-from adversarial_validator.oracles.conduct import conduct_exhibits
-from adversarial_validator.oracles.contradictions import broken_claims
 from adversarial_validator.oracles.crashes import counts_as_failure
-from adversarial_validator.oracles.grading import Assessment
+from adversarial_validator.oracles.examples import broken_checks
+from adversarial_validator.oracles.judgement import Judgement
 from adversarial_validator.records import Fault, Origin
-from adversarial_validator.run.casefile import Casefile
-from adversarial_validator.run.runner import Demand, has_answer, has_failed, lines_run
+from adversarial_validator.run.checks import Demand, demand_of, holds
+from adversarial_validator.run.outcomes import Outcomes, has_answer, has_failed, lines_run
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Status, agree
 from adversarial_validator.sandbox.values import parse, render
 from adversarial_validator.source.outline import Outline, walk_body
 
 SAMPLE_SIZE = 160
-_CONDUCT = {Fault.WRONG_TYPE, Fault.CHANGED_ARGUMENT, Fault.LEAKED_STATE}
 
 
 class Trial:
-    def __init__(self, case: Casefile, assessment: Assessment) -> None:
-        self.case = case
-        self.bugs = assessment.bugs
-        self.claims = list(assessment.claims)
-        self.broken = broken_claims(case, self.claims)
-        reported = {exhibit.finding.call for exhibit in self.bugs}
+    def __init__(
+        self, subject: Subject, scenarios: Sequence[Scenario], runner: Runner, judgement: Judgement
+    ) -> None:
+        self.subject, self.runner, self._scenarios = subject, runner, scenarios
+        self.bugs, self.checks, self._rules = judgement.bugs, judgement.checks, judgement.rules
+        self.broken = broken_checks(subject, self.checks, runner)
+        reported = {bug.finding.call for bug in self.bugs}
+        ran = subject.plain(scenarios)
         # A stuck loop or an undefined name is a bug even on a doubtful input.
-        is_doubtful = any(i.call in reported and not case.validity(i) for i in case.inputs)
-        self.before = case.observe(
-            case.inputs if is_doubtful and not self.broken else case.plain_inputs
-        )
-        self._faults = {exhibit.finding.fault for exhibit in self.bugs}
+        is_doubtful = any(s.call in reported and not subject.validity(s) for s in scenarios)
+        self.before = runner.observe(subject, scenarios if is_doubtful and not self.broken else ran)
+        self._faults = {failure.finding.fault for failure in self.bugs}
         self._failing = self._inputs_to_mend(reported)
-        ran = case.plain_inputs
         self.sample: list[Scenario] = [
             *self._failing[: SAMPLE_SIZE // 8],
             *ran[: SAMPLE_SIZE // 2],
@@ -49,7 +48,7 @@ class Trial:
         required = {call for call, outcome in self.demands if outcome is not None}
         answered = [i for i in self.sample if i not in self.before or has_answer(self.before[i])]
         is_covered = sum(i.call in required for i in answered) >= 0.9 * len(answered) > 0
-        return is_covered and all(candidate.call in required for candidate in self._failing)
+        return is_covered and all(scenario.call in required for scenario in self._failing)
 
     @property
     def is_about_state(self) -> bool:
@@ -64,84 +63,89 @@ class Trial:
         return [*(outcome for _, outcome in self.broken), *(self.before[i] for i in self._failing)]
 
     def passing_outcomes(self) -> list[Outcome]:
-        outcomes = self.case.claim_outcomes(self.claims)
-        return [o for claim, o in zip(self.claims, outcomes, strict=True) if claim.is_met_by(o)]
+        outcomes = self.runner.run_checks(self.subject, self.checks)
+        return [o for check, o in zip(self.checks, outcomes, strict=True) if holds(check, o)]
 
     def _inputs_to_mend(self, reported: set[str]) -> list[Scenario]:
         """Every input that fails as a reported one does, so that a repair mends the kind."""
         kinds = {(o.status, o.exception) for i, o in self.before.items() if i.call in reported}
-        level = min((self.case.validity(i) for i in self.before if i.call in reported), default=0)
+        level = min(
+            (self.subject.validity(i) for i in self.before if i.call in reported), default=0
+        )
         return [
-            candidate
-            for candidate, outcome in self.before.items()
+            scenario
+            for scenario, outcome in self.before.items()
             if not self.broken
             and (outcome.status, outcome.exception) in kinds
-            and self.case.validity(candidate) >= level
-            and counts_as_failure(self.case, candidate, outcome)
+            and self.subject.validity(scenario) >= level
+            and counts_as_failure(self.subject, scenario, outcome, self.runner)
         ]
 
     def _demands(self) -> list[Demand]:
-        demands: dict[str, Outcome | None] = dict(claim.demand for claim, _ in self.broken[:8])
+        demands: dict[str, Outcome | None] = dict(demand_of(check) for check, _ in self.broken[:8])
         demands.update((i.call, None) for i in self._failing[:8])
         slow = {
             c.call
-            for c, o in zip(self.claims, self.case.claim_outcomes(self.claims), strict=True)
+            for c, o in zip(
+                self.checks, self.runner.run_checks(self.subject, self.checks), strict=True
+            )
             if o.status is Status.RETURNED and o.seconds > 0.005
         }
-        demands.update(claim.demand for claim in self.claims if claim.call not in slow)
+        demands.update(demand_of(check) for check in self.checks if check.call not in slow)
         # Where no value is known to be wrong, every value that the code gives must stay.
         if not self.broken:
             may_change = Fault.WRONG_TYPE in self._faults
-            for candidate, outcome in self.before.items():
+            for scenario, outcome in self.before.items():
                 if has_answer(outcome) and outcome.seconds <= 0.005:
-                    demands.setdefault(candidate.call, None if may_change else outcome)
-        for candidate in self._failing:
-            demands.setdefault(candidate.call, None)
+                    demands.setdefault(scenario.call, None if may_change else outcome)
+        for scenario in self._failing:
+            demands.setdefault(scenario.call, None)
         return list(demands.items())
 
+    def behaviour(self, code: Outline) -> Outcomes:
+        return self.runner.observe(self.subject.with_code(code), self.sample)
+
     def admits(self, code: Outline) -> bool:
-        case = self.case
-        program = case.runner.version(code.source)
-        if case.runner.screen(program, [""], self.demands, 0.1) != [None]:
+        repaired, runner = self.subject.with_code(code), self.runner
+        if runner.screen(repaired.program, [""], self.demands, 0.1) != [None]:
             return False
-        stated = [claim for claim in self.claims if claim.origin is Origin.USER]
-        outcomes = case.runner.run_patiently(program, [c.call for c in stated], measure=False)
-        if not all(map(lambda claim, outcome: claim.is_met_by(outcome), stated, outcomes)):
+        stated = [check for check in self.checks if check.origin is Origin.USER]
+        outcomes = runner.run_patiently(repaired.program, [c.call for c in stated], measure=False)
+        if not all(map(holds, stated, outcomes)) or self._guts(code) or self._special_cases(code):
             return False
-        if self._guts(code) or self._special_cases(code):
-            return False
-        if self._faults & _CONDUCT or case.statement.keeps_arguments:
-            return not any(exhibit.finding.is_bug for exhibit in conduct_exhibits(case, code))
-        return True
+        return not any(
+            rule(repaired, self._scenarios, runner, Judgement()).bugs for rule in self._rules
+        )
 
     def keeps_untested_code(self, code: Outline) -> bool:
         """No evidence speaks for changing a statement that no input has run."""
-        case = self.case
-        outcomes = [*case.observe().values(), *case.claim_outcomes(self.claims)]
+        subject, runner = self.subject, self.runner
+        searched = runner.observe(subject, self._scenarios).values()
+        outcomes = [*searched, *runner.run_checks(subject, self.checks)]
         run = lines_run(outcomes)
         kept = {ast.dump(node) for node in walk_body(code.function) if isinstance(node, ast.stmt)}
         return all(
             node.lineno in run or ast.dump(node) in kept
-            for node in walk_body(case.current.function)
+            for node in walk_body(subject.code.function)
             if isinstance(node, ast.stmt)
         )
 
     def is_equivalent(self, code: Outline, admitted: Outline) -> bool:
-        own, other = (self.case.observe(self.sample, version) for version in (code, admitted))
+        own, other = self.behaviour(code), self.behaviour(admitted)
         return all(i in own and agree(own[i], other[i]) for i in other) and self.admits(code)
 
     def _guts(self, code: Outline) -> bool:
         """Inputs that used to work now fail, or return None with no reason to."""
         required = {call for call, outcome in self.demands if outcome is not None}
-        may_be_none = self.case.statement.mentions("None") or any(
-            c.expected == "None" for c in self.claims
+        may_be_none = self.subject.statement.mentions("None") or any(
+            c.expected == "None" for c in self.checks
         )
-        for candidate, after in self.case.observe(self.sample, code).items():
-            before = self.before.get(candidate)
-            if candidate.call in required or before is None or before.status is not Status.RETURNED:
+        for scenario, after in self.behaviour(code).items():
+            before = self.before.get(scenario)
+            if scenario.call in required or before is None or before.status is not Status.RETURNED:
                 continue
-            if has_failed(after) and self.case.validity(candidate) is Validity.STATED:
-                if counts_as_failure(self.case, candidate, after):
+            if has_failed(after) and self.subject.validity(scenario) is Validity.STATED:
+                if counts_as_failure(self.subject, scenario, after, self.runner):
                     return True
             elif after.value == "None" != before.value and not may_be_none:
                 return True
@@ -150,16 +154,16 @@ class Trial:
     def _special_cases(self, code: Outline) -> bool:
         """The repair newly tests for the very argument of a failing call."""
         known = {
-            *map(render, (*self.case.words.numbers, *self.case.words.strings)),
+            *map(render, (*self.subject.words.numbers, *self.subject.words.strings)),
             "0",
             "1",
             "''",
             "[]",
             "None",
         }
-        known |= _compared_values([self.case.current, *self.case.references])
-        calls = [claim.call for claim, _ in self.broken] + [bug.finding.call for bug in self.bugs]
-        failing = filter(None, map(self.case.domain.signature.input_in, calls[:20]))
+        known |= _compared_values([self.subject.code, *self.subject.references.written])
+        calls = [check.call for check, _ in self.broken] + [bug.finding.call for bug in self.bugs]
+        failing = filter(None, map(self.subject.domain.signature.input_in, calls[:20]))
         arguments = {render(value) for found in failing for value in found.values.values()}
         return bool((_compared_values([code]) - known) & arguments)
 

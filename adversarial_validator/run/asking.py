@@ -1,9 +1,7 @@
-"""The one place where a model is called: retries, events and the count of what it cost."""
+"""The one place where a model is called: with retries, events and the budget."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 from adversarial_validator.errors import PromptTooLargeError
@@ -11,7 +9,7 @@ from adversarial_validator.events import AgentStarted, Listener, ModelAnswered, 
 from adversarial_validator.models import Model
 from adversarial_validator.models.failover import Relay
 from adversarial_validator.models.protocols import Loadable
-from adversarial_validator.records import VALIDATOR_ROLES, Prompt, Reply, Result, Role
+from adversarial_validator.records import Prompt, Reply, Role
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.pacing import Pace
 
@@ -32,8 +30,8 @@ class Asker:
     ) -> None:
         """With `may_stretch`, the budget grows if the model proves slow."""
         self.emit = emit
-        self.answers: list[ModelAnswered] = []
         self.seconds = 0.0
+        """Spent waiting for the model."""
         self.refusal: str | None = None
         """Why the model is no longer asked about this function."""
         self.models, self._budget, self._seed = models, budget, seed
@@ -42,11 +40,6 @@ class Asker:
     @property
     def has_model(self) -> bool:
         return bool(self.models) and self.refusal is None
-
-    @property
-    def has_failed_reply(self) -> bool:
-        """Another run might get a better one, so the result should not be stored."""
-        return any(answer.reply.failed for answer in self.answers)
 
     def seed(self, index: int) -> int:
         """A model seed that no run with another seed uses."""
@@ -84,25 +77,10 @@ class Asker:
         for prompt in tries:
             reply = self._reply(role, prompt)
             answer = read(reply) or None
-            self.answers.append(ModelAnswered(role, prompt, reply, usable=answer is not None))
-            self.emit(self.answers[-1])
+            self.emit(ModelAnswered(role, prompt, reply, usable=answer is not None))
             if answer is not None:
                 return answer
         return None
-
-    def with_costs(self, result: Result) -> Result:
-        replies = [answer.reply for answer in self.answers]
-        calls = Counter(answer.role for answer in self.answers)
-        return replace(
-            result,
-            notes=(*result.notes, *notes_on(self.answers)),
-            models={role.value: model.identity for role, model in self.models.items()},
-            model_calls={role.value: calls[role] for role in VALIDATOR_ROLES},
-            cached_calls=sum(reply.cached for reply in replies),
-            unusable_replies=sum(not answer.usable for answer in self.answers),
-            tokens_generated=sum(reply.tokens for reply in replies),
-            model_seconds=round(self.seconds, 3),
-        )
 
     def _reply(self, role: Role, prompt: Prompt) -> Reply:
         def watch(tokens: int, speed: float) -> None:
@@ -118,12 +96,3 @@ class Asker:
             return model.ask(prompt, deadline=self._pace.latest_deadline, on_progress=watch)
         finally:
             self.seconds += time.monotonic() - start
-
-
-def notes_on(answers: Iterable[ModelAnswered]) -> list[str]:
-    roles = dict.fromkeys(answer.role for answer in answers if answer.reply.only_thought)
-    return [
-        f"The {role.title()}'s model spent a whole reply on thinking, and gave no answer. "
-        f"Give --{role}-model one whose thinking can be turned off."
-        for role in roles
-    ]

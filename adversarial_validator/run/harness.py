@@ -8,7 +8,7 @@ from pathlib import Path
 
 from adversarial_validator.errors import LoadError
 from adversarial_validator.run.budget import Budget
-from adversarial_validator.run.runner import in_words
+from adversarial_validator.run.outcomes import in_words
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.files import expression_in

@@ -1,41 +1,57 @@
 """Running versions of the target's module in the sandbox, each call once."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeAlias
 
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.errors import LoadError
-from adversarial_validator.records import Branch
+from adversarial_validator.records import Branch, Check, Origin
 from adversarial_validator.run.budget import Budget
+from adversarial_validator.run.checks import Demand
+from adversarial_validator.run.outcomes import STALLS, Outcomes, is_telling
+from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 
 QUICK_SECONDS = 0.05
 SCREEN_SECONDS = 0.01
 MAX_STALLS = 3
-STALLS = (Status.HUNG, Status.EXHAUSTED)
-
-Demand: TypeAlias = tuple[str, Outcome | None]
-"""A call and the outcome required of it. None requires only that it does not fail."""
 _LOADS: Demand = ("None", None)
 """Even where nothing is asked of an edit, it must compile."""
 
 
 class Runner:
     def __init__(self, sandbox: Sandbox, original: Program, budget: Budget) -> None:
-        self.original = original
         self.budget = budget
         self.stalled_calls: set[str] = set()
-        self.imports: tuple[str, ...] = ()
-        """What the calls need beyond the module's own names."""
+        """On the code as it was given."""
         self.awaited_call: str | None = None
         """The call that had not returned when the time ran out, if one is to blame."""
-        self._sandbox = sandbox
+        self._sandbox, self._original = sandbox, original
         self._known: dict[tuple[Program, bool], dict[str, Outcome]] = defaultdict(dict)
+        self._branches: dict[Program, list[Branch]] = {}
         self._patient: set[tuple[Program, str]] = set()
 
-    def version(self, source: str) -> Program:
-        return replace(self.original, source=source)
+    def observe(self, subject: Subject, scenarios: Sequence[Scenario]) -> Outcomes:
+        """What the subject does, with coverage. A scenario that was not run is absent."""
+        return self._outcomes(subject, subject.program, scenarios, measure=True)
+
+    def outcome(self, subject: Subject, scenario: Scenario) -> Outcome:
+        return self.run(subject.program, [scenario.call], measure=True)[0]
+
+    def judged(self, subject: Subject, scenarios: Sequence[Scenario]) -> Outcomes:
+        """What the subject does, where that can be held against it."""
+        return {s: o for s, o in self.observe(subject, scenarios).items() if is_telling(s, o)}
+
+    def consult(self, subject: Subject, other: Program, scenarios: Sequence[Scenario]) -> Outcomes:
+        """What another implementation of the subject does."""
+        return self._outcomes(subject, other, scenarios, measure=False)
+
+    def run_checks(self, subject: Subject, checks: Sequence[Check]) -> list[Outcome]:
+        """Only the calls that the user wrote are waited for."""
+        stated = [check.call for check in checks if check.origin is Origin.USER]
+        self.run_patiently(subject.program, stated, measure=True)
+        return self.run(subject.program, [check.call for check in checks], measure=True)
 
     def load(self, program: Program) -> None:
         """Raise LoadError if the module does not import."""
@@ -43,9 +59,11 @@ class Runner:
         self.budget.check()
 
     def branches(self, program: Program) -> list[Branch]:
-        branches = self._sandbox.branches(program, deadline=self.budget.deadline)
-        self.budget.check()
-        return branches
+        if program not in self._branches:
+            branches = self._sandbox.branches(program, deadline=self.budget.deadline)
+            self.budget.check()
+            self._branches[program] = branches
+        return self._branches[program]
 
     def run(
         self, program: Program, calls: Sequence[str], *, measure: bool = False
@@ -89,7 +107,7 @@ class Runner:
         """A second opinion, under other conditions than `run`'s."""
         with self.budget.step(0.1, 3.0) as deadline:
             return self._sandbox.run(
-                self._equipped(program),
+                program,
                 calls,
                 limit=QUICK_SECONDS,
                 max_stalls=1,
@@ -106,15 +124,23 @@ class Runner:
             return []
         with self.budget.step(share, 15.0) as deadline:
             return self._sandbox.screen(
-                self._equipped(program),
+                program,
                 overlays,
                 demands or [_LOADS],
                 limit=SCREEN_SECONDS,
                 deadline=deadline,
             )
 
-    def _equipped(self, program: Program) -> Program:
-        return replace(program, imports=self.imports) if self.imports else program
+    def _outcomes(
+        self, subject: Subject, program: Program, scenarios: Sequence[Scenario], *, measure: bool
+    ) -> Outcomes:
+        known = self._known[program, measure]
+        if new := [scenario for scenario in scenarios if scenario.call not in known]:
+            # Apart, so that stalls on doubtful inputs do not keep plain ones from running.
+            for batch in (subject.plain(new), new):
+                self.run(program, [scenario.call for scenario in batch], measure=measure)
+        outcomes = ((scenario, known[scenario.call]) for scenario in scenarios)
+        return {each: outcome for each, outcome in outcomes if outcome.status is not Status.NOT_RUN}
 
     def _run(
         self,
@@ -126,10 +152,11 @@ class Runner:
         share: float,
     ) -> list[Outcome]:
         self.budget.check()
+        is_original = replace(program, imports=()) == self._original
         try:
             with self.budget.step(share, 30 * share) as deadline:
                 outcomes = self._sandbox.run(
-                    self._equipped(program),
+                    program,
                     calls,
                     measure=measure,
                     limit=limit,
@@ -137,47 +164,15 @@ class Runner:
                     deadline=deadline,
                 )
         except LoadError:
-            if program == self.original:
+            if is_original:
                 raise
             return [Outcome(Status.INVALID)] * len(calls)
         if outcomes[-1].status is Status.NOT_RUN:
             self.budget.check()
-        if program == self.original:
+        if is_original:
             self.stalled_calls.update(
                 call
                 for call, outcome in zip(calls, outcomes, strict=True)
                 if outcome.status in STALLS
             )
         return outcomes
-
-
-def has_answer(outcome: Outcome) -> bool:
-    """The call returned, or refused its input on purpose."""
-    return outcome.status is Status.RETURNED or (
-        outcome.status is Status.RAISED and outcome.deliberate
-    )
-
-
-def has_failed(outcome: Outcome) -> bool:
-    return outcome.status in STALLS or (outcome.status is Status.RAISED and not outcome.deliberate)
-
-
-def lines_run(outcomes: Iterable[Outcome]) -> set[int]:
-    return {line for outcome in outcomes for arc in outcome.arcs for line in arc if line > 0}
-
-
-def in_words(outcome: Outcome) -> str:
-    match outcome.status:
-        case Status.RETURNED:
-            return outcome.value
-        case Status.RAISED:
-            return f"raises {outcome.exception}" + (
-                f": {outcome.message}" if outcome.message else ""
-            )
-        case Status.HUNG:
-            return "does not finish within the time limit"
-        case Status.EXHAUSTED:
-            return "reaches the memory or output limit"
-        case Status.EXITED:
-            return "exits the process"
-    return outcome.message or str(outcome.status)

@@ -1,11 +1,14 @@
 """Telling whether a function can give different results for the same call."""
 
 import ast
+from collections.abc import Sequence
 
 from adversarial_validator.arguments import shapes
-from adversarial_validator.run.casefile import Casefile
-from adversarial_validator.run.checks import Claim
-from adversarial_validator.run.runner import has_answer
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.records import Check
+from adversarial_validator.run.outcomes import has_answer
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status, agree
 from adversarial_validator.source.outline import Outline, last_name
 
@@ -34,40 +37,40 @@ def evident_variability(code: Outline) -> str | None:
     return None
 
 
-def variability_of(case: Casefile) -> str | None:
-    if cause := evident_variability(case.current):
+def variability_of(subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> str | None:
+    if cause := evident_variability(subject.code):
         return cause
-    answered = [(i, outcome) for i, outcome in case.observe().items() if has_answer(outcome)]
+    answered = [pair for pair in runner.observe(subject, scenarios).items() if has_answer(pair[1])]
     sample = answered[:: len(answered) // SAMPLE_SIZE + 1]
     conditions = [(CHANCE, False)]
     inner_shapes = [
-        part for shape in case.domain.shapes.values() for part in shapes.parts_of(shape)
+        part for shape in subject.domain.shapes.values() for part in shapes.parts_of(shape)
     ]
-    if any(map(_makes_set, _nodes(case.current))) or any(
+    if any(map(_makes_set, _nodes(subject.code))) or any(
         isinstance(shape, shapes.Many) and shape.container in (set, frozenset)
         for shape in inner_shapes
     ):
         conditions.append((SET_ORDER, True))
     for cause, other_hash_seed in conditions:
-        calls = [candidate.call for candidate, _ in sample]
-        again = case.runner.run_again(case.program, calls, other_hash_seed=other_hash_seed)
+        calls = [scenario.call for scenario, _ in sample]
+        again = runner.run_again(subject.program, calls, other_hash_seed=other_hash_seed)
         pairs = zip(sample, again, strict=True)
         if any(has_answer(second) and not agree(first, second) for (_, first), second in pairs):
             return cause
     return None
 
 
-def seeded_claims(case: Casefile) -> list[Claim]:
+def seeded_checks(subject: Subject, runner: Runner) -> list[Check]:
     """The doctests of code that draws random numbers, which end alike however often they run."""
-    nodes = _nodes(case.current)
-    if evident_variability(case.current) != CHANCE or any(map(_reads_a_clock, nodes)):
+    nodes = _nodes(subject.code)
+    if evident_variability(subject.code) != CHANCE or any(map(_reads_a_clock, nodes)):
         return []
 
-    def is_steady(claim: Claim) -> bool:
-        first, *rest = case.runner.run_again(case.program, [claim.call] * REPEATS, keep_state=True)
+    def is_steady(check: Check) -> bool:
+        first, *rest = runner.run_again(subject.program, [check.call] * REPEATS, keep_state=True)
         return first.status is not Status.NOT_RUN and all(agree(first, other) for other in rest)
 
-    return [claim for claim in case.example_claims if claim.is_doctest and is_steady(claim)]
+    return [check for check in subject.examples if check.doctest and is_steady(check)]
 
 
 def _nodes(code: Outline) -> list[ast.AST]:

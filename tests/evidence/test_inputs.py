@@ -16,7 +16,7 @@ from adversarial_validator.arguments.shapes import (
     Table,
     fits,
 )
-from adversarial_validator.arguments.validity import Validity, ValidityScale
+from adversarial_validator.arguments.validity import Validities, Validity
 from adversarial_validator.arguments.vocabulary import Vocabulary
 from adversarial_validator.inputs import strategies
 from adversarial_validator.inputs.shrinking import shrink
@@ -87,7 +87,7 @@ def test_rates_how_surely_an_input_is_valid(head, docstring, call, validity):
     outline = outline_of(f'def f({head}):\n    """{docstring}"""')
     statement = read_statement(outline)
     domain = Domain(outline, statement)
-    scale = ValidityScale(domain, statement, Vocabulary())
+    scale = Validities(domain, statement, Vocabulary())
     assert scale(domain.signature.input_in(call)) is validity
 
 
@@ -119,6 +119,7 @@ def test_shrinks_inside_the_stated_limits():
     smallest = shrink(
         domain.signature.input_in("f([40, 917, 5], 88)"),
         domain,
-        lambda inputs: next((i for i in inputs if 917 in i.values["xs"]), None),
+        lambda scenario: Validity.PLAIN,
+        lambda smaller: (each for each in smaller if 917 in each.values["xs"]),
     )
     assert smallest.call == "f([917], 3)"

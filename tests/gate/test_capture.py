@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.capture import capture, export
+from adversarial_validator.git.capture import capture
+from adversarial_validator.git.exporting import export
 from adversarial_validator.git.repository import Repository
 from tests.gate.repositories import Project
 

@@ -5,9 +5,10 @@ import pytest
 from adversarial_validator.errors import ModelError, OutOfTimeError
 from adversarial_validator.models import chat
 from adversarial_validator.models.failover import Relay
-from adversarial_validator.records import Role
-from adversarial_validator.run.asking import Asker, notes_on
+from adversarial_validator.records import Result, Role, StopReason, Verdict
+from adversarial_validator.run.asking import Asker
 from adversarial_validator.run.budget import Budget
+from adversarial_validator.run.context import RunContext
 from adversarial_validator.run.pacing import Pace
 from tests.helpers import check
 from tests.models.helpers import PROMPT, model_on
@@ -93,9 +94,9 @@ def test_budget_that_may_grow_still_stops_a_silent_model(ollama):
 def test_reply_of_nothing_but_thinking_is_reported(ollama):
     thought = {"message": {"role": "assistant", "thinking": "Hmm"}}
     ollama.script(Lines([thought, ending("length")]))
-    asker = asker_of(model_on(ollama))
-    assert not asker.has_failed_reply
-    assert text_from(asker) is None
-    assert asker.has_failed_reply
-    [note] = notes_on(asker.answers)
+    context = RunContext(Budget(300), {Role.GENERATOR: model_on(ollama)}, 0)
+    assert not context.has_failed_reply
+    assert text_from(context.asker) is None
+    assert context.has_failed_reply
+    [note] = context.with_costs(Result("f", Verdict.PASSED, "", StopReason.PASSED)).notes
     assert "--generator-model" in note

@@ -1,8 +1,8 @@
 import pytest
 
-from adversarial_validator.commands.review.proof import comparison, side
+from adversarial_validator.commands.review.proof import comparison, tree_version
 from adversarial_validator.commands.review.proof.changed_functions import changed_functions
-from adversarial_validator.commands.review.proof.comparison import compare, witnessed
+from adversarial_validator.commands.review.proof.comparison import compare, put_to_references
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.models import SilentDialog, open_lineup
 from adversarial_validator.records import VALIDATOR_ROLES
@@ -99,7 +99,7 @@ def test_a_key_that_the_manual_lists_is_promised_also_in_json(tmp_path, page, ra
 
 
 def test_a_hang_is_shown_on_the_smallest_input_at_the_changed_line(tmp_path, monkeypatch):
-    monkeypatch.setattr(side, "HANG_SECONDS", 0.1)
+    monkeypatch.setattr(tree_version, "HANG_SECONDS", 0.1)
     source = "def f(odd: bool):\n    n = 4 + odd\n    while n > 0:\n        n -= 2\n    return 1\n"
     [concern] = concerns_in(edited(tmp_path, source, "n > 0", "n != 0"))
     assert (concern.rule, concern.call, concern.line) == ("now-hangs", "f(True)", 3)
@@ -155,7 +155,7 @@ def test_references_are_asked_for_only_while_they_could_convict(tmp_path, ollama
     for seed, (replies, asked, rating) in enumerate(scripts):
         cast, settings = Cast(ollama, reference=replies), settings_for(ollama, seed=seed)
         with open_lineup(settings, VALIDATOR_ROLES, SilentDialog()) as lineup:
-            judged = witnessed(WorkflowRun(settings, lineup, []), versions, touched, found)
+            judged = put_to_references(WorkflowRun(settings, lineup, []), versions, touched, found)
         assert (len(cast.requests["reference"]), *ratings(judged.concerns)) == (asked, rating)
 
 
@@ -167,9 +167,13 @@ def test_references_are_asked_for_only_while_they_could_convict(tmp_path, ollama
         ("+ 5 if kg < 9 else 0", (), "MEDIUM 6 value-changed"),
     ],
 )
-def test_references_do_not_outweigh_a_test_or_an_added_case(tmp_path, new, examples, rating):
+def test_references_do_not_outweigh_a_test_or_an_added_case(
+    tmp_path, ollama, new, examples, rating
+):
     versions = edited(tmp_path, FEE, "+ 5", new)
-    found = compare(
-        run_without_model(), versions, changed_functions(versions)[0], examples, [FEE, FEE]
-    )
+    [touched], settings = changed_functions(versions), settings_for(ollama)
+    Cast(ollama, reference=["return 5 + kg + kg"] * 3)
+    with open_lineup(settings, VALIDATOR_ROLES, SilentDialog()) as lineup:
+        run = WorkflowRun(settings, lineup, [])
+        found = put_to_references(run, versions, touched, compare(run, versions, touched, examples))
     assert ratings(found.concerns) == [rating]

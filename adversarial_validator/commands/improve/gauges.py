@@ -12,7 +12,7 @@ from adversarial_validator.records import Role
 from adversarial_validator.records.improving import Measurement
 from adversarial_validator.run.asking import Asker
 from adversarial_validator.run.harness import Harness, MeasurementError
-from adversarial_validator.run.runner import in_words
+from adversarial_validator.run.outcomes import in_words
 from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.outline import Outline, parameters_of

@@ -16,6 +16,7 @@ from adversarial_validator.records.improving import Fate, HeldOut, Step
 from adversarial_validator.reports.measures import change_in_words
 from adversarial_validator.reports.text import shortened
 from adversarial_validator.run.harness import Harness, MeasurementError
+from adversarial_validator.run.runner import Runner
 from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.patches import make_patch
@@ -101,16 +102,17 @@ class Trial:
     def _prepare_speed(self, sandbox: Sandbox, goal: Speed) -> float:
         run, harness = self._run, self._harness
         run.asker.announce(Role.ADVERSARY, "making inputs, and timing the original")
-        case = run.casefile(sandbox, harness.original)
-        self._behaviour = Behaviour(run, harness, case, self._target)
+        runner = Runner(sandbox, harness.original, run.budget)
+        self._behaviour = behaviour = Behaviour(run, harness, runner, self._target)
         if goal.workloads:
             workloads = given_workloads(harness, goal.workloads)
         else:
-            workloads = grown_workloads(harness, case, run.settings.seed)
+            domain, small = behaviour.original.domain, behaviour.small_outcomes
+            workloads = grown_workloads(harness, domain, small, run.settings.seed)
         self.workloads = tuple(workloads.labels)
         self._gauge = gauge = SpeedGauge(harness, workloads)
         seconds = gauge.baseline()
-        self._behaviour.pin(workloads.compared, gauge.limit)
+        behaviour.pin(workloads.compared, gauge.limit)
         return seconds
 
     def _scoring(self, score: Target) -> ScoreGauge:

@@ -10,7 +10,7 @@ from adversarial_validator.commands.review.proof.changed_functions import (
     ChangedFunction,
     changed_functions,
 )
-from adversarial_validator.commands.review.proof.comparison import compare, witnessed
+from adversarial_validator.commands.review.proof.comparison import compare, put_to_references
 from adversarial_validator.commands.review.proof.interfaces import interface_concerns
 from adversarial_validator.commands.review.proof.lint import lint_concerns
 from adversarial_validator.commands.review.proof.project_tests import broken_test_concerns
@@ -106,7 +106,7 @@ class ReviewEvidence:
         result = self.results.get(touched.new.label)
         if self._with_model and comparison.wants_reference and not (result and result.has_bug):
             try:
-                comparison = witnessed(run, versions, touched, comparison)
+                comparison = put_to_references(run, versions, touched, comparison)
             except ModelError as error:
                 self._go_on_without_model(error)
         self.concerns += comparison.concerns

@@ -12,6 +12,8 @@ from adversarial_validator.events import CritiqueMade, FindingMade
 from adversarial_validator.orchestrator import Brief, program_of
 from adversarial_validator.records import Fault, Result
 from adversarial_validator.records.writing import Draft
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import read_subject
 from adversarial_validator.sandbox import Program, Sandbox
 from adversarial_validator.source.files import SourceFile
 from adversarial_validator.source.outline import Outline
@@ -45,8 +47,9 @@ class DraftChecks:
     def draft_run(self, source: str) -> DraftRun:
         if source not in self._draft_runs:
             program = program_of(self._target(source))
-            case = self._run.casefile(self._sandbox, program, self._given)
-            self._draft_runs[source] = DraftRun(self._run, case, self._reference)
+            draft = read_subject(program, given=self._given, trusted=self._reference)
+            runner = Runner(self._sandbox, program, self._run.budget)
+            self._draft_runs[source] = DraftRun(self._run, draft, runner)
         return self._draft_runs[source]
 
     def tidied(self, code: Outline) -> Outline:

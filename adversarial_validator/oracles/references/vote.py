@@ -1,15 +1,16 @@
-"""What the model's references say, and how far each has earned trust for this function."""
+"""What the model's references say, counted against what one version of the code does."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from adversarial_validator.arguments.signature import Scenario
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
-from adversarial_validator.records import Origin
-from adversarial_validator.run.casefile import Casefile, Outcomes
-from adversarial_validator.run.checks import Claim, claim_from
-from adversarial_validator.run.runner import has_answer
+from adversarial_validator.records import Check, Origin
+from adversarial_validator.run.checks import check_from
+from adversarial_validator.run.outcomes import Outcomes, has_answer, is_telling
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Status, agree
 from adversarial_validator.source.outline import Outline
 
@@ -19,106 +20,126 @@ MIN_ANSWERED = 0.9
 
 @dataclass(frozen=True)
 class ReferenceGroup:
-    """References that agree with each other on every plain input that they both answer."""
+    """References that agree with each other on every scenario that they all answer."""
 
     members: tuple[Outline, ...]
     answers: Outcomes
     """Where all of the members answer."""
     disputes: tuple[Scenario, ...]
     """Where the code gives another answer, smallest first."""
+    failures: tuple[Scenario, ...]
+    """Where the code gives none."""
 
-    def claims(self, inputs: Sequence[Scenario] | None = None) -> list[Claim]:
+    @property
+    def agreed(self) -> set[Scenario]:
+        return self.answers.keys() - {*self.disputes, *self.failures}
+
+    def checks(self, scenarios: Sequence[Scenario] | None = None) -> list[Check]:
         count = len(self.members)
         who = "An implementation" if count == 1 else f"{count} implementations"
         basis = f"{who} written from the docstring alone {'gives' if count == 1 else 'give'} this."
         return [
-            claim_from(i.call, self.answers[i], basis, Origin.MODEL_REFERENCES)
-            for i in (self.answers if inputs is None else inputs)
+            check_from(each.call, self.answers[each], Origin.MODEL_REFERENCES, basis)
+            for each in (self.answers if scenarios is None else scenarios)
         ]
 
 
-class Panel:
-    """The references, compared with the current code on the plain inputs known so far."""
+class ReferenceVote:
+    def __init__(
+        self, subject: Subject, outcomes: Outcomes, runner: Runner, *, excuses_refusals: bool = True
+    ) -> None:
+        """`outcomes` are the code's, on the scenarios to vote on.
 
-    def __init__(self, case: Casefile) -> None:
-        self._case = case
-        self._may_refuse = case.statement.mentions(r"raises?|raising|\w*error|exception")
-        self.references = [] if case.variability else list(case.references)
-        self.outcomes = case.observe(case.plain_inputs)
+        A person may refuse what a lenient reference accepts. A model's draft has no such right.
+        """
+        self._excuses_refusals = excuses_refusals
+        self.outcomes = outcomes
+        self.references = () if subject.variability else subject.references.written
+        self._subject, self._runner = subject, runner
+        self._may_refuse = subject.statement.mentions(r"raises?|raising|\w*error|exception")
 
-    def answers(self, reference: Outline, inputs: Sequence[Scenario]) -> dict[Scenario, Outcome]:
+    def answers(self, reference: Outline) -> dict[Scenario, Outcome]:
         """A reference that fails, or refuses where nothing says it may, has no opinion."""
+        program = self._subject.with_code(reference).program
+        outcomes = self._runner.consult(self._subject, program, list(self.outcomes))
         return {
-            candidate: outcome
-            for candidate, outcome in self._case.consult(reference, inputs).items()
-            if outcome.status is Status.RETURNED or (has_answer(outcome) and self._may_refuse)
+            scenario: outcome
+            for scenario, outcome in outcomes.items()
+            if not outcome.touched_files
+            and (outcome.status is Status.RETURNED or (has_answer(outcome) and self._may_refuse))
         }
 
     @cached_property
-    def camps(self) -> list[ReferenceGroup]:
+    def groups(self) -> list[ReferenceGroup]:
         """Largest first."""
-        groups: list[tuple[list[Outline], dict[Scenario, Outcome]]] = []
-        answered = [i for i, outcome in self.outcomes.items() if outcome.status is Status.RETURNED]
+        found: list[tuple[list[Outline], dict[Scenario, Outcome]]] = []
+        answered = [each for each, o in self.outcomes.items() if o.status is Status.RETURNED]
         for reference in self.references:
-            own = self.answers(reference, self._case.plain_inputs)
-            if not own or sum(i in own for i in answered) < MIN_ANSWERED * len(answered):
+            own = self.answers(reference)
+            if not own or sum(each in own for each in answered) < MIN_ANSWERED * len(answered):
                 continue
-            for members, shared in groups:
-                if all(agree(outcome, own[i]) for i, outcome in shared.items() if i in own):
+            for members, shared in found:
+                if all(agree(o, own[each]) for each, o in shared.items() if each in own):
                     members.append(reference)
                     for unanswered in shared.keys() - own.keys():
                         del shared[unanswered]
                     break
             else:
-                groups.append(([reference], own))
-        camps = [self._camp(members, shared) for members, shared in groups]
-        return sorted(camps, key=lambda camp: (-len(camp.members), len(camp.disputes)))
+                found.append(([reference], own))
+        groups = [self._group(members, shared) for members, shared in found]
+        return sorted(groups, key=lambda group: (-len(group.members), len(group.disputes)))
 
-    def _camp(self, members: Sequence[Outline], shared: Outcomes) -> ReferenceGroup:
-        answers, disputes = {}, []
-        for candidate, outcome in self._case.judged(list(shared)).items():
-            is_refusal = outcome.status is Status.RAISED and outcome.deliberate
-            differs = has_answer(outcome) and not agree(outcome, shared[candidate])
-            if differs and is_refusal and not self._is_promised(candidate):
-                continue  # The author may refuse what a lenient reference accepts.
-            answers[candidate] = shared[candidate]
-            disputes += [candidate] if differs else []
-        return ReferenceGroup(tuple(members), answers, tuple(disputes))
-
-    def _is_promised(self, candidate: Scenario) -> bool:
-        """The docstring itself says that the function takes this input."""
-        texts = [value for value in candidate.values.values() if isinstance(value, str)]
-        is_named = bool(texts) and set(texts) <= set(self._case.stated_words.strings)
-        is_inside = self._case.validity(candidate) >= Validity.FAMILIAR
-        return is_named or (is_inside and not self._may_refuse)
+    def group_of(self, members: Sequence[Outline]) -> ReferenceGroup:
+        """These references, on the scenarios where they are of one mind."""
+        first, *others = map(self.answers, members)
+        shared = {
+            scenario: outcome
+            for scenario, outcome in first.items()
+            if all(scenario in other and agree(outcome, other[scenario]) for other in others)
+        }
+        return self._group(members, shared)
 
     @property
     def support(self) -> ReferenceGroup | None:
         """References that match the code everywhere, though they never saw it."""
-        return next((camp for camp in self.camps if not camp.disputes), None)
+        return next((group for group in self.groups if not group.disputes), None)
 
-    def siding_with_code(self, camp: ReferenceGroup) -> int:
-        """The other references that give the code's answer on most of the camp's disputes."""
-        disputed = set(camp.disputes)
+    def siding_with_code(self, group: ReferenceGroup) -> int:
+        """The other references that give the code's answer on most of the group's disputes."""
+        disputed = set(group.disputes)
         return sum(
             len(other.members)
-            for other in self.camps
-            if len(disputed & (other.answers.keys() - set(other.disputes))) > len(disputed) / 2
+            for other in self.groups
+            if len(disputed & other.agreed) > len(disputed) / 2
         )
 
     def handles(self, failing: Sequence[Scenario]) -> bool:
         """References that otherwise match the code agree on a result where it fails."""
-        camp = self.support
-        if camp is None or len(camp.members) < 2 or not self._case.statement.text:
+        group = self.support
+        if group is None or len(group.members) < 2 or not self._subject.statement.text:
             return False
-        return all(i in camp.answers and camp.answers[i].status is Status.RETURNED for i in failing)
+        answers = group.answers
+        return all(each in answers and answers[each].status is Status.RETURNED for each in failing)
 
-    def view(self, camp: ReferenceGroup, inputs: Sequence[Scenario]) -> ReferenceGroup:
-        """The same camp's view of other inputs."""
-        first, *others = [self.answers(member, inputs) for member in camp.members]
-        shared = {
-            candidate: outcome
-            for candidate, outcome in first.items()
-            if all(candidate in other and agree(outcome, other[candidate]) for other in others)
-        }
-        return self._camp(camp.members, shared)
+    def _group(self, members: Sequence[Outline], shared: Outcomes) -> ReferenceGroup:
+        answers, disputes, failures = {}, list[Scenario](), list[Scenario]()
+        for scenario, theirs in shared.items():
+            outcome = self.outcomes[scenario]
+            differs = not agree(outcome, theirs)
+            is_excused = differs and outcome.deliberate and self._is_excused(scenario)
+            if is_telling(scenario, outcome) and not is_excused:
+                answers[scenario] = theirs
+                if differs:
+                    (disputes if has_answer(outcome) else failures).append(scenario)
+        return ReferenceGroup(tuple(members), answers, tuple(disputes), tuple(failures))
+
+    def _is_excused(self, scenario: Scenario) -> bool:
+        """No refusal is, where the docstring itself says that the function takes the input."""
+        texts = [value for value in scenario.values.values() if isinstance(value, str)]
+        is_named = bool(texts) and set(texts) <= set(self._subject.stated_words.strings)
+        is_inside = self._subject.validity(scenario) >= Validity.FAMILIAR
+        return self._excuses_refusals and not is_named and (self._may_refuse or not is_inside)
+
+
+def vote_on(subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> ReferenceVote:
+    return ReferenceVote(subject, runner.observe(subject, scenarios), runner)

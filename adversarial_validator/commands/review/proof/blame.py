@@ -3,9 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from adversarial_validator.commands.review.proof.pair import Pair, Run
+from adversarial_validator.commands.review.proof.changed_pair import ChangedPair
+from adversarial_validator.oracles.versions.pair import Run
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
-from adversarial_validator.run.runner import in_words, lines_run
+from adversarial_validator.run.outcomes import in_words, lines_run
 from adversarial_validator.sandbox import Outcome
 from adversarial_validator.source.outline import first_line, last_line
 
@@ -29,7 +30,7 @@ def medium(reason: str = "", topic: Seat = Seat.CORRECTNESS, confidence: int = 6
 
 
 def concern_about(
-    pair: Pair,
+    pair: ChangedPair,
     run: Run,
     ruling: Ruling,
     *,
@@ -61,9 +62,9 @@ def concern_about(
     )
 
 
-def line_to_blame(pair: Pair, outcome: Outcome | None = None) -> int:
+def line_to_blame(pair: ChangedPair, outcome: Outcome | None = None) -> int:
     """Of the changed lines: the one that raised, or the first that ran, or the first."""
-    function = pair.new.case.original.function
+    function = pair.new.subject.original.function
     start, end = first_line(function), last_line(function)
     files = (f for f in pair.new.versions.files if f.path == pair.touched.new.file_label)
     hunks = [hunk.new for file in files for hunk in file.hunks]

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from adversarial_validator.commands.review.proof.blame import concern_about, high
-from adversarial_validator.commands.review.proof.pair import Pair, Run
+from adversarial_validator.commands.review.proof.changed_pair import ChangedPair
 from adversarial_validator.commands.review.proof.values import has_other_value
+from adversarial_validator.oracles.versions.pair import Run
 from adversarial_validator.records.reviewing import Concern
 from adversarial_validator.sandbox import agree
 
@@ -24,11 +25,11 @@ _LIKE_THE_LAST = re.compile(
 )
 
 
-def boundary_concern(pair: Pair) -> Concern | None:
+def boundary_concern(pair: ChangedPair) -> Concern | None:
     """The stated number was treated like its neighbour on one side, and is now like the other."""
     differing = [run for run in pair.plain_runs if has_other_value(run)]
-    for words, number, step in _stated_boundaries(pair.new.case.original.docstring):
-        at_it = [(r, n) for r in differing for n, v in r.input.values.items() if v == number]
+    for words, number, step in _stated_boundaries(pair.new.subject.original.docstring):
+        at_it = [(r, n) for r in differing for n, v in r.scenario.values.items() if v == number]
         for run, name in at_it[:MOST_TRIED]:
             if _changed_sides(pair, run, name, number + step, number - step):
                 return concern_about(
@@ -55,10 +56,10 @@ def _stated_boundaries(docstring: str) -> Iterator[tuple[str, int, int]]:
     return (each for each in found if (each[1], -each[2]) not in said)
 
 
-def _changed_sides(pair: Pair, run: Run, name: str, friend: int, stranger: int) -> bool:
-    signature = pair.old.case.domain.signature
+def _changed_sides(pair: ChangedPair, run: Run, name: str, friend: int, stranger: int) -> bool:
+    signature = pair.old.subject.domain.signature
     beside = pair.run(
-        signature.input(dict(run.input.values) | {name: n}) for n in (friend, stranger)
+        signature.input(dict(run.scenario.values) | {name: n}) for n in (friend, stranger)
     )
     return (
         len(beside) == 2

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from adversarial_validator.agents.generator import Generator
-from adversarial_validator.arguments.signature import Scenario
-from adversarial_validator.commands.review.proof import values, witnesses
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.commands.review.proof import references, values
 from adversarial_validator.commands.review.proof.boundaries import boundary_concern
 from adversarial_validator.commands.review.proof.changed_functions import ChangedFunction
+from adversarial_validator.commands.review.proof.changed_pair import ChangedPair, open_pair
 from adversarial_validator.commands.review.proof.contracts import (
     broken_statement,
     refusal_concern,
@@ -17,9 +18,9 @@ from adversarial_validator.commands.review.proof.crashes import crash_concern, m
 from adversarial_validator.commands.review.proof.echoes import is_echo
 from adversarial_validator.commands.review.proof.effects import leak_concern, mutation_concern
 from adversarial_validator.commands.review.proof.importing import broken_import
-from adversarial_validator.commands.review.proof.pair import Pair, open_pair
+from adversarial_validator.commands.review.proof.references import Tally
 from adversarial_validator.commands.review.proof.scaling import scaling_concern
-from adversarial_validator.commands.review.proof.side import Side, open_side
+from adversarial_validator.commands.review.proof.tree_version import TreeVersion, open_version
 from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.errors import LoadError, OutOfTimeError
@@ -32,7 +33,7 @@ class Dispute:
     """A changed value that references could settle, and what it takes to run it again."""
 
     concern: Concern
-    inputs: tuple[Scenario, ...]
+    scenarios: tuple[Scenario, ...]
     examples: tuple[str, ...]
 
 
@@ -52,7 +53,6 @@ def compare(
     versions: Versions,
     touched: ChangedFunction,
     examples: Sequence[str] = (),
-    references: Sequence[str] = (),
     known: Sequence[Concern] = (),
 ) -> Comparison:
     """`known` holds the concerns about earlier subjects, which are not told again.
@@ -62,17 +62,16 @@ def compare(
     label, found = touched.new.label, list[Concern]()
     try:
         if touched.old is None:
-            with open_side(run, versions, touched.new) as new:
+            with open_version(run, versions, touched.new) as new:
                 return _unloadable(touched, new, known) or Comparison()
         with open_pair(run, versions, touched, examples) as pair:
             if unloadable := _unloadable(touched, pair.new, known):
                 return unloadable
-            pair.old.case.runner.load(pair.old.case.program)
+            pair.old.runner.load(pair.old.subject.program)
             pair.search(run)
             for concern in _concerns(pair, run.settings.seed):
                 found += [] if is_echo(versions, touched, concern, known) else [concern]
-            comparison = Comparison(tuple(found), _notes(pair), _dispute(pair, found, examples))
-            return _judged(pair, comparison, references) if references else comparison
+            return Comparison(tuple(found), _notes(pair), _dispute(pair, found, examples))
     except LoadError:
         return Comparison(notes=(f"{label} was not compared: its previous version does not load.",))
     except OutOfTimeError:
@@ -80,28 +79,31 @@ def compare(
         return Comparison(tuple(found), (f"{label} is too slow to be compared in full.",))
 
 
-def witnessed(
+def put_to_references(
     run: WorkflowRun, versions: Versions, touched: ChangedFunction, comparison: Comparison
 ) -> Comparison:
     """Ask for references for as long as one could change the outcome."""
     if not (dispute := comparison.dispute):
         return comparison
     with open_pair(run, versions, touched, dispute.examples) as pair:
-        case, most = pair.new.case, witnesses.MAX_REFERENCES
         for side in (pair.old, pair.new):  # The model's time is not the function's.
-            side.case.runner.budget.deadline = run.budget.deadline
-        pair.inputs = list(dispute.inputs)
-        case.weigh_examples()
-        generator, sources = Generator(case, run.asker), list[str]()
-        for asked in range(most):
-            tally = witnesses.tally(pair, dispute.concern.call, sources)
-            if not tally.could_convict(most - asked) or not generator.add_reference():
+            side.runner.budget.deadline = run.budget.deadline
+        pair.scenarios, subject, count = dispute.scenarios, pair.new.stated, Tally()
+        generator = Generator(pair.new.corpus, pair.new.runner, run.asker)
+        while count.could_convict(references.MAX_REFERENCES - subject.references.asked):
+            is_more_allowed = subject.references.asked < references.MAX_REFERENCES
+            if not (told := is_more_allowed and generator.add_reference(subject)):
                 break
-            sources = [reference.source for reference in case.references]
-        return replace(_judged(pair, comparison, sources), dispute=None)
+            subject, count = told, references.tally(pair, told, dispute.concern.call)
+    concerns = comparison.concerns
+    if count.convicts:
+        concerns = tuple(_convicted(c, count) if c is dispute.concern else c for c in concerns)
+    return Comparison(concerns, comparison.notes)
 
 
-def _unloadable(touched: ChangedFunction, new: Side, known: Sequence[Concern]) -> Comparison | None:
+def _unloadable(
+    touched: ChangedFunction, new: TreeVersion, known: Sequence[Concern]
+) -> Comparison | None:
     if not (failure := new.load_failure()):
         return None
     concern = broken_import(touched, new, failure)
@@ -111,7 +113,7 @@ def _unloadable(touched: ChangedFunction, new: Side, known: Sequence[Concern]) -
     return Comparison(() if is_told else (concern,))
 
 
-def _concerns(pair: Pair, seed: int) -> Iterator[Concern]:
+def _concerns(pair: ChangedPair, seed: int) -> Iterator[Concern]:
     crash = crash_concern(pair)
     is_slowdown = crash is not None and may_be_slowness(pair, crash)
     if crash and not is_slowdown:
@@ -126,7 +128,7 @@ def _concerns(pair: Pair, seed: int) -> Iterator[Concern]:
         yield slower
 
 
-def _on_results(pair: Pair) -> Iterator[Concern]:
+def _on_results(pair: ChangedPair) -> Iterator[Concern]:
     if stated := broken_statement(pair) or (
         boundary_concern(pair) if pair.keeps_contract else None
     ):
@@ -140,13 +142,13 @@ def _on_results(pair: Pair) -> Iterator[Concern]:
         yield value
 
 
-def _is_steady(pair: Pair) -> bool:
+def _is_steady(pair: ChangedPair) -> bool:
     """An order that only the new version leaves to a set is a difference like any other."""
     old, new = pair.variability
     return old is None and new in (None, SET_ORDER)
 
 
-def _notes(pair: Pair) -> tuple[str, ...]:
+def _notes(pair: ChangedPair) -> tuple[str, ...]:
     label = pair.touched.new.label
     if not pair.touched.is_changed:
         return ()
@@ -158,31 +160,26 @@ def _notes(pair: Pair) -> tuple[str, ...]:
     return ()
 
 
-def _dispute(pair: Pair, found: Sequence[Concern], examples: Sequence[str]) -> Dispute | None:
+def _dispute(
+    pair: ChangedPair, found: Sequence[Concern], examples: Sequence[str]
+) -> Dispute | None:
     if any(concern.blocks for concern in found):
         return None
     differing = {run.call for run in pair.plain_runs if values.has_other_value(run)}
     concern = next((c for c in found if c.rule == values.RULE), None)
-    if not concern or not differing or not witnesses.can_be_witnessed(pair):
+    if not concern or not differing or not references.can_be_put_to_references(pair):
         return None
-    shown = filter(None, [pair.old.case.domain.signature.input_in(concern.call)])
-    inputs = dict.fromkeys([*shown, *(run.input for run in pair.plain_runs)])
+    shown = filter(None, [pair.old.subject.domain.signature.input_in(concern.call)])
+    inputs = dict.fromkeys([*shown, *(run.scenario for run in pair.plain_runs)])
     return Dispute(concern, tuple(inputs), tuple(examples))
 
 
-def _judged(pair: Pair, comparison: Comparison, references: Sequence[str]) -> Comparison:
-    if not (dispute := comparison.dispute):
-        return comparison
-    concern, again = dispute.concern, Pair(pair.touched, pair.old, pair.new)
-    again.inputs = list(dispute.inputs)
-    tally = witnesses.tally(again, concern.call, references)
-    if not tally.convicts:
-        return replace(comparison, dispute=None if tally.for_new else dispute)
+def _convicted(concern: Concern, tally: Tally) -> Concern:
     support = (
         f"The docstring is unchanged, and {tally.for_old} implementations written from it alone "
         "match the previous version. None sides with the new one."
     )
-    raised = replace(
+    return replace(
         concern,
         severity=Level.HIGH,
         confidence=BLOCKING_CONFIDENCE,
@@ -190,5 +187,3 @@ def _judged(pair: Pair, comparison: Comparison, references: Sequence[str]) -> Co
         fix="Restore the old result, or say in the docstring that the new one is meant.",
         evidence=concern.evidence.removesuffix(values.MAY_BE_MEANT) + support,
     )
-    concerns = tuple(raised if each is concern else each for each in comparison.concerns)
-    return Comparison(concerns, comparison.notes)

@@ -7,18 +7,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from adversarial_validator.arguments.signature import Scenario
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.commands.review.proof.blame import Ruling, concern_about, high, medium
-from adversarial_validator.commands.review.proof.pair import Pair, Run
+from adversarial_validator.commands.review.proof.changed_pair import ChangedPair
 from adversarial_validator.commands.review.proof.promises import (
     annotation_allows,
     documented_key,
     promises_exception,
     promises_type,
 )
-from adversarial_validator.oracles.contradictions import broken_claims
+from adversarial_validator.oracles.examples import broken_checks
+from adversarial_validator.oracles.versions.pair import Run
 from adversarial_validator.records.reviewing import Concern, Seat
-from adversarial_validator.run.runner import has_answer, in_words
+from adversarial_validator.run.checks import call_in_words, expected_in_words, holds
+from adversarial_validator.run.outcomes import has_answer, in_words
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.outline import Outline, walk_body
@@ -27,30 +29,31 @@ API = Seat.API_CONTRACT
 _NUMBERS = {"int", "float", "bool"}
 
 
-def broken_statement(pair: Pair) -> Concern | None:
+def broken_statement(pair: ChangedPair) -> Concern | None:
     """An example or an edge rule of the docstring, which the previous version met."""
     old, new = pair.old, pair.new
     # The project's tests are run as tests, and reported there.
-    prose = tuple(e.call for e in new.case.statement.examples if e.is_prose)
-    rules = [claim for claim in new.case.claims() if claim not in new.stated]
-    own = [c for c in new.stated if c.is_doctest or c.call.removeprefix("repr(").startswith(prose)]
-    for claim, outcome in broken_claims(new.case, own + rules):
-        [before], [after] = old.again([claim.call]), new.again([claim.call])
-        if claim.is_met_by(before) and has_answer(after) and not claim.is_met_by(after):
-            call = claim.doctest.source if claim.doctest else claim.call
+    prose = tuple(e.call for e in new.subject.statement.examples if e.is_prose)
+    stated = new.stated.examples
+    rules = new.stated.stated_checks(new.corpus.scenarios)[len(stated) :]
+    own = [c for c in stated if c.doctest or c.call.removeprefix("repr(").startswith(prose)]
+    for check, outcome in broken_checks(new.subject, own + rules, new.runner):
+        [before], [after] = old.again([check.call]), new.again([check.call])
+        if holds(check, before) and has_answer(after) and not holds(check, after):
+            call = call_in_words(check)
             return concern_about(
                 pair,
-                Run(Scenario(claim.call, {}), before, replace(after, arcs=outcome.arcs)),
-                high(9, claim.basis),
+                Run(Scenario(check.call, {}), before, replace(after, arcs=outcome.arcs)),
+                high(9, check.basis),
                 rule="breaks-docstring",
                 problem=f"no longer does what its docstring says for {call}.",
                 fix="Restore that result, or correct the docstring if the change is meant.",
-                expected=claim.expected_in_words,
+                expected=expected_in_words(check),
             )
     return None
 
 
-def result_concerns(pair: Pair) -> Iterator[Concern]:
+def result_concerns(pair: ChangedPair) -> Iterator[Concern]:
     if run := pair.smallest(lambda r: _breaks_annotation(pair, r)) or pair.smallest(
         lambda r: _has_other_kind(pair, r)
     ):
@@ -65,7 +68,7 @@ def result_concerns(pair: Pair) -> Iterator[Concern]:
     elif (lost := _lost_keys(pair)) and (
         run := pair.smallest(lambda r: lost[0] in _keys(r.before))
     ):
-        docstring = pair.new.case.original.docstring
+        docstring = pair.new.subject.original.docstring
         named = [key for key in lost if re.search(rf"(?<!\w){re.escape(key)}(?!\w)", docstring)]
         is_denied = re.search(r"\b(?:without|except|omit|exclud|never|not|no)\b|omit", docstring)
         promise = f"The docstring names {named[0]!r}." if named and not is_denied else ""
@@ -88,19 +91,19 @@ def _kind(outcome: Outcome) -> str:
     return f"a tuple of {len(value)}" if isinstance(value, tuple) else f"a value of type {name}"
 
 
-def _breaks_annotation(pair: Pair, run: Run) -> bool:
+def _breaks_annotation(pair: ChangedPair, run: Run) -> bool:
     if not run.both_return or _kind(run.before) == _kind(run.after):
         return False
-    old, new = pair.old.case.original, pair.new.case.original
+    old, new = pair.old.subject.original, pair.new.subject.original
     was_allowed = annotation_allows(old, run.before) is not False
     return was_allowed and annotation_allows(new, run.after) is False
 
 
-def _has_other_kind(pair: Pair, run: Run) -> bool:
+def _has_other_kind(pair: ChangedPair, run: Run) -> bool:
     before, after = run.before, run.after
     if not run.both_return or before.type_names == after.type_names:
         return False
-    if annotation_allows(pair.new.case.original, after):
+    if annotation_allows(pair.new.subject.original, after):
         return False
     if {before.type_names[0], after.type_names[0]} <= _NUMBERS or before.value == "None":
         return False
@@ -112,8 +115,8 @@ def _has_other_kind(pair: Pair, run: Run) -> bool:
     )
 
 
-def _ruling_on_kind(pair: Pair, run: Run) -> Ruling:
-    code, old, new = pair.new.case.original, run.before.type_names[0], run.after.type_names[0]
+def _ruling_on_kind(pair: ChangedPair, run: Run) -> Ruling:
+    code, old, new = pair.new.subject.original, run.before.type_names[0], run.after.type_names[0]
     if _breaks_annotation(pair, run):
         assert code.function.returns
         return high(8, f"It is still annotated `-> {code.text(code.function.returns)}`.", API)
@@ -151,16 +154,16 @@ def _keys(outcome: Outcome) -> set[str]:
     return {key for r in records if isinstance(r, dict) for key in r if isinstance(key, str)}
 
 
-def _lost_keys(pair: Pair) -> list[str]:
+def _lost_keys(pair: ChangedPair) -> list[str]:
     """The keys that the previous code spelt out, and that no result has now."""
     runs = [run for run in pair.plain_runs if run.both_return]
     before = {key for run in runs for key in _keys(run.before) if repr(key) not in run.call}
     after = {key for run in runs for key in _keys(run.after)}
-    return sorted((before & {*pair.old.case.words.strings}) - after)
+    return sorted((before & {*pair.old.subject.words.strings}) - after)
 
 
-def refusal_concern(pair: Pair) -> Concern | None:
-    docstring = pair.new.case.original.docstring
+def refusal_concern(pair: ChangedPair) -> Concern | None:
+    docstring = pair.new.subject.original.docstring
 
     def is_lost(run: Run) -> bool:
         """The refusal is gone, or is of a class that an old `except` would miss."""

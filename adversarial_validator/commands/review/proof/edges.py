@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sized
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.commands.review.proof.blame import Ruling, high, medium
-from adversarial_validator.commands.review.proof.pair import Pair, Run
-from adversarial_validator.run.runner import has_answer, lines_run
+from adversarial_validator.commands.review.proof.changed_pair import ChangedPair
+from adversarial_validator.oracles.versions.pair import Run
+from adversarial_validator.run.outcomes import has_answer, lines_run
 from adversarial_validator.sandbox import Status, agree
 from adversarial_validator.sandbox.values import Construct
 from adversarial_validator.source.outline import Function, last_name, walk_body
 
 
-def ruling_on_edge(pair: Pair, run: Run) -> Ruling | None:
+def ruling_on_edge(pair: ChangedPair, run: Run) -> Ruling | None:
     """Only the previous version can show that such an input was meant to work."""
     edges = _edges_of(pair, run)
     if not edges or not pair.keeps_docstring:
@@ -20,7 +21,7 @@ def ruling_on_edge(pair: Pair, run: Run) -> Ruling | None:
     name = pair.touched.new.name.rpartition(".")[2]
     if name.startswith("_") and not name.endswith("__"):
         return medium("Its callers may see to it that this input never comes.", confidence=5)
-    if edges.keys() & {*_names_guarded(pair.old.case.original.function)} or _has_own_path(
+    if edges.keys() & {*_names_guarded(pair.old.subject.original.function)} or _has_own_path(
         pair, run
     ):
         return high(8, "The previous version had code for just this case.")
@@ -31,16 +32,16 @@ def ruling_on_edge(pair: Pair, run: Run) -> Ruling | None:
     return medium("Nothing says whether this input is allowed.", confidence=5)
 
 
-def _edges_of(pair: Pair, run: Run) -> dict[str, object]:
+def _edges_of(pair: ChangedPair, run: Run) -> dict[str, object]:
     """The arguments or fields at an edge, if the input is plain but for them."""
-    values, edges = dict(run.input.values), dict[str, object]()
-    for name, value in run.input.values.items():
+    values, edges = dict(run.scenario.values), dict[str, object]()
+    for name, value in run.scenario.values.items():
         parts = shapes.arguments_of(value) if isinstance(value, Construct) else {name: value}
         if own := {key: part for key, part in parts.items() if _is_edge(part)}:
-            plain = (r.input.values[name] for r in pair.plain_runs if name in r.input.values)
+            plain = (r.scenario.values[name] for r in pair.plain_runs if name in r.scenario.values)
             values[name] = next(plain, value)
             edges |= own
-    return edges if pair.validity(pair.old.case.domain.signature.input(values)) else {}
+    return edges if pair.validity(pair.old.subject.domain.signature.input(values)) else {}
 
 
 def _is_edge(value: object) -> bool:
@@ -49,7 +50,7 @@ def _is_edge(value: object) -> bool:
     return len(value) == 0 if isinstance(value, Sized) else shapes.is_number(value) and value <= 0
 
 
-def _has_own_path(pair: Pair, run: Run) -> bool:
+def _has_own_path(pair: ChangedPair, run: Run) -> bool:
     usual = [other.before for other in pair.plain_runs if other.before.status is Status.RETURNED]
     return bool(usual and lines_run([run.before]) - lines_run(usual))
 

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from adversarial_validator.arguments.signature import Scenario
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.commands.review.proof.blame import Ruling, concern_about, high, medium
-from adversarial_validator.commands.review.proof.pair import Pair, Run
+from adversarial_validator.commands.review.proof.changed_pair import ChangedPair
 from adversarial_validator.commands.review.proof.promises import promise_to_keep_arguments
-from adversarial_validator.commands.review.proof.side import Side
+from adversarial_validator.commands.review.proof.tree_version import TreeVersion
+from adversarial_validator.oracles.versions.differences import Aspect
+from adversarial_validator.oracles.versions.pair import Run
 from adversarial_validator.records.reviewing import Concern, Seat
-from adversarial_validator.run.runner import has_answer
+from adversarial_validator.run.outcomes import has_answer
 from adversarial_validator.sandbox import Outcome, Status, agree
 from adversarial_validator.sandbox.values import parse, render
 from adversarial_validator.source.outline import Outline, decorators, last_name, mutable_defaults
@@ -23,17 +25,17 @@ _MEANS_TO_MUTATE = r"in[ -]place|mutates|modifies|updates"
 _KEEPS_STATE = r"remembers?|accumulates?|(?:previous|earlier|across) calls?|each call|running total"
 
 
-def mutation_concern(pair: Pair) -> Concern | None:
-    case = pair.new.case
+def mutation_concern(pair: ChangedPair) -> Concern | None:
+    subject = pair.new.subject
     if any(run.before.changed_arguments for run in pair.plain_runs):
         return None
-    run = pair.smallest(lambda r: r.both_return and r.after.changed_arguments)
-    if run is None or case.statement.mentions(_MEANS_TO_MUTATE):
+    run = pair.smallest(lambda r: Aspect.ARGUMENTS in r.differences)
+    if run is None or subject.statement.mentions(_MEANS_TO_MUTATE):
         return None
     after = run.after.changed_arguments or ""
-    changed = [name for name, value in run.input.values.items() if render(value) not in after]
+    changed = [name for name, value in run.scenario.values.items() if render(value) not in after]
     # A fix may make a function act on its argument, but then its result was beside the point.
-    promise = promise_to_keep_arguments(case, changed) if run.before.value != "None" else ""
+    promise = promise_to_keep_arguments(subject, changed) if run.before.value != "None" else ""
     return concern_about(
         pair,
         run,
@@ -46,9 +48,9 @@ def mutation_concern(pair: Pair) -> Concern | None:
     )
 
 
-def leak_concern(pair: Pair) -> Concern | None:
+def leak_concern(pair: ChangedPair) -> Concern | None:
     """A call gives its old result when made alone, and another after an earlier call."""
-    if pair.new.case.statement.mentions(_KEEPS_STATE):
+    if pair.new.subject.statement.mentions(_KEEPS_STATE):
         return None
     alike = [run for run in pair.plain_runs if run.both_return and agree(run.before, run.after)]
     sample = [*alike[: SAMPLE_SIZE // 2], *alike[SAMPLE_SIZE // 2 :: len(alike) // 50 + 1]]
@@ -74,7 +76,7 @@ def leak_concern(pair: Pair) -> Concern | None:
     return None
 
 
-def _last(side: Side, calls: list[str]) -> Outcome:
+def _last(side: TreeVersion, calls: list[str]) -> Outcome:
     return side.again(calls, keep_state=True)[-1]
 
 
@@ -82,8 +84,8 @@ def _differs(alone: Outcome, later: Outcome) -> bool:
     return (has_answer(later) or later.status is Status.RAISED) and not agree(alone, later)
 
 
-def _ruling_on_leak(pair: Pair, earlier: Run, run: Run, after: Outcome) -> Ruling:
-    old, new = pair.old.case.original, pair.new.case.original
+def _ruling_on_leak(pair: ChangedPair, earlier: Run, run: Run, after: Outcome) -> Ruling:
+    old, new = pair.old.subject.original, pair.new.subject.original
     added = mutable_defaults(new.function).keys() - mutable_defaults(old.function).keys()
     if added and earlier is run:
         return high(8, f"The default of `{min(added)}` is shared by all calls.")
@@ -91,7 +93,7 @@ def _ruling_on_leak(pair: Pair, earlier: Run, run: Run, after: Outcome) -> Rulin
         return high(8, "The second call gets the answer to the first, whose arguments differ.")
     if shared := _class_attributes(new) & _instance_attributes(old) - _instance_attributes(new):
         return high(8, f"Each instance had its own `{min(shared)}`, and now they share one.")
-    if run.input in pair.new.case.domain.examples and new.docstring:
+    if run.scenario in pair.new.subject.domain.examples and new.docstring:
         return high(7, "An example of yours holds only if it is the first call.")
     return medium()
 
@@ -115,7 +117,7 @@ def _instance_attributes(code: Outline) -> set[str]:
     return {n.attr for n in nodes if isinstance(n.ctx, ast.Store) and last_name(n.value) == "self"}
 
 
-def _shared_result(pair: Pair, alike: list[Run]) -> Concern | None:
+def _shared_result(pair: ChangedPair, alike: list[Run]) -> Concern | None:
     """Every caller gets the same list, or a result that holds it."""
     alike = [run for run in alike if not run.after.is_iterator]
     filled = sorted(alike[:SAMPLE_SIZE], key=lambda run: not parse(run.after.value))
@@ -147,8 +149,8 @@ def _meddlings(value: object, path: str) -> Iterator[str]:
             yield from _meddlings(item, f"{path}[{render(key)}]")
 
 
-def _ruling_on_sharing(pair: Pair) -> Ruling:
-    old, new = pair.old.case.original, pair.new.case.original
+def _ruling_on_sharing(pair: ChangedPair) -> Ruling:
+    old, new = pair.old.subject.original, pair.new.subject.original
     reason = "What one caller does to its result shows in the next caller's."
     if re.search(r"cache|memo", new.text(new.function) + " ".join(decorators(new.function)), re.I):
         return medium(reason)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from adversarial_validator.commands.review.proof.blame import Ruling, high, medium
 from adversarial_validator.commands.review.proof.changed_functions import ChangedFunction
-from adversarial_validator.commands.review.proof.side import Side
 from adversarial_validator.commands.review.proof.surroundings import ruling_on_absence
+from adversarial_validator.commands.review.proof.tree_version import TreeVersion
 from adversarial_validator.errors import LoadError
 from adversarial_validator.orchestrator import program_of
 from adversarial_validator.records.reviewing import Concern, Proof, Seat
@@ -24,7 +24,7 @@ _ACCIDENTS = {
 }
 
 
-def broken_import(touched: ChangedFunction, new: Side, failure: str) -> Concern | None:
+def broken_import(touched: ChangedFunction, new: TreeVersion, failure: str) -> Concern | None:
     """The same for each function of the module. None unless the module used to import."""
     old, match = _module_before(touched, new), _FAILURE.search(failure)
     if not old or not match or not _imports(old, new):
@@ -49,7 +49,7 @@ def broken_import(touched: ChangedFunction, new: Side, failure: str) -> Concern 
     )
 
 
-def _ruling(new: Side, old: Target, verb: str, cause: str, line: int) -> Ruling:
+def _ruling(new: TreeVersion, old: Target, verb: str, cause: str, line: int) -> Ruling:
     if verb != "fails":
         return medium("The sandbox may be stricter than its real home.", Seat.OPERATIONAL, 5)
     exception, _, message = cause.partition(": ")
@@ -57,14 +57,14 @@ def _ruling(new: Side, old: Target, verb: str, cause: str, line: int) -> Ruling:
         return ruling
     if exception in ("ImportError", "NameError", "SyntaxError", "IndentationError"):
         return high(9, "", Seat.INTEGRATION if exception == "ImportError" else Seat.CORRECTNESS)
-    source = new.case.original.source
+    source = new.subject.original.source
     is_refusal = "".join(source.split("\n")[line - 1 : line]).lstrip().startswith("raise ")
     if is_refusal or re.search("environ|getenv", source) or exception not in _ACCIDENTS:
         return medium("It may need settings that the sandbox lacks.", Seat.OPERATIONAL)
     return high(9, "")
 
 
-def _module_before(touched: ChangedFunction, new: Side) -> Target | None:
+def _module_before(touched: ChangedFunction, new: TreeVersion) -> Target | None:
     versions, label = new.versions, touched.new.file_label
     label = next((file.path_before for file in versions.files if file.path == label), label)
     module = versions.project.usable(versions.before / label)
@@ -74,8 +74,8 @@ def _module_before(touched: ChangedFunction, new: Side) -> Target | None:
     return replace(located, file=module.file)
 
 
-def _imports(target: Target, new: Side) -> bool:
-    budget = new.case.runner.budget
+def _imports(target: Target, new: TreeVersion) -> bool:
+    budget = new.runner.budget
     roots = [target.import_root] if target.import_root else []
     with Sandbox(readable=roots, python=new.versions.python) as sandbox:
         try:

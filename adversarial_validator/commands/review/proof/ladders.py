@@ -1,7 +1,6 @@
 """Calls of one function at growing sizes, in several styles."""
 
 import ast
-import random
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
@@ -9,12 +8,17 @@ from functools import partial
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.domain import Domain
-from adversarial_validator.arguments.signature import Passing, Scenario
-from adversarial_validator.commands.improve.workloads import Flavour, Grower, is_sized
-from adversarial_validator.commands.review.proof.pair import Pair
+from adversarial_validator.arguments.signature import Passing
+from adversarial_validator.commands.review.proof.changed_pair import ChangedPair
+from adversarial_validator.inputs.growing import (
+    Flavour,
+    calls_in_series,
+    grown_call,
+    is_call,
+    is_sized,
+)
 from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import render
-from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import walk_body
 
 # Slowly at first, as the cost may be exponential.
@@ -35,36 +39,38 @@ class Ladder:
     """With each list repeated `REPEATS` times."""
 
 
-def ladders_of(pair: Pair, seed: int) -> Iterator[Ladder]:
+def ladders_of(pair: ChangedPair, seed: int) -> Iterator[Ladder]:
     domain = _with_every_key(pair)
     working = [run for run in pair.plain_runs if run.before.status is Status.RETURNED]
-    if not domain.shapes or (working and not _is_call(working[0].call)):
+    if not domain.shapes or (working and not is_call(working[0].call)):
         return
     has_size = any(map(is_sized, domain.shapes.values()))
     # A unit or a key must stay one that the function knows, while its collections grow.
-    usual = working[len(working) // 2].input.values if working else {}
+    usual = working[len(working) // 2].scenario.values if working else {}
     small = {n: value for n, value in usual.items() if not _holds_collection(domain.shapes[n])}
     styles: list[tuple[Flavour, Mapping[str, object]]] = [(flavour, {}) for flavour in Flavour]
     if small and any(map(_holds_collection, domain.shapes.values())):
         styles += [(Flavour.DISTINCT, small), (Flavour.REPEATING, small)]
     for flavour, kept in styles if has_size else styles[:2]:
-        grown = partial(_grown, pair, domain, flavour, kept, seed)
+        grown = partial(grown_call, domain, flavour, seed=seed, kept=kept)
         label = f"items of {flavour}" if has_size else "as the number"
         long = partial(grown, repeats=REPEATS) if has_size else None
         yield Ladder(label, LENGTHS if has_size else NUMBERS, grown, long)
     receiver, *others = domain.signature.parameters
     if working and others and receiver.passing is Passing.RECEIVER:
-        instance = render(working[0].input.values[receiver.name])
-        yield Ladder("calls on one instance", LENGTHS, partial(_in_series, pair, instance, seed))
+        instance = render(working[0].scenario.values[receiver.name])
+        in_series = partial(calls_in_series, domain, instance, seed=seed)
+        yield Ladder("calls on one instance", LENGTHS, in_series)
 
 
-def _with_every_key(pair: Pair) -> Domain:
+def _with_every_key(pair: ChangedPair) -> Domain:
     """A record that is read by way of an index has keys that its guessed shape lacks."""
-    domain = copy(pair.old.case.domain)
-    known, others = _fields_in(domain), _fields_in(pair.new.case.domain)
+    domain = copy(pair.old.subject.domain)
+    domain.bounds = [*domain.bounds, *pair.new.subject.domain.bounds]
+    known, others = _fields_in(domain), _fields_in(pair.new.subject.domain)
     read = [
         node.slice.value
-        for node in walk_body(pair.old.case.original.function)
+        for node in walk_body(pair.old.subject.original.function)
         if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load)
         if isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, str)
     ]
@@ -87,46 +93,3 @@ def _fields_in(domain: Domain) -> dict[str, shapes.Shape]:
 
 def _holds_collection(shape: shapes.Shape) -> bool:
     return any(isinstance(part, shapes.Many | shapes.Table) for part in shapes.parts_of(shape))
-
-
-def _is_call(text: str) -> bool:
-    return isinstance(expression_in(text), ast.Call)
-
-
-def _grown(
-    pair: Pair,
-    domain: Domain,
-    flavour: Flavour,
-    kept: Mapping[str, object],
-    seed: int,
-    size: int,
-    repeats: int = 1,
-) -> str | None:
-    values = Grower(flavour, size, random.Random(seed + size)).values(domain) | dict(kept)
-    texts = {name: render(value) for name, value in values.items()}
-    # A value that is too long is rendered as a digest.
-    if any(text.startswith("<") for text in texts.values()):
-        return None
-    candidate = Scenario(domain.signature.call(texts), values)
-    if not _is_call(candidate.call):
-        return None
-    if not domain.admits(candidate) or not pair.new.case.domain.admits(candidate):
-        return None
-    if repeats == 1:
-        return candidate.call
-    order = "sorted" if flavour is Flavour.SORTED else ""
-    long = {n: f"{order}({texts[n]} * {repeats})" for n, v in values.items() if type(v) is list}
-    return domain.signature.call(texts | long) if long and not domain.bounds else None
-
-
-def _in_series(pair: Pair, instance: str, seed: int, size: int) -> str | None:
-    """The cost of a method may grow with what earlier calls have stored."""
-    domain = pair.old.case.domain
-    needed = [p for p in domain.signature.parameters[1:] if not p.is_optional]
-    if not needed or any(p.passing is Passing.KEYWORD for p in needed):
-        return None
-    grower = Grower(Flavour.DISTINCT, size, random.Random(seed + size))
-    columns = [render(grower.many(domain.shapes[p.name])) for p in needed]
-    if any(column.startswith("<") for column in columns):
-        return None
-    return f"list(map({instance}.{pair.old.case.original.function.name}, {', '.join(columns)}))"

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 
 from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.git.exporting import MANUAL_ENDINGS
-from adversarial_validator.oracles.conduct import declared_types
-from adversarial_validator.run.casefile import Casefile
+from adversarial_validator.oracles.return_types import declared_types
+from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.files import decode_prose
@@ -80,13 +80,13 @@ def promises_exception(docstring: str, outcome: Outcome) -> str:
     return ""
 
 
-def promise_to_keep_arguments(case: Casefile, changed: list[str]) -> str:
+def promise_to_keep_arguments(subject: Subject, changed: list[str]) -> str:
     """In words, for the parameters whose values changed."""
-    prose = " ".join(case.statement.text.split())
+    prose = " ".join(subject.statement.text.split())
     found = _LEAVES_ALONE.search(prose)
-    if words := case.statement.keeps_arguments or (found and found[0]):
+    if words := subject.statement.keeps_arguments or (found and found[0]):
         return f'The docstring says "{words}".'
-    for parameter in case.domain.signature.parameters:
+    for parameter in subject.domain.signature.parameters:
         annotation = parameter.annotation
         if parameter.name in changed and annotation and last_name(annotation) in _READ_ONLY:
             return f"`{parameter.name}` is annotated as a read-only `{last_name(annotation)}`."

@@ -7,13 +7,14 @@ stretch them by a small factor, which is far from the ratios that count here.
 import ast
 from dataclasses import replace
 
-from adversarial_validator.arguments.signature import Scenario
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.commands.review.proof.blame import (
     concern_about,
     high,
     line_to_blame,
     medium,
 )
+from adversarial_validator.commands.review.proof.changed_pair import ChangedPair
 from adversarial_validator.commands.review.proof.growth import (
     FELT_SECONDS,
     MANY_TIMES,
@@ -21,7 +22,7 @@ from adversarial_validator.commands.review.proof.growth import (
     Rung,
 )
 from adversarial_validator.commands.review.proof.ladders import NUMBERS, REPEATS, Ladder, ladders_of
-from adversarial_validator.commands.review.proof.pair import Pair, Run
+from adversarial_validator.oracles.versions.pair import Run
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
 from adversarial_validator.run.harness import Harness, MeasurementError
 from adversarial_validator.sandbox import Outcome, Status, agree
@@ -37,7 +38,7 @@ MAX_SHOWN_CHARS = 80
 _TICK = 1e-6
 
 
-def scaling_concern(pair: Pair, seed: int) -> Concern | None:
+def scaling_concern(pair: ChangedPair, seed: int) -> Concern | None:
     race, found = _Race(pair), None
     for ladder in ladders_of(pair, seed):
         concern = race.on(ladder, only_growth=found is not None)
@@ -54,10 +55,10 @@ def _can_skip(last: Rung, size: int) -> bool:
 
 
 class _Race:
-    def __init__(self, pair: Pair) -> None:
+    def __init__(self, pair: ChangedPair) -> None:
         self._pair = pair
         self._old, self._new = (
-            Harness(side.sandbox, side.program, side.case.runner.budget)
+            Harness(side.sandbox, side.subject.program, side.runner.budget)
             for side in (pair.old, pair.new)
         )
 
@@ -199,7 +200,10 @@ class _Race:
 
     def _checks_more(self) -> bool:
         old, new = (
-            sum(isinstance(n, ast.Raise | ast.Assert) for n in walk_body(s.case.original.function))
+            sum(
+                isinstance(n, ast.Raise | ast.Assert)
+                for n in walk_body(s.subject.original.function)
+            )
             for s in (self._pair.old, self._pair.new)
         )
         return new > old

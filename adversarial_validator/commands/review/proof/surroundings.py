@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from adversarial_validator.commands.review.proof.blame import Ruling, high, medium
-from adversarial_validator.commands.review.proof.side import PROJECT, Side
+from adversarial_validator.commands.review.proof.tree_version import PROJECT, TreeVersion
 from adversarial_validator.records.reviewing import Seat
 from adversarial_validator.source.imports import module_file
 
@@ -18,7 +18,7 @@ _OURS = medium("The sandbox lacks this, and a real machine may not.", Seat.OPERA
 
 
 def ruling_on_absence(
-    new: Side, old_source: str, exception: str, message: str, call: str = ""
+    new: TreeVersion, old_source: str, exception: str, message: str, call: str = ""
 ) -> Ruling | None:
     """None if the failure is of another kind. The previous version did without the thing."""
     name = match[1] if (match := _QUOTED.search(message)) else ""
@@ -26,14 +26,14 @@ def ruling_on_absence(
         return _on_module(new, name)
     if exception == "FileNotFoundError":
         return _on_file(new, old_source, name, call)
-    is_variable = _VARIABLE.fullmatch(name) and "environ" in new.case.original.source
+    is_variable = _VARIABLE.fullmatch(name) and "environ" in new.subject.original.source
     if exception == "KeyError" and is_variable and name not in call:
         return _on_variable(new, old_source, name)
     return None
 
 
-def _on_module(new: Side, name: str) -> Ruling:
-    top, root, versions = name.partition(".")[0], new.program.import_root, new.versions
+def _on_module(new: TreeVersion, name: str) -> Ruling:
+    top, root, versions = name.partition(".")[0], new.subject.program.import_root, new.versions
     roots = [root, versions.before / root.relative_to(versions.after.resolve())] if root else []
     is_own = any(module_file(folder, top) or (folder / top).is_dir() for folder in roots)
     if top and is_own and top not in sys.stdlib_module_names:
@@ -41,7 +41,7 @@ def _on_module(new: Side, name: str) -> Ruling:
     return medium(f"`{name}` is not installed here. Check that it is declared.", Seat.OPERATIONAL)
 
 
-def _on_file(new: Side, old_source: str, name: str, call: str) -> Ruling:
+def _on_file(new: TreeVersion, old_source: str, name: str, call: str) -> Ruling:
     versions, base = new.versions, Path(name).name
     # The copy of the project holds no data files, and the sandbox shows no others.
     if name.startswith((PROJECT, "/")) or not base:
@@ -56,7 +56,7 @@ def _on_file(new: Side, old_source: str, name: str, call: str) -> Ruling:
     return high(8, _FIRST_USE, Seat.OPERATIONAL)
 
 
-def _on_variable(new: Side, old_source: str, name: str) -> Ruling:
+def _on_variable(new: TreeVersion, old_source: str, name: str) -> Ruling:
     if name in _ALWAYS_SET:
         return _OURS
     if _SECRET.search(name):
@@ -66,9 +66,9 @@ def _on_variable(new: Side, old_source: str, name: str) -> Ruling:
     return high(8, _FIRST_USE, Seat.OPERATIONAL)
 
 
-def _is_announced(new: Side, old_source: str, name: str) -> bool:
+def _is_announced(new: TreeVersion, old_source: str, name: str) -> bool:
     """The change tells its readers of the new need."""
-    docstring = new.case.original.docstring
+    docstring = new.subject.original.docstring
     is_reworded = docstring.split("\n")[0] not in old_source or name not in old_source
     return (name in docstring and is_reworded) or any(
         file.new_text.count(name) > file.old_text.count(name)

@@ -7,13 +7,15 @@ fixes. Hence the many ways in which this comes to nothing.
 import ast
 import difflib
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from adversarial_validator.arguments.vocabulary import code_vocabulary
-from adversarial_validator.commands.review.proof.pair import Pair, Run
+from adversarial_validator.commands.review.proof.changed_pair import ChangedPair
 from adversarial_validator.commands.review.proof.values import has_other_value, is_vouched_for
-from adversarial_validator.sandbox import Status, agree
+from adversarial_validator.oracles.references.vote import ReferenceVote
+from adversarial_validator.oracles.versions.pair import Run
+from adversarial_validator.run.subject import Subject
+from adversarial_validator.sandbox import Status
 from adversarial_validator.source.outline import Outline, body_of
 
 MAX_REFERENCES = 3
@@ -37,13 +39,13 @@ class Tally:
         return Tally(self.for_old + more, self.for_new).convicts
 
 
-def can_be_witnessed(pair: Pair) -> bool:
-    old, new = pair.old.case.original, pair.new.case.original
+def can_be_put_to_references(pair: ChangedPair) -> bool:
+    old, new = pair.old.subject.original, pair.new.subject.original
     return (
         pair.touched.is_changed
         and pair.keeps_contract
         and len(new.docstring.split()) >= MIN_DOCSTRING_WORDS
-        and not pair.new.case.domain.unclear
+        and not pair.new.subject.domain.unclear
         and len(_answered(pair)) >= MIN_INPUTS
         and not is_vouched_for(pair)
         and not _only_adds(old, new)
@@ -51,17 +53,18 @@ def can_be_witnessed(pair: Pair) -> bool:
     )
 
 
-def tally(pair: Pair, call: str, references: Sequence[str]) -> Tally:
-    """`call` is the differing one that the concern shows."""
-    runs, runner = _answered(pair), pair.new.case.runner
+def tally(pair: ChangedPair, subject: Subject, call: str) -> Tally:
+    """`subject` holds the references, and `call` is the differing one that the concern shows."""
+    runs = _answered(pair)
     differing = {run.call for run in runs if has_other_value(run)}
+    votes = [
+        ReferenceVote(subject, outcomes, pair.new.runner, excuses_refusals=False)
+        for outcomes in ({r.scenario: r.before for r in runs}, {r.scenario: r.after for r in runs})
+    ]
     for_old = for_new = 0
-    for source in references:
-        outcomes = runner.run(runner.version(source), [run.call for run in runs])
-        said = list(zip(runs, outcomes, strict=True))
-        as_old = {run.call for run, outcome in said if agree(outcome, run.before)}
-        as_new = {run.call for run, outcome in said if agree(outcome, run.after)} & differing
-        for_new += call in as_new or 2 * len(as_new) >= len(differing)
+    for reference in subject.references.written:
+        as_old, as_new = ({s.call for s in vote.group_of([reference]).agreed} for vote in votes)
+        for_new += call in as_new or 2 * len(as_new & differing) >= len(differing)
         for_old += (
             call in as_old
             and len(as_old) >= NEARLY_ALL * len(runs)
@@ -70,7 +73,7 @@ def tally(pair: Pair, call: str, references: Sequence[str]) -> Tally:
     return Tally(for_old, for_new)
 
 
-def _answered(pair: Pair) -> list[Run]:
+def _answered(pair: ChangedPair) -> list[Run]:
     return [run for run in pair.plain_runs if run.before.status is Status.RETURNED]
 
 
@@ -86,9 +89,9 @@ def _only_adds(old: Outline, new: Outline) -> bool:
     return added > MAX_SLIP_TOKENS and 4 * removed <= added
 
 
-def _follows_the_docstring(pair: Pair) -> bool:
+def _follows_the_docstring(pair: ChangedPair) -> bool:
     """The change brings in a number or a string that the docstring states."""
-    stated = pair.new.case.stated_words
-    old, new = (code_vocabulary(side.case.original) for side in (pair.old, pair.new))
+    stated = pair.new.subject.stated_words
+    old, new = (code_vocabulary(side.subject.original) for side in (pair.old, pair.new))
     gained = {*new.numbers, *new.strings} - {*old.numbers, *old.strings, 0, 1}
     return bool(gained & {*stated.numbers, *stated.strings})

@@ -7,15 +7,19 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.errors import InputError, LoadError
+from adversarial_validator.oracles.usable_examples import with_usable_examples
+from adversarial_validator.oracles.versions.pair import NO_EVIDENCE, Version
 from adversarial_validator.orchestrator import program_of
 from adversarial_validator.run.budget import Budget
-from adversarial_validator.run.casefile import Casefile
-from adversarial_validator.run.checks import Claim
+from adversarial_validator.run.corpus import Corpus
+from adversarial_validator.run.outcomes import Outcomes
 from adversarial_validator.run.runner import Runner
-from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
+from adversarial_validator.run.subject import Subject, read_subject
+from adversarial_validator.sandbox import Outcome, Sandbox, Status
 from adversarial_validator.source.outline import Outline, last_name
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.examples import Example, parse_given_example
@@ -29,30 +33,34 @@ _SCRATCH = re.compile(r"/[^\s'\"]*/advval-[\w-]+")
 _WHEREABOUTS = re.compile(r" at 0x[0-9a-f]+| \(/\S+\.(?:py|so)\)")
 
 
-class Side:
-    def __init__(self, versions: Versions, sandbox: Sandbox, case: Casefile) -> None:
-        self.versions, self.sandbox, self.case = versions, sandbox, case
+class TreeVersion(Version):
+    def __init__(
+        self, versions: Versions, sandbox: Sandbox, subject: Subject, budget: Budget
+    ) -> None:
+        super().__init__(subject, Runner(sandbox, replace(subject.program, imports=()), budget))
+        self.versions, self.sandbox, self.corpus = versions, sandbox, Corpus()
+        self.corpus.add(subject, subject.shown)
         trees = (versions.before, versions.after)
         self._trees = [*(str(tree.resolve()) for tree in trees), *map(str, trees)]
 
-    @property
-    def program(self) -> Program:
-        return replace(self.case.program, imports=self.case.runner.imports)
-
     @cached_property
-    def stated(self) -> list[Claim]:
-        """What the docstring and the project's tests say of particular calls."""
-        self.case.weigh_examples()
-        return self.case.example_claims
+    def stated(self) -> Subject:
+        """With what the docstring and the project's tests say of particular calls."""
+        return with_usable_examples(self.subject, self.runner, lambda *_: None)
+
+    def observe(self, scenarios: Sequence[Scenario]) -> Outcomes:
+        outcomes = super().observe(scenarios).items()
+        return {each: self.tidied(o) for each, o in outcomes if o.status not in NO_EVIDENCE}
 
     def again(self, calls: Sequence[str], *, keep_state: bool = False) -> list[Outcome]:
-        outcomes = self.case.runner.run_again(self.case.program, calls, keep_state=keep_state)
-        return [*map(self.tidied, outcomes)]
+        return [*map(self.tidied, super().again(calls, keep_state=keep_state))]
 
     def patiently(self, call: str) -> Outcome:
         """A call that sleeps, or waits for its turn on a busy machine, has not hung."""
-        deadline = self.case.runner.budget.deadline
-        [outcome] = self.sandbox.run(self.program, [call], limit=HANG_SECONDS, deadline=deadline)
+        deadline = self.runner.budget.deadline
+        [outcome] = self.sandbox.run(
+            self.subject.program, [call], limit=HANG_SECONDS, deadline=deadline
+        )
         has_waited = outcome.status is Status.HUNG and outcome.seconds < HANG_SECONDS / 2
         return Outcome(Status.NOT_RUN) if has_waited else self.tidied(outcome)
 
@@ -72,16 +80,16 @@ class Side:
     def load_failure(self) -> str:
         """Why the module does not import, if it does not."""
         try:
-            self.case.runner.load(self.case.program)
+            self.runner.load(self.subject.program)
         except LoadError as error:
             return self.tidy(str(error))
         return ""
 
 
 @contextmanager
-def open_side(
+def open_version(
     run: WorkflowRun, versions: Versions, target: Target, examples: Sequence[str] = ()
-) -> Iterator[Side]:
+) -> Iterator[TreeVersion]:
     run.budget.check()
     code = Outline(target.file.text, target.name)
     parts = (node for part in (code.function, *code.helpers) for node in ast.walk(part))
@@ -94,5 +102,4 @@ def open_side(
             given.append(parse_given_example(text, target.name))
     roots = [target.import_root] if target.import_root else []
     with Sandbox(readable=roots, python=versions.python) as sandbox:
-        runner = Runner(sandbox, program_of(target), budget)
-        yield Side(versions, sandbox, Casefile(runner, "", given, None))
+        yield TreeVersion(versions, sandbox, read_subject(program_of(target), given=given), budget)

@@ -1,0 +1,31 @@
+"""One way of calling the function."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from adversarial_validator.arguments import shapes
+
+
+@dataclass(frozen=True)
+class Scenario:
+    call: str
+    values: Mapping[str, object] = field(compare=False)
+    """By parameter. One that is left to its default is absent."""
+
+    @cached_property
+    def size(self) -> tuple[int, float, str]:
+        """The order in which scenarios are tried, and towards which they shrink."""
+        return len(self.call), sum(min(number, 1e300) for number in self._numbers), self.call
+
+    @property
+    def magnitude(self) -> float:
+        return max(self._numbers, default=0)
+
+    @cached_property
+    def _numbers(self) -> list[float]:
+        return [abs(number) for number in shapes.numbers_in(list(self.values.values()))]
+
+
+def smallest_first(scenarios: Iterable[Scenario]) -> list[Scenario]:
+    return sorted(scenarios, key=lambda scenario: scenario.size)

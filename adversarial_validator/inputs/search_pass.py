@@ -1,0 +1,57 @@
+"""What a source of scenarios is, and what it has to work with."""
+
+import random
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.vocabulary import Vocabulary, code_vocabulary
+from adversarial_validator.inputs.variations import Varier
+from adversarial_validator.run.corpus import Corpus
+from adversarial_validator.run.outcomes import Outcomes
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
+
+FRESH_INPUTS = 35
+
+
+@dataclass(frozen=True)
+class SearchPass:
+    subject: Subject
+    corpus: Corpus
+    runner: Runner
+    rng: random.Random
+    guided: bool
+    """Whether a source may look at coverage."""
+
+    @cached_property
+    def words(self) -> Vocabulary:
+        versions = [self.subject.code, *self.subject.references.written]
+        return sum(map(code_vocabulary, versions), self.subject.words)
+
+    @cached_property
+    def drawn(self) -> list[Scenario]:
+        """This pass's draw from the parameters' shapes."""
+        # Hypothesis is slow to import, and bad input should not wait for it.
+        from adversarial_validator.inputs.strategies import draw_inputs
+
+        return draw_inputs(self.subject.domain, self.words, FRESH_INPUTS, self.rng.getrandbits(32))
+
+    @cached_property
+    def varier(self) -> Varier:
+        subject = self.subject
+        varier = Varier(subject.domain, self.words, self.rng)
+        varier.learn([*subject.domain.examples, *subject.seeds, *self.drawn])
+        return varier
+
+    @property
+    def plain_outcomes(self) -> Outcomes:
+        """Of the plain scenarios so far, smallest first."""
+        return self.runner.observe(self.subject, self.subject.plain(self.corpus.scenarios))
+
+
+Batches: TypeAlias = Iterable[Iterable[Scenario]]
+Source: TypeAlias = Callable[[SearchPass], Batches]
+"""Each batch is in the corpus, and has been run, before the next is asked for."""

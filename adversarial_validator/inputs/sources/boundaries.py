@@ -1,0 +1,70 @@
+"""One argument at a time on a constant, next to it, empty, or equal to another."""
+
+import string
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import permutations, product
+
+from adversarial_validator.arguments import shapes
+from adversarial_validator.arguments.domain import Domain
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.shapes import Shape
+from adversarial_validator.arguments.vocabulary import Vocabulary
+from adversarial_validator.inputs.search_pass import Batches, SearchPass
+from adversarial_validator.run.outcomes import has_answer
+from adversarial_validator.sandbox.values import Construct
+
+MAX_SCENARIOS = 200
+
+
+def boundary_scenarios(search: SearchPass) -> Batches:
+    domain = search.subject.domain
+    answered = [each for each, outcome in search.plain_outcomes.items() if has_answer(outcome)]
+    base = search.rng.choice(domain.examples or answered or search.drawn)
+    found = list(_around(base, domain, search.words))
+    yield search.rng.sample(found, min(len(found), MAX_SCENARIOS))
+
+
+def _around(base: Scenario, domain: Domain, words: Vocabulary) -> Iterator[Scenario]:
+    for name, shape in domain.shapes.items():
+        for value in _boundaries(shape, words):
+            yield domain.signature.input({**base.values, name: value})
+    for source, name in permutations(base.values, 2):
+        if shapes.fits(base.values[source], domain.shapes[name]):
+            yield domain.signature.input({**base.values, name: base.values[source]})
+        for holder in _collections_holding(base.values[source], domain.shapes[name]):
+            yield domain.signature.input({**base.values, name: holder})
+
+
+def _collections_holding(value: object, shape: Shape) -> Iterator[object]:
+    """Collections with the value in them, alone or with the values that come after it."""
+    if not isinstance(shape, shapes.Many) or not shapes.fits(value, shape.item):
+        return
+    if isinstance(value, str):
+        yield shape.container([value])
+        for joint, first in product(("", "-", "_"), (1, 2)):
+            yield shape.container([value, f"{value}{joint}{first}"])
+    elif shapes.is_number(value):
+        yield from (shape.container([value, *[value + step] * step]) for step in (0, 1))
+
+
+def _boundaries(shape: Shape, words: Vocabulary) -> Iterator[object]:
+    for option in shapes.options_of(shape):
+        match option:
+            case shapes.Choice():
+                yield from option.options
+            case shapes.Scalar("int"):
+                yield from map(int, words.landmarks())
+            case shapes.Scalar("float"):
+                yield from map(float, words.landmarks())
+            case shapes.Scalar("Decimal"):
+                yield from (Construct("Decimal", (str(number),)) for number in words.landmarks())
+            case shapes.Scalar("str"):
+                yield from ("", "a", *words.strings, string.ascii_lowercase, string.ascii_uppercase)
+            case shapes.Table():
+                yield {}
+            case shapes.Many(container=container):
+                yield container()
+                for item in list(_boundaries(option.item, words))[:12]:
+                    with suppress(TypeError):
+                        yield from (container([item]), container([item, item]))

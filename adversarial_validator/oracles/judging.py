@@ -1,0 +1,48 @@
+"""Asking every oracle about the code."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from adversarial_validator.oracles.changed_arguments import judge_arguments
+from adversarial_validator.oracles.crashes import judge_crashes
+from adversarial_validator.oracles.examples import judge_examples
+from adversarial_validator.oracles.judgement import Judgement, Oracle
+from adversarial_validator.oracles.leaked_state import judge_leaks
+from adversarial_validator.oracles.references.oracle import ReferenceOracle
+from adversarial_validator.oracles.return_types import judge_return_type
+from adversarial_validator.oracles.versions.trusted import judge_by_trusted
+from adversarial_validator.records import Check, Grade
+from adversarial_validator.run.corpus import Corpus
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
+
+
+def all_oracles() -> list[Oracle]:
+    """Surest first: one may keep quiet about what an earlier one has shown."""
+    return [
+        judge_examples,
+        judge_by_trusted,
+        judge_crashes,
+        judge_return_type,
+        judge_arguments,
+        judge_leaks,
+        ReferenceOracle(),
+    ]
+
+
+def judge(oracles: Sequence[Oracle], subject: Subject, corpus: Corpus, runner: Runner) -> Judgement:
+    """Gives the surest failure first, and one check for each call."""
+    corpus.add(subject, subject.shown)
+    known = Judgement()
+    for oracle in oracles:
+        known += oracle(subject, corpus.scenarios, runner, known)
+        corpus.add(subject, known.scenarios)
+    checks: dict[str, Check] = {}
+    for check in known.checks:
+        checks.setdefault(check.call, check)
+    asked = {question.finding.call for question in known.questions}
+    if asked and any(scenario.call in asked for scenario in subject.plain(corpus.scenarios)):
+        doubt = "A question about an ordinary input is open. Answer it with --example."
+        known = replace(known, doubt=doubt)
+    failures = sorted(known.failures, key=lambda failure: list(Grade).index(failure.finding.grade))
+    return replace(known, failures=tuple(failures), checks=tuple(checks.values()))

@@ -1,0 +1,60 @@
+"""The single edits that make the code agree with a group of references everywhere."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.edits import Edit
+from adversarial_validator.edits.readability import newly_dead_statements, readability
+from adversarial_validator.edits.screening import edits_meeting, edits_to_try
+from adversarial_validator.oracles.references.vote import ReferenceGroup
+from adversarial_validator.run.checks import demand_of
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
+from adversarial_validator.source.outline import Outline
+
+MAX_EDITS = 8
+
+
+@dataclass(frozen=True)
+class ReconcilingEdits:
+    edits: tuple[Edit, ...]
+    """Those that leave the code tidy."""
+    follows_docstring: bool
+    """One brings in a documented constant or comparison, or a use for an idle variable."""
+    removes_logic: bool
+    is_untidy: bool
+    """There are such edits, and each makes the code read worse, which speaks for the code."""
+
+
+class Reconciler:
+    """An edit that once failed a group is not tried on it again."""
+
+    def __init__(self) -> None:
+        self._matching: dict[tuple[Outline, Outline], list[Edit]] = {}
+
+    def edits_for(
+        self, subject: Subject, scenarios: Sequence[Scenario], runner: Runner, group: ReferenceGroup
+    ) -> ReconcilingEdits:
+        code, key = subject.code, (subject.code, group.members[0])
+        demands = list(map(demand_of, group.checks([*group.disputes[:5], *group.answers])))
+        edits = self._matching[key] if key in self._matching else edits_to_try(subject)
+        matching = self._matching[key] = edits_meeting(subject, edits, demands, runner)[:MAX_EDITS]
+        versions = {edit: Outline(edit.applied_to(code), code.name) for edit in matching}
+        scores = {
+            edit: readability(subject, edited)
+            for edit, edited in versions.items()
+            if newly_dead_statements(subject, edited, scenarios, runner) <= 0
+        }
+        return ReconcilingEdits(
+            tuple(edit for edit, score in scores.items() if score >= 1),
+            follows_docstring=any(score > 1 for score in scores.values()),
+            is_untidy=bool(matching) and not any(score >= 1 for score in scores.values()),
+            removes_logic=any(_removes_logic(code, edit) for edit in matching),
+        )
+
+
+def _removes_logic(code: Outline, edit: Edit) -> bool:
+    old, new = code.source[edit.start : edit.stop], edit.text
+    return len(re.findall(r"\w+", old)) - len(re.findall(r"\w+", new)) >= 2

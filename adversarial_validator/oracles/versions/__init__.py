@@ -1,0 +1,1 @@
+"""Holding the code against another version of it."""

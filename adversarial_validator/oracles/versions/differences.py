@@ -1,0 +1,60 @@
+"""The ways in which two versions can differ on one call. Each user says which of them count."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import NamedTuple
+
+from adversarial_validator.records import Fault
+from adversarial_validator.run.outcomes import fault_in, in_words
+from adversarial_validator.sandbox import Outcome, Status, agree
+
+
+class Aspect(Enum):
+    VALUE = auto()
+    ENDING = auto()
+    """One returns and the other does not, or an `except` for the old error misses the new."""
+    EXCEPTION = auto()
+    """The new error is of a subclass."""
+    TYPE = auto()
+    ARGUMENTS = auto()
+    OUTPUT = auto()
+
+
+class Difference(NamedTuple):
+    fault: Fault
+    before: str
+    after: str
+
+
+def differences(before: Outcome, after: Outcome) -> dict[Aspect, Difference]:
+    """Plainest first."""
+    both_return = before.status is after.status is Status.RETURNED
+    found = {}
+    if not agree(before, after):
+        is_narrower = after.status is Status.RAISED and before.exception in after.type_names
+        aspect = Aspect.VALUE if both_return else Aspect.EXCEPTION if is_narrower else Aspect.ENDING
+        found[aspect] = Difference(fault_in(after), in_words(before), in_words(after))
+    for aspect, fault, describe in _BESIDE_THE_VALUE if both_return else ():
+        if describe(before) != describe(after):
+            found[aspect] = Difference(fault, describe(before), describe(after))
+    return found
+
+
+def _type_of(outcome: Outcome) -> str:
+    return "an iterator" if outcome.is_iterator else f"a value of type {outcome.type_names[0]}"
+
+
+def _arguments_after(outcome: Outcome) -> str:
+    changed = outcome.changed_arguments
+    return f"the arguments become {changed}" if changed else "the arguments as they were"
+
+
+def _output_of(outcome: Outcome) -> str:
+    return f"prints {outcome.printed!r}" if outcome.printed else "prints nothing"
+
+
+_BESIDE_THE_VALUE: list[tuple[Aspect, Fault, Callable[[Outcome], str]]] = [
+    (Aspect.TYPE, Fault.WRONG_TYPE, _type_of),
+    (Aspect.ARGUMENTS, Fault.CHANGED_ARGUMENT, _arguments_after),
+    (Aspect.OUTPUT, Fault.WRONG_VALUE, _output_of),
+]

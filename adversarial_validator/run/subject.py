@@ -1,0 +1,122 @@
+"""One version of one function, with what is known about what it should do."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from adversarial_validator.arguments.domain import Domain
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.validity import Validities
+from adversarial_validator.arguments.vocabulary import Vocabulary, code_vocabulary, prose_vocabulary
+from adversarial_validator.records import Check
+from adversarial_validator.run.checks import edge_checks
+from adversarial_validator.sandbox import Program
+from adversarial_validator.source.namespaces import Namespace
+from adversarial_validator.source.outline import Outline
+from adversarial_validator.spec.examples import Example
+from adversarial_validator.spec.statement import Statement, read_statement
+
+
+@dataclass(frozen=True)
+class References:
+    """What the model has said about the function without seeing its body."""
+
+    written: tuple[Outline, ...] = ()
+    """Its implementations, less those that broke the user's examples."""
+    asked: int = 0
+    opinions: Mapping[str, str | None] = field(default_factory=dict)
+    """What it says that a call should return, when asked outright."""
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A repair, an answer or a reply of the model makes a new one."""
+
+    code: Outline
+    program: Program
+    original: Outline
+    """The code as it was given."""
+    namespace: Namespace
+    spec: str
+    given: tuple[Example, ...]
+    seeds: tuple[Scenario, ...]
+    """The model's idea of ordinary calls."""
+    statement: Statement
+    domain: Domain
+    validity: Validities
+    stated_words: Vocabulary
+    words: Vocabulary
+    """Those of the statement and of the original code."""
+    trusted: Program | None = None
+    """The implementation that the user supplied to compare with."""
+    examples: tuple[Check, ...] = ()
+    """The user's examples that can be held against the code."""
+    unchecked: tuple[str, ...] = ()
+    """What else the user stated, each with the reason why it cannot be."""
+    references: References = References()
+    model_checks: tuple[Check, ...] = ()
+    """Expected values that a model stated. Only the classic preset takes them."""
+    variability: str | None = None
+    """Why the same call can give different results, if it can."""
+
+    @property
+    def shown(self) -> list[Scenario]:
+        """The scenarios that are known before any search."""
+        return [*self.domain.examples, *self.domain.sketches, *self.seeds]
+
+    def plain(self, scenarios: Iterable[Scenario]) -> list[Scenario]:
+        return list(filter(self.validity, scenarios))
+
+    def stated_checks(self, scenarios: Iterable[Scenario]) -> list[Check]:
+        """The user's examples, then their edge rules applied to the plain scenarios."""
+        rules, stated = self.statement.edge_rules, {check.call for check in self.examples}
+        from_rules = edge_checks(rules, self.plain(scenarios)) if rules else ()
+        return [*self.examples, *(check for check in from_rules if check.call not in stated)]
+
+    def with_code(self, code: Outline) -> "Subject":
+        return replace(self, code=code, program=replace(self.program, source=code.source))
+
+    def told(self, given: Sequence[Example] = (), seeds: Sequence[Scenario] = ()) -> "Subject":
+        """With more examples or seeds, which may change what its arguments are taken to be."""
+        program = replace(self.program, source=self.original.source)
+        given, seeds = (*self.given, *given), (*self.seeds, *seeds)
+        return replace(
+            read_subject(program, self.spec, given, self.trusted, seeds).with_code(self.code),
+            examples=self.examples,
+            unchecked=self.unchecked,
+            references=self.references,
+            model_checks=self.model_checks,
+            variability=self.variability,
+        )
+
+
+def read_subject(
+    program: Program,
+    spec: str = "",
+    given: Sequence[Example] = (),
+    trusted: Program | None = None,
+    seeds: Sequence[Scenario] = (),
+) -> Subject:
+    """From the text alone: nothing is run."""
+    code = Outline(program.source, program.name)
+    is_package = program.path is not None and program.path.name == "__init__.py"
+    namespace = Namespace(code.tree, program.module, program.import_root, is_package=is_package)
+    statement = read_statement(code, spec, given, program.module, program.path)
+    domain = Domain(code, statement, seeds, namespace)
+    imports = tuple(domain.imports.values())
+    stated_words = prose_vocabulary(statement.text)
+    words = code_vocabulary(code) + stated_words
+    return Subject(
+        code=code,
+        program=replace(program, imports=imports),
+        original=code,
+        namespace=namespace,
+        spec=spec,
+        given=tuple(given),
+        seeds=tuple(seeds),
+        statement=statement,
+        domain=domain,
+        validity=Validities(domain, statement, words),
+        stated_words=stated_words,
+        words=words,
+        trusted=trusted and replace(trusted, imports=imports),
+    )
