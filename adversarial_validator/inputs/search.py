@@ -6,6 +6,7 @@ from adversarial_validator.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.inputs.search_pass import SearchPass, Source
 from adversarial_validator.inputs.sources.boundaries import boundary_scenarios
 from adversarial_validator.inputs.sources.mutants import MutantKillers
+from adversarial_validator.inputs.sources.one_shot import one_shot_scenarios
 from adversarial_validator.inputs.sources.starting import starting_scenarios
 from adversarial_validator.inputs.sources.varied import varied_scenarios
 from adversarial_validator.run.corpus import Corpus
@@ -19,6 +20,7 @@ def all_sources() -> list[Source]:
         starting_scenarios,
         boundary_scenarios,
         varied_scenarios,
+        one_shot_scenarios,
         MutantKillers(),
     ]
 

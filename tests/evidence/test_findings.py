@@ -161,3 +161,10 @@ def test_a_module_that_exits_on_import_is_skipped():
     result = check("import sys\ndef f(n: int):\n    return n\nsys.exit(0)")
     assert result.verdict is Verdict.SKIPPED
     assert "line 4" in result.reason
+
+
+def test_an_iterable_that_is_read_twice_is_given_a_one_shot_iterator():
+    head = "from collections.abc import Iterable\ndef f(xs: Iterable[int]):\n"
+    body = "    return sum(xs) + len(list(xs))\n"
+    [bug] = bugs(check(head + body, reference=f"{head}    xs = list(xs)\n{body}"))
+    assert (bug.call, bug.expected, bug.actual) == ("f(iter([0]))", "1", "0")
