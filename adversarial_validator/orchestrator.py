@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import TypeAlias
 
@@ -37,7 +37,7 @@ from adversarial_validator.settings import Preset, Settings
 from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.patches import describe_change, make_patch
 from adversarial_validator.source.targets import Target
-from adversarial_validator.spec.examples import parse_given_example
+from adversarial_validator.spec.examples import Recorded, parse_given_example
 
 CLEAN_PASSES = 2
 PASSES_WITHOUT_GAIN = 3
@@ -57,6 +57,7 @@ class Brief:
     spec: str = ""
     examples: tuple[str, ...] = ()
     reference: Target | None = None
+    recorded: Recorded = field(default_factory=dict)
 
 
 def run_validation(
@@ -77,7 +78,7 @@ def run_validation(
     context.note(*target.notes)
     given = [parse_given_example(text, target.name) for text in brief.examples]
     trusted = program_of(reference, called=target.name) if reference else None
-    subject = read_subject(program_of(target), brief.spec, given, trusted)
+    subject = read_subject(program_of(target), brief.spec, given, trusted, recorded=brief.recorded)
     roots = [t.import_root for t in (target, reference) if t and t.import_root]
     sandbox = Sandbox(readable=roots, python=interpreter_for(target.path, settings.python))
     progress = Progress(subject, Corpus(), Runner(sandbox, program_of(target), budget))

@@ -41,7 +41,7 @@ class Domain:
         self.imports = dict(statement.imports)
         """The statement that binds each name which calls use and the module may lack."""
         own = [example for example in statement.examples if not example.is_borrowed]
-        self.examples = self._inputs_in(e.call for e in own if ":=" not in e.call)
+        self.examples = self._inputs_in(e.call for e in own)
         self.sketches = self._inputs_in(example.sketch for example in statement.examples)
         """Arguments from examples that need more than one call. They show only the types."""
         self.guessed: set[str] = set()
@@ -130,8 +130,14 @@ class Domain:
         return shapes.numbers_in(value)
 
     def _inputs_in(self, calls: Iterable[str]) -> list[Scenario]:
-        found = filter(None, map(self.signature.input_in, calls))
-        return [shown for shown in found if self._is_in_scope([*shown.values.values()])]
+        found = []
+        for call in calls:
+            shown = self.signature.input_in(call)
+            # One call out of several statements is not what the example does.
+            if shown and (":=" not in call or shown.steps):
+                arguments = [*shown.values.values(), *([s.args, s.kwargs] for s in shown.steps)]
+                found += [shown] if self._is_in_scope(arguments) else []
+        return found
 
     def _is_in_scope(self, value: object) -> bool:
         known = (self._outline.definitions, self.imports, KNOWN_CONSTRUCTORS, KNOWN_MODULES)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from adversarial_validator.arguments import shapes
+from adversarial_validator.sandbox.values import Construct
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,8 @@ class Scenario:
     call: str
     values: Mapping[str, object] = field(compare=False)
     """By parameter. One that is left to its default is absent."""
+    steps: tuple[Construct, ...] = field(default=(), compare=False)
+    """The methods that are called on the receiver first, each with its arguments."""
 
     @cached_property
     def size(self) -> tuple[int, float, str]:
@@ -24,7 +27,7 @@ class Scenario:
 
     @cached_property
     def _numbers(self) -> list[float]:
-        return [abs(number) for number in shapes.numbers_in(list(self.values.values()))]
+        return [abs(number) for number in shapes.numbers_in([*self.values.values(), *self.steps])]
 
 
 def smallest_first(scenarios: Iterable[Scenario]) -> list[Scenario]:

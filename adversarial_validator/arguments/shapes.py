@@ -52,6 +52,8 @@ class Record:
 
     class_name: str | None
     fields: tuple[tuple[str, "Shape"], ...]
+    optional: frozenset[str] = frozenset()
+    """The keys that its declaration lets a value leave out."""
 
 
 @dataclass(frozen=True)

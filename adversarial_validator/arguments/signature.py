@@ -1,12 +1,17 @@
 """Turning argument values into a call's source text, and back."""
 
 import ast
-from collections.abc import Mapping
-from dataclasses import dataclass
+import builtins
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import cached_property
+from keyword import iskeyword
 
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.sandbox.values import is_opaque, parse, render
+from adversarial_validator.sandbox.values import Construct, Name, is_opaque, names_in, parse, render
+from adversarial_validator.sandbox.values.symbols import KNOWN_CONSTRUCTORS
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import Outline, decorators, last_name
 
@@ -43,14 +48,33 @@ class Signature:
             if "classmethod" not in marks:
                 self.parameters.insert(0, Parameter(first.name, Passing.RECEIVER))
 
+    @cached_property
+    def receiver(self) -> str | None:
+        """The name of `self`, for a method that has it."""
+        return next((p.name for p in self.parameters if p.passing is Passing.RECEIVER), None)
+
+    @cached_property
+    def variable(self) -> str:
+        """What a scenario with steps calls the receiver: `order_book`, for an `OrderBook`."""
+        owner = self.name.partition(".")[0]
+        name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", owner).strip("_").lower()
+        is_taken = (
+            name in (owner, *KNOWN_CONSTRUCTORS) or iskeyword(name) or hasattr(builtins, name)
+        )
+        return f"the_{name}" if is_taken else name
+
     @property
     def opening(self) -> str:
         """How every call starts: a method's starts by building the instance."""
-        has_receiver = any(p.passing is Passing.RECEIVER for p in self.parameters)
-        return f"{self.name.partition('.')[0] if has_receiver else self.name}("
+        return f"{self.name.partition('.')[0] if self.receiver else self.name}("
 
-    def input(self, values: Mapping[str, object]) -> Scenario:
-        return Scenario(self.call({name: render(value) for name, value in values.items()}), values)
+    def input(self, values: Mapping[str, object], steps: Sequence[Construct] = ()) -> Scenario:
+        texts = {name: render(value) for name, value in values.items()}
+        if not steps or not self.receiver:
+            return Scenario(self.call(texts), values)
+        it = self.variable
+        lines = [f"{it} := {texts[self.receiver]}", *(f"{it}.{render(step)}" for step in steps)]
+        return Scenario(in_order(*lines, self.call(texts | {self.receiver: it})), values, (*steps,))
 
     def call(self, texts: Mapping[str, str]) -> str:
         callee, arguments, by_position = self.name, [], True
@@ -71,6 +95,8 @@ class Signature:
     def input_in(self, text: str) -> Scenario | None:
         """The first call of the function inside `text`, if its arguments are plain values."""
         node = expression_in(text)
+        if self.receiver and (sequence := self._sequence_in(node)):
+            return sequence
         for part in ast.walk(node) if node else ():
             if not isinstance(part, ast.expr):
                 continue
@@ -80,6 +106,26 @@ class Signature:
                 is_usable = values is not None and not is_opaque(list(values.values()))
                 return self.input(values) if values is not None and is_usable else None
         return None
+
+    def _sequence_in(self, node: ast.expr | None) -> Scenario | None:
+        """Reads `(cart := Cart(), cart.add(3), cart.total())[-1]`."""
+        match node:
+            case ast.Subscript(value=ast.Tuple(elts=[ast.NamedExpr() as first, *earlier, last])):
+                it, built = first.target.id, parse(ast.unparse(first.value))
+            case _:
+                return None
+        final, steps = self.input_in(ast.unparse(last)), []
+        if final is None or final.values[str(self.receiver)] != Name(it):
+            return None
+        for step in (parse(ast.unparse(each)) for each in earlier):
+            if not isinstance(step, Construct) or step.name.rpartition(".")[0] != it:
+                return None
+            steps.append(replace(step, name=step.name.rpartition(".")[2]))
+        values = {**final.values, str(self.receiver): built}
+        arguments = [*values.values(), *([step.args, step.kwargs] for step in steps)]
+        return (
+            None if is_opaque(arguments) or it in names_in(arguments) else self.input(values, steps)
+        )
 
     def _bind(self, call: ast.Call) -> dict[str, object] | None:
         positional = list(call.args)
@@ -99,6 +145,11 @@ class Signature:
         if positional or keywords:
             return None
         return {name: parse(ast.unparse(node)) for name, node in nodes.items()}
+
+
+def in_order(*expressions: str) -> str:
+    """One expression that evaluates them all, and gives the last. The first binds a name."""
+    return f"({', '.join(expressions)})[-1]" if expressions[1:] else expressions[0]
 
 
 def parameters_in(arguments: ast.arguments) -> list[Parameter]:

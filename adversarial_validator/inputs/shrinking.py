@@ -59,14 +59,24 @@ def _neighbours(failing: Scenario, domain: Domain) -> Iterator[Scenario]:
         for shorter in ("a", "b", text[: len(text) // 2]):
             renamed = failing.call.replace(repr(text), repr(shorter))
             yield from filter(None, [domain.signature.input_in(renamed)])
+    steps = failing.steps
+    for place, step in enumerate(steps):
+        yield domain.signature.input(failing.values, steps[:place] + steps[place + 1 :])
+        for simpler in islice(_simpler(step), MAX_CANDIDATES // len(steps)):
+            assert isinstance(simpler, Construct)
+            yield domain.signature.input(
+                failing.values, (*steps[:place], simpler, *steps[place + 1 :])
+            )
     for parameter in domain.signature.parameters:
         name = parameter.name
         if name not in failing.values:
             continue
         if parameter.is_optional:
-            yield domain.signature.input({k: v for k, v in failing.values.items() if k != name})
+            yield domain.signature.input(
+                {k: v for k, v in failing.values.items() if k != name}, steps
+            )
         for value in islice(_simpler(failing.values[name]), MAX_CANDIDATES):
-            yield domain.signature.input({**failing.values, name: value})
+            yield domain.signature.input({**failing.values, name: value}, steps)
 
 
 def _simpler(value: object) -> Iterator[object]:

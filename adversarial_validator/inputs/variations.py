@@ -48,7 +48,7 @@ class Varier:
                 values[name] = (
                     self._vary(values[name], shape) if name in values else self._new(shape)
                 )
-        child = self._domain.signature.input(values)
+        child = self._domain.signature.input(values, parent.steps)
         return child if len(child.call) <= max(MAX_CALL_CHARS, len(parent.call)) else parent
 
     def _new(self, shape: Shape) -> object:

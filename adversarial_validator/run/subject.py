@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 
 from adversarial_validator.arguments.domain import Domain
 from adversarial_validator.arguments.scenario import Scenario
@@ -12,7 +13,7 @@ from adversarial_validator.run.checks import edge_checks
 from adversarial_validator.sandbox import Program
 from adversarial_validator.source.namespaces import Namespace
 from adversarial_validator.source.outline import Outline
-from adversarial_validator.spec.examples import Example
+from adversarial_validator.spec.examples import Example, Recorded
 from adversarial_validator.spec.statement import Statement, read_statement
 
 
@@ -38,6 +39,7 @@ class Subject:
     namespace: Namespace
     spec: str
     given: tuple[Example, ...]
+    recorded: Recorded
     seeds: tuple[Scenario, ...]
     """The model's idea of ordinary calls."""
     statement: Statement
@@ -80,7 +82,9 @@ class Subject:
         program = replace(self.program, source=self.original.source)
         given, seeds = (*self.given, *given), (*self.seeds, *seeds)
         return replace(
-            read_subject(program, self.spec, given, self.trusted, seeds).with_code(self.code),
+            read_subject(program, self.spec, given, self.trusted, seeds, self.recorded).with_code(
+                self.code
+            ),
             examples=self.examples,
             unchecked=self.unchecked,
             references=self.references,
@@ -95,12 +99,14 @@ def read_subject(
     given: Sequence[Example] = (),
     trusted: Program | None = None,
     seeds: Sequence[Scenario] = (),
+    recorded: Recorded = MappingProxyType({}),
 ) -> Subject:
     """From the text alone: nothing is run."""
     code = Outline(program.source, program.name)
     is_package = program.path is not None and program.path.name == "__init__.py"
     namespace = Namespace(code.tree, program.module, program.import_root, is_package=is_package)
-    statement = read_statement(code, spec, given, program.module, program.path)
+    examples = [*given, *recorded.get(program.name, ())]
+    statement = read_statement(code, spec, examples, program.module, program.path)
     domain = Domain(code, statement, seeds, namespace)
     imports = tuple(domain.imports.values())
     stated_words = prose_vocabulary(statement.text)
@@ -112,6 +118,7 @@ def read_subject(
         namespace=namespace,
         spec=spec,
         given=tuple(given),
+        recorded=recorded,
         seeds=tuple(seeds),
         statement=statement,
         domain=domain,

@@ -2,7 +2,9 @@
 
 import ast
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.records import Expectation
@@ -50,6 +52,12 @@ class Example:
     """Where the user wrote it, if not in the docstring, such as `tests/test_tax.py:12`."""
     given_as: str = ""
     """The text of an example that was passed in directly."""
+    imports: tuple[tuple[str, str], ...] = ()
+    """Each name that it uses and the module may lack, with the statement that binds it."""
+
+
+Recorded: TypeAlias = Mapping[str, tuple[Example, ...]]
+"""The calls that the project's tests made, by function, for all the functions of one module."""
 
 
 def mentions(node: ast.AST, name: str) -> bool:

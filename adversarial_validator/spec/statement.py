@@ -76,7 +76,7 @@ def read_statement(
         tuple(read_bounds(text, names)) if names else (),
         tuple(read_edge_rules(text, names)),
         promise[0] if promise else None,
-        doctests.imports,
+        {**dict(pair for example in given for pair in example.imports), **doctests.imports},
         tuple(doctests.skipped),
         ">>>" in unread[0] or any(f"{function.name}(" in part for part in unread),
     )

@@ -49,9 +49,18 @@ def compile_expression(text: str) -> Expression:
         _mark_constructor_calls(tree)
     if isinstance(tree.body, ast.Await):  # a coroutine is awaited in any case
         tree.body = tree.body.value
-    is_call = isinstance(tree.body, ast.Call)
-    if isinstance(tree.body, ast.Call):
-        tree.body = _taken_apart(tree.body)
+    is_call = True
+    match tree.body:
+        case ast.Call():
+            tree.body = _taken_apart(tree.body)
+        # The steps before the last count as building its arguments.
+        case ast.Subscript(
+            value=ast.Tuple(elts=[ast.NamedExpr(), *_, ast.Call() as last] as steps),
+            slice=ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=1)),
+        ):
+            steps[-1] = _taken_apart(last)
+        case _:
+            is_call = False
     return Expression(_compile(tree), is_call, needs_own_scope)
 
 

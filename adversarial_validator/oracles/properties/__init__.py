@@ -1,0 +1,1 @@
+"""Holding the code against expressions over its parameters and `result`."""
