@@ -97,7 +97,7 @@ class Exchange:
         if failure.status is Status.EXITED:
             return LoadError(f"{subject} exits {place}: it {failure.message}. {remedy}")
         if failure.status is Status.FORBIDDEN:
-            remedy = f"The sandbox lets a module read only code, and reach nothing else. {remedy}"
+            remedy = f"The sandbox lets a module read only code and package data. {remedy}"
         if failure.status is not Status.RAISED:
             return LoadError(f"{subject} was stopped {place}: it {failure.message}. {remedy}")
         if "ImportError" in failure.type_names:

@@ -12,11 +12,13 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ..errors import SandboxError
 from . import protocol, scratch
+from .package_data import data_files
 from .protocol import Kind, ProtocolError
 
 _BOOT_SCRIPT = Path(__file__).parent / "worker" / "boot.py"
@@ -39,6 +41,8 @@ class Worker:
         self._supervisor: _Supervisor | None = None
         self._channel: socket.socket | None = None
         self._project: Path | None = None
+        self._data: list[str] = []
+        self._data_for = cache(self._find_data)
         self._has_accepted = False
         self._token = 0
         self._lines: deque[bytes] = deque()
@@ -63,10 +67,12 @@ class Worker:
     def submit(
         self, request: Mapping[str, object], project: Path | None, deadline: float | None
     ) -> None:
-        """Hand `request` to a runner that may read the code in `project`."""
-        if project != self._project:
+        """Hand `request` to a runner that may read the code and data in `project`."""
+        package = str(request["module"]).partition(".")[0]
+        data = self._data_for(project, package)
+        if (project, data) != (self._project, self._data):
             self.stop_runner()
-            self._project = project
+            self._project, self._data = project, data
         try:
             self._submit(request, deadline)
         except (OSError, EOFError, ProtocolError):
@@ -82,10 +88,18 @@ class Worker:
                     f"It needs Python 3.10 or later, which --python can name. {_REMEDY}"
                 ) from error
 
+    def _find_data(self, project: Path | None, package: str) -> list[str]:
+        roots = {*self._readable, *(path.resolve() for path in _folders_in("PYTHONPATH"))}
+        found = [data_files(root) for root in roots - {project}]
+        found += [data_files(project, package)] if project else []
+        return sorted({str(file) for files in found for file in files})
+
     def _submit(self, request: Mapping[str, object], deadline: float | None) -> None:
         if self._channel is None:
             self._channel = self.start().fork()
-            self._channel.sendall(protocol.encode(self._project and str(self._project)))
+            self._channel.sendall(
+                protocol.encode([self._project and str(self._project), self._data])
+            )
         self._token = int.from_bytes(os.urandom(4))
         try:
             self._channel.settimeout(_timeout(_START_SECONDS, deadline))
@@ -262,6 +276,12 @@ def _environment(home: Path, hash_seed: int) -> dict[str, str]:
         "OPENBLAS_NUM_THREADS": "1",
     }
     for name in ("PYTHONPATH", "LD_LIBRARY_PATH"):
-        if folders := [part for part in os.environ.get(name, "").split(os.pathsep) if part]:
-            environment[name] = os.pathsep.join(str(Path(part).absolute()) for part in folders)
+        if folders := _folders_in(name):
+            environment[name] = os.pathsep.join(map(str, folders))
     return environment
+
+
+def _folders_in(variable: str) -> list[Path]:
+    return [
+        Path(part).absolute() for part in os.environ.get(variable, "").split(os.pathsep) if part
+    ]

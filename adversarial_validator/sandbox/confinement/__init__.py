@@ -18,8 +18,8 @@ class Mechanism(enum.Enum):
 
 
 class Confinement:
-    def __init__(self, scratch: Path, projects: Sequence[Path]) -> None:
-        self.access = Access(scratch, projects)
+    def __init__(self, scratch: Path, projects: Sequence[Path], data: Sequence[Path]) -> None:
+        self.access = Access(scratch, projects, data)
         self.failures: dict[Mechanism, str] = {}
         """Why each mechanism that is off could not be turned on."""
 

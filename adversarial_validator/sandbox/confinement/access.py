@@ -4,7 +4,7 @@ import os
 import pwd
 import sys
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 _SYSTEM_PATHS = (
@@ -14,7 +14,6 @@ _SYSTEM_PATHS = (
     "/usr/lib64",
     "/usr/local/lib",
     "/usr/share/locale",
-    "/usr/share/zoneinfo",
     "/nix/store",
     "/etc/ld.so.cache",
     "/etc/localtime",
@@ -22,24 +21,40 @@ _SYSTEM_PATHS = (
     "/dev/random",
     "/dev/urandom",
 )
-_CODE_SUFFIXES = (".py", ".pyi", ".so")
+_TIME_ZONES = ("/usr/share/zoneinfo", "/usr/lib/zoneinfo", "/usr/share/lib/zoneinfo")
+CODE_SUFFIXES = (".py", ".pyi", ".so")
 _WHOLLY_CODE = ("__pycache__", ".dist-info", ".egg-info")
 _MAX_ENTRIES_PER_PROJECT = 30_000
 
 
 class Access:
-    def __init__(self, scratch: Path, projects: Sequence[Path]) -> None:
+    def __init__(self, scratch: Path, projects: Sequence[Path], data: Sequence[Path]) -> None:
         self.writable = {scratch, Path(os.devnull)}
-        self.readable = _real([*_SYSTEM_PATHS, *_python_paths()])
+        self._code = _real([*_TIME_ZONES, *_python_paths()])
+        self.readable = self._code | _real(_SYSTEM_PATHS)
         """Files, and folders with all that is in them."""
         # An editable install or PYTHONPATH puts a working tree on the path, secrets and all.
         search_path = [*sys.path, *os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)]
         roots = _real([*projects, *filter(None, search_path)])
         roots = {root for root in roots if not _is_within(root, self.readable)}
         self.listable = {root for root in roots if root.is_dir()}
-        self.readable |= roots - self.listable
+        self._code |= {*data, *(roots - self.listable)}
         for root in self.listable:
-            self.readable.update(_code_under(root))
+            self._code.update(path for path, _ in files_under(root) if _is_code(path.name))
+        self._packages = {path.parent for path in self._code if path.name == "__init__.py"}
+        self._packages |= {path.parent for path in data}
+        self._packages -= self.listable
+        self.readable |= self._code
+
+    def is_part_of_code(self, path: Path) -> bool:
+        """Whether `path` is the same wherever the code runs: its data, or a time zone."""
+        if _is_within(path, self._code):
+            return True
+        # A file that is there but withheld would be read outside the sandbox.
+        return _is_within(path, self._packages) and (path.is_dir() or not os.path.lexists(path))
+
+    def leads_to_package(self, path: Path) -> bool:
+        return any(package.is_relative_to(path) for package in self._packages)
 
     def may_write(self, path: Path) -> bool:
         return _is_within(path, self.writable)
@@ -71,31 +86,37 @@ def _python_paths() -> list[Path]:
     return paths
 
 
-def _code_under(root: Path) -> list[Path]:
-    """The importable files under `root`, nearest first. Links are not followed."""
+def files_under(root: Path, package: str = "") -> Iterator[tuple[Path, bool]]:
+    """What may be imported or be a package's data, nearest first, and whether it is in a package.
+
+    A folder stands for all that is in it. Links are not followed.
+    """
     # A script in a home folder does not make a project of everything else there.
     needs_packages = _holds_unrelated_things(root)
-    found = []
-    pending = deque([root])
+    pending = deque([(root, False)])
     entries_left = _MAX_ENTRIES_PER_PROJECT
     while pending and entries_left > 0:
-        folder = pending.popleft()
+        folder, is_in_package = pending.popleft()
         entries = _visible_entries(folder)
         names = {entry.name for entry in entries}
         entries_left -= len(entries)
-        is_foreign = "pyvenv.cfg" in names or (needs_packages and "__init__.py" not in names)
-        if is_foreign and folder != root:
-            continue
+        if folder != root:
+            is_in_package |= "__init__.py" in names or folder == root / package
+            if "pyvenv.cfg" in names or (needs_packages and not is_in_package):
+                continue
         for entry in entries:
             if entry.is_file(follow_symlinks=False):
-                if entry.name.endswith(_CODE_SUFFIXES) or ".so." in entry.name:
-                    found.append(Path(entry))
-            elif entry.is_dir(follow_symlinks=False):
+                if is_in_package or _is_code(entry.name):
+                    yield Path(entry), is_in_package
+            elif entry.is_dir(follow_symlinks=False) and entry.name != "node_modules":
                 if entry.name.endswith(_WHOLLY_CODE):
-                    found.append(Path(entry))
-                elif entry.name.isidentifier() and entry.name != "node_modules":
-                    pending.append(Path(entry))
-    return found
+                    yield Path(entry), is_in_package
+                elif is_in_package or entry.name.isidentifier() or entry.name.endswith(".libs"):
+                    pending.append((Path(entry), is_in_package))
+
+
+def _is_code(name: str) -> bool:
+    return name.endswith(CODE_SUFFIXES + _WHOLLY_CODE) or ".so." in name
 
 
 def _visible_entries(folder: Path) -> list[os.DirEntry[str]]:

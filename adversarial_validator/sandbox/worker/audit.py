@@ -55,6 +55,7 @@ _CHANGES = {
 }
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _SOURCE_READERS = ("linecache", "tokenize")
+_METADATA_READERS = ("importlib.metadata", "importlib_metadata")
 
 FILE_EVENTS = frozenset({"open", "os.listdir", "os.scandir", *_CHANGES})
 EVENTS = FILE_EVENTS | {"os.kill", "socket.__new__", *_ATTEMPTS}
@@ -67,6 +68,26 @@ def is_incidental(event: str, args: tuple[Any, ...], caller: FrameType) -> bool:
     return event == "open" and (
         isinstance(args[0], int) or caller.f_globals.get("__name__") in _SOURCE_READERS
     )
+
+
+def reads_part_of_code(
+    event: str, args: tuple[Any, ...], caller: FrameType, access: Access
+) -> bool:
+    """Whether a file event only reads what comes with the code, such as a package's data."""
+    if event in _CHANGES or (event == "open" and args[2] & _WRITE_FLAGS):
+        return False
+    if event != "open" and caller.f_globals.get("__name__") in _METADATA_READERS:
+        return True
+    return is_part_of_code(args[0], access)
+
+
+def is_part_of_code(name: object, access: Access, *, is_naming: bool = False) -> bool:
+    """`is_naming` is for the spelling out of a path, which looks at each folder on the way."""
+    path = _real_path(name)
+    # /etc/localtime is the machine's own choice among the time zones.
+    if path is None or str(name).startswith("/etc/"):
+        return False
+    return access.is_part_of_code(path) or (is_naming and access.leads_to_package(path))
 
 
 def forbidden_attempt(

@@ -99,8 +99,10 @@ class Guard:
         self._note(Status.FORBIDDEN, "tried to read standard input", sys._getframe())
         raise Interrupted
 
-    def _on_lookup(self, caller: FrameType, is_naming: bool) -> None:
+    def _on_lookup(self, caller: FrameType, subject: object, is_naming: bool) -> None:
         if self.is_auditing and self.is_project_code(caller):
+            if audit.is_part_of_code(subject, self._access, is_naming=is_naming):
+                return
             if frames.being_imported(caller):
                 self.import_has_effects |= not is_naming
             else:
@@ -126,6 +128,8 @@ class Guard:
         is_importing = frames.is_importing(caller, self.filename)
         if event in audit.FILE_EVENTS:
             if frames.is_import_machinery(caller) or audit.is_incidental(event, args, caller):
+                return
+            if audit.reads_part_of_code(event, args, caller, self._access):
                 return
             self.touched_files |= not is_importing
             if module := frames.being_imported(caller):

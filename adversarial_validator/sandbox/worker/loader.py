@@ -9,7 +9,7 @@ import operator
 import os
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 
@@ -96,6 +96,14 @@ class Loader:
         self._future_flags = code.co_flags & _FUTURE_FLAGS
         self.module = module
         exec(code, vars(module))
+
+    def get_data(self, path: str) -> bytes:
+        """For `pkgutil`."""
+        return Path(path).read_bytes()
+
+    def get_resource_reader(self, name: str) -> object:
+        """For `importlib.resources`."""
+        return SourceFileLoader(name, self._filename).get_resource_reader(name)
 
     def _is_in_package(self, name: str) -> bool:
         return name.startswith(self._package) and name.partition(".")[0] == self._package

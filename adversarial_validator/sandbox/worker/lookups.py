@@ -27,8 +27,8 @@ _INTERMEDIARIES = frozenset(
 )
 _FEATURE_SETS = (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks)
 
-Listener = Callable[[FrameType, bool], None]
-"""Takes the frame that asked, and whether it only read a variable or spelled out a path."""
+Listener = Callable[[FrameType, object, bool], None]
+"""Takes the frame that asked, any path, and whether it only read a variable or spelled out one."""
 
 
 def watch(listener: Listener) -> None:
@@ -55,7 +55,7 @@ def _watched(
         while frame.f_back and _is_intermediary(frame):
             is_naming |= frame.f_code.co_name in ("realpath", "resolve")
             frame = frame.f_back
-        listener(frame, is_naming)
+        listener(frame, args[0] if args and not is_variable else None, is_naming)
         return original(*args, **kwargs)
 
     return watched

@@ -58,9 +58,10 @@ def _fork(control: socket.socket, channel: int, readable: Sequence[Path]) -> int
 def _become_runner(channel: int, readable: Sequence[Path]) -> NoReturn:
     try:
         requests = os.fdopen(channel, "rb")
-        project_name = json.loads(requests.readline())
+        project_name, data = json.loads(requests.readline())
         project = Path(project_name) if project_name else None
-        confinement = Confinement(Path.cwd(), [project, *readable] if project else readable)
+        roots = [project, *readable] if project else readable
+        confinement = Confinement(Path.cwd(), roots, list(map(Path, data)))
         confinement.enforce()
         runner = Runner(channel, confinement, project)
         _detach_standard_streams()
