@@ -92,9 +92,13 @@ class AnnotationReader:
                     continue
                 self.guesses += 1
             fields.append((field.key, shape))
+        optional = frozenset(
+            f.key for f in kind.fields() if f.is_optional and f.key in dict(fields)
+        )
         if kind.is_typed_dict:
-            return Record(None, tuple(fields))
-        record = Record(self._name(kind.definition), tuple(fields))
+            return Record(None, tuple(fields), optional)
+        order = tuple(field.key for field in kind.fields())
+        record = Record(self._name(kind.definition), tuple(fields), optional, order)
         shown = kind.documented_instances() if record.class_name == kind.name else []
         return shapes.union([*map(shapes.shape_of, shown), record])
 

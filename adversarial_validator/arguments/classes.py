@@ -1,6 +1,7 @@
 """What it takes to build an instance of one of the project's classes, read from its text."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -129,7 +130,19 @@ class ProjectClass:
                 and "init=False" not in ast.unparse(node)
             ):
                 namespace = self.definition.namespace
-                yield Field(node.target.id, node.annotation, namespace, node.value is not None)
+                yield Field(node.target.id, node.annotation, namespace, self._is_optional(node))
+
+    def _is_optional(self, field: ast.AnnAssign) -> bool:
+        if self.is_typed_dict:
+            if mark := re.search(r"\b(Not)?Required\[", ast.unparse(field.annotation)):
+                return bool(mark[1])
+            return "total=False" in map(ast.unparse, self._node.keywords)
+        match field.value:
+            case ast.Call(args=given) if last_name(field.value) in ("field", "Field", "ib"):
+                names = {keyword.arg for keyword in field.value.keywords}
+                has_default = bool(given) and ast.unparse(given[0]) != "..."
+                return has_default or bool(names & {"default", "default_factory", "factory"})
+        return field.value is not None
 
 
 def _parameters(constructor: Function, namespace: Namespace) -> Iterator[Field]:

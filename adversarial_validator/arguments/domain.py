@@ -13,6 +13,7 @@ from adversarial_validator.arguments.shapes import INT, STR, UNKNOWN, Many, Reco
 from adversarial_validator.arguments.signature import Parameter, Passing, Signature
 from adversarial_validator.arguments.usage import default_item_shape, guess_shape, shape_from_name
 from adversarial_validator.sandbox.values import (
+    HELPERS,
     KNOWN_CONSTRUCTORS,
     KNOWN_MODULES,
     holds_code,
@@ -142,7 +143,7 @@ class Domain:
     def _is_in_scope(self, value: object) -> bool:
         known = (self._outline.definitions, self.imports, KNOWN_CONSTRUCTORS, KNOWN_MODULES)
         return all(
-            hasattr(builtins, name) or any(name in names for names in known)
+            hasattr(builtins, name) or name in HELPERS or any(name in names for names in known)
             for name in names_in(value)
         )
 
@@ -218,8 +219,7 @@ def _with_defaults(shape: Shape, item: Shape) -> Shape:
         case shapes.OneOf():
             return shapes.union(_with_defaults(option, item) for option in shape.options)
         case shapes.Record():
-            fields = [(n, shapes.fill(field, shape_from_name(n))) for n, field in shape.fields]
-            return shapes.Record(
-                shape.class_name, tuple((n, _with_defaults(field, item)) for n, field in fields)
+            return shape.with_fields(
+                lambda key, field: _with_defaults(shapes.fill(field, shape_from_name(key)), item)
             )
     return shape

@@ -1,11 +1,11 @@
 """The kinds of value that a parameter takes, as far as generating them requires."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeGuard
 
-from adversarial_validator.sandbox.values import Construct, Lambda, Name, render
+from adversarial_validator.sandbox.values import FAKE, RAISES, Construct, Lambda, Name, render
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,22 @@ class Record:
     fields: tuple[tuple[str, "Shape"], ...]
     optional: frozenset[str] = frozenset()
     """The keys that its declaration lets a value leave out."""
+    by_position: tuple[str, ...] = ()
+    """The keywords that a call's positional arguments stand for, in order."""
+
+    def with_fields(self, change: Callable[[str, "Shape"], "Shape"]) -> "Record":
+        return replace(self, fields=tuple((key, change(key, part)) for key, part in self.fields))
+
+    def given_in(self, value: Construct | Mapping[str, object]) -> dict[str, object]:
+        """The parts of `value`, under the keys that the fields have."""
+        if not isinstance(value, Construct):
+            return dict(value)
+        if len(value.args) > len(self.by_position):
+            return arguments_of(value)
+        return dict(zip(self.by_position, value.args, strict=False)) | dict(value.kwargs)
+
+    def built(self, parts: Mapping[str, object]) -> object:
+        return construct(self.class_name, parts) if self.class_name else dict(parts)
 
 
 @dataclass(frozen=True)
@@ -142,9 +158,18 @@ def _join(left: Shape, right: Shape) -> Shape | None:
             return Table(_merge(left.key, right.key), _merge(left.value, right.value))
         case Row(), Row() if len(left.items) == len(right.items):
             return Row(tuple(map(_merge, left.items, right.items)))
-        case Record(name, own), Record(fields=other) if _form(left) == _form(right):
-            return Record(name, tuple((key, _merge(part, dict(other)[key])) for key, part in own))
+        case Record(), Record(fields=other) if _form(left) == _form(right) and _may_join(
+            left, right
+        ):
+            joined = left.with_fields(lambda key, part: _merge(part, dict(other)[key]))
+            order = left.by_position or right.by_position
+            return replace(joined, optional=left.optional | right.optional, by_position=order)
     return None
+
+
+def _may_join(left: Record, right: Record) -> bool:
+    """Fakes of different classes stay apart."""
+    return left.class_name != FAKE or dict(left.fields).get("0") == dict(right.fields).get("0")
 
 
 def _form(record: Record) -> tuple[str | None, set[str]]:
@@ -165,8 +190,9 @@ def fill(shape: Shape, hint: Shape) -> Shape:
                 return Table(fill(key, key_hint), fill(value, value_hint))
             case Table(), Record(class_name=None):
                 return option
-            case Record(name, own), Record(fields=hints) if _form(shape) == _form(option):
-                return Record(name, tuple((key, fill(part, dict(hints)[key])) for key, part in own))
+            case Record(fields=own), Record(fields=hints) if _form(shape) == _form(option):
+                filled = tuple((key, fill(part, dict(hints)[key])) for key, part in own)
+                return replace(shape, fields=filled)
     return shape
 
 
@@ -198,6 +224,8 @@ def option_for(shape: Shape, value: object) -> Shape | None:
     if isinstance(value, Construct):  # A class may be built in several ways.
         form = (value.name, set(arguments_of(value)))
         options.sort(key=lambda option: not isinstance(option, Record) or _form(option) != form)
+    if options[1:]:
+        options.sort(key=lambda option: not fits(value, option))
     return next(iter(options), None)
 
 
@@ -212,16 +240,26 @@ def _describes(shape: Shape, value: object) -> bool:
             return type(value) is shape.container
         case Row():
             return isinstance(value, tuple) and len(value) == len(shape.items)
-        case Table() | Record(class_name=None):
+        case Table():
             return isinstance(value, dict)
-        case Record():
-            return isinstance(value, Construct) and value.name == shape.class_name
+        case Record(class_name=None):
+            return isinstance(value, dict) and _required(shape) <= value.keys()
+        case Record(class_name=name):
+            if not isinstance(value, Construct) or value.name != name:
+                return False
+            given = shape.given_in(value)
+            return name == FAKE or "0" in given or _required(shape) - {"0"} <= given.keys()
     return True
+
+
+def _required(record: Record) -> set[str]:
+    return {key for key, _ in record.fields} - record.optional
 
 
 def shaped_parts(value: object, shape: Shape) -> Iterator[tuple[object, Shape | None]]:
     """The value and everything inside it, each with its shape, or None where it has none."""
-    option = option_for(shape, value)
+    may_stand_anywhere = isinstance(value, Construct) and value.name == RAISES
+    option = Choice((value,)) if may_stand_anywhere else option_for(shape, value)
     yield value, option
     inner: Iterable[tuple[object, Shape]] = ()
     match option, value:
@@ -232,7 +270,7 @@ def shaped_parts(value: object, shape: Shape) -> Iterator[tuple[object, Shape | 
         case Table(key, item), dict():
             inner = (*((k, key) for k in value), *((v, item) for v in value.values()))
         case Record(fields=fields), dict() | Construct():
-            given = value if isinstance(value, dict) else arguments_of(value)
+            given = option.given_in(value)
             inner = ((given[name], field) for name, field in fields if name in given)
     for part, part_shape in inner:
         yield from shaped_parts(part, part_shape)

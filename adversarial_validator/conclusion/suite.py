@@ -208,7 +208,7 @@ def _imports(subject: Subject, checks: Sequence[Check]) -> Iterator[str]:
     for name in sorted(set().union(*map(names_used, nodes))):
         definition = subject.code.definitions.get(name)
         is_standard = definition is None or isinstance(definition, ast.Import | ast.ImportFrom)
-        if name in called and name in KNOWN_CONSTRUCTORS and is_standard:
+        if name in KNOWN_CONSTRUCTORS and is_standard and (name in called or not definition):
             yield f"from {KNOWN_CONSTRUCTORS[name]} import {name}"
         elif name in subject.domain.imports:
             yield subject.domain.imports[name]

@@ -87,12 +87,16 @@ class _Builder:
             case shapes.Table(key=key, value=value):
                 pairs = self._lists(st.tuples(self.of(key), self.of(value)))
                 return pairs.map(lambda drawn: _collect(dict, drawn))
-            case shapes.Record(class_name=name, fields=fields):
-                keys = [key for key, _ in fields]
-                drawn = st.tuples(*(self.of(field) for _, field in fields))
-                named = drawn.map(lambda values: dict(zip(keys, values, strict=True)))
-                return named.map(lambda given: shapes.construct(name, given) if name else given)
+            case shapes.Record(fields=fields):
+                parts = st.tuples(*(self._field(shape, *field) for field in fields))
+                return parts.map(lambda drawn: shape.built(dict(filter(None, drawn))))
         return self._integers()
+
+    def _field(
+        self, record: shapes.Record, key: str, shape: shapes.Shape
+    ) -> st.SearchStrategy[tuple[str, object] | None]:
+        given = self.of(shape).map(lambda value: (key, value))
+        return st.none() | given if key in record.optional else given
 
     def _lists(self, item: st.SearchStrategy[object]) -> st.SearchStrategy[list[object]]:
         return st.lists(item, min_size=self._shortest, max_size=self._shortest + MAX_ITEMS)

@@ -84,13 +84,18 @@ class Varier:
                 return tuple(varied.values())
             case shapes.Table(key, item), dict():
                 return self._table(value, key, item)
-            case shapes.Record(fields=fields), dict():
-                return self._one_of(value, dict(fields))
-            case shapes.Record(fields=fields), Construct(name):
-                return shapes.construct(
-                    name, self._one_of(shapes.arguments_of(value), dict(fields))
-                )
+            case shapes.Record(), dict() | Construct():
+                return option.built(self._fields(option.given_in(value), option))
         return self._new(shape)
+
+    def _fields(self, given: dict[str, object], record: shapes.Record) -> dict[str, object]:
+        fields = dict(record.fields)
+        if not record.optional or self._rng.random() < 0.7:
+            return self._one_of(given, fields)
+        key = self._rng.choice(sorted(record.optional))
+        if key in given:
+            return {k: part for k, part in given.items() if k != key}
+        return {**given, key: self._new(fields[key])}
 
     def _one_of(
         self, values: Mapping[Key, object], by_key: Mapping[Key, Shape]

@@ -34,7 +34,7 @@ class BodyWriter:
     """An array's `==` gives an array, and NumPy has a `True` of its own."""
 
     def write(self, call: str, expectation: Expectation, expected: str) -> list[str]:
-        *earlier, last = steps_of(call)
+        *earlier, last = steps_of(self.scope.localised(call))
         lines = [line for step in earlier for line in self._step(step)]
         lines += self._statements(last, expectation, expected)
         if self.is_guarded:

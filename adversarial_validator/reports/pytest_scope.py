@@ -2,17 +2,22 @@
 
 import ast
 import builtins
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from adversarial_validator.sandbox.values import helper_names
+
 _HELPER_FILES = (
     Path(__file__).with_name("pytest_helpers.py"),
     Path(__file__).parents[1] / "sandbox" / "worker" / "doctests.py",
+    Path(__file__).parents[1] / "sandbox" / "worker" / "fakes.py",
 )
 _THIRD_PARTY = ("hypothesis", "pytest")
 _CONSTANTS = ("CODE", "MODULES")
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 class Scope:
@@ -30,11 +35,7 @@ class Scope:
         tree = ast.parse(source)
         self._lines = source.splitlines()
         self._importable = dict(_bindings(tree))
-        self._definitions = {
-            node.name: node
-            for node in tree.body
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-        }
+        self._definitions = {n.name: n for n in tree.body if isinstance(n, _Definition)}
         self._imported: dict[str, tuple[str, str]] = {}
         self._helpers: dict[str, str] = {}
         self.substitutes: dict[str, str] = {}
@@ -66,6 +67,14 @@ class Scope:
             self._imported[local] = ("builtins", name)
         return local
 
+    def localised(self, call: str) -> str:
+        """`call`, with the helpers that it names under the file's names for them."""
+        tree = ast.parse(call.strip(), mode="eval")
+        names = helper_names(tree, self._theirs)
+        for name in names:
+            name.id = self.use(name.id)
+        return ast.unparse(tree) if names else call
+
     def helpers(self) -> list[str]:
         return [self._helpers[name] for name in self._definitions if name in self._helpers]
 
@@ -83,7 +92,7 @@ class Scope:
                 blocks[1 if is_ours and package in _THIRD_PARTY else 2].append(statement)
         return blocks
 
-    def _copy(self, definition: ast.FunctionDef | ast.AsyncFunctionDef) -> str:
+    def _copy(self, definition: _Definition) -> str:
         lines = list(self._lines)
         names = [node for node in ast.walk(definition) if isinstance(node, ast.Name)]
         for node in sorted(names, key=lambda node: -node.col_offset):
@@ -95,7 +104,9 @@ class Scope:
                 )
         start = definition.lineno - 1 - len(definition.decorator_list)
         text = "\n".join(lines[start : definition.end_lineno])
-        return text.replace(f"def {definition.name}(", f"def {self.free(definition.name)}(", 1)
+        return re.sub(
+            rf"(def|class) {definition.name}\b", rf"\1 {self.free(definition.name)}", text
+        )
 
 
 def _bindings(tree: ast.Module) -> Iterator[tuple[str, tuple[str, str]]]:

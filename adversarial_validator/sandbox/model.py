@@ -64,7 +64,7 @@ class Outcome:
     message: str = ""
     """The exception's message, or the limit or rule that stopped the call."""
     deliberate: bool = False
-    """Raised by a `raise` or `assert` statement of the project or the overlay."""
+    """Raised by a `raise` or `assert` statement of the project or the overlay, or by a fake."""
     line: int | None = None
     """The innermost line of the program's source at the raise or the hang."""
     changed_arguments: str | None = None

@@ -1,6 +1,7 @@
 """Values as canonical Python source text, the only form in which they leave the sandbox."""
 
 from .comparing import same
+from .helpers import ATTEMPT, FAKE, GIVES, HELPERS, RAISES, helper_names
 from .parsing import parse
 from .rendering import render
 from .symbols import (
@@ -16,12 +17,18 @@ from .symbols import (
 )
 
 __all__ = [
+    "ATTEMPT",
+    "FAKE",
+    "GIVES",
+    "HELPERS",
     "KNOWN_CONSTRUCTORS",
     "KNOWN_MODULES",
+    "RAISES",
     "Construct",
     "Lambda",
     "Name",
     "Opaque",
+    "helper_names",
     "holds_code",
     "is_opaque",
     "names_in",

@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, M
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from .arrays import plain_form
 from .symbols import Construct, Lambda, Name, Opaque
@@ -67,7 +68,13 @@ def _string(value: str | bytes) -> str:
 def _calendar(value: datetime.datetime | datetime.time | datetime.date | datetime.timedelta) -> str:
     zone = getattr(value, "tzinfo", None)
     text = repr(value).replace("datetime.", "")
+    if type(zone) is ZoneInfo and zone.key:
+        return text.replace(repr(zone), _zone(zone))
     return text if zone is None or type(zone) is datetime.timezone else f"<{printable(text)}>"
+
+
+def _zone(zone: ZoneInfo) -> str:
+    return f"ZoneInfo({zone.key!r})" if zone.key else "<ZoneInfo>"
 
 
 _SCALARS: dict[type, Callable[[Any], str]] = {
@@ -86,6 +93,7 @@ _SCALARS: dict[type, Callable[[Any], str]] = {
     datetime.time: _calendar,
     datetime.timedelta: _calendar,
     datetime.timezone: _calendar,
+    ZoneInfo: _zone,
 }
 
 # Unbound methods read the plain value of a subclass, whatever that overrides.
@@ -157,6 +165,8 @@ class _Renderer:
         return [f"{name}={self._text(item)}" for name, item in fields if self._work_left > 0]
 
     def _compound(self, value: Any) -> str:
+        if type(value).__module__.endswith(".worker.fakes"):  # It may pass for any class.
+            return f"<{' '.join([repr(value), *self._fields(_public_attributes(value))])}>"
         if isinstance(value, enum.Enum):
             return self._member(value)
         if isinstance(value, list):

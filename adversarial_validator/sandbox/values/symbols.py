@@ -9,6 +9,7 @@ KNOWN_CONSTRUCTORS: dict[str, str] = {
     "time": "datetime",
     "timedelta": "datetime",
     "timezone": "datetime",
+    "ZoneInfo": "zoneinfo",
     "Decimal": "decimal",
     "Fraction": "fractions",
     "deque": "collections",

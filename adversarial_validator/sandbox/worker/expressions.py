@@ -9,14 +9,15 @@ from types import BuiltinFunctionType, CodeType, ModuleType
 from typing import Any, NamedTuple
 
 from ..protocol import DOCTEST_RUNNER
-from ..values import KNOWN_CONSTRUCTORS
+from ..values import HELPERS, KNOWN_CONSTRUCTORS, helper_names
+from . import fakes
 from .doctests import run_doctest
 
 _CONSTRUCTORS = {
     name: getattr(importlib.import_module(module), name)
     for name, module in KNOWN_CONSTRUCTORS.items()
 }
-_MENTIONS_CONSTRUCTOR = re.compile("|".join(KNOWN_CONSTRUCTORS)).search
+_MENTIONS_OURS = re.compile("|".join([*KNOWN_CONSTRUCTORS, *HELPERS])).search
 # With no other parenthesis, and no comment, the text can only be one call.
 _SIMPLE_CALL = re.compile(r"([A-Za-z_][\w.]*)(\([^()#]*\))").fullmatch
 _CALLED = "_advval_called_"
@@ -39,7 +40,7 @@ class Expression(NamedTuple):
 @functools.lru_cache(maxsize=4096)
 def compile_expression(text: str) -> Expression:
     # Its lambdas and comprehensions can see a variable of its own only among the globals.
-    needs_own_scope = ":=" in text or _MENTIONS_CONSTRUCTOR(text) is not None
+    needs_own_scope = ":=" in text or _MENTIONS_OURS(text) is not None
     simple = None if needs_own_scope else _SIMPLE_CALL(text)
     if simple and not keyword.iskeyword(simple[1]):
         # Compiling text takes a third of the time of going through a tree.
@@ -73,6 +74,8 @@ def _pack(*args: object, **kwargs: object) -> tuple[object, object]:
 
 
 _HELPERS = {"_advval_pack": _pack, DOCTEST_RUNNER: run_doctest}
+_FAKES = {name: getattr(fakes, name) for name in HELPERS}
+_DEFAULTS = _CONSTRUCTORS | _FAKES | {_CALLED + name: each for name, each in _FAKES.items()}
 
 
 def _taken_apart(call: ast.Call) -> ast.Tuple:
@@ -86,6 +89,8 @@ def _taken_apart(call: ast.Call) -> ast.Tuple:
 
 def _mark_constructor_calls(tree: ast.AST) -> None:
     """After `import datetime`, `datetime(...)` means the class and `datetime.date` the module's."""
+    for helper in helper_names(tree, theirs=HELPERS):
+        helper.id = _CALLED + helper.id
     for node in ast.walk(tree):
         match node:
             case ast.Call(func=ast.Name() as name) if name.id in _CONSTRUCTORS:
@@ -94,7 +99,7 @@ def _mark_constructor_calls(tree: ast.AST) -> None:
 
 def _with_constructors(namespace: dict[str, Any]) -> dict[str, Any]:
     """A copy, so that the program's own code still lacks what it did not import."""
-    scope = _CONSTRUCTORS | namespace
+    scope = _DEFAULTS | namespace
     for name, constructor in _CONSTRUCTORS.items():
         is_namesake = isinstance(scope[name], ModuleType | BuiltinFunctionType)
         scope[_CALLED + name] = constructor if is_namesake else scope[name]

@@ -6,6 +6,7 @@ from ..model import Outcome, Status
 from ..protocol import MEMORY_BYTES, RENDER_SECONDS
 from ..values.rendering import printable
 from . import frames
+from .fakes import Raises
 from .guard import Guard
 
 _MAX_MESSAGE = 300
@@ -25,10 +26,9 @@ def describe_failure(error: BaseException | None, guard: Guard) -> Outcome:
     line = lines[-1] if lines else None
     if isinstance(error, SyntaxError) and error.filename == guard.filename:
         line = error.lineno
-    is_deliberate = (
-        bool(entries)
-        and guard.is_project_code(entries[-1].tb_frame)
-        and frames.is_raise_statement(entries[-1])
+    is_deliberate = bool(entries) and (
+        entries[-1].tb_frame.f_code is Raises.throw.__code__
+        or (guard.is_project_code(entries[-1].tb_frame) and frames.is_raise_statement(entries[-1]))
     )
     message = _message(error, guard)
     if isinstance(error, SystemExit):

@@ -1,0 +1,36 @@
+"""Which names in the text of a call are our helpers, and not the user's own."""
+
+import ast
+from collections.abc import Container, Iterator
+
+ATTEMPT, FAKE, GIVES, RAISES = "attempt", "Fake", "Gives", "Raises"
+HELPERS = (ATTEMPT, FAKE, GIVES, RAISES)
+"""They are defined in `worker.fakes`."""
+
+
+def helper_names(tree: ast.AST, theirs: Container[str]) -> list[ast.Name]:
+    """Where the user has the same name, it is ours only in the form in which we write it."""
+    ours = {part for node in ast.walk(tree) for part in _in_our_form(node)}
+    return [
+        node.func
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+        if node.func.id in HELPERS and (node in ours or node.func.id not in theirs)
+    ]
+
+
+def _in_our_form(node: ast.AST) -> Iterator[ast.AST]:
+    if isinstance(node, ast.Tuple):  # The steps of a scenario.
+        for step in node.elts:
+            match step:
+                case ast.Call(func=ast.Name(id=name), args=[ast.Lambda()]) if name in HELPERS:
+                    yield step
+    elif isinstance(node, ast.Call) and _calls(node, FAKE):
+        methods = [each.value for each in node.keywords if _calls(each.value, GIVES)]
+        if methods or [type(each) for each in node.args] in ([ast.Name], [ast.Attribute]):
+            yield from (node, *methods)
+            yield from (part for m in methods for part in ast.walk(m) if _calls(part, RAISES))
+
+
+def _calls(node: ast.AST, name: str) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", None) == name
