@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.git.change import PYTHON_SUFFIXES
 from adversarial_validator.git.repository import Repository
+from adversarial_validator.sandbox.package_data import has_private_name
 
 MANUAL_ENDINGS = (".md", ".rst")
 _READ_ENDINGS = (".toml", ".cfg", ".ini", "py.typed", ".coveragerc", *MANUAL_ENDINGS)
@@ -16,21 +17,22 @@ _BUILT_SUFFIXES = (".py", ".so", ".pyd")
 
 
 def export(repository: Repository, tree: str, folder: Path) -> None:
-    """Write `tree`'s code, settings and manual, and what a build left among them. No links.
+    """Write `tree`'s code, data, settings and manual, and what a build left among them.
 
-    Any other file is there but empty: the sandbox lets code see that it exists, and no more.
+    Links are left out. Any other file is there but empty: code may only see that it exists.
     """
     entries = repository.entries(tree)
     files = [entry for entry in entries if entry.mode.startswith("100")]
     wanted = [entry.id for entry in files if entry.path.endswith(PYTHON_SUFFIXES + _READ_ENDINGS)]
-    contents = repository.contents(wanted)
+    data = _beside_code({entry.path for entry in files})
+    contents = repository.contents(wanted + [entry.id for entry in files if entry.path in data])
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for entry in files:
             content = contents.get(entry.id, b"")
             is_read = entry.path.endswith(_READ_ENDINGS) and len(content) <= _MAX_READ_BYTES
             if not entry.path.endswith((".so", ".pyd", ".pyc", "pyvenv.cfg")):
-                is_code = entry.path.endswith(PYTHON_SUFFIXES)
+                is_code = entry.path.endswith(PYTHON_SUFFIXES) or entry.path in data
                 _write(folder, entry.path, content if is_code or is_read else b"")
         for path, content in _built(repository, {entry.path for entry in entries}).items():
             _write(folder, path, content)
@@ -39,6 +41,18 @@ def export(repository: Repository, tree: str, folder: Path) -> None:
             f"Cannot copy the project to {folder}: {error.strerror}. "
             "Free some space there, or set TMPDIR to another folder."
         ) from None
+
+
+def _beside_code(names: set[str]) -> set[str]:
+    """The files that may be a package's data. The sandbox decides which of them are."""
+    paths = [PurePosixPath(name) for name in names]
+    packages = {path.parent for path in paths if path.suffix == ".py"} - {PurePosixPath()}
+    return {
+        str(path)
+        for path in paths
+        if not packages.isdisjoint(path.parents)
+        and not has_private_name(PurePosixPath(*path.parts[-2:]))
+    }
 
 
 def _built(repository: Repository, tracked: set[str]) -> dict[str, bytes]:

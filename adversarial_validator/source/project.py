@@ -40,6 +40,11 @@ class Project(Resolver[Module]):
             self._modules[real] = Module(real, read_source(path), str(path))
         return self._modules[real]
 
+    def watch(self, files: Iterable[Path]) -> None:
+        """Have `is_as_read` answer for these too, as they are now."""
+        for path in files:
+            self._stamps.setdefault(path, _stamp(path))
+
     def is_as_read(self, path: Path) -> bool:
         return path not in self._stamps or self._stamps[path] == _stamp(path)
 

@@ -2,8 +2,15 @@ import subprocess
 
 import pytest
 
+from adversarial_validator.commands.check.fingerprints import Fingerprints
+from adversarial_validator.commands.check.work import Job
+from adversarial_validator.git.exporting import export
+from adversarial_validator.git.repository import Repository
 from adversarial_validator.sandbox import Program, Sandbox, Status
 from adversarial_validator.sandbox.package_data import data_files
+from adversarial_validator.settings import Settings
+from adversarial_validator.source.project import Project
+from adversarial_validator.source.targets import find_targets
 from tests.sandbox.programs import values, write_files
 
 SOURCE = """
@@ -58,3 +65,22 @@ def test_git_says_what_is_ignored(root):
     subprocess.run(["git", "init", "-q", root], check=True)
     write_files(root, {".git/info/exclude": "words.txt\n"})
     assert data_files(root) == [root / "shop/data-files/rates.json"]
+
+
+def test_a_fingerprint_covers_the_data(root):
+    def fingerprint():
+        return Fingerprints(Project(), Settings()).of(Job(*find_targets(str(root / "shop"))))
+
+    first = fingerprint()
+    write_files(root, {"shop/tls.key": "other"})
+    assert fingerprint() == first
+    write_files(root, {"shop/data-files/rates.json": "8"})
+    assert fingerprint() != first
+
+
+def test_a_review_s_copy_carries_the_data(root, tmp_path_factory):
+    subprocess.run("git init -q && git add -A", shell=True, cwd=root, check=True)
+    repository, copy = Repository(root), tmp_path_factory.mktemp("copy")
+    export(repository, repository.text("write-tree"), copy)
+    names = ["shop/data-files/rates.json", "shop/.env", "shop/tls.key", "beside.json"]
+    assert [(copy / name).read_text() for name in names] == ["7", "", "", ""]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.reports.versions import installed_versions
+from adversarial_validator.sandbox.package_data import data_files
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.environments import file_digest, own_code_digest
 from adversarial_validator.source.modules import Module, digest_of, words_in
@@ -29,6 +30,7 @@ class Fingerprints:
         self._tool = digest_of(own_code_digest(), versions, choices, scheduler)
         self._file_digest = cache(file_digest)
         self._imported = cache(project.imported_files)
+        self._package_data = cache(self._read_package_data)
         self._shared = cache(self._shared_by_functions)
 
     def of(self, job: Job) -> str:
@@ -43,7 +45,9 @@ class Fingerprints:
     def still_hold(self, target: Target) -> bool:
         """False if an imported file was edited during the run, which may have seen either text."""
         assert target.path
-        return all(map(self._project.is_as_read, self._imported(self._project.read(target.path))))
+        module = self._project.read(target.path)
+        data = self._package_data(*_package_of(module))
+        return all(map(self._project.is_as_read, [*self._imported(module), *data]))
 
     def _of_function(self, target: Target, words: set[str]) -> str:
         assert target.path
@@ -65,12 +69,25 @@ class Fingerprints:
         others = {path: self._project.usable(path) for path in sorted(files)}
         code = [(p, m.digest if m else self._file_digest(p)) for p, m in others.items()]
         data = [self._data_of(each) for each in (module, *others.values()) if each]
+        packages = {_package_of(each) for each in (module, *others.values()) if each}
+        data += [list(self._package_data(*package).items()) for package in sorted(packages)]
         on_import = (module.on_import.digest, self._own_code(module, module.on_import.uses))
         return digest_of(self._project.environment(module).digest, on_import, code, data)
+
+    def _read_package_data(self, root: Path, package: str) -> dict[Path, str]:
+        """All of it, since a file's name may be computed."""
+        files = data_files(root, package)
+        self._project.watch(files)
+        return {path: self._file_digest(path) for path in files}
 
     def _data_of(self, module: Module) -> list[tuple[Path, str]]:
         paths = (module.path.parent / name for name in sorted(module.file_names))
         return [(path, digest) for path in paths if (digest := self._file_digest(path))]
+
+
+def _package_of(module: Module) -> tuple[Path, str]:
+    """No name for a lone module, so that the scripts of one folder share one search."""
+    return module.root, module.name.partition(".")[0] if module.path.parent != module.root else ""
 
 
 def split_place(example: str) -> tuple[str, str]:

@@ -43,7 +43,7 @@ def _on_module(new: TreeVersion, name: str) -> Ruling:
 
 def _on_file(new: TreeVersion, old_source: str, name: str, call: str) -> Ruling:
     versions, base = new.versions, Path(name).name
-    # The copy of the project holds no data files, and the sandbox shows no others.
+    # The copy of the project holds no ignored files, and the sandbox shows no others.
     if name.startswith((PROJECT, "/")) or not base:
         return _OURS
     is_shipped = any(Path(f.path).name == base and f.after is not None for f in versions.files)
