@@ -54,7 +54,7 @@ class Domain:
             for parameter in self.signature.parameters
             if parameter.default
             and not is_opaque(value := parse(ast.unparse(parameter.default)))
-            and self._is_in_scope(value)
+            and self.is_in_scope(value)
         }
         self.shapes = {p.name: self._shape(p, seeds) for p in self.signature.parameters}
         self._annotations.shape(outline.function.returns, self._namespace)
@@ -137,10 +137,10 @@ class Domain:
             # One call out of several statements is not what the example does.
             if shown and (":=" not in call or shown.steps):
                 arguments = [*shown.values.values(), *([s.args, s.kwargs] for s in shown.steps)]
-                found += [shown] if self._is_in_scope(arguments) else []
+                found += [shown] if self.is_in_scope(arguments) else []
         return found
 
-    def _is_in_scope(self, value: object) -> bool:
+    def is_in_scope(self, value: object) -> bool:
         known = (self._outline.definitions, self.imports, KNOWN_CONSTRUCTORS, KNOWN_MODULES)
         return all(
             hasattr(builtins, name) or name in HELPERS or any(name in names for names in known)

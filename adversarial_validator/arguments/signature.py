@@ -92,6 +92,12 @@ class Signature:
                 arguments.append(f"{parameter.name}={text}")
         return callee if self._is_property else f"{callee}({', '.join(arguments)})"
 
+    def step_of(self, scenario: Scenario) -> Construct | None:
+        """A method's call without its receiver."""
+        texts = {name: render(value) for name, value in scenario.values.items()}
+        call = parse(self.call(texts | {str(self.receiver): "it"}))
+        return replace(call, name=self._short_name) if isinstance(call, Construct) else None
+
     def input_in(self, text: str) -> Scenario | None:
         """The first call of the function inside `text`, if its arguments are plain values."""
         node = expression_in(text)

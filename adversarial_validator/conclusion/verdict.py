@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
+from adversarial_validator.conclusion.adequacy import unchecked_kind, unnoticed_slip
 from adversarial_validator.conclusion.suite import select_suite, suite_of
 from adversarial_validator.oracles.examples import broken_checks
 from adversarial_validator.oracles.judgement import Failure, Judgement
@@ -69,13 +70,19 @@ class Progress:
         outcomes, checks = runner.observe(subject, scenarios), judgement.checks
         self.inputs_tried = len({*(s.call for s in outcomes), *(c.call for c in checks)})
         stated = zip(checks, runner.run_checks(subject, checks), strict=True)
-        checked = [outcome for check, outcome in stated if holds(check, outcome)]
+        checked = {check.call: outcome for check, outcome in stated if holds(check, outcome)}
         self.trusted_values = len(checked)
         if judgement.bugs and not self.repairs:
             self.inputs_until_bug = self._inputs_until_bug()
-        unchecked = coverage_of(subject, checked, runner).missed
+        unchecked = coverage_of(subject, list(checked.values()), runner).missed
         unchecked = tuple(branch for branch in unchecked if branch not in self.coverage.missed)
         self.doubt = _doubt(subject, judgement, outcomes.values(), unchecked, len(checked))
+        if (
+            not self.doubt
+            and not judgement.bugs
+            and (kind := unchecked_kind(subject, outcomes, checked))
+        ):
+            self.doubt = f"No trusted expected value covers {kind}. {_REMEDY}"
 
     def record_repair(self, repaired: Subject, repair: Repair) -> None:
         self.subject = repaired
@@ -93,6 +100,8 @@ class Progress:
         self.suite = select_suite(
             *known, checks, bugs, note, is_mended=is_mended, searched=searched
         )
+        if not self.doubt and (call := unnoticed_slip(self.subject, checks, self.suite)):
+            self.doubt = f"Your tests would miss a small slip that shows on {call}. Add it to them."
 
     def _inputs_until_bug(self) -> int | None:
         checks = self.judgement.checks

@@ -6,7 +6,9 @@ from adversarial_validator.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.inputs.search_pass import SearchPass, Source
 from adversarial_validator.inputs.sources.boundaries import boundary_scenarios
 from adversarial_validator.inputs.sources.mutants import MutantKillers
+from adversarial_validator.inputs.sources.nearby import nearby_scenarios
 from adversarial_validator.inputs.sources.one_shot import one_shot_scenarios
+from adversarial_validator.inputs.sources.sequences import sequence_scenarios
 from adversarial_validator.inputs.sources.starting import starting_scenarios
 from adversarial_validator.inputs.sources.varied import varied_scenarios
 from adversarial_validator.run.corpus import Corpus
@@ -20,6 +22,8 @@ def all_sources() -> list[Source]:
         starting_scenarios,
         boundary_scenarios,
         varied_scenarios,
+        nearby_scenarios,
+        sequence_scenarios,
         one_shot_scenarios,
         MutantKillers(),
     ]

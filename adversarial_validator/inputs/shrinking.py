@@ -60,13 +60,8 @@ def _neighbours(failing: Scenario, domain: Domain) -> Iterator[Scenario]:
             renamed = failing.call.replace(repr(text), repr(shorter))
             yield from filter(None, [domain.signature.input_in(renamed)])
     steps = failing.steps
-    for place, step in enumerate(steps):
+    for place in range(len(steps)):
         yield domain.signature.input(failing.values, steps[:place] + steps[place + 1 :])
-        for simpler in islice(_simpler(step), MAX_CANDIDATES // len(steps)):
-            assert isinstance(simpler, Construct)
-            yield domain.signature.input(
-                failing.values, (*steps[:place], simpler, *steps[place + 1 :])
-            )
     for parameter in domain.signature.parameters:
         name = parameter.name
         if name not in failing.values:

@@ -7,6 +7,7 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
 from adversarial_validator.edits.readability import stuck_loops
 from adversarial_validator.inputs.shrinking import smallest
+from adversarial_validator.oracles.crash_evidence import has_text, is_never_meant, shown_valid
 from adversarial_validator.oracles.judgement import Failure, Judgement, broken_rule
 from adversarial_validator.oracles.references.vote import ReferenceVote, vote_on
 from adversarial_validator.records import Expectation, Finding, Grade
@@ -60,6 +61,8 @@ def _failure(
     outcome = runner.outcome(subject, scenario)
     vote = vote_on(subject, subject.plain(scenarios), runner)
     grade, basis = _grade(subject, vote, scenario, outcome, failing)
+    if grade is Grade.QUESTION and (valid := shown_valid(subject, scenarios, runner, failing)):
+        grade, (scenario, basis) = Grade.LIKELY, valid
     if grade is not Grade.QUESTION:
         [outcome] = runner.run_patiently(subject.program, [scenario.call], measure=True)
     elif not _is_worth_asking(subject, scenario, outcome, runner.observe(subject, scenarios)):
@@ -98,8 +101,7 @@ def _is_worth_asking(
     if subject.domain.is_mixed and outcome.exception in _MAY_BE_OUR_GUESS:
         return False
     # A ValueError is how Python refuses text in the wrong format.
-    has_text = any(isinstance(value, str) and value for value in failing.values.values())
-    is_refusal = has_text and "ValueError" in outcome.type_names
+    is_refusal = has_text(failing) and "ValueError" in outcome.type_names
     return not is_refusal or bool(subject.validity(failing))
 
 
@@ -120,6 +122,10 @@ def _grade(
     is_stuck = outcome.status in STALLS and any(
         loop.lineno <= (outcome.line or 0) <= last_line(loop) for loop in stuck_loops(subject.code)
     )
+    if scenario not in subject.domain.examples and (
+        basis := is_never_meant(subject, scenario, outcome, vote.outcomes)
+    ):
+        return Grade.LIKELY, basis
     if validity is Validity.DOUBTFUL and not is_stuck:
         return Grade.QUESTION, "Nothing you wrote says whether this input is allowed."
     if scenario in subject.domain.examples:

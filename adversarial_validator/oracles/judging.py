@@ -6,10 +6,13 @@ from dataclasses import replace
 from adversarial_validator.oracles.changed_arguments import judge_arguments
 from adversarial_validator.oracles.crashes import judge_crashes
 from adversarial_validator.oracles.examples import judge_examples
+from adversarial_validator.oracles.iterables import judge_iterables
 from adversarial_validator.oracles.judgement import Judgement, Oracle
 from adversarial_validator.oracles.leaked_state import judge_leaks
+from adversarial_validator.oracles.properties.relations import judge_relations
 from adversarial_validator.oracles.references.oracle import ReferenceOracle
 from adversarial_validator.oracles.return_types import judge_return_type
+from adversarial_validator.oracles.state.oracle import judge_state
 from adversarial_validator.oracles.versions.trusted import judge_by_trusted
 from adversarial_validator.records import Check, Grade
 from adversarial_validator.run.corpus import Corpus
@@ -22,10 +25,13 @@ def all_oracles() -> list[Oracle]:
     return [
         judge_examples,
         judge_by_trusted,
+        judge_iterables,
         judge_crashes,
         judge_return_type,
         judge_arguments,
         judge_leaks,
+        judge_state,
+        judge_relations,
         ReferenceOracle(),
     ]
 

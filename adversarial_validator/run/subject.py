@@ -77,6 +77,12 @@ class Subject:
     def with_code(self, code: Outline) -> "Subject":
         return replace(self, code=code, program=replace(self.program, source=code.source))
 
+    def sibling(self, name: str) -> "Subject":
+        """Another function of this version's module."""
+        other = read_subject(replace(self.program, name=name), recorded=self.recorded)
+        imports = tuple(dict.fromkeys(self.program.imports + other.program.imports))
+        return replace(other, program=replace(other.program, imports=imports))
+
     def told(self, given: Sequence[Example] = (), seeds: Sequence[Scenario] = ()) -> "Subject":
         """With more examples or seeds, which may change what its arguments are taken to be."""
         program = replace(self.program, source=self.original.source)
@@ -108,6 +114,9 @@ def read_subject(
     examples = [*given, *recorded.get(program.name, ())]
     statement = read_statement(code, spec, examples, program.module, program.path)
     domain = Domain(code, statement, seeds, namespace)
+    # A sequence of calls, or a relation, uses the values that siblings were given.
+    of_siblings = (pair for calls in recorded.values() for each in calls for pair in each.imports)
+    domain.imports = dict(of_siblings) | domain.imports
     imports = tuple(domain.imports.values())
     stated_words = prose_vocabulary(statement.text)
     words = code_vocabulary(code) + stated_words

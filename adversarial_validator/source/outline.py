@@ -11,7 +11,7 @@ from adversarial_validator.source.files import parse_module, split_lines
 
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 Located: TypeAlias = ast.stmt | ast.expr | ast.keyword | ast.arg
-_CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
+CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 
 
 def functions_in(tree: ast.Module) -> dict[str, Function]:
@@ -143,7 +143,7 @@ class Outline:
         if not isinstance(self.holder, ast.ClassDef):
             return [self.function]
         members = list(ast.iter_child_nodes(self.holder))
-        parts = [m for m in members if not isinstance(m, Function) or m.name in _CONSTRUCTORS]
+        parts = [m for m in members if not isinstance(m, Function) or m.name in CONSTRUCTORS]
         parts += [self.function] * (self.function not in parts)
         for part in parts:
             parts += [method for method in self._methods_used(part) if method not in parts]

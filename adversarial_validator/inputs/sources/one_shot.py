@@ -1,20 +1,42 @@
 """An argument that is annotated as an iterable may be one that can be read only once."""
 
+from collections.abc import Sequence
+
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.signature import Passing
+from adversarial_validator.inputs.ancestry import spread
 from adversarial_validator.inputs.search_pass import Batches, SearchPass
-from adversarial_validator.run.outcomes import has_answer
-from adversarial_validator.sandbox.values import Construct
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
+from adversarial_validator.sandbox import Outcome, Status
+from adversarial_validator.sandbox.values import Construct, render
 from adversarial_validator.source.outline import last_name
 
 MAX_SCENARIOS = 20
 
 
 def one_shot_scenarios(search: SearchPass) -> Batches:
-    signature = search.subject.domain.signature
+    yield one_shot_twins(search.subject, search.corpus.scenarios, search.runner)
+
+
+def one_shot_twins(
+    subject: Subject, scenarios: Sequence[Scenario], runner: Runner
+) -> dict[Scenario, Outcome]:
+    """Each with what the code does when the same items come as a list."""
+    signature, twins = subject.domain.signature, {}
     for parameter in signature.parameters:
-        if parameter.annotation and last_name(parameter.annotation) == "Iterable":
+        is_iterable = parameter.annotation and last_name(parameter.annotation) == "Iterable"
+        if is_iterable and parameter.passing is not Passing.STARRED:
             name = parameter.name
-            yield [
-                signature.input({**each.values, name: Construct("iter", (each.values[name],))})
-                for each, outcome in search.plain_outcomes.items()
-                if has_answer(outcome) and isinstance(each.values.get(name), list)
-            ][:MAX_SCENARIOS]
+            lists = [
+                each for each in subject.plain(scenarios) if type(each.values.get(name)) is list
+            ]
+            for each, outcome in runner.judged(subject, spread(lists, MAX_SCENARIOS)).items():
+                values = {**each.values, name: Construct("iter", (each.values[name],))}
+                # A function that hands its argument back shows which it was given.
+                if (
+                    outcome.status is Status.RETURNED
+                    and render(each.values[name]) not in outcome.value
+                ):
+                    twins[signature.input(values, each.steps)] = outcome
+    return twins

@@ -1,0 +1,263 @@
+"""The calls that differ from a given one in a single place, and what allows each difference."""
+
+import calendar
+import datetime
+import re
+import string
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from enum import Enum, auto
+from itertools import combinations
+from typing import Any
+
+from adversarial_validator.arguments import shapes
+from adversarial_validator.arguments.domain import Domain
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.shapes import Shape
+from adversarial_validator.arguments.signature import Passing
+from adversarial_validator.arguments.vocabulary import Vocabulary
+from adversarial_validator.sandbox.values import Construct, holds_code, render
+
+MAX_ALTERNATIVES = 4
+
+
+class Licence(Enum):
+    """What speaks for a change."""
+
+    DECLARED = auto()
+    """The types name this very case: a key left out, None, another member, a month's end."""
+    SAME_TYPE = auto()
+    """Another value of the declared kind. The function may have limits that it does not state."""
+    TEXT = auto()
+    """Other text, which may be in no format that the function knows."""
+    EDGE = auto()
+    """Nothing at all, or zero."""
+
+
+@dataclass(frozen=True)
+class Change:
+    licence: Licence
+    words: str
+    """Such as "`line['off']` is left out"."""
+    value: object
+
+
+class Changer:
+    def __init__(self, domain: Domain, words: Vocabulary) -> None:
+        self._domain, self._words = domain, words
+        self._shown: dict[str, dict[str, object]] = {}
+        """By the parameter, field or key under which the examples hold them."""
+        for example in domain.examples:
+            self._learn(dict(example.values))
+
+    def neighbours(self, parent: Scenario) -> dict[Scenario, Change]:
+        domain, found = self._domain, dict[Scenario, Change]()
+        parts = Counter(map(render, shapes.contents([*parent.values.values(), *parent.steps])))
+        for parameter in domain.signature.parameters:
+            name, shape = parameter.name, domain.shapes[parameter.name]
+            is_typed = parameter.annotation or parameter.passing is Passing.RECEIVER
+            is_declared = bool(is_typed) and name not in domain.guessed
+            optional = [name] if parameter.is_optional else []
+            for change in self._of_parts(dict(parent.values), {name: shape}, optional, "{}"):
+                assert isinstance(change.value, dict)
+                scenario = domain.signature.input(change.value, parent.steps)
+                if change.licence is Licence.DECLARED and not (
+                    is_declared and _keeps_relations(parent, scenario, parts)
+                ):
+                    change = replace(change, licence=Licence.SAME_TYPE)
+                if (
+                    scenario != parent
+                    and domain.admits(scenario)
+                    and self._keeps_types(parent, scenario, name, is_declared)
+                ):
+                    found.setdefault(scenario, change)
+        return found
+
+    def _keeps_types(self, parent: Scenario, child: Scenario, name: str, is_declared: bool) -> bool:
+        """Two parameters that each take several types often have to take the same one."""
+        old, new = (type(each.values.get(name)) for each in (parent, child))
+        if old is new or (is_declared and type(None) in (old, new)) or name not in child.values:
+            return True
+        unions = [
+            shape
+            for shape in self._domain.shapes.values()
+            if len(set(shapes.options_of(shape)) - {shapes.NONE}) > 1
+        ]
+        return name not in parent.values or (is_declared and len(unions) < 2)
+
+    def _learn(self, value: object) -> None:
+        named = shapes.arguments_of(value) if isinstance(value, Construct) else value
+        if isinstance(named, dict):
+            for key, part in named.items():
+                self._shown.setdefault(str(key), {})[render(part)] = part
+                self._learn(part)
+        elif isinstance(value, list | tuple):
+            for part in value:
+                self._learn(part)
+
+    def _of_parts(
+        self,
+        parts: dict[Any, object],
+        by_key: Mapping[Any, Shape],
+        optional: Collection[str],
+        at: str,
+    ) -> Iterator[Change]:
+        """Of a call's arguments, an instance's fields or a dict. `at` words a part's place."""
+        for key, shape in by_key.items():
+            place, inner = at.format(key), list[Change]()
+            if key in parts:
+                inner += self._of(parts[key], shape, place)
+                if key in optional:
+                    rest = {other: part for other, part in parts.items() if other != key}
+                    yield Change(Licence.DECLARED, f"`{place}` is left out", rest)
+            elif key in optional:
+                inner += _alternatives(shape, place, None)
+            shown = list(self._shown.get(str(key), {}).values())[:MAX_ALTERNATIVES]
+            if key in parts or key in optional:
+                inner += (_becomes(place, other) for other in shown if shapes.fits(other, shape))
+            yield from (replace(each, value={**parts, key: each.value}) for each in inner)
+
+    def _of(self, value: object, shape: Shape, place: str) -> Iterator[Change]:
+        option = shapes.option_for(shape, value)
+        yield from _alternatives(shape, place, option)
+        if option in (None, shapes.UNKNOWN):
+            option = shapes.shape_of(value)
+        inside = place.replace("{", "{{").replace("}", "}}")
+        match option, value:
+            case _, Construct("date" | "datetime", (int(), int(), int(), *_)):
+                yield from _other_days(value, place)
+            case shapes.Scalar(), _:
+                yield from (_becomes(place, other) for other in self._other_scalars(value))
+            case shapes.Record(fields=fields, optional=optional), Construct(name):
+                parts = shapes.arguments_of(value)
+                for change in self._of_parts(parts, dict(fields), optional, inside + ".{}"):
+                    assert isinstance(change.value, dict)
+                    yield replace(change, value=shapes.construct(name, change.value))
+            case shapes.Record(fields=fields, optional=optional), dict():
+                yield from self._of_parts(value, dict(fields), optional, inside + "[{!r}]")
+            case shapes.Table(value=item), dict():
+                # One shape for all of a record's values would let them swap types.
+                is_mixed = len({type(part) for part in value.values()} - {type(None)}) > 1
+                by_key = {k: shapes.shape_of(v) if is_mixed else item for k, v in value.items()}
+                yield from self._of_parts(value, by_key, (), inside + "[{!r}]")
+            case shapes.Row(items), tuple():
+                members, by_place = dict(enumerate(value)), dict(enumerate(items))
+                for change in self._of_parts(members, by_place, (), inside + "[{}]"):
+                    assert isinstance(change.value, dict)
+                    yield replace(change, value=tuple(change.value.values()))
+            case shapes.Many(container, item), list() | tuple():
+                for change in self._of_items(list(value), item, place):
+                    yield replace(change, value=container(change.value))
+
+    def _of_items(self, items: list[object], item: Shape, place: str) -> Iterator[Change]:
+        yield Change(Licence.EDGE, f"`{place}` is empty", [])
+        yield Change(Licence.SAME_TYPE, f"`{place}` is reversed", items[::-1])
+        is_mixed = len(set(map(type, items)) - {type(None)}) > 1
+        for index, each in enumerate(items[:MAX_ALTERNATIVES]):
+            before, after, at = items[:index], items[index + 1 :], f"{place}[{index}]"
+            yield Change(Licence.SAME_TYPE, f"`{at}` comes twice", [*items, each])
+            if items[1:]:
+                yield Change(Licence.SAME_TYPE, f"`{at}` is alone", [each])
+                yield Change(Licence.SAME_TYPE, f"`{at}` is left out", before + after)
+            for change in self._of(each, shapes.shape_of(each) if is_mixed else item, at):
+                yield replace(change, value=[*before, change.value, *after])
+                if isinstance(each, Construct | dict | tuple):  # A near tie.
+                    licence = max(change.licence, Licence.SAME_TYPE, key=lambda kind: kind.value)
+                    words = f"`{at}` comes twice, and in the copy {change.words}"
+                    yield Change(licence, words, [*items, change.value])
+
+    def _other_scalars(self, value: object) -> list[object]:
+        match value:
+            case int() | float():
+                compared = [type(value)(n) for n in self._words.numbers[:MAX_ALTERNATIVES] if n > 1]
+                return [
+                    n
+                    for n in (value + 1, value - 1, 3 * value + 1, *compared)
+                    if n * value > 0 or n == 1
+                ]
+            case Construct("Decimal", (str(digits),)) if re.fullmatch(r"-?\d+(\.\d+)?", digits):
+                number = Decimal(digits)
+                unit = Decimal(1).scaleb(-len(digits.partition(".")[2])).copy_sign(number)
+                others = (number + unit, number + 2 * unit, 3 * number + unit)
+                return [Construct("Decimal", (str(other),)) for other in others]
+            case str():
+                return [_successor(value), *self._words.strings[:MAX_ALTERNATIVES]]
+        return []
+
+
+def _becomes(place: str, value: object, licence: Licence | None = None) -> Change:
+    if licence is None:
+        is_text = isinstance(value, str | bytes)
+        licence = Licence.EDGE if not value else Licence.TEXT if is_text else Licence.SAME_TYPE
+    return Change(licence, f"`{place}` is {render(value)}", value)
+
+
+def _alternatives(shape: Shape, place: str, present: Shape | None) -> Iterator[Change]:
+    """The other members of a choice, and a value of each other type that `shape` allows."""
+    options = shapes.options_of(shape)
+    for option in options:
+        if isinstance(option, shapes.Choice):
+            if not holds_code(option.options):
+                yield from (_becomes(place, each, Licence.DECLARED) for each in option.options)
+        elif option != present or shapes.NONE in options:
+            yield from (_becomes(place, sample) for sample in _samples(option))
+
+
+def _samples(shape: Shape) -> list[object]:
+    match shape:
+        case shapes.Scalar("int" | "float" as kind):
+            return [2, 0] if kind == "int" else [2.5, 0.0]
+        case shapes.Scalar("str"):
+            return ["a", ""]
+        case shapes.Many(container):
+            return [container()]
+    return []
+
+
+def _successor(text: str) -> str:
+    """The text with its last letter or digit changed, so that it keeps its format."""
+    rotated = str.maketrans(_ALPHABETS, _NEXT_IN_ALPHABETS)
+    return re.sub(r"[A-Za-z0-9](?=[^A-Za-z0-9]*$)", lambda last: last[0].translate(rotated), text)
+
+
+_CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
+_ALPHABETS = "".join(_CLASSES)
+_NEXT_IN_ALPHABETS = "".join(each[1:] + each[0] for each in _CLASSES)
+
+
+def _other_days(value: Construct, place: str) -> Iterator[Change]:
+    year, month, day, *rest = value.args
+    with suppress(TypeError, ValueError, OverflowError):
+        given = datetime.date(year, month, day)  # type: ignore[arg-type]
+        year, month = given.year, given.month
+        ends = [given.replace(day=1), given.replace(day=calendar.monthrange(year, month)[1])]
+        ends += [datetime.date(year, *end) for end in ((1, 1), (1, 31), (3, 31), (12, 31))]
+        ends.append(datetime.date(year - year % 4, 2, 29))
+        others = [given + datetime.timedelta(days) for days in (1, -1, 2, 5, 40, 400, -400)]
+        for moved in (*ends, *others):
+            new = replace(value, args=(moved.year, moved.month, moved.day, *rest))
+            yield _becomes(place, new, Licence.DECLARED if moved in ends else Licence.SAME_TYPE)
+
+
+def _keeps_relations(parent: Scenario, child: Scenario, parts: Counter[str]) -> bool:
+    """Its dates keep their order, and what was named in two places still is."""
+    old, new = (
+        [p for p in shapes.contents([*each.values.values(), *each.steps]) if _is_dated(p)]
+        for each in (parent, child)
+    )
+    if len(old) != len(new):
+        return True
+    is_shared = any(parts[render(was)] > 1 for was, now in zip(old, new, strict=True) if was != now)
+    return not is_shared and _order(old) == _order(new)
+
+
+def _is_dated(value: object) -> bool:
+    return isinstance(value, Construct) and value.name in ("date", "datetime")
+
+
+def _order(dates: list[object]) -> list[bool]:
+    days = [shapes.numbers_in(list(each.args)) for each in dates if isinstance(each, Construct)]
+    return [first < second for first, second in combinations(days, 2)]

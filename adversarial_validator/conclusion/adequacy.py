@@ -1,0 +1,75 @@
+"""Whether the trusted values are varied enough for `passed`, beyond taking every branch."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from adversarial_validator.arguments import shapes
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.shapes import Shape
+from adversarial_validator.arguments.signature import Passing
+from adversarial_validator.records import Check, Origin, Suite
+from adversarial_validator.run.outcomes import Outcomes
+from adversarial_validator.run.subject import Subject
+from adversarial_validator.sandbox import Status
+from adversarial_validator.sandbox.values import Construct, holds_code, render
+
+MIN_STEPS = 2
+
+
+def unchecked_kind(subject: Subject, outcomes: Outcomes, trusted: Collection[str]) -> str | None:
+    """In words, a kind of input that works and has no trusted value. `trusted` are calls."""
+    working = [s for s, outcome in outcomes.items() if outcome.status is Status.RETURNED]
+    working = subject.plain(working)
+    if all(scenario.call in trusted for scenario in working):
+        return None
+    searched = {scenario.call: scenario for scenario in outcomes}
+    read = (searched.get(call) or subject.domain.signature.input_in(call) for call in trusted)
+    checked = list(filter(None, read))
+    longest = max((len(scenario.steps) for scenario in working), default=0)
+    if longest and not any(len(each.steps) >= min(longest, MIN_STEPS) for each in checked):
+        return "an instance that several calls have changed"
+    covered = {kind for scenario in checked for kind in _kinds(subject, scenario)}
+    missing = (kind for each in working for kind in _kinds(subject, each) if kind not in covered)
+    return next(missing, None)
+
+
+def unnoticed_slip(subject: Subject, trusted: Sequence[Check], suite: Suite) -> str | None:
+    """A call that shows a small slip in the code which the project's own tests would miss.
+
+    They passed before we came, so to repeat them is enough only if they pin the code down.
+    """
+    has_tests = any(".py:" in example.place for example in subject.statement.examples)
+    if not has_tests or any(check.origin is not Origin.USER for check in trusted):
+        return None
+    unvouched = (check for check in suite.checks if check.origin is Origin.CURRENT_BEHAVIOUR)
+    return next((check.call for check in unvouched), None)
+
+
+def _kinds(subject: Subject, scenario: Scenario) -> Iterator[str]:
+    """The cases that the annotations name."""
+    for parameter in subject.domain.signature.parameters:
+        name = parameter.name
+        if name in scenario.values or name in subject.domain.defaults:
+            value = scenario.values.get(name, subject.domain.defaults.get(name))
+            if parameter.annotation or parameter.passing is Passing.RECEIVER:
+                yield from _cases(value, subject.domain.shapes[name], name)
+
+
+def _cases(value: object, shape: Shape, place: str) -> Iterator[str]:
+    option, options = shapes.option_for(shape, value), shapes.options_of(shape)
+    if isinstance(option, shapes.Choice):
+        if not holds_code(value) and (options[1:] or option.options[1:]):
+            yield f"`{place}` as {render(value)}"
+    elif options[1:] and option:
+        name = value.name if isinstance(value, Construct) else type(value).__name__
+        yield f"`{place}` of type {name}"
+    match option, value:
+        case shapes.Many(item=item), list() | tuple():
+            for member in value:
+                yield from _cases(member, item, place)
+        case shapes.Record(fields=fields, optional=optional), dict() | Construct():
+            parts = value if isinstance(value, dict) else shapes.arguments_of(value)
+            for key, field in fields:
+                if key in parts:
+                    yield from _cases(parts[key], field, key)
+                if key in optional and isinstance(value, dict):
+                    yield f"`{place}` with{'' if key in parts else 'out'} {key!r}"

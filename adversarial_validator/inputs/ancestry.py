@@ -1,0 +1,74 @@
+"""Scenarios that are one small change from a call which is known to work.
+
+That distance is the best evidence that we have of an input's validity.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import zip_longest
+from typing import NamedTuple, TypeVar
+
+from adversarial_validator.arguments.domain import Domain
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.small_changes import Change, Changer, Licence
+from adversarial_validator.arguments.vocabulary import Vocabulary
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
+from adversarial_validator.sandbox import Status
+
+MAX_PARENTS = 8
+MAX_NEIGHBOURS = 400
+"""For all of the parents together."""
+
+
+class Descent(NamedTuple):
+    parent: Scenario
+    change: Change
+
+
+def known_calls(subject: Subject, runner: Runner) -> list[Scenario]:
+    """Those that the user or the project's tests make, and that return."""
+    outcomes = runner.judged(subject, subject.domain.examples)
+    return [each for each, outcome in outcomes.items() if outcome.status is Status.RETURNED]
+
+
+def descents(
+    subject: Subject, scenarios: Sequence[Scenario], runner: Runner
+) -> dict[Scenario, Descent]:
+    """With no known call, ordinary ones that return stand in, for the changes that types name."""
+    known = known_calls(subject, runner)
+    paths: dict[object, list[Scenario]] = {}
+    stand_ins = () if known or subject.domain.guessed else subject.plain(scenarios)
+    for scenario, outcome in runner.judged(subject, known or stand_ins).items():
+        if outcome.status is Status.RETURNED:
+            paths.setdefault(outcome.arcs, []).append(scenario)
+    # One of each path first.
+    parents = [each for rank in zip_longest(*paths.values()) for each in rank if each][:MAX_PARENTS]
+    found: dict[Scenario, Descent] = {}
+    for parent in parents:
+        changes = neighbours(subject, parent)
+        declared = [each for each in changes if changes[each].licence is Licence.DECLARED]
+        others = [each for each in changes if changes[each].licence is not Licence.DECLARED]
+        share = MAX_NEIGHBOURS // len(parents)
+        for child in (*spread(declared, share), *spread(others if known else [], share)):
+            if child not in found or child in declared:
+                found[child] = Descent(parent, changes[child])
+    return found
+
+
+def neighbours(subject: Subject, parent: Scenario) -> dict[Scenario, Change]:
+    return _neighbours(subject.domain, subject.words, parent)
+
+
+@lru_cache(maxsize=64)
+def _neighbours(domain: Domain, words: Vocabulary, parent: Scenario) -> dict[Scenario, Change]:
+    return Changer(domain, words).neighbours(parent)
+
+
+Item = TypeVar("Item")
+
+
+def spread(items: Sequence[Item], most: int) -> Sequence[Item]:
+    """At most so many, evenly spaced."""
+    count = min(len(items), most)
+    return [items[step * len(items) // count] for step in range(count)]

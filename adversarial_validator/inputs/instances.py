@@ -1,0 +1,200 @@
+"""The states that an instance of the subject's class can reach, and ways of looking at them."""
+
+import ast
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import zip_longest
+from typing import NamedTuple
+
+from adversarial_validator.arguments.domain import Domain
+from adversarial_validator.arguments.scenario import Scenario, smallest_first
+from adversarial_validator.arguments.signature import in_order
+from adversarial_validator.arguments.small_changes import Licence
+from adversarial_validator.inputs.ancestry import neighbours, spread
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
+from adversarial_validator.sandbox import Outcome, Status
+from adversarial_validator.sandbox.values import Construct, render
+from adversarial_validator.source.outline import (
+    CONSTRUCTORS,
+    Function,
+    decorators,
+    functions_in,
+    last_name,
+    names_used,
+    parameters_of,
+    walk_body,
+)
+
+MAX_METHODS = 12
+CALLS_FOR_EACH = 7
+_DRAWN = 12
+_PUBLIC_SPECIAL = (
+    "__call__",
+    "__setitem__",
+    "__delitem__",
+    "__getitem__",
+    "__len__",
+    "__contains__",
+)
+
+
+class State(NamedTuple):
+    built: str
+    """The text of the constructor's call."""
+    steps: tuple[str, ...] = ()
+    """Statements about the instance, in order."""
+
+    def then(self, *steps: str) -> "State":
+        return State(self.built, (*self.steps, *steps))
+
+
+class Instances:
+    def __init__(self, subject: Subject, runner: Runner) -> None:
+        self._subject, self._runner = subject, runner
+        self.variable = subject.domain.signature.variable
+        self.calls, self.properties = _samples(subject)
+        """Ordinary calls of the public methods, and the public attributes and properties."""
+
+    def step(self, call: Construct) -> str:
+        return f"{self.variable}.{render(call)}"
+
+    def state_of(self, scenario: Scenario) -> State:
+        built = scenario.values[str(self._subject.domain.signature.receiver)]
+        return State(render(built), tuple(map(self.step, scenario.steps)))
+
+    @property
+    def probes(self) -> list[str]:
+        """Every way in which a caller can see the state."""
+        it = self.variable
+        return [*(f"{it}.{name}" for name in self.properties), *map(self.step, self.calls)]
+
+    def text(self, state: State) -> str:
+        """An expression for the state's last step."""
+        return in_order(f"{self.variable} := {state.built}", *state.steps)
+
+    def outcomes(self, states: Iterable[State]) -> dict[State, Outcome]:
+        """Of the last step of each."""
+        wanted = list(dict.fromkeys(states))
+        found = self._runner.run(self._subject.program, list(map(self.text, wanted)))
+        return dict(zip(wanted, found, strict=True))
+
+    def outcome(self, state: State) -> Outcome:
+        return self.outcomes([state])[state]
+
+    def contents(self, states: Sequence[State]) -> dict[State, str]:
+        """The attributes, private ones too, of those states whose steps all return."""
+        # As pickle sees them, which takes in slots.
+        peeks = {state: state.then(f"{self.variable}.__reduce_ex__(2)[2]") for state in states}
+        seen = self.outcomes(peeks.values())
+        return {
+            state: seen[peek].value
+            for state, peek in peeks.items()
+            if seen[peek].status is Status.RETURNED and not seen[peek].touched_files
+        }
+
+
+def has_state(subject: Subject) -> bool:
+    """It is a method of a class in which some public call may change an instance."""
+    if not subject.domain.signature.receiver or subject.code.function.name in CONSTRUCTORS:
+        return False
+    methods = [
+        node for node in ast.iter_child_nodes(subject.original.holder) if isinstance(node, Function)
+    ]
+    return any(changes_instance(method) for method in methods if method.name not in CONSTRUCTORS)
+
+
+def changes_instance(method: Function) -> bool:
+    """From its text, and so only perhaps."""
+    receiver = {parameter.arg for parameter in parameters_of(method)[:1]}
+    for node in walk_body(method):
+        match node:
+            case (
+                ast.Attribute(ctx=ast.Store() | ast.Del())
+                | ast.Subscript(ctx=ast.Store() | ast.Del())
+            ):
+                return True
+            case ast.Expr(value=ast.Call() as call) if names_used(call) & receiver:
+                return True
+            case ast.Call(func=ast.Attribute(attr="pop" | "popleft" | "popitem" | "setdefault")):
+                return True
+    return False
+
+
+def _samples(subject: Subject) -> tuple[list[Construct], list[str]]:
+    return _samples_of(_Identity(subject.domain, subject))
+
+
+@dataclass(frozen=True)
+class _Identity:
+    """The versions of one function have one domain, and so the same samples."""
+
+    domain: Domain
+    subject: Subject = field(compare=False)
+
+
+@lru_cache(maxsize=4)
+def _samples_of(identity: _Identity) -> tuple[list[Construct], list[str]]:
+    subject = identity.subject
+    owner, _, own = subject.original.name.partition(".")
+    methods = {
+        method.name: method
+        for name, method in functions_in(subject.original.tree).items()
+        if name.startswith(f"{owner}.")
+        and (not method.name.startswith("_") or method.name in _PUBLIC_SPECIAL)
+        and not decorators(method) & {"staticmethod", "classmethod", "abstractmethod"}
+        and isinstance(method, ast.FunctionDef)
+    }
+    properties = [n for n, m in methods.items() if decorators(m) & {"property", "cached_property"}]
+    names = [name for name in methods if name not in properties]
+    names.sort(key=lambda name: (name != own, not changes_instance(methods[name])))
+    calls = []
+    for name in names[:MAX_METHODS]:
+        method = subject if name == own else subject.sibling(f"{owner}.{name}")
+        usable = [
+            call
+            for call in _calls_of(method)
+            if subject.domain.is_in_scope(call.args) and subject.domain.is_in_scope(call.kwargs)
+        ]
+        calls += usable[:CALLS_FOR_EACH]
+    return calls, list(dict.fromkeys([*properties, *_public_attributes(subject.original.holder)]))
+
+
+def _public_attributes(holder: ast.stmt) -> list[str]:
+    fields = [
+        node.target for node in ast.iter_child_nodes(holder) if isinstance(node, ast.AnnAssign)
+    ]
+    fields += [
+        node
+        for node in ast.walk(holder)
+        if isinstance(node, ast.Attribute)
+        and isinstance(node.ctx, ast.Store)
+        and last_name(node.value) == "self"
+    ]
+    return [name for name in map(last_name, fields) if not name.startswith("_")]
+
+
+def _calls_of(method: Subject) -> list[Construct]:
+    """A few that have most arguments in common, as only calls about one thing interact."""
+    from adversarial_validator.inputs.strategies import draw_inputs  # Slow to import.
+
+    domain, receiver = method.domain, str(method.domain.signature.receiver)
+    known = domain.examples[:2]
+    if not known and len(domain.shapes) > 1:
+        known = smallest_first(method.plain(draw_inputs(domain, method.words, _DRAWN, 0)))[:1]
+    if not known:
+        return [Construct(method.code.function.name)] if len(domain.shapes) == 1 else []
+    by_argument: dict[str, list[Scenario]] = {name: [] for name in domain.shapes}
+    for child, change in neighbours(method, known[0]).items():
+        [name] = [
+            n
+            for n in domain.shapes
+            if render(child.values.get(n, ...)) != render(known[0].values.get(n, ...))
+        ]
+        if name != receiver and change.licence is not Licence.EDGE and name in child.values:
+            by_argument[name].append(child)
+    ends = ([*each[:1], *each[-1:], *spread(each, 4)] for each in by_argument.values())
+    varied = [child for rank in zip_longest(*ends) for child in rank if child]
+    calls = (domain.signature.step_of(each) for each in (*known, *varied))
+    return list({render(call): call for call in calls if call}.values())

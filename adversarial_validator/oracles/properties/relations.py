@@ -1,0 +1,77 @@
+"""Relations that nobody stated, and that hold on the known calls and on most calls near them.
+
+One that fails on most was a bad guess. One that fails on a few is a lead.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.small_changes import Licence
+from adversarial_validator.inputs.ancestry import descents, known_calls, spread
+from adversarial_validator.oracles.judgement import Judgement
+from adversarial_validator.oracles.properties.evaluating import breach_of, check_of, truth_of
+from adversarial_validator.oracles.properties.guessing import (
+    Relation,
+    equal_hashes,
+    settled_results,
+)
+from adversarial_validator.oracles.properties.round_trips import round_trips
+from adversarial_validator.oracles.properties.totals import kept_totals
+from adversarial_validator.records import Grade
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
+
+MIN_HOLDING = 0.5
+MAX_ORDINARY = 150
+_GUESSERS = (round_trips, kept_totals, settled_results, equal_hashes)
+
+
+def judge_relations(
+    subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
+) -> Judgement:
+    if known.bugs or subject.variability or subject.trusted:
+        return Judgement()
+    questions = Judgement()
+    for guesser in _GUESSERS:
+        for relation in guesser(subject, scenarios, runner):
+            found = _judgement(relation, scenarios if relation.about is subject else (), runner)
+            if found.bugs:
+                return found
+            questions = questions if questions.failures else found
+    return questions
+
+
+def _judgement(relation: Relation, scenarios: Sequence[Scenario], runner: Runner) -> Judgement:
+    subject, assertion = relation.about, relation.assertion
+    known = known_calls(subject, runner)
+    if not all(truth_of(subject, assertion, known, runner).values()):
+        return Judgement()
+    near = descents(subject, scenarios, runner) if known else {}
+    tried = [each for each, descent in near.items() if descent.change.licence is not Licence.EDGE]
+    ordinary = spread(subject.plain(scenarios), MAX_ORDINARY)
+    truth = truth_of(subject, assertion, [*known, *(subject.plain(tried) or ordinary)], runner)
+    holding = [each for each, is_true in truth.items() if is_true]
+    failing = [each for each, is_true in truth.items() if not is_true]
+    if not failing or len(holding) < MIN_HOLDING * len(truth):
+        return Judgement()
+    elsewhere = truth_of(subject, assertion, ordinary, runner)
+    if not relation.is_shown_by([*holding, *(each for each in elsewhere if elsewhere[each])]):
+        return Judgement()
+    outcomes = runner.observe(subject, list(truth))
+    usual = frozenset().union(*(outcomes[each].arcs for each in holding))
+    # Where the author wrote a branch for just these inputs, the exception is meant.
+    failing = [each for each in failing if outcomes[each].arcs <= usual]
+    sure = [each for each in failing if each in near and relation.is_owed(near[each].change)]
+    if not failing:
+        return Judgement()
+    basis = f"{assertion.basis} It holds on {len(holding)} of {len(truth)} calls"
+    assertion = replace(
+        assertion, basis=f"{basis}, the known ones included." if known else f"{basis}."
+    )
+    failure = breach_of(
+        subject, assertion, sure or failing, runner, Grade.LIKELY if sure else Grade.QUESTION
+    )
+    checks = (check_of(subject, assertion, each) for each in (*holding, *sure) if sure)
+    failure = failure if scenarios else failure._replace(scenario=None)
+    return Judgement((failure,), (failure.check, *checks) if sure else ())

@@ -1,0 +1,75 @@
+"""Relations that nobody stated, each beside correct code that also breaks one."""
+
+import pytest
+
+from tests.helpers import bugs, check, emitted_tests_pass
+
+PINS = '''
+from dataclasses import dataclass
+@dataclass
+class Pin:
+    x: int
+    y: int
+    floor: int = 0
+def dump(pin: Pin) -> str:
+    """dump(Pin(x=3, y=4, floor=0)) == "3;4;0" """
+    return f"{pin.x};{pin.y};{pin.floor}"
+def load(text: str) -> Pin:
+    """load("3;4;0") == Pin(x=3, y=4, floor=0)"""
+    x, y, floor = map(int, text.split(";"))
+    return Pin(x, y)
+'''
+SHARES = '''
+def shares(cents: int, people: list[int]) -> list[int]:
+    """shares(60, [1, 2, 3]) == [10, 20, 30]"""
+    return [round(cents * each / sum(people)) for each in people]
+'''
+SKIPS = '''
+def by_name(rows: list[tuple[str | None, int]]) -> dict[str, int]:
+    """by_name([("a", 1), ("b", 2), ("a", 4)]) == {"a": 5, "b": 2}"""
+    totals = {}
+    for name, count in rows:
+        if name is None:
+            continue
+        totals[name] = totals.get(name, 0) + count
+    return totals
+'''
+WORKDAYS = '''
+from datetime import date, timedelta
+def before(day: date) -> date:
+    return day - timedelta({0: 3, 6: 2}.get(day.weekday(), 1))
+def after(day: date) -> date:
+    """after(date(2024, 5, 7)) == date(2024, 5, 8)"""
+    return day + timedelta({4: 3, 5: 2}.get(day.weekday(), 1))
+'''
+
+
+@pytest.mark.parametrize(
+    ("source", "name", "words"),
+    [
+        (PINS, "load", "`load` undoes `dump`"),
+        (PINS, "dump", "`load` undoes `dump`"),
+        (SHARES, "shares", "add up"),
+        (
+            "from typing import Iterable\ndef f(xs: Iterable[int]): return sum(xs) + len([*xs])",
+            "f",
+            "any `Iterable`",
+        ),
+    ],
+)
+def test_a_relation_that_fails_on_a_few_inputs_is_a_bug(source, name, words, tmp_path):
+    result = check(source, name)
+    assert words in bugs(result)[0].basis
+    assert not emitted_tests_pass(result, source, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        (PINS.replace("Pin(x, y)", "Pin(x, y, floor)"), "load"),
+        (SKIPS, "by_name"),
+        (WORKDAYS, "after"),
+    ],
+)
+def test_an_exception_that_is_meant_raises_nothing(source, name):
+    assert [each for each in check(source, name).findings if each.fault != "crash"] == []
