@@ -80,7 +80,8 @@ def run_validation(
     trusted = program_of(reference, called=target.name) if reference else None
     subject = read_subject(program_of(target), brief.spec, given, trusted, recorded=brief.recorded)
     roots = [t.import_root for t in (target, reference) if t and t.import_root]
-    sandbox = Sandbox(readable=roots, python=interpreter_for(target.path, settings.python))
+    python = interpreter_for(target.path, settings.python)
+    sandbox = Sandbox(readable=roots, python=python, env=settings.env)
     progress = Progress(subject, Corpus(), Runner(sandbox, program_of(target), budget))
     try:
         context.emit(RoundStarted(0))

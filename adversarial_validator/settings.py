@@ -1,7 +1,8 @@
 """What a user can choose about a run."""
 
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from adversarial_validator.errors import InputError
@@ -13,6 +14,8 @@ SECONDS_WITHOUT_MODEL = 10.0
 WORKFLOW_SECONDS = 1800.0
 WRITING_ROUNDS = 3
 IMPROVING_ITERATIONS = 5
+_VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_RESERVED_VARIABLE = re.compile(r"HOME|PATH|TMPDIR|(PYTHON(?!_)|LD_|DYLD_).*")
 
 
 class Preset(StrEnum):
@@ -46,6 +49,8 @@ class Settings:
     """The interpreter that runs the code. None means the project's own, or else ours."""
     threads: int | None = None
     """How many the model computes with. None leaves it to Ollama, within our share of cores."""
+    env: dict[str, str] = field(default_factory=dict, hash=False, repr=False)
+    """Variables that the code finds set. It sees none of the user's own."""
 
     def __post_init__(self) -> None:
         if self.preset not in list(Preset):
@@ -60,6 +65,8 @@ class Settings:
             raise InputError(f"The round limit is {self.max_rounds}. Give 1 or more.")
         if self.threads is not None and self.threads < 1:
             raise InputError(f"The number of threads is {self.threads}. Give 1 or more.")
+        for name, value in self.env.items():
+            _require_usable(name, value)
         if self.preset == Preset.CLASSIC and not self.use_model:
             raise InputError("The classic preset needs a model. Drop --no-model or --preset.")
 
@@ -76,3 +83,13 @@ class Settings:
 
     def seconds_allowed(self, has_model: bool) -> float:
         return self.time_budget or (SECONDS_WITH_MODEL if has_model else SECONDS_WITHOUT_MODEL)
+
+
+def _require_usable(name: object, value: object) -> None:
+    """No message shows a value, nor a malformed name, which may be a value in the wrong place."""
+    if not isinstance(name, str) or not _VARIABLE.fullmatch(name):
+        raise InputError("A name in env is not a variable's. Use letters, digits and underscores.")
+    if _RESERVED_VARIABLE.fullmatch(name):
+        raise InputError(f"The sandbox decides {name} itself. Drop it from env.")
+    if not isinstance(value, str) or re.search("[\0\ud800-\udfff]", value):
+        raise InputError(f"The value of {name} in env is not plain text. Give a string, in quotes.")

@@ -59,7 +59,7 @@ _OPTIONS = {
 }
 _MODEL_FIELDS = ("model", *(f"{role}_model" for role in Role))
 _VARIABLES = _OPTIONS | {"python": _Option("python", str)}
-_KEYS = [*_OPTIONS, "exclude"]
+_KEYS = [*_OPTIONS, "env", "exclude"]
 
 
 def configuration_from(**flags: Any) -> Configuration:
@@ -86,7 +86,7 @@ def configuration_in(project: Pyproject | None, flags: Mapping[str, Any]) -> Con
 def _merged(weaker: dict[str, Any], stronger: dict[str, Any]) -> dict[str, Any]:
     if any(field in stronger for field in _MODEL_FIELDS):
         weaker = {**weaker, "use_model": True}
-    return weaker | stronger
+    return weaker | stronger | {"env": weaker.get("env", {}) | stronger.get("env", {})}
 
 
 def _from_variables(variables: Mapping[str, str]) -> dict[str, Any]:
@@ -119,6 +119,11 @@ def _from_pyproject(project: Pyproject) -> dict[str, Any]:
     for key, value in project.table.items():
         if key == "exclude":
             _ = project.excludes  # Refused here too, by the commands that exclude nothing.
+            continue
+        if key == "env":
+            if not isinstance(value, dict):
+                raise InputError(f'{path}: env is not a table. Write env = {{ NAME = "value" }}.')
+            chosen["env"] = value
             continue
         if key == "python":
             raise InputError(

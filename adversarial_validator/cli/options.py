@@ -30,6 +30,14 @@ def complete_folder(_context: click.Context, _option: object, start: str) -> lis
     return [CompletionItem(start, type="dir")]
 
 
+def _variables_in(
+    _context: click.Context, _option: object, pairs: tuple[str, ...]
+) -> dict[str, str] | None:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter('Write NAME=VALUE. To pass on your own, write NAME="$NAME".')
+    return dict(pair.split("=", 1) for pair in pairs) or None
+
+
 def switch_off(flag: str, field: str, help: str) -> Callable[[Command], Command]:
     return click.option(
         flag,
@@ -106,6 +114,13 @@ PYTHON_OPTION = click.option(
     shell_complete=complete_file,
     help="The interpreter or environment that runs the code. [default: the project's]",
 )
+ENV_OPTION = click.option(
+    "--env",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_variables_in,
+    help="A variable that the code finds set. Repeatable.",
+)
 _STRICT = click.option(
     "--strict/--no-strict", default=None, help="Exit with 1 for `inconclusive` too."
 )
@@ -140,7 +155,9 @@ def model_options(command: Command) -> Command:
 def run_options(command: Command) -> Command:
     """Add every flag that shapes a validation."""
     groups = (_BRIEF_OPTIONS, [_MODEL], SERVER_OPTIONS, METHOD_OPTIONS, SEARCH_OPTIONS)
-    return with_options(*chain(*groups), PYTHON_OPTION, _STRICT, *OUTPUT_OPTIONS)(command)
+    return with_options(*chain(*groups), PYTHON_OPTION, ENV_OPTION, _STRICT, *OUTPUT_OPTIONS)(
+        command
+    )
 
 
 def refuse_flags_before_command(context: click.Context) -> None:

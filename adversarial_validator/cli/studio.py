@@ -7,6 +7,7 @@ import click
 from adversarial_validator.cli.configuration import configuration_from
 from adversarial_validator.cli.dialog import say
 from adversarial_validator.cli.options import (
+    ENV_OPTION,
     LOG_OPTION,
     METHOD_OPTIONS,
     PYTHON_OPTION,
@@ -26,7 +27,7 @@ from adversarial_validator.extras import require
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @model_options
-@with_options(*METHOD_OPTIONS, *SEARCH_OPTIONS, PYTHON_OPTION, LOG_OPTION)
+@with_options(*METHOD_OPTIONS, *SEARCH_OPTIONS, PYTHON_OPTION, ENV_OPTION, LOG_OPTION)
 def studio(port: int | None, no_browser: bool, **flags: Any) -> None:
     """Serve a page on which to validate and write functions, and to replay any logged run.
 

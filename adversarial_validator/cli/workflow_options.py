@@ -8,6 +8,7 @@ import click
 
 from adversarial_validator.cli.configuration import configuration_from
 from adversarial_validator.cli.options import (
+    ENV_OPTION,
     OUTPUT_OPTIONS,
     PYTHON_OPTION,
     model_options,
@@ -56,6 +57,7 @@ def workflow_options(
         click.option("--coverage/--no-coverage", "guided", default=None, help="For the validator."),
         click.option("--threshold", type=float, metavar="PERCENT", help="For the validator."),
         PYTHON_OPTION,
+        ENV_OPTION,
         *OUTPUT_OPTIONS,
     ]
 

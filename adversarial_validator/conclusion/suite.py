@@ -38,6 +38,10 @@ _IMPORT_HAS_EFFECTS = (
     "Importing {} uses files, or leaves work for the exit. "
     "The tests import it in a temporary folder, and refuse changes outside that."
 )
+_NEEDS_VARIABLES = (
+    "The tests take {} from [tool.advval.env] or else from the environment, "
+    "and are skipped if one is missing."
+)
 
 
 _Options: TypeAlias = dict[str, tuple[Check, Outcome]]
@@ -99,6 +103,9 @@ def select_suite(
     if any(outcome.import_has_effects for outcome in tried):
         suite = replace(suite, import_has_effects=True)
         note(_IMPORT_HAS_EFFECTS.format(suite.module))
+    if read := {name for outcome in (*outcomes.values(), *tried) for name in outcome.variables}:
+        suite = replace(suite, variables=tuple(sorted(read)))
+        note(_NEEDS_VARIABLES.format(", ".join(suite.variables)))
     return replace(
         suite, properties=properties, mutants=len(mutants), mutants_killed=sum(map(bool, killers))
     )

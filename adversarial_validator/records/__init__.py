@@ -191,6 +191,8 @@ class Suite:
     """None of that code has a means of acting outside its process."""
     import_has_effects: bool = False
     """On import, it used or looked for files, or left work for the exit."""
+    variables: tuple[str, ...] = ()
+    """The names of the given variables that the code read. Their values are never stored."""
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,7 @@ _PROPERTY_NAMES = {
     Expectation.REPEATS: "repeats_its_result",
 }
 _FLOAT_ARITHMETIC = re.compile(r"float|math|statistics|\d\.\d|\de-?\d|\*\*\s*-|(?<!/)/(?!/)")
+_STRING = re.compile(r"""b?(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""")
 _ARRAYS = re.compile(r"\b(?:numpy|pandas|np\.|pd\.)")
 
 
@@ -81,6 +82,9 @@ def render_module_tests(results: Sequence[Result], destination: Path | None) -> 
         scope.substitutes["own_modules"] = "private_modules"
     scope.use("the_code")
     contexts = [f"{scope.use('own_modules')}()"]
+    if variables := sorted({name for suite in suites for name in suite.variables}):
+        scope.use("the_variables")
+        contexts.insert(0, f"{scope.use('variables')}()")
     if import_has_effects:
         contexts.append(f"{scope.use('confined_import')}()")
     elif is_confined:
@@ -93,6 +97,8 @@ def render_module_tests(results: Sequence[Result], destination: Path | None) -> 
         ),
         *wrapped(f"{scope.use('MODULES')} = ", tidy(repr(names)), depth=0),
     ]
+    if variables:
+        constants += wrapped(f"{scope.use('VARIABLES')} = ", tidy(repr(variables)), depth=0)
     standard, packages, project = scope.import_blocks(imports, names)
     project = [line for each in project for line in _import_lines(each, 1 + is_confined)]
     project += [
@@ -165,7 +171,8 @@ class _TestWriter:
             may_give_arrays=bool(_ARRAYS.search(code)),
         )
         try:
-            body = writer.write(check.call, check.expectation, check.expected)
+            call, expected = (self._unmasked(t, result) for t in (check.call, check.expected))
+            body = writer.write(call, check.expectation, expected)
         except (SyntaxError, ValueError):
             return _left_out(check.call)
         name = self._unique(f"test_{prefix}_{_in_words(steps_of(check.call)[-1])}")
@@ -211,6 +218,16 @@ class _TestWriter:
         lines += wrapped("def ", f"{name}({', '.join(property_.strategies)})", ":", depth=0)
         lines += [f"{INDENT}{use('assume')}({assumption})" for assumption in assumptions]
         return "\n".join(lines + body)
+
+    def _unmasked(self, source: str, result: Result) -> str:
+        """The sandbox gives `${NAME}` for a variable's value, which the test must put back."""
+        marks = [f"${{{name}}}" for name in result.suite.variables]
+
+        def expanded(string: re.Match[str]) -> str:
+            is_masked = any(mark in string[0] for mark in marks)
+            return f"{self._scope.use('expandvars')}({string[0]})" if is_masked else string[0]
+
+        return _STRING.sub(expanded, source)
 
     def _unique(self, wanted: str) -> str:
         name, number = wanted, 1

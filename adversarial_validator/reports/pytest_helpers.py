@@ -17,12 +17,13 @@ import time
 import tracemalloc
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from copy import deepcopy
 from importlib.util import find_spec
 from io import StringIO
 from itertools import islice
 from numbers import Number
+from os.path import expandvars
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ from hypothesis import strategies as st
 # Each emitted file gives these its own values.
 CODE = Path()
 MODULES: list[str] = []
+VARIABLES: list[str] = []
 
 
 @contextmanager
@@ -66,6 +68,35 @@ def own_modules() -> Any:
 @pytest.fixture(autouse=True)
 def the_code() -> Iterator[None]:
     with own_modules():
+        yield
+
+
+@contextmanager
+def variables() -> Iterator[None]:
+    """Set VARIABLES from [tool.advval.env], or else expect them in the environment."""
+    table: dict[str, str] = {}
+    for folder in (CODE, *CODE.parents):
+        with suppress(OSError, KeyError, ImportError, ValueError):
+            import tomllib
+
+            text = (folder / "pyproject.toml").read_text("utf-8-sig")
+            table = tomllib.loads(text)["tool"]["advval"]["env"] | table
+    if missing := [n for n in VARIABLES if n not in table and n not in os.environ]:
+        pytest.skip(f"set {', '.join(missing)} as for advval", allow_module_level=True)
+    read_zone = getattr(time, "tzset", lambda: None)
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            for name in table.keys() & VARIABLES:
+                patch.setenv(name, table[name])
+            read_zone()
+            yield
+    finally:
+        read_zone()
+
+
+@pytest.fixture(autouse=True)
+def the_variables() -> Iterator[None]:
+    with variables():
         yield
 
 

@@ -16,7 +16,7 @@ _HELPER_FILES = (
     Path(__file__).parents[1] / "sandbox" / "worker" / "fakes.py",
 )
 _THIRD_PARTY = ("hypothesis", "pytest")
-_CONSTANTS = ("CODE", "MODULES")
+_CONSTANTS = ("CODE", "MODULES", "VARIABLES")
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 

@@ -210,4 +210,4 @@ def _unique_name(started: datetime, target: str) -> str:
 def _without_credentials(settings: Settings) -> Settings:
     """Logs get shared, and a host can be written as user:password@name."""
     host = settings.host and re.sub(r"^(\w+://)?.*@", r"\1", settings.host)
-    return replace(settings, host=host)
+    return replace(settings, host=host, env=dict.fromkeys(settings.env, "<withheld>"))

@@ -23,6 +23,8 @@ _LOADS: Demand = ("None", None)
 class Runner:
     def __init__(self, sandbox: Sandbox, original: Program, budget: Budget) -> None:
         self.budget = budget
+        self.variables = sandbox.env.keys()
+        """The names of those that the user gave."""
         self.stalled_calls: set[str] = set()
         """On the code as it was given."""
         self.awaited_call: str | None = None

@@ -1,7 +1,7 @@
 """Telling whether a function can give different results for the same call."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.scenario import Scenario
@@ -27,18 +27,20 @@ _SURROUNDINGS = {
 _SYSTEM_MODULES = {"getpass", "locale", "os", "pathlib", "platform", "shutil", "socket"}
 
 
-def evident_variability(code: Outline) -> str | None:
-    """What the text alone shows."""
+def evident_variability(code: Outline, given: Collection[str] = ()) -> str | None:
+    """What the text alone shows. The `given` variables are the same on every machine."""
     nodes = _nodes(code)
     if _modules_imported(nodes) & _CHANCE_MODULES or any(map(_reads_a_clock, nodes)):
         return CHANCE
-    if _modules_imported(nodes) & _SYSTEM_MODULES and _SURROUNDINGS & {*map(last_name, nodes)}:
+    fixed = {part for node in nodes if _variable_in(node) in given for part in _lookup_of(node)}
+    names = {last_name(node) for node in nodes if node not in fixed}
+    if _modules_imported(nodes) & _SYSTEM_MODULES and _SURROUNDINGS & names:
         return SURROUNDINGS
     return None
 
 
 def variability_of(subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> str | None:
-    if cause := evident_variability(subject.code):
+    if cause := evident_variability(subject.code, runner.variables):
         return cause
     answered = [pair for pair in runner.observe(subject, scenarios).items() if has_answer(pair[1])]
     sample = answered[:: len(answered) // SAMPLE_SIZE + 1]
@@ -81,6 +83,24 @@ def _modules_imported(nodes: list[ast.AST]) -> set[str]:
     names = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
     names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     return {name.partition(".")[0] for name in names}
+
+
+def _variable_in(node: ast.AST) -> object:
+    """The name in `environ["A"]`, `environ.get("A")`, `getenv("A")` or `"A" in environ`."""
+    match node:
+        case (
+            ast.Subscript(slice=ast.Constant(value=name), ctx=ast.Load())
+            | ast.Call(args=[ast.Constant(value=name), *_])
+            | ast.Compare(left=ast.Constant(value=name))
+        ):
+            return name
+    return None
+
+
+def _lookup_of(node: ast.AST) -> list[ast.AST]:
+    """The parts that name the environment, without those of a default."""
+    parts = [node, *ast.walk(getattr(node, "func", node))]
+    return [part for part in parts if last_name(part) in ("environ", "getenv")]
 
 
 def _reads_a_clock(node: ast.AST) -> bool:

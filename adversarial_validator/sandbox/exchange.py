@@ -7,6 +7,7 @@ from typing import Any
 
 from ..errors import LoadError
 from . import protocol
+from .masking import Mask
 from .model import Outcome, Program, Status
 from .process import Worker, check_deadline
 from .protocol import Kind, ProtocolError
@@ -24,6 +25,10 @@ class Exchange:
         self._python = python
         self._program = program
         self._deadline = deadline
+        self._mask = Mask(worker.env, program.source)
+
+    def decode(self, payload: object) -> Outcome:
+        return self._mask.hide(protocol.decode_outcome(payload))
 
     def request(
         self,
@@ -43,7 +48,7 @@ class Exchange:
             "module": program.module,
             "imports": program.imports,
             "limit": limit,
-            **fields,
+            **self._mask.reveal(fields),
         }
         check_deadline(self._deadline)
         try:
@@ -75,10 +80,10 @@ class Exchange:
                         self._worker.stop_runner()
                     return None
                 if kind is Kind.LOAD_FAILED:
-                    raise self._load_error(protocol.decode_outcome(payload))
+                    raise self._load_error(self.decode(payload))
                 if kind is Kind.FATAL:
                     self._worker.stop_runner()
-                    return protocol.decode_outcome(payload)
+                    return self.decode(payload)
                 on_reply(kind, payload)
                 replies_owed -= 1
         except EOFError:
@@ -91,15 +96,18 @@ class Exchange:
             return Outcome(Status.FORBIDDEN, message="tried to write to the sandbox's own channel")
 
     def _load_error(self, failure: Outcome) -> LoadError:
+        return LoadError(self._load_failure(failure) + _on_variables(failure))
+
+    def _load_failure(self, failure: Outcome) -> str:
         subject = self._program.path or "The code"
         place = f"on import, line {failure.line}" if failure.line else "on import"
         remedy = 'Move work that is not a definition under `if __name__ == "__main__":`.'
         if failure.status is Status.EXITED:
-            return LoadError(f"{subject} exits {place}: it {failure.message}. {remedy}")
+            return f"{subject} exits {place}: it {failure.message}. {remedy}"
         if failure.status is Status.FORBIDDEN:
             remedy = f"The sandbox lets a module read only code and package data. {remedy}"
         if failure.status is not Status.RAISED:
-            return LoadError(f"{subject} was stopped {place}: it {failure.message}. {remedy}")
+            return f"{subject} was stopped {place}: it {failure.message}. {remedy}"
         if "ImportError" in failure.type_names:
             remedy = (
                 f"The interpreter in use is {self._python}. Install what is missing there, "
@@ -107,9 +115,18 @@ class Exchange:
             )
         else:
             remedy = "Mend that first, so that the module can be imported."
-        return LoadError(
-            f"{subject} fails {place}: {failure.exception}: {failure.message}. {remedy}"
-        )
+        return f"{subject} fails {place}: {failure.exception}: {failure.message}. {remedy}"
+
+
+def _on_variables(failure: Outcome) -> str:
+    asked = list(dict.fromkeys(failure.variables))
+    names = [name for name in asked if name in failure.message] or asked[-3:]
+    flags = " ".join(f"--env {name}=VALUE" for name in names)
+    # A settings library reads all variables at once, and so names none.
+    flags = flags or "--env NAME=VALUE" * (failure.exception == "ValidationError")
+    if not flags or "ImportError" in failure.type_names:
+        return ""
+    return f" The sandbox has none of your variables: to set what it needs, give {flags}."
 
 
 def _expect_nothing(kind: Kind, _payload: object) -> None:

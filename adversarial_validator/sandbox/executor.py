@@ -27,13 +27,23 @@ class Sandbox:
     Every `deadline` is a `time.monotonic()` value, after which a method returns what it has.
     """
 
-    def __init__(self, *, readable: Sequence[Path] = (), python: Path | None = None) -> None:
-        """Code under the `readable` folders may be imported. `python` defaults to ours."""
+    def __init__(
+        self,
+        *,
+        readable: Sequence[Path] = (),
+        python: Path | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        """Code under the `readable` folders may be imported. `python` defaults to ours.
+
+        The code finds the variables of `env` set.
+        """
+        self.env = dict(env or {})
         # Not resolved: a virtual environment's interpreter is a link out of that environment.
         self._python = (python or Path(sys.executable)).absolute()
         roots = [path.resolve() for path in readable]
-        self._worker = Worker(self._python, roots, hash_seed=1)
-        self._other_worker = Worker(self._python, roots, hash_seed=2)
+        self._worker = Worker(self._python, roots, self.env, hash_seed=1)
+        self._other_worker = Worker(self._python, roots, self.env, hash_seed=2)
 
     def __enter__(self) -> Self:
         self._worker.start()
@@ -68,7 +78,7 @@ class Sandbox:
         def record(kind: Kind, payload: object) -> None:
             if kind is not Kind.RESULT or len(outcomes) == len(calls):
                 raise ProtocolError("an unexpected reply")
-            outcomes.append(protocol.decode_outcome(payload))
+            outcomes.append(exchange.decode(payload))
 
         def stalls_left() -> int:
             if max_stalls is None:

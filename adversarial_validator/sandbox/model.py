@@ -1,7 +1,7 @@
 """What goes into the sandbox and what comes out. Shared by the host and the worker."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .values import same
@@ -78,6 +78,8 @@ class Outcome:
     """CPU time, so that a busy machine does not make a call look slow."""
     import_has_effects: bool = False
     """On import, the project's code used or looked for files, or left work for the exit."""
+    variables: tuple[str, ...] = field(default=(), compare=False)
+    """The given variables that were read so far. If loading failed, the absent ones asked for."""
 
 
 @dataclass(frozen=True)

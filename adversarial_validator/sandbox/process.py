@@ -34,7 +34,10 @@ class DeadlineError(Exception):
 class Worker:
     """Keeps a supervisor and a runner alive, and starts them again when they are lost."""
 
-    def __init__(self, python: Path, readable: Sequence[Path], hash_seed: int) -> None:
+    def __init__(
+        self, python: Path, readable: Sequence[Path], env: dict[str, str], hash_seed: int
+    ) -> None:
+        self.env = env
         self._python = python
         self._readable = readable
         self._hash_seed = hash_seed
@@ -98,7 +101,7 @@ class Worker:
         if self._channel is None:
             self._channel = self.start().fork()
             self._channel.sendall(
-                protocol.encode([self._project and str(self._project), self._data])
+                protocol.encode([self._project and str(self._project), self._data, self.env])
             )
         self._token = int.from_bytes(os.urandom(4))
         try:

@@ -66,7 +66,7 @@ def wall_seconds(limit: float) -> float:
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _KINDS = {kind.value: kind for kind in Kind}
 _STATUSES = {status.value: status for status in Status}
-_OUTCOME_TYPES = [str, str, bool, list, str, str, bool, int, str, str, bool, list, float, bool]
+_OUTCOME_TYPES = [str, str, bool, list, str, str, bool, int, str, str, bool, list, float, bool, str]
 
 
 def encode(message: object) -> bytes:
@@ -99,13 +99,16 @@ def encode_outcome(outcome: Outcome) -> list[object]:
         list(chain.from_iterable(outcome.arcs)),
         outcome.seconds,
         outcome.import_has_effects,
+        " ".join(outcome.variables),
     ]
 
 
 def decode_outcome(payload: object) -> Outcome:
     fields = decode_row(payload, _OUTCOME_TYPES)
     status, value, is_iterator, type_names, exception, message, deliberate = fields[:7]
-    line, changed_arguments, printed, touched_files, lines, seconds, import_has_effects = fields[7:]
+    line, changed_arguments, printed, touched_files, lines, seconds, import_has_effects = fields[
+        7:14
+    ]
     if (
         status not in _STATUSES
         or not set(map(type, type_names)) <= {str}
@@ -132,6 +135,7 @@ def decode_outcome(payload: object) -> Outcome:
         frozenset(zip(lines[::2], lines[1::2], strict=True)),
         seconds,
         import_has_effects,
+        tuple(name for name in fields[14].split() if name.isidentifier()),
     )
 
 

@@ -79,7 +79,7 @@ class _Loop:
         roots = [each.import_root for each in (target, *scores) if each and each.import_root]
         python = interpreter_for(target.path, run.settings.python)
         run.emit(RoundStarted(0))
-        with Sandbox(readable=roots, python=python) as sandbox:
+        with Sandbox(readable=roots, python=python, env=run.settings.env) as sandbox:
             self._trial = trial = Trial(run, sandbox, target, goal)
             self._best_value = trial.baseline
             run.emit(BaselineMeasured(self._metric, trial.baseline, target.file.text))

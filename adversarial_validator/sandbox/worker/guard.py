@@ -1,7 +1,9 @@
 """Runs untrusted code within the limits, and notes the first rule that it breaks."""
 
+import os
 import sys
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Collection
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn
 
@@ -12,6 +14,7 @@ from .clock import Clock
 from .streams import MAX_OUTPUT_BYTES, Streams
 
 _RESERVE_BYTES = 16 * 2**20
+_MOST_MISSED = 30
 _SURROUNDINGS_EVENTS = ("os.chdir", "os.putenv", "os.unsetenv")
 
 
@@ -26,7 +29,9 @@ class Breach(NamedTuple):
 
 
 class Guard:
-    def __init__(self, access: Access, on_stuck: Callable[[], object]) -> None:
+    def __init__(
+        self, access: Access, variables: Collection[str], on_stuck: Callable[[], object]
+    ) -> None:
         """`on_stuck` is called when code keeps swallowing interruptions. It must not return."""
         self._access = access
         self._reserve = bytes(_RESERVE_BYTES)
@@ -36,6 +41,9 @@ class Guard:
         self.breach: Breach | None = None
         self.touched_files = False
         self.import_has_effects = False
+        self._variables = variables
+        self.variables_read = {"TZ"}.intersection(variables)  # The C library reads that one.
+        self.variables_missed = deque[str](maxlen=_MOST_MISSED)
         self.changed_surroundings = False
         """Whether the environment or the working folder changed. For the reader to clear."""
         self.is_auditing = False
@@ -46,7 +54,7 @@ class Guard:
             is_importing=lambda frame: frames.is_importing(frame, self.filename),
         )
         sys.addaudithook(self._audit_hook())
-        lookups.watch(self._on_lookup)
+        lookups.watch(self._on_lookup, self._on_variable)
 
     @property
     def has_run_out_of_memory(self) -> bool:
@@ -98,6 +106,18 @@ class Guard:
     def _on_read(self) -> NoReturn:
         self._note(Status.FORBIDDEN, "tried to read standard input", sys._getframe())
         raise Interrupted
+
+    def _on_variable(self, caller: FrameType, name: str) -> None:
+        if not self.is_auditing or caller.f_globals.get("__package__") == __package__:
+            return
+        if name in self._variables:
+            self.variables_read.add(name)
+            return
+        is_own = self.is_project_code(caller)
+        module = frames.being_imported(caller)
+        if (is_own or (module and self.is_project_code(module))) and name not in os.environ:
+            self.variables_missed.append(name)
+        self._on_lookup(caller, None, True)
 
     def _on_lookup(self, caller: FrameType, subject: object, is_naming: bool) -> None:
         if self.is_auditing and self.is_project_code(caller):

@@ -113,10 +113,12 @@ class LoadedProgram:
         guard.filename = filename_of(self._program)
         guard.is_project_module = loader.is_project_module
         guard.import_has_effects = False
+        guard.variables_missed.clear()
         guard.reset()
         error = guard.run(loader.load, LOAD_SECONDS)
         if error is not None:
-            raise LoadFailedError(describe_failure(error, guard))
+            missed = tuple(guard.variables_missed)
+            raise LoadFailedError(replace(describe_failure(error, guard), variables=missed))
         self._namespace = vars(loader.module)
         self._snapshot = Snapshot(loader.module, loader.neighbours())
         self._after_loading = InterpreterState()

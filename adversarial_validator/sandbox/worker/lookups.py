@@ -29,13 +29,22 @@ _FEATURE_SETS = (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks
 
 Listener = Callable[[FrameType, object, bool], None]
 """Takes the frame that asked, any path, and whether it only read a variable or spelled out one."""
+VariableListener = Callable[[FrameType, str], None]
+"""Takes the frame that asked for one variable, and its name."""
 
 
-def watch(listener: Listener) -> None:
+def watch(listener: Listener, on_variable: VariableListener) -> None:
+    def on_item(frame: FrameType, name: object, _is_naming: bool) -> None:
+        on_variable(frame, name.decode(errors="replace") if isinstance(name, bytes) else str(name))
+
     for owner, names in _WATCHED.items():
         for name in names:
             original = getattr(owner, name)
-            watched = _watched(original, listener, is_variable=owner not in (os, atexit))
+            watched = _watched(
+                original,
+                on_item if name == "__getitem__" else listener,
+                is_variable=owner not in (os, atexit),
+            )
             setattr(owner, name, watched)
             for features in (*_FEATURE_SETS, os.supports_effective_ids):
                 if original in features:
@@ -55,7 +64,8 @@ def _watched(
         while frame.f_back and _is_intermediary(frame):
             is_naming |= frame.f_code.co_name in ("realpath", "resolve")
             frame = frame.f_back
-        listener(frame, args[0] if args and not is_variable else None, is_naming)
+        # A path comes first, and a variable's name after `self`.
+        listener(frame, next(iter(args[is_variable:]), None), is_naming)
         return original(*args, **kwargs)
 
     return watched

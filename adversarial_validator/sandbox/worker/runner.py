@@ -6,6 +6,7 @@ import sys
 import threading
 import traceback
 import warnings
+from collections.abc import Collection
 from dataclasses import replace
 from os import write as _write  # bound now, in case the code under test patches `os`
 from pathlib import Path
@@ -30,7 +31,13 @@ Request = dict[str, Any]
 
 
 class Runner:
-    def __init__(self, channel: int, confinement: Confinement, project: Path | None) -> None:
+    def __init__(
+        self,
+        channel: int,
+        confinement: Confinement,
+        project: Path | None,
+        variables: Collection[str],
+    ) -> None:
         sys.dont_write_bytecode = True
         warnings.simplefilter("ignore")
         threading.stack_size(_THREAD_STACK_BYTES)
@@ -38,7 +45,7 @@ class Runner:
         self._confinement = confinement
         self._project = project
         self._token = 0
-        self._guard = Guard(confinement.access, on_stuck=lambda: self._give_up(None))
+        self._guard = Guard(confinement.access, variables, on_stuck=lambda: self._give_up(None))
         self._loaded = LoadedProgram(self._guard)
         self._recorder = functools.lru_cache(maxsize=8)(ArcRecorder)
 
@@ -78,6 +85,8 @@ class Runner:
             outcome = failure or make_call(
                 text, loaded.scope, target, guard, request["limit"], recorder
             )
+            if guard.variables_read:
+                outcome = replace(outcome, variables=tuple(sorted(guard.variables_read)))
             self._send(Kind.RESULT, protocol.encode_outcome(outcome))
             stalls_left -= outcome.status in (Status.HUNG, Status.EXHAUSTED)
             if stalls_left <= 0 or not (request["keep_state"] or self._is_fit()):

@@ -7,6 +7,7 @@ import os
 import signal
 import socket
 import sys
+import time
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
@@ -58,12 +59,15 @@ def _fork(control: socket.socket, channel: int, readable: Sequence[Path]) -> int
 def _become_runner(channel: int, readable: Sequence[Path]) -> NoReturn:
     try:
         requests = os.fdopen(channel, "rb")
-        project_name, data = json.loads(requests.readline())
+        project_name, data, variables = json.loads(requests.readline())
         project = Path(project_name) if project_name else None
         roots = [project, *readable] if project else readable
         confinement = Confinement(Path.cwd(), roots, list(map(Path, data)))
         confinement.enforce()
-        runner = Runner(channel, confinement, project)
+        # Only now, so that no variable can steer the interpreter's start or the confinement.
+        os.environ.update(variables)
+        time.tzset()
+        runner = Runner(channel, confinement, project, variables)
         _detach_standard_streams()
         for line in requests:
             runner.serve(json.loads(line))

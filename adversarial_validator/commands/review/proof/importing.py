@@ -77,7 +77,7 @@ def _module_before(touched: ChangedFunction, new: TreeVersion) -> Target | None:
 def _imports(target: Target, new: TreeVersion) -> bool:
     budget = new.runner.budget
     roots = [target.import_root] if target.import_root else []
-    with Sandbox(readable=roots, python=new.versions.python) as sandbox:
+    with Sandbox(readable=roots, python=new.versions.python, env=new.sandbox.env) as sandbox:
         try:
             sandbox.run(program_of(target), [], deadline=budget.deadline)
         except LoadError:
