@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from adversarial_validator.commands.check.jobs import with_project_tests
 from adversarial_validator.commands.check.single import SilentChecker, is_path, only_function
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.records import Result
 from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.interpreter import prepare_to_parse
+from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target, find_targets, pasted_targets
 
 
@@ -36,6 +38,7 @@ def validate(
     target = _one_target(code, name or "")
     trusted = None if reference is None else _one_target(reference, "", preferred=target.name)
     job = Job(target, spec, tuple(examples), trusted)
+    [job] = with_project_tests([job], Project(settings.python), settings)
     logs = [] if log_dir is None else [RunLog(Path(log_dir), settings, target.label)]
     with SilentChecker() as checker:
         return checker.check(job, settings, logs)

@@ -24,8 +24,11 @@ from adversarial_validator.events import (
 )
 from adversarial_validator.models import Model
 from adversarial_validator.oracles.judgement import Judgement
+from adversarial_validator.oracles.recorded_calls import with_faithful_recordings
 from adversarial_validator.oracles.usable_examples import with_usable_examples
+from adversarial_validator.project_tests.recording import Recording
 from adversarial_validator.records import Finding, Repair, Result, Role, StopReason
+from adversarial_validator.repair.kept_tests import KeptTests
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.context import RunContext
 from adversarial_validator.run.corpus import Corpus
@@ -58,6 +61,13 @@ class Brief:
     examples: tuple[str, ...] = ()
     reference: Target | None = None
     recorded: Recorded = field(default_factory=dict)
+    passing_tests: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The project's tests that reach each function of the module. A repair must not break them."""
+    notes: tuple[str, ...] = ()
+
+    def with_recording(self, recording: Recording) -> "Brief":
+        calls, passing, notes = recording.calls, recording.passing, recording.notes
+        return replace(self, recorded=calls, passing_tests=passing, notes=notes)
 
 
 def run_validation(
@@ -75,7 +85,7 @@ def run_validation(
     budget = Budget(settings.seconds_allowed(has_model=bool(models)))
     may_stretch = settings.time_budget is None
     context = RunContext(budget, models, settings.seed, listeners, may_stretch=may_stretch)
-    context.note(*target.notes)
+    context.note(*target.notes, *brief.notes)
     given = [parse_given_example(text, target.name) for text in brief.examples]
     trusted = program_of(reference, called=target.name) if reference else None
     subject = read_subject(program_of(target), brief.spec, given, trusted, recorded=brief.recorded)
@@ -94,7 +104,8 @@ def run_validation(
             )
         )
         with sandbox:
-            _Loop(target, settings, progress, context, settle).run()
+            tests = KeptTests(target, brief.passing_tests, settings, budget, context.note)
+            _Loop(target, settings, progress, context, settle, tests).run()
     except BaseException as error:
         is_interrupt = not isinstance(error, Exception)
         progress.stop_reason = StopReason.INTERRUPTED if is_interrupt else StopReason.ERROR
@@ -122,6 +133,7 @@ class _Loop:
         progress: Progress,
         context: RunContext,
         settle: Settle | None,
+        tests: KeptTests,
     ) -> None:
         self._target, self._settings, self._progress = target, settings, progress
         self._context, self._emit, self._settle = context, context.emit, settle
@@ -131,7 +143,7 @@ class _Loop:
         shared = progress.corpus, progress.runner, context.asker
         self._generator = generator(*shared)
         self._adversary = adversary(*shared, settings.seed, guided=settings.guided)
-        self._refiner = refiner(*shared, self._generator)
+        self._refiner = refiner(*shared, self._generator, tests.pass_on)
 
     def run(self) -> None:
         progress, context = self._progress, self._context
@@ -158,6 +170,7 @@ class _Loop:
                 runner.load(subject.trusted)
             except LoadError as error:
                 raise InputError(f"The reference does not load. {error}") from error
+        subject = with_faithful_recordings(subject, runner)
         subject = replace(subject, variability=evident_variability(subject.code))
         subject = with_usable_examples(subject, runner, self._context.note, strict=True)
         progress.subject = subject = self._generator.prepare(subject)

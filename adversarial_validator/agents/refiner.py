@@ -1,6 +1,6 @@
 """The Refiner: small edits first, then the model's fix, and a whole rewrite as the last resort."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from adversarial_validator.agents.conversation import Conversation, conversation_on
 from adversarial_validator.agents.generator import Generator
@@ -28,19 +28,35 @@ REWRITE_WEIGHT = 0.1
 
 
 class Refiner:
-    def __init__(self, corpus: Corpus, runner: Runner, asker: Asker, generator: Generator) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        runner: Runner,
+        asker: Asker,
+        generator: Generator,
+        keeps_tests: Callable[[str], bool] = lambda _source: True,
+    ) -> None:
+        """`keeps_tests` says whether the project's tests still pass on a version of the module."""
         self._corpus, self._runner = corpus, runner
         self._asker, self._generator = asker, generator
+        self._keeps_tests = keeps_tests
 
     def repair(self, subject: Subject, judgement: Judgement) -> tuple[Subject, RepairMethod] | None:
         self._asker.announce(Role.REFINER, "trying small edits")
         trial = Trial(subject, self._corpus.scenarios, self._runner, judgement)
         edits = small_edit_candidates(trial)
         fixes: list[Candidate] = []
+        refused: set[str] = set()
 
         def best(share: float) -> Candidate | None:
-            choice = choose(trial, [*edits, *fixes])
-            return choice.candidate if choice and choice.share >= share else None
+            while True:
+                rivals = [each for each in (*edits, *fixes) if each.code.source not in refused]
+                choice = choose(trial, rivals)
+                if not choice or choice.share < share:
+                    return None
+                if self._keeps_tests(choice.candidate.code.source):
+                    return choice.candidate
+                refused.add(choice.candidate.code.source)
 
         while not best(CLEAR_SHARE) and not trial.is_fully_specified:
             known = trial.subject.references

@@ -46,6 +46,7 @@ _OPTIONS = {
     "threads": _Option("threads", int),
     "no-model": _Option("use_model", bool, negated=True),
     "no-cache": _Option("cache", bool, negated=True),
+    "no-project-tests": _Option("project_tests", bool, negated=True),
     "preset": _Option("preset", str),
     "coverage": _Option("guided", bool),
     "threshold": _Option("threshold", float),

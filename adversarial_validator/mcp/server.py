@@ -104,9 +104,9 @@ class _Validator:
             twin = trusted_twin(self._root, reference, target.name) if reference else None
             tests_file = python_file_below(self._root, tests_path) if tests_path else None
             [job] = plan_jobs([target], spec, examples, None)
-            job = in_its_project(self._root, replace(job, reference=twin), self._settings.python)
             seconds = time_budget or self._settings.time_budget
             settings = replace(self._settings, time_budget=seconds)
+            job = in_its_project(self._root, replace(job, reference=twin), settings)
             with self._running:
                 result = self._checker.check(job, settings, [_Relay(context, self._closing)])
             wants_tests = tests_file is not None and has_tests(result)

@@ -8,6 +8,7 @@ from adversarial_validator.commands.check.jobs import with_project_examples
 from adversarial_validator.commands.check.single import is_path, only_function
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.errors import InputError
+from adversarial_validator.settings import Settings
 from adversarial_validator.source.interpreter import prepare_to_parse
 from adversarial_validator.source.layout import project_root
 from adversarial_validator.source.project import Project
@@ -32,13 +33,13 @@ def trusted_twin(root: Path, reference: str, name: str) -> Target:
         raise InputError(f"`reference`: {error}") from None
 
 
-def in_its_project(root: Path, job: Job, python: str | None) -> Job:
+def in_its_project(root: Path, job: Job, settings: Settings) -> Job:
     """With the examples of its tests and saved answers, unless the project reaches above `root`."""
     target = job.target
     if not target.path or not project_root(target.path.parent).is_relative_to(root):
         return job
-    project, answers = Project(python), Answers()
-    [job] = with_project_examples([job], answers, project)
+    project, answers = Project(settings.python), Answers()
+    [job] = with_project_examples([job], answers, project, settings)
     notes = (*target.notes, *answers.unused([target.path.parent], project))
     return replace(job, target=replace(target, notes=notes))
 

@@ -56,6 +56,11 @@ class _Examples:
         for example in statement.examples:
             first = checks.get(example.call)
             check = None
+            if example.is_recorded and example.expectation:
+                check = Check(example.call, example.expectation, example.expected, Origin.USER)
+                if holds(check, outcomes[example][1]):
+                    checks.setdefault(check.call, replace(check, basis=_basis(example)))
+                continue
             if example.doctest and (not example.expectation or (first and first.doctest)):
                 check = self._by_running(example, example.doctest)
             elif example.expectation and not self._is_namesake(example, outcomes[example][1]):

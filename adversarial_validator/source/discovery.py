@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.source.layout import nearest_with, project_root
+from adversarial_validator.source.layout import marked_root, nearest_with, project_root
 from adversarial_validator.source.targets import holds_no_source, is_test, python_files
 
 
@@ -70,6 +70,16 @@ def files_below(
         return False
 
     return python_files(folder, leaves_out, on_error)
+
+
+def python_files_of(root: Path, folders: Iterable[Path]) -> list[Path]:
+    """With the tests. `folders` hold the functions to check."""
+    if marked_root(root):
+        return files_below(root, with_tests=True)
+    # With no mark, the root may be a home folder, which is too much to walk.
+    tops = {"tests", "test"} | {part for f in folders for part in f.relative_to(root).parts[:1]}
+    below = (file for top in sorted(tops) for file in files_below(root / top, with_tests=True))
+    return [*sorted(root.glob("*.py")), *below]
 
 
 def is_excluded(path: Path, excludes: Sequence[Patterns], top: Path | None = None) -> bool:

@@ -54,6 +54,8 @@ class Example:
     """The text of an example that was passed in directly."""
     imports: tuple[tuple[str, str], ...] = ()
     """Each name that it uses and the module may lack, with the statement that binds it."""
+    is_recorded: bool = False
+    """A test was seen to make the call. The text is ours, and so is any fault in it."""
 
 
 Recorded: TypeAlias = Mapping[str, tuple[Example, ...]]

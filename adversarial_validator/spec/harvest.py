@@ -5,16 +5,15 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from itertools import chain
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.reports.pytest_file import is_ours
 from adversarial_validator.reports.text import printable
-from adversarial_validator.source.discovery import files_below
+from adversarial_validator.source.discovery import python_files_of
 from adversarial_validator.source.files import parse_module, read_source
 from adversarial_validator.source.imports import module_location
-from adversarial_validator.source.layout import marked_root, project_root
+from adversarial_validator.source.layout import project_root
 from adversarial_validator.source.project import Place, Project
 from adversarial_validator.source.targets import Target, is_test
 from adversarial_validator.spec.assertions import Assertion
@@ -60,7 +59,7 @@ class _Project:
     def __init__(self, root: Path, wanted: Sequence[Place], project: Project) -> None:
         self._root, self._project = root, project
         self._words = {name.rpartition(".")[2] for _, name in wanted}
-        self._files = self._python_files({module.path.parent for module, _ in wanted})
+        self._files = python_files_of(root, {module.path.parent for module, _ in wanted})
         self._roots: dict[str, set[Path]] = defaultdict(set)
         for file in {*self._files, *(module.path for module, _ in wanted)}:
             import_root, name = module_location(file)
@@ -86,15 +85,6 @@ class _Project:
             # A quote would hide the comment that is made of this.
             label = re.sub("['\"]", "?", printable(file.relative_to(self._root).as_posix()))
             yield from ((assertion, label) for assertion in tests.assertions())
-
-    def _python_files(self, folders: set[Path]) -> list[Path]:
-        root = self._root
-        if marked_root(root):
-            return files_below(root, with_tests=True)
-        # With no mark, the root may be a home folder, which is too much to walk.
-        tops = {"tests", "test"} | {p for f in folders for p in f.relative_to(root).parts[:1]}
-        below = (files_below(root / top, with_tests=True) for top in sorted(tops))
-        return [*sorted(root.glob("*.py")), *chain.from_iterable(below)]
 
     def _find_definition(self, folder: Path, dotted: str, edits_path: bool) -> Place | None:
         place = self._locate(folder, dotted, edits_path)

@@ -40,7 +40,9 @@ class Fingerprints:
         own = self._of_function(job.target, words)
         has_doctests = ">>>" in job.spec or ">>>" in job.target.file.text
         flags = configured_flags(job.target.path) if has_doctests else None
-        return digest_of(self._tool, own, job.spec, examples, reference, flags)
+        return digest_of(
+            self._tool, own, job.spec, examples, reference, flags, self._of_recording(job)
+        )
 
     def still_hold(self, target: Target) -> bool:
         """False if an imported file was edited during the run, which may have seen either text."""
@@ -48,6 +50,15 @@ class Fingerprints:
         module = self._project.read(target.path)
         data = self._package_data(*_package_of(module))
         return all(map(self._project.is_as_read, [*self._imported(module), *data]))
+
+    def _of_recording(self, job: Job) -> str:
+        """Without the places of the calls, which move with every edit above them."""
+        target, recording = job.target, job.recording
+        calls = [
+            (name, [(e.call, e.expected, e.expectation, e.imports) for e in examples])
+            for name, examples in sorted(recording.calls.items())
+        ]
+        return digest_of(calls, recording.passing.get(target.name), recording.notes)
 
     def _of_function(self, target: Target, words: set[str]) -> str:
         assert target.path

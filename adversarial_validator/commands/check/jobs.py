@@ -10,6 +10,8 @@ from adversarial_validator.commands.check.selection import Selection, Selector
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.errors import InputError
 from adversarial_validator.git.changed_functions import Changes
+from adversarial_validator.project_tests.recording import record
+from adversarial_validator.settings import Settings
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target, find_targets, pasted_targets
 from adversarial_validator.spec.answers import Answers
@@ -44,14 +46,29 @@ def read_changed(value: str, specs: Sequence[str]) -> tuple[Changes, list[str]]:
     return changes, [*specs] or [os.path.relpath(changes.repository(Path.cwd()).root)]
 
 
-def with_project_examples(jobs: Sequence[Job], answers: Answers, project: Project) -> list[Job]:
+def with_project_examples(
+    jobs: Sequence[Job], answers: Answers, project: Project, settings: Settings
+) -> list[Job]:
     """Add what the project's tests and saved answers say."""
-    from_tests = examples_from_tests([job.target for job in jobs], project)
+    return [
+        replace(job, examples=(*job.examples, *answers.examples(job.target)))
+        for job in with_project_tests(jobs, project, settings)
+    ]
 
-    def examples(job: Job) -> tuple[str, ...]:
-        return *job.examples, *from_tests.get(job.target.label, ()), *answers.examples(job.target)
 
-    return [replace(job, examples=examples(job)) for job in jobs]
+def with_project_tests(jobs: Sequence[Job], project: Project, settings: Settings) -> list[Job]:
+    if not settings.project_tests:
+        return list(jobs)
+    targets = [job.target for job in jobs]
+    stated, recordings = examples_from_tests(targets, project), record(targets, project, settings)
+    return [
+        replace(
+            job,
+            examples=(*job.examples, *stated.get(job.target.label, ())),
+            recording=recordings.get(job.target.label, job.recording),
+        )
+        for job in jobs
+    ]
 
 
 def plan_jobs(

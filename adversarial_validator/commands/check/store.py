@@ -92,7 +92,9 @@ def _path_of(job: Job, model_digests: tuple[str, ...]) -> Path:
 
 
 def _places(job: Job) -> list[str]:
-    return [split_place(example)[1] for example in job.examples]
+    recorded = job.recording.calls.get(job.target.name, ())
+    places = [split_place(example)[1] for example in job.examples]
+    return places + [example.place for example in recorded]
 
 
 def _cites_old_place(entry: _Entry, job: Job) -> bool:

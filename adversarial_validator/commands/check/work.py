@@ -2,12 +2,13 @@
 
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 
 from adversarial_validator.commands.models import VALIDATOR_MODELS, Models, require_same_code
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.events import Listener
+from adversarial_validator.project_tests.recording import Recording
 from adversarial_validator.records import Finding, Result, StopReason, Verdict
 from adversarial_validator.reports.json_data import to_json
 from adversarial_validator.reports.run_log import RunRecorder
@@ -27,6 +28,7 @@ class Job:
     reference: Target | None = None
     copies: int = 1
     """How many functions of the file are checked in this run."""
+    recording: Recording = field(default_factory=Recording, compare=False)
 
     def run(
         self,
@@ -38,7 +40,7 @@ class Job:
         # Imported late, so that a run which reuses every result does not load the loop.
         from adversarial_validator.orchestrator import Brief, run_validation
 
-        brief = Brief(self.spec, self.examples, self.reference)
+        brief = Brief(self.spec, self.examples, self.reference).with_recording(self.recording)
         return run_validation(
             self.target, settings, brief=brief, models=models, listeners=listeners, settle=settle
         )

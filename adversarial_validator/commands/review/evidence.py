@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
+from adversarial_validator.commands.check.jobs import with_project_tests
+from adversarial_validator.commands.check.work import Job
 from adversarial_validator.commands.review.proof.changed_functions import (
     ChangedFunction,
     changed_functions,
@@ -24,7 +26,6 @@ from adversarial_validator.records.reviewing import Attacked, Concern, Level, Pr
 from adversarial_validator.settings import SECONDS_WITH_MODEL
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.answers import Answers
-from adversarial_validator.spec.harvest import examples_from_tests
 
 TEST_SECONDS = 120.0
 _WEIGHTS = {
@@ -70,6 +71,8 @@ class ReviewEvidence:
 
     def validate(self, target: Target, *more_examples: str) -> Result:
         brief = Brief(examples=(*more_examples, *self._examples_for(target)))
+        if job := self._jobs.get(target.label):
+            brief = brief.with_recording(job.recording)
         try:
             return self._run.validate(
                 target, brief, with_model=self._with_model, at_most=SECONDS_WITH_MODEL
@@ -117,13 +120,19 @@ class ReviewEvidence:
         self._run.note(f"The validator went on with no model. {error}")
 
     def _examples_for(self, target: Target) -> Sequence[str]:
-        return *self._from_tests.get(target.label, ()), *self._answers.examples(target)
+        job = self._jobs.get(target.label)
+        return *(job.examples if job else ()), *self._answers.examples(target)
 
     @cached_property
-    def _from_tests(self) -> dict[str, list[str]]:
-        return examples_from_tests(
-            [touched.new for touched in self.touched_functions], self._versions.project
-        )
+    def _jobs(self) -> dict[str, Job]:
+        """With what the tests show. The folder is a copy, so its recording is not worth keeping."""
+        jobs = [Job(touched.new) for touched in self.touched_functions]
+        python = self._versions.python
+        settings = replace(self._run.settings, cache=False, time_budget=None)
+        settings = replace(settings, python=str(python)) if python else settings
+        return {
+            j.target.label: j for j in with_project_tests(jobs, self._versions.project, settings)
+        }
 
     @cached_property
     def _answers(self) -> Answers:

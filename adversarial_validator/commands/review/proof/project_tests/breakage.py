@@ -8,12 +8,6 @@ from functools import cache
 
 from adversarial_validator.commands.review.proof.project_tests.choosing import files_to_run
 from adversarial_validator.commands.review.proof.project_tests.listing import tests_of
-from adversarial_validator.commands.review.proof.project_tests.running import (
-    NO_SUCH_TEST,
-    Ending,
-    TestOutcome,
-    run_tests,
-)
 from adversarial_validator.commands.review.proof.project_tests.weakening import (
     Lineage,
     weakening,
@@ -21,6 +15,12 @@ from adversarial_validator.commands.review.proof.project_tests.weakening import 
 )
 from adversarial_validator.commands.review.proof.trees import brief
 from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.project_tests.running import (
+    NO_SUCH_TEST,
+    Ending,
+    TestOutcome,
+    run_tests,
+)
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
 
 _MOST_SECONDS = 180.0

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from adversarial_validator.commands.review.proof.project_tests.configuration import (
+from adversarial_validator.commands.review.proof.trees import Tree, is_test_code, text_of
+from adversarial_validator.project_tests.configuration import (
     configuration_for,
 )
-from adversarial_validator.commands.review.proof.trees import Tree, is_test_code, text_of
 from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.imports import bindings_of, module_file, module_name
 from adversarial_validator.source.outline import Function, first_line, last_line, last_name

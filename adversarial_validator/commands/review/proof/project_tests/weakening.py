@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from textwrap import dedent
 
-from adversarial_validator.commands.review.proof.project_tests.configuration import (
-    SETTINGS_FILES,
-    configuration_for,
-    settings_in,
-)
 from adversarial_validator.commands.review.proof.project_tests.listing import ProjectTest, tests_of
 from adversarial_validator.commands.review.proof.trees import Tree, brief, line_now
 from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.git.change import FileChange
+from adversarial_validator.project_tests.configuration import (
+    SETTINGS_FILES,
+    configuration_for,
+    settings_in,
+)
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
 from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.outline import Function

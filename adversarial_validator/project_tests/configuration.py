@@ -69,6 +69,10 @@ class Configuration:
         is_named = any(path.match(p) if "/" in p else fnmatch(path.name, p) for p in patterns if p)
         return is_named and path.name not in ("conftest.py", "__init__.py")
 
+    def holds_tests(self, path: Path) -> bool:
+        """Also `tests.py`, which unittest finds and pytest has to be told of."""
+        return (self.is_test_file(path) or path.name == "tests.py") and self.is_collected(path)
+
     def is_collected(self, path: Path) -> bool:
         """Whether a bare `pytest` would come to it."""
         starts = [found for entry in self.words("testpaths") for found in self._matches(entry)]

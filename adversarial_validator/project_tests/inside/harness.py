@@ -1,4 +1,4 @@
-"""Runs in the sandbox, where it takes pytest through one file. It is read, not imported.
+"""Runs in the sandbox, where it takes pytest through some files. It is read, not imported.
 
 Each test is a call of its own, so that a refusal, a hang or a crash costs only that test.
 It must work under Python 3.10 and pytest 7.
@@ -6,11 +6,13 @@ It must work under Python 3.10 and pytest 7.
 # mypy: ignore-errors
 
 import errno
+import importlib.machinery
 import json
 import os
 import sys
 import traceback
-from functools import cache
+from contextlib import nullcontext, suppress
+from functools import cache, partial
 from pathlib import Path
 
 JOB = {}
@@ -18,6 +20,7 @@ JOB = {}
 _SCRATCH = Path.cwd()
 _UNWANTED = ("cacheprovider", "faulthandler", "timeout", "xdist", "xdist.looponfail", "pytest_cov")
 _UNWANTED += ("rerunfailures", "randomly", "sugar", "benchmark", "testmon", "hypothesispytest")
+_LONGEST_ANSWER = 95_000
 _LIMITS = (errno.ENOSYS, errno.ENOMEM, errno.EFBIG, errno.EMFILE)
 
 
@@ -33,15 +36,55 @@ def step(index):
         return ""
     items = groups[index]
     following = groups[index + 1][0] if index + 1 < len(groups) else None
-    _endings.clear()
+    endings, calls, reached = [], [], set()
     for item, after in zip(items, [*items[1:], following], strict=True):
-        item.ihook.pytest_runtest_protocol(item=item, nextitem=after)
-    order = ["failed", "not_run", "skipped", "passed"]
-    unseen = _ending("not_run", "a plugin or conftest.py kept it from running")
-    return json.dumps(min(_endings, key=lambda each: order.index(each[0]), default=unseen))
+        _endings.clear()
+        if _call_recorder():
+            _call_recorder().next_test()
+        _run(item, after)
+        endings += _endings
+        if _call_recorder():
+            found = _call_recorder().findings(_worst(_endings)[0] == "passed")
+            calls += found["calls"]
+            reached.update(found["reached"])
+    while True:
+        answer = json.dumps([*_worst(endings), {"calls": calls, "reached": sorted(reached)}])
+        if len(repr(answer)) < _LONGEST_ANSWER or not calls:
+            return answer
+        calls = calls[1::2]
 
 
 _endings = []
+
+
+def _run(item, after):
+    if isinstance(item, partial):  # A doctest.
+        with _tracing():
+            _endings.append(_ending("passed" if item() else "failed", ""))
+    else:
+        after = None if isinstance(after, partial) else after
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=after)
+
+
+def _worst(endings):
+    order = ["failed", "not_run", "skipped", "passed"]
+    unseen = _ending("not_run", "a plugin or conftest.py kept it from running")
+    return min(endings, key=lambda each: order.index(each[0]), default=unseen)
+
+
+def _sibling(name):
+    globals()["__path__"] = [JOB["inside"]]
+    return importlib.import_module(f"{__name__}.{name}")
+
+
+@cache
+def _call_recorder():
+    watched = JOB["watched"]
+    return watched and _sibling("recorder").Recorder(JOB["root"], JOB["files"], watched)
+
+
+def _tracing():
+    return _call_recorder().tracing() if _call_recorder() else nullcontext()
 
 
 @cache
@@ -63,12 +106,45 @@ def _session():
 def _collect():
     root = JOB["root"]
     sys.path[:] = [entry for entry in sys.path if entry != root]  # It could hold a pytest.py.
+    _call_recorder()
     try:
-        import pytest
+        pytest = importlib.import_module("pytest") if JOB["files"] else None
     except ImportError:
         return {}, _ending("not_run", f"pytest is not installed for {sys.executable}")
-    sys.path[:0] = JOB["paths"]
+    sys.path[:] = [*JOB["paths"], *sys.path, *JOB["last_paths"]]
     _enter_copy_of(Path(JOB["folder"]))
+    if JOB["replaced"]:
+        _replace_sources(JOB["replaced"])
+    groups = _pytest_groups(pytest) if pytest else {}
+    for file, module in JOB["doctests"].items():
+        with suppress(Exception, SystemExit):
+            doctests = _sibling("doctests")
+            for test in doctests.doctests_of(module):
+                name = f"{file}::{test.name}"
+                if not JOB["ids"] or name in JOB["ids"]:
+                    groups[name] = [partial(doctests.passes, test, file)]
+    done, words = set(JOB["done"]), set(JOB["words"])
+    # If the time runs out, the tests that name a function have had their turn.
+    waiting = sorted(groups, key=lambda name: words.isdisjoint(_words_of(groups[name][0])))
+    return {n: groups[n] for n in waiting if n not in done}, _endings[0] if _endings else None
+
+
+def _words_of(item):
+    return getattr(getattr(getattr(item, "function", None), "__code__", None), "co_names", ())
+
+
+def _replace_sources(sources):
+    loader = importlib.machinery.SourceFileLoader
+    read = loader.get_code
+
+    def get_code(self, name):
+        source = sources.get(os.path.realpath(self.path))
+        return read(self, name) if source is None else self.source_to_code(source, self.path)
+
+    loader.get_code = get_code
+
+
+def _pytest_groups(pytest):
     try:
         session = _start(pytest)
     except Exception as error:
@@ -83,11 +159,13 @@ def _collect():
             raise
     groups = {}
     for item in session.items:
-        name = item.nodeid.partition("::")[2]
-        for wanted in JOB["names"] or [name.partition("[")[0]]:
-            if name == wanted or name.startswith((f"{wanted}[", f"{wanted}::")):
+        file, _, name = item.nodeid.partition("::")
+        file = file if JOB["files"][1:] else JOB["files"][0]
+        own = f"{file}::{name}"
+        for wanted in JOB["ids"] or [f"{file}::{name.partition('[')[0]}"]:
+            if own == wanted or own.startswith((f"{wanted}[", f"{wanted}::")):
                 groups.setdefault(wanted, []).append(item)
-    return groups, _endings[0] if _endings else None
+    return groups
 
 
 def _enter_copy_of(folder):
@@ -109,17 +187,46 @@ def _start(pytest):
         *("-c", str(settings), f"--rootdir={JOB['root']}", f"--confcutdir={JOB['root']}"),
         *(f"--basetemp={_SCRATCH / os.urandom(4).hex()}", "--capture=sys", "--tb=line", "-q"),
         *JOB["options"],
-        os.path.join(JOB["root"], JOB["file"]),  # noqa: PTH118
+        *_files(),
     ]
-    config = _prepareconfig(arguments, [_recorder(pytest)])
+    config = _prepareconfig(arguments, [_plugin(pytest), _tracing_plugin(pytest)])
     session = pytest.Session.from_config(config)
     config._do_configure()
     config.hook.pytest_sessionstart(session=session)
     return session
 
 
-def _recorder(pytest):
-    class Recorder:
+def _files():
+    return [str(Path(JOB["root"], file)) for file in JOB["files"]]
+
+
+def _tracing_plugin(pytest):
+    class Plugin:
+        @pytest.hookimpl(hookwrapper=True, trylast=True)
+        def pytest_runtest_call(self):
+            with _tracing():
+                yield
+
+        @pytest.hookimpl(hookwrapper=True, trylast=True)
+        def pytest_fixture_setup(self):
+            with _tracing():
+                yield
+
+        @pytest.hookimpl(hookwrapper=True, trylast=True)
+        def pytest_make_collect_report(self, collector):
+            """Tables of parameters hold objects too."""
+            if _call_recorder() and isinstance(collector, pytest.Module):
+                _call_recorder().next_test()
+                with _tracing():
+                    yield
+            else:
+                yield
+
+    return Plugin()
+
+
+def _plugin(pytest):
+    class Plugin:
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_runtest_makereport(self, item, call):
             """It goes by what was raised, as a conftest.py can rewrite the report."""
@@ -147,7 +254,7 @@ def _recorder(pytest):
                 is_wrapped = isinstance(error, pytest.Collector.CollectError)
                 _endings.append(_failure((is_wrapped and error.__cause__) or error))
 
-    return Recorder()
+    return Plugin()
 
 
 def _failure(error, suffix=""):
@@ -157,8 +264,7 @@ def _failure(error, suffix=""):
             return _ending("not_run", reason)
         seen.add(id(cause))
         cause = cause.__cause__ or cause.__context__
-    own = os.path.join(JOB["root"], JOB["file"])  # noqa: PTH118
-    lines = [frame.lineno for frame in _frames(error) if frame.filename == own]
+    lines = [frame.lineno for frame in _frames(error) if frame.filename in _files()]
     return _ending("failed", _words(error)[:500] + suffix, lines[0] if lines else 0)
 
 

@@ -1,0 +1,138 @@
+"""How each of the project's objects was made, and which public methods were called on it since."""
+
+import inspect
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any
+
+from .frames import SUSPENDS, Ended
+from .writing import UnwritableError, Writer, fields_of, is_only_fields
+
+MOST_STEPS = 12
+_DRAFTS_PER_TEST = 150
+_CHANGING = {f"__{word}__" for word in ("setitem", "delitem", "call", "next", "enter", "exit")}
+_CHANGING |= {f"__i{word}__" for word in ("add", "sub", "or", "and", "xor")}
+
+
+@dataclass
+class History:
+    holder: Callable[[], object]
+    made: str
+    began: int
+    steps: list[str] = field(default_factory=list)
+    state: str = ""
+    """Its fields after the last step, where they are all that it has."""
+    is_busy: bool = False
+    is_complete: bool = True
+
+
+class Histories:
+    def __init__(
+        self, writer: Writer, arguments: Callable[..., str], now: Callable[[], int]
+    ) -> None:
+        """`arguments` drafts those of a method's frame."""
+        self._writer, self._arguments, self._now = writer, arguments, now
+        self._known: dict[int, History] = {}
+        self.drafts_left = _DRAFTS_PER_TEST
+
+    def next_test(self) -> None:
+        self._known = {key: each for key, each in self._known.items() if each.holder() is not None}
+        self.drafts_left = _DRAFTS_PER_TEST
+
+    def of(self, value: object) -> History | None:
+        history = self._known.get(id(value))
+        return history if history and history.holder() is value else None
+
+    def construction(self, value: object) -> str | None:
+        history = self.of(value)
+        return history and history.made
+
+    def made(self, frame: FrameType, value: object) -> Ended | None:
+        """At the start of `__init__`."""
+        kind = type(value)
+        if self.of(value) or (fields_of(kind) is not None and not _may_hold_more(kind)):
+            return None
+        self.drafts_left -= 1
+        history = self._begin(value, "")
+        history.is_busy = True
+        try:
+            arguments = self._arguments(frame, kind, by_keyword=True)
+            history.made = f"{self._writer.name(kind)}({arguments})"
+        except UnwritableError:
+            history.is_complete = False
+        return lambda *_: setattr(history, "is_busy", False)
+
+    def catch_up(self, value: object) -> History | None:
+        """Before a method runs. Fields that were changed from outside start a new history."""
+        history = self.of(value)
+        if not is_only_fields(value):
+            return history
+        if _is_frozen(type(value)) or (history and history.is_busy):
+            return None
+        self.drafts_left -= 1
+        state = self._writer.draft(value)
+        if not history or history.state != state or not history.steps or not history.is_complete:
+            history = self._begin(value, state)
+            history.state = state
+        return history
+
+    def step(self, frame: FrameType, value: object, history: History) -> Ended | None:
+        """At the start of a method."""
+        name = frame.f_code.co_name
+        if history.is_busy or not history.is_complete:
+            return None
+        if frame.f_code.co_flags & SUSPENDS:  # It runs later, or bit by bit.
+            return None
+        text = None
+        if name in _CHANGING or not name.startswith("_"):
+            self.drafts_left -= 1
+            try:
+                text = self._step_text(frame, value)
+            except UnwritableError:
+                history.is_complete = False
+        history.is_busy = True
+
+        def end(_result: Any, error: BaseException | None) -> None:
+            history.is_busy = False
+            before = history.state
+            history.state = before and self._writer.draft(value)
+            if text and error is None and not (before and before == history.state):
+                history.steps.append(text)
+                history.is_complete &= len(history.steps) <= MOST_STEPS
+            elif before != history.state:
+                history.is_complete = False
+
+        return end
+
+    def _step_text(self, frame: FrameType, value: object) -> str | None:
+        name, arguments = frame.f_code.co_name, self._arguments(frame, type(value))
+        member = inspect.getattr_static(type(value), name, None)
+        if is_property(member):
+            return f"__setattr__({name!r}, {arguments})" if arguments else None
+        return f"{name}({arguments})" if member else None
+
+    def _begin(self, value: object, made: str) -> History:
+        holder: Callable[[], object]
+        try:
+            holder = weakref.ref(value)
+        except TypeError:
+            holder = lambda: value  # noqa: E731
+        history = self._known[id(value)] = History(holder, made, self._now())
+        return history
+
+
+def is_property(member: object) -> bool:
+    return isinstance(member, property) or type(member).__name__ == "cached_property"
+
+
+def _is_frozen(kind: Any) -> bool:
+    return issubclass(kind, tuple) or getattr(getattr(kind, "__dataclass_params__", 0), "frozen", 0)
+
+
+def _may_hold_more(kind: type) -> bool:
+    """Than the fields that it is built from."""
+    fields = getattr(kind, "__dataclass_fields__", {}).values()
+    has_more = hasattr(kind, "__post_init__") or not all(each.init for each in fields)
+    return (has_more or hasattr(kind, "__attrs_post_init__")) and not _is_frozen(kind)

@@ -1,0 +1,326 @@
+"""Notes the calls that reach the watched functions while a test runs.
+
+It is a trace function, which unlike a profile function hears nothing of calls into C, and
+nothing more of a frame that it has declined.
+"""
+
+import ast
+import builtins
+import inspect
+import keyword
+import math
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import Any
+
+from . import claims
+from .frames import Follower, arguments_of, callers, first_argument, function_of, is_starting
+from .histories import Histories, History, is_property
+from .lambdas import tree_of
+from .naming import Names
+from .origins import DOCTEST, Origin, Origins, contradicts, hints_of
+from .stand_ins import StandIns
+from .writing import LONGEST, UnwritableError, Writer, render
+
+_MOST_EVENTS = 300_000
+"""In one test. The rest of it runs at full speed."""
+_CONSTRUCTORS = ("__init__", "__post_init__", "__new__", "__init_subclass__", "__del__")
+_WRONG_TYPES = ("TypeError", "AttributeError")
+_YIELDS = inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
+_Function = tuple[str, str]
+"""Its file and its name."""
+
+
+@dataclass
+class _Call:
+    function: _Function
+    namespace: dict[str, Any]
+    earlier: list[str]
+    last: str
+    kinds: list[str]
+    place: str
+    start: int
+    lines: set[int]
+    end: float = math.inf
+    ending: list[str] = field(default_factory=list)
+    claims: list[tuple[str, str | None, int]] = field(default_factory=list)
+    expected_error: str | None = None
+    result: str = ""
+    """A draft, for the names in it."""
+
+
+class Recorder:
+    def __init__(self, root: str, tests: list[str], watched: dict[str, dict[str, Any]]) -> None:
+        """`watched` has, by file, the `module` and the name of its `functions` by first line."""
+        self._watched, self._origins = watched, Origins(root, set(tests), watched)
+        words = frozenset(word for file in watched for word in _attributes_in(Path(root, file)))
+        self._now = count().__next__
+        self._writer = Writer(
+            self._origins,
+            lambda value: self._histories.construction(value),
+            lambda value: self._stand_ins.follow(value),
+            words,
+        )
+        self._histories: Histories = Histories(self._writer, self._method_arguments, self._now)
+        self._stand_ins: StandIns = StandIns(self._writer.draft, self._now)
+        self._handlers: dict[int, tuple[CodeType, Callable[[FrameType], Any] | None]] = {}
+        self._names: dict[str, Names] = {}
+        self._in_all = Counter[tuple[_Function, bool]]()
+        self._sent: set[str] = set()
+        self.next_test()
+
+    def next_test(self) -> None:
+        self._calls: list[_Call] = []
+        self._reached: set[_Function] = set()
+        self._in_test = Counter[tuple[_Function, bool]]()
+        self._events = 0
+        self._histories.next_test()
+        self._stand_ins.forget_answers()
+
+    @contextmanager
+    def tracing(self) -> Iterator[None]:
+        before = sys.gettrace()
+        sys.settrace(self._trace)
+        try:
+            yield
+        finally:
+            sys.settrace(before)
+
+    def findings(self, has_passed: bool) -> dict[str, Any]:
+        """Of the test that has just run."""
+        rows = []
+        for call in self._calls:
+            with suppress(UnwritableError, LookupError, AttributeError):
+                row = self._row(call, has_passed)
+                if (key := repr([row["file"], row["call"], row["claims"]])) not in self._sent:
+                    self._sent.add(key)
+                    rows.append(row)
+        return {"calls": rows, "reached": sorted(self._reached)}
+
+    def _trace(self, frame: FrameType, _event: str, _argument: object) -> Any:
+        code = frame.f_code
+        try:
+            known = self._handlers.get(id(code))
+            if known is None:
+                known = self._handlers[id(code)] = (code, self._handler(code))
+            self._events += 1
+            if self._events > _MOST_EVENTS:
+                sys.settrace(None)
+            return known[1] and known[1](frame)
+        except Exception:  # It would surface in the project's code.
+            return None
+
+    def _handler(self, code: CodeType) -> Callable[[FrameType], Any] | None:
+        origin, file = self._origins.of_file(code.co_filename), code.co_filename
+        if origin is Origin.TEST or code.co_name == "_execute_mock_call":
+            return self._in_stand_in
+        if origin is Origin.LIBRARY:
+            is_generated = code.co_name == "__init__" and file.startswith("<")
+            return partial(self._in_project, None) if is_generated else None
+        file = self._origins.relative(file)
+        name = self._watched.get(file, {}).get("functions", {}).get(str(code.co_firstlineno), "")
+        if name.rpartition(".")[2] == code.co_name:
+            return partial(self._in_project, (file, name))
+        return partial(self._in_project, None) if code.co_varnames[:1] == ("self",) else None
+
+    def _in_stand_in(self, frame: FrameType) -> Follower | None:
+        return self._stand_ins.entered(frame, is_from_test=self._is_test(frame.f_back))
+
+    def _is_test(self, frame: FrameType | None) -> bool:
+        return frame is not None and self._origins.of_file(frame.f_code.co_filename) is Origin.TEST
+
+    def _in_project(self, function: _Function | None, frame: FrameType) -> Follower | None:
+        name = frame.f_code.co_name
+        if function:
+            self._reached.add(function)
+        is_wanted = function and name not in _CONSTRUCTORS and self._has_room(function, frame)
+        is_method = frame.f_code.co_varnames[:1] == ("self",)
+        may_step = is_method and self._histories.drafts_left > 0
+        if not (is_wanted or may_step) or not is_starting(frame):
+            return None
+        follower, history, ended = Follower(frame), None, None
+        value = first_argument(frame) if is_method else None
+        is_own = self._origins.of_class(type(value)) is Origin.PROJECT
+        if is_own and name == "__init__":
+            ended = self._histories.made(frame, value)
+        elif is_own and name not in _CONSTRUCTORS:
+            history = self._histories.catch_up(value)
+        if function and is_wanted:
+            with suppress(UnwritableError):
+                self._record(function, frame, history, follower)
+        if history:
+            ended = self._histories.step(frame, value, history)
+        follower.on_end += [ended] if ended else []
+        return follower if follower.on_end else None
+
+    def _has_room(self, function: _Function, frame: FrameType) -> bool:
+        """A function that is called often is looked at less and less."""
+        key = function, self._is_test(frame.f_back)
+        so_far = self._in_all[key]
+        room = (30 if so_far < 500 else 0) if key[1] else 8 if so_far < 100 else so_far < 400
+        if self._in_test[key] >= room or not is_starting(frame):
+            return False
+        self._in_test[key] += 1
+        self._in_all[key] += 1
+        return True
+
+    def _record(
+        self, function: _Function, frame: FrameType, history: History | None, follower: Follower
+    ) -> None:
+        stack = list(callers(frame))
+        tests = list(filter(self._is_test, stack))
+        # A recursive call is a step of the work, which no caller need be allowed to ask for.
+        if not tests or any(caller.f_code is frame.f_code for caller in stack):
+            return
+        errors = [claims.error_expected_at(t.f_code.co_filename, t.f_lineno) for t in tests]
+        if any(error in _WRONG_TYPES for error in errors):
+            return
+        earlier, last, kinds = self._texts(function[1], frame, history)
+        start = history.began if history else self._now()
+        is_direct = self._is_direct(frame, stack[: stack.index(tests[0])], tests[0])
+        place = self._place(tests[0] if is_direct else tests[-1])
+        call = _Call(function, frame.f_globals, earlier, last, kinds, place, start, follower.lines)
+        if is_direct:
+            call.claims, call.expected_error = _claims(frame.f_code.co_name, tests[0]), errors[0]
+        if frame.f_code.co_flags & _YIELDS:
+            call.ending = ["lazy"]
+        frame.f_trace_lines = True
+        follower.on_end.append(partial(self._ended, call))
+        self._calls.append(call)
+
+    def _is_direct(self, frame: FrameType, between: list[FrameType], test: FrameType) -> bool:
+        """Only decorators and libraries stand between the test and the function that it names."""
+        return all(
+            each.f_code.co_flags & inspect.CO_NESTED
+            or self._origins.of_file(each.f_code.co_filename) is Origin.LIBRARY
+            for each in between
+        ) and claims.is_named_at(test.f_code.co_filename, test.f_lineno, frame.f_code.co_name)
+
+    def _place(self, test: FrameType) -> str:
+        file = test.f_code.co_filename
+        if file.startswith(DOCTEST):
+            return file.removeprefix(DOCTEST).removesuffix(">")
+        return f"{self._origins.relative(file)}:{test.f_lineno}"
+
+    def _texts(
+        self, name: str, frame: FrameType, history: History | None
+    ) -> tuple[list[str], str, list[str]]:
+        """The steps before the call, the call, and the kinds of its arguments."""
+        holder, _, method = name.rpartition(".")
+        owner = frame.f_globals[holder] if holder else None
+        member = vars(owner).get(method) if owner else None
+        has_first = bool(owner) and not isinstance(member, staticmethod)
+        function = function_of(frame, owner)
+        given = list(arguments_of(frame, function, skip=has_first))
+        hints = hints_of(function) if function else {}
+        if any(
+            contradicts(value, hints.get(parameter)) and not self._writer.is_stand_in(value)
+            for _, parameter, value in given
+        ):
+            raise UnwritableError
+        kinds = [f"{parameter}:{type(value).__name__}" for _, parameter, value in given]
+        arguments = "" if is_property(member) else f"({self._drafts(given, hints)})"
+        if not has_first:
+            return [], name + arguments, kinds
+        first = first_argument(frame)
+        if isinstance(member, classmethod):
+            return [], f"{self._writer.name(first)}.{method}{arguments}", kinds
+        if self._writer.is_stand_in(first):
+            raise UnwritableError
+        if not history or not history.steps or not history.is_complete:
+            return [], f"{self._writer.draft(first)}.{method}{arguments}", kinds
+        it = _variable(holder)
+        earlier = [f"{it} := {history.made}", *(f"{it}.{step}" for step in history.steps)]
+        return earlier, f"{it}.{method}{arguments}", kinds
+
+    def _method_arguments(self, frame: FrameType, owner: type, by_keyword: bool = False) -> str:
+        function = function_of(frame, owner)
+        given = list(arguments_of(frame, function, skip=1, by_keyword=by_keyword))
+        return self._drafts(given, hints_of(owner) | (hints_of(function) if function else {}))
+
+    def _drafts(self, given: list[tuple[str, str, Any]], hints: dict[str, Any]) -> str:
+        return ", ".join(k + self._writer.draft(value, hints.get(p)) for k, p, value in given)
+
+    def _ended(self, call: _Call, value: object, error: BaseException | None) -> None:
+        is_lazy = bool(call.ending) or isinstance(value, Iterator)
+        if error is not None and not isinstance(error, GeneratorExit):
+            kinds = type(error).__mro__
+            named = next((k for k in kinds if k.__name__ == call.expected_error), kinds[0])
+            call.ending = ["raised", kinds[0].__name__, named.__name__]
+            value = named
+        else:
+            call.ending = ["lazy"] if is_lazy else ["returned", render(value)]
+        if not is_lazy:
+            call.end = self._now()
+        if call.claims or error is not None:
+            call.result = self._writer.draft(value)
+
+    def _row(self, call: _Call, has_passed: bool) -> dict[str, Any]:
+        file, name = call.function
+        is_refused = call.expected_error is not None
+        if (call.ending[0] == "raised" or is_refused) and not (has_passed and is_refused):
+            raise UnwritableError
+        names = self._names.setdefault(file, Names(self._watched[file]["module"], call.namespace))
+        imports: dict[str, str] = {}
+        *earlier, last = (
+            names.filled(self._stand_ins.filled(draft, call.start, call.end), imports)
+            for draft in (*call.earlier, call.last)
+        )
+        names.filled(call.result, imports)
+
+        def whole(form: str) -> str:
+            final = form.replace(claims.RESULT, last)
+            return f"({', '.join([*earlier, final])})[-1]" if earlier else final
+
+        text, test_file = whole(claims.RESULT), call.place.rpartition(":")[0]
+        if len(text) > LONGEST or len(call.ending[-1]) > 2 * LONGEST:
+            raise UnwritableError
+        stated = call.claims[:3] if has_passed and call.ending[0] != "raised" else []
+        return {
+            "file": file,
+            "function": name,
+            "call": text,
+            "place": call.place,
+            "imports": imports,
+            "ending": call.ending,
+            "claims": [[whole(form), other, f"{test_file}:{line}"] for form, other, line in stated],
+            "kinds": call.kinds,
+            "path": repr([sorted(call.lines), len(earlier)]),
+        }
+
+
+def _claims(name: str, test: FrameType) -> list[tuple[str, str | None, int]]:
+    """Each with the value that it is compared with, where that can be had without a call."""
+    found = []
+    for form, other, line in claims.claims_at(test.f_code.co_filename, test.f_lineno, name):
+        value = None
+        # A variable may be given another value before a later line reads it.
+        is_settled = other and (line <= test.f_lineno or not isinstance(other, ast.Name))
+        if other and is_settled and claims.is_inert(other):
+            with suppress(Exception):
+                code = compile(ast.Expression(other), "<claim>", "eval")
+                value = render(eval(code, test.f_globals, dict(test.f_locals)))[: 2 * LONGEST]
+        found.append((form, value, line))
+    return found
+
+
+def _attributes_in(file: Path) -> Iterator[str]:
+    """Those that the code may read, also with `getattr`."""
+    for node in ast.walk(tree_of(str(file))):
+        match node:
+            case ast.Attribute(attr=name) | ast.Call(args=[_, ast.Constant(value=str(name)), *_]):
+                yield name
+
+
+def _variable(holder: str) -> str:
+    name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", holder).strip("_").lower()
+    is_taken = name == holder or keyword.iskeyword(name) or hasattr(builtins, name)
+    return f"the_{name}" if is_taken else name

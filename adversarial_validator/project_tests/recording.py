@@ -1,0 +1,253 @@
+"""Running the tests that reach some functions, once, for the calls that they make."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from adversarial_validator.errors import LoadError
+from adversarial_validator.project_tests import store
+from adversarial_validator.project_tests.configuration import Configuration
+from adversarial_validator.project_tests.replaying import SeenCall, merged, replayed, seen_calls
+from adversarial_validator.project_tests.running import (
+    NO_SUCH_TEST,
+    OUT_OF_TIME,
+    Ending,
+    Session,
+    TestOutcome,
+    run_session,
+    sandbox_for,
+    sessions_for,
+)
+from adversarial_validator.project_tests.survey import Survey
+from adversarial_validator.sandbox import Program, Sandbox
+from adversarial_validator.sandbox.package_data import data_files
+from adversarial_validator.settings import SECONDS_WITHOUT_MODEL, Preset, Settings
+from adversarial_validator.source.environments import file_digest, own_code_digest
+from adversarial_validator.source.interpreter import interpreter_for
+from adversarial_validator.source.layout import project_root
+from adversarial_validator.source.modules import Module, digest_of
+from adversarial_validator.source.project import Project
+from adversarial_validator.source.targets import Target
+from adversarial_validator.spec.examples import Recorded
+
+MOST_SECONDS = 120.0
+_FILES_AT_FIRST = 8
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What the project's tests show of one function's module."""
+
+    calls: Recorded = field(default_factory=dict)
+    passing: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The tests that reach each function and pass."""
+    notes: tuple[str, ...] = ()
+
+
+def record(targets: Sequence[Target], project: Project, settings: Settings) -> dict[str, Recording]:
+    """By label, for the targets whose module some test or doctest may reach."""
+    if settings.preset == Preset.CLASSIC:
+        return {}
+    root_of, by_root = cache(project_root), defaultdict(list)
+    for target in targets:
+        if target.path:
+            by_root[root_of(target.path.parent)].append(target)
+    found = {}
+    for root, own in by_root.items():
+        seconds = settings.time_budget or SECONDS_WITHOUT_MODEL
+        seconds = max(seconds, min(seconds + len(own) - 1, MOST_SECONDS))
+        found |= _Recorder(root, own, project, settings, seconds).recordings()
+    return found
+
+
+class _Recorder:
+    def __init__(
+        self,
+        root: Path,
+        targets: Sequence[Target],
+        project: Project,
+        settings: Settings,
+        seconds: float,
+    ) -> None:
+        self._root, self._project, self._settings = root, project, settings
+        self._seconds = seconds
+        self._targets = [(t, project.read(t.path)) for t in targets if t.path]
+        self._words = sorted({target.name.rpartition(".")[2] for target in targets})
+        self._survey = Survey(root, {module.path for _, module in self._targets})
+        self._files = cache(self._files_reaching)
+        self._entries: dict[Module, store.Entry] = {}
+        self._seen: dict[str, list[SeenCall]] = defaultdict(list)
+        self._is_cut = False
+
+    def recordings(self) -> dict[str, Recording]:
+        modules = [m for m in dict.fromkeys(m for _, m in self._targets) if self._files(m)]
+        if not modules:
+            return {}
+        code, data = self._survey.digest(), cache(_data_digest)
+        for module in modules:
+            environment = self._project.environment(module).digest
+            key = digest_of(own_code_digest(), environment, code, data(module.root))
+            uses_cache = self._settings.cache
+            self._entries[module] = store.load(module.path, key) if uses_cache else store.Entry(key)
+        if waiting := [module for module in modules if not self._entries[module].is_whole]:
+            self._record(waiting)
+        return {
+            target.label: Recording(entry.calls, entry.passing, self._notes(target.name, entry))
+            for target, module in self._targets
+            if (entry := self._entries.get(module))
+        }
+
+    def _files_reaching(self, module: Module) -> dict[str, int]:
+        """With how far each is from it."""
+        survey = self._survey
+        # A lone function's doctests are read as its examples, and can reach no other.
+        doctests = survey.with_doctests - ({module.path} if len(module.functions) < 2 else set())
+        if not module.path.is_relative_to(self._root) or not (survey.tests or doctests):
+            return {}
+        return {
+            self._name(file): distance
+            for file, distance in survey.distances(module.path).items()
+            if file in survey.tests or file in doctests
+        }
+
+    def _name(self, file: Path) -> str:
+        return file.relative_to(self._root).as_posix()
+
+    def _record(self, modules: list[Module]) -> None:
+        deadline = time.monotonic() + self._seconds
+        distances: dict[str, int] = {}
+        for module in modules:
+            done = set(self._entries[module].done)
+            for file, distance in self._files(module).items():
+                if file not in done:
+                    distances[file] = min(distance, distances.get(file, distance))
+        mentions = {f: self._survey.mentions(self._root / f, self._words) for f in distances}
+        files = sorted(distances, key=lambda file: (not mentions[file], distances[file], file))
+        python = interpreter_for(modules[0].path, self._settings.python)
+        roots = {module.root for module in modules}
+        with sandbox_for(self._root, files, python, roots) as sandbox:
+            for batch in _batches(files):
+                for settings, session in sessions_for(self._root, batch, roots):
+                    self._run(sandbox, settings, session, modules, deadline)
+            deadline = time.monotonic() + self._seconds
+            for module in modules:
+                entry = self._entries[module]
+                if not self._replay(sandbox, module, deadline):
+                    self._is_cut = True
+                    continue
+                entry.is_whole = self._files(module).keys() <= set(entry.done)
+                if entry.is_whole:
+                    entry.done = []
+                if self._settings.cache and self._project.is_as_read(module.path):
+                    store.save(module.path, entry)
+
+    def _run(
+        self,
+        sandbox: Sandbox,
+        settings: Configuration,
+        session: Session,
+        modules: list[Module],
+        deadline: float,
+    ) -> None:
+        files = session.all_files
+        entries = {self._name(module.path): self._entries[module] for module in modules}
+        done = set.intersection(*(set(entry.done) for entry in entries.values()))
+        watched = {
+            self._name(module.path): {
+                "module": module.name,
+                "functions": {str(d.first_line): name for name, d in module.functions.items()},
+            }
+            for module in modules
+        }
+        session = replace(
+            session,
+            done=sorted(test for test in done if test.partition("::")[0] in files),
+            words=self._words,
+            watched=watched,
+        )
+        found, rest = run_session(sandbox, settings, session, deadline)
+        # A test that outlasts the whole limit would keep every later run from getting further.
+        if found and all(outcome is OUT_OF_TIME for outcome in found.values()) and session.done:
+            found[next(iter(found))] = TestOutcome(Ending.NOT_RUN, "it is too slow")
+        unfinished = {test.partition("::")[0] for test, o in found.items() if o is OUT_OF_TIME}
+        if not found and rest is not NO_SUCH_TEST and rest.ending is not Ending.SKIPPED:
+            unfinished = set(files)
+        self._is_cut |= rest is OUT_OF_TIME or OUT_OF_TIME in found.values()
+        is_silent = rest in (NO_SUCH_TEST, OUT_OF_TIME) or rest.ending is Ending.SKIPPED
+        collected = {test.partition("::")[0] for test in (*found, *session.done)}
+        for module in modules:
+            entry, own = self._entries[module], self._files(module)
+            entry.done += [file for file in files if file not in unfinished]
+            entry.done += [test for test, outcome in found.items() if outcome is not OUT_OF_TIME]
+            for file in own.keys() & files:
+                entry.obstacles.pop(file, None)
+                if file not in collected and not is_silent:
+                    entry.obstacles[file] = rest.message
+            for test, outcome in found.items():
+                is_stopped = outcome.ending is Ending.NOT_RUN and outcome is not OUT_OF_TIME
+                if is_stopped and test.partition("::")[0] in own:
+                    entry.obstacles[test] = outcome.message
+        for test, outcome in found.items():
+            self._take_in(test, outcome, entries)
+
+    def _take_in(self, test: str, outcome: TestOutcome, entries: dict[str, store.Entry]) -> None:
+        match outcome.seen:
+            case {"calls": calls, "reached": list(reached)}:
+                for seen in seen_calls(calls):
+                    self._seen[seen.file].append(seen)
+            case _:
+                return
+        for pair in reached if outcome.ending in (Ending.PASSED, Ending.FAILED) else ():
+            match pair:
+                case [str(file), str(name)] if entry := entries.get(file):
+                    tests = entry.passing if outcome.ending is Ending.PASSED else entry.failing
+                    tests[name] = sorted({*tests.get(name, ()), test})
+
+    def _replay(self, sandbox: Sandbox, module: Module, deadline: float) -> bool:
+        if not (seen := self._seen[self._name(module.path)]):
+            return True
+        program = Program(module.file.text, "", module.path, module.name, module.root)
+        try:
+            found = replayed(sandbox, program, seen, deadline)
+        except LoadError:  # The check of each function will say why.
+            return True
+        calls = self._entries[module].calls
+        for name, examples in sorted((found or {}).items()):
+            calls[name] = merged(calls.get(name, ()), examples)
+        return found is not None
+
+    def _notes(self, name: str, entry: store.Entry) -> tuple[str, ...]:
+        notes = []
+        if self._is_cut and not entry.is_whole:
+            goes_on = "The next check goes on from there. " if self._settings.cache else ""
+            notes.append(
+                f"The project's tests were cut off after {self._seconds:g} s. {goes_on}"
+                "Raise --time-budget, or give --no-project-tests."
+            )
+        if entry.obstacles and name not in entry.calls:
+            test, why = min(entry.obstacles.items())
+            others = f" and {len(entry.obstacles) - 1} more" if len(entry.obstacles) > 1 else ""
+            why = why.partition("\n")[0].rstrip(".")
+            notes.append(f"Learnt nothing from {test}{others}, which could not run: {why}.")
+        if failing := [t for t in entry.failing.get(name, ()) if self._is_pytest(t)]:
+            others = f" and {len(failing) - 1} more" if failing[1:] else ""
+            notes.append(f"Of the tests that reach it, {failing[0]}{others} failed in the sandbox.")
+        return tuple(notes)
+
+    def _is_pytest(self, test: str) -> bool:
+        return self._root / test.partition("::")[0] in self._survey.tests
+
+
+def _batches(files: list[str]) -> Iterator[list[str]]:
+    """Growing, so that collecting a large suite does not use up the time of the nearest tests."""
+    size = _FILES_AT_FIRST
+    while files:
+        yield files[:size]
+        files, size = files[size:], size * 2
+
+
+def _data_digest(root: Path) -> str:
+    return digest_of([(path, file_digest(path)) for path in data_files(root)])

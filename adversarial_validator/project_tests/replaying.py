@@ -1,0 +1,158 @@
+"""From the calls that the recorder saw to a few examples that end as they did in the tests."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
+from typing import Any, TypeVar
+
+from adversarial_validator.records import Expectation
+from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
+from adversarial_validator.sandbox.values import is_opaque, parse, same
+from adversarial_validator.spec.examples import Example
+
+MOST_CALLS = 20
+_MOST_REPLAYED = 30
+_SECONDS_A_CALL = 0.03
+"""A slower call would hold up the search, or be taken for a hang."""
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class SeenCall:
+    file: str
+    function: str
+    call: str
+    place: str
+    imports: dict[str, str]
+    ending: list[str]
+    """`returned` and the result; `lazy`; or `raised`, the class, and the one that was expected."""
+    claims: list[tuple[str, str | None, str]]
+    """An expression that the test compared, what with if that is known, and where."""
+    kinds: list[str]
+    """Each parameter, with the type of its argument."""
+    path: str
+    """The same for calls that ran the same lines."""
+
+    @property
+    def has_raised(self) -> bool:
+        return self.ending[0] == "raised"
+
+
+def seen_calls(rows: Any) -> Iterator[SeenCall]:
+    """They come from the sandbox, so each part is checked."""
+    for row in rows if isinstance(rows, list) else ():
+        try:
+            seen = SeenCall(**row)
+            texts = [seen.file, seen.function, seen.call, seen.place, seen.path, *seen.kinds]
+            texts += [*chain(*seen.imports.items()), *seen.ending]
+            texts += [text for a, b, c in seen.claims for text in (a, b or "", c)]
+            "".join(texts).encode()
+            if len(seen.ending) == {"lazy": 1, "returned": 2, "raised": 3}[seen.ending[0]]:
+                yield seen
+        except (TypeError, ValueError, AttributeError, LookupError):
+            continue
+
+
+def replayed(
+    sandbox: Sandbox, program: Program, seen: Sequence[SeenCall], deadline: float
+) -> dict[str, list[Example]] | None:
+    """By function. None if the time ran out. Raises `LoadError` if the module does not import."""
+    by_function = defaultdict(list)
+    for each in seen:
+        by_function[each.function].append(each)
+    chosen = [each for calls in by_function.values() for each in _worth_replaying(calls)]
+    statements = {statement for each in chosen for statement in each.imports.values()}
+    program = replace(program, imports=tuple(sorted(statements)))
+
+    def run(calls: Iterable[str]) -> dict[str, Outcome]:
+        # The other worker has run no test, and shows a result that hangs on the order of a set.
+        unique = list(dict.fromkeys(calls))
+        outcomes = sandbox.run(
+            program,
+            unique,
+            limit=_SECONDS_A_CALL,
+            max_stalls=20,
+            other_hash_seed=True,
+            deadline=deadline,
+        )
+        return dict(zip(unique, outcomes, strict=True))
+
+    outcomes = run(text for e in chosen for text in (e.call, *(claim[0] for claim in e.claims)))
+    differing = [each.call for each in chosen if not _ends_alike(each, outcomes[each.call])]
+    again = run(call for call in differing if outcomes[call].status is Status.RETURNED)
+    if time.monotonic() >= deadline:
+        return None
+    found: dict[str, list[Example]] = defaultdict(list)
+    for each in chosen:
+        outcome = outcomes[each.call]
+        if _ends_alike(each, outcome):
+            found[each.function] += _examples(each, outcomes)
+        elif not each.has_raised and _varies(outcome, again.get(each.call)):
+            found[each.function].append(_example(each, each.call))
+    return found
+
+
+def _worth_replaying(calls: list[SeenCall]) -> list[SeenCall]:
+    # A type that is only ever refused was given on purpose, and is no type of the parameter.
+    usual = {kind for each in calls if not each.has_raised for kind in each.kinds}
+    shown = {kind.partition(":")[0] for kind in usual}
+    calls = [
+        e for e in calls if all(k in usual or k.partition(":")[0] not in shown for k in e.kinds)
+    ]
+    calls.sort(key=lambda each: (not each.claims, len(each.call) // 40, each.place, each.call))
+    first_of_each = {each.call: each for each in reversed(calls)}
+    calls = [each for each in calls if first_of_each[each.call] is each]
+    return _in_turns(calls, lambda each: (each.path, *each.kinds))[:_MOST_REPLAYED]
+
+
+def _in_turns(items: Iterable[_Item], kind: Callable[[_Item], object]) -> list[_Item]:
+    """One of each kind, then a second of each, and so on."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[kind(item)].append(item)
+    return [item for turn in zip_longest(*groups.values()) for item in turn if item is not None]
+
+
+def merged(earlier: Sequence[Example], later: Sequence[Example]) -> tuple[Example, ...]:
+    """Both are in order of worth."""
+    examples: dict[str, Example] = {}
+    for example in filter(None, chain(*zip_longest(earlier, later))):
+        if example.call not in examples or not examples[example.call].expectation:
+            examples[example.call] = example
+    return tuple(examples.values())[:MOST_CALLS]
+
+
+def _ends_alike(seen: SeenCall, outcome: Outcome) -> bool:
+    if seen.has_raised:
+        return outcome.status is Status.RAISED and outcome.exception == seen.ending[1]
+    if outcome.status is not Status.RETURNED:
+        return False
+    return seen.ending == ["lazy"] or same(outcome.value, seen.ending[1])
+
+
+def _varies(first: Outcome, second: Outcome | None) -> bool:
+    """Then no replay could give the test's own result, and returning is all that can be asked."""
+    return bool(second and second.status is Status.RETURNED and second.value != first.value)
+
+
+def _examples(seen: SeenCall, outcomes: dict[str, Outcome]) -> list[Example]:
+    if seen.has_raised:
+        return [_example(seen, seen.call, seen.ending[2], Expectation.RAISES)]
+    stated = []
+    for call, other, place in seen.claims:
+        outcome = outcomes[call]
+        # What a lazy result held was not seen, so only the test's own value can vouch for it.
+        is_vouched = same(outcome.value, other) if other else seen.ending != ["lazy"]
+        if outcome.status is Status.RETURNED and is_vouched and not is_opaque(parse(outcome.value)):
+            example = _example(seen, call, outcome.value, Expectation.EQUALS)
+            stated.append(replace(example, place=place))
+    return stated or [_example(seen, seen.call)]
+
+
+def _example(
+    seen: SeenCall, call: str, expected: str = "", expectation: Expectation | None = None
+) -> Example:
+    imports = tuple((name, line) for name, line in seen.imports.items() if name in call + expected)
+    return Example(call, expected, expectation, place=seen.place, imports=imports, is_recorded=True)

@@ -1,0 +1,76 @@
+"""Which of a project's test files can reach a module, judged from their imports' text."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from pathlib import Path
+
+from adversarial_validator.project_tests.configuration import configuration_for
+from adversarial_validator.reports.pytest_file import is_ours
+from adversarial_validator.source.discovery import python_files_of
+from adversarial_validator.source.modules import digest_of
+
+_IMPORT = re.compile(rb"\b(?:from +[\w.]+ +)?import +(?:\([^)]*\)|(?:.*\\\r?\n)*.*)")
+_IMPORTS_BY_NAME = re.compile(rb"import_module|__import__|spec_from_file|importorskip|_plugins")
+_IMPORTS_OWN_PACKAGE = re.compile(rb"from +\.+ +import")
+
+
+class Survey:
+    def __init__(self, root: Path, wanted: Collection[Path]) -> None:
+        """`wanted` are the files of the functions to check."""
+        self.root = root
+        self.settings_in = cache(partial(configuration_for, root))
+        self._contents: dict[Path, bytes] = {}
+        for file in sorted({*python_files_of(root, {path.parent for path in wanted}), *wanted}):
+            with suppress(OSError):
+                # Our own files also record what the code merely does today.
+                if not is_ours(content := file.read_bytes()):
+                    self._contents[file] = content
+        self.tests = {f for f in self._contents if self.settings_in(f.parent).holds_tests(f)}
+        self.with_doctests = {
+            file
+            for file, content in self._contents.items()
+            if b">>> " in content and file not in self.tests and file.stem != "__main__"
+        }
+
+    def digest(self) -> str:
+        """Of all the code, and the settings that the tests run under."""
+        code = [(p, hashlib.sha256(content).digest()) for p, content in self._contents.items()]
+        settings = [self.settings_in(f.parent) for f in sorted(self.tests)]
+        return digest_of(code, [each.values for each in settings])
+
+    def distances(self, path: Path) -> dict[Path, int]:
+        """The files that may import `path`, and through how many others."""
+        found, waiting = {path: 0}, [path]
+        for file in waiting:
+            users = self._importers.get(_name_of(file).encode(), [])
+            if file.name == "conftest.py":
+                users = [test for test in self.tests if test.is_relative_to(file.parent)]
+            new = [user for user in users if user not in found]
+            found |= dict.fromkeys(new, found[file] + 1)
+            waiting += new
+        return found
+
+    def mentions(self, file: Path, names: Collection[str]) -> bool:
+        words = set(re.findall(rb"\w+", self._contents[file]))
+        return any(name.encode() in words for name in names)
+
+    @cached_property
+    def _importers(self) -> dict[bytes, list[Path]]:
+        found = defaultdict(list)
+        for file, content in self._contents.items():
+            is_dynamic = _IMPORTS_BY_NAME.search(content)
+            imports = content if is_dynamic else b" ".join(_IMPORT.findall(content))
+            words = set(re.findall(rb"[\w\x80-\xff]+", imports))
+            if is_dynamic or _IMPORTS_OWN_PACKAGE.search(imports):
+                words.add(file.parent.name.encode(errors="replace"))
+            for word in words:
+                found[word].append(file)
+        return found
+
+
+def _name_of(file: Path) -> str:
+    return file.parent.name if file.stem == "__init__" else file.stem
