@@ -12,6 +12,7 @@ from adversarial_validator.cli.dialog import is_interactive, say
 from adversarial_validator.cli.entry import INTERRUPTED
 from adversarial_validator.cli.options import (
     ENV_OPTION,
+    PROJECT_TESTS_OPTION,
     PYTHON_OPTION,
     SEARCH_OPTIONS,
     model_options,
@@ -22,7 +23,7 @@ from adversarial_validator.errors import AdvvalError
 
 @click.command(short_help="Serve a coding agent over the Model Context Protocol.")
 @model_options
-@with_options(*SEARCH_OPTIONS, PYTHON_OPTION, ENV_OPTION)
+@with_options(*SEARCH_OPTIONS, PROJECT_TESTS_OPTION, PYTHON_OPTION, ENV_OPTION)
 def mcp(**flags: Any) -> None:
     """Let a coding agent have its functions attacked, over MCP on standard input and output.
 

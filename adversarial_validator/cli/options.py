@@ -114,6 +114,9 @@ PYTHON_OPTION = click.option(
     shell_complete=complete_file,
     help="The interpreter or environment that runs the code. [default: the project's]",
 )
+PROJECT_TESTS_OPTION = switch_off(
+    "--no-project-tests", "project_tests", "Take no examples from the project's tests."
+)
 ENV_OPTION = click.option(
     "--env",
     metavar="NAME=VALUE",
@@ -154,7 +157,8 @@ def model_options(command: Command) -> Command:
 
 def run_options(command: Command) -> Command:
     """Add every flag that shapes a validation."""
-    groups = (_BRIEF_OPTIONS, [_MODEL], SERVER_OPTIONS, METHOD_OPTIONS, SEARCH_OPTIONS)
+    search = [*SEARCH_OPTIONS, PROJECT_TESTS_OPTION]
+    groups = (_BRIEF_OPTIONS, [_MODEL], SERVER_OPTIONS, METHOD_OPTIONS, search)
     return with_options(*chain(*groups), PYTHON_OPTION, ENV_OPTION, _STRICT, *OUTPUT_OPTIONS)(
         command
     )

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from adversarial_validator.cli.configuration import configuration_in
-from adversarial_validator.cli.options import complete_file, with_options
+from adversarial_validator.cli.options import PROJECT_TESTS_OPTION, complete_file, with_options
 from adversarial_validator.cli.workflow_options import workflow_options
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.records import Role
@@ -33,11 +33,12 @@ _FILE: dict[str, Any] = {
 @click.option("--markdown", help="Also write the report as Markdown.", **_FILE)
 @click.option("--sarif", help="Also write the findings as SARIF.", **_FILE)
 @with_options(
+    PROJECT_TESTS_OPTION,
     *workflow_options(
         Role.REVIEWER,
         no_model_help="Gather only the evidence. A profile with a panel cannot pass.",
         default_seconds="grows with the change",
-    )
+    ),
 )
 @click.pass_context
 def review(

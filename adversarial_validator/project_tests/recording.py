@@ -87,9 +87,10 @@ class _Recorder:
         if not modules:
             return {}
         code, data = self._survey.digest(), cache(_data_digest)
+        variables = sorted(self._settings.env.items())
         for module in modules:
             environment = self._project.environment(module).digest
-            key = digest_of(own_code_digest(), environment, code, data(module.root))
+            key = digest_of(own_code_digest(), environment, code, data(module.root), variables)
             uses_cache = self._settings.cache
             self._entries[module] = store.load(module.path, key) if uses_cache else store.Entry(key)
         if waiting := [module for module in modules if not self._entries[module].is_whole]:
@@ -128,7 +129,7 @@ class _Recorder:
         files = sorted(distances, key=lambda file: (not mentions[file], distances[file], file))
         python = interpreter_for(modules[0].path, self._settings.python)
         roots = {module.root for module in modules}
-        with sandbox_for(self._root, files, python, roots) as sandbox:
+        with sandbox_for(self._root, files, python, self._settings.env, roots) as sandbox:
             for batch in _batches(files):
                 for settings, session in sessions_for(self._root, batch, roots):
                     self._run(sandbox, settings, session, modules, deadline)

@@ -74,7 +74,11 @@ class Session:
 
 
 def run_tests(
-    root: Path, python: Path | None, node_ids: Sequence[str], deadline: float
+    root: Path,
+    python: Path | None,
+    node_ids: Sequence[str],
+    deadline: float,
+    env: Mapping[str, str] | None = None,
 ) -> dict[str, TestOutcome]:
     """One outcome for each id. An id of a class or of several cases passes only if all do.
 
@@ -92,7 +96,7 @@ def run_tests(
             outcomes[node_id] = NO_SUCH_TEST
     if not wanted:
         return outcomes
-    with sandbox_for(root, wanted, python) as sandbox:
+    with sandbox_for(root, wanted, python, env) as sandbox:
         for file, names in wanted.items():
             settings, plain = configuration_for(root, (root / file).parent), Path(file).as_posix()
             for batch in _batches(names):
@@ -123,12 +127,16 @@ def sessions_for(
 
 
 def sandbox_for(
-    root: Path, files: Iterable[str], python: Path | None, also: Collection[Path] = ()
+    root: Path,
+    files: Iterable[str],
+    python: Path | None,
+    env: Mapping[str, str] | None,
+    also: Collection[Path] = (),
 ) -> Sandbox:
     # The sandbox does not look for code in a folder with a name such as `my-service`.
     folders = {(root / file).resolve().parent for file in files}
     paths = {path for folder in folders for path in configuration_for(root, folder).paths}
-    return Sandbox(readable=sorted({*folders, *paths, *also, _INSIDE}), python=python)
+    return Sandbox(readable=sorted({*folders, *paths, *also, _INSIDE}), python=python, env=env)
 
 
 def _is_within(root: Path, file: str) -> bool:

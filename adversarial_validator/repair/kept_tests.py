@@ -79,7 +79,7 @@ class KeptTests:
         files = list(dict.fromkeys(test.partition("::")[0] for test in tests))
         roots = list(filter(None, [self._target.import_root]))
         python = interpreter_for(path, self._settings.python)
-        with sandbox_for(root, files, python, roots) as sandbox:
+        with sandbox_for(root, files, python, self._settings.env, roots) as sandbox:
             for settings, session in sessions_for(root, files, roots):
                 ids = [test for test in tests if test.partition("::")[0] in session.all_files]
                 session = replace(session, ids=ids, replaced={str(path): source})
