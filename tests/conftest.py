@@ -1,9 +1,16 @@
+import gc
 import os
 from collections.abc import Iterator
 
 import pytest
 
 from tests.scripted_ollama import ScriptedOllama
+
+
+def pytest_collection_finish() -> None:
+    """As `advval` does for itself: a search makes many objects and little garbage."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +25,9 @@ def isolated_environment(
     monkeypatch.setenv("ADVVAL_CACHE_DIR", str(private / "cache"))
     monkeypatch.setenv("OLLAMA_MODELS", str(private / "models"))
     monkeypatch.setenv("ADVVAL_PRIVATE_OLLAMA", "1")
+    # A pytest that a test starts would spend most of its time loading plugins.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p hypothesispytest")
 
 
 @pytest.fixture

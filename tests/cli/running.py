@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.cli import forking
+
 ADVVAL = [sys.executable, "-P", "-m", "adversarial_validator"]
 
 RIGHT = '''\
@@ -22,9 +24,12 @@ BUGGY = RIGHT.replace("width + height", "width - height")
 UNDOCUMENTED = "def triple(n: int) -> int:\n    return 3 * n\n"
 
 
-def advval(*arguments, stdin=""):
+def advval(*arguments, stdin="", new_interpreter=False):
     data = stdin if isinstance(stdin, bytes) else stdin.encode()
-    done = subprocess.run([*ADVVAL, *arguments], input=data, capture_output=True, check=False)
+    if new_interpreter or not forking.is_possible():
+        done = subprocess.run([*ADVVAL, *arguments], input=data, capture_output=True, check=False)
+    else:
+        done = subprocess.CompletedProcess(arguments, *forking.run(arguments, data))
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert "Traceback" not in done.stderr, done.stderr
     return done

@@ -31,7 +31,7 @@ def git_apply(patch):
 
 def test_json_is_one_document_in_the_contracts_form():
     write("shapes.py", BUGGY)
-    done = check("shapes.py::perimeter", "--json")
+    done = check("shapes.py::perimeter", "--json", new_interpreter=True)
 
     document = json.loads(done.stdout)
     (result,) = document["results"]
@@ -40,6 +40,7 @@ def test_json_is_one_document_in_the_contracts_form():
     assert {"grade", "call", "expected", "actual", "basis"} <= result["findings"][0].keys()
     assert result["fixed_source"] == RIGHT
     assert result.items() <= only_log().items()
+    assert {path.name for path in Path().iterdir()} == {"shapes.py", "experiment_logs"}
     assert Path("shapes.py").read_text() == BUGGY
 
 

@@ -1,14 +1,7 @@
 import json
-import subprocess
-import sys
 
+from tests.cli.running import advval
 from tests.scripted_ollama import Refusal, ScriptedOllama
-
-
-def advval(*arguments: str) -> subprocess.CompletedProcess[str]:
-    program = "from adversarial_validator.cli import main; main()"
-    command = [sys.executable, "-c", program, *arguments]
-    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
 
 
 def test_setup_pulls_with_yes(ollama: ScriptedOllama) -> None:
@@ -22,7 +15,6 @@ def test_setup_with_no_terminal_downloads_nothing(ollama: ScriptedOllama) -> Non
     run = advval("setup", "--host", ollama.host, "--model", "coder:3b")
     assert run.returncode == 3
     assert "--yes" in run.stderr
-    assert "Traceback" not in run.stderr
     assert "/api/pull" not in ollama.paths
 
 
