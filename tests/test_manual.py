@@ -65,10 +65,11 @@ def test_every_flag_in_the_manual_is_in_the_help(page):
     assert set(FLAG.findall(PAGES[page])) - known == set()
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_every_command_line_parses(page):
-    blocks = "".join(re.findall(r"```(?:sh|console)\n(.*?)```", PAGES[page], re.DOTALL))
-    for line in re.findall(r"^(?:\$ )?advval (?!\w+:)((?:[^'\n]|'[^']*')*)", blocks, re.MULTILINE):
+def test_every_command_line_parses():
+    blocks = "".join(re.findall(r"```(?:sh|console)\n(.*?)```", "".join(PAGES.values()), re.DOTALL))
+    lines = re.findall(r"^(?:\$ )?advval (?!\w+:)((?:[^'\n]|'[^']*')*)", blocks, re.MULTILINE)
+    assert len(lines) > 20
+    for line in lines:
         words = shlex.split(line.partition("< ")[0], comments=True)
         name = max((name for name in COMMANDS if tuple(words[: len(name)]) == name), key=len)
         command = COMMANDS[name]
@@ -76,16 +77,25 @@ def test_every_command_line_parses(page):
         assert unused == [], line
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_every_link_leads_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*\]\([^`\n]*`", "", PAGES[page], flags=re.DOTALL)
-    for name, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)", prose):
-        target = (ROOT / page).parent / name if name else ROOT / page
-        assert target.exists(), name
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-            anchors = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
-            assert anchor in anchors, f"{name}#{anchor}"
+def links():
+    for page, text in PAGES.items():
+        prose = re.sub(r"```.*?```|`[^`\n]*\]\([^`\n]*`", "", text, flags=re.DOTALL)
+        for name, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)", prose):
+            yield page, (ROOT / page).parent / name if name else ROOT / page, anchor
+
+
+def anchors_in(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+def test_every_link_leads_somewhere():
+    to_headings = [(page, target, anchor) for page, target, anchor in links() if anchor]
+    assert len(to_headings) > 20
+    assert [(page, target) for page, target, _ in links() if not target.exists()] == []
+    assert [
+        (page, name) for page, target, name in to_headings if name not in anchors_in(target)
+    ] == []
 
 
 def test_the_tutorial_prints_what_it_shows(tmp_path):

@@ -127,7 +127,8 @@ def test_the_models_attack_can_reach_what_the_search_cannot(ollama):
 def test_every_prompt_starts_with_the_same_text(ollama):
     roles = Roles(ollama, reference=RIGHT, attack=["fee(30)"])
     check(FEE, ollama=ollama)
-    assert all(prompt.startswith(roles.asked["reference"][0]) for prompt in roles.asked["attack"])
+    opening = roles.asked["reference"][0]
+    assert {prompt[: len(opening)] for prompt in roles.asked["attack"]} == {opening}
 
 
 def test_the_model_suggests_inputs_when_nothing_else_does(ollama):

@@ -73,7 +73,8 @@ def test_with_a_model_each_function_has_one_result_and_one_log(capsys, ollama):
     used_model = {"m.py::triple": True, "m.py::perimeter": False}
     assert [(label, bool(r["models"])) for label, r in results.items()] == [*used_model.items()]
     assert (len(logs), {log["target"]: bool(log["models"]) for log in logs}) == (2, used_model)
-    assert all(r["reused"] for r in check(capsys, "m.py", "--json", model=ollama).results.values())
+    again = check(capsys, "m.py", "--json", model=ollama).results
+    assert [result["reused"] for result in again.values()] == [True, True]
 
 
 def test_a_fault_of_ours_is_exit_3_and_costs_no_other_function(capsys, monkeypatch):

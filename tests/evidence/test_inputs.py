@@ -96,6 +96,7 @@ def test_drawn_and_varied_inputs_fit_their_shapes_and_read_back():
         "def f(a: dict[str, set[int]], b: list[tuple[date, float]], c: str | None = None): ..."
     )
     inputs = draw_inputs(domain, Vocabulary(), 30, seed=1)
+    assert len(inputs) > 20
     assert inputs == draw_inputs(domain, Vocabulary(), 30, seed=1)
     varier = Varier(domain, Vocabulary(), random.Random(1))
     varier.learn(inputs)

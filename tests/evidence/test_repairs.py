@@ -72,7 +72,8 @@ def test_a_repair_must_mend_the_reported_call_even_if_that_is_doubtful():
     )
     result = check(source, examples=["f(3) == 0"], time_budget=15)
     assert result.findings[0].call == "f(-1)"
-    assert result.patch is None or function_of(result.fixed_source, "f")(-1) == 1
+    # Many edits still meet the example, and none that ends the loop has evidence for its result.
+    assert (result.verdict, result.patch) == (Verdict.BUG, None)
 
 
 def test_repairs_a_shared_default():
@@ -90,7 +91,7 @@ def test_a_call_that_hung_is_guarded_in_the_tests(tmp_path):
     source = TOTAL.replace("for i in range(n):", "while n:").replace("+= i", "+= n")
     result = check(source, time_budget=10)
     assert result.verdict is Verdict.FIXED
-    assert all(c.guarded for c in result.suite.checks)
+    assert {c.guarded for c in result.suite.checks} == {True}
     assert emitted_tests_pass(result, result.fixed_source, tmp_path)
 
 

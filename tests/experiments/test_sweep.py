@@ -159,6 +159,8 @@ def test_a_report_keeps_text_as_text_and_leads_to_each_run():
     assert r"\<script\>\$x\$\|" in files["report.md"]
     assert "<script" not in files["report.html"]
     assert files["report.html"].count("<svg") == 3
-    for log in Path("experiment_logs").glob("*seed*"):
+    made = list(Path("experiment_logs").glob("*seed*"))
+    assert len(made) == 4
+    for log in made:
         assert f'href="#{log.stem}"' in files["report.html"]
         assert f'href="../{log.name}"' in files["report.html"]

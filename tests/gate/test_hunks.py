@@ -43,8 +43,10 @@ def test_a_moved_block_counts_once_each_way():
     assert len(change_of(old, old[1000:] + old[:1000]).added_lines) == 1000
 
 
-def test_a_shuffled_long_file_takes_seconds_at_most():
+def test_a_shuffled_long_file_takes_seconds_at_most_and_keeps_some_lines():
     old = [number % 200 for number in range(50_000)]
     began = time.process_time()
-    change_of(old, random.Random(0).sample(old, len(old)))
+    change = change_of(old, random.Random(0).sample(old, len(old)))
     assert time.process_time() - began < 10
+    # Giving up, and calling every line changed, would be quick too.
+    assert len(change.added_lines) == len(change.removed_lines) < 47_000

@@ -103,7 +103,7 @@ def test_a_stricter_ulimit_is_kept_and_not_blamed_on_the_code(tmp_path):
     python = interpreter(tmp_path, f'ulimit -v 200000; exec "{sys.executable}" "$@"')
     with Sandbox(python=python) as sandbox:
         assert values(sandbox.run(SAME, ["f(1)"])) == ["1"]
-        assert all(each.enforced for each in sandbox.protections())
+        assert {each.enforced for each in sandbox.protections()} == {True}
 
 
 @linux_only

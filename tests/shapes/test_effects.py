@@ -65,7 +65,9 @@ def test_endless_allocation_is_reported_and_never_run_unguarded():
     [finding] = result.findings
     assert finding.call == "marks(1, 0)"
     assert "limit" in finding.actual
-    assert all(test.guarded for test in result.suite.checks if test.call == finding.call)
+    unguarded = [test.call for test in result.suite.checks if not test.guarded]
+    assert unguarded
+    assert finding.call not in unguarded
     assert "@given" not in render_tests(result, None)
 
 

@@ -103,6 +103,7 @@ def entry(n: int):
 '''
     Roles(ollama, reference=["return TABLE[n % 10]"], attack=["entry(7)"])
     assert check(source, ollama=ollama).verdict is Verdict.PASSED
+    assert ollama.requests
     for request in ollama.requests:
         prompt = "\n".join(message["content"] for message in request["messages"])
         assert "long value left out" in prompt

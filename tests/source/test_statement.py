@@ -191,5 +191,7 @@ PIECES = re.findall(
 @settings(derandomize=True, database=None, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=14))
 def test_whatever_is_read_is_python(pieces):
-    for example in stated("".join(pieces)).examples:
-        assert expression_in(example.call)
+    examples = stated("f(7) == 7\n\n" + "".join(pieces)).examples
+    calls = [example.call for example in examples if example.call or not example.doctest]
+    assert "f(7)" in calls
+    assert all(map(expression_in, calls))

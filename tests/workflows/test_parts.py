@@ -191,7 +191,7 @@ def test_the_plot_keeps_every_point_in_view_and_text_as_text(values):
 
     plot = ElementTree.fromstring(render_plot(replace(logged, baseline=values[0], steps=(step,))))
 
-    assert all(0 < float(dot.get("cy")) < 420 for dot in plot.findall("{*}circle"))
+    assert {0 < float(dot.get("cy")) < 420 for dot in plot.findall("{*}circle")} == {True}
     assert "<script>\\x1b" in "".join(plot.itertext())
 
 
