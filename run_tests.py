@@ -7,4 +7,5 @@ import sys
 from bootstrap import ROOT, run_module
 
 os.chdir(ROOT)
-run_module("pytest", sys.argv[1:] or ["--numprocesses=auto", "--maxprocesses=8"], extra="dev")
+IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=8", "--dist=worksteal"]
+run_module("pytest", sys.argv[1:] or IN_PARALLEL, extra="dev")

@@ -10,6 +10,8 @@ from adversarial_validator.settings import Settings
 from tests.models.helpers import RecordingDialog
 
 MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
+THREADS = 1
+"""Ollama's threads spin while they wait for each other, which is ruinous beside other tests."""
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from adversarial_validator.models.server import open_server
 from adversarial_validator.records import Message, Prompt, Role
 from adversarial_validator.settings import Settings
 from tests.models.helpers import PROMPT, RecordingDialog, ask, eventually
+from tests.real_ollama.conftest import THREADS
 
 pytestmark = pytest.mark.real_ollama
 
@@ -37,7 +38,8 @@ def client(real_model: str) -> Iterator[OllamaClient]:
 
 
 def ask_afresh(client: OllamaClient, model: str, prompt: Prompt, seconds: float = 120) -> str:
-    with open_models(Settings(host=client.url, model=model, cache=False), SilentDialog()) as models:
+    settings = Settings(host=client.url, model=model, cache=False, threads=THREADS)
+    with open_models(settings, SilentDialog()) as models:
         return ask(models[Role.GENERATOR], prompt, seconds).text
 
 
@@ -80,7 +82,8 @@ def test_template_that_closes_the_opening_is_noticed(client: OllamaClient, real_
     template = "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}"
     recipe = {"from_": imported_name(real_model), "template": f"{template}<|im_start|>assistant\n"}
     client.create("closing", recipe, lambda step: None)
-    with open_models(Settings(host=client.url, model="closing"), SilentDialog()) as models:
+    settings = Settings(host=client.url, model="closing", threads=THREADS)
+    with open_models(settings, SilentDialog()) as models:
         reply = ask(models[Role.GENERATOR], replace(FUNCTION, max_tokens=1))
     assert reply.tokens > 1, "room is added only where the model must write the opening itself"
 
