@@ -47,7 +47,7 @@ def emitted_tests_pass(result, source, folder, hash_seed="0"):
     tests = folder / "test_emitted.py"
     tests.write_text(render_tests(result, tests), encoding="utf-8")
     done = subprocess.run(
-        [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", tests.name],
+        [sys.executable, "-B", "-m", "pytest", "-qx", "-p", "no:cacheprovider", tests.name],
         cwd=folder,
         env={**os.environ, "PYTHONHASHSEED": hash_seed},
         capture_output=True,

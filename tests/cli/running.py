@@ -52,5 +52,5 @@ def only_log():
 
 
 def pytest_exit_code(path):
-    command = [sys.executable, "-B", "-m", "pytest", "-q", str(path)]
+    command = [sys.executable, "-B", "-m", "pytest", "-qx", str(path)]
     return subprocess.run(command, check=False).returncode
