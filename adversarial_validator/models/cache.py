@@ -62,13 +62,7 @@ def _read(entry: Path) -> Reply | None:
 
 
 def _write(entry: Path, reply: Reply) -> None:
-    stored = {
-        "format": _FORMAT,
-        "text": reply.text,
-        "tokens": reply.tokens,
-        "seconds": float(reply.seconds),
-        "cut_off": reply.cut_off,
-    }
+    stored = asdict(reply) | {"format": _FORMAT, "seconds": float(reply.seconds)}
     with contextlib.suppress(OSError):
         entry.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # Replies quote code.
         entry.parent.mkdir(exist_ok=True)

@@ -6,7 +6,9 @@ process that runs untrusted code: the `decode_*` functions check every part of t
 """
 
 import json
+from dataclasses import fields
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 from .model import Outcome, Status, StrEnum
@@ -66,7 +68,10 @@ def wall_seconds(limit: float) -> float:
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _KINDS = {kind.value: kind for kind in Kind}
 _STATUSES = {status.value: status for status in Status}
-_OUTCOME_TYPES = [str, str, bool, list, str, str, bool, int, str, str, bool, list, float, bool]
+# The fields that JSON carries as they are. They follow the five that are converted.
+_PLAIN_TYPES = {f.name: type(f.default) for f in fields(Outcome) if f.type in (str, bool, float)}
+_plain_fields = attrgetter(*_PLAIN_TYPES)
+_OUTCOME_TYPES = [str, list, int, str, list, *_PLAIN_TYPES.values()]
 
 
 def encode(message: object) -> bytes:
@@ -84,28 +89,13 @@ def decode_reply(line: bytes, token: int) -> tuple[Kind, Any]:
 
 
 def encode_outcome(outcome: Outcome) -> list[object]:
-    return [
-        outcome.status,
-        outcome.value,
-        outcome.is_iterator,
-        outcome.type_names,
-        outcome.exception,
-        outcome.message,
-        outcome.deliberate,
-        outcome.line or 0,
-        outcome.changed_arguments or "",
-        outcome.printed,
-        outcome.touched_files,
-        list(chain.from_iterable(outcome.arcs)),
-        outcome.seconds,
-        outcome.import_has_effects,
-    ]
+    line, changed = outcome.line or 0, outcome.changed_arguments or ""
+    lines = list(chain.from_iterable(outcome.arcs))
+    return [outcome.status, outcome.type_names, line, changed, lines, *_plain_fields(outcome)]
 
 
 def decode_outcome(payload: object) -> Outcome:
-    fields = decode_row(payload, _OUTCOME_TYPES)
-    status, value, is_iterator, type_names, exception, message, deliberate = fields[:7]
-    line, changed_arguments, printed, touched_files, lines, seconds, import_has_effects = fields[7:]
+    status, type_names, line, changed, lines, *plain = decode_row(payload, _OUTCOME_TYPES)
     if (
         status not in _STATUSES
         or not set(map(type, type_names)) <= {str}
@@ -114,24 +104,16 @@ def decode_outcome(payload: object) -> Outcome:
     ):
         raise ProtocolError("not an outcome")
     try:
-        "".join([value, exception, message, changed_arguments, printed, *type_names]).encode()
+        "".join([changed, *type_names, *(each for each in plain if type(each) is str)]).encode()
     except UnicodeEncodeError as error:
         raise ProtocolError("a lone surrogate") from error
     return Outcome(
         _STATUSES[status],
-        value,
-        is_iterator,
-        tuple(type_names),
-        exception,
-        message,
-        deliberate,
-        line or None,
-        changed_arguments or None,
-        printed,
-        touched_files,
-        frozenset(zip(lines[::2], lines[1::2], strict=True)),
-        seconds,
-        import_has_effects,
+        type_names=tuple(type_names),
+        line=line or None,
+        changed_arguments=changed or None,
+        arcs=frozenset(zip(lines[::2], lines[1::2], strict=True)),
+        **dict(zip(_PLAIN_TYPES, plain, strict=True)),
     )
 
 
