@@ -108,6 +108,13 @@ def test_a_review_attacks_the_change(newer_project):
     assert not result["unfinished"]
 
 
+def test_a_review_follows_callers_through_the_new_syntax(newer_project):
+    caller = "from kinds import Box\n\n\ndef use[T](box: Box):\n    return box.shrink(1)\n"
+    newer_project.write({"kinds.py": KINDS + "\n    def shrink(self): ...\n", "use.py": caller})
+    result = newer_project.review("--no-model", "--profile", "trivial")
+    assert ("call-does-not-bind", "use.py") in {(b["rule"], b["file"]) for b in blockers(result)}
+
+
 def test_a_models_reply_may_use_the_new_syntax(newer_project, ollama):
     interpreter_for(Path("guess.py").absolute(), None)
     target = saved(Path("guess.py"), "def guess[T]():\n    return 1\n")

@@ -103,6 +103,7 @@ def test_a_package_may_move_into_src(tmp_path):
         (F, "", "from shop.core import *\nf(1)", "missing-name"),
         (F, NARROWED, "from shop.core import f as g\ng(1, 2)", "call-does-not-bind"),
         (F, NARROWED, "from shop import core as c\nc.f(*x, b=2)", "call-does-not-bind"),
+        (F, NARROWED, "def g():\n from shop.core import f\n f(1, 2)", "call-does-not-bind"),
         (F, "def f(b, a): ...", "from shop.core import f\nf(x, y)", "shifted-arguments"),
         (F, "async " + F, "from shop.core import f\nf(1)", "not-awaited"),
         (F, "async " + F, "from shop.core import f\ndef g(): return f(1)", "not-awaited"),
@@ -227,6 +228,12 @@ def test_a_renamed_file_breaks_its_importers(tmp_path):
     versions = replace(versions, files=(FileChange("b.py", F.encode(), F.encode(), "a.py"),))
     assert [c.rule for c in interface_concerns(versions) if c.blocks] == ["missing-module"]
     assert not any(c.blocks for c in interface_concerns(replace(versions, ignored={"app.py"})))
+
+
+def test_a_module_may_leave_a_folder_that_is_no_package(tmp_path):
+    before = {"shop/core.py": F, "shop/other.py": F, "app.py": "from shop import core"}
+    (concern,) = found(tmp_path, before, {"shop/core.py": None}, Seat.INTEGRATION)
+    assert (concern.rule, concern.file, concern.blocks) == ("missing-name", "app.py", True)
 
 
 def test_cycles_end(tmp_path):

@@ -3,48 +3,43 @@
 import ast
 import builtins
 import re
+import sys
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 
-from adversarial_validator.commands.review.proof.interfaces.calls import Calls, Misfit, heirs_of
+from adversarial_validator.commands.review.proof.interfaces.calls import Calls, Misfit
 from adversarial_validator.commands.review.proof.interfaces.contexts import (
     is_for_types_only,
     is_guarded,
 )
-from adversarial_validator.commands.review.proof.interfaces.meanings import (
-    Meaning,
-    Namespace,
-    Vague,
-    class_of,
-    exists,
-)
+from adversarial_validator.commands.review.proof.interfaces.inference import Inference
 from adversarial_validator.commands.review.proof.interfaces.reach import files_to_read
-from adversarial_validator.commands.review.proof.interfaces.resolving import Resolver
 from adversarial_validator.commands.review.proof.interfaces.scopes import (
-    Imported,
-    Scope,
-    imported_by,
+    File,
+    Meaning,
+    Vague,
+    exists,
 )
 from adversarial_validator.commands.review.proof.trees import brief
 from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
+from adversarial_validator.source.imports import imported_module
 
 _IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
 
 
-def caller_concerns(versions: Versions, old: Resolver, new: Resolver) -> Iterator[Concern]:
+def caller_concerns(versions: Versions, old: Inference, new: Inference) -> Iterator[Concern]:
     earlier = {file.path: file.path_before for file in versions.files}
     for path in files_to_read(versions, old.version, new.version):
-        before = old.version.scope(earlier.get(path, path))
-        yield from _File(new.version.scope(path), before, old, new).concerns()
+        before = old.version.file(earlier.get(path, path))
+        yield from _Uses(new.version.file(path), before, old, new).concerns()
 
 
-class _File:
-    def __init__(self, scope: Scope, before: Scope, old: Resolver, new: Resolver) -> None:
-        self._scope, self._before, self._old, self._new = scope, before, old, new
-        self._tree = scope.tree
-        self._calls = Calls(scope, before, old, new)
+class _Uses:
+    def __init__(self, file: File, before: File, old: Inference, new: Inference) -> None:
+        self._file, self._before, self._old, self._new = file, before, old, new
+        self._tree = file.tree
+        self._calls = Calls(file, before, old, new)
 
     def concerns(self) -> Iterator[Concern]:
         for node in self._tree.parents:
@@ -56,7 +51,7 @@ class _File:
                 topic=Seat.INTEGRATION,
                 severity=Level.MEDIUM if is_harmless else Level.HIGH,
                 confidence=misfit.confidence,
-                file=self._scope.path,
+                file=self._file.path,
                 line=getattr(shown, "lineno", 1)
                 if misfit.rule == "missing-module"
                 else node.lineno,
@@ -77,77 +72,79 @@ class _File:
             case ast.Attribute(ctx=ast.Load()):
                 return self._of_attribute(node)
             # Ruff finds any other undefined name, but cannot see through `import *`.
-            case ast.Name(id=name, ctx=ast.Load()) if "*" in self._scope.bindings:
-                scope = self._scope.around(node)
-                is_lost = self._new.meaning(node, scope) is Vague.MISSING
-                if (
-                    is_lost
-                    and exists(self._old.meaning(node, scope))
-                    and not hasattr(builtins, name)
-                ):
+            case ast.Name(id=name, ctx=ast.Load()) if "*" in self._file.bindings:
+                is_lost = self._new.meaning(node, self._file) is Vague.MISSING
+                is_lost = is_lost and not hasattr(builtins, name)
+                if is_lost and exists(self._old.meaning(node, self._file)):
                     return _missing(name, was_there=True)
         return None
 
     def _of_import(self, alias: ast.alias) -> Misfit | None:
         statement = self._tree.parents[alias]
-        assert isinstance(statement, ast.Import | ast.ImportFrom)
-        imported = imported_by(statement, alias)
-        if self._new.imported(imported, self._scope) is not Vague.MISSING:
+        is_from = isinstance(statement, ast.ImportFrom)
+        written = ast.unparse(statement).split()[1] if is_from else alias.name
+        if written.partition(".")[0] in sys.stdlib_module_names:
             return None
         if is_guarded(statement, self._tree, _IMPORT_ERRORS):
             return None
-        whole = Imported(imported.module, imported.level)
-        module, old = self._new.imported(whole, self._scope), self._old.imported(whole, self._scope)
-        if module is Vague.MISSING:
-            # A folder with no __init__.py may only have shared its name with a library.
-            was_there = isinstance(old, Namespace) and old.path.endswith(".py")
-            if not was_there or self._new.version.may_hold(whole):
-                return None
-            name = "." * whole.level + ".".join(whole.module)
-            return _missing(name, was_there=True)._replace(rule="missing-module")
-        before = self._old.imported(imported, self._scope)
-        if isinstance(before, Namespace) and self._new.version.may_hold(Imported((alias.name,), 1)):
+        now, then = (
+            imported_module(statement, file.name, is_package=file.is_package)
+            if isinstance(statement, ast.ImportFrom)
+            else written
+            for file in (self._file, self._before)
+        )
+        if self._is_lost(now, then):
+            return _missing(written, was_there=True)._replace(rule="missing-module")
+        if not is_from or alias.name == "*":
             return None
-        return self._if_introduced(alias.name, module, before)
+        module = self._new.version.imported(now, self._file)
+        if module and self._new.member(module, alias.name) is not Vague.MISSING:
+            return None
+        old = self._old.version.imported(then, self._before)
+        before = self._old.member(old or Vague.UNKNOWN, alias.name)
+        if module and not isinstance(before, File):
+            return self._if_introduced(alias.name, module, before)
+        is_lost = self._is_lost(f"{now}.{alias.name}", f"{then}.{alias.name}")
+        return _missing(alias.name, was_there=True) if is_lost else None
+
+    def _is_lost(self, now: str, then: str) -> bool:
+        """Whether a module is gone. A relative import has two names if its file has moved."""
+        if self._new.version.imported(now, self._file):
+            return False
+        was_there = self._old.version.imported(then, self._before)
+        return bool(was_there) and not self._new.version.may_hold(now, self._file)
 
     def _of_attribute(self, node: ast.Attribute) -> Misfit | None:
-        scope = self._scope.around(node)
-        if self._new.meaning(node, scope) is not Vague.MISSING:
+        holder = self._new.meaning(node.value, self._file)
+        if self._new.member(holder, node.attr) is not Vague.MISSING:
+            return None
+        if any(
+            self._new.member(h, node.attr) is not Vague.MISSING
+            for h in self._new.version.heirs(holder)
+        ):
             return None
         is_probed = re.search(rf"(has|set)attr\(.*['\"]{node.attr}['\"]", self._tree.text)
-        if is_probed or node.attr in self._scope.stores:
+        if is_probed or node.attr in self._file.stores:
             return None
         if is_guarded(node, self._tree, {"AttributeError"}):
             return None
-        holder = self._new.meaning(node.value, scope)
-        if (owner := class_of(holder)) and not owner.is_exact:
-            heirs = heirs_of(owner, self._new)
-            if any(self._new.member(heir, node.attr) is not Vague.MISSING for heir in heirs):
-                return None
-        return self._if_introduced(node.attr, holder, self._old.meaning(node, scope))
+        return self._if_introduced(node.attr, holder, self._old.meaning(node, self._file))
 
     def _if_introduced(self, name: str, holder: Meaning, before: Meaning) -> Misfit | None:
         if exists(before):
             return _missing(name, was_there=True)
-        if not isinstance(holder, Namespace) or name in self._old_words:
+        if not isinstance(holder, File) or re.search(rf"\b{name}\b", self._before.tree.text):
             return None
         # A package may gain modules as it is built, and a loose file may be a library's namesake.
-        path = Path(holder.path)
+        folder = Path(holder.path).parent
         is_placed = (
-            path.parent.name in ("", "src")
-            or (self._new.version.root / path.with_name("__init__.py")).exists()
+            folder.name in ("", "src") or (self._new.version.root / folder / "__init__.py").exists()
         )
-        is_plain = (
-            path.suffix == ".py" and path.stem != "__init__" and holder.path != self._scope.path
-        )
-        is_set = re.search(
-            rf"\.{name} = ", "".join(map(self._new.version.text, self._new.version.paths))
+        is_plain = not holder.is_package and holder is not self._file
+        is_set = any(
+            f".{name} = " in self._new.version.text(path) for path in self._new.version.paths
         )
         return _missing(name, was_there=False) if is_plain and is_placed and not is_set else None
-
-    @cached_property
-    def _old_words(self) -> set[str]:
-        return set(re.findall(r"\w+", self._before.tree.text))
 
 
 def _missing(name: str, *, was_there: bool) -> Misfit:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,15 +10,13 @@ from adversarial_validator.commands.review.proof.interfaces.contexts import (
     is_guarded,
     is_taken_as_value,
 )
-from adversarial_validator.commands.review.proof.interfaces.meanings import (
-    Class,
-    Instance,
+from adversarial_validator.commands.review.proof.interfaces.inference import Inference
+from adversarial_validator.commands.review.proof.interfaces.scopes import (
+    File,
     Meaning,
     Routine,
-    class_of,
+    own_nodes,
 )
-from adversarial_validator.commands.review.proof.interfaces.resolving import Resolver
-from adversarial_validator.commands.review.proof.interfaces.scopes import Scope, own_nodes
 from adversarial_validator.commands.review.proof.interfaces.signatures import (
     Signature,
     signature_of,
@@ -36,18 +34,17 @@ class Misfit(NamedTuple):
 
 
 class Calls:
-    def __init__(self, scope: Scope, before: Scope, old: Resolver, new: Resolver) -> None:
-        """The scopes are one file's, after the change and before it."""
-        self._scope, self._before, self._old, self._new = scope, before, old, new
-        self._tree = scope.tree
+    def __init__(self, file: File, before: File, old: Inference, new: Inference) -> None:
+        """`before` is the same file before the change."""
+        self._file, self._old, self._new = file, old, new
+        self._tree, self._before = file.tree, before.tree
 
     def misfit(self, call: ast.Call) -> Misfit | None:
-        scope = self._scope.around(call)
-        called = self._new.meaning(call.func, scope)
+        called = self._new.meaning(call.func, self._file)
         new = signature_of(called, self._new)
-        if new is None or last_name(call.func) in self._scope.stores:
+        if new is None or last_name(call.func) in self._file.stores:
             return None
-        old = signature_of(self._old.meaning(call.func, scope), self._old)
+        old = signature_of(self._old.meaning(call.func, self._file), self._old)
         found = self._against(call, old, new)
         if found is None or is_guarded(call, self._tree, {"TypeError"}):
             return None
@@ -66,7 +63,7 @@ class Calls:
                 10,
                 f"This call of `{name}` raises TypeError: {reason}.",
                 "Make the call match the signature, or keep the old form working.",
-                f"it takes `{new}` in {new.scope.path}{was}.",
+                f"it takes `{new}` in {new.file.path}{was}.",
             )
         if old and (shift := _shift(call, old, new)) and self._twins(call):
             return Misfit(
@@ -74,7 +71,7 @@ class Calls:
                 9,
                 f"This call of `{name}` was not updated: {shift}.",
                 "Pass the arguments by name, or restore their order.",
-                f"it took `{old}`, and takes `{new}` in {new.scope.path}.",
+                f"it took `{old}`, and takes `{new}` in {new.file.path}.",
             )
         return self._of_awaiting(call, name, old, new)
 
@@ -83,7 +80,7 @@ class Calls:
     ) -> Misfit | None:
         is_awaited = isinstance(self._tree.parents[call], ast.Await)
         was_async = old is not None and old.kind == "async"
-        evidence = f"it is {new.kind} in {new.scope.path}."
+        evidence = f"it is {new.kind} in {new.file.path}."
         if is_awaited and was_async and new.kind == "a function" and _gives_plain_value(new):
             problem = f"`{name}` is no longer async, and this call still awaits it."
             return Misfit("awaited-plain-call", 9, problem, "Remove the `await`.", evidence)
@@ -92,7 +89,7 @@ class Calls:
         if is_taken_as_value(call, self._tree):
             twins = self._twins(call)
             is_wrong = not twins or (old is not None and not was_async)
-            is_wrong |= all(isinstance(self._before.tree.parents[t], ast.Await) for t in twins)
+            is_wrong |= all(isinstance(self._before.parents[t], ast.Await) for t in twins)
         else:
             is_wrong = old is not None and not was_async and self._is_left_behind(call)
         problem = f"`{name}` is async, and this call does not await it, so it never runs."
@@ -103,8 +100,8 @@ class Calls:
         """Its function is as it was, and nobody awaits that function in its place."""
         function = self._tree.function_of(call)
         if function is None:
-            return self._tree.text == self._before.tree.text
-        earlier = filter(None, map(self._before.tree.function_of, self._twins(call)))
+            return self._tree.text == self._before.text
+        earlier = filter(None, map(self._before.function_of, self._twins(call)))
         if ast.dump(function) not in map(ast.dump, earlier):
             return False
         awaited = re.compile(rf"(await |(run\w*|gather|create_task)\()[\w.]*\b{function.name}\(")
@@ -118,36 +115,17 @@ class Calls:
 
     @cached_property
     def _old_calls(self) -> dict[tuple[str, str], list[ast.Call]]:
-        tree, found = self._before.tree, dict[tuple[str, str], list[ast.Call]]()
+        tree, found = self._before, dict[tuple[str, str], list[ast.Call]]()
         for node in tree.parents:
             if isinstance(node, ast.Call):
                 found.setdefault((tree.name_at(node), ast.dump(node)), []).append(node)
         return found
 
-    def _overrides(self, called: Meaning) -> Iterator[Meaning]:
-        holder = called.through if isinstance(called, Routine) else called
-        if (owner := class_of(holder)) is None or owner.is_exact:
-            return
-        for heir in heirs_of(owner, self._new):
-            if isinstance(called, Routine):
-                through = heir if isinstance(holder, Instance) else heir.of
-                yield self._new.member(through, called.scope.name)
-            else:
-                yield heir.of
-
-
-def heirs_of(owner: Class, resolver: Resolver) -> list[Instance]:
-    found, waiting = list[Scope](), [owner.scope]
-    while waiting:
-        name = waiting.pop().name
-        for path in resolver.version.mentioning([name]):
-            module = resolver.version.scope(path)
-            for node in module.tree.parents:
-                if isinstance(node, ast.ClassDef) and name in map(last_name, node.bases):
-                    heirs = {module.around(node).child(node)}.difference(found)
-                    found += heirs
-                    waiting += heirs
-    return [Instance(Class(scope)) for scope in found]
+    def _overrides(self, called: Meaning) -> Sequence[Meaning]:
+        if not isinstance(called, Routine):
+            return self._new.version.heirs(called)
+        heirs = self._new.version.heirs(called.through)
+        return [self._new.member(heir, called.node.name) for heir in heirs]
 
 
 def _shift(call: ast.Call, old: Signature, new: Signature) -> str:
@@ -167,7 +145,7 @@ def _shift(call: ast.Call, old: Signature, new: Signature) -> str:
 
 
 def _gives_plain_value(signature: Signature) -> bool:
-    node = signature.scope.node
+    node = signature.node
     values = [each.value for each in own_nodes(node) if isinstance(each, ast.Return)]
     may_be_awaitable = ast.Call | ast.Name | ast.Attribute | ast.Subscript | ast.IfExp | ast.BoolOp
     return isinstance(node, Function) and not any(isinstance(v, may_be_awaitable) for v in values)

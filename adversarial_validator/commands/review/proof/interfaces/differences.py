@@ -93,7 +93,8 @@ def _of_parameter(
 
 
 def _value(text: str, signature: Signature) -> object:
-    match signature.scope.module.bindings.get(text):
+    file = signature.file
+    match [file.tree.parents[node] for node in file.names.get(text, ())]:
         case [ast.Assign(value=node) | ast.AnnAssign(value=ast.expr() as node)]:
             text = ast.unparse(node)
     try:
@@ -104,7 +105,7 @@ def _value(text: str, signature: Signature) -> object:
 
 def _may_be_lazy(signature: Signature) -> bool:
     """Whether a plain function hands back a generator or an awaitable that it did not run."""
-    node = signature.scope.node
+    node = signature.node
     if signature.kind != "a function" or not isinstance(node, Function):
         return False
     values = [part.value for part in own_nodes(node) if isinstance(part, ast.Return) and part.value]
@@ -115,7 +116,7 @@ def _may_be_lazy(signature: Signature) -> bool:
 
 
 def _returns(signature: Signature) -> set[str]:
-    return _alternatives(getattr(signature.scope.node, "returns", None))
+    return _alternatives(getattr(signature.node, "returns", None))
 
 
 def _alternatives(hint: ast.expr | None) -> set[str]:

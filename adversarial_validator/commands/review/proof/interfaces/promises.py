@@ -5,24 +5,25 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from adversarial_validator.commands.review.proof.interfaces.differences import differences
-from adversarial_validator.commands.review.proof.interfaces.meanings import (
+from adversarial_validator.commands.review.proof.interfaces.inference import Inference
+from adversarial_validator.commands.review.proof.interfaces.scopes import (
     Class,
-    Instance,
+    File,
     Meaning,
-    Namespace,
+    Receiver,
     Routine,
     Vague,
+    class_in,
 )
-from adversarial_validator.commands.review.proof.interfaces.resolving import Resolver
-from adversarial_validator.commands.review.proof.interfaces.scopes import Imported, Scope
 from adversarial_validator.commands.review.proof.interfaces.signatures import signature_of
 from adversarial_validator.commands.review.proof.trees import brief, is_code, is_test_code, line_now
 from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.git.change import FileChange
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
+from adversarial_validator.source.outline import Function, names_used
 
 
-def promise_concerns(versions: Versions, old: Resolver, new: Resolver) -> Iterator[Concern]:
+def promise_concerns(versions: Versions, old: Inference, new: Inference) -> Iterator[Concern]:
     files = [
         f for f in versions.files if is_code(f) and f.before and not is_test_code(f.path_before)
     ]
@@ -38,131 +39,130 @@ def promise_concerns(versions: Versions, old: Resolver, new: Resolver) -> Iterat
 
 
 class _Comparison:
-    def __init__(self, versions: Versions, file: FileChange, old: Resolver, new: Resolver) -> None:
+    def __init__(
+        self, versions: Versions, file: FileChange, old: Inference, new: Inference
+    ) -> None:
         self._file, self._old, self._new = file, old, new
         self._changed = {each.path for each in versions.files}
-        self._scope = old.version.scope(file.path_before)
+        self._module = old.version.file(file.path_before)
 
     def concerns(self) -> Iterator[Concern]:
         gone: dict[str, list[str]] = {}
-        for name in self._scope.bindings:
+        for name in self._module.names:
             doors = list(self._doors(name))
             if not doors and not self._is_public(name):
                 continue
-            path, alias = doors[0] if doors else (self._scope.path, name)
+            path, alias = doors[0] if doors else (self._module.path, name)
             promise = f"{path} exports it" if doors else ""
             after = self._now(path, alias)
             if after is Vague.PRESENT and path not in self._changed:
-                after = self._now(self._scope.path, name)  # The package still imports it from here.
+                # The package still imports it from here.
+                after = self._now(self._module.path, name)
             if after is Vague.MISSING:
                 gone.setdefault(promise, []).append(name)
             else:
-                before = self._old.member(Namespace(self._scope.path), name)
+                before = self._old.member(self._module, name)
                 yield from self._compare(name, before, after, promise)
         for promise, names in gone.items():
-            yield self._removal(names, self._scope, names[0], promise)
+            yield self._removal(names, self._module, names[0], promise)
 
     def _now(self, path: str, name: str) -> Meaning:
         """Under the same dotted name, although a module may have become a package."""
-        version, place = self._new.version, Path(path.removesuffix(".py"))
+        place, version = Path(path.removesuffix(".py")), self._new.version
         place = place.parent if place.name == "__init__" else place
-        module = version.submodule(place.parent.as_posix(), place.name) if place.name else path
-        if module is None:  # The whole tree may have moved into `src`, or out of it.
-            parts = [part for part in place.parts if part != "src"]
-            module = version.locate(Imported(tuple(parts)), "any.py") if parts else None
-        return self._new.member(Namespace(module), name) if module else Vague.MISSING
+        module = (
+            version.module(place.name, [version.root / place.parent])
+            if place.name
+            else version.file(path)
+        )
+        # The whole tree may have moved into `src`, or out of it.
+        dotted = ".".join(part for part in place.parts if part != "src")
+        module = module or version.module(dotted, [version.root, version.root / "src"])
+        return self._new.member(module, name) if module else Vague.MISSING
 
     def _is_public(self, name: str) -> bool:
-        if name.startswith("_") or _is_private(self._scope.path) or self._scope.exports is not None:
+        if (
+            name.startswith("_")
+            or _is_private(self._module.path)
+            or self._module.exports is not None
+        ):
             return False
-        binding = self._scope.bindings[name][0]
-        is_constant = isinstance(binding, ast.Assign | ast.AnnAssign) and name.isupper()
-        return is_constant or isinstance(
-            binding, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-        )
+        node = self._module.names[name][0]
+        is_assigned = isinstance(self._module.tree.parents[node], ast.Assign | ast.AnnAssign)
+        return (is_assigned and name.isupper()) or isinstance(node, Function | ast.ClassDef)
 
     def _doors(self, name: str) -> Iterator[tuple[str, str]]:
         """The modules that promised the name to outsiders, outermost first, with its name there."""
-        own, version = self._scope, self._old.version
-        meaning = self._old.member(Namespace(own.path), name)
+        own = self._module
         for folder in reversed(Path(own.path).parents):
-            package = version.scope((folder / "__init__.py").as_posix())
-            if package is own or _is_private(package.path) or not package.bindings:
+            package = self._old.version.file((folder / "__init__.py").as_posix())
+            if package is own or _is_private(package.path):
                 continue
-            for alias in (*package.bindings, *([name] if "*" in package.bindings else [])):
-                if isinstance(meaning, Class | Routine):
-                    leads_here = self._old.member(Namespace(package.path), alias) == meaning
-                else:
-                    leads_here = self._imports(package, alias, name)
-                if leads_here and self._is_exported(package, alias):
+            for alias in (*package.names, *([name] if "*" in package.names else [])):
+                if self._leads_here(package, alias, name) and self._is_exported(package, alias):
                     yield package.path, alias
         if not _is_private(own.path) and self._is_exported(own, name):
             yield own.path, name
 
-    def _imports(self, package: Scope, alias: str, name: str) -> bool:
-        return any(
-            isinstance(binding, Imported)
-            and binding.name == name
-            and self._old.version.locate(binding, package.path) == self._scope.path
-            for binding in package.bindings.get(alias, [])
-        )
+    def _leads_here(self, package: File, alias: str, name: str) -> bool:
+        meaning = self._old.member(self._module, name)
+        if isinstance(meaning, Receiver | Routine):
+            return self._old.member(package, alias) == meaning
+        return f"{self._module.name}.{name}" in package.bindings.get(alias, ())
 
-    def _is_exported(self, module: Scope, name: str) -> bool:
+    def _is_exported(self, module: File, name: str) -> bool:
         if module.exports is not None:
             return name in module.exports
-        if name.startswith(("_", "*")) or Path(module.path).name != "__init__.py":
-            return False
-        binding = module.bindings.get(name, module.bindings.get("*", [None]))[0]
-        if not isinstance(binding, Imported) or (name in module.bindings and not binding.name):
+        if name.startswith(("_", "*")) or not module.is_package or name in module.units:
             return False
         # What an `__init__` imports for its own use is no promise.
-        is_used = any(isinstance(n, ast.Name) and n.id == name for n in module.tree.parents)
-        source = self._old.version.locate(binding, module.path)
-        return not is_used and bool(
-            source and Path(source).is_relative_to(Path(module.path).parent)
-        )
+        bound = name if name in module.names else "*"
+        is_from = isinstance(module.tree.parents[module.names[bound][0]], ast.ImportFrom)
+        is_own = f"{module.bindings[bound][0]}.".startswith(f"{module.name}.")
+        return is_from and is_own and name not in names_used(module.tree.module)
 
     def _compare(
         self, name: str, before: Meaning, after: Meaning, promise: str
     ) -> Iterator[Concern]:
         old, new = signature_of(before, self._old), signature_of(after, self._new)
         if old and new and (found := list(differences(old, new))):
-            is_there = new.scope.path in self._changed
+            is_there = new.file.path in self._changed
             yield _concern(
                 promise if any(each.is_certain for each in found) else "",
-                file=new.scope.path if is_there else self._file.path,
-                line=getattr(new.scope.node, "lineno", 1) if is_there else 1,
+                file=new.file.path if is_there else self._file.path,
+                line=new.node.lineno if is_there else 1,
                 problem=f"`{name}` {', and '.join(each.words for each in found)}.",
                 evidence=f"Before: {name}{old}. After: {name}{new}.",
                 rule=min(found, key=lambda each: not each.is_certain).rule,
-                function=new.scope.tree.name_at(new.scope.node) or name,
+                function=new.file.tree.name_at(new.node) or name,
             )
-        if not isinstance(before, Class) or not isinstance(after, Class):
+        if not (old_class := class_in(before)) or not (new_class := class_in(after)):
             return
         gone = []
-        for member in before.scope.bindings:
+        for member in old_class.names:
             if member.startswith("_") and member != "__call__":
                 continue
-            now = self._new.member(Instance(after), member)
+            now = self._new.member(Receiver(new_class, is_instance=True), member)
             if now is not Vague.MISSING:
-                was = self._old.member(Instance(before), member)
+                was = self._old.member(Receiver(old_class, is_instance=True), member)
                 if isinstance(was, Routine):
                     yield from self._compare(f"{name}.{member}", was, now, promise)
             elif not (old and new and member in old.named):
                 gone.append(member)
         if gone:
-            yield self._removal([f"{name}.{each}" for each in gone], before.scope, gone[0], promise)
+            yield self._removal([f"{name}.{each}" for each in gone], old_class, gone[0], promise)
 
-    def _removal(self, names: list[str], holder: Scope, first: str, promise: str) -> Concern:
-        node = holder.bindings[first][0]
-        line = getattr(node, "lineno", 1) if holder.path == self._scope.path else 1
+    def _removal(self, names: list[str], holder: File | Class, first: str, promise: str) -> Concern:
+        node = holder.names[first][0]
+        is_here = node in self._module.tree.parents and not isinstance(node, ast.alias)
+        line = getattr(node, "lineno", 1) if is_here else 1
         listed = brief(", ".join(f"`{name}`" for name in names), 400)
         return _concern(
             promise,
             file=self._file.path,
             line=line_now(self._file, line),
             problem=f"{listed} {'are' if names[1:] else 'is'} removed, renamed or moved.",
-            evidence=f"It could be had from {self._scope.path} before the change, and cannot now.",
+            evidence=f"It could be had from {self._module.path} before the change, and cannot now.",
             rule="removed-name",
             function="" if names[1:] else names[0],
         )

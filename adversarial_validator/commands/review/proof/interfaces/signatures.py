@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from inspect import Parameter
 
-from adversarial_validator.commands.review.proof.interfaces.meanings import (
-    EMPTY_BASES,
+from adversarial_validator.commands.review.proof.interfaces.inference import EMPTY_BASES, Inference
+from adversarial_validator.commands.review.proof.interfaces.scopes import (
     Class,
-    Instance,
+    File,
     Meaning,
+    Receiver,
     Routine,
+    class_in,
+    own_nodes,
 )
-from adversarial_validator.commands.review.proof.interfaces.resolving import Resolver
-from adversarial_validator.commands.review.proof.interfaces.scopes import Scope, own_nodes
 from adversarial_validator.source.outline import Function, decorators, last_name
 
 POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
@@ -25,12 +26,13 @@ VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 class Signature:
     parameters: tuple[Parameter, ...]
     """Less `self`, where that is given. Each default is source text."""
-    scope: Scope
+    file: File
+    node: Function | ast.ClassDef
     """Where it is defined."""
 
     @property
     def kind(self) -> str:
-        node = self.scope.node
+        node = self.node
         if not isinstance(node, Function):
             return "a function"
         is_async = isinstance(node, ast.AsyncFunctionDef)
@@ -76,18 +78,19 @@ class Text(str):
     __repr__ = str.__str__
 
 
-def signature_of(meaning: Meaning, resolver: Resolver) -> Signature | None:
+def signature_of(meaning: Meaning, inference: Inference) -> Signature | None:
     """None if it is not certain."""
-    if isinstance(meaning, Class):
-        return _constructor(meaning.scope, resolver)
-    if not isinstance(meaning, Routine) or not isinstance(node := meaning.scope.node, Function):
+    if kind := class_in(meaning):
+        return _constructor(kind, inference)
+    if not isinstance(meaning, Routine):
         return None
+    node, through = meaning.node, meaning.through
     marks = decorators(node)
-    is_bound = isinstance(meaning.through, Instance) and "staticmethod" not in marks
+    is_bound = through and through.is_instance and "staticmethod" not in marks
     parameters = list(_parameters(node.args))
     if (is_bound or "classmethod" in marks) and parameters and parameters[0].kind in POSITIONAL:
         del parameters[0]
-    return Signature(tuple(parameters), meaning.scope)
+    return Signature(tuple(parameters), meaning.file, node)
 
 
 def _parameters(arguments: ast.arguments) -> Iterator[Parameter]:
@@ -107,38 +110,36 @@ def _text(default: ast.expr | None) -> object:
     return Text(ast.unparse(default)) if default else Parameter.empty
 
 
-def _constructor(scope: Scope, resolver: Resolver) -> Signature | None:
-    family = resolver.family(scope)
-    own = [each for each in family if isinstance(each, Scope)]
-    if any("__new__" in each.bindings or getattr(each.node, "keywords", None) for each in own):
+def _constructor(kind: Class, inference: Inference) -> Signature | None:
+    family = inference.family(kind)
+    own = [each for each in family if isinstance(each, Class)]
+    if any("__new__" in each.names or each.node.keywords for each in own):
         return None
     for index, each in enumerate(family):
         if isinstance(each, str):
             if each not in EMPTY_BASES:
                 return None
-        elif "__init__" in each.bindings:
-            return signature_of(resolver.member(Instance(Class(each)), "__init__"), resolver)
-        elif _has_fields(each):
-            return _from_fields(family[index:])
-    return Signature((), scope)
+        elif "__init__" in each.names:
+            return signature_of(inference.member(Receiver(each, True), "__init__"), inference)
+        elif _has_fields(each.node):
+            return _from_fields(each, family[index:])
+    return Signature((), kind.file, kind.node)
 
 
-def _has_fields(scope: Scope) -> bool:
-    node = scope.node
-    assert isinstance(node, ast.ClassDef)
+def _has_fields(node: ast.ClassDef) -> bool:
     return "dataclass" in decorators(node) or "NamedTuple" in map(last_name, node.bases)
 
 
-def _from_fields(family: list[Scope | str]) -> Signature | None:
+def _from_fields(kind: Class, family: list[Class | str]) -> Signature | None:
     fields: dict[str, Parameter | None] = {}
     for each in reversed(family):
         if isinstance(each, str):
             if each not in (*EMPTY_BASES, "NamedTuple", "Exception"):
                 return None
-        elif _has_fields(each) and isinstance(node := each.node, ast.ClassDef):
+        elif _has_fields(node := each.node):
             options = {k: v for mark in node.decorator_list for k, v in _options(mark).items()}
             # Pydantic's dataclasses have aliases and defaults of their own.
-            if "init" in options or "pydantic" in each.tree.text:
+            if "init" in options or "pydantic" in each.file.tree.text:
                 return None
             inherited = dict(fields)
             for name, field in _fields(node, options.get("kw_only") == "True"):
@@ -147,7 +148,7 @@ def _from_fields(family: list[Scope | str]) -> Signature | None:
                     field = field.replace(default=earlier.default)
                 fields[name] = field
     parameters = sorted(filter(None, fields.values()), key=lambda field: field.kind)
-    return Signature(tuple(parameters), family[0]) if isinstance(family[0], Scope) else None
+    return Signature(tuple(parameters), kind.file, kind.node)
 
 
 def _fields(node: ast.ClassDef, is_keyword: bool) -> Iterator[tuple[str, Parameter | None]]:

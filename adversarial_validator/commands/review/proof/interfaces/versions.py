@@ -1,27 +1,31 @@
-"""One version of a project: its files, each parsed only when asked for, and its modules."""
+"""One version of a project: its files, each parsed only when asked for."""
 
+import ast
 import re
-import sys
 from collections.abc import Collection
 from functools import cache, cached_property
 from pathlib import Path
 
-from adversarial_validator.commands.review.proof.interfaces.scopes import Imported, Scope
+from adversarial_validator.commands.review.proof.interfaces.scopes import (
+    Class,
+    File,
+    Meaning,
+    Receiver,
+)
 from adversarial_validator.commands.review.proof.trees import Tree, text_of
-from adversarial_validator.source.imports import module_location
+from adversarial_validator.source.outline import last_name
+from adversarial_validator.source.resolver import Resolver
 from adversarial_validator.source.targets import python_files
 
 _NOT_PYTHON = (".pyx", ".pyi", ".so", ".pyd", ".c")
 
 
-class Version:
-    """A module goes by the path of its file, or of its folder if it has no `__init__.py`."""
-
+class Version(Resolver[File]):
     def __init__(self, root: Path) -> None:
+        super().__init__()
         self.root = root.resolve()
         self.text = cache(lambda path: text_of(self.root / path))
-        self.scope = cache(self._scope)
-        self.submodule = cache(self._submodule)
+        self.file = cache(lambda path: File(self.root, path, Tree(self.text(path))))
         self._roots = cache(self._find_roots)
 
     @cached_property
@@ -30,72 +34,44 @@ class Version:
         return [file.relative_to(self.root).as_posix() for file in files]
 
     def mentioning(self, names: Collection[str]) -> list[str]:
-        if not names:
-            return []
         pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b")
-        return [path for path in self.paths if pattern.search(self.text(path))]
+        return [path for path in self.paths if names and pattern.search(self.text(path))]
 
-    def locate(self, imported: Imported, importer: str) -> str | None:
-        parts = imported.module
-        if imported.level:
-            folders = Path(importer).parents
-            if imported.level > len(folders):
-                return None
-            starts = [self._package(folders[imported.level - 1])]
-        elif parts[0] in sys.stdlib_module_names:
-            return None
-        else:
-            tops = [self.submodule(root, parts[0]) for root in self._roots(importer)]
-            # A folder with no __init__.py comes last, and may be continued under another root.
-            found = [top for top in tops if top]
-            starts, parts = [top for top in found if top.endswith(".py")][:1] or found, parts[1:]
-        for start in starts:
-            place: str | None = start
-            for part in parts:
-                place = place and self.submodule(place, part)
-            if place:
-                return place
-        return None
+    def roots(self, module: File) -> tuple[Path, ...]:
+        return self._roots(module)
 
-    def may_hold(self, imported: Imported) -> bool:
-        """Whether a module that was not found could be compiled, or lie under an unknown root."""
-        parts = [*imported.module]
-        if not parts:
+    def _find_roots(self, module: File) -> tuple[Path, ...]:
+        folders = (self.root / folder for folder in Path(module.path).parents)
+        projects = [f for f in folders if f == self.root or (f / "pyproject.toml").exists()]
+        roots = (project / part for project in projects for part in ("", "src"))
+        return tuple(dict.fromkeys([(self.root / module.start).resolve(), *roots]))
+
+    def _read(self, path: Path) -> File | None:
+        is_inside = path.is_relative_to(self.root)
+        return self.file(path.relative_to(self.root).as_posix()) if is_inside else None
+
+    def imported(self, module: str, importer: File) -> File | None:
+        return self.module(module, self.roots(importer))
+
+    def may_hold(self, module: str, importer: File) -> bool:
+        """Whether a module with no file could be a folder, compiled, or under an unknown root."""
+        parts = module.split(".")
+        if not module or any(root.joinpath(*parts).is_dir() for root in self.roots(importer)):
             return True
         if any(file.name.endswith(_NOT_PYTHON) for file in self.root.rglob(f"{parts[-1]}.*")):
             return True
-        for path in [] if imported.level else self.paths:
-            own = Path(path.removesuffix(".py").removesuffix("/__init__")).parts
-            is_top = not self.root.joinpath(*own[: -len(parts)], "__init__.py").exists()
-            if list(own[-len(parts) :]) == parts and is_top:
-                return True
-        return False
+        places = (Path(p.removesuffix(".py").removesuffix("/__init__")).parts for p in self.paths)
+        roots = (place[: -len(parts)] for place in places if [*place[-len(parts) :]] == parts)
+        return any(not self.root.joinpath(*root, "__init__.py").exists() for root in roots)
 
-    def _scope(self, path: str) -> Scope:
-        tree = Tree(self.text(path) if path.endswith(".py") else "")
-        return Scope(path, tree, tree.module)
-
-    def _submodule(self, package: str, name: str) -> str | None:
-        if package.endswith(".py") and Path(package).name != "__init__.py":
-            return None
-        base = (Path(package).parent if package.endswith(".py") else Path(package)) / name
-        for file in (base / "__init__.py", base.with_name(f"{name}.py")):
-            if (self.root / file).is_file():
-                return file.as_posix()
-        return base.as_posix() if (self.root / base).is_dir() else None
-
-    def _package(self, folder: Path) -> str:
-        file = folder / "__init__.py"
-        return (file if (self.root / file).is_file() else folder).as_posix()
-
-    def _find_roots(self, importer: str) -> list[str]:
-        file = self.root / importer
-        projects = [
-            folder
-            for folder in file.parents
-            if folder.is_relative_to(self.root)
-            and (folder == self.root or (folder / "pyproject.toml").exists())
-        ]
-        roots = [module_location(file)[0], *(p / part for p in projects for part in ("", "src"))]
-        inside = (root for root in dict.fromkeys(roots) if root.is_relative_to(self.root))
-        return [root.relative_to(self.root).as_posix() for root in inside]
+    def heirs(self, receiver: Meaning | None) -> list[Receiver]:
+        """The subclasses that it may be, or be of."""
+        if not isinstance(receiver, Receiver) or receiver.is_exact:
+            return []
+        found = [receiver.of]
+        for name in (each.node.name for each in found):
+            for file in map(self.file, self.mentioning([name])):
+                nodes = (node for node in file.tree.parents if isinstance(node, ast.ClassDef))
+                heirs = (Class(file, node) for node in nodes if name in map(last_name, node.bases))
+                found += [heir for heir in heirs if heir not in found]
+        return [Receiver(heir, receiver.is_instance) for heir in found[1:]]
