@@ -66,7 +66,8 @@ class _Namespaces(Resolver[Namespace]):
 
     def __init__(self, root: Path | None, own: Namespace) -> None:
         super().__init__()
-        self._roots, self._own = (root,) if root else (), own
+        self._roots: tuple[Path, ...] = (root,) if root else ()
+        self._own = own
 
     def roots(self, module: Namespace) -> tuple[Path, ...]:
         return self._roots
