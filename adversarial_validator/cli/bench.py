@@ -8,8 +8,12 @@ import click
 from adversarial_validator.cli.dialog import say
 from adversarial_validator.cli.options import (
     OUTPUT_OPTIONS,
+    PATH,
+    SCHEDULER_OPTION,
     SEARCH_OPTIONS,
     SERVER_OPTIONS,
+    count_option,
+    path_option,
     refuse_flags_before_command,
     with_options,
 )
@@ -17,13 +21,9 @@ from adversarial_validator.cli.workflow_options import WRITING_OPTIONS
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.settings import Preset
 
-_PATH = click.Path(path_type=Path, readable=False)
-_COUNT = click.IntRange(min=1)
 _CLUSTER_OPTIONS = [
-    click.option(
-        "--jobs", type=_COUNT, default=1, metavar="N", help="Use a local Dask cluster of N workers."
-    ),
-    click.option("--scheduler", metavar="tcp://HOST:PORT", help="Use a running Dask cluster."),
+    count_option("--jobs", default=1, shown=False, help="Use a local Dask cluster of N workers."),
+    SCHEDULER_OPTION,
 ]
 
 
@@ -37,21 +37,14 @@ _CLUSTER_OPTIONS = [
     show_default=True,
     help="classic, basic, everyday or your own.",
 )
-@click.option(
-    "--seeds",
-    type=_COUNT,
-    default=5,
-    metavar="N",
-    show_default=True,
-    help="Counted up from --seed.",
-)
+@count_option("--seeds", default=5, help="Counted up from --seed.")
 @click.option(
     "--twin-seeds",
     type=click.IntRange(min=0),
     metavar="N",
     help="Seeds for the correct twins. [default: --seeds]",
 )
-@click.option("--limit", type=_COUNT, metavar="N", help="Only the first N cases.")
+@count_option("--limit", help="Only the first N cases.")
 @click.option(
     "--preset",
     "presets",
@@ -86,16 +79,9 @@ def bench(context: click.Context, /, **flags: Any) -> None:
 
 
 @bench.command()
-@click.option(
-    "--seeds",
-    type=_COUNT,
-    default=3,
-    metavar="N",
-    show_default=True,
-    help="Counted up from --seed.",
-)
+@count_option("--seeds", default=3, help="Counted up from --seed.")
 @click.option("--task", "tasks", metavar="ID", multiple=True, help="Repeatable. [default: all]")
-@click.option("--limit", type=_COUNT, metavar="N", help="Only the first N tasks.")
+@count_option("--limit", help="Only the first N tasks.")
 @with_options(*_CLUSTER_OPTIONS, *WRITING_OPTIONS)
 def write(**flags: Any) -> None:
     """Compare a single pass with the loop of `advval write`, by hidden tests.
@@ -108,18 +94,17 @@ def write(**flags: Any) -> None:
 
 
 @bench.command()
-@click.argument("folder", metavar="DIR", type=_PATH)
-@click.option("--out", type=_PATH, metavar="FOLDER", help="For the files. [default: DIR/report]")
+@click.argument("folder", metavar="DIR", type=PATH)
+@path_option("--out", "FOLDER", "For the files. [default: DIR/report]")
 def report(folder: Path, out: Path | None) -> None:
     """Make tables, plots and a page from the sweep logs in DIR."""
-    from adversarial_validator.experiments.report.formats import print_tables, report_files
+    from adversarial_validator.experiments.report.formats import print_tables, write_report
     from adversarial_validator.experiments.report.rows import read_rows
     from adversarial_validator.experiments.report.study import Study
     from adversarial_validator.experiments.report.writing import (
         print_writing_tables,
         read_writing_rows,
     )
-    from adversarial_validator.storage import write_atomically
 
     paths = sorted(folder.glob("*.json"))
     rows, damaged = read_rows(paths)
@@ -134,19 +119,12 @@ def report(folder: Path, out: Path | None) -> None:
         raise InputError(f"There is no sweep log in {folder}. Run `advval bench` first.")
     study, out = Study(rows), out or folder / "report"
     print_tables(study.description, [*study.headline_tables, *study.function_tables])
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        for name, text in report_files(study, out).items():
-            write_atomically(out / name, text.encode())
-    except OSError as error:
-        raise AdvvalError(
-            f"Cannot write in {out}: {error.strerror}. Choose another --out."
-        ) from error
+    write_report(study, out)
     say(f"Wrote {out / 'report.html'}, and beside it the CSV, the Markdown and the plots.")
 
 
 @bench.command()
-@click.argument("log", type=_PATH)
+@click.argument("log", type=PATH)
 @click.pass_context
 def replay(context: click.Context, log: Path) -> None:
     """Run LOG again from its stored replies, with no model. Exits 1 if the result differs."""
@@ -166,16 +144,9 @@ def replay(context: click.Context, log: Path) -> None:
 
 @bench.command()
 @click.argument("spec", metavar="FILE.py[::NAME]")
-@click.option("--out", type=_PATH, metavar="FILE.jsonl", help="[default: standard output]")
+@path_option("--out", "FILE.jsonl", "[default: standard output]")
 @click.option("--seed", type=int, default=0, metavar="N", show_default=True)
-@click.option(
-    "--per-function",
-    type=_COUNT,
-    default=1,
-    metavar="N",
-    show_default=True,
-    help="Bugs for each function.",
-)
+@count_option("--per-function", default=1, help="Bugs for each function.")
 def inject(spec: str, out: Path | None, seed: int, per_function: int) -> None:
     """Make a suite by putting bugs into correct functions."""
     from adversarial_validator.experiments import injection

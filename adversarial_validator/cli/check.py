@@ -1,20 +1,19 @@
 """`advval check`."""
 
-from collections.abc import Callable
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 import click
 
 from adversarial_validator.cli.configuration import configuration_from
-from adversarial_validator.cli.options import complete_file, run_options, with_options
-
-
-def _output(flag: str, metavar: str, help: str) -> Callable[[Any], Any]:
-    path = click.Path(path_type=Path, readable=False)
-    return click.option(flag, type=path, metavar=metavar, help=help)
-
+from adversarial_validator.cli.options import (
+    SCHEDULER_OPTION,
+    complete_file,
+    count_option,
+    path_option,
+    run_options,
+    with_options,
+)
 
 _PROJECT_OPTIONS = [
     click.option(
@@ -36,14 +35,10 @@ _PROJECT_OPTIONS = [
         "--force-exclude", is_flag=True, help="Leave out tests and excluded files even if named."
     ),
     click.option("--allow-empty", is_flag=True, help="Exit with 0 if there is nothing to check."),
-    click.option(
-        "--jobs",
-        "-j",
-        type=click.IntRange(min=1),
-        metavar="N",
-        help="Processes for the model-free checks. [default: the usable cores]",
+    count_option(
+        "--jobs", "-j", help="Processes for the model-free checks. [default: the usable cores]"
     ),
-    click.option("--scheduler", metavar="tcp://HOST:PORT", help="Use a running Dask cluster."),
+    SCHEDULER_OPTION,
     click.option("--ask", is_flag=True, help="Ask the open questions, and save the answers."),
     click.option(
         "--write", is_flag=True, help="Put repairs into your files. A terminal asks first."
@@ -54,10 +49,10 @@ _PROJECT_OPTIONS = [
 ]
 _OUTPUT_OPTIONS = [
     click.option("--verbose", "-v", is_flag=True, help="Show every function's result."),
-    _output("--tests-out", "PATH", "Write the pytest file: a .py file or a folder."),
-    _output("--patch-out", "FILE", "Write the repairs, for git apply."),
-    _output("--junit", "FILE", "Write the results as JUnit XML."),
-    _output("--sarif", "FILE", "Write the findings as SARIF 2.1.0."),
+    path_option("--tests-out", "PATH", "Write the pytest file: a .py file or a folder."),
+    path_option("--patch-out", "FILE", "Write the repairs, for git apply."),
+    path_option("--junit", "FILE", "Write the results as JUnit XML."),
+    path_option("--sarif", "FILE", "Write the findings as SARIF 2.1.0."),
 ]
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from adversarial_validator.cli.options import with_options
+from adversarial_validator.cli.options import count_option, with_options
 from adversarial_validator.cli.workflow_options import (
     OUT_OPTION,
     workflow_configuration,
@@ -25,14 +25,7 @@ if TYPE_CHECKING:
 @click.argument("spec", metavar="[FILE.py::NAME]", required=False)
 @click.option("--task", metavar="NAME", help="Improve one of the tasks that come with advval.")
 @click.option("--list", "lists", is_flag=True, help="Show the tasks.")
-@click.option(
-    "--iterations",
-    type=click.IntRange(min=1),
-    default=IMPROVING_ITERATIONS,
-    show_default=True,
-    metavar="N",
-    help="How many proposals to try.",
-)
+@count_option("--iterations", default=IMPROVING_ITERATIONS, help="How many proposals to try.")
 @click.option(
     "--metric", metavar="FILE::NAME", help="Takes the function, and scores it. [default: speed]"
 )

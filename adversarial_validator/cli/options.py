@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import click
 from click.core import ParameterSource
 from click.shell_completion import CompletionItem
 
-from adversarial_validator.cli.configuration import DEFAULT_LOG_FOLDER, configuration_from
+from adversarial_validator.cli.configuration import DEFAULT_LOG_FOLDER
 from adversarial_validator.records import VALIDATOR_ROLES
 from adversarial_validator.settings import (
     DEFAULT_MODEL,
@@ -20,6 +20,8 @@ from adversarial_validator.settings import (
 )
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+Option: TypeAlias = Callable[[Any], Any]
+PATH = click.Path(path_type=Path, readable=False)
 
 
 def complete_file(_context: click.Context, _option: object, start: str) -> list[CompletionItem]:
@@ -30,7 +32,7 @@ def complete_folder(_context: click.Context, _option: object, start: str) -> lis
     return [CompletionItem(start, type="dir")]
 
 
-def switch_off(flag: str, field: str, help: str) -> Callable[[Command], Command]:
+def switch_off(flag: str, field: str, help: str) -> Option:
     return click.option(
         flag,
         field,
@@ -39,6 +41,17 @@ def switch_off(flag: str, field: str, help: str) -> Callable[[Command], Command]
         help=help,
         hidden=not help,
     )
+
+
+def count_option(*names: str, help: str, default: int | None = None, shown: bool = True) -> Option:
+    whole = click.IntRange(min=1)
+    return click.option(
+        *names, type=whole, metavar="N", default=default, show_default=shown, help=help
+    )
+
+
+def path_option(flag: str, metavar: str, help: str) -> Option:
+    return click.option(flag, type=PATH, metavar=metavar, shell_complete=complete_file, help=help)
 
 
 _MODEL = click.option(
@@ -56,8 +69,7 @@ SERVER_OPTIONS = [
         "--threads", type=int, metavar="N", help="CPU threads for the model. [default: one a core]"
     ),
 ]
-_BRIEF_OPTIONS = [
-    click.option("--spec", metavar="TEXT", help="What the function should do, in words."),
+EXAMPLE_OPTIONS = [
     click.option(
         "--example",
         "examples",
@@ -72,6 +84,7 @@ _BRIEF_OPTIONS = [
         help="A trusted implementation to compare with.",
     ),
 ]
+_SPEC = click.option("--spec", metavar="TEXT", help="What the function should do, in words.")
 METHOD_OPTIONS = [
     click.option("--preset", metavar="|".join(Preset), help=f"[default: {Settings.preset}]"),
     click.option(
@@ -111,19 +124,20 @@ _STRICT = click.option(
 )
 LOG_OPTION = click.option(
     "--log-dir",
-    type=click.Path(path_type=Path, readable=False),
+    type=PATH,
     metavar="FOLDER",
     shell_complete=complete_folder,
     help=f"Where run logs go. [default: {DEFAULT_LOG_FOLDER}]",
 )
-OUTPUT_OPTIONS = [
-    LOG_OPTION,
-    click.option("--json", "as_json", is_flag=True, help="Print one JSON document."),
-    click.option("--yes", "-y", "assume_yes", is_flag=True, help="Agree to any download."),
-]
+JSON_OPTION = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+YES_OPTION = click.option("--yes", "-y", "assume_yes", is_flag=True, help="Agree to any download.")
+OUTPUT_OPTIONS = [LOG_OPTION, JSON_OPTION, YES_OPTION]
+SCHEDULER_OPTION = click.option(
+    "--scheduler", metavar="tcp://HOST:PORT", help="Use a running Dask cluster."
+)
 
 
-def with_options(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def with_options(*options: Option) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -139,7 +153,7 @@ def model_options(command: Command) -> Command:
 
 def run_options(command: Command) -> Command:
     """Add every flag that shapes a validation."""
-    groups = (_BRIEF_OPTIONS, [_MODEL], SERVER_OPTIONS, METHOD_OPTIONS, SEARCH_OPTIONS)
+    groups = ([_SPEC], EXAMPLE_OPTIONS, [_MODEL], SERVER_OPTIONS, METHOD_OPTIONS, SEARCH_OPTIONS)
     return with_options(*chain(*groups), PYTHON_OPTION, _STRICT, *OUTPUT_OPTIONS)(command)
 
 
@@ -149,8 +163,3 @@ def refuse_flags_before_command(context: click.Context) -> None:
     for option in context.command.params:
         if context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE:
             context.fail(f"Put {option.opts[0]} after the command: {command} ...")
-
-
-def settings_from(**flags: Any) -> Settings:
-    """Flags beat ADVVAL_* variables, which beat [tool.advval] in the nearest pyproject.toml."""
-    return configuration_from(**flags).settings

@@ -7,17 +7,11 @@ from typing import Any
 import click
 
 from adversarial_validator.cli.configuration import configuration_in
-from adversarial_validator.cli.options import complete_file, with_options
+from adversarial_validator.cli.options import path_option, with_options
 from adversarial_validator.cli.workflow_options import workflow_options
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.records import Role
 from adversarial_validator.records.reviewing import Profile, Readiness
-
-_FILE: dict[str, Any] = {
-    "type": click.Path(path_type=Path, readable=False),
-    "metavar": "FILE",
-    "shell_complete": complete_file,
-}
 
 
 @click.command(short_help="Review a change, and say whether it is ready to push.")
@@ -28,10 +22,10 @@ _FILE: dict[str, Any] = {
     type=click.Choice([profile.value for profile in Profile]),
     help="Who reads it. [default: full, or docs if no code changed]",
 )
-@click.option("--requirement", help="What the change is for, with its criteria.", **_FILE)
+@path_option("--requirement", "FILE", "What the change is for, with its criteria.")
 @click.option("--fix", is_flag=True, help="Repair what blocks, in your files, and review again.")
-@click.option("--markdown", help="Also write the report as Markdown.", **_FILE)
-@click.option("--sarif", help="Also write the findings as SARIF.", **_FILE)
+@path_option("--markdown", "FILE", "Also write the report as Markdown.")
+@path_option("--sarif", "FILE", "Also write the findings as SARIF.")
 @with_options(
     *workflow_options(
         Role.REVIEWER,

@@ -61,11 +61,9 @@ class TerminalSession(Session):
         if self.as_json:
             self._print_json(error)
         elif self.workflow_result and not isinstance(error, InputError):
-            from adversarial_validator.reports.workflow_terminal import WorkflowReport
+            from adversarial_validator.reports.workflow_terminal import print_workflow
 
-            report = WorkflowReport()
-            report.result(self.workflow_result)
-            report.facts("Saved", [*self.saved, *self.suggestions.items()])
+            print_workflow(self.workflow_result, [*self.saved, *self.suggestions.items()])
         elif results := self.results:
             if self._is_brief:
                 self._report.overview(results, strict=self._strict)

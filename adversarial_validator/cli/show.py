@@ -4,9 +4,11 @@ from pathlib import Path
 
 import click
 
+from adversarial_validator.cli.options import PATH
+
 
 @click.command()
-@click.argument("log", type=click.Path(path_type=Path, readable=False))
+@click.argument("log", type=PATH)
 @click.option("--prompts", is_flag=True, help="Also print each prompt and reply.")
 def show(log: Path, prompts: bool) -> None:
     """Print the run that LOG recorded."""
@@ -14,7 +16,7 @@ def show(log: Path, prompts: bool) -> None:
     from adversarial_validator.reports.replay import replay
     from adversarial_validator.reports.run_log import read_log
     from adversarial_validator.reports.terminal import TerminalReport
-    from adversarial_validator.reports.workflow_terminal import WorkflowReport
+    from adversarial_validator.reports.workflow_terminal import print_workflow
 
     run = read_log(log)
     for line in replay(run, with_prompts=prompts):
@@ -22,4 +24,4 @@ def show(log: Path, prompts: bool) -> None:
     if isinstance(run.result, Result):
         TerminalReport().result(run.result)
     elif run.result:
-        WorkflowReport().result(run.result)
+        print_workflow(run.result)

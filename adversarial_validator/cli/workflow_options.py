@@ -1,7 +1,5 @@
 """The flags that `write`, `improve`, `review` and `bench write` share."""
 
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -10,7 +8,10 @@ from adversarial_validator.cli.configuration import configuration_from
 from adversarial_validator.cli.options import (
     OUTPUT_OPTIONS,
     PYTHON_OPTION,
+    Option,
+    count_option,
     model_options,
+    path_option,
     switch_off,
 )
 from adversarial_validator.commands.configuration import Configuration
@@ -18,13 +19,10 @@ from adversarial_validator.errors import InputError
 from adversarial_validator.records import Role
 from adversarial_validator.settings import WORKFLOW_SECONDS, WRITING_ROUNDS, Preset, Settings
 
-Option = Callable[[Any], Any]
-
-OUT_OPTION = click.option(
+OUT_OPTION = path_option(
     "--out",
-    type=click.Path(path_type=Path, readable=False),
-    metavar="FOLDER",
-    help="For the files. Nothing in it is replaced. [default: a new one in advval_output]",
+    "FOLDER",
+    "For the files. Nothing in it is replaced. [default: a new one in advval_output]",
 )
 
 
@@ -61,15 +59,7 @@ def workflow_options(
 
 
 WRITING_OPTIONS = [
-    click.option(
-        "--max-rounds",
-        "rounds",
-        type=click.IntRange(min=1),
-        default=WRITING_ROUNDS,
-        show_default=True,
-        metavar="N",
-        help="The most drafts.",
-    ),
+    count_option("--max-rounds", "rounds", default=WRITING_ROUNDS, help="The most drafts."),
     *workflow_options(Role.WRITER, Role.CRITIC),
 ]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from adversarial_validator.cli.options import with_options
+from adversarial_validator.cli.options import EXAMPLE_OPTIONS, with_options
 from adversarial_validator.cli.workflow_options import (
     OUT_OPTION,
     WRITING_OPTIONS,
@@ -19,15 +19,7 @@ from adversarial_validator.errors import InputError
 @click.argument("description", required=False)
 @click.option("--task", metavar="ID", help="Take the description from the bank of tasks.")
 @click.option("--list", "lists", is_flag=True, help="Show the tasks.")
-@click.option(
-    "--example",
-    "examples",
-    metavar="'f(2) == 4'",
-    multiple=True,
-    help="A call and its right result. Repeatable.",
-)
-@click.option("--reference", metavar="FILE::NAME", help="A trusted implementation to compare with.")
-@with_options(OUT_OPTION, *WRITING_OPTIONS)
+@with_options(*EXAMPLE_OPTIONS, OUT_OPTION, *WRITING_OPTIONS)
 @click.pass_context
 def write(
     context: click.Context,

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from adversarial_validator.records import Finding, Grade, Result, Verdict
-from adversarial_validator.reports.text import counted, printable, shortened
+from adversarial_validator.reports.text import counted, excerpt, printable
 
 _LONGEST_TEXT = 500
 _MOST_ITEMS = 5
@@ -24,7 +24,7 @@ def in_tool_terms(message: str) -> str:
 
 
 def _brief(text: str) -> str:
-    return printable(shortened(text, _LONGEST_TEXT))
+    return excerpt(text, _LONGEST_TEXT)
 
 
 class FindingReport(BaseModel):

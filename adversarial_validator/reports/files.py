@@ -4,12 +4,11 @@ import os
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
-from adversarial_validator.records import Result
+from adversarial_validator.records import Result, StopReason, Verdict
 from adversarial_validator.records.improving import ImproveResult
 from adversarial_validator.records.writing import WriteResult
 from adversarial_validator.reports.plot import render_plot
 from adversarial_validator.reports.pytest_file import has_tests, render_tests
-from adversarial_validator.reports.written_tests import tests_of
 
 Files: TypeAlias = dict[str, tuple[str, bytes]]
 """A file that the result does not have is empty."""
@@ -36,8 +35,24 @@ def validation_files(result: Result) -> Files:
 
 def written_files(result: WriteResult) -> Files:
     module = _module_of(result.target)
-    tests = tests_of(result).encode(errors="backslashreplace")
+    tests = _written_tests(result).encode(errors="backslashreplace")
     return {"code": (module.name, result.source.encode()), "tests": (f"test_{module.name}", tests)}
+
+
+def _written_tests(result: WriteResult) -> str:
+    """For a file beside the code. Empty if the run found nothing to assert."""
+    if (best := result.best) is None:
+        return ""
+    verdict = Verdict.BUG if best.bugs else Verdict.PASSED
+    validation = Result(
+        result.target,
+        verdict,
+        result.reason,
+        StopReason.PASSED,
+        source=best.source,
+        suite=best.suite,
+    )
+    return render_tests(validation, None) if has_tests(validation) else ""
 
 
 def improved_files(result: ImproveResult) -> Files:

@@ -2,9 +2,16 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import orjson
+
+from adversarial_validator.errors import InputError
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 FORMAT = 1
 _OPTIONS = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
@@ -28,6 +35,22 @@ def to_json_line(data: object) -> bytes:
 def results_document(results: Sequence[object], error: str | None = None) -> bytes:
     """What `--json` prints. `error` says why the command ended before its work was done."""
     return to_json({"format": FORMAT, "results": results, "error": error})
+
+
+@cache
+def reader_of(kind: type) -> "TypeAdapter[Any]":
+    """pydantic is imported late, as most runs read nothing."""
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)
+
+
+def refuse_newer(path: Path, found: int, known: int = FORMAT) -> None:
+    if found > known:
+        raise InputError(
+            f"{path} has format {found}, and this advval reads format {known}. "
+            "Upgrade advval to read it."
+        )
 
 
 def _encodable(data: Any) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, indent, tostring
 
 from adversarial_validator.records import Finding, Result, Verdict
+from adversarial_validator.reports.grouping import by_file, file_of
 from adversarial_validator.reports.text import printable, shortened
 
 _LONGEST_VALUE = 1000
@@ -13,11 +14,8 @@ _COUNTED_TAGS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 def junit_document(results: Sequence[Result], *, strict: bool) -> bytes:
     """A case fails exactly when its result makes `advval check` exit with 1."""
-    by_file: dict[str, list[Result]] = {}
-    for result in results:
-        by_file.setdefault(_file_of(result), []).append(result)
     root = _element("testsuites", name="advval")
-    for file, own_results in by_file.items():
+    for file, own_results in by_file(results).items():
         suite = _element("testsuite", name=file)
         suite.extend([_case(result, strict) for result in own_results])
         _add_totals(suite, own_results)
@@ -42,12 +40,8 @@ def _add_totals(parent: Element, results: Sequence[Result]) -> None:
     parent.set("time", f"{sum(result.seconds for result in results):.3f}")
 
 
-def _file_of(result: Result) -> str:
-    return result.target.rpartition("::")[0] or result.target
-
-
 def _case(result: Result, strict: bool) -> Element:
-    file = _file_of(result)
+    file = file_of(result)
     case = _element(
         "testcase",
         # Jenkins reads dots as packages, and GitLab drops cases that share both names.
@@ -80,7 +74,7 @@ def _headline(finding: Finding) -> str:
 def _details(result: Result) -> Iterator[str]:
     yield result.reason
     for finding in result.findings:
-        place = f"{_file_of(result)}:{finding.line or result.first_line or 1}"
+        place = f"{file_of(result)}:{finding.line or result.first_line or 1}"
         title = f"{finding.grade} bug" if finding.is_bug else "question"
         yield f"{place}: {title}\n{_headline(finding)}\n{finding.basis}"
     for note in result.notes:

@@ -1,6 +1,9 @@
-"""A metric's values in words."""
+"""A metric's values, and the use of a model, in words."""
 
+from adversarial_validator.records import Result
 from adversarial_validator.records.improving import Metric, MetricKind
+from adversarial_validator.records.workflows import WorkflowResult
+from adversarial_validator.reports.text import counted
 
 _UNITS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "us"), (1e-9, "ns"))
 
@@ -27,3 +30,16 @@ def change_in_words(metric: Metric, before: float, after: float) -> str:
         if old == new
         else f"{subject} went from {old} to {new}"
     )
+
+
+def model_use(result: Result | WorkflowResult) -> str:
+    if not result.models:
+        return "none"
+    names = ", ".join(dict.fromkeys(identity.name for identity in result.models.values()))
+    parts = [counted(sum(result.model_calls.values()), "call")]
+    parts.append(counted(result.tokens_generated, "token"))
+    if result.cached_calls:
+        parts.append(f"{result.cached_calls} from the cache")
+    if result.unusable_replies:
+        parts.append(counted(result.unusable_replies, "unusable reply", "unusable replies"))
+    return f"{names}: {', '.join(parts)}"

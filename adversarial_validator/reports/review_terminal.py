@@ -5,18 +5,16 @@ from rich.text import Text
 
 from adversarial_validator.records.reviewing import Concern, Level, Readiness, ReviewResult
 from adversarial_validator.reports import review_words as words
-from adversarial_validator.reports.terminal import TerminalReport
+from adversarial_validator.reports.screen import headline, print_facts
 from adversarial_validator.reports.text import printable
 
 _COLOURS = {Level.HIGH: "red", Level.MEDIUM: "yellow", Level.LOW: "cyan"}
 
 
 def print_review(console: Console, result: ReviewResult) -> None:
-    facts = TerminalReport(console).facts
-    verdict = words.verdict_in_words(result).upper()
     colour = "green" if result.verdict is Readiness.PUSH_READY else "red"
-    badge = (f" {verdict} " if console.color_system else verdict, f"bold reverse {colour}")
-    console.print(Text.assemble("\n", badge, " ", (words.extent(result), "bold")))
+    console.line()
+    console.print(headline(console, words.verdict_in_words(result), colour, words.extent(result)))
     for line in (result.reason, *result.unfinished):
         console.print(Text(printable(line)))
     for title, findings in words.sections(result):
@@ -24,12 +22,9 @@ def print_review(console: Console, result: ReviewResult) -> None:
         for finding in findings:
             _print_finding(console, finding)
     brief = [(_place(f), f"{f.problem} {f.call}".rstrip()) for f in words.appendix(result)]
-    for title, rows in (
-        ("Appendix (confidence 3 or 4)", brief),
-        ("Acceptance criteria", words.criterion_rows(result)),
-        ("Review", words.coverage_rows(result)),
-    ):
-        facts(title, [(printable(label), printable(text)) for label, text in rows])
+    print_facts(console, "Appendix (confidence 3 or 4)", brief)
+    print_facts(console, "Acceptance criteria", words.criterion_rows(result))
+    print_facts(console, "Review", words.coverage_rows(result))
 
 
 def _print_finding(console: Console, finding: Concern) -> None:

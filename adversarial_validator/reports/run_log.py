@@ -25,7 +25,13 @@ from adversarial_validator.records.improving import ImproveResult
 from adversarial_validator.records.reviewing import ReviewResult
 from adversarial_validator.records.workflows import RunKind, WorkflowResult
 from adversarial_validator.records.writing import WriteResult
-from adversarial_validator.reports.json_data import FORMAT, fields_of, to_json
+from adversarial_validator.reports.json_data import (
+    FORMAT,
+    fields_of,
+    reader_of,
+    refuse_newer,
+    to_json,
+)
 from adversarial_validator.reports.versions import installed_versions
 from adversarial_validator.settings import Settings
 from adversarial_validator.storage import make_ignored_folder, write_atomically
@@ -151,7 +157,7 @@ class RunLog(RunRecorder):
 
 
 def read_log(path: Path) -> LoggedRun:
-    from pydantic import TypeAdapter, ValidationError
+    from pydantic import ValidationError
 
     document = read_document(path)
     try:
@@ -159,10 +165,11 @@ def read_log(path: Path) -> LoggedRun:
             {**round_, "events": [{"at": data["at"], "event": data} for data in round_["events"]]}
             for round_ in document["rounds"]
         ]
-        run = TypeAdapter(LoggedRun).validate_python({**document, "rounds": rounds, "result": None})
+        facts = {**document, "rounds": rounds, "result": None}
+        run: LoggedRun = reader_of(LoggedRun).validate_python(facts)
         if document["partial"]:
             return run
-        return replace(run, result=TypeAdapter(_RESULTS[run.kind]).validate_python(document))
+        return replace(run, result=reader_of(_RESULTS[run.kind]).validate_python(document))
     except ValidationError as error:
         first = error.errors()[0]
         fault = f"{'.'.join(map(str, first['loc']))}: {first['msg'].lower()}"
@@ -186,11 +193,7 @@ def read_document(path: Path) -> dict[str, Any]:
     is_ours = isinstance(document, dict) and document.get("kind") in list(RunKind)
     if not is_ours or not isinstance(document.get("format"), int):
         raise InputError(f"{path} is not the log of a validation or of another run. {remedy}")
-    if document["format"] > FORMAT:
-        raise InputError(
-            f"{path} has format {document['format']}, and this advval reads format {FORMAT}. "
-            "Upgrade advval to read it."
-        )
+    refuse_newer(path, document["format"])
     return dict(document)
 
 

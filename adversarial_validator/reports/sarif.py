@@ -15,6 +15,7 @@ from typing import Any, Literal, TypeAlias
 from urllib.parse import quote
 
 from adversarial_validator.records import Fault, Finding, Grade, Result, StopReason, Verdict
+from adversarial_validator.reports.grouping import file_of
 from adversarial_validator.reports.json_data import to_json
 from adversarial_validator.reports.text import printable, shortened, source_lines
 from adversarial_validator.reports.versions import installed_versions
@@ -88,7 +89,7 @@ def sarif_document(results: Sequence[Result]) -> bytes:
         Notice(
             "warning" if result.verdict is Verdict.SKIPPED else "note",
             f"{result.target} is {result.verdict}. {result.reason}",
-            _file_and_function(result)[0],
+            file_of(result),
         )
         for result in results
         if result.verdict in (Verdict.SKIPPED, Verdict.INCONCLUSIVE)
@@ -99,11 +100,6 @@ def sarif_document(results: Sequence[Result]) -> bytes:
 def _was_cut_short(result: Result) -> bool:
     failed = result.stop_reason in (StopReason.ERROR, StopReason.INTERRUPTED)
     return failed and result.verdict is not Verdict.SKIPPED
-
-
-def _file_and_function(result: Result) -> tuple[str, str]:
-    file, separator, function = result.target.rpartition("::")
-    return (file, function) if separator else (result.target, "")
 
 
 def _alert(result: Result, finding: Finding) -> Alert:
@@ -117,16 +113,15 @@ def _alert(result: Result, finding: Finding) -> Alert:
     if finding.is_bug and result.fixed_source is not None:
         description = "; ".join(repair.description for repair in result.repairs)
         fix = Fix(description or result.reason, result.source, result.fixed_source)
-    file, function = _file_and_function(result)
     # A finding made after a repair counts the repaired code's lines, of which there may be more.
     line = min(finding.line or result.first_line, len(source_lines(result.source)))
     return Alert(
         Rule(finding.fault.replace("_", "-"), *_RULE_TEXTS[finding.fault]),
         _LEVELS[finding.grade],
         f"{title} in {call}: {verb} {expected}, actual {actual}. {finding.basis}",
-        file,
+        file_of(result),
         line,
-        function,
+        result.target.rpartition("::")[2],
         fix,
     )
 

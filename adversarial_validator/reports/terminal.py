@@ -1,9 +1,6 @@
-"""A result, laid out for a person at a terminal.
+"""A result, laid out for a person at a terminal."""
 
-Everything from code or a model passes through `_text`, so it is never markup or an escape.
-"""
-
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Console, RenderableType
@@ -20,6 +17,9 @@ from adversarial_validator.records import (
     StopReason,
     Verdict,
 )
+from adversarial_validator.reports.grouping import file_of, grouped
+from adversarial_validator.reports.measures import model_use
+from adversarial_validator.reports.screen import headline, highlighted, print_facts, safe
 from adversarial_validator.reports.text import (
     counted,
     percent,
@@ -29,7 +29,6 @@ from adversarial_validator.reports.text import (
 )
 
 _LONGEST_VALUE = 300
-_LONGEST_SENTENCE = 1000
 _MOST_FINDINGS = 3
 _MOST_LINES = 20
 _MOST_NAMES = 3
@@ -74,11 +73,9 @@ class TerminalReport:
 
     def result(self, result: Result, *, in_full: bool = True) -> None:
         """Without `in_full`, a function with no bug gets no listing and no figures."""
-        badge = f"bold reverse {_VERDICT_COLOURS[result.verdict]}"
-        label = result.verdict.upper()
-        label = f" {label} " if self._console.color_system else label
-        self._print([Text(), Text.assemble((label, badge), " ", _text(result.target, "bold"))])
-        self._print([_text(result.reason)])
+        colour = _VERDICT_COLOURS[result.verdict]
+        self._print([Text(), headline(self._console, result.verdict, colour, result.target)])
+        self._print([safe(result.reason)])
         if result.reused:
             self._print([Text(_REUSED, "dim")])
         sections = [*_findings(result), _notes(result), _repair(result)]
@@ -100,10 +97,11 @@ class TerminalReport:
             elif len(rest) <= _MOST_LINES:
                 self._section([_verdict_line([result]) for result in own], "")
             elif verdict is not Verdict.PASSED:
-                self._section(list(map(_verdict_line, _by_reason(own))), "reasons")
+                alike = sorted(grouped(own, lambda r: r.reason).values(), key=len, reverse=True)
+                self._section(list(map(_verdict_line, alike)), "reasons")
 
     def repair(self, result: Result) -> None:
-        self._print([Text(), _text(result.target, "bold"), *_repair(result)])
+        self._print([Text(), safe(result.target, "bold"), *_repair(result)])
 
     def _section(self, lines: list[Text], noun: str, most: int = _MOST_LINES) -> None:
         if len(lines) > most:
@@ -111,28 +109,19 @@ class TerminalReport:
         for line in [Text(), *lines] if lines else ():
             self._console.print(line, soft_wrap=True)
 
-    def totals(self, results: Sequence[Result], seconds: float | None = None) -> None:
+    def totals(self, results: Sequence[Result], seconds: float) -> None:
         counts = Counter(result.verdict for result in results)
         parts = [
             Text(f"{counts[verdict]} {verdict}", f"bold {colour}")
             for verdict, colour in _VERDICT_COLOURS.items()
             if counts[verdict]
         ]
-        if seconds is None:
-            seconds = sum(result.seconds for result in results)
         reused = sum(result.reused for result in results)
         ending = f" in {seconds:.1f} s" + (f" ({reused} reused)" if reused else "")
         self._print([Text(), Text.assemble(Text(", ").join(parts), ending)])
 
     def facts(self, title: str, rows: Sequence[tuple[str, str]]) -> None:
-        """Labelled lines, such as where files were saved. Never wrapped, so they can be copied."""
-        if not rows:
-            return
-        self._print([Text(), _text(title, "bold")])
-        width = max(len(label) for label, _ in rows)
-        for label, value in rows:
-            line = Text.assemble(_text(f"  {label:<{width}}  ", "dim"), _text(value))
-            self._console.print(line, soft_wrap=True)
+        print_facts(self._console, title, rows)
 
     def _print(self, items: Iterable[RenderableType]) -> None:
         for item in items:
@@ -147,7 +136,7 @@ class TerminalReport:
         if not numbers:
             return
         missed = {branch.line for branch in result.missed_branches}
-        code = self._highlighted([_code(lines[number - 1]) for number in numbers])
+        code = highlighted(self._console, [_code(lines[number - 1]) for number in numbers])
         is_long = len(numbers) > _MOST_SOURCE_LINES
         table = _grid()
         shown = numbers[0] - 1
@@ -164,25 +153,11 @@ class TerminalReport:
                 if branch.line == number:
                     margin = " " * (len(line.plain) - len(line.plain.lstrip()))
                     words = branch.description.removeprefix(f"line {number}: ")
-                    table.add_row("", _text(f"{margin}^ missed: {words}", "yellow"))
+                    table.add_row("", safe(f"{margin}^ missed: {words}", "yellow"))
         if shown != numbers[-1]:
             table.add_row("", Text("...", "dim"))
         yield Text("Repaired code" if result.fixed_source else "Code", "bold")
         yield _indented(table)
-
-    def _highlighted(self, lines: list[str]) -> list[Text]:
-        plain = [Text(line) for line in lines]
-        if self._console.no_color or not self._console.color_system:
-            return plain
-        from rich.syntax import Syntax
-
-        syntax = Syntax("", "python", theme="ansi_dark", background_color="default")
-        coloured = list(syntax.highlight("\n".join(lines)).split("\n", allow_blank=True))
-        return (coloured + plain[len(coloured) :])[: len(lines)]
-
-
-def _text(text: str, style: str = "", limit: int = _LONGEST_SENTENCE) -> Text:
-    return Text(printable(shortened(text, limit)), style)
 
 
 def _code(line: str) -> str:
@@ -209,15 +184,14 @@ def _findings(result: Result) -> Iterator[Iterable[RenderableType]]:
             yield [Text(f"{counted(len(rest), 'more ' + noun)} in the log.", "dim")]
 
 
-def _place(result: Result, line: int | None = None) -> Text:
-    file = result.target.rpartition("::")[0] or result.target
-    return _text(f"{file}:{line or result.first_line or 1}: ", "bold")
+def _place(result: Result, line: int | None) -> Text:
+    return safe(f"{file_of(result)}:{line or result.first_line or 1}: ", "bold")
 
 
 def _question_line(result: Result, finding: Finding) -> Text:
     call, actual = (shortened(text, _LONGEST_VALUE // 3) for text in (finding.call, finding.actual))
     verb = "gives " if finding.fault is Fault.WRONG_VALUE and actual[:7] != "raises " else ""
-    words = _text(f": {call} {verb}{actual}")
+    words = safe(f": {call} {verb}{actual}")
     return Text.assemble(_place(result, finding.line), _GRADE_TITLES[finding.grade], words)
 
 
@@ -228,14 +202,7 @@ def _verdict_line(alike: Sequence[Result]) -> Text:
     more = f" and {len(alike) - _MOST_NAMES:,} more" if len(alike) > _MOST_NAMES else ""
     reason = first.reason.removeprefix("No bug was found. ")
     why = "" if first.verdict is Verdict.PASSED else f": {reason}"
-    return Text.assemble(verdict, " ", _text(names + more, "bold"), _text(why))
-
-
-def _by_reason(results: Sequence[Result]) -> list[list[Result]]:
-    groups = defaultdict(list)
-    for result in results:
-        groups[result.reason].append(result)
-    return sorted(groups.values(), key=len, reverse=True)
+    return Text.assemble(verdict, " ", safe(names + more, "bold"), safe(why))
 
 
 def _finding(result: Result, finding: Finding) -> Iterator[RenderableType]:
@@ -244,10 +211,10 @@ def _finding(result: Result, finding: Finding) -> Iterator[RenderableType]:
     expected_label = "expected" if finding.is_bug else "perhaps"
     expected_style, actual_style = ("green", "red") if finding.is_bug else ("", "")
     for label, value in (
-        ("call", _text(finding.call, "bold", _LONGEST_VALUE)),
-        (expected_label, _text(finding.expected, expected_style, _LONGEST_VALUE)),
-        ("actual", _text(finding.actual, actual_style, _LONGEST_VALUE)),
-        ("why", _text(finding.basis)),
+        ("call", safe(finding.call, "bold", _LONGEST_VALUE)),
+        (expected_label, safe(finding.expected, expected_style, _LONGEST_VALUE)),
+        ("actual", safe(finding.actual, actual_style, _LONGEST_VALUE)),
+        ("why", safe(finding.basis)),
     ):
         table.add_row(Text(f"{label:<8}", "dim"), value)
     yield _indented(table)
@@ -257,7 +224,7 @@ def _notes(result: Result) -> Iterator[RenderableType]:
     if result.notes:
         table = _grid()
         for note in result.notes:
-            table.add_row(Text("note", "dim"), _text(note))
+            table.add_row(Text("note", "dim"), safe(note))
         yield table
 
 
@@ -275,7 +242,7 @@ def _repair(result: Result) -> Iterator[RenderableType]:
 def _figures(result: Result) -> Iterator[RenderableType]:
     table = _grid()
     for label, words in _figure_rows(result):
-        table.add_row(Text(label, "dim"), _text(words))
+        table.add_row(Text(label, "dim"), safe(words))
     yield Text("Evidence", "bold")
     yield _indented(table)
 
@@ -288,7 +255,7 @@ def _figure_rows(result: Result) -> Iterator[tuple[str, str]]:
     if tests := len(suite.checks) + len(suite.properties):
         killed = f", {suite.mutants_killed} of {counted(suite.mutants, 'mutant')} killed"
         yield "tests", f"{tests}{killed if suite.mutants else ''}"
-    yield "model", _model_use(result)
+    yield "model", model_use(result)
     waited = f", {result.model_seconds:.1f} s of it in the model" if result.models else ""
     yield "time", f"{result.seconds:.1f} s{waited}"
     if stop := _EARLY_STOPS.get(result.stop_reason):
@@ -303,16 +270,3 @@ def _coverage(result: Result) -> str:
     else:
         words = "no branches" if result.branch_coverage else "not measured"
     return words if result.guided else f"{words} (guidance off)"
-
-
-def _model_use(result: Result) -> str:
-    if not result.models:
-        return "none"
-    names = ", ".join(dict.fromkeys(identity.name for identity in result.models.values()))
-    parts = [counted(sum(result.model_calls.values()), "call")]
-    parts.append(counted(result.tokens_generated, "token"))
-    if result.cached_calls:
-        parts.append(f"{result.cached_calls} from the cache")
-    if result.unusable_replies:
-        parts.append(counted(result.unusable_replies, "unusable reply", "unusable replies"))
-    return f"{names}: {', '.join(parts)}"

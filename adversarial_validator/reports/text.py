@@ -24,6 +24,10 @@ def shortened(text: str, limit: int) -> str:
     return f"{text[:head]} ... {text[-tail:]} ({len(text):,} characters)"
 
 
+def excerpt(text: str, limit: int) -> str:
+    return printable(shortened(text, limit))
+
+
 def source_lines(source: str) -> list[str]:
     """Split where Python does. `str.splitlines` also splits at form feeds and the like."""
     lines = _LINE_END.split(source)

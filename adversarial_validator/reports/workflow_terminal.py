@@ -1,10 +1,9 @@
 """The results of `write`, `improve` and `review`, laid out for a person at a terminal."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from rich.console import Console
-from rich.syntax import Syntax
 from rich.text import Text
 
 from adversarial_validator.records import Finding
@@ -12,62 +11,62 @@ from adversarial_validator.records.improving import ImproveResult, Progress, Sev
 from adversarial_validator.records.reviewing import ReviewResult
 from adversarial_validator.records.workflows import WorkflowResult
 from adversarial_validator.records.writing import Approval, Category, Draft, Issue, WriteResult
-from adversarial_validator.reports.measures import value_in_words
+from adversarial_validator.reports.grouping import grouped
+from adversarial_validator.reports.measures import model_use, value_in_words
 from adversarial_validator.reports.progress import draft_in_words
 from adversarial_validator.reports.review_terminal import print_review
-from adversarial_validator.reports.terminal import TerminalReport
+from adversarial_validator.reports.screen import headline, highlighted, print_facts
 from adversarial_validator.reports.text import counted, printable, shortened, source_lines
 
 Rows = Iterator[tuple[str, str]]
 _LONGEST_VALUE = 200
 
 
-class WorkflowReport:
-    def __init__(self) -> None:
-        self._console = Console(soft_wrap=True)
-        self.facts = TerminalReport(self._console).facts
+def print_workflow(result: WorkflowResult, saved: Sequence[tuple[str, str]] = ()) -> None:
+    console = Console(soft_wrap=True)
+    if isinstance(result, WriteResult):
+        _print_writing(console, result)
+    elif isinstance(result, ImproveResult):
+        _print_improving(console, result)
+    elif isinstance(result, ReviewResult):
+        print_review(console, result)
+    print_facts(console, "Run", _run_rows(result))
+    print_facts(console, "Saved", saved)
 
-    def result(self, result: WorkflowResult) -> None:
-        if isinstance(result, WriteResult):
-            self._writing(result)
-        elif isinstance(result, ImproveResult):
-            self._improving(result)
-        elif isinstance(result, ReviewResult):
-            print_review(self._console, result)
-        self._section("Run", _run_rows(result))
 
-    def _writing(self, result: WriteResult) -> None:
-        self._headline(result, result.verdict, result.verdict is Approval.APPROVED)
-        if best := result.best:
-            self._code(f"Code (draft {best.number})", best.source, "python")
-            self._section("Findings", _finding_rows(best))
-            self._section("Critic", _rubric_rows(best))
-        self._section("Drafts", ((str(d.number), draft_in_words(d)) for d in result.drafts))
+def _print_writing(console: Console, result: WriteResult) -> None:
+    _print_verdict(console, result, result.verdict is Approval.APPROVED)
+    if best := result.best:
+        _print_code(console, f"Code (draft {best.number})", best.source, "python")
+        print_facts(console, "Findings", _finding_rows(best))
+        print_facts(console, "Critic", _rubric_rows(best))
+    print_facts(console, "Drafts", ((str(d.number), draft_in_words(d)) for d in result.drafts))
 
-    def _improving(self, result: ImproveResult) -> None:
-        self._headline(result, result.verdict, result.verdict is Progress.IMPROVED)
-        if result.patch:
-            self._code("Patch", result.patch.split("\n", 2)[2], "diff")
-        steps = ((f"{s.number:>2} {s.fate.replace('_', ' ')}", s.reason) for s in result.steps)
-        self._section("Steps", steps)
-        self._section("Metric", _metric_rows(result))
-        self._section("Reviewer (a model's opinion, which decides nothing)", _review_rows(result))
 
-    def _headline(self, result: WorkflowResult, verdict: str, is_good: bool) -> None:
-        label = f" {verdict.upper()} " if self._console.color_system else verdict.upper()
-        badge = (label, f"bold reverse {'green' if is_good else 'yellow'}")
-        self._console.print(Text.assemble("\n", badge, " ", (printable(result.target), "bold")))
-        self._console.print(Text(printable(result.reason)))
+def _print_improving(console: Console, result: ImproveResult) -> None:
+    _print_verdict(console, result, result.verdict is Progress.IMPROVED)
+    if result.patch:
+        _print_code(console, "Patch", result.patch.split("\n", 2)[2], "diff")
+    steps = ((f"{s.number:>2} {s.fate.replace('_', ' ')}", s.reason) for s in result.steps)
+    print_facts(console, "Steps", steps)
+    print_facts(console, "Metric", _metric_rows(result))
+    title = "Reviewer (a model's opinion, which decides nothing)"
+    print_facts(console, title, _review_rows(result))
 
-    def _code(self, title: str, source: str, language: str) -> None:
-        code = "\n".join(printable(line.expandtabs(4)) for line in source_lines(source))
-        syntax = Syntax("", language, theme="ansi_dark", background_color="default")
-        self._console.print(Text(f"\n{title}", "bold"))
-        for line in syntax.highlight(code).split("\n"):
-            self._console.print(Text.assemble("  " if line else "", line))
 
-    def _section(self, title: str, rows: Rows) -> None:
-        self.facts(title, [(label, printable(words)) for label, words in rows])
+def _print_verdict(console: Console, result: WriteResult | ImproveResult, is_good: bool) -> None:
+    console.line()
+    console.print(
+        headline(console, result.verdict, "green" if is_good else "yellow", result.target)
+    )
+    console.print(Text(printable(result.reason)))
+
+
+def _print_code(console: Console, title: str, source: str, language: str) -> None:
+    lines = [printable(line.expandtabs(4)) for line in source_lines(source)]
+    console.print(Text(f"\n{title}", "bold"))
+    for line in highlighted(console, lines, language):
+        console.print(Text.assemble("  " if line else "", line))
 
 
 def _finding_rows(draft: Draft) -> Rows:
@@ -132,16 +131,11 @@ def _tally(names: Sequence[str]) -> str:
 
 
 def _run_rows(result: WorkflowResult) -> Rows:
-    names = ", ".join(dict.fromkeys(identity.name for identity in result.models.values()))
-    calls = counted(sum(result.model_calls.values()), "call")
-    cached = f", {result.cached_calls} from the cache" if result.cached_calls else ""
-    used = f"{names}: {calls}, {counted(result.tokens_generated, 'token')}{cached}"
-    yield "model", used if names else "none"
-    roles = defaultdict(list)
-    for each in result.failovers:
-        roles[each.failed, each.successor, each.reason].append(each.role)
-    for (failed, successor, reason), moved in roles.items():
-        yield "failover", f"From {failed} to {successor} ({', '.join(moved)}). {reason}"
+    yield "model", model_use(result)
+    alike = grouped(result.failovers, lambda each: (each.failed, each.successor, each.reason))
+    for (failed, successor, reason), moves in alike.items():
+        roles = ", ".join(move.role for move in moves)
+        yield "failover", f"From {failed} to {successor} ({roles}). {reason}"
     yield "time", f"{result.seconds:.1f} s"
     for note in result.notes:
         yield "note", note

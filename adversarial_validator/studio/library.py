@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.reports.run_log import read_document
-from adversarial_validator.reports.text import printable, shortened
+from adversarial_validator.reports.text import excerpt, printable
 
 PAGE_SIZE = 25
 MAX_LOG_BYTES = 64_000_000
@@ -160,4 +160,4 @@ def _summary(name: str, log: dict[str, Any]) -> Entry:
 
 
 def _brief(text: str) -> str:
-    return printable(shortened(text, _LONGEST_TEXT))
+    return excerpt(text, _LONGEST_TEXT)

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from click.shell_completion import ShellComplete
 
+from adversarial_validator.cli.configuration import configuration_from
 from adversarial_validator.cli.entry import advval
-from adversarial_validator.cli.options import settings_from
 from tests.checking.projects import ONE, check, lay_out
 
 
@@ -41,7 +41,7 @@ def test_reports_replace_earlier_reports(capsys):
 
 def test_the_interpreter_comes_from_the_user_and_never_from_the_project(capsys, monkeypatch):
     monkeypatch.setenv("ADVVAL_PYTHON", sys.executable)
-    assert settings_from().python == sys.executable
+    assert configuration_from().settings.python == sys.executable
     lay_out({"pyproject.toml": "[tool.advval]\npython = './tool'", "m.py": ONE})
 
     assert "may not name a program" in check(capsys, "m.py").err

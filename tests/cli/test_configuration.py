@@ -3,7 +3,6 @@ from pathlib import Path
 import pytest
 
 from adversarial_validator.cli.configuration import configuration_from
-from adversarial_validator.cli.options import settings_from
 from adversarial_validator.errors import InputError
 from adversarial_validator.settings import Settings
 
@@ -13,7 +12,7 @@ def configure(table):
 
 
 def test_with_nothing_chosen_the_defaults_hold():
-    assert settings_from(model=None, seed=None) == Settings()
+    assert configuration_from(model=None, seed=None).settings == Settings()
 
 
 def test_flags_beat_variables_which_beat_the_nearest_pyproject(project, monkeypatch):
@@ -25,15 +24,15 @@ def test_flags_beat_variables_which_beat_the_nearest_pyproject(project, monkeypa
     monkeypatch.setenv("ADVVAL_NO_CACHE", "yes")
 
     expected = Settings(seed=0, threshold=20, max_rounds=1, guided=False, cache=False)
-    assert settings_from(seed=0) == expected
+    assert configuration_from(seed=0).settings == expected
 
 
 def test_naming_a_model_beats_a_weaker_no_model(monkeypatch):
     configure("no-model = true")
-    assert not settings_from().use_model
+    assert not configuration_from().settings.use_model
     monkeypatch.setenv("ADVVAL_MODEL", "tiny")
-    assert settings_from().use_model
-    assert not settings_from(use_model=False).use_model
+    assert configuration_from().settings.use_model
+    assert not configuration_from(use_model=False).settings.use_model
 
 
 @pytest.mark.parametrize(
@@ -55,13 +54,13 @@ def test_naming_a_model_beats_a_weaker_no_model(monkeypatch):
 def test_a_bad_setting_names_its_remedy(table, message):
     configure(table)
     with pytest.raises(InputError, match=message):
-        settings_from()
+        configuration_from()
 
 
 def test_a_misspelt_variable_gets_a_warning(monkeypatch, capsys):
     monkeypatch.setenv("ADVVAL_TIMEBUDGET", "5")
     monkeypatch.setenv("ADVVAL_PRIVATE_OLLAMA", "0")
-    settings_from()
+    configuration_from()
 
     [warning] = capsys.readouterr().err.splitlines()
     assert warning.endswith("ADVVAL_TIMEBUDGET is not used. Did you mean ADVVAL_TIME_BUDGET?")
@@ -70,7 +69,7 @@ def test_a_misspelt_variable_gets_a_warning(monkeypatch, capsys):
 def test_a_bad_variable_is_named(monkeypatch):
     monkeypatch.setenv("ADVVAL_COVERAGE", "perhaps")
     with pytest.raises(InputError, match="ADVVAL_COVERAGE is 'perhaps'"):
-        settings_from()
+        configuration_from()
 
 
 @pytest.mark.parametrize(
@@ -79,15 +78,15 @@ def test_a_bad_variable_is_named(monkeypatch):
 def test_a_project_cannot_choose_another_machine(host):
     configure(f"host = '{host}'")
     with pytest.raises(InputError, match="may only name this machine"):
-        settings_from()
+        configuration_from()
 
 
 def test_the_user_can_choose_any_host(monkeypatch):
     configure("host = 'theirs.invalid'")
     monkeypatch.setenv("OLLAMA_HOST", "mine.invalid")
 
-    assert settings_from().host == "mine.invalid"
-    assert settings_from(host="flag.invalid").host == "flag.invalid"
+    assert configuration_from().settings.host == "mine.invalid"
+    assert configuration_from(host="flag.invalid").settings.host == "flag.invalid"
 
 
 def test_a_project_can_choose_a_local_port_and_its_log_folder(project):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from adversarial_validator.records import Result
+from adversarial_validator.reports.grouping import file_of
 from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.patches import make_patch
 
@@ -49,7 +50,7 @@ def merge_repairs(results: Sequence[Result]) -> FileRepair | None:
     for edit in sorted(edits, reverse=True):
         lines[edit.start : edit.end] = edit.lines
     source = "".join(lines)
-    patch = make_patch(first.source, source, first.target.rpartition("::")[0])
+    patch = make_patch(first.source, source, file_of(first))
     return FileRepair(source, patch, first.encoding, tuple(left_out))
 
 

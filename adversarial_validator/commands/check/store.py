@@ -3,22 +3,17 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from adversarial_validator.commands.check.fingerprints import Fingerprints, split_place
 from adversarial_validator.commands.check.relocation import moved
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.models.locations import cache_root
 from adversarial_validator.records import Result
-from adversarial_validator.reports.json_data import to_json
+from adversarial_validator.reports.json_data import reader_of, to_json
 from adversarial_validator.source.modules import digest_of
 from adversarial_validator.source.project import Project
 from adversarial_validator.storage import write_atomically
-
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter
 
 FORMAT = 1
 
@@ -52,7 +47,7 @@ class ResultStore:
         self._keys[target.label, model_digests] = key
         try:
             content = _path_of(job, model_digests).read_bytes()
-            entry = _reader().validate_json(content) if key.encode() in content else None
+            entry = reader_of(_Entry).validate_json(content) if key.encode() in content else None
         except (OSError, ValueError):
             return None
         if not entry or (entry.format, entry.key) != (FORMAT, key) or _cites_old_place(entry, job):
@@ -98,10 +93,3 @@ def _places(job: Job) -> list[str]:
 def _cites_old_place(entry: _Entry, job: Job) -> bool:
     gone = [old for old, new in zip(entry.places, _places(job), strict=False) if old and old != new]
     return any(re.search(rf"{re.escape(place)}\b", repr(entry.result)) for place in gone)
-
-
-@cache
-def _reader() -> "TypeAdapter[_Entry]":
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(_Entry)

@@ -5,9 +5,9 @@ from typing import Any
 
 import orjson
 
-from adversarial_validator.errors import AdvvalError, InputError
+from adversarial_validator.errors import AdvvalError
 from adversarial_validator.git.repository import Repository
-from adversarial_validator.reports.json_data import to_json
+from adversarial_validator.reports.json_data import refuse_newer, to_json
 from adversarial_validator.storage import write_atomically
 
 FORMAT = 1
@@ -37,9 +37,5 @@ def load_document(path: Path) -> dict[str, Any] | None:
         return None
     if not isinstance(document, dict) or type(document.get("format")) is not int:
         return None
-    if document["format"] > FORMAT:
-        raise InputError(
-            f"{path} has format {document['format']}, and this advval reads format {FORMAT}. "
-            "Upgrade advval to read it."
-        )
+    refuse_newer(path, document["format"], FORMAT)
     return document if document["format"] == FORMAT else None

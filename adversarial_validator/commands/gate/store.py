@@ -6,17 +6,14 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TypeGuard
 
 from adversarial_validator.commands.gate.folder import folder_of, load_document, save_document
 from adversarial_validator.errors import InputError
 from adversarial_validator.git.repository import Repository
 from adversarial_validator.records.reviewing import Concern, ReviewResult
-
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter
+from adversarial_validator.reports.json_data import reader_of
 
 _RECORD_NAME = re.compile(r"([0-9a-f]+)-([0-9a-f]+)-\w+\.json")
 
@@ -36,7 +33,7 @@ class Record:
         if not isinstance(review, dict) or not {"findings", "unfinished"} <= review.keys():
             return None
         try:
-            result = _adapter().validate_python(review)
+            result: ReviewResult = reader_of(ReviewResult).validate_python(review)
         except ValueError:
             return None
         return result if _name(result) == self.path.name else None
@@ -134,10 +131,3 @@ def _now() -> datetime:
 
 def _is_said(text: object) -> TypeGuard[str]:
     return isinstance(text, str) and bool(text.strip())
-
-
-@cache
-def _adapter() -> "TypeAdapter[ReviewResult]":
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(ReviewResult)

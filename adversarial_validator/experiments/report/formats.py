@@ -14,10 +14,13 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from adversarial_validator.errors import AdvvalError
 from adversarial_validator.experiments.report.plots import plots
 from adversarial_validator.experiments.report.rows import Row
-from adversarial_validator.experiments.report.study import Study, Table, grouped
+from adversarial_validator.experiments.report.study import Study, Table
+from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.text import printable
+from adversarial_validator.storage import write_atomically
 
 _WIDTH_WHEN_PIPED = 200
 
@@ -38,15 +41,22 @@ def print_tables(heading: str, tables: Sequence[Table]) -> None:
             console.print(Text(table.note, "dim"))
 
 
-def report_files(study: Study, folder: Path) -> dict[str, str]:
-    """By file name. Links to logs are relative to `folder`."""
+def write_report(study: Study, folder: Path) -> None:
     drawn = plots(study)
-    return {
+    files = {
         "runs.csv": as_csv(study.rows),
         "report.md": as_markdown(study),
         "report.html": as_html(study, drawn, folder),
         **{f"{name}.svg": svg for name, svg in drawn.items()},
     }
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in files.items():
+            write_atomically(folder / name, text.encode())
+    except OSError as error:
+        raise AdvvalError(
+            f"Cannot write in {folder}: {error.strerror}. Choose another --out."
+        ) from error
 
 
 def as_csv(rows: Sequence[Row]) -> str:

@@ -4,8 +4,9 @@ import io
 from collections.abc import Callable
 from typing import Any
 
-from adversarial_validator.experiments.report.study import Arm, Study, grouped
+from adversarial_validator.experiments.report.study import Arm, Study
 from adversarial_validator.extras import require
+from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.text import printable
 
 MAX_FUNCTIONS = 40

@@ -1,18 +1,17 @@
 """The figures of a set of runs, as tables that every format shows alike."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, median
-from typing import TypeVar
 
 from adversarial_validator.experiments.plan import Side
 from adversarial_validator.experiments.report.inference import clustered_rate, paired_difference
 from adversarial_validator.experiments.report.rows import Row, Setup
+from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.text import percent
 
-Key = TypeVar("Key", bound=Hashable)
 NONE = "-"
 _CACHED_NOTE = "* Some replies came from the cache, so a fresh run takes longer."
 
@@ -49,13 +48,6 @@ class Arm:
         if not (rows := self.buggy):
             return None
         return median(row.tokens for row in rows), 100 * fmean(row.is_fixed for row in rows)
-
-
-def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
-    groups: dict[Key, list[Row]] = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return groups
 
 
 class Study:
