@@ -164,10 +164,12 @@ def _code(line: str) -> str:
     return printable(shortened(line, _LONGEST_VALUE).expandtabs(4))
 
 
-def _grid() -> Table:
+def _grid(rows: Iterable[tuple[str, Text]] = ()) -> Table:
     table = Table.grid(padding=(0, 2))
     table.add_column(no_wrap=True)
     table.add_column(overflow="fold")
+    for label, value in rows:
+        table.add_row(Text(label, "dim"), value)
     return table
 
 
@@ -207,25 +209,20 @@ def _verdict_line(alike: Sequence[Result]) -> Text:
 
 def _finding(result: Result, finding: Finding) -> Iterator[RenderableType]:
     yield Text.assemble(_place(result, finding.line), _GRADE_TITLES[finding.grade])
-    table = _grid()
     expected_label = "expected" if finding.is_bug else "perhaps"
     expected_style, actual_style = ("green", "red") if finding.is_bug else ("", "")
-    for label, value in (
+    rows = (
         ("call", safe(finding.call, "bold", _LONGEST_VALUE)),
         (expected_label, safe(finding.expected, expected_style, _LONGEST_VALUE)),
         ("actual", safe(finding.actual, actual_style, _LONGEST_VALUE)),
         ("why", safe(finding.basis)),
-    ):
-        table.add_row(Text(f"{label:<8}", "dim"), value)
-    yield _indented(table)
+    )
+    yield _indented(_grid((f"{label:<8}", value) for label, value in rows))
 
 
 def _notes(result: Result) -> Iterator[RenderableType]:
     if result.notes:
-        table = _grid()
-        for note in result.notes:
-            table.add_row(Text("note", "dim"), safe(note))
-        yield table
+        yield _grid(("note", safe(note)) for note in result.notes)
 
 
 def _repair(result: Result) -> Iterator[RenderableType]:
@@ -240,11 +237,8 @@ def _repair(result: Result) -> Iterator[RenderableType]:
 
 
 def _figures(result: Result) -> Iterator[RenderableType]:
-    table = _grid()
-    for label, words in _figure_rows(result):
-        table.add_row(Text(label, "dim"), safe(words))
     yield Text("Evidence", "bold")
-    yield _indented(table)
+    yield _indented(_grid((label, safe(words)) for label, words in _figure_rows(result)))
 
 
 def _figure_rows(result: Result) -> Iterator[tuple[str, str]]:

@@ -45,7 +45,9 @@ def run(with_model):
         return [(job, Attempt(result(job.target.name))) for job in jobs]
 
     with suppress(ModelError):
-        phases = Phases(ResultStore(Project(), None), heard, first, second, ("digest",))
+        phases = Phases(
+            ResultStore(Project(), None), heard.receive, heard.counting, first, second, ("digest",)
+        )
         phases.run(list(map(Job, find_targets("m.py"))))
     return heard, asked
 

@@ -36,6 +36,7 @@ class Checker:
         self._session, self._log_folder = session, configuration.log_folder
         self._settings = configuration.settings
         self._store, self._answers = store, answers
+        self._phases = partial(Phases, store, self._receive, session.counting)
 
     @contextmanager
     def ready(
@@ -54,7 +55,7 @@ class Checker:
             workers = stack.enter_context(open_workers(processes, None, without_dask=True))
             without_model = self._model_free(workers, work.attempt)
             with_model = partial(self._with_model, models) if models else None
-            yield Phases(self._store, self, without_model, with_model, digests_of(models)).run
+            yield self._phases(without_model, with_model, digests_of(models)).run
 
     def watch_each(self, jobs: Sequence[Job]) -> None:
         """One after another, in this process, putting questions to the user as they arise."""
@@ -68,7 +69,7 @@ class Checker:
                         raise
                     self._session.fail(job.target.label, error)
 
-    def receive(self, job: Job, attempt: Attempt) -> None:
+    def _receive(self, job: Job, attempt: Attempt) -> None:
         if attempt.log:
             log = self._new_log(job)
             log.save(attempt.log)
@@ -76,9 +77,6 @@ class Checker:
         self._session.add(self._answers.without_waived(job.target, attempt.result))
         if attempt.error:
             self._session.fail(job.target.label, attempt.error)
-
-    def counting(self, title: str, total: int) -> AbstractContextManager[Callable[[], None]]:
-        return self._session.counting(title, total)
 
     def _watch(
         self, job: Job, models: Models, *, asks: bool = False, is_alone: bool = True
@@ -119,7 +117,7 @@ class Checker:
         attempt = partial(work.attempt_remotely, code_digest=own_code_digest())
         with_model = _runner(workers, partial(attempt, model_digests=digests), self._settings)
         without_model = self._model_free(workers, attempt)
-        return Phases(self._store, self, without_model, with_model if digests else None, digests)
+        return self._phases(without_model, with_model if digests else None, digests)
 
     def _models(self) -> AbstractContextManager[Models]:
         return available_models(self._settings, self._session.dialog, self._go_on)

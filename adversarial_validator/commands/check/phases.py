@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 from adversarial_validator.commands.check.store import ResultStore
 from adversarial_validator.commands.check.work import Attempt, Job
@@ -15,18 +15,12 @@ Runner: TypeAlias = Callable[[Sequence[Job]], Iterable[tuple[Job, Attempt]]]
 _MODEL_ORDER = (Verdict.BUG, Verdict.FIXED, Verdict.INCONCLUSIVE, Verdict.PASSED)
 
 
-class Audience(Protocol):
-    def receive(self, job: Job, attempt: Attempt) -> None:
-        """Takes the place of any earlier result and log of the function."""
-
-    def counting(self, title: str, total: int) -> AbstractContextManager[Callable[[], None]]:
-        """Yields what to call as each function is finished."""
-
-
 @dataclass(frozen=True)
 class Phases:
     store: ResultStore
-    audience: Audience
+    receive: Callable[[Job, Attempt], None]
+    """Takes the place of any earlier result and log of the function."""
+    counting: Callable[[str, int], AbstractContextManager[Callable[[], None]]]
     without_model: Runner | None
     with_model: Runner | None = None
     model_digests: tuple[str, ...] = ()
@@ -47,7 +41,7 @@ class Phases:
                 attempt = Attempt(earlier, error=attempt.error)
             error = attempt.error
             is_model_lost = isinstance(error, ModelError) and type(error) is not PromptTooLargeError
-            self.audience.receive(job, replace(attempt, error=None) if is_model_lost else attempt)
+            self.receive(job, replace(attempt, error=None) if is_model_lost else attempt)
             if error and is_model_lost:
                 raise error
             if is_complete:
@@ -63,14 +57,14 @@ class Phases:
             else:
                 waiting.append(job)
         for job, attempt in self._attempts("Model-free checks", self.without_model, waiting):
-            self.audience.receive(job, attempt)
+            self.receive(job, attempt)
             if not attempt.error:
                 self.store.keep(job, attempt.result)
             yield job, attempt.result
 
     def _reuse(self, job: Job, model_digests: tuple[str, ...]) -> Result | None:
         if result := self.store.find(job, model_digests):
-            self.audience.receive(job, Attempt(result))
+            self.receive(job, Attempt(result))
         return result
 
     def _attempts(
@@ -78,7 +72,7 @@ class Phases:
     ) -> Iterator[tuple[Job, Attempt]]:
         if not jobs:
             return
-        with self.audience.counting(title, len(jobs)) as advance:
+        with self.counting(title, len(jobs)) as advance:
             for job, attempt in run(jobs):
                 result = attempt.result
                 if result.source:  # A worker's copy of the file is dropped for the shared one.
