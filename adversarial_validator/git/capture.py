@@ -3,11 +3,8 @@
 from collections.abc import Mapping
 
 from adversarial_validator.git.change import Change, FileChange
-from adversarial_validator.git.exporting import export
 from adversarial_validator.git.repository import Entry, Repository
 from adversarial_validator.git.snapshot import snapshot
-
-__all__ = ["capture", "export", "files_between", "starting_commit"]
 
 _ABSENT, _PLAIN, _EXECUTABLE, _LINK, _SUBMODULE = "000000", "100644", "100755", "120000", "160000"
 _KINDS = {_LINK: "a symbolic link", _SUBMODULE: "a submodule"}

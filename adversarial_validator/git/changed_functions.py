@@ -1,5 +1,6 @@
 """The functions that a change touches."""
 
+from functools import cache
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
@@ -13,21 +14,15 @@ class Changes:
 
     def __init__(self, ref: str) -> None:
         self.ref = ref
-        self._repositories: dict[Path, Repository] = {}
-        self._files: dict[Repository, dict[Path, bytes | None]] = {}
-
-    def repository(self, folder: Path) -> Repository:
-        if folder not in self._repositories:
-            self._repositories[folder] = Repository.around(folder)
-        return self._repositories[folder]
+        self.repository = cache(Repository.around)
+        self._files_of = cache(self._read)
 
     def files(self, folder: Path) -> dict[Path, bytes | None]:
         """The changed files of the repository around `folder`, with what each held before."""
-        repository = self.repository(folder)
-        if repository not in self._files:
-            changed = repository.changed_files(repository.base(self.ref))
-            self._files[repository] = {file.path: file.before for file in changed}
-        return self._files[repository]
+        return self._files_of(self.repository(folder))
+
+    def _read(self, repository: Repository) -> dict[Path, bytes | None]:
+        return repository.changed_files(repository.base(self.ref))
 
 
 def touched_functions(module: Module, before: bytes | None) -> set[str]:

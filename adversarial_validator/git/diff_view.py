@@ -4,9 +4,8 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from adversarial_validator.errors import InputError
 from adversarial_validator.git.change import FileChange
-from adversarial_validator.source.files import parse_module, split_lines
+from adversarial_validator.source.files import split_lines, tree_of
 from adversarial_validator.source.outline import Function, first_line, last_line
 
 NEARBY_LINES = 3
@@ -75,11 +74,8 @@ def lines_in_change(file: FileChange) -> set[int]:
 
 def _definitions(file: FileChange) -> Iterator[tuple[int, range]]:
     """The lines of each function and method, with the first line of what holds it."""
-    try:
-        body = parse_module(file.new_text).body if file.is_python else []
-    except InputError:
-        return
-    for node in body:
+    tree = tree_of(file.new_text) if file.is_python else None
+    for node in tree.body if tree else ():
         for member in node.body if isinstance(node, ast.ClassDef) else [node]:
             if isinstance(member, Function):
                 yield node.lineno, range(first_line(member), last_line(member) + 1)

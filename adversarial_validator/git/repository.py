@@ -15,13 +15,6 @@ _RAW_DIFF = ("--raw", "-z", "--no-abbrev", "--find-renames", "--no-ext-diff", "-
 _AS_STORED = ("--no-replace-objects",)
 
 
-@dataclass(frozen=True)
-class ChangedFile:
-    path: Path
-    before: bytes | None
-    """What it held, perhaps under another name. None for a new file."""
-
-
 class Entry(NamedTuple):
     """A file, link or submodule in a tree."""
 
@@ -69,8 +62,8 @@ class Repository:
             )
         return done.stdout.decode().strip()
 
-    def changed_files(self, base: str | None, suffix: str = ".py") -> list[ChangedFile]:
-        """The working tree's files that differ from `base` or are untracked."""
+    def changed_files(self, base: str | None) -> dict[Path, bytes | None]:
+        """The Python files that differ from `base`, with what each held under any name, or None."""
         listed = ["--others", "--exclude-standard", *([] if base else ["--cached"])]
         blobs = dict.fromkeys(self._fields("ls-files", "-z", *listed), "")
         fields = iter(self._fields("diff", *_RAW_DIFF, base, "--") if base else ())
@@ -80,9 +73,9 @@ class Repository:
             name = next(fields) if status[0] in "RC" else name
             if status != "D":
                 blobs[name] = blob if blob.strip("0") else ""
-        names = sorted(n for n in blobs if n.endswith(suffix) and os.path.lexists(self.root / n))
+        names = sorted(n for n in blobs if n.endswith(".py") and os.path.lexists(self.root / n))
         contents = self._contents([blobs[name] for name in names if blobs[name]])
-        return [ChangedFile(self.root / name, contents.get(blobs[name])) for name in names]
+        return {self.root / name: contents.get(blobs[name]) for name in names}
 
     def tree_of(self, commit: str | None) -> str:
         """With None, the empty tree."""

@@ -97,6 +97,14 @@ def parse_module(text: str, label: str = "the code") -> ast.Module:
     return tree
 
 
+def tree_of(text: str) -> ast.Module | None:
+    """None if it does not parse."""
+    try:
+        return parse_module(text)
+    except InputError:
+        return None
+
+
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. Unlike `str.splitlines`, it breaks only where Python does."""
     return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)

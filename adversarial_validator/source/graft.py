@@ -7,8 +7,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from adversarial_validator.errors import InputError
-from adversarial_validator.source.files import parse_module, split_lines
+from adversarial_validator.source.files import split_lines, tree_of
 from adversarial_validator.source.outline import (
     Function,
     Outline,
@@ -47,11 +46,7 @@ class Graft:
 
     @property
     def parses(self) -> bool:
-        try:
-            parse_module(self.source)
-        except InputError:
-            return False
-        return True
+        return tree_of(self.source) is not None
 
 
 def graft(outline: Outline, proposal: str) -> Graft | None:

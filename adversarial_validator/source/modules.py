@@ -21,8 +21,10 @@ from adversarial_validator.source.outline import (
     last_line,
     last_name,
     local_names,
+    strings_in,
 )
 from adversarial_validator.source.silencing import Marks
+from adversarial_validator.source.targets import Target
 
 # These neither call what they are given nor hand it to anyone else.
 _QUIET_DECORATORS = {
@@ -104,12 +106,13 @@ class Module:
                 self._read(node, _text_of(node, lines), tracks_subclasses)
         self.on_import.add(repr(sorted(self._looked_up)), set())
 
+    def target(self, name: str, label: str) -> Target:
+        return Target(self.file, name, label, self.name, self.path, self.root)
+
     def _read(self, node: ast.stmt, text: str, tracks_subclasses: bool) -> None:
         parts, is_package = list(ast.walk(node)), self.path.name == "__init__.py"
         uses = _names_in(parts)
-        strings = [
-            p.value for p in parts if isinstance(p, ast.Constant) and isinstance(p.value, str)
-        ]
+        strings = strings_in(parts)
         self.file_names.update(filter(_FILE_NAME.fullmatch, strings))
         for part in parts:
             if isinstance(part, ast.Import | ast.ImportFrom):

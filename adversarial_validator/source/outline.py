@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
 from typing import TypeAlias
@@ -62,18 +62,22 @@ def parameters_of(function: Function) -> list[ast.arg]:
     return [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
 
 
-def mutable_defaults(function: Function) -> dict[str, ast.expr]:
-    arguments = function.args
+def defaults_of(arguments: ast.arguments) -> dict[str, ast.expr]:
     positional = [*arguments.posonlyargs, *arguments.args]
     pairs = [
         *zip(reversed(positional), reversed(arguments.defaults), strict=False),
         *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True),
     ]
-    return {
-        parameter.arg: default
-        for parameter, default in pairs
-        if isinstance(default, ast.List | ast.Dict | ast.Set | ast.Call)
-    }
+    return {parameter.arg: default for parameter, default in pairs if default}
+
+
+def mutable_defaults(function: Function) -> dict[str, ast.expr]:
+    mutable = ast.List | ast.Dict | ast.Set | ast.Call
+    return {name: d for name, d in defaults_of(function.args).items() if isinstance(d, mutable)}
+
+
+def strings_in(nodes: Iterable[ast.AST]) -> list[str]:
+    return [n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)]
 
 
 def local_names(function: Function) -> list[str]:

@@ -6,8 +6,7 @@ import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from adversarial_validator.errors import InputError
-from adversarial_validator.source.files import SourceFile, parse_module
+from adversarial_validator.source.files import SourceFile, tree_of
 
 # As in Markdown, a block ends at a fence that is as long as its first, and hardly further right.
 _FENCED = re.compile(
@@ -44,25 +43,18 @@ def clean_paste(text: str) -> Paste:
         cleaned = clean(code)
         if cleaned == code:
             continue
-        if _tree(code) and not _FENCED.match(code):  # Python reads ~~~python as arithmetic.
+        if tree_of(code) and not _FENCED.match(code):  # Python reads ~~~python as arithmetic.
             break
         code = cleaned
         notes.append(note)
     return Paste(code if code.endswith("\n") else code + "\n", tuple(dict.fromkeys(notes)))
 
 
-def _tree(code: str) -> ast.Module | None:
-    try:
-        return parse_module(code)
-    except InputError:
-        return None
-
-
 def _binds_a_name(code: str) -> bool:
     """False for a call or its output. A broken `def` counts, so that its error is reported."""
     if _DEFINES.search(code):
         return True
-    tree = _tree(code)
+    tree = tree_of(code)
     return tree is not None and any(isinstance(node, _BINDINGS) for node in ast.walk(tree))
 
 
@@ -119,7 +111,7 @@ def _without_margin(text: str) -> str:
     if not first or not first[1]:
         return text
     trimmed = "\n".join(line.removeprefix(first[1]) for line in text.split("\n"))
-    return trimmed if _tree(trimmed) else textwrap.dedent(text)
+    return trimmed if tree_of(trimmed) else textwrap.dedent(text)
 
 
 _MARGIN_NOTE = "Removed the paste's indentation."

@@ -97,7 +97,7 @@ class Project(Resolver[Module]):
         if module.has_dynamic_imports:
             package = module.root / module.name.partition(".")[0]
             folder = package if package.is_dir() else module.root
-            files += python_files(folder, lambda _path, _is_folder: False)
+            files += python_files(folder)
         return {Path(os.path.realpath(file)) for file in files if file}
 
 

@@ -82,7 +82,7 @@ def source_files(folder: Path) -> list[Path]:
 
 def python_files(
     folder: Path,
-    leaves_out: Callable[[Path, bool], bool],
+    leaves_out: Callable[[Path, bool], bool] = lambda _path, _is_folder: False,
     on_error: Callable[[OSError], None] | None = None,
 ) -> list[Path]:
     """`leaves_out` is given each path, and whether it is a folder."""

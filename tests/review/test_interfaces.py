@@ -243,8 +243,8 @@ def test_cycles_end(tmp_path):
 
 
 def test_files_that_cannot_use_the_change_are_not_parsed(tmp_path, monkeypatch):
-    parsed, parse = [], trees.parse_module
-    monkeypatch.setattr(trees, "parse_module", lambda text: parsed.append(text) or parse(text))
+    parsed, parse = [], trees.tree_of
+    monkeypatch.setattr(trees, "tree_of", lambda text: parsed.append(text) or parse(text))
     found(tmp_path, {"a.py": F, "far.py": "other = 1"}, {"a.py": NARROWED})
     assert NARROWED in parsed
     assert "other = 1" not in parsed

@@ -31,7 +31,8 @@ def mends_for(
     for concern, name in places:
         if _key(concern) in was_proven - standing:
             continue  # An earlier repair mended this too.
-        target = _target(versions, concern.file, name) if name else None
+        path = versions.after / concern.file
+        target = versions.project.read(path).target(name, concern.file) if name else None
         for source in _candidates(run, evidence, concern, target) if target else ():
             assert target
             tried = _with_source(versions, target, source)
@@ -88,11 +89,6 @@ def _function_at(versions: Versions, concern: Concern) -> str | None:
     module = versions.project.usable(versions.after / concern.file) if is_code else None
     functions = module.functions.items() if module else ()
     return next((n for n, f in functions if f.first_line <= concern.line <= f.last_line), None)
-
-
-def _target(versions: Versions, label: str, name: str) -> Target:
-    module = versions.project.read(versions.after / label)
-    return Target(module.file, name, label, module.name, module.path, module.root)
 
 
 def _with_source(versions: Versions, target: Target, source: str) -> Versions:

@@ -46,7 +46,7 @@ def _changed_in(
     old, new = _versions(versions, file)
     for name, now in new.functions.items() if new else ():
         assert new
-        target = _target(new, name, file.path)
+        target = new.target(name, file.path)
         if not old or name not in old.functions:
             yield ChangedFunction(target, departed.get(name), True)
             continue
@@ -55,7 +55,7 @@ def _changed_in(
         if (then.is_silenced and not now.is_silenced) or (
             then.digest != now.digest and not then.is_silenced
         ):
-            yield ChangedFunction(target, _target(old, name, file.path_before), True)
+            yield ChangedFunction(target, old.target(name, file.path_before), True)
 
 
 def _departed(versions: Versions, files: list[FileChange]) -> dict[str, Target]:
@@ -68,7 +68,7 @@ def _departed(versions: Versions, files: list[FileChange]) -> dict[str, Target]:
         arrived += after - before
         for name in before - after:
             assert old
-            left.setdefault(name, []).append(_target(old, name, file.path_before))
+            left.setdefault(name, []).append(old.target(name, file.path_before))
     return {name: olds[0] for name, olds in left.items() if len(olds) == arrived.count(name) == 1}
 
 
@@ -82,7 +82,7 @@ def _unchanged_users(versions: Versions, files: list[FileChange]) -> Iterator[Ch
             continue
         then = old.functions[name]
         if then.digest == new.functions[name].digest and not then.is_silenced:
-            yield ChangedFunction(_target(new, name, label), _target(old, name, old_label), False)
+            yield ChangedFunction(new.target(name, label), old.target(name, old_label), False)
 
 
 def _stand_ins(versions: Versions, files: Iterable[FileChange]) -> Iterator[ChangedFunction]:
@@ -92,8 +92,8 @@ def _stand_ins(versions: Versions, files: Iterable[FileChange]) -> Iterator[Chan
         if old and new and old.on_import.digest != new.on_import.digest:
             names = (n for n in new.functions if n in old.functions)
             for name in islice((n for n in names if not old.functions[n].is_silenced), 1):
-                before = _target(old, name, file.path_before)
-                yield ChangedFunction(_target(new, name, file.path), before, False)
+                before = old.target(name, file.path_before)
+                yield ChangedFunction(new.target(name, file.path), before, False)
 
 
 def _versions(versions: Versions, file: FileChange) -> tuple[Module | None, Module | None]:
@@ -105,7 +105,3 @@ def _versions(versions: Versions, file: FileChange) -> tuple[Module | None, Modu
 
 def _module(versions: Versions, root: Path, label: str) -> Module | None:
     return None if (root / label).is_symlink() else versions.project.usable(root / label)
-
-
-def _target(module: Module, name: str, label: str) -> Target:
-    return Target(module.file, name, label, module.name, module.path, module.root)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adversarial_validator.errors import AdvvalError
+from adversarial_validator.git.change import FileChange
 from adversarial_validator.sandbox.temporary import temporary_folder
 
 SYNTAX_ERROR = "invalid-syntax"
@@ -30,14 +31,17 @@ class Hit:
     """Lines from 1, and characters from 0."""
 
 
-def run_ruff(files: Sequence[tuple[str, str]], rules: Iterable[str]) -> list[list[Hit]]:
-    """The hits in each of `files`, which are paths with their texts."""
-    hits: list[list[Hit]] = [[] for _ in files]
+def run_ruff(
+    files: Sequence[FileChange], rules: Iterable[str]
+) -> list[tuple[FileChange, list[Hit], list[Hit]]]:
+    """Each file, with its hits before the change and after it."""
+    texts = [(file.path, text) for file in files for text in (file.old_text, file.new_text)]
+    hits: list[list[Hit]] = [[] for _ in texts]
     if not files:
-        return hits
+        return []
     try:
         with temporary_folder("advval-ruff-") as folder:
-            for index, (path, text) in enumerate(files):
+            for index, (path, text) in enumerate(texts):
                 # Under its own name it could be left out, as `build/` is, or be taken for a flag.
                 name = "__init__.py" if Path(path).name == "__init__.py" else "module.py"
                 Path(folder, str(index)).mkdir()
@@ -48,7 +52,7 @@ def run_ruff(files: Sequence[tuple[str, str]], rules: Iterable[str]) -> list[lis
                 hits[int(Path(row["filename"]).parent.name)].append(hit)
     except (OSError, ValueError, KeyError, subprocess.TimeoutExpired) as error:
         raise _failure(str(error)) from error
-    return hits
+    return list(zip(files, hits[::2], hits[1::2], strict=True))
 
 
 def _output(folder: Path, rules: Iterable[str]) -> bytes:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.git.change import FileChange
-from adversarial_validator.source.files import parse_module, read_source
+from adversarial_validator.source.files import read_source, tree_of
 from adversarial_validator.source.outline import Function
 from adversarial_validator.source.targets import is_test
 
@@ -16,10 +16,8 @@ class Tree:
     def __init__(self, text: str) -> None:
         """A text that does not parse gives an empty tree."""
         self.text = text
-        try:
-            self.module, self.parses = parse_module(text), True
-        except InputError:
-            self.module, self.parses = ast.Module([], []), False
+        parsed = tree_of(text)
+        self.module, self.parses = parsed or ast.Module([], []), parsed is not None
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:

@@ -11,11 +11,9 @@ from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
-from adversarial_validator.commands.review.proof.trees import text_of
+from adversarial_validator.commands.review.proof.trees import Tree, text_of
 from adversarial_validator.commands.review.versions import Versions
-from adversarial_validator.errors import InputError
 from adversarial_validator.git.change import FileChange
-from adversarial_validator.source.files import parse_module
 from adversarial_validator.source.modules import Module
 from adversarial_validator.source.outline import (
     Function,
@@ -82,11 +80,7 @@ def _owner_if_implicit(name: str) -> str:
 def _parts(text: str) -> dict[str, list[ast.AST]]:
     """The code behind each name. A class stands for all of it but its methods."""
     parts: dict[str, list[ast.AST]] = defaultdict(list)
-    try:
-        statements = parse_module(text).body
-    except InputError:
-        return parts
-    for node in statements:
+    for node in Tree(text).module.body:
         if isinstance(node, Function):
             parts[node.name].append(node)
         elif isinstance(node, ast.ClassDef):

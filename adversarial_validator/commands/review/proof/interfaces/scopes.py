@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 from adversarial_validator.commands.review.proof.trees import Tree
 from adversarial_validator.source.imports import bindings_of, module_location
-from adversarial_validator.source.outline import Function, decorators
+from adversarial_validator.source.outline import Function, decorators, strings_in
 
 _Inner: TypeAlias = ast.ClassDef | Function | ast.Lambda
 _MAKES_NAMES = re.compile(r"\b(globals|locals|vars)\(\)|\bexec\(|sys\.modules\[|__path__")
@@ -47,7 +47,7 @@ class File:
         if "__all__" not in self.names:
             return None
         parts = (p for node in self.names["__all__"] for p in ast.walk(self.tree.parents[node]))
-        return {p.value for p in parts if isinstance(p, ast.Constant) and isinstance(p.value, str)}
+        return set(strings_in(parts))
 
     def local_binders(self, name: ast.Name) -> list[ast.AST]:
         """What binds it in the function or class around it. Empty for a top-level name."""

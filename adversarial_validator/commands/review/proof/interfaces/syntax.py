@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from adversarial_validator.commands.review.proof.ruff import SYNTAX_ERROR, run_ruff
+from adversarial_validator.commands.review.proof.ruff import SYNTAX_ERROR, Hit, run_ruff
 from adversarial_validator.commands.review.proof.trees import is_code, is_test_code
 from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.errors import InputError
@@ -18,12 +18,8 @@ _RULE = "syntax-error"
 def syntax_concerns(versions: Versions) -> Iterator[Concern]:
     broken = [file for file in versions.files if is_code(file) and _error(file.new_text)]
     # Ruff knows the syntax of Pythons that are newer than ours.
-    texts = [(file.path, text) for file in broken for text in (file.old_text, file.new_text)]
-    errors = [
-        [hit for hit in hits if hit.code == SYNTAX_ERROR and "added in Python" not in hit.message]
-        for hits in run_ruff(texts, ["F821"])
-    ]
-    for file, old, new in zip(broken, errors[::2], errors[1::2], strict=True):
+    for file, *hits in run_ruff(broken, ["F821"]):
+        old, new = ([hit for hit in side if _is_invalid_anywhere(hit)] for side in hits)
         if new and not (old and _error(file.old_text)):
             is_sample = _may_be_a_sample(file)
             yield Concern(
@@ -52,6 +48,10 @@ def unchecked_files(versions: Versions, concerns: Sequence[Concern]) -> Iterator
             except InputError as error:
                 reason = str(error).replace(f"{versions.after}/", "")
                 yield f"{file.path} was not checked. {reason} If it is not code, exclude it."
+
+
+def _is_invalid_anywhere(hit: Hit) -> bool:
+    return hit.code == SYNTAX_ERROR and "added in Python" not in hit.message
 
 
 def _error(text: str) -> str:

@@ -30,7 +30,7 @@ class Version(Resolver[File]):
 
     @cached_property
     def paths(self) -> list[str]:
-        files = python_files(self.root, lambda _path, _is_folder: False)
+        files = python_files(self.root)
         return [file.relative_to(self.root).as_posix() for file in files]
 
     def mentioning(self, names: Collection[str]) -> list[str]:

@@ -83,7 +83,8 @@ class Flow:
         if isinstance(parent, ast.Try) and parent not in path:
             return node in parent.body and self._precedes(parent, path)
         if isinstance(parent, ast.If) and parent in path:
-            return any((node in side) and not set(side).isdisjoint(path) for side in _sides(parent))
+            sides = parent.body, parent.orelse
+            return any(node in side and not set(side).isdisjoint(path) for side in sides)
         return node in path or parent in path
 
     def _of_parameter(self, parameter: ast.arg, function: Function) -> str:
@@ -129,10 +130,6 @@ class Flow:
         if not isinstance(branch, ast.If) or not isinstance(test.ops[0], ast.In):
             return False
         return not branch.orelse and branch not in self._tree.above(value)
-
-
-def _sides(node: ast.If) -> tuple[list[ast.stmt], list[ast.stmt]]:
-    return node.body, node.orelse
 
 
 def _parameter(function: Function, name: str) -> ast.arg | None:

@@ -14,7 +14,7 @@ from adversarial_validator.commands.review.proof.lint.rules import (
 )
 from adversarial_validator.commands.review.proof.trees import Tree
 from adversarial_validator.records.reviewing import Level
-from adversarial_validator.source.outline import last_name
+from adversarial_validator.source.outline import defaults_of, last_name
 
 # Hosts and older Pythons supply these.
 _SUPPLIED = {
@@ -149,13 +149,7 @@ def _may_be_changed(default: ast.AST, tree: Tree) -> bool:
     arguments = tree.parents.get(default)
     if not isinstance(arguments, ast.arguments):
         return True
-    pairs = [
-        *zip(
-            (arguments.posonlyargs + arguments.args)[::-1], arguments.defaults[::-1], strict=False
-        ),
-        *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True),
-    ]
-    name = next(parameter.arg for parameter, value in pairs if value is default)
+    name = next(name for name, value in defaults_of(arguments).items() if value is default)
     changes = r"\.(append|extend|add|update|insert|pop|setdefault|remove|clear)|\[.*\] \S?=| [+|]="
     return bool(
         re.search(rf"\b{name}({changes})|(return|=) {name}\b", _surroundings(default, tree))

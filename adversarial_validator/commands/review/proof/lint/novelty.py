@@ -37,11 +37,9 @@ class _Found:
 def lint_concerns(versions: Versions) -> list[Concern]:
     """Raises `AdvvalError` if ruff fails."""
     files = [file for file in versions.files if is_code(file) and file.path not in versions.ignored]
-    texts = [(file.path, text) for file in files for text in (file.old_text, file.new_text)]
-    hits = run_ruff(texts, SELECTED)
     old: list[_Found] = []
     new: list[_Found] = []
-    for file, old_hits, new_hits in zip(files, hits[::2], hits[1::2], strict=True):
+    for file, old_hits, new_hits in run_ruff(files, SELECTED):
         old += _found_in(file, old_hits, is_new=False)
         new += _found_in(file, new_hits, is_new=True)
     # A name that the file already lacked is supplied in some way that ruff cannot see.

@@ -39,7 +39,7 @@ tests_in.__test__ = False  # type: ignore[attr-defined]
 
 def files_of_tests(root: Path) -> list[str]:
     settings = cache(partial(configuration_for, root))
-    files = python_files(root, lambda _path, _is_folder: False)
+    files = python_files(root)
     return [f.relative_to(root).as_posix() for f in files if settings(f.parent).is_test_file(f)]
 
 

@@ -16,7 +16,7 @@ from adversarial_validator.commands.review.proof.trees import (
 from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.git.change import FileChange
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
-from adversarial_validator.source.outline import last_name
+from adversarial_validator.source.outline import last_name, strings_in
 from adversarial_validator.source.targets import source_files
 
 _NAME = re.compile(r"[A-Za-z][\w.:/-]{2,60}")
@@ -54,7 +54,7 @@ def wiring_concerns(versions: Versions) -> Iterator[Concern]:
     }
     for name, (file, made) in gone.items():
         trees = {label: Tree(text) for label, text in texts.items() if str(name) in text}
-        left = [n for tree in trees.values() for n in tree.parents if _is_string(n, name)]
+        left = sum(strings_in(tree.parents).count(str(name)) for tree in trees.values())
         waiting = [
             use
             for label, tree in trees.items()
@@ -62,13 +62,9 @@ def wiring_concerns(versions: Versions) -> Iterator[Concern]:
             if use.node.value == name and use.kind == made.kind and not use.is_made
         ]
         # Any other mention may be what makes it now.
-        is_orphan = waiting and len(left) == len(waiting)
+        is_orphan = waiting and left == len(waiting)
         if is_orphan and not _may_be_built(file, made):
             yield from [_concern(file, made, use) for use in waiting if _are_joined(made, use)][:1]
-
-
-def _is_string(node: ast.AST, value: object) -> bool:
-    return isinstance(node, ast.Constant) and node.value == value
 
 
 def _uses(file: str, tree: Tree) -> Iterator[_Use]:
@@ -120,10 +116,7 @@ def _may_be_built(file: FileChange, made: _Use) -> bool:
             if re.fullmatch(pattern, name):
                 return True
     # With no string in its place, the value now comes from somewhere that cannot be seen.
-    known = {node.value for node in made.tree.parents if isinstance(node, ast.Constant)}
-    strings = (n.value for n in tree.parents if isinstance(n, ast.Constant))
-    is_replaced = any(isinstance(value, str) and value not in known for value in strings)
-    return not is_replaced
+    return set(strings_in(tree.parents)) <= set(strings_in(made.tree.parents))
 
 
 def _are_joined(made: _Use, waiting: _Use) -> bool:
@@ -136,11 +129,7 @@ def _are_joined(made: _Use, waiting: _Use) -> bool:
     keys = getattr(made.tree.parents[made.node], "keys", ())
     siblings = {key.value for key in keys if isinstance(key, ast.Constant) and key is not made.node}
     reader = waiting.tree.function_of(waiting.node) or waiting.node
-    return any(getattr(n, "value", None) in siblings for n in ast.walk(reader) if _is_text(n))
-
-
-def _is_text(node: ast.AST) -> bool:
-    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+    return not siblings.isdisjoint(strings_in(ast.walk(reader)))
 
 
 def _concern(file: FileChange, made: _Use, waiting: _Use) -> Concern:
