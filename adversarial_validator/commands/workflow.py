@@ -35,13 +35,16 @@ CUT_SHORT = {
 
 class WorkflowRun(RunContext):
     def __init__(self, settings: Settings, lineup: Lineup, listeners: Sequence[Listener]) -> None:
-        models = {role: Relay(role, choices, self._failed_over) for role, choices in lineup.items()}
         budget = Budget(settings.time_budget or WORKFLOW_SECONDS)
-        super().__init__(budget, models, settings.seed, listeners)
+        super().__init__(budget, {}, settings.seed, listeners)
         self.settings = settings
         self.ending = Ending.INTERRUPTED
         self.failure = ""
         self._failovers: list[Failover] = []
+        # Last, as a relay reports a missing model when it is made.
+        self.asker.models = {
+            role: Relay(role, of, self._failed_over) for role, of in lineup.items()
+        }
 
     @property
     def seconds_uncached(self) -> float:
