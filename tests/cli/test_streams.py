@@ -7,7 +7,7 @@ import pytest
 
 from adversarial_validator.cli.dialog import say
 from adversarial_validator.cli.streams import Outlet
-from tests.checking.projects import check, commit
+from tests.check.projects import check, commit
 from tests.cli.running import ADVVAL, BUGGY, RIGHT, advval, write
 
 CHECK = ("check", "m.py", "--no-model", "--tests-out", "t.py")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.checking.projects import check, lay_out
+from tests.check.projects import check, lay_out
 from tests.cli.running import RIGHT, write
 
 

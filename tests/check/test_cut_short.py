@@ -6,7 +6,7 @@ import pytest
 
 from adversarial_validator.run.asking import Asker
 from tests import helpers
-from tests.checking.projects import check, lay_out
+from tests.check.projects import check, lay_out
 from tests.cli.running import BUGGY
 
 

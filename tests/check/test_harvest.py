@@ -7,7 +7,7 @@ from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import find_targets
 from adversarial_validator.spec.examples import parse_given_example
 from adversarial_validator.spec.harvest import MOST_EXAMPLES, examples_from_tests
-from tests.checking.projects import check, lay_out
+from tests.check.projects import check, lay_out
 
 CODE = """
 class Refused(Exception): ...

@@ -6,7 +6,7 @@ from click.shell_completion import ShellComplete
 
 from adversarial_validator.cli.configuration import configuration_from
 from adversarial_validator.cli.entry import advval
-from tests.checking.projects import ONE, check, lay_out
+from tests.check.projects import ONE, check, lay_out
 
 
 @pytest.mark.parametrize(

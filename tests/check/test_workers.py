@@ -11,7 +11,7 @@ import pytest
 
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.workers import open_workers
-from tests.checking.projects import lay_out
+from tests.check.projects import lay_out
 from tests.cli.running import ADVVAL, BUGGY, RIGHT, advval, verdicts
 
 ENDLESS = (

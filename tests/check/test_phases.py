@@ -15,7 +15,7 @@ from adversarial_validator.reports.terminal import TerminalReport
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import find_targets
-from tests.checking.projects import ONE, check, lay_out
+from tests.check.projects import ONE, check, lay_out
 from tests.cli.running import BUGGY, UNDOCUMENTED
 
 

@@ -6,7 +6,7 @@ import pytest
 from adversarial_validator.commands.check.selection import Selector
 from adversarial_validator.source.discovery import Patterns
 from adversarial_validator.source.project import Project
-from tests.checking.projects import ONE, check, commit, git, lay_out, selected
+from tests.check.projects import ONE, check, commit, git, lay_out, selected
 
 
 def files(spec=".", **options):

@@ -14,7 +14,7 @@ from adversarial_validator.records import Result, StopReason, Verdict
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import find_targets
-from tests.checking.projects import check, lay_out
+from tests.check.projects import check, lay_out
 from tests.cli.running import BUGGY
 
 FILES = {

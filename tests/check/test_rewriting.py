@@ -10,7 +10,7 @@ from adversarial_validator.commands.check.applying import apply_repairs
 from adversarial_validator.records import Grade
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import find_targets
-from tests.checking.projects import check, lay_out
+from tests.check.projects import check, lay_out
 from tests.cli.running import BUGGY, RIGHT
 from tests.reports.samples import FIXED
 
