@@ -71,6 +71,7 @@ def run_validation(
     """Ends with a `RunFinished` event, even when it then raises."""
     brief = brief or Brief()
     reference = brief.reference
+    python = interpreter_for(target.path, settings.python)  # First, as it may have to parse.
     budget = Budget(settings.seconds_allowed(has_model=bool(models)))
     may_stretch = settings.time_budget is None
     context = RunContext(budget, models, settings.seed, listeners, may_stretch=may_stretch)
@@ -79,7 +80,7 @@ def run_validation(
     trusted = program_of(reference, called=target.name) if reference else None
     subject = read_subject(program_of(target), brief.spec, given, trusted)
     roots = [t.import_root for t in (target, reference) if t and t.import_root]
-    sandbox = Sandbox(readable=roots, python=interpreter_for(target.path, settings.python))
+    sandbox = Sandbox(readable=roots, python=python)
     progress = Progress(subject, Corpus(), Runner(sandbox, program_of(target), budget))
     try:
         context.emit(RoundStarted(0))
