@@ -103,6 +103,7 @@ def test_a_package_may_move_into_src(tmp_path):
         (F, "", "from shop.core import *\nf(1)", "missing-name"),
         (F, NARROWED, "from shop.core import f as g\ng(1, 2)", "call-does-not-bind"),
         (F, NARROWED, "from shop import core as c\nc.f(*x, b=2)", "call-does-not-bind"),
+        (F, NARROWED, "def g():\n from shop.core import f\n f(1, 2)", "call-does-not-bind"),
         (F, "def f(b, a): ...", "from shop.core import f\nf(x, y)", "shifted-arguments"),
         (F, "async " + F, "from shop.core import f\nf(1)", "not-awaited"),
         (F, "async " + F, "from shop.core import f\ndef g(): return f(1)", "not-awaited"),
@@ -229,6 +230,12 @@ def test_a_renamed_file_breaks_its_importers(tmp_path):
     assert not any(c.blocks for c in interface_concerns(replace(versions, ignored={"app.py"})))
 
 
+def test_a_module_may_leave_a_folder_that_is_no_package(tmp_path):
+    before = {"shop/core.py": F, "shop/other.py": F, "app.py": "from shop import core"}
+    (concern,) = found(tmp_path, before, {"shop/core.py": None}, Seat.INTEGRATION)
+    assert (concern.rule, concern.file, concern.blocks) == ("missing-name", "app.py", True)
+
+
 def test_cycles_end(tmp_path):
     before = {"a.py": "from b import *\nfrom b import x\nclass A(B): ...\nA().y(x())\n"}
     after = {"b.py": "from a import *\nfrom a import x\nclass B(A): ...\nB().y(z)\n"}
@@ -236,8 +243,8 @@ def test_cycles_end(tmp_path):
 
 
 def test_files_that_cannot_use_the_change_are_not_parsed(tmp_path, monkeypatch):
-    parsed, parse = [], trees.parse_module
-    monkeypatch.setattr(trees, "parse_module", lambda text: parsed.append(text) or parse(text))
+    parsed, parse = [], trees.tree_of
+    monkeypatch.setattr(trees, "tree_of", lambda text: parsed.append(text) or parse(text))
     found(tmp_path, {"a.py": F, "far.py": "other = 1"}, {"a.py": NARROWED})
     assert NARROWED in parsed
     assert "other = 1" not in parsed

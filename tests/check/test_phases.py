@@ -15,7 +15,7 @@ from adversarial_validator.reports.terminal import TerminalReport
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import find_targets
-from tests.checking.projects import ONE, check, lay_out
+from tests.check.projects import ONE, check, lay_out
 from tests.cli.running import BUGGY, UNDOCUMENTED
 
 
@@ -45,7 +45,9 @@ def run(with_model):
         return [(job, Attempt(result(job.target.name))) for job in jobs]
 
     with suppress(ModelError):
-        phases = Phases(ResultStore(Project(), None), heard, first, second, ("digest",))
+        phases = Phases(
+            ResultStore(Project(), None), heard.receive, heard.counting, first, second, ("digest",)
+        )
         phases.run(list(map(Job, find_targets("m.py"))))
     return heard, asked
 
@@ -73,7 +75,8 @@ def test_with_a_model_each_function_has_one_result_and_one_log(capsys, ollama):
     used_model = {"m.py::triple": True, "m.py::perimeter": False}
     assert [(label, bool(r["models"])) for label, r in results.items()] == [*used_model.items()]
     assert (len(logs), {log["target"]: bool(log["models"]) for log in logs}) == (2, used_model)
-    assert all(r["reused"] for r in check(capsys, "m.py", "--json", model=ollama).results.values())
+    again = check(capsys, "m.py", "--json", model=ollama).results
+    assert [result["reused"] for result in again.values()] == [True, True]
 
 
 def test_a_fault_of_ours_is_exit_3_and_costs_no_other_function(capsys, monkeypatch):
