@@ -38,6 +38,7 @@ from adversarial_validator.run.variability import evident_variability
 from adversarial_validator.sandbox import Program, Sandbox
 from adversarial_validator.settings import Preset, Settings
 from adversarial_validator.source.interpreter import interpreter_for
+from adversarial_validator.source.outline import called_name
 from adversarial_validator.source.patches import describe_change, make_patch
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.examples import Recorded, parse_given_example
@@ -119,7 +120,8 @@ def run_validation(
 
 def program_of(target: Target, called: str | None = None) -> Program:
     """`called` is the name that calls will use, for a reference that has another."""
-    alias = f"{called} = {target.name}" if called not in (None, target.name) else ""
+    theirs, own = called_name(called or target.name), called_name(target.name)
+    alias = f"{theirs} = {own}" if theirs != own else ""
     return Program(
         target.file.text, target.name, target.path, target.module, target.import_root, alias
     )

@@ -50,7 +50,7 @@ class ClassicGenerator(Generator):
     def prepare(self, subject: Subject) -> Subject:
         asker, talk = self._asker, conversation_on(subject)
         asker.announce(Role.GENERATOR, "writing tests")
-        request, opening = words("classic_tests", name=talk.name), f"assert {subject.code.name}("
+        request, opening = words("classic_tests", name=talk.name), f"assert {subject.code.called}("
         tries = (talk.lines(request, opening, TESTS_ASKED, t, asker.seed(0)) for t in TEMPERATURES)
         new = _checks_from(asker, Role.GENERATOR, tries, subject)
         return replace(subject, model_checks=subject.model_checks + new)
@@ -68,7 +68,7 @@ class ClassicAdversary(Adversary):
         return subject
 
     def attack(self, subject: Subject, round_number: int) -> Subject | None:
-        opening = f"assert {subject.code.name}("
+        opening = f"assert {subject.code.called}("
         tries = self._attack_prompts(subject, "classic_attack", opening, round_number)
         new = _checks_from(self._asker, Role.ADVERSARY, tries, subject)
         subject = replace(subject, model_checks=subject.model_checks + new)

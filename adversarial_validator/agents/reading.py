@@ -25,7 +25,7 @@ def assertions_from(reply: Reply, subject: Subject) -> list[tuple[Scenario, str]
     # In a reply that was cut off, `== 12` may be the start of `== 123`.
     text = reply.text.rpartition("\n")[0] if reply.cut_off else reply.text
     found = []
-    for call, expected in assertions_in(text, subject.code.name):
+    for call, expected in assertions_in(text, subject.code.called):
         scenario, value = subject.domain.signature.input_in(call), parse(expected)
         is_literal = not is_opaque(value) and not names_in(value)
         if scenario and is_literal and subject.domain.is_well_formed(scenario):
@@ -34,7 +34,7 @@ def assertions_from(reply: Reply, subject: Subject) -> list[tuple[Scenario, str]
 
 
 def scenarios_from(reply: Reply, subject: Subject) -> list[Scenario]:
-    calls = calls_in(reply.text, subject.code.name)
+    calls = calls_in(reply.text, subject.code.called)
     if "." in subject.code.name:  # The instance is built on the same line.
         calls = [line.strip().removeprefix("assert ") for line in reply.text.split("\n")]
     found = dict.fromkeys(filter(None, map(subject.domain.signature.input_in, calls)))

@@ -13,7 +13,7 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.sandbox.values import Construct, Name, is_opaque, names_in, parse, render
 from adversarial_validator.sandbox.values.symbols import KNOWN_CONSTRUCTORS
 from adversarial_validator.source.files import expression_in
-from adversarial_validator.source.outline import Outline, decorators, last_name
+from adversarial_validator.source.outline import Outline, decorators, last_name, registered_types
 
 
 class Passing(Enum):
@@ -38,8 +38,8 @@ class Parameter:
 
 class Signature:
     def __init__(self, outline: Outline) -> None:
-        self.name = outline.name
-        self._short_name = outline.function.name
+        self.name = outline.called
+        self._short_name = self.name.rpartition(".")[2]
         marks = decorators(outline.function)
         self._is_property = bool(marks & {"property", "cached_property"})
         self.parameters = parameters_in(outline.function.args)
@@ -47,6 +47,10 @@ class Signature:
             first, *self.parameters = self.parameters
             if "classmethod" not in marks:
                 self.parameters.insert(0, Parameter(first.name, Passing.RECEIVER))
+        if outline.dispatcher and (types := registered_types(outline.function)):
+            union = ast.parse(" | ".join(map(ast.unparse, types)), mode="eval").body
+            for at, first in [*enumerate(self.parameters)][bool(self.receiver) :][:1]:
+                self.parameters[at] = replace(first, annotation=first.annotation or union)
 
     @cached_property
     def receiver(self) -> str | None:

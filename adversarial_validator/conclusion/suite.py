@@ -132,6 +132,7 @@ def suite_of(subject: Subject, checks: Sequence[Check], stalled: Collection[str]
         tuple(replace(check, guarded=guards_all or check.call in stalled) for check in checks),
         project_names=reach.project_names,
         is_pure=reach.is_pure,
+        is_context_manager=subject.code.is_context_manager,
     )
 
 
@@ -211,7 +212,7 @@ def _imports(subject: Subject, checks: Sequence[Check]) -> Iterator[str]:
         for n in ast.walk(node)
         if isinstance(n, ast.Call) and isinstance(n.func, ast.Name)
     }
-    own = {subject.code.name.partition(".")[0]}
+    own = {subject.code.called.partition(".")[0]}
     for name in sorted(set().union(*map(names_used, nodes))):
         definition = subject.code.definitions.get(name)
         is_standard = definition is None or isinstance(definition, ast.Import | ast.ImportFrom)

@@ -28,8 +28,10 @@ class Edit:
 
     def overlay(self, outline: Outline) -> str:
         """The edited top-level statement alone, which loads faster than the whole module."""
-        start, stop = outline.line_span(outline.statement_at(self.line))
-        return outline.source[start : self.start] + self.text + outline.source[self.stop : stop]
+        statement = outline.statement_at(self.line)
+        start, stop = outline.line_span(statement)
+        edited = outline.source[start : self.start] + self.text + outline.source[self.stop : stop]
+        return "".join([edited, *map(outline.whole_lines, outline.registrations(statement))])
 
 
 class Scope:

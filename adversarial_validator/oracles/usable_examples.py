@@ -14,7 +14,7 @@ from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.sandbox.values import is_opaque, parse, same
-from adversarial_validator.source.outline import Outline, body_lines, walk_body
+from adversarial_validator.source.outline import Outline, body_lines, called_name, walk_body
 from adversarial_validator.spec.examples import Doctest, Example
 from adversarial_validator.spec.statement import MAX_STATEMENT_CHARS, Statement
 
@@ -71,7 +71,21 @@ class _Examples:
 
     def _is_namesake(self, example: Example, actual: Outcome) -> bool:
         """It was borrowed from the class or the module, and is about something else."""
-        if not example.is_borrowed or lines_run([actual]) & body_lines(self._outline.function):
+        lines = lines_run([actual])
+        if lines & body_lines(self._outline.function):
+            return False
+        for name, body in self._outline.other_bodies.items():
+            # A body with a name of its own is handed only the examples in the docstring.
+            is_handed = (
+                called_name(name) == self._outline.dispatcher
+                or not example.place + example.given_as
+            )
+            if is_handed and lines & body_lines(body):
+                shown = example.doctest.source if example.doctest else example.call
+                note = f"The example for {shown} is left to {name}, which it runs."
+                self.notes += [note] * (not example.is_borrowed and note not in self.notes)
+                return True
+        if not example.is_borrowed:
             return False
         return "." in self._outline.name or not actual.exception
 

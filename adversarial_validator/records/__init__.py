@@ -193,6 +193,8 @@ class Suite:
     """On import, it used or looked for files, or left work for the exit."""
     variables: tuple[str, ...] = ()
     """The names of the given variables that the code read. Their values are never stored."""
+    is_context_manager: bool = False
+    """The tests enter and leave what the function returns, and its value is what it yields."""
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class BodyWriter:
     is_guarded: bool
     may_give_arrays: bool = False
     """An array's `==` gives an array, and NumPy has a `True` of its own."""
+    is_context_manager: bool = False
 
     def write(self, call: str, expectation: Expectation, expected: str) -> list[str]:
         *earlier, last = steps_of(self.scope.localised(call))
@@ -79,9 +80,15 @@ class BodyWriter:
         return wrapped(before, expression, after, self._depth)
 
     def _run(self, call: str) -> str:
-        if self.is_async and not call.startswith("asyncio.run("):
-            return f"{self.scope.use('asyncio')}.run({call})"
-        return call
+        return call if call.startswith("asyncio.run(") else self._awaited(self._entered(call))
+
+    def _awaited(self, call: str) -> str:
+        return f"{self.scope.use('asyncio')}.run({call})" if self.is_async else call
+
+    def _entered(self, call: str) -> str:
+        if not self.is_context_manager:
+            return call
+        return f"{self.scope.use('entered_async' if self.is_async else 'entered')}({call})"
 
     def _within(self, context: str, call: str) -> list[str]:
         header = f"{INDENT * self._depth}with {context}:"
@@ -91,8 +98,9 @@ class BodyWriter:
         use = self.scope.use
         items = parse(expected)
         count = max(len(items.elts) if isinstance(items, ast.List) else 0, ITEMS_DRAWN)
+        call = self._entered(call)
         if self.is_async:
-            return self._run(f"{use('first_items')}({call}, {count})")
+            return self._awaited(f"{use('first_items')}({call}, {count})")
         return f"{use('list')}({use('islice')}({call}, {count}))"
 
     def _equal(self, actual: str, expected: str) -> list[str]:

@@ -169,6 +169,7 @@ class _TestWriter:
             may_give_numbers=not was_observed,
             is_guarded=check.guarded,
             may_give_arrays=bool(_ARRAYS.search(code)),
+            is_context_manager=result.suite.is_context_manager,
         )
         try:
             call, expected = (self._unmasked(t, result) for t in (check.call, check.expected))
@@ -198,7 +199,8 @@ class _TestWriter:
     def _property(self, result: Result, property_: Property) -> str:
         use = self._scope.use
         is_guarded = any(check.guarded for check in result.suite.checks)
-        writer = BodyWriter(self._scope, result.suite.is_async, False, True, is_guarded)
+        is_async, enters = result.suite.is_async, result.suite.is_context_manager
+        writer = BodyWriter(self._scope, is_async, False, True, is_guarded, False, enters)
         try:
             strategies = [f"{name}={tidy(text)}" for name, text in property_.strategies.items()]
             assumptions = [tidy(text) for text in property_.assumptions]

@@ -13,6 +13,7 @@ from adversarial_validator.sandbox.values import helper_names
 _HELPER_FILES = (
     Path(__file__).with_name("pytest_helpers.py"),
     Path(__file__).parents[1] / "sandbox" / "worker" / "doctests.py",
+    Path(__file__).parents[1] / "sandbox" / "worker" / "entering.py",
     Path(__file__).parents[1] / "sandbox" / "worker" / "fakes.py",
 )
 _THIRD_PARTY = ("hypothesis", "pytest")

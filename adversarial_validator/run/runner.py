@@ -12,6 +12,7 @@ from adversarial_validator.run.checks import Demand
 from adversarial_validator.run.outcomes import STALLS, Outcomes, is_telling
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
+from adversarial_validator.source.outline import Outline, called_name
 
 QUICK_SECONDS = 0.05
 SCREEN_SECONDS = 0.01
@@ -62,7 +63,9 @@ class Runner:
 
     def branches(self, program: Program) -> list[Branch]:
         if program not in self._branches:
-            branches = self._sandbox.branches(program, deadline=self.budget.deadline)
+            is_unnamed = called_name(program.name) != program.name
+            line = Outline(program.source, program.name).function.lineno if is_unnamed else None
+            branches = self._sandbox.branches(program, line=line, deadline=self.budget.deadline)
             self.budget.check()
             self._branches[program] = branches
         return self._branches[program]

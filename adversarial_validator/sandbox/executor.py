@@ -134,9 +134,14 @@ class Sandbox:
                     screening.record_fatal(fatal)
         return screening.verdicts + [_NOT_SCREENED] * (len(overlays) - len(screening.verdicts))
 
-    def branches(self, program: Program, *, deadline: float | None = None) -> list[Branch]:
-        """The branches of the function, without running any code. Empty after the deadline."""
-        rows = self._table(Task.BRANCHES, program, {}, [int, int, str], deadline)
+    def branches(
+        self, program: Program, *, line: int | None = None, deadline: float | None = None
+    ) -> list[Branch]:
+        """The branches of the function, without running any code. Empty after the deadline.
+
+        `line` is that of its `def`, for one that its name does not identify.
+        """
+        rows = self._table(Task.BRANCHES, program, {"line": line}, [int, int, str], deadline)
         return [Branch(*row) for row in rows]
 
     def protections(self, *, deadline: float | None = None) -> tuple[Protection, ...]:

@@ -12,6 +12,7 @@ from adversarial_validator.source.files import parse_module, split_lines
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 Located: TypeAlias = ast.stmt | ast.expr | ast.keyword | ast.arg
 CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
+_DISPATCHERS = {"singledispatch", "singledispatchmethod"}
 
 
 def functions_in(tree: ast.Module) -> dict[str, Function]:
@@ -19,12 +20,54 @@ def functions_in(tree: ast.Module) -> dict[str, Function]:
     found: dict[str, Function] = {}
     for node in tree.body:
         if isinstance(node, Function):
-            found[node.name] = node
+            found[_own_name(node, tree)] = node
         elif isinstance(node, ast.ClassDef):
             for member in node.body:
                 if isinstance(member, Function) and not {"setter", "deleter"} & decorators(member):
-                    found[f"{node.name}.{member.name}"] = member
+                    found[f"{node.name}.{_own_name(member, node)}"] = member
     return found
+
+
+def called_name(name: str) -> str:
+    """`size` for `size[list]`, a body that has no name of its own and is reached by dispatch."""
+    return name.partition("[")[0]
+
+
+def registered_types(function: Function) -> list[ast.expr]:
+    """Those given to `@size.register(...)`, or else the annotation that it dispatches on."""
+    marks = [mark for mark in function.decorator_list if _registry_in(mark)]
+    given = [mark.args[0] for mark in marks if isinstance(mark, ast.Call) and mark.args]
+    annotations = [p.annotation for p in parameters_of(function) if p.annotation]
+    return given or (annotations[:1] if marks else [])
+
+
+def _registry_in(decorator: ast.expr) -> str:
+    match decorator.func if isinstance(decorator, ast.Call) else decorator:
+        case ast.Attribute(value=ast.Name(id=name), attr="register"):
+            return name
+    return ""
+
+
+def _dispatcher_of(function: Function, scope: ast.Module | ast.ClassDef) -> str:
+    """The singledispatch function that this is a body of, if any."""
+    name = next(filter(None, map(_registry_in, function.decorator_list)), "")
+    for node in scope.body if name and registered_types(function) else ():
+        if isinstance(node, Function) and node.name == name and decorators(node) & _DISPATCHERS:
+            return name
+        # Much else has a `register`, but only for singledispatch are bodies left unnamed.
+        if isinstance(node, ast.ImportFrom) and name in _names_bound(node) and function.name == "_":
+            return name
+    return ""
+
+
+def _own_name(function: Function, scope: ast.Module | ast.ClassDef) -> str:
+    if not (dispatcher := _dispatcher_of(function, scope)):
+        return function.name
+    namesakes = sum(getattr(node, "name", "") == function.name for node in scope.body)
+    if namesakes == 1 and function.name != "_":
+        return function.name
+    types = (re.sub(r"\w+\.|[^\w|]", "", ast.unparse(each)) for each in registered_types(function))
+    return f"{dispatcher}[{'|'.join(types)}]"
 
 
 def decorators(node: Function | ast.ClassDef) -> set[str]:
@@ -119,7 +162,11 @@ class Outline:
         self.source = source
         self.name = name
         self.tree = parse_module(source)
-        self.function = functions_in(self.tree)[name]
+        self.called = called_name(name)
+        """The name that calls use."""
+        functions = functions_in(self.tree)
+        # A model's version of a registered body is asked for by the name after its `def`.
+        self.function = ({f.name: f for n, f in functions.items() if "[" in n} | functions)[name]
         self.lines = split_lines(source)
         self._line_starts = [0, *accumulate(map(len, self.lines))]
 
@@ -136,6 +183,29 @@ class Outline:
     @property
     def enclosing(self) -> list[ast.ClassDef | ast.Module]:
         return [self.holder, self.tree] if isinstance(self.holder, ast.ClassDef) else [self.tree]
+
+    @property
+    def is_context_manager(self) -> bool:
+        return bool(decorators(self.function) & {"contextmanager", "asynccontextmanager"})
+
+    @cached_property
+    def dispatcher(self) -> str:
+        """The singledispatch function that this is or is a body of, by qualified name, if any."""
+        if decorators(self.function) & _DISPATCHERS:
+            return self.name
+        name, owner = _dispatcher_of(self.function, self.enclosing[0]), self.name.rpartition(".")[0]
+        return f"{owner}.{name}" if name and owner else name
+
+    @cached_property
+    def other_bodies(self) -> dict[str, Function]:
+        """The others among which its dispatcher chooses, the default included."""
+        scope, short_name = self.enclosing[0], self.dispatcher.rpartition(".")[2]
+        return {
+            name: node
+            for name, node in (functions_in(self.tree).items() if short_name else ())
+            if node is not self.function and node in scope.body
+            if name == self.dispatcher or _dispatcher_of(node, scope) == short_name
+        }
 
     @property
     def docstring(self) -> str:
@@ -170,6 +240,7 @@ class Outline:
         """The module's functions, and its class's methods, that the function calls by name."""
         used = names_used(self.function)
         functions = [n for n in self.dependencies if isinstance(n, Function) and n.name in used]
+        functions += self.other_bodies.values() if self.name == self.dispatcher else ()
         return functions + [m for m in self._methods_used(self.function) if m is not self.function]
 
     def _methods_used(self, user: ast.AST) -> list[Function]:
@@ -180,6 +251,12 @@ class Outline:
         }
         members = self.holder.body if isinstance(self.holder, ast.ClassDef) else []
         return [m for m in members if isinstance(m, Function) and m.name in used]
+
+    def registrations(self, statement: ast.stmt) -> list[Function]:
+        """The bodies that a top-level singledispatch function loses when it is defined again."""
+        functions = (node for node in self.tree.body if isinstance(node, Function))
+        name = getattr(statement, "name", None)
+        return [node for node in functions if _dispatcher_of(node, self.tree) == name]
 
     def statement_at(self, line: int) -> ast.stmt:
         return next(node for node in self.tree.body if line <= last_line(node))

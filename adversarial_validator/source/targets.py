@@ -12,7 +12,7 @@ from pathlib import Path
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.files import SourceFile, decode_source, parse_module, read_source
 from adversarial_validator.source.imports import module_location
-from adversarial_validator.source.outline import functions_in, names_used
+from adversarial_validator.source.outline import called_name, functions_in, names_used
 from adversarial_validator.source.paste import clean_paste
 
 MAX_PASTE_BYTES = 200_000
@@ -69,7 +69,8 @@ def pasted_targets(given: str | bytes, name: str = "") -> list[Target]:
     if not functions:
         raise InputError("There is no function in the paste. Paste one that starts with `def`.")
     names = _select(functions, name, "the paste")
-    helpers = {used for own, node in functions.items() for used in names_used(node) - {own}}
+    uses = (names_used(node) - {called_name(own)} for own, node in functions.items())
+    helpers = set[str]().union(*uses)
     names = [candidate for candidate in names if candidate not in helpers] or names
     module = _module_name_for(names[0])
     return [Target(file, chosen, f"{module}.py", module, notes=paste.notes) for chosen in names]
@@ -130,7 +131,7 @@ def _select(functions: Collection[str], name: str, place: str) -> list[str]:
     if not name:
         return [own for own in functions if not own.endswith("__")] or list(functions)
     if name in functions:
-        return [name]
+        return [own for own in functions if name in (own, called_name(own))]
     near = [own for own in functions if name in own.split(".")]
     near = near or difflib.get_close_matches(name, functions)
     if near:
@@ -143,7 +144,7 @@ def _select(functions: Collection[str], name: str, place: str) -> list[str]:
 
 
 def _module_name_for(function_name: str) -> str:
-    name = function_name.partition(".")[0].lower()
+    name = called_name(function_name).partition(".")[0].lower()
     taken = name in sys.stdlib_module_names or keyword.iskeyword(name)
     clashes = taken or name in ("coverage", "hypothesis", "pytest") or name.startswith("test")
     return f"my_{name}" if clashes else name

@@ -46,7 +46,7 @@ class DoctestReader:
         """The function's own examples that are marked +SKIP."""
 
     def examples(self, docstring: str, *, is_borrowed: bool = False) -> Iterator[Example]:
-        name, entries = self._outline.name, doctest_entries(self._with_prompts(docstring))
+        name, entries = self._outline.called, doctest_entries(self._with_prompts(docstring))
         # Where no entry shows output, they illustrate usage and do not promise None.
         shows_output = any(entry.want for entry in entries)
         variables, is_followed = Variables(), True
@@ -83,7 +83,7 @@ class DoctestReader:
     def _plain(
         self, step: ast.stmt, entry: doctest.Example, variables: Variables, shows_output: bool
     ) -> Example:
-        name = self._outline.name
+        name = self._outline.called
         match step:
             case ast.Expr(value=value) | ast.Assert(test=value):
                 call = variables.standalone(value)
@@ -127,7 +127,7 @@ class DoctestReader:
         for line in docstring.split("\n"):
             stray = _STRAY_PROMPT.fullmatch(line) if in_example else None
             call = stray and expression_in(stray[2])
-            if stray and call and mentions(call, self._outline.name) and not self._writes("> "):
+            if stray and call and mentions(call, self._outline.called) and not self._writes("> "):
                 lines.append(f"{stray[1]}>>> {stray[2]}")
             else:
                 lines.append("" if line.strip() == "```" and not self._writes("```") else line)

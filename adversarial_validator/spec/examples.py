@@ -9,7 +9,7 @@ from typing import TypeAlias
 from adversarial_validator.errors import InputError
 from adversarial_validator.records import Expectation
 from adversarial_validator.source.files import expression_in
-from adversarial_validator.source.outline import last_name
+from adversarial_validator.source.outline import called_name, last_name
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ Recorded: TypeAlias = Mapping[str, tuple[Example, ...]]
 
 
 def mentions(node: ast.AST, name: str) -> bool:
-    short_name = name.rpartition(".")[2]
+    short_name = called_name(name).rpartition(".")[2]
     return any(
         isinstance(part, ast.Name | ast.Attribute) and last_name(part) == short_name
         for part in ast.walk(node)
@@ -86,7 +86,7 @@ def parse_given_example(text: str, name: str) -> Example:
     It may end with a comment that names its place.
     """
     placed = re.fullmatch(r"(.*)  # ([^'\"]+:\d+)", text.strip(), re.S)
-    example = _read_given(placed[1] if placed else text, name)
+    example = _read_given(placed[1] if placed else text, called_name(name))
     return replace(example, place=placed[2]) if placed else replace(example, given_as=text)
 
 

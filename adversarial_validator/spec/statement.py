@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from adversarial_validator.source.outline import Outline, last_name, parameters_of, walk_body
@@ -64,9 +64,14 @@ def read_statement(
     doctests = DoctestReader(outline, module, flags, only_prints=_only_prints(outline))
     examples = [*given, *doctests.examples(text)]
     if "." not in outline.name:
-        examples += read_prose_examples(text, outline.name, names[: len(names) - optional] or names)
+        examples += read_prose_examples(
+            text, outline.called, names[: len(names) - optional] or names
+        )
     for part in wider:
         examples += doctests.examples(part, is_borrowed=True)
+    if outline.dispatcher in outline.other_bodies:
+        shared = read_statement(Outline(outline.source, outline.dispatcher), "", (), module, path)
+        examples += [replace(example, is_borrowed=True) for example in shared.examples]
     prose = " ".join(text.replace("`", "").split())
     pattern = _KEEPS_ARGUMENTS.pattern.format(names="|".join(rf"\b{n}\b" for n in names) or "$^")
     promise = None if _IN_PLACE.search(prose) else re.search(pattern, prose, re.I)

@@ -10,6 +10,7 @@ from adversarial_validator.sandbox.package_data import data_files
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.environments import file_digest, own_code_digest
 from adversarial_validator.source.modules import Module, digest_of, words_in
+from adversarial_validator.source.outline import called_name
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.doctest_flags import configured_flags
@@ -65,7 +66,7 @@ class Fingerprints:
         module = self._project.read(target.path)
         if not module.doctest_words.isdisjoint(target.name.split(".")):
             words = words | module.doctest_words
-        used = self._own_code(module, {target.name.partition(".")[0], *words})
+        used = self._own_code(module, {called_name(target.name).partition(".")[0], *words})
         return digest_of(module.path, module.name, target.name, used, self._shared(module))
 
     def _own_code(self, module: Module, names: set[str]) -> str:

@@ -12,6 +12,7 @@ from adversarial_validator.errors import InputError
 from adversarial_validator.git.changed_functions import Changes
 from adversarial_validator.project_tests.recording import record
 from adversarial_validator.settings import Settings
+from adversarial_validator.source.outline import called_name
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target, find_targets, pasted_targets
 from adversarial_validator.spec.answers import Answers
@@ -64,11 +65,15 @@ def with_project_tests(jobs: Sequence[Job], project: Project, settings: Settings
     return [
         replace(
             job,
-            examples=(*job.examples, *stated.get(job.target.label, ())),
+            examples=(*job.examples, *stated.get(_called_label(job.target), ())),
             recording=recordings.get(job.target.label, job.recording),
         )
         for job in jobs
     ]
+
+
+def _called_label(target: Target) -> str:
+    return f"{target.file_label}::{called_name(target.name)}"
 
 
 def plan_jobs(

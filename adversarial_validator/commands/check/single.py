@@ -11,6 +11,7 @@ from adversarial_validator.events import Listener
 from adversarial_validator.models import SilentDialog
 from adversarial_validator.records import Result
 from adversarial_validator.settings import Settings
+from adversarial_validator.source.outline import called_name
 from adversarial_validator.source.targets import Target, find_targets
 
 _MOST_NAMES = 30
@@ -39,6 +40,8 @@ def is_path(code: str) -> bool:
 
 def only_function(targets: Sequence[Target], remedy: str, preferred: str = "") -> Target:
     targets = [target for target in targets if target.name == preferred] or targets
+    if {called_name(target.name) for target in targets} == {targets[0].name}:
+        targets = targets[:1]  # A singledispatch function, with its bodies.
     if len(targets) > 1:
         names = ", ".join(target.name for target in targets[:_MOST_NAMES])
         raise InputError(f"There are {len(targets)} functions here. {remedy}: {names}.")
@@ -47,6 +50,6 @@ def only_function(targets: Sequence[Target], remedy: str, preferred: str = "") -
 
 def named_function(spec: str) -> Target:
     first, *others = find_targets(spec)
-    if others:
+    if any(called_name(other.name) != first.name for other in others):
         raise InputError(f"{spec} holds {len(others) + 1} functions. Name one, as in {first.label}")
     return first

@@ -14,10 +14,12 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Decision = ast.If | ast.While | ast.For | ast.AsyncFor | ast.match_case
 
 
-def find_branches(source: str, name: str) -> list[tuple[int, int, str]]:
+def find_branches(source: str, name: str, line: int | None) -> list[tuple[int, int, str]]:
     """Each branch of the function `name`, as its line, its destination and a description."""
     source = source.removeprefix("\ufeff")
-    function = _find_function(ast.parse(source), name)
+    tree = ast.parse(source)
+    at_line = (n for n in ast.walk(tree) if isinstance(n, _Function) and n.lineno == line)
+    function = next(at_line, None) if line else _find_function(tree, name)
     if function is None:
         return []
     first = min(node.lineno for node in [function, *function.decorator_list])

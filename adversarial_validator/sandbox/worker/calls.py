@@ -1,5 +1,6 @@
 """Makes one call and describes it."""
 
+import contextlib
 import inspect
 import time
 from collections.abc import AsyncIterator, Iterator
@@ -13,6 +14,7 @@ from ..values import render
 from ..values.rendering import MAX_TEXT, printable
 from . import frames
 from .coverage_runner import ArcRecorder
+from .entering import entered, entered_async
 from .expressions import Expression, compile_expression
 from .failures import describe_failure, type_names
 from .guard import Guard
@@ -20,6 +22,7 @@ from .guard import Guard
 MAX_ITEMS = 20
 
 _IMMUTABLE = frozenset({type(None), bool, int, float, complex, str, bytes})
+_MANAGER = contextlib._GeneratorContextManagerBase
 _PLAIN = _IMMUTABLE | {list, tuple, dict, set}
 
 
@@ -38,7 +41,7 @@ def make_call(
         return Outcome(
             Status.INVALID, exception=type(error).__name__, message=printable(str(error))
         )
-    call = _Call(expression, namespace, guard, limit)
+    call = _Call(expression, namespace, target, guard, limit)
     guard.reset()
     started = time.thread_time()
     raised = guard.run((lambda: recorder.record(call.make)) if recorder else call.make, limit)
@@ -67,7 +70,7 @@ def make_call(
             import_has_effects=guard.import_has_effects,
         )
     failure = describe_failure(raised, guard)
-    is_invalid = failure.status is Status.RAISED and raised and call.is_at_fault(raised, target)
+    is_invalid = failure.status is Status.RAISED and raised and call.is_at_fault(raised)
     return replace(
         failure,
         status=Status.INVALID if is_invalid else failure.status,
@@ -84,10 +87,16 @@ class _Call:
     """One call in progress, which keeps what it has learnt if it is cut short."""
 
     def __init__(
-        self, expression: Expression, namespace: dict[str, Any], guard: Guard, limit: float
+        self,
+        expression: Expression,
+        namespace: dict[str, Any],
+        target: str,
+        guard: Guard,
+        limit: float,
     ) -> None:
         self._expression = expression
         self._namespace = namespace
+        self._target = target
         self._guard = guard
         self._limit = limit
         self._function: Any = None
@@ -111,6 +120,8 @@ class _Call:
                 self._guard.clock.start(self._limit)
             self._has_arguments = True
             value = self._function(*self._args, **self._kwargs)
+        if issubclass(type(value), _MANAGER) and value.gen.__name__ == self._target:
+            value = entered(value) if inspect.isgenerator(value.gen) else entered_async(value)
         if type(value) in _PLAIN:
             self._keep(value)
         elif inspect.isawaitable(value) or isinstance(value, AsyncIterator):
@@ -131,7 +142,7 @@ class _Call:
             after = self._arguments_text()
             self.changed_arguments = None if after == self._arguments_before else after
 
-    def is_at_fault(self, error: BaseException, target: str) -> bool:
+    def is_at_fault(self, error: BaseException) -> bool:
         """Whether `error` came from building or binding the arguments."""
         if not self._expression.is_call:
             return False
@@ -140,7 +151,7 @@ class _Call:
         # In `round(f(2), 2)` an argument is the very call under test.
         own_files = (self._guard.filename, frames.OVERLAY_FILE)
         if any(
-            entry.tb_frame.f_code.co_name == target and frames.file_of(entry) in own_files
+            entry.tb_frame.f_code.co_name == self._target and frames.file_of(entry) in own_files
             for entry in frames.entries(error)
         ):
             return False

@@ -122,7 +122,7 @@ class Runner:
             failure = describe_failure(error, self._guard)
             raise LoadFailedError(replace(failure, line=getattr(error, "lineno", None))) from error
         self._send(Kind.LOADED)
-        self._send(Kind.RESULT, find_branches(request["source"], request["name"]))
+        self._send(Kind.RESULT, find_branches(request["source"], request["name"], request["line"]))
 
     def _probe(self, request: Request) -> None:
         self._send(Kind.LOADED)
@@ -135,7 +135,7 @@ class Runner:
         self._loaded.use_imports(request["imports"])
         self._send(Kind.LOADED)
         name: str = request["name"]
-        return name.rpartition(".")[2]
+        return "_" if name.endswith("]") else name.rpartition(".")[2]
 
     def _is_fit(self) -> bool:
         return not (self._guard.has_run_out_of_memory or self._loaded.has_stray_threads)

@@ -6,6 +6,7 @@ One comparison of the two lists, made in C, tells whether a call changed any of 
 
 import contextlib
 import functools
+import gc
 import io
 import random
 import sys
@@ -112,7 +113,13 @@ class Snapshot:
     def _record_attributes(self, value: Any) -> list[object]:
         """Watch the attributes of the project's own objects, and give them."""
         kind = type(value)
+        if kind is functools.singledispatchmethod:
+            return [value.dispatcher]
         if kind is FunctionType:
+            if "_clear_cache" in vars(value) and "registry" in vars(value):  # singledispatch
+                [registry] = gc.get_referents(value.registry)
+                self._watch(registry, dict(registry), functools.partial(_reregister, value))
+                return list(registry.values())
             if value.__module__ not in self._owners:
                 return []
             cells = value.__closure__ or ()
@@ -178,6 +185,11 @@ def _slot_values(value: object) -> list[object]:
 def _refill(base: Any, container: object, saved: object) -> None:
     base.clear(container)
     (base.update if hasattr(base, "update") else base.extend)(container, saved)
+
+
+def _reregister(dispatcher: Any, saved: object) -> None:
+    _refill(dict, gc.get_referents(dispatcher.registry)[0], saved)
+    dispatcher._clear_cache()
 
 
 def _refill_module(namespace: dict[str, Any], saved: dict[str, Any]) -> None:
