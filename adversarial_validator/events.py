@@ -20,6 +20,7 @@ class RunStarted:
     reference_source: str | None
     reference_name: str | None
     event: Literal["run_started"] = "run_started"
+    properties: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,7 @@ class Brief:
     passing_tests: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The project's tests that reach each function of the module. A repair must not break them."""
     notes: tuple[str, ...] = ()
+    properties: tuple[str, ...] = ()
 
     def with_recording(self, recording: Recording) -> "Brief":
         calls, passing, notes = recording.calls, recording.passing, recording.notes
@@ -90,7 +91,14 @@ def run_validation(
     context.note(*target.notes, *brief.notes)
     given = [parse_given_example(text, target.name) for text in brief.examples]
     trusted = program_of(reference, called=target.name) if reference else None
-    subject = read_subject(program_of(target), brief.spec, given, trusted, recorded=brief.recorded)
+    subject = read_subject(
+        program_of(target),
+        brief.spec,
+        given,
+        trusted,
+        recorded=brief.recorded,
+        properties=brief.properties,
+    )
     roots = [t.import_root for t in (target, reference) if t and t.import_root]
     sandbox = Sandbox(readable=roots, python=python, env=settings.env)
     progress = Progress(subject, Corpus(), Runner(sandbox, program_of(target), budget))
@@ -102,6 +110,7 @@ def run_validation(
                 brief.examples,
                 reference.file.text if reference else None,
                 reference.name if reference else None,
+                properties=brief.properties,
             )
         )
         with sandbox:

@@ -83,7 +83,8 @@ class ClassicAdversary(Adversary):
         for check, outcome in broken_checks(subject, checks, self._runner)[:MAX_FINDINGS]:
             grade = Grade.CONFIRMED if check.origin is Origin.USER else Grade.LIKELY
             failures.append(contradiction(subject, check, outcome, grade))
-        return Judgement(tuple(failures), checks)
+        doubt = "The classic preset checks no properties." if subject.statement.properties else None
+        return Judgement(tuple(failures), checks, doubt=doubt)
 
 
 class ClassicRefiner(Refiner):

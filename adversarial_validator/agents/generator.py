@@ -5,6 +5,8 @@ from dataclasses import replace
 from adversarial_validator.agents.conversation import conversation_on
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import assertions_from, graft_from, scenarios_from
+from adversarial_validator.oracles.judgement import Judgement
+from adversarial_validator.oracles.properties.stated import judge_breaches
 from adversarial_validator.records import Role
 from adversarial_validator.run.asking import Asker
 from adversarial_validator.run.checks import holds
@@ -67,4 +69,7 @@ class Generator:
         """A model's code gets no patience: it is often an endless loop."""
         checks = reference.stated_checks(self._corpus.scenarios)
         outcomes = self._runner.run(reference.program, [check.call for check in checks])
-        return all(map(holds, checks, outcomes))
+        scenarios = self._corpus.scenarios
+        return all(map(holds, checks, outcomes)) and not (
+            judge_breaches(reference, scenarios, self._runner, Judgement()).bugs
+        )

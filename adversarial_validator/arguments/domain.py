@@ -4,6 +4,7 @@ import ast
 import builtins
 import math
 from collections.abc import Iterable, Sequence, Sized
+from dataclasses import replace
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.annotations import AnnotationReader
@@ -36,7 +37,7 @@ class Domain:
         namespace: Namespace | None = None,
     ) -> None:
         self.signature = Signature(outline)
-        self._outline = outline
+        self._outline, self._documented = outline, statement.sections.types
         self._namespace = namespace or Namespace(outline.tree)
         self._annotations = AnnotationReader(self._namespace)
         self.imports = dict(statement.imports)
@@ -175,9 +176,17 @@ class Domain:
         shape = reader.shape(parameter.annotation, self._namespace)
         return Many(list, shape) if parameter.passing is Passing.STARRED else shape
 
+    def _described(self, parameter: Parameter) -> Shape:
+        """By the docstring's type for it, unless an example shows that to be loose."""
+        name = parameter.name
+        shape = self._annotated(replace(parameter, annotation=self._documented.get(name)))
+        shown = [example.values[name] for example in self.examples if name in example.values]
+        is_loose = name in self._documented and not all(shapes.fits(v, shape) for v in shown)
+        return self._annotated(parameter) if is_loose else shape
+
     def _shape(self, parameter: Parameter, seeds: Sequence[Scenario]) -> Shape:
         name, guesses = parameter.name, self._annotations.guesses
-        shape = self._annotated(parameter)
+        shape = self._annotated(parameter) if parameter.annotation else self._described(parameter)
         shown = _shown_shape(name, self.examples or self.sketches)
         if self._annotations.guesses > guesses:
             self.guessed.add(name)

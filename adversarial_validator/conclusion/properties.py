@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.arguments.signature import Passing
+from adversarial_validator.arguments.signature import Passing, in_order
 from adversarial_validator.edits.screening import QUICK_CALL_SECONDS
+from adversarial_validator.oracles.properties.evaluating import result_of, truth_of
+from adversarial_validator.oracles.properties.stated import assertions_of
 from adversarial_validator.oracles.return_types import (
     declared_types,
     has_wrong_type,
@@ -18,6 +20,7 @@ from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
 from adversarial_validator.spec.preconditions import Quantity
+from adversarial_validator.spec.properties import OLD, RESULT
 
 MIN_INPUTS = 30
 WIDTH = 100
@@ -55,10 +58,19 @@ def properties_of(
         yield Property(call, strategies, assumptions, Expectation.COMPLETES, "")
     if subject.statement.keeps_arguments and not any(o.changed_arguments for o in outcomes):
         yield Property(call, strategies, assumptions, Expectation.KEEPS_ARGUMENTS, "")
+    # Here the parameters are the test's own, so nothing can be renamed or built twice.
+    is_plain = len(wanted) == len(domain.shapes) and RESULT not in {*strategies, subject.code.name}
+    result = result_of(subject, call, is_iterator=any(o.is_iterator for o in outcomes))
+    for assertion in assertions_of(subject) if is_plain else ():
+        truth = truth_of(subject, assertion, scenarios, runner)
+        if sum(truth.values()) == len(scenarios) and f"{OLD}(" not in assertion.expression:
+            test = in_order(f"{RESULT} := {result}", f"bool({assertion.expression})")
+            yield Property(test, strategies, assumptions, Expectation.EQUALS, "True")
 
 
 def _assumptions(subject: Subject) -> Iterator[str]:
     """The stated limits that a strategy's own range cannot express."""
+    yield from subject.statement.preconditions
     for bound in subject.domain.bounds:
         sides = [side for side in (bound.low, bound.high) if isinstance(side, Quantity)]
         kinds = [subject.domain.shapes[side.parameter] for side in sides]

@@ -11,6 +11,7 @@ from adversarial_validator.conclusion.properties import properties_of
 from adversarial_validator.edits import mutants_of
 from adversarial_validator.edits.screening import is_quick_answer, killing_calls
 from adversarial_validator.oracles.judgement import Failure
+from adversarial_validator.oracles.properties.stated import property_tests
 from adversarial_validator.records import Check, Expectation, Origin, Suite
 from adversarial_validator.run.checks import as_test, check_from, demand_of, holds
 from adversarial_validator.run.outcomes import Outcomes, has_answer, lines_run
@@ -74,6 +75,9 @@ def select_suite(
     def keep(call: str, reason: str) -> None:
         tests.setdefault(call, _as_steady_test(subject, *options[call], reason))
 
+    is_testable = searched and subject.variability != SURROUNDINGS
+    for check in property_tests(subject, scenarios, runner) if is_testable else ():
+        tests.setdefault(check.call, check)
     for branch in runner.branches(subject.program):
         reaching = [
             call for call, (_, o) in options.items() if (branch.line, branch.to_line) in o.arcs

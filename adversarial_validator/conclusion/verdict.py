@@ -10,6 +10,7 @@ from adversarial_validator.oracles.judgement import Failure, Judgement
 from adversarial_validator.records import (
     Branch,
     Coverage,
+    Fault,
     Repair,
     RepairMethod,
     Result,
@@ -77,10 +78,11 @@ class Progress:
         unchecked = coverage_of(subject, list(checked.values()), runner).missed
         unchecked = tuple(branch for branch in unchecked if branch not in self.coverage.missed)
         self.doubt = _doubt(subject, judgement, outcomes.values(), unchecked, len(checked))
+        vouched = {*checked, *(scenario.call for scenario in judgement.vouched_for)}
         if (
             not self.doubt
             and not judgement.bugs
-            and (kind := unchecked_kind(subject, outcomes, checked))
+            and (kind := unchecked_kind(subject, outcomes, vouched))
         ):
             self.doubt = f"No trusted expected value covers {kind}. {_REMEDY}"
 
@@ -199,7 +201,11 @@ def _verdict(progress: Progress) -> tuple[Verdict, str]:
             )
         gave_up = stop in (StopReason.NO_REPAIR, StopReason.STALLED)
         why = "no repair could be trusted" if gave_up else "the run ended before it was repaired"
-        return Verdict.BUG, f"The function has a bug, and {why}."
+        is_value = gave_up and progress.judgement.bugs[0].finding.fault is Fault.WRONG_VALUE
+        remedy = " Another example may single one out." * (
+            is_value and not progress.subject.trusted
+        )
+        return Verdict.BUG, f"The function has a bug, and {why}.{remedy}"
     if progress.repairs:
         is_rewrite = any(repair.method is RepairMethod.REWRITE for repair in progress.repairs)
         repair = "a whole rewrite by the model" if is_rewrite else "the repair"

@@ -91,6 +91,9 @@ def _number_edits(scope: Scope, node: ast.Constant, value: float) -> Iterator[Ed
     yield from (becomes(a * b, 0.1) for a in whole for b in whole if a < b)
     yield from (becomes(number, 0.1) for number in (value * 2, value * 10, value // 10, value + 2))
     yield from (scope.replace(node, name, 0.05) for name in scope.variables)
+    if abs(value) > 1:
+        sizes = (f"len({parameter.arg})" for parameter in parameters_of(scope.function))
+        yield from (scope.replace(node, size, 0.05) for size in sizes)
 
 
 def _string_edits(scope: Scope, node: ast.Constant, value: str) -> Iterator[Edit]:

@@ -70,4 +70,5 @@ def replay_log(path: Path) -> tuple[Result, Result]:
 
 def _brief(start: RunStarted) -> Brief:
     source, name = start.reference_source, start.reference_name or ""
-    return Brief(start.spec, start.examples, pasted_targets(source, name)[0] if source else None)
+    reference = pasted_targets(source, name)[0] if source else None
+    return Brief(start.spec, start.examples, reference, properties=start.properties)

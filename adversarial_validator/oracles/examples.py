@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.oracles.judgement import EXPOSES, Failure, Judgement
 from adversarial_validator.records import Check, Expectation, Finding, Grade
-from adversarial_validator.run.checks import as_test, call_in_words, expected_in_words, holds
+from adversarial_validator.run.checks import (
+    as_test,
+    call_in_words,
+    edge_checks,
+    expected_in_words,
+    holds,
+)
 from adversarial_validator.run.outcomes import fault_in, in_words
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
@@ -18,11 +24,36 @@ from adversarial_validator.source.outline import Outline, first_line, last_line
 def judge_examples(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
 ) -> Judgement:
-    checks = subject.stated_checks(scenarios)
+    checks = _without_other_refusals(subject, scenarios, runner)
     varies = subject.variability in (CHANCE, SURROUNDINGS)
     broken = broken_checks(subject, seeded_checks(subject, runner) if varies else checks, runner)
     failures = (contradiction(subject, *each, Grade.CONFIRMED) for each in broken[:1])
     return Judgement(tuple(failures), tuple(checks))
+
+
+def _without_other_refusals(
+    subject: Subject, scenarios: Sequence[Scenario], runner: Runner
+) -> list[Check]:
+    """ "Raises X if n is negative" gives way to a refusal that other inputs meet as well."""
+    checks = subject.stated_checks(scenarios)
+    ruled = {
+        c.call: c for c in checks[len(subject.examples) :] if c.expectation is Expectation.RAISES
+    }
+    refusals = {
+        scenario.call: (outcome.exception, outcome.line)
+        for scenario, outcome in runner.observe(subject, scenarios if ruled else ()).items()
+        if outcome.deliberate
+        or (outcome.exception and subject.statement.mentions(outcome.exception))
+    }
+    on_edge = {check.call for check in edge_checks(subject.statement.edge_rules, scenarios)}
+    elsewhere = {refusal for call, refusal in refusals.items() if call not in on_edge}
+    return [
+        check
+        for check in checks
+        if check.call not in ruled
+        or refusals.get(check.call) not in elsewhere
+        or refusals[check.call][0] == check.expected
+    ]
 
 
 def broken_checks(

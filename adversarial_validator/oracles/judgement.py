@@ -32,6 +32,8 @@ class Judgement:
     wants_reference: bool = False
     wants_opinion_on: str | None = None
     """A call whose result, stated by the model, could settle a dispute."""
+    vouched_for: tuple[Scenario, ...] = ()
+    """A trusted property holds of their results, which no check of their own calls shows."""
 
     @property
     def bugs(self) -> list[Failure]:
@@ -54,6 +56,7 @@ class Judgement:
             self.doubt or other.doubt,
             self.wants_reference or other.wants_reference,
             self.wants_opinion_on or other.wants_opinion_on,
+            self.vouched_for + other.vouched_for,
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from adversarial_validator.oracles.asserts import judge_asserts
 from adversarial_validator.oracles.changed_arguments import judge_arguments
 from adversarial_validator.oracles.crashes import judge_crashes
 from adversarial_validator.oracles.examples import judge_examples
@@ -10,11 +11,13 @@ from adversarial_validator.oracles.iterables import judge_iterables
 from adversarial_validator.oracles.judgement import Judgement, Oracle
 from adversarial_validator.oracles.leaked_state import judge_leaks
 from adversarial_validator.oracles.properties.relations import judge_relations
+from adversarial_validator.oracles.properties.stated import PropertyOracle, question_properties
+from adversarial_validator.oracles.ranking import ranked
 from adversarial_validator.oracles.references.oracle import ReferenceOracle
 from adversarial_validator.oracles.return_types import judge_return_type
 from adversarial_validator.oracles.state.oracle import judge_state
 from adversarial_validator.oracles.versions.trusted import judge_by_trusted
-from adversarial_validator.records import Check, Grade
+from adversarial_validator.records import Check
 from adversarial_validator.run.corpus import Corpus
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
@@ -25,13 +28,16 @@ def all_oracles() -> list[Oracle]:
     return [
         judge_examples,
         judge_by_trusted,
+        PropertyOracle(),
         judge_iterables,
         judge_crashes,
+        judge_asserts,
         judge_return_type,
         judge_arguments,
         judge_leaks,
         judge_state,
         judge_relations,
+        question_properties,
         ReferenceOracle(),
     ]
 
@@ -50,5 +56,5 @@ def judge(oracles: Sequence[Oracle], subject: Subject, corpus: Corpus, runner: R
     if asked and any(scenario.call in asked for scenario in subject.plain(corpus.scenarios)):
         doubt = "A question about an ordinary input is open. Answer it with --example."
         known = replace(known, doubt=doubt)
-    failures = sorted(known.failures, key=lambda failure: list(Grade).index(failure.finding.grade))
+    failures = ranked(subject, known.failures, corpus.scenarios, runner)
     return replace(known, failures=tuple(failures), checks=tuple(checks.values()))

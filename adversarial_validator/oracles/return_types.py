@@ -25,35 +25,45 @@ _ACCEPTED_TYPES = {
 def judge_return_type(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
 ) -> Judgement:
-    types, plain = _allowed_types(subject, runner), subject.plain(scenarios)
+    annotated = subject.code.function.returns
+    stated = annotated or subject.statement.sections.returns
+    types, plain = _allowed_types(subject, stated, runner), subject.plain(scenarios)
 
     def wrong(tried: Sequence[Scenario]) -> list[Scenario]:
-        return [s for s, o in runner.observe(subject, tried).items() if has_wrong_type(o, types)]
+        return [
+            scenario
+            for scenario, outcome in runner.observe(subject, tried).items()
+            if has_wrong_type(outcome, types)
+            # In prose, `int` also stands for NumPy's, and `dict` for any mapping.
+            and (annotated or outcome.type_names[0] in (*_ACCEPTED_TYPES, "NoneType"))
+        ]
 
     if not types or not (failing := wrong(plain)):
         return Judgement()
     scenario = smallest(subject, failing, wrong)
     is_sure = subject.validity(scenario) >= Validity.FAMILIAR or len(failing) > len(plain) / 2
-    assert subject.code.function.returns
-    annotation = ast.unparse(subject.code.function.returns)
+    assert stated
+    annotation, grade = ast.unparse(stated), Grade.CONFIRMED if annotated else Grade.LIKELY
     finding = Finding(
-        Grade.CONFIRMED if is_sure and not subject.domain.guessed else Grade.QUESTION,
+        grade if is_sure and not subject.domain.guessed else Grade.QUESTION,
         Fault.WRONG_TYPE,
         scenario.call,
         f"a value of type {annotation}",
         runner.outcome(subject, scenario).value,
-        f"The function is annotated `-> {annotation}`.",
+        f"The function is annotated `-> {annotation}`."
+        if annotated
+        else f"The docstring says that it returns `{annotation}`.",
     )
     expected = isinstance_argument(types)
     failure = broken_rule(subject, scenario, finding, Expectation.HAS_TYPE, expected)
     return Judgement((failure,), rules=(judge_return_type,))
 
 
-def declared_types(code: Outline) -> tuple[str, ...]:
+def declared_types(code: Outline, stated: ast.expr | None = None) -> tuple[str, ...]:
     """The built-in types that the return annotation allows; none if it allows others too."""
     if code.function.decorator_list:
         return ()
-    return tuple(dict.fromkeys(_types_in(code.function.returns) or ()))
+    return tuple(dict.fromkeys(_types_in(stated or code.function.returns) or ()))
 
 
 def isinstance_argument(types: Sequence[str]) -> str:
@@ -85,9 +95,9 @@ def _types_in(node: ast.expr | None) -> tuple[str, ...] | None:
     return tuple(name for names in allowed for name in names or ()) if all(allowed) else None
 
 
-def _allowed_types(subject: Subject, runner: Runner) -> tuple[str, ...]:
+def _allowed_types(subject: Subject, stated: ast.expr | None, runner: Runner) -> tuple[str, ...]:
     """The declared ones, and those that the user's examples or the docstring show."""
-    if not (types := declared_types(subject.code)):
+    if not (types := declared_types(subject.code, stated)):
         return ()
     shown = runner.run_checks(subject, subject.examples)
     for check, outcome in zip(subject.examples, shown, strict=True):

@@ -46,6 +46,8 @@ class _Examples:
         if statement.is_cut_short:
             self.unchecked.append(f"the examples after {MAX_STATEMENT_CHARS:,} characters of text")
             self.notes.append(f"Left out {self.unchecked[-1]}.")
+        self.unchecked += statement.unreadable
+        self.notes += [f"Left out {what}." for what in statement.unreadable]
         stated = [example for example in statement.examples if example.expectation]
         program = self._original.program
         actuals = self._runner.run_patiently(program, [e.call for e in stated], measure=True)

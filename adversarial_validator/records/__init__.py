@@ -69,6 +69,8 @@ class Finding:
     basis: str
     """Why we believe `expected`, as a sentence."""
     line: int | None = None
+    suspicion: int = field(default=0, compare=False)
+    """Of two questions, the one with more is likelier to be a bug."""
 
     @property
     def is_bug(self) -> bool:

@@ -2,20 +2,22 @@
 
 import ast
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from adversarial_validator.edits import copying_edits
+from adversarial_validator.edits import Edit, copying_edits
 from adversarial_validator.edits.readability import newly_dead_statements, readability
 from adversarial_validator.edits.screening import edits_meeting, edits_to_try
 from adversarial_validator.oracles.references.vote import vote_on
 from adversarial_validator.records import RepairMethod
+from adversarial_validator.repair.properties import Undisputed
 from adversarial_validator.repair.trial import Trial
 from adversarial_validator.run.outcomes import Outcomes, has_answer, has_failed, lines_run
 from adversarial_validator.sandbox import Status, agree
 from adversarial_validator.sandbox.values import parse
-from adversarial_validator.source.outline import Outline, last_line
+from adversarial_validator.source.outline import Outline, last_line, parameters_of
 
 MAX_CANDIDATES = 24
 ENOUGH_WHEN_SPECIFIED = 3
@@ -47,7 +49,8 @@ def small_edit_candidates(trial: Trial) -> list[Candidate]:
         else edits_to_try(subject, subject.references.written)
     )
     edits = [edit for edit in edits if not suspicion or edit.line in suspicion]
-    edits = edits_meeting(subject, edits, trial.demands, runner)
+    edits = Undisputed(trial).narrowed(edits_meeting(subject, edits, trial.demands, runner))
+    edits = _without_favouring_numbers(trial, edits)
     # Where one place is enough, no evidence speaks for changing the others.
     sufficient = {(edit.start, edit.text) for edit in edits}
     edits = [e for e in edits if not any((part.start, part.text) in sufficient for part in e.parts)]
@@ -64,6 +67,23 @@ def small_edit_candidates(trial: Trial) -> list[Candidate]:
         if len(admitted) < enough and trial.admits(candidate.code):
             admitted.append(candidate)
     return admitted
+
+
+def _without_favouring_numbers(trial: Trial, edits: list[Edit]) -> list[Edit]:
+    """Some number fits any one example, so an argument that fits in its place is as likely."""
+    names = [parameter.arg for parameter in parameters_of(trial.subject.code.function)]
+    rivals = [f"len({name})" for name in names] + names * (len(trial.broken) == 1)
+    fitted: dict[tuple[int, int], float] = {}
+    for edit in edits:
+        # An author's 0 or 1 seldom comes from the data.
+        if re.fullmatch(r"-?[\d.]+", edit.text) and abs(float(edit.text)) not in (0, 1):
+            fitted[edit.start, edit.stop] = fitted.get((edit.start, edit.stop), 0) + edit.weight
+    return [
+        replace(edit, weight=max(edit.weight, fitted.get((edit.start, edit.stop), 0)))
+        if edit.text in rivals
+        else edit
+        for edit in edits
+    ]
 
 
 def _suspicion(trial: Trial) -> dict[int, float]:
@@ -90,6 +110,9 @@ def _suspicion(trial: Trial) -> dict[int, float]:
 
 def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice | None:
     """The best repair of the heaviest group that behaves alike."""
+    undisputed = Undisputed(trial)
+    factors = {c: undisputed.factor(c.code, trial.behaviour(c.code)) for c in candidates}
+    candidates = [replace(c, weight=c.weight * factor) for c, factor in factors.items() if factor]
     if not candidates:
         return None
     vote = vote_on(trial.subject, trial.sample, trial.runner)
@@ -114,7 +137,8 @@ def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice | None:
     _, winner = min(best, key=lambda pair: (order.index(pair[1].method), -pair[0]))
     if trial.is_fully_specified:
         return Choice(winner, 1.0)
-    return Choice(winner, max(totals) / (sum(totals) + UNSEEN_REPAIR * _room_for_luck(trial)))
+    unseen = UNSEEN_REPAIR * _room_for_luck(trial, by_property=undisputed.applies)
+    return Choice(winner, max(totals) / (sum(totals) + unseen))
 
 
 def _behave_alike(left: Outcomes, right: Outcomes) -> bool:
@@ -145,12 +169,13 @@ def _runs_well(trial: Trial, code: Outline, outcomes: Outcomes) -> float:
     return factor * (1.0 if {type(parse(value)) for value in values} <= usual else 0.2)
 
 
-def _room_for_luck(trial: Trial) -> float:
+def _room_for_luck(trial: Trial, *, by_property: bool) -> float:
     """How easily a wrong edit meets the checks: easily if they are few, or only True and False."""
     bits = sum(
         1 if expected in ("True", "False", "None") else 2 + min(len(expected), 6)
         for check in trial.subject.examples
         for expected in [check.doctest_output or check.expected]
     )
-    bits += min(trial.preserved, 30) + 6 * len(trial.subject.statement.edge_rules)
+    bits += 30 if by_property else min(trial.preserved, 30)
+    bits += 6 * len(trial.subject.statement.edge_rules)
     return 40 / math.pow(1 + bits, 1.3)

@@ -8,6 +8,7 @@ from adversarial_validator.reports.pytest_scope import Scope
 from adversarial_validator.reports.python_text import (
     INDENT,
     WIDTH,
+    asserted_in,
     operand,
     parse,
     steps_of,
@@ -37,7 +38,10 @@ class BodyWriter:
     def write(self, call: str, expectation: Expectation, expected: str) -> list[str]:
         *earlier, last = steps_of(self.scope.localised(call))
         lines = [line for step in earlier for line in self._step(step)]
-        lines += self._statements(last, expectation, expected)
+        if earlier and expected == "True" and (test := asserted_in(last)):
+            lines += self._line("assert ", test)
+        else:
+            lines += self._statements(last, expectation, expected)
         if self.is_guarded:
             return [f"{INDENT}with {self.scope.use('limits')}():", *lines]
         return lines

@@ -12,6 +12,7 @@ from adversarial_validator.reports.pytest_scope import Scope
 from adversarial_validator.reports.python_text import (
     INDENT,
     WIDTH,
+    asserted_in,
     comment,
     parse,
     steps_of,
@@ -73,6 +74,8 @@ def render_module_tests(results: Sequence[Result], destination: Path | None) -> 
         return f"{header}\n# The run found nothing to assert.\n"
     imports = [line for result in results for line in result.suite.imports]
     parameters = [name for r in results for p in r.suite.properties for name in p.strategies]
+    calls = [check.call for result in results for check in result.suite.checks]
+    parameters += re.findall(r"(\w+) := ", "\n".join(calls))
     scope = Scope(imports, parameters)
     suites = [result.suite for result in results]
     names = sorted({n for s in suites for n in (s.module.partition(".")[0], *s.project_names)})
@@ -176,7 +179,8 @@ class _TestWriter:
             body = writer.write(call, check.expectation, expected)
         except (SyntaxError, ValueError):
             return _left_out(check.call)
-        name = self._unique(f"test_{prefix}_{_in_words(steps_of(check.call)[-1])}")
+        last = steps_of(check.call)[-1]
+        name = self._unique(f"test_{prefix}_{_in_words(asserted_in(last) or last)}")
         reason = check.reason[:1].upper() + check.reason[1:]
         return "\n".join([*self._decorators, f"def {name}():", *comment(reason, depth=1), *body])
 
@@ -213,7 +217,9 @@ class _TestWriter:
             choices.append(f"phases=[{use('Phase')}.generate]")
         use("st")
         function = _in_words(result.target.rpartition("::")[2])
-        name = self._unique(f"test_property_{function}_{_PROPERTY_NAMES[property_.expectation]}")
+        stated = asserted_in(steps_of(property_.call)[-1])
+        claim = _in_words(stated) if stated else _PROPERTY_NAMES[property_.expectation]
+        name = self._unique(f"test_property_{function}_{claim}")
         lines = wrapped("@", f"{use('settings')}({', '.join(choices)})", depth=0)
         lines += wrapped("@", f"{use('given')}({', '.join(strategies)})", depth=0)
         lines += self._decorators

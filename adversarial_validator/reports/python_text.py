@@ -42,6 +42,14 @@ def steps_of(call: str) -> list[str]:
     return [tidy(call)]
 
 
+def asserted_in(step: str) -> str | None:
+    """The `x > 0` of `bool(x > 0)`, which is how a property ends."""
+    match parse(step):
+        case ast.Call(func=ast.Name(id="bool"), args=[test], keywords=[]):
+            return tidy(ast.unparse(test))
+    return None
+
+
 def operand(expression: str) -> str:
     """Make `expression` safe to put on one side of `==`."""
     node = parse(expression)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from adversarial_validator.arguments.binding import truth_call
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.errors import LoadError
 from adversarial_validator.records import Branch, Check, Origin
@@ -140,12 +141,23 @@ class Runner:
         self, subject: Subject, program: Program, scenarios: Sequence[Scenario], *, measure: bool
     ) -> Outcomes:
         known = self._known[program, measure]
+        for condition in subject.statement.preconditions:
+            scenarios = self._meeting(subject, condition, scenarios)
         if new := [scenario for scenario in scenarios if scenario.call not in known]:
             # Apart, so that stalls on doubtful inputs do not keep plain ones from running.
             for batch in (subject.plain(new), new):
                 self.run(program, [scenario.call for scenario in batch], measure=measure)
         outcomes = ((scenario, known[scenario.call]) for scenario in scenarios)
         return {each: outcome for each, outcome in outcomes if outcome.status is not Status.NOT_RUN}
+
+    def _meeting(
+        self, subject: Subject, condition: str, scenarios: Sequence[Scenario]
+    ) -> list[Scenario]:
+        calls = [truth_call(subject.domain.signature, each, condition) for each in scenarios]
+        outcomes = self.run(replace(subject.program, source=subject.original.source), calls)
+        return [
+            s for s, outcome in zip(scenarios, outcomes, strict=True) if outcome.value == "True"
+        ]
 
     def _run(
         self,

@@ -59,6 +59,10 @@ class Subject:
     """Expected values that a model stated. Only the classic preset takes them."""
     variability: str | None = None
     """Why the same call can give different results, if it can."""
+    properties: tuple[str, ...] = ()
+    """As they were passed in."""
+    is_compared: bool = False
+    """With another version, so its leading asserts are behaviour to check, and not limits."""
 
     @property
     def shown(self) -> list[Scenario]:
@@ -87,10 +91,10 @@ class Subject:
         """With more examples or seeds, which may change what its arguments are taken to be."""
         program = replace(self.program, source=self.original.source)
         given, seeds = (*self.given, *given), (*self.seeds, *seeds)
+        known = self.trusted, seeds, self.recorded, self.properties
+        read = read_subject(program, self.spec, given, *known, is_compared=self.is_compared)
         return replace(
-            read_subject(program, self.spec, given, self.trusted, seeds, self.recorded).with_code(
-                self.code
-            ),
+            read.with_code(self.code),
             examples=self.examples,
             unchecked=self.unchecked,
             references=self.references,
@@ -106,13 +110,20 @@ def read_subject(
     trusted: Program | None = None,
     seeds: Sequence[Scenario] = (),
     recorded: Recorded = MappingProxyType({}),
+    properties: Sequence[str] = (),
+    *,
+    is_compared: bool = False,
 ) -> Subject:
     """From the text alone: nothing is run."""
     code = Outline(program.source, program.name)
     is_package = program.path is not None and program.path.name == "__init__.py"
     namespace = Namespace(code.tree, program.module, program.import_root, is_package=is_package)
     examples = [*given, *recorded.get(program.name, ())]
-    statement = read_statement(code, spec, examples, program.module, program.path)
+    is_compared = is_compared or trusted is not None
+    place = program.module, program.path
+    statement = read_statement(
+        code, spec, examples, *place, properties, asserts_are_limits=not is_compared
+    )
     domain = Domain(code, statement, seeds, namespace)
     # A sequence of calls, or a relation, uses the values that siblings were given.
     of_siblings = (pair for calls in recorded.values() for each in calls for pair in each.imports)
@@ -135,4 +146,6 @@ def read_subject(
         stated_words=stated_words,
         words=words,
         trusted=trusted and replace(trusted, imports=imports),
+        properties=tuple(properties),
+        is_compared=is_compared,
     )

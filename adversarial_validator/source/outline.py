@@ -145,6 +145,14 @@ def walk_body(function: Function) -> Iterator[ast.AST]:
         yield from ast.walk(statement)
 
 
+def is_generator(function: Function) -> bool:
+    pending: list[ast.AST] = [*function.body]
+    for node in pending:
+        if not isinstance(node, Function | ast.Lambda):
+            pending += ast.iter_child_nodes(node)
+    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in pending)
+
+
 def body_lines(function: Function) -> set[int]:
     return set(range(function.body[0].lineno, last_line(function) + 1))
 

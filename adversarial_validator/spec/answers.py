@@ -5,8 +5,9 @@ import os
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from adversarial_validator.source.layout import ANSWERS_FILE, project_root
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.examples import parse_given_example
+from adversarial_validator.spec.properties import parse_property
 from adversarial_validator.storage import write_atomically
 
 FORMAT = 1
@@ -39,6 +41,12 @@ class Answers:
             return []
         file, key = self._entry(target)
         return file.examples.get(key, [])
+
+    def properties(self, target: Target) -> list[str]:
+        if not target.path:
+            return []
+        file, key = self._entry(target)
+        return file.properties.get(key, [])
 
     def without_waived(self, target: Target, result: Result) -> Result:
         """`result`, less the questions that were left open for good."""
@@ -100,6 +108,7 @@ class _File:
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
         self.examples: dict[str, list[str]] = defaultdict(list)
+        self.properties: dict[str, list[str]] = defaultdict(list)
         self.left_open: dict[str, set[str]] = defaultdict(set)
         self.entries: list[tuple[int, str, str]] = []
         starts = [n for n, line in enumerate(text.split("\n"), 1) if _ENTRY_START.match(line)]
@@ -109,20 +118,27 @@ class _File:
     def _add(self, entry: object, line: int) -> None:
         match entry:
             case {"function": str(key), "example": str(example), **rest} if _fits(key, rest):
-                try:
-                    parse_given_example(example, key.rpartition("::")[2])
-                except InputError as error:
-                    raise InputError(f"{self.path}, line {line}: {error}") from None
-                stated = f"{example.strip()}  # {ANSWERS_FILE}:{line}"
+                read = partial(parse_given_example, name=key.rpartition("::")[2])
+                stated = self._placed(example, line, read)
                 self.examples[self._enter(line, key, example)].append(stated)
+            case {"function": str(key), "property": str(text), **rest} if _fits(key, rest):
+                stated = self._placed(text, line, parse_property)
+                self.properties[self._enter(line, key, text)].append(stated)
             case {"function": str(key), "open": str(call), **rest} if call and _fits(key, rest):
                 self.left_open[self._enter(line, key, call)].add(call.strip())
             case _:
                 raise _damaged(
                     self.path,
                     f'the answer at line {line} needs function = "file.py::name", and either '
-                    'example = "..." or open = "..."',
+                    'example = "...", property = "..." or open = "..."',
                 )
+
+    def _placed(self, text: str, line: int, read: Callable[[str], object]) -> str:
+        try:
+            read(text)
+        except InputError as error:
+            raise InputError(f"{self.path}, line {line}: {error}") from None
+        return f"{text.strip()}  # {ANSWERS_FILE}:{line}"
 
     def _enter(self, line: int, key: str, statement: str) -> str:
         """Returns the key as a target has it, with no `./`, backslash or link in its path."""

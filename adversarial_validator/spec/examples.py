@@ -85,9 +85,15 @@ def parse_given_example(text: str, name: str) -> Example:
 
     It may end with a comment that names its place.
     """
+    claim, place = split_place(text)
+    example = _read_given(claim, called_name(name))
+    return replace(example, place=place) if place else replace(example, given_as=text)
+
+
+def split_place(text: str) -> tuple[str, str]:
+    """An example or a property, and the `file:line` that its closing comment names, if any."""
     placed = re.fullmatch(r"(.*)  # ([^'\"]+:\d+)", text.strip(), re.S)
-    example = _read_given(placed[1] if placed else text, called_name(name))
-    return replace(example, place=placed[2]) if placed else replace(example, given_as=text)
+    return (placed[1], placed[2]) if placed else (text, "")
 
 
 def _read_given(text: str, name: str) -> Example:

@@ -1,5 +1,6 @@
 """Reading the limits that a docstring puts on arguments."""
 
+import ast
 import re
 import sys
 from collections.abc import Iterator
@@ -29,6 +30,10 @@ class Bound:
 
     def __str__(self) -> str:
         return f"{self.low} {'<' if self.strict else '<='} {self.high}"
+
+    @property
+    def parameters(self) -> set[str]:
+        return {side.parameter for side in (self.low, self.high) if isinstance(side, Quantity)}
 
 
 MAX_CLAUSE_CHARS = 1_000
@@ -64,6 +69,34 @@ def read_bounds(text: str, parameters: list[str]) -> list[Bound]:
             bounds += _ranges(clause, parameter, is_only=len(parameters) == 1)
             bounds += _signs(clause, parameter, parameters, text)
     return list(dict.fromkeys(bounds))
+
+
+def bounds_in(test: ast.expr, parameters: list[str]) -> Iterator[Bound]:
+    """As much of a condition in Python as bounds can express."""
+    match test:
+        case ast.BoolOp(op=ast.And(), values=parts):
+            yield from (bound for part in parts for bound in bounds_in(part, parameters))
+        case ast.Name(id=name) | ast.Call(func=ast.Name(id="len"), args=[ast.Name(id=name)]):
+            yield from [Bound(1, Quantity(name, is_length=True))] * (name in parameters)
+        case ast.Call(func=ast.Name(id="all"), args=[ast.GeneratorExp() | ast.ListComp() as each]):
+            match each.generators:
+                case [ast.comprehension(ast.Name(id=item), ast.Name(id=name), [])]:
+                    for bound in bounds_in(each.elt, [item] * (name in parameters)):
+                        sides = (bound.low, bound.high)
+                        if Quantity(item) in sides:
+                            low, high = (
+                                Quantity(name) if s == Quantity(item) else s for s in sides
+                            )
+                            yield Bound(low, high, bound.strict)
+        case ast.Compare(left=first, ops=signs, comparators=rest):
+            terms = [_term(ast.unparse(n).replace(" ** ", "^"), parameters) for n in (first, *rest)]
+            for (left, right), sign in zip(pairwise(terms), signs, strict=True):
+                has_quantity = isinstance(left, Quantity) or isinstance(right, Quantity)
+                if left is not None and right is not None and has_quantity:
+                    if isinstance(sign, ast.Lt | ast.LtE):
+                        yield Bound(left, right, isinstance(sign, ast.Lt))
+                    elif isinstance(sign, ast.Gt | ast.GtE):
+                        yield Bound(right, left, isinstance(sign, ast.Gt))
 
 
 def clauses(text: str) -> list[str]:

@@ -3,16 +3,25 @@
 import ast
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from adversarial_validator.errors import InputError
 from adversarial_validator.source.outline import Outline, last_name, parameters_of, walk_body
+from adversarial_validator.spec.asserts import leading_asserts
 from adversarial_validator.spec.doctest_flags import configured_flags
 from adversarial_validator.spec.doctests import DoctestReader
 from adversarial_validator.spec.edge_rules import EdgeRule, read_edge_rules
-from adversarial_validator.spec.examples import Example
-from adversarial_validator.spec.preconditions import Bound, read_bounds
+from adversarial_validator.spec.examples import Example, split_place
+from adversarial_validator.spec.preconditions import Bound, bounds_in, read_bounds
+from adversarial_validator.spec.properties import (
+    StatedProperty,
+    contract_lines,
+    parse_property,
+    read_property,
+)
 from adversarial_validator.spec.prose_examples import read_prose_examples
+from adversarial_validator.spec.sections import Sections, read_sections
 
 MAX_STATEMENT_CHARS = 50_000
 
@@ -41,9 +50,17 @@ class Statement:
     """The doctests that are marked +SKIP."""
     is_cut_short: bool = False
     """Examples lie beyond the part that was read."""
+    properties: tuple[StatedProperty, ...] = ()
+    preconditions: tuple[str, ...] = ()
+    """Expressions over the parameters. A call for which one is not true is never made."""
+    unreadable: tuple[str, ...] = ()
+    """The properties and preconditions that cannot be used, each with the reason."""
+    has_unread_limit: bool = False
+    sections: Sections = field(default_factory=Sections)
 
     def mentions(self, pattern: str) -> bool:
-        return re.search(rf"\b(?:{pattern})\b", self.text, re.I) is not None
+        text = f"{self.text}\n\n{self.sections.sentences}"
+        return re.search(rf"\b(?:{pattern})\b", text, re.I) is not None
 
 
 def read_statement(
@@ -52,6 +69,9 @@ def read_statement(
     given: Sequence[Example] = (),
     module: str = "",
     path: Path | None = None,
+    properties: Sequence[str] = (),
+    *,
+    asserts_are_limits: bool = True,
 ) -> Statement:
     function = outline.function
     whole = [f"{outline.docstring}\n\n{spec}".strip()]
@@ -62,11 +82,12 @@ def read_statement(
     names = [p.arg for p in parameters_of(function) if p.arg not in ("self", "cls")]
     optional = len(function.args.defaults) + len(function.args.kwonlyargs)
     doctests = DoctestReader(outline, module, flags, only_prints=_only_prints(outline))
+    contracts = _Contracts(outline, text, names, properties)
+    sections = read_sections(contracts.prose, names)
     examples = [*given, *doctests.examples(text)]
     if "." not in outline.name:
-        examples += read_prose_examples(
-            text, outline.called, names[: len(names) - optional] or names
-        )
+        required = names[: len(names) - optional] or names
+        examples += read_prose_examples(contracts.prose, outline.called, required)
     for part in wider:
         examples += doctests.examples(part, is_borrowed=True)
     if outline.dispatcher in outline.other_bodies:
@@ -75,16 +96,86 @@ def read_statement(
     prose = " ".join(text.replace("`", "").split())
     pattern = _KEEPS_ARGUMENTS.pattern.format(names="|".join(rf"\b{n}\b" for n in names) or "$^")
     promise = None if _IN_PLACE.search(prose) else re.search(pattern, prose, re.I)
+    sentences = f"{contracts.prose}\n\n{sections.sentences}"
+    rules = {(r.parameter, r.edge, r.expected): r for r in read_edge_rules(sentences, names)}
+    bounds = _bounds(sentences, sections, contracts.preconditions, names) if names else []
+    # Where the docstring speaks of a parameter, an assert on it may be the bug.
+    spoken_of = {rule.parameter for rule in rules.values()}.union(*(b.parameters for b in bounds))
+    for test in leading_asserts(function) if asserts_are_limits else ():
+        bounds += [bound for bound in bounds_in(test, names) if not bound.parameters & spoken_of]
+    imports = dict(pair for example in given for pair in example.imports) | doctests.imports
     return Statement(
         text,
         _without_repeats(examples),
-        tuple(read_bounds(text, names)) if names else (),
-        tuple(read_edge_rules(text, names)),
+        tuple(dict.fromkeys(bounds)),
+        tuple(rules.values()),
         promise[0] if promise else None,
-        {**dict(pair for example in given for pair in example.imports), **doctests.imports},
+        contracts.imports | imports,
         tuple(doctests.skipped),
         ">>>" in unread[0] or any(f"{function.name}(" in part for part in unread),
+        tuple(contracts.properties),
+        tuple(contracts.preconditions),
+        tuple(contracts.unreadable),
+        contracts.has_unread_limit,
+        sections,
     )
+
+
+class _Contracts:
+    """The properties that were passed in, and the docstring's `pre:` and `post:` lines."""
+
+    def __init__(self, code: Outline, text: str, names: list[str], given: Sequence[str]) -> None:
+        self.prose = text
+        self.properties: list[StatedProperty] = []
+        self.preconditions: list[str] = []
+        self.unreadable: list[str] = []
+        self.has_unread_limit = False
+        is_async = isinstance(code.function, ast.AsyncFunctionDef)
+        self.imports = {"asyncio": "import asyncio"} if is_async else {}
+        self._code = code
+        for expression, place in map(split_place, given):
+            self._add(expression, place)
+        for line in contract_lines(text, names):
+            if not line.is_precondition:
+                self._add(line.text, "the docstring")
+                self.prose = self.prose.replace(line.whole, "")
+            elif not self._limit(line.text):
+                if not read_bounds(line.text, names):  # Such as "pre: n is positive".
+                    self.has_unread_limit = True
+                    self.unreadable.append(
+                        f"`pre: {line.text}`: it is no condition on the parameters"
+                    )
+            else:
+                self.prose = self.prose.replace(line.whole, "")
+
+    def _add(self, text: str, place: str) -> None:
+        try:
+            stated = read_property(text, self._code, place)
+        except InputError as error:
+            if not place:
+                raise
+            self.unreadable.append(f"a property in {place}. {str(error).rstrip('.?')}")
+        else:
+            self.imports |= stated.imports
+            if all(stated.expression != other.expression for other in self.properties):
+                self.properties.append(stated)
+
+    def _limit(self, text: str) -> bool:
+        try:
+            stated = read_property(text, self._code, has_result=False)
+        except InputError:
+            return text == "True"
+        self.imports |= stated.imports
+        self.preconditions.append(stated.expression)
+        return True
+
+
+def _bounds(
+    sentences: str, sections: Sections, preconditions: Sequence[str], names: list[str]
+) -> list[Bound]:
+    refused = read_bounds(sections.refused, names)
+    bounds = [bound for bound in read_bounds(sentences, names) if bound not in refused]
+    return bounds + [b for text in preconditions for b in bounds_in(parse_property(text), names)]
 
 
 def _within_limit(text: str) -> str:

@@ -32,7 +32,7 @@ class Behaviour:
 
     def __init__(self, run: WorkflowRun, harness: Harness, runner: Runner, target: Target) -> None:
         self._run, self._harness, self._runner, self._target = run, harness, runner, target
-        self.original = read_subject(harness.original)
+        self.original = read_subject(harness.original, is_compared=True)
         self._corpus, self._searches = Corpus(), count(1)
         self._large: dict[str, Outcome] = {}
         self._limit = 0.0

@@ -3,21 +3,19 @@
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
+from adversarial_validator.arguments.binding import truth_call
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.arguments.signature import Passing, in_order
 from adversarial_validator.inputs.shrinking import smallest
 from adversarial_validator.oracles.judgement import EXPOSES, Failure
 from adversarial_validator.records import Check, Expectation, Fault, Finding, Grade, Origin
-from adversarial_validator.run.outcomes import in_words
+from adversarial_validator.run.outcomes import Outcomes, in_words
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
-from adversarial_validator.sandbox.values import render
-from adversarial_validator.source.files import expression_in
-from adversarial_validator.source.outline import names_used
-
-RESULT = "result"
+from adversarial_validator.source.outline import decorators, is_generator
+from adversarial_validator.spec.properties import RESULT as RESULT
 
 
 @dataclass(frozen=True)
@@ -30,40 +28,53 @@ class Assertion:
     """Why we believe it, as a sentence."""
 
 
-def check_of(subject: Subject, assertion: Assertion, scenario: Scenario) -> Check:
-    """Such as `(xs := [2, 1], result := ordered(xs), len(result) == len(xs))[-1]`."""
-    signature, tree = subject.domain.signature, ast.parse(assertion.expression, mode="eval")
-    texts = {name: render(value) for name, value in scenario.values.items()}
-    wanted, others = names_used(tree), names_used(expression_in(scenario.call) or tree)
-    lines, variables = [], {}
-    for parameter in signature.parameters:
-        name, has_steps = parameter.name, parameter.name == signature.receiver and scenario.steps
-        if name in wanted or has_steps:
-            # A variable must not hide a name that another argument is built with.
-            variable = variables[name] = f"{name}_" if name in (*others, RESULT) else name
-            default = ast.unparse(parameter.default) if parameter.default else "[]"
-            lines.append(f"{variable} := {texts.get(name, default)}")
-            lines += [f"{variable}.{render(step)}" for step in scenario.steps if has_steps]
-            if name in texts:
-                texts[name] = f"[*{variable}]" if parameter.passing is Passing.STARRED else variable
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and node.id != RESULT:
-            node.id = variables.get(node.id, node.id)
-    test = ast.unparse(tree) if isinstance(tree.body, ast.Compare) else f"bool({ast.unparse(tree)})"
-    call = in_order(*lines, f"{RESULT} := {signature.call(texts)}", test)
+def check_of(
+    subject: Subject, assertion: Assertion, scenario: Scenario, *, is_iterator: bool = False
+) -> Check:
+    """`is_iterator` says that the call returns one, though the function does not yield."""
+    result = partial(result_of, subject, is_iterator=is_iterator)
+    call = truth_call(subject.domain.signature, scenario, assertion.expression, result)
     return Check(call, Expectation.EQUALS, "True", assertion.origin, basis=assertion.basis)
+
+
+def result_of(subject: Subject, call: str, *, is_iterator: bool = False) -> str:
+    """It is awaited, and an iterator becomes a list, which can be read more than once."""
+    function = subject.code.function
+    yields = is_generator(function) and not any("context" in d for d in decorators(function))
+    if isinstance(function, ast.AsyncFunctionDef):
+        if yields:
+            return f"asyncio.run(anext([item async for item in it] for it in [{call}]))"
+        call = f"asyncio.run({call})"
+    return f"list({call})" if yields or is_iterator else call
+
+
+def checks_of(
+    subject: Subject, assertion: Assertion, scenarios: Sequence[Scenario], runner: Runner
+) -> dict[Scenario, Check]:
+    """Where the function returns."""
+    return {
+        scenario: check_of(subject, assertion, scenario, is_iterator=outcome.is_iterator)
+        for scenario, outcome in runner.judged(subject, scenarios).items()
+        if outcome.status is Status.RETURNED
+    }
+
+
+def evaluations_of(
+    subject: Subject, assertion: Assertion, scenarios: Sequence[Scenario], runner: Runner
+) -> Outcomes:
+    """What the expression does, where the function returns."""
+    checks = checks_of(subject, assertion, scenarios, runner)
+    outcomes = runner.run(subject.program, [check.call for check in checks.values()])
+    return dict(zip(checks, outcomes, strict=True))
 
 
 def truth_of(
     subject: Subject, assertion: Assertion, scenarios: Sequence[Scenario], runner: Runner
 ) -> dict[Scenario, bool]:
     """Where the function returns, and the expression then has a value."""
-    outcomes = runner.judged(subject, scenarios)
-    returning = [each for each, outcome in outcomes.items() if outcome.status is Status.RETURNED]
-    calls = [check_of(subject, assertion, scenario).call for scenario in returning]
     return {
         scenario: outcome.value == "True"
-        for scenario, outcome in zip(returning, runner.run(subject.program, calls), strict=True)
+        for scenario, outcome in evaluations_of(subject, assertion, scenarios, runner).items()
         if outcome.status is Status.RETURNED
     }
 
@@ -80,15 +91,20 @@ def breach_of(
         return [scenario for scenario, is_true in truth.items() if not is_true]
 
     scenario = smallest(subject, failing, still_failing)
+    outcome = runner.outcome(subject, scenario)
+    actual = in_words(outcome)
+    if subject.variability:
+        actual = "at times a result for which it is false"
+    elif outcome.changed_arguments:
+        actual += f", and the arguments become {outcome.changed_arguments}"
     finding = Finding(
         grade,
         Fault.WRONG_VALUE,
         scenario.call,
         f"a result for which {assertion.expression}",
-        in_words(runner.outcome(subject, scenario)),
+        actual,
         assertion.basis,
         subject.code.function.lineno,
     )
-    return Failure(
-        finding, replace(check_of(subject, assertion, scenario), reason=EXPOSES), scenario
-    )
+    check = check_of(subject, assertion, scenario, is_iterator=outcome.is_iterator)
+    return Failure(finding, replace(check, reason=EXPOSES), scenario)

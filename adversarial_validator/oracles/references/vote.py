@@ -138,7 +138,9 @@ class ReferenceVote:
         texts = [value for value in scenario.values.values() if isinstance(value, str)]
         is_named = bool(texts) and set(texts) <= set(self._subject.stated_words.strings)
         is_inside = self._subject.validity(scenario) >= Validity.FAMILIAR
-        return self._excuses_refusals and not is_named and (self._may_refuse or not is_inside)
+        is_limit = self.outcomes[scenario].exception == "AssertionError"
+        may_refuse = self._may_refuse or is_limit or not is_inside
+        return self._excuses_refusals and not is_named and may_refuse
 
 
 def vote_on(subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> ReferenceVote:

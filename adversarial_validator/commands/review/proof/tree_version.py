@@ -102,4 +102,5 @@ def open_version(
             given.append(parse_given_example(text, target.name))
     roots = [target.import_root] if target.import_root else []
     with Sandbox(readable=roots, python=versions.python, env=run.settings.env) as sandbox:
-        yield TreeVersion(versions, sandbox, read_subject(program_of(target), given=given), budget)
+        subject = read_subject(program_of(target), given=given, is_compared=True)
+        yield TreeVersion(versions, sandbox, subject, budget)

@@ -1,0 +1,101 @@
+"""Repairs for a broken property or assert, which say what is wrong but not what is right.
+
+`return 0` meets `result >= 0`. So a repair should change only the results that are disputed.
+"""
+
+import ast
+from functools import cached_property
+
+from adversarial_validator.edits import Edit
+from adversarial_validator.edits.screening import edits_meeting, is_quick_answer
+from adversarial_validator.oracles.properties.evaluating import RESULT, truth_of
+from adversarial_validator.oracles.properties.stated import assertions_of
+from adversarial_validator.repair.trial import Trial
+from adversarial_validator.run.outcomes import Outcomes
+from adversarial_validator.sandbox import Status, agree
+from adversarial_validator.source.files import expression_in
+from adversarial_validator.source.outline import Outline, last_line, names_used, walk_body
+from adversarial_validator.spec.asserts import claims_in
+
+CHANGES_MORE = 0.2
+DOES_LESS = 0.02
+
+
+class Undisputed:
+    """The code's results that meet its properties and asserts, where only those are broken."""
+
+    def __init__(self, trial: Trial) -> None:
+        self._trial, subject = trial, trial.subject
+        self._assertions = assertions_of(subject)
+        self._asserts = [claim.statement for claim in claims_in(subject.code)]
+        bases = {assertion.basis for assertion in self._assertions}
+        self.applies = bool(trial.broken) and all(
+            check.basis in bases or self._is_own_assert(outcome.exception, outcome.line)
+            for check, outcome in trial.broken
+        )
+
+    @cached_property
+    def _results(self) -> Outcomes:
+        subject, sample, runner = self._trial.subject, self._trial.sample, self._trial.runner
+        truths = [truth_of(subject, assertion, sample, runner) for assertion in self._assertions]
+        return {
+            scenario: outcome
+            for scenario, outcome in runner.judged(subject, sample).items()
+            if outcome.status is Status.RETURNED and all(truth.get(scenario) for truth in truths)
+        }
+
+    def narrowed(self, edits: list[Edit]) -> list[Edit]:
+        """Where an edit keeps them all, no evidence speaks for one that does not."""
+        if not self.applies:
+            return edits
+        edits = [edit for edit in edits if not self._is_own_assert("AssertionError", edit.line)]
+        kept = [
+            (s.call, outcome) for s, outcome in self._results.items() if is_quick_answer(outcome)
+        ]
+        keeping = (
+            edits_meeting(self._trial.subject, edits, kept, self._trial.runner) if kept else []
+        )
+        return keeping or edits
+
+    def factor(self, code: Outline, outcomes: Outcomes) -> float:
+        """How far to trust a repair that behaves like this: 0 if it is no repair at all."""
+        if not self.applies:
+            return 1.0
+        subject = self._trial.subject
+        if _assert_tests(subject.code) - _assert_tests(code):
+            return 0.0
+        keeps = all(agree(o, outcomes[s]) for s, o in self._results.items() if s in outcomes)
+        if any(_gives_the_value(each.expression) for each in self._assertions):
+            return 1.0
+        before = self._trial.behaviour(subject.code)
+        if 2 * _variety(outcomes) < _variety(before):
+            return DOES_LESS if not keeps or len(self._results) < len(before) / 4 else CHANGES_MORE
+        if keeps and self._results:
+            return 1.0
+        return DOES_LESS if _names_read(code) < _names_read(subject.code) else CHANGES_MORE
+
+    def _is_own_assert(self, exception: str, line: int | None) -> bool:
+        spans = (range(each.lineno, last_line(each) + 1) for each in self._asserts)
+        return exception == "AssertionError" and any(line in span for span in spans)
+
+
+def _gives_the_value(expression: str) -> bool:
+    match expression_in(expression):
+        case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
+            sides = sorted((left, right), key=lambda side: ast.unparse(side) != RESULT)
+            return ast.unparse(sides[0]) == RESULT and RESULT not in names_used(sides[1])
+    return False
+
+
+def _variety(outcomes: Outcomes) -> int:
+    return len({(o.value, o.changed_arguments) for o in outcomes.values() if o.value})
+
+
+def _names_read(code: Outline) -> int:
+    nodes = (node for function in (code.function, *code.helpers) for node in walk_body(function))
+    return sum(isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) for node in nodes)
+
+
+def _assert_tests(code: Outline) -> set[str]:
+    nodes = (node for function in (code.function, *code.helpers) for node in walk_body(function))
+    return {ast.dump(node.test) for node in nodes if isinstance(node, ast.Assert)}
