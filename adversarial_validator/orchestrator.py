@@ -40,6 +40,7 @@ from adversarial_validator.settings import Preset, Settings
 from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.outline import called_name
 from adversarial_validator.source.patches import describe_change, make_patch
+from adversarial_validator.source.pytest_settings import pythonpath_for
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.examples import Recorded, parse_given_example
 
@@ -132,7 +133,13 @@ def program_of(target: Target, called: str | None = None) -> Program:
     theirs, own = called_name(called or target.name), called_name(target.name)
     alias = f"{theirs} = {own}" if theirs != own else ""
     return Program(
-        target.file.text, target.name, target.path, target.module, target.import_root, alias
+        target.file.text,
+        target.name,
+        target.path,
+        target.module,
+        target.import_root,
+        alias,
+        search_path=pythonpath_for(target.path and target.path.parent),
     )
 
 

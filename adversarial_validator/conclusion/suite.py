@@ -137,6 +137,7 @@ def suite_of(subject: Subject, checks: Sequence[Check], stalled: Collection[str]
         project_names=reach.project_names,
         is_pure=reach.is_pure,
         is_context_manager=subject.code.is_context_manager,
+        search_path=tuple(str(root) for root in program.roots if root != program.import_root),
     )
 
 

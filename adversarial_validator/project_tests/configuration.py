@@ -3,31 +3,20 @@
 The sandbox cannot read the file, and the rest of it chooses tests, reports or other processes.
 """
 
-import configparser
 import re
-import shlex
-import tomllib
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
 
-_SECTIONS = {
-    "pytest.toml": "pytest",
-    "pytest.ini": "pytest",
-    ".pytest.ini": "pytest",
-    "pyproject.toml": "tool",
-    "tox.ini": "pytest",
-    "setup.cfg": "tool:pytest",
-}
+from adversarial_validator.source.pytest_settings import nearest_settings, words_of
+
 _KEPT = re.compile(
     r"python_(classes|functions)|usefixtures|markers|env|log_level|xfail_strict|(asyncio|anyio)_\w+"
     r"|django_settings_module|mock_\w+|trio_mode|consider_namespace_packages",
     re.I,
 )
 _KEPT_OPTIONS = re.compile(r"(--import-mode|--asyncio-mode|--ds)[= ](\S+)")
-SETTINGS_FILES = frozenset(_SECTIONS)
 
 
 @dataclass(frozen=True)
@@ -59,10 +48,7 @@ class Configuration:
         return "\n".join(["[pytest]", *lines, ""])
 
     def words(self, key: str) -> list[str]:
-        try:
-            return shlex.split(self.values.get(key, ""))
-        except ValueError:
-            return []
+        return words_of(self.values.get(key, ""))
 
     def is_test_file(self, path: Path) -> bool:
         patterns = ["test_*.py", "*_test.py", *self.words("python_files")]
@@ -87,31 +73,10 @@ class Configuration:
 def configuration_for(root: Path, folder: Path) -> Configuration:
     """That of the tests in `folder`: a repository may hold several projects."""
     folders = [each for each in (folder, *folder.parents) if each.is_relative_to(root)]
-    for each in folders:
-        for name in _SECTIONS:
-            file = each / name
-            text = file.read_text("utf-8", "replace") if file.is_file() else ""
-            if values := settings_in(name, text):
-                return Configuration(root, each, values)
+    if found := nearest_settings(folders):
+        return Configuration(root, *found)
     marked = (each for each in folders if (each / "pyproject.toml").is_file())
     return Configuration(root, next(marked, root), {})
-
-
-def settings_in(name: str, text: str) -> dict[str, str]:
-    with suppress(ValueError, KeyError, TypeError, AttributeError, configparser.Error):
-        if not name.endswith(".toml"):
-            parser = configparser.ConfigParser(interpolation=None, strict=False)
-            parser.optionxform = str  # type: ignore[assignment, method-assign]
-            parser.read_string(text)
-            return dict(parser[_SECTIONS[name]])
-        table: Any = tomllib.loads(text)
-        table = table.get("tool", table)["pytest"]
-        return {key: _as_text(value) for key, value in table.get("ini_options", table).items()}
-    return {}
-
-
-def _as_text(value: object) -> str:
-    return "\n".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def _is_package(folder: Path) -> bool:

@@ -197,6 +197,8 @@ class Suite:
     """The names of the given variables that the code read. Their values are never stored."""
     is_context_manager: bool = False
     """The tests enter and leave what the function returns, and its value is what it yields."""
+    search_path: tuple[str, ...] = ()
+    """More folders for `sys.path`, from pytest's `pythonpath`."""
 
 
 @dataclass(frozen=True)

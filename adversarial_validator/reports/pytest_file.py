@@ -85,6 +85,9 @@ def render_module_tests(results: Sequence[Result], destination: Path | None) -> 
         scope.substitutes["own_modules"] = "private_modules"
     scope.use("the_code")
     contexts = [f"{scope.use('own_modules')}()"]
+    if paths := [_path(scope, folder, destination) for folder in suites[0].search_path]:
+        scope.use("the_search_path")
+        contexts.append(f"{scope.use('search_path')}()")
     if variables := sorted({name for suite in suites for name in suite.variables}):
         scope.use("the_variables")
         contexts.insert(0, f"{scope.use('variables')}()")
@@ -100,6 +103,8 @@ def render_module_tests(results: Sequence[Result], destination: Path | None) -> 
         ),
         *wrapped(f"{scope.use('MODULES')} = ", tidy(repr(names)), depth=0),
     ]
+    if paths:
+        constants += wrapped(f"{scope.use('PATHS')} = ", f"[{', '.join(paths)}]", depth=0)
     if variables:
         constants += wrapped(f"{scope.use('VARIABLES')} = ", tidy(repr(variables)), depth=0)
     standard, packages, project = scope.import_blocks(imports, names)

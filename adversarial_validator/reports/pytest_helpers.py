@@ -34,6 +34,7 @@ from hypothesis import strategies as st
 # Each emitted file gives these its own values.
 CODE = Path()
 MODULES: list[str] = []
+PATHS: list[Path] = []
 VARIABLES: list[str] = []
 
 
@@ -68,6 +69,24 @@ def own_modules() -> Any:
 @pytest.fixture(autouse=True)
 def the_code() -> Iterator[None]:
     with own_modules():
+        yield
+
+
+@contextmanager
+def search_path() -> Iterator[None]:
+    """Add the project's `pythonpath`, which pytest does only from inside the project."""
+    added = [str(path) for path in PATHS if str(path) not in sys.path]
+    at = sys.path[0] == str(CODE)
+    sys.path[at:at] = added
+    try:
+        yield
+    finally:
+        sys.path[:] = [entry for entry in sys.path if entry not in added]
+
+
+@pytest.fixture(autouse=True)
+def the_search_path() -> Iterator[None]:
+    with search_path():
         yield
 
 

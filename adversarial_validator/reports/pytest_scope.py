@@ -17,7 +17,7 @@ _HELPER_FILES = (
     Path(__file__).parents[1] / "sandbox" / "worker" / "fakes.py",
 )
 _THIRD_PARTY = ("hypothesis", "pytest")
-_CONSTANTS = ("CODE", "MODULES", "VARIABLES")
+_CONSTANTS = ("CODE", "MODULES", "PATHS", "VARIABLES")
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 

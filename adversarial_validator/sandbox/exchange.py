@@ -39,7 +39,7 @@ class Exchange:
     ) -> Outcome | None:
         """Pass each reply to `on_reply`. If the runner is lost, give the fatal call's outcome."""
         program = self._program
-        root = program.import_root and program.import_root.resolve()
+        roots = tuple(root.resolve() for root in program.roots)
         request = {
             "task": task,
             "source": program.source,
@@ -52,7 +52,7 @@ class Exchange:
         }
         check_deadline(self._deadline)
         try:
-            self._worker.submit(request, root, self._deadline)
+            self._worker.submit(request, roots, self._deadline)
             if failure := self._follow(Kind.LOADED, protocol.LOAD_SECONDS, _expect_nothing):
                 raise self._load_error(failure)
             replies_owed = 0 if fields.get("calls") == [] else 1

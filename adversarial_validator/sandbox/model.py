@@ -32,6 +32,12 @@ class Program:
     """Code to execute in the loaded module, such as a mutant or a reference."""
     imports: tuple[str, ...] = ()
     """Import statements for names that the calls use. The module's own code does not see them."""
+    search_path: tuple[Path, ...] = ()
+    """More of the project's folders, which follow `import_root` on `sys.path`."""
+
+    @property
+    def roots(self) -> tuple[Path, ...]:
+        return tuple(dict.fromkeys(filter(None, [self.import_root, *self.search_path])))
 
 
 class Status(StrEnum):

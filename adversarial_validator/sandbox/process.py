@@ -43,7 +43,7 @@ class Worker:
         self._hash_seed = hash_seed
         self._supervisor: _Supervisor | None = None
         self._channel: socket.socket | None = None
-        self._project: Path | None = None
+        self._project: tuple[Path, ...] = ()
         self._data: list[str] = []
         self._data_for = cache(self._find_data)
         self._has_accepted = False
@@ -68,9 +68,9 @@ class Worker:
                 supervisor.close()
 
     def submit(
-        self, request: Mapping[str, object], project: Path | None, deadline: float | None
+        self, request: Mapping[str, object], project: tuple[Path, ...], deadline: float | None
     ) -> None:
-        """Hand `request` to a runner that may read the code and data in `project`."""
+        """Hand `request` to a runner that may read the code and data in the `project` folders."""
         package = str(request["module"]).partition(".")[0]
         data = self._data_for(project, package)
         if (project, data) != (self._project, self._data):
@@ -91,17 +91,18 @@ class Worker:
                     f"It needs Python 3.10 or later, which --python can name. {_REMEDY}"
                 ) from error
 
-    def _find_data(self, project: Path | None, package: str) -> list[str]:
+    def _find_data(self, project: tuple[Path, ...], package: str) -> list[str]:
         roots = {*self._readable, *(path.resolve() for path in _folders_in("PYTHONPATH"))}
-        found = [data_files(root) for root in roots - {project}]
-        found += [data_files(project, package)] if project else []
+        found = [
+            data_files(root, package if root in project else "") for root in {*roots, *project}
+        ]
         return sorted({str(file) for files in found for file in files})
 
     def _submit(self, request: Mapping[str, object], deadline: float | None) -> None:
         if self._channel is None:
             self._channel = self.start().fork()
             self._channel.sendall(
-                protocol.encode([self._project and str(self._project), self._data, self.env])
+                protocol.encode([list(map(str, self._project)), self._data, self.env])
             )
         self._token = int.from_bytes(os.urandom(4))
         try:

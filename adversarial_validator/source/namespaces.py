@@ -9,6 +9,7 @@ from adversarial_validator.errors import InputError
 from adversarial_validator.source.files import parse_module, read_source
 from adversarial_validator.source.imports import bindings_of, module_name
 from adversarial_validator.source.outline import dotted_name
+from adversarial_validator.source.pytest_settings import pythonpath_for
 from adversarial_validator.source.resolver import Resolver, imported_as
 
 
@@ -66,14 +67,14 @@ class _Namespaces(Resolver[Namespace]):
 
     def __init__(self, root: Path | None, own: Namespace) -> None:
         super().__init__()
-        self._roots: tuple[Path, ...] = (root,) if root else ()
+        self._roots: tuple[Path, ...] = (root, *pythonpath_for(root)) if root else ()
         self._own = own
 
     def roots(self, module: Namespace) -> tuple[Path, ...]:
         return self._roots
 
     def _read(self, path: Path) -> Namespace | None:
-        name = module_name(path, self._roots[0])
+        name = module_name(path, next(filter(path.is_relative_to, self._roots)))
         if name == self._own.module:
             return self._own
         try:

@@ -12,6 +12,7 @@ from adversarial_validator.source.files import read_source
 from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.layout import project_root
 from adversarial_validator.source.modules import Module
+from adversarial_validator.source.pytest_settings import pythonpath_for
 from adversarial_validator.source.resolver import Resolver
 from adversarial_validator.source.targets import python_files
 
@@ -86,7 +87,7 @@ class Project(Resolver[Module]):
     def _find_surroundings(self, folder: Path, root: Path) -> tuple[Environment, tuple[Path, ...]]:
         environment = self._read_environment(self._interpreter_in(folder))
         project = project_root(folder)
-        roots = (root, project, project / "src", *environment.source_roots)
+        roots = (root, *pythonpath_for(folder), project, project / "src", *environment.source_roots)
         return environment, tuple(dict.fromkeys(roots))
 
     def _read(self, path: Path) -> Module | None:

@@ -84,7 +84,13 @@ class Fingerprints:
         packages = {_package_of(each) for each in (module, *others.values()) if each}
         data += [list(self._package_data(*package).items()) for package in sorted(packages)]
         on_import = (module.on_import.digest, self._own_code(module, module.on_import.uses))
-        return digest_of(self._project.environment(module).digest, on_import, code, data)
+        return digest_of(
+            self._project.environment(module).digest,
+            self._project.roots(module),
+            on_import,
+            code,
+            data,
+        )
 
     def _read_package_data(self, root: Path, package: str) -> dict[Path, str]:
         """All of it, since a file's name may be computed."""

@@ -43,7 +43,13 @@ class Audit:
         if not test.has_assertion:
             return unmet("asserts nothing.")
         deadline = self._run.budget.share(1.0, TEST_SECONDS)
-        outcomes = run_tests(self._versions.after, self._versions.python, [test.node_id], deadline)
+        outcomes = run_tests(
+            self._versions.after,
+            self._versions.python,
+            [test.node_id],
+            deadline,
+            self._versions.env,
+        )
         self._run.budget.check()
         if (outcome := outcomes[test.node_id]).ending is not Ending.PASSED:
             return unmet(f"did not pass ({outcome.ending.replace('_', ' ')}): {outcome.message}")

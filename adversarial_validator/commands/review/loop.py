@@ -47,7 +47,8 @@ def run_review(
     request: ReviewRequest, settings: Settings, lineup: Lineup, listeners: Sequence[Listener] = ()
 ) -> ReviewResult:
     """An empty `lineup` leaves the evidence, and every required reviewer unheard."""
-    with staged(request, settings.python) as versions:
+    with staged(request, settings.python) as copies:
+        versions = replace(copies, env=settings.env)
         review = _Review(request, versions, settings, lineup, listeners)
         return review.run.conduct(review.loop, review.conclude)
 

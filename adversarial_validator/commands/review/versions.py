@@ -18,6 +18,8 @@ class Versions:
     """The project's interpreter. None means our own."""
     ignored: frozenset[str] = field(default_factory=frozenset)
     """The changed files that the project's `exclude` left out before the change."""
+    env: dict[str, str] = field(default_factory=dict, hash=False, repr=False)
+    """The user's variables, and the project's as they were before the change."""
 
     @cached_property
     def project(self) -> Project:

@@ -38,6 +38,7 @@ class Loader:
         self._program = program
         self._filename = filename_of(program)
         self._package = program.module.partition(".")[0]
+        self._roots = program.roots
         self._displaced: dict[str, ModuleType] = {}
         self._known_before: set[str] = set()
         self._future_flags = 0
@@ -51,8 +52,7 @@ class Loader:
         self._known_before = set(sys.modules)
         lines = program.source.splitlines(keepends=True)
         linecache.cache[self._filename] = (len(program.source), None, lines, self._filename)
-        if program.import_root is not None:
-            sys.path.insert(0, str(program.import_root))
+        sys.path[:0] = map(str, self._roots)
         sys.meta_path.insert(0, self)
         importlib.import_module(program.module)
 
@@ -113,14 +113,14 @@ class Loader:
         return sorted(filter(self.is_project_module, new))
 
     def _is_local(self, name: str) -> bool:
-        root = self._program.import_root
         namespace = getattr(sys.modules.get(name), "__dict__", {})
         location = namespace.get("__file__")
-        if root is None or not isinstance(location, str):
+        if not isinstance(location, str):
             return False
-        return (
+        return any(
             location.startswith(f"{root}{os.sep}")
             and location.endswith(".py")
             and not location.startswith(_STANDARD_LIBRARY)
             and f"-packages{os.sep}" not in location.removeprefix(str(root))
+            for root in self._roots
         )

@@ -35,7 +35,7 @@ class Runner:
         self,
         channel: int,
         confinement: Confinement,
-        project: Path | None,
+        project: tuple[Path, ...],
         variables: Collection[str],
     ) -> None:
         sys.dont_write_bytecode = True
@@ -131,7 +131,9 @@ class Runner:
     def _load(self, request: Request) -> str:
         """Load the request's program, and give the bare name of its function."""
         path = request["path"] and Path(request["path"])
-        self._loaded.load(Program(request["source"], "", path, request["module"], self._project))
+        self._loaded.load(
+            Program(request["source"], "", path, request["module"], search_path=self._project)
+        )
         self._loaded.use_imports(request["imports"])
         self._send(Kind.LOADED)
         name: str = request["name"]

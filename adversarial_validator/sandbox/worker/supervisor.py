@@ -59,10 +59,9 @@ def _fork(control: socket.socket, channel: int, readable: Sequence[Path]) -> int
 def _become_runner(channel: int, readable: Sequence[Path]) -> NoReturn:
     try:
         requests = os.fdopen(channel, "rb")
-        project_name, data, variables = json.loads(requests.readline())
-        project = Path(project_name) if project_name else None
-        roots = [project, *readable] if project else readable
-        confinement = Confinement(Path.cwd(), roots, list(map(Path, data)))
+        folders, data, variables = json.loads(requests.readline())
+        project = tuple(map(Path, folders))
+        confinement = Confinement(Path.cwd(), [*project, *readable], list(map(Path, data)))
         confinement.enforce()
         # Only now, so that no variable can steer the interpreter's start or the confinement.
         os.environ.update(variables)

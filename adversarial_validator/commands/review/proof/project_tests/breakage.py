@@ -35,7 +35,9 @@ def broken_test_concerns(versions: Versions, deadline: float) -> tuple[list[Conc
     lineage = Lineage(versions)
     files, unread = files_to_run(versions, start + seconds / 5)
     # The rest of the time is kept for confirming failures, which are worth nothing without it.
-    outcomes = run_tests(versions.after, versions.python, files, start + seconds * 0.6)
+    outcomes = run_tests(
+        versions.after, versions.python, files, start + seconds * 0.6, versions.env
+    )
     trial = _Trial(versions, lineage, outcomes, start + seconds)
     concerns = {}
     for concern in (*trial.concerns(), *weakening_concerns(versions, lineage)):
@@ -108,14 +110,22 @@ class _Trial:
         earlier = self._lineage.earlier
         old_ids = {i: earlier[i].node_id if i in earlier else i for i in node_ids}
         versions = self._versions
-        found = run_tests(versions.before, versions.python, list(old_ids.values()), self._deadline)
+        found = run_tests(
+            versions.before, versions.python, list(old_ids.values()), self._deadline, versions.env
+        )
         return {node_id: found[old_id] for node_id, old_id in old_ids.items()}
 
     def _confirmed(self, suspects: list[str], before: dict[str, TestOutcome]) -> Iterator[Concern]:
         if rest := suspects[_MOST_FAILURES:]:
             self.doubts["failed too, and got no second run"] += rest
         suspects = suspects[:_MOST_FAILURES]
-        again = run_tests(self._versions.after, self._versions.python, suspects, self._deadline)
+        again = run_tests(
+            self._versions.after,
+            self._versions.python,
+            suspects,
+            self._deadline,
+            self._versions.env,
+        )
         # A fixture that the sandbox hindered shows that in one test, and fails the others.
         hindered = {_file(i) for i in again if again[i].ending is Ending.NOT_RUN}
         alike = defaultdict[tuple[str, int], list[str]](list)

@@ -11,13 +11,12 @@ from adversarial_validator.commands.review.proof.trees import Tree, brief, line_
 from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.git.change import FileChange
 from adversarial_validator.project_tests.configuration import (
-    SETTINGS_FILES,
     configuration_for,
-    settings_in,
 )
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
 from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.outline import Function
+from adversarial_validator.source.pytest_settings import SETTINGS_FILES, settings_in
 
 _SKIPS = re.compile(r"\b(mark\.(skip|skipif|xfail)|(pytest|unittest)\.(skip\w*|xfail)|skipTest)\b")
 _HOOKS = re.compile(

@@ -1,0 +1,89 @@
+"""Reading a project's pytest settings, from whichever file holds them."""
+
+import configparser
+import shlex
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from adversarial_validator.errors import InputError
+from adversarial_validator.source.layout import ANSWERS_FILE, nearest_with
+
+SETTINGS_FILES = (
+    *("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"),
+    *("pyproject.toml", "tox.ini", "setup.cfg"),
+)
+"""In pytest's order. Its own files count even when they lack the section."""
+_LISTS_OF_PATHS = ("pythonpath", "testpaths")
+_MALFORMED = (ValueError, TypeError, AttributeError, configparser.Error)
+
+
+def nearest_settings(
+    folders: Iterable[Path], *, strict: bool = False
+) -> tuple[Path, dict[str, str]] | None:
+    """The first folder with settings, and those. A broken file is an error only if `strict`."""
+    for file in (folder / name for folder in folders for name in SETTINGS_FILES):
+        try:
+            if not file.is_file():
+                continue
+            values = _parse(file.name, file.read_text("utf-8-sig", "replace"))
+        except (OSError, *_MALFORMED) as error:
+            if strict:
+                raise InputError(
+                    f"Cannot read pytest's settings in {file}. Mend it: {error}"
+                ) from None
+            continue
+        if values or "pytest" in file.name:
+            return file.parent, values
+    return None
+
+
+def settings_in(name: str, text: str) -> dict[str, str]:
+    """Empty if the text is broken."""
+    try:
+        return _parse(name, text)
+    except _MALFORMED:
+        return {}
+
+
+def words_of(value: str) -> list[str]:
+    try:
+        return shlex.split(value)
+    except ValueError:
+        return []
+
+
+def pythonpath_for(folder: Path | None) -> tuple[Path, ...]:
+    """What pytest puts on `sys.path` for the code in `folder`.
+
+    The sandbox can read these, so a cloned project may name none outside itself.
+    """
+    found = folder and nearest_settings([folder, *folder.parents])
+    if not found:
+        return ()
+    home, values = found
+    bound = (nearest_with(home, ".git") or nearest_with(home, ANSWERS_FILE) or home).resolve()
+    entries = (entry for entry in words_of(values.get("pythonpath", "")) if "\0" not in entry)
+    paths = dict.fromkeys((home / entry).resolve() for entry in entries if (home / entry).is_dir())
+    return tuple(path for path in paths if path.is_relative_to(bound))
+
+
+def _parse(name: str, text: str) -> dict[str, str]:
+    if "pytest" not in text:
+        return {}
+    if not name.endswith(".toml"):
+        parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
+        parser.optionxform = str  # type: ignore[assignment, method-assign]
+        parser.read_string(text)
+        section = "tool:pytest" if name == "setup.cfg" else "pytest"
+        return {k: v or "" for k, v in parser[section].items()} if section in parser else {}
+    table: Any = tomllib.loads(text)
+    table = table.get("tool", table).get("pytest", {})
+    return {key: _as_text(key, value) for key, value in table.get("ini_options", table).items()}
+
+
+def _as_text(key: str, value: object) -> str:
+    if not isinstance(value, list):
+        return str(value)
+    return (shlex.join if key in _LISTS_OF_PATHS else "\n".join)(map(str, value))
