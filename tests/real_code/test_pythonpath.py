@@ -15,6 +15,8 @@ def gross(is_taxed: bool) -> int:
     """
     >>> gross(True)
     120
+    >>> gross(False)
+    100
     """
     from units import WHOLE
     return WHOLE + VAT * is_taxed

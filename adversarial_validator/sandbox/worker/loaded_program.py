@@ -2,6 +2,7 @@
 
 import _thread
 import functools
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from types import CodeType
@@ -39,6 +40,7 @@ class LoadedProgram:
         self._namespace: dict[str, Any] = {}
         self._imports: Sequence[str] = ()
         self._imported: dict[str, Any] = {}
+        self._modules: set[str] = set()
 
     @property
     def scope(self) -> dict[str, Any]:
@@ -64,6 +66,7 @@ class LoadedProgram:
         for statement in statements:
             self._guard.reset()
             self._guard.run(functools.partial(exec, statement, {}, self._imported), LOAD_SECONDS)
+        self._modules = set(sys.modules)
 
     def use_overlays(self, *sources: str) -> None:
         self._overlays = [source for source in sources if source]
@@ -77,6 +80,8 @@ class LoadedProgram:
             return self._overlay_failure
         if self._is_used:
             self._restore(self._after_loading)
+            if len(sys.modules) != len(self._modules):
+                self._forget_late_imports(self._snapshot)
             if not self._snapshot.restore():
                 self._load()
         self._is_used = True
@@ -97,6 +102,13 @@ class LoadedProgram:
             self._compiled_overlays = list(map(self._loader.compile_overlay, self._overlays))
         for code in self._compiled_overlays:
             exec(code, self._namespace)
+
+    def _forget_late_imports(self, snapshot: Snapshot) -> None:
+        """A module that a call imported may have filled a registry that is about to be reset."""
+        late = list(filter(self._guard.is_project_module, sys.modules.keys() - self._modules))
+        for name in late if late and snapshot.has_changed_contents else ():
+            del sys.modules[name]
+        self._modules = set(sys.modules)
 
     def _restore(self, state: InterpreterState, *, surroundings: bool = False) -> None:
         state.restore(surroundings=surroundings or self._guard.changed_surroundings)
@@ -124,5 +136,6 @@ class LoadedProgram:
         self._after_loading = InterpreterState()
         self._threads = _thread._count()
         self._is_used = False
+        self._modules = set(sys.modules)
         statements, self._imports, self._imported = self._imports, (), {}
         self.use_imports(statements)

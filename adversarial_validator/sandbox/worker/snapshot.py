@@ -34,6 +34,7 @@ class Snapshot:
     def __init__(self, module: ModuleType, neighbours: Sequence[ModuleType]) -> None:
         """Record `module` whole, and as much of the project's other modules as is cheap."""
         self._owners = {module.__name__, *(neighbour.__name__ for neighbour in neighbours)}
+        self._namespaces = {id(vars(each)) for each in (module, *neighbours)}
         self._live: list[Any] = []
         self._saved: list[Any] = []
         self._restorers: list[Callable[[Any], None]] = []
@@ -44,6 +45,14 @@ class Snapshot:
         self._seen: dict[int, object] = {}
         self._walk([module], sys.maxsize)
         self._walk(neighbours, _MAX_ITEMS_ELSEWHERE)
+
+    @property
+    def has_changed_contents(self) -> bool:
+        """Whether anything differs but the modules' own names, among which an import binds one."""
+        pairs = zip(self._live, self._saved, strict=True)
+        return any(
+            _differ(live, saved) for live, saved in pairs if id(live) not in self._namespaces
+        )
 
     def restore(self) -> bool:
         """Undo changes. False if some cannot be undone, so that only loading again will do."""
