@@ -42,7 +42,7 @@ def is_never_meant(
     """Why this crash is a fault on any input of the declared types, if it is."""
     if outcome.exception == "RuntimeError" and _NEVER_MEANT.search(outcome.message):
         return "This error is Python's report of a slip in a loop, and no way to refuse an input."
-    if subject.domain.guessed or not _NOT_FOUND & {*outcome.type_names}:
+    if not _NOT_FOUND & {*outcome.type_names}:
         return None
     returns = subject.code.function.returns
     is_optional = returns and re.search(

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from adversarial_validator.edits import Edit
 from adversarial_validator.edits.screening import edits_meeting, is_quick_answer
-from adversarial_validator.oracles.properties.evaluating import RESULT, truth_of
+from adversarial_validator.oracles.properties.evaluating import truth_of
 from adversarial_validator.oracles.properties.stated import assertions_of
 from adversarial_validator.repair.trial import Trial
 from adversarial_validator.run.outcomes import Outcomes

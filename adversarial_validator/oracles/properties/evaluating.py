@@ -85,9 +85,11 @@ def breach_of(
     failing: Sequence[Scenario],
     runner: Runner,
     grade: Grade,
+    *,
+    shrinks: bool = True,
 ) -> Failure:
     def still_failing(smaller: Sequence[Scenario]) -> list[Scenario]:
-        truth = truth_of(subject, assertion, smaller, runner)
+        truth = truth_of(subject, assertion, smaller if shrinks else (), runner)
         return [scenario for scenario, is_true in truth.items() if not is_true]
 
     scenario = smallest(subject, failing, still_failing)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.small_changes import Change, Licence
-from adversarial_validator.oracles.properties.evaluating import RESULT, Assertion
+from adversarial_validator.oracles.properties.evaluating import Assertion
 from adversarial_validator.records import Origin
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject

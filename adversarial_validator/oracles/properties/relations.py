@@ -6,7 +6,7 @@ One that fails on most was a bad guess. One that fails on a few is a lead.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.arguments.small_changes import Licence
 from adversarial_validator.inputs.ancestry import descents, known_calls, spread
 from adversarial_validator.oracles.judgement import Judgement
@@ -65,13 +65,13 @@ def _judgement(relation: Relation, scenarios: Sequence[Scenario], runner: Runner
     sure = [each for each in failing if each in near and relation.is_owed(near[each].change)]
     if not failing:
         return Judgement()
-    basis = f"{assertion.basis} It holds on {len(holding)} of {len(truth)} calls"
-    assertion = replace(
-        assertion, basis=f"{basis}, the known ones included." if known else f"{basis}."
-    )
-    failure = breach_of(
-        subject, assertion, sure or failing, runner, Grade.LIKELY if sure else Grade.QUESTION
-    )
+    basis = f"{assertion.basis} It holds on {len(holding)} of {len(truth)} calls."
+    if sure:
+        # Left as it is, since the one change from a known call shows the cause.
+        failing = smallest_first(sure)[:1]
+        basis += f" This one differs from a known call in that {near[failing[0]].change.words}."
+    assertion, grade = replace(assertion, basis=basis), Grade.LIKELY if sure else Grade.QUESTION
+    failure = breach_of(subject, assertion, failing, runner, grade, shrinks=not sure)
     checks = (check_of(subject, assertion, each) for each in (*holding, *sure) if sure)
     failure = failure if scenarios else failure._replace(scenario=None)
     return Judgement((failure,), (failure.check, *checks) if sure else ())

@@ -8,7 +8,7 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.signature import Signature
 from adversarial_validator.arguments.small_changes import Change, Licence
 from adversarial_validator.inputs.ancestry import known_calls
-from adversarial_validator.oracles.properties.evaluating import RESULT, Assertion, truth_of
+from adversarial_validator.oracles.properties.evaluating import Assertion, truth_of
 from adversarial_validator.oracles.properties.guessing import Relation, guessed
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject

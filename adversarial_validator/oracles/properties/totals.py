@@ -9,9 +9,9 @@ from itertools import combinations, product
 from math import prod
 from typing import NamedTuple, TypeAlias
 
+from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.inputs.ancestry import known_calls
-from adversarial_validator.oracles.properties.evaluating import RESULT
 from adversarial_validator.oracles.properties.guessing import Relation, guessed
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
@@ -45,8 +45,9 @@ def kept_totals(
             pairs = product(_totals(result, RESULT), _totals(given, name))
             for after, before in pairs if _size(given) != _size(result) else ():
                 if after.amount == before.amount != 0 and after.expression != f"len({RESULT})":
-                    difference = f"{after.expression} - {before.expression}"
-                    found[f"round({difference}, 6) == 0"] = after.expression
+                    is_inexact = float in map(type, shapes.contents([result, given]))
+                    form = "round({} - {}, 6) == 0" if is_inexact else "{} == {}"
+                    found[form.format(after.expression, before.expression)] = after.expression
 
     def is_varied(holding: Sequence[Scenario], expression: str) -> bool:
         results = (parse(outcome.value) for outcome in runner.observe(subject, holding).values())
