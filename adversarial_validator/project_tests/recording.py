@@ -2,10 +2,11 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 from adversarial_validator.errors import LoadError
 from adversarial_validator.project_tests import store
@@ -29,12 +30,14 @@ from adversarial_validator.source.environments import file_digest, own_code_dige
 from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.layout import project_root
 from adversarial_validator.source.modules import Module, digest_of
+from adversarial_validator.source.outline import called_name
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.examples import Recorded
 
 MOST_SECONDS = 120.0
-_FILES_AT_FIRST = 8
+_FILES_AT_FIRST = 12
+Say: TypeAlias = Callable[[str], None] | None
 
 
 @dataclass(frozen=True)
@@ -47,19 +50,24 @@ class Recording:
     notes: tuple[str, ...] = ()
 
 
-def record(targets: Sequence[Target], project: Project, settings: Settings) -> dict[str, Recording]:
-    """By label, for the targets whose module some test or doctest may reach."""
+def record(
+    targets: Sequence[Target], project: Project, settings: Settings, say: Say = None
+) -> dict[str, Recording]:
+    """By label, for the targets whose module some test or doctest may reach.
+
+    `say` is told of a run that may be long.
+    """
     if settings.preset == Preset.CLASSIC:
         return {}
     root_of, by_root = cache(project_root), defaultdict(list)
     for target in targets:
         if target.path:
             by_root[root_of(target.path.parent)].append(target)
-    found = {}
+    found: dict[str, Recording] = {}
     for root, own in by_root.items():
         seconds = settings.time_budget or SECONDS_WITHOUT_MODEL
         seconds = max(seconds, min(seconds + len(own) - 1, MOST_SECONDS))
-        found |= _Recorder(root, own, project, settings, seconds).recordings()
+        found |= _Recorder(root, own, project, settings, seconds).recordings(say)
     return found
 
 
@@ -75,14 +83,14 @@ class _Recorder:
         self._root, self._project, self._settings = root, project, settings
         self._seconds = seconds
         self._targets = [(t, project.read(t.path)) for t in targets if t.path]
-        self._words = sorted({target.name.rpartition(".")[2] for target in targets})
+        self._words = sorted({_word_for(target.name) for target in targets})
         self._survey = Survey(root, {module.path for _, module in self._targets})
         self._files = cache(self._files_reaching)
         self._entries: dict[Module, store.Entry] = {}
         self._seen: dict[str, list[SeenCall]] = defaultdict(list)
         self._is_cut = False
 
-    def recordings(self) -> dict[str, Recording]:
+    def recordings(self, say: Say) -> dict[str, Recording]:
         modules = [m for m in dict.fromkeys(m for _, m in self._targets) if self._files(m)]
         if not modules:
             return {}
@@ -94,7 +102,7 @@ class _Recorder:
             uses_cache = self._settings.cache
             self._entries[module] = store.load(module.path, key) if uses_cache else store.Entry(key)
         if waiting := [module for module in modules if not self._entries[module].is_whole]:
-            self._record(waiting)
+            self._record(waiting, say)
         return {
             target.label: Recording(entry.calls, entry.passing, self._notes(target.name, entry))
             for target, module in self._targets
@@ -117,7 +125,7 @@ class _Recorder:
     def _name(self, file: Path) -> str:
         return file.relative_to(self._root).as_posix()
 
-    def _record(self, modules: list[Module]) -> None:
+    def _record(self, modules: list[Module], say: Say) -> None:
         deadline = time.monotonic() + self._seconds
         distances: dict[str, int] = {}
         for module in modules:
@@ -127,6 +135,8 @@ class _Recorder:
                     distances[file] = min(distance, distances.get(file, distance))
         mentions = {f: self._survey.mentions(self._root / f, self._words) for f in distances}
         files = sorted(distances, key=lambda file: (not mentions[file], distances[file], file))
+        if say and len(files) > _FILES_AT_FIRST:
+            say(f"Recording the calls of {len(files)} test files, for up to {self._seconds:g} s.")
         python = interpreter_for(modules[0].path, self._settings.python)
         roots = {module.root for module in modules}
         with sandbox_for(self._root, files, python, self._settings.env, roots) as sandbox:
@@ -228,18 +238,29 @@ class _Recorder:
                 f"The project's tests were cut off after {self._seconds:g} s. {goes_on}"
                 "Raise --time-budget, or give --no-project-tests."
             )
-        if entry.obstacles and name not in entry.calls:
-            test, why = min(entry.obstacles.items())
-            others = f" and {len(entry.obstacles) - 1} more" if len(entry.obstacles) > 1 else ""
+        obstacles = [
+            (test, why)
+            for test, why in ({} if name in entry.calls else entry.obstacles).items()
+            if "::" not in test or self._survey.mentions(self._file_of(test), [_word_for(name)])
+        ]
+        if obstacles:
+            test, why = min(obstacles)
+            others = f" and {len(obstacles) - 1} more" if obstacles[1:] else ""
             why = why.partition("\n")[0].rstrip(".")
             notes.append(f"Learnt nothing from {test}{others}, which could not run: {why}.")
-        if failing := [t for t in entry.failing.get(name, ()) if self._is_pytest(t)]:
+        if failing := [
+            t for t in entry.failing.get(name, ()) if self._file_of(t) in self._survey.tests
+        ]:
             others = f" and {len(failing) - 1} more" if failing[1:] else ""
             notes.append(f"Of the tests that reach it, {failing[0]}{others} failed in the sandbox.")
         return tuple(notes)
 
-    def _is_pytest(self, test: str) -> bool:
-        return self._root / test.partition("::")[0] in self._survey.tests
+    def _file_of(self, test: str) -> Path:
+        return self._root / test.partition("::")[0]
+
+
+def _word_for(name: str) -> str:
+    return called_name(name).rpartition(".")[2]
 
 
 def _batches(files: list[str]) -> Iterator[list[str]]:
@@ -247,7 +268,7 @@ def _batches(files: list[str]) -> Iterator[list[str]]:
     size = _FILES_AT_FIRST
     while files:
         yield files[:size]
-        files, size = files[size:], size * 2
+        files, size = files[size:], size * 3
 
 
 def _data_digest(root: Path) -> str:

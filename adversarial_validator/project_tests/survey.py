@@ -23,6 +23,7 @@ class Survey:
         """`wanted` are the files of the functions to check."""
         self.root = root
         self.settings_in = cache(partial(configuration_for, root))
+        self._words_in = cache(self._read_words)
         self._contents: dict[Path, bytes] = {}
         for file in sorted({*python_files_of(root, {path.parent for path in wanted}), *wanted}):
             with suppress(OSError):
@@ -55,8 +56,10 @@ class Survey:
         return found
 
     def mentions(self, file: Path, names: Collection[str]) -> bool:
-        words = set(re.findall(rb"\w+", self._contents[file]))
-        return any(name.encode() in words for name in names)
+        return not self._words_in(file).isdisjoint(names)
+
+    def _read_words(self, file: Path) -> set[str]:
+        return set(re.findall(r"\w+", self._contents.get(file, b"").decode(errors="replace")))
 
     @cached_property
     def _importers(self) -> dict[bytes, list[Path]]:

@@ -9,7 +9,7 @@ from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import find_targets
 
 SHOP = '''
-import random
+import functools, random
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple, Protocol
@@ -92,11 +92,21 @@ async def later(n):
 
 def same(value):
     return value
+
+def checkout(cart):
+    return cart.total()
+
+@functools.singledispatch
+def size(value): ...
+
+@size.register(list)
+def _(value):
+    return len(value)
 '''
 TESTS = """
 import asyncio, collections, pathlib, re, uuid
 from unittest import TestCase, mock
-import attrs, pytest
+import pytest
 from shop import core
 from shop.core import *
 
@@ -117,6 +127,9 @@ def cart():
 def test_history(cart):
     cart.add(4)
     assert cart.total() == 7
+
+def test_as_an_argument(cart):
+    assert checkout(cart) == size([1, 2, 3])
 
 def test_fields_changed_from_outside():
     tally = Tally()
@@ -201,7 +214,10 @@ def shop(tmp_path_factory):
     [
         (
             "Cart.total",
-            ["(cart := Cart(owner='ann'), cart.add(3), cart.add(4), cart.total())[-1] 7"],
+            [
+                "(cart := Cart(owner='ann'), cart.add(3), cart.add(4), cart.total())[-1] 7",
+                "(cart := Cart(owner='ann'), cart.add(3), cart.total())[-1]",
+            ],
         ),
         (
             "Tally.bump",
@@ -211,6 +227,8 @@ def shop(tmp_path_factory):
                 "Tally(seen=[5, 5, 5]).bump()",
             ],
         ),
+        ("checkout", ["checkout(prepared(Cart(owner='ann'), lambda it: it.add(3))) 3"]),
+        ("size[list]", ["size([1, 2, 3]) 3"]),
         ("_clean", ["_clean(' a ')"]),
         ("drain", ["len(drain([1, 2])) 2"]),
         ("add_up", ["add_up(iter([2, 3])) 5", "add_up(iter([1, 4])) 5"]),
@@ -252,7 +270,7 @@ def test_the_calls_that_are_recorded(shop, name, calls):
 
 
 def test_places_and_the_tests_that_reach_a_function(shop):
-    assert shop["drain"].calls["drain"][0].place == "tests/test_core.py:34"
+    assert shop["drain"].calls["drain"][0].place == "tests/test_core.py:37"
     assert shop["_clean"].calls["_clean"][0].place == "src/shop/core.py:39"
     assert shop["root"].passing["root"] == ["tests/test_core.py::test_refusals"]
     assert "test_crashing failed" in shop["root"].notes[0]

@@ -116,7 +116,7 @@ def _check(
 ) -> None:
     settings = configuration.settings
     jobs = plan_jobs(targets, request.spec, request.examples, request.reference)
-    jobs = with_project_examples(jobs, answers, project, settings)
+    jobs = with_project_examples(jobs, answers, project, settings, session.say)
     test_files = outputs.plan_test_files(request.tests_out, targets) if request.tests_out else {}
     if request.patch_out:
         check_destination(request.patch_out, "--patch-out")

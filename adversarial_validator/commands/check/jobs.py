@@ -10,7 +10,7 @@ from adversarial_validator.commands.check.selection import Selection, Selector
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.errors import InputError
 from adversarial_validator.git.changed_functions import Changes
-from adversarial_validator.project_tests.recording import record
+from adversarial_validator.project_tests.recording import Say, record
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.outline import called_name
 from adversarial_validator.source.project import Project
@@ -48,20 +48,23 @@ def read_changed(value: str, specs: Sequence[str]) -> tuple[Changes, list[str]]:
 
 
 def with_project_examples(
-    jobs: Sequence[Job], answers: Answers, project: Project, settings: Settings
+    jobs: Sequence[Job], answers: Answers, project: Project, settings: Settings, say: Say = None
 ) -> list[Job]:
     """Add what the project's tests and saved answers say."""
     return [
         replace(job, examples=(*job.examples, *answers.examples(job.target)))
-        for job in with_project_tests(jobs, project, settings)
+        for job in with_project_tests(jobs, project, settings, say)
     ]
 
 
-def with_project_tests(jobs: Sequence[Job], project: Project, settings: Settings) -> list[Job]:
+def with_project_tests(
+    jobs: Sequence[Job], project: Project, settings: Settings, say: Say = None
+) -> list[Job]:
     if not settings.project_tests:
         return list(jobs)
     targets = [job.target for job in jobs]
-    stated, recordings = examples_from_tests(targets, project), record(targets, project, settings)
+    stated = examples_from_tests(targets, project)
+    recordings = record(targets, project, settings, say)
     return [
         replace(
             job,

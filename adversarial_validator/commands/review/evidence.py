@@ -1,6 +1,7 @@
 """Gathering the evidence about one change, which no profile goes without."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -28,6 +29,7 @@ from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.answers import Answers
 
 TEST_SECONDS = 120.0
+RECORDING_SECONDS = 30.0
 _WEIGHTS = {
     Grade.CONFIRMED: (Level.HIGH, 10),
     Grade.LIKELY: (Level.HIGH, 8),
@@ -105,6 +107,7 @@ class ReviewEvidence:
     def _compare(self, touched: ChangedFunction) -> None:
         self._run.asker.announce(Role.ADVERSARY, f"comparing {touched.new.label} with the old")
         run, versions, examples = self._run, self._versions, self._examples_for(touched.new)
+        touched = replace(touched, recorded=self._jobs[touched.new.label].recording.calls)
         comparison = compare(run, versions, touched, examples, known=self.concerns)
         result = self.results.get(touched.new.label)
         if self._with_model and comparison.wants_reference and not (result and result.has_bug):
@@ -128,7 +131,8 @@ class ReviewEvidence:
         """With what the tests show. The folder is a copy, so its recording is not worth keeping."""
         jobs = [Job(touched.new) for touched in self.touched_functions]
         python = self._versions.python
-        settings = replace(self._run.settings, cache=False, time_budget=None)
+        left = self._run.budget.share(1 / 6, RECORDING_SECONDS) - time.monotonic()
+        settings = replace(self._run.settings, cache=False, time_budget=max(round(left), 1))
         settings = replace(settings, python=str(python)) if python else settings
         return {
             j.target.label: j for j in with_project_tests(jobs, self._versions.project, settings)

@@ -3,6 +3,7 @@
 import doctest
 import importlib
 import io
+import linecache
 from contextlib import redirect_stdout
 
 from .origins import DOCTEST
@@ -22,6 +23,7 @@ def passes(test: doctest.DocTest, file: str) -> bool:
         if example.options.get(doctest.SKIP):
             continue
         place = f"{DOCTEST}{file}:{(test.lineno or 0) + example.lineno + 1}>"
+        linecache.cache[place] = (0, None, example.source.splitlines(keepends=True), place)
         try:
             with redirect_stdout(io.StringIO()) as printed:
                 exec(compile(example.source, place, "single", dont_inherit=True), scope)

@@ -1,6 +1,6 @@
 """How each of the project's objects was made, and which public methods were called on it since."""
 
-import inspect
+import math
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -35,19 +35,32 @@ class Histories:
         """`arguments` drafts those of a method's frame."""
         self._writer, self._arguments, self._now = writer, arguments, now
         self._known: dict[int, History] = {}
-        self.drafts_left = _DRAFTS_PER_TEST
+        self._allowed = self.drafts_left = _DRAFTS_PER_TEST
+        self._drafts_in_all = 0
+        self.earliest = math.inf
+        """When the oldest history that was written out began. For the reader to clear."""
 
     def next_test(self) -> None:
+        """A long suite is looked at less closely as it goes on."""
         self._known = {key: each for key, each in self._known.items() if each.holder() is not None}
-        self.drafts_left = _DRAFTS_PER_TEST
+        self._drafts_in_all += self._allowed - self.drafts_left
+        self._allowed = self.drafts_left = _DRAFTS_PER_TEST // (
+            1 if self._drafts_in_all < 3000 else 6
+        )
 
     def of(self, value: object) -> History | None:
         history = self._known.get(id(value))
         return history if history and history.holder() is value else None
 
     def construction(self, value: object) -> str | None:
-        history = self.of(value)
-        return history and history.made
+        """One expression that makes it and takes its steps."""
+        if not (history := self.of(value)) or not history.steps or not history.is_complete:
+            return history.made if history else None
+        self.earliest = min(self.earliest, history.began)
+        steps = ", ".join(f"it.{step}" for step in history.steps)
+        return (
+            f"prepared({history.made}, lambda it: {f'({steps})' if history.steps[1:] else steps})"
+        )
 
     def made(self, frame: FrameType, value: object) -> Ended | None:
         """At the start of `__init__`."""
@@ -85,6 +98,8 @@ class Histories:
             return None
         if frame.f_code.co_flags & SUSPENDS:  # It runs later, or bit by bit.
             return None
+        if frame.f_code.co_argcount == 1 and is_property(getattr(type(value), name, None)):
+            return None
         text = None
         if name in _CHANGING or not name.startswith("_"):
             self.drafts_left -= 1
@@ -108,9 +123,9 @@ class Histories:
 
     def _step_text(self, frame: FrameType, value: object) -> str | None:
         name, arguments = frame.f_code.co_name, self._arguments(frame, type(value))
-        member = inspect.getattr_static(type(value), name, None)
+        member = getattr(type(value), name, None)
         if is_property(member):
-            return f"__setattr__({name!r}, {arguments})" if arguments else None
+            return f"__setattr__({name!r}, {arguments})"
         return f"{name}({arguments})" if member else None
 
     def _begin(self, value: object, made: str) -> History:
@@ -128,7 +143,8 @@ def is_property(member: object) -> bool:
 
 
 def _is_frozen(kind: Any) -> bool:
-    return issubclass(kind, tuple) or getattr(getattr(kind, "__dataclass_params__", 0), "frozen", 0)
+    options = getattr(kind, "__dataclass_params__", None)
+    return issubclass(kind, tuple) or bool(options and options.frozen)
 
 
 def _may_hold_more(kind: type) -> bool:

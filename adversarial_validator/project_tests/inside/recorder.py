@@ -47,7 +47,7 @@ class _Call:
     last: str
     kinds: list[str]
     place: str
-    start: int
+    start: float
     lines: set[int]
     end: float = math.inf
     ending: list[str] = field(default_factory=list)
@@ -127,7 +127,7 @@ class Recorder:
             return partial(self._in_project, None) if is_generated else None
         file = self._origins.relative(file)
         name = self._watched.get(file, {}).get("functions", {}).get(str(code.co_firstlineno), "")
-        if name.rpartition(".")[2] == code.co_name:
+        if name and code.co_name.isidentifier():
             return partial(self._in_project, (file, name))
         return partial(self._in_project, None) if code.co_varnames[:1] == ("self",) else None
 
@@ -165,7 +165,7 @@ class Recorder:
         """A function that is called often is looked at less and less."""
         key = function, self._is_test(frame.f_back)
         so_far = self._in_all[key]
-        room = (30 if so_far < 500 else 0) if key[1] else 8 if so_far < 100 else so_far < 400
+        room = (30 if so_far < 300 else 0) if key[1] else 8 if so_far < 60 else so_far < 150
         if self._in_test[key] >= room or not is_starting(frame):
             return False
         self._in_test[key] += 1
@@ -183,26 +183,29 @@ class Recorder:
         errors = [claims.error_expected_at(t.f_code.co_filename, t.f_lineno) for t in tests]
         if any(error in _WRONG_TYPES for error in errors):
             return
-        earlier, last, kinds = self._texts(function[1], frame, history)
-        start = history.began if history else self._now()
-        is_direct = self._is_direct(frame, stack[: stack.index(tests[0])], tests[0])
+        self._histories.earliest = history.began if history else self._now()
+        # A body of a `singledispatch` function is called by that function's name.
+        name = function[1].partition("[")[0]
+        earlier, last, kinds = self._texts(name, frame, history)
+        name, start = name.rpartition(".")[2], self._histories.earliest
+        is_direct = self._is_direct(name, stack[: stack.index(tests[0])], tests[0])
         place = self._place(tests[0] if is_direct else tests[-1])
         call = _Call(function, frame.f_globals, earlier, last, kinds, place, start, follower.lines)
         if is_direct:
-            call.claims, call.expected_error = _claims(frame.f_code.co_name, tests[0]), errors[0]
+            call.claims, call.expected_error = _claims(name, tests[0]), errors[0]
         if frame.f_code.co_flags & _YIELDS:
             call.ending = ["lazy"]
         frame.f_trace_lines = True
         follower.on_end.append(partial(self._ended, call))
         self._calls.append(call)
 
-    def _is_direct(self, frame: FrameType, between: list[FrameType], test: FrameType) -> bool:
+    def _is_direct(self, name: str, between: list[FrameType], test: FrameType) -> bool:
         """Only decorators and libraries stand between the test and the function that it names."""
         return all(
             each.f_code.co_flags & inspect.CO_NESTED
             or self._origins.of_file(each.f_code.co_filename) is Origin.LIBRARY
             for each in between
-        ) and claims.is_named_at(test.f_code.co_filename, test.f_lineno, frame.f_code.co_name)
+        ) and claims.is_named_at(test.f_code.co_filename, test.f_lineno, name)
 
     def _place(self, test: FrameType) -> str:
         file = test.f_code.co_filename
@@ -299,8 +302,11 @@ class Recorder:
 
 def _claims(name: str, test: FrameType) -> list[tuple[str, str | None, int]]:
     """Each with the value that it is compared with, where that can be had without a call."""
-    found = []
-    for form, other, line in claims.claims_at(test.f_code.co_filename, test.f_lineno, name):
+    found, file = [], test.f_code.co_filename
+    # What a doctest shows is read from its docstring.
+    for form, other, line in (
+        [] if file.startswith(DOCTEST) else claims.claims_at(file, test.f_lineno, name)
+    ):
         value = None
         # A variable may be given another value before a later line reads it.
         is_settled = other and (line <= test.f_lineno or not isinstance(other, ast.Name))

@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from types import FrameType, FunctionType, GeneratorType
+from types import CodeType, FrameType, FunctionType, GeneratorType
 from typing import Any
 
 from .frames import Follower, first_argument, is_starting
@@ -66,7 +66,7 @@ class StandIns:
         follower.on_end.append(lambda value, error: self._note(stand_in, method, value, error))
         return follower
 
-    def filled(self, draft: str, start: int, end: float) -> str:
+    def filled(self, draft: str, start: float, end: float) -> str:
         """With the answers that were given between two moments."""
         for _ in range(_MOST_NESTING):
             draft = _MARK.sub(lambda mark: self._answers(int(mark[1]), start, end), draft)
@@ -98,7 +98,7 @@ class StandIns:
         if text and is_plain and method not in (_YIELDED, "__call__", *stand_in.awaited):
             self._usual.setdefault(type(stand_in.value), {}).setdefault(method, text)
 
-    def _answers(self, key: int, start: int, end: float) -> str:
+    def _answers(self, key: int, start: float, end: float) -> str:
         stand_in = self._known[key]
         given: dict[str, list[str]] = {}
         for moment, method, text in stand_in.answers:
@@ -108,6 +108,8 @@ class StandIns:
                 given.setdefault(method, []).append(text)
         if isinstance(stand_in.value, FrameType):
             return ", ".join(given.get(_YIELDED, ()))
+        if isinstance(stand_in.value, CodeType) and not given:
+            raise UnwritableError  # Nothing is known of a function that was never called.
         for method, text in self._usual.get(type(stand_in.value), {}).items():
             given.setdefault(method, [text])
         members = ""

@@ -30,7 +30,7 @@ _SCALARS = {type(None), bool, int, float, complex, str, bytes, bytearray, range}
 _RENDERED_MODULES = {"datetime", "decimal", "fractions", "zoneinfo"}
 _ARRAYS = {"numpy": "np", "pandas": "pd"}
 _BRACKETS: dict[type, str] = {list: "[{}]", set: "{{{}}}", frozenset: "frozenset({{{}}})"}
-_SEQUENCE_ITERATORS = {type(iter(each)) for each in ([], (), "", "é", range(0), set(), {})}
+_ITERATORS = {type(iter(each)) for each in ([0], (0,), "a", "é", range(1), {0}, {0: 0})}
 
 
 class UnwritableError(Exception):
@@ -112,7 +112,7 @@ class Writer:
         self._parts_left -= 1
         if self._parts_left < 0:
             raise UnwritableError
-        kind = type(value)
+        kind: Any = type(value)
         library = kind.__module__.partition(".")[0]
         if kind in _SCALARS or library in _RENDERED_MODULES or library in _ARRAYS:
             return _rendered(value, library)
@@ -197,7 +197,7 @@ class Writer:
             return f"iter([{self._follow(value)}])"
         if isinstance(value, io.StringIO | io.BytesIO) and value.tell() == 0:
             return self._built(type(value), [value.getvalue()])
-        if type(value) in _SEQUENCE_ITERATORS:
+        if type(value) in _ITERATORS:
             _, (items,), *taken = value.__reduce__()
             start = (taken[0] if taken else 0) or 0
             return f"iter({self._text(list(itertools.islice(items, start, start + _MOST_PARTS)))})"

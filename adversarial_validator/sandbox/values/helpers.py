@@ -4,7 +4,7 @@ import ast
 from collections.abc import Container, Iterator
 
 ATTEMPT, FAKE, GIVES, RAISES = "attempt", "Fake", "Gives", "Raises"
-HELPERS = (ATTEMPT, FAKE, GIVES, RAISES)
+HELPERS = (ATTEMPT, FAKE, GIVES, RAISES, "prepared")
 """They are defined in `worker.fakes`."""
 
 
@@ -25,6 +25,8 @@ def _in_our_form(node: ast.AST) -> Iterator[ast.AST]:
             match step:
                 case ast.Call(func=ast.Name(id=name), args=[ast.Lambda()]) if name in HELPERS:
                     yield step
+    elif isinstance(node, ast.Call) and _calls(node, "prepared"):
+        yield from [node] * ([type(each) for each in node.args] == [ast.Call, ast.Lambda])
     elif isinstance(node, ast.Call) and _calls(node, FAKE):
         methods = [each.value for each in node.keywords if _calls(each.value, GIVES)]
         if methods or [type(each) for each in node.args] in ([ast.Name], [ast.Attribute]):

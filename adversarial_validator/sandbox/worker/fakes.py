@@ -15,6 +15,12 @@ def attempt(call: Callable[[], Any]) -> Any:
         return call()
 
 
+def prepared(value: Any, steps: Callable[[Any], Any]) -> Any:
+    """An object, after some calls have been made on it."""
+    steps(value)
+    return value
+
+
 class Raises:
     """The answer of a fake that fails."""
 

@@ -1,7 +1,7 @@
 """The functions that a change touches, each beside its previous version."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.git.change import FileChange
 from adversarial_validator.source.modules import Module
 from adversarial_validator.source.targets import Target
+from adversarial_validator.spec.examples import Recorded
 
 MAX_USERS = 12
 
@@ -21,6 +22,8 @@ class ChangedFunction:
     old: Target | None
     is_changed: bool
     """If not, its text is as it was, but it uses something that changed."""
+    recorded: Recorded = field(default_factory=dict, compare=False)
+    """The calls that the tests make of the new version."""
 
 
 def changed_functions(versions: Versions) -> list[ChangedFunction]:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 
 from adversarial_validator.arguments.scenario import smallest_first
@@ -16,6 +17,7 @@ from adversarial_validator.inputs.search import Search
 from adversarial_validator.oracles.versions.pair import Pair
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.variability import variability_of
+from adversarial_validator.spec.examples import Recorded
 
 SEARCH_SECONDS = 12.0
 MAX_SMALL_STALLS = 6
@@ -79,10 +81,18 @@ def open_pair(
 ) -> Iterator[ChangedPair]:
     assert touched.old
     with (
-        open_version(run, versions, touched.old, examples) as old,
-        open_version(run, versions, touched.new, examples) as new,
+        open_version(run, versions, touched.old, examples, _unjudged(touched.recorded)) as old,
+        open_version(run, versions, touched.new, examples, touched.recorded) as new,
     ):
         yield ChangedPair(touched, old, new)
+
+
+def _unjudged(recorded: Recorded) -> Recorded:
+    """What the tests now expect says nothing about the old version."""
+    return {
+        name: tuple(replace(example, expected="", expectation=None) for example in examples)
+        for name, examples in recorded.items()
+    }
 
 
 def _annotations(side: TreeVersion) -> dict[str, str]:

@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
+from types import MappingProxyType
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.errors import InputError, LoadError
+from adversarial_validator.oracles.recorded_calls import with_faithful_recordings
 from adversarial_validator.oracles.usable_examples import with_usable_examples
 from adversarial_validator.oracles.versions.pair import NO_EVIDENCE, Version
 from adversarial_validator.orchestrator import program_of
@@ -22,7 +24,7 @@ from adversarial_validator.run.subject import Subject, read_subject
 from adversarial_validator.sandbox import Outcome, Sandbox, Status
 from adversarial_validator.source.outline import Outline, last_name
 from adversarial_validator.source.targets import Target
-from adversarial_validator.spec.examples import Example, parse_given_example
+from adversarial_validator.spec.examples import Example, Recorded, parse_given_example
 
 PROJECT = "<project>"
 SECONDS_FOR_EACH = 60.0
@@ -88,7 +90,11 @@ class TreeVersion(Version):
 
 @contextmanager
 def open_version(
-    run: WorkflowRun, versions: Versions, target: Target, examples: Sequence[str] = ()
+    run: WorkflowRun,
+    versions: Versions,
+    target: Target,
+    examples: Sequence[str] = (),
+    recorded: Recorded = MappingProxyType({}),
 ) -> Iterator[TreeVersion]:
     run.budget.check()
     code = Outline(target.file.text, target.name)
@@ -102,5 +108,7 @@ def open_version(
             given.append(parse_given_example(text, target.name))
     roots = [target.import_root] if target.import_root else []
     with Sandbox(readable=roots, python=versions.python, env=run.settings.env) as sandbox:
-        subject = read_subject(program_of(target), given=given, is_compared=True)
+        subject = read_subject(program_of(target), given=given, recorded=recorded, is_compared=True)
+        with suppress(LoadError):
+            subject = with_faithful_recordings(subject, Runner(sandbox, program_of(target), budget))
         yield TreeVersion(versions, sandbox, subject, budget)
