@@ -16,6 +16,7 @@ from adversarial_validator.sandbox import Status, agree
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import Outline, last_line, names_used, walk_body
 from adversarial_validator.spec.asserts import claims_in
+from adversarial_validator.spec.properties import RESULT
 
 CHANGES_MORE = 0.2
 DOES_LESS = 0.02

@@ -11,6 +11,7 @@ from adversarial_validator.records import Origin
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.source.outline import functions_in
+from adversarial_validator.spec.properties import RESULT
 
 _SETTLES = r"normali[sz]e|canonical|idempotent|saniti[sz]e|dedup"
 

@@ -15,6 +15,7 @@ from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.sandbox.values import Construct, parse, render
 from adversarial_validator.source.outline import Outline, functions_in, parameters_of
+from adversarial_validator.spec.properties import RESULT
 
 MAX_SIBLINGS = 8
 MAX_TRIED = 3

@@ -18,6 +18,7 @@ from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import Construct, parse
 from adversarial_validator.source.outline import Outline, last_name, walk_body
+from adversarial_validator.spec.properties import RESULT
 
 MAX_NUMBERS = 4
 MAX_RELATIONS = 4
