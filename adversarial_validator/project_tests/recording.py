@@ -32,6 +32,7 @@ from adversarial_validator.source.layout import project_root
 from adversarial_validator.source.modules import Module, digest_of
 from adversarial_validator.source.outline import called_name
 from adversarial_validator.source.project import Project
+from adversarial_validator.source.pytest_settings import pythonpath_for
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.examples import Recorded
 
@@ -220,7 +221,10 @@ class _Recorder:
     def _replay(self, sandbox: Sandbox, module: Module, deadline: float) -> bool:
         if not (seen := self._seen[self._name(module.path)]):
             return True
-        program = Program(module.file.text, "", module.path, module.name, module.root)
+        paths = pythonpath_for(module.path.parent)
+        program = Program(
+            module.file.text, "", module.path, module.name, module.root, search_path=paths
+        )
         try:
             found = replayed(sandbox, program, seen, deadline)
         except LoadError:  # The check of each function will say why.

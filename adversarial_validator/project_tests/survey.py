@@ -1,6 +1,7 @@
 """Which of a project's test files can reach a module, judged from their imports' text."""
 
 import hashlib
+import os
 import re
 from collections import defaultdict
 from collections.abc import Collection
@@ -13,8 +14,16 @@ from adversarial_validator.reports.pytest_file import is_ours
 from adversarial_validator.source.discovery import python_files_of
 from adversarial_validator.source.modules import digest_of
 
-_IMPORT = re.compile(rb"\b(?:from +[\w.]+ +)?import +(?:\([^)]*\)|(?:.*\\\r?\n)*.*)")
-_IMPORTS_BY_NAME = re.compile(rb"import_module|__import__|spec_from_file|importorskip|_plugins")
+# Apart, as a pattern that starts with plain text is found far sooner.
+_IMPORTED = re.compile(rb"import *(?:\([^)]*\)| (?:.*\\\r?\n)*.*)")
+_IMPORTED_FROM = re.compile(rb"from +[\w.\x80-\xff]+ +import")
+_IMPORTS_BY_NAME = (
+    b"import_module",
+    b"__import__",
+    b"spec_from_file",
+    b"importorskip",
+    b"_plugins",
+)
 _IMPORTS_OWN_PACKAGE = re.compile(rb"from +\.+ +import")
 
 
@@ -47,7 +56,7 @@ class Survey:
         """The files that may import `path`, and through how many others."""
         found, waiting = {path: 0}, [path]
         for file in waiting:
-            users = self._importers.get(_name_of(file).encode(), [])
+            users = self._importers.get(os.fsencode(_name_of(file)), [])
             if file.name == "conftest.py":
                 users = [test for test in self.tests if test.is_relative_to(file.parent)]
             new = [user for user in users if user not in found]
@@ -65,11 +74,12 @@ class Survey:
     def _importers(self) -> dict[bytes, list[Path]]:
         found = defaultdict(list)
         for file, content in self._contents.items():
-            is_dynamic = _IMPORTS_BY_NAME.search(content)
-            imports = content if is_dynamic else b" ".join(_IMPORT.findall(content))
+            is_dynamic = any(word in content for word in _IMPORTS_BY_NAME)
+            lines = (*_IMPORTED.findall(content), *_IMPORTED_FROM.findall(content))
+            imports = content if is_dynamic else b" ".join(lines)
             words = set(re.findall(rb"[\w\x80-\xff]+", imports))
             if is_dynamic or _IMPORTS_OWN_PACKAGE.search(imports):
-                words.add(file.parent.name.encode(errors="replace"))
+                words.add(os.fsencode(file.parent.name))
             for word in words:
                 found[word].append(file)
         return found

@@ -4,6 +4,7 @@ import configparser
 import shlex
 import tomllib
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,7 @@ def pythonpath_for(folder: Path | None) -> tuple[Path, ...]:
     return tuple(path for path in paths if path.is_relative_to(bound))
 
 
+@lru_cache(maxsize=64)  # One file serves every folder below it.
 def _parse(name: str, text: str) -> dict[str, str]:
     if "pytest" not in text:
         return {}

@@ -206,6 +206,7 @@ def shop(tmp_path_factory):
     root = tmp_path_factory.mktemp("shop")
     lay_out(root, {"src/shop/__init__.py": "", "src/shop/core.py": SHOP})
     lay_out(root, {"tests/test_core.py": TESTS, "tests/test_other.py": "while True: pass"})
+    lay_out(root, {"tests/test_a_script.py": "import shop.core\nraise SystemExit"})
     return record(root / "src", cache=False)
 
 

@@ -218,7 +218,10 @@ def _tracing_plugin(pytest):
             if _call_recorder() and isinstance(collector, pytest.Module):
                 _call_recorder().next_test()
                 with _tracing():
-                    yield
+                    outcome = yield
+                if outcome.excinfo:  # A script that exits would take the other files with it.
+                    _endings.append(_ending("not_run", _words(outcome.excinfo[1])))
+                    outcome.force_result(pytest.CollectReport(collector.nodeid, "failed", "", []))
             else:
                 yield
 

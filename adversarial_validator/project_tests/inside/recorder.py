@@ -62,6 +62,7 @@ class Recorder:
         """`watched` has, by file, the `module` and the name of its `functions` by first line."""
         self._watched, self._origins = watched, Origins(root, set(tests), watched)
         words = frozenset(word for file in watched for word in _attributes_in(Path(root, file)))
+        self._scratch = str(Path.cwd())
         self._now = count().__next__
         self._writer = Writer(
             self._origins,
@@ -284,7 +285,7 @@ class Recorder:
             return f"({', '.join([*earlier, final])})[-1]" if earlier else final
 
         text, test_file = whole(claims.RESULT), call.place.rpartition(":")[0]
-        if len(text) > LONGEST or len(call.ending[-1]) > 2 * LONGEST:
+        if self._scratch in text or len(text) > LONGEST or len(call.ending[-1]) > 2 * LONGEST:
             raise UnwritableError
         stated = call.claims[:3] if has_passed and call.ending[0] != "raised" else []
         return {
