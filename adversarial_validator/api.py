@@ -20,6 +20,7 @@ def validate(
     *,
     spec: str = "",
     examples: Sequence[str] = (),
+    properties: Sequence[str] = (),
     reference: str | Path | None = None,
     settings: Settings | None = None,
     log_dir: str | Path | None = None,
@@ -27,8 +28,9 @@ def validate(
     """Look for a bug in one function, and repair it. No source file is changed.
 
     `code` and `reference` are each source text, a path, or `"file.py::name"`. `name` picks one
-    of several functions. `examples` are claims such as `"f(2) == 4"`. Nothing is downloaded:
-    unless `settings` names a model or host, a missing model means a run without one.
+    of several functions. `examples` are claims such as `"f(2) == 4"`, and `properties` are
+    claims about every call, such as `"result >= 0"`. Nothing is downloaded: unless `settings`
+    names a model or host, a missing model means a run without one.
 
     Raises `InputError` for code that cannot be read, and another `AdvvalError` if Ollama or
     the sandbox fails.
@@ -37,7 +39,7 @@ def validate(
     prepare_to_parse(code if _is_path(code) else "", settings.python)
     target = _one_target(code, name or "")
     trusted = None if reference is None else _one_target(reference, "", preferred=target.name)
-    job = Job(target, spec, tuple(examples), trusted)
+    job = Job(target, spec, tuple(examples), trusted, properties=tuple(properties))
     [job] = with_project_tests([job], Project(settings.python), settings)
     logs = [] if log_dir is None else [RunLog(Path(log_dir), settings, target.label)]
     with SilentChecker() as checker:

@@ -93,6 +93,13 @@ EXAMPLE_OPTIONS = [
     ),
 ]
 _SPEC = click.option("--spec", metavar="TEXT", help="What the function should do, in words.")
+_PROPERTY = click.option(
+    "--property",
+    "properties",
+    metavar="'result >= 0'",
+    multiple=True,
+    help="What must be true of the parameters and the result. Repeatable.",
+)
 METHOD_OPTIONS = [
     click.option("--preset", metavar="|".join(Preset), help=f"[default: {Settings.preset}]"),
     click.option(
@@ -172,7 +179,7 @@ def model_options(command: Command) -> Command:
 def run_options(command: Command) -> Command:
     """Add every flag that shapes a validation."""
     search = [*SEARCH_OPTIONS, PROJECT_TESTS_OPTION]
-    groups = ([_SPEC], EXAMPLE_OPTIONS, [_MODEL], SERVER_OPTIONS, METHOD_OPTIONS, search)
+    groups = ([_SPEC], EXAMPLE_OPTIONS, [_PROPERTY, _MODEL], SERVER_OPTIONS, METHOD_OPTIONS, search)
     options = (*chain(*groups), PYTHON_OPTION, ENV_OPTION, _STRICT, *OUTPUT_OPTIONS)
     return with_options(*options)(command)
 

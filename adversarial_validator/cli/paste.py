@@ -14,14 +14,14 @@ from adversarial_validator.source.targets import pasted_targets
 
 
 def run_paste_mode(flags: dict[str, Any]) -> int:
-    spec, examples, reference = (flags.pop(name) for name in ("spec", "examples", "reference"))
+    stated = [flags.pop(name) for name in ("spec", "examples", "reference", "properties")]
     as_json, assume_yes = flags.pop("as_json"), flags.pop("assume_yes")
     with TerminalSession(as_json=as_json, assume_yes=assume_yes) as session:
         configuration = configuration_from(**flags)
         if standard_input.is_terminal():
             say("Paste a Python function, then type END on a line of its own.")
         targets = pasted_targets(standard_input.read_until_end())
-        jobs = plan_jobs(targets, spec, examples, reference)
+        jobs = plan_jobs(targets, *stated)
         if flags["guided"] is None:
             configuration = _with_chosen_guidance(configuration)
         check_paste(session, jobs, configuration)

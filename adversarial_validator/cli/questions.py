@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from adversarial_validator.cli.dialog import ask, say
 from adversarial_validator.records import Finding
+from adversarial_validator.reports.python_text import statements_of
 from adversarial_validator.reports.text import shortened
 from adversarial_validator.spec.choices import HOW_TO_WRITE, as_example, choices_for
 
@@ -14,7 +15,8 @@ def put_question(
     finding: Finding, name: str, waive: Callable[[Finding], None] | None
 ) -> str | None:
     """The answer as an example, or None to leave it open. Raises EOFError at the end of input."""
-    say("", f"What should {shortened(finding.call, _LONGEST_VALUE)} do?", f"  {finding.basis}")
+    *earlier, last = (shortened(step, _LONGEST_VALUE) for step in statements_of(finding.call))
+    say("", *earlier, f"What should {last} do{' then' * bool(earlier)}?", f"  {finding.basis}")
     offered = choices_for(finding, name)
     if not any(choice.outcome == finding.actual for choice in offered):
         say(f"  Now: {shortened(finding.actual, _LONGEST_VALUE)}")

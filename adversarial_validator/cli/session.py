@@ -108,7 +108,9 @@ class TerminalSession(Session):
         is_news = not earlier or (earlier.verdict, earlier.patch) != (result.verdict, result.patch)
         if not self.as_json and (in_full or (is_news and (result.has_bug or not self._is_brief))):
             self._clear_count()
-            self._report.result(result, in_full=in_full)
+            self._report.result(
+                result, in_full=in_full, with_questions=in_full or not self._is_brief
+            )
 
     @contextmanager
     def watching(

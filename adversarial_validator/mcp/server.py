@@ -37,7 +37,8 @@ _SECONDS_BETWEEN_TOKEN_COUNTS = 1.0
 _DESCRIPTION = """\
 Attack one Python function in a sandbox, to find an input on which it is wrong and a repair. \
 Use it after writing or changing a function. It changes no file.
-To judge results it needs to know the intent: a docstring, `examples`, `spec` or `reference`.
+To judge results it needs to know the intent: a docstring, `examples`, `properties`, `spec` or \
+`reference`.
 Verdicts: passed; fixed (a bug: review and apply `patch`); bug (no trusted repair); \
 inconclusive (not a pass: `reason` says what is missing); skipped (the code did not load).
 A finding graded `question` is not a bug: decide the right result and add it to `examples`."""
@@ -89,6 +90,10 @@ class _Validator:
             tuple[str, ...],
             Field(description="Taken as true: 'f(2) == 4', 'f(-1) raises ValueError'."),
         ] = (),
+        properties: Annotated[
+            tuple[str, ...],
+            Field(description="True of every call's parameters and `result`: 'result >= 0'."),
+        ] = (),
         reference: Annotated[
             str, Field(description="A trusted implementation: source text or 'file.py::name'.")
         ] = "",
@@ -103,7 +108,7 @@ class _Validator:
             target = subject(self._root, path, code, name, self._settings.python)
             twin = trusted_twin(self._root, reference, target.name) if reference else None
             tests_file = python_file_below(self._root, tests_path) if tests_path else None
-            [job] = plan_jobs([target], spec, examples, None)
+            [job] = plan_jobs([target], spec, examples, None, properties)
             seconds = time_budget or self._settings.time_budget
             settings = replace(self._settings, time_budget=seconds)
             job = in_its_project(self._root, replace(job, reference=twin), settings)

@@ -111,8 +111,8 @@ def _suspicion(trial: Trial) -> dict[int, float]:
 def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice | None:
     """The best repair of the heaviest group that behaves alike."""
     undisputed = Undisputed(trial)
-    factors = {c: undisputed.factor(c.code, trial.behaviour(c.code)) for c in candidates}
-    candidates = [replace(c, weight=c.weight * factor) for c, factor in factors.items() if factor]
+    factors = zip(candidates, undisputed.factors([c.code for c in candidates]), strict=True)
+    candidates = [replace(c, weight=c.weight * factor) for c, factor in factors if factor]
     if not candidates:
         return None
     vote = vote_on(trial.subject, trial.sample, trial.runner)
@@ -176,6 +176,6 @@ def _room_for_luck(trial: Trial, *, by_property: bool) -> float:
         for check in trial.subject.examples
         for expected in [check.doctest_output or check.expected]
     )
-    bits += 30 if by_property else min(trial.preserved, 30)
+    bits += 30 + len(trial.broken) if by_property else min(trial.preserved, 30)
     bits += 6 * len(trial.subject.statement.edge_rules)
     return 40 / math.pow(1 + bits, 1.3)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-from adversarial_validator.records import Result
+from adversarial_validator.records import Finding, Result
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -14,6 +14,13 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
+
+
+def ranked_questions(results: Iterable[Result]) -> list[tuple[Result, Finding]]:
+    """Of the functions with no bug, likeliest to be a bug first. Equals take turns by function."""
+    places = [(r, *each) for r in results if not r.has_bug for each in enumerate(r.findings)]
+    places.sort(key=lambda place: (-place[2].suspicion, place[1]))
+    return [(result, finding) for result, _, finding in places]
 
 
 def file_of(result: Result) -> str:

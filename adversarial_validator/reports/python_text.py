@@ -42,6 +42,20 @@ def steps_of(call: str) -> list[str]:
     return [tidy(call)]
 
 
+def statements_of(call: str) -> list[str]:
+    """For a person to read: `(xs := [1], f(xs))[-1]` is `xs = [1]`, then `f(xs)`."""
+    with suppress(SyntaxError, ValueError, RecursionError):
+        match parse(call):
+            case ast.Subscript(value=ast.Tuple(elts=[ast.NamedExpr(), *_] as steps)):
+                return [
+                    f"{step.target.id} = {ast.unparse(step.value)}"
+                    if isinstance(step, ast.NamedExpr)
+                    else ast.unparse(step)
+                    for step in steps
+                ]
+    return [call]
+
+
 def asserted_in(step: str) -> str | None:
     """The `x > 0` of `bool(x > 0)`, which is how a property ends."""
     match parse(step):

@@ -17,8 +17,9 @@ from adversarial_validator.records import (
     StopReason,
     Verdict,
 )
-from adversarial_validator.reports.grouping import file_of, grouped
+from adversarial_validator.reports.grouping import file_of, grouped, ranked_questions
 from adversarial_validator.reports.measures import model_use
+from adversarial_validator.reports.python_text import statements_of
 from adversarial_validator.reports.screen import headline, highlighted, print_facts, safe
 from adversarial_validator.reports.text import (
     counted,
@@ -32,6 +33,7 @@ _LONGEST_VALUE = 300
 _MOST_FINDINGS = 3
 _MOST_LINES = 20
 _MOST_NAMES = 3
+_MOST_QUESTIONS = 5
 _MOST_SOURCE_LINES = 60
 _WIDTH_WHEN_PIPED = 100_000
 
@@ -71,14 +73,14 @@ class TerminalReport:
         if console is None and not self._console.is_terminal:
             self._console.width = _WIDTH_WHEN_PIPED  # Whole lines suit grep and CI logs.
 
-    def result(self, result: Result, *, in_full: bool = True) -> None:
+    def result(self, result: Result, *, in_full: bool = True, with_questions: bool = True) -> None:
         """Without `in_full`, a function with no bug gets no listing and no figures."""
         colour = _VERDICT_COLOURS[result.verdict]
         self._print([Text(), headline(self._console, result.verdict, colour, result.target)])
         self._print([safe(result.reason)])
         if result.reused:
             self._print([Text(_REUSED, "dim")])
-        sections = [*_findings(result), _notes(result), _repair(result)]
+        sections = [*_findings(result, with_questions), _notes(result), _repair(result)]
         if (in_full or result.has_bug) and result.verdict is not Verdict.SKIPPED:
             sections += [self._listing(result), _figures(result)]
         for section in filter(None, map(list, sections)):
@@ -87,9 +89,11 @@ class TerminalReport:
     def overview(self, results: Sequence[Result], *, strict: bool = False) -> None:
         """The results with no bug: a line for each, or where there are many, for each reason."""
         rest = [result for result in results if not result.has_bug]
-        questions = [(r, f) for r in rest for f in r.findings[:1]]
-        lines = [_question_line(*question) for question in questions]
-        self._section(lines, "questions")
+        lines = [_question_line(*each) for each in ranked_questions(rest)[:_MOST_QUESTIONS]]
+        if more := sum(not f.is_bug for result in results for f in result.findings) - len(lines):
+            count = counted(more, "more question" if lines else "question")
+            lines.append(Text(f"{count}; see --verbose.", "dim"))
+        self._section(lines, "")
         for verdict in (Verdict.SKIPPED, Verdict.INCONCLUSIVE, Verdict.PASSED):
             own = [result for result in rest if result.verdict is verdict]
             if strict and verdict is not Verdict.PASSED:  # These fail the run.
@@ -177,13 +181,12 @@ def _indented(item: RenderableType) -> RenderableType:
     return Padding(item, (0, 0, 0, 2), expand=False)
 
 
-def _findings(result: Result) -> Iterator[Iterable[RenderableType]]:
-    for noun, is_bug in (("failing call", True), ("question", False)):
-        findings = [finding for finding in result.findings if finding.is_bug == is_bug]
-        for finding in findings[:_MOST_FINDINGS]:
-            yield _finding(result, finding)
-        if rest := findings[_MOST_FINDINGS:]:
-            yield [Text(f"{counted(len(rest), 'more ' + noun)} in the log.", "dim")]
+def _findings(result: Result, with_questions: bool) -> Iterator[Iterable[RenderableType]]:
+    bugs = [finding for finding in result.findings if finding.is_bug]
+    yield from (_finding(result, bug) for bug in bugs[:_MOST_FINDINGS])
+    if rest := bugs[_MOST_FINDINGS:]:
+        yield [Text(f"{counted(len(rest), 'more failing call')} in the log.", "dim")]
+    yield from (_finding(result, f) for f in result.findings if with_questions and not f.is_bug)
 
 
 def _place(result: Result, line: int | None) -> Text:
@@ -191,7 +194,8 @@ def _place(result: Result, line: int | None) -> Text:
 
 
 def _question_line(result: Result, finding: Finding) -> Text:
-    call, actual = (shortened(text, _LONGEST_VALUE // 3) for text in (finding.call, finding.actual))
+    call = "; ".join(shortened(step, _LONGEST_VALUE // 3) for step in statements_of(finding.call))
+    actual = shortened(finding.actual, _LONGEST_VALUE // 3)
     verb = "gives " if finding.fault is Fault.WRONG_VALUE and actual[:7] != "raises " else ""
     words = safe(f": {call} {verb}{actual}")
     return Text.assemble(_place(result, finding.line), _GRADE_TITLES[finding.grade], words)
@@ -211,8 +215,9 @@ def _finding(result: Result, finding: Finding) -> Iterator[RenderableType]:
     yield Text.assemble(_place(result, finding.line), _GRADE_TITLES[finding.grade])
     expected_label = "expected" if finding.is_bug else "perhaps"
     expected_style, actual_style = ("green", "red") if finding.is_bug else ("", "")
+    steps = [safe(step, "bold", _LONGEST_VALUE) for step in statements_of(finding.call)]
     rows = (
-        ("call", safe(finding.call, "bold", _LONGEST_VALUE)),
+        ("calls" if steps[1:] else "call", Text("\n").join(steps)),
         (expected_label, safe(finding.expected, expected_style, _LONGEST_VALUE)),
         ("actual", safe(finding.actual, actual_style, _LONGEST_VALUE)),
         ("why", safe(finding.basis)),

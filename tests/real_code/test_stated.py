@@ -5,21 +5,18 @@ from textwrap import dedent
 
 import pytest
 
-from adversarial_validator import Settings
+from adversarial_validator import Settings, validate
 from adversarial_validator.errors import InputError
-from adversarial_validator.orchestrator import Brief, run_validation
 from adversarial_validator.records import Grade, Verdict
 from adversarial_validator.reports.pytest_file import render_tests
-from adversarial_validator.source.targets import pasted_targets
 from adversarial_validator.spec.asserts import claims_in
 from adversarial_validator.spec.statement import read_statement
 from tests.helpers import bugs, emitted_tests_pass, function_of, outline_of
 
 
 def check(source, *properties):
-    target = pasted_targets(dedent(source).lstrip("\n"))[-1]
     settings = Settings(use_model=False, time_budget=90)
-    return run_validation(target, settings, brief=Brief(properties=properties))
+    return validate(dedent(source).lstrip("\n"), properties=properties, settings=settings)
 
 
 def test_a_breach_is_shrunk_repaired_and_tested(tmp_path):

@@ -42,6 +42,7 @@ class Request:
     specs: Sequence[str]
     spec: str | None
     examples: Sequence[str]
+    properties: Sequence[str]
     reference: str | None
     changed: str | None
     exclude: Sequence[str]
@@ -115,7 +116,7 @@ def _check(
     skipped: Sequence[Result],
 ) -> None:
     settings = configuration.settings
-    jobs = plan_jobs(targets, request.spec, request.examples, request.reference)
+    jobs = plan_jobs(targets, request.spec, request.examples, request.reference, request.properties)
     jobs = with_project_examples(jobs, answers, project, settings, session.say)
     test_files = outputs.plan_test_files(request.tests_out, targets) if request.tests_out else {}
     if request.patch_out:

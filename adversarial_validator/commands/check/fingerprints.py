@@ -14,6 +14,7 @@ from adversarial_validator.source.outline import called_name
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.doctest_flags import configured_flags
+from adversarial_validator.spec.examples import split_place
 
 _LOOKS_UP_NAMES = {"globals", "eval", "exec", "sys.modules"}
 
@@ -35,14 +36,14 @@ class Fingerprints:
         self._shared = cache(self._shared_by_functions)
 
     def of(self, job: Job) -> str:
-        words = words_in("\n".join([job.spec, *job.examples]))
+        words = words_in("\n".join([job.spec, *job.examples, *job.properties]))
         reference = job.reference and self._of_function(job.reference, set())
-        examples = [split_place(example)[0] for example in job.examples]
+        stated = [[split_place(t)[0] for t in texts] for texts in (job.examples, job.properties)]
         own = self._of_function(job.target, words)
         has_doctests = ">>>" in job.spec or ">>>" in job.target.file.text
         flags = configured_flags(job.target.path) if has_doctests else None
         return digest_of(
-            self._tool, own, job.spec, examples, reference, flags, self._of_recording(job)
+            self._tool, own, job.spec, stated, reference, flags, self._of_recording(job)
         )
 
     def still_hold(self, target: Target) -> bool:
@@ -106,9 +107,3 @@ class Fingerprints:
 def _package_of(module: Module) -> tuple[Path, str]:
     """No name for a lone module, so that the scripts of one folder share one search."""
     return module.root, module.name.partition(".")[0] if module.path.parent != module.root else ""
-
-
-def split_place(example: str) -> tuple[str, str]:
-    """An example, and the `file:line` that its closing comment names, if it has one."""
-    claim, _, place = example.rpartition("  # ")
-    return (claim, place) if claim and place.rpartition(":")[2].isdigit() else (example, "")

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.commands.session import Session
-from adversarial_validator.records import Finding
+from adversarial_validator.records import Finding, Result
+from adversarial_validator.reports.grouping import ranked_questions
 from adversarial_validator.source.targets import label_of
 from adversarial_validator.spec.answers import Answers
 
@@ -15,30 +17,38 @@ def interview(
 ) -> None:
     """Each answer is saved at once. What was answered is checked again, and may ask more."""
     asked: set[tuple[str, str]] = set()
-    while jobs := [again for job in jobs if (again := _ask_about(job, session, answers, asked))]:
+    while jobs := _ask_about(jobs, session, answers, asked):
         check(jobs)
 
 
 def _ask_about(
-    job: Job, session: Session, answers: Answers, asked: set[tuple[str, str]]
-) -> Job | None:
-    target = job.target
-    result = session.checked.get(target.label)
-    if session.input_ended or not result or result.has_bug:
-        return None
-
-    def waive(finding: Finding) -> None:
-        session.mention("answers", label_of(answers.leave_open(target, finding.call)))
-        session.keep(answers.without_waived(target, result))
-
-    if questions := [f for f in result.findings if (target.label, f.call) not in asked]:
-        session.say("", f"{target.file_label}:{result.first_line}: {target.name}")
-    for finding in questions:
+    jobs: Sequence[Job], session: Session, answers: Answers, asked: set[tuple[str, str]]
+) -> list[Job]:
+    """In the report's order. Returns the jobs that got an answer, which may settle others too."""
+    waiting = {job.target.label: job for job in jobs}
+    answered, shown = [], ""
+    for result, finding in ranked_questions(r for r in session.results if r.target in waiting):
+        job = waiting.get(result.target)
+        if session.input_ended or not job or (result.target, finding.call) in asked:
+            continue
+        target = job.target
         asked.add((target.label, finding.call))
-        if example := session.ask(finding, target.name, waive):  # It may settle the others too.
+        if shown != target.label:
+            session.say("", f"{target.file_label}:{result.first_line}: {target.name}")
+        shown = target.label
+        if example := session.ask(
+            finding, target.name, partial(_waive, session, answers, job, result)
+        ):
             session.mention("answers", label_of(answers.save_example(target, example)))
-            return replace(job, examples=_in_saved_order(job, answers))
-    return None
+            answered.append(
+                replace(waiting.pop(target.label), examples=_in_saved_order(job, answers))
+            )
+    return answered
+
+
+def _waive(session: Session, answers: Answers, job: Job, result: Result, finding: Finding) -> None:
+    session.mention("answers", label_of(answers.leave_open(job.target, finding.call)))
+    session.keep(answers.without_waived(job.target, result))
 
 
 def _in_saved_order(job: Job, answers: Answers) -> tuple[str, ...]:

@@ -12,12 +12,13 @@ from adversarial_validator.errors import InputError
 from adversarial_validator.git.changed_functions import Changes
 from adversarial_validator.project_tests.recording import Say, record
 from adversarial_validator.settings import Settings
-from adversarial_validator.source.outline import called_name
+from adversarial_validator.source.outline import Outline, called_name
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target, find_targets, pasted_targets
 from adversarial_validator.spec.answers import Answers
 from adversarial_validator.spec.examples import parse_given_example
 from adversarial_validator.spec.harvest import examples_from_tests
+from adversarial_validator.spec.properties import read_property
 
 
 def select(spec: str, selector: Selector, read_input: Callable[[], bytes]) -> Selection:
@@ -52,7 +53,11 @@ def with_project_examples(
 ) -> list[Job]:
     """Add what the project's tests and saved answers say."""
     return [
-        replace(job, examples=(*job.examples, *answers.examples(job.target)))
+        replace(
+            job,
+            examples=(*job.examples, *answers.examples(job.target)),
+            properties=(*job.properties, *answers.properties(job.target)),
+        )
         for job in with_project_tests(jobs, project, settings, say)
     ]
 
@@ -80,36 +85,53 @@ def _called_label(target: Target) -> str:
 
 
 def plan_jobs(
-    targets: Sequence[Target], spec: str | None, examples: Sequence[str], reference: str | None
+    targets: Sequence[Target],
+    spec: str | None,
+    examples: Sequence[str],
+    reference: str | None,
+    properties: Sequence[str] = (),
 ) -> list[Job]:
-    """Give each target the examples that call it, and its reference."""
+    """Give each target the examples that call it, the properties that fit it, and its reference."""
     if spec and len(targets) > 1:
         raise InputError(
             f"--spec describes one function, and there are {len(targets)} to check. "
             f"Name one, as in: advval check {targets[0].label}"
         )
-    own_examples = _share_examples(targets, examples)
+    own_examples = _shares(targets, examples, lambda text, t: parse_given_example(text, t.name))
+    own_properties = _shares(targets, properties, _read_property)
     references = _match_references(targets, reference) if reference else {}
     copies = Counter(target.file_label for target in targets)
     return [
-        Job(t, spec or "", own_examples[t.label], references.get(t.name), copies[t.file_label])
+        Job(
+            t,
+            spec or "",
+            own_examples[t.label],
+            references.get(t.name),
+            copies[t.file_label],
+            properties=own_properties[t.label],
+        )
         for t in targets
     ]
 
 
-def _share_examples(
-    targets: Sequence[Target], examples: Sequence[str]
+def _read_property(text: str, target: Target) -> object:
+    return read_property(text, Outline(target.file.text, target.name))
+
+
+def _shares(
+    targets: Sequence[Target], texts: Sequence[str], read: Callable[[str, Target], object]
 ) -> dict[str, tuple[str, ...]]:
+    """Each text goes to the targets for which it can be read, and there must be one."""
     shares: dict[str, tuple[str, ...]] = {target.label: () for target in targets}
-    for example in examples:
+    for text in texts:
         errors = []
         for target in targets:
             try:
-                parse_given_example(example, target.name)
+                read(text, target)
             except InputError as error:
                 errors.append(error)
             else:
-                shares[target.label] += (example,)
+                shares[target.label] += (text,)
         if len(errors) == len(targets):
             raise errors[0]
     return shares

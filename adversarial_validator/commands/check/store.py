@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from adversarial_validator.commands.check.fingerprints import Fingerprints, split_place
+from adversarial_validator.commands.check.fingerprints import Fingerprints
 from adversarial_validator.commands.check.relocation import moved
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.models.locations import cache_root
@@ -13,6 +13,7 @@ from adversarial_validator.records import Result
 from adversarial_validator.reports.json_data import reader_of, to_json
 from adversarial_validator.source.modules import digest_of
 from adversarial_validator.source.project import Project
+from adversarial_validator.spec.examples import split_place
 from adversarial_validator.storage import write_atomically
 
 FORMAT = 1
@@ -88,7 +89,7 @@ def _path_of(job: Job, model_digests: tuple[str, ...]) -> Path:
 
 def _places(job: Job) -> list[str]:
     recorded = job.recording.calls.get(job.target.name, ())
-    places = [split_place(example)[1] for example in job.examples]
+    places = [split_place(text)[1] for text in (*job.examples, *job.properties)]
     return places + [example.place for example in recorded]
 
 

@@ -29,6 +29,7 @@ class Job:
     copies: int = 1
     """How many functions of the file are checked in this run."""
     recording: Recording = field(default_factory=Recording, compare=False)
+    properties: tuple[str, ...] = ()
 
     def run(
         self,
@@ -40,7 +41,8 @@ class Job:
         # Imported late, so that a run which reuses every result does not load the loop.
         from adversarial_validator.orchestrator import Brief, run_validation
 
-        brief = Brief(self.spec, self.examples, self.reference).with_recording(self.recording)
+        brief = Brief(self.spec, self.examples, self.reference, properties=self.properties)
+        brief = brief.with_recording(self.recording)
         return run_validation(
             self.target, settings, brief=brief, models=models, listeners=listeners, settle=settle
         )

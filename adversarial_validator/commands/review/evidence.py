@@ -72,7 +72,10 @@ class ReviewEvidence:
                 self._compare(touched)
 
     def validate(self, target: Target, *more_examples: str) -> Result:
-        brief = Brief(examples=(*more_examples, *self._examples_for(target)))
+        brief = Brief(
+            examples=(*more_examples, *self._examples_for(target)),
+            properties=tuple(self._answers.properties(target)),
+        )
         if job := self._jobs.get(target.label):
             brief = brief.with_recording(job.recording)
         try:

@@ -14,7 +14,7 @@ from adversarial_validator.run.outcomes import Outcomes, in_words
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
-from adversarial_validator.source.outline import decorators, is_generator
+from adversarial_validator.source.outline import is_generator
 from adversarial_validator.spec.properties import RESULT as RESULT
 
 
@@ -38,10 +38,12 @@ def check_of(
 
 
 def result_of(subject: Subject, call: str, *, is_iterator: bool = False) -> str:
-    """It is awaited, and an iterator becomes a list, which can be read more than once."""
+    """It is awaited or entered. An iterator becomes a list, which can be read twice."""
     function = subject.code.function
-    yields = is_generator(function) and not any("context" in d for d in decorators(function))
-    if isinstance(function, ast.AsyncFunctionDef):
+    yields, is_async = is_generator(function), isinstance(function, ast.AsyncFunctionDef)
+    if subject.code.is_context_manager:
+        return f"asyncio.run({call}.__aenter__())" if is_async else f"{call}.__enter__()"
+    if is_async:
         if yields:
             return f"asyncio.run(anext([item async for item in it] for it in [{call}]))"
         call = f"asyncio.run({call})"
