@@ -5,15 +5,27 @@ import builtins
 import math
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import replace
+from functools import cached_property
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.annotations import AnnotationReader
+from adversarial_validator.arguments.constraints import bounds_of
+from adversarial_validator.arguments.failures import Failures
+from adversarial_validator.arguments.formats import formatted_texts
 from adversarial_validator.arguments.library_types import DATA_FRAME, built_from
+from adversarial_validator.arguments.moments import awareness
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.shapes import INT, STR, UNKNOWN, Many, Record, Shape, Table
 from adversarial_validator.arguments.signature import Parameter, Passing, Signature
-from adversarial_validator.arguments.usage import default_item_shape, guess_shape, shape_from_name
+from adversarial_validator.arguments.usage import (
+    default_item_shape,
+    guess_shape,
+    keys_read,
+    shape_from_name,
+    tested_types,
+)
 from adversarial_validator.sandbox.values import (
+    FAKE,
     HELPERS,
     KNOWN_CONSTRUCTORS,
     KNOWN_MODULES,
@@ -23,7 +35,7 @@ from adversarial_validator.sandbox.values import (
     parse,
 )
 from adversarial_validator.source.namespaces import Definition, Namespace
-from adversarial_validator.source.outline import Outline
+from adversarial_validator.source.outline import Outline, last_name
 from adversarial_validator.spec.preconditions import Bound, Quantity
 from adversarial_validator.spec.statement import Statement
 
@@ -39,7 +51,7 @@ class Domain:
         self.signature = Signature(outline)
         self._outline, self._documented = outline, statement.sections.types
         self._namespace = namespace or Namespace(outline.tree)
-        self._annotations = AnnotationReader(self._namespace)
+        self._annotations = AnnotationReader(self._namespace, _attributes_used(outline))
         self.imports = dict(statement.imports)
         """The statement that binds each name which calls use and the module may lack."""
         own = [example for example in statement.examples if not example.is_borrowed]
@@ -58,12 +70,26 @@ class Domain:
             and self.is_in_scope(value)
         }
         self.shapes = {p.name: self._shape(p, seeds) for p in self.signature.parameters}
+        self.parts = [part for shape in self.shapes.values() for part in shapes.parts_of(shape)]
+        """Every shape inside the parameters'."""
+        has_fakes = any(getattr(part, "class_name", None) == FAKE for part in self.parts)
+        self.failures = Failures(outline if has_fakes else None, self._namespace, self._annotations)
+        self.wants_aware = _wants_aware(statement, self.examples)
+        """Whether its datetimes have time zones, if the user has said."""
         self._annotations.shape(outline.function.returns, self._namespace)
         self.imports = self._library_imports(statement) | self._annotations.imports | self.imports
         # An example is the surer statement, so a bound that one breaks was misread.
+        self._limited = [
+            name
+            for name, shape in self.shapes.items()
+            if any(getattr(part, "limits", ()) for part in shapes.parts_of(shape))
+            and all(shapes.keeps_limits(each.values.get(name), shape) for each in self.examples)
+        ]
+        exact = [name for name in self._limited if name not in self.guessed]
+        declared = [bound for name in exact for bound in bounds_of(name, self.shapes[name])]
         self.bounds = [
             bound
-            for bound in statement.bounds
+            for bound in (*statement.bounds, *declared)
             if all(self._holds(bound, example) for example in self.examples)
         ]
 
@@ -79,7 +105,29 @@ class Domain:
         )
 
     def admits(self, candidate: Scenario) -> bool:
-        return all(self._holds(bound, candidate) for bound in self.bounds)
+        return all(self._holds(bound, candidate) for bound in self.bounds) and all(
+            shapes.keeps_limits(candidate.values.get(name), self.shapes[name])
+            for name in self._limited
+        )
+
+    def takes(self, *kinds: str) -> bool:
+        """Whether a scalar of one of these kinds is anywhere in its arguments."""
+        return any(isinstance(part, shapes.Scalar) and part.kind in kinds for part in self.parts)
+
+    @cached_property
+    def formatted(self) -> list[str]:
+        """Texts in the formats that the code parses."""
+        return formatted_texts([*self._outline.own_parts, *self._outline.dependencies])
+
+    @property
+    def known_texts(self) -> set[str]:
+        """Those that are ordinary for this function, however they look."""
+        samples = (each for part in self.parts for each in getattr(part, "samples", ()))
+        return {*self.formatted, *(each for each in samples if isinstance(each, str))}
+
+    def has_stated_zones(self, candidate: Scenario) -> bool:
+        """Its datetimes, if any, are aware or naive as the user says that they are."""
+        return awareness([candidate]) <= {self.wants_aware}
 
     def fits(self, candidate: Scenario) -> bool:
         return all(
@@ -150,7 +198,7 @@ class Domain:
 
     def _built_names(self) -> set[str]:
         """The constructors that the shapes call, and the enumerations that they name."""
-        parts = [part for shape in self.shapes.values() for part in shapes.parts_of(shape)]
+        parts = self.parts
         choices = [part.options for part in parts if isinstance(part, shapes.Choice)]
         built = {part.class_name for part in parts if isinstance(part, Record) and part.class_name}
         return built | names_in(choices)
@@ -174,6 +222,15 @@ class Domain:
             holder = Definition(outline.holder, self._namespace)
             return reader.instances(holder, method=outline.function.name)
         shape = reader.shape(parameter.annotation, self._namespace)
+        if parameter.passing is Passing.KEYWORDS:
+            if parameter.annotation and last_name(parameter.annotation) == "Unpack":
+                return shape
+            keys = guess_shape(parameter.name, outline.function)
+            if not isinstance(keys, Record):
+                read = keys_read(outline.function, parameter.name)
+                keys = Record(None, tuple(read.items()), frozenset(read))
+            reader.guesses += 1
+            return keys.with_fields(lambda _key, used: shapes.fill(shape, used))
         return Many(list, shape) if parameter.passing is Passing.STARRED else shape
 
     def _described(self, parameter: Parameter) -> Shape:
@@ -190,7 +247,11 @@ class Domain:
         shown = _shown_shape(name, self.examples or self.sketches)
         if self._annotations.guesses > guesses:
             self.guessed.add(name)
-            shape = shapes.union([shown, shape])
+            is_keywords = parameter.passing is Passing.KEYWORDS
+            shape = shape if is_keywords else shapes.union([shown, shape])
+        elif any(getattr(each, "class_name", None) == FAKE for each in shapes.options_of(shape)):
+            real = [e for e in self.examples if not shapes.fits(e.values.get(name), shape)]
+            shape = shapes.union([shape, _shown_shape(name, real)])
         shape = shapes.fill(shape, shown)
         default = self.defaults.get(name)
         if default is not None:
@@ -205,9 +266,25 @@ class Domain:
         shape = shapes.fill(shape, used)
         if shape == UNKNOWN:
             self.unclear.add(name)
+        tested = [] if parameter.annotation else tested_types(name, self._outline.function)
         for hint in (_shown_shape(name, seeds), shape_from_name(name)):
             shape = shapes.fill(shape, hint)
-        return _with_defaults(shape, default_item_shape(self._outline))
+        others = [self._annotations.shape(kind, self._namespace) for kind in tested]
+        item = default_item_shape(self._outline)
+        options = [shape, *(shapes.fill(each, shape) for each in others if each != UNKNOWN)]
+        return shapes.union(_with_defaults(option, item) for option in options)
+
+
+def _attributes_used(outline: Outline) -> set[str]:
+    nodes = (node for part in (outline.holder, *outline.dependencies) for node in ast.walk(part))
+    return {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+
+
+def _wants_aware(statement: Statement, examples: Sequence[Scenario]) -> bool | None:
+    said = {True} if statement.mentions("aware") else set()
+    said |= {False} if statement.mentions("naive") else set()
+    said = said or awareness(examples)
+    return said.pop() if len(said) == 1 else None
 
 
 def _shown_shape(name: str, inputs: Sequence[Scenario]) -> Shape:
@@ -219,10 +296,11 @@ def _with_defaults(shape: Shape, item: Shape) -> Shape:
         case shapes.Unknown():
             return INT
         case Many():
-            return Many(shape.container, _with_defaults(shapes.fill(shape.item, item), item))
+            return replace(shape, item=_with_defaults(shapes.fill(shape.item, item), item))
         case Table():
             key = _with_defaults(shapes.fill(shape.key, STR), item)
-            return Table(key, _with_defaults(shapes.fill(shape.value, item), item))
+            value = _with_defaults(shapes.fill(shape.value, item), item)
+            return replace(shape, key=key, value=value)
         case shapes.Row():
             return shapes.Row(tuple(_with_defaults(part, item) for part in shape.items))
         case shapes.OneOf():

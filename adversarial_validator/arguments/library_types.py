@@ -2,28 +2,31 @@
 
 from collections.abc import Sequence
 
-from adversarial_validator.arguments import shapes
+from adversarial_validator.arguments import fakes, shapes
 from adversarial_validator.arguments.shapes import (
     FLOAT,
     INT,
+    NOTHING,
     STR,
     UNKNOWN,
     Choice,
+    Limit,
     Many,
     Record,
-    Row,
     Scalar,
     Shape,
     Table,
 )
-from adversarial_validator.sandbox.values import Construct, Lambda
+from adversarial_validator.sandbox.values import Construct, Lambda, Name
 
 IMPORTS = {
     name: f"from {module} import {name}"
     for module, names in {
         "collections": ("Counter", "OrderedDict"),
         "io": ("BytesIO", "StringIO"),
+        "logging": ("getLogger",),
         "pathlib": ("Path",),
+        "threading": ("Lock", "RLock"),
         "uuid": ("UUID",),
     }.items()
     for name in names
@@ -46,7 +49,32 @@ def built_from(name: str, argument: Shape) -> Record:
 
 
 ARRAY = built_from("np.array", Many(list, FLOAT))
+UTC = Name("timezone.utc")
+ZONES = (UTC, *(Construct("ZoneInfo", (key,)) for key in ("Europe/Berlin", "America/New_York")))
+_SIGNS = {"Positive": "gt", "NonNegative": "ge", "Negative": "lt", "NonPositive": "le"}
 _FIXED: dict[str, Shape] = {
+    **{
+        sign + kind.title(): Scalar(kind, limits=(Limit(relation, 0),))
+        for sign, relation in _SIGNS.items()
+        for kind in ("int", "float")
+    },
+    "StrictInt": INT,
+    "StrictFloat": FLOAT,
+    "StrictStr": STR,
+    "StrictBool": shapes.BOOL,
+    "decimal": Scalar("Decimal"),
+    "EmailStr": Scalar("str", samples=("ann@example.com", "bo@example.org")),
+    "NaiveDatetime": Scalar("datetime"),
+    "AwareDatetime": Scalar(
+        "datetime",
+        samples=tuple(Construct("datetime", (2024, 3, 31, 9, 0), (("tzinfo", z),)) for z in ZONES),
+    ),
+    "tzinfo": Choice(ZONES),
+    "timezone": Choice(ZONES[:1]),
+    "ZoneInfo": Choice(ZONES[1:]),
+    "Logger": Record("getLogger", ()),
+    "Lock": Record("Lock", ()),
+    "RLock": Record("RLock", ()),
     "bool": shapes.BOOL,
     "bytearray": built_from("bytearray", Scalar("bytes")),
     "complex": Choice((1 + 2j, -3 + 0.5j, 1j, 4 + 0j)),
@@ -69,6 +97,9 @@ def shape_named(dotted: str, parts: Sequence[Shape]) -> Shape:
         return _scientific(name)
     if name in shapes.SCALAR_KINDS:
         return Scalar(name)
+    if NOTHING in parts:  # Where a recursive type ends.
+        empty = dict if name.lower() in _MAPPINGS else _CONTAINERS.get(name.lower())
+        return Choice((Construct(empty.__name__),)) if empty else NOTHING
     if name.lower() in _CONTAINERS:
         return Many(_CONTAINERS[name.lower()], parts[0])
     if name.lower() in _MAPPINGS:
@@ -81,8 +112,10 @@ def shape_named(dotted: str, parts: Sequence[Shape]) -> Shape:
         case "OrderedDict":
             return built_from(name, Table(parts[0], parts[-1]))
         case "Callable":
-            taken = parts[0].items if isinstance(parts[0], Row) else (UNKNOWN,)
-            return functions(taken, parts[-1])
+            return functions([UNKNOWN])
+        case "ContextManager" | "AbstractContextManager":
+            answers = {"__enter__": parts[0], "__exit__": shapes.NONE}
+            return fakes.fake_shape(None, {n: fakes.gives_shape(s) for n, s in answers.items()})
     return _FIXED.get(name, UNKNOWN)
 
 

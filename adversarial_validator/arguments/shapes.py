@@ -1,11 +1,21 @@
 """The kinds of value that a parameter takes, as far as generating them requires."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import math
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import TypeAlias, TypeGuard
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeAlias, TypeGuard
 
-from adversarial_validator.sandbox.values import FAKE, RAISES, Construct, Lambda, Name, render
+from adversarial_validator.sandbox.values import (
+    FAKE,
+    GIVES,
+    RAISES,
+    Construct,
+    Lambda,
+    Name,
+    render,
+)
 
 
 @dataclass(frozen=True)
@@ -13,10 +23,25 @@ class Unknown:
     pass
 
 
+class Limit(NamedTuple):
+    """On a number, or on the length of anything else."""
+
+    relation: str
+    """`ge`, `gt`, `le` or `lt`."""
+    value: float
+
+
 @dataclass(frozen=True)
-class Scalar:
+class _Limited:
+    limits: tuple[Limit, ...] = field(default=(), compare=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Scalar(_Limited):
     kind: str
     """A type's name, one of SCALAR_KINDS."""
+    samples: tuple[object, ...] = field(default=(), compare=False, kw_only=True)
+    """Values that are known to be taken, where most others are not."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +50,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Many:
+class Many(_Limited):
     container: type
     item: "Shape"
 
@@ -38,7 +63,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(_Limited):
     key: "Shape"
     value: "Shape"
 
@@ -54,7 +79,7 @@ class Record:
     fields: tuple[tuple[str, "Shape"], ...]
     optional: frozenset[str] = frozenset()
     """The keys that its declaration lets a value leave out."""
-    by_position: tuple[str, ...] = ()
+    by_position: tuple[str, ...] = field(default=(), compare=False)
     """The keywords that a call's positional arguments stand for, in order."""
 
     def with_fields(self, change: Callable[[str, "Shape"], "Shape"]) -> "Record":
@@ -84,6 +109,8 @@ _WHOLE_KINDS = ("date", "datetime", "Decimal", "Fraction")
 """Their arguments say nothing of a value's size or sign."""
 SCALAR_KINDS = ("int", "float", "str", "bytes", *CONSTRUCTED_KINDS)
 UNKNOWN = Unknown()
+NOTHING = OneOf(())
+"""No value has this shape. It is gone by the time that an annotation has been read."""
 INT, FLOAT, STR, DATE = Scalar("int"), Scalar("float"), Scalar("str"), Scalar("date")
 BOOL, NONE = Choice((False, True)), Choice((None,))
 
@@ -184,10 +211,10 @@ def fill(shape: Shape, hint: Shape) -> Shape:
         return union(fill(option, hint) for option in shape.options)
     for option in options_of(hint):
         match shape, option:
-            case Many(container, item), Many(item=item_hint):
-                return Many(container, fill(item, item_hint))
+            case Many(item=item), Many(item=item_hint):
+                return replace(shape, item=fill(item, item_hint))
             case Table(key, value), Table(key_hint, value_hint):
-                return Table(fill(key, key_hint), fill(value, value_hint))
+                return replace(shape, key=fill(key, key_hint), value=fill(value, value_hint))
             case Table(), Record(class_name=None):
                 return option
             case Record(fields=own), Record(fields=hints) if _form(shape) == _form(option):
@@ -207,7 +234,7 @@ def parts_of(shape: Shape) -> Iterator[Shape]:
         case Table():
             inner = (shape.key, shape.value)
         case Record():
-            inner = (field for _, field in shape.fields)
+            inner = (part for _, part in shape.fields)
         case _:
             return
     for part in inner:
@@ -248,7 +275,9 @@ def _describes(shape: Shape, value: object) -> bool:
             if not isinstance(value, Construct) or value.name != name:
                 return False
             given = shape.given_in(value)
-            return name == FAKE or "0" in given or _required(shape) - {"0"} <= given.keys()
+            if name == FAKE and (has_class := "0" in dict(shape.fields)) | ("0" in given):
+                return has_class and "0" in given  # Its methods may be left out.
+            return "0" in given or _required(shape) - {"0"} <= given.keys()
     return True
 
 
@@ -258,8 +287,7 @@ def _required(record: Record) -> set[str]:
 
 def shaped_parts(value: object, shape: Shape) -> Iterator[tuple[object, Shape | None]]:
     """The value and everything inside it, each with its shape, or None where it has none."""
-    may_stand_anywhere = isinstance(value, Construct) and value.name == RAISES
-    option = Choice((value,)) if may_stand_anywhere else option_for(shape, value)
+    option = option_for(shape, value)
     yield value, option
     inner: Iterable[tuple[object, Shape]] = ()
     match option, value:
@@ -271,13 +299,60 @@ def shaped_parts(value: object, shape: Shape) -> Iterator[tuple[object, Shape | 
             inner = (*((k, key) for k in value), *((v, item) for v in value.values()))
         case Record(fields=fields), dict() | Construct():
             given = option.given_in(value)
-            inner = ((given[name], field) for name, field in fields if name in given)
+            if option.class_name == GIVES:  # Any answer may be a failure.
+                given = {k: v for k, v in given.items() if getattr(v, "name", None) != RAISES}
+            inner = ((given[name], part) for name, part in fields if name in given)
     for part, part_shape in inner:
         yield from shaped_parts(part, part_shape)
 
 
 def fits(value: object, shape: Shape) -> bool:
     return all(option is not None for _, option in shaped_parts(value, shape))
+
+
+def keeps_limits(value: object, shape: Shape) -> bool:
+    return all(
+        getattr(operator, limit.relation)(measure, limit.value)
+        for part, option in shaped_parts(value, shape)
+        for limit in getattr(option, "limits", ())
+        for measure in ([len(part)] if isinstance(part, Sized) else numbers_in(part))
+    )
+
+
+def range_of(shape: Shape) -> tuple[float, float]:
+    """Its limits in whole numbers, with infinite ends where they are open."""
+    limits: tuple[Limit, ...] = getattr(shape, "limits", ())
+    step = shape not in (FLOAT, Scalar("Decimal"))  # A fraction is added to these.
+    lows = [value + (step and name == "gt") for name, value in limits if name in ("ge", "gt")]
+    highs = [value - (name == "lt") for name, value in limits if name in ("le", "lt")]
+    return max(lows, default=-math.inf), min(highs, default=math.inf)
+
+
+def is_numeric(shape: Shape) -> bool:
+    return shape in (INT, FLOAT, Scalar("Decimal"))
+
+
+def simplest(shape: Shape) -> object:
+    """One ordinary value."""
+    match shape:
+        case Scalar(samples=(first, *_)) | Choice(options=(first, *_)):
+            return first
+        case Scalar(kind):
+            numbers = (2024, 3, 5) if kind.startswith("date") else (2,)
+            return {"int": 2, "float": 2.5, "str": "a", "bytes": b"a"}.get(
+                kind, Construct(kind, numbers)
+            )
+        case OneOf(options=(option, *_)):
+            return simplest(option)
+        case Many(container, item):
+            return container([simplest(item)] if container in (list, tuple) else [])
+        case Row(items):
+            return tuple(map(simplest, items))
+        case Table():
+            return {}
+        case Record(fields=fields, optional=optional):
+            return shape.built({key: simplest(part) for key, part in fields if key not in optional})
+    return 2
 
 
 def members(collection: Iterable[object]) -> list[object]:

@@ -10,6 +10,7 @@ from functools import cached_property
 from keyword import iskeyword
 
 from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.usage import keys_read
 from adversarial_validator.sandbox.values import Construct, Name, is_opaque, names_in, parse, render
 from adversarial_validator.sandbox.values.symbols import KNOWN_CONSTRUCTORS
 from adversarial_validator.source.files import expression_in
@@ -22,6 +23,8 @@ class Passing(Enum):
     EITHER = auto()
     STARRED = auto()
     KEYWORD = auto()
+    KEYWORDS = auto()
+    """`**options`, as a dict. It counts only where we can tell which keys it takes."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Parameter:
 
     @property
     def is_optional(self) -> bool:
-        return self.default is not None or self.passing is Passing.STARRED
+        return self.default is not None or self.passing in (Passing.STARRED, Passing.KEYWORDS)
 
 
 class Signature:
@@ -43,6 +46,10 @@ class Signature:
         marks = decorators(outline.function)
         self._is_property = bool(marks & {"property", "cached_property"})
         self.parameters = parameters_in(outline.function.args)
+        if (rest := outline.function.args.kwarg) and (
+            last_name(rest.annotation or rest) == "Unpack" or keys_read(outline.function, rest.arg)
+        ):
+            self.parameters.append(Parameter(rest.arg, Passing.KEYWORDS, rest.annotation))
         if "." in self.name and "staticmethod" not in marks and self.parameters:
             first, *self.parameters = self.parameters
             if "classmethod" not in marks:
@@ -90,6 +97,8 @@ class Signature:
                 callee = f"{text}.{self._short_name}"
             elif parameter.passing is Passing.STARRED:
                 arguments += [text[1:-1]] if by_position and text != "[]" else []
+            elif parameter.passing is Passing.KEYWORDS:
+                arguments += _as_keywords(text)
             elif by_position and parameter.passing is not Passing.KEYWORD:
                 arguments.append(text)
             elif parameter.passing is not Passing.POSITION:
@@ -144,6 +153,10 @@ class Signature:
         for parameter in self.parameters:
             if parameter.passing is Passing.RECEIVER and isinstance(call.func, ast.Attribute):
                 nodes[parameter.name] = call.func.value
+            elif parameter.passing is Passing.KEYWORDS:
+                if keywords and None not in keywords:
+                    names: list[ast.expr | None] = [ast.Constant(name) for name in keywords]
+                    nodes[parameter.name], keywords = ast.Dict(names, [*keywords.values()]), {}
             elif positional and parameter.passing is Passing.STARRED:
                 nodes[parameter.name], positional = ast.List(positional), []
             elif positional and parameter.passing is not Passing.KEYWORD:
@@ -155,6 +168,13 @@ class Signature:
         if positional or keywords:
             return None
         return {name: parse(ast.unparse(node)) for name, node in nodes.items()}
+
+
+def _as_keywords(text: str) -> list[str]:
+    value = parse(text)
+    if isinstance(value, dict) and all(str(k).isidentifier() and not iskeyword(k) for k in value):
+        return [f"{key}={render(part)}" for key, part in value.items()]
+    return [f"**{text}"]
 
 
 def in_order(*expressions: str) -> str:

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from adversarial_validator.arguments.library_types import ARRAY, built_from, functions
 from adversarial_validator.arguments.shapes import (
@@ -21,6 +22,7 @@ from adversarial_validator.arguments.shapes import (
     shape_of,
     union,
 )
+from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.outline import (
     Function,
     Outline,
@@ -70,6 +72,25 @@ def guess_shape(name: str, function: Function, helpers: Sequence[Function] = ())
     return _Usage(function, helpers, ast.get_docstring(function) or "", 0).of(name)
 
 
+def keys_read(function: Function, holder: str = "") -> dict[str, Shape]:
+    """The texts that it looks up in `holder`, or in anything, with what their values seem to be."""
+    usage, found = _Usage(function, (), "", 0), dict[str, Shape]()
+    for node in ast.walk(function):
+        if (read := _read_by(node)) and holder in ("", last_name(read.holder)):
+            found[read.key] = fill(found.get(read.key, UNKNOWN), usage.value_of(read))
+    return found
+
+
+def tested_types(name: str, function: Function) -> list[ast.expr]:
+    """The classes that the body tests `name` for."""
+    found: list[ast.expr] = []
+    for node in ast.walk(function):
+        match node:
+            case ast.Call(func=ast.Name(id="isinstance"), args=[ast.Name(id=tested), kinds]):
+                found += getattr(kinds, "elts", [kinds]) if tested == name else []
+    return found
+
+
 def shape_from_name(name: str) -> Shape:
     return next((shape for pattern, shape in _BY_NAME if re.fullmatch(pattern, name)), UNKNOWN)
 
@@ -87,6 +108,27 @@ def default_item_shape(outline: Outline) -> Shape:
     return union([usual, *(_BY_TYPE_NAME.get(name, UNKNOWN) for name in tested)])
 
 
+class _Read(NamedTuple):
+    node: ast.expr
+    holder: ast.expr
+    key: str
+    default: ast.expr | None = None
+
+
+def _read_by(node: ast.AST | None) -> _Read | None:
+    match node:
+        case ast.Subscript(value=holder, slice=ast.Constant(value=str(key))) | ast.Compare(
+            ast.Constant(value=str(key)), [ast.In() | ast.NotIn()], [holder]
+        ):
+            return _Read(node, holder, key)
+        case ast.Call(
+            func=ast.Attribute(value=holder, attr="get" | "pop" | "setdefault"),
+            args=[ast.Constant(value=str(key)), *default],
+        ):
+            return _Read(node, holder, key, *default[:1])
+    return None
+
+
 class _Usage:
     def __init__(
         self, function: Function, helpers: Sequence[Function], docstring: str, depth: int
@@ -100,9 +142,16 @@ class _Usage:
             return UNKNOWN
         uses = [n for n in self.parents if isinstance(n, ast.Name) and n.id == name]
         clues = [clue for use in uses for clue in self._clues(use) if clue != UNKNOWN]
-        fields = dict(f for clue in clues if isinstance(clue, Record) for f in clue.fields)
-        if fields:
-            return Record(None, tuple(fields.items()))
+        records = [clue for clue in clues if isinstance(clue, Record) and not clue.class_name]
+        required = {key for record in records for key, _ in record.fields if not record.optional}
+        if required or (records and _ANY_DICT not in clues):
+            fields = dict(field for record in records for field in record.fields)
+            tests = [
+                self.parents[use] for use in uses if isinstance(self.parents[use], ast.Compare)
+            ]
+            required -= {read.key for read in map(_read_by, tests) if read}
+            return Record(None, tuple(fields.items()), frozenset(fields.keys() - required))
+        clues = [clue for clue in clues if clue not in records]
         # A string is iterated, indexed and multiplied too, so those clues are the weakest.
         clues.sort(key=lambda clue: (isinstance(clue, Many), clue == INT))
         if any(isinstance(clue, Many) for clue in clues):
@@ -114,11 +163,22 @@ class _Usage:
             return STR
         return shape
 
+    def value_of(self, read: _Read) -> Shape:
+        if isinstance(read.node, ast.Compare):
+            return UNKNOWN
+        default = parse(ast.unparse(read.default)) if read.default else None
+        is_plain = isinstance(default, int | float | str | list | dict)
+        return fill(
+            shape_of(default) if is_plain else UNKNOWN, self._key_shape(read.node, read.key)
+        )
+
     def _deeper(self, function: Function) -> "_Usage":
         return _Usage(function, self.helpers, self.docstring, self.depth + 1)
 
     def _clues(self, use: ast.expr) -> Iterator[Shape]:
         match parent := self.parents.get(use):
+            case ast.Attribute() if (read := _read_by(self.parents[parent])) and read.holder is use:
+                yield Record(None, ((read.key, self.value_of(read)),), frozenset([read.key]))
             case ast.Attribute(attr=attribute):
                 yield _BY_ATTRIBUTE.get(attribute, UNKNOWN)
             case ast.For(target=target) | ast.comprehension(target=target) if parent.iter is use:

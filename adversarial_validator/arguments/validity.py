@@ -90,7 +90,7 @@ class _Profile:
         self._numbers = [part for part in parts if shapes.is_number(part)]
         self._strings = [part for part in parts if isinstance(part, str)]
         self._lengths = [len(part) for part in parts if isinstance(part, list | tuple | set | dict)]
-        self._words = set(words.strings)
+        self._words = {*words.strings, *domain.known_texts}
         # Whether "c" stands for the documented "C" is open, unless the docstring speaks of case.
         keywords = words.strings if not statement.mentions(r"\w*case\w*|capital\w*") else ()
         self._keywords = {word.lower() for word in keywords}

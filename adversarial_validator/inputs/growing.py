@@ -111,9 +111,9 @@ class _Grower:
                 return {self._value(key, k, 2): self._value(item, v, depth + 1) for k, v in pairs}
             case shapes.Row(items):
                 return tuple(self._value(s, number + i, depth) for i, s in enumerate(items))
-            case shapes.Record(class_name, fields):
+            case shapes.Record(fields=fields):
                 values = {name: self._value(part, number, depth) for name, part in fields}
-                return Construct(class_name, (), tuple(values.items())) if class_name else values
+                return shape.built(values)
             case shapes.OneOf(options):
                 return self._value(next(o for o in options if o != shapes.NONE), number, depth)
             case shapes.Choice(options):

@@ -5,6 +5,10 @@ import random
 from adversarial_validator.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.inputs.search_pass import SearchPass, Source
 from adversarial_validator.inputs.sources.boundaries import boundary_scenarios
+from adversarial_validator.inputs.sources.calendar import calendar_scenarios
+from adversarial_validator.inputs.sources.failing_fakes import failing_fake_scenarios
+from adversarial_validator.inputs.sources.formatted_text import formatted_text_scenarios
+from adversarial_validator.inputs.sources.keys import key_scenarios
 from adversarial_validator.inputs.sources.mutants import MutantKillers
 from adversarial_validator.inputs.sources.nearby import nearby_scenarios
 from adversarial_validator.inputs.sources.one_shot import one_shot_scenarios
@@ -20,11 +24,15 @@ def all_sources() -> list[Source]:
     """Each can build on what those before it proposed."""
     return [
         starting_scenarios,
+        formatted_text_scenarios,
+        key_scenarios,
+        calendar_scenarios,
         boundary_scenarios,
         varied_scenarios,
         nearby_scenarios,
         sequence_scenarios,
         one_shot_scenarios,
+        failing_fake_scenarios,
         MutantKillers(),
     ]
 

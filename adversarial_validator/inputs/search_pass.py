@@ -51,6 +51,15 @@ class SearchPass:
         """Of the plain scenarios so far, smallest first."""
         return self.runner.observe(self.subject, self.subject.plain(self.corpus.scenarios))
 
+    def of_each_path(self, is_wanted: Callable[[Scenario], bool]) -> list[Scenario]:
+        """The user's example, or else the smallest plain scenario. The longest paths come first."""
+        examples = self.runner.observe(self.subject, self.subject.domain.examples)
+        outcomes, paths = {**examples, **self.plain_outcomes}, dict[object, Scenario]()
+        for scenario in filter(is_wanted, outcomes):
+            if outcomes[scenario].arcs:
+                paths.setdefault(outcomes[scenario].arcs, scenario)
+        return sorted(paths.values(), key=lambda each: -len(outcomes[each].arcs))
+
 
 Batches: TypeAlias = Iterable[Iterable[Scenario]]
 Source: TypeAlias = Callable[[SearchPass], Batches]

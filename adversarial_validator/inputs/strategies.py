@@ -6,6 +6,8 @@ import string
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
 from unittest import mock
 
 import hypothesis
@@ -16,8 +18,12 @@ from hypothesis.internal.constants_ast import Constants
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.domain import Domain
+from adversarial_validator.arguments.library_types import UTC
+from adversarial_validator.arguments.moments import in_zone
+from adversarial_validator.arguments.parts import with_all_changed
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.vocabulary import Vocabulary
+from adversarial_validator.inputs.ordinary import ordinary_inputs, takes_objects
 from adversarial_validator.sandbox.values import Construct
 from adversarial_validator.spec.preconditions import Quantity
 
@@ -26,6 +32,16 @@ _ODD_CHARACTERS = " \t\n.,-_/!?'\"0123456789éß"
 
 
 def draw_inputs(domain: Domain, words: Vocabulary, count: int, seed: int) -> list[Scenario]:
+    if takes_objects(domain):
+        drawn = _draw(domain, words, count // 2, seed) + ordinary_inputs(domain, words, count, seed)
+    else:
+        drawn = _draw(domain, words, count, seed)
+    if domain.wants_aware:
+        return [with_all_changed(each, domain.signature, in_zone(UTC)) for each in drawn]
+    return drawn
+
+
+def _draw(domain: Domain, words: Vocabulary, count: int, seed: int) -> list[Scenario]:
     strategies = {name: _Builder(name, domain, words).of(s) for name, s in domain.shapes.items()}
     optional = {
         p.name: strategies.pop(p.name) for p in domain.signature.parameters if p.is_optional
@@ -74,6 +90,10 @@ class _Builder:
 
     def of(self, shape: shapes.Shape) -> st.SearchStrategy[object]:
         match shape:
+            case shapes.Scalar(samples=samples) if samples:
+                return st.sampled_from(samples)
+            case shapes.Scalar() | shapes.Many() | shapes.Table() if shape.limits:
+                return self._within(shape).of(replace(shape, limits=()))
             case shapes.Scalar(kind=kind):
                 return self._scalar(kind)
             case shapes.Choice(options=options):
@@ -91,6 +111,14 @@ class _Builder:
                 parts = st.tuples(*(self._field(shape, *field) for field in fields))
                 return parts.map(lambda drawn: shape.built(dict(filter(None, drawn))))
         return self._integers()
+
+    def _within(self, shape: shapes.Shape) -> "_Builder":
+        narrower, (low, high) = copy(self), shapes.range_of(shape)
+        if not shapes.is_numeric(shape):
+            narrower._shortest = int(min(max(low, 0), 50))
+        elif low <= high:
+            narrower._low, narrower._high = low, high
+        return narrower
 
     def _field(
         self, record: shapes.Record, key: str, shape: shapes.Shape

@@ -12,10 +12,11 @@ from typing import TypeVar
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.domain import Domain
+from adversarial_validator.arguments.fakes import holds_failure
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.shapes import Shape
 from adversarial_validator.arguments.vocabulary import Vocabulary
-from adversarial_validator.sandbox.values import Construct, render
+from adversarial_validator.sandbox.values import GIVES, Construct, render
 
 MAX_CALL_CHARS = 300
 MAX_SPECIMENS = 200
@@ -56,8 +57,14 @@ class Varier:
         option = self._rng.choice(shapes.options_of(shape))
         if isinstance(option, shapes.Choice):
             return self._rng.choice(option.options)
+        if isinstance(option, shapes.Scalar) and option.samples:
+            return self._rng.choice(option.samples)
         nearby = [part for part in self._neighbours if shapes.fits(part, option)]
         specimens = self._specimens[repr(option)]
+        if getattr(option, "class_name", None) == GIVES:  # A failure belongs to its own method.
+            nearby, specimens = (
+                [e for e in s if not holds_failure(e)] for s in (nearby, specimens)
+            )
         candidates = nearby if nearby and self._rng.random() < 0.6 else specimens or nearby
         if not candidates:
             raise ValueError(f"no value of {option} is known yet")
@@ -68,6 +75,8 @@ class Varier:
         if option is None or self._rng.random() < 0.15:
             return self._new(shape)
         match option, value:
+            case shapes.Scalar(samples=samples), _ if samples:
+                return self._new(option)
             case shapes.Scalar(kind), int() | float():
                 number = self._number(value)
                 return round(float(number), 4) if kind == "float" else int(number)
@@ -76,7 +85,7 @@ class Varier:
             case shapes.Scalar("date" | "datetime"), Construct(
                 name, (int(y), int(m), int(d), *rest)
             ):
-                return Construct(name, (*self._day(datetime.date(y, m, d)), *rest))
+                return Construct(name, (*self._day(datetime.date(y, m, d)), *rest), value.kwargs)
             case shapes.Many(container, item), list() | tuple() | set() | frozenset():
                 return container(self._items(shapes.members(value), item))
             case shapes.Row(items), tuple():

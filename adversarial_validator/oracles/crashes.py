@@ -81,6 +81,8 @@ def counts_as_failure(
         return False
     if outcome.exception == "ModuleNotFoundError" or subject.variability == SURROUNDINGS:
         return False
+    if "offset-naive" in outcome.message and not subject.domain.has_stated_zones(scenario):
+        return False
     if outcome.exception and subject.statement.mentions(outcome.exception):
         return False
     stated = (check for check in subject.examples if check.expectation is Expectation.RAISES)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from adversarial_validator.oracles.asserts import judge_asserts
 from adversarial_validator.oracles.changed_arguments import judge_arguments
+from adversarial_validator.oracles.collaborators import judge_collaborators, judge_recovery
 from adversarial_validator.oracles.crashes import judge_crashes
 from adversarial_validator.oracles.examples import judge_examples
 from adversarial_validator.oracles.iterables import judge_iterables
@@ -30,11 +31,13 @@ def all_oracles() -> list[Oracle]:
         judge_by_trusted,
         PropertyOracle(),
         judge_iterables,
+        judge_recovery,
         judge_crashes,
         judge_asserts,
         judge_return_type,
         judge_arguments,
         judge_leaks,
+        judge_collaborators,
         judge_state,
         judge_relations,
         question_properties,

@@ -53,6 +53,7 @@ class Fault(StrEnum):
     WRONG_TYPE = "wrong_type"
     CHANGED_ARGUMENT = "changed_argument"
     LEAKED_STATE = "leaked_state"
+    WRONG_CALLS = "wrong_calls"
 
 
 @dataclass(frozen=True)

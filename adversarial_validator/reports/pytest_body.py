@@ -1,7 +1,7 @@
 """The statements of one emitted test."""
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from adversarial_validator.records import Expectation
 from adversarial_validator.reports.pytest_scope import Scope
@@ -15,6 +15,7 @@ from adversarial_validator.reports.python_text import (
     tidy,
     wrapped,
 )
+from adversarial_validator.sandbox.values import CALLS_TO
 
 ITEMS_DRAWN = 20
 """As many as the sandbox draws, so a shorter expected list means that the iterator ends there."""
@@ -36,6 +37,8 @@ class BodyWriter:
     is_context_manager: bool = False
 
     def write(self, call: str, expectation: Expectation, expected: str) -> list[str]:
+        if self.is_async and f"{CALLS_TO}([" in call:  # That helper awaits the call itself.
+            return replace(self, is_async=False).write(call, expectation, expected)
         *earlier, last = steps_of(self.scope.localised(call))
         lines = [line for step in earlier for line in self._step(step)]
         if earlier and expected == "True" and (test := asserted_in(last)):

@@ -187,7 +187,10 @@ class _TestWriter:
         last = steps_of(check.call)[-1]
         name = self._unique(f"test_{prefix}_{_in_words(asserted_in(last) or last)}")
         reason = check.reason[:1].upper() + check.reason[1:]
-        return "\n".join([*self._decorators, f"def {name}():", *comment(reason, depth=1), *body])
+        marks = list(self._decorators)
+        if "Fake(" in check.call and "sleep" in code:
+            marks.append(f'@{self._scope.use("no_waiting")}("{result.suite.module}")')
+        return "\n".join([*marks, f"def {name}():", *comment(reason, depth=1), *body])
 
     def _doctest(self, result: Result, check: Check) -> str:
         arguments = check.call.removeprefix(_DOCTEST_CALL)

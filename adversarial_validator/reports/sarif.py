@@ -80,6 +80,7 @@ _RULE_TEXTS = {
     Fault.WRONG_TYPE: ("Wrong type", "A result does not fit the return annotation."),
     Fault.CHANGED_ARGUMENT: ("Changed argument", "A call changes a value that it was given."),
     Fault.LEAKED_STATE: ("Leaked state", "A call's result depends on the calls before it."),
+    Fault.WRONG_CALLS: ("Wrong calls", "A call makes the wrong calls to a collaborator."),
 }
 
 

@@ -3,6 +3,7 @@
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from .values import same
 
@@ -56,6 +57,28 @@ class Status(StrEnum):
     NOT_RUN = "not_run"
 
 
+MAX_FAKE_CALLS = 40
+
+
+class FakeCall(NamedTuple):
+    name: str
+    """Such as `Gateway.charge`, or `Gateway#2.charge` for the second fake of that class."""
+    arguments: str
+    """A dict, by parameter, or else by place."""
+    answer: str
+    error: str
+    """The class that the fake raised, if it did."""
+    line: int
+
+    @property
+    def fake(self) -> str:
+        return self.name.partition(".")[0]
+
+    @property
+    def method(self) -> str:
+        return self.name.partition(".")[2]
+
+
 @dataclass(frozen=True)
 class Outcome:
     """What one call did."""
@@ -86,6 +109,8 @@ class Outcome:
     """On import, the project's code used or looked for files, or left work for the exit."""
     variables: tuple[str, ...] = field(default=(), compare=False)
     """The given variables that were read so far. If loading failed, the absent ones asked for."""
+    fake_calls: tuple[FakeCall, ...] = ()
+    """The calls that it made to fakes, up to MAX_FAKE_CALLS."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from itertools import chain
 from operator import attrgetter
 from typing import Any
 
-from .model import Outcome, Status, StrEnum
+from .model import FakeCall, Outcome, Status, StrEnum
 
 MAX_REPLY_BYTES = 4_000_000
 MEMORY_BYTES = 256 * 2**20
@@ -68,10 +68,10 @@ def wall_seconds(limit: float) -> float:
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _KINDS = {kind.value: kind for kind in Kind}
 _STATUSES = {status.value: status for status in Status}
-# The fields that JSON carries as they are. They follow the six that are converted.
+# The fields that JSON carries as they are. They follow the seven that are converted.
 _PLAIN_TYPES = {f.name: type(f.default) for f in fields(Outcome) if f.type in (str, bool, float)}
 _plain_fields = attrgetter(*_PLAIN_TYPES)
-_OUTCOME_TYPES = [str, list, int, str, list, str, *_PLAIN_TYPES.values()]
+_OUTCOME_TYPES = [str, list, int, str, list, str, list, *_PLAIN_TYPES.values()]
 
 
 def encode(message: object) -> bytes:
@@ -98,12 +98,15 @@ def encode_outcome(outcome: Outcome) -> list[object]:
         changed,
         lines,
         " ".join(outcome.variables),
+        outcome.fake_calls,
     ]
     return [*converted, *_plain_fields(outcome)]
 
 
 def decode_outcome(payload: object) -> Outcome:
-    status, type_names, line, changed, lines, names, *plain = decode_row(payload, _OUTCOME_TYPES)
+    status, type_names, line, changed, lines, names, *rest = decode_row(payload, _OUTCOME_TYPES)
+    calls, *plain = rest
+    fake_calls = [FakeCall(*row) for row in decode_table(calls, [str, str, str, str, int])]
     if (
         status not in _STATUSES
         or not set(map(type, type_names)) <= {str}
@@ -113,6 +116,7 @@ def decode_outcome(payload: object) -> Outcome:
         raise ProtocolError("not an outcome")
     try:
         "".join([changed, *type_names, *(each for each in plain if type(each) is str)]).encode()
+        "".join(text for call in fake_calls for text in call[:-1]).encode()
     except UnicodeEncodeError as error:
         raise ProtocolError("a lone surrogate") from error
     return Outcome(
@@ -122,6 +126,7 @@ def decode_outcome(payload: object) -> Outcome:
         changed_arguments=changed or None,
         arcs=frozenset(zip(lines[::2], lines[1::2], strict=True)),
         variables=tuple(name for name in names.split() if name.isidentifier()),
+        fake_calls=tuple(fake_calls),
         **dict(zip(_PLAIN_TYPES, plain, strict=True)),
     )
 

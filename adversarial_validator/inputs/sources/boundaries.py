@@ -1,5 +1,6 @@
 """One argument at a time on a constant, next to it, empty, or equal to another."""
 
+import math
 import string
 from collections.abc import Iterator
 from contextlib import suppress
@@ -50,6 +51,9 @@ def _collections_holding(value: object, shape: Shape) -> Iterator[object]:
 
 def _boundaries(shape: Shape, words: Vocabulary) -> Iterator[object]:
     for option in shapes.options_of(shape):
+        if option in (shapes.INT, shapes.FLOAT):
+            ends = filter(math.isfinite, shapes.range_of(option))
+            yield from map(int if option == shapes.INT else float, ends)
         match option:
             case shapes.Choice():
                 yield from option.options

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
+from adversarial_validator.oracles.effects import as_value, calls_in_words, effects_of
 from adversarial_validator.records import Fault
-from adversarial_validator.run.outcomes import fault_in, in_words
-from adversarial_validator.sandbox import Outcome, Status, agree
+from adversarial_validator.run.outcomes import fault_in, has_answer, in_words
+from adversarial_validator.sandbox import MAX_FAKE_CALLS, Outcome, Status, agree
+from adversarial_validator.sandbox.values import same
 
 
 class Aspect(Enum):
@@ -18,6 +20,8 @@ class Aspect(Enum):
     TYPE = auto()
     ARGUMENTS = auto()
     OUTPUT = auto()
+    CALLS = auto()
+    """What it does to its collaborators."""
 
 
 class Difference(NamedTuple):
@@ -37,6 +41,11 @@ def differences(before: Outcome, after: Outcome) -> dict[Aspect, Difference]:
     for aspect, fault, describe in _BESIDE_THE_VALUE if both_return else ():
         if describe(before) != describe(after):
             found[aspect] = Difference(fault, describe(before), describe(after))
+    if before.fake_calls != after.fake_calls and has_answer(before) and has_answer(after):
+        old, new = effects_of(before, [after]), effects_of(after, [before])
+        is_whole = max(len(before.fake_calls), len(after.fake_calls)) < MAX_FAKE_CALLS
+        if is_whole and not same(as_value(old), as_value(new)):
+            found[Aspect.CALLS] = Difference(Fault.WRONG_CALLS, *map(calls_in_words, (old, new)))
     return found
 
 

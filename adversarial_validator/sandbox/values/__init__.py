@@ -1,7 +1,7 @@
 """Values as canonical Python source text, the only form in which they leave the sandbox."""
 
 from .comparing import same
-from .helpers import ATTEMPT, FAKE, GIVES, HELPERS, RAISES, helper_names
+from .helpers import ATTEMPT, CALLS_TO, FAKE, GIVES, HELPERS, RAISES, helper_names
 from .parsing import parse
 from .rendering import render
 from .symbols import (
@@ -18,6 +18,7 @@ from .symbols import (
 
 __all__ = [
     "ATTEMPT",
+    "CALLS_TO",
     "FAKE",
     "GIVES",
     "HELPERS",

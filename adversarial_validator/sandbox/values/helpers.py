@@ -4,7 +4,8 @@ import ast
 from collections.abc import Container, Iterator
 
 ATTEMPT, FAKE, GIVES, RAISES = "attempt", "Fake", "Gives", "Raises"
-HELPERS = (ATTEMPT, FAKE, GIVES, RAISES, "prepared")
+CALLS_TO = "calls_to"
+HELPERS = (ATTEMPT, CALLS_TO, FAKE, GIVES, RAISES, "prepared")
 """They are defined in `worker.fakes`."""
 
 
@@ -27,6 +28,8 @@ def _in_our_form(node: ast.AST) -> Iterator[ast.AST]:
                     yield step
     elif isinstance(node, ast.Call) and _calls(node, "prepared"):
         yield from [node] * ([type(each) for each in node.args] == [ast.Call, ast.Lambda])
+    elif isinstance(node, ast.Call) and _calls(node, CALLS_TO):
+        yield from [node] * ([type(each) for each in node.args] == [ast.List, ast.Lambda])
     elif isinstance(node, ast.Call) and _calls(node, FAKE):
         methods = [each.value for each in node.keywords if _calls(each.value, GIVES)]
         if methods or [type(each) for each in node.args] in ([ast.Name], [ast.Attribute]):

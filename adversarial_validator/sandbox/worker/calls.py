@@ -17,6 +17,7 @@ from .coverage_runner import ArcRecorder
 from .entering import entered, entered_async
 from .expressions import Expression, compile_expression
 from .failures import describe_failure, type_names
+from .fake_calls import with_fake_calls
 from .guard import Guard
 
 MAX_ITEMS = 20
@@ -26,6 +27,7 @@ _MANAGER = contextlib._GeneratorContextManagerBase
 _PLAIN = _IMMUTABLE | {list, tuple, dict, set}
 
 
+@with_fake_calls
 def make_call(
     text: str,
     namespace: dict[str, Any],

@@ -27,7 +27,7 @@ def describe_failure(error: BaseException | None, guard: Guard) -> Outcome:
     if isinstance(error, SyntaxError) and error.filename == guard.filename:
         line = error.lineno
     is_deliberate = bool(entries) and (
-        entries[-1].tb_frame.f_code is Raises.throw.__code__
+        _is_from_fake(error)
         or (guard.is_project_code(entries[-1].tb_frame) and frames.is_raise_statement(entries[-1]))
     )
     message = _message(error, guard)
@@ -42,6 +42,17 @@ def describe_failure(error: BaseException | None, guard: Guard) -> Outcome:
         message=message,
         deliberate=is_deliberate,
         line=line,
+    )
+
+
+def _is_from_fake(error: BaseException) -> bool:
+    """Also where a library has wrapped it, as one for retries or tasks does."""
+    grouped = error.args[-1] if "BaseExceptionGroup" in type_names(error) else ()
+    return any(
+        entry.tb_frame.f_code is Raises.throw.__code__
+        for each in (error, error.__cause__, *grouped)
+        if isinstance(each, BaseException)
+        for entry in frames.entries(each)[-1:]
     )
 
 

@@ -4,8 +4,12 @@ The definitions here are also copied, as text, into the emitted test files that 
 """
 
 import inspect
-from collections.abc import Callable
-from contextlib import suppress
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from functools import lru_cache
 from typing import Any, ClassVar
 
 
@@ -21,6 +25,11 @@ def prepared(value: Any, steps: Callable[[Any], Any]) -> Any:
     return value
 
 
+@lru_cache
+def signature_of(method: Any) -> inspect.Signature:
+    return inspect.signature(method)
+
+
 class Raises:
     """The answer of a fake that fails."""
 
@@ -30,8 +39,8 @@ class Raises:
     def throw(self) -> None:
         error = self.error
         if isinstance(error, type):
-            error = attempt(error) or self.error.__new__(self.error)
-        raise error
+            error = attempt(lambda: self.error("failed")) or attempt(error)
+        raise error or self.error.__new__(self.error)
 
 
 class Gives:
@@ -39,6 +48,7 @@ class Gives:
 
     def __init__(self, *answers: Any, awaited: bool = False) -> None:
         self.answers, self.awaited = list(answers) or [None], awaited
+        self.is_given = bool(answers)
 
     def take(self) -> Any:
         return self.answers.pop(0) if self.answers[1:] else self.answers[0]
@@ -48,7 +58,9 @@ class Fake:
     """Passes for an instance of `kind`. Each keyword is a method or an attribute."""
 
     _listeners: ClassVar[list[Callable[..., None]]] = []
+    _made: ClassVar[list[str]] = []
     _kind: Any = None
+    _label = ""
 
     def __new__(cls, kind: Any = None, /, **members: Any) -> Any:
         methods = {n: m for n, m in members.items() if isinstance(m, Gives)}
@@ -59,7 +71,10 @@ class Fake:
         if kind is None:
             methods.setdefault("__call__", Gives())
         body = {name: cls._method(kind, name, each) for name, each in methods.items()}
-        own: Any = type("Fake", (cls,), {**body, "_kind": kind})
+        label = getattr(kind, "__name__", "Fake")
+        Fake._made.append(label)
+        label += f"#{Fake._made.count(label)}" if label in Fake._made[:-1] else ""
+        own: Any = type("Fake", (cls,), {**body, "_kind": kind, "_label": label})
         fake = object.__new__(own)
         vars(fake).update({n: m for n, m in members.items() if n not in methods})
         for name in {"__enter__", "__aenter__"} & methods.keys() - members.keys():
@@ -87,15 +102,16 @@ class Fake:
     @staticmethod
     def _method(kind: Any, name: str, gives: Gives) -> Any:
         declared = inspect.getattr_static(kind, name, None) if kind else None
-        label = f"{kind.__name__}.{name}" if kind else name
 
         def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+            given: dict[Any, Any] = {**dict(enumerate(args)), **kwargs}
             if inspect.isfunction(declared):  # By keyword or not, it is the same call.
-                bound = inspect.signature(declared).bind(self, *args, **kwargs)
-                args, kwargs = bound.args[1:], bound.kwargs
+                form = signature_of(declared)
+                _, *bound = form.bind(self, *args, **kwargs).arguments.items()
+                given = {n: v for n, v in bound if v is not form.parameters[n].default}
             answer = gives.take()
             for listener in Fake._listeners:
-                listener(self, label, args, kwargs, answer)
+                listener(f"{self._label}.{name}", given, answer, gives, declared)
             return answer.throw() if isinstance(answer, Raises) else answer
 
         async def call_later(self: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -103,3 +119,56 @@ class Fake:
 
         is_async = gives.awaited or inspect.iscoroutinefunction(declared)
         return call_later if is_async else call
+
+
+@contextmanager
+def listening(listener: Callable[..., None]) -> Iterator[None]:
+    Fake._made.clear()
+    Fake._listeners.append(listener)
+    try:
+        yield
+    finally:
+        Fake._listeners.pop()
+
+
+def calls_to(methods: list[str], call: Callable[[], Any]) -> list[tuple[str, Any]]:
+    """The calls that `call` makes to these methods of fakes, in order for each fake."""
+    made = []
+
+    def note(method: str, arguments: Any, *_: Any) -> None:
+        if method in methods:
+            made.append((method, attempt(lambda: deepcopy(arguments)) or arguments))
+
+    def finish() -> None:
+        result = call()
+        if inspect.iscoroutine(result):
+            import asyncio  # slow to import, and seldom needed
+
+            asyncio.run(result)
+        elif inspect.isgenerator(result):
+            list(zip(range(20), result, strict=False))
+
+    with listening(note):
+        attempt(finish)
+    return sorted(made, key=lambda each: each[0].partition(".")[0])
+
+
+@contextmanager
+def no_waiting(module: str) -> Iterator[list[float]]:
+    """Skip the pauses that code makes before it tries a fake again."""
+    waits: list[float] = []
+    sleep, pause = time.sleep, getattr(sys.modules.get("asyncio"), "sleep", None)
+
+    async def no_pause(delay: float, result: Any = None) -> Any:
+        waits.append(delay)
+        return pause and await pause(0, result)
+
+    spaces = [vars(sys.modules[n]) for n in {"time", "asyncio", module} & sys.modules.keys()]
+    real = [(each, each["sleep"]) for each in spaces if each.get("sleep", 0) in (sleep, pause)]
+    for names, function in real:
+        names["sleep"] = waits.append if function is sleep else no_pause
+    try:
+        yield waits
+    finally:
+        for names, function in real:
+            names["sleep"] = function

@@ -38,6 +38,12 @@ def current_line(frame: FrameType | None, filename: str) -> int | None:
     return None
 
 
+def line_in_module(frame: FrameType, module: str) -> int:
+    """The innermost line of `module` on the stack, or 0."""
+    inside = (each for each in _outwards(frame) if each.f_globals.get("__name__") == module)
+    return next((each.f_lineno or 0 for each in inside), 0)
+
+
 def is_importing(frame: FrameType | None, filename: str) -> bool:
     """Whether `frame` is at work on an import, of a module other than `filename`."""
     for outer in _outwards(frame):

@@ -63,7 +63,9 @@ def _ruling(pair: ChangedPair) -> Ruling:
 
 
 def _effect(run: Run) -> Difference | None:
-    """For a function whose work is to print, or to change its argument."""
+    """For a function whose work is to call a collaborator, print, or change its argument."""
+    if Aspect.CALLS in run.differences:
+        return run.differences[Aspect.CALLS]
     if run.before.value != "None" or not (run.before.changed_arguments or run.before.printed):
         return None
     return run.differences.get(Aspect.ARGUMENTS if run.before.changed_arguments else Aspect.OUTPUT)

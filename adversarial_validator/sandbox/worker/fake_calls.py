@@ -1,0 +1,75 @@
+"""Adds to a call's outcome what was done to its fakes."""
+
+import functools
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Concatenate, ParamSpec
+
+from ..model import MAX_FAKE_CALLS, FakeCall, Outcome, Status
+from ..values import FAKE, render
+from . import frames
+from .fakes import Gives, Raises, listening, no_waiting
+from .guard import Interrupted
+
+MAX_CALLS = 300
+_MAX_CHARS = 2_000
+_Rest = ParamSpec("_Rest")
+
+
+def with_fake_calls(
+    make_call: Callable[Concatenate[str, dict[str, Any], _Rest], Outcome],
+) -> Callable[Concatenate[str, dict[str, Any], _Rest], Outcome]:
+    @functools.wraps(make_call)
+    def watched(
+        text: str, namespace: dict[str, Any], /, *args: _Rest.args, **kwargs: _Rest.kwargs
+    ) -> Outcome:
+        if f"{FAKE}(" not in text:
+            return make_call(text, namespace, *args, **kwargs)
+        log = _Log(namespace["__name__"])
+        with listening(log.add), no_waiting(namespace["__name__"]) as waits:
+            outcome = make_call(text, namespace, *args, **kwargs)
+        if waits and outcome.status is Status.HUNG:
+            log.fault = "waits for time to pass"
+        if log.has_guessed and not outcome.deliberate and "NoneType" in outcome.message:
+            log.fault = "needs an answer that its fake does not have"
+        if log.fault:
+            return Outcome(Status.INVALID, message=log.fault)
+        return replace(outcome, fake_calls=tuple(log.calls))
+
+    return watched
+
+
+class _Log:
+    def __init__(self, module: str) -> None:
+        self.calls: list[FakeCall] = []
+        self.fault = ""
+        """Why the outcome is the fakes' doing, and not the code's."""
+        self.has_guessed = False
+        """A method gave None for want of an answer, and may not be meant to."""
+        self._module, self._count = module, 0
+
+    def add(self, name: str, arguments: object, answer: Any, gives: Gives, declared: Any) -> None:
+        self._count += 1
+        if self._count > MAX_CALLS:  # Its last answer never changes, so a loop cannot end.
+            self.fault = f"calls its fakes more than {MAX_CALLS} times"
+            raise Interrupted
+        if not gives.is_given and not name.endswith("__"):
+            returns = getattr(declared, "__annotations__", {}).get("return", ...)
+            self.has_guessed |= returns is ...
+            if returns is not ... and "None" not in str(returns):
+                self.fault = f"needs an answer from {name}"
+        if self._count <= MAX_FAKE_CALLS:
+            error = answer.error if isinstance(answer, Raises) else None
+            raised = (error if isinstance(error, type) else type(error)).__name__
+            given, raised = (_text(answer), "") if error is None else ("", raised)
+            line = frames.line_in_module(sys._getframe(), self._module)
+            self.calls.append(FakeCall(name, _text(arguments), given, raised, line))
+
+
+def _text(value: object) -> str:
+    try:
+        text = render(value)
+    except Exception:  # It must not look like the fake's own failure.
+        return "<unprintable>"
+    return text if len(text) <= _MAX_CHARS else f"<{len(text)} characters>"
