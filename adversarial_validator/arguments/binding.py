@@ -80,7 +80,8 @@ class _Variables:
     def _text(self, parameter: Parameter) -> str:
         values = self._scenario.values
         if parameter.name not in values:
-            return f"({ast.unparse(parameter.default)})" if parameter.default else "()"
+            nothing = "()" if parameter.passing is Passing.STARRED else "{}"
+            return f"({ast.unparse(parameter.default)})" if parameter.default else nothing
         value = values[parameter.name]
         if parameter.passing is Passing.STARRED and isinstance(value, list):
             return render(tuple(value))

@@ -143,6 +143,8 @@ def _doubt(
         return "No input of ours made it return. Annotate its parameters, or pass --example."
     if judgement.doubt:
         return judgement.doubt
+    if not values and subject.statement.properties:
+        return f"The properties say too little: no small slip in the code breaks them. {_REMEDY}"
     if not values:
         return f"Nothing says what the results should be. {_REMEDY}"
     if unchecked:

@@ -65,6 +65,8 @@ def claims_in(code: Outline) -> list[Claim]:
         }
         if worked & _returned_after(place, function):
             claims.append(Claim(statement, True, reads_argument))
+        elif function.name in ("__init__", "__post_init__"):
+            continue  # Its state is only its arguments, stored.
         elif in_loops or any(name.startswith("self.") for name in worked):
             claims.append(Claim(statement, False, reads_argument))
     return claims

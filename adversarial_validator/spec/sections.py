@@ -18,8 +18,8 @@ _LIMIT = re.compile(
     r"(?:^|\b(?:must|should|has to) be (?:an? \w+ )?|^(?:\w+ ){1,3}(?=between|from|in ))"
     r"(?P<limit>(?:an? )?(?:positive|non-?negative|non-?empty)"
     r"(?: (?:integer|int|number|float|list|array|string))?"
-    r"|(?:between \S+ and|from \S+ to|in (?:the )?range (?:of )?\[\S+,) \S+"
-    r"|(?:at (?:least|most)|[<>]=?) ?\S+|\d+ ?(?:-|to|\.\.) ?\d+)(?: inclusive)?$",
+    r"|(?:between \S+ and|from \S+ to|in (?:the )?range (?:of )?\[\S+,) -?[\w.,]+\]?"
+    r"|(?:at (?:least|most)|[<>]=?) ?-?[\w.,]+|\d+ ?(?:-|to|\.\.) ?\d+)(?: inclusive)?$",
     re.I,
 )
 _NO_LIMIT = re.compile(

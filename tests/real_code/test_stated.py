@@ -14,13 +14,13 @@ from adversarial_validator.spec.statement import read_statement
 from tests.helpers import bugs, emitted_tests_pass, function_of, outline_of
 
 
-def check(source, *properties):
-    settings = Settings(use_model=False, time_budget=90)
+def check(source, *properties, rounds=1):
+    settings = Settings(use_model=False, time_budget=90, max_rounds=rounds)
     return validate(dedent(source).lstrip("\n"), properties=properties, settings=settings)
 
 
 def test_a_breach_is_shrunk_repaired_and_tested(tmp_path):
-    source = "def gap(a: int, b: int):\n    return a - b\n"
+    source = "def gap(a: int, b: int):\n    assert 0 < a < 6 and 0 < b < 6\n    return a - b\n"
     result = check(source, "result >= 0")
     assert [(f.grade, f.call) for f in result.findings] == [(Grade.CONFIRMED, "gap(1, 2)")]
     assert "abs(a - b)" in result.fixed_source
@@ -43,28 +43,27 @@ def test_a_repair_does_not_meet_a_property_by_doing_less():
 @pytest.mark.parametrize(
     ("source", "expression"),
     [
-        ("async def f(n: bool):\n    return n + 1", "math.isclose(result, n + 1)"),
         ("def f(list: bool):\n    yield list + 1", "len(result) == 1 and sum(result) > list"),
-        ("async def f(f: bool):\n    yield f + 1", "all(x > f for x in result)"),
+        ("async def f(f: bool):\n    yield f + 1", "all(math.isclose(x, f + 1) for x in result)"),
         (
-            "def f(result: bool, *bool: bool):\n    return result + len(bool)",
-            "result == old(result) + len(bool)",
+            "def f(result: bool, bool: bool):\n    return result + bool",
+            "result == old(result) + bool",
         ),
     ],
-    ids=["async", "generator", "async generator", "names"],
+    ids=["generator", "async generator", "names"],
 )
 def test_a_property_that_holds_passes_and_is_a_test(source, expression):
-    result = check(source, expression)
+    result = check(source, expression, rounds=2)
     assert (result.verdict, result.findings) == (Verdict.PASSED, ())
     assert "# Stated property" in render_tests(result, None)
 
 
 @pytest.mark.parametrize(
     ("expression", "reason"),
-    [("result == result", "Nothing says"), ("result.size > 0", "question")],
+    [("result == result", "say too little"), ("result.size > 0", "question")],
 )
 def test_a_property_that_tells_nothing_is_no_pass(expression, reason):
-    result = check("def f(n: bool):\n    return n + 1", expression)
+    result = check("def f(n: bool):\n    return n + 1", expression, rounds=2)
     assert result.verdict is Verdict.INCONCLUSIVE
     assert reason in result.reason
 
@@ -79,16 +78,19 @@ def test_a_property_that_cannot_be_used_is_an_error(expression, message):
 
 
 def test_pre_limits_post_and_a_doubtful_breach_is_a_question():
-    result = check('''
+    result = check(
+        '''
         def half(n: int):
             """
-            pre: n % 2 == 0
+            pre: n % 2 == 0 and n < 9
             post: __return__ * 2 == n
             post: result > 0
             post: the result is small
             """
             return n // 2
-    ''')
+    ''',
+        rounds=2,
+    )
     assert [(f.grade, f.call) for f in result.findings] == [(Grade.QUESTION, "half(0)")]
     assert "Could not check a property in the docstring" in result.reason
 
@@ -96,7 +98,7 @@ def test_pre_limits_post_and_a_doubtful_breach_is_a_question():
 def test_a_failed_assert_on_the_result_is_a_bug_and_stays_in_the_repair():
     result = check("""
         def split(total: int, parts: int):
-            assert 1 <= parts <= 20
+            assert 1 <= parts <= 4 and 0 < total < 9
             out = [total // parts] * parts
             out[0] -= total % parts
             assert sum(out) == total

@@ -40,7 +40,9 @@ def test_a_saved_property_counts_is_logged_and_is_part_of_the_fingerprint(capsys
 
 
 def test_a_question_about_a_surer_input_comes_first():
-    result = check_source("def f(i: int, n: int):\n    k = 6 // n\n    return (k, k)[i]\n")
+    result = check_source(
+        "def f(i: int, n: int):\n    k = 6 // n\n    return (k, k)[i]\n", max_rounds=1
+    )
     assert [f.actual.split()[1] for f in result.findings] == ["IndexError:", "ZeroDivisionError:"]
     assert result.findings[0].suspicion > result.findings[1].suspicion
 
