@@ -180,9 +180,10 @@ class _Recorder:
             words=self._words,
             watched=watched,
         )
+        has_most_of_the_time = deadline - time.monotonic() > self._seconds / 2
         found, rest = run_session(sandbox, settings, session, deadline)
         # A test that outlasts the whole limit would keep every later run from getting further.
-        if found and all(outcome is OUT_OF_TIME for outcome in found.values()) and session.done:
+        if has_most_of_the_time and set(found.values()) == {OUT_OF_TIME}:
             found[next(iter(found))] = TestOutcome(Ending.NOT_RUN, "it is too slow")
         unfinished = {test.partition("::")[0] for test, o in found.items() if o is OUT_OF_TIME}
         if not found and rest is not NO_SUCH_TEST and rest.ending is not Ending.SKIPPED:

@@ -1,3 +1,4 @@
+import venv
 from textwrap import dedent
 
 import pytest
@@ -297,6 +298,21 @@ def test_a_cut_recording_says_so_and_is_taken_up_again(tmp_path):
 
     assert "cut off after 0.001 s" in cut["f"].notes[0]
     assert (len(whole["f"].calls["f"]), whole["f"].notes) == (1, ())
+
+
+def test_unittest_cases_run_where_there_is_no_pytest(tmp_path):
+    venv.create(tmp_path / ".venv", symlinks=True)
+    cases = """
+        import unittest, m
+        class Case(unittest.TestCase):
+            def test_right(self): self.assertEqual(m.f(1), 1)
+            def test_wrong(self): self.assertEqual(m.f(2), 3)
+    """
+    lay_out(tmp_path, {"m.py": "def f(n): return n", "test_m.py": cases})
+    found = record(tmp_path / "m.py")["f"]
+
+    assert [(e.call, e.expected) for e in found.calls["f"]] == [("f(1)", "1"), ("f(2)", "")]
+    assert found.passing == {"f": ["test_m.py::Case::test_right"]}
 
 
 def test_a_project_with_no_tests_runs_nothing(tmp_path, monkeypatch):

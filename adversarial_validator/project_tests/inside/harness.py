@@ -58,9 +58,14 @@ _endings = []
 
 
 def _run(item, after):
-    if isinstance(item, partial):  # A doctest.
-        with _tracing():
-            _endings.append(_ending("passed" if item() else "failed", ""))
+    if isinstance(item, partial):  # A doctest, or a case that runs without pytest.
+        try:
+            with _tracing():
+                has_failed = item() is False
+            _endings.append(_ending("failed" if has_failed else "passed", ""))
+        except Exception as error:
+            is_skipped = type(error).__name__ == "SkipTest"
+            _endings.append(_ending("skipped", str(error)) if is_skipped else _failure(error))
     else:
         after = None if isinstance(after, partial) else after
         item.ihook.pytest_runtest_protocol(item=item, nextitem=after)
@@ -110,12 +115,13 @@ def _collect():
     try:
         pytest = importlib.import_module("pytest") if JOB["files"] else None
     except ImportError:
-        return {}, _ending("not_run", f"pytest is not installed for {sys.executable}")
+        pytest = None
+        _endings.append(_ending("not_run", f"pytest is not installed for {sys.executable}"))
     sys.path[:] = [*JOB["paths"], *sys.path, *JOB["last_paths"]]
     _enter_copy_of(Path(JOB["folder"]))
     if JOB["replaced"]:
         _replace_sources(JOB["replaced"])
-    groups = _pytest_groups(pytest) if pytest else {}
+    groups = _pytest_groups(pytest) if pytest else _unittest_groups()
     for file, module in JOB["doctests"].items():
         with suppress(Exception, SystemExit):
             doctests = _sibling("doctests")
@@ -144,6 +150,24 @@ def _replace_sources(sources):
     loader.get_code = get_code
 
 
+def _unittest_groups():
+    groups = {}
+    for file in JOB["files"]:
+        with suppress(Exception, SystemExit):
+            unit_tests = _sibling("unit_tests")
+            for name, case in unit_tests.cases_in(Path(JOB["root"], file)).items():
+                for wanted in _ids_for(f"{file}::{name}"):
+                    groups.setdefault(wanted, []).append(partial(unit_tests.run, case))
+    return groups
+
+
+def _ids_for(test):
+    """Those of the ids that were asked for which take in this test."""
+    file, _, name = test.partition("::")
+    ids = JOB["ids"] or [f"{file}::{name.partition('[')[0]}"]
+    return [each for each in ids if test == each or test.startswith((f"{each}[", f"{each}::"))]
+
+
 def _pytest_groups(pytest):
     try:
         session = _start(pytest)
@@ -161,10 +185,8 @@ def _pytest_groups(pytest):
     for item in session.items:
         file, _, name = item.nodeid.partition("::")
         file = file if JOB["files"][1:] else JOB["files"][0]
-        own = f"{file}::{name}"
-        for wanted in JOB["ids"] or [f"{file}::{name.partition('[')[0]}"]:
-            if own == wanted or own.startswith((f"{wanted}[", f"{wanted}::")):
-                groups.setdefault(wanted, []).append(item)
+        for wanted in _ids_for(f"{file}::{name}"):
+            groups.setdefault(wanted, []).append(item)
     return groups
 
 

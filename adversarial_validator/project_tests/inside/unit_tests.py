@@ -1,0 +1,48 @@
+"""Running a file's `unittest` cases, for an interpreter that has no pytest."""
+
+import importlib
+import sys
+import unittest
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+
+def cases_in(file: Path) -> dict[str, unittest.TestCase]:
+    """By the names that pytest would give them."""
+    root = next(folder for folder in file.parents if not (folder / "__init__.py").exists())
+    sys.path.append(str(root))
+    module = importlib.import_module(".".join(file.relative_to(root).with_suffix("").parts))
+    if Path(module.__file__ or "").resolve() != file.resolve():
+        return {}
+    cases = _cases(unittest.defaultTestLoader.loadTestsFromModule(module))
+    return {f"{type(case).__name__}::{case._testMethodName}": case for case in cases}
+
+
+def run(case: unittest.TestCase) -> None:
+    """With the set-up of its class and module. Raises what stopped it."""
+    result = _Result()
+    unittest.TestSuite([case]).run(result)
+    if result.raised:
+        raise result.raised[0]
+    if result.skipped or result.expectedFailures or not result.wasSuccessful():
+        raise unittest.SkipTest("it is skipped, or expected to fail")
+
+
+def _cases(suite: Any) -> Iterator[unittest.TestCase]:
+    for each in suite:
+        yield from _cases(each) if isinstance(each, unittest.TestSuite) else [each]
+
+
+class _Result(unittest.TestResult):
+    def __init__(self) -> None:
+        super().__init__()
+        self.raised: list[BaseException] = []
+
+    def addError(self, test: Any, err: Any) -> None:  # noqa: N802
+        self.raised.append(err[1])
+
+    addFailure = addError  # noqa: N815
+
+    def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:  # noqa: N802
+        self.raised += [err[1]] if err else []
