@@ -22,6 +22,7 @@ from adversarial_validator.arguments.vocabulary import Vocabulary
 from adversarial_validator.sandbox.values import Construct, holds_code, render
 
 MAX_ALTERNATIVES = 4
+_QUANTITIES = shapes.CONSTRUCTED_KINDS
 
 
 class Licence(Enum):
@@ -31,8 +32,8 @@ class Licence(Enum):
     """The types name this very case: a key left out, None, another member, a month's end."""
     SAME_TYPE = auto()
     """Another value of the declared kind. The function may have limits that it does not state."""
-    TEXT = auto()
-    """Other text, which may be in no format that the function knows."""
+    UNSURE = auto()
+    """Other text, or another call's collection or function, which may not suit the rest."""
     EDGE = auto()
     """Nothing at all, or zero."""
 
@@ -190,8 +191,9 @@ class Changer:
 
 def _becomes(place: str, value: object, licence: Licence | None = None) -> Change:
     if licence is None:
-        is_text = isinstance(value, str | bytes)
-        licence = Licence.EDGE if not value else Licence.TEXT if is_text else Licence.SAME_TYPE
+        is_quantity = shapes.is_number(value) or getattr(value, "name", "") in _QUANTITIES
+        licence = Licence.SAME_TYPE if is_quantity else Licence.UNSURE
+        licence = licence if value else Licence.EDGE
     return Change(licence, f"`{place}` is {render(value)}", value)
 
 

@@ -15,10 +15,11 @@ from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.source.outline import walk_body
 
-_OF_A_MISSING_THING = re.compile(r"NoneType|empty|argument|unpack|offset-(?:naive|aware)")
+_OF_A_MISSING_THING = re.compile(r"NoneType|empty|argument|unpack")
 _NEVER_MEANT = re.compile(r"generator raised StopIteration|changed size during|mutated during")
 _NOT_FOUND = {"ValueError", "StopIteration", "LookupError"}
-_MIN_FAILING = 3
+_TYPE_ERRORS = ("TypeError", "AttributeError")
+_MAX_SEQUENCES = 3
 
 
 def shown_valid(
@@ -30,7 +31,7 @@ def shown_valid(
     for scenario in ranked:
         if scenario in near and _is_allowed(near[scenario], outcomes[scenario]):
             return scenario, _in_words(subject, near[scenario])
-    for scenario in subject.plain(ranked)[:_MIN_FAILING]:
+    for scenario in subject.plain(ranked)[:_MAX_SEQUENCES]:
         if scenario.steps and _follows_from_steps(subject, scenario, runner):
             return scenario, "The call works on a new instance, and each call before it returned."
     return None
@@ -78,12 +79,9 @@ def _is_allowed(descent: Descent, outcome: Outcome) -> bool:
         # A table of days need not have every day.
         return not (is_dated and "LookupError" in outcome.type_names)
     # The types are those of a call that works, so no precondition can be what is missing.
-    is_type_error = outcome.exception in ("TypeError", "AttributeError")
-    return (
-        is_type_error
-        and licence is not Licence.EDGE
-        and not _OF_A_MISSING_THING.search(outcome.message)
-    )
+    is_about_a_type = outcome.exception in _TYPE_ERRORS or "object of type" in outcome.message
+    is_missing = _OF_A_MISSING_THING.search(outcome.message)
+    return licence is Licence.SAME_TYPE and is_about_a_type and not is_missing
 
 
 def _in_words(subject: Subject, descent: Descent) -> str:

@@ -23,7 +23,7 @@ class Relation:
     assertion: Assertion
     is_shown_by: Callable[[Sequence[Scenario]], bool] = lambda holding: len(holding) >= 5
     """Whether these calls, on which it holds, rule out chance."""
-    is_owed: Callable[[Change], bool] = lambda change: change.licence is not Licence.TEXT
+    is_owed: Callable[[Change], bool] = lambda change: change.licence is not Licence.UNSURE
     """Whether the code can have no good reason to break it after this change."""
 
 

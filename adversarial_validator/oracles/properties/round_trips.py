@@ -75,7 +75,7 @@ def _relation(encoder: Subject, assertion: Assertion, decoder: str) -> Relation:
         """A field that neither of the two names is left out on purpose."""
         fields = re.findall(r"\.([A-Za-z_]\w*)", change.words.split("`")[-2])
         is_named = not fields or re.search(rf"\b{fields[-1]}\b", text)
-        return bool(is_named) and change.licence is not Licence.TEXT
+        return bool(is_named) and change.licence is not Licence.UNSURE
 
     return Relation(encoder, assertion, is_owed=is_owed)
 
