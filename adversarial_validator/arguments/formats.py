@@ -8,6 +8,7 @@ import string
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
@@ -100,6 +101,7 @@ def joined_texts(code: Iterable[ast.AST]) -> list[str]:
     return [text for text in dict.fromkeys(found) if len(text) <= MAX_CHARS]
 
 
+@lru_cache(maxsize=256)
 def matching_texts(pattern: str, flags: int = 0) -> tuple[str, ...]:
     """The pattern is never matched here, as Hypothesis would: that can take for ever."""
     rng, found = random.Random(0), []

@@ -1,5 +1,6 @@
 """The calls that differ from a given one in a single place, and what allows each difference."""
 
+import ast
 import calendar
 import datetime
 import re
@@ -61,14 +62,18 @@ class Changer:
             name, shape = parameter.name, domain.shapes[parameter.name]
             is_typed = parameter.annotation or parameter.passing is Passing.RECEIVER
             is_declared = bool(is_typed) and name not in domain.guessed
+            takes_code = "Callable" in ast.unparse(parameter.annotation or ast.Constant(None))
             optional = [name] if parameter.is_optional else []
             for change in self._of_parts(dict(parent.values), {name: shape}, optional, "{}"):
                 assert isinstance(change.value, dict)
                 scenario = domain.signature.input(change.value, parent.steps)
-                if change.licence is Licence.DECLARED and not (
-                    is_declared and _keeps_relations(parent, scenario, parts)
-                ):
-                    change = replace(change, licence=Licence.SAME_TYPE)
+                if change.licence in (Licence.DECLARED, Licence.SAME_TYPE):
+                    old, new = (_kinds(each.values.get(name, ...)) for each in (parent, scenario))
+                    # A missing `key=` fits its annotation, and yet may not suit the items.
+                    if old != new and (takes_code or not is_declared):
+                        change = replace(change, licence=Licence.UNSURE)
+                    elif not (is_declared and _keeps_relations(parent, scenario, parts)):
+                        change = replace(change, licence=Licence.SAME_TYPE)
                 if (
                     scenario != parent
                     and domain.admits(scenario)
@@ -254,6 +259,13 @@ def _keeps_relations(parent: Scenario, child: Scenario, parts: Counter[str]) -> 
         return True
     is_shared = any(parts[render(was)] > 1 for was, now in zip(old, new, strict=True) if was != now)
     return not is_shared and _order(old) == _order(new)
+
+
+def _kinds(value: object) -> set[object]:
+    """The types in a value, and the arguments that its constructors are given."""
+    parts = list(shapes.contents(value))
+    built = [(p.name, *shapes.arguments_of(p)) for p in parts if isinstance(p, Construct)]
+    return {*map(type, parts), *built}
 
 
 def _is_dated(value: object) -> bool:

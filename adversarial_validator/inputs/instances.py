@@ -107,18 +107,37 @@ def has_state(subject: Subject) -> bool:
 
 def changes_instance(method: Function) -> bool:
     """From its text, and so only perhaps."""
-    receiver = {parameter.arg for parameter in parameters_of(method)[:1]}
-    for node in walk_body(method):
+    receiver = "".join(parameter.arg for parameter in parameters_of(method)[:1])
+    nodes, held = list(walk_body(method)), {receiver}
+
+    def is_held(node: ast.AST) -> bool:
+        """The instance, or something inside it."""
         match node:
-            case (
-                ast.Attribute(ctx=ast.Store() | ast.Del())
-                | ast.Subscript(ctx=ast.Store() | ast.Del())
-            ):
-                return True
-            case ast.Expr(value=ast.Call() as call) if names_used(call) & receiver:
-                return True
-            case ast.Call(func=ast.Attribute(attr="pop" | "popleft" | "popitem" | "setdefault")):
-                return True
+            case ast.Call(func=ast.Attribute(value=ast.Attribute() | ast.Subscript() as inner)):
+                return is_held(inner)
+            case ast.Attribute(value=inner) | ast.Subscript(value=inner):
+                return is_held(inner)
+        return last_name(node) == "super" or (isinstance(node, ast.Name) and node.id in held)
+
+    for node in nodes:
+        match node:
+            case ast.Assign(targets=[*targets], value=value) if is_held(value):
+                held.update(target.id for target in targets if isinstance(target, ast.Name))
+            case ast.For(target=target, iter=value) if is_held(value):
+                held |= names_used(target)
+    for node in nodes:
+        match node:
+            case ast.Attribute(ctx=context) | ast.Subscript(ctx=context) if is_held(node):
+                if not isinstance(context, ast.Load):
+                    return True
+            case ast.Expr(value=ast.Call(func=callee, args=arguments)):
+                # `self._check(x)` is read where it is defined.
+                acted_on = getattr(callee, "value", None) or next(iter(arguments), callee)
+                if is_held(acted_on) and last_name(acted_on) != receiver:
+                    return True
+            case ast.Call(func=ast.Attribute(value=owner, attr=name)) if is_held(owner):
+                if name.startswith(("pop", "setdefault")):
+                    return True
     return False
 
 

@@ -110,5 +110,6 @@ def _follows_from_steps(subject: Subject, scenario: Scenario, runner: Runner) ->
     is_filled = any(
         isinstance(p, list | dict | set | tuple) and p for p in shapes.contents(receiver)
     )
-    is_query = not changes_instance(subject.code.function) and not is_filled
+    methods = (subject.code.function, *subject.code.helpers)
+    is_query = not any(map(changes_instance, methods)) and not is_filled
     return is_query and runner.outcome(subject, fresh).status is Status.RETURNED

@@ -88,7 +88,8 @@ def counts_as_failure(
     stated = (check for check in subject.examples if check.expectation is Expectation.RAISES)
     if any(holds(check, outcome) for check in stated):
         return False
-    if subject.domain.guessed and outcome.exception in _MAY_BE_OUR_GUESS:
+    is_ours = subject.domain.guessed and scenario not in subject.domain.examples
+    if is_ours and outcome.exception in _MAY_BE_OUR_GUESS:
         return False
     return not subject.trusted or any(
         map(has_answer, runner.consult(subject, subject.trusted, [scenario]).values())

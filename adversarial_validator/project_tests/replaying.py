@@ -27,7 +27,8 @@ class SeenCall:
     place: str
     imports: dict[str, str]
     ending: list[str]
-    """`returned` and the result; `lazy`; or `raised`, the class, and the one that was expected."""
+    """`returned` and the result; `lazy`; `raised`, the class, and the one that was expected; or
+    `crashed` and the class, which failed the test."""
     claims: list[tuple[str, str | None, str]]
     """An expression that the test compared, what with if that is known, and where."""
     kinds: list[str]
@@ -37,7 +38,7 @@ class SeenCall:
 
     @property
     def has_raised(self) -> bool:
-        return self.ending[0] == "raised"
+        return self.ending[0] in ("raised", "crashed")
 
 
 def seen_calls(rows: Any) -> Iterator[SeenCall]:
@@ -49,7 +50,10 @@ def seen_calls(rows: Any) -> Iterator[SeenCall]:
             texts += [*chain(*seen.imports.items()), *seen.ending]
             texts += [text for a, b, c in seen.claims for text in (a, b or "", c)]
             "".join(texts).encode()
-            if len(seen.ending) == {"lazy": 1, "returned": 2, "raised": 3}[seen.ending[0]]:
+            if (
+                len(seen.ending)
+                == {"lazy": 1, "returned": 2, "crashed": 2, "raised": 3}[seen.ending[0]]
+            ):
                 yield seen
         except (TypeError, ValueError, AttributeError, LookupError):
             continue
@@ -96,7 +100,7 @@ def replayed(
 
 def _worth_replaying(calls: list[SeenCall]) -> list[SeenCall]:
     # A type that is only ever refused was given on purpose, and is no type of the parameter.
-    usual = {kind for each in calls if not each.has_raised for kind in each.kinds}
+    usual = {kind for each in calls if each.ending[0] != "raised" for kind in each.kinds}
     shown = {kind.partition(":")[0] for kind in usual}
     calls = [
         e for e in calls if all(k in usual or k.partition(":")[0] not in shown for k in e.kinds)
@@ -138,6 +142,8 @@ def _varies(first: Outcome, second: Outcome | None) -> bool:
 
 
 def _examples(seen: SeenCall, outcomes: dict[str, Outcome]) -> list[Example]:
+    if seen.ending[0] == "crashed":
+        return [] if outcomes[seen.call].deliberate else [_example(seen, seen.call, seen.ending[1])]
     if seen.has_raised:
         return [_example(seen, seen.call, seen.ending[2], Expectation.RAISES)]
     stated = []

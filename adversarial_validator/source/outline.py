@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import TypeAlias
 
@@ -165,11 +165,15 @@ def last_line(node: Located) -> int:
     return node.end_lineno or node.lineno
 
 
+_shared_tree = lru_cache(maxsize=8)(parse_module)
+"""The outlines of one module's functions share its tree, so it must not be changed."""
+
+
 class Outline:
     def __init__(self, source: str, name: str) -> None:
         self.source = source
         self.name = name
-        self.tree = parse_module(source)
+        self.tree = _shared_tree(source)
         self.called = called_name(name)
         """The name that calls use."""
         functions = functions_in(self.tree)

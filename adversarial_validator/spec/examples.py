@@ -39,6 +39,7 @@ class Example:
     call: str
     """Empty for a doctest that no single expression can stand for."""
     expected: str = ""
+    """With no expectation, the exception that the call was seen to crash with, if any."""
     expectation: Expectation | None = Expectation.EQUALS
     """None for a call that is shown with no result that we can read."""
     is_prose: bool = False

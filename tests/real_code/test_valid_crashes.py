@@ -2,6 +2,7 @@
 
 import pytest
 
+from adversarial_validator import Settings, validate
 from tests.helpers import bugs, check, outline_of
 
 CRASHES = {
@@ -107,6 +108,16 @@ PRECONDITIONS = {
             """joined(1, 2) == 3, and joined("a", "b") == "ab" """
             return a + b
         ''',
+    "another example's function": '''
+        def first(items, test):
+            """
+            >>> first(["a", "1"], lambda text: text.isdigit())
+            '1'
+            >>> first([0, 1], lambda number: number > 0)
+            1
+            """
+            return next(item for item in items if test(item))
+        ''',
     "taking from an empty stack": """
         class Stack:
             def __init__(self):
@@ -131,3 +142,13 @@ def test_a_crash_that_a_precondition_may_explain_is_only_a_question(source):
     result = check(source, outline_of(source).name)
     assert result.findings
     assert not bugs(result)
+
+
+def test_a_call_that_crashes_one_of_the_projects_tests_is_a_confirmed_bug(tmp_path):
+    (tmp_path / "pyproject.toml").touch()
+    (tmp_path / "sizes.py").write_text("def label(size):\n    return size + ' kB'\n")
+    test = "from sizes import label\ndef test_label(tmp_path):\n    label(len(tmp_path.name[:3]))\n"
+    (tmp_path / "test_sizes.py").write_text(test)
+    settings = Settings(use_model=False, time_budget=60)
+    bug = bugs(validate(tmp_path / "sizes.py", settings=settings))[0]
+    assert (bug.grade, bug.call) == ("confirmed", "label(3)")

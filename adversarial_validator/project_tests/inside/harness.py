@@ -44,7 +44,7 @@ def step(index):
         _run(item, after)
         endings += _endings
         if _call_recorder():
-            found = _call_recorder().findings(_worst(_endings)[0] == "passed")
+            found = _call_recorder().findings(_worst(_endings)[0])
             calls += found["calls"]
             reached.update(found["reached"])
     while True:

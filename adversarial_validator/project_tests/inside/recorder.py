@@ -53,6 +53,8 @@ class _Call:
     ending: list[str] = field(default_factory=list)
     claims: list[tuple[str, str | None, int]] = field(default_factory=list)
     expected_error: str | None = None
+    is_from_test: bool = False
+    """The test made it itself, and expects no error."""
     result: str = ""
     """A draft, for the names in it."""
 
@@ -95,12 +97,12 @@ class Recorder:
         finally:
             sys.settrace(before)
 
-    def findings(self, has_passed: bool) -> dict[str, Any]:
-        """Of the test that has just run."""
+    def findings(self, ending: str) -> dict[str, Any]:
+        """Of the test that has just run, and has `passed`, `failed` or neither."""
         rows = []
         for call in self._calls:
             with suppress(UnwritableError, LookupError, AttributeError):
-                row = self._row(call, has_passed)
+                row = self._row(call, ending)
                 if (key := repr([row["file"], row["call"], row["claims"]])) not in self._sent:
                     self._sent.add(key)
                     rows.append(row)
@@ -192,6 +194,7 @@ class Recorder:
         is_direct = self._is_direct(name, stack[: stack.index(tests[0])], tests[0])
         place = self._place(tests[0] if is_direct else tests[-1])
         call = _Call(function, frame.f_globals, earlier, last, kinds, place, start, follower.lines)
+        call.is_from_test = stack[0] is tests[0] and not any(errors)
         if is_direct:
             call.claims, call.expected_error = _claims(name, tests[0]), errors[0]
         if frame.f_code.co_flags & _YIELDS:
@@ -267,10 +270,12 @@ class Recorder:
         if call.claims or error is not None:
             call.result = self._writer.draft(value)
 
-    def _row(self, call: _Call, has_passed: bool) -> dict[str, Any]:
+    def _row(self, call: _Call, ending: str) -> dict[str, Any]:
         file, name = call.function
-        is_refused = call.expected_error is not None
-        if (call.ending[0] == "raised" or is_refused) and not (has_passed and is_refused):
+        is_refused, has_passed = call.expected_error is not None, ending == "passed"
+        if call.ending[0] == "raised" and call.is_from_test and ending == "failed":
+            call.ending = ["crashed", call.ending[1]]
+        elif (call.ending[0] == "raised" or is_refused) and not (has_passed and is_refused):
             raise UnwritableError
         names = self._names.setdefault(file, Names(self._watched[file]["module"], call.namespace))
         imports: dict[str, str] = {}
