@@ -56,7 +56,7 @@ def _validity(
     level = int(subject.validity(scenario))
     if known_calls(subject, runner):
         descent = descents(subject, scenarios, runner).get(scenario)
-        return level + bool(descent and descent.change.licence is not Licence.TEXT)
+        return level + bool(descent and descent.change.licence is not Licence.UNSURE)
     # Where we guessed the types, or most of our inputs fail, the fault is probably ours.
     plain = runner.observe(subject, subject.plain(scenarios)).values()
     return level - bool(subject.domain.guessed) - (2 * sum(map(has_answer, plain)) < len(plain))
