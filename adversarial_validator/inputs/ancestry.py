@@ -56,6 +56,13 @@ def descents(
     return found
 
 
+def has_known_types(subject: Subject, scenario: Scenario) -> bool:
+    """It is one of the examples, or differs from one in a value and not in a type."""
+    examples = subject.domain.examples
+    changes = (neighbours(subject, parent).get(scenario) for parent in examples[:MAX_PARENTS])
+    return scenario in examples or any(c and c.licence is Licence.SAME_TYPE for c in changes)
+
+
 def neighbours(subject: Subject, parent: Scenario) -> dict[Scenario, Change]:
     return _neighbours(subject.domain, subject.words, parent)
 

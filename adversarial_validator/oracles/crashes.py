@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
 from adversarial_validator.edits.readability import stuck_loops
+from adversarial_validator.inputs.ancestry import has_known_types
 from adversarial_validator.inputs.shrinking import smallest
 from adversarial_validator.oracles.crash_evidence import has_text, is_never_meant, shown_valid
 from adversarial_validator.oracles.judgement import Failure, Judgement, broken_rule
@@ -88,8 +89,8 @@ def counts_as_failure(
     stated = (check for check in subject.examples if check.expectation is Expectation.RAISES)
     if any(holds(check, outcome) for check in stated):
         return False
-    is_ours = subject.domain.guessed and scenario not in subject.domain.examples
-    if is_ours and outcome.exception in _MAY_BE_OUR_GUESS:
+    may_be_ours = subject.domain.guessed and outcome.exception in _MAY_BE_OUR_GUESS
+    if may_be_ours and not has_known_types(subject, scenario):
         return False
     return not subject.trusted or any(
         map(has_answer, runner.consult(subject, subject.trusted, [scenario]).values())
