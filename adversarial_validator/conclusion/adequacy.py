@@ -54,12 +54,17 @@ def _kinds(subject: Subject, scenario: Scenario) -> Iterator[str]:
                 yield from _cases(value, subject.domain.shapes[name], name)
 
 
+def _class_of(shape: Shape) -> object:
+    """One class may be built in several ways."""
+    return getattr(shape, "class_name", None) or shape
+
+
 def _cases(value: object, shape: Shape, place: str) -> Iterator[str]:
     option, options = shapes.option_for(shape, value), shapes.options_of(shape)
     if isinstance(option, shapes.Choice):
         if not holds_code(value) and (options[1:] or option.options[1:]):
             yield f"`{place}` as {render(value)}"
-    elif options[1:] and option:
+    elif option and any(_class_of(each) != _class_of(option) for each in options):
         name = value.name if isinstance(value, Construct) else type(value).__name__
         yield f"`{place}` of type {name}"
     match option, value:
@@ -67,7 +72,7 @@ def _cases(value: object, shape: Shape, place: str) -> Iterator[str]:
             for member in value:
                 yield from _cases(member, item, place)
         case shapes.Record(fields=fields, optional=optional), dict() | Construct():
-            parts = value if isinstance(value, dict) else shapes.arguments_of(value)
+            parts = option.given_in(value)
             for key, field in fields:
                 if key in parts:
                     yield from _cases(parts[key], field, key)

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeAlias
@@ -10,6 +11,7 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.conclusion.properties import properties_of
 from adversarial_validator.edits import mutants_of
 from adversarial_validator.edits.screening import is_quick_answer, killing_calls
+from adversarial_validator.oracles.effects import as_value, calls_to, effects_of
 from adversarial_validator.oracles.judgement import Failure
 from adversarial_validator.oracles.properties.stated import property_tests
 from adversarial_validator.records import Check, Expectation, Origin, Suite
@@ -18,7 +20,7 @@ from adversarial_validator.run.outcomes import Outcomes, has_answer, lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.run.variability import SURROUNDINGS, seeded_checks
-from adversarial_validator.sandbox import Outcome
+from adversarial_validator.sandbox import MAX_FAKE_CALLS, Outcome
 from adversarial_validator.sandbox.values import (
     KNOWN_CONSTRUCTORS,
     KNOWN_MODULES,
@@ -30,6 +32,7 @@ from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import last_name, names_used
 from adversarial_validator.source.reach import reach_of
 
+EFFECTS_ON_EACH_PATH = 3
 MAX_EXPECTED_CHARS = 400
 _CALLS_LEFT_OUT = (
     "The tests leave out the calls that depend on files or the environment, such as {}: "
@@ -64,6 +67,7 @@ def select_suite(
     recorded = runner.observe(subject, scenarios) if is_mended and searched else {}
     options = _trusted_options(subject, trusted, runner)
     options |= _recorded_options(subject, recorded, {check.call for check in trusted})
+    options |= _effect_options(subject, recorded)
     if options and subject.variability == SURROUNDINGS and _has_unseen_calls(subject, options):
         note(_CALLS_LEFT_OUT.format(next(iter(options))))
         options = {}
@@ -162,6 +166,22 @@ def _recorded_options(subject: Subject, outcomes: Outcomes, trusted: set[str]) -
                 check = replace(check, expectation=Expectation.COMPLETES, expected="")
             if check.expected or not outcome.exception:
                 options[scenario.call] = (check, outcome)
+    return options
+
+
+def _effect_options(subject: Subject, outcomes: Outcomes) -> _Options:
+    """What a few calls of each path do to their fakes."""
+    options, paths = {}, Counter[object]()
+    for scenario in subject.plain(each for each in outcomes if outcomes[each].fake_calls):
+        outcome = outcomes[scenario]
+        effects, path = effects_of(outcome), (outcome.arcs, len(outcome.fake_calls))
+        if not effects or not has_answer(outcome) or paths[path] >= EFFECTS_ON_EACH_PATH:
+            continue
+        call = calls_to((each.name for each in effects), scenario.call)
+        check = Check(call, Expectation.EQUALS, as_value(effects), Origin.CURRENT_BEHAVIOUR)
+        if _is_writable(subject, check, outcome) and len(outcome.fake_calls) < MAX_FAKE_CALLS:
+            options[call] = (check, replace(outcome, is_iterator=False))
+            paths[path] += 1
     return options
 
 

@@ -24,19 +24,23 @@ def takes_objects(domain: Domain) -> bool:
     return any(not key.isdigit() for key, _ in _fields(domain))
 
 
-def ordinary_inputs(domain: Domain, words: Vocabulary, count: int, seed: int) -> list[Scenario]:
-    drawer = _Drawer(domain, words, random.Random(seed))
+def ordinary_inputs(
+    domain: Domain, words: Vocabulary, count: int, seed: int, edges: float = 0
+) -> list[Scenario]:
+    """`edges` is the share of the parts that are empty, zero or negative after all."""
+    drawer = _Drawer(domain, words, random.Random(seed), edges)
     return [drawer.scenario() for _ in range(count)]
 
 
 def _fields(domain: Domain) -> list[tuple[str, Shape]]:
-    parts = (part for shape in domain.shapes.values() for part in shapes.parts_of(shape))
-    return [field for part in parts if isinstance(part, shapes.Record) for field in part.fields]
+    return [
+        each for part in domain.parts if isinstance(part, shapes.Record) for each in part.fields
+    ]
 
 
 class _Drawer:
-    def __init__(self, domain: Domain, words: Vocabulary, rng: random.Random) -> None:
-        self._domain, self._rng = domain, rng
+    def __init__(self, domain: Domain, words: Vocabulary, rng: random.Random, edges: float) -> None:
+        self._domain, self._rng, self._edges = domain, rng, edges
         self._texts = [word for word in words.strings if word.isalpha()]
         self._marks = [int(number) for number in words.landmarks() if 0 < number < 1e9]
         self._samples = {k: s for k, part in _fields(domain) if (s := getattr(part, "samples", ()))}
@@ -87,6 +91,8 @@ class _Drawer:
 
     def _within(self, limits: tuple[float, float], number: int) -> int:
         low, high = limits
+        if self._rng.random() < self._edges:
+            number = self._rng.choice((0, 0, -number))
         if not low <= number <= high and math.isfinite(high - low):
             return self._rng.randint(math.ceil(low), max(math.ceil(low), math.floor(high)))
         return int(min(max(number, low), high))
@@ -102,7 +108,7 @@ class _Drawer:
         match kind:
             case "str" | "bytes":
                 text = rng.choice(self._texts if self._texts and self._toss() else ("a", "b", "c"))
-                text = (text * 50)[: self._within(shapes.range_of(shape), len(text))]
+                text = (text * 50)[: max(0, self._within(shapes.range_of(shape), len(text)))]
                 return text if kind == "str" else text.encode()
             case "float":
                 return number + rng.choice((0.0, 0.5, 0.25))

@@ -28,12 +28,18 @@ from adversarial_validator.sandbox.values import Construct
 from adversarial_validator.spec.preconditions import Quantity
 
 MAX_ITEMS = 5
+MAX_PARTS = 12
+"""Hypothesis takes seconds over values of more parts."""
 _ODD_CHARACTERS = " \t\n.,-_/!?'\"0123456789éß"
 
 
 def draw_inputs(domain: Domain, words: Vocabulary, count: int, seed: int) -> list[Scenario]:
     if takes_objects(domain):
-        drawn = _draw(domain, words, count // 2, seed) + ordinary_inputs(domain, words, count, seed)
+        drawn = ordinary_inputs(domain, words, count, seed)
+        if len(domain.parts) <= MAX_PARTS:
+            drawn += _draw(domain, words, count // 2, seed)
+        else:
+            drawn += ordinary_inputs(domain, words, count // 2, seed, edges=0.15)
     else:
         drawn = _draw(domain, words, count, seed)
     if domain.wants_aware:

@@ -29,6 +29,7 @@ class Varier:
         self._landmarks = words.landmarks()
         self._specimens: dict[str, list[object]] = defaultdict(list)
         self._neighbours: list[object] = []
+        self._known_contents: dict[int, list[object]] = {}
 
     def learn(self, inputs: Iterable[Scenario]) -> None:
         """Keep parts of these inputs, to use where a whole new value is needed."""
@@ -41,7 +42,7 @@ class Varier:
     def vary(self, parent: Scenario) -> Scenario:
         values = dict(parent.values)
         for _ in range(self._rng.choice((1, 1, 2, 3)) if self._domain.shapes else 0):
-            self._neighbours = [p for value in values.values() for p in shapes.contents(value)]
+            self._neighbours = [p for value in values.values() for p in self._contents(value)]
             name = self._rng.choice(list(self._domain.shapes))
             # An unhashable item or an impossible date only loses this one change.
             with suppress(TypeError, ValueError, OverflowError):
@@ -51,6 +52,12 @@ class Varier:
                 )
         child = self._domain.signature.input(values, parent.steps)
         return child if len(child.call) <= max(MAX_CALL_CHARS, len(parent.call)) else parent
+
+    def _contents(self, value: object) -> list[object]:
+        """A parent is varied many times. The list holds the value, so its id stays its own."""
+        if id(value) not in self._known_contents:
+            self._known_contents[id(value)] = list(shapes.contents(value))
+        return self._known_contents[id(value)]
 
     def _new(self, shape: Shape) -> object:
         """A value from elsewhere in the same input if one fits, since equal values matter."""

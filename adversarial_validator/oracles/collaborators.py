@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 
 from adversarial_validator.arguments.fakes import without_failures
 from adversarial_validator.arguments.parts import with_all_changed
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.arguments.signature import in_order
+from adversarial_validator.arguments.signature import Signature, in_order
 from adversarial_validator.inputs.shrinking import smallest
 from adversarial_validator.oracles.collaborator_rules import (
     RULES,
@@ -95,6 +95,11 @@ def _with_fake_calls(subject: Subject, scenarios: Sequence[Scenario], runner: Ru
     return {s: o for s, o in outcomes.items() if 0 < len(o.fake_calls) < MAX_FAKE_CALLS}
 
 
+@lru_cache(maxsize=1024)
+def _twin_of(scenario: Scenario, signature: Signature) -> Scenario:
+    return with_all_changed(scenario, signature, without_failures)
+
+
 @dataclass(frozen=True)
 class _Hearing:
     subject: Subject
@@ -125,7 +130,7 @@ class _Hearing:
         subject, signature = self.subject, self.subject.domain.signature
         outcomes = _with_fake_calls(subject, scenarios, self.runner)
         twins = {
-            scenario: with_all_changed(scenario, signature, without_failures)
+            scenario: _twin_of(scenario, signature)
             for scenario, outcome in outcomes.items()
             if failed_calls(outcome)
         }

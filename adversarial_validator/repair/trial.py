@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Sequence
+from dataclasses import replace
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
@@ -97,7 +98,9 @@ class Trial:
             may_change = Fault.WRONG_TYPE in self._faults
             for scenario, outcome in self.before.items():
                 if has_answer(outcome) and outcome.seconds <= 0.005:
-                    demands.setdefault(scenario.call, None if may_change else outcome)
+                    is_in_question = Fault.WRONG_CALLS in self._faults
+                    kept = replace(outcome, fake_calls=()) if is_in_question else outcome
+                    demands.setdefault(scenario.call, None if may_change else kept)
         for scenario in self._failing:
             demands.setdefault(scenario.call, None)
         return list(demands.items())

@@ -119,8 +119,8 @@ class Sandbox:
             return [None] * len(overlays)
         screening = _Screening(len(overlays), [expected for _, expected in expectations])
         wanted = [
-            (call, expected and (expected.status, expected.value, expected.exception))
-            for call, expected in expectations
+            (call, each and (each.status, each.value, each.exception, each.fake_calls))
+            for call, each in expectations
         ]
         with self._batch(self._worker, program, deadline) as exchange:
             while not screening.is_complete:

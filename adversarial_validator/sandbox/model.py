@@ -132,9 +132,13 @@ def agree(a: Outcome, b: Outcome) -> bool:
 
 
 def meets(outcome: Outcome, expected: Outcome | None) -> bool:
-    """Like `agree`, where expecting nothing means a result or a deliberate refusal."""
+    """Like `agree`, where expecting nothing means a result or a deliberate refusal.
+
+    Any calls to fakes that are expected must be made too.
+    """
     if expected is not None:
-        return agree(outcome, expected)
+        made, wanted = ([call[:2] for call in each.fake_calls] for each in (outcome, expected))
+        return agree(outcome, expected) and (not wanted or made == wanted)
     return outcome.status is Status.RETURNED or (
         outcome.status is Status.RAISED and outcome.deliberate
     )

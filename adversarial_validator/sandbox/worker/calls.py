@@ -38,7 +38,7 @@ def make_call(
 ) -> Outcome:
     """Evaluate `text` in `namespace`. `target` is the name of the function under test."""
     try:
-        expression = compile_expression(text)
+        expression = compile_expression(text, namespace)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return Outcome(
             Status.INVALID, exception=type(error).__name__, message=printable(str(error))

@@ -37,8 +37,18 @@ class Expression(NamedTuple):
         return eval(self.code, namespace, dict(_HELPERS))
 
 
+def compile_expression(text: str, namespace: dict[str, Any]) -> Expression:
+    # Telling our names from the user's takes longer than most calls do.
+    has_namesakes = _MENTIONS_OURS(text) is not None and any(
+        name in _FAKES or _is_namesake(namespace[name])
+        for name in _DEFAULTS
+        if name in namespace and name in text
+    )
+    return _compiled(text, has_namesakes)
+
+
 @functools.lru_cache(maxsize=4096)
-def compile_expression(text: str) -> Expression:
+def _compiled(text: str, has_namesakes: bool) -> Expression:
     # Its lambdas and comprehensions can see a variable of its own only among the globals.
     needs_own_scope = ":=" in text or _MENTIONS_OURS(text) is not None
     simple = None if needs_own_scope else _SIMPLE_CALL(text)
@@ -46,7 +56,7 @@ def compile_expression(text: str) -> Expression:
         # Compiling text takes a third of the time of going through a tree.
         return Expression(_compile(f"({simple[1]}, *_advval_pack{simple[2]})"), True, False)
     tree = ast.parse(text.strip(), "<call>", "eval")
-    if needs_own_scope:
+    if has_namesakes:
         _mark_constructor_calls(tree)
     if isinstance(tree.body, ast.Await):  # a coroutine is awaited in any case
         tree.body = tree.body.value
@@ -101,6 +111,9 @@ def _with_constructors(namespace: dict[str, Any]) -> dict[str, Any]:
     """A copy, so that the program's own code still lacks what it did not import."""
     scope = _DEFAULTS | namespace
     for name, constructor in _CONSTRUCTORS.items():
-        is_namesake = isinstance(scope[name], ModuleType | BuiltinFunctionType)
-        scope[_CALLED + name] = constructor if is_namesake else scope[name]
+        scope[_CALLED + name] = constructor if _is_namesake(scope[name]) else scope[name]
     return scope
+
+
+def _is_namesake(value: object) -> bool:
+    return isinstance(value, ModuleType | BuiltinFunctionType)

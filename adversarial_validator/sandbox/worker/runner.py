@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 from .. import protocol
 from ..confinement import Confinement
-from ..model import Outcome, Program, Status, meets
+from ..model import FakeCall, Outcome, Program, Status, meets
 from ..protocol import Kind, Task
 from .branches import find_branches
 from .calls import make_call
@@ -28,6 +28,11 @@ from .probes import probe
 _THREAD_STACK_BYTES = 2 * 2**20
 
 Request = dict[str, Any]
+
+
+def _expected(status: str, value: str, exception: str, calls: list[list[Any]]) -> Outcome:
+    fake_calls = tuple(FakeCall(*call) for call in calls)
+    return Outcome(Status(status), value, exception=exception, fake_calls=fake_calls)
 
 
 class Runner:
@@ -95,10 +100,7 @@ class Runner:
     def _screen(self, request: Request) -> None:
         target = self._load(request)
         loaded = self._loaded
-        expectations = [
-            (text, wanted and Outcome(Status(wanted[0]), value=wanted[1], exception=wanted[2]))
-            for text, wanted in request["expectations"]
-        ]
+        expectations = [(text, row and _expected(*row)) for text, row in request["expectations"]]
         remaining = expectations[request["already_held"] :]
         for overlay in request["overlays"]:
             loaded.use_overlays(request["overlay"], overlay)
