@@ -14,6 +14,7 @@ from adversarial_validator.arguments.failures import Failures
 from adversarial_validator.arguments.formats import formatted_texts
 from adversarial_validator.arguments.library_types import DATA_FRAME, built_from
 from adversarial_validator.arguments.moments import awareness
+from adversarial_validator.arguments.parts import parts_in
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.shapes import INT, STR, UNKNOWN, Many, Record, Shape, Table
 from adversarial_validator.arguments.signature import Parameter, Passing, Signature
@@ -124,6 +125,13 @@ class Domain:
         """Those that are ordinary for this function, however they look."""
         samples = (each for part in self.parts for each in getattr(part, "samples", ()))
         return {*self.formatted, *(each for each in samples if isinstance(each, str))}
+
+    def quotes_odd_text(self, candidate: Scenario, message: str) -> bool:
+        """An error's message quotes a text that is in no format which the code parses."""
+        texts = {part for part in parts_in(candidate) if isinstance(part, str)} - self.known_texts
+        return bool(self.formatted) and any(
+            repr(text) in message or message.rstrip("'\"").endswith(f" {text}") for text in texts
+        )
 
     def has_stated_zones(self, candidate: Scenario) -> bool:
         """Its datetimes, if any, are aware or naive as the user says that they are."""
@@ -272,6 +280,8 @@ class Domain:
         others = [self._annotations.shape(kind, self._namespace) for kind in tested]
         item = default_item_shape(self._outline)
         options = [shape, *(shapes.fill(each, shape) for each in others if each != UNKNOWN)]
+        if any(type(each) is type(shape) for each in others):  # And one that fails every test.
+            options.append(STR if INT in others else INT)
         return shapes.union(_with_defaults(option, item) for option in options)
 
 

@@ -2,9 +2,11 @@
 
 import ast
 import re
+from collections import Counter, OrderedDict, deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from adversarial_validator.arguments.fakes import fake_shape
 from adversarial_validator.arguments.library_types import ARRAY, built_from, functions
 from adversarial_validator.arguments.shapes import (
     BOOL,
@@ -55,6 +57,9 @@ _BY_TYPE_NAME: dict[str, Shape] = {
     "str": STR,
     "float": FLOAT,
     "bool": BOOL,
+}
+_PLAIN = {
+    name for kind in (str, bytearray, list, OrderedDict, Counter, set, deque) for name in dir(kind)
 }
 _ITERATES = {"sorted", "reversed", "list", "set", "tuple", "len", "enumerate", "zip", "min", "max"}
 _BY_NAME: tuple[tuple[str, Shape], ...] = (
@@ -141,6 +146,8 @@ class _Usage:
         if self.depth > MAX_DEPTH:
             return UNKNOWN
         uses = [n for n in self.parents if isinstance(n, ast.Name) and n.id == name]
+        if not self.depth and self._is_collaborator(uses):
+            return fake_shape(None, {})
         clues = [clue for use in uses for clue in self._clues(use) if clue != UNKNOWN]
         records = [clue for clue in clues if isinstance(clue, Record) and not clue.class_name]
         required = {key for record in records for key, _ in record.fields if not record.optional}
@@ -162,6 +169,18 @@ class _Usage:
         if shape_from_name(name) == STR and shape in (_ANY_LIST, Many(list, STR)):
             return STR
         return shape
+
+    def _is_collaborator(self, uses: Sequence[ast.expr]) -> bool:
+        """Only its methods are used, and one that no plain value has is called for its effect."""
+        methods = [self.parents[use] for use in uses]
+        calls = [self.parents.get(method) for method in methods]
+        return all(
+            isinstance(method, ast.Attribute) and getattr(call, "func", None) is method
+            for method, call in zip(methods, calls, strict=True)
+        ) and any(
+            isinstance(self.parents[call], ast.Expr | ast.Await) and last_name(call) not in _PLAIN
+            for call in filter(None, calls)
+        )
 
     def value_of(self, read: _Read) -> Shape:
         if isinstance(read.node, ast.Compare):

@@ -1,5 +1,6 @@
 """Crashes and hangs, graded by how sure we are that the input is valid."""
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -104,6 +105,8 @@ def _is_worth_asking(
         return False  # Its real inputs name things in the outside world.
     if subject.domain.is_mixed and outcome.exception in _MAY_BE_OUR_GUESS:
         return False
+    if subject.domain.quotes_odd_text(failing, outcome.message):
+        return False
     # A ValueError is how Python refuses text in the wrong format.
     is_refusal = has_text(failing) and "ValueError" in outcome.type_names
     return not is_refusal or bool(subject.validity(failing))
@@ -139,6 +142,8 @@ def _grade(
     if is_stuck:
         return Grade.LIKELY, "Nothing inside the loop changes what its condition reads."
     plain = subject.plain(failing)
+    if _misses_optional_group(subject, scenario, outcome):
+        return Grade.LIKELY, "The text is in a form that the code's own pattern accepts."
     if not subject.domain.guessed and len(plain) == len(vote.outcomes) > 10 and _is_misuse(outcome):
         return Grade.LIKELY, "It fails on every ordinary input of the right types."
     if vote.handles(plain):
@@ -149,6 +154,19 @@ def _grade(
     return (
         Grade.QUESTION,
         "The input looks ordinary, but nothing you wrote says that it is allowed.",
+    )
+
+
+def _misses_optional_group(subject: Subject, scenario: Scenario, outcome: Outcome) -> bool:
+    """The only argument matches a pattern with optional groups, and the code trips over a None."""
+    code = [subject.code.function, *subject.code.dependencies]
+    is_none = outcome.exception == "TypeError" and "'NoneType'" in outcome.message
+    is_match = "not subscriptable" not in outcome.message and len(scenario.values) == 1
+    has_group = any(")?" in ast.unparse(part) for part in code) if is_none else False
+    return (
+        has_group
+        and is_match
+        and all(v in subject.domain.formatted for v in scenario.values.values())
     )
 
 

@@ -110,6 +110,10 @@ CASES = dedent("""
         except Timeout:
             pass
         return True
+    def question_unannotated_left_open(db):
+        db.begin()
+        db.execute("x")
+        db.commit()
     def quiet_reads_to_the_end(store: Store):
         while store.read():
             pass

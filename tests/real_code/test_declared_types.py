@@ -106,3 +106,14 @@ def test_a_pattern_gives_texts_with_and_without_its_optional_parts():
     texts = matching_texts(r"(\d{1,2})h(?:(\d\d)m)?")
     assert {text[-1] for text in texts} == {"h", "m"}
     assert matching_texts("(") == matching_texts("(a{80}){80}") == ()
+
+
+def test_a_crash_on_text_that_the_codes_own_pattern_accepts_is_likely():
+    result = check(r"""
+        import re
+        def minutes(text: str) -> int:
+            if found := re.fullmatch(r"(\d+)h(?:(\d+)m)?", text):
+                return int(found[1]) * 60 + int(found[2])
+            raise ValueError(text)
+    """)
+    assert bugs(result)[0].call.endswith("h')")
