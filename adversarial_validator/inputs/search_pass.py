@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 from typing import TypeAlias
 
 from adversarial_validator.arguments.scenario import Scenario
@@ -15,6 +16,8 @@ from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 
 FRESH_INPUTS = 35
+USUAL_CALL_CHARS = 80
+LEAST_EFFORT = 0.2
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,11 @@ class SearchPass:
         varier = Varier(subject.domain, self.words, self.rng)
         varier.learn([*subject.domain.examples, *subject.seeds, *self.drawn])
         return varier
+
+    def affordable(self, count: int) -> int:
+        """Fewer scenarios where each is large, as the cost of making one grows with its size."""
+        usual = median([len(scenario.call) for scenario in self.drawn] or [1])
+        return round(count * max(LEAST_EFFORT, min(1, USUAL_CALL_CHARS / usual)))
 
     @property
     def plain_outcomes(self) -> Outcomes:

@@ -26,7 +26,7 @@ class MutantKillers:
         self._face(search, search.plain_outcomes)
         if not self._survivors:
             return
-        parents = search.rng.choices(self._reaching(search), k=CHILDREN)
+        parents = search.rng.choices(self._reaching(search), k=search.affordable(CHILDREN))
         children = dict.fromkeys(map(search.varier.vary, parents))
         plain = smallest_first(subject.plain(c for c in children if corpus.is_new(subject, c)))
         killers = self._face(search, search.runner.consult(subject, subject.program, plain))

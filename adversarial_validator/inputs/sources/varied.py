@@ -9,11 +9,11 @@ RANDOM_PARENTS = 20
 
 
 def varied_scenarios(search: SearchPass) -> Batches:
-    subject = search.subject
+    subject, children = search.subject, search.affordable(CHILDREN)
     for _ in range(GENERATIONS):
         found = _of_each_path(search) if search.guided else _at_random(search)
         parents = [*subject.domain.examples, *subject.seeds, *found] or search.drawn
-        yield [search.varier.vary(search.rng.choice(parents)) for _ in range(CHILDREN)]
+        yield [search.varier.vary(search.rng.choice(parents)) for _ in range(children)]
 
 
 def _at_random(search: SearchPass) -> list[Scenario]:
