@@ -130,7 +130,8 @@ class Domain:
         """An error's message quotes a text that is in no format which the code parses."""
         texts = {part for part in parts_in(candidate) if isinstance(part, str)} - self.known_texts
         return bool(self.formatted) and any(
-            repr(text) in message or message.rstrip("'\"").endswith(f" {text}") for text in texts
+            repr(text) in message or message.rstrip("'\"").endswith((f" {text}", f"/{text}"))
+            for text in texts
         )
 
     def has_stated_zones(self, candidate: Scenario) -> bool:

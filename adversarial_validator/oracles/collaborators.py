@@ -81,10 +81,10 @@ def _judge_usual_calls(
     runner: Runner,
     _known: Judgement,
 ) -> Judgement:
-    """A repair may not keep a rule by leaving out the calls that it is about."""
+    """A repair may not keep a rule by changing the calls that are made when all goes well."""
     usual = [s for s, o in before.items() if o.status is Status.RETURNED and not failed_calls(o)]
     is_kept = all(
-        [call.name for call in after.fake_calls] == [call.name for call in before[each].fake_calls]
+        [call[:2] for call in after.fake_calls] == [call[:2] for call in before[each].fake_calls]
         for each, after in runner.observe(subject, usual).items()
     )
     return Judgement(() if is_kept else (bug,))
