@@ -13,6 +13,7 @@ from adversarial_validator.source.files import SourceFile, parse_module, split_l
 from adversarial_validator.source.imports import bindings_of, module_location
 from adversarial_validator.source.outline import (
     Function,
+    body_of,
     decorators,
     dotted_name,
     first_line,
@@ -56,6 +57,8 @@ class Definition:
     last_line: int
     digest: str
     is_silenced: bool
+    is_declaration: bool
+    """A protocol's or an abstract method, with no code of its own."""
 
 
 @dataclass
@@ -156,12 +159,19 @@ class Module:
 
 def _definitions(tree: ast.Module, lines: list[str], marks: Marks) -> dict[str, Definition]:
     silenced = {n.name for n in tree.body if isinstance(n, ast.ClassDef) and marks.silence(n)}
+    classes = (node for node in tree.body if isinstance(node, ast.ClassDef))
+    protocols = {node.name for node in classes if "Protocol" in map(last_name, node.bases)}
     return {
         name: Definition(
             first_line(node),
             last_line(node),
             digest_of(_text_of(node, lines)),
             marks.silence(node) or name.rpartition(".")[0] in silenced,
+            (name.rpartition(".")[0] in protocols or "abstractmethod" in decorators(node))
+            and all(
+                isinstance(each, ast.Pass | ast.Raise) or ast.unparse(each) == "..."
+                for each in body_of(node)
+            ),
         )
         for name, node in functions_in(tree).items()
     }

@@ -109,3 +109,10 @@ def test_the_exit_code_when_nothing_is_checked(capsys, arguments, code):
     lay_out({"quiet.py": f"# advval: ignore\n{ONE}", "empty.py": "", "test_a.py": ONE})
 
     assert check(capsys, *arguments).code == code
+
+
+def test_a_method_that_is_only_declared_is_no_target():
+    port = "class Port(typing.Protocol):\n    def send(self): ...\n    def name(self): return 1\n"
+    base = "class Base:\n    @abc.abstractmethod\n    def run(self):\n        'Runs.'\n"
+    lay_out({"a.py": f"import abc, typing\n{port}{base}def todo(): ...\n"})
+    assert selected(".") == ["a.py::Port.name", "a.py::todo"]

@@ -111,7 +111,7 @@ class Selector:
             definition = module.functions[target.name]
             if definition.is_silenced:
                 selection.skip(target.label, SILENCED, definition.first_line, definition.last_line)
-            else:
+            elif name or not definition.is_declaration:
                 selection.targets.append(target)
 
 
