@@ -1,6 +1,7 @@
 """Running edits of the code against a list of demands, as repairs or as mutants."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from adversarial_validator.arguments.vocabulary import code_vocabulary
 from adversarial_validator.edits import Edit, guarding_edits, small_edits
@@ -14,6 +15,8 @@ from adversarial_validator.source.outline import Outline
 TIME_SHARE = 0.35
 TIME_SHARE_OF_MUTANTS = 0.05
 QUICK_CALL_SECONDS = 0.002
+MAX_DEMAND_CHARS = 30_000
+"""A mutant that survives is run on every call, and a call costs as much as it is long."""
 
 
 def edits_to_try(subject: Subject, donors: Sequence[Outline] = ()) -> list[Edit]:
@@ -35,6 +38,8 @@ def killing_calls(
     subject: Subject, mutants: Sequence[Edit], demands: Sequence[Demand], runner: Runner
 ) -> list[str | None]:
     """For each mutant, the first call that tells it from the code, if there is one."""
+    lengths = accumulate(len(call) for call, _ in demands)
+    demands = demands[: max(1, sum(length <= MAX_DEMAND_CHARS for length in lengths))]
     overlays = [mutant.overlay(subject.code) for mutant in mutants]
     verdicts = runner.screen(subject.program, overlays, demands, TIME_SHARE_OF_MUTANTS)
     return [None if index is None or index < 0 else demands[index][0] for index in verdicts]
