@@ -208,6 +208,9 @@ class _Supervisor:
                 f"The sandbox could not start {python}: {error.strerror}. "
                 "Check that it is a Python interpreter."
             ) from error
+        except BaseException:  # Ctrl-C, before anyone else knows of the folder.
+            self._release()
+            raise
 
     def fork(self) -> socket.socket:
         """Ask for a runner, and give the channel to it."""
