@@ -8,7 +8,7 @@ from typing import Any
 from adversarial_validator.errors import ModelError
 from adversarial_validator.models import architectures
 
-FILE_PATTERNS = ("*.safetensors", "*.json", "tokenizer.model", "chat_template.jinja")
+_FILE_PATTERNS = ("*.safetensors", "*.json", "tokenizer.model", "chat_template.jinja")
 
 # Below this, 4-bit weights cost much skill and save little time.
 _SMALL_MODEL_BYTES = 1_500_000_000
@@ -30,7 +30,7 @@ class Checkpoint:
 
     @property
     def files(self) -> list[Path]:
-        matches = {path for pattern in FILE_PATTERNS for path in self.folder.glob(pattern)}
+        matches = {path for pattern in _FILE_PATTERNS for path in self.folder.glob(pattern)}
         return sorted(path for path in matches if path.is_file())
 
     @property

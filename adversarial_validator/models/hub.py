@@ -9,10 +9,12 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 from tqdm import tqdm
 
 from adversarial_validator.errors import ModelError
-from adversarial_validator.models.checkpoint import FILE_PATTERNS, Checkpoint
+from adversarial_validator.models.checkpoint import Checkpoint
 from adversarial_validator.models.protocols import ByteProgress, SetupDialog, size_in_words
 
 _LOOKUP_SECONDS = 30
+# Not every JSON file: a mirror may list the logs of training and not serve them.
+_NEEDED = ("*.safetensors", "*.index.json", "*config.json", "*token*", "chat_template.*")
 
 
 def fetch(repository: str, dialog: SetupDialog, *, agreed: bool) -> Checkpoint:
@@ -44,8 +46,7 @@ def _download(repository: str, dialog: SetupDialog, *, agreed: bool) -> Checkpoi
     sizes = {
         file.rfilename: file.size or _size_of(repository, file.rfilename)
         for file in details.siblings or ()
-        if "/" not in file.rfilename
-        and any(fnmatch(file.rfilename, pattern) for pattern in FILE_PATTERNS)
+        if "/" not in file.rfilename and any(fnmatch(file.rfilename, each) for each in _NEEDED)
     }
     if not any(name.endswith(".safetensors") for name in sizes):
         raise ModelError(f"hf:{repository} has no safetensors weights. Choose a model that has.")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from adversarial_validator.errors import ModelError
+from adversarial_validator.models import hub
 from adversarial_validator.models.checkpoint import Checkpoint
 from adversarial_validator.models.conversion import copy_with_pre_tokenizer
 from adversarial_validator.models.importing import FolderSource, HubSource, source_of
@@ -75,6 +76,23 @@ def test_architecture_is_judged_before_the_weights_are_offered(
     with pytest.raises(ModelError, match=words):
         model_on(ollama, dialog, model="hf:Owner/Name")
     assert len(dialog.questions) == questions
+
+
+def test_only_the_files_of_the_model_are_downloaded(tmp_path, monkeypatch):
+    needed = ["config.json", "model.safetensors", "tokenizer.json", "special_tokens_map.json"]
+    asked = []
+
+    def download(repository, name, *, local_files_only=False, **options):
+        if not local_files_only:
+            asked.append(name)
+        return str(tmp_path / name)
+
+    names = [*needed, "all_results.json", "trainer_state.json", "onnx/config.json"]
+    listing = SimpleNamespace(siblings=[SimpleNamespace(rfilename=n, size=9) for n in names])
+    monkeypatch.setattr("huggingface_hub.model_info", lambda *_, **options: listing)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    hub.fetch("Owner/Name", RecordingDialog(), agreed=True)
+    assert set(asked) == set(needed)
 
 
 def test_folder_of_another_architecture_is_refused(ollama, tmp_path):
