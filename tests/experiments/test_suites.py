@@ -17,7 +17,9 @@ def assert_hidden_tests_tell_the_sides_apart(cases):
             assert not case.buggy or not passes_hidden_test(sandbox, case.buggy, case), case.id
 
 
-@pytest.mark.parametrize(("name", "sizes"), [("classic", (10, 9)), ("basic", (16, 16))])
+@pytest.mark.parametrize(
+    ("name", "sizes"), [("classic", (10, 9)), ("basic", (16, 16)), ("deep", (24, 24))]
+)
 def test_our_suites_are_sound(name, sizes):
     cases = load_suite(name).cases
     assert (len(cases), sum(bool(case.buggy) for case in cases)) == sizes

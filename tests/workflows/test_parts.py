@@ -206,5 +206,5 @@ def test_each_hidden_test_passes_its_solution_and_fails_an_empty_function():
             assert not passes_hidden_test(
                 sandbox, request.stub(request.signature).source, task.case
             )
-    with pytest.raises(InputError, match="Give basic, classic, everyday or"):
+    with pytest.raises(InputError, match="Give basic, classic, deep, everyday or"):
         load_suite("tasks")

@@ -1,0 +1,8 @@
+assert segment_action(1000, 0, 1000, 4096) == "drop"
+assert segment_action(1000, 100, 1000, 4096) == "deliver"
+assert segment_action(1500, 100, 1000, 4096) == "queue"
+assert segment_action(10, 100, 2**32 - 10, 4096) == "queue"
+assert segment_action(950, 100, 1000, 4096) == "trim"
+assert segment_action(900, 100, 1000, 4096) == "ack"
+assert segment_action(899, 100, 1000, 4096) == "drop"
+assert segment_action(2**32 - 40, 100, 60, 4096) == "ack"

@@ -1,0 +1,8 @@
+assert route_request("GET", "/api/v3/projects/7") == "not_found"
+assert route_request("GET", "/api/v1/projects/7") == "show_project"
+assert route_request("DELETE", "/api/v2/projects/7") == "delete_project"
+assert route_request("POST", "/api/v2/projects/7") == "not_allowed"
+assert route_request("GET", "/api/v1/projects/7/members") == "list_members"
+assert route_request("POST", "/api/v2/projects/7/members") == "add_member"
+assert route_request("POST", "/api/v1/projects/7/members") == "not_allowed"
+assert route_request("POST", "/api/v2/projects/1/members") == "add_member"

@@ -1,0 +1,9 @@
+assert release_channel("schedule", "refs/heads/main") is None
+assert release_channel("push", "refs/heads/main") == "nightly"
+assert release_channel("push", "refs/tags/v1.2") is None
+assert release_channel("push", "refs/tags/v1.2.3") == "stable"
+assert release_channel("push", "refs/tags/v0.2.3") == "preview"
+assert release_channel("push", "refs/tags/v1.2.3-rc.1") == "preview"
+assert release_channel("manual", "refs/tags/v1.2.3-beta.1") == "preview"
+assert release_channel("manual", "refs/tags/v1.2.3-rc.1") == "staging"
+assert release_channel("manual", "refs/tags/v0.9.0-rc.2") == "staging"
