@@ -11,7 +11,7 @@ from statistics import median
 from typing import Any
 
 import click
-from changes import PlantedChange, load
+from changes import SETS, PlantedChange, load
 
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.specialists import ask_for_findings
@@ -92,7 +92,7 @@ def table_row(method: str, runs: list[tuple[PlantedChange, Outcome]]) -> str:
 
 
 @click.command()
-@click.option("--set", "name", type=click.Choice(["main", "held_out"]), default="main")
+@click.option("--set", "name", type=click.Choice(SETS), default="main")
 @click.option("--method", "methods", type=click.Choice([*METHODS]), multiple=True)
 @click.option("--only", metavar="ID", multiple=True, help="Run these changes alone.")
 @click.option("--model")

@@ -1,7 +1,8 @@
 """Small git changes, faulty and clean, that measure the code review.
 
 The cases are model-written and model-labelled. `main` is for development; `held_out` is only for
-measuring, so do not read it or tune against it.
+measuring, so do not read it or tune against it. `ordinary` is also only for measuring. It holds
+everyday refactorings, features and fixes, and is not balanced among the specialists.
 """
 
 import os
@@ -9,6 +10,8 @@ import subprocess
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+
+SETS = ("main", "held_out", "ordinary")
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class PlantedChange:
 
 
 def load(name: str) -> list[PlantedChange]:
-    """Read the set `main` or `held_out`."""
+    """Read one of `SETS`."""
     text = Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8")
     return [
         PlantedChange(**entry | {"lines": tuple(entry["lines"]) if "lines" in entry else None})

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmark.changes import PlantedChange, load
+from benchmark.changes import SETS, PlantedChange, load
 
-SETS = ("main", "held_out")
 TOPICS = ("correctness", "security", "performance", "api_contract", "integration", "operational")
 
 # Numbered, not named, so that a test run shows nothing of the held-out cases.
@@ -23,10 +22,14 @@ every_change = pytest.mark.parametrize(
 )
 
 
-@pytest.mark.parametrize("name", SETS)
+@pytest.mark.parametrize("name", ["main", "held_out"])
 def test_each_specialist_has_two_faulty_and_two_clean_changes(name: str) -> None:
     counts = Counter((change.topic, bool(change.fault)) for change in load(name))
     assert counts == {(topic, faulty): 2 for topic in TOPICS for faulty in (True, False)}
+
+
+def test_half_of_the_ordinary_changes_are_faulty() -> None:
+    assert Counter(bool(change.fault) for change in load("ordinary")) == {True: 12, False: 12}
 
 
 def test_ids_are_unique() -> None:
