@@ -35,7 +35,7 @@ _CLUSTER_OPTIONS = [
     default="classic",
     metavar="NAME|FILE.jsonl",
     show_default=True,
-    help="classic, basic, everyday or your own.",
+    help="classic, basic, everyday, deep or your own.",
 )
 @count_option("--seeds", default=5, help="Counted up from --seed.")
 @click.option(
