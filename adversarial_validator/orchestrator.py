@@ -235,11 +235,7 @@ class _Loop:
             self._progress.subject = subject
             judgement = self._adversary.judge(subject)
             self._progress.record(judgement)
-            if call := judgement.wants_opinion_on:
-                told = self._generator.add_opinion(subject, call)
-            else:
-                told = self._generator.add_reference(subject) if judgement.wants_reference else None
-            if told is None:
+            if (told := self._generator.add_wanted(subject, judgement)) is None:
                 return judgement
             subject = told
 

@@ -30,6 +30,7 @@ class Adversary:
         self._corpus, self._runner, self._asker, self._guided = corpus, runner, asker, guided
         self._search = Search(corpus, runner, seed, guided=guided)
         self._oracles = all_oracles()
+        self._writes_calls = True
 
     def search(self, subject: Subject) -> Subject:
         """Draw on every source that needs no model."""
@@ -40,17 +41,24 @@ class Adversary:
 
     def attack(self, subject: Subject, round_number: int) -> Subject | None:
         """One call written by the model. None if there is nothing new to judge."""
-        if not self._asker.has_model:
+        if not self._asker.has_model or not self._writes_calls or self._is_explored(subject):
             return None
         opening = subject.domain.signature.opening
         tries = self._attack_prompts(subject, "attack", opening, round_number)
         written = self._asker.ask(Role.ADVERSARY, tries, lambda r: scenarios_from(r, subject))
+        # A model that twice fails to build the arguments will not manage it next round.
+        self._writes_calls = written is not None
         new = self._corpus.add(subject, written or [])
         self._report(subject, [scenario.call for scenario in new])
         return subject if new else None
 
     def judge(self, subject: Subject) -> Judgement:
         return judge(self._oracles, subject, self._corpus, self._runner)
+
+    def _is_explored(self, subject: Subject) -> bool:
+        """Inputs grown from the project's tests reach every branch, so a model has none to add."""
+        has_recorded = bool(subject.recorded.get(subject.code.name))
+        return has_recorded and self._guided and not self._coverage(subject).missed
 
     def _attack_prompts(
         self, subject: Subject, template: str, opening: str, round_number: int

@@ -1,10 +1,11 @@
 """Building the prompts about one function so that they share the longest possible prefix."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from adversarial_validator.agents.prompts import words
-from adversarial_validator.records import Message, Prompt
+from adversarial_validator.records import Expectation, Message, Prompt
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.source.excerpt import Excerpt, excerpt_of
 from adversarial_validator.source.namespaces import Namespace
@@ -13,14 +14,18 @@ from adversarial_validator.source.outline import Outline
 FENCE = "```python\n"
 END_OF_FUNCTION = ("\n```", "\ndef ", "\nclass ", "\nif ", "\n#", "\nprint", "\nassert ")
 END_OF_LINE = ("\n", " #")
+END_OF_ASSERTION = ("\n```", "\n\n", "\n#", "\nassert", "\nif ", "\nel", " #", ', "', ', f"')
 MIN_BODY_TOKENS = 300
 LINE_TOKENS = 60
+MAX_CALLS_SHOWN = 2
+MAX_CALL_CHARS = 240
 
 
 @dataclass(frozen=True)
 class Conversation:
     name: str
     excerpt: Excerpt
+    is_described: bool = True
 
     def blind_rewrite(self, temperature: float, seed: int) -> Prompt:
         """Has the model write the body without seeing it."""
@@ -43,6 +48,14 @@ class Conversation:
         messages = self._with_code(words("opinion", call=call), body="\n    ...")
         return Prompt(messages, LINE_TOKENS, 0.0, 0, f"{FENCE}assert {call} ==", END_OF_LINE)
 
+    def blind_property(self, call: str, sentence: str, temperature: float, seed: int) -> Prompt:
+        """Has the model turn one sentence into an assertion, without seeing the body."""
+        request = words("property", name=self.name)
+        messages = self._with_code(request, body=f"\n{self.excerpt.indent}    ...")
+        # Left to itself, a small model writes more comments, or leaves out the condition.
+        opening = f"{FENCE}result = {call}\n# {sentence}\nif"
+        return Prompt(messages, LINE_TOKENS, temperature, seed, opening, END_OF_ASSERTION)
+
     def revision(self, request: str, temperature: float, seed: int) -> Prompt:
         """Asks for a new version of the function, with its body in view."""
         opening = FENCE + self.excerpt.restart
@@ -50,12 +63,15 @@ class Conversation:
         return Prompt(messages, self._body_tokens, temperature, seed, opening, END_OF_FUNCTION)
 
     @classmethod
-    def about(cls, code: Outline, spec: str, namespace: Namespace | None = None) -> Self:
-        return cls(code.function.name, excerpt_of(code, spec, namespace))
+    def about(
+        cls, code: Outline, spec: str, namespace: Namespace | None = None, facts: Sequence[str] = ()
+    ) -> Self:
+        excerpt = excerpt_of(code, spec, namespace, facts)
+        return cls(code.function.name, excerpt, is_described=bool(code.docstring or spec))
 
     @property
     def _task(self) -> Message:
-        return Message("user", words("task", name=self.name))
+        return Message("user", words("task", name=self.name, is_described=self.is_described))
 
     @property
     def _body_tokens(self) -> int:
@@ -69,4 +85,15 @@ class Conversation:
 
 
 def conversation_on(subject: Subject) -> Conversation:
-    return Conversation.about(subject.code, subject.spec, subject.namespace)
+    return Conversation.about(subject.code, subject.spec, subject.namespace, _known_calls(subject))
+
+
+def _known_calls(subject: Subject) -> list[str]:
+    """The shortest of the examples that the docstring does not show."""
+    lines = {
+        f"{example.call} == {example.expected}"
+        for example in (*subject.given, *subject.recorded.get(subject.code.name, ()))
+        if example.expectation is Expectation.EQUALS and example.call and example.expected
+    }
+    fitting = [line for line in sorted(lines) if len(line) <= MAX_CALL_CHARS and "\n" not in line]
+    return sorted(fitting, key=len)[:MAX_CALLS_SHOWN]

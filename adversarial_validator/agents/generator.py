@@ -4,7 +4,14 @@ from dataclasses import replace
 
 from adversarial_validator.agents.conversation import conversation_on
 from adversarial_validator.agents.prompts import words
-from adversarial_validator.agents.reading import assertions_from, graft_from, scenarios_from
+from adversarial_validator.agents.reading import (
+    assertions_from,
+    graft_from,
+    property_from,
+    scenarios_from,
+)
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.inputs.probing import working_seeds
 from adversarial_validator.oracles.judgement import Judgement
 from adversarial_validator.oracles.properties.stated import judge_breaches
 from adversarial_validator.records import Role
@@ -24,21 +31,47 @@ class Generator:
         self._corpus, self._runner, self._asker = corpus, runner, asker
 
     def prepare(self, subject: Subject) -> Subject:
-        asker = self._asker
-        if not subject.domain.unclear or not asker.has_model:
+        if not subject.domain.unclear:
             return subject
+        seeds = self._written_seeds(subject) or working_seeds(subject, self._runner)
+        return subject.told(seeds=seeds) if seeds else subject
+
+    def _written_seeds(self, subject: Subject) -> list[Scenario] | None:
+        asker = self._asker
+        if not asker.has_model:
+            return None
         asker.announce(Role.GENERATOR, "asking what the arguments look like")
         talk = conversation_on(subject)
         request, opening = words("seeds", name=talk.name), subject.domain.signature.opening
         tries = (talk.lines(request, opening, 3, t, asker.seed(0)) for t in (0.2, 0.7))
-        seeds = asker.ask(Role.GENERATOR, tries, lambda reply: scenarios_from(reply, subject))
-        return subject.told(seeds=seeds or ())
+        return asker.ask(Role.GENERATOR, tries, lambda reply: scenarios_from(reply, subject))
 
     def update(self, subject: Subject) -> Subject:
         """After a repair, the known scenarios become the new code's regression tests."""
         self._asker.announce(Role.GENERATOR, "running the tests on the repaired code")
         self._corpus.avoid_slow(subject, self._runner.observe(subject, self._corpus.scenarios))
         return subject
+
+    def add_wanted(self, subject: Subject, judgement: Judgement) -> Subject | None:
+        """Ask for one thing that the oracles lack. None if there is none, or no model to ask."""
+        if call := judgement.wants_opinion_on:
+            return self.add_opinion(subject, call)
+        if judgement.wants_reference:
+            return self.add_reference(subject)
+        claim = judgement.wants_property_for
+        return self._add_property(subject, claim) if claim else None
+
+    def _add_property(self, subject: Subject, claim: str) -> Subject | None:
+        asker, known, signature = self._asker, subject.references, subject.domain.signature
+        earlier = known.properties.get(claim, ())
+        asker.announce(Role.GENERATOR, "writing a property from the docstring")
+        call = signature.call({each.name: each.name for each in signature.parameters})
+        temperature = LATER_TEMPERATURE if earlier else FIRST_TEMPERATURE
+        talk = conversation_on(subject.with_code(subject.original))
+        prompt = talk.blind_property(call, claim, temperature, asker.seed(len(earlier)))
+        written = asker.ask(Role.GENERATOR, [prompt], lambda reply: property_from(reply, subject))
+        known = replace(known, properties={**known.properties, claim: (*earlier, written)})
+        return replace(subject, references=known) if asker.has_model else None
 
     def add_opinion(self, subject: Subject, call: str) -> Subject | None:
         """Ask what one call should return. None if there is no model to ask."""
@@ -55,7 +88,7 @@ class Generator:
         if not asker.has_model:
             return None
         number = known.asked
-        asker.announce(Role.GENERATOR, f"writing reference {number + 1} from the docstring alone")
+        asker.announce(Role.GENERATOR, f"writing reference {number + 1} {subject.blind_source}")
         temperature = LATER_TEMPERATURE if number else FIRST_TEMPERATURE
         talk = conversation_on(subject.with_code(original))
         prompt = talk.blind_rewrite(temperature, asker.seed(number))

@@ -40,6 +40,8 @@ from adversarial_validator.source.outline import Outline, last_name
 from adversarial_validator.spec.preconditions import Bound, Quantity
 from adversarial_validator.spec.statement import Statement
 
+_COMPARISONS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
+
 
 class Domain:
     def __init__(
@@ -224,7 +226,10 @@ class Domain:
 
     def _annotated(self, parameter: Parameter) -> Shape:
         reader, outline = self._annotations, self._outline
-        is_self = parameter.annotation is not None and ast.unparse(parameter.annotation) == "Self"
+        declared = ast.unparse(parameter.annotation) if parameter.annotation else "object"
+        is_shown = any(parameter.name in example.values for example in self.examples)
+        is_compared = outline.function.name in _COMPARISONS and declared in ("object", "Any")
+        is_self = declared == "Self" or (is_compared and not is_shown)
         if isinstance(outline.holder, ast.ClassDef) and (
             is_self or parameter.passing is Passing.RECEIVER
         ):

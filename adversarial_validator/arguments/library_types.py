@@ -51,6 +51,7 @@ def built_from(name: str, argument: Shape) -> Record:
 ARRAY = built_from("np.array", Many(list, FLOAT))
 UTC = Name("timezone.utc")
 ZONES = (UTC, *(Construct("ZoneInfo", (key,)) for key in ("Europe/Berlin", "America/New_York")))
+_SLICES = ((1, 3), (None, 2), (1, None), (None, -1), (-2, None), (None, None, 2), (None, None, -1))
 _SIGNS = {"Positive": "gt", "NonNegative": "ge", "Negative": "lt", "NonPositive": "le"}
 _FIXED: dict[str, Shape] = {
     **{
@@ -79,6 +80,7 @@ _FIXED: dict[str, Shape] = {
     "bytearray": built_from("bytearray", Scalar("bytes")),
     "complex": Choice((1 + 2j, -3 + 0.5j, 1j, 4 + 0j)),
     "range": Record("range", (("0", INT), ("1", INT))),
+    "slice": Choice(tuple(Construct("slice", ends) for ends in _SLICES)),
     "time": Record("time", (("0", Choice((9, 0, 12, 17, 23))), ("1", Choice((30, 0, 1, 59))))),
     "UUID": Record("UUID", (("int", INT),)),
     **dict.fromkeys(("Real", "Number", "SupportsFloat"), FLOAT),

@@ -105,7 +105,7 @@ class OneOf:
 Shape: TypeAlias = Unknown | Scalar | Choice | Many | Row | Table | Record | OneOf
 
 CONSTRUCTED_KINDS = ("date", "datetime", "timedelta", "Decimal", "Fraction")
-_WHOLE_KINDS = ("date", "datetime", "Decimal", "Fraction")
+_WHOLE_KINDS = ("date", "datetime", "Decimal", "Fraction", "slice")
 """Their arguments say nothing of a value's size or sign."""
 SCALAR_KINDS = ("int", "float", "str", "bytes", *CONSTRUCTED_KINDS)
 UNKNOWN = Unknown()

@@ -20,7 +20,7 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.shapes import Shape
 from adversarial_validator.arguments.signature import Passing
 from adversarial_validator.arguments.vocabulary import Vocabulary
-from adversarial_validator.sandbox.values import Construct, holds_code, render
+from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, Construct, holds_code, render
 
 MAX_ALTERNATIVES = 4
 _QUANTITIES = shapes.CONSTRUCTED_KINDS
@@ -190,7 +190,7 @@ class Changer:
                 others = (number + unit, number + 2 * unit, 3 * number + unit)
                 return [Construct("Decimal", (str(other),)) for other in others]
             case str():
-                return [_successor(value), *self._words.strings[:MAX_ALTERNATIVES]]
+                return [_successor(value), *self._words.strings[:MAX_ALTERNATIVES], ""]
         return []
 
 
@@ -208,9 +208,15 @@ def _alternatives(shape: Shape, place: str, present: Shape | None) -> Iterator[C
     for option in options:
         if isinstance(option, shapes.Choice):
             if not holds_code(option.options):
-                yield from (_becomes(place, each, Licence.DECLARED) for each in option.options)
+                yield from (_becomes(place, each, _licence_for(each)) for each in option.options)
         elif option != present or shapes.NONE in options:
             yield from (_becomes(place, sample) for sample in _samples(option))
+
+
+def _licence_for(option: object) -> Licence:
+    """An instance from some example is no case that the types name."""
+    is_instance = isinstance(option, Construct) and option.name not in KNOWN_CONSTRUCTORS
+    return Licence.UNSURE if is_instance else Licence.DECLARED
 
 
 def _samples(shape: Shape) -> list[object]:

@@ -2,10 +2,10 @@
 
 import ast
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 
 from adversarial_validator.edits.scope import Edit, Scope
-from adversarial_validator.source.outline import last_name
+from adversarial_validator.source.outline import last_name, parameters_of
 
 _CONFUSABLE = (
     ("min", "max"),
@@ -63,6 +63,17 @@ def call_edits(scope: Scope) -> Iterator[Edit]:
                 yield scope.replace(node, wrapper.format(scope.text(node)), weight)
             for suffix, weight in _SUFFIXES.items():
                 yield scope.replace(node, scope.operand(node) + suffix, weight)
+        if isinstance(node, ast.expr) and isinstance(scope.parents[node], ast.Return):
+            yield from _limits(scope, node)
+
+
+def _limits(scope: Scope, result: ast.expr) -> Iterator[Edit]:
+    """For a forgotten cap or floor."""
+    text, names = scope.text(result), [each.arg for each in parameters_of(scope.function)]
+    if not isinstance(result, ast.Constant | ast.Tuple | ast.Starred):
+        yield scope.replace(result, f"max({text}, 0)", 0.05)
+        for name, limit in product(sorted({*names} - {"self", "cls", text}), ("min", "max")):
+            yield scope.replace(result, f"{limit}({text}, {name})", 0.05)
 
 
 def _may_be_wrapped(scope: Scope, node: ast.expr) -> bool:
@@ -111,5 +122,7 @@ def _argument_edits(scope: Scope, call: ast.Call) -> Iterator[Edit]:
             yield Edit(end, end, ", 1", call.lineno, 0.4)
         case "pop", 0:
             yield Edit(end, end, "0", call.lineno, 0.4)
+        case "split" | "rsplit", 1:
+            yield Edit(end, end, ", 1", call.lineno, 0.4)
         case "split", 0:
             yield from (Edit(end, end, repr(s), call.lineno, 0.3) for s in (" ", ","))

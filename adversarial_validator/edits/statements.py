@@ -162,8 +162,10 @@ def aliasing_edits(scope: Scope) -> Iterator[Edit]:
     names = [parameter.arg for parameter in parameters_of(scope.function)]
     for node in scope.nodes:
         match node:
-            case ast.Assign(value=ast.Name(id=name) as value) if name in names:
-                yield scope.replace(value, f"{name}.copy()", 0.3)
+            case ast.Assign(value=ast.Name() | ast.Attribute() as value) if (
+                scope.text(value).partition(".")[0] in names
+            ):
+                yield scope.replace(value, f"{scope.text(value)}.copy()", 0.3)
             case ast.Expr(value=ast.Call(func=ast.Attribute(ast.Name(id=name), "sort")) as call):
                 arguments = ", ".join([name, *map(scope.text, call.keywords)])
                 yield Edit(

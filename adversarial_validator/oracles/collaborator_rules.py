@@ -25,6 +25,7 @@ _ADDS_UP = re.compile(
     r"(send|charge|pay|publish|insert|append|create|transfer|withdraw|deposit|refund|post|submit"
     r"|enqueue|notify|debit|credit)(_|$)"
 )
+_REMOVES = ("delete", "remove", "unlink", "discard", "drop", "purge")
 _MEANS_TO_IGNORE = r"ignor\w+|best.effort|even (?:if|when)|regardless|silently|never raises|already"
 
 
@@ -209,7 +210,40 @@ def false_success(evidence: Evidence, outcome: Outcome, twin: Outcome | None) ->
     )
 
 
-RULES: tuple[Rule, ...] = (left_open, altered_retry, repeated_effect, false_success)
+def lost_data(evidence: Evidence, outcome: Outcome, _twin: Outcome | None) -> Breach | None:
+    """What is being moved is not removed from its source before it has arrived."""
+    calls = outcome.fake_calls
+    for failed in failed_calls(outcome)[:1]:
+        place = calls.index(failed)
+        carried = set(map(render, _arguments(failed).values())) - {"None"}
+        done = [call for call in calls[:place] if not call.error and call.fake != failed.fake]
+        reads = [at for at, c in enumerate(done) if not is_effect(c) and c.answer in carried]
+        removals = [
+            call
+            for at in reads[-1:]
+            for call in done[at:]
+            if _verb(call) in _REMOVES
+            and (call.fake, call.arguments) == (done[at].fake, done[at].arguments)
+        ]
+        is_kept = any(
+            not other.error and carried <= set(map(render, _arguments(other).values()))
+            for other in calls
+        ) or any(later.name not in evidence.usual_names for later in calls[place:])
+        if removals and not is_kept:
+            removal = removals[-1]
+            return Breach(
+                bool(evidence.why_possible(failed)),
+                f"no {call_in_words(removal)} unless {failed.name} has worked",
+                f"makes that call, and then {failed.name} raises {failed.error}",
+                f"What was read is then in neither place. {evidence.why_possible(failed)}".strip(),
+                removal.line,
+                [removal.name],
+                f"len(calls) < {sum(call.name == removal.name for call in calls)}",
+            )
+    return None
+
+
+RULES: tuple[Rule, ...] = (left_open, altered_retry, repeated_effect, false_success, lost_data)
 
 
 def _verb(call: FakeCall) -> str:

@@ -8,18 +8,20 @@ from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.small_changes import Licence
 from adversarial_validator.inputs.ancestry import Descent, descents
-from adversarial_validator.inputs.instances import changes_instance
-from adversarial_validator.run.outcomes import Outcomes
+from adversarial_validator.inputs.instances import Instances, changes_instance
+from adversarial_validator.run.outcomes import Outcomes, lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Status
-from adversarial_validator.source.outline import walk_body
+from adversarial_validator.source.outline import last_name, names_used, walk_body
 
 _OF_A_MISSING_THING = re.compile(r"NoneType|empty|argument|unpack")
 _NEVER_MEANT = re.compile(r"generator raised StopIteration|changed size during|mutated during")
 _NOT_FOUND = {"ValueError", "StopIteration", "LookupError"}
 _TYPE_ERRORS = ("TypeError", "AttributeError")
+_SLIPS = ("IndexError", "UnboundLocalError")
 _MAX_SEQUENCES = 3
+_MAX_RELATIVES = 5
 
 
 def shown_valid(
@@ -34,7 +36,54 @@ def shown_valid(
     for scenario in subject.plain(ranked)[:_MAX_SEQUENCES]:
         if scenario.steps and _follows_from_steps(subject, scenario, runner):
             return scenario, "The call works on a new instance, and each call before it returned."
+    for scenario in () if subject.domain.guessed else ranked[:_MAX_RELATIVES]:
+        for evidence in (_works_when_empty, _works_without_flag):
+            if basis := evidence(subject, scenario, outcomes[scenario], runner):
+                return scenario, basis
     return None
+
+
+def _works_when_empty(
+    subject: Subject, scenario: Scenario, outcome: Outcome, runner: Runner
+) -> str | None:
+    """It runs out of items on the way, though the same line copes when it is given none."""
+    has_run_out = outcome.exception == "ZeroDivisionError" or "empty" in outcome.message
+    numbers = shapes.numbers_in(list(scenario.values.values()))
+    if not has_run_out or not subject.validity(scenario) or min(numbers, default=1) <= 0:
+        return None
+    for name, value in scenario.values.items():
+        if isinstance(value, list | dict | set) and value:
+            other = _outcome_with(subject, scenario, name, type(value)(), runner)
+            if other.status is Status.RETURNED and outcome.line in lines_run([other]):
+                return f"The input is ordinary, and the same line copes when `{name}` is empty."
+    return None
+
+
+def _works_without_flag(
+    subject: Subject, scenario: Scenario, outcome: Outcome, runner: Runner
+) -> str | None:
+    """The only other argument is valid, as the function takes it when the flag is left alone."""
+    flags = [
+        name
+        for name, value in scenario.values.items()
+        if subject.domain.defaults.get(name) is (not value) and isinstance(value, bool)
+    ]
+    if len(flags) != 1 or len(scenario.values) != 2 or outcome.exception not in _SLIPS:
+        return None
+    other = _outcome_with(subject, scenario, flags[0], not scenario.values[flags[0]], runner)
+    is_known = any(
+        each.values.get(flags[0]) == scenario.values[flags[0]] for each in subject.domain.examples
+    )
+    if is_known and other.status is Status.RETURNED and not subject.statement.mentions("empty"):
+        return f"It has a result for this input with the usual value of `{flags[0]}`."
+    return None
+
+
+def _outcome_with(
+    subject: Subject, scenario: Scenario, name: str, value: object, runner: Runner
+) -> Outcome:
+    relative = subject.domain.signature.input({**scenario.values, name: value}, scenario.steps)
+    return runner.outcome(subject, relative)
 
 
 def is_never_meant(
@@ -62,6 +111,21 @@ def is_never_meant(
     ):
         return "It is annotated to return None, which it never does. This may be the case meant."
     return None
+
+
+def unpacks_a_match(subject: Subject, outcome: Outcome) -> bool:
+    """It cannot take apart what its own regular expression has just found."""
+    found: set[str] = set()
+    for node in walk_body(subject.code.function):
+        match node:
+            case ast.For(target=ast.Name(id=name), iter=ast.Call() as source) if last_name(
+                source
+            ) in ("findall", "finditer"):
+                found.add(name)
+    return "values to unpack" in outcome.message and any(
+        isinstance(node, ast.Assign) and node.lineno == outcome.line and names_used(node) & found
+        for node in walk_body(subject.code.function)
+    )
 
 
 def has_text(scenario: Scenario) -> bool:
@@ -112,4 +176,10 @@ def _follows_from_steps(subject: Subject, scenario: Scenario, runner: Runner) ->
     )
     methods = (subject.code.function, *subject.code.helpers)
     is_query = not any(map(changes_instance, methods)) and not is_filled
-    return is_query and runner.outcome(subject, fresh).status is Status.RETURNED
+    # A new instance may return before it looks at an argument whose type we only guessed.
+    is_typed = all(p.annotation for p in subject.domain.signature.parameters[1:])
+    if not is_query or (outcome.exception in _TYPE_ERRORS and not is_typed):
+        return False
+    instances = Instances(subject, runner)
+    before = instances.outcome(instances.state_of(scenario))
+    return {before.status, runner.outcome(subject, fresh).status} == {Status.RETURNED}

@@ -9,7 +9,12 @@ from adversarial_validator.arguments.validity import Validity
 from adversarial_validator.edits.readability import stuck_loops
 from adversarial_validator.inputs.ancestry import has_known_types
 from adversarial_validator.inputs.shrinking import smallest
-from adversarial_validator.oracles.crash_evidence import has_text, is_never_meant, shown_valid
+from adversarial_validator.oracles.crash_evidence import (
+    has_text,
+    is_never_meant,
+    shown_valid,
+    unpacks_a_match,
+)
 from adversarial_validator.oracles.judgement import Failure, Judgement, broken_rule
 from adversarial_validator.oracles.references.vote import ReferenceVote, vote_on
 from adversarial_validator.records import Expectation, Finding, Grade
@@ -81,7 +86,7 @@ def counts_as_failure(
 ) -> bool:
     if not has_failed(outcome) or not is_telling(scenario, outcome):
         return False
-    if outcome.exception == "ModuleNotFoundError" or subject.variability == SURROUNDINGS:
+    if _lacks_a_library(subject, outcome) or subject.variability == SURROUNDINGS:
         return False
     if "offset-naive" in outcome.message and not subject.domain.has_stated_zones(scenario):
         return False
@@ -95,6 +100,21 @@ def counts_as_failure(
         return False
     return not subject.trusted or any(
         map(has_answer, runner.consult(subject, subject.trusted, [scenario]).values())
+    )
+
+
+def _lacks_a_library(subject: Subject, outcome: Outcome) -> bool:
+    """Also where the module goes on without it, and so leaves its name unbound."""
+    optional = {
+        alias.asname or alias.name
+        for statement in subject.code.tree.body
+        if isinstance(statement, ast.Try)
+        for node in statement.body
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    }
+    return outcome.exception == "ModuleNotFoundError" or (
+        outcome.exception == "NameError" and any(repr(name) in outcome.message for name in optional)
     )
 
 
@@ -142,7 +162,7 @@ def _grade(
     if is_stuck:
         return Grade.LIKELY, "Nothing inside the loop changes what its condition reads."
     plain = subject.plain(failing)
-    if _misses_optional_group(subject, scenario, outcome):
+    if _misses_optional_group(subject, scenario, outcome) or unpacks_a_match(subject, outcome):
         return Grade.LIKELY, "The text is in a form that the code's own pattern accepts."
     if not subject.domain.guessed and len(plain) == len(vote.outcomes) > 10 and _is_misuse(outcome):
         return Grade.LIKELY, "It fails on every ordinary input of the right types."

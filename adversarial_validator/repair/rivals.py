@@ -2,6 +2,7 @@
 
 import ast
 import math
+import operator
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -121,6 +122,9 @@ def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice | None:
     failures = [
         sum(map(has_failed, outcomes.values())) / max(len(outcomes), 1) for outcomes in behaviours
     ]
+    if trial.is_fully_specified:  # Only the edges can still tell them apart.
+        crashes = (trial.crashes_on_edges(candidate.code) for candidate in candidates)
+        failures = list(map(operator.add, failures, crashes))
     groups: list[tuple[Outcomes, list[tuple[float, Candidate]]]] = []
     for candidate, outcomes, failure_rate in zip(candidates, behaviours, failures, strict=True):
         weight = candidate.weight * _runs_well(trial, candidate.code, outcomes)
@@ -155,7 +159,8 @@ def _runs_well(trial: Trial, code: Outline, outcomes: Outcomes) -> float:
         *trial.behaviour(subject.code).values(),
         *runner.run_checks(subject, subject.examples),
     ]
-    newly_dead = newly_dead_statements(subject, code, trial.sample, runner)
+    inputs = [*trial.sample, *trial.edges * trial.is_fully_specified]
+    newly_dead = newly_dead_statements(subject, code, inputs, runner)
     factor = 0.1 if newly_dead > 0 else 1.5 if newly_dead < 0 else 1.0
     values = {outcome.value for outcome in outcomes.values() if outcome.status is Status.RETURNED}
     if len(values) == 1 < len({outcome.value for outcome in before}) and len(outcomes) > 20:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
+from adversarial_validator.inputs.ancestry import spread
 from adversarial_validator.oracles.crashes import counts_as_failure
 from adversarial_validator.oracles.examples import broken_checks
 from adversarial_validator.oracles.judgement import Judgement
@@ -41,6 +42,8 @@ class Trial:
             *ran[SAMPLE_SIZE // 2 :: len(ran) * 2 // SAMPLE_SIZE + 1],
         ]
         """Inputs on which to compare rival repairs."""
+        doubtful = [each for each in scenarios if not subject.validity(each)]
+        self.edges = list(spread(doubtful, SAMPLE_SIZE // 2))
         self.demands = self._demands()
 
     @property
@@ -108,6 +111,11 @@ class Trial:
     def behaviour(self, code: Outline) -> Outcomes:
         return self.runner.observe(self.subject.with_code(code), self.sample)
 
+    def crashes_on_edges(self, code: Outline) -> int:
+        """On doubtful inputs, which a guard is better mended for than removed."""
+        outcomes = self.runner.observe(self.subject.with_code(code), self.edges)
+        return sum(map(has_failed, outcomes.values()))
+
     def admits(self, code: Outline) -> bool:
         repaired, runner = self.subject.with_code(code), self.runner
         if runner.screen(repaired.program, [""], self.demands, 0.1) != [None]:
@@ -115,6 +123,8 @@ class Trial:
         stated = [check for check in self.checks if check.origin is Origin.USER]
         outcomes = runner.run_patiently(repaired.program, [c.call for c in stated], measure=False)
         if not all(map(holds, stated, outcomes)) or self._guts(code) or self._special_cases(code):
+            return False
+        if self._is_refused_by_accident(code):
             return False
         return not any(
             rule(repaired, self._scenarios, runner, Judgement()).bugs for rule in self._rules
@@ -154,6 +164,18 @@ class Trial:
                 return True
         return False
 
+    def _is_refused_by_accident(self, code: Outline) -> bool:
+        """A call that crashed now runs into a `raise` that was written for other inputs."""
+        if _raises(code) > _raises(self.subject.code):
+            return False
+        reported = {bug.finding.call for bug in self.bugs}
+        crashed = [scenario for scenario in self._failing if scenario.call in reported]
+        after = self.runner.observe(self.subject.with_code(code), crashed)
+        return any(
+            outcome.status is Status.RAISED and "Fake(" not in scenario.call
+            for scenario, outcome in after.items()
+        )
+
     def _special_cases(self, code: Outline) -> bool:
         """The repair newly tests for the very argument of a failing call."""
         known = {
@@ -169,6 +191,10 @@ class Trial:
         failing = filter(None, map(self.subject.domain.signature.input_in, calls[:20]))
         arguments = {render(value) for found in failing for value in found.values.values()}
         return bool((_compared_values([code]) - known) & arguments)
+
+
+def _raises(code: Outline) -> int:
+    return sum(isinstance(node, ast.Raise) for node in walk_body(code.function))
 
 
 def _compared_values(versions: Sequence[Outline]) -> set[str]:

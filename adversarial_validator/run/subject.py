@@ -26,6 +26,8 @@ class References:
     asked: int = 0
     opinions: Mapping[str, str | None] = field(default_factory=dict)
     """What it says that a call should return, when asked outright."""
+    properties: Mapping[str, tuple[str | None, ...]] = field(default_factory=dict)
+    """For a sentence of the docstring, the assertion in each reply, if there was one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,7 @@ class Subject:
     given: tuple[Example, ...]
     recorded: Recorded
     seeds: tuple[Scenario, ...]
-    """The model's idea of ordinary calls."""
+    """Ordinary calls, which the model wrote or which were found by trial."""
     statement: Statement
     domain: Domain
     validity: Validities
@@ -68,6 +70,11 @@ class Subject:
     def shown(self) -> list[Scenario]:
         """The scenarios that are known before any search."""
         return [*self.domain.examples, *self.domain.sketches, *self.seeds]
+
+    @property
+    def blind_source(self) -> str:
+        """In words, what a reference is written from."""
+        return f"from the {'docstring' if self.statement.text else 'name'} alone"
 
     def plain(self, scenarios: Iterable[Scenario]) -> list[Scenario]:
         return list(filter(self.validity, scenarios))

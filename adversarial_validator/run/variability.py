@@ -18,6 +18,8 @@ SET_ORDER = "the order of a set"
 SAMPLE_SIZE = 60
 REPEATS = 30
 _CLOCKS = {"now", "utcnow", "today", "time", "time_ns", "monotonic", "perf_counter"}
+_TIME_NAMES = {"self", "cls", "date", "datetime", "time", *_CLOCKS}
+"""As a parameter of one function, such a name may be the real clock in another."""
 _CHANCE_MODULES = {"random", "secrets", "uuid"}
 _SURROUNDINGS = {
     *("environ", "getenv", "getcwd", "cwd", "home", "expanduser", "expandvars", "which"),
@@ -30,7 +32,7 @@ _SYSTEM_MODULES = {"getpass", "locale", "os", "pathlib", "platform", "shutil", "
 def evident_variability(code: Outline, given: Collection[str] = ()) -> str | None:
     """What the text alone shows. The `given` variables are the same on every machine."""
     nodes = _nodes(code)
-    if _modules_imported(nodes) & _CHANCE_MODULES or any(map(_reads_a_clock, nodes)):
+    if _modules_imported(nodes) & _CHANCE_MODULES or _reads_a_clock(nodes):
         return CHANCE
     fixed = {part for node in nodes if _variable_in(node) in given for part in _lookup_of(node)}
     names = {last_name(node) for node in nodes if node not in fixed}
@@ -65,7 +67,7 @@ def variability_of(subject: Subject, scenarios: Sequence[Scenario], runner: Runn
 def seeded_checks(subject: Subject, runner: Runner) -> list[Check]:
     """The doctests of code that draws random numbers, which end alike however often they run."""
     nodes = _nodes(subject.code)
-    if evident_variability(subject.code) != CHANCE or any(map(_reads_a_clock, nodes)):
+    if evident_variability(subject.code) != CHANCE or _reads_a_clock(nodes):
         return []
 
     def is_steady(check: Check) -> bool:
@@ -103,10 +105,15 @@ def _lookup_of(node: ast.AST) -> list[ast.AST]:
     return [part for part in parts if last_name(part) in ("environ", "getenv")]
 
 
-def _reads_a_clock(node: ast.AST) -> bool:
-    match node:
-        case ast.Call(args=[], keywords=[], func=ast.Name() | ast.Attribute(value=ast.Name())):
-            return last_name(node) in _CLOCKS
+def _reads_a_clock(nodes: list[ast.AST]) -> bool:
+    """Not one that is passed in, which tells the time that our input gives it."""
+    given = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    for node in nodes:
+        match node:
+            case ast.Call(
+                args=[], keywords=[], func=ast.Name(id=owner) | ast.Attribute(ast.Name(id=owner))
+            ) if last_name(node) in _CLOCKS and owner not in given - _TIME_NAMES:
+                return True
     return False
 
 

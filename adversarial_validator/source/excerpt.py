@@ -2,8 +2,9 @@
 
 import ast
 import copy
+import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from adversarial_validator.source.namespaces import Definition, Namespace
@@ -17,6 +18,7 @@ from adversarial_validator.source.outline import (
 )
 
 MAX_DEPENDENCY_CHARS = 1_200
+MAX_SIBLING_CHARS = 250
 MAX_CONTEXT_CHARS = 4_000
 
 
@@ -33,7 +35,10 @@ class Excerpt:
     """Of the function itself: a method has one."""
 
 
-def excerpt_of(outline: Outline, spec: str = "", namespace: Namespace | None = None) -> Excerpt:
+def excerpt_of(
+    outline: Outline, spec: str = "", namespace: Namespace | None = None, facts: Sequence[str] = ()
+) -> Excerpt:
+    """`facts` are lines of comment to put above the function."""
     function = outline.function
     statements = body_of(function) or function.body
     start = outline.line_start(first_line(function))
@@ -44,6 +49,10 @@ def excerpt_of(outline: Outline, spec: str = "", namespace: Namespace | None = N
     has_docstring = statements[0] is not function.body[0]
     head_end = outline.span(function.body[0])[1] if has_docstring else start + len(signature)
     head = outline.source[start:head_end]
+    if not has_docstring and not spec:
+        # Else the model spends half of its tokens on a docstring of its own.
+        name = function.name.replace("_", " ").strip().capitalize()
+        head = f'{signature}\n{inner}"""{name}."""'
     if spec:
         words = f"{outline.docstring}\n{spec}".strip().replace('"""', "'''")
         head = signature + "\n" + textwrap.indent(f'"""{words}\n"""', inner)
@@ -51,7 +60,8 @@ def excerpt_of(outline: Outline, spec: str = "", namespace: Namespace | None = N
     if not outline.starts_line(statements[0]):
         body = "\n" + inner + body.lstrip("; ")
     restart = f'{textwrap.dedent(signature)}\n{inner.removeprefix(indent)}"""Corrected."""'
-    return Excerpt(_context(outline, namespace) + head, body, restart, indent)
+    comments = "".join(f"{indent}# {fact}\n" for fact in facts)
+    return Excerpt(_context(outline, namespace) + comments + head, body, restart, indent)
 
 
 def _signature(outline: Outline, function: Function) -> str:
@@ -64,7 +74,8 @@ def _signature(outline: Outline, function: Function) -> str:
 
 
 def _context(outline: Outline, namespace: Namespace | None) -> str:
-    parts = [_shortened(outline, node) for node in outline.dependencies]
+    shown = {*outline.dependencies, *_unread_constants(outline)}
+    parts = [_shortened(outline, node) for node in outline.tree.body if node in shown]
     parts += _imported(outline, namespace) if namespace else []
     if isinstance(outline.holder, ast.ClassDef):
         parts.append(_class_head(outline, outline.holder))
@@ -73,19 +84,41 @@ def _context(outline: Outline, namespace: Namespace | None) -> str:
     return "".join(part.rstrip() + "\n\n" for part in parts)
 
 
+def _unread_constants(outline: Outline) -> Iterator[ast.stmt]:
+    """The body may have forgotten one, and a reference should not have to forget it too."""
+    read = {
+        node.id
+        for node in ast.walk(outline.tree)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
+    }
+    for name, node in outline.definitions.items():
+        is_constant = name.isupper() and isinstance(node, ast.Assign | ast.AnnAssign)
+        if is_constant and name not in read and len(outline.text(node)) <= MAX_SIBLING_CHARS:
+            yield node
+
+
 def _imported(outline: Outline, namespace: Namespace) -> Iterator[str]:
     """What the function uses of the project's other modules, in brief and as comments."""
-    for name in sorted(names_used(outline.function)):
+    classes = [n for n in (*outline.dependencies, outline.holder) if isinstance(n, ast.ClassDef)]
+    fields = [
+        member for node in classes for member in node.body if not isinstance(member, Function)
+    ]
+    for name in sorted(names_used(outline.function).union(*map(names_used, fields))):
         meaning = namespace.resolve(ast.Name(name))
         if isinstance(meaning, Definition) and meaning.namespace is not namespace:
-            text = ast.unparse(_without_bodies(meaning.node))
+            text = re.sub(
+                r":\n +\.\.\.$", ": ...", ast.unparse(_interface(meaning.node)), flags=re.M
+            )
             if len(text) <= MAX_DEPENDENCY_CHARS:
                 lines = [f"In {meaning.namespace.module}:", *filter(None, text.split("\n"))]
                 yield "\n".join(f"# {line}" for line in lines)
 
 
-def _without_bodies(node: ast.stmt) -> ast.stmt:
+def _interface(node: ast.stmt) -> ast.stmt:
     node = copy.deepcopy(node)
+    if isinstance(node, ast.ClassDef):
+        is_private = re.compile(r"_[^_]|__post_init__").match
+        node.body = [m for m in node.body if not is_private(getattr(m, "name", ""))] or node.body
     for part in ast.walk(node):
         if isinstance(part, Function) and part.name != "__init__":
             summary = (ast.get_docstring(part) or "").partition("\n")[0]
@@ -108,12 +141,14 @@ def _shortened(outline: Outline, node: ast.stmt) -> str:
 
 
 def _class_head(outline: Outline, node: ast.ClassDef) -> str:
-    """The class with its fields and constructor, and its other methods as signatures."""
+    """The class with its fields and constructor, and its longer methods as signatures."""
     members = []
     for member in node.body:
-        if isinstance(member, Function) and member.name != "__init__":
-            if member is not outline.function:
-                members.append(f"{_signature(outline, member)} ...\n")
-        elif member is not outline.function and outline.starts_line(member):
+        if member is outline.function or not outline.starts_line(member):
+            continue
+        is_long = len(outline.whole_lines(member)) > MAX_SIBLING_CHARS
+        if isinstance(member, Function) and member.name != "__init__" and is_long:
+            members.append(f"{_signature(outline, member)} ...\n")
+        else:
             members.append(_shortened(outline, member).rstrip() + "\n")
     return "".join([*outline.lines[first_line(node) - 1 : node.lineno], *members])

@@ -94,14 +94,78 @@ def test_references_that_leave_out_the_same_rule_are_not_believed(ollama):
     assert [finding.grade for finding in check(source, ollama=ollama).findings] == [Grade.QUESTION]
 
 
+def test_references_that_overlook_a_member_of_an_enum_are_not_believed(ollama):
+    source = """
+        from enum import IntEnum
+        class Alarm(IntEnum):
+            NONE = 0
+            LOUD = 1
+            DEAFENING = 2
+        def wakes(alarm: Alarm, hour: int) -> bool:
+            "Whether a loud alarm wakes a sleeper."
+            return alarm >= Alarm.LOUD and hour < 9
+    """
+    Roles(ollama, reference=["return alarm == Alarm.LOUD and hour < 9"] * 3 + ["return None"])
+    assert [finding.grade for finding in check(source, ollama=ollama).findings] == [Grade.QUESTION]
+
+
+@pytest.mark.parametrize(("opinion", "grade"), [("?", Grade.QUESTION), ("0", Grade.LIKELY)])
+def test_on_a_rare_edge_agreeing_references_need_the_models_own_value(ollama, opinion, grade):
+    source = (
+        'def tip(bill: int):\n    "The tip for a large bill."\n    return bill * (bill >= 37)\n'
+    )
+    Roles(ollama, reference=["return bill * (bill > 37)"], opinion=[opinion])
+    assert [finding.grade for finding in check(source, ollama=ollama).findings] == [grade]
+
+
 def test_a_lone_reference_far_from_the_code_makes_no_noise(ollama):
     Roles(ollama, reference=[f"return age * {n} + 9" for n in range(3, 9)], attack=["fee(30)"])
     result = check(FEE, ollama=ollama)
     assert (result.verdict, result.findings) == (Verdict.INCONCLUSIVE, ())
 
 
-def test_with_no_docstring_intent_is_only_guessed(ollama):
-    Roles(ollama, reference=["return n + 2"], attack=["bump(3)"])
+def test_a_telling_name_can_stand_for_a_docstring(ollama):
+    roles = Roles(ollama, reference=["return n % 2 == 0"], attack=["is_even(3)"], opinion=["True"])
+    result = check("def is_even(n: int):\n    return n % 4 == 0\n", ollama=ollama)
+    [bug] = bugs(result)
+    assert (bug.call, bug.expected) == ("is_even(2)", "True")
+    assert "from the name alone" in bug.basis
+    assert not any("% 4" in prompt for prompt in roles.asked["reference"])
+
+
+def test_a_name_is_not_telling_if_one_reference_sides_with_the_code(ollama):
+    references = ["return n >= 18", "return n >= 21 and n != 50", "return n >= 18"]
+    Roles(ollama, reference=references, attack=["is_adult(3)"], opinion=["True"])
+    result = check("def is_adult(n: int):\n    return n >= 21\n", ollama=ollama)
+    assert [finding.grade for finding in result.findings] == [Grade.QUESTION]
+
+
+def test_references_that_are_wrong_elsewhere_still_vote_on_the_disputed_calls(ollama):
+    wrong_elsewhere = [f"return 5 if 18 <= age < {limit} else 2" for limit in (30, 40, 50)]
+    Roles(ollama, reference=[RIGHT[0], *wrong_elsewhere], attack=["fee(30)"])
+    assert check(BUGGY_FEE, ollama=ollama).fixed_source == FEE
+
+
+def test_a_repair_mends_a_guard_rather_than_remove_it(ollama):
+    source = "def ratio(a: int, b: int):\n    if b == 1:\n        return None\n    return a / b\n"
+    Roles(ollama, reference=["return a / b"], attack=["ratio(1, 2)"], opinion=["1.0"])
+    assert function_of(check(source, ollama=ollama).fixed_source, "ratio")(3, 0) is None
+
+
+def test_no_reference_is_written_for_a_function_that_returns_nothing(ollama):
+    roles = Roles(ollama, attack=["note([1], 2)"])
+    check("def note(log: list[int], n: int):\n    log.append(n)\n", ollama=ollama)
+    assert roles.asked["reference"] == []
+
+
+def test_a_name_does_not_tell_how_a_tie_is_broken(ollama):
+    source = "def longer(a: str, b: str):\n    return a if len(a) >= len(b) else b\n"
+    Roles(ollama, reference=["return max(b, a, key=len)"], opinion=["'b'"])
+    assert [finding.grade for finding in check(source, ollama=ollama).findings] == [Grade.QUESTION]
+
+
+def test_a_name_does_not_tell_a_number(ollama):
+    Roles(ollama, reference=["return n + 2"], attack=["bump(3)"], opinion=["3"])
     result = check("def bump(n: int):\n    return n + 1", ollama=ollama)
     assert [finding.grade for finding in result.findings] == [Grade.QUESTION]
 
@@ -191,7 +255,7 @@ def test_a_cut_off_function_is_never_used(ollama):
 def test_useless_replies_are_retried_a_bounded_number_of_times_and_counted(ollama):
     ollama.respond = lambda request: ") ("
     result = check(FEE, ollama=ollama)
-    assert result.unusable_replies == len(ollama.requests) == 6
+    assert result.unusable_replies == len(ollama.requests) == 7
     assert "added nothing" in result.notes[0]
 
 

@@ -34,6 +34,12 @@ PORTS = dedent('''\
         def read(self) -> str: ...
         def save(self, n: int) -> None:
             """Raises Full."""
+    class Disk(Protocol):
+        def read(self, name: str) -> bytes: ...
+        def delete(self, name: str) -> None: ...
+    class Vault(Protocol):
+        def put(self, name: str, data: bytes) -> None:
+            """Raises Full."""
 ''')
 CASES = dedent("""
     def likely_new_key(bank: Bank):
@@ -54,6 +60,14 @@ CASES = dedent("""
                 bank.charge(5, f"k{n}")
             except Timeout:
                 continue
+    def likely_removed_too_soon(disk: Disk, vault: Vault):
+        data = disk.read("a")
+        disk.delete("a")
+        vault.put("a", data)
+    def quiet_removed_after(disk: Disk, vault: Vault):
+        for name in "aab":
+            vault.put(name, disk.read(name))
+            disk.delete(name)
     def likely_kept_lock(store: Store):
         store.acquire()
         store.save(1)

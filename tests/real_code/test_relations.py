@@ -42,6 +42,59 @@ def after(day: date) -> date:
     """after(date(2024, 5, 7)) == date(2024, 5, 8)"""
     return day + timedelta({4: 3, 5: 2}.get(day.weekday(), 1))
 '''
+ESCAPES = '''
+def escape(text: str) -> str:
+    """escape("a,b") == "a~,b" """
+    return text.replace(",", "~,")
+def unescape(text: str) -> str:
+    return __import__("re").sub("~(.)", r"\\1", text)
+'''
+SPANS = '''
+def join(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """join([(4, 9), (1, 5), (12, 14)]) == [(1, 9), (12, 14)]"""
+    joined = []
+    for low, high in sorted(spans):
+        if joined and low <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], high)
+        else:
+            joined.append((low, high))
+    return joined
+'''
+BATCHES = """
+def batches(sizes: list[int], most: int) -> list[list[int]]:
+    done, batch = [], []
+    for size in sizes:
+        if sum(batch) + size > most:
+            done.append(batch)
+            batch = []
+        batch.append(size)
+    if batch:
+        done.append(batch)
+    return done
+"""
+ROW = """
+class Row:
+    def __init__(self, cells: list[int]):
+        self.cells = cells
+    def __iter__(self):
+        return iter(self.cells)
+    def __getitem__(self, at: slice):
+        return Row(self.cells[at.start : at.stop])
+"""
+PLURAL = """
+def files(count: int | str) -> str:
+    return "one file" if count == 1 else f"{int(count)} files"
+"""
+FROZEN = """
+from dataclasses import dataclass
+@dataclass(frozen=True)
+class Order:
+    items: list[int]
+def with_item(order: Order, item: int) -> Order:
+    items = order.items
+    items.append(item)
+    return Order(items)
+"""
 
 
 @pytest.mark.parametrize(
@@ -50,6 +103,13 @@ def after(day: date) -> date:
         (PINS, "load", "`load` undoes `dump`"),
         (PINS, "dump", "`load` undoes `dump`"),
         (SHARES, "shares", "add up"),
+        (ESCAPES, "escape", "`unescape` undoes `escape`"),
+        (SPANS, "join", "merges intervals"),
+        (BATCHES, "batches", "no empty group"),
+        (ROW, "Row.__getitem__", "the items that the instance yields"),
+        (PLURAL, "files", "other numbers may be text"),
+        (FROZEN, "with_item", "`Order` is frozen"),
+        ("def f(iterable): return sum(iterable) + len([*iterable])", "f", "any `Iterable`"),
         (
             "from typing import Iterable\ndef f(xs: Iterable[int]): return sum(xs) + len([*xs])",
             "f",
@@ -68,6 +128,16 @@ def test_a_relation_that_fails_on_a_few_inputs_is_a_bug(source, name, words, tmp
     [
         (PINS.replace("Pin(x, y)", "Pin(x, y, floor)"), "load"),
         (SKIPS, "by_name"),
+        (ESCAPES.replace('text.replace(",",', 'text.replace("~", "~~").replace(",",'), "escape"),
+        (SPANS.replace("[0], high)", "[0], max(high, joined[-1][1]))"), "join"),
+        (BATCHES.replace("if sum(", "if batch and sum("), "batches"),
+        (ROW.replace("at.start : at.stop", "at"), "Row.__getitem__"),
+        (
+            ROW.replace("self.cells[at.start : at.stop]", "[c for c in self.cells[at] if c != 2]"),
+            "Row.__getitem__",
+        ),
+        (PLURAL.replace("if count", "if int(count)"), "files"),
+        (FROZEN.replace("order.items", "[*order.items]"), "with_item"),
         (WORKDAYS, "after"),
     ],
 )

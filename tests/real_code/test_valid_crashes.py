@@ -3,7 +3,12 @@
 import pytest
 
 from adversarial_validator import Settings, validate
-from tests.helpers import bugs, check, outline_of
+from adversarial_validator.oracles.crash_evidence import shown_valid
+from adversarial_validator.run.budget import Budget
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import read_subject
+from adversarial_validator.sandbox import Program, Sandbox
+from tests.helpers import AMPLE_SECONDS, bugs, check, outline_of
 
 CRASHES = {
     "an optional key": (
@@ -69,6 +74,44 @@ CRASHES = {
         """,
         "steps([])",
     ),
+    "items that run out, where none at all are taken": (
+        """
+        def mean_of_large(sizes: list[int]) -> float:
+            large = [size for size in sizes if size > 9]
+            return sum(large) / len(large) if sizes else 0.0
+        """,
+        "mean_of_large([",
+    ),
+    "a flag": (
+        '''
+        def label(text: str, loud: bool = False) -> str:
+            """label("ab", True) == "Ab" """
+            return text[0].upper() + text[1:] if loud else text
+        ''',
+        "label('', True)",
+    ),
+    "what its own pattern found": (
+        """
+        import re
+        def ranges(text: str) -> list[tuple[str, str]]:
+            found = []
+            for part in re.findall(r"[a-z]+:[a-z:]+", text):
+                low, high = part.split(":")
+                found.append((low, high))
+            return found
+        """,
+        "ranges(",
+    ),
+    "a type that it tests for, in a parameter found by trial": (
+        """
+        def squeeze(thing):
+            first = next(iter(thing))
+            if isinstance(first, (str, bytes)):
+                return "".join(thing)
+            raise TypeError
+        """,
+        "squeeze([b",
+    ),
     "a question after two calls": (
         """
         class Index:
@@ -96,6 +139,17 @@ PRECONDITIONS = {
             """second([4, 7]) == 7"""
             return xs[1]
         ''',
+    "a mean of nothing": """
+        def mean_of_large(sizes: list[int]) -> float:
+            large = [size for size in sizes if size > 9]
+            return sum(large) / len(large)
+        """,
+    "a separator of the same type": """
+        def fields(line, sep=","):
+            if isinstance(line, (str, bytes)):
+                return line.split(sep)
+            return line
+        """,
     "a day that the table lacks": '''
         from datetime import date
         RATES = {date(2024, 5, 4): 3}
@@ -128,6 +182,47 @@ PRECONDITIONS = {
                 return self._items.pop()
         """,
 }
+OUR_OWN_FAULT = {
+    "an optional library": """
+        try:
+            from absent_library import digest
+        except ImportError:
+            pass
+        def signed(text: str) -> str:
+            return digest(text)
+        """,
+    "an argument that a new instance never looks at": '''
+        class Spans:
+            def __init__(self):
+                self._ends = []
+            def add(self, end: int) -> None:
+                self._ends.append(end)
+            def reaching(self, begin, end=None):
+                """
+                >>> spans = Spans()
+                >>> spans.add(5)
+                >>> spans.reaching(1, 2)
+                [5]
+                """
+                if not self._ends:
+                    return []
+                return [each for each in self._ends if each > (end or begin.end)]
+        ''',
+    "the state of another example": '''
+        class Tags:
+            """
+            >>> Tags().count()
+            0
+            >>> Tags(["a"]).drop("a")
+            """
+            def __init__(self, names=()):
+                self._names = dict.fromkeys(names)
+            def count(self):
+                return len(self._names)
+            def drop(self, name):
+                del self._names[name]
+        ''',
+}
 
 
 @pytest.mark.parametrize(("source", "call"), CRASHES.values(), ids=CRASHES)
@@ -152,3 +247,56 @@ def test_a_call_that_crashes_one_of_the_projects_tests_is_a_confirmed_bug(tmp_pa
     settings = Settings(use_model=False, time_budget=60)
     bug = bugs(validate(tmp_path / "sizes.py", settings=settings))[0]
     assert (bug.grade, bug.call) == ("confirmed", "label(3)")
+
+
+def test_a_repair_may_not_turn_the_crash_into_another_inputs_refusal():
+    source = """
+        def port(text: str) -> int:
+            if not text.isdigit():
+                raise ValueError(text)
+            return int(text)
+        def address(host: str, given: str | None) -> tuple[str, int]:
+            'address("a", "80") == ("a", 80)'
+            return host, port(given)
+    """
+    result = check(source, "address")
+    assert (result.verdict, bugs(result)[0].call) == ("bug", "address('a', None)")
+
+
+@pytest.mark.parametrize("source", OUR_OWN_FAULT.values(), ids=OUR_OWN_FAULT)
+def test_a_crash_that_our_own_input_or_machine_explains_is_no_bug(source):
+    assert bugs(check(source, outline_of(source).name)) == []
+
+
+METER = """
+class Meter:
+    def __init__(self, codec: str):
+        self._codec, self._sizes = codec, []
+    def add(self, text: str) -> None:
+        self._sizes.append(len(text.encode(self._codec)))
+    def total(self) -> int:
+        return sum(self._sizes)
+"""
+
+
+def test_a_crash_in_an_earlier_call_is_not_held_against_the_last():
+    subject = read_subject(Program(METER, "Meter.total"))
+    call = "(meter := Meter(codec='b'), meter.add('a'), meter.total())[-1]"
+    scenario = subject.domain.signature.input_in(call)
+    with Sandbox() as sandbox:
+        runner = Runner(sandbox, subject.program, Budget(AMPLE_SECONDS))
+        assert runner.outcome(subject, scenario).exception == "LookupError"
+        assert shown_valid(subject, [], runner, [scenario]) is None
+
+
+@pytest.mark.parametrize(("error", "is_excused"), [("Refused", True), ("KeyError", False)])
+def test_a_fakes_error_that_could_not_be_constructed_may_lack_attributes(error, is_excused):
+    source = (
+        "class Refused(Exception):\n    def __init__(self, code, why):\n        self.code = code\n"
+        "def enter(door):\n    try:\n        door.push()\n"
+        "    except Exception as error:\n        return error.code\n"
+    )
+    with Sandbox() as sandbox:
+        call = f"enter(Fake(push=Gives(Raises({error}))))"
+        [outcome] = sandbox.run(Program(source, "enter"), [call])
+    assert (outcome.exception, outcome.deliberate) == ("AttributeError", is_excused)

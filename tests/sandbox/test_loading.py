@@ -36,6 +36,11 @@ def test_each_call_sees_fresh_state_unless_it_is_kept(sandbox, source):
     assert values(sandbox.run(program(source), ["f()"] * 3)) == ["1", "1", "1"]
 
 
+def test_a_counter_that_no_call_advances_does_not_make_each_call_load_the_module(sandbox):
+    source = "import itertools, os\nids = itertools.count()\nloaded = os.urandom(8)"
+    assert len(set(values(sandbox.run(program(source), ["loaded"] * 3)))) == 1
+
+
 @pytest.fixture
 def ship(tmp_path):
     files = {

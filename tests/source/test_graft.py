@@ -22,13 +22,19 @@ def test_refuses_other_parameters():
 
 
 def test_the_head_of_an_excerpt_has_helpers_and_spec_but_nothing_of_the_body():
-    source = "RATE = 3\nOTHER = 4\ndef f(x):\n    # secret\n    return x * RATE\n"
+    source = (
+        "RATE = 3\nOTHER = 4\nMORE = OTHER + MORE\ndef f(x):\n    # secret\n    return x * RATE\n"
+    )
     head = excerpt_of(outline_of(source), spec="Triples x.").head
     assert head == 'RATE = 3\n\ndef f(x):\n    """Triples x.\n    """'
+
+
+def test_a_constant_that_nothing_reads_is_shown_as_the_body_may_have_forgotten_it():
+    assert excerpt_of(outline_of("CAP = 4\ndef f(x):\n    return x\n")).head.startswith("CAP = 4")
 
 
 def test_a_long_table_is_left_out_on_purpose():
     source = f"TABLE = {list(range(20_000))}\ndef f(i):\n    return TABLE[i]\n"
     excerpt = excerpt_of(outline_of(source))
-    assert excerpt.head == "TABLE = ...  # long value left out\n\ndef f(i):"
+    assert excerpt.head == 'TABLE = ...  # long value left out\n\ndef f(i):\n    """F."""'
     assert excerpt.body == "\n    return TABLE[i]"

@@ -1,4 +1,4 @@
-"""An argument that is annotated as an iterable may be one that can be read only once."""
+"""An argument that is declared or named an iterable may be one that can be read only once."""
 
 from collections.abc import Sequence
 
@@ -25,9 +25,10 @@ def one_shot_twins(
     """Each with what the code does when the same items come as a list."""
     signature, twins = subject.domain.signature, {}
     for parameter in signature.parameters:
-        is_iterable = parameter.annotation and last_name(parameter.annotation) == "Iterable"
+        name = parameter.name
+        declared = parameter.annotation or subject.statement.sections.types.get(name)
+        is_iterable = (last_name(declared) if declared else name).lower() == "iterable"
         if is_iterable and parameter.passing is not Passing.STARRED:
-            name = parameter.name
             lists = [
                 each for each in subject.plain(scenarios) if type(each.values.get(name)) is list
             ]

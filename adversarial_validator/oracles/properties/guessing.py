@@ -10,7 +10,6 @@ from adversarial_validator.oracles.properties.evaluating import Assertion
 from adversarial_validator.records import Origin
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
-from adversarial_validator.source.outline import functions_in
 from adversarial_validator.spec.properties import RESULT
 
 _SETTLES = r"normali[sz]e|canonical|idempotent|saniti[sz]e|dedup"
@@ -25,6 +24,10 @@ class Relation:
     """Whether these calls, on which it holds, rule out chance."""
     is_owed: Callable[[Change], bool] = lambda change: change.licence is not Licence.UNSURE
     """Whether the code can have no good reason to break it after this change."""
+    is_law: bool = False
+    """Once shown to apply, it is owed on every plain input, and on the edges of known calls."""
+    cases: tuple[Scenario, ...] = ()
+    """Calls made to put it to the test. It is owed on each."""
 
 
 def guessed(expression: str, basis: str) -> Assertion:
@@ -43,16 +46,3 @@ def settled_results(
         )
         basis = "What is in its normal form should stay as it is."
         yield Relation(subject, guessed(f"{again} == {RESULT}", basis))
-
-
-def equal_hashes(
-    subject: Subject, scenarios: Sequence[Scenario], runner: Runner
-) -> Iterator[Relation]:
-    owner, _, name = subject.code.name.partition(".")
-    has_both = {f"{owner}.__eq__", f"{owner}.__hash__"} <= functions_in(subject.code.tree).keys()
-    if name in ("__eq__", "__hash__") and has_both:
-        about = subject if name == "__eq__" else subject.sibling(f"{owner}.__eq__")
-        one, other, *_ = [*about.domain.shapes, "", ""]
-        expression = f"{RESULT} is not True or hash({one}) == hash({other})"
-        basis = "Python requires equal objects to have equal hashes."
-        yield Relation(about, guessed(expression, basis), is_owed=lambda change: True)

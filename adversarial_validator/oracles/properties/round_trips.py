@@ -2,9 +2,11 @@
 
 import ast
 import re
+import string
 from collections.abc import Iterator, Sequence
 
 from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.shapes import STR
 from adversarial_validator.arguments.signature import Signature
 from adversarial_validator.arguments.small_changes import Change, Licence
 from adversarial_validator.inputs.ancestry import known_calls
@@ -46,28 +48,30 @@ def round_trips(
             if type(given).__name__ == result.type_names[0] or _same_class(given, result):
                 # Steps forth and back may meet on most values, and not be meant to on all.
                 if _are_opposites(subject.code.function.name, name.rpartition(".")[2]):
-                    yield from _from_the_encoder(subject, name, assertion)
+                    yield from _from_the_encoder(subject, name, assertion, runner)
             elif isinstance(given, _SERIAL) and not isinstance(parse(result.value), str | bytes):
                 # Many texts stand for one value, so only the other direction is owed.
                 encoder = subject.sibling(name)
                 for _, back in _undoings(encoder, subject.code.name):
-                    yield _relation(encoder, back, subject.code.name)
+                    yield _relation(encoder, back, subject.code.name, runner)
             else:
-                yield _relation(subject, assertion, name)
+                yield _relation(subject, assertion, name, runner)
 
 
-def _from_the_encoder(subject: Subject, name: str, assertion: Assertion) -> Iterator[Relation]:
+def _from_the_encoder(
+    subject: Subject, name: str, assertion: Assertion, runner: Runner
+) -> Iterator[Relation]:
     if subject.code.function.name.startswith(("un", "de")):
         encoder = subject.sibling(name)
         yield from (
-            _relation(encoder, back, subject.code.name)
+            _relation(encoder, back, subject.code.name, runner)
             for _, back in _undoings(encoder, subject.code.name)
         )
     else:
-        yield _relation(subject, assertion, name)
+        yield _relation(subject, assertion, name, runner)
 
 
-def _relation(encoder: Subject, assertion: Assertion, decoder: str) -> Relation:
+def _relation(encoder: Subject, assertion: Assertion, decoder: str, runner: Runner) -> Relation:
     functions = functions_in(encoder.code.tree)
     text = "\n".join(ast.unparse(each) for each in (encoder.code.function, functions[decoder]))
 
@@ -77,7 +81,21 @@ def _relation(encoder: Subject, assertion: Assertion, decoder: str) -> Relation:
         is_named = not fields or re.search(rf"\b{fields[-1]}\b", text)
         return bool(is_named) and change.licence is not Licence.UNSURE
 
-    return Relation(encoder, assertion, is_owed=is_owed)
+    return Relation(encoder, assertion, is_owed=is_owed, cases=_with_own_marks(encoder, runner))
+
+
+def _with_own_marks(encoder: Subject, runner: Runner) -> tuple[Scenario, ...]:
+    """A function that escapes text must also escape the marks that it does it with."""
+    if list(encoder.domain.shapes.values()) != [STR]:
+        return ()
+    [name], signature, marks = encoder.domain.shapes, encoder.domain.signature, set[str]()
+    probes = [signature.input({name: f"a{mark}b"}) for mark in string.punctuation + " \n"]
+    for probe, outcome in runner.judged(encoder, probes).items():
+        written = parse(outcome.value) if outcome.status is Status.RETURNED else None
+        # A code or a cipher replaces the letters too, and may take nothing else.
+        if isinstance(written, str) and re.fullmatch(r"\W*a.+b\W*", written, re.S):
+            marks |= {*written} & {*string.punctuation} - {*str(probe.values[name])}
+    return tuple(signature.input({name: f"a{mark}b"}) for mark in sorted(marks))
 
 
 def _undoings(subject: Subject, name: str) -> Iterator[tuple[str, Assertion]]:

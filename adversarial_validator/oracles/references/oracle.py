@@ -4,11 +4,13 @@ References from one model share mistakes, so it takes more than their agreement:
 that reconciles the code with them, and the model's answer when it is asked for a value outright.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias
 
+from adversarial_validator.arguments.parts import parts_in
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.inputs.shrinking import smallest
 from adversarial_validator.oracles.examples import contradiction
@@ -19,13 +21,14 @@ from adversarial_validator.records import Grade
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
-from adversarial_validator.sandbox.values import same
+from adversarial_validator.sandbox.values import Name, same
 from adversarial_validator.source.outline import names_used, parameters_of
 
 MAX_REFERENCES = 6
 MIN_REFERENCES = 2
 MAX_OPINIONS = 3
 NEAR_SHARE = 0.25
+RARE_SHARE = 0.1
 VOTES_NEEDED = 3
 _Reconcile: TypeAlias = Callable[[ReferenceGroup], ReconcilingEdits]
 
@@ -73,6 +76,8 @@ def _could_use_reference(
     asked = subject.references.asked
     if known.bugs or subject.trusted or subject.variability or asked >= MAX_REFERENCES:
         return False
+    if {each.value for each in vote.outcomes.values() if each.value} == {"None"}:
+        return False  # It works by its effects, so there is no result to compare.
     if support := vote.support:
         # A second voice can turn a crash on a plain input from a question into a bug.
         is_handled = any(question.scenario in support.answers for question in known.questions)
@@ -80,21 +85,24 @@ def _could_use_reference(
     if asked < MIN_REFERENCES or (vote.groups and asked == MIN_REFERENCES):
         return True
     # Only a reference that is one edit from the code is worth a second opinion.
-    return bool(subject.statement.text) and any(reconcile(group).edits for group in vote.groups)
+    return any(reconcile(group).edits for group in vote.groups)
 
 
 def _ruling(
     subject: Subject, vote: ReferenceVote, group: ReferenceGroup, reconcile: _Reconcile
 ) -> _Ruling:
     voices = len(group.members)
-    if voices == 1:
+    if voices == 1 and not (reconcile(group).edits and vote.siding_with(group)):
         # A lone reference that is far from the code is just wrong.
         is_near = len(group.disputes) <= NEAR_SHARE * len(group.answers)
         return _Ruling(group, is_worth_asking=is_near or bool(reconcile(group).edits))
-    is_unstated = not subject.statement.text or _ignores_an_argument(subject, group)
-    if is_unstated or vote.siding_with_code(group) >= voices:
+    opposed = vote.siding_with_code(group)
+    # A name says less than a docstring, so it must leave no reference in doubt.
+    if opposed >= (voices if subject.statement.text else 1) or _ignores_an_argument(subject, group):
         return _Ruling(group)
     edits = reconcile(group)
+    if not subject.statement.text and not _could_a_name_tell(group, edits):
+        return _Ruling(group)
     if edits.edits:
         reason = "One small edit makes the code agree with them on every input tried."
     elif voices == subject.references.asked > 2 and not edits.is_untidy:
@@ -102,12 +110,24 @@ def _ruling(
     else:
         return _Ruling(group)
     # Leaving something out is the mistake that references share most.
-    votes = voices + edits.follows_docstring - edits.removes_logic
+    votes = voices + vote.siding_with(group) + edits.follows_docstring
+    votes -= edits.removes_logic or _overlooks_a_member(subject, group)
+    votes += not opposed and sum(len(each.members) for each in vote.groups) == MAX_REFERENCES
     lead, unasked = _opinions(subject, vote, group)
     votes += max(-1, min(lead, 1))
     if unasked and lead < 1 and not (edits.follows_docstring and votes >= VOTES_NEEDED):
         return _Ruling(group, wants_opinion_on=unasked)
-    return _Ruling(group, reason if votes >= VOTES_NEEDED else None)
+    # On a rare edge, or with only a name to go by, the author may know what no reference does.
+    is_rare = len(group.disputes) < RARE_SHARE * len(group.answers)
+    is_open = is_rare or not subject.statement.text
+    is_backed = lead > 0 or edits.follows_docstring or not is_open
+    return _Ruling(group, reason if is_backed and votes >= VOTES_NEEDED else None)
+
+
+def _could_a_name_tell(group: ReferenceGroup, edits: ReconcilingEdits) -> bool:
+    """Not how a tie is broken, nor a rate, of which the model's usual one differs everywhere."""
+    is_far = 2 * len(group.disputes) > len(group.answers)
+    return bool(edits.edits) and not edits.is_about_ties and not (is_far and edits.changes_a_number)
 
 
 def _opinions(
@@ -134,6 +154,21 @@ def _ignores_an_argument(subject: Subject, group: ReferenceGroup) -> bool:
     function = subject.code.function
     used = {parameter.arg for parameter in parameters_of(function)} & names_used(function)
     return any(used - {"self", "cls"} - names_used(member.function) for member in group.members)
+
+
+def _overlooks_a_member(subject: Subject, group: ReferenceGroup) -> bool:
+    """They differ only on a member of an enum that neither they nor the docstring speak of."""
+
+    def members_in(scenario: Scenario) -> set[str]:
+        return {part.dotted for part in parts_in(scenario) if isinstance(part, Name)}
+
+    usual = Counter(member for each in group.agreed for member in members_in(each))
+    return any(
+        2 * usual[member] < len(group.agreed)
+        and not subject.statement.mentions(member.rpartition(".")[2])
+        and not any(member in each.text(each.function) for each in group.members)
+        for member in set.intersection(*map(members_in, group.disputes))
+    )
 
 
 def _dispute(subject: Subject, ruling: _Ruling, runner: Runner) -> Failure:

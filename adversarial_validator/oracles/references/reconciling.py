@@ -26,6 +26,9 @@ class ReconcilingEdits:
     removes_logic: bool
     is_untidy: bool
     """There are such edits, and each makes the code read worse, which speaks for the code."""
+    changes_a_number: bool
+    is_about_ties: bool
+    """One makes a comparison strict or not, and none moves a number instead."""
 
 
 class Reconciler:
@@ -47,14 +50,28 @@ class Reconciler:
             for edit, edited in versions.items()
             if newly_dead_statements(subject, edited, scenarios, runner) <= 0
         }
+        changes_a_number = any(_changes_a_number(code, edit) for edit in matching)
         return ReconcilingEdits(
             tuple(edit for edit, score in scores.items() if score >= 1),
             follows_docstring=any(score > 1 for score in scores.values()),
             is_untidy=bool(matching) and not any(score >= 1 for score in scores.values()),
             removes_logic=any(_removes_logic(code, edit) for edit in matching),
+            changes_a_number=changes_a_number,
+            is_about_ties=not changes_a_number and any(_moves_ties(code, e) for e in matching),
         )
 
 
+def _changes_a_number(code: Outline, edit: Edit) -> bool:
+    old, new = code.source[edit.start : edit.stop].lstrip("-"), edit.text.lstrip("-")
+    return old != new and all(re.fullmatch(r"[\d._]+", text) for text in (old, new))
+
+
+def _moves_ties(code: Outline, edit: Edit) -> bool:
+    return {code.source[edit.start : edit.stop], edit.text} in ({"<", "<="}, {">", ">="})
+
+
 def _removes_logic(code: Outline, edit: Edit) -> bool:
+    """It drops two words, or a call."""
     old, new = code.source[edit.start : edit.stop], edit.text
-    return len(re.findall(r"\w+", old)) - len(re.findall(r"\w+", new)) >= 2
+    before, after = (len(re.findall(r"\w+|(?<=\w)\(", text)) for text in (old, new))
+    return before - after >= 2

@@ -29,6 +29,8 @@ class ReferenceGroup:
     """Where the code gives another answer, smallest first."""
     failures: tuple[Scenario, ...]
     """Where the code gives none."""
+    source: str
+    """What they were written from, in words."""
 
     @property
     def agreed(self) -> set[Scenario]:
@@ -37,7 +39,7 @@ class ReferenceGroup:
     def checks(self, scenarios: Sequence[Scenario] | None = None) -> list[Check]:
         count = len(self.members)
         who = "An implementation" if count == 1 else f"{count} implementations"
-        basis = f"{who} written from the docstring alone {'gives' if count == 1 else 'give'} this."
+        basis = f"{who} written {self.source} {'gives' if count == 1 else 'give'} this."
         return [
             check_from(each.call, self.answers[each], Origin.MODEL_REFERENCES, basis)
             for each in (self.answers if scenarios is None else scenarios)
@@ -113,6 +115,19 @@ class ReferenceVote:
             if len(disputed & other.agreed) > len(disputed) / 2
         )
 
+    def siding_with(self, group: ReferenceGroup) -> int:
+        """The other references that give the group's answer on most of its disputes."""
+
+        def shared(other: ReferenceGroup) -> int:
+            asked = (each for each in group.disputes if each in other.answers)
+            return sum(agree(other.answers[each], group.answers[each]) for each in asked)
+
+        return sum(
+            len(other.members)
+            for other in self.groups
+            if other is not group and shared(other) > len(group.disputes) / 2
+        )
+
     def handles(self, failing: Sequence[Scenario]) -> bool:
         """References that otherwise match the code agree on a result where it fails."""
         group = self.support
@@ -131,7 +146,8 @@ class ReferenceVote:
                 answers[scenario] = theirs
                 if differs:
                     (disputes if has_answer(outcome) else failures).append(scenario)
-        return ReferenceGroup(tuple(members), answers, tuple(disputes), tuple(failures))
+        source = self._subject.blind_source
+        return ReferenceGroup(tuple(members), answers, tuple(disputes), tuple(failures), source)
 
     def _is_excused(self, scenario: Scenario) -> bool:
         """No refusal is, where the docstring itself says that the function takes the input."""

@@ -28,6 +28,7 @@ def describe_failure(error: BaseException | None, guard: Guard) -> Outcome:
         line = error.lineno
     is_deliberate = bool(entries) and (
         _is_from_fake(error)
+        or _reads_an_unconstructed_error(error)
         or (guard.is_project_code(entries[-1].tb_frame) and frames.is_raise_statement(entries[-1]))
     )
     message = _message(error, guard)
@@ -54,6 +55,12 @@ def _is_from_fake(error: BaseException) -> bool:
         if isinstance(each, BaseException)
         for entry in frames.entries(each)[-1:]
     )
+
+
+def _reads_an_unconstructed_error(error: BaseException) -> bool:
+    """A fake's error lacks the attributes that its constructor would have set."""
+    owner = error.obj if type(error) is AttributeError else None
+    return issubclass(type(owner), BaseException) and "is_unconstructed" in vars(owner)
 
 
 def _refusal(error: BaseException, message: str) -> tuple[Status, str] | None:

@@ -40,7 +40,10 @@ class Raises:
         error = self.error
         if isinstance(error, type):
             error = attempt(lambda: self.error("failed")) or attempt(error)
-        raise error or self.error.__new__(self.error)
+        if error is None:  # Its constructor needs arguments that we do not know.
+            error = self.error.__new__(self.error)
+            error.is_unconstructed = True
+        raise error
 
 
 class Gives:

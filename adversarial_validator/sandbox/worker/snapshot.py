@@ -8,6 +8,7 @@ import contextlib
 import functools
 import gc
 import io
+import itertools
 import random
 import sys
 from collections import OrderedDict, deque
@@ -112,11 +113,11 @@ class Snapshot:
         elif kind is _CACHE:
             self._caches.append(value)
             return [value.__wrapped__]
-        elif issubclass(kind, Iterator) and not issubclass(kind, io.IOBase):
-            self._has_iterator = True  # there is no telling whether it has advanced
         elif read := _state_reader(value):
             with contextlib.suppress(Exception):
                 self._readings.append((read, read()))
+        elif issubclass(kind, Iterator) and not issubclass(kind, io.IOBase):
+            self._has_iterator = True  # there is no telling whether it has advanced
         return []
 
     def _record_attributes(self, value: Any) -> list[object]:
@@ -178,6 +179,8 @@ def _state_reader(value: Any) -> Callable[[], object] | None:
     kind = type(value)
     if issubclass(kind, random.Random):
         return value.getstate  # type: ignore[no-any-return]
+    if kind is itertools.count:
+        return functools.partial(repr, value)
     if kind in (io.StringIO, io.BytesIO):
         return lambda: value.closed or (value.getvalue(), value.tell())
     if kind.__module__ in ("array", "numpy") and hasattr(kind, "tobytes"):
