@@ -65,6 +65,10 @@ def _failure(
         return (each for each, o in outcomes.items() if has_failed(o) and _kind(o) == kind)
 
     scenario = smallest(subject, failing, still_failing)
+    if kind == _RUNAWAY and has_answer(runner.run_again(subject.program, [scenario.call])[0]):
+        # The machine held it up, once.
+        others = [each for each in failing if each != scenario]
+        return _failure(subject, scenarios, runner, others) if others else None
     outcome = runner.outcome(subject, scenario)
     vote = vote_on(subject, subject.plain(scenarios), runner)
     grade, basis = _grade(subject, vote, scenario, outcome, failing)

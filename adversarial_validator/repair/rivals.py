@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from adversarial_validator.arguments.shapes import is_number
 from adversarial_validator.edits import Edit, copying_edits
 from adversarial_validator.edits.readability import newly_dead_statements, readability
 from adversarial_validator.edits.screening import edits_meeting, edits_to_try
@@ -51,7 +52,7 @@ def small_edit_candidates(trial: Trial) -> list[Candidate]:
     )
     edits = [edit for edit in edits if not suspicion or edit.line in suspicion]
     edits = Undisputed(trial).narrowed(edits_meeting(subject, edits, trial.demands, runner))
-    edits = _without_favouring_numbers(trial, edits)
+    edits = [e for e in _without_favouring_numbers(trial, edits) if not _is_fitted(trial, e)]
     # Where one place is enough, no evidence speaks for changing the others.
     sufficient = {(edit.start, edit.text) for edit in edits}
     edits = [e for e in edits if not any((part.start, part.text) in sufficient for part in e.parts)]
@@ -85,6 +86,16 @@ def _without_favouring_numbers(trial: Trial, edits: list[Edit]) -> list[Edit]:
         else edit
         for edit in edits
     ]
+
+
+def _is_fitted(trial: Trial, edit: Edit) -> bool:
+    """It brings in a number that nobody wrote, on the strength of a single call."""
+    if len(trial.broken) != 1:
+        return False
+    old, new = parse(trial.subject.code.source[edit.start : edit.stop]), parse(edit.text)
+    if not (is_number(old) and is_number(new)) or new in (0, 1, *trial.subject.words.numbers):
+        return False
+    return abs(abs(new) - abs(old)) > 1 and not trial.is_fully_specified
 
 
 def _suspicion(trial: Trial) -> dict[int, float]:

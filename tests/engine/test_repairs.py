@@ -34,6 +34,18 @@ def test_the_same_seed_gives_the_same_result():
     assert (first.suite, first.inputs_tried) == (second.suite, second.inputs_tried)
 
 
+def test_offers_no_number_that_merely_fits_the_one_example():
+    result = check('''
+        def padded(width: int) -> int:
+            """
+            >>> padded(37)
+            47
+            """
+            return width + 0
+    ''')
+    assert (result.verdict, result.patch) == (Verdict.BUG, None)
+
+
 def test_offers_no_patch_when_one_example_fits_many_edits(tmp_path):
     source = 'def is_long(y: int):\n    """1900 is not long."""\n    return y % 4 == 0\n'
     result = check(source)

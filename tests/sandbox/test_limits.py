@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from adversarial_validator.sandbox import Status, exchange
+from adversarial_validator.sandbox import Program, Status, exchange
 from tests.sandbox.programs import linux_only, program, values
 
 UNRULY = program("""
@@ -77,6 +77,15 @@ def test_memory_and_output_are_capped(sandbox, call):
     outcomes = sandbox.run(UNRULY, [call, "len(bytes(2**27))"], limit=20)
     assert values(outcomes) == [Status.EXHAUSTED, str(2**27)]
     assert len(outcomes[0].printed) <= 20_000
+
+
+@linux_only
+@pytest.mark.parametrize("ending", ["while True: pass", "raise ValueError"])
+def test_what_a_failed_call_held_is_free_for_the_next(sandbox, ending):
+    hoarder = Program(f"def hoard():\n    held = bytes(200 * 2**20)\n    {ending}\n", "hoard")
+    outcomes = sandbox.run(hoarder, ["hoard()", "len(bytes(2**27))"], limit=0.2)
+    assert outcomes[0].status in (Status.HUNG, Status.RAISED)
+    assert outcomes[1].value == str(2**27)
 
 
 @linux_only

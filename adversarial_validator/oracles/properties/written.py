@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.edits import Edit
 from adversarial_validator.edits.readability import readability
-from adversarial_validator.edits.screening import edits_meeting, edits_to_try, is_quick_answer
+from adversarial_validator.edits.screening import SurvivingEdits, is_quick_answer
 from adversarial_validator.inputs.ancestry import known_calls, spread
 from adversarial_validator.oracles.judgement import Judgement
 from adversarial_validator.oracles.properties.evaluating import (
@@ -54,7 +53,7 @@ class _Reading:
 
 class WrittenPropertyOracle:
     def __init__(self) -> None:
-        self._mending: dict[tuple[Outline, Assertion], list[Edit]] = {}
+        self._surviving = SurvivingEdits()
 
     def __call__(
         self, subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
@@ -93,11 +92,9 @@ class WrittenPropertyOracle:
     def _has_small_repair(
         self, subject: Subject, assertion: Assertion, checks: Sequence[Check], runner: Runner
     ) -> bool:
-        """An edit that once failed is not tried again."""
-        code, key = subject.code, (subject.code, assertion)
-        edits = self._mending[key] if key in self._mending else edits_to_try(subject)
-        self._mending[key] = edits_meeting(subject, edits, list(map(demand_of, checks)), runner)
-        versions = (Outline(edit.applied_to(code), code.name) for edit in self._mending[key])
+        code = subject.code
+        edits = self._surviving.meeting(subject, assertion, list(map(demand_of, checks)), runner)
+        versions = (Outline(edit.applied_to(code), code.name) for edit in edits)
         return any(readability(subject, version) >= 1 for version in versions)
 
 

@@ -112,7 +112,6 @@ def _ruling(
     # Leaving something out is the mistake that references share most.
     votes = voices + vote.siding_with(group) + edits.follows_docstring
     votes -= edits.removes_logic or _overlooks_a_member(subject, group)
-    votes += not opposed and sum(len(each.members) for each in vote.groups) == MAX_REFERENCES
     lead, unasked = _opinions(subject, vote, group)
     votes += max(-1, min(lead, 1))
     if unasked and lead < 1 and not (edits.follows_docstring and votes >= VOTES_NEEDED):

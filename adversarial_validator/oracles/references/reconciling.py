@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.edits import Edit
 from adversarial_validator.edits.readability import newly_dead_statements, readability
-from adversarial_validator.edits.screening import edits_meeting, edits_to_try
+from adversarial_validator.edits.screening import SurvivingEdits
 from adversarial_validator.oracles.references.vote import ReferenceGroup
 from adversarial_validator.run.checks import demand_of
 from adversarial_validator.run.runner import Runner
@@ -32,18 +32,15 @@ class ReconcilingEdits:
 
 
 class Reconciler:
-    """An edit that once failed a group is not tried on it again."""
-
     def __init__(self) -> None:
-        self._matching: dict[tuple[Outline, Outline], list[Edit]] = {}
+        self._surviving = SurvivingEdits()
 
     def edits_for(
         self, subject: Subject, scenarios: Sequence[Scenario], runner: Runner, group: ReferenceGroup
     ) -> ReconcilingEdits:
-        code, key = subject.code, (subject.code, group.members[0])
+        code = subject.code
         demands = list(map(demand_of, group.checks([*group.disputes[:5], *group.answers])))
-        edits = self._matching[key] if key in self._matching else edits_to_try(subject)
-        matching = self._matching[key] = edits_meeting(subject, edits, demands, runner)[:MAX_EDITS]
+        matching = self._surviving.meeting(subject, group.members[0], demands, runner)[:MAX_EDITS]
         versions = {edit: Outline(edit.applied_to(code), code.name) for edit in matching}
         scores = {
             edit: readability(subject, edited)

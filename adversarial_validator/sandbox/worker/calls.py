@@ -1,8 +1,10 @@
 """Makes one call and describes it."""
 
 import contextlib
+import gc
 import inspect
 import time
+import traceback
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -18,7 +20,7 @@ from .entering import entered, entered_async
 from .expressions import Expression, compile_expression
 from .failures import describe_failure, type_names
 from .fake_calls import with_fake_calls
-from .guard import Guard
+from .guard import Guard, Interrupted
 
 MAX_ITEMS = 20
 
@@ -73,7 +75,7 @@ def make_call(
         )
     failure = describe_failure(raised, guard)
     is_invalid = failure.status is Status.RAISED and raised and call.is_at_fault(raised)
-    return replace(
+    outcome = replace(
         failure,
         status=Status.INVALID if is_invalid else failure.status,
         changed_arguments=call.changed_arguments,
@@ -83,6 +85,16 @@ def make_call(
         seconds=seconds,
         import_has_effects=guard.import_has_effects,
     )
+    if raised is not None:
+        guard.run(lambda: _release(raised), RENDER_SECONDS)
+    return outcome
+
+
+def _release(error: BaseException) -> None:
+    """Free what the failed call held, which would count against the next call's limits."""
+    traceback.clear_frames(error.__traceback__)
+    if isinstance(error, Interrupted):
+        gc.collect()
 
 
 class _Call:
