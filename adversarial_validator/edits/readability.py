@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.edits import Edit
 from adversarial_validator.run.outcomes import lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
@@ -111,3 +112,10 @@ def _is_stuck(loop: ast.While, variables: set[str]) -> bool:
         if is_lent or (is_written and names_used(node) & watched):
             return False
     return True
+
+
+def removes_logic(code: Outline, edit: Edit) -> bool:
+    """It drops two words, or a call. Leaving something out is the mistake models share most."""
+    old, new = code.source[edit.start : edit.stop], edit.text
+    before, after = (len(re.findall(r"\w+|(?<=\w)\(", text)) for text in (old, new))
+    return before - after >= 2

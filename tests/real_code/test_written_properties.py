@@ -55,6 +55,13 @@ def test_a_reading_that_fails_its_test_is_dropped(ollama, reading):
     assert result.findings == ()
 
 
+def test_a_reading_that_overlooks_part_of_the_code_is_dropped(ollama):
+    plain = " claimed:\n    assert result == claimed"
+    result, roles = checked(RIGHT, ollama, [plain])
+    assert len(roles.asked["property"]) > 1
+    assert result.findings == ()
+
+
 def test_a_reading_that_holds_ends_the_asking(ollama):
     _, roles = checked(RIGHT, ollama, CAPPED)
     assert len(roles.asked["property"]) == 1

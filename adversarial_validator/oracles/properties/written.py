@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.edits.readability import readability
+from adversarial_validator.edits.readability import readability, removes_logic
 from adversarial_validator.edits.screening import SurvivingEdits, is_quick_answer
 from adversarial_validator.inputs.ancestry import known_calls, spread
 from adversarial_validator.oracles.judgement import Judgement
@@ -92,8 +92,11 @@ class WrittenPropertyOracle:
     def _has_small_repair(
         self, subject: Subject, assertion: Assertion, checks: Sequence[Check], runner: Runner
     ) -> bool:
+        """If taking logic away is enough, the model has only overlooked that logic."""
         code = subject.code
         edits = self._surviving.meeting(subject, assertion, list(map(demand_of, checks)), runner)
+        if any(removes_logic(code, edit) for edit in edits):
+            return False
         versions = (Outline(edit.applied_to(code), code.name) for edit in edits)
         return any(readability(subject, version) >= 1 for version in versions)
 

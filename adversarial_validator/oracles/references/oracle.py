@@ -109,7 +109,6 @@ def _ruling(
         reason = "All of them agree on every input tried."
     else:
         return _Ruling(group)
-    # Leaving something out is the mistake that references share most.
     votes = voices + vote.siding_with(group) + edits.follows_docstring
     votes -= edits.removes_logic or _overlooks_a_member(subject, group)
     lead, unasked = _opinions(subject, vote, group)

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.edits import Edit
-from adversarial_validator.edits.readability import newly_dead_statements, readability
+from adversarial_validator.edits.readability import (
+    newly_dead_statements,
+    readability,
+    removes_logic,
+)
 from adversarial_validator.edits.screening import SurvivingEdits
 from adversarial_validator.oracles.references.vote import ReferenceGroup
 from adversarial_validator.run.checks import demand_of
@@ -52,7 +56,7 @@ class Reconciler:
             tuple(edit for edit, score in scores.items() if score >= 1),
             follows_docstring=any(score > 1 for score in scores.values()),
             is_untidy=bool(matching) and not any(score >= 1 for score in scores.values()),
-            removes_logic=any(_removes_logic(code, edit) for edit in matching),
+            removes_logic=any(removes_logic(code, edit) for edit in matching),
             changes_a_number=changes_a_number,
             is_about_ties=not changes_a_number and any(_moves_ties(code, e) for e in matching),
         )
@@ -65,10 +69,3 @@ def _changes_a_number(code: Outline, edit: Edit) -> bool:
 
 def _moves_ties(code: Outline, edit: Edit) -> bool:
     return {code.source[edit.start : edit.stop], edit.text} in ({"<", "<="}, {">", ">="})
-
-
-def _removes_logic(code: Outline, edit: Edit) -> bool:
-    """It drops two words, or a call."""
-    old, new = code.source[edit.start : edit.stop], edit.text
-    before, after = (len(re.findall(r"\w+|(?<=\w)\(", text)) for text in (old, new))
-    return before - after >= 2
