@@ -169,6 +169,9 @@ class Changer:
                 yield Change(Licence.SAME_TYPE, f"`{at}` is alone", [each])
                 yield Change(Licence.SAME_TYPE, f"`{at}` is left out", before + after)
             for change in self._of(each, shapes.shape_of(each) if is_mixed else item, at):
+                if items[1:] and type(change.value) not in (type(each), type(None)):
+                    # Items that may be of several types must often all be of the same one.
+                    change = replace(change, licence=Licence.UNSURE)
                 yield replace(change, value=[*before, change.value, *after])
                 if isinstance(each, Construct | dict | tuple):  # A near tie.
                     licence = max(change.licence, Licence.SAME_TYPE, key=lambda kind: kind.value)

@@ -15,7 +15,7 @@ from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.source.outline import last_name, names_used, walk_body
 
-_OF_A_MISSING_THING = re.compile(r"NoneType|empty|argument|unpack")
+_OF_A_MISSING_THING = re.compile(r"NoneType|empty|argument|unpack|indices")
 _NEVER_MEANT = re.compile(r"generator raised StopIteration|changed size during|mutated during")
 _NOT_FOUND = {"ValueError", "StopIteration", "LookupError"}
 _TYPE_ERRORS = ("TypeError", "AttributeError")
@@ -140,12 +140,21 @@ def _is_allowed(descent: Descent, outcome: Outcome) -> bool:
     if outcome.status is not Status.RAISED or "offset-" in outcome.message:
         return False
     if licence is Licence.DECLARED:
-        # A table of days need not have every day.
-        return not (is_dated and "LookupError" in outcome.type_names)
+        # A table of days need not have every day, nor a text suit the default way to read it.
+        is_unread = "ValueError" in outcome.type_names and _drops_a_text_option(descent)
+        return not is_unread and not (is_dated and "LookupError" in outcome.type_names)
     # The types are those of a call that works, so no precondition can be what is missing.
     is_about_a_type = outcome.exception in _TYPE_ERRORS or "object of type" in outcome.message
     is_missing = _OF_A_MISSING_THING.search(outcome.message)
     return licence is Licence.SAME_TYPE and is_about_a_type and not is_missing
+
+
+def _drops_a_text_option(descent: Descent) -> bool:
+    """Such as an encoding or a format, beside the text that it is for."""
+    old, new = descent.parent.values, descent.change.value
+    assert isinstance(new, dict)
+    texts = {name for name, value in old.items() if isinstance(value, str | bytes)}
+    return len(texts) > 1 and any(new.get(name) is None for name in texts)
 
 
 def _in_words(subject: Subject, descent: Descent) -> str:

@@ -15,7 +15,13 @@ from adversarial_validator.run.outcomes import has_failed, in_words, lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
-from adversarial_validator.source.outline import Function, last_line, last_name, walk_body
+from adversarial_validator.source.outline import (
+    Function,
+    last_line,
+    last_name,
+    names_used,
+    walk_body,
+)
 
 MAX_TWINS = 10
 _CONVERSIONS: dict[tuple[str, str], Callable[[Any], object]] = {
@@ -29,14 +35,15 @@ _CONVERSIONS: dict[tuple[str, str], Callable[[Any], object]] = {
 def judge_tested_types(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
 ) -> Judgement:
-    for names, lines in () if known.bugs else _guarded_blocks(subject.code.function):
+    for test, lines in () if known.bugs else _guarded_blocks(subject.code.function):
+        names, tested = _types_in(test), names_used(test) & subject.domain.shapes.keys()
         working = [
             scenario
             for scenario, outcome in runner.judged(subject, subject.plain(scenarios)).items()
             if outcome.status is Status.RETURNED and lines_run([outcome]) & {*lines}
         ]
         for old, new in sorted(_CONVERSIONS.keys() & permutations(names, 2)):
-            twins = filter(None, (_converted(subject, each, old, new) for each in working))
+            twins = filter(None, (_converted(subject, each, tested, old, new) for each in working))
             outcomes = runner.judged(subject, list(twins)[:MAX_TWINS])
             if outcomes and all(
                 has_failed(each) and each.line in lines and new in each.message
@@ -59,16 +66,16 @@ def _judge_repair(
     return Judgement(() if outcome.status is Status.RETURNED else (failure,))
 
 
-def _guarded_blocks(function: Function) -> Iterator[tuple[list[str], range]]:
-    """The types that each `isinstance` lets through, and the lines that they then reach."""
+def _guarded_blocks(function: Function) -> Iterator[tuple[ast.expr, range]]:
+    """Each `isinstance` that lets several types through, and the lines that they then reach."""
     for node in walk_body(function):
         match node:
-            case ast.If(test=test, body=body) if names := _types_in(test):
-                yield names, range(body[0].lineno, last_line(body[-1]) + 1)
+            case ast.If(test=test, body=body) if _types_in(test):
+                yield test, range(body[0].lineno, last_line(body[-1]) + 1)
             case ast.If(test=ast.UnaryOp(ast.Not(), test), body=[ast.Raise()]) if (
-                node in function.body and (names := _types_in(test))
+                node in function.body and _types_in(test)
             ):
-                yield names, range(last_line(node) + 1, last_line(function) + 1)
+                yield test, range(last_line(node) + 1, last_line(function) + 1)
 
 
 def _types_in(test: ast.expr) -> list[str]:
@@ -78,8 +85,10 @@ def _types_in(test: ast.expr) -> list[str]:
     return []
 
 
-def _converted(subject: Subject, scenario: Scenario, old: str, new: str) -> Scenario | None:
-    """None unless the values of that type are in one argument, and so are the ones tested."""
+def _converted(
+    subject: Subject, scenario: Scenario, tested: set[str], old: str, new: str
+) -> Scenario | None:
+    """None unless the values of that type are in one argument: a `tested` one, if any is named."""
 
     def of_type(value: object) -> list[object]:
         return [part for part in shapes.contents(value) if type(part).__name__ == old]
@@ -90,6 +99,8 @@ def _converted(subject: Subject, scenario: Scenario, old: str, new: str) -> Scen
     arguments = {**subject.domain.defaults, **scenario.values}
     holders = [name for name, value in arguments.items() if of_type(value)]
     if len(holders) != 1 or holders[0] not in scenario.values or scenario.steps:
+        return None
+    if tested and holders[0] not in tested:
         return None
     is_nested = any(of_type(part)[1:] for part in of_type(arguments[holders[0]]))
     return None if is_nested else with_all_changed(scenario, subject.domain.signature, convert)

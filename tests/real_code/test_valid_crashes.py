@@ -183,6 +183,30 @@ PRECONDITIONS = {
         """,
 }
 OUR_OWN_FAULT = {
+    "a path that no longer fits the data": '''
+        def at(tree, path: list[str]):
+            """at({"a": [1]}, ["a"]) == [1]"""
+            for key in path:
+                tree = tree[key]
+            return tree
+    ''',
+    "one item of another type than the rest": '''
+        def ranked(marks: list[str | int]) -> list[str | int]:
+            """ranked(["b", "a"]) == ["a", "b"]"""
+            return sorted(marks)
+    ''',
+    "a text without the option that it needs": '''
+        def read(data: bytes, codec: str = "ascii") -> str:
+            r"""read(b"\\xe9", "latin-1") == "é" """
+            return data.decode(codec)
+    ''',
+    "another argument than the one whose type is tested": '''
+        def shown(data: bytes | str, errors="strict") -> str:
+            """shown(b"a", "ignore") == "a" """
+            if not isinstance(data, (bytes, str)):
+                raise TypeError(data)
+            return data if isinstance(data, str) else data.decode("ascii", errors)
+    ''',
     "an optional library": """
         try:
             from absent_library import digest
