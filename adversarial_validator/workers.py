@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.extras import require
+from adversarial_validator.sandbox.reuse import reusing_workers
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -46,9 +47,10 @@ def open_workers(
 ) -> Iterator[Workers]:
     """The scheduler's workers, else `jobs` local ones: Dask's, or plain processes."""
     if jobs == 1 and not scheduler:
-        yield _Here()
+        with reusing_workers():
+            yield _Here()
     elif without_dask and not scheduler:
-        with ExitStack() as stack:
+        with reusing_workers(), ExitStack() as stack:
             yield _Pool(jobs, stack)
     else:
         with _open_cluster(jobs, scheduler) as client:
@@ -160,7 +162,7 @@ def _serve(client: "Connection", collection_threshold: int) -> None:
     for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
-    with suppress(EOFError, OSError, KeyboardInterrupt):
+    with suppress(EOFError, OSError, KeyboardInterrupt), reusing_workers():
         try:
             signal.signal(signal.SIGTERM, _interrupt_once)
             while True:

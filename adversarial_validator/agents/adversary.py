@@ -20,6 +20,7 @@ from adversarial_validator.run.variability import variability_of
 
 TEMPERATURE = 0.7
 MAX_BRANCHES_NAMED = 4
+MAX_NEAR_MISSES = 2
 LOGGED_INPUTS = 20
 
 
@@ -49,6 +50,8 @@ class Adversary:
         # A model that twice fails to build the arguments will not manage it next round.
         self._writes_calls = written is not None
         new = self._corpus.add(subject, written or [])
+        if new:  # Even a call that misses may have the form that the search lacked.
+            new += self._search.refine(subject, new)
         self._report(subject, [scenario.call for scenario in new])
         return subject if new else None
 
@@ -69,7 +72,9 @@ class Adversary:
         aim = f"aiming at line {missed[0].line}" if missed else "writing an attack"
         self._asker.announce(Role.ADVERSARY, aim)
         talk = conversation_on(subject)
-        request = words(template, name=talk.name, missed=missed)
+        lines = {branch.line for branch in missed}
+        near = [each for each in self._search.climber.near_misses if each.nearest.line in lines]
+        request = words(template, name=talk.name, missed=missed, near=near[:MAX_NEAR_MISSES])
         seeds = (self._asker.seed(2 * round_number + attempt) for attempt in range(2))
         return [talk.lines(request, opening, 1, TEMPERATURE, seed) for seed in seeds]
 

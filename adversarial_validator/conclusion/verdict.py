@@ -154,7 +154,7 @@ def _doubt(
 
 def conclude(target: Target, settings: Settings, progress: Progress, context: RunContext) -> Result:
     subject, asker, answers = progress.subject, context.asker, context.answers
-    verdict, reason = _verdict(progress)
+    verdict, reason = _verdict(progress, guided=settings.guided)
     final = subject.code if verdict is Verdict.FIXED else subject.original
     fixed = as_saved(target.file, final.source) if verdict is Verdict.FIXED else None
     bugs = [*progress.mended, *progress.standing]
@@ -191,7 +191,7 @@ def conclude(target: Target, settings: Settings, progress: Progress, context: Ru
     return context.with_costs(result)
 
 
-def _verdict(progress: Progress) -> tuple[Verdict, str]:
+def _verdict(progress: Progress, *, guided: bool) -> tuple[Verdict, str]:
     stop, coverage = progress.stop_reason, progress.coverage
     if progress.skip_reason:
         return Verdict.SKIPPED, progress.skip_reason
@@ -225,4 +225,10 @@ def _verdict(progress: Progress) -> tuple[Verdict, str]:
             "not reached. If no input can reach them, lower --threshold."
         )
     values = f"{progress.trusted_values:,} trusted value{'s' * (progress.trusted_values != 1)}"
+    if coverage.missed:
+        remedy = "" if guided else " Turn coverage guidance on to aim at the rest."
+        return Verdict.PASSED, (
+            f"It held against {values}, but only {len(coverage.reached)} of its "
+            f"{coverage.branches} branches were reached.{remedy}"
+        )
     return Verdict.PASSED, f"It held, and every branch reached was checked against {values}."

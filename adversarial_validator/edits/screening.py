@@ -10,7 +10,7 @@ from adversarial_validator.run.outcomes import has_answer
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome
-from adversarial_validator.source.outline import Outline
+from adversarial_validator.source.outline import Outline, statement_starts
 
 TIME_SHARE = 0.35
 TIME_SHARE_OF_MUTANTS = 0.05
@@ -57,7 +57,9 @@ def killing_calls(
     lengths = accumulate(len(call) for call, _ in demands)
     demands = demands[: max(1, sum(length <= MAX_DEMAND_CHARS for length in lengths))]
     overlays = [mutant.overlay(subject.code) for mutant in mutants]
-    verdicts = runner.screen(subject.program, overlays, demands, TIME_SHARE_OF_MUTANTS)
+    starts = statement_starts(subject.code.function)
+    lines = [None if mutant.parts else starts.get(mutant.line) for mutant in mutants]
+    verdicts = runner.screen(subject.program, overlays, demands, TIME_SHARE_OF_MUTANTS, lines)
     return [None if index is None or index < 0 else demands[index][0] for index in verdicts]
 
 

@@ -54,8 +54,8 @@ class Instances:
     def __init__(self, subject: Subject, runner: Runner) -> None:
         self._subject, self._runner = subject, runner
         self.variable = subject.domain.signature.variable
-        self.calls, self.properties = _samples(subject)
-        """Ordinary calls of the public methods, and the public attributes and properties."""
+        self.calls, self.properties, self.methods = _samples(subject)
+        """Ordinary calls of the public methods, the public attributes, and those methods."""
 
     def step(self, call: Construct) -> str:
         return f"{self.variable}.{render(call)}"
@@ -141,7 +141,10 @@ def changes_instance(method: Function) -> bool:
     return False
 
 
-def _samples(subject: Subject) -> tuple[list[Construct], list[str]]:
+_Samples = tuple[list[Construct], list[str], dict[str, Subject]]
+
+
+def _samples(subject: Subject) -> _Samples:
     return _samples_of(_Identity(subject.domain, subject))
 
 
@@ -154,7 +157,7 @@ class _Identity:
 
 
 @lru_cache(maxsize=4)
-def _samples_of(identity: _Identity) -> tuple[list[Construct], list[str]]:
+def _samples_of(identity: _Identity) -> _Samples:
     subject = identity.subject
     owner, _, own = subject.original.name.partition(".")
     methods = {
@@ -169,15 +172,18 @@ def _samples_of(identity: _Identity) -> tuple[list[Construct], list[str]]:
     names = [name for name in methods if name not in properties]
     names.sort(key=lambda name: (name != own, not changes_instance(methods[name])))
     calls = []
-    for name in names[:MAX_METHODS]:
-        method = subject if name == own else subject.sibling(f"{owner}.{name}")
+    read = {
+        n: subject if n == own else subject.sibling(f"{owner}.{n}") for n in names[:MAX_METHODS]
+    }
+    for method in read.values():
         usable = [
             call
             for call in _calls_of(method)
             if subject.domain.is_in_scope(call.args) and subject.domain.is_in_scope(call.kwargs)
         ]
         calls += usable[:CALLS_FOR_EACH]
-    return calls, list(dict.fromkeys([*properties, *_public_attributes(subject.original.holder)]))
+    attributes = [*properties, *_public_attributes(subject.original.holder)]
+    return calls, list(dict.fromkeys(attributes)), read
 
 
 def _public_attributes(holder: ast.stmt) -> list[str]:

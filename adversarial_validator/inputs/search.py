@@ -1,11 +1,14 @@
 """The search for scenarios that needs no model."""
 
 import random
+from collections.abc import Sequence
+from functools import partial
 
 from adversarial_validator.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.inputs.search_pass import SearchPass, Source
 from adversarial_validator.inputs.sources.boundaries import boundary_scenarios
 from adversarial_validator.inputs.sources.calendar import calendar_scenarios
+from adversarial_validator.inputs.sources.climbing import Climber
 from adversarial_validator.inputs.sources.failing_fakes import failing_fake_scenarios
 from adversarial_validator.inputs.sources.formatted_text import formatted_text_scenarios
 from adversarial_validator.inputs.sources.keys import key_scenarios
@@ -19,8 +22,11 @@ from adversarial_validator.run.corpus import Corpus
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 
+EFFORT_WHEN_THOROUGH = 0.3
+"""Once the scenarios so far show every mutant of the code."""
 
-def all_sources() -> list[Source]:
+
+def all_sources(climber: Climber, killers: MutantKillers) -> list[Source]:
     """Each can build on what those before it proposed."""
     return [
         starting_scenarios,
@@ -33,7 +39,8 @@ def all_sources() -> list[Source]:
         sequence_scenarios,
         one_shot_scenarios,
         failing_fake_scenarios,
-        MutantKillers(),
+        climber,
+        killers,
     ]
 
 
@@ -41,14 +48,24 @@ class Search:
     def __init__(self, corpus: Corpus, runner: Runner, seed: int, *, guided: bool = True) -> None:
         self._corpus, self._runner, self._guided = corpus, runner, guided
         self._rng = random.Random(seed)
-        self._sources = all_sources()
+        self.climber = Climber()
+        self._killers = MutantKillers()
+        self._sources = all_sources(self.climber, self._killers)
 
     def run(self, subject: Subject) -> list[Scenario]:
         """Add fresh scenarios to the corpus, and return them in the order of their making."""
+        return self._draw_on(self._sources, subject)
+
+    def refine(self, subject: Subject, proposed: Sequence[Scenario]) -> list[Scenario]:
+        """Like `run`, but only from these scenarios towards the branches that are missed."""
+        return self._draw_on([partial(self.climber.starting_from, proposed)], subject)
+
+    def _draw_on(self, sources: Sequence[Source], subject: Subject) -> list[Scenario]:
         corpus, runner = self._corpus, self._runner
-        search = SearchPass(subject, corpus, runner, self._rng, self._guided)
+        effort = EFFORT_WHEN_THOROUGH if self._killers.has_killed_all(subject.code) else 1.0
+        search = SearchPass(subject, corpus, runner, self._rng, self._guided, effort)
         tried = []
-        for source in self._sources:
+        for source in sources:
             for batch in source(search):
                 new = corpus.add(subject, batch)
                 corpus.avoid_slow(subject, runner.observe(subject, smallest_first(new)))

@@ -28,6 +28,7 @@ class SearchPass:
     rng: random.Random
     guided: bool
     """Whether a source may look at coverage."""
+    effort: float = 1.0
 
     @cached_property
     def words(self) -> Vocabulary:
@@ -40,7 +41,8 @@ class SearchPass:
         # Hypothesis is slow to import, and bad input should not wait for it.
         from adversarial_validator.inputs.strategies import draw_inputs
 
-        return draw_inputs(self.subject.domain, self.words, FRESH_INPUTS, self.rng.getrandbits(32))
+        count = round(FRESH_INPUTS * self.effort)
+        return draw_inputs(self.subject.domain, self.words, count, self.rng.getrandbits(32))
 
     @cached_property
     def varier(self) -> Varier:
@@ -52,7 +54,7 @@ class SearchPass:
     def affordable(self, count: int) -> int:
         """Fewer scenarios where each is large, as the cost of making one grows with its size."""
         usual = median([len(scenario.call) for scenario in self.drawn] or [1])
-        return round(count * max(LEAST_EFFORT, min(1, USUAL_CALL_CHARS / usual)))
+        return round(count * self.effort * max(LEAST_EFFORT, min(1, USUAL_CALL_CHARS / usual)))
 
     @property
     def plain_outcomes(self) -> Outcomes:

@@ -1,5 +1,6 @@
 """Running versions of the target's module in the sandbox, each call once."""
 
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +14,7 @@ from adversarial_validator.run.checks import Demand
 from adversarial_validator.run.outcomes import STALLS, Outcomes, is_telling
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
+from adversarial_validator.sandbox.climb import Climb, Climbed
 from adversarial_validator.source.outline import Outline, called_name
 
 QUICK_SECONDS = 0.05
@@ -123,7 +125,12 @@ class Runner:
             )
 
     def screen(
-        self, program: Program, overlays: Sequence[str], demands: Sequence[Demand], share: float
+        self,
+        program: Program,
+        overlays: Sequence[str],
+        demands: Sequence[Demand],
+        share: float,
+        lines: Sequence[int | None] = (),
     ) -> list[int | None]:
         """For each overlay, the first demand that it breaks; None for none, -1 if time ran out."""
         if not overlays:
@@ -134,8 +141,17 @@ class Runner:
                 overlays,
                 demands or [_LOADS],
                 limit=SCREEN_SECONDS,
+                lines=lines,
                 deadline=deadline,
             )
+
+    def climb(self, program: Program, climb: Climb) -> Climbed:
+        self.budget.check()
+        started = time.monotonic()
+        deadline = self.budget.share(0.4, 10.0)
+        found = self._sandbox.climb(program, climb, limit=SCREEN_SECONDS, deadline=deadline)
+        self.budget.cuts += time.monotonic() - started >= 0.9 * (deadline - started)
+        return found
 
     def _outcomes(
         self, subject: Subject, program: Program, scenarios: Sequence[Scenario], *, measure: bool

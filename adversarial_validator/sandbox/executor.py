@@ -3,22 +3,29 @@
 import contextlib
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any, Self
 
 from ..errors import SandboxError
 from ..records import Branch
 from . import protocol
+from .climb import Climb, Climbed, Nearest
 from .exchange import Exchange
+from .masking import Mask
 from .model import Outcome, Program, Protection, Status, meets
 from .process import DeadlineError, Worker
 from .protocol import Kind, ProtocolError, Task
+from .reuse import release_worker, take_worker
 
 _STALLS = (Status.HUNG, Status.EXHAUSTED)
 _NOT_RUN = Outcome(Status.NOT_RUN)
 _NOT_SCREENED = -1
 _ANALYSIS_SECONDS = 10.0
+_HELD_AT_ONCE = 100
 
 
 class Sandbox:
@@ -42,8 +49,8 @@ class Sandbox:
         # Not resolved: a virtual environment's interpreter is a link out of that environment.
         self._python = (python or Path(sys.executable)).absolute()
         roots = [path.resolve() for path in readable]
-        self._worker = Worker(self._python, roots, self.env, hash_seed=1)
-        self._other_worker = Worker(self._python, roots, self.env, hash_seed=2)
+        self._worker = take_worker(self._python, roots, self.env, seed=1)
+        self._other_worker = take_worker(self._python, roots, self.env, seed=2)
 
     def __enter__(self) -> Self:
         self._worker.start()
@@ -51,9 +58,9 @@ class Sandbox:
 
     def __exit__(self, *_: object) -> None:
         try:
-            self._worker.close()
+            release_worker(self._worker)
         finally:
-            self._other_worker.close()
+            release_worker(self._other_worker)
 
     def run(
         self,
@@ -108,27 +115,35 @@ class Sandbox:
         expectations: Sequence[tuple[str, Outcome | None]],
         *,
         limit: float = 0.02,
+        lines: Sequence[int | None] = (),
         deadline: float | None = None,
     ) -> list[int | None]:
         """For each overlay, the index of the first expectation that it breaks.
 
         None means that all hold, and -1 that the deadline came first. Expecting None asks for
         a result or a deliberate exception. Each overlay is applied after the program's own.
+        One that changes only its line of `lines` is spared the expectations whose arcs miss it.
         """
         if not expectations:
             return [None] * len(overlays)
         screening = _Screening(len(overlays), [expected for _, expected in expectations])
         wanted = [
-            (call, each and (each.status, each.value, each.exception, each.fake_calls))
+            (
+                call,
+                each and (each.status, each.value, each.exception, each.fake_calls),
+                list(set(chain.from_iterable(each.arcs))) if each and lines else [],
+            )
             for call, each in expectations
         ]
+        placed = list(zip_longest(overlays, lines))
         with self._batch(self._worker, program, deadline) as exchange:
             while not screening.is_complete:
                 fields = {
                     "overlay": program.overlay,
-                    "overlays": list(overlays[len(screening.verdicts) :]),
+                    "overlays": placed[len(screening.verdicts) :],
                     "expectations": wanted,
                     "already_held": screening.held,
+                    "held_at_once": screening.held_at_once,
                 }
                 if fatal := exchange.request(Task.SCREEN, fields, limit, screening.record):
                     screening.record_fatal(fatal)
@@ -143,6 +158,27 @@ class Sandbox:
         """
         rows = self._table(Task.BRANCHES, program, {"line": line}, [int, int, str], deadline)
         return [Branch(*row) for row in rows]
+
+    def climb(self, program: Program, climb: Climb, *, limit: float, deadline: float) -> Climbed:
+        """Search for inputs that take the missed branches, by the conditions that guard them."""
+        climbed = Climbed()
+
+        def record(kind: Kind, payload: object) -> None:
+            if kind is Kind.FOUND:
+                values, is_spare = protocol.decode_row(payload, [str, bool])
+                (climbed.spares if is_spare else climbed.found).append(values)
+            else:
+                rows = protocol.decode_table(payload, [int, str, bool, str, str])
+                climbed.nearest += (Nearest(*row) for row in rows)
+
+        # An operand may be a secret, and a piece of one inside an input could not be masked.
+        if not Mask(self.env, program.source).has_secrets:
+            # It stops by itself before the deadline, at which its runner would be killed.
+            seconds = min(0.9 * (deadline - time.monotonic()), _ANALYSIS_SECONDS)
+            fields = {"overlay": program.overlay, "climb": asdict(climb), "seconds": seconds}
+            with self._batch(self._worker, program, deadline) as exchange:
+                exchange.request(Task.CLIMB, fields, limit, record)
+        return climbed
 
     def protections(self, *, deadline: float | None = None) -> tuple[Protection, ...]:
         """Try to break each promise from inside the sandbox, on files of our own."""
@@ -194,22 +230,30 @@ class _Screening:
         self.verdicts: list[int | None] = []
         self.held = 0
         """The expectations that the current overlay has met."""
+        self.held_at_once = _HELD_AT_ONCE
+        """A reply costs more than a small call does."""
 
     @property
     def is_complete(self) -> bool:
         return len(self.verdicts) == self._overlays
 
-    def record(self, kind: Kind, _payload: object) -> None:
-        if kind not in (Kind.HELD, Kind.BROKEN) or self.is_complete:
+    def record(self, kind: Kind, payload: object) -> None:
+        [held] = protocol.decode_row([payload], [int])
+        is_broken = kind is Kind.BROKEN
+        is_possible = held >= 0 and 0 < held + is_broken <= len(self._expected) - self.held
+        if kind not in (Kind.HELD, Kind.BROKEN) or self.is_complete or not is_possible:
             raise ProtocolError("an unexpected reply")
-        self._advance(kind is Kind.HELD)
+        self._advance(held, is_broken=is_broken)
 
     def record_fatal(self, outcome: Outcome) -> None:
-        if not self.is_complete:
-            self._advance(meets(outcome, self._expected[self.held]))
+        if self.held_at_once > 1:  # Which call it was is not known, so they are made again.
+            self.held_at_once = 1
+        elif not self.is_complete:
+            has_held = meets(outcome, self._expected[self.held])
+            self._advance(has_held, is_broken=not has_held)
 
-    def _advance(self, has_held: bool) -> None:
-        self.held += has_held
-        if not has_held or self.held == len(self._expected):
-            self.verdicts.append(None if has_held else self.held)
+    def _advance(self, held: int, *, is_broken: bool) -> None:
+        self.held += held
+        if is_broken or self.held == len(self._expected):
+            self.verdicts.append(self.held if is_broken else None)
             self.held = 0

@@ -25,6 +25,10 @@ class Mask:
             if not _ORDINARY.fullmatch(value) and value not in source
         }
 
+    @property
+    def has_secrets(self) -> bool:
+        return bool(self._values)
+
     def hide(self, outcome: Outcome) -> Outcome:
         if not self._values:
             return outcome

@@ -123,6 +123,17 @@ def strings_in(nodes: Iterable[ast.AST]) -> list[str]:
     return [n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)]
 
 
+def statement_starts(function: Function) -> dict[int, int]:
+    """For each line of the body, the line by which coverage.py knows its statement."""
+    statements = (node for node in walk_body(function) if isinstance(node, ast.stmt))
+    return {
+        line: node.lineno
+        for node in sorted(statements, key=lambda node: node.lineno)
+        for line in range(node.lineno, last_line(node) + 1)
+        if not isinstance(node, Function | ast.ClassDef)
+    }
+
+
 def local_names(function: Function) -> list[str]:
     """Every name bound inside the function, once each."""
     names = []

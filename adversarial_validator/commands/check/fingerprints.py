@@ -105,5 +105,7 @@ class Fingerprints:
 
 
 def _package_of(module: Module) -> tuple[Path, str]:
-    """No name for a lone module, so that the scripts of one folder share one search."""
-    return module.root, module.name.partition(".")[0] if module.path.parent != module.root else ""
+    """Only a package with no `__init__.py` needs its name. The rest of a root share one search."""
+    top = module.name.partition(".")[0]
+    is_evident = module.path.parent == module.root or (module.root / top / "__init__.py").is_file()
+    return module.root, "" if is_evident else top

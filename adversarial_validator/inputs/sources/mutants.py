@@ -7,6 +7,7 @@ from adversarial_validator.inputs.search_pass import Batches, SearchPass
 from adversarial_validator.run.outcomes import Outcomes
 from adversarial_validator.run.variability import variability_of
 from adversarial_validator.sandbox import Status
+from adversarial_validator.source.outline import Outline
 
 CHILDREN = 300
 
@@ -16,6 +17,9 @@ class MutantKillers:
         self._source = ""
         self._survivors: list[Edit] = []
         self._faced: set[str] = set()
+
+    def has_killed_all(self, code: Outline) -> bool:
+        return code.source == self._source and not self._survivors
 
     def __call__(self, search: SearchPass) -> Batches:
         subject, corpus = search.subject, search.corpus
@@ -29,7 +33,7 @@ class MutantKillers:
         parents = search.rng.choices(self._reaching(search), k=search.affordable(CHILDREN))
         children = dict.fromkeys(map(search.varier.vary, parents))
         plain = smallest_first(subject.plain(c for c in children if corpus.is_new(subject, c)))
-        killers = self._face(search, search.runner.consult(subject, subject.program, plain))
+        killers = self._face(search, search.runner.observe(subject, plain))
         yield [scenario for scenario in plain if scenario.call in killers]
 
     def _face(self, search: SearchPass, outcomes: Outcomes) -> set[str]:

@@ -6,6 +6,8 @@ from adversarial_validator.inputs.search_pass import Batches, SearchPass
 GENERATIONS = 4
 CHILDREN = 90
 RANDOM_PARENTS = 20
+LEAST_NEW_SHARE = 0.25
+"""A generation with fewer new scenarios shows that the inputs nearby have all been tried."""
 
 
 def varied_scenarios(search: SearchPass) -> Batches:
@@ -13,7 +15,10 @@ def varied_scenarios(search: SearchPass) -> Batches:
     for _ in range(GENERATIONS):
         found = _of_each_path(search) if search.guided else _at_random(search)
         parents = [*subject.domain.examples, *subject.seeds, *found] or search.drawn
+        before = len(search.corpus.scenarios)
         yield [search.varier.vary(search.rng.choice(parents)) for _ in range(children)]
+        if len(search.corpus.scenarios) - before < LEAST_NEW_SHARE * children:
+            return
 
 
 def _at_random(search: SearchPass) -> list[Scenario]:

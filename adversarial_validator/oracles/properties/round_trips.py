@@ -38,16 +38,20 @@ def round_trips(
     }
     tried = list(telling)[:MAX_TRIED]
     for name in _siblings(subject.code) if tried else ():
+        are_opposites = _are_opposites(subject.code.function.name, name.rpartition(".")[2])
         for parameter, assertion in _undoings(subject, name):
+            # Steps forth and back may meet on most values, and not be meant to on all.
+            steps = [s for s in tried if _is_alike(s.values.get(parameter), telling[s])]
+            if steps == tried and not are_opposites:
+                continue
             undone = [
                 s for s, holds in truth_of(subject, assertion, tried, runner).items() if holds
             ]
             if not undone:
                 continue
             given, result = undone[0].values.get(parameter), telling[undone[0]]
-            if type(given).__name__ == result.type_names[0] or _same_class(given, result):
-                # Steps forth and back may meet on most values, and not be meant to on all.
-                if _are_opposites(subject.code.function.name, name.rpartition(".")[2]):
+            if undone[0] in steps:
+                if are_opposites:
                     yield from _from_the_encoder(subject, name, assertion, runner)
             elif isinstance(given, _SERIAL) and not isinstance(parse(result.value), str | bytes):
                 # Many texts stand for one value, so only the other direction is owed.
@@ -140,5 +144,6 @@ def _are_opposites(one: str, other: str) -> bool:
     )
 
 
-def _same_class(given: object, result: Outcome) -> bool:
-    return isinstance(given, Construct) and given.name == result.type_names[0]
+def _is_alike(given: object, result: Outcome) -> bool:
+    kind = given.name if isinstance(given, Construct) else type(given).__name__
+    return kind == result.type_names[0]

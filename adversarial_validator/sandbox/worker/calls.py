@@ -37,15 +37,20 @@ def make_call(
     guard: Guard,
     limit: float,
     recorder: ArcRecorder | None = None,
+    *,
+    is_brief: bool = False,
 ) -> Outcome:
-    """Evaluate `text` in `namespace`. `target` is the name of the function under test."""
+    """Evaluate `text` in `namespace`. `target` is the name of the function under test.
+
+    A brief outcome does not say what became of the arguments.
+    """
     try:
         expression = compile_expression(text, namespace)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return Outcome(
             Status.INVALID, exception=type(error).__name__, message=printable(str(error))
         )
-    call = _Call(expression, namespace, target, guard, limit)
+    call = _Call(expression, namespace, target, guard, limit, watches_arguments=not is_brief)
     guard.reset()
     started = time.thread_time()
     raised = guard.run((lambda: recorder.record(call.make)) if recorder else call.make, limit)
@@ -107,7 +112,10 @@ class _Call:
         target: str,
         guard: Guard,
         limit: float,
+        *,
+        watches_arguments: bool,
     ) -> None:
+        self._watches_arguments = watches_arguments
         self._expression = expression
         self._namespace = namespace
         self._target = target
@@ -128,7 +136,8 @@ class _Call:
         value = self._expression.evaluate(self._namespace)
         if self._expression.is_call:
             self._function, self._args, self._kwargs = value
-            if not _IMMUTABLE.issuperset(map(type, (*self._args, *self._kwargs.values()))):
+            kinds = map(type, (*self._args, *self._kwargs.values()))
+            if self._watches_arguments and not _IMMUTABLE.issuperset(kinds):
                 self._guard.clock.start(RENDER_SECONDS)  # our own work is not the call's time
                 self._arguments_before = self._arguments_text()
                 self._guard.clock.start(self._limit)

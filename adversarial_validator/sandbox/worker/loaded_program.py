@@ -41,6 +41,8 @@ class LoadedProgram:
         self._imports: Sequence[str] = ()
         self._imported: dict[str, Any] = {}
         self._modules: set[str] = set()
+        self.loads = 0
+        """Each makes new functions."""
 
     @property
     def scope(self) -> dict[str, Any]:
@@ -121,6 +123,7 @@ class LoadedProgram:
             self._loader.unload()
             self._restore(self._pristine, surroundings=True)
         self._snapshot = None
+        self.loads += 1
         self._loader = loader = Loader(self._program)
         guard.filename = filename_of(self._program)
         guard.is_project_module = loader.is_project_module

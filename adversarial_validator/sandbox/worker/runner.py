@@ -18,6 +18,7 @@ from ..model import FakeCall, Outcome, Program, Status, meets
 from ..protocol import Kind, Task
 from .branches import find_branches
 from .calls import make_call
+from .climbing.task import ClimbTask
 from .coverage_runner import ArcRecorder
 from .failures import describe_failure
 from .guard import Guard
@@ -61,6 +62,7 @@ class Runner:
             Task.RUN: self._run,
             Task.SCREEN: self._screen,
             Task.BRANCHES: self._branches,
+            Task.CLIMB: self._climb,
             Task.PROBE: self._probe,
         }
         try:
@@ -100,20 +102,30 @@ class Runner:
     def _screen(self, request: Request) -> None:
         target = self._load(request)
         loaded = self._loaded
-        expectations = [(text, row and _expected(*row)) for text, row in request["expectations"]]
+        expectations = [
+            (text, row and _expected(*row), frozenset(lines))
+            for text, row, lines in request["expectations"]
+        ]
         remaining = expectations[request["already_held"] :]
-        for overlay in request["overlays"]:
+        for overlay, line in request["overlays"]:
             loaded.use_overlays(request["overlay"], overlay)
-            for text, expected in remaining:
-                outcome = loaded.refresh() or make_call(
-                    text, loaded.scope, target, self._guard, request["limit"]
-                )
-                has_held = meets(outcome, expected)
-                self._send(Kind.HELD if has_held else Kind.BROKEN)
-                if not self._is_fit():
-                    return
-                if not has_held:
+            held, is_broken, is_fit = 0, False, True
+            for text, expected, lines in remaining:
+                if not line or not lines or line in lines:
+                    outcome = loaded.refresh() or make_call(
+                        text, loaded.scope, target, self._guard, request["limit"], is_brief=True
+                    )
+                    is_broken, is_fit = not meets(outcome, expected), self._is_fit()
+                held += not is_broken
+                if is_broken or not is_fit:
                     break
+                if held == request["held_at_once"]:
+                    self._send(Kind.HELD, held)
+                    held = 0
+            if is_broken or held:
+                self._send(Kind.BROKEN if is_broken else Kind.HELD, held)
+            if not is_fit:
+                return
             remaining = expectations
 
     def _branches(self, request: Request) -> None:
@@ -125,6 +137,12 @@ class Runner:
             raise LoadFailedError(replace(failure, line=getattr(error, "lineno", None))) from error
         self._send(Kind.LOADED)
         self._send(Kind.RESULT, find_branches(request["source"], request["name"], request["line"]))
+
+    def _climb(self, request: Request) -> None:
+        task = ClimbTask(request, self._load(request), self._loaded, self._guard)
+        self._loaded.use_overlays(request["overlay"])
+        recorder = self._recorder(request["source"], self._guard.filename)
+        self._send(Kind.RESULT, task.run(recorder, lambda *row: self._send(Kind.FOUND, row)))
 
     def _probe(self, request: Request) -> None:
         self._send(Kind.LOADED)

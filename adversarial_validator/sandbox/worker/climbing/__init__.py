@@ -1,0 +1,1 @@
+"""Reaching missed branches by learning from the conditions that guard them."""

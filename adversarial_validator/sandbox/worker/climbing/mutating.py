@@ -1,0 +1,111 @@
+"""Random changes, for what no condition points to: another item, key, word or call."""
+
+import random
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from ...climb import ITEM, KEY
+from ...values import Construct
+from .operands import number_of, shifted
+from .parts import COLLECTIONS, Edit, Part, inside, members, replaced
+from .variables import random_step, variables_in
+
+_CHARACTERS = "0123456789" * 2 + "abcxyzABCXYZ -_.,:/"
+_EDGE_BYTES = b"\x00\x7f\x80\xff"
+
+
+class Mutator:
+    def __init__(self, rng: random.Random, words: Sequence[str], numbers: Sequence[float]) -> None:
+        self._rng, self._words, self._numbers = rng, [*words, "a", "1"], [*numbers, 0, 1]
+
+    def edit(self, parts: Sequence[Part]) -> Edit | None:
+        """None if the change that was drawn does not suit the value."""
+        with suppress(TypeError, ValueError, ArithmeticError, IndexError):
+            return self._edit(parts)
+        return None
+
+    def _edit(self, parts: Sequence[Part]) -> Edit:
+        rng = self._rng
+        # A list has one way to grow, and would lose it among its many items.
+        part = min(rng.choices(parts, k=rng.choice((1, 1, 3))), key=lambda each: len(each.path))
+        value, chance = part.value, rng.random()
+        if chance < 0.07:
+            return Edit(part, rng.choice([p.value for p in parts if type(p.value) is type(value)]))
+        if type(value) in (dict, Construct) and chance > 0.2:
+            return Edit(part, self._fields(part))
+        if chance < 0.2 or not part.place.is_free(value):
+            return Edit(part, part.place.sample(rng))
+        if type(value) is list and value[1:] and chance < 0.35:
+            return Edit(part, [*value, _continued(*value[-2:])])
+        if type(value) in COLLECTIONS:
+            return Edit(part, type(value)(self._items(part)))
+        if type(value) in (int, float) and chance < 0.4:
+            return Edit(part, shifted(value, rng.choice(self._numbers) - number_of(value)))
+        if type(value) in (str, bytes) and chance < 0.8:
+            return Edit(part, self._text(value))
+        if variables := list(variables_in(part)):
+            return rng.choice(variables).moved(random_step(rng))
+        return Edit(part, not value if type(value) is bool else part.place.sample(rng))
+
+    def _items(self, part: Part) -> list[Any]:
+        rng, items = self._rng, members(part.value)
+        new, at = part.place.below(ITEM).sample(rng), rng.randint(0, len(items))
+        before, item, after = items[:at], items[at : at + 1], items[at + 1 :]
+        return rng.choice(
+            (
+                *([*items, new], [*items, new], [*before, new, *item, *after], [*items, *item]),
+                *(before + after, before + item * rng.randint(2, 4) + after, items + items[-1:]),
+                *(before + after + item, items + item + after),
+            )
+        )
+
+    def _fields(self, part: Part) -> Any:
+        rng, value, place = self._rng, part.value, part.place
+        prefix = f"{value.name}." if type(value) is Construct else "."
+        given = dict(value.kwargs if type(value) is Construct else value)
+        keys = [key.removeprefix(prefix) for key in place.form.optional if key.startswith(prefix)]
+        if type(value) is dict and place.is_free(value):
+            keys += [*given, place.below(KEY).sample(rng), place.below(KEY).sample(rng)]
+        if not keys:
+            return place.sample(rng)
+        if (key := rng.choice(keys)) in given:
+            del given[key]
+        else:
+            given[key] = place.below(prefix + key if type(key) is str else ITEM).sample(rng)
+        return (
+            given if type(value) is dict else Construct(value.name, value.args, (*given.items(),))
+        )
+
+    def _text(self, value: Any) -> Any:
+        rng, is_bytes = self._rng, type(value) is bytes
+        text = value.decode("latin-1") if is_bytes else value
+        tokens = re.findall(r"[^\W\d]+|\d+|.", text, re.DOTALL) if rng.random() < 0.6 else [*text]
+        at = rng.randint(0, len(tokens))
+        stop = at + rng.choice((1, 1, 2, 3))
+        before, middle, after = (
+            "".join(tokens[a:b]) for a, b in ((0, at), (at, stop), (stop, None))
+        )
+        byte = rng.choice((rng.randrange(8), rng.randrange(256), rng.choice(_EDGE_BYTES)))
+        letter = chr(byte) if is_bytes else rng.choice(_CHARACTERS)
+        new = rng.choice((letter, rng.choice(self._words), rng.choice([*tokens, letter])))
+        text = rng.choice(
+            (
+                *(before + new + middle + after, before + new + "".join(tokens[at + 1 :])),
+                *(text + new, text + new, new + text, before + after, before + middle * 2 + after),
+                *(text + middle + after, before + middle.swapcase() + after),
+            )
+        )
+        return text.encode("latin-1") if is_bytes else text
+
+
+def _continued(earlier: Any, last: Any) -> Any:
+    """The next in a series: each number in it moves as far again."""
+    if type(earlier) is not type(last):
+        return last
+    if number_of(last) is not None:
+        return shifted(last, number_of(last) - number_of(earlier))
+    for (step, _, old), (_, _, new) in zip(inside(earlier), inside(last), strict=False):
+        last = replaced(last, (step,), _continued(old, new))
+    return last

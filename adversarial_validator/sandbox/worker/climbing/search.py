@@ -1,0 +1,236 @@
+"""The search itself: which input to change next, and when to stop."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+from ...climb import Climb, Nearest
+from ...values import render
+from .instrumenting import Instrumented
+from .mutating import Mutator
+from .operands import plain
+from .parts import learn, read
+from .solving import Aim, Solver, aim_at
+from .tracing import MAX_EVENTS, Event
+from .trials import Goal, Outcome, Trial, Trials
+from .variants import Variants
+
+PATIENCE = 1500
+"""The effort that may be spent with no progress. It grows with what progress has cost so far."""
+MAX_EFFORT = 40_000
+EFFORT_FOR_A_GOAL = 80
+EFFORT_FOR_AN_INPUT = 60
+MUTATIONS = 25
+MAX_FLIPS = 8
+LAST_ATTEMPTS = 3
+EFFORT_FOR_VARIANTS = 500
+EFFORT_FOR_A_VARIANT = 16
+MAX_VARIED = 16
+MAX_OPERAND_CHARS = 60
+
+Arcs = frozenset[tuple[int, int]]
+
+
+class StopError(Exception):
+    """No more calls can be made."""
+
+
+class Host(NamedTuple):
+    run: Callable[[str, dict[str, Any]], list[Event] | None]
+    arcs_of: Callable[[str], Arcs]
+    report: Callable[[str, bool], None]
+    """Is given an input's values, and whether it is a spare."""
+
+
+class Search:
+    def __init__(self, climb: Climb, code: Instrumented, host: Host) -> None:
+        self._climb, self._code, self._host = climb, code, host
+        self._rng = rng = random.Random(climb.seed)
+        self._trials = Trials(climb, host.run, self._on_new, rng)
+        self._solver = Solver(self._trials, rng, climb)
+        self._mutator = Mutator(rng, climb.words, climb.numbers)
+        self._missed = {(line, to_line) for line, to_line in climb.missed}
+        self._reported: set[str] = set()
+        self._keys: set[Outcome] = set()
+        """Those that opened a missed branch."""
+        self._held = Counter[Outcome]()
+        """How many of the reported inputs have each outcome."""
+
+    def run(self) -> None:
+        trials, climb = self._trials, self._climb
+        starts = [(template, read(values)) for template, values in climb.starts]
+        with suppress(StopError):
+            for _, values in starts:
+                if type(values) is dict:
+                    learn(values, trials.root)
+            # The last is explored first.
+            tried = [trials.trial(*each) for each in reversed(starts) if type(each[1]) is dict]
+            common = Counter(o for t in tried[: climb.typical] if t for o in set(t.outcomes))
+            self._reach()
+            self._report_rare({outcome for outcome in common if common[outcome] > 1})
+
+    def _reach(self) -> None:
+        """Missed branches, and then briefly the conditions that have had only one outcome."""
+        trials, sites = self._trials, self._code.sites
+        trials.progressed_at = begun = trials.spent
+        while self._missed and trials.kept and trials.spent < MAX_EFFORT:
+            earned = trials.progressed_at - begun + PATIENCE * 3 * bool(self._keys)
+            if trials.spent - trials.progressed_at > PATIENCE + earned:
+                return
+            self._step()
+        for _ in range(LAST_ATTEMPTS):
+            for site in [site for site in trials.goals if not sites[site].is_implicit]:
+                if site in trials.goals and trials.spent < MAX_EFFORT:
+                    self._pursue(trials.goals[site])
+
+    def nearest(self) -> Iterator[Nearest]:
+        for site, goal in self._trials.goals.items():
+            line, whole, left, right, is_implicit = self._code.sites[site]
+            if self._missed and not is_implicit:
+                pairs = ((left, goal.event.left), (right, goal.event.right))
+                shown = ((place, render(plain(value))) for place, value in pairs if place)
+                operands = " and ".join(
+                    f"`{self._code.text(place)}` was {text}"
+                    for place, text in shown
+                    if len(text) <= MAX_OPERAND_CHARS and "<object>" not in text
+                )
+                condition, values = self._code.text(whole), render(goal.nearest.values)
+                yield Nearest(line, condition, goal.outcome[1], operands, values)
+
+    def _step(self) -> None:
+        trials, rng = self._trials, self._rng
+        if fresh := trials.next_unexplored():
+            self._carry_on(fresh)
+            self._explore(fresh)
+        if goal := min(trials.goals.values(), key=self._cost_of, default=None):
+            before = trials.spent
+            self._pursue(goal)
+            goal.spent += trials.spent - before + 1
+        pool = [*trials.kept.values(), *(goal.nearest for goal in trials.goals.values())]
+        for _ in range(MUTATIONS // 2):
+            self._mutate(rng.choice(pool))
+
+    def _cost_of(self, goal: Goal) -> float:
+        """Conditions on the lines of missed branches get most of the effort."""
+        site = self._code.sites[goal.outcome[0]]
+        is_guard = any(line == site.line for line, _ in self._missed)
+        return goal.spent * (1 if is_guard else 8 if site.is_implicit else 3)
+
+    def _explore(self, trial: Trial) -> None:
+        """Tries what each condition asks for, last first, and then chance."""
+        trials, seen = self._trials, set()
+        until = trials.spent + EFFORT_FOR_AN_INPUT
+        for event in reversed(trial.events):
+            if trials.spent > until:
+                break
+            if event[:2] not in seen:
+                seen.add(event[:2])
+                # One that found a member might find another.
+                for outcome in {not event.outcome, event.relation == "in" or not event.outcome}:
+                    most = 12 if event.relation in ("in", "not in") else 3
+                    for edit in self._solver.substitutions(trial, event, outcome)[:most]:
+                        trials.edited(trial, edit)
+        for _ in range(MUTATIONS):
+            self._mutate(trial)
+
+    def _carry_on(self, trial: Trial) -> None:
+        """Past one refusal after another, though other inputs have passed each of them."""
+        sites = self._code.sites
+        for _ in range(MAX_FLIPS):
+            tests = [at for at, e in enumerate(trial.events) if not sites[e.site].is_implicit]
+            if not tests:
+                return
+            aim = aim_at(trial, tests[-1], not trial.events[tests[-1]].outcome)
+            further = self._solver.solve(trial, aim, EFFORT_FOR_A_GOAL / 2)
+            if further is None or len(further.events) <= len(trial.events):
+                return
+            trial = further
+
+    def _pursue(self, goal: Goal) -> None:
+        """Solves the condition, or else others that it may depend on, such as a helper's."""
+        rng, solver, aim = self._rng, self._solver, Aim(*goal.outcome)
+        goal.attempts += 1
+        effort = EFFORT_FOR_A_GOAL * min(goal.attempts, 8)
+        until = self._trials.spent + 2 * effort
+        is_nearest = goal.attempts == 1 or not goal.witnesses or rng.random() < 0.4
+        trial = goal.nearest if is_nearest else rng.choice(goal.witnesses)
+        if goal.attempts > 2 and rng.random() < 0.5:
+            trial = self._varied(trial, aim) or trial
+        for _ in range(MAX_FLIPS):
+            if solver.solve(trial, aim, effort) or self._trials.spent > until:
+                return
+            effort = EFFORT_FOR_A_GOAL // 2
+            end = max((at for at, e in enumerate(trial.events) if e.site == aim.site), default=-1)
+            if end < 0 or trial.events[end].relation == "loop":
+                end = len(trial.events)
+            at = end - 1 - int(rng.expovariate(1.5 if rng.random() < 0.7 else 0.2))
+            if at < 0 or aim.site not in self._trials.goals:
+                return
+            flip = aim_at(trial, at, not trial.events[at].outcome)
+            flipped = solver.solve(trial, flip, EFFORT_FOR_A_GOAL)
+            trial = flipped if flipped and aim.event_in(flipped) else trial
+
+    def _mutate(self, trial: Trial) -> None:
+        trials, values = self._trials, trial.values
+        trials.spent += 0.1
+        for _ in range(self._rng.choice((1, 1, 2, 3))):
+            if values is not trial.values:
+                trial = Trial(trial.template, values, trials.root, "", [])
+            if edit := self._mutator.edit(trial.parts):
+                values = trials.changed(values, edit) or values
+        trials.trial(trial.template, values)
+
+    def _varied(self, trial: Trial, aim: Aim) -> Trial | None:
+        edit = self._mutator.edit(trial.parts)
+        return edit and self._solver.edited(trial, edit, aim, EFFORT_FOR_A_GOAL // 2)
+
+    def _on_new(self, trial: Trial) -> None:
+        if self._missed and (reached := self._missed & self._host.arcs_of(trial.call)):
+            self._missed -= reached
+            sites, guards = self._code.sites, {line for line, _ in reached}
+            tests = (o for o in reversed(self._trials.reached) if o in trial.outcomes)
+            self._keys.update(
+                islice(
+                    (
+                        o
+                        for o in tests
+                        if sites[o[0]].line in guards and not sites[o[0]].is_implicit
+                    ),
+                    1,
+                )
+            )
+            self._report(trial)
+
+    def _report(self, trial: Trial) -> None:
+        if trial.call not in self._reported:
+            self._reported.add(trial.call)
+            self._held.update(set(trial.outcomes))
+            self._host.report(render(trial.values), False)
+
+    def _report_rare(self, usual: set[Outcome]) -> None:
+        trials, sites = self._trials, self._code.sites
+        rare = [
+            outcome
+            for outcome in reversed(trials.reached)
+            if outcome not in usual
+            and not sites[outcome[0]].is_implicit
+            and len(trials.kept[outcome].events) <= MAX_EVENTS
+        ]
+        for outcome in rare:
+            self._report(trials.kept[outcome])
+        variants = Variants(trials, self._solver, self._mutator, self._rng)
+        spares = self._climb.spares // max(len(self._keys), 1)
+        for _ in range(min(len(rare), MAX_VARIED)):
+            # One that the inputs already reported lead through needs none of its own.
+            rare.remove(outcome := min(rare, key=lambda o: (o not in self._keys, self._held[o])))
+            effort = EFFORT_FOR_VARIANTS / (1 if outcome in self._keys else 5)
+            most = round(effort / EFFORT_FOR_A_VARIANT)
+            if self._held[outcome] < most:
+                found = variants.of(trials.kept[outcome], outcome, effort)
+                for variant in found[:most]:
+                    self._report(variant)
+                for variant in found[most : most + spares]:
+                    self._host.report(render(variant.values), True)

@@ -1,0 +1,70 @@
+"""Connects the search to the loaded program, within the runner's limits."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from ...climb import Climb, Nearest
+from ...model import Outcome, Status
+from ..calls import make_call
+from ..coverage_runner import ArcRecorder
+from ..guard import Guard
+from ..loaded_program import LoadedProgram
+from .instrumenting import Instrumented
+from .search import Host, Search, StopError
+from .tracing import Event
+
+MAX_STALLS = 12
+
+
+class ClimbTask:
+    def __init__(
+        self, request: dict[str, Any], target: str, loaded: LoadedProgram, guard: Guard
+    ) -> None:
+        self._climb = Climb(**request["climb"])
+        self._target, self._loaded, self._guard = target, loaded, guard
+        self._limit, self._ends = request["limit"], time.monotonic() + request["seconds"]
+        self._code = Instrumented(request["source"], guard.filename, self._climb.lines)
+        self._conditions = [compile(each, "<limit>", "eval") for each in self._climb.conditions]
+        self._loads = self._stalls = 0
+
+    def run(self, recorder: ArcRecorder, report: Callable[[str, bool], None]) -> list[Nearest]:
+        host = Host(self._events, lambda call: self._call(call, recorder).arcs, report)
+        search = Search(self._climb, self._code, host)
+        try:
+            search.run()
+        finally:
+            self._code.remove()
+        return list(search.nearest())
+
+    def _events(self, call: str, values: dict[str, Any]) -> list[Event] | None:
+        if not all(self._holds(condition, values) for condition in self._conditions):
+            return None
+        outcome = self._call(call, None)
+        if outcome.status in (Status.RETURNED, Status.RAISED, Status.INVALID):
+            return self._code.tracer.events
+        self._stalls += outcome.status is not Status.EXITED
+        return None
+
+    def _holds(self, condition: Any, values: dict[str, Any]) -> bool:
+        """The host decides about those that cannot be evaluated here."""
+        answers, scope = [], self._loaded.scope | values
+        self._code.tracer.events = []
+        self._guard.run(lambda: answers.append(bool(eval(condition, scope))), self._limit)
+        return False not in answers
+
+    def _call(self, call: str, recorder: ArcRecorder | None) -> Outcome:
+        loaded, guard = self._loaded, self._guard
+        is_unfit = guard.has_run_out_of_memory or loaded.has_stray_threads
+        if is_unfit or self._stalls > MAX_STALLS or time.monotonic() > self._ends:
+            raise StopError
+        self._code.tracer.events = []
+        if loaded.refresh():
+            raise StopError
+        if self._loads != loaded.loads:
+            self._loads = loaded.loads
+            self._code.install()
+        self._code.tracer.events = []
+        return make_call(
+            call, loaded.scope, self._target, guard, self._limit, recorder, is_brief=True
+        )

@@ -1,0 +1,94 @@
+"""Other inputs that take a rare branch. Reaching one seldom shows its bug: that takes its
+boundaries, other ways into it, and other values."""
+
+import random
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from .mutating import Mutator
+from .operands import gap_of, number_of
+from .solving import Aim, Solver, aim_at
+from .substituting import substitutions
+from .trials import Outcome, Trial, Trials
+
+EFFORT_FOR_ONE = 30
+MAX_EVENTS_READ = 200
+_PLACES_FOR_AN_EDGE = 4
+_EXACT_BITS = 4
+
+
+class Variants:
+    def __init__(
+        self, trials: Trials, solver: Solver, mutator: Mutator, rng: random.Random
+    ) -> None:
+        self._trials, self._solver, self._mutator, self._rng = trials, solver, mutator, rng
+
+    def of(self, first: Trial, outcome: Outcome, effort: float) -> list[Trial]:
+        """Inputs with the outcome. Those that showed most that was new come first."""
+        trials, aim = self._trials, Aim(*outcome)
+        pool, seen, novelty = [first], set(_features(first)), {}
+        until, latest = trials.spent + effort, trials.spent + 4 * effort
+        directed = self._directed(first)
+        while trials.spent < until:
+            trials.spent += 0.1
+            is_directed = self._rng.random() < 0.5
+            trial = (is_directed and next(directed, None)) or self._by_chance(pool, aim)
+            if trial and outcome not in trial.outcomes:
+                trial = self._solver.solve(trial, aim, EFFORT_FOR_ONE / 3)
+            if trial and trial not in novelty:
+                new = set(_features(trial)) - seen
+                seen |= new
+                pool += [trial] * bool(new)
+                # Another way through the code is worth more than another size of value.
+                ways = sum(kind == "way" for kind, *_ in new)
+                novelty[trial] = 3 * ways + len(new)
+                until = min(trials.spent + effort, latest) if ways else until
+        return sorted(novelty, key=lambda each: -novelty[each])
+
+    def _directed(self, first: Trial) -> Iterator[Trial | None]:
+        """For each condition, last first: its other outcome, its boundary, and its edges."""
+        solver = self._solver
+        places = {event.site: at for at, event in enumerate(first.events[:MAX_EVENTS_READ])}
+        for at in sorted(places.values(), reverse=True):
+            event = first.events[at]
+            aim = aim_at(first, at, not event.outcome)
+            if gap_of(event) is None:
+                yield solver.solve(first, aim, EFFORT_FOR_ONE / 3)
+                continue
+            for gap in (0, 1, -1):
+                yield solver.solve(first, aim._replace(gap=gap), EFFORT_FOR_ONE / 3)
+            for edge in (0, -1) if type(event.left) is int else ():
+                edits = list(substitutions(first.parts, event.left, edge))
+                for edit in self._rng.sample(edits, min(len(edits), _PLACES_FOR_AN_EDGE)):
+                    yield self._trials.edited(first, edit)
+
+    def _by_chance(self, pool: list[Trial], aim: Aim) -> Trial | None:
+        rng, solver = self._rng, self._solver
+        trial = rng.choice(pool)
+        if rng.random() < 0.15:
+            at = rng.randrange(len(trial.events))
+            flip = aim_at(trial, at, not trial.events[at].outcome)
+            return solver.solve(trial, flip, EFFORT_FOR_ONE / 2)
+        edit = self._mutator.edit(trial.parts)
+        return edit and solver.edited(trial, edit, aim, rng.choice((0, 0, EFFORT_FOR_ONE)))
+
+
+def _features(trial: Trial) -> Iterator[tuple[object, ...]]:
+    outcomes = trial.outcomes[:MAX_EVENTS_READ]
+    yield from (("way", *pair) for pair in pairwise(outcomes))
+    for event in trial.events[:MAX_EVENTS_READ]:
+        if (gap := gap_of(event)) is not None:
+            yield "way", event.site, gap if abs(gap) in (0, 1) else None
+            yield "operand", event.site, _size(event.left)
+    for path, value, _ in trial.parts:
+        yield "part", path[0], len(path), _size(value)
+
+
+def _size(value: Any) -> object:
+    """Its sign and rough magnitude, or the like."""
+    number = len(value) if type(value) in (str, bytes, list, dict) else number_of(value)
+    if number is None:
+        return value if type(value) is bool else type(value)
+    bits = int(abs(number)).bit_length()
+    return type(value), number < 0, bits if bits <= _EXACT_BITS else _EXACT_BITS + 1 + bits // 4
