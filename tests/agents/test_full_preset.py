@@ -16,8 +16,9 @@ def fee(age: int):
 BUGGY_FEE = FEE.replace(">= 18", ">= 19")
 RIGHT = ["return 5 if age >= 18 else 2", "return 2 if age < 18 else 5"]
 LOCKED = """\
+import hashlib
 def unlock(code: int):
-    if code * code == 7_006_609:
+    if hashlib.md5(b"%d" % code).hexdigest().startswith("0b7e9261"):
         return "open"
     return "shut"
 """
@@ -179,7 +180,7 @@ def test_only_guidance_puts_missed_branches_in_the_attack_prompt(ollama, preset,
     assert result.branch_coverage == 50
     assert roles.asked["attack"]
     for prompt in roles.asked["attack"]:
-        assert ("line 2: `code * code == 7_006_609` was never true" in prompt) is guided
+        assert ('("0b7e9261")` was never true' in prompt) is guided
         assert any(word in prompt.lower() for word in ("coverage", "branch", "never")) is guided
 
 
