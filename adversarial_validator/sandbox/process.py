@@ -40,8 +40,8 @@ class Worker:
         self.env = env
         self._python = python
         self._readable = readable
-        self.hash_seed = hash_seed
-        self.setup = python, tuple(readable), env
+        self._hash_seed = hash_seed
+        self.setup = python, tuple(readable), env, hash_seed
         self._supervisor: _Supervisor | None = None
         self._channel: socket.socket | None = None
         self._project: tuple[Path, ...] = ()
@@ -55,7 +55,7 @@ class Worker:
     def start(self) -> "_Supervisor":
         """Launch the supervisor if it is not running, without waiting for it."""
         if self._supervisor is None:
-            self._supervisor = _Supervisor(self._python, self._readable, self.hash_seed)
+            self._supervisor = _Supervisor(self._python, self._readable, self._hash_seed)
         return self._supervisor
 
     def close(self) -> None:

@@ -11,38 +11,38 @@ from pathlib import Path
 
 from .process import Worker
 
-_idle: ContextVar[dict[int, Worker] | None] = ContextVar("idle", default=None)
-"""By hash seed."""
+MAX_IDLE = 4
+"""Enough for two versions of a project, each under two hash seeds."""
+_idle: ContextVar[list[Worker] | None] = ContextVar("idle", default=None)
+"""Oldest first."""
 
 
 @contextmanager
 def reusing_workers() -> Iterator[None]:
     """For the sandboxes that this thread opens meanwhile."""
-    idle: dict[int, Worker] = {}
+    idle: list[Worker] = []
     token = _idle.set(idle)
     try:
         yield
     finally:
         _idle.reset(token)
         with ExitStack() as stack:
-            for worker in idle.values():
+            for worker in idle:
                 stack.callback(worker.close)
 
 
 def take_worker(python: Path, readable: Sequence[Path], env: dict[str, str], seed: int) -> Worker:
-    new = Worker(python, readable, env, seed)
-    old = (_idle.get() or {}).pop(seed, None)
-    if old is not None and old.setup != new.setup:
-        old.close()
-        return new
-    return old or new
+    new, idle = Worker(python, readable, env, seed), _idle.get() or []
+    place = next((at for at, old in enumerate(idle) if old.setup == new.setup), None)
+    return new if place is None else idle.pop(place)
 
 
 def release_worker(worker: Worker) -> None:
-    idle = _idle.get()
-    if idle is None or worker.hash_seed in idle:
+    if (idle := _idle.get()) is None:
         worker.close()
         return
-    idle[worker.hash_seed] = worker
+    idle.append(worker)
     worker.stop_runner()
     worker.clean_scratch()
+    if len(idle) > MAX_IDLE:
+        idle.pop(0).close()

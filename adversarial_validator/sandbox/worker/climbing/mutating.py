@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from ...climb import ITEM, KEY
+from ...climb import ITEM, KEY, Climb
 from ...values import Construct
 from .operands import number_of, shifted
 from .parts import COLLECTIONS, Edit, Part, inside, members, replaced
@@ -17,8 +17,9 @@ _EDGE_BYTES = b"\x00\x7f\x80\xff"
 
 
 class Mutator:
-    def __init__(self, rng: random.Random, words: Sequence[str], numbers: Sequence[float]) -> None:
-        self._rng, self._words, self._numbers = rng, [*words, "a", "1"], [*numbers, 0, 1]
+    def __init__(self, rng: random.Random, climb: Climb) -> None:
+        self._rng, self._formatted = rng, climb.formatted
+        self._words, self._numbers = [*climb.words, "a", "1"], [*climb.numbers, 0, 1]
 
     def edit(self, parts: Sequence[Part]) -> Edit | None:
         """None if the change that was drawn does not suit the value."""
@@ -39,6 +40,12 @@ class Mutator:
             return Edit(part, part.place.sample(rng))
         if type(value) is list and value[1:] and chance < 0.35:
             return Edit(part, [*value, _continued(*value[-2:])])
+        if type(value) is list and value and chance < 0.5:
+            return Edit(part, self._once_more(part))
+        if type(value) is str and self._formatted and chance < 0.28:
+            return Edit(part, rng.choice(self._formatted))
+        if type(value) in (str, bytes) and chance < 0.35:
+            return Edit(part, self._spliced(value, part.place.sample(rng)))
         if type(value) in COLLECTIONS:
             return Edit(part, type(value)(self._items(part)))
         if type(value) in (int, float) and chance < 0.4:
@@ -48,6 +55,22 @@ class Mutator:
         if variables := list(variables_in(part)):
             return rng.choice(variables).moved(random_step(rng))
         return Edit(part, not value if type(value) is bool else part.place.sample(rng))
+
+    def _once_more(self, part: Part) -> list[Any]:
+        """With a run of its items again, which shows what the first run left behind."""
+        rng, items = self._rng, part.value
+        start = rng.randrange(len(items))
+        run = items[start : rng.choice((len(items), rng.randint(start + 1, len(items))))]
+        gap = rng.choice((1, 1, 2, *self._numbers[:8])) + rng.choice((0, 1))
+        return [*items, *(_later(each, items[0], run[0], items[-1], gap) for each in run)]
+
+    def _spliced(self, one: Any, other: Any) -> Any:
+        """The start of one and the end of the other, cut at a mark that both have."""
+        at = self._rng.randint(0, len(one))
+        found = other.find(one[at : at + 1], max(at - 3, 0)) if type(one) is type(other) else -1
+        if found < 0:
+            raise ValueError("they have nothing in common there")
+        return self._rng.choice((one[:at] + other[found:], other[:found] + one[at:]))
 
     def _items(self, part: Part) -> list[Any]:
         rng, items = self._rng, members(part.value)
@@ -98,6 +121,19 @@ class Mutator:
             )
         )
         return text.encode("latin-1") if is_bytes else text
+
+
+def _later(item: Any, first: Any, start: Any, last: Any, gap: float) -> Any:
+    """Of a run from `start`, moved behind `last` in those numbers that have risen since `first`."""
+    if len({type(each) for each in (item, first, start, last)}) > 1:
+        return item
+    if number_of(item) is not None:
+        is_rising = number_of(last) > number_of(first)
+        return shifted(item, number_of(last) - number_of(start) + gap) if is_rising else item
+    for parts in zip(*map(inside, (item, first, start, last)), strict=False):
+        own, *others = (part for _, _, part in parts)
+        item = replaced(item, (parts[0][0],), _later(own, others[0], others[1], others[2], gap))
+    return item
 
 
 def _continued(earlier: Any, last: Any) -> Any:

@@ -26,8 +26,10 @@ EFFORT_FOR_AN_INPUT = 60
 MUTATIONS = 25
 MAX_FLIPS = 8
 LAST_ATTEMPTS = 3
-EFFORT_FOR_VARIANTS = 500
-EFFORT_FOR_A_VARIANT = 16
+EFFORT_FOR_VARIANTS = 5000
+VARIANTS = 30
+_FOR_A_RARE_OUTCOME = 100, 6
+"""The effort and the variants, where no missed branch was opened."""
 MAX_VARIED = 16
 MAX_OPERAND_CHARS = 60
 
@@ -51,7 +53,7 @@ class Search:
         self._rng = rng = random.Random(climb.seed)
         self._trials = Trials(climb, host.run, self._on_new, rng)
         self._solver = Solver(self._trials, rng, climb)
-        self._mutator = Mutator(rng, climb.words, climb.numbers)
+        self._mutator = Mutator(rng, climb)
         self._missed = {(line, to_line) for line, to_line in climb.missed}
         self._reported: set[str] = set()
         self._keys: set[Outcome] = set()
@@ -207,6 +209,7 @@ class Search:
     def _report(self, trial: Trial) -> None:
         if trial.call not in self._reported:
             self._reported.add(trial.call)
+            learn(trial.values, self._trials.root)
             self._held.update(set(trial.outcomes))
             self._host.report(render(trial.values), False)
 
@@ -222,13 +225,13 @@ class Search:
         for outcome in rare:
             self._report(trials.kept[outcome])
         variants = Variants(trials, self._solver, self._mutator, self._rng)
-        spares = self._climb.spares // max(len(self._keys), 1)
+        keys = max(len(self._keys), 1)
+        spares, share = self._climb.spares // keys, EFFORT_FOR_VARIANTS / max(keys, 3)
         for _ in range(min(len(rare), MAX_VARIED)):
             # One that the inputs already reported lead through needs none of its own.
             rare.remove(outcome := min(rare, key=lambda o: (o not in self._keys, self._held[o])))
-            effort = EFFORT_FOR_VARIANTS / (1 if outcome in self._keys else 5)
-            most = round(effort / EFFORT_FOR_A_VARIANT)
-            if self._held[outcome] < most:
+            effort, most = (share, VARIANTS) if outcome in self._keys else _FOR_A_RARE_OUTCOME
+            if outcome in self._keys or self._held[outcome] < most:
                 found = variants.of(trials.kept[outcome], outcome, effort)
                 for variant in found[:most]:
                     self._report(variant)

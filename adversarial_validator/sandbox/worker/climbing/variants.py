@@ -2,8 +2,9 @@
 boundaries, other ways into it, and other values."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 from .mutating import Mutator
@@ -16,6 +17,8 @@ EFFORT_FOR_ONE = 30
 MAX_EVENTS_READ = 200
 _PLACES_FOR_AN_EDGE = 4
 _EXACT_BITS = 4
+_COUNTED = 3
+_LATEST = 3
 
 
 class Variants:
@@ -28,7 +31,7 @@ class Variants:
         """Inputs with the outcome. Those that showed most that was new come first."""
         trials, aim = self._trials, Aim(*outcome)
         pool, seen, novelty = [first], set(_features(first)), {}
-        until, latest = trials.spent + effort, trials.spent + 4 * effort
+        until, latest = trials.spent + effort, trials.spent + 2 * effort
         directed = self._directed(first)
         while trials.spent < until:
             trials.spent += 0.1
@@ -65,7 +68,7 @@ class Variants:
 
     def _by_chance(self, pool: list[Trial], aim: Aim) -> Trial | None:
         rng, solver = self._rng, self._solver
-        trial = rng.choice(pool)
+        trial = pool[max(rng.randrange(len(pool)) for _ in range(2))]  # The newer, the likelier.
         if rng.random() < 0.15:
             at = rng.randrange(len(trial.events))
             flip = aim_at(trial, at, not trial.events[at].outcome)
@@ -77,6 +80,11 @@ class Variants:
 def _features(trial: Trial) -> Iterator[tuple[object, ...]]:
     outcomes = trial.outcomes[:MAX_EVENTS_READ]
     yield from (("way", *pair) for pair in pairwise(outcomes))
+    if len(firsts := dict.fromkeys(outcomes)) < len(outcomes):
+        # A loop or a sequence of calls may go wrong only when it takes a way for the second time.
+        yield from (("way", *pair) for pair in Counter(outcomes).items() if pair[1] <= _COUNTED)
+        lasts = list(dict.fromkeys(reversed(outcomes)))[:_LATEST]
+        yield from (("order", *pair) for pair in product(firsts, lasts))
     for event in trial.events[:MAX_EVENTS_READ]:
         if (gap := gap_of(event)) is not None:
             yield "way", event.site, gap if abs(gap) in (0, 1) else None
