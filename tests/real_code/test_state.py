@@ -112,3 +112,20 @@ def test_a_reference_is_compared_after_sequences_and_the_fewest_steps_are_shown(
     source = RECENTLY_USED.replace("        self._items.pop(key, None)\n", "")
     bug = bugs(check(source, "Recent.put", reference=RECENTLY_USED))[0]
     assert (bug.grade, bug.call.count("recent.")) == ("confirmed", 3)
+
+
+def test_another_methods_chance_is_no_leak():
+    source = """
+        import secrets
+        class Keys:
+            def __init__(self) -> None:
+                self._owners: dict[str, str] = {}
+            def issue(self, owner: str) -> str:
+                key = secrets.token_hex(8)
+                self._owners[key] = owner
+                return key
+            def revoke(self, key: str) -> None:
+                self._owners.pop(key, None)
+                self._owners["last"] = key
+    """
+    assert bugs(check(source, "Keys.revoke")) == []

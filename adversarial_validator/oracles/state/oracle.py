@@ -20,6 +20,7 @@ from adversarial_validator.run.checks import check_from
 from adversarial_validator.run.outcomes import has_answer
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
+from adversarial_validator.sandbox import agree
 
 MAX_STATES = 8
 _RULES = (stale_answers, half_done_refusals, shared_state, forgotten_calls)
@@ -34,7 +35,10 @@ def judge_state(
     states = _states(subject, scenarios, instances)
     for rule in _RULES if states else ():
         for mismatch in rule(subject, instances, states):
-            return _judgement(subject, runner, instances, states, mismatch)
+            # Another method of the class may draw on chance or the clock.
+            [again] = runner.run_again(subject.program, [instances.text(mismatch.ends_as)])
+            if agree(again, instances.outcome(mismatch.ends_as)):
+                return _judgement(subject, runner, instances, states, mismatch)
     return Judgement()
 
 
