@@ -24,3 +24,17 @@
   verbose: true
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: "3.2.0"
+
+# No file names, since a change can alter the functions of other files.
+- id: advval-against
+  name: advval (no change of behaviour)
+  description: For refactorings. Fail if a function behaves otherwise than at HEAD.
+  entry: advval check --against=HEAD --allow-empty --log-dir=.advval_logs
+  language: python
+  types: [python]
+  files: \.py$
+  pass_filenames: false
+  require_serial: true
+  verbose: true
+  stages: [pre-commit, manual]
+  minimum_pre_commit_version: "3.2.0"

@@ -21,6 +21,8 @@ class RunStarted:
     reference_name: str | None
     event: Literal["run_started"] = "run_started"
     properties: tuple[str, ...] = ()
+    against: str = ""
+    """The git revision that it was compared with. Such a run needs its repository."""
 
 
 @dataclass(frozen=True)

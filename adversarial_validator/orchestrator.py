@@ -32,15 +32,14 @@ from adversarial_validator.repair.kept_tests import KeptTests
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.context import RunContext
 from adversarial_validator.run.corpus import Corpus
+from adversarial_validator.run.programs import program_of
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject, read_subject
 from adversarial_validator.run.variability import evident_variability
-from adversarial_validator.sandbox import Program, Sandbox
+from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.settings import Preset, Settings
 from adversarial_validator.source.interpreter import interpreter_for
-from adversarial_validator.source.outline import called_name
 from adversarial_validator.source.patches import describe_change, make_patch
-from adversarial_validator.source.pytest_settings import pythonpath_for
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.examples import Recorded, parse_given_example
 
@@ -126,21 +125,6 @@ def run_validation(
         result = conclude(target, settings, progress, context)
         context.emit(RunFinished(result))
     return result
-
-
-def program_of(target: Target, called: str | None = None) -> Program:
-    """`called` is the name that calls will use, for a reference that has another."""
-    theirs, own = called_name(called or target.name), called_name(target.name)
-    alias = f"{theirs} = {own}" if theirs != own else ""
-    return Program(
-        target.file.text,
-        target.name,
-        target.path,
-        target.module,
-        target.import_root,
-        alias,
-        search_path=pythonpath_for(target.path and target.path.parent),
-    )
 
 
 class _Loop:

@@ -37,6 +37,10 @@ class Outcome:
     """With stored replies counted at what they took when they were written."""
     tokens: int
 
+    @property
+    def shows_a_call(self) -> bool:
+        return any(f.proof and f.call and f.showing is not Showing.APPENDIX for f in self.findings)
+
 
 def reviewed(profile: Profile, change: Change, settings: Settings, lineup: Lineup) -> Outcome:
     result = run_review(ReviewRequest(change=change, profile=profile), settings, lineup)
@@ -83,6 +87,7 @@ def table_row(method: str, runs: list[tuple[PlantedChange, Outcome]]) -> str:
     cells = (
         method,
         f"{sum(each.is_blocked for each in faulty)} of {len(faulty)}",
+        f"{sum(each.is_blocked or each.shows_a_call for each in faulty)} of {len(faulty)}",
         f"{sum(each.is_blocked for each in clean)} of {len(clean)}",
         f"{sum(noise) / max(len(noise), 1):.1f}",
         f"{median(outcome.seconds for _, outcome in runs):.1f} s",
@@ -119,8 +124,8 @@ def main(
                     run = {"method": method, "id": case.id, "fault": case.fault} | asdict(outcome)
                     print(json.dumps(run), file=out, flush=True)
             rows.append(table_row(method, runs))
-        print("| method | faulty blocked | clean blocked | shown on clean | time | tokens |")
-        print("|---|---|---|---|---|---|", *rows, sep="\n")
+        print("| method | blocked | or shown | clean blocked | shown on clean | time | tokens |")
+        print("|---|---|---|---|---|---|---|", *rows, sep="\n")
 
     if methods == ("no-model",):
         return score({})

@@ -78,6 +78,8 @@ class Reading:
     part: Part
     requirement: str = ""
     traps: str = ""
+    observed: tuple[Concern, ...] = ()
+    """What running both versions showed."""
 
 
 def read_change(

@@ -25,6 +25,11 @@ _PROJECT_OPTIONS = [
         help="Only functions that differ from REF in git. [default REF: HEAD]",
     ),
     click.option(
+        "--against",
+        metavar="REF",
+        help="Run both versions: any difference from REF in git is a bug. Needs no model.",
+    ),
+    click.option(
         "--exclude",
         metavar="PATTERN",
         multiple=True,
@@ -74,11 +79,11 @@ def check(
     """Validate each TARGET. Your files are changed only with --write.
 
     A TARGET is file.py, file.py::name, file.py::Class.method, a folder, or - for standard input.
-    With --changed it may be left out.
+    With --changed or --against it may be left out.
 
     Exit codes: 0 no bug found, 1 a bug, 2 bad input, 3 the environment failed, 130 interrupted.
     """
-    if not flags["specs"] and flags["changed"] is None:
+    if not flags["specs"] and flags["changed"] is None and flags["against"] is None:
         context.fail("Name a TARGET, such as file.py or a folder, or give --changed.")
     # Imported late, so that --help does not wait for the whole validator.
     from adversarial_validator.cli.session import TerminalSession

@@ -60,7 +60,7 @@ _OPTIONS = {
 }
 _MODEL_FIELDS = ("model", *(f"{role}_model" for role in Role))
 _VARIABLES = _OPTIONS | {"python": _Option("python", str)}
-_KEYS = [*_OPTIONS, "env", "exclude"]
+_KEYS = [*_OPTIONS, "env", "exclude", "review-profile"]
 
 
 def configuration_from(**flags: Any) -> Configuration:
@@ -120,6 +120,9 @@ def _from_pyproject(project: Pyproject) -> dict[str, Any]:
     for key, value in project.table.items():
         if key == "exclude":
             _ = project.excludes  # Refused here too, by the commands that exclude nothing.
+            continue
+        if key.replace("_", "-") == "review-profile":
+            _ = project.opts_into_evidence  # No flag or variable can set it.
             continue
         if key == "env":
             if not isinstance(value, dict):

@@ -20,7 +20,8 @@ from adversarial_validator.records.reviewing import Profile, Readiness
 @click.option(
     "--profile",
     type=click.Choice([profile.value for profile in Profile]),
-    help="Who reads it. [default: full, or docs if no code changed]",
+    help="Who reads it. With refactor, any change of behaviour blocks. "
+    "[default: full, or docs if no code changed]",
 )
 @path_option("--requirement", "FILE", "What the change is for, with its criteria.")
 @click.option("--fix", is_flag=True, help="Repair what blocks, in your files, and review again.")

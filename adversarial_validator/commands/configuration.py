@@ -38,6 +38,17 @@ class Pyproject:
         return tuple(value)
 
     @property
+    def opts_into_evidence(self) -> bool:
+        table = self.table
+        value = table.get("review-profile", table.get("review_profile", "full"))
+        if value not in ("full", "evidence"):
+            raise InputError(
+                f"{self.path}: review-profile in [tool.advval] is {value!r}. "
+                'Give "evidence" or "full".'
+            )
+        return bool(value == "evidence")
+
+    @property
     def table(self) -> dict[str, Any]:
         try:
             text = self.content.decode("utf-8-sig")

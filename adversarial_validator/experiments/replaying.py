@@ -51,6 +51,8 @@ def replay_log(path: Path) -> tuple[Result, Result]:
     if not isinstance(logged, Result) or not logged.source:
         raise InputError(f"{path} has no finished run. Give the log of one that has a verdict.")
     events = [timed.event for round_ in run.rounds for timed in round_.events]
+    if any(isinstance(event, RunStarted) and event.against for event in events):
+        raise InputError(f"{path} needs its repository. Run `advval check --against` there again.")
     answers = [event for event in events if isinstance(event, ModelAnswered)]
     ran_out = logged.stop_reason in (StopReason.TIME_BUDGET, StopReason.INTERRUPTED)
     models = {

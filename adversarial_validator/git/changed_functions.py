@@ -12,6 +12,9 @@ from adversarial_validator.source.modules import Module
 class Changes:
     """Compares each function's text with what it was, which also shows lines that are gone."""
 
+    takes_any_named = False
+    """Whether a function that is asked for by name counts, changed or not."""
+
     def __init__(self, ref: str) -> None:
         self.ref = ref
         self.repository = cache(Repository.around)
@@ -21,17 +24,16 @@ class Changes:
         """The changed files of the repository around `folder`, with what each held before."""
         return self._files_of(self.repository(folder))
 
+    def touched(self, module: Module, before: bytes | None) -> set[str]:
+        try:
+            old = Module(module.path, decode_source(before or b"", "")).functions
+        except InputError:
+            old = {}
+        return {
+            name
+            for name, now in module.functions.items()
+            if name not in old or old[name].digest != now.digest or old[name].is_silenced
+        }
+
     def _read(self, repository: Repository) -> dict[Path, bytes | None]:
         return repository.changed_files(repository.base(self.ref))
-
-
-def touched_functions(module: Module, before: bytes | None) -> set[str]:
-    try:
-        old = Module(module.path, decode_source(before or b"", "")).functions
-    except InputError:
-        old = {}
-    return {
-        name
-        for name, now in module.functions.items()
-        if name not in old or old[name].digest != now.digest or old[name].is_silenced
-    }

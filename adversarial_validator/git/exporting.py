@@ -11,7 +11,7 @@ from adversarial_validator.git.repository import Repository
 from adversarial_validator.sandbox.package_data import has_private_name
 
 MANUAL_ENDINGS = (".md", ".rst")
-_READ_ENDINGS = (".toml", ".cfg", ".ini", "py.typed", ".coveragerc", *MANUAL_ENDINGS)
+_READ_ENDINGS = (".toml", ".cfg", ".ini", "py.typed", ".coveragerc", "/METADATA", *MANUAL_ENDINGS)
 _MAX_READ_BYTES = 1_000_000
 _BUILT_SUFFIXES = (".py", ".so", ".pyd")
 
@@ -36,6 +36,8 @@ def export(repository: Repository, tree: str, folder: Path) -> None:
                 _write(folder, entry.path, content if is_code or is_read else b"")
         for path, content in _built(repository, {entry.path for entry in entries}).items():
             _write(folder, path, content)
+        # Marks the root for code that looks for one, without changing how pytest is set up.
+        (folder / "advval-answers.toml").touch()
     except OSError as error:
         raise AdvvalError(
             f"Cannot copy the project to {folder}: {error.strerror}. "

@@ -12,6 +12,7 @@ _LONGEST_TEXT = 500
 _MOST_ITEMS = 5
 _ARGUMENTS = {
     "--example": "`examples`",
+    "--against": "`against`",
     "--reference": "`reference`",
     "--spec": "`spec`",
     "--time-budget": "`time_budget`",

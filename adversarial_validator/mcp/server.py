@@ -17,10 +17,11 @@ from pydantic import Field
 
 from adversarial_validator.commands.check.jobs import plan_jobs
 from adversarial_validator.commands.check.single import SilentChecker
-from adversarial_validator.errors import AdvvalError
+from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.events import AgentStarted, Event, TokensWritten
 from adversarial_validator.mcp.report import Report, in_tool_terms
 from adversarial_validator.mcp.targets import (
+    compared,
     in_its_project,
     python_file_below,
     subject,
@@ -38,7 +39,7 @@ _DESCRIPTION = """\
 Attack one Python function in a sandbox, to find an input on which it is wrong and a repair. \
 Use it after writing or changing a function. It changes no file.
 To judge results it needs to know the intent: a docstring, `examples`, `properties`, `spec` or \
-`reference`.
+`reference`. After a refactoring, set `against`: any difference from that git revision is a bug.
 Verdicts: passed; fixed (a bug: review and apply `patch`); bug (no trusted repair); \
 inconclusive (not a pass: `reason` says what is missing); skipped (the code did not load).
 A finding graded `question` is not a bug: decide the right result and add it to `examples`."""
@@ -97,6 +98,10 @@ class _Validator:
         reference: Annotated[
             str, Field(description="A trusted implementation: source text or 'file.py::name'.")
         ] = "",
+        against: Annotated[
+            str,
+            Field(description="With `path`: a git revision, such as 'HEAD', that it must match."),
+        ] = "",
         tests_path: Annotated[
             str, Field(description="To get a pytest file too: the path where you will save it.")
         ] = "",
@@ -107,12 +112,14 @@ class _Validator:
         def work() -> Report:
             target = subject(self._root, path, code, name, self._settings.python)
             twin = trusted_twin(self._root, reference, target.name) if reference else None
+            if against and properties:
+                raise InputError("`against` only compares two versions. Drop it, or `properties`.")
             tests_file = python_file_below(self._root, tests_path) if tests_path else None
             [job] = plan_jobs([target], spec, examples, None, properties)
             seconds = time_budget or self._settings.time_budget
             settings = replace(self._settings, time_budget=seconds)
             job = in_its_project(self._root, replace(job, reference=twin), settings)
-            with self._running:
+            with self._running, compared(self._root, job, against, settings) as job:
                 result = self._checker.check(job, settings, [_Relay(context, self._closing)])
             wants_tests = tests_file is not None and has_tests(result)
             return Report.of(result, render_tests(result, tests_file) if wants_tests else "")

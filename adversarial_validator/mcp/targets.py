@@ -1,13 +1,17 @@
 """From a tool's arguments to a function, never leaving the server's folder."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from os.path import isfile
 from pathlib import Path
 
+from adversarial_validator.commands.check.against import open_against
 from adversarial_validator.commands.check.jobs import with_project_examples
 from adversarial_validator.commands.check.single import is_path, only_function
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.errors import InputError
+from adversarial_validator.git.repository import Repository
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.interpreter import prepare_to_parse
 from adversarial_validator.source.layout import project_root
@@ -42,6 +46,23 @@ def in_its_project(root: Path, job: Job, settings: Settings) -> Job:
     [job] = with_project_examples([job], answers, project, settings)
     notes = (*target.notes, *answers.unused([target.path.parent], project))
     return replace(job, target=replace(target, notes=notes))
+
+
+@contextmanager
+def compared(root: Path, job: Job, ref: str, settings: Settings) -> Iterator[Job]:
+    """With its version at `ref`, if one is named."""
+    if not ref:
+        yield job
+        return
+    path = job.target.path
+    if not path or job.reference or job.spec:
+        raise InputError("`against` needs `path`, and takes no `reference` or `spec`.")
+    if not Repository.around(path.parent).root.is_relative_to(root):
+        raise InputError(f"The repository reaches above {root}. Start the server at its top.")
+    with open_against(ref, path.parent, settings) as against:
+        if (earlier := against.earlier(job.target, ())) is None:
+            raise InputError(against.as_new(job.target).reason)
+        yield replace(job, earlier=earlier)
 
 
 def python_file_below(root: Path, path: str) -> Path:

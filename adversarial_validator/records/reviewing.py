@@ -8,7 +8,7 @@ from adversarial_validator.records.workflows import WorkflowResult
 BLOCKING_CONFIDENCE = 7
 VERIFY_CONFIDENCE = 5
 APPENDIX_CONFIDENCE = 3
-UNPROVEN_CAP = 6
+UNPROVEN_CAP = 4
 
 
 class Profile(StrEnum):
@@ -17,6 +17,8 @@ class Profile(StrEnum):
     TRIVIAL = "trivial"
     DOCS = "docs"
     RESEARCH = "research"
+    REFACTOR = "refactor"
+    EVIDENCE = "evidence"
 
 
 class Seat(StrEnum):

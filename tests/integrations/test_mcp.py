@@ -63,6 +63,18 @@ async def test_an_agent_gets_a_patch_and_tests_and_no_file_changes(project):
     assert pytest_exit_code(write("tests/test_shapes.py", found["tests"])) == 0
 
 
+async def test_a_refactoring_is_checked_against_a_revision():
+    write("shapes.py", RIGHT)
+    identity = "-c user.name=Developer -c user.email=developer@example.invalid"
+    subprocess.run(
+        f"git init -q && git add -A && git {identity} commit -qm a", shell=True, check=True
+    )
+    write("shapes.py", BUGGY)
+    async with server() as client:
+        found = await report(client, path="shapes.py::perimeter", against="HEAD")
+    assert (found["verdict"], found["findings"][0]["basis"]) == ("bug", "It did this at HEAD.")
+
+
 async def test_code_is_judged_by_what_the_agent_and_the_projects_tests_say():
     write("trusted.py", "def other():\n    return 1\n\n\ndef triple(n):\n    return n * 4\n")
     write("maths.py", UNDOCUMENTED)

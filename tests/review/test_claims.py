@@ -1,7 +1,7 @@
 import pytest
 
-from adversarial_validator.commands.review.proof.changed_functions import changed_functions
 from adversarial_validator.commands.review.proof.claims import run_claim
+from adversarial_validator.git.paired_functions import changed_functions
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
 from tests.review.comparing import run_without_model
 from tests.review.staging import stage_of

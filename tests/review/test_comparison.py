@@ -1,10 +1,12 @@
 import pytest
 
-from adversarial_validator.commands.review.proof import comparison, tree_version
-from adversarial_validator.commands.review.proof.changed_functions import changed_functions
+from adversarial_validator.commands.review.proof import comparison
 from adversarial_validator.commands.review.proof.comparison import compare, put_to_references
 from adversarial_validator.commands.workflow import WorkflowRun
+from adversarial_validator.git.paired_functions import changed_functions
 from adversarial_validator.models import SilentDialog, open_lineup
+from adversarial_validator.oracles.versions import tree_version
+from adversarial_validator.oracles.versions.changed_pair import Known
 from adversarial_validator.records import VALIDATOR_ROLES
 from adversarial_validator.records.reviewing import Proof, Seat
 from tests.review.comparing import concerns_in, edited, ratings, run_without_model
@@ -28,7 +30,7 @@ BAND = "def f(age: int):\n    'Adult from 18.'\n    return 'adult' if age >= 18 
 BLANK = "import copy\nFORM = {'rows': []}\ndef f():\n    return copy.deepcopy(FORM)\n"
 CHANGES = {
     "a lost guard": (SHARE, "    if n == 0:\n        return 0\n", "", "HIGH 8 now-crashes"),
-    "a new refusal": (SHARE, "return 0", "raise ValueError('zero')", ""),
+    "a new refusal": (SHARE, "return 0", "raise ValueError('zero')", "MEDIUM 6 now-refuses"),
     "a required variable": (REGION, ".get('REGION', 'eu')", "['REGION']", "HIGH 8 now-crashes"),
     "a required secret": (REGION, ".get('REGION', 'eu')", "['API_KEY']", "MEDIUM 5 now-crashes"),
     "a missing file": ("def f():\n    return ''\n", "''", "open('a.txt')", "HIGH 8 now-crashes"),
@@ -68,12 +70,18 @@ CHANGES = {
         ">= 18",
         "MEDIUM 6 value-changed",
     ),
+    "a zero taken for None": (
+        "def f(pct: int | None = None):\n    return 5 if pct is None else pct\n",
+        "5 if pct is None else pct",
+        "pct or 5",
+        "HIGH 8 taken-for-none",
+    ),
     "a shallow copy": (BLANK, "deepcopy", "copy", "HIGH 8 result-shared"),
     "a type that we guessed": (
         "def f(xs):\n    return sorted(xs)\n",
         "(xs)\n",
         "(xs, key=str.lower)\n",
-        "",
+        "LOW 4 value-changed",
     ),
     "chance": ("from random import random\ndef f():\n    return random()\n", "n r", "n 1 - r", ""),
 }
@@ -116,7 +124,7 @@ def test_a_broken_import_is_told_once_and_without_our_folders(tmp_path):
     assert str(tmp_path) not in repr(concern)
 
 
-def test_unchanged_users_count_when_they_break_and_not_when_they_follow(tmp_path):
+def test_unchanged_users_count_in_the_files_that_the_change_does_not_touch(tmp_path):
     app = """
         from m import seconds
         def hour():
@@ -128,9 +136,14 @@ def test_unchanged_users_count_when_they_break_and_not_when_they_follow(tmp_path
         def day():
             return 1440 * seconds()
     """
-    value, broken = concerns_in(edited(tmp_path, "def seconds(): return 60", "60", "6", app=app))
-    assert ratings([value, broken]) == ["MEDIUM 6 value-changed", "HIGH 9 breaks-docstring"]
-    assert (broken.file, broken.function, broken.topic) == ("app.py", "hour", Seat.INTEGRATION)
+    source = "def seconds(): return 60\ndef twice(): return 2 * seconds()\n"
+    found = concerns_in(edited(tmp_path, source, "60", "6", app=app))
+    assert dict(zip((c.function for c in found), ratings(found), strict=True)) == {
+        "seconds": "MEDIUM 6 value-changed",
+        "hour": "HIGH 9 breaks-docstring",
+        "day": "MEDIUM 6 value-changed",
+    }
+    assert {(c.file, c.topic) for c in found[1:]} == {("app.py", Seat.INTEGRATION)}
 
 
 def test_a_user_whose_handler_misses_the_new_exception(tmp_path):
@@ -163,7 +176,7 @@ def test_references_are_asked_for_only_while_they_could_convict(tmp_path, ollama
     ("new", "examples", "rating"),
     [
         ("- 5", (), "HIGH 7 value-contradicted"),
-        ("- 5", ("fee(3) == 1",), "LOW 4 value-changed"),
+        ("- 5", ("fee(3) == 1",), "LOW 7 value-changed"),
         ("+ 5 if kg < 9 else 0", (), "MEDIUM 6 value-changed"),
     ],
 )
@@ -175,5 +188,7 @@ def test_references_do_not_outweigh_a_test_or_an_added_case(
     Cast(ollama, reference=["return 5 + kg + kg"] * 3)
     with open_lineup(settings, VALIDATOR_ROLES, SilentDialog()) as lineup:
         run = WorkflowRun(settings, lineup, [])
-        found = put_to_references(run, versions, touched, compare(run, versions, touched, examples))
+        found = put_to_references(
+            run, versions, touched, compare(run, versions, touched, Known(examples))
+        )
     assert ratings(found.concerns) == [rating]

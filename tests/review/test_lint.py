@@ -3,8 +3,8 @@ import sys
 import pytest
 
 from adversarial_validator.commands.review.proof.lint import lint_concerns
-from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.errors import AdvvalError
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.records.reviewing import Level, Proof, Seat
 from tests.review.staging import stage_of
 

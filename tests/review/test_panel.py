@@ -177,7 +177,7 @@ def test_a_missing_model_is_a_failure_of_the_environment(project, reviewers):
 
 
 @pytest.mark.parametrize(
-    ("reported", "kept"), [(1, []), (2, []), (3, [3]), (5, [5]), (6, [6]), (7, [6]), (99, [6])]
+    ("reported", "kept"), [(1, []), (2, []), (3, [3]), (4, [4]), (7, [4]), (99, [4])]
 )
 def test_a_models_word_is_dropped_when_unsure_and_capped_when_sure(
     project, reviewers, reported, kept
@@ -189,7 +189,7 @@ def test_a_models_word_is_dropped_when_unsure_and_capped_when_sure(
     assert (result["dropped"], result["exit"]) == (1 - len(kept), 0)
 
 
-@pytest.mark.parametrize(("reported", "merged"), [(2, 3), (4, 5), (6, 6)])
+@pytest.mark.parametrize(("reported", "merged"), [(2, 3), (3, 4), (6, 4)])
 def test_two_specialists_who_agree_gain_one_up_to_the_cap(project, reviewers, reported, merged):
     project.edit_script()
     reviewers.says["security"] = [finding("The path is not quoted", confidence=reported)]
@@ -200,10 +200,10 @@ def test_two_specialists_who_agree_gain_one_up_to_the_cap(project, reviewers, re
 
 def test_repeating_a_finding_gains_nothing_and_other_faults_stay_apart(project, reviewers):
     project.edit_script()
-    same = finding(severity="HIGH", confidence=4)
+    same = finding(severity="HIGH", confidence=3)
     reviewers.says = {"security": [same, same, finding("runs as root")], "red team": [same]}
     found = {each["problem"]: each["confidence"] for each in project.review()["findings"]}
-    assert found == {same["problem"]: 4, "runs as root": 6}
+    assert found == {same["problem"]: 3, "runs as root": 4}
 
 
 def test_a_finding_outside_the_change_is_dropped(project, reviewers):
@@ -253,9 +253,9 @@ def test_what_was_excluded_before_the_change_is_not_read(project, reviewers):
     assert "broken" not in reviewers.prompts["security"][0]
 
 
-@pytest.mark.parametrize("cap", [5, 11])
+@pytest.mark.parametrize("cap", [3, 11])
 def test_the_cap_cannot_be_lowered(project, monkeypatch, cap):
     project.edit_script()
     monkeypatch.setenv("ADVVAL_CONFIDENCE_CAP", str(cap))
-    with pytest.raises(InputError, match="from 6 to 10"):
+    with pytest.raises(InputError, match="from 4 to 10"):
         project.review("--no-model")

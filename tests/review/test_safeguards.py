@@ -1,7 +1,7 @@
 import pytest
 
-from adversarial_validator.commands.review.proof.changed_functions import changed_functions
 from adversarial_validator.commands.review.proof.safeguards import safeguard_concerns
+from adversarial_validator.git.paired_functions import changed_functions
 from tests.review.comparing import edited, ratings
 
 DENY = "    if user != doc.owner:\n        raise PermissionError\n"

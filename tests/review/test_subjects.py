@@ -1,10 +1,10 @@
 from dataclasses import replace
 
-from adversarial_validator.commands.review.proof.changed_functions import (
+from adversarial_validator.git.change import FileChange
+from adversarial_validator.git.paired_functions import (
     MAX_USERS,
     changed_functions,
 )
-from adversarial_validator.git.change import FileChange
 from tests.review.staging import stage_of
 
 

@@ -1,11 +1,14 @@
 """One run of `advval check`, from its targets to its outputs."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from adversarial_validator.commands.check import outputs
+from adversarial_validator.commands.check.against import Against, open_against
 from adversarial_validator.commands.check.applying import apply_repairs
 from adversarial_validator.commands.check.checker import Checker
 from adversarial_validator.commands.check.fingerprints import Fingerprints
@@ -27,12 +30,22 @@ from adversarial_validator.commands.configuration import (
 from adversarial_validator.commands.files import check_destination, refuse_same_names
 from adversarial_validator.commands.session import Session
 from adversarial_validator.errors import InputError
+from adversarial_validator.git.changed_functions import Changes
 from adversarial_validator.records import Result, Verdict
+from adversarial_validator.settings import Preset
 from adversarial_validator.source.discovery import Patterns
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.answers import Answers
 from adversarial_validator.workers import usable_cores
+
+if TYPE_CHECKING:
+    from adversarial_validator.comparison import Earlier
+
+_NOT_WITH_AGAINST = (
+    *("changed", "reference", "spec", "properties", "scheduler"),
+    *("ask", "write", "write_likely", "patch_out"),
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +58,7 @@ class Request:
     properties: Sequence[str]
     reference: str | None
     changed: str | None
+    against: str | None
     exclude: Sequence[str]
     force_exclude: bool
     allow_empty: bool
@@ -68,13 +82,23 @@ def run_check(
     """Returns groups of labels. It is bad input if nothing in one of them could be checked."""
     _refuse_clashes(request, session)
     strict = configuration.strict
-    with outputs.writing_reports(session, request.junit, request.sarif, strict=strict):
+    with (
+        outputs.writing_reports(session, request.junit, request.sarif, strict=strict),
+        _changes(request, configuration) as (changes, specs),
+    ):
         project = Project(configuration.settings.python)
-        selector, specs = _selector(request, project)
+        selector = _selector(request, project, changes, specs)
         selections = [select(spec, selector, read_input) for spec in dict.fromkeys(specs)]
         targets = list({t.label: t for each in selections for t in each.targets}.values())
         skipped = list({r.target: r for each in selections for r in each.skipped}.values())
         requests = selector.requests(selections)
+        earlier = {}
+        if isinstance(changes, Against):
+            earlier = {t.label: found for t in targets if (found := changes.earlier(t, targets))}
+            skipped += (changes.as_new(t) for t in targets if t.label not in earlier)
+            targets = [target for target in targets if target.label in earlier]
+            if not request.specs and (removed := changes.removed):
+                session.warn(f"Gone since {changes.ref}, so not compared: {', '.join(removed)}.")
         answers = Answers()
         folders = sorted({*_folders_of(specs), *(t.path.parent for t in targets if t.path)})
         for warning in answers.unused(folders, project):
@@ -89,7 +113,7 @@ def run_check(
         labels = [*(result.target for result in skipped), *(target.label for target in targets)]
         session.expect(labels, strict=strict)
         if targets:
-            _check(session, request, configuration, project, answers, targets, skipped)
+            _check(session, request, configuration, project, answers, targets, skipped, earlier)
         else:
             for result in skipped:
                 session.add(result)
@@ -114,10 +138,15 @@ def _check(
     answers: Answers,
     targets: Sequence[Target],
     skipped: Sequence[Result],
+    earlier: Mapping[str, "Earlier"],
 ) -> None:
     settings = configuration.settings
     jobs = plan_jobs(targets, request.spec, request.examples, request.reference, request.properties)
     jobs = with_project_examples(jobs, answers, project, settings, session.say)
+    if earlier:
+        jobs = [replace(job, earlier=earlier[job.target.label]) for job in jobs]
+        settings = replace(settings, use_model=False, cache=False, preset=Preset.FULL)
+        configuration = replace(configuration, settings=settings)
     test_files = outputs.plan_test_files(request.tests_out, targets) if request.tests_out else {}
     if request.patch_out:
         check_destination(request.patch_out, "--patch-out")
@@ -143,16 +172,30 @@ def _check(
         apply_repairs(session, targets, project, also_likely=request.write_likely)
 
 
-def _selector(request: Request, project: Project) -> tuple[Selector, Sequence[str]]:
-    changes, specs = None, request.specs
-    if request.changed is not None:
-        changes, specs = read_changed(request.changed, specs)
+@contextmanager
+def _changes(
+    request: Request, configuration: Configuration
+) -> Iterator[tuple[Changes | None, Sequence[str]]]:
+    """What narrows the targets, if anything, and those targets."""
+    if request.against is not None:
+        folder = next(filter(Path.is_dir, _folders_of(request.specs)), Path.cwd())
+        with open_against(request.against, folder, configuration.settings) as against:
+            yield against, request.specs or [os.path.relpath(against.repository(folder).root)]
+    elif request.changed is not None:
+        yield read_changed(request.changed, request.specs)
+    else:
+        yield None, request.specs
+
+
+def _selector(
+    request: Request, project: Project, changes: Changes | None, specs: Sequence[str]
+) -> Selector:
     here, named = Path.cwd(), _folders_of(specs)
     elsewhere = sorted(folder for folder in named if not folder.is_relative_to(here))
     given = [*excludes_around([here, *named]).items()]
     given += [(base, tuple(request.exclude)) for base in (*elsewhere, here)]
     excludes = [Patterns.from_user(base, lines) for base, lines in given if lines]
-    return Selector(project, excludes, changes, request.force_exclude, request.allow_empty), specs
+    return Selector(project, excludes, changes, request.force_exclude, request.allow_empty)
 
 
 def _folders_of(specs: Sequence[str]) -> list[Path]:
@@ -169,11 +212,18 @@ def _refuse_clashes(request: Request, session: Session) -> None:
         raise InputError("--ask needs a terminal. Drop it here; saved answers still count.")
     if request.jobs and request.scheduler:
         raise InputError("--jobs is for this machine, and --scheduler for a cluster. Give one.")
+    for name in _NOT_WITH_AGAINST if request.against is not None else ():
+        if getattr(request, name):
+            flag = "--property" if name == "properties" else f"--{name.replace('_', '-')}"
+            raise InputError(f"--against only compares two versions. Drop it, or drop {flag}.")
+    if request.against is not None and "-" in request.specs:
+        raise InputError("Standard input has no history. Drop - or --against.")
     refuse_same_names([request.tests_out, request.patch_out, request.junit, request.sarif])
 
 
 def _why_nothing(request: Request, skipped: Sequence[Result]) -> list[str]:
     if skipped:
         return [result.reason for result in skipped]
-    cause = "No function has changed" if request.changed else "No function is left"
+    is_changes = request.changed or request.against
+    cause = "No function has changed" if is_changes else "No function is left"
     return [f"{cause}, so there is nothing to check. To let that pass, add --allow-empty."]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.changed_functions import Changes, touched_functions
+from adversarial_validator.git.changed_functions import Changes
 from adversarial_validator.records import Result, StopReason, Verdict
 from adversarial_validator.source.discovery import Patterns, files_below, is_excluded
 from adversarial_validator.source.project import Project
@@ -44,6 +44,8 @@ class Selector:
         """A file that cannot be used becomes a skipped result, so that it never stops the rest."""
         selection = Selection()
         location, _, name = spec.partition("::")
+        if name and self.changes and self.changes.takes_any_named:
+            return replace(self, changes=None).select(spec)
         path = Path(location)
         if mistake := _mistake_in(location, name):
             selection.skip(spec, mistake)
@@ -106,7 +108,7 @@ class Selector:
             selection.skip(f"{label}::{name}" if name else label, str(error))
             selection.is_mistaken = module is not None
             return
-        touched = touched_functions(module, before) if self.changes else module.functions
+        touched = self.changes.touched(module, before) if self.changes else module.functions
         for target in (target for target in targets if target.name in touched):
             definition = module.functions[target.name]
             if definition.is_silenced:

@@ -26,7 +26,7 @@ class SilentChecker(ExitStack):
 
     def check(self, job: Job, settings: Settings, listeners: Sequence[Listener]) -> Result:
         notes = [*job.target.notes]
-        if not self._models:
+        if not self._models and not job.earlier:
             with tolerating_no_model(settings, lambda e: notes.append(f"Ran without a model. {e}")):
                 self._models = self.enter_context(wanted_models(settings, SilentDialog()))
         noted = replace(job, target=replace(job.target, notes=tuple(notes)))

@@ -4,6 +4,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from adversarial_validator.commands.models import VALIDATOR_MODELS, Models, require_same_code
 from adversarial_validator.errors import AdvvalError, InputError
@@ -16,6 +17,9 @@ from adversarial_validator.settings import Settings
 from adversarial_validator.source.environments import own_code_digest
 from adversarial_validator.source.files import read_source
 from adversarial_validator.source.targets import Target
+
+if TYPE_CHECKING:
+    from adversarial_validator.comparison import Earlier
 
 MOST_REPEATED_SOURCE = 2_000_000
 
@@ -30,6 +34,7 @@ class Job:
     """How many functions of the file are checked in this run."""
     recording: Recording = field(default_factory=Recording, compare=False)
     properties: tuple[str, ...] = ()
+    earlier: "Earlier | None" = field(default=None, compare=False)
 
     def run(
         self,
@@ -38,6 +43,10 @@ class Job:
         listeners: Sequence[Listener],
         settle: Callable[[Finding], str | None] | None = None,
     ) -> Result:
+        if self.earlier:
+            from adversarial_validator.comparison import run_comparison
+
+            return run_comparison(self.earlier, self.examples, self.recording, settings, listeners)
         # Imported late, so that a run which reuses every result does not load the loop.
         from adversarial_validator.orchestrator import Brief, run_validation
 

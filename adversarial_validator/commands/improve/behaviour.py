@@ -7,7 +7,7 @@ from itertools import count
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.errors import InputError
 from adversarial_validator.inputs.search import Search
-from adversarial_validator.oracles.versions.differences import differences
+from adversarial_validator.oracles.versions.differences import Aspect, differences
 from adversarial_validator.oracles.versions.pair import Pair, Run, Version
 from adversarial_validator.orchestrator import Brief
 from adversarial_validator.records import Finding, Grade
@@ -112,6 +112,7 @@ class Behaviour:
         )
         if not is_behaviour or after.status is Status.NOT_RUN:
             return None
-        for fault, was, now in differences(before, after).values():
-            return Finding(Grade.CONFIRMED, fault, call, was, now, "The original does this.")
+        for aspect, (fault, was, now) in differences(before, after).items():
+            if aspect is not Aspect.MESSAGE:
+                return Finding(Grade.CONFIRMED, fault, call, was, now, "The original does this.")
         return None

@@ -12,8 +12,8 @@ from adversarial_validator.commands.review.proof.project_tests import (
     run_tests,
     tests_in,
 )
-from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.commands.workflow import WorkflowRun
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.records import Role
 from adversarial_validator.records.reviewing import Concern, Criterion, Level, Proof, Seat
 from adversarial_validator.spec.criteria import Stated

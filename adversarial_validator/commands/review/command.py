@@ -67,7 +67,7 @@ class _Command:
         request, configuration = request_for(
             self._change, asked.profile, asked.requirement, asked.configure
         )
-        has_work = request.profile in PANELS or asked.requirement is not None
+        has_work = request.profile in (*PANELS, Profile.REFACTOR) or asked.requirement is not None
         has_work |= any(file.is_python for file in self._change.files)
         roles = REVIEWING_ROLES if has_work and configuration.settings.use_model else ()
         label = self._change.root.name

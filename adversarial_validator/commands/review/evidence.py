@@ -9,18 +9,22 @@ from functools import cached_property
 
 from adversarial_validator.commands.check.jobs import with_project_tests
 from adversarial_validator.commands.check.work import Job
-from adversarial_validator.commands.review.proof.changed_functions import (
-    ChangedFunction,
-    changed_functions,
-)
 from adversarial_validator.commands.review.proof.comparison import compare, put_to_references
 from adversarial_validator.commands.review.proof.interfaces import interface_concerns
 from adversarial_validator.commands.review.proof.lint import lint_concerns
 from adversarial_validator.commands.review.proof.project_tests import broken_test_concerns
 from adversarial_validator.commands.review.proof.safeguards import safeguard_concerns
-from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.errors import AdvvalError, ModelError
+from adversarial_validator.git.paired_functions import (
+    MAX_USERS,
+    ChangedFunction,
+    altered_by,
+    changed_functions,
+    is_spoken_for,
+)
+from adversarial_validator.git.versions import Versions
+from adversarial_validator.oracles.versions.changed_pair import Known
 from adversarial_validator.orchestrator import Brief
 from adversarial_validator.records import Finding, Grade, Result, Role
 from adversarial_validator.records.reviewing import Attacked, Concern, Level, Proof, Seat
@@ -38,7 +42,13 @@ _WEIGHTS = {
 
 
 class ReviewEvidence:
-    def __init__(self, run: WorkflowRun, versions: Versions, *, with_model: bool) -> None:
+    def __init__(
+        self, run: WorkflowRun, versions: Versions, *, with_model: bool, is_exact: bool = False
+    ) -> None:
+        """With `is_exact`, any change of behaviour blocks."""
+        self.is_exact = is_exact
+        self._compared: set[str] = set()
+        """The labels of the functions in which every changed line ran."""
         self.concerns: list[Concern] = []
         self.attacked: list[Attacked] = []
         self.unfinished: list[str] = []
@@ -48,7 +58,17 @@ class ReviewEvidence:
 
     @cached_property
     def touched_functions(self) -> list[ChangedFunction]:
-        return changed_functions(self._versions)
+        found = changed_functions(self._versions, None if self.is_exact else MAX_USERS)
+        altered = altered_by(self._versions, found)
+        return [replace(touched, altered=altered) for touched in found]
+
+    @property
+    def is_complete(self) -> bool:
+        """Both versions ran every changed line. A private helper runs with its callers."""
+        return all(
+            touched.new.label in self._compared or is_spoken_for(touched, self.touched_functions)
+            for touched in self.touched_functions
+        )
 
     def gather(self) -> None:
         """The quickest first, so that a run which is cut short has the most to show."""
@@ -110,8 +130,11 @@ class ReviewEvidence:
     def _compare(self, touched: ChangedFunction) -> None:
         self._run.asker.announce(Role.ADVERSARY, f"comparing {touched.new.label} with the old")
         run, versions, examples = self._run, self._versions, self._examples_for(touched.new)
-        touched = replace(touched, recorded=self._jobs[touched.new.label].recording.calls)
-        comparison = compare(run, versions, touched, examples, known=self.concerns)
+        calls = Known(examples, self._jobs[touched.new.label].recording.calls)
+        # In a refactoring a helper may change as it likes, so its callers speak for it.
+        is_exact = self.is_exact and not is_spoken_for(touched, self.touched_functions)
+        comparison = compare(run, versions, touched, calls, self.concerns, is_exact=is_exact)
+        self._compared |= {touched.new.label} if comparison.is_complete else set()
         result = self.results.get(touched.new.label)
         if self._with_model and comparison.wants_reference and not (result and result.has_bug):
             try:

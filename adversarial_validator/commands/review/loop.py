@@ -9,16 +9,16 @@ from adversarial_validator.commands.review.identity import identified
 from adversarial_validator.commands.review.mending import mends_for
 from adversarial_validator.commands.review.noise import Scope, ranked, sifted
 from adversarial_validator.commands.review.panel import Panel, readings_of
-from adversarial_validator.commands.review.profiles import PANELS, RED_TEAM_ABOVE_LINES
-from adversarial_validator.commands.review.proof.changed_functions import changed_functions
+from adversarial_validator.commands.review.profiles import PANELS, RED_TEAM_ABOVE_LINES, can_be_run
 from adversarial_validator.commands.review.proof.claims import run_claim
 from adversarial_validator.commands.review.proof.interfaces.syntax import unchecked_files
 from adversarial_validator.commands.review.request import ReviewRequest, staged
-from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.commands.workflow import CUT_SHORT, WorkflowRun
 from adversarial_validator.errors import ModelError
 from adversarial_validator.events import Listener, ReviewerAnswered, RoundStarted
 from adversarial_validator.git.change import FileChange
+from adversarial_validator.git.paired_functions import changed_functions
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.models.failover import Lineup
 from adversarial_validator.records import VALIDATOR_ROLES, Role
 from adversarial_validator.records.reviewing import (
@@ -37,6 +37,7 @@ from adversarial_validator.records.reviewing import (
 )
 from adversarial_validator.records.workflows import Ending
 from adversarial_validator.reports.text import counted
+from adversarial_validator.sandbox.reuse import reusing_workers
 from adversarial_validator.settings import SECONDS_WITH_MODEL, WORKFLOW_SECONDS, Settings
 from adversarial_validator.spec.criteria import criteria_in
 
@@ -47,7 +48,7 @@ def run_review(
     request: ReviewRequest, settings: Settings, lineup: Lineup, listeners: Sequence[Listener] = ()
 ) -> ReviewResult:
     """An empty `lineup` leaves the evidence, and every required reviewer unheard."""
-    with staged(request, settings.python) as copies:
+    with staged(request, settings.python) as copies, reusing_workers():
         versions = replace(copies, env=settings.env)
         review = _Review(request, versions, settings, lineup, listeners)
         return review.run.conduct(review.loop, review.conclude)
@@ -74,9 +75,14 @@ class _Review:
         )
         self.run = WorkflowRun(own, lineup, listeners)
         self.run.note(*request.notes)
-        self._evidence = ReviewEvidence(self.run, versions, with_model=self._has_model)
+        self._evidence = ReviewEvidence(
+            self.run,
+            versions,
+            with_model=self._has_model,
+            is_exact=request.profile is Profile.REFACTOR,
+        )
         self._panel, self._scope = Panel(self.run, readings), Scope(read)
-        self._seats = PANELS.get(request.profile, ()) if readings else ()
+        self._has_readings = bool(readings)
         self._stated = criteria_in(request.requirement)
         self._claims: list[Concern] = []
         self._criteria: list[Criterion] = []
@@ -88,8 +94,8 @@ class _Review:
         request = self._request
         self.run.emit(RoundStarted(0))
         self._evidence.gather()
-        if self._seats:
-            self._hear(self._seats)
+        if seats := self._seats():
+            self._hear(seats)
             is_large = request.change.changed_lines > RED_TEAM_ABOVE_LINES
             known = self._findings()
             if is_large or any(finding.severity is Level.HIGH for finding in known):
@@ -108,11 +114,23 @@ class _Review:
             self._mends += mends_for(self.run, self._versions, self._evidence, blockers)
         return Ending.REVIEWED
 
+    def _seats(self) -> Sequence[Seat]:
+        request, evidence = self._request, self._evidence
+        if not self._has_readings:
+            return ()
+        if request.profile is not Profile.REFACTOR or request.is_evidence_enough:
+            return PANELS.get(request.profile, ())
+        if evidence.is_complete and can_be_run(request.change):
+            return ()
+        self.run.note("Running both versions did not cover the whole change, so it gets a panel.")
+        return PANELS[Profile.FULL]
+
     def _hear(self, seats: Sequence[Seat], known: Sequence[Concern] = ()) -> None:
         if not self._has_model:
             self._others += [Sitting(seat, 0, self._request.no_model_reason) for seat in seats]
             return
-        for reported in self._panel.hear(seats, known):
+        observed = [c for c in self._evidence.concerns if c.proof is Proof.PREVIOUS_VERSION]
+        for reported in self._panel.hear(seats, known, observed):
             claim = self._scope.place(reported)
             if claim and claim.call:
                 claim = run_claim(self.run, self._versions, self._evidence.touched_functions, claim)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from adversarial_validator.agents.refiner import rewrite_for
 from adversarial_validator.commands.review.evidence import ReviewEvidence
-from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.errors import ExampleError, InputError, ModelError
 from adversarial_validator.git.change import FileChange
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.records.reviewing import Concern, Mend, Proof
 from adversarial_validator.source.files import SourceFile
 from adversarial_validator.source.outline import Outline
@@ -36,7 +36,7 @@ def mends_for(
         for source in _candidates(run, evidence, concern, target) if target else ():
             assert target
             tried = _with_source(versions, target, source)
-            check = ReviewEvidence(run, tried, with_model=False)
+            check = ReviewEvidence(run, tried, with_model=False, is_exact=evidence.is_exact)
             check.gather()
             left = {_key(each) for each in check.concerns if each.blocks}
             if left <= standing - {_key(concern)}:

@@ -19,7 +19,7 @@ from adversarial_validator.records.reviewing import (
 NEAR_LINES = 2
 SHARED_WORDS = 0.6
 _SAME_FAULTS = {
-    "wrong-value": ("breaks-docstring", "boundary-moved", "value-contradicted"),
+    "wrong-value": ("breaks-docstring", "boundary-moved", "taken-for-none", "value-contradicted"),
     "crash": ("now-crashes",),
     "hang": ("now-hangs",),
     "wrong-type": ("result-type",),

@@ -20,6 +20,7 @@ READING_CHARACTERS = 16_000
 """About 5,000 tokens of code, which leaves room for the checklist and the reply."""
 PAGE_CHARACTERS = 4_000
 MOST_KNOWN = 15
+MOST_OBSERVED = 5
 
 
 def readings_of(files: Sequence[FileChange], requirement: str, traps: str) -> list[Reading]:
@@ -48,8 +49,10 @@ class Panel:
         self._run, self._readings = run, readings
         self._is_abandoned = threading.Event()
 
-    def hear(self, seats: Sequence[Seat], known: Sequence[Concern] = ()) -> list[Concern]:
-        """Ollama answers as many at once as it is set to, and queues the rest."""
+    def hear(
+        self, seats: Sequence[Seat], known: Sequence[Concern] = (), observed: Sequence[Concern] = ()
+    ) -> list[Concern]:
+        """`observed` are the changes of behaviour. Ollama queues what it cannot answer at once."""
         found: dict[Seat, list[Concern]] = {seat: [] for seat in seats}
         failures: dict[Seat, str] = {}
         names = ", ".join(seat.replace("_", " ") for seat in seats)
@@ -59,8 +62,10 @@ class Panel:
                 for number, reading in enumerate(self._readings, 1):
                     place = f" (part {number} of {len(self._readings)})" * (len(self._readings) > 1)
                     self._run.asker.announce(Role.REVIEWER, f"reading{place} for {names}")
+                    here = [each for each in observed if each.file in reading.part.files]
+                    told = replace(reading, observed=tuple(here[:MOST_OBSERVED]))
                     answers = {
-                        seat: pool.submit(list, self._read(seat, reading, known))
+                        seat: pool.submit(list, self._read(seat, told, known))
                         for seat in seats
                         if seat not in failures
                     }

@@ -15,14 +15,26 @@ RED_TEAM_ABOVE_LINES = 200
 TRIVIAL_LINES = 10
 PANELS = {Profile.FULL: SPECIALISTS, Profile.BUGFIX: (Seat.CORRECTNESS, Seat.SECURITY)}
 
+_OPTED_IN = "This repository has the evidence profile, which needs no panel either."
 _DOCUMENTS = {".md", ".rst", ".txt", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf"}
 _FINDINGS = {".csv", ".tsv", ".jsonl", ".parquet", ".bib", ".tex", ".svg"}
 _DOCUMENT_NAME = re.compile(r"README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|CHANGES")
 _TEXT_THAT_RUNS = re.compile(r"requirements|constraints|(CMakeLists|runtime|entry_points)\.txt")
 
 
-def choose_profile(change: Change, asked: Profile | None) -> tuple[Profile, str]:
+def choose_profile(
+    change: Change, asked: Profile | None, *, is_evidence_enough: bool = False
+) -> tuple[Profile, str]:
     """The profile, and a note if it is not the one that was asked for."""
+    if asked is Profile.EVIDENCE and not is_evidence_enough:
+        raise InputError(
+            "The evidence profile is refused, as this repository has not opted into it. First "
+            'review and commit `review-profile = "evidence"` in [tool.advval] of pyproject.toml.'
+        )
+    if asked is Profile.REFACTOR:
+        return asked, ""
+    if is_evidence_enough and asked not in PANELS:
+        return Profile.EVIDENCE, "" if asked in (None, Profile.EVIDENCE) else _OPTED_IN
     lines = change.changed_lines
     if lines > FULL_ABOVE_LINES:
         note = f"{lines:,} lines changed, and over {FULL_ABOVE_LINES} get the full profile."
@@ -46,6 +58,12 @@ def choose_profile(change: Change, asked: Profile | None) -> tuple[Profile, str]
             "size. Use --profile full or bugfix."
         )
     return asked, ""
+
+
+def can_be_run(change: Change) -> bool:
+    """All the code that it changes is Python, which both versions can show by running."""
+    code = (file for file in change.files if _is_code(file, None))
+    return all(file.is_python and not file.special for file in code)
 
 
 def _is_code(file: FileChange, profile: Profile | None) -> bool:

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.errors import InputError
 from adversarial_validator.git.change import Change
 from adversarial_validator.git.exporting import export
 from adversarial_validator.git.repository import Repository
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.records.reviewing import UNPROVEN_CAP, Profile, ReviewResult
 from adversarial_validator.sandbox.temporary import temporary_folder
 from adversarial_validator.source.discovery import Patterns
@@ -20,6 +20,8 @@ from adversarial_validator.source.interpreter import interpreter_for
 class ReviewRequest:
     change: Change
     profile: Profile
+    is_evidence_enough: bool = False
+    """The repository had opted out of the panel before this change."""
     requirement: str = ""
     requirement_file: str = ""
     traps: str = ""
@@ -66,6 +68,4 @@ def staged(request: ReviewRequest, python: str | None) -> Iterator[Versions]:
         for tree, side in ((change.base_tree, before), (change.tree, after)):
             side.mkdir()
             export(repository, tree, side)
-            # Marks the root for code that looks for one, without changing how pytest is set up.
-            (side / "advval-answers.toml").touch()
         yield Versions(before, after, change.files, interpreter, ignored)

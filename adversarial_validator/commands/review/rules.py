@@ -31,13 +31,15 @@ def request_for(
     project = _project_before(repository, change)
     configuration = configure(project)
     interpreter_of(change, configuration.settings.python)  # The profile needs the code parsed.
-    profile, note = choose_profile(change, asked)
+    is_enough = bool(project and project.opts_into_evidence)
+    profile, note = choose_profile(change, asked, is_evidence_enough=is_enough)
     home = project.path.parent if project else change.root
     traps_name, traps = _traps(repository, change, home, configuration.traps)
     store = Store(repository)
     request = ReviewRequest(
         change=change,
         profile=profile,
+        is_evidence_enough=is_enough,
         traps=traps,
         excludes=[Patterns.from_user(home, project.excludes)] if project else [],
         confidence_cap=configuration.confidence_cap,

@@ -9,9 +9,10 @@ from adversarial_validator.commands.write.description import WriteRequest, with_
 from adversarial_validator.commands.write.draft_run import CLEAR_LEAD, DraftRun
 from adversarial_validator.errors import InputError, LoadError
 from adversarial_validator.events import CritiqueMade, FindingMade
-from adversarial_validator.orchestrator import Brief, program_of
+from adversarial_validator.orchestrator import Brief
 from adversarial_validator.records import Fault, Result
 from adversarial_validator.records.writing import Draft
+from adversarial_validator.run.programs import program_of
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import read_subject
 from adversarial_validator.sandbox import Program, Sandbox

@@ -22,6 +22,8 @@ class Aspect(Enum):
     OUTPUT = auto()
     CALLS = auto()
     """What it does to its collaborators."""
+    MESSAGE = auto()
+    """Of a refusal."""
 
 
 class Difference(NamedTuple):
@@ -46,6 +48,8 @@ def differences(before: Outcome, after: Outcome) -> dict[Aspect, Difference]:
         is_whole = max(len(before.fake_calls), len(after.fake_calls)) < MAX_FAKE_CALLS
         if is_whole and not same(as_value(old), as_value(new)):
             found[Aspect.CALLS] = Difference(Fault.WRONG_CALLS, *map(calls_in_words, (old, new)))
+    if not found and before.deliberate and after.deliberate and before.message != after.message:
+        found[Aspect.MESSAGE] = Difference(Fault.WRONG_VALUE, in_words(before), in_words(after))
     return found
 
 

@@ -30,8 +30,13 @@ class Version:
             return self.runner.observe(self.subject, scenarios)
         return self.runner.consult(self.subject, self.subject.program, scenarios)
 
-    def again(self, calls: Sequence[str], *, keep_state: bool = False) -> list[Outcome]:
-        return self.runner.run_again(self.subject.program, calls, keep_state=keep_state)
+    def again(
+        self, calls: Sequence[str], *, keep_state: bool = False, elsewhere: bool = False
+    ) -> list[Outcome]:
+        """`elsewhere` is another process, whose sets have another order."""
+        return self.runner.run_again(
+            self.subject.program, calls, keep_state=keep_state, other_hash_seed=elsewhere
+        )
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,10 @@ class Run:
     @cached_property
     def differences(self) -> dict[Aspect, Difference]:
         return differences(self.before, self.after)
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.differences)
 
 
 Test: TypeAlias = Callable[[Run], object]

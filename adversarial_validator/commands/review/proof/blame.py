@@ -1,14 +1,11 @@
 """From a difference between two versions to a concern that points at a changed line."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
-from adversarial_validator.commands.review.proof.changed_pair import ChangedPair
+from adversarial_validator.oracles.versions.changed_pair import ChangedPair
 from adversarial_validator.oracles.versions.pair import Run
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
-from adversarial_validator.run.outcomes import in_words, lines_run
-from adversarial_validator.sandbox import Outcome
-from adversarial_validator.source.outline import first_line, last_line
+from adversarial_validator.run.outcomes import in_words
 
 MAX_SHOWN_CHARS = 200
 
@@ -49,7 +46,7 @@ def concern_about(
         severity=ruling.severity,
         confidence=ruling.confidence,
         file=touched.new.file_label,
-        line=line_to_blame(pair, run.after),
+        line=pair.line_to_blame(run.after),
         problem=f"`{touched.new.name}`{aside} {problem}",
         fix=fix if touched.is_changed else "Adapt it to the change, or keep what it relied on.",
         proof=Proof.PREVIOUS_VERSION,
@@ -60,21 +57,6 @@ def concern_about(
         expected=expected,
         actual=actual,
     )
-
-
-def line_to_blame(pair: ChangedPair, outcome: Outcome | None = None) -> int:
-    """Of the changed lines: the one that raised, or the first that ran, or the first."""
-    function = pair.new.subject.original.function
-    start, end = first_line(function), last_line(function)
-    files = (f for f in pair.new.versions.files if f.path == pair.touched.new.file_label)
-    hunks = [hunk.new for file in files for hunk in file.hunks]
-    changed = {line for lines in hunks for line in lines if start <= line <= end}
-    gaps = {min(gap.start, end) for gap in hunks if not gap and start <= gap.start <= end + 1}
-    raised = {outcome.line} if outcome and outcome.line else set()
-    ran = lines_run([outcome] if outcome else [])
-    choices: list[Collection[int]] = [changed & raised, changed & ran, changed, gaps]
-    inside = [line for line in raised if start <= line <= end]
-    return min(next(filter(None, [*choices, inside]), [function.lineno]))
 
 
 def brief(text: str) -> str:

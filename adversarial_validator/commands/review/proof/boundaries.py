@@ -1,11 +1,12 @@
-"""A threshold that moved by one, against a docstring that says which side it belongs to."""
+"""Inputs that changed sides: a threshold that moved by one, or a zero that is taken for None."""
 
 import re
 from collections.abc import Iterator
 
+from adversarial_validator.arguments import shapes
 from adversarial_validator.commands.review.proof.blame import concern_about, high
-from adversarial_validator.commands.review.proof.changed_pair import ChangedPair
-from adversarial_validator.commands.review.proof.values import has_other_value
+from adversarial_validator.oracles.versions.changed_pair import ChangedPair
+from adversarial_validator.oracles.versions.differences import Aspect
 from adversarial_validator.oracles.versions.pair import Run
 from adversarial_validator.records.reviewing import Concern
 from adversarial_validator.sandbox import agree
@@ -25,9 +26,35 @@ _LIKE_THE_LAST = re.compile(
 )
 
 
+def absence_concern(pair: ChangedPair) -> Concern | None:
+    """A given zero or empty value had its own result, and now gets that of None."""
+    domain = pair.old.subject.domain
+    optional = [n for n, shape in domain.shapes.items() if shapes.NONE in shapes.options_of(shape)]
+
+    def mistaken(run: Run) -> str:
+        values = run.scenario.values
+        for name in optional if Aspect.VALUE in run.differences else ():
+            if values.get(name) is not None and not values[name]:
+                absent = domain.signature.input({**values, name: None}, run.scenario.steps)
+                if any(not r.differs and agree(r.after, run.after) for r in pair.run([absent])):
+                    return name
+        return ""
+
+    if not (run := pair.smallest(mistaken, pair.runs)):
+        return None
+    return concern_about(
+        pair,
+        run,
+        high(8, "It told the two apart, and its docstring and annotations are unchanged."),
+        rule="taken-for-none",
+        problem=f"now takes a given `{mistaken(run)}` for None.",
+        fix="Test it with `is None`, or say in the docstring that this is meant.",
+    )
+
+
 def boundary_concern(pair: ChangedPair) -> Concern | None:
     """The stated number was treated like its neighbour on one side, and is now like the other."""
-    differing = [run for run in pair.plain_runs if has_other_value(run)]
+    differing = [run for run in pair.plain_runs if Aspect.VALUE in run.differences]
     for words, number, step in _stated_boundaries(pair.new.subject.original.docstring):
         at_it = [(r, n) for r in differing for n, v in r.scenario.values.items() if v == number]
         for run, name in at_it[:MOST_TRIED]:

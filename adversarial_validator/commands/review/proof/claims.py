@@ -12,12 +12,13 @@ from adversarial_validator.arguments.signature import Signature
 from adversarial_validator.arguments.validity import Validity
 from adversarial_validator.commands.review.proof import crashes
 from adversarial_validator.commands.review.proof.blame import brief
-from adversarial_validator.commands.review.proof.changed_functions import ChangedFunction
-from adversarial_validator.commands.review.proof.changed_pair import ChangedPair, open_pair
-from adversarial_validator.commands.review.proof.tree_version import TreeVersion, open_version
-from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.commands.review.proof.pacing import budget_for
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.errors import LoadError, OutOfTimeError
+from adversarial_validator.git.paired_functions import ChangedFunction
+from adversarial_validator.git.versions import Versions
+from adversarial_validator.oracles.versions.changed_pair import ChangedPair, Known, open_pair
+from adversarial_validator.oracles.versions.tree_version import TreeVersion, open_version
 from adversarial_validator.records.reviewing import Concern, Level, Proof
 from adversarial_validator.run.checks import expected_in_words, holds
 from adversarial_validator.run.outcomes import STALLS, has_failed, in_words, is_telling
@@ -45,7 +46,7 @@ def run_claim(
         return unrun
     touched, scenario = named
     try:
-        with open_version(run, versions, touched.new) as new:
+        with open_version(versions, touched.new, budget_for(run, touched.new)) as new:
             if not _is_harmless(new.subject, scenario) or new.load_failure():
                 return unrun
             outcome = new.patiently(scenario.call)
@@ -133,7 +134,7 @@ def _proof_of_crash(
 ) -> str:
     if touched.old is not None:
         try:
-            with open_pair(run, new.versions, touched) as pair:
+            with open_pair(new.versions, touched, budget_for(run, touched.new), Known()) as pair:
                 if (proof := _proof_of_regression(run, pair, scenario.call)) is not None:
                     return proof
         except LoadError:
@@ -164,7 +165,7 @@ def _proof_of_regression(run: WorkflowRun, pair: ChangedPair, call: str) -> str 
         return None
     for both in pair.run([scenario]):
         if both.before.status is Status.RETURNED and not pair.validity(scenario):
-            pair.search(run)  # An edge is judged against the ordinary inputs.
+            pair.search_fully(run.settings.seed)  # An edge is judged against the ordinary inputs.
         ruling = crashes.ruling_on_crash(pair, both)
         if ruling and ruling.severity is Level.HIGH:
             return f"The previous version gave {brief(in_words(both.before))}. {ruling.reason}"

@@ -5,27 +5,29 @@ from dataclasses import dataclass, field, replace
 
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.commands.review.proof import references, values
-from adversarial_validator.commands.review.proof.boundaries import boundary_concern
-from adversarial_validator.commands.review.proof.changed_functions import ChangedFunction
-from adversarial_validator.commands.review.proof.changed_pair import ChangedPair, open_pair
+from adversarial_validator.commands.review.proof import behaviour, references
+from adversarial_validator.commands.review.proof.boundaries import absence_concern, boundary_concern
 from adversarial_validator.commands.review.proof.contracts import (
     broken_statement,
     refusal_concern,
-    result_concerns,
+    result_concern,
 )
 from adversarial_validator.commands.review.proof.crashes import crash_concern, may_be_slowness
 from adversarial_validator.commands.review.proof.echoes import is_echo
-from adversarial_validator.commands.review.proof.effects import leak_concern, mutation_concern
 from adversarial_validator.commands.review.proof.importing import broken_import
+from adversarial_validator.commands.review.proof.pacing import budget_for
 from adversarial_validator.commands.review.proof.references import Tally
 from adversarial_validator.commands.review.proof.scaling import scaling_concern
-from adversarial_validator.commands.review.proof.tree_version import TreeVersion, open_version
-from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.errors import LoadError, OutOfTimeError
+from adversarial_validator.git.paired_functions import ChangedFunction
+from adversarial_validator.git.versions import Versions
+from adversarial_validator.oracles.versions.changed_pair import ChangedPair, Known, open_pair
+from adversarial_validator.oracles.versions.differences import Aspect
+from adversarial_validator.oracles.versions.earlier import all_changes
+from adversarial_validator.oracles.versions.tree_version import TreeVersion, open_version
 from adversarial_validator.records.reviewing import BLOCKING_CONFIDENCE, Concern, Level
-from adversarial_validator.run.variability import SET_ORDER
+from adversarial_validator.run.outcomes import has_failed
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Dispute:
 
     concern: Concern
     scenarios: tuple[Scenario, ...]
-    examples: tuple[str, ...]
+    calls: Known
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Comparison:
     concerns: tuple[Concern, ...] = ()
     notes: tuple[str, ...] = ()
     dispute: Dispute | None = field(default=None, repr=False)
+    is_complete: bool = False
+    """Every changed line ran in both versions."""
 
     @property
     def wants_reference(self) -> bool:
@@ -52,26 +56,33 @@ def compare(
     run: WorkflowRun,
     versions: Versions,
     touched: ChangedFunction,
-    examples: Sequence[str] = (),
+    calls: Known | None = None,
     known: Sequence[Concern] = (),
+    *,
+    is_exact: bool = False,
 ) -> Comparison:
     """`known` holds the concerns about earlier subjects, which are not told again.
 
-    Raises `OutOfTimeError` only when the whole run's time is up.
+    With `is_exact`, any difference blocks. Raises `OutOfTimeError` only when the whole run's
+    time is up.
     """
-    label, found = touched.new.label, list[Concern]()
+    label, found, calls = touched.new.label, list[Concern](), calls or Known()
+    budget = budget_for(run, touched.new)
     try:
         if touched.old is None:
-            with open_version(run, versions, touched.new) as new:
+            with open_version(versions, touched.new, budget) as new:
                 return _unloadable(touched, new, known) or Comparison()
-        with open_pair(run, versions, touched, examples) as pair:
+        with open_pair(versions, touched, budget, calls, is_exact=is_exact) as pair:
             if unloadable := _unloadable(touched, pair.new, known):
                 return unloadable
             pair.old.runner.load(pair.old.subject.program)
-            pair.search(run)
+            pair.search_fully(run.settings.seed)
             for concern in _concerns(pair, run.settings.seed):
                 found += [] if is_echo(versions, touched, concern, known) else [concern]
-            return Comparison(tuple(found), _notes(pair), _dispute(pair, found, examples))
+            unproved = pair.unproved("the base")
+            is_told = unproved and (touched.is_changed or is_exact)
+            notes = (f"{label} was not fully compared: {unproved}.",) if is_told else ()
+            return Comparison(tuple(found), notes, _dispute(pair, found, calls), not unproved)
     except LoadError:
         return Comparison(notes=(f"{label} was not compared: its previous version does not load.",))
     except OutOfTimeError:
@@ -85,7 +96,7 @@ def put_to_references(
     """Ask for references for as long as one could change the outcome."""
     if not (dispute := comparison.dispute):
         return comparison
-    with open_pair(run, versions, touched, dispute.examples) as pair:
+    with open_pair(versions, touched, budget_for(run, touched.new), dispute.calls) as pair:
         for side in (pair.old, pair.new):  # The model's time is not the function's.
             side.runner.budget.deadline = run.budget.deadline
         pair.scenarios, subject, count = dispute.scenarios, pair.new.stated, Tally()
@@ -98,7 +109,7 @@ def put_to_references(
     concerns = comparison.concerns
     if count.convicts:
         concerns = tuple(_convicted(c, count) if c is dispute.concern else c for c in concerns)
-    return Comparison(concerns, comparison.notes)
+    return replace(comparison, concerns=concerns, dispute=None)
 
 
 def _unloadable(
@@ -114,12 +125,16 @@ def _unloadable(
 
 
 def _concerns(pair: ChangedPair, seed: int) -> Iterator[Concern]:
-    crash = crash_concern(pair)
+    crash = None if pair.is_exact else crash_concern(pair)
     is_slowdown = crash is not None and may_be_slowness(pair, crash)
     if crash and not is_slowdown:
         yield crash
-    told = [*_on_results(pair)] if _is_steady(pair) else []
-    yield from told
+    told = {} if pair.is_exact else _on_promises(pair)
+    yield from dict.fromkeys(told.values())
+    for change in all_changes(pair):
+        is_told = change.aspect in told or (crash and has_failed(change.run.after))
+        if change.look or not is_told:
+            yield behaviour.change_concern(pair, change)
     slower = None if crash and crash.blocks and not is_slowdown else scaling_concern(pair, seed)
     # A lost cache looks like a hang, and its growth says more.
     if crash and is_slowdown and not (slower and slower.blocks):
@@ -128,50 +143,27 @@ def _concerns(pair: ChangedPair, seed: int) -> Iterator[Concern]:
         yield slower
 
 
-def _on_results(pair: ChangedPair) -> Iterator[Concern]:
-    if stated := broken_statement(pair) or (
-        boundary_concern(pair) if pair.keeps_contract else None
-    ):
-        yield stated
-    results = [*result_concerns(pair)] if pair.keeps_contract and not stated else []
-    yield from results
-    if pair.keeps_docstring:
-        refusal = None if stated else refusal_concern(pair)
-        yield from filter(None, (refusal, mutation_concern(pair), leak_concern(pair)))
-    if not stated and not results and (value := values.value_concern(pair)):
-        yield value
+def _on_promises(pair: ChangedPair) -> dict[Aspect, Concern]:
+    """By the kinds of difference that each tells of."""
+    result = broken_statement(pair)
+    refusal = refusal_concern(pair) if pair.keeps_docstring and not result else None
+    if pair.keeps_contract:
+        result = result or boundary_concern(pair) or absence_concern(pair) or result_concern(pair)
+    told = {Aspect.VALUE: result, Aspect.TYPE: result}
+    told |= {Aspect.ENDING: refusal, Aspect.EXCEPTION: refusal}
+    return {aspect: concern for aspect, concern in told.items() if concern}
 
 
-def _is_steady(pair: ChangedPair) -> bool:
-    """An order that only the new version leaves to a set is a difference like any other."""
-    old, new = pair.variability
-    return old is None and new in (None, SET_ORDER)
-
-
-def _notes(pair: ChangedPair) -> tuple[str, ...]:
-    label = pair.touched.new.label
-    if not pair.touched.is_changed:
-        return ()
-    if not any(run.both_return or run.before.value for run in pair.runs):
-        return (f"{label} was not compared: no input of ours suits both versions.",)
-    if not _is_steady(pair):
-        cause = next(filter(None, pair.variability))
-        return (f"The results of {label} were not compared: they depend on {cause}.",)
-    return ()
-
-
-def _dispute(
-    pair: ChangedPair, found: Sequence[Concern], examples: Sequence[str]
-) -> Dispute | None:
+def _dispute(pair: ChangedPair, found: Sequence[Concern], calls: Known) -> Dispute | None:
     if any(concern.blocks for concern in found):
         return None
-    differing = {run.call for run in pair.plain_runs if values.has_other_value(run)}
-    concern = next((c for c in found if c.rule == values.RULE), None)
+    differing = {run.call for run in pair.plain_runs if Aspect.VALUE in run.differences}
+    concern = next((c for c in found if c.rule == behaviour.RULE), None)
     if not concern or not differing or not references.can_be_put_to_references(pair):
         return None
     shown = filter(None, [pair.old.subject.domain.signature.input_in(concern.call)])
     inputs = dict.fromkeys([*shown, *(run.scenario for run in pair.plain_runs)])
-    return Dispute(concern, tuple(inputs), tuple(examples))
+    return Dispute(concern, tuple(inputs), calls)
 
 
 def _convicted(concern: Concern, tally: Tally) -> Concern:
@@ -185,5 +177,5 @@ def _convicted(concern: Concern, tally: Tally) -> Concern:
         confidence=BLOCKING_CONFIDENCE,
         rule="value-contradicted",
         fix="Restore the old result, or say in the docstring that the new one is meant.",
-        evidence=concern.evidence.removesuffix(values.MAY_BE_MEANT) + support,
+        evidence=concern.evidence.removesuffix(behaviour.MAY_BE_MEANT) + support,
     )

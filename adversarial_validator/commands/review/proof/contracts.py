@@ -3,13 +3,11 @@
 import ast
 import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.commands.review.proof.blame import Ruling, concern_about, high, medium
-from adversarial_validator.commands.review.proof.changed_pair import ChangedPair
 from adversarial_validator.commands.review.proof.promises import (
     annotation_allows,
     documented_key,
@@ -17,6 +15,7 @@ from adversarial_validator.commands.review.proof.promises import (
     promises_type,
 )
 from adversarial_validator.oracles.examples import broken_checks
+from adversarial_validator.oracles.versions.changed_pair import ChangedPair
 from adversarial_validator.oracles.versions.pair import Run
 from adversarial_validator.records.reviewing import Concern, Seat
 from adversarial_validator.run.checks import call_in_words, expected_in_words, holds
@@ -53,11 +52,11 @@ def broken_statement(pair: ChangedPair) -> Concern | None:
     return None
 
 
-def result_concerns(pair: ChangedPair) -> Iterator[Concern]:
+def result_concern(pair: ChangedPair) -> Concern | None:
     if run := pair.smallest(lambda r: _breaks_annotation(pair, r)) or pair.smallest(
         lambda r: _has_other_kind(pair, r)
     ):
-        yield concern_about(
+        return concern_about(
             pair,
             run,
             _ruling_on_kind(pair, run),
@@ -65,15 +64,13 @@ def result_concerns(pair: ChangedPair) -> Iterator[Concern]:
             problem=f"now returns {_kind(run.after)} where it returned {_kind(run.before)}.",
             fix="Return what it did, or change its annotation, docstring and callers too.",
         )
-    elif (lost := _lost_keys(pair)) and (
-        run := pair.smallest(lambda r: lost[0] in _keys(r.before))
-    ):
+    if (lost := _lost_keys(pair)) and (run := pair.smallest(lambda r: lost[0] in _keys(r.before))):
         docstring = pair.new.subject.original.docstring
         named = [key for key in lost if re.search(rf"(?<!\w){re.escape(key)}(?!\w)", docstring)]
         is_denied = re.search(r"\b(?:without|except|omit|exclud|never|not|no)\b|omit", docstring)
         promise = f"The docstring names {named[0]!r}." if named and not is_denied else ""
         promise = promise or documented_key(pair.new.versions, lost, _keys(run.after))
-        yield concern_about(
+        return concern_about(
             pair,
             run,
             high(8, promise, API) if promise else medium("", API),
@@ -81,6 +78,7 @@ def result_concerns(pair: ChangedPair) -> Iterator[Concern]:
             problem=f"no longer returns the key {', '.join(map(repr, lost))}.",
             fix="Keep the key, or change its docstring and every reader of it.",
         )
+    return None
 
 
 def _kind(outcome: Outcome) -> str:

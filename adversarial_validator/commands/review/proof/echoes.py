@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from adversarial_validator.commands.review.proof.changed_functions import ChangedFunction
-from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.git.paired_functions import ChangedFunction
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.records.reviewing import Concern, Proof
 
 
@@ -25,4 +25,7 @@ def is_echo(
     ]
     if concern.blocks:
         return any(other.blocks and other.rule == concern.rule for other in told)
-    return any(other.proof is concern.proof for other in told)
+    # The author has not seen what the change does to a file that it does not touch.
+    is_in_sight = any(file.path == concern.file for file in versions.files)
+    is_repeat = is_in_sight or concern.proof is Proof.TIMING
+    return is_repeat and any(other.proof is concern.proof for other in told)

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 
 from adversarial_validator.commands.review.proof.blame import Ruling, high, medium
-from adversarial_validator.commands.review.proof.changed_functions import ChangedFunction
 from adversarial_validator.commands.review.proof.surroundings import ruling_on_absence
-from adversarial_validator.commands.review.proof.tree_version import TreeVersion
 from adversarial_validator.errors import LoadError
-from adversarial_validator.orchestrator import program_of
+from adversarial_validator.git.paired_functions import ChangedFunction
+from adversarial_validator.oracles.versions.tree_version import TreeVersion
 from adversarial_validator.records.reviewing import Concern, Proof, Seat
+from adversarial_validator.run.programs import program_of
 from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.source.targets import Target
 

@@ -9,7 +9,6 @@ from functools import partial
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.domain import Domain
 from adversarial_validator.arguments.signature import Passing
-from adversarial_validator.commands.review.proof.changed_pair import ChangedPair
 from adversarial_validator.inputs.growing import (
     Flavour,
     calls_in_series,
@@ -17,6 +16,7 @@ from adversarial_validator.inputs.growing import (
     is_call,
     is_sized,
 )
+from adversarial_validator.oracles.versions.changed_pair import ChangedPair
 from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import render
 from adversarial_validator.source.outline import walk_body

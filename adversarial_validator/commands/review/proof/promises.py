@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Collection, Sequence
 
-from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.git.exporting import MANUAL_ENDINGS
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.oracles.return_types import declared_types
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome

@@ -10,9 +10,10 @@ import re
 from dataclasses import dataclass
 
 from adversarial_validator.arguments.vocabulary import code_vocabulary
-from adversarial_validator.commands.review.proof.changed_pair import ChangedPair
-from adversarial_validator.commands.review.proof.values import has_other_value, is_vouched_for
+from adversarial_validator.commands.review.proof.behaviour import is_vouched_for
 from adversarial_validator.oracles.references.vote import ReferenceVote
+from adversarial_validator.oracles.versions.changed_pair import ChangedPair
+from adversarial_validator.oracles.versions.differences import Aspect
 from adversarial_validator.oracles.versions.pair import Run
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
@@ -56,7 +57,7 @@ def can_be_put_to_references(pair: ChangedPair) -> bool:
 def tally(pair: ChangedPair, subject: Subject, call: str) -> Tally:
     """`subject` holds the references, and `call` is the differing one that the concern shows."""
     runs = _answered(pair)
-    differing = {run.call for run in runs if has_other_value(run)}
+    differing = {run.call for run in runs if Aspect.VALUE in run.differences}
     votes = [
         ReferenceVote(subject, outcomes, pair.new.runner, excuses_refusals=False)
         for outcomes in ({r.scenario: r.before for r in runs}, {r.scenario: r.after for r in runs})

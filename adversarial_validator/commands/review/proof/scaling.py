@@ -11,10 +11,8 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.commands.review.proof.blame import (
     concern_about,
     high,
-    line_to_blame,
     medium,
 )
-from adversarial_validator.commands.review.proof.changed_pair import ChangedPair
 from adversarial_validator.commands.review.proof.growth import (
     FELT_SECONDS,
     MANY_TIMES,
@@ -22,6 +20,7 @@ from adversarial_validator.commands.review.proof.growth import (
     Rung,
 )
 from adversarial_validator.commands.review.proof.ladders import NUMBERS, REPEATS, Ladder, ladders_of
+from adversarial_validator.oracles.versions.changed_pair import ChangedPair
 from adversarial_validator.oracles.versions.pair import Run
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
 from adversarial_validator.run.harness import Harness, MeasurementError
@@ -185,7 +184,7 @@ class _Race:
             severity=Level.HIGH if is_grave else Level.MEDIUM,
             confidence=8 if is_grave else 6,
             file=touched.new.file_label,
-            line=line_to_blame(self._pair),
+            line=self._pair.line_to_blame(),
             problem=f"`{touched.new.name}` {how} than before, for the same results.",
             fix="Restore what saved the work: a set or dict for look-ups, a cache, an early exit.",
             proof=Proof.TIMING,

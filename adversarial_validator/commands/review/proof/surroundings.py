@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from adversarial_validator.commands.review.proof.blame import Ruling, high, medium
-from adversarial_validator.commands.review.proof.tree_version import PROJECT, TreeVersion
+from adversarial_validator.oracles.versions.tree_version import PROJECT, TreeVersion
 from adversarial_validator.records.reviewing import Seat
 from adversarial_validator.source.imports import module_file
 

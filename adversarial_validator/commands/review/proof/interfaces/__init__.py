@@ -5,7 +5,7 @@ from adversarial_validator.commands.review.proof.interfaces.inference import Inf
 from adversarial_validator.commands.review.proof.interfaces.promises import promise_concerns
 from adversarial_validator.commands.review.proof.interfaces.syntax import syntax_concerns
 from adversarial_validator.commands.review.proof.interfaces.versions import Version
-from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.records.reviewing import Concern
 
 

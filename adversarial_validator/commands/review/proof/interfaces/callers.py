@@ -20,8 +20,8 @@ from adversarial_validator.commands.review.proof.interfaces.scopes import (
     Vague,
     exists,
 )
-from adversarial_validator.commands.review.proof.trees import brief
-from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.commands.review.proof.texts import brief
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
 from adversarial_validator.source.imports import imported_module
 

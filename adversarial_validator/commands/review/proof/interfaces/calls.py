@@ -21,7 +21,7 @@ from adversarial_validator.commands.review.proof.interfaces.signatures import (
     Signature,
     signature_of,
 )
-from adversarial_validator.commands.review.proof.trees import brief
+from adversarial_validator.commands.review.proof.texts import brief
 from adversarial_validator.source.outline import Function, last_name
 
 

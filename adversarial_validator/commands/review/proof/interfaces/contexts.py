@@ -3,8 +3,8 @@
 import ast
 import re
 
-from adversarial_validator.commands.review.proof.trees import Tree
 from adversarial_validator.source.outline import last_name
+from adversarial_validator.source.trees import Tree
 
 _BY_PLATFORM = re.compile(r"version|platform|os\.name|hasattr|find_spec|\bPY\d|isinstance")
 

@@ -16,11 +16,12 @@ from adversarial_validator.commands.review.proof.interfaces.scopes import (
     class_in,
 )
 from adversarial_validator.commands.review.proof.interfaces.signatures import signature_of
-from adversarial_validator.commands.review.proof.trees import brief, is_code, is_test_code, line_now
-from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.commands.review.proof.texts import brief, is_code, line_now
 from adversarial_validator.git.change import FileChange
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
 from adversarial_validator.source.outline import Function, names_used
+from adversarial_validator.source.trees import is_test_code
 
 
 def promise_concerns(versions: Versions, old: Inference, new: Inference) -> Iterator[Concern]:

@@ -10,7 +10,7 @@ from adversarial_validator.commands.review.proof.interfaces.scopes import (
     stores_in,
 )
 from adversarial_validator.commands.review.proof.interfaces.versions import Version
-from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.source.outline import Function, last_name, names_used
 
 

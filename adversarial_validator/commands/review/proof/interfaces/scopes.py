@@ -12,9 +12,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TypeAlias
 
-from adversarial_validator.commands.review.proof.trees import Tree
 from adversarial_validator.source.imports import bindings_of, module_location
 from adversarial_validator.source.outline import Function, decorators, strings_in
+from adversarial_validator.source.trees import Tree
 
 _Inner: TypeAlias = ast.ClassDef | Function | ast.Lambda
 _MAKES_NAMES = re.compile(r"\b(globals|locals|vars)\(\)|\bexec\(|sys\.modules\[|__path__")

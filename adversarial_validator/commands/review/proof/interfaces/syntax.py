@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from adversarial_validator.commands.review.proof.ruff import SYNTAX_ERROR, Hit, run_ruff
-from adversarial_validator.commands.review.proof.trees import is_code, is_test_code
-from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.commands.review.proof.texts import is_code
 from adversarial_validator.errors import InputError
 from adversarial_validator.git.change import FileChange
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.parsing import parse_quietly
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
 from adversarial_validator.source.targets import is_test
+from adversarial_validator.source.trees import is_test_code
 
 _RULE = "syntax-error"
 

@@ -12,10 +12,10 @@ from adversarial_validator.commands.review.proof.interfaces.scopes import (
     Meaning,
     Receiver,
 )
-from adversarial_validator.commands.review.proof.trees import Tree, text_of
 from adversarial_validator.source.outline import last_name
 from adversarial_validator.source.resolver import Resolver
 from adversarial_validator.source.targets import python_files
+from adversarial_validator.source.trees import Tree, text_of
 
 _NOT_PYTHON = (".pyx", ".pyi", ".so", ".pyd", ".c")
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from adversarial_validator.commands.review.proof.lint.strings import ingredients
-from adversarial_validator.commands.review.proof.trees import Tree
 from adversarial_validator.source.outline import Function, dotted_name, last_name, parameters_of
+from adversarial_validator.source.trees import Tree
 
 _OUTSIDE = re.compile(
     r"input|sys\.(argv|stdin)|(self\.|flask\.)?request\.\w+|(.*\.)?(urlopen|recv|parse_args)"

@@ -12,9 +12,9 @@ from adversarial_validator.commands.review.proof.lint.rules import (
     SECRETS,
     Rule,
 )
-from adversarial_validator.commands.review.proof.trees import Tree
 from adversarial_validator.records.reviewing import Level
 from adversarial_validator.source.outline import defaults_of, last_name
+from adversarial_validator.source.trees import Tree
 
 # Hosts and older Pythons supply these.
 _SUPPLIED = {

@@ -16,12 +16,13 @@ from adversarial_validator.commands.review.proof.lint.rules import (
 from adversarial_validator.commands.review.proof.lint.secrets import keys_in
 from adversarial_validator.commands.review.proof.lint.strings import sql_clauses_in
 from adversarial_validator.commands.review.proof.ruff import Hit, run_ruff
-from adversarial_validator.commands.review.proof.trees import Tree, brief, is_code, is_test_code
-from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.commands.review.proof.texts import brief, is_code
 from adversarial_validator.git.change import FileChange
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.records.reviewing import Concern, Level, Proof
 from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.outline import last_line
+from adversarial_validator.source.trees import Tree, is_test_code
 
 _OWN_RULES = {"hardcoded-key": keys_in, "sql-clause": sql_clauses_in}
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from adversarial_validator.commands.review.proof.trees import Tree
 from adversarial_validator.source.outline import last_name
+from adversarial_validator.source.trees import Tree
 
 _KEY_NAME = re.compile(r"(api|access|secret|private|signing|encryption|auth)_?key$", re.I)
 _ISSUED = re.compile(

@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from adversarial_validator.commands.review.proof.trees import Tree
 from adversarial_validator.source.outline import last_name
+from adversarial_validator.source.trees import Tree
 
 # These give back the text of their arguments, or what it names.
 _CARRIERS = {

@@ -13,8 +13,8 @@ from adversarial_validator.commands.review.proof.project_tests.weakening import 
     weakening,
     weakening_concerns,
 )
-from adversarial_validator.commands.review.proof.trees import brief
-from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.commands.review.proof.texts import brief
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.project_tests.running import (
     NO_SUCH_TEST,
     Ending,

@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 
 from adversarial_validator.commands.review.proof.project_tests.listing import files_of_tests
-from adversarial_validator.commands.review.proof.trees import text_of
-from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.project_tests.configuration import (
     configuration_for,
 )
+from adversarial_validator.source.trees import text_of
 
 _IMPORT = re.compile(r"^\s*(?:from|import) .*", re.M)
 

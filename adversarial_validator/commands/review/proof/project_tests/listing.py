@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from adversarial_validator.commands.review.proof.trees import Tree, is_test_code, text_of
 from adversarial_validator.project_tests.configuration import (
     configuration_for,
 )
@@ -15,6 +14,7 @@ from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.imports import bindings_of, module_file, module_name
 from adversarial_validator.source.outline import Function, first_line, last_line, last_name
 from adversarial_validator.source.targets import python_files
+from adversarial_validator.source.trees import Tree, is_test_code, text_of
 
 _ASSERTS = re.compile(r"assert(_\w+|[A-Z]\w*)|raises|warns|deprecated_call|fail")
 

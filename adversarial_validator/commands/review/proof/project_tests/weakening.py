@@ -7,9 +7,9 @@ from pathlib import Path
 from textwrap import dedent
 
 from adversarial_validator.commands.review.proof.project_tests.listing import ProjectTest, tests_of
-from adversarial_validator.commands.review.proof.trees import Tree, brief, line_now
-from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.commands.review.proof.texts import brief, line_now
 from adversarial_validator.git.change import FileChange
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.project_tests.configuration import (
     configuration_for,
 )
@@ -17,6 +17,7 @@ from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
 from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.outline import Function
 from adversarial_validator.source.pytest_settings import SETTINGS_FILES, settings_in
+from adversarial_validator.source.trees import Tree
 
 _SKIPS = re.compile(r"\b(mark\.(skip|skipif|xfail)|(pytest|unittest)\.(skip\w*|xfail)|skipTest)\b")
 _HOOKS = re.compile(

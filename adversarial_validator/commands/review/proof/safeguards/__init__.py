@@ -5,11 +5,11 @@ Running cannot show these: the sandbox has no attacker, no slow server and no se
 
 from collections.abc import Iterator
 
-from adversarial_validator.commands.review.proof.changed_functions import ChangedFunction
 from adversarial_validator.commands.review.proof.safeguards import operations, security
 from adversarial_validator.commands.review.proof.safeguards.reach import Loss, Reader
 from adversarial_validator.commands.review.proof.safeguards.wiring import wiring_concerns
-from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.git.paired_functions import ChangedFunction
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.records.reviewing import Concern, Level, Proof
 
 __all__ = ["safeguard_concerns"]

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-from adversarial_validator.commands.review.proof.trees import Tree, brief
+from adversarial_validator.commands.review.proof.texts import brief
 from adversarial_validator.records.reviewing import Seat
 from adversarial_validator.source.modules import Module
 from adversarial_validator.source.outline import Function, dotted_name, functions_in, last_name
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target
+from adversarial_validator.source.trees import Tree
 
 MOST_FUNCTIONS = 40
 

@@ -6,18 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from adversarial_validator.commands.review.proof.safeguards.reach import quoted
-from adversarial_validator.commands.review.proof.trees import (
-    Tree,
-    is_code,
-    is_test_code,
-    line_now,
-    text_of,
-)
-from adversarial_validator.commands.review.versions import Versions
+from adversarial_validator.commands.review.proof.texts import is_code, line_now
 from adversarial_validator.git.change import FileChange
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
 from adversarial_validator.source.outline import last_name, strings_in
 from adversarial_validator.source.targets import source_files
+from adversarial_validator.source.trees import Tree, is_test_code, text_of
 
 _NAME = re.compile(r"[A-Za-z][\w.:/-]{2,60}")
 _SENDS = re.compile(r"(publish|emit|dispatch|trigger|fire|notify|enqueue|broadcast|send_task)\w*")

@@ -1,4 +1,4 @@
-"""Both versions of a project as folders, so that neither an edit nor the index can disturb them."""
+"""Both versions of a project, as folders."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +12,7 @@ from adversarial_validator.source.project import Project
 class Versions:
     before: Path
     after: Path
-    """Copies of the project's code, tests and settings. Neither holds a `.git`."""
+    """Copies of the project's code, tests and settings. `after` may be the working tree."""
     files: tuple[FileChange, ...]
     python: Path | None = None
     """The project's interpreter. None means our own."""

@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.change import FileChange
 from adversarial_validator.source.files import read_source, tree_of
 from adversarial_validator.source.outline import Function
 from adversarial_validator.source.targets import is_test
@@ -61,26 +60,3 @@ def is_test_code(path: str) -> bool:
     file = Path(path)
     in_folder = any(is_test(folder, True) or folder.name == "test" for folder in file.parents)
     return in_folder or is_test(file, False) or file.name == "tests.py"
-
-
-def is_code(file: FileChange) -> bool:
-    """Python that runs, unlike a stub or a link."""
-    return file.is_python and not file.path.endswith(".pyi") and "link" not in file.special
-
-
-def line_now(file: FileChange, old_line: int) -> int:
-    """Where a line of the old version was, counted in the new."""
-    if file.after is None:
-        return old_line
-    line = old_line
-    for hunk in file.hunks:
-        if old_line in hunk.old:
-            line = hunk.new.start
-        elif hunk.old.stop <= old_line:
-            line = old_line + hunk.new.stop - hunk.old.stop
-    return max(1, min(line, file.new_text.rstrip("\n").count("\n") + 1))
-
-
-def brief(text: str, most: int = 160) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= most else text[: most - 3] + "..."

@@ -11,9 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
-from adversarial_validator.commands.review.proof.trees import Tree, text_of
-from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.git.change import FileChange
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.source.modules import Module
 from adversarial_validator.source.outline import (
     Function,
@@ -25,6 +24,7 @@ from adversarial_validator.source.outline import (
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.resolver import imported_as
 from adversarial_validator.source.targets import source_files
+from adversarial_validator.source.trees import Tree, text_of
 
 MAX_DISTANCE = 3
 MAX_MODULES = 200

@@ -1,17 +1,18 @@
 """The functions that a change touches, each beside its previous version."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+import ast
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from adversarial_validator.commands.review.proof.trees import is_test_code
-from adversarial_validator.commands.review.proof.users import users_of_change
-from adversarial_validator.commands.review.versions import Versions
 from adversarial_validator.git.change import FileChange
+from adversarial_validator.git.users import altered_names, users_of_change
+from adversarial_validator.git.versions import Versions
 from adversarial_validator.source.modules import Module
+from adversarial_validator.source.outline import Outline, last_name
 from adversarial_validator.source.targets import Target
-from adversarial_validator.spec.examples import Recorded
+from adversarial_validator.source.trees import is_test_code
 
 MAX_USERS = 12
 
@@ -22,25 +23,72 @@ class ChangedFunction:
     old: Target | None
     is_changed: bool
     """If not, its text is as it was, but it uses something that changed."""
-    recorded: Recorded = field(default_factory=dict, compare=False)
-    """The calls that the tests make of the new version."""
+    altered: frozenset[str] = frozenset()
+    """The bare names of all that the change alters, directly or not."""
+    apart: frozenset[str] = frozenset()
+    """The functions of its file that are compared by themselves."""
 
 
-def changed_functions(versions: Versions) -> list[ChangedFunction]:
+def changed_functions(
+    versions: Versions, most_users: int | None = MAX_USERS
+) -> list[ChangedFunction]:
     """The changed functions in file order, then their unchanged users, nearest first."""
-    files = [
-        file for file in versions.files if file.path.endswith(".py") and _counts(versions, file)
-    ]
+    files = _python_files(versions)
     departed = _departed(versions, files)
     changed = [touched for file in files for touched in _changed_in(versions, file, departed)]
-    touched_functions = [*changed, *islice(_unchanged_users(versions, files), MAX_USERS)]
+    touched_functions = [*changed, *islice(_unchanged_users(versions, files), most_users)]
     covered = {touched.new.file_label for touched in touched_functions}
     rest = (file for file in files if file.path not in covered)
-    return [*touched_functions, *islice(_stand_ins(versions, rest), MAX_USERS)]
+    return [*touched_functions, *islice(_stand_ins(versions, rest), most_users)]
 
 
-def _counts(versions: Versions, file: FileChange) -> bool:
-    return file.path not in versions.ignored and not is_test_code(file.path)
+def altered_by(versions: Versions, touched: Iterable[ChangedFunction]) -> frozenset[str]:
+    """The bare names of what the change alters itself, and of the functions that use that."""
+    names = [name for file in _python_files(versions) for name in altered_names(file)]
+    names += [each.new.name for each in touched]
+    return frozenset(name.rpartition(".")[2] for name in names)
+
+
+def is_private(name: str) -> bool:
+    own = name.rpartition(".")[2]
+    return own.startswith("_") and not own.endswith("__")
+
+
+def is_spoken_for(helper: ChangedFunction, touched: Iterable[ChangedFunction]) -> bool:
+    """It is private, and another of the touched functions of its file uses it."""
+    if not is_private(helper.new.name):
+        return False
+    name, file = helper.new.name.rpartition(".")[2], helper.new.file
+    others = (each.new for each in touched if each.new.path == helper.new.path)
+    return any(
+        last_name(node) == name
+        for other in others
+        if other.name != helper.new.name
+        for node in ast.walk(Outline(file.text, other.name).function)
+    )
+
+
+def removed_functions(versions: Versions) -> list[str]:
+    """The labels of the public ones that are in no changed file now."""
+    pairs = [(file, *_versions(versions, file)) for file in _python_files(versions)]
+    arrived = {
+        name for _, old, new in pairs if new for name in new.functions if name not in _names(old)
+    }
+    return [
+        f"{file.path_before}::{name}"
+        for file, old, new in pairs
+        for name in _names(old)
+        if name not in _names(new) and name not in arrived and not is_private(name)
+    ]
+
+
+def _names(module: Module | None) -> Collection[str]:
+    return module.functions if module else ()
+
+
+def _python_files(versions: Versions) -> list[FileChange]:
+    code = (file for file in versions.files if file.path.endswith(".py"))
+    return [f for f in code if f.path not in versions.ignored and not is_test_code(f.path)]
 
 
 def _changed_in(

@@ -1,0 +1,195 @@
+"""Checking one function against an earlier version of its project. It needs no model."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from adversarial_validator.conclusion.suite import select_suite, suite_of
+from adversarial_validator.errors import LoadError, OutOfTimeError
+from adversarial_validator.events import (
+    FindingMade,
+    InputsTried,
+    Listener,
+    RoundStarted,
+    RunFinished,
+    RunStarted,
+)
+from adversarial_validator.git.paired_functions import ChangedFunction
+from adversarial_validator.git.versions import Versions
+from adversarial_validator.oracles.judgement import EXPOSES, Failure
+from adversarial_validator.oracles.versions.changed_pair import ChangedPair, Known, open_pair
+from adversarial_validator.oracles.versions.differences import Aspect
+from adversarial_validator.oracles.versions.earlier import Change, first_changes
+from adversarial_validator.project_tests.recording import Recording
+from adversarial_validator.records import (
+    Fault,
+    Finding,
+    Grade,
+    Origin,
+    Result,
+    Role,
+    StopReason,
+    Verdict,
+)
+from adversarial_validator.reports.text import counted
+from adversarial_validator.run.budget import Budget
+from adversarial_validator.run.checks import check_from
+from adversarial_validator.run.context import RunContext
+from adversarial_validator.run.coverage import coverage_of
+from adversarial_validator.run.outcomes import has_answer
+from adversarial_validator.settings import Settings
+from adversarial_validator.source.outline import Outline, first_line, last_line
+
+SECONDS = 30.0
+_MORE_INPUTS = "Give --example a call that does, or add a test."
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A function's earlier version, and where to run it."""
+
+    ref: str
+    versions: Versions
+    touched: ChangedFunction
+
+
+def run_comparison(
+    earlier: Earlier,
+    examples: tuple[str, ...],
+    recording: Recording,
+    settings: Settings,
+    listeners: Sequence[Listener] = (),
+) -> Result:
+    """Ends with a `RunFinished` event, even when it then raises."""
+    context = RunContext(Budget(settings.time_budget or SECONDS), {}, settings.seed, listeners)
+    comparison, known = _Comparison(earlier, context), Known(examples, recording.calls)
+    context.note(*recording.notes)
+    try:
+        context.emit(RoundStarted(0))
+        context.emit(RunStarted("", examples, None, None, against=earlier.ref))
+        context.asker.announce(Role.ADVERSARY, f"comparing it with {earlier.ref}")
+        with open_pair(
+            earlier.versions, earlier.touched, context.budget, known, is_exact=True
+        ) as pair:
+            comparison.make(pair, settings.seed)
+    except OutOfTimeError:
+        comparison.end(StopReason.TIME_BUDGET, "Time ran out. Raise --time-budget.")
+    except Exception as error:
+        comparison.end(StopReason.ERROR, f"The run failed: {error}")
+        raise
+    finally:
+        result = context.with_costs(comparison.result)
+        context.emit(RunFinished(result))
+    return result
+
+
+class _Comparison:
+    def __init__(self, earlier: Earlier, context: RunContext) -> None:
+        self._ref, self._context, target = earlier.ref, context, earlier.touched.new
+        function = Outline(target.file.text, target.name).function
+        context.note(*target.notes)
+        self.result = Result(
+            target.label,
+            Verdict.INCONCLUSIVE,
+            "The run was interrupted.",
+            StopReason.INTERRUPTED,
+            source=target.file.saved_text,
+            encoding=target.file.encoding,
+            first_line=first_line(function),
+            last_line=last_line(function),
+            cut_short=True,
+        )
+
+    def end(self, stop: StopReason, reason: str) -> None:
+        self._set(stop_reason=stop, reason=reason)
+
+    def make(self, pair: ChangedPair, seed: int) -> None:
+        if self._does_not_load(pair):
+            return
+        changes = first_changes(pair, seed)
+        findings = tuple(self._finding(pair, change) for change in changes)
+        alike = [run for run in pair.runs if has_answer(run.before) and not run.differs]
+        subject, runner = pair.new.subject, pair.new.runner
+        coverage = coverage_of(subject, [run.after for run in pair.runs], runner)
+        self._context.emit(InputsTried(Role.ADVERSARY, len(pair.runs), (), coverage))
+        for finding in findings:
+            self._context.emit(FindingMade(finding))
+        verdict, reason = self._verdict(pair, findings, len(alike))
+        self._set(
+            verdict=verdict,
+            reason=reason,
+            stop_reason=_STOPS[verdict],
+            findings=findings,
+            branch_coverage=coverage.percent,
+            branches=coverage.branches,
+            missed_branches=coverage.missed,
+            inputs_tried=len(pair.runs),
+            trusted_values=len(alike),
+            cut_short=bool(self._context.budget.cuts),
+        )
+        if pair.has_variable_parts:
+            self._context.note("What depends on chance or the clock was not compared.")
+        self._write_tests(pair, changes, self._context.note)
+
+    def _set(self, **fields: object) -> None:
+        self.result = replace(self.result, **fields)  # type: ignore[arg-type]
+
+    def _does_not_load(self, pair: ChangedPair) -> bool:
+        old, new = pair.old.load_failure(), pair.new.load_failure()
+        self._set(cut_short=not (old or new), stop_reason=StopReason.ERROR)
+        if old:
+            self._set(verdict=Verdict.SKIPPED, reason=new or f"At {self._ref}, {old}")
+        elif new:
+            call, basis = f"import {pair.touched.new.module}", f"It imported at {self._ref}."
+            finding = Finding(Grade.CONFIRMED, Fault.CRASH, call, "it imports", new, basis)
+            self._set(verdict=Verdict.BUG, reason="It no longer imports.", findings=(finding,))
+        return bool(old or new)
+
+    def _finding(self, pair: ChangedPair, change: Change) -> Finding:
+        fault, before, after = change.difference
+        basis = f"It did this at {self._ref}. {change.doubt}".strip()
+        grade = Grade.QUESTION if change.doubt else Grade.CONFIRMED
+        line = pair.line_to_blame(change.run.after)
+        return Finding(grade, fault, change.run.call, before, after, basis, line)
+
+    def _verdict(
+        self, pair: ChangedPair, findings: Sequence[Finding], alike: int
+    ) -> tuple[Verdict, str]:
+        if any(finding.is_bug for finding in findings):
+            return Verdict.BUG, f"It no longer does what it did at {self._ref}."
+        if findings:
+            return Verdict.INCONCLUSIVE, "It differs only in a way that callers may not mind."
+        if unproved := pair.unproved(self._ref):
+            return Verdict.INCONCLUSIVE, f"No difference was found, but {unproved}. {_MORE_INPUTS}"
+        lines = ", and every changed line ran" if pair.has_changed_lines else ""
+        return Verdict.PASSED, f"It agreed with {self._ref} on {counted(alike, 'call')}{lines}."
+
+    def _write_tests(
+        self, pair: ChangedPair, changes: Sequence[Change], note: Callable[[str], None]
+    ) -> None:
+        """Of what the earlier version gave."""
+        origin, basis = Origin.USER_REFERENCE, f"It gave this at {self._ref}."
+        bugs = [
+            Failure(finding, replace(check_from(run.call, run.before, origin), reason=EXPOSES))
+            for finding, change in zip(self.result.findings, changes, strict=True)
+            if finding.is_bug and change.aspect in (Aspect.VALUE, Aspect.ENDING)
+            if has_answer((run := change.run).before)
+        ]
+        alike = [run for run in pair.runs if has_answer(run.before) and not run.differs]
+        alike.sort(key=lambda run: not pair.validity(run.scenario))
+        checks = [check_from(run.call, run.before, origin, basis) for run in alike]
+        subject, runner = pair.steady_subject, pair.new.runner
+        self._set(suite=suite_of(subject, [bug.check for bug in bugs], runner.stalled_calls))
+        self._context.budget.release_reserve()
+        with suppress(OutOfTimeError, LoadError):
+            suite = select_suite(
+                subject, (), runner, checks, bugs, note, is_mended=not changes, searched=True
+            )
+            self._set(suite=suite)
+
+
+_STOPS = {
+    Verdict.BUG: StopReason.NO_REPAIR,
+    Verdict.PASSED: StopReason.PASSED,
+    Verdict.INCONCLUSIVE: StopReason.COVERAGE_PLATEAU,
+}

@@ -1,0 +1,195 @@
+"""Calls that end alike in both versions, followed by others that may not."""
+
+import ast
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, product, zip_longest
+
+from adversarial_validator.arguments import shapes
+from adversarial_validator.arguments.signature import Passing
+from adversarial_validator.inputs.ancestry import spread
+from adversarial_validator.inputs.instances import Instances
+from adversarial_validator.oracles.versions.alignment import texts_differ
+from adversarial_validator.oracles.versions.changed_pair import ChangedPair, Followed
+from adversarial_validator.oracles.versions.pair import Run
+from adversarial_validator.oracles.versions.sequel import AGAIN, RESULT, Look, Sequel, variable_for
+from adversarial_validator.run.outcomes import has_answer
+from adversarial_validator.sandbox import Status, agree
+from adversarial_validator.sandbox.values import FAKE, Construct, parse, render
+
+MAX_PEEKS = 150
+MAX_PROBED = 10
+MAX_SEQUELS = 600
+MAX_MEDDLINGS = 6
+MAX_HISTORY = 100
+DEPTH_OF_FUNCTIONS = 3
+_ARGUMENTS = ("1", "0", "-2.5", "'a b'", "None", "[2, 1]", "float('nan')", "lambda *given: given")
+"""For a function that a call returns, of which nothing is known."""
+_SPECIAL = {"__len__": "len({})", "__str__": "str({})", "__iter__": "list(zip(range(20), {}))"}
+# Only to choose what to look at, so private parts count. The digest takes in the nested ones.
+_PEEK = (
+    "(attempt(lambda: {0}.__reduce_ex__(2)[2]), "
+    "attempt(lambda: hash(__import__('pickle').dumps({0}))), callable({0}))"
+)
+_MEMBERS = (
+    "{{name: callable(attempt(lambda: getattr({0}, name))) for name in dir({0}) "
+    "if name not in dir(object) or getattr(type({0}), name) is not getattr(object, name)}}"
+)
+
+
+def later_runs(pair: ChangedPair) -> Iterator[list[Run]]:
+    """A batch for each way of looking."""
+    code = pair.old.subject.original
+    if isinstance(code.function, ast.AsyncFunctionDef) or code.is_context_manager:
+        return
+    alike = [
+        run
+        for run in dict.fromkeys([*pair.plain_runs, *pair.runs])
+        if has_answer(run.before) and not run.differences and not run.after.touched_files
+    ]
+    returning = [run for run in alike if run.both_return]
+    yield _after_others(pair, returning)
+    yield _with_results_changed(pair, [run for run in returning if pair.validity(run.scenario)])
+    for parameter in pair.old.subject.domain.signature.parameters:
+        if parameter.passing not in (Passing.STARRED, Passing.KEYWORDS):
+            name = parameter.name
+            holders = [run for run in alike if _is_object(run.scenario.values.get(name))]
+            yield from _probed(pair, name, holders)
+    objects = [run for run in returning if not run.before.is_iterator]
+    yield from _probed(pair, RESULT, [run for run in objects if _is_object(run.before.value, True)])
+
+
+def _is_object(value: object, is_text: bool = False) -> bool:
+    if is_text:
+        return str(value).startswith("<") or _is_object(parse(str(value)))
+    return isinstance(value, Construct) and value.name not in (*shapes.CONSTRUCTED_KINDS, FAKE)
+
+
+def _varied(runs: Iterable[Run], most: int) -> list[Run]:
+    """Of each path in turn, small and large ones."""
+    paths: dict[object, list[Run]] = {}
+    for run in runs:
+        paths.setdefault((run.before.arcs, run.after.arcs), []).append(run)
+    ranks = zip_longest(*(spread(path, -(-most // len(paths))) for path in paths.values()))
+    return [run for rank in ranks for run in rank if run][:most]
+
+
+def _after_others(pair: ChangedPair, alike: Sequence[Run]) -> list[Run]:
+    """State outside the arguments: a cache, a default or a global that calls share."""
+    sample = list(dict.fromkeys([*alike[: MAX_HISTORY // 2], *_varied(alike, MAX_HISTORY // 2)]))
+    calls = [run.call for run in sample] * 2
+    before, after = (side.again(calls, keep_state=True) for side in (pair.old, pair.new))
+    swayed = [
+        place
+        for place, (old, new) in enumerate(zip(before, after, strict=True))
+        if has_answer(old) and not agree(old, new) and texts_differ([old.value], [new.value])
+    ]
+    return pair.run(
+        pair.followed(sample[place % len(sample)].scenario, Sequel(Look.HISTORY, earlier=earlier))
+        for place in swayed[:2]
+        for earlier in dict.fromkeys([calls[place], *calls[:place]])
+    )
+
+
+def _with_results_changed(pair: ChangedPair, alike: Sequence[Run]) -> list[Run]:
+    """A result that was a copy may now be part of an argument, the instance or the module."""
+    parameters = pair.old.subject.domain.signature.parameters
+    single = [p.name for p in parameters if p.passing not in (Passing.STARRED, Passing.KEYWORDS)]
+    followed = []
+    for run in _varied((run for run in alike if not run.before.is_iterator), MAX_PROBED):
+        values = run.scenario.values
+        held = [name for name in single if isinstance(values.get(name), list | dict | set)]
+        for meddling in islice(_meddlings(parse(run.before.value), RESULT), MAX_MEDDLINGS):
+            sequel = Sequel(Look.SHARING, (meddling, AGAIN), (*held, RESULT))
+            followed.append(pair.followed(run.scenario, sequel))
+    return pair.run(followed)
+
+
+def _meddlings(value: object, path: str) -> Iterator[str]:
+    """Expressions that each change one container in the value."""
+    if isinstance(value, list | set | dict):
+        yield f"{path}.clear()" if value else f"{path}.{_FILLS[type(value)]}"
+    if isinstance(value, dict | list | tuple):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value[:1]):
+            yield from _meddlings(item, f"{path}[{render(key)}]")
+
+
+_FILLS: dict[type, str] = {list: "append(0)", set: "add(0)", dict: "update({0: 0})"}
+
+
+def _probed(pair: ChangedPair, name: str, runs: Sequence[Run]) -> Iterator[list[Run]]:
+    """Where the two objects are not the same inside, all that a caller can ask of them."""
+    signature = pair.old.subject.domain.signature
+    it = RESULT if name == RESULT else variable_for(name, signature)
+    starts = {
+        run: Sequel(Look.OBJECT, held=(name,), may_fail=not run.both_return)
+        for run in _varied(runs, MAX_PEEKS)
+    }
+    peeks = [s.then(_PEEK.format(it)).after(run.scenario, signature) for run, s in starts.items()]
+    olds, news = (side.runner.run(side.subject.program, peeks) for side in (pair.old, pair.new))
+    unlike = [
+        run
+        for run, old, new in zip(starts, olds, news, strict=True)
+        if old.value != new.value or old.value.endswith("True)")
+    ]
+    frontier = [pair.followed(run.scenario, starts[run]) for run in _varied(unlike, MAX_PROBED)]
+    if not frontier:
+        return
+    calls = (
+        Instances(pair.old.subject, pair.old.runner).probes if name == signature.receiver else []
+    )
+    followed = []
+    for start, probes in zip(frontier, _probes(pair, frontier, it), strict=True):
+        own = [f"{it}.{render(step)}" for step in start.parent.steps] if calls else []
+        again = [AGAIN] * (name != RESULT)
+        acts = list(dict.fromkeys([*again, *own, *calls]))
+        tails: list[tuple[str, ...]] = [(probe,) for probe in dict.fromkeys([*probes, *acts])]
+        share = MAX_SEQUELS // len(frontier)
+        tails += spread(list(product(acts, [*again, *probes])), max(share - len(tails), share // 2))
+        followed += [pair.followed(start.parent, start.sequel.then(*tail)) for tail in tails]
+    for _ in range(DEPTH_OF_FUNCTIONS):
+        found = pair.run(followed)
+        yield _owed_to_the_call(pair, found) if name != RESULT else found
+        # A decorator's work shows only in what its result returns.
+        functions = [run.scenario for run in found if run.before.value.startswith("<function ")]
+        nested = [_holding_last(pair, each) for each in spread(functions, MAX_PROBED)]
+        followed = [
+            pair.followed(each.parent, each.sequel.then(probe))
+            for each, probes in zip(nested, _probes(pair, nested, "then"), strict=True)
+            for probe in probes
+        ]
+
+
+def _holding_last(pair: ChangedPair, scenario: object) -> Followed:
+    assert isinstance(scenario, Followed)
+    *steps, last = scenario.sequel.steps
+    return pair.followed(
+        scenario.parent, replace(scenario.sequel, steps=(*steps, f"then := {last}"))
+    )
+
+
+def _probes(pair: ChangedPair, starts: Sequence[Followed], it: str) -> Iterator[list[str]]:
+    """For each: its public attributes, and the calls that need no knowledge of its class."""
+    asked = [pair.followed(s.parent, s.sequel.then(_MEMBERS.format(it))).call for s in starts]
+    for outcome in pair.old.runner.run(pair.old.subject.program, asked):
+        members = parse(outcome.value) if outcome.status is Status.RETURNED else None
+        members = members if isinstance(members, dict) else {}
+        given = _ARGUMENTS if "__call__" in members else ()
+        probes = [form.format(it) for name, form in _SPECIAL.items() if name in members]
+        for name, is_callable in members.items():
+            if name == "__call__" or not name.startswith("_"):
+                part = it if name == "__call__" else f"{it}.{name}"
+                probes += [f"{part}({each})" for each in ("", *given)] if is_callable else [part]
+        yield probes
+
+
+def _owed_to_the_call(pair: ChangedPair, runs: Sequence[Run]) -> list[Run]:
+    """Less those that differ without the call too, as another method has changed."""
+    without = {
+        run: pair.followed(each.parent, replace(each.sequel, makes_call=False))
+        for run in runs
+        if run.differences and isinstance(each := run.scenario, Followed)
+    }
+    others = {run.call for run in pair.run(without.values()) if run.differences}
+    is_constructor = pair.old.subject.code.function.name.endswith("init__")
+    return [run for run, each in without.items() if is_constructor or each.call not in others]

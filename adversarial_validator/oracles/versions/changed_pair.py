@@ -1,0 +1,304 @@
+"""Both versions of one function, each in its own tree and sandbox, on the same inputs."""
+
+import ast
+import random
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.validity import Validity
+from adversarial_validator.errors import OutOfTimeError
+from adversarial_validator.git.paired_functions import ChangedFunction
+from adversarial_validator.git.versions import Versions
+from adversarial_validator.inputs.ancestry import spread
+from adversarial_validator.inputs.search import Search
+from adversarial_validator.inputs.search_pass import SearchPass
+from adversarial_validator.inputs.shrinking import shrink
+from adversarial_validator.oracles.versions.alignment import aligned
+from adversarial_validator.oracles.versions.changed_lines import changed_lines
+from adversarial_validator.oracles.versions.pair import NO_EVIDENCE, Pair, Run, Test
+from adversarial_validator.oracles.versions.sequel import Sequel
+from adversarial_validator.oracles.versions.tree_version import TreeVersion, open_version
+from adversarial_validator.run.budget import Budget
+from adversarial_validator.run.outcomes import STALLS, has_answer, lines_run
+from adversarial_validator.run.subject import Subject
+from adversarial_validator.run.variability import SET_ORDER, variability_of
+from adversarial_validator.sandbox import Outcome
+from adversarial_validator.source.outline import first_line, last_line
+from adversarial_validator.spec.examples import Recorded
+
+SEARCH_SECONDS = 12.0
+SEARCH_SHARE = 0.25
+MAX_SMALL_STALLS = 6
+AIMED_SCENARIOS = 250
+MORE_PASSES = 2
+REPEATS = 10
+
+
+@dataclass(frozen=True)
+class Known:
+    """What the user and the project's tests have shown of a function's calls."""
+
+    examples: Sequence[str] = ()
+    recorded: Recorded = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Followed(Scenario):
+    """A scenario, and then a look at what it left behind."""
+
+    parent: Scenario = field(kw_only=True, compare=False)
+    sequel: Sequel = field(kw_only=True, compare=False)
+
+
+class _SearchBudget(Budget):
+    """It also runs out once the function keeps stalling on small inputs, as each costs a wait."""
+
+    def __init__(self, whole: Budget, stalled: set[str]) -> None:
+        super().__init__(whole.seconds)
+        self.deadline = whole.share(SEARCH_SHARE, SEARCH_SECONDS)
+        self._stalled = stalled
+
+    def check(self) -> None:
+        super().check()
+        if sum(not re.search(r"\d{3}|\de", call) for call in self._stalled) >= MAX_SMALL_STALLS:
+            raise OutOfTimeError("The function keeps stalling.")
+
+
+class ChangedPair(Pair[TreeVersion]):
+    def __init__(
+        self, touched: ChangedFunction, old: TreeVersion, new: TreeVersion, *, is_exact: bool
+    ) -> None:
+        """With `is_exact`, nothing that the new version says of itself excuses it from a call."""
+        super().__init__(old, new)
+        self.touched, self.is_exact = touched, is_exact
+        self.has_variable_parts = False
+        """Something was left out of the comparison, as it changes from one run to the next."""
+        self._settled: dict[str, Run] = {}
+        codes = old.subject.original, new.subject.original
+        self._changed = {
+            side: changed_lines(*versions, touched.altered, touched.apart)
+            for side, versions in (("old", codes), ("new", codes[::-1]))
+        }
+
+    @cached_property
+    def keeps_docstring(self) -> bool:
+        old, new = (side.subject.original.docstring.split() for side in (self.old, self.new))
+        return old == new
+
+    @cached_property
+    def keeps_contract(self) -> bool:
+        """The docstring and the annotations say what they said. Parameters may be added."""
+        old, new = (_annotations(side) for side in (self.old, self.new))
+        return self.keeps_docstring and all(new.get(n, old[n]) == old[n] for n in old)
+
+    @property
+    def has_changed_lines(self) -> bool:
+        return any(self._changed.values())
+
+    @property
+    def missed_lines(self) -> tuple[list[int], list[int]]:
+        """The changed ones of the old version and of the new that no compared call ran."""
+        runs = [run for run in self.runs if not run.after.touched_files]
+        old = self._changed["old"] - lines_run(run.before for run in runs)
+        return sorted(old), sorted(self._changed["new"] - lines_run(run.after for run in runs))
+
+    @property
+    def steady_subject(self) -> Subject:
+        """The new version, marked if its results vary."""
+        new = self.new
+        varies = variability_of(new.subject, new.corpus.scenarios, new.runner)
+        return replace(new.subject, variability=varies)
+
+    def unproved(self, earlier: str) -> str:
+        """In words, what keeps the calls so far from showing that the versions are alike."""
+        if not any(has_answer(run.before) and not run.after.touched_files for run in self.runs):
+            return "no call of ours runs it in the sandbox"
+        old, new = (", ".join(map(str, lines)) for lines in self.missed_lines)
+        if new:
+            return f"no call runs line{'s' * (',' in new)} {new}"
+        return old and f"no call runs what was line{'s' * (',' in old)} {old} at {earlier}"
+
+    def line_to_blame(self, outcome: Outcome | None = None) -> int:
+        """Of the changed lines: the one that raised, or the first that ran, or the first."""
+        function = self.new.subject.original.function
+        own = set(range(first_line(function), last_line(function) + 1))
+        changed, raised = self._changed["new"] & own, own & {outcome.line if outcome else 0}
+        ran = lines_run([outcome] if outcome else [])
+        choices = changed & raised, changed & ran, changed, raised
+        return min(next(filter(None, choices), {function.lineno}))
+
+    def search(self, seed: int) -> Iterator[None]:
+        """Each version leads the search to its own branches. It yields whenever `runs` grew."""
+        sides = self.old, self.new
+        searches = [Search(side.corpus, side.runner, seed + n) for n, side in enumerate(sides)]
+        words = self.old.subject.words + self.new.subject.words
+        subjects = [
+            # Within one sandbox, the other version's text is the nearest thing to running it.
+            replace(
+                side.subject,
+                words=words,
+                trusted=side.subject.with_code(other.subject.code).program,
+            )
+            for side, other in (sides, sides[::-1])
+        ]
+        for number in range(1 + MORE_PASSES):
+            for place, side in enumerate(sides):
+                if number == 0 or self.missed_lines[place]:
+                    with self._searching(side):
+                        searches[place].run(subjects[place])
+                    yield
+            if number == 0:
+                rng = random.Random(seed)
+                with self._searching(self.old):
+                    self._aim(SearchPass(subjects[0], self.old.corpus, self.old.runner, rng, True))
+                yield
+
+    def search_fully(self, seed: int) -> None:
+        for _ in self.search(seed):
+            pass
+
+    def _aim(self, search: SearchPass) -> None:
+        """Vary the scenarios that run a changed line, as many for each path."""
+        paths: dict[object, list[Scenario]] = {}
+        for run in (*self.plain_runs, *self.runs):
+            ran = zip(self._changed.values(), (run.before, run.after), strict=True)
+            if has_answer(run.before) and any(lines & lines_run([each]) for lines, each in ran):
+                paths.setdefault((run.before.arcs, run.after.arcs), []).append(run.scenario)
+        if parents := [each for path in paths.values() for each in spread(path, 6)]:
+            chosen = search.rng.choices(parents, k=search.affordable(AIMED_SCENARIOS))
+            search.corpus.add(search.subject, map(search.varier.vary, chosen))
+
+    @contextmanager
+    def _searching(self, side: TreeVersion) -> Iterator[None]:
+        """Afterwards, each version has the scenarios of both."""
+        runner, budget = side.runner, side.runner.budget
+        other = self.new if side is self.old else self.old
+        budget.check()
+        runner.budget = _SearchBudget(budget, runner.stalled_calls)
+        with suppress(OutOfTimeError):
+            yield
+        runner.budget = budget
+        domain = other.subject.domain
+        found = [each for each in side.corpus.scenarios if each not in other.corpus.as_made]
+        if list(domain.shapes) != list(side.subject.domain.shapes):
+            found = list(filter(None, (domain.signature.input_in(each.call) for each in found)))
+        other.corpus.add(other.subject, filter(domain.fits, found))
+        self.scenarios = self.old.corpus.scenarios
+        for cached in ("runs", "plain_runs"):
+            vars(self).pop(cached, None)
+
+    def validity(self, scenario: Scenario) -> Validity:
+        scenario = scenario.parent if isinstance(scenario, Followed) else scenario
+        if self.is_exact:  # The old version's answer vouches for a call as an example would.
+            return min(self.old.subject.validity(scenario), Validity.PLAIN)
+        return super().validity(scenario)
+
+    def followed(self, parent: Scenario, sequel: Sequel) -> Followed:
+        call = sequel.after(parent, self.old.subject.domain.signature)
+        return Followed(call, parent.values, parent=parent, sequel=sequel)
+
+    def run(self, scenarios: Iterable[Scenario]) -> list[Run]:
+        wanted = list(scenarios)
+        fresh = super().run(each for each in wanted if each.call not in self._settled)
+        self._settled |= {run.call: run for run in self._steadied(fresh, 1)}
+        return [self._settled[each.call] for each in wanted if each.call in self._settled]
+
+    def _steadied(self, runs: Sequence[Run], rounds: int) -> list[Run]:
+        """Those that differ are run again: `rounds` times, and for as long as that ends some."""
+        seen = {run.call: ([run.before], [run.after]) for run in runs}
+        steadied = {run.call: self._aligned(run, *seen[run.call]) for run in runs}
+        for number in range(REPEATS):
+            calls = [
+                call
+                for call, run in steadied.items()
+                if run.differs and run.after.status not in STALLS
+            ]
+            # Another process first, as a value may be drawn when the module is imported.
+            for place, side in enumerate((self.old, self.new) if calls else ()):
+                again = side.again(calls, elsewhere=number == 0)
+                for call, outcome in zip(calls, again, strict=True):
+                    if outcome.status not in (*NO_EVIDENCE, *STALLS):
+                        seen[call][place].append(outcome)
+            steadied |= {call: self._aligned(steadied[call], *seen[call]) for call in calls}
+            is_settled = all(steadied[call].differs for call in calls)
+            self.has_variable_parts |= not is_settled
+            if is_settled and number + 1 >= rounds:
+                break
+        return list(steadied.values())
+
+    def _aligned(self, run: Run, befores: list[Outcome], afters: list[Outcome]) -> Run:
+        if len(befores) == 1 and not run.differs:
+            return run
+        return replace(run, after=aligned(befores, afters, any_order=self._leaves_order_open))
+
+    @cached_property
+    def _leaves_order_open(self) -> bool:
+        old = self.old
+        return variability_of(old.subject, old.corpus.scenarios, old.runner) == SET_ORDER
+
+    def _repeats(self, run: Run, test: Test) -> bool:
+        if run.after.status in STALLS:
+            return self.new.patiently(run.call).status in STALLS
+        [again] = self._steadied([run], REPEATS)
+        self.old.runner.budget.check()  # Or else it was not run again.
+        return bool(test(again))
+
+    def _shrunk(self, start: Run, test: Test) -> Run:
+        scenario = start.scenario
+        if not isinstance(scenario, Followed):
+            return super()._shrunk(start, test)
+
+        def passing(smaller: Sequence[Scenario]) -> Iterator[Scenario]:
+            usable = (each for each in smaller if scenario.sequel.can_follow(each))
+            followed = {self.followed(each, scenario.sequel).call: each for each in usable}
+            runs = self.run(self.followed(each, scenario.sequel) for each in followed.values())
+            return (followed[run.call] for run in runs if test(run))
+
+        parent = shrink(scenario.parent, self.old.subject.domain, self.validity, passing)
+        return self.run([self.followed(parent, scenario.sequel)])[0]
+
+    def _in_new(self, scenario: Scenario) -> Scenario | None:
+        if isinstance(scenario, Followed):
+            parent = self.in_new(scenario.parent)
+            return parent and replace(scenario, values=parent.values)
+        shared = super()._in_new(scenario)
+        return Scenario(scenario.call, {}) if shared is None and self.is_exact else shared
+
+
+@contextmanager
+def open_pair(
+    versions: Versions,
+    touched: ChangedFunction,
+    budget: Budget,
+    known: Known,
+    *,
+    is_exact: bool = False,
+) -> Iterator[ChangedPair]:
+    assert touched.old
+    with (
+        open_version(versions, touched.old, budget, known.examples, _unjudged(known)) as old,
+        open_version(versions, touched.new, budget, known.examples, known.recorded) as new,
+    ):
+        imports = tuple(dict.fromkeys(old.subject.program.imports + new.subject.program.imports))
+        for side in (old, new):
+            program = replace(side.subject.program, imports=imports)
+            side.subject = replace(side.subject, program=program)
+        yield ChangedPair(touched, old, new, is_exact=is_exact)
+
+
+def _unjudged(known: Known) -> Recorded:
+    """What the tests now expect says nothing about the old version."""
+    return {
+        name: tuple(replace(example, expected="", expectation=None) for example in examples)
+        for name, examples in known.recorded.items()
+    }
+
+
+def _annotations(side: TreeVersion) -> dict[str, str]:
+    written = {p.name: p.annotation for p in side.subject.domain.signature.parameters}
+    written["return"] = side.subject.original.function.returns
+    return {name: ast.unparse(node) if node else "" for name, node in written.items()}

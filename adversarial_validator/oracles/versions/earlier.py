@@ -1,0 +1,111 @@
+"""Everything that a function does otherwise than its earlier version did."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from adversarial_validator.inputs.ancestry import has_known_types
+from adversarial_validator.oracles.versions.aftermath import later_runs
+from adversarial_validator.oracles.versions.changed_pair import ChangedPair, Followed
+from adversarial_validator.oracles.versions.differences import Aspect, Difference
+from adversarial_validator.oracles.versions.pair import Run
+from adversarial_validator.oracles.versions.sequel import Look
+from adversarial_validator.records import Fault
+from adversarial_validator.run.outcomes import STALLS, has_failed, in_words, is_telling
+from adversarial_validator.sandbox import Outcome
+
+MODEST_NUMBER = 1000
+_NUMBERS = {"bool", "int", "float", "Decimal", "Fraction"}
+
+
+@dataclass(frozen=True)
+class Change:
+    """One kind of difference, on the smallest scenario that shows it."""
+
+    run: Run
+    aspect: Aspect
+    doubt: str = ""
+    """Why no caller may mind, if that is so."""
+
+    @property
+    def look(self) -> Look | None:
+        scenario = self.run.scenario
+        return scenario.sequel.look if isinstance(scenario, Followed) else None
+
+    @property
+    def difference(self) -> Difference:
+        found = self.run.differences[self.aspect]
+        is_state = self.look and found.fault is Fault.WRONG_VALUE
+        return found._replace(fault=Fault.LEAKED_STATE) if is_state else found
+
+
+def first_changes(pair: ChangedPair, seed: int) -> list[Change]:
+    """Search only until a difference is sure."""
+    for _ in pair.search(seed):
+        if sure := list(_smallest(pair, pair.runs, is_sure=True)):
+            return sure
+    return all_changes(pair)
+
+
+def all_changes(pair: ChangedPair) -> list[Change]:
+    """On the scenarios so far. Those with no doubt come first."""
+    sure = list(_smallest(pair, pair.runs, is_sure=True))
+    for runs in () if sure else later_runs(pair):
+        if sure := list(_smallest(pair, runs, is_sure=True))[:1]:
+            break
+    return sure or list(_smallest(pair, pair.runs, is_sure=False))
+
+
+def _smallest(pair: ChangedPair, runs: Sequence[Run], *, is_sure: bool) -> Iterator[Change]:
+    """A run counts under its plainest aspect alone."""
+    runs = sorted((run for run in runs if run.differences), key=lambda run: run.scenario.size)
+
+    def plainest(run: Run) -> Change | None:
+        changes = (Change(run, each, _doubt(pair, run, each)) for each in run.differences)
+        usable = changes if _is_evidence(pair, run) else ()
+        return next((each for each in usable if bool(each.doubt) is not is_sure), None)
+
+    for aspect in Aspect:
+        found = pair.smallest(lambda r: (c := plainest(r)) and c.aspect is aspect, runs)  # noqa: B023
+        if change := found and plainest(found):
+            yield change
+
+
+def _is_evidence(pair: ChangedPair, run: Run) -> bool:
+    """And not the old version's complaint about a value of a kind that it was never meant for."""
+    before, domain = run.before, pair.old.subject.domain
+    if not has_failed(before):
+        return True
+    if before.exception == "TypeError" and before.line is None:
+        return False  # It did not take such arguments yet.
+    is_guess = domain.guessed or domain.is_mixed or isinstance(run.scenario, Followed)
+    return is_telling(run.scenario, before) and not (_is_misuse(before) and is_guess)
+
+
+def _is_misuse(outcome: Outcome) -> bool:
+    return bool({"TypeError", "AttributeError"} & {*outcome.type_names})
+
+
+def _doubt(pair: ChangedPair, run: Run, aspect: Aspect) -> str:
+    before, after = run.before, run.after
+    if after.status in STALLS and run.scenario.magnitude > MODEST_NUMBER:
+        return "The numbers are large, so it may only have become slower."
+    if has_failed(before) and has_failed(after) and not pair.validity(run.scenario):
+        return "Both versions crash on this unusual input."
+    is_guess = pair.old.subject.domain.guessed and not has_known_types(
+        pair.old.subject, run.scenario
+    )
+    if is_guess and not pair.is_exact and _is_misuse(after):
+        return "We guessed the types of its arguments."
+    if aspect is Aspect.EXCEPTION:
+        return f"An `except {before.exception}` still catches it."
+    if aspect is Aspect.MESSAGE:
+        return "Only the message differs."
+    if aspect is Aspect.TYPE and before.is_iterator == after.is_iterator:
+        old, new = before.type_names[0], after.type_names[0]
+        # `sum([])` is 0 where a loop gave 0.0. A type that is never returned any more is another.
+        is_kept = {old, new} <= _NUMBERS and any(
+            other.both_return and other.after.type_names[0] == old for other in pair.runs
+        )
+        if is_kept or old in after.type_names or (new in before.type_names and new != "int"):
+            return f"The value, {in_words(after)}, is equal to what it was."
+    return ""

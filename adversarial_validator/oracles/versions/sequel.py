@@ -1,0 +1,59 @@
+"""What is done after a scenario, to see what it left behind."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.signature import Signature, in_order
+from adversarial_validator.sandbox.values import ATTEMPT, render
+
+RESULT = "result"
+AGAIN = "..."
+"""As a step: the scenario's last call once more, on the same objects."""
+
+
+class Look(Enum):
+    OBJECT = auto()
+    """At what the instance, an argument or the result does next."""
+    SHARING = auto()
+    """At whether a change to the result shows elsewhere."""
+    HISTORY = auto()
+    """At whether an earlier call changes the result."""
+
+
+@dataclass(frozen=True)
+class Sequel:
+    look: Look
+    steps: tuple[str, ...] = ()
+    held: tuple[str, ...] = ()
+    """The parameters whose arguments get a variable. With RESULT, so does the result."""
+    earlier: str = ""
+    """A call that is made first."""
+    may_fail: bool = False
+    makes_call: bool = True
+    """If not, it shows what the steps would have done without the scenario's last call."""
+
+    def then(self, *steps: str) -> "Sequel":
+        return replace(self, steps=(*self.steps, *steps))
+
+    def can_follow(self, scenario: Scenario) -> bool:
+        return all(name == RESULT or name in scenario.values for name in self.held)
+
+    def after(self, scenario: Scenario, signature: Signature) -> str:
+        if self.earlier:
+            return in_order(self.earlier, scenario.call)
+        texts = {name: render(value) for name, value in scenario.values.items()}
+        held = [name for name in texts if name in self.held or name == signature.receiver]
+        names = {name: variable_for(name, signature) for name in held}
+        lines = [f"{names[name]} := {texts[name]}" for name in held]
+        lines += [f"{signature.variable}.{render(step)}" for step in scenario.steps]
+        call = signature.call(texts | names)
+        made = f"{ATTEMPT}(lambda: {call})" if self.may_fail else call
+        lines += [f"{RESULT} := {made}" if RESULT in self.held else made] * self.makes_call
+        return in_order(*lines, *(call if step == AGAIN else step for step in self.steps))
+
+
+def variable_for(name: str, signature: Signature) -> str:
+    if name == signature.receiver:
+        return signature.variable
+    return f"{name}_" if name in (signature.variable, signature.name) else name

@@ -1,0 +1,135 @@
+"""`check --against`, in a real repository."""
+
+import json
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+from tests.cli.running import advval
+
+FEE = "RATE = 2\ndef _base():\n    return 5\ndef fee(kg: int):\n    return RATE * kg + _base()\n"
+TILL = """
+class Till:
+    def __init__(self):
+        self._sum = 0
+    def add(self, cents: int) -> None:
+        self._sum += cents
+    def total(self) -> int:
+        return self._sum
+"""
+PAY = """
+from typing import Protocol
+class Bank(Protocol):
+    def charge(self, cents: int) -> None: ...
+def pay(bank: Bank, cents: int) -> None:
+    bank.charge(cents)
+"""
+TICKET = "import uuid\ndef ticket(n: int):\n    return {'id': uuid.uuid4().hex, 'seats': n + n}\n"
+DIFFERENCES = {
+    "a constant": (FEE, "RATE = 2", "RATE = 3", "fee", "fee(1)"),
+    "a private helper": (FEE, "return 5", "return 6", "fee", "fee(1)"),
+    "later behaviour": (TILL, "+= cents", "= cents", "Till.add", "till.total()"),
+    "a collaborator": (PAY, "charge(cents)\n", "charge(-cents)\n", "pay", "Fake(Bank"),
+    "an argument": (
+        "def f(xs: list[int]):\n    sorted(xs)\n",
+        "sorted(xs)",
+        "xs.sort()",
+        "f",
+        "f([",
+    ),
+    "output": ("def f(n: int):\n    print(n)\n", "(n)", "(n + 1)", "f", "f(1)"),
+    "beside chance": (TICKET, "n + n", "n * n", "ticket", "ticket(1)"),
+    "a narrow case": (
+        "def f(a: int, b: int):\n    if a - 3 * b == 9001:\n        return 1\n    return 0\n",
+        "return 1",
+        "return 2",
+        "f",
+        "f(",
+    ),
+}
+REFACTORINGS = {
+    "a new optional argument": ("def f(n: int):\n    return n\n", "int)", "int, m: int = 0)"),
+    "a private attribute": (TILL, "_sum", "_cents"),
+    "a helper's meaning": (
+        FEE.replace("+ _base()", "+ _base() * 1"),
+        "5\ndef fee(kg: int):\n    return RATE * kg + _base() * 1",
+        "1\ndef fee(kg: int):\n    return RATE * kg + _base() * 5",
+    ),
+    "chance": (TICKET, "n + n", "2 * n"),
+}
+
+
+def against(*arguments):
+    done = advval("check", "--json", *arguments, "--against", "HEAD")
+    return done.returncode, {r["target"]: r for r in json.loads(done.stdout)["results"]}
+
+
+def edit(project, source, old, new):
+    assert old in source
+    project.commit({"m.py": source})
+    project.write({"m.py": dedent(source).replace(old, new)})
+
+
+@pytest.mark.parametrize("name", DIFFERENCES)
+def test_a_difference_is_a_bug_with_its_call(project, name):
+    *change, function, call = DIFFERENCES[name]
+    edit(project, *change)
+    code, results = against()
+    assert (code, [*results]) == (1, [f"m.py::{function}"])
+    [finding] = results[f"m.py::{function}"]["findings"]
+    assert call in finding["call"]
+    assert finding["expected"] != finding["actual"]
+
+
+@pytest.mark.parametrize("name", REFACTORINGS)
+def test_a_refactoring_passes(project, name):
+    edit(project, *REFACTORINGS[name])
+    code, results = against()
+    assert (code, {result["verdict"] for result in results.values()}) == (0, {"passed"})
+
+
+def test_a_changed_line_that_never_ran_is_named_until_an_example_runs_it(project):
+    source = """
+        import hashlib
+        def f(s: str):
+            if hashlib.md5(s.encode()).hexdigest().startswith("b0825ba9"):
+                return 1
+    """
+    edit(project, source, "return 1", "return +1")
+    _, results = against()
+    assert "no call runs line 4" in results["m.py::f"]["reason"]
+    _, results = against("--example", "f('wz xq') == 1")
+    assert results["m.py::f"]["verdict"] == "passed"
+
+
+def test_a_user_in_another_file_is_compared_and_what_is_new_or_gone_is_told(project):
+    project.commit({"app.py": "from m import RATE\ndef twice():\n    return 2 * RATE\n"})
+    edit(project, "RATE = 2\ndef old(): pass\n", "2\ndef old", "3\ndef new")
+    done = advval("check", "--json", "--against", "HEAD")
+    verdicts = {r["target"]: r["verdict"] for r in json.loads(done.stdout)["results"]}
+    assert verdicts == {"m.py::new": "skipped", "app.py::twice": "bug"}
+    assert "m.py::old" in done.stderr
+
+
+def test_the_revision_itself_is_trusted_and_its_values_become_tests(project):
+    project.commit({"m.py": FEE})
+    project.commit({"m.py": FEE.replace("return 5", "return 6")})
+    done = advval("check", "m.py::fee", "--against", "HEAD~1", "--tests-out", "test_m.py")
+    assert done.returncode == 1
+    assert "fee(1)" in Path("test_m.py").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--against", "nowhere"], "is not a commit"),
+        (["--against", "HEAD"], "No function has changed"),
+        (["--against", "HEAD", "--write"], "drop --write"),
+        (["--against", "HEAD", "-"], "no history"),
+    ],
+)
+def test_bad_use_names_its_remedy(project, arguments, words):
+    done = advval("check", *arguments)
+    assert done.returncode == 2
+    assert words in done.stderr
