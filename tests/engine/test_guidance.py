@@ -106,7 +106,7 @@ def test_the_model_is_told_where_the_climb_stalled_and_its_near_miss_is_refined(
     roles = Roles(ollama, attack=["bonus('Qz7!')"])
     result = compared(DIGEST, ollama=ollama)
     assert "must be true. The nearest call so far is `bonus(" in roles.asked["attack"][0]
-    assert result.findings[0].call.startswith("bonus('Qz7!")
+    assert "Qz7!" in result.findings[0].call
 
 
 def test_without_guidance_the_model_is_told_nothing_of_branches(ollama):

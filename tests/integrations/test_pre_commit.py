@@ -52,7 +52,17 @@ def repository(project, monkeypatch, tmp_path_factory, ollama):
 
 
 def test_the_manifest_is_valid():
-    assert [hook["id"] for hook in load_manifest(str(MANIFEST))] == ["advval", "advval-files"]
+    hooks = [hook["id"] for hook in load_manifest(str(MANIFEST))]
+    assert hooks == ["advval", "advval-files", "advval-against"]
+
+
+def test_the_hook_for_refactorings_stops_a_change_of_behaviour():
+    adopt("advval-against")
+    assert commit({"m.py": "def twice(n: int):\n    return n + n\n"}).returncode == 0
+    assert commit({"m.py": "def twice(n: int):\n    return 2 * n\n"}).returncode == 0
+    refused = commit({"m.py": "def twice(n: int):\n    return n * n\n"})
+    assert refused.returncode == 1
+    assert "twice(1)" in refused.stdout
 
 
 def test_the_hook_stops_a_staged_bug_and_nothing_else(ollama):

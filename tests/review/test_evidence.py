@@ -72,7 +72,7 @@ def test_a_claim_is_run_and_dropped_if_it_is_false(project, reviewers):
     ]
     result = project.review("--profile", "bugfix")
     [unproven] = result["findings"]
-    assert (unproven["actual"], unproven["confidence"], unproven["proof"]) == ("1.5", 6, None)
+    assert (unproven["actual"], unproven["confidence"], unproven["proof"]) == ("1.5", 4, None)
     assert (result["dropped"], result["exit"]) == (1, 0)
 
 

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from adversarial_validator.commands.review.proof import trees
 from adversarial_validator.commands.review.proof.interfaces import interface_concerns
 from adversarial_validator.git.change import FileChange
 from adversarial_validator.records.reviewing import Level, Seat
+from adversarial_validator.source import trees
 from tests.review.staging import stage_of
 
 EXPORT = {"shop/__init__.py": "from .core import f\n"}

@@ -132,8 +132,8 @@ def _concerns(pair: ChangedPair, seed: int) -> Iterator[Concern]:
     told = {} if pair.is_exact else _on_promises(pair)
     yield from dict.fromkeys(told.values())
     for change in all_changes(pair):
-        is_told = change.aspect in told or (crash and has_failed(change.run.after))
-        if change.look or not is_told:
+        is_the_crash = crash and (has_failed(change.run.after) or change.run.call == crash.call)
+        if change.look or not (is_the_crash or change.aspect in told):
             yield behaviour.change_concern(pair, change)
     slower = None if crash and crash.blocks and not is_slowdown else scaling_concern(pair, seed)
     # A lost cache looks like a hang, and its growth says more.
