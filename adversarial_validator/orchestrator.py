@@ -40,6 +40,7 @@ from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.settings import Preset, Settings
 from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.patches import describe_change, make_patch
+from adversarial_validator.source.scripts import interactive_part
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.examples import Recorded, parse_given_example
 
@@ -166,7 +167,7 @@ class _Loop:
     def _baseline(self) -> None:
         progress, subject, runner = self._progress, self._progress.subject, self._progress.runner
         self._context.asker.announce(Role.GENERATOR, "reading the examples, types and limits")
-        runner.load(subject.program)
+        progress.subject = subject = self._loaded(subject)
         if subject.trusted:
             try:
                 runner.load(subject.trusted)
@@ -179,6 +180,23 @@ class _Loop:
         progress.record(self._adversary.judge(subject))
         calls = tuple(check.call for check in (*subject.examples, *subject.model_checks))
         self._emit(InputsTried(Role.GENERATOR, len(calls), calls, progress.coverage))
+
+    def _loaded(self, subject: Subject) -> Subject:
+        """A learner's script asks for input as it is imported, and is loaded without that."""
+        runner = self._progress.runner
+        try:
+            runner.load(subject.program)
+        except LoadError as error:
+            if "standard input" not in str(error) or not (part := interactive_part(subject.code)):
+                raise
+            lines = subject.code.source.split("\n")
+            omitted = tuple(lines[step.lineno - 1].strip() for step in part)
+            subject = replace(subject, program=replace(subject.program, omitted=omitted))
+            runner.load(subject.program)
+            self._context.note(
+                f"The script's steps from line {part[0].lineno} on were not run: it asks for input."
+            )
+        return subject
 
     def _rounds(self) -> StopReason:
         progress, settings = self._progress, self._settings

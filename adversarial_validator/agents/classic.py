@@ -83,8 +83,10 @@ class ClassicAdversary(Adversary):
         for check, outcome in broken_checks(subject, checks, self._runner)[:MAX_FINDINGS]:
             grade = Grade.CONFIRMED if check.origin is Origin.USER else Grade.LIKELY
             failures.append(contradiction(subject, check, outcome, grade))
-        doubt = "The classic preset checks no properties." if subject.statement.properties else None
-        return Judgement(tuple(failures), checks, doubt=doubt)
+        doubt = "The classic preset checks no properties. Use --preset full."
+        return Judgement(
+            tuple(failures), checks, doubt=doubt if subject.statement.properties else None
+        )
 
 
 class ClassicRefiner(Refiner):

@@ -20,7 +20,9 @@ def run_paste_mode(flags: dict[str, Any]) -> int:
         configuration = configuration_from(**flags)
         if standard_input.is_terminal():
             say("Paste a Python function, then type END on a line of its own.")
-        targets = pasted_targets(standard_input.read_until_end())
+        spec, _, reference, properties = stated
+        is_about_one = bool(spec or reference or properties)
+        targets = pasted_targets(standard_input.read_until_end(), with_helpers=not is_about_one)
         jobs = plan_jobs(targets, *stated)
         if flags["guided"] is None:
             configuration = _with_chosen_guidance(configuration)

@@ -140,6 +140,7 @@ def suite_of(subject: Subject, checks: Sequence[Check], stalled: Collection[str]
         tuple(replace(check, guarded=guards_all or check.call in stalled) for check in checks),
         project_names=reach.project_names,
         is_pure=reach.is_pure,
+        omitted=program.omitted,
         is_context_manager=subject.code.is_context_manager,
         search_path=tuple(str(root) for root in program.roots if root != program.import_root),
     )

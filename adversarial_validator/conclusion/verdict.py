@@ -34,7 +34,7 @@ from adversarial_validator.source.targets import Target
 _UNFINISHED = {
     StopReason.TIME_BUDGET: "Time ran out before two clean passes. Raise --time-budget.",
     StopReason.MAX_ROUNDS: "The rounds ran out before two clean passes. Raise --max-rounds.",
-    StopReason.INTERRUPTED: "The run was interrupted.",
+    StopReason.INTERRUPTED: "The run was interrupted. Run it again.",
 }
 _CUT_SHORT = (StopReason.TIME_BUDGET, StopReason.INTERRUPTED, StopReason.ERROR)
 _REMEDY = "Add an example to the docstring, or pass --example or --reference."
@@ -71,14 +71,16 @@ class Progress:
         outcomes, checks = runner.observe(subject, scenarios), judgement.checks
         self.inputs_tried = len({*(s.call for s in outcomes), *(c.call for c in checks)})
         stated = zip(checks, runner.run_checks(subject, checks), strict=True)
-        checked = {check.call: outcome for check, outcome in stated if holds(check, outcome)}
+        # To accept one crash says nothing of the results.
+        held = {check.call: outcome for check, outcome in stated if holds(check, outcome)}
+        checked = {call: outcome for call, outcome in held.items() if has_answer(outcome)}
         self.trusted_values = len(checked)
         if judgement.bugs and not self.repairs:
             self.inputs_until_bug = self._inputs_until_bug()
         unchecked = coverage_of(subject, list(checked.values()), runner).missed
         unchecked = tuple(branch for branch in unchecked if branch not in self.coverage.missed)
         self.doubt = _doubt(subject, judgement, outcomes.values(), unchecked, len(checked))
-        vouched = {*checked, *(scenario.call for scenario in judgement.vouched_for)}
+        vouched = {*held, *(scenario.call for scenario in judgement.vouched_for)}
         if (
             not self.doubt
             and not judgement.bugs
@@ -132,13 +134,16 @@ def _doubt(
     if any(outcome.status is Status.FORBIDDEN or outcome.touched_files for outcome in outcomes):
         return (
             "It needs files, the environment, the network, a terminal or a process, "
-            "which the sandbox withholds."
+            "which the sandbox withholds. Move its logic into a function that takes plain values."
         )
     if subject.unchecked:
         more = f", and {len(subject.unchecked) - 1} more" if subject.unchecked[1:] else ""
-        return f"Could not check {subject.unchecked[0]}{more}."
+        return f"Could not check {subject.unchecked[0]}{more}. Mend or remove that."
     if subject.variability:
-        return f"Its results depend on {subject.variability}, so there is no fixed value to check."
+        return (
+            f"Its results depend on {subject.variability}, so there is no fixed value to check. "
+            "Say with --property what always holds."
+        )
     if not values and not any(map(has_answer, outcomes)):
         return "No input of ours made it return. Annotate its parameters, or pass --example."
     if judgement.doubt:

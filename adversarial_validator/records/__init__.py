@@ -200,6 +200,8 @@ class Suite:
     """The tests enter and leave what the function returns, and its value is what it yields."""
     search_path: tuple[str, ...] = ()
     """More folders for `sys.path`, from pytest's `pythonpath`."""
+    omitted: tuple[str, ...] = ()
+    """The first lines of the top-level statements that the tests must not run."""
 
 
 @dataclass(frozen=True)

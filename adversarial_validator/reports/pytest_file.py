@@ -107,8 +107,12 @@ def render_module_tests(results: Sequence[Result], destination: Path | None) -> 
         constants += wrapped(f"{scope.use('PATHS')} = ", f"[{', '.join(paths)}]", depth=0)
     if variables:
         constants += wrapped(f"{scope.use('VARIABLES')} = ", tidy(repr(variables)), depth=0)
+    script = []
+    if omitted := list(dict.fromkeys(line for suite in suites for line in suite.omitted)):
+        arguments = ", ".join(map(repr, [suites[0].module, *omitted]))
+        script = wrapped("", tidy(f"{scope.use('import_script')}({arguments})"), depth=0)
     standard, packages, project = scope.import_blocks(imports, names)
-    project = [line for each in project for line in _import_lines(each, 1 + is_confined)]
+    project = script + [line for each in project for line in _import_lines(each, 1 + is_confined)]
     project += [
         f"{name}.__test__ = False  # pytest would take it for a test"
         for name in scope.their_names

@@ -19,7 +19,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from copy import deepcopy
-from importlib.util import find_spec
+from importlib.util import find_spec, module_from_spec
 from io import StringIO
 from itertools import islice
 from numbers import Number
@@ -30,6 +30,8 @@ from typing import Any
 import pytest
 from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
+
+from adversarial_validator.sandbox.worker.omitting import compiled_without
 
 # Each emitted file gives these its own values.
 CODE = Path()
@@ -70,6 +72,14 @@ def own_modules() -> Any:
 def the_code() -> Iterator[None]:
     with own_modules():
         yield
+
+
+def import_script(name: str, *omitted: str) -> None:
+    """Import it without the steps that ask for input."""
+    spec: Any = find_spec(name)
+    module = sys.modules[name] = module_from_spec(spec)
+    source = spec.loader.get_source(name)
+    exec(compiled_without(omitted, source, spec.origin), vars(module))
 
 
 @contextmanager

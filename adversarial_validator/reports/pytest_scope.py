@@ -15,6 +15,7 @@ _HELPER_FILES = (
     Path(__file__).parents[1] / "sandbox" / "worker" / "doctests.py",
     Path(__file__).parents[1] / "sandbox" / "worker" / "entering.py",
     Path(__file__).parents[1] / "sandbox" / "worker" / "fakes.py",
+    Path(__file__).parents[1] / "sandbox" / "worker" / "omitting.py",
 )
 _THIRD_PARTY = ("hypothesis", "pytest")
 _CONSTANTS = ("CODE", "MODULES", "PATHS", "VARIABLES")
@@ -35,8 +36,8 @@ class Scope:
         source = "\n".join(path.read_text(encoding="utf-8") for path in _HELPER_FILES)
         tree = ast.parse(source)
         self._lines = source.splitlines()
-        self._importable = dict(_bindings(tree))
         self._definitions = {n.name: n for n in tree.body if isinstance(n, _Definition)}
+        self._importable = {n: of for n, of in _bindings(tree) if n not in self._definitions}
         self._imported: dict[str, tuple[str, str]] = {}
         self._helpers: dict[str, str] = {}
         self.substitutes: dict[str, str] = {}

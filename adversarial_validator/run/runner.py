@@ -185,7 +185,7 @@ class Runner:
         share: float,
     ) -> list[Outcome]:
         self.budget.check()
-        is_original = replace(program, imports=()) == self._original
+        is_original = replace(program, imports=(), omitted=()) == self._original
         try:
             with self.budget.step(share, 30 * share) as deadline:
                 outcomes = self._sandbox.run(

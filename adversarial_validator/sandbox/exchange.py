@@ -46,6 +46,7 @@ class Exchange:
             "name": program.name,
             "path": program.path and str(program.path.absolute()),
             "module": program.module,
+            "omitted": program.omitted,
             "imports": program.imports,
             "limit": limit,
             **self._mask.reveal(fields),

@@ -35,6 +35,8 @@ class Program:
     """Import statements for names that the calls use. The module's own code does not see them."""
     search_path: tuple[Path, ...] = ()
     """More of the project's folders, which follow `import_root` on `sys.path`."""
+    omitted: tuple[str, ...] = ()
+    """Top-level statements that are not run, each as its first line, which a repair may move."""
 
     @property
     def roots(self) -> tuple[Path, ...]:

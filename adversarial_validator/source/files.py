@@ -31,6 +31,10 @@ class SourceFile:
 
 
 def read_source(path: Path) -> SourceFile:
+    if path.suffix == ".ipynb":
+        raise InputError(
+            f"{path} is a notebook, and those are not read. Run `advval` and paste its cells."
+        )
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # Reading a pipe could wait for ever.

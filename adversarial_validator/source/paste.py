@@ -114,12 +114,17 @@ def _without_margin(text: str) -> str:
     return trimmed if tree_of(trimmed) else textwrap.dedent(text)
 
 
+def _without_magics(text: str) -> str:
+    return re.sub(r"^(?=%{1,2}[A-Za-z]|![A-Za-z])", "# ", text, flags=re.M)
+
+
 _MARGIN_NOTE = "Removed the paste's indentation."
 # The gentlest come first, as each may also change what is inside a string.
 _CLEANERS: tuple[tuple[Callable[[str], str], str], ...] = (
     (_inside_fences, "Took the code from inside the Markdown fences."),
     (_without_prompts, "Removed the prompts, and the calls and output between them."),
     (_without_margin, _MARGIN_NOTE),
+    (_without_magics, "Made comments of the notebook's % and ! lines."),
     (lambda text: text.translate(_ODD_SPACES), "Replaced non-breaking and invisible spaces."),
     (_without_margin, _MARGIN_NOTE),
     (lambda text: text.translate(_CURLY_QUOTES), "Replaced curly quotes."),

@@ -51,8 +51,10 @@ def find_targets(spec: str) -> list[Target]:
     return targets
 
 
-def pasted_targets(given: str | bytes, name: str = "") -> list[Target]:
-    """The function called `name`, or else those that no other pasted function calls.
+def pasted_targets(
+    given: str | bytes, name: str = "", *, with_helpers: bool = False
+) -> list[Target]:
+    """The function called `name`, or else those that no other calls, and then any helpers.
 
     Bytes that need no tidying are kept as they are, so that a patch applies to their file.
     """
@@ -71,9 +73,12 @@ def pasted_targets(given: str | bytes, name: str = "") -> list[Target]:
     names = _select(functions, name, "the paste")
     uses = (names_used(node) - {called_name(own)} for own, node in functions.items())
     helpers = set[str]().union(*uses)
-    names = [candidate for candidate in names if candidate not in helpers] or names
-    module = _module_name_for(names[0])
-    return [Target(file, chosen, f"{module}.py", module, notes=paste.notes) for chosen in names]
+    callers = [candidate for candidate in names if candidate not in helpers] or names
+    others, notes = [each for each in names if each not in callers], paste.notes
+    if others and not with_helpers:
+        notes += (f"Not checked by themselves: {', '.join(others)}.",)
+    module, names = _module_name_for(callers[0]), callers + others * with_helpers
+    return [Target(file, chosen, f"{module}.py", module, notes=notes) for chosen in names]
 
 
 def source_files(folder: Path) -> list[Path]:

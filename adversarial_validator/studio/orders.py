@@ -101,7 +101,7 @@ def order_from(body: bytes, settings: Settings, ollama: Ollama, log_folder: Path
 
 
 def _job(form: _ValidationForm) -> Job:
-    targets = pasted_targets(form.code, form.name)
+    targets = pasted_targets(form.code, form.name, with_helpers=True)
     if len(targets) > 1:
         raise SeveralFunctionsError([target.name for target in targets])
     return plan_jobs(targets, form.spec, form.example_lines, None)[0]

@@ -88,7 +88,11 @@ def run_check(
     ):
         project = Project(configuration.settings.python)
         selector = _selector(request, project, changes, specs)
-        selections = [select(spec, selector, read_input) for spec in dict.fromkeys(specs)]
+        is_about_one = bool(request.spec or request.reference or request.properties)
+        selections = [
+            select(spec, selector, read_input, with_helpers=not is_about_one)
+            for spec in dict.fromkeys(specs)
+        ]
         targets = list({t.label: t for each in selections for t in each.targets}.values())
         skipped = list({r.target: r for each in selections for r in each.skipped}.values())
         requests = selector.requests(selections)

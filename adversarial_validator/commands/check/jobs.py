@@ -21,12 +21,14 @@ from adversarial_validator.spec.harvest import examples_from_tests
 from adversarial_validator.spec.properties import read_property
 
 
-def select(spec: str, selector: Selector, read_input: Callable[[], bytes]) -> Selection:
+def select(
+    spec: str, selector: Selector, read_input: Callable[[], bytes], *, with_helpers: bool
+) -> Selection:
     if spec != "-":
         return selector.select(spec)
     selection = Selection()
     try:
-        selection.targets += pasted_targets(read_input())
+        selection.targets += pasted_targets(read_input(), with_helpers=with_helpers)
     except InputError as error:
         selection.skip(spec, str(error))
         selection.is_mistaken = True

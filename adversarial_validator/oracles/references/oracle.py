@@ -63,7 +63,8 @@ class ReferenceOracle:
             found = Judgement(
                 (_dispute(subject, ruling, runner),) if is_settled else (),
                 tuple(ruling.group.checks()) if ruling.reason else (),
-                doubt="The model's references disagree with it, and earned too little trust.",
+                doubt="The model's references disagree with it, and earned too little trust. "
+                "Add an example to the docstring, or try a larger --model.",
                 wants_opinion_on=ruling.wants_opinion_on,
             )
         wants_more = _could_use_reference(subject, vote, known + found, reconcile)

@@ -15,6 +15,7 @@ from types import CodeType, ModuleType
 
 from ..model import Program
 from .frames import OVERLAY_FILE
+from .omitting import compiled_without
 
 _FUTURE_FLAGS = functools.reduce(
     operator.or_, (getattr(__future__, name).compiler_flag for name in __future__.all_feature_names)
@@ -27,8 +28,11 @@ def filename_of(program: Program) -> str:
 
 
 @functools.lru_cache(maxsize=16)
-def _compile(source: str, filename: str) -> CodeType:
-    return compile(source.removeprefix("\ufeff"), filename, "exec", dont_inherit=True)
+def _compile(source: str, filename: str, omitted: tuple[str, ...]) -> CodeType:
+    source = source.removeprefix("\ufeff")
+    if omitted:
+        return compiled_without(omitted, source, filename)
+    return compile(source, filename, "exec", dont_inherit=True)
 
 
 class Loader:
@@ -92,7 +96,7 @@ class Loader:
         """Leave it to the import system."""
 
     def exec_module(self, module: ModuleType) -> None:
-        code = _compile(self._program.source, self._filename)
+        code = _compile(self._program.source, self._filename, self._program.omitted)
         self._future_flags = code.co_flags & _FUTURE_FLAGS
         self.module = module
         exec(code, vars(module))

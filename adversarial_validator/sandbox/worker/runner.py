@@ -151,9 +151,8 @@ class Runner:
     def _load(self, request: Request) -> str:
         """Load the request's program, and give the bare name of its function."""
         path = request["path"] and Path(request["path"])
-        self._loaded.load(
-            Program(request["source"], "", path, request["module"], search_path=self._project)
-        )
+        program = Program(request["source"], "", path, request["module"], search_path=self._project)
+        self._loaded.load(replace(program, omitted=tuple(request["omitted"])))
         self._loaded.use_imports(request["imports"])
         self._send(Kind.LOADED)
         name: str = request["name"]

@@ -1,0 +1,17 @@
+"""Leaving statements out of a script. Emitted tests get a copy of this."""
+
+import ast
+from types import CodeType
+
+
+def compiled_without(omitted: tuple[str, ...], source: str, filename: str) -> CodeType:
+    """Less the top-level statements from the first that starts with one of those lines."""
+    tree, lines = ast.parse(source), source.split("\n")
+    starts = [lines[each.lineno - 1].strip() for each in tree.body]
+    first = starts.index(omitted[0]) if omitted[0] in starts else len(starts)
+    tree.body = [
+        each
+        for place, each in enumerate(tree.body)
+        if place < first or starts[place] not in omitted
+    ]
+    return compile(tree, filename, "exec", dont_inherit=True)
