@@ -1,22 +1,27 @@
-"""The log folder as a list that can be searched. Only its own plain files are ever read."""
+"""The log folder as a list that can be filtered. Only its own plain files are ever read."""
 
 import os
 import stat
 import threading
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from adversarial_validator.errors import InputError
+from adversarial_validator.experiments.report.rows import row_of
+from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.run_log import read_document
 from adversarial_validator.reports.text import excerpt, printable
 
 PAGE_SIZE = 25
 MAX_LOG_BYTES = 64_000_000
 _LONGEST_TEXT = 240
+_CHOSEN_FROM = ("verdict", "outcome", "kind", "model")
+_FILTERS = (*_CHOSEN_FROM, "case", "arm", "sides")
 _Stamp: TypeAlias = tuple[int, int, int]
 """A file's size, time of change in nanoseconds, and inode."""
 
@@ -35,9 +40,14 @@ class Entry:
     model: str = ""
     seconds: float | None = None
     suite: str = ""
-    """For a run of a sweep, as are `case` and `arm`."""
+    """For a run of a sweep, as are the rest."""
     case: str = ""
+    condition: str = ""
     arm: str = ""
+    sides: str = ""
+    """`both`, if the case has a buggy side."""
+    outcome: str = ""
+    """By the hidden test, which may belie the verdict."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +55,6 @@ class _Known:
     stamp: _Stamp
     file_name: str
     entry: Entry
-    searchable: str
 
 
 class Library:
@@ -58,13 +67,14 @@ class Library:
     def warm_up(self) -> None:
         self._refreshed()
 
-    def page(self, search: str, kind: str, number: int) -> dict[str, Any]:
-        """Newest first. Every word of `search` must match."""
-        everything = found = self._refreshed()
-        for word in search.lower().split():
-            found = [known for known in found if word in known.searchable]
-        kinds = Counter(known.entry.kind for known in found)
-        entries = [known.entry for known in found if kind in ("", known.entry.kind)]
+    def page(self, query: Mapping[str, str], number: int) -> dict[str, Any]:
+        """Newest first. `name` is part of a target's or a file's name; the rest are whole."""
+        everything = [known.entry for known in self._refreshed()]
+        name = query.get("name", "").strip().lower()
+        entries = [e for e in everything if name in e.target.lower() or name in e.name.lower()]
+        for field in (field for field in _FILTERS if query.get(field)):
+            wanted = query[field].split(",") if field == "outcome" else [query[field]]
+            entries = [entry for entry in entries if getattr(entry, field) in wanted]
         pages = max(1, -(-len(entries) // PAGE_SIZE))
         number = min(max(number, 1), pages)
         return {
@@ -72,9 +82,12 @@ class Library:
             "page": number,
             "pages": pages,
             "matches": len(entries),
-            "kinds": kinds,
+            "choices": {
+                field: sorted({getattr(entry, field) for entry in everything} - {""})
+                for field in _CHOSEN_FROM
+            },
             "total": len(everything),
-            "sweeps": _sweeps_among([known.entry for known in everything]),
+            "sweeps": _sweeps_among(everything),
         }
 
     def path_of(self, name: str) -> Path | None:
@@ -85,6 +98,9 @@ class Library:
     def paths_of_sweep(self, kind: str, suite: str) -> list[Path]:
         own = [k for k in self._refreshed() if (k.entry.kind, k.entry.suite) == (kind, suite)]
         return sorted(self.folder / known.file_name for known in own)
+
+    def count_damaged(self) -> int:
+        return sum(known.entry.verdict == "damaged" for known in self._refreshed())
 
     def _refreshed(self) -> list[_Known]:
         """Newest first. Reads only the files that are new or have changed."""
@@ -99,9 +115,7 @@ class Library:
             return self._known
 
     def _read(self, file_name: str, stamp: _Stamp) -> _Known:
-        entry = _entry(self.folder / file_name, stamp)
-        words = (entry.name, entry.verdict, entry.kind, entry.target, entry.detail, entry.model)
-        return _Known(stamp, file_name, entry, " ".join((*words, entry.case, entry.arm)).lower())
+        return _Known(stamp, file_name, _entry(self.folder / file_name, stamp))
 
 
 def _sweeps_among(entries: list[Entry]) -> list[dict[str, Any]]:
@@ -132,9 +146,18 @@ def _entry(path: Path, stamp: _Stamp) -> Entry:
     name, (size, changed, _) = printable(path.name), stamp
     try:
         require_readable(path, size)
-        return _summary(name, read_document(path))
-    except (InputError, LookupError, TypeError, ValueError, AttributeError, OverflowError):
-        return Entry(name, changed / 1e9, "damaged", detail="This file cannot be read as a log.")
+        log = read_document(path)
+        entry = _summary(name, log)
+        if "experiment" not in log or entry.kind != RunKind.VALIDATION:
+            return entry
+        row = row_of(path, log)
+        arm, sides = row.setup.arm_id(row.guided), "both" * row.has_buggy_side
+        return replace(entry, arm=arm, sides=sides, outcome=row.outcome)
+    except InputError as error:
+        why = str(error).replace(str(path), "It")
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        why = f"A part of it is missing or wrong: {error}."
+    return Entry(name, changed / 1e9, "damaged", detail=_brief(why))
 
 
 def _summary(name: str, log: dict[str, Any]) -> Entry:
@@ -143,7 +166,8 @@ def _summary(name: str, log: dict[str, Any]) -> Entry:
     calls = [each["call"] for each in log.get("findings", ()) if each.get("call")]
     detail = log.get("reason", "The run is still going, or was killed.")
     guidance = "guided" if log["settings"]["guided"] else "unguided"
-    arm = [experiment[key] for key in ("side", "method") if key in experiment]
+    twin = [f"{experiment['side']} twin"] if "side" in experiment else []
+    method = [experiment["method"]] if "method" in experiment else []
     return Entry(
         name,
         datetime.fromisoformat(log["started"]).timestamp(),
@@ -151,11 +175,11 @@ def _summary(name: str, log: dict[str, Any]) -> Entry:
         log["kind"],
         _brief(log["target"]),
         _brief(f"{calls[0]} · {detail}" if calls else detail),
-        _brief(", ".join(models)),
+        _brief(", ".join(models) or "no model" * (not log["partial"])),
         None if log["partial"] else float(log["seconds"]),
         _brief(experiment.get("suite", "tasks")) if experiment else "",
         _brief(experiment.get("case", "")),
-        _brief(", ".join([*arm, guidance, f"seed {log['seed']}"])) if experiment else "",
+        _brief(", ".join([*twin, *method, guidance, f"seed {log['seed']}"])) if experiment else "",
     )
 
 

@@ -36,7 +36,7 @@ class _Form(BaseModel):
 
     @property
     def example_lines(self) -> tuple[str, ...]:
-        return tuple(filter(None, map(str.strip, self.examples.split("\n"))))
+        return _lines_of(self.examples)
 
 
 class _ValidationForm(_Form):
@@ -44,6 +44,8 @@ class _ValidationForm(_Form):
     code: str
     name: str = ""
     spec: str = ""
+    properties: str = ""
+    """One on each line."""
     guided: bool | None = None
     use_model: bool | None = None
 
@@ -104,4 +106,8 @@ def _job(form: _ValidationForm) -> Job:
     targets = pasted_targets(form.code, form.name, with_helpers=True)
     if len(targets) > 1:
         raise SeveralFunctionsError([target.name for target in targets])
-    return plan_jobs(targets, form.spec, form.example_lines, None)[0]
+    return plan_jobs(targets, form.spec, form.example_lines, None, _lines_of(form.properties))[0]
+
+
+def _lines_of(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.split("\n"))))

@@ -3,10 +3,10 @@
 from base64 import b64encode
 from typing import Any
 
-from adversarial_validator.events import DraftJudged, Event
-from adversarial_validator.records import Result
+from adversarial_validator.events import DraftJudged, Event, FindingMade
+from adversarial_validator.records import Finding, Result
 from adversarial_validator.records.improving import ImproveResult
-from adversarial_validator.records.reviewing import ReviewResult
+from adversarial_validator.records.reviewing import Concern, ReviewResult
 from adversarial_validator.records.workflows import WorkflowResult
 from adversarial_validator.records.writing import Draft, WriteResult
 from adversarial_validator.reports.files import (
@@ -18,6 +18,7 @@ from adversarial_validator.reports.files import (
 from adversarial_validator.reports.json_data import fields_of
 from adversarial_validator.reports.measures import value_in_words
 from adversarial_validator.reports.progress import draft_in_words, outcome
+from adversarial_validator.reports.python_text import statements_of
 from adversarial_validator.reports.run_log import LoggedRun
 
 Data = dict[str, Any]
@@ -29,6 +30,8 @@ def step_of(event: Event, round_number: int, at: float) -> Data:
     shown = fields_of(event)
     if isinstance(event, DraftJudged):
         shown["draft"] = _draft(event.draft)
+    if isinstance(event, FindingMade):
+        shown["finding"] = with_steps(event.finding)
     return {"at": round(at, 3), "round": round_number, "role": role, "words": words, "event": shown}
 
 
@@ -37,6 +40,7 @@ def outcome_of(result: Result | WorkflowResult) -> Data:
     match result:
         case Result():
             files = validation_files(result)
+            data["findings"] = [*map(with_steps, result.findings)]
         case WriteResult():
             files = written_files(result)
             data["drafts"] = [*map(_draft, result.drafts)]
@@ -45,7 +49,7 @@ def outcome_of(result: Result | WorkflowResult) -> Data:
             data["value_words"] = _value_words(result)
         case ReviewResult():
             data["findings"] = [
-                {**fields_of(each), "blocks": each.blocks, "showing": each.showing}
+                {**with_steps(each), "blocks": each.blocks, "showing": each.showing}
                 for each in result.findings
             ]
     downloads = [
@@ -54,6 +58,10 @@ def outcome_of(result: Result | WorkflowResult) -> Data:
         if content
     ]
     return {"result": data, "files": downloads}
+
+
+def with_steps(finding: Finding | Concern) -> Data:
+    return {**fields_of(finding), "steps": statements_of(finding.call)}
 
 
 def replay_of(run: LoggedRun) -> Data:

@@ -117,8 +117,8 @@ class Routes:
         return _json(run.summary())
 
     def logs(self, request: Request) -> Response:
-        search, kind, page = (request.query_params.get(key, "") for key in ("q", "kind", "page"))
-        return _json(self._library.page(search, kind, _number(page)))
+        query = request.query_params
+        return _json(self._library.page(query, _number(query.get("page", ""))))
 
     def log(self, request: Request) -> Response:
         if (path := self._library.path_of(request.path_params["name"])) is None:
@@ -133,7 +133,7 @@ class Routes:
         kind, suite = (request.query_params.get(key, "") for key in ("kind", "suite"))
         if not (suite and (paths := self._library.paths_of_sweep(kind, suite))):
             raise StaleError("The log folder holds no such sweep. Make one with `advval bench`.")
-        return _json(sweep_of(kind, paths))
+        return _json(sweep_of(kind, paths, self._library.count_damaged()))
 
 
 async def _in_thread(work: Callable[[], Value]) -> Value:

@@ -13,8 +13,13 @@ from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.text import counted
 
 
-def sweep_of(kind: str, paths: Sequence[Path]) -> dict[str, Any]:
-    return _writing_sweep(paths) if kind == RunKind.WRITE else _validation_sweep(paths)
+def sweep_of(kind: str, paths: Sequence[Path], unreadable: int = 0) -> dict[str, Any]:
+    """`unreadable` counts the folder's logs that do not even say which sweep they are of."""
+    sweep = _writing_sweep(paths) if kind == RunKind.WRITE else _validation_sweep(paths)
+    if unreadable:
+        logs = counted(unreadable, "damaged log")
+        sweep["notes"].append(f"Left out: {logs} in the folder, perhaps of this sweep.")
+    return sweep
 
 
 def _validation_sweep(paths: Sequence[Path]) -> dict[str, Any]:
@@ -28,6 +33,7 @@ def _validation_sweep(paths: Sequence[Path]) -> dict[str, Any]:
         notes.append(f"The scorecards with intervals are left out. {error}")
     return {
         "description": study.description,
+        "answers": study.answers,
         "notes": notes,
         "scorecards": scorecards,
         "details": study.function_tables,
@@ -38,6 +44,7 @@ def _validation_sweep(paths: Sequence[Path]) -> dict[str, Any]:
 def _arm(study: Study, arm: Arm) -> dict[str, Any]:
     by_case = grouped(arm.buggy, lambda row: row.case)
     return {
+        "id": arm.id,
         "label": arm.label,
         "setup": list(study.setups).index(arm.setup),
         "guided": arm.guided,
@@ -58,6 +65,7 @@ def _writing_sweep(paths: Sequence[Path]) -> dict[str, Any]:
     ]
     return {
         "description": f"{counted(len(rows), 'run')} of `advval bench write`.",
+        "answers": [],
         "notes": [],
         "scorecards": [overall for _, overall in titled],
         "details": [by_task for by_task, _ in titled],

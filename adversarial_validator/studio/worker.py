@@ -26,7 +26,7 @@ from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.spec.choices import choices_for
 from adversarial_validator.studio.channel import Channel
 from adversarial_validator.studio.orders import Order
-from adversarial_validator.studio.presenting import outcome_of, step_of
+from adversarial_validator.studio.presenting import outcome_of, step_of, with_steps
 
 _SECONDS_BETWEEN_TOKEN_COUNTS = 0.25
 
@@ -97,7 +97,7 @@ class _Run:
 
     def _ask(self, name: str, finding: Finding) -> str | None:
         choices = choices_for(finding, name)
-        self._channel.send({"type": "question", "finding": finding, "choices": choices})
+        self._channel.send({"type": "question", "finding": with_steps(finding), "choices": choices})
         example: str | None = self._channel.receive()
         return example
 

@@ -1,6 +1,7 @@
 """The page in Chromium, as a person uses it. Run with `pytest -m browser`."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -9,7 +10,7 @@ from playwright.sync_api import expect
 from tests.cli.running import BUGGY, RIGHT, UNDOCUMENTED, pytest_exit_code
 from tests.scripted_ollama import Refusal, Stall
 from tests.studio.chromium import open_chromium
-from tests.studio.logs import add_sweep, fill_with_logs
+from tests.studio.logs import RECORDED_SWEEP, add_sweep, fill_with_logs
 from tests.studio.serving import PATIENCE, SHARE, have_ended, wait_until
 from tests.workflows import cast
 
@@ -191,13 +192,13 @@ def test_runs_lists_new_logs_and_opens_each_kind(page, studio):
 
     for search, place, words in [
         ("review", region(page, "What blocks the push"), "shop/prices.py:14"),
-        ("improved", page.get_by_role("img", name="by step"), "The original."),
+        ("improve.json", page.get_by_role("img", name="by step"), "The original."),
         ("write", region(page, "Round 1"), "Edge cases"),
         ("partial", page.get_by_role("main"), "This log is partial"),
         ("damaged", page.get_by_role("main"), "is damaged"),
     ]:
         page.get_by_role("searchbox").fill(search)
-        expect(page).to_have_url(re.compile(f"q={search}"))
+        expect(page).to_have_url(re.compile(f"name={search}"))
         expect(rows).to_have_count(1)
         rows.get_by_role("link").click()
         expect(place).to_contain_text(words)
@@ -222,6 +223,49 @@ def test_a_sweep_leads_to_a_run_that_replays_step_by_step(page, shared_studio):
     expect(region(page, "This step")).to_contain_text("Write the Python function")
     press(page, "End")
     expect(region(page, "Source")).to_contain_text("score >= 80")
+
+
+def test_a_count_leads_to_its_runs_with_their_true_outcome(page, studio):
+    shutil.copytree(RECORDED_SWEEP, studio.logs, dirs_exist_ok=True)
+    page.goto(f"{studio.address}#/sweep?kind=validation&suite=classic")
+    expect(region(page, "Did guidance help?")).to_contain_text("found the bug with guidance")
+    alarms = region(page, "Overall").locator("a[href*='alarm']").first
+    count = int(alarms.inner_text().partition("/")[0])
+    alarms.click()
+    rows = region(page, "Logs").get_by_role("listitem")
+    expect(rows).to_have_count(count)
+    expect(rows.first).to_contain_text(re.compile("(False alarm|Broke right code).*correct twin"))
+
+
+def test_filters_and_the_readers_place_outlast_a_visit_to_a_run(page, studio):
+    shutil.copytree(RECORDED_SWEEP, studio.logs, dirs_exist_ok=True)
+    page.goto(f"{studio.address}#/runs")
+    page.get_by_label("Outcome").select_option("fixed")
+    expect(page).to_have_url(re.compile("outcome=fixed"))
+    links = region(page, "Logs").get_by_role("link")
+    expect(links.filter(has_text="Rightly fixed")).to_have_count(25)
+    links.last.click()
+    page.get_by_role("link", name="Back to Runs").click()
+    expect(page.get_by_label("Outcome")).to_have_value("fixed")
+    expect(links.last).to_be_focused()
+    expect(links.last).to_be_in_viewport()
+
+
+def test_typed_code_and_choices_come_back(page, shared_studio):
+    code = f"{UNDOCUMENTED}\n{RIGHT}"
+    page.goto(shared_studio.address)
+    page.get_by_label("Python code").fill(code)
+    page.get_by_label("Properties").fill("result != 10")
+    page.get_by_role("button", name="Parking fee").click()
+    press(page, "Bring my code back")
+    expect(page.get_by_label("Python code")).to_have_value(code)
+    press(page, "Validate")
+    page.get_by_label("Function").select_option("perimeter")
+    press(page, "Validate")
+    expect(region(page, "Findings")).to_contain_text("result != 10")
+    expect(region(page, "Findings")).not_to_contain_text(":=")
+    press(page, "Edit and run again")
+    expect(page.get_by_label("Function")).to_have_value("perimeter")
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(page, shared_studio):

@@ -18,26 +18,44 @@ def library(tmp_path):
     return Library(tmp_path)
 
 
-def names(library, search="", kind="", page=1):
-    return [entry.name for entry in library.page(search, kind, page)["entries"]]
+def names(library, **query):
+    return [entry.name for entry in library.page(query, 1)["entries"]]
 
 
-def test_search_needs_every_word_and_a_kind_narrows_it(library):
-    assert names(library, "DISCOUNT(100) not_push") == ["review.json"]
-    assert names(library, "discount(100) improved") == []
+def test_a_filter_matches_whole_values_and_a_name_any_part(library):
+    assert names(library, verdict="not_push_ready") == ["review.json"]
+    assert names(library, verdict="push_ready") == []
     assert names(library, kind="write") == ["write.json"]
-    assert names(library, "partial", "validation") == ["partial.json"]
+    assert names(library, name="UNFINISH", kind="validation") == ["partial.json"]
+
+
+def test_a_damaged_log_says_why(library):
+    [entry] = library.page({"verdict": "damaged"}, 1)["entries"]
+    assert entry.detail.startswith("It is damaged or is not JSON (line ")
+
+
+def test_each_count_of_a_sweep_leads_to_as_many_runs():
+    library = Library(RECORDED_SWEEP)
+    sweep = sweep_of("validation", library.paths_of_sweep("validation", "classic"), unreadable=1)
+    columns = {"fixed": "fixed", "wrong": "wrong", "false alarms": "alarm,broken"}
+    for table in (sweep["scorecards"][0], sweep["details"][0]):
+        for line, runs in zip(table.lines, table.runs, strict=True):
+            for column, outcome in columns.items():
+                count = int(line[table.header.index(column)].partition("/")[0])
+                assert library.page({**runs, "outcome": outcome}, 1)["matches"] == count
+    assert "runs found the bug with guidance" in sweep["answers"][0]
+    assert "1 damaged log" in sweep["notes"][0]
 
 
 def test_pages_hold_every_log_once_newest_first():
     library = Library(RECORDED_SWEEP)
-    first = library.page("", "", 1)
-    entries = [e for n in range(first["pages"]) for e in library.page("", "", n + 1)["entries"]]
+    first = library.page({}, 1)
+    entries = [e for n in range(first["pages"]) for e in library.page({}, n + 1)["entries"]]
 
     assert len(first["entries"]) == PAGE_SIZE
     assert sorted(e.name for e in entries) == sorted(p.name for p in RECORDED_SWEEP.glob("*.json"))
     assert entries == sorted(entries, key=lambda entry: -entry.started)
-    assert library.page("", "", 10**6)["page"] == first["pages"]
+    assert library.page({}, 10**6)["page"] == first["pages"]
 
 
 def test_only_new_and_changed_logs_are_read_again(library, monkeypatch):
@@ -48,7 +66,7 @@ def test_only_new_and_changed_logs_are_read_again(library, monkeypatch):
         shutil.copy(OLD_LOG, library.folder / name)
     (library.folder / "write.json").unlink()
 
-    listed = {entry.name: entry.verdict for entry in library.page("", "", 1)["entries"]}
+    listed = {entry.name: entry.verdict for entry in library.page({}, 1)["entries"]}
 
     assert sorted(read) == ["damaged.json", "new.json"]
     assert listed["damaged.json"] == listed["new.json"] == listed["validation.json"]
@@ -101,7 +119,7 @@ def test_a_sweep_of_writing_has_its_scorecard(library):
     }
     path.write_text(json.dumps(document))
 
-    [listed] = library.page("", "", 1)["sweeps"]
+    [listed] = library.page({}, 1)["sweeps"]
     [scorecard] = sweep_of("write", library.paths_of_sweep("write", listed["suite"]))["scorecards"]
 
     assert scorecard.lines[1][:2] == ("pass rate, loop", "1 of 1 (100%)")

@@ -1,7 +1,7 @@
 """One small row for each log, so that a report over many thousands fits in memory."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from adversarial_validator.experiments.plan import Baseline, Side
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.run_log import read_document
 from adversarial_validator.reports.text import shortened
+from adversarial_validator.source.modules import digest_of
 
 _SHARED_BUDGETS = ("threshold", "max_rounds", "time_budget")
 _LONGEST_DETAIL = 400
@@ -29,6 +30,9 @@ class Setup:
     @property
     def is_baseline(self) -> bool:
         return self.method in list(Baseline)
+
+    def arm_id(self, guided: bool) -> str:
+        return digest_of(astuple(self), guided)[:12]
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,13 +90,13 @@ def read_rows(paths: Iterable[Path]) -> tuple[list[Row], list[Path]]:
         try:
             document = read_document(path)
             if "experiment" in document and document["kind"] == RunKind.VALIDATION:
-                rows.setdefault(document["experiment"]["identity"], _row(path, document))
+                rows.setdefault(document["experiment"]["identity"], row_of(path, document))
         except (InputError, LookupError, TypeError, ValueError, AttributeError):
             damaged.append(path)
     return sorted(rows.values(), key=lambda row: (row.setup, row.case, row.seed)), damaged
 
 
-def _row(path: Path, log: dict[str, Any]) -> Row:
+def row_of(path: Path, log: dict[str, Any]) -> Row:
     experiment, models = log["experiment"], log["models"].values()
     budgets = [f"{name}={log['settings'][name]}" for name in _SHARED_BUDGETS]
     digests = sorted({model["digest"][:12] for model in models})

@@ -1,7 +1,7 @@
 """The figures of a set of runs, as tables that every format shows alike."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, median
@@ -22,6 +22,8 @@ class Table:
     header: Sequence[str]
     lines: Sequence[Sequence[str]]
     note: str = ""
+    runs: Sequence[Mapping[str, str]] = ()
+    """For each line, what the runs that it counts have in common."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Arm:
     setup: Setup
     guided: bool
     rows: list[Row]
+
+    @property
+    def id(self) -> str:
+        return self.setup.arm_id(self.guided)
 
     @property
     def buggy(self) -> list[Row]:
@@ -66,6 +72,21 @@ class Study:
         models = ", ".join(sorted({setup.model for setup in self.setups}))
         return f"{len(self.rows):,} runs. Suite: {suites}. Model: {models}."
 
+    @property
+    def answers(self) -> list[str]:
+        """To the sweep's question, for each setup that ran in both conditions."""
+        answers = []
+        for setup, label in self.setups.items():
+            sides = [arm.buggy for arm in self.arms if arm.setup == setup and arm.buggy]
+            if len(sides) == 2:
+                guided, unguided = (
+                    f"{sum(row.is_flagged for row in rows)} of {len(rows)}" for rows in sides
+                )
+                answers.append(
+                    f"{label}: {guided} runs found the bug with guidance, and {unguided} without."
+                )
+        return answers
+
     @cached_property
     def headline_tables(self) -> list[Table]:
         return [t for t in (self._overall(), self._guidance(), self._equivalent()) if t.lines]
@@ -80,23 +101,30 @@ class Study:
         )
 
     def _overall(self) -> Table:
-        lines = [
-            [arm.label, *_figures(rows, with_intervals=True)]
-            for arm in self.arms
-            if (rows := [row for row in arm.rows if row.has_buggy_side])
-        ]
+        paired = [(arm, [row for row in arm.rows if row.has_buggy_side]) for arm in self.arms]
+        lines = [[arm.label, *_figures(rows, with_intervals=True)] for arm, rows in paired if rows]
+        runs = [{"arm": arm.id, "sides": "both"} for arm, rows in paired if rows]
         note = (
             "Intervals are 95%, with the function as the unit. "
             "Coverage and rounds are means; tokens and seconds are medians."
         )
-        return Table("Overall", ["arm", *_FIGURES], lines, f"{note} {self._cached_note}".strip())
+        return Table(
+            "Overall", ["arm", *_FIGURES], lines, f"{note} {self._cached_note}".strip(), runs
+        )
 
     def _by_function(self, arm: Arm) -> Table:
         by_case = grouped((row for row in arm.rows if row.has_buggy_side), lambda row: row.case)
         lines = [[case, *_figures(rows, with_intervals=False)] for case, rows in by_case.items()]
-        return Table(f"By function: {arm.label}", ["function", *_FIGURES], lines)
+        runs = [{"arm": arm.id, "case": case} for case in by_case]
+        return Table(f"By function: {arm.label}", ["function", *_FIGURES], lines, runs=runs)
 
     def _equivalent(self) -> Table:
+        groups = [
+            (arm, case, rows)
+            for arm in self.arms
+            for case, rows in grouped(arm.rows, lambda row: row.case).items()
+            if not rows[0].has_buggy_side
+        ]
         lines = [
             [
                 case,
@@ -104,13 +132,14 @@ class Study:
                 _count(rows, lambda row: row.is_flagged),
                 _count(rows, lambda row: row.is_wrongly_repaired),
             ]
-            for arm in self.arms
-            for case, rows in grouped(arm.rows, lambda row: row.case).items()
-            if not rows[0].has_buggy_side
+            for arm, case, rows in groups
         ]
-        note = "These are left out of every other figure."
         return Table(
-            "Cases with no buggy side", ["function", "arm", "false alarms", "broken"], lines, note
+            "Cases with no buggy side",
+            ["function", "arm", "false alarms", "broken"],
+            lines,
+            "These are left out of every other figure.",
+            [{"arm": arm.id, "case": case} for arm, case, _ in groups],
         )
 
     def _guidance(self) -> Table:

@@ -118,7 +118,7 @@ export function compose(kind, form, { defaults, request, problem, onError }) {
   const draft = draftOf(kind);
   set({ ...defaults, ...draft, model: null });
   form.addEventListener("input", () => keepDraft(kind, values()));
-  return { set, draft };
+  return { set, draft, values };
 }
 
 /** The list of models, and a notice for when the one that the flags choose is not ready. */

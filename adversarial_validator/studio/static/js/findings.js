@@ -5,14 +5,17 @@ import { badge, prose } from "./parts.js";
 
 const LONGEST_VALUE = 2000;
 
-export function callRows({ call, expected, actual, grade }) {
+export function callRows({ call, steps = [call], expected, actual, grade }) {
   const isOpen = grade === "question";
   const cell = (label, value, tone) =>
     value && h("div", { "data-tone": tone }, h("dt", label), h("dd", value));
   const plain = (text) => text && h("code.value", shortened(text, LONGEST_VALUE));
   return h(
     "dl.call",
-    cell("Call", inline(shortened(call, LONGEST_VALUE))),
+    cell(
+      steps.length > 1 ? "Calls" : "Call",
+      call && steps.map((step) => h("div", inline(shortened(step, LONGEST_VALUE)))),
+    ),
     cell(isOpen ? "Perhaps" : "Expected", plain(expected), !isOpen && "good"),
     cell("Actual", plain(actual), !isOpen && "bad"),
   );

@@ -24,7 +24,10 @@ const SECTIONS = {
 
 // A remedy names a flag. Where the form has a field for it, name that.
 const FIELDS = {
-  validation: [[/pass --example( or --reference)?/, "fill in Examples"]],
+  validation: [
+    [/pass --example( or --reference)?/, "fill in Examples"],
+    ["with --property", "under Properties"],
+  ],
   write: [
     ["--max-rounds", "Most drafts"],
     ["--seed", "seed"],

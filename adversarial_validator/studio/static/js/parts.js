@@ -5,7 +5,7 @@ import { partsOf, titled } from "./format.js";
 import { icon } from "./icons.js";
 
 const TONES = {
-  good: ["passed", "approved", "improved", "push_ready", "accepted", "met", "approve"],
+  good: ["passed", "approved", "improved", "push_ready", "accepted", "met", "approve", "quiet"],
   warn: ["fixed", "unapproved", "partial", "revise", "medium", "verify"],
   bad: [
     "bug",
@@ -19,6 +19,10 @@ const TONES = {
     "differs",
     "refused",
     "unmet",
+    "wrong",
+    "missed",
+    "alarm",
+    "broken",
   ],
   info: ["inconclusive", "question", "asking"],
   accent: ["running", "stopping"],

@@ -30,14 +30,16 @@ export function questionView(runId, { number, finding, choices }) {
     answer(typed.value);
   }
 
+  const steps = finding.steps.map((step) => inline(shortened(step, 200)));
   const isOffered = choices.some(({ outcome }) => outcome === finding.actual);
   return h(
     "section.card.question",
     { "aria-label": "Question", tabindex: -1 },
+    steps.slice(0, -1).map((step) => h("div", step)),
     h(
       "h2",
       icon("question"),
-      h("span", "What should ", inline(shortened(finding.call, 200)), " do?"),
+      h("span", "What should ", steps.at(-1), steps.length > 1 ? " do then?" : " do?"),
     ),
     h("p.basis", prose(finding.basis), !isOffered && ` Now: ${shortened(finding.actual, 200)}`),
     choices.length > 0 &&

@@ -6,12 +6,29 @@ import { counted, duration, moment, partsOf } from "./format.js";
 import { icon } from "./icons.js";
 import { badge, card, prose } from "./parts.js";
 
-const KINDS = {
+export const KINDS = {
   validation: "Validation",
   write: "Write",
   improve: "Improvement",
   review: "Review",
 };
+
+export const OUTCOMES = {
+  fixed: "Rightly fixed",
+  found: "Bug found",
+  wrong: "Wrong repair",
+  missed: "Bug missed",
+  quiet: "Rightly quiet",
+  alarm: "False alarm",
+  broken: "Broke right code",
+};
+const SUCCESSES = ["fixed", "found"];
+
+/** In a sweep, the hidden test says whether the verdict was right. */
+const outcomeBadge = ({ verdict, outcome }) =>
+  outcome
+    ? badge(SUCCESSES.includes(outcome) ? "met" : outcome, OUTCOMES[outcome])
+    : badge(verdict);
 
 export function entryRow(entry) {
   const { name } = partsOf(entry.target);
@@ -20,20 +37,16 @@ export function entryRow(entry) {
     h(
       "a.row",
       { href: `#/runs/${encodeURIComponent(entry.name)}` },
-      h(".row-verdict", badge(entry.verdict)),
+      h(".row-verdict", outcomeBadge(entry)),
       h(
         ".row-main",
-        h("p", h("b", name || entry.name), entry.arm && h("span.quiet", entry.arm)),
+        h("p", h("b", name || entry.name), entry.condition && h("span.quiet", entry.condition)),
         h("p.quiet", prose(entry.detail)),
       ),
       h(
         ".row-kind",
         h("p", KINDS[entry.kind]),
-        h(
-          "p.quiet",
-          { title: entry.model },
-          entry.model.split("/").at(-1) || (entry.seconds != null && "no model"),
-        ),
+        h("p.quiet", { title: entry.model }, entry.model.split("/").at(-1)),
       ),
       h(
         ".row-time",

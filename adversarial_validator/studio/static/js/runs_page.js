@@ -1,30 +1,36 @@
-// Every log in the folder, searched and paged by the server.
+// Every log in the folder, filtered and paged by the server.
 
 import { every, get } from "./api.js";
 import { announce, fill, h } from "./dom.js";
-import { counted } from "./format.js";
+import { counted, titled } from "./format.js";
 import { icon } from "./icons.js";
 import { button, empty, link, loading, notice, pageHead } from "./parts.js";
-import { activeRuns, entryRow, sweepLink } from "./run_rows.js";
+import { KINDS, OUTCOMES, activeRuns, entryRow, sweepLink } from "./run_rows.js";
 
+// For each filter, the words for its values.
 const FILTERS = {
-  "": "All",
-  validation: "Validations",
-  write: "Writes",
-  improve: "Improvements",
-  review: "Reviews",
+  verdict: titled,
+  outcome: (outcomes) =>
+    outcomes
+      .split(",")
+      .map((outcome) => OUTCOMES[outcome])
+      .join(" or "),
+  kind: (kind) => KINDS[kind],
+  model: (model) => model,
 };
+const FROM_A_TABLE = ["arm", "case", "sides"];
 const TYPING_PAUSE_MS = 150;
 
 /** Where the list was left, for the way back from a run. */
-export const lastList = { href: "#/runs", label: "Back to Runs" };
+export const lastList = { href: "#/runs", label: "Back to Runs", place: null };
 
 export function runsPage({ setup, query, signal }) {
-  const state = {
-    q: query.get("q") ?? "",
-    kind: query.get("kind") ?? "",
-    page: Number(query.get("page")) || 1,
-  };
+  const keys = ["name", ...Object.keys(FILTERS), ...FROM_A_TABLE];
+  const state = Object.fromEntries(keys.map((key) => [key, query.get(key) ?? ""]));
+  state.page = Number(query.get("page")) || 1;
+  const address = () => new URLSearchParams(Object.entries(state).filter(([, value]) => value));
+  const place = lastList.href === location.hash && lastList.place;
+  const origin = h("div");
   const [active, sweeps, list] = [
     h("div"),
     h(".sweep-list"),
@@ -43,17 +49,16 @@ export function runsPage({ setup, query, signal }) {
   );
   const search = h("input", {
     type: "search",
-    value: state.q,
-    placeholder: "Search by name, verdict or model",
-    "aria-label": "Search the runs",
+    value: state.name,
+    placeholder: "Name of a function or a log",
+    "aria-label": "Name",
   });
-  const filters = Object.entries(FILTERS).map(([kind, label]) =>
-    h(
-      "button",
-      { type: "button", value: kind, onclick: () => change({ kind, page: 1 }) },
-      label,
-      h("span"),
-    ),
+  const filters = Object.keys(FILTERS).map((name) =>
+    h("select", {
+      name,
+      "aria-label": titled(name),
+      onchange: ({ target }) => change({ [name]: target.value, page: 1 }),
+    }),
   );
   let shown, shownActive, latest, timer;
   let pages = 1;
@@ -64,7 +69,7 @@ export function runsPage({ setup, query, signal }) {
 
   async function change(changes) {
     Object.assign(state, changes);
-    lastList.href = `#/runs?${new URLSearchParams(state)}`;
+    lastList.href = `#/runs?${address()}`;
     history.replaceState(null, "", lastList.href);
     await refresh();
     announce(range.textContent);
@@ -74,7 +79,7 @@ export function runsPage({ setup, query, signal }) {
     const request = (latest = Symbol()); // An answer to any earlier one is out of date.
     try {
       const [data, { runs }] = await Promise.all([
-        get(`logs?${new URLSearchParams(state)}`, signal),
+        get(`logs?${address()}`, signal),
         get("runs", signal),
       ]);
       if (request !== latest) return;
@@ -91,12 +96,20 @@ export function runsPage({ setup, query, signal }) {
   function draw(data) {
     [state.page, pages] = [data.page, data.pages];
     for (const filter of filters) {
-      const count = filter.value
-        ? (data.kinds[filter.value] ?? 0)
-        : Object.values(data.kinds).reduce((a, b) => a + b, 0);
-      filter.ariaPressed = filter.value === state.kind;
-      fill(filter.lastChild, count.toLocaleString("en"));
+      const { name } = filter;
+      const values = new Set([...data.choices[name], state[name]].filter(Boolean));
+      fill(
+        filter,
+        h("option", { value: "" }, `Any ${name}`),
+        [...values].map((value) =>
+          h("option", { value, selected: value === state[name] }, FILTERS[name](value) ?? value),
+        ),
+      );
+      filter.hidden = !values.size;
     }
+    const isFromATable = FROM_A_TABLE.some((key) => state[key]);
+    fill(origin, isFromATable && notice("info", "", "These runs are from a sweep's table.", all()));
+    const isFirst = !list.querySelector(".rows");
     const focused =
       [list, sweeps].some((part) => part.contains(document.activeElement)) &&
       document.activeElement.href;
@@ -112,6 +125,18 @@ export function runsPage({ setup, query, signal }) {
     );
     pager.hidden = !data.matches;
     [previous.ariaDisabled, next.ariaDisabled] = [data.page === 1, data.page === pages];
+    if (isFirst && place) {
+      list.querySelector(`a[href="${CSS.escape(place.href)}"]`)?.focus({ preventScroll: true });
+      scrollTo(0, place.top);
+    }
+  }
+
+  function all() {
+    return button("Show all runs", null, () => {
+      search.value = "";
+      search.focus();
+      change({ ...Object.fromEntries(keys.map((key) => [key, ""])), page: 1 });
+    });
   }
 
   function nothing(total) {
@@ -123,39 +148,34 @@ export function runsPage({ setup, query, signal }) {
         link("Validate a function", "play", "#/validate", ".primary"),
       );
     }
-    return empty(
-      "search",
-      "No run matches",
-      "Every word must match the name, verdict, model, reason or failing call.",
-      button("Show all runs", null, () => {
-        search.value = "";
-        search.focus();
-        change({ q: "", kind: "", page: 1 });
-      }),
-    );
+    return empty("search", "No run matches", "A run must match every filter.", all());
   }
 
   search.addEventListener("input", () => {
     clearTimeout(timer);
     timer = setTimeout(
-      () => signal.aborted || change({ q: search.value, page: 1 }),
+      () => signal.aborted || change({ name: search.value, page: 1 }),
       TYPING_PAUSE_MS,
     );
   });
-  lastList.href = location.hash;
+  list.addEventListener("click", ({ target }) => {
+    lastList.place = { top: scrollY, href: target.closest("a")?.getAttribute("href") ?? "" };
+  });
+  Object.assign(lastList, { href: location.hash, place: null });
   refresh();
   every(3, signal, () => latest || refresh());
   return [
     pageHead("Runs", `Every log in \`${setup.log_folder}\`, newest first.`),
     active,
     sweeps,
+    origin,
     h(
       "section.card",
       { "aria-label": "Logs" },
       h(
         ".toolbar",
         h("label.search", icon("search"), search),
-        h(".segments", { role: "group", "aria-label": "Kind of run" }, filters),
+        h(".filters", filters),
       ),
       list,
       pager,

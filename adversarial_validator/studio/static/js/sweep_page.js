@@ -9,6 +9,17 @@ import { lastList } from "./runs_page.js";
 
 const COLOURS = 5;
 const PERCENT = { ticks: [0, 25, 50, 75, 100], words: (tick) => `${tick}%` };
+// The outcomes that each column counts.
+const COUNTED = {
+  found: "found,fixed,wrong",
+  fixed: "fixed",
+  wrong: "wrong",
+  "false alarms": "alarm,broken",
+  broken: "broken",
+};
+
+const runsLink = (filters, words) =>
+  h("a", { href: `#/runs?${new URLSearchParams(filters)}` }, words);
 
 export function sweepPage({ query, signal }) {
   const node = h(".stack", loading("Working out the figures…"));
@@ -28,14 +39,21 @@ export function sweepPage({ query, signal }) {
   return node;
 }
 
-function view(suite, { description, notes, scorecards, details, arms }) {
-  const tableOf = ({ title, header, lines, note }) => [
+function view(suite, { description, answers, notes, scorecards, details, arms }) {
+  const tableOf = ({ title, header, lines, note, runs }) => [
     h(
       ".scorecard",
       table(
         title,
         header.map((name) => (name === "p" ? name : capitalised(name))),
-        lines,
+        lines.map((cells, line) =>
+          cells.map((cell, column) => {
+            const outcome = COUNTED[header[column]];
+            return outcome && runs[line] && cell !== "-"
+              ? runsLink({ ...runs[line], outcome }, cell)
+              : cell;
+          }),
+        ),
       ),
     ),
     note && h("p.table-note", note),
@@ -43,6 +61,15 @@ function view(suite, { description, notes, scorecards, details, arms }) {
   const cards = scorecards.map((each) => card(each.title, null, tableOf(each)));
   return [
     runHead(`Sweep: ${suite}`, lastList, h("span", prose(description))),
+    answers.length > 0 &&
+      card(
+        "Did guidance help?",
+        null,
+        h(
+          "ul.notes",
+          answers.map((answer) => h("li", answer)),
+        ),
+      ),
     notes.map((note) => notice("info", "", note)),
     cards[0],
     fixGrid(arms.filter(({ cases }) => cases.length)),
@@ -65,15 +92,20 @@ const lookOf = ({ label, setup, guided }) => ({
 
 function fixGrid(arms) {
   const names = [...new Set(arms.flatMap(({ cases }) => cases.map((each) => each.case)))];
-  const cell = (found) => {
+  const cell = (found, arm) => {
     if (!found) return "";
     const node = h("span.heat", `${found.fixed}/${found.runs}`);
     node.style.setProperty("--share", found.fixed / found.runs);
-    return node;
+    return runsLink({ arm, case: found.case, outcome: "fixed" }, node);
   };
   const rows = names.map((name) => [
-    h("a", { href: `#/runs?${new URLSearchParams({ q: `${name} buggy` })}` }, name),
-    ...arms.map(({ cases }) => cell(cases.find((each) => each.case === name))),
+    runsLink({ case: name }, name),
+    ...arms.map(({ cases, id }) =>
+      cell(
+        cases.find((each) => each.case === name),
+        id,
+      ),
+    ),
   ]);
   return (
     names.length > 0 &&

@@ -10,7 +10,7 @@ import {
 } from "./compose.js";
 import { fill, h } from "./dom.js";
 import { editor } from "./editor.js";
-import { pageHead } from "./parts.js";
+import { button, notice, pageHead } from "./parts.js";
 
 const PLACEHOLDER = `def area(width: int, height: int) -> int:
     """Paste a function here, with any helpers that it needs.
@@ -55,11 +55,21 @@ export function validateForm({ setup }) {
         "Optional. Adds to the docstring.",
       ),
       examplesField("area(2, 3) == 6"),
+      field(
+        "Properties",
+        h("textarea.mono", {
+          name: "properties",
+          rows: 2,
+          spellcheck: "false",
+          placeholder: "result >= 0",
+        }),
+        "Optional. One on each line, true of every call.",
+      ),
       submitButton("Validate"),
     ),
   );
 
-  const { set, draft } = compose("validation", form, {
+  const { set, draft, values } = compose("validation", form, {
     defaults: setup.defaults,
     problem,
     request: ({ model, seed, ...rest }) => ({
@@ -69,17 +79,33 @@ export function validateForm({ setup }) {
     }),
     onError(error) {
       if (error.model_failed) models.refresh();
-      if (!error.functions) return;
-      const select = h(
-        "select",
-        { name: "name" },
-        error.functions.map((name) => h("option", name)),
-      );
-      fill(choice, field("Function", select));
-      select.focus();
+      if (error.functions) offer(error.functions).focus();
     },
   });
+  if (draft.name) offer([draft.name], button("Choose another", null, () => fill(choice)));
   models.refresh(draft.model);
+
+  function offer(functions, more) {
+    const select = h(
+      "select",
+      { name: "name" },
+      functions.map((name) => h("option", name)),
+    );
+    fill(choice, field("Function", select), more);
+    return select;
+  }
+
+  let typed;
+  function pick({ code }) {
+    const now = values();
+    const isSample = setup.samples.validation.some((sample) => sample.code === now.code);
+    if (now.code.trim() && !isSample) typed = now;
+    set({ code, spec: "", examples: "", properties: "" });
+    const restore = button("Bring my code back", null, () => set(typed));
+    fill(problem, typed && notice("info", "", "The sample took the place of your code.", restore));
+    form.elements.code.setSelectionRange(0, 0);
+    form.elements.code.focus();
+  }
 
   return [
     pageHead(
@@ -88,10 +114,6 @@ export function validateForm({ setup }) {
     ),
     models.status,
     form,
-    sampleCards(setup.samples.validation, ({ code }) => {
-      set({ code, spec: "", examples: "" });
-      form.elements.code.setSelectionRange(0, 0);
-      form.elements.code.focus();
-    }),
+    sampleCards(setup.samples.validation, pick),
   ];
 }
