@@ -95,7 +95,7 @@ def test_show_prints_a_log(name, texts):
 def test_the_studio_lists_the_logs_and_their_sweep():
     library = Library(LOGS)
 
-    assert {entry.name: entry.verdict for entry in library.page("", "", 1)["entries"]} == VERDICTS
+    assert {entry.name: entry.verdict for entry in library.page({}, 1)["entries"]} == VERDICTS
     [arm] = sweep_of("validation", library.paths_of_sweep("validation", "own"))["arms"]
     assert arm["cases"] == [{"case": "own/right", "fixed": 1, "runs": 1}]
 
