@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from adversarial_validator.conclusion.suite import select_suite, suite_of
+from adversarial_validator.conclusion.emitted.suite import select_suite, suite_of
 from adversarial_validator.errors import LoadError, OutOfTimeError
 from adversarial_validator.events import (
     FindingMade,

@@ -46,6 +46,7 @@ from adversarial_validator.spec.examples import Recorded, parse_given_example
 
 CLEAN_PASSES = 2
 PASSES_WITHOUT_GAIN = 3
+SECONDS_FOR_TESTS = 30.0
 _AGENTS: dict[Preset, tuple[type[Generator], type[Adversary], type[Refiner]]] = {
     Preset.FULL: (Generator, Adversary, Refiner),
     Preset.CLASSIC: (ClassicGenerator, ClassicAdversary, ClassicRefiner),
@@ -67,6 +68,8 @@ class Brief:
     """The project's tests that reach each function of the module. A repair must not break them."""
     notes: tuple[str, ...] = ()
     properties: tuple[str, ...] = ()
+    wants_tests: bool = False
+    """The tests will be written out, so they are worth a slower choice."""
 
     def with_recording(self, recording: Recording) -> "Brief":
         calls, passing, notes = recording.calls, recording.passing, recording.notes
@@ -116,7 +119,7 @@ def run_validation(
         )
         with sandbox:
             tests = KeptTests(target, brief.passing_tests, settings, budget, context.note)
-            _Loop(target, settings, progress, context, settle, tests).run()
+            _Loop(target, settings, progress, context, settle, tests).run(brief.wants_tests)
     except BaseException as error:
         is_interrupt = not isinstance(error, Exception)
         progress.stop_reason = StopReason.INTERRUPTED if is_interrupt else StopReason.ERROR
@@ -148,7 +151,7 @@ class _Loop:
         self._adversary = adversary(*shared, settings.seed, guided=settings.guided)
         self._refiner = refiner(*shared, self._generator, tests.pass_on)
 
-    def run(self) -> None:
+    def run(self, wants_tests: bool) -> None:
         progress, context = self._progress, self._context
         try:
             self._baseline()
@@ -161,8 +164,11 @@ class _Loop:
             progress.stop_reason, progress.skip_reason = StopReason.ERROR, str(error)
             return
         context.budget.release_reserve()
+        if wants_tests and self._settings.time_budget is None:
+            context.budget.extend(SECONDS_FOR_TESTS)
         with suppress(OutOfTimeError):
-            progress.write_up(context.note, searched=self._settings.preset == Preset.FULL)
+            searched = self._settings.preset == Preset.FULL
+            progress.write_up(context.note, searched=searched, wants_tests=wants_tests)
 
     def _baseline(self) -> None:
         progress, subject, runner = self._progress, self._progress.subject, self._progress.runner

@@ -19,7 +19,7 @@ def parts_in(scenario: Scenario) -> Iterator[object]:
 
 def with_all_changed(scenario: Scenario, signature: Signature, change: Change) -> Scenario:
     def changed(key: object, value: object) -> Any:
-        return change(key, _rebuilt(value, {k: changed(k, v) for k, v in _inside(value).items()}))
+        return change(key, _rebuilt(value, {k: changed(k, v) for k, v in inside_of(value).items()}))
 
     values = {name: changed(name, value) for name, value in scenario.values.items()}
     return signature.input(values, [changed(None, step) for step in scenario.steps])
@@ -29,7 +29,7 @@ def with_one_changed(
     scenario: Scenario, signature: Signature, changes: Changes
 ) -> Iterator[Scenario]:
     def below(value: object) -> Iterator[Any]:
-        inside = _inside(value)
+        inside = inside_of(value)
         for key, part in inside.items():
             for other in (*changes(key, part), *below(part)):
                 yield _rebuilt(value, {**inside, key: other})
@@ -40,7 +40,7 @@ def with_one_changed(
         yield from (signature.input(scenario.values, (*before, s, *after)) for s in below(step))
 
 
-def _inside(value: object) -> dict[Any, object]:
+def inside_of(value: object) -> dict[Any, object]:
     if isinstance(value, Construct) and value.name not in shapes.CONSTRUCTED_KINDS:
         return shapes.arguments_of(value)
     if isinstance(value, list | tuple):

@@ -27,8 +27,8 @@ def unchecked_kind(subject: Subject, outcomes: Outcomes, trusted: Collection[str
     longest = max((len(scenario.steps) for scenario in working), default=0)
     if longest and not any(len(each.steps) >= min(longest, MIN_STEPS) for each in checked):
         return "an instance that several calls have changed"
-    covered = {kind for scenario in checked for kind in _kinds(subject, scenario)}
-    missing = (kind for each in working for kind in _kinds(subject, each) if kind not in covered)
+    covered = {kind for scenario in checked for kind in kinds_of(subject, scenario)}
+    missing = (kind for each in working for kind in kinds_of(subject, each) if kind not in covered)
     return next(missing, None)
 
 
@@ -44,7 +44,7 @@ def unnoticed_slip(subject: Subject, trusted: Sequence[Check], suite: Suite) -> 
     return next((check.call for check in unvouched), None)
 
 
-def _kinds(subject: Subject, scenario: Scenario) -> Iterator[str]:
+def kinds_of(subject: Subject, scenario: Scenario) -> Iterator[str]:
     """The cases that the annotations name."""
     for parameter in subject.domain.signature.parameters:
         name = parameter.name

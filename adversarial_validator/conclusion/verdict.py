@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from adversarial_validator.conclusion.adequacy import unchecked_kind, unnoticed_slip
-from adversarial_validator.conclusion.suite import select_suite, suite_of
+from adversarial_validator.conclusion.emitted.suite import select_suite, suite_of
 from adversarial_validator.oracles.examples import broken_checks
 from adversarial_validator.oracles.judgement import Failure, Judgement
 from adversarial_validator.records import (
@@ -94,18 +95,19 @@ class Progress:
         self.mended += self.standing
         self.standing, self.judgement = [], Judgement(checks=self.judgement.checks)
 
-    def write_up(self, note: Callable[[str], None], *, searched: bool) -> None:
+    def write_up(self, note: Callable[[str], None], *, searched: bool, wants_tests: bool) -> None:
         is_mended = not self.judgement.bugs
         if not is_mended:  # Half a repair is not offered.
             self.subject = self.subject.with_code(self.subject.original)
         known = self.subject, self.corpus.scenarios, self.runner
         self.coverage = total_coverage(*known)
         checks, bugs = self.judgement.checks, [*self.mended, *self.standing]
-        self.suite = select_suite(
-            *known, checks, bugs, note, is_mended=is_mended, searched=searched
-        )
+        select = partial(select_suite, *known, checks, bugs, is_mended=is_mended, searched=searched)
+        self.suite = select(note)
         if not self.doubt and (call := unnoticed_slip(self.subject, checks, self.suite)):
             self.doubt = f"Your tests would miss a small slip that shows on {call}. Add it to them."
+        if wants_tests:  # If time runs out, the quick choice stands.
+            self.suite = select(lambda _: None, thorough=True)
 
     def _inputs_until_bug(self) -> int | None:
         checks = self.judgement.checks

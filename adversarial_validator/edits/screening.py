@@ -56,11 +56,25 @@ def killing_calls(
     """For each mutant, the first call that tells it from the code, if there is one."""
     lengths = accumulate(len(call) for call, _ in demands)
     demands = demands[: max(1, sum(length <= MAX_DEMAND_CHARS for length in lengths))]
+    found = killers_of(subject, mutants, demands, runner, TIME_SHARE_OF_MUTANTS)
+    return [None if index is None else demands[index][0] for index in found]
+
+
+def killers_of(
+    subject: Subject,
+    mutants: Sequence[Edit],
+    demands: Sequence[Demand],
+    runner: Runner,
+    time_share: float,
+) -> list[int | None]:
+    """For each mutant, the place of the first demand that it breaks, if there is one."""
+    if not demands:
+        return [None] * len(mutants)
     overlays = [mutant.overlay(subject.code) for mutant in mutants]
     starts = statement_starts(subject.code.function)
     lines = [None if mutant.parts else starts.get(mutant.line) for mutant in mutants]
-    verdicts = runner.screen(subject.program, overlays, demands, TIME_SHARE_OF_MUTANTS, lines)
-    return [None if index is None or index < 0 else demands[index][0] for index in verdicts]
+    verdicts = runner.screen(subject.program, overlays, demands, time_share, lines)
+    return [None if index == -1 else index for index in verdicts]
 
 
 def is_quick_answer(outcome: Outcome) -> bool:

@@ -118,7 +118,8 @@ class _Validator:
             [job] = plan_jobs([target], spec, examples, None, properties)
             seconds = time_budget or self._settings.time_budget
             settings = replace(self._settings, time_budget=seconds)
-            job = in_its_project(self._root, replace(job, reference=twin), settings)
+            job = replace(job, reference=twin, wants_tests=bool(tests_file))
+            job = in_its_project(self._root, job, settings)
             with self._running, compared(self._root, job, against, settings) as job:
                 result = self._checker.check(job, settings, [_Relay(context, self._closing)])
             wants_tests = tests_file is not None and has_tests(result)

@@ -158,6 +158,10 @@ class Check:
     """The `>>>` line that states it, if one does."""
     doctest_output: str = ""
     """What that line should show, if `call` runs it and so gives True or else what it printed."""
+    behaviour: str = ""
+    """For the test's name, such as "when amount is 0"."""
+    is_loose: bool = False
+    """The code's value only counts as `expected`, as 1 does for True or 4.000000000000001 for 4."""
 
 
 @dataclass(frozen=True)
@@ -171,6 +175,8 @@ class Property:
     assumptions: tuple[str, ...]
     expectation: Expectation
     expected: str
+    behaviour: str = ""
+    """For the test's name."""
 
 
 @dataclass(frozen=True)
@@ -202,6 +208,10 @@ class Suite:
     """More folders for `sys.path`, from pytest's `pythonpath`."""
     omitted: tuple[str, ...] = ()
     """The first lines of the top-level statements that the tests must not run."""
+    is_import_plain: bool = False
+    """Importing it takes the same course on any machine."""
+    parameters: tuple[str, ...] = ()
+    """The names of the arguments that can be given by position."""
 
 
 @dataclass(frozen=True)

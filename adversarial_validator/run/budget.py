@@ -36,6 +36,10 @@ class Budget:
         """Add the time that was held back for writing up the result."""
         self.deadline += self._reserve * 0.8
 
+    def extend(self, seconds: float) -> None:
+        self.seconds += seconds
+        self.deadline = max(self.deadline, time.monotonic()) + seconds
+
     @contextmanager
     def paused(self) -> Iterator[None]:
         left = self.deadline - time.monotonic()

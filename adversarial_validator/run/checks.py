@@ -8,7 +8,7 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.shapes import is_number
 from adversarial_validator.records import Check, Expectation, Origin
 from adversarial_validator.sandbox import Outcome, Status
-from adversarial_validator.sandbox.values import parse, same
+from adversarial_validator.sandbox.values import parse, render, same
 from adversarial_validator.spec.edge_rules import Edge, EdgeRule
 
 Demand: TypeAlias = tuple[str, Outcome | None]
@@ -34,18 +34,20 @@ def call_in_words(check: Check) -> str:
     return check.doctest if check.doctest_output else check.call
 
 
-def demand_of(check: Check) -> Demand:
-    """As much of the check as the sandbox can screen for."""
+def demand_of(check: Check, arcs: frozenset[tuple[int, int]] = frozenset()) -> Demand:
+    """As much of the check as the sandbox can screen for. `arcs` are its call's, if known."""
     is_value = check.expectation in (Expectation.EQUALS, Expectation.YIELDS)
     if check.expectation is Expectation.RAISES:
-        return check.call, Outcome(Status.RAISED, exception=check.expected)
-    return check.call, Outcome(Status.RETURNED, check.expected) if is_value else None
+        return check.call, Outcome(Status.RAISED, exception=check.expected, arcs=arcs)
+    return check.call, Outcome(Status.RETURNED, check.expected, arcs=arcs) if is_value else None
 
 
 def as_test(check: Check, reason: str, outcome: Outcome) -> Check:
     is_drawn = outcome.is_iterator and check.expectation is Expectation.EQUALS
     expectation = Expectation.YIELDS if is_drawn else check.expectation
-    return replace(check, expectation=expectation, reason=reason)
+    is_value = expectation in (Expectation.EQUALS, Expectation.YIELDS)
+    is_loose = is_value and outcome.value not in (check.expected, render(parse(check.expected)))
+    return replace(check, expectation=expectation, reason=reason, is_loose=is_loose)
 
 
 def check_from(call: str, outcome: Outcome, origin: Origin, basis: str = "") -> Check:

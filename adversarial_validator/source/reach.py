@@ -2,14 +2,14 @@
 
 import ast
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.files import parse_module, read_source
 from adversarial_validator.source.imports import imported_module, module_file
-from adversarial_validator.source.outline import is_main_guard
+from adversarial_validator.source.outline import Function, is_main_guard, last_name, names_used
 
 # What is allowed is listed, so that an unknown module counts as able to do anything.
 _PURE_MODULES = frozenset(
@@ -17,9 +17,13 @@ _PURE_MODULES = frozenset(
     | {"dataclasses", "datetime", "decimal", "difflib", "enum", "fractions", "functools"}
     | {"graphlib", "hashlib", "heapq", "itertools", "json", "math", "numbers", "operator"}
     | {"queue", "random", "re", "statistics", "string", "struct", "textwrap", "time", "typing"}
-    | {"collections.abc", "unicodedata"}
+    | {"collections.abc", "unicodedata", "base64", "contextlib", "html", "types", "zoneinfo"}
 )
 _IMPURE_BUILTINS = {"__builtins__", "__import__", "breakpoint", "eval", "exec", "help", "open"}
+_CHOICES = (
+    *(ast.If, ast.IfExp, ast.BoolOp, ast.Match, ast.For, ast.While, ast.comprehension),
+    *(ast.Try, ast.TryStar, ast.With),
+)
 
 
 @dataclass(frozen=True)
@@ -28,21 +32,33 @@ class Reach:
     """The top-level names of the project's modules that may be imported."""
     is_pure: bool
     """None of the code has a means of changing files, starting processes or using the network."""
+    is_import_plain: bool
+    """No top-level statement makes a choice or calls the project's own code."""
 
 
-def reach_of(module: str, root: Path | None, texts: Iterable[str], *, is_package: bool) -> Reach:
-    """`texts` are the versions of `module`, and any other code that runs with it."""
+def reach_of(
+    module: str,
+    root: Path | None,
+    texts: Iterable[str],
+    calls: Collection[str] = (),
+    *,
+    is_package: bool,
+) -> Reach:
+    """`texts` are the versions of `module` and what is imported with it. `calls` run later."""
+    texts = [*texts, *calls]
     seen, names, is_pure = {module}, {module.partition(".")[0]}, True
     waiting: list[tuple[str, str | Path, bool]] = [
         (module, text, is_package) for text in (f"import {module}" * ("." in module), *texts)
     ]
+    trees, is_readable = [], True
     while waiting:
         importer, code, is_package = waiting.pop()
         try:
             tree = parse_module(code if isinstance(code, str) else read_source(code).text)
         except InputError:
-            is_pure = False
+            is_pure = is_readable = False
             continue
+        trees += [tree] * (code not in calls)
         nodes = [node for part in tree.body if not is_main_guard(part) for node in ast.walk(part)]
         is_pure &= not any(isinstance(n, ast.Name) and n.id in _IMPURE_BUILTINS for n in nodes)
         for name, may_be_member in _imports(nodes, importer, is_package=is_package):
@@ -56,7 +72,23 @@ def reach_of(module: str, root: Path | None, texts: Iterable[str], *, is_package
                 waiting.append((name, file, file.name == "__init__.py"))
             is_known = name in seen or (is_standard and name in _PURE_MODULES)
             is_pure &= is_known or (may_be_member and not _is_compiled(root, name))
-    return Reach(tuple(sorted(names)), is_pure)
+    return Reach(tuple(sorted(names)), is_pure, is_readable and _load_plainly(trees))
+
+
+def _load_plainly(trees: list[ast.Module]) -> bool:
+    own = {n.name for tree in trees for n in tree.body if isinstance(n, Function | ast.ClassDef)}
+
+    def is_plain(node: ast.AST) -> bool:
+        match node:
+            case ast.If(test=test) if is_main_guard(node) or last_name(test) == "TYPE_CHECKING":
+                return True
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                return not own & set(map(last_name, node.decorator_list))
+            case ast.Call(func=callee) if own & {last_name(callee), *names_used(callee)}:
+                return False
+        return not isinstance(node, _CHOICES) and all(map(is_plain, ast.iter_child_nodes(node)))
+
+    return all(map(is_plain, trees))
 
 
 def _imports(

@@ -106,7 +106,8 @@ def _job(form: _ValidationForm) -> Job:
     targets = pasted_targets(form.code, form.name, with_helpers=True)
     if len(targets) > 1:
         raise SeveralFunctionsError([target.name for target in targets])
-    return plan_jobs(targets, form.spec, form.example_lines, None, _lines_of(form.properties))[0]
+    [job] = plan_jobs(targets, form.spec, form.example_lines, None, _lines_of(form.properties))
+    return replace(job, wants_tests=True)
 
 
 def _lines_of(text: str) -> tuple[str, ...]:

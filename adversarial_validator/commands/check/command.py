@@ -21,6 +21,7 @@ from adversarial_validator.commands.check.jobs import (
 )
 from adversarial_validator.commands.check.selection import Selector
 from adversarial_validator.commands.check.store import ResultStore
+from adversarial_validator.commands.check.tests_out import plan_test_files, write_tests
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.commands.configuration import (
     Configuration,
@@ -127,6 +128,7 @@ def run_check(
 
 def check_paste(session: Session, jobs: Sequence[Job], configuration: Configuration) -> None:
     """Plain `advval`. With no project, there is nothing to reuse and there are no answers."""
+    jobs = [replace(job, wants_tests=True) for job in jobs]
     try:
         Checker(session, configuration, ResultStore(Project(), None), Answers()).watch_each(jobs)
     finally:
@@ -147,11 +149,12 @@ def _check(
     settings = configuration.settings
     jobs = plan_jobs(targets, request.spec, request.examples, request.reference, request.properties)
     jobs = with_project_examples(jobs, answers, project, settings, session.say)
+    jobs = [replace(job, wants_tests=bool(request.tests_out)) for job in jobs]
     if earlier:
         jobs = [replace(job, earlier=earlier[job.target.label]) for job in jobs]
         settings = replace(settings, use_model=False, cache=False, preset=Preset.FULL)
         configuration = replace(configuration, settings=settings)
-    test_files = outputs.plan_test_files(request.tests_out, targets) if request.tests_out else {}
+    test_files = plan_test_files(request.tests_out, targets) if request.tests_out else {}
     if request.patch_out:
         check_destination(request.patch_out, "--patch-out")
     for result in skipped:
@@ -168,8 +171,8 @@ def _check(
         if request.ask:
             interview(session, answers, jobs, check)
 
-    if test_files:
-        outputs.write_tests(session, test_files)
+    if request.tests_out:
+        write_tests(session, request.tests_out, test_files)
     if request.patch_out:
         outputs.write_patch(session, request.patch_out)
     if request.write or request.write_likely:

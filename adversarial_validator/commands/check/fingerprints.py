@@ -42,9 +42,8 @@ class Fingerprints:
         own = self._of_function(job.target, words)
         has_doctests = ">>>" in job.spec or ">>>" in job.target.file.text
         flags = configured_flags(job.target.path) if has_doctests else None
-        return digest_of(
-            self._tool, own, job.spec, stated, reference, flags, self._of_recording(job)
-        )
+        asked = job.spec, stated, reference, job.wants_tests
+        return digest_of(self._tool, own, *asked, flags, self._of_recording(job))
 
     def still_hold(self, target: Target) -> bool:
         """False if an imported file was edited during the run, which may have seen either text."""

@@ -1,41 +1,19 @@
-"""The tests, patches and reports that a check writes."""
+"""The patches, reports and saved pastes that a check writes."""
 
 import shlex
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from adversarial_validator.commands import files
 from adversarial_validator.commands.check.merging import FileRepair, merge_repairs
 from adversarial_validator.commands.session import Session
-from adversarial_validator.errors import InputError
 from adversarial_validator.records import Result
 from adversarial_validator.reports.files import Files, patch_bytes
 from adversarial_validator.reports.grouping import by_file
 from adversarial_validator.reports.pytest_file import has_tests, render_module_tests
 from adversarial_validator.source.targets import Target
-
-
-def plan_test_files(destination: Path, targets: Sequence[Target]) -> dict[str, Path]:
-    """Where the tests of each source file go: `destination` is a .py file, or else a folder."""
-    modules = {target.file_label: target.module for target in targets}
-    if destination.suffix == ".py":
-        if len(modules) > 1:
-            raise InputError(
-                f"The targets are in {len(modules)} files, and each gets its own test file. "
-                "Give --tests-out a folder."
-            )
-        paths = dict.fromkeys(modules, destination)
-    else:
-        paths = {}
-        for label, module in modules.items():
-            stems = files.numbered(f"test_{module.replace('.', '_')}")
-            choices = (destination / f"{stem}.py" for stem in stems)
-            paths[label] = next(path for path in choices if path not in paths.values())
-    for path in paths.values():
-        files.check_destination(path, "--tests-out")
-    return paths
 
 
 @contextmanager
@@ -59,18 +37,6 @@ def _report(results: Sequence[Result], flag: str, strict: bool) -> bytes:
     from adversarial_validator.reports.sarif import sarif_document
 
     return junit_document(results, strict=strict) if flag == "--junit" else sarif_document(results)
-
-
-def write_tests(session: Session, paths: Mapping[str, Path]) -> None:
-    tested = by_file(filter(has_tests, session.results))
-    for label, results in tested.items():
-        path = paths[label]
-        files.write_output(path, "--tests-out", _tests(results, path))
-        session.mention("tests", path)
-        if results[0].suite.import_root is None:
-            session.warn(f"{path} needs the code beside it, saved as {results[0].suite.module}.py.")
-    if not tested:
-        session.warn("The run found nothing to assert, so no tests were written.")
 
 
 def write_patch(session: Session, path: Path) -> None:
@@ -112,7 +78,7 @@ def save_paste(session: Session, target: Target) -> None:
 
 
 def _tests(results: Sequence[Result], path: Path) -> bytes:
-    return render_module_tests(results, path).encode(errors="backslashreplace")
+    return render_module_tests(results, path).encode()
 
 
 def _python() -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from adversarial_validator.errors import InputError
 from adversarial_validator.git.changed_functions import Changes
 from adversarial_validator.records import Result, StopReason, Verdict
+from adversarial_validator.reports.pytest_file import MARK
 from adversarial_validator.source.discovery import Patterns, files_below, is_excluded
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.silencing import SILENCED
@@ -107,6 +108,8 @@ class Selector:
         except InputError as error:
             selection.skip(f"{label}::{name}" if name else label, str(error))
             selection.is_mistaken = module is not None
+            return
+        if not name and module.file.text.startswith(MARK):  # The helpers of our own tests.
             return
         touched = self.changes.touched(module, before) if self.changes else module.functions
         for target in (target for target in targets if target.name in touched):

@@ -35,6 +35,7 @@ class Job:
     recording: Recording = field(default_factory=Recording, compare=False)
     properties: tuple[str, ...] = ()
     earlier: "Earlier | None" = field(default=None, compare=False)
+    wants_tests: bool = False
 
     def run(
         self,
@@ -51,7 +52,7 @@ class Job:
         from adversarial_validator.orchestrator import Brief, run_validation
 
         brief = Brief(self.spec, self.examples, self.reference, properties=self.properties)
-        brief = brief.with_recording(self.recording)
+        brief = replace(brief.with_recording(self.recording), wants_tests=self.wants_tests)
         return run_validation(
             self.target, settings, brief=brief, models=models, listeners=listeners, settle=settle
         )

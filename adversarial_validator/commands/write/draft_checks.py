@@ -33,7 +33,9 @@ class DraftChecks:
     ) -> None:
         self.file_label = stub.file_label
         self._run, self._sandbox, self._stub = run, sandbox, stub
-        self._brief = Brief(examples=request.examples, reference=request.reference)
+        self._brief = Brief(
+            examples=request.examples, reference=request.reference, wants_tests=True
+        )
         self._given = [parse_given_example(text, stub.name) for text in request.examples]
         self._draft_runs: dict[str, DraftRun] = {}
         self._reference: Program | None = None

@@ -26,6 +26,8 @@ class Assertion:
     origin: Origin
     basis: str
     """Why we believe it, as a sentence."""
+    behaviour: str = ""
+    """For the name of its test."""
 
 
 def check_of(

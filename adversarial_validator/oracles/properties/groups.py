@@ -27,7 +27,8 @@ def filled_groups(
     guard = next(filter(_skips_empty, walk_body(subject.code.function)), None)
     if isinstance(guard, ast.If) and not subject.statement.mentions("empty"):
         basis = f"Line {guard.lineno} takes care to make no empty group."
-        yield Relation(subject, guessed(f"all(map(len, {RESULT}))", basis), are_groups, is_law=True)
+        assertion = guessed(f"all(map(len, {RESULT}))", basis, "makes no empty group")
+        yield Relation(subject, assertion, are_groups, is_law=True)
 
 
 def _skips_empty(node: ast.AST) -> bool:

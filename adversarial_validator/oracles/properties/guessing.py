@@ -30,8 +30,8 @@ class Relation:
     """Calls made to put it to the test. It is owed on each."""
 
 
-def guessed(expression: str, basis: str) -> Assertion:
-    return Assertion(expression, Origin.GENERAL_RULE, basis)
+def guessed(expression: str, basis: str, behaviour: str) -> Assertion:
+    return Assertion(expression, Origin.GENERAL_RULE, basis, behaviour)
 
 
 def settled_results(
@@ -45,4 +45,4 @@ def settled_results(
             {name: name for name in names} | {names[bool(signature.receiver) % len(names)]: RESULT}
         )
         basis = "What is in its normal form should stay as it is."
-        yield Relation(subject, guessed(f"{again} == {RESULT}", basis))
+        yield Relation(subject, guessed(f"{again} == {RESULT}", basis, "is idempotent"))

@@ -28,7 +28,7 @@ def covered_intervals(
                     f"for part in old({name}) if part{low} < part{high})"
                 )
                 basis = "It merges intervals, so each should lie inside one of the result."
-                yield Relation(subject, guessed(expression, basis), is_law=True)
+                yield Relation(subject, guessed(expression, basis, "covers them all"), is_law=True)
                 return
 
 

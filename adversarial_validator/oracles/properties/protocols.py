@@ -46,7 +46,8 @@ def protocol_laws(
             about = subject if name == called else subject.sibling(f"{owner}.{called}")
             expression = form.format(*about.domain.shapes, "None", "None")
             cases = _near_twins(about) if "{1}" in form and called != "__getitem__" else ()
-            yield Relation(about, guessed(expression, basis), is_law=True, cases=cases)
+            assertion = guessed(expression, basis, f"agrees with {other}")
+            yield Relation(about, assertion, is_law=True, cases=cases)
 
 
 def _near_twins(comparison: Subject) -> tuple[Scenario, ...]:

@@ -3,14 +3,19 @@
 One that fails on most was a bad guess. One that fails on a few is a lead.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from adversarial_validator.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.arguments.small_changes import Licence
 from adversarial_validator.inputs.ancestry import descents, known_calls, spread
 from adversarial_validator.oracles.judgement import Judgement
-from adversarial_validator.oracles.properties.evaluating import breach_of, checks_of, truth_of
+from adversarial_validator.oracles.properties.evaluating import (
+    Assertion,
+    breach_of,
+    checks_of,
+    truth_of,
+)
 from adversarial_validator.oracles.properties.groups import filled_groups
 from adversarial_validator.oracles.properties.guessing import Relation, settled_results
 from adversarial_validator.oracles.properties.intervals import covered_intervals
@@ -48,6 +53,19 @@ def judge_relations(
                 return found
             questions = questions if questions.failures else found
     return questions
+
+
+def holding_relations(
+    subject: Subject, scenarios: Sequence[Scenario], runner: Runner
+) -> Iterator[Assertion]:
+    """Those of the function itself that hold on every ordinary call tried, and not by chance."""
+    ordinary = spread(subject.plain(scenarios), MAX_ORDINARY)
+    for guesser in () if subject.variability else _GUESSERS:
+        for relation in guesser(subject, scenarios, runner):
+            if relation.about is subject:
+                truth = truth_of(subject, relation.assertion, ordinary, runner)
+                if all(truth.values()) and relation.is_shown_by(list(truth)):
+                    yield relation.assertion
 
 
 def _judgement(relation: Relation, scenarios: Sequence[Scenario], runner: Runner) -> Judgement:

@@ -113,10 +113,8 @@ def _undoings(subject: Subject, name: str) -> Iterator[tuple[str, Assertion]]:
     if all(other.is_optional or other.name in shared for other in others):
         call = signature.call({first.name: RESULT, **shared})
         for parameter in [each for each in own if each not in shared][:1]:
-            yield (
-                parameter,
-                guessed(f"{call} == {parameter}", f"`{name}` undoes `{subject.code.name}`."),
-            )
+            basis = f"`{name}` undoes `{subject.code.name}`."
+            yield parameter, guessed(f"{call} == {parameter}", basis, f"is undone by {name}")
 
 
 def _siblings(code: Outline) -> list[str]:

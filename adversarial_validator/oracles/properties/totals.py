@@ -23,6 +23,7 @@ from adversarial_validator.spec.properties import RESULT
 MAX_NUMBERS = 4
 MAX_RELATIONS = 4
 MIN_TOTALS = 4
+_BASIS = "The parts add up to the same total before and after."
 _Path: TypeAlias = tuple[str, ...]
 _MAY_DROP = {"filter", "set", "min", "max", "islice", "nlargest", "nsmallest", "most_common"}
 
@@ -57,7 +58,7 @@ def kept_totals(
 
     may_drop = _may_drop_items(subject.code)
     for expression, total in list(found.items())[:MAX_RELATIONS]:
-        assertion = guessed(expression, "The parts add up to the same total before and after.")
+        assertion = guessed(expression, _BASIS, "keeps the total")
         is_shown_by = partial(is_varied, expression=total)
         yield Relation(subject, assertion, is_shown_by, lambda change: not may_drop)
 

@@ -134,13 +134,23 @@ def listening(listener: Callable[..., None]) -> Iterator[None]:
         Fake._listeners.pop()
 
 
-def calls_to(methods: list[str], call: Callable[[], Any]) -> list[tuple[str, Any]]:
-    """The calls that `call` makes to these methods of fakes, in order for each fake."""
-    made = []
+@contextmanager
+def recording(*methods: str, with_names: bool = False) -> Iterator[list[Any]]:
+    """Each call to these methods of fakes and its arguments, in order for each fake."""
+    made: list[Any] = []
 
     def note(method: str, arguments: Any, *_: Any) -> None:
         if method in methods:
-            made.append((method, attempt(lambda: deepcopy(arguments)) or arguments))
+            given = attempt(lambda: deepcopy(arguments)) or arguments
+            made.append((method, given) if with_names else (method, *given.values()))
+            made.sort(key=lambda each: each[0].partition(".")[0])
+
+    with listening(note):
+        yield made
+
+
+def calls_to(methods: list[str], call: Callable[[], Any]) -> list[tuple[str, Any]]:
+    """What `recording` gives for one call, however that ends."""
 
     def finish() -> None:
         result = call()
@@ -151,9 +161,9 @@ def calls_to(methods: list[str], call: Callable[[], Any]) -> list[tuple[str, Any
         elif inspect.isgenerator(result):
             list(zip(range(20), result, strict=False))
 
-    with listening(note):
+    with recording(*methods, with_names=True) as made:
         attempt(finish)
-    return sorted(made, key=lambda each: each[0].partition(".")[0])
+    return made
 
 
 @contextmanager

@@ -33,45 +33,33 @@ from hypothesis import strategies as st
 
 from adversarial_validator.sandbox.worker.omitting import compiled_without
 
-# Each emitted file gives these its own values.
-CODE = Path()
-MODULES: list[str] = []
-PATHS: list[Path] = []
-VARIABLES: list[str] = []
-
 
 @contextmanager
-def private_modules() -> Iterator[None]:
-    """Import from CODE, and keep those modules apart from others of their names."""
+def private_modules(code: Path, names: list[str]) -> Iterator[None]:
+    """Import from `code`, and keep those modules apart from others of their names."""
 
     def take(modules: dict[str, Any]) -> dict[str, Any]:
-        return {n: modules.pop(n) for n in list(modules) if n.split(".")[0] in MODULES}
+        return {n: modules.pop(n) for n in list(modules) if n.split(".")[0] in names}
 
-    kept = vars(sys).setdefault(f"modules in {CODE}", {})
+    kept = vars(sys).setdefault(f"modules in {code}", {})
     others = take(sys.modules)
     sys.modules.update(take(kept))
-    sys.path.insert(0, str(CODE))
+    sys.path.insert(0, str(code))
     try:
         yield
     finally:
-        sys.path.remove(str(CODE))
+        sys.path.remove(str(code))
         kept.update(take(sys.modules))
         sys.modules.update(others)
 
 
-def own_modules() -> Any:
+def own_modules(code: Path, names: list[str]) -> Any:
     """Share the modules with other tests, if a plain import finds the same files."""
-    for name in MODULES:
+    for name in names:
         file = Path(getattr(find_spec(name), "origin", None) or "").resolve()
-        if file not in (CODE / f"{name}.py", CODE / name / "__init__.py"):
-            return private_modules()
+        if file not in (code / f"{name}.py", code / name / "__init__.py"):
+            return private_modules(code, names)
     return nullcontext()
-
-
-@pytest.fixture(autouse=True)
-def the_code() -> Iterator[None]:
-    with own_modules():
-        yield
 
 
 def import_script(name: str, *omitted: str) -> None:
@@ -83,10 +71,10 @@ def import_script(name: str, *omitted: str) -> None:
 
 
 @contextmanager
-def search_path() -> Iterator[None]:
+def search_path(code: Path, paths: list[Path]) -> Iterator[None]:
     """Add the project's `pythonpath`, which pytest does only from inside the project."""
-    added = [str(path) for path in PATHS if str(path) not in sys.path]
-    at = sys.path[0] == str(CODE)
+    added = [str(path) for path in paths if str(path) not in sys.path]
+    at = sys.path[0] == str(code)
     sys.path[at:at] = added
     try:
         yield
@@ -94,39 +82,27 @@ def search_path() -> Iterator[None]:
         sys.path[:] = [entry for entry in sys.path if entry not in added]
 
 
-@pytest.fixture(autouse=True)
-def the_search_path() -> Iterator[None]:
-    with search_path():
-        yield
-
-
 @contextmanager
-def variables() -> Iterator[None]:
-    """Set VARIABLES from [tool.advval.env], or else expect them in the environment."""
+def variables(code: Path, names: list[str]) -> Iterator[None]:
+    """Set the variables from [tool.advval.env], or else expect them in the environment."""
     table: dict[str, str] = {}
-    for folder in (CODE, *CODE.parents):
+    for folder in (code, *code.parents):
         with suppress(OSError, KeyError, ImportError, ValueError):
             import tomllib
 
             text = (folder / "pyproject.toml").read_text("utf-8-sig")
             table = tomllib.loads(text)["tool"]["advval"]["env"] | table
-    if missing := [n for n in VARIABLES if n not in table and n not in os.environ]:
+    if missing := [n for n in names if n not in table and n not in os.environ]:
         pytest.skip(f"set {', '.join(missing)} as for advval", allow_module_level=True)
     read_zone = getattr(time, "tzset", lambda: None)
     try:
         with pytest.MonkeyPatch.context() as patch:
-            for name in table.keys() & VARIABLES:
+            for name in table.keys() & names:
                 patch.setenv(name, table[name])
             read_zone()
             yield
     finally:
         read_zone()
-
-
-@pytest.fixture(autouse=True)
-def the_variables() -> Iterator[None]:
-    with variables():
-        yield
 
 
 def escapes(folder: str, event: str, args: tuple[Any, ...]) -> bool:

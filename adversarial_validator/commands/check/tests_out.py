@@ -1,0 +1,87 @@
+"""The test files that `--tests-out` writes: one for each module, and their shared helpers."""
+
+import ast
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from adversarial_validator.commands import files
+from adversarial_validator.commands.session import Session
+from adversarial_validator.errors import InputError
+from adversarial_validator.records import Suite
+from adversarial_validator.reports.grouping import by_file
+from adversarial_validator.reports.pytest_file import (
+    has_tests,
+    is_ours,
+    render_helpers,
+    render_module_tests,
+)
+from adversarial_validator.reports.pytest_file.loading import top_level_names, uses_importlib_mode
+from adversarial_validator.source.files import tree_of
+from adversarial_validator.source.targets import Target
+
+FLAG = "--tests-out"
+_HELPERS = "helpers_for_"
+
+
+def plan_test_files(destination: Path, targets: Sequence[Target]) -> dict[str, Path]:
+    """Where the tests of each source file go: `destination` is a .py file, or else a folder."""
+    modules = {target.file_label: target.module for target in targets}
+    if destination.suffix == ".py":
+        if len(modules) > 1:
+            raise InputError(
+                f"The targets are in {len(modules)} files, and each gets its own test file. "
+                f"Give {FLAG} a folder."
+            )
+        paths = dict.fromkeys(modules, destination)
+    else:
+        paths = {}
+        for label, module in modules.items():
+            stems = files.numbered(f"test_{module.replace('.', '_')}")
+            choices = (destination / f"{stem}.py" for stem in stems)
+            paths[label] = next(path for path in choices if path not in paths.values())
+    for path in paths.values():
+        files.check_destination(path, FLAG)
+    return paths
+
+
+def write_tests(session: Session, destination: Path, paths: Mapping[str, Path]) -> None:
+    tested = by_file(filter(has_tests, session.results))
+    suites = [results[0].suite for results in tested.values()]
+    if not suites:
+        session.warn("The run found nothing to assert, so no tests were written.")
+        return
+    helpers, module = None, ""
+    if destination.suffix != ".py" and not uses_importlib_mode(destination.resolve()):
+        helpers = _helpers_file(destination, suites[0])
+        module = "." * (destination / "__init__.py").exists() + helpers.stem
+    for (label, results), suite in zip(tested.items(), suites, strict=True):
+        path, has_namesakes = paths[label], _has_namesakes(suite, suites)
+        text = render_module_tests(results, path, module, has_namesakes=has_namesakes)
+        files.write_output(path, FLAG, text.encode())
+        session.mention("tests", path)
+        if suite.import_root is None:
+            session.warn(f"{path} needs the code beside it, saved as {suite.module}.py.")
+    if helpers and (names := sorted(_imported_from(helpers))):
+        files.write_output(helpers, FLAG, render_helpers(names, helpers).encode())
+        session.mention("helpers", helpers)
+
+
+def _helpers_file(folder: Path, suite: Suite) -> Path:
+    """Named after the code, as pytest would take two folders' `helpers` for one module."""
+    ours = (path for path in sorted(folder.glob(f"{_HELPERS}*.py")) if is_ours(path.read_bytes()))
+    new = (folder / f"{stem}.py" for stem in files.numbered(_HELPERS + suite.module.split(".")[0]))
+    return next(ours, None) or next(path for path in new if not path.exists())
+
+
+def _imported_from(helpers: Path) -> Iterator[str]:
+    """By any file beside it, so that the tests of an earlier run keep theirs."""
+    for path in filter(Path.is_file, helpers.parent.glob("*.py")):
+        tree = tree_of(path.read_text("utf-8-sig", "replace"))
+        for node in tree.body if tree else ():
+            if isinstance(node, ast.ImportFrom) and node.module == helpers.stem:
+                yield from (alias.name for alias in node.names)
+
+
+def _has_namesakes(suite: Suite, suites: Sequence[Suite]) -> bool:
+    others = (other for other in suites if other.import_root != suite.import_root)
+    return any(top_level_names(suite) & top_level_names(other) for other in others)

@@ -1,0 +1,171 @@
+"""Tests of what a call leaves behind: the instance as its callers see it, and the arguments."""
+
+import ast
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.signature import Passing
+from adversarial_validator.conclusion.emitted.cases import Case, is_writable
+from adversarial_validator.inputs.ancestry import spread
+from adversarial_validator.inputs.instances import Instances, changes_instance, has_state
+from adversarial_validator.oracles.versions.sequel import RESULT, Look, Sequel, variable_for
+from adversarial_validator.records import Check, Expectation, Origin
+from adversarial_validator.run.checks import check_from
+from adversarial_validator.run.runner import Runner
+from adversarial_validator.run.subject import Subject
+from adversarial_validator.sandbox import Status
+from adversarial_validator.sandbox.values import FAKE, Construct
+from adversarial_validator.source.outline import CONSTRUCTORS, names_used
+
+MAX_READINGS = 10
+MAX_ACTS = 3
+MAX_SHOWN = 3
+STATES_TRIED = 6
+MAX_WIDE_CHARS = 2_000
+
+
+class Aftermath:
+    def __init__(self, subject: Subject, cases: Sequence[Case], runner: Runner) -> None:
+        self._subject, self._runner = subject, runner
+        self._signature = subject.domain.signature
+        self._returning = [c.scenario for c in cases if c.scenario and self._applies_to(c)]
+        self._gives_nothing = all(case.outcome.value in ("None", "") for case in cases)
+        self._readable: dict[str, list[str]] = {}
+
+    def widened(self, cases: Sequence[Case]) -> list[Case]:
+        """With a look at all that could show a slip."""
+        found: dict[Case, Case | None] = {}
+        readings = [probe for probe in self._probes if probe not in self._acts]
+        # In some states a method refuses.
+        for probes in (self._probes, readings, [each for each in readings if "(" not in each]):
+            wanted = [
+                (case, looks)
+                for case in cases
+                if case.scenario and self._applies_to(case) and not found.get(case)
+                if (looks := (*self._attributes(case), *self._arguments(case.scenario), *probes))
+            ]
+            found |= zip((case for case, _ in wanted), self._looking(wanted), strict=True)
+        return [found.get(case) or case for case in cases]
+
+    def singly(self, case: Case) -> list[Case]:
+        """The bare call, then the call with each of its looks."""
+        found = self._looking([(case, ()), *((case, (look,)) for look in case.looks)])
+        return [each for each in found if each]
+
+    def narrowed(self, case: Case, needed: Sequence[str]) -> Case:
+        """With the needed looks, and those at what the call changed."""
+        assert case.scenario
+        scenario, singles = case.scenario, self.singly(case)[1:]
+        readings = [each.looks[0] for each in singles if each.looks[0] not in self._acts]
+        before, after = (
+            self._values(scenario, readings, makes_call=makes_call) for makes_call in (False, True)
+        )
+        changed = [look for look in readings if before[look] != after[look]]
+        shown = {*needed, *changed[:MAX_SHOWN]}
+        if not shown and self._gives_nothing and not case.effects:
+            # That nothing changed says more than the None does.
+            code = self._subject.code
+            words = re.findall(r"\w+", code.text(code.function))
+            shown = {*sorted(readings, key=lambda look: look.split(".")[-1] not in words)[:1]}
+        [found] = self._looking([(case, tuple(look for look in case.looks if look in shown))])
+        return replace(found, changed=tuple(changed)) if found else self.singly(case)[0]
+
+    def _applies_to(self, case: Case) -> bool:
+        code, outcome = self._subject.code, case.outcome
+        is_deferred = isinstance(code.function, ast.AsyncFunctionDef) or code.is_context_manager
+        return outcome.status is Status.RETURNED and not (outcome.is_iterator or is_deferred)
+
+    def _attributes(self, case: Case) -> list[str]:
+        """The public ones of a result that has no literal."""
+        assert case.scenario
+        kind = "".join(case.outcome.type_names[:1])
+        if case.check.expectation is not Expectation.COMPLETES:
+            return []
+        if kind not in self._readable:
+            names = dict.fromkeys(re.findall(r"\b([a-z]\w*)=", case.outcome.value))
+            values = self._values(case.scenario, [f"{RESULT}.{name}" for name in names])
+            self._readable[kind] = [look for look in values if values[look]][:MAX_READINGS]
+        return self._readable[kind]
+
+    def _arguments(self, scenario: Scenario) -> list[str]:
+        """Those that the call could change, and whose variable would hide no name."""
+        single = (Passing.POSITION, Passing.EITHER, Passing.KEYWORD)
+        changes = self._runner.outcome(self._subject, scenario).changed_arguments
+        held = [
+            parameter.name
+            for parameter in self._signature.parameters
+            if parameter.passing in single and parameter.name != RESULT
+            if isinstance(value := scenario.values.get(parameter.name), list | dict | set)
+            or (changes and isinstance(value, Construct) and value.name != FAKE)
+        ]
+        taken = names_used(ast.parse(scenario.call)) if held else set()
+        return [n for n in held if n not in taken and n == variable_for(n, self._signature)]
+
+    @cached_property
+    def _instances(self) -> Instances | None:
+        is_constructor = self._subject.code.function.name in CONSTRUCTORS
+        is_stateful = has_state(self._subject) and not is_constructor
+        return Instances(self._subject, self._runner) if is_stateful else None
+
+    @cached_property
+    def _acts(self) -> list[str]:
+        """Calls that may change the instance. They can show what no reading does."""
+        if not (instances := self._instances):
+            return []
+        methods = instances.methods
+        calls = [c for c in instances.calls if changes_instance(methods[c.name].code.function)]
+        return [instances.step(call) for call in calls]
+
+    @cached_property
+    def _probes(self) -> list[str]:
+        """Those that have a value which a test can hold, in each of several states."""
+        probes = self._instances.probes if self._instances else []
+        for scenario in spread(self._returning, STATES_TRIED):
+            probes = [p for p, value in self._values(scenario, probes).items() if value]
+        readings = [probe for probe in probes if probe not in self._acts]
+        acts = [probe for probe in probes if probe in self._acts]
+        return [*readings[:MAX_READINGS], *spread(acts, MAX_ACTS)]
+
+    def _values(
+        self, scenario: Scenario, looks: Sequence[str], *, makes_call: bool = True
+    ) -> dict[str, str]:
+        sequel = Sequel(Look.OBJECT, held=(*looks, RESULT), makes_call=makes_call)
+        calls = [sequel.then(look).after(scenario, self._signature) for look in looks]
+        values = {}
+        for look, outcome in zip(
+            looks, self._runner.run(self._subject.program, calls), strict=True
+        ):
+            check = check_from(scenario.call, outcome, Origin.CURRENT_BEHAVIOUR)
+            is_value = outcome.status is Status.RETURNED and not outcome.is_iterator
+            values[look] = outcome.value * (is_value and is_writable(self._subject, check, outcome))
+        return values
+
+    def _looking(self, wanted: Sequence[tuple[Case, tuple[str, ...]]]) -> list[Case | None]:
+        calls = [self._call(case, looks) for case, looks in wanted]
+        outcomes = self._runner.run(self._subject.program, calls)
+        found: list[Case | None] = []
+        for (case, looks), call, outcome in zip(wanted, calls, outcomes, strict=True):
+            check = Check(call, Expectation.EQUALS, outcome.value, Origin.CURRENT_BEHAVIOUR)
+            is_usable = outcome.status is Status.RETURNED and is_writable(
+                self._subject, check, outcome, MAX_WIDE_CHARS
+            )
+            if not looks and not is_usable:
+                check = replace(check, expectation=Expectation.COMPLETES, expected="")
+            found.append(
+                Case(check, case.outcome, case.scenario, looks) if is_usable or not looks else None
+            )
+        return found
+
+    def _call(self, case: Case, looks: tuple[str, ...]) -> str:
+        assert case.scenario
+        if not looks:
+            return case.scenario.call
+        result = check_from(case.scenario.call, case.outcome, Origin.CURRENT_BEHAVIOUR)
+        tells = result.expected != "None" and is_writable(self._subject, result, case.outcome)
+        shown = (RESULT,) * tells + looks
+        held = tuple(look.partition(".")[0] for look in shown)
+        sequel = Sequel(Look.OBJECT, (f"({', '.join(shown)},)",), held)
+        return sequel.after(case.scenario, self._signature)

@@ -1,0 +1,69 @@
+"""The slips that a later change might make, and that the tests should notice."""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from adversarial_validator.arguments import shapes
+from adversarial_validator.arguments.vocabulary import Vocabulary
+from adversarial_validator.edits import Edit, small_edits
+from adversarial_validator.run.subject import Subject
+from adversarial_validator.sandbox.values import Name
+from adversarial_validator.source.outline import (
+    Function,
+    dotted_name,
+    first_line,
+    last_line,
+    walk_body,
+)
+
+MAX_EDITS = 200
+MAX_MEMBERS = 6
+_GROWS = ("add", "append", "appendleft", "extend", "insert", "setdefault", "update")
+
+
+def own_functions(subject: Subject) -> list[Function]:
+    """A public helper has tests of its own."""
+    code = subject.code
+    return [code.function, *(each for each in code.helpers if each.name.startswith("_"))]
+
+
+def slips_of(subject: Subject) -> list[Edit]:
+    functions, source = own_functions(subject), subject.code.source
+    nodes = [node for function in functions for node in walk_body(function)]
+    lines = {n for each in functions for n in range(first_line(each), last_line(each) + 1)}
+    edits = (edit for edit in small_edits(subject.code, Vocabulary()) if edit.line in lines)
+    # To notice an added `.strip()`, a test would have to pin what odd input happens to give.
+    changes = [edit for edit in edits if source[edit.start : edit.stop] not in edit.text]
+    return [*_other_members(subject, nodes), *_forgetting(subject, nodes), *changes[:MAX_EDITS]]
+
+
+def _other_members(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:
+    """A test for one member of an enumeration, made a test for or against another."""
+    choices = [part.options for part in subject.domain.parts if isinstance(part, shapes.Choice)]
+    for node in nodes:
+        match node:
+            case ast.Compare(left, [ast.Is() | ast.IsNot() | ast.Eq() | ast.NotEq()], [right]):
+                members = next((c for c in choices if Name(dotted_name(right)) in c), ())
+                for member in (each for each in members[:MAX_MEMBERS] if isinstance(each, Name)):
+                    for operator in ("==", "!="):
+                        text = f"({subject.code.text(left)}) {operator} {member.dotted}"
+                        yield Edit(*subject.code.span(node), text, node.lineno, 1.0)
+
+
+def _forgetting(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:
+    """A container that is filled anew where it should be added to."""
+    code = subject.code
+    for node in nodes:
+        match node:
+            case ast.Assign(targets=[ast.Subscript(value=container)]):
+                pass
+            case ast.Expr(ast.Call(ast.Attribute(container, method))) if method in _GROWS:
+                pass
+            case _:
+                continue
+        while isinstance(container, ast.Call | ast.Subscript):
+            inner = container.func if isinstance(container, ast.Call) else container
+            container = getattr(inner, "value", inner)
+        if name := dotted_name(container):
+            start = code.span(node)[0]
+            yield Edit(start, start, f"{name}.clear(); ", node.lineno, 1.0)

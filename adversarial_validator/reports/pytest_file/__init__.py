@@ -1,0 +1,68 @@
+"""A result's tests, as a pytest file that needs nothing of advval's to run."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from adversarial_validator.records import Origin, Result
+from adversarial_validator.reports.pytest_file.formatting import formatted
+from adversarial_validator.reports.pytest_file.functions import PREFIXES, FunctionWriter
+from adversarial_validator.reports.pytest_file.loading import Loading
+from adversarial_validator.reports.pytest_file.scope import Scope
+
+MARK = "# Written by advval, which may replace this file. Delete this line to keep your edits."
+
+
+def has_tests(result: Result) -> bool:
+    return bool(result.suite.checks or result.suite.properties)
+
+
+def is_ours(content: bytes) -> bool:
+    return content.startswith(MARK.encode())
+
+
+def render_tests(result: Result, destination: Path | None) -> str:
+    """The tests of one function. With no destination, they are for the current folder."""
+    return render_module_tests([result], destination)
+
+
+def render_module_tests(
+    results: Sequence[Result],
+    destination: Path | None,
+    helpers: str = "",
+    *,
+    has_namesakes: bool = False,
+) -> str:
+    """One file for functions of one module. It imports its helpers from `helpers`, if given."""
+    results = [result for result in results if has_tests(result)]
+    results = [result for result in results if not _is_detail(result)] or results
+    if not results:
+        return f"{MARK}\n# The run found nothing to assert.\n"
+    suites = [result.suite for result in results]
+    variables = [name for suite in suites for each in suite.properties for name in each.strategies]
+    variables += re.findall(r"(\w+) := ", "\n".join(c.call for s in suites for c in s.checks))
+    scope = Scope([line for suite in suites for line in suite.imports], variables, helpers)
+    folder = destination.resolve().parent if destination else Path.cwd().resolve()
+    loading = Loading(scope, suites, folder, has_namesakes=has_namesakes)
+    tests = list(FunctionWriter(scope, results, is_confined=loading.is_confined).blocks())
+    imports, later = loading.blocks()
+    origins = {check.origin for suite in suites for check in suite.checks}
+    legend = [f"# test_{name}_*: {means}." for o, (name, means) in PREFIXES.items() if o in origins]
+    top = "\n".join([MARK, *legend, "", imports])
+    return formatted("\n\n\n".join([top, *scope.helpers(), *later, *tests]) + "\n", destination)
+
+
+def render_helpers(names: Iterable[str], destination: Path) -> str:
+    """The module that a folder's test files share."""
+    scope = Scope((), ())
+    for name in filter(scope.has_helper, names):
+        scope.use(name)
+    top = "\n".join([MARK, "", *scope.own_imports()])
+    return formatted("\n\n\n".join([top, *scope.helpers()]) + "\n", destination)
+
+
+def _is_detail(result: Result) -> bool:
+    """A private function, of which nothing is promised. A refactoring is free to change it."""
+    name = re.split(r"[.:]", result.target)[-1]
+    is_promised = any(c.origin is not Origin.CURRENT_BEHAVIOUR for c in result.suite.checks)
+    return name.startswith("_") and not name.endswith("__") and not is_promised

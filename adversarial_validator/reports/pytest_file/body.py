@@ -1,0 +1,179 @@
+"""The statements of one emitted test."""
+
+import ast
+from dataclasses import dataclass, replace
+
+from adversarial_validator.records import Expectation
+from adversarial_validator.reports.pytest_file.comparing import Comparison, comparison_for
+from adversarial_validator.reports.pytest_file.scope import Scope
+from adversarial_validator.reports.python_text import (
+    INDENT,
+    WIDTH,
+    asserted_in,
+    indented,
+    operand,
+    parse,
+    steps_of,
+    tidy,
+)
+from adversarial_validator.sandbox.values import CALLS_TO
+
+ITEMS_DRAWN = 20
+"""As many as the sandbox draws, so a shorter expected list means that the iterator ends there."""
+_OPERATORS = {
+    ("__len__", 0): "len({0})",
+    ("__str__", 0): "str({0})",
+    ("__contains__", 1): "{1} in {0}",
+    ("__getitem__", 1): "{0}[{1}]",
+    ("__add__", 1): "{0} + {1}",
+    ("__sub__", 1): "{0} - {1}",
+    ("__mul__", 1): "{0} * {1}",
+    ("__call__", 1): "{0}({1})",
+}
+
+
+@dataclass(frozen=True)
+class BodyWriter:
+    scope: Scope
+    is_async: bool = False
+    is_context_manager: bool = False
+    may_give_arrays: bool = False
+    """An array's `==` gives an array, and NumPy has a `True` of its own."""
+    is_loose: bool = False
+    comparison: Comparison | None = None
+    """For a table, whose expected value is a variable."""
+    depth: int = 1
+
+    def write(self, call: str, expectation: Expectation, expected: str) -> list[str]:
+        if self.is_async and f"{CALLS_TO}([" in call:  # That helper awaits the call itself.
+            return replace(self, is_async=False).write(call, expectation, expected)
+        *earlier, last = steps_of(self.scope.localised(call))
+        lines = list(map(_statement, earlier))
+        if earlier and expected == "True" and (test := asserted_in(last)):
+            return [*lines, f"assert {test}"]
+        if earlier and expectation is Expectation.EQUALS and not self.is_async:
+            match parse(last), parse(expected):
+                case ast.Tuple(elts=looks), ast.Tuple(elts=values) if len(looks) == len(values):
+                    for look, value in zip(looks, values, strict=True):
+                        lines += self.equal(_as_written(ast.unparse(look)), ast.unparse(value))
+                    return lines
+        return lines + self._statements(_as_written(last), expectation, expected)
+
+    def _statements(self, call: str, expectation: Expectation, expected: str) -> list[str]:
+        use, free = self.scope.use, self.scope.free
+        match expectation:
+            case Expectation.EQUALS:
+                return self.equal(self._run(call), tidy(expected))
+            case Expectation.YIELDS:
+                return self.equal(self._first_items(call, tidy(expected)), tidy(expected))
+            case Expectation.PRINTS:
+                capture = f"{use('redirect_stdout')}({use('StringIO')}()) as {free('output')}"
+                printed = f"{free('output')}.getvalue().strip()"
+                return within(capture, [self._run(call)]) + self.equal(printed, tidy(expected))
+            case Expectation.RAISES:
+                raises = f"{use('pytest')}.raises({tidy(expected)})"
+                return within(raises, [_evaluated(self._run(call))])
+            case Expectation.COMPLETES:
+                return [_evaluated(self._run(call))]
+            case Expectation.HAS_TYPE:
+                return [f"assert {use('isinstance')}({self._run(call)}, {tidy(expected)})"]
+            case Expectation.KEEPS_ARGUMENTS:
+                return self._keeps_arguments(call)
+            case Expectation.REPEATS:
+                first = f"{free('first')} = {use('deepcopy')}({self._run(call)})"
+                return [first, *self._same(self._run(call), free("first"))]
+
+    def _run(self, call: str) -> str:
+        return call if call.startswith("asyncio.run(") else self._awaited(self._entered(call))
+
+    def _awaited(self, call: str) -> str:
+        return f"{self.scope.use('asyncio')}.run({call})" if self.is_async else call
+
+    def _entered(self, call: str) -> str:
+        if not self.is_context_manager:
+            return call
+        return f"{self.scope.use('entered_async' if self.is_async else 'entered')}({call})"
+
+    def _first_items(self, call: str, expected: str) -> str:
+        use = self.scope.use
+        items = parse(expected)
+        count = max(len(items.elts) if isinstance(items, ast.List) else 0, ITEMS_DRAWN)
+        call = self._entered(call)
+        if self.is_async:
+            return self._awaited(f"{use('first_items')}({call}, {count})")
+        return f"{use('list')}({use('islice')}({call}, {count}))"
+
+    def _same(self, actual: str, expected: str) -> list[str]:
+        return replace(self, comparison=Comparison.SAME).equal(actual, expected)
+
+    def equal(self, actual: str, expected: str) -> list[str]:
+        if isinstance(parse(actual), ast.Compare | ast.BoolOp) and expected == "True":
+            return [f"assert {actual}"]
+        comparison = self.comparison or comparison_for(
+            expected, is_loose=self.is_loose, may_give_arrays=self.may_give_arrays
+        )
+        helpers = {
+            n: self.scope.use(n) for n in ("pytest", "same") if f"{{{n}}}" in comparison.value
+        }
+
+        def line(left: str) -> str:
+            sides = {"actual": operand(left), "expected": operand(expected)}
+            return f"assert {comparison.value.format(**sides, **helpers)}"
+
+        if len(INDENT * self.depth + line(actual)) <= WIDTH or len(actual) < WIDTH // 3:
+            return [line(actual)]
+        result = self.scope.free("actual")
+        return [f"{result} = {actual}", line(result)]
+
+    def _keeps_arguments(self, call: str) -> list[str]:
+        node = parse(call)
+        if not isinstance(node, ast.Call):
+            raise ValueError(f"{call} is not a call")
+        arguments, before = self.scope.free("arguments"), self.scope.free("before")
+        values: list[str] = []
+
+        def held(value: ast.expr) -> ast.expr:
+            if isinstance(value, ast.Starred):
+                return ast.Starred(held(value.value))
+            if isinstance(value, ast.Constant):
+                return value
+            values.append(ast.unparse(value))
+            return parse(f"{arguments}[{len(values) - 1}]")
+
+        node.args = [held(argument) for argument in node.args]
+        for keyword in node.keywords:
+            keyword.value = held(keyword.value)
+        return [
+            f"{arguments} = [{', '.join(values)}]",
+            f"{before} = {self.scope.use('deepcopy')}({arguments})",
+            self._run(ast.unparse(node)),
+            *self._same(arguments, before),
+        ]
+
+
+def within(context: str, lines: list[str]) -> list[str]:
+    if lines[0].startswith("with ") and all(line.startswith(INDENT) for line in lines[1:]):
+        return [f"with {context}, {lines[0].removeprefix('with ')}", *lines[1:]]
+    return [f"with {context}:", *indented(lines)]
+
+
+def _statement(step: str) -> str:
+    match parse(step):
+        case ast.NamedExpr(target, value):
+            return f"{target.id} = {_as_written(ast.unparse(value))}"
+        case ast.Call(ast.Attribute(owner, "__setitem__"), [key, value], []):
+            return f"{ast.unparse(owner)}[{ast.unparse(key)}] = {ast.unparse(value)}"
+    return _evaluated(_as_written(step))
+
+
+def _evaluated(expression: str) -> str:
+    return expression if isinstance(parse(expression), ast.Call) else f"_ = {expression}"
+
+
+def _as_written(call: str) -> str:
+    """`len(cart)` for `cart.__len__()`."""
+    match parse(call):
+        case ast.Call(ast.Attribute(ast.Name() | ast.Call() as owner, name), arguments, []):
+            if form := _OPERATORS.get((name, len(arguments))):
+                return form.format(*(operand(ast.unparse(each)) for each in (owner, *arguments)))
+    return call

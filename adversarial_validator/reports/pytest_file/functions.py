@@ -1,0 +1,282 @@
+"""The test functions of one file."""
+
+import ast
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from adversarial_validator.records import Check, Expectation, Origin, Property, Result
+from adversarial_validator.reports.pytest_file.body import ITEMS_DRAWN, BodyWriter, within
+from adversarial_validator.reports.pytest_file.builders import Builders
+from adversarial_validator.reports.pytest_file.comparing import Comparison, comparison_for, is_flat
+from adversarial_validator.reports.pytest_file.scope import Scope
+from adversarial_validator.reports.pytest_file.tables import form_of, table_of
+from adversarial_validator.reports.python_text import (
+    asserted_in,
+    comment,
+    indented,
+    parse,
+    snake_case,
+    steps_of,
+    tidy,
+)
+from adversarial_validator.reports.text import shortened
+from adversarial_validator.sandbox.values import CALLS_TO
+
+PREFIXES = {
+    Origin.USER: ("user", "values from your examples, docstring or spec"),
+    Origin.USER_REFERENCE: ("trusted", "values from the reference that you supplied"),
+    Origin.MODEL_REFERENCES: ("reference", "values from a model's own implementations"),
+    Origin.MODEL_CLAIM: ("claim", "a model's word alone, so check these values"),
+    Origin.GENERAL_RULE: ("rule", "rules that hold for nearly any function"),
+    Origin.CURRENT_BEHAVIOUR: ("current", "today's behaviour, which may not be right"),
+}
+MAX_NAME_CHARS = 72
+_DOCTEST_CALL = "_advval_run_doctest(__name__, "
+_REMARKS = {"exposes the bug": "Exposes the bug."}
+_CLAIMS = {
+    Expectation.PRINTS: "prints",
+    Expectation.COMPLETES: "does not crash",
+    Expectation.HAS_TYPE: "returns its declared type",
+    Expectation.KEEPS_ARGUMENTS: "keeps its arguments",
+    Expectation.REPEATS: "repeats its result",
+}
+_STRING = re.compile(r"""b?(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""")
+_ARRAYS = re.compile(r"\b(?:numpy|pandas|np\.|pd\.)")
+
+
+class FunctionWriter:
+    def __init__(self, scope: Scope, results: Sequence[Result], *, is_confined: bool) -> None:
+        self._scope, self._results = scope, results
+        self._decorators = [f"@{scope.use('confined')}()"] if is_confined else []
+        self._names = set(scope.their_names)
+        texts = [
+            text
+            for result in results
+            for check in result.suite.checks
+            if _is_python(check) and not result.suite.variables
+            for text in (check.expected, *([] if _recorded_in(check) else [check.call]))
+        ]
+        self._builders = Builders(scope, map(parse, filter(None, texts)))
+
+    def blocks(self) -> Iterator[str]:
+        yield from self._builders.definitions()
+        for result in self._results:
+            checks = result.suite.checks
+            yield from (_left_out(check.call) for check in checks if not _is_python(check))
+            yield from self._tests(
+                result, [self._edited(result, c) for c in checks if _is_python(c)]
+            )
+            yield from (self._property(result, each) for each in result.suite.properties)
+
+    def _edited(self, result: Result, check: Check) -> Check:
+        """The sandbox gives `${NAME}` for a variable's value, which the test must put back."""
+        marks = [f"${{{name}}}" for name in result.suite.variables]
+
+        def expanded(string: re.Match[str]) -> str:
+            is_masked = any(mark in string[0] for mark in marks)
+            return f"{self._scope.use('expandvars')}({string[0]})" if is_masked else string[0]
+
+        call, expected = (
+            text and self._builders.applied_to(_STRING.sub(expanded, tidy(text)))
+            for text in (check.call, check.expected)
+        )
+        return replace(check, call=call, expected=expected)
+
+    def _tests(self, result: Result, checks: Sequence[Check]) -> Iterator[str]:
+        calls = {check.call for check in checks}
+        effects = {
+            found[1]: check
+            for check in checks
+            if (found := _recorded_in(check)) and found[1] in calls and not _remark(check)
+        }
+        groups: dict[Hashable, list[Check]] = {}
+        for check in checks:
+            if check not in effects.values():
+                form = None if check.call in effects else self._form(result, check)
+                groups.setdefault(form or check, []).append(check)
+        for group in sorted(groups.values(), key=_place):
+            if group[1:]:
+                yield self._table(result, group)
+            else:
+                with suppress(ValueError):
+                    yield self._single(result, group[0], effects.get(group[0].call))
+
+    def _form(self, result: Result, check: Check) -> Hashable | None:
+        if _remark(check) or result.suite.variables or not check.expected:
+            return None
+        items = getattr(parse(check.expected), "elts", ())
+        if check.expectation is Expectation.YIELDS and len(items) > ITEMS_DRAWN:
+            return None
+        return form_of(check, _own_name(result).rpartition(".")[2])
+
+    def _writer(self, result: Result, check: Check | None = None) -> BodyWriter:
+        suite, code = result.suite, f"{result.fixed_source or result.source}\n{check}"
+        is_loose = bool(check and check.is_loose)
+        arrays = bool(_ARRAYS.search(code))
+        return BodyWriter(self._scope, suite.is_async, suite.is_context_manager, arrays, is_loose)
+
+    def _single(self, result: Result, check: Check, effects: Check | None) -> str:
+        use, writer, call = self._scope.use, self._writer(result, check), check.call
+        claim = _claim(check)
+        if call.startswith(_DOCTEST_CALL):
+            call = (
+                f"{use('run_doctest')}({result.suite.module!r}, {call.removeprefix(_DOCTEST_CALL)}"
+            )
+            writer, claim = BodyWriter(self._scope), "doctest"
+        if effects and (recorded := _recorded_in(effects)):
+            says_nothing = check.expected == "None" and check.origin is Origin.CURRENT_BEHAVIOUR
+            expectation = Expectation.COMPLETES if says_nothing else check.expectation
+            claim = claim if check.expectation is Expectation.RAISES else ""
+            calls = self._scope.free("calls")
+            context = f"{use('recording')}({recorded[0]}) as {calls}"
+            body = within(
+                context, replace(writer, depth=2).write(call, expectation, check.expected)
+            )
+            made = _flattened(effects.expected)
+            comparison = comparison_for(effects.expected, is_loose=False, may_give_arrays=False)
+            if made[1:] and len(set(made)) == 1:
+                body.append(f"{self._scope.free('each')} = {made[0]}")
+                made = [self._scope.free("each")] * len(made)
+            body += replace(writer, comparison=comparison).equal(calls, f"[{', '.join(made)}]")
+        else:
+            body = writer.write(call, check.expectation, check.expected)
+        name = self._name(
+            result, PREFIXES[check.origin][0], claim, check.behaviour, _outcome(check)
+        )
+        marks = list(self._decorators)
+        has_fakes = any("Fake(" in each.call for each in result.suite.checks)
+        if has_fakes and "sleep" in (result.fixed_source or result.source):
+            marks.append(f"@{use('no_waiting')}({result.suite.module!r})")
+        body = within(f"{use('limits')}()", body) if check.guarded else body
+        return "\n".join([*marks, f"def {name}():", *indented([*_remark(check), *body])])
+
+    def _table(self, result: Result, checks: Sequence[Check]) -> str:
+        first, writer = checks[0], self._writer(result, checks[0])
+        call, columns = table_of(checks, result.suite.parameters, self._scope.local)
+        expected = first.expected
+        if first.expectation is not Expectation.RAISES:
+            writer = replace(writer, comparison=_comparison_for_all(checks, writer.may_give_arrays))
+            columns[expected := self._scope.free("expected")] = [c.expected for c in checks]
+        rows = [", ".join(row) for row in zip(*columns.values(), strict=True)]
+        rows = [f"({row})" for row in rows] if len(columns) > 1 else rows
+        names = repr(tuple(columns) if len(columns) > 1 else "".join(columns))
+        is_alike = len({check.behaviour for check in checks}) == 1
+        claim = _claim(first) if first.expectation is Expectation.RAISES else ""
+        name = self._name(result, PREFIXES[first.origin][0], claim, first.behaviour * is_alike)
+        lines = [
+            f"@{self._scope.use('pytest')}.mark.parametrize({names}, [{', '.join(rows)}])",
+            *self._decorators,
+            f"def {name}({', '.join(columns)}):",
+        ]
+        return "\n".join([*lines, *indented(writer.write(call, first.expectation, expected))])
+
+    def _property(self, result: Result, property_: Property) -> str:
+        use = self._scope.use
+        try:
+            strategies = [f"{name}={tidy(text)}" for name, text in property_.strategies.items()]
+            body = [f"{use('assume')}({tidy(text)})" for text in property_.assumptions]
+            claim = self._writer(result).write(
+                property_.call, property_.expectation, property_.expected
+            )
+        except (SyntaxError, ValueError):
+            return _left_out(property_.call)
+        choices = ["derandomize=True", "deadline=None"]
+        choices.append(f"suppress_health_check={use('list')}({use('HealthCheck')})")
+        if any(check.guarded for check in result.suite.checks):
+            # Shrinking a hang would wait out the limit at every step.
+            choices.append(f"phases=[{use('Phase')}.generate]")
+            claim = within(f"{use('limits')}()", claim)
+        use("st")
+        words = property_.behaviour or _CLAIMS.get(property_.expectation, "holds")
+        lines = [
+            f"@{use('settings')}({', '.join(choices)})",
+            f"@{use('given')}({', '.join(strategies)})",
+            *self._decorators,
+            f"def {self._name(result, 'property', words)}({', '.join(property_.strategies)}):",
+        ]
+        return "\n".join([*lines, *indented(body + claim)])
+
+    def _name(self, result: Result, prefix: str, claim: str, *details: str) -> str:
+        """With the first of the details that fits, and a number only as a last resort."""
+        owner, _, function = _own_name(result).rpartition(".")
+        own = [_own_name(each).rpartition(".")[2] for each in self._results]
+        owner *= function.startswith("__") or own.count(function) > 1
+        start = snake_case(f"test {prefix} {owner} {function} {claim}")
+        longer = (snake_case(f"{start} {detail}") for detail in details if detail)
+        fitting = [name for name in longer if len(name) <= MAX_NAME_CHARS] or [start]
+        wanted = next((name for name in fitting if name not in self._names), fitting[0])
+        name, number = wanted, 1
+        while name in self._names:
+            number += 1
+            name = f"{wanted}_{number}"
+        self._names.add(name)
+        return name
+
+
+def _place(group: Sequence[Check]) -> tuple[int, bool, int]:
+    """The most trusted first, and what works before what is refused."""
+    first = group[0]
+    return list(PREFIXES).index(first.origin), first.expectation is Expectation.RAISES, -len(group)
+
+
+def _own_name(result: Result) -> str:
+    return result.target.rpartition("::")[2]
+
+
+def _is_python(check: Check) -> bool:
+    try:
+        return all(tidy(text) for text in (check.call, check.expected or "None"))
+    except (SyntaxError, ValueError):
+        return False
+
+
+def _recorded_in(check: Check) -> tuple[str, str] | None:
+    """The methods and the call, if the check is of what a call does to its fakes."""
+    match parse(check.call):
+        case ast.Call(ast.Name(id=name), [ast.List(elts=methods), ast.Lambda(body=call)]):
+            if name == CALLS_TO:
+                return ", ".join(map(ast.unparse, methods)), ast.unparse(call)
+    return None
+
+
+def _flattened(expected: str) -> list[str]:
+    """From the form that `calls_to` gives to that of `recording`."""
+    return [
+        ast.unparse(ast.Tuple([method, *arguments.values]))
+        for method, arguments in (each.elts for each in getattr(parse(expected), "elts", ()))
+    ]
+
+
+def _remark(check: Check) -> list[str]:
+    return comment(_REMARKS[check.reason]) if check.reason in _REMARKS else []
+
+
+def _claim(check: Check) -> str:
+    if check.expectation is Expectation.RAISES:
+        return f"raises {check.expected}"
+    steps = steps_of(check.call)
+    if steps[1:] and asserted_in(steps[-1]):
+        return "keeps its property"
+    return _CLAIMS.get(check.expectation, "")
+
+
+def _outcome(check: Check) -> str:
+    """For a name, where nothing else tells the test from the function's others."""
+    is_word = check.expected.strip("'").isalpha()
+    return f"returns {check.expected}" if is_word and not _claim(check) else ""
+
+
+def _comparison_for_all(checks: Sequence[Check], may_give_arrays: bool) -> Comparison:
+    needed = {
+        comparison_for(check.expected, is_loose=check.is_loose, may_give_arrays=may_give_arrays)
+        for check in checks
+    }
+    if Comparison.CLOSE in needed and not all(is_flat(check.expected) for check in checks):
+        return Comparison.SAME
+    return max(needed, key=list(Comparison).index)
+
+
+def _left_out(call: str) -> str:
+    return "\n".join(comment(f"Left out, as it is not valid Python: {shortened(call, 120)}"))
