@@ -30,6 +30,7 @@ from adversarial_validator.sandbox.values import (
     HELPERS,
     KNOWN_CONSTRUCTORS,
     KNOWN_MODULES,
+    Construct,
     holds_code,
     is_opaque,
     names_in,
@@ -108,6 +109,8 @@ class Domain:
         )
 
     def admits(self, candidate: Scenario) -> bool:
+        if "getattr(" in candidate.call and any(map(_is_missing_method, parts_in(candidate))):
+            return False
         return all(self._holds(bound, candidate) for bound in self.bounds) and all(
             shapes.keeps_limits(candidate.values.get(name), self.shapes[name])
             for name in self._limited
@@ -326,3 +329,11 @@ def _with_defaults(shape: Shape, item: Shape) -> Shape:
                 lambda key, field: _with_defaults(shapes.fill(field, shape_from_name(key)), item)
             )
     return shape
+
+
+def _is_missing_method(part: object) -> bool:
+    """A fake's method was passed as a function, and its name has been varied like any text."""
+    match part:
+        case Construct("getattr", (Construct(name, kwargs=methods), method)) if name == FAKE:
+            return method not in [known for known, _ in methods]
+    return False

@@ -212,6 +212,10 @@ class Suite:
     """Importing it takes the same course on any machine."""
     parameters: tuple[str, ...] = ()
     """The names of the arguments that can be given by position."""
+    gives_iterator: bool = False
+    """So a call does its work, or fails, only as its items are drawn."""
+    unset: tuple[str, ...] = ()
+    """Variables whose defaults the tests rest on. They are skipped where one is set."""
 
 
 @dataclass(frozen=True)

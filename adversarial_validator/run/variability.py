@@ -64,6 +64,16 @@ def variability_of(subject: Subject, scenarios: Sequence[Scenario], runner: Runn
     return None
 
 
+def defaulted_variables(subject: Subject, runner: Runner) -> tuple[str, ...]:
+    """The variables that it looks up by name and does without, if they are its only variability."""
+    if subject.variability != SURROUNDINGS:
+        return ()
+    lookups = (node for node in _nodes(subject.code) if _lookup_of(node))
+    names = {name for name in map(_variable_in, lookups) if isinstance(name, str)}
+    is_all = evident_variability(subject.code, names) is None
+    return tuple(sorted(names - {*runner.variables})) if is_all else ()
+
+
 def seeded_checks(subject: Subject, runner: Runner) -> list[Check]:
     """The doctests of code that draws random numbers, which end alike however often they run."""
     nodes = _nodes(subject.code)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.signature import Passing
 from adversarial_validator.conclusion.emitted.cases import Case, is_writable
@@ -17,7 +18,7 @@ from adversarial_validator.run.checks import check_from
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
-from adversarial_validator.sandbox.values import FAKE, Construct
+from adversarial_validator.sandbox.values import FAKE, Construct, names_in
 from adversarial_validator.source.outline import CONSTRUCTORS, names_used
 
 MAX_READINGS = 10
@@ -38,7 +39,7 @@ class Aftermath:
     def widened(self, cases: Sequence[Case]) -> list[Case]:
         """With a look at all that could show a slip."""
         found: dict[Case, Case | None] = {}
-        readings = [probe for probe in self._probes if probe not in self._acts]
+        readings = [probe for probe in self._probes if probe not in self.acts]
         # In some states a method refuses.
         for probes in (self._probes, readings, [each for each in readings if "(" not in each]):
             wanted = [
@@ -51,15 +52,14 @@ class Aftermath:
         return [found.get(case) or case for case in cases]
 
     def singly(self, case: Case) -> list[Case]:
-        """The bare call, then the call with each of its looks."""
-        found = self._looking([(case, ()), *((case, (look,)) for look in case.looks)])
+        """The bare call, then its result as it is, undrawn, then each of its looks."""
+        found = self._looking([(case, ()), *((case, (look,)) for look in (RESULT, *case.looks))])
         return [each for each in found if each]
 
     def narrowed(self, case: Case, needed: Sequence[str]) -> Case:
         """With the needed looks, and those at what the call changed."""
         assert case.scenario
-        scenario, singles = case.scenario, self.singly(case)[1:]
-        readings = [each.looks[0] for each in singles if each.looks[0] not in self._acts]
+        scenario, readings = case.scenario, [each for each in case.looks if each not in self.acts]
         before, after = (
             self._values(scenario, readings, makes_call=makes_call) for makes_call in (False, True)
         )
@@ -69,7 +69,8 @@ class Aftermath:
             # That nothing changed says more than the None does.
             code = self._subject.code
             words = re.findall(r"\w+", code.text(code.function))
-            shown = {*sorted(readings, key=lambda look: look.split(".")[-1] not in words)[:1]}
+            readings.sort(key=lambda look: (look.split(".")[-1] not in words, "(" not in look))
+            shown = {*readings[:1]}
         [found] = self._looking([(case, tuple(look for look in case.looks if look in shown))])
         return replace(found, changed=tuple(changed)) if found else self.singly(case)[0]
 
@@ -99,7 +100,8 @@ class Aftermath:
             for parameter in self._signature.parameters
             if parameter.passing in single and parameter.name != RESULT
             if isinstance(value := scenario.values.get(parameter.name), list | dict | set)
-            or (changes and isinstance(value, Construct) and value.name != FAKE)
+            or (isinstance(value, Construct) and (changes or _holds_a_container(value)))
+            if not {FAKE, "iter"} & names_in(value)
         ]
         taken = names_used(ast.parse(scenario.call)) if held else set()
         return [n for n in held if n not in taken and n == variable_for(n, self._signature)]
@@ -111,22 +113,28 @@ class Aftermath:
         return Instances(self._subject, self._runner) if is_stateful else None
 
     @cached_property
-    def _acts(self) -> list[str]:
+    def acts(self) -> list[str]:
         """Calls that may change the instance. They can show what no reading does."""
         if not (instances := self._instances):
             return []
         methods = instances.methods
-        calls = [c for c in instances.calls if changes_instance(methods[c.name].code.function)]
-        return [instances.step(call) for call in calls]
+        codes = {name: method.code for name, method in methods.items()}
+        acting = {
+            n for n, c in codes.items() if any(map(changes_instance, (c.function, *c.helpers)))
+        }
+        return [instances.step(call) for call in instances.calls if call.name in acting]
 
     @cached_property
     def _probes(self) -> list[str]:
         """Those that have a value which a test can hold, in each of several states."""
         probes = self._instances.probes if self._instances else []
-        for scenario in spread(self._returning, STATES_TRIED):
-            probes = [p for p, value in self._values(scenario, probes).items() if value]
-        readings = [probe for probe in probes if probe not in self._acts]
-        acts = [probe for probe in probes if probe in self._acts]
+        telling = set()
+        for scenario in spread(self._returning, STATES_TRIED) if probes else ():
+            values = self._values(scenario, probes)
+            probes = [probe for probe in probes if values[probe]]
+            telling |= {probe for probe in probes if values[probe] != "None"}
+        readings = [probe for probe in probes if probe not in self.acts]
+        acts = [probe for probe in probes if probe in self.acts and probe in telling]
         return [*readings[:MAX_READINGS], *spread(acts, MAX_ACTS)]
 
     def _values(
@@ -165,7 +173,11 @@ class Aftermath:
             return case.scenario.call
         result = check_from(case.scenario.call, case.outcome, Origin.CURRENT_BEHAVIOUR)
         tells = result.expected != "None" and is_writable(self._subject, result, case.outcome)
-        shown = (RESULT,) * tells + looks
+        shown = tuple(dict.fromkeys((RESULT,) * tells + looks))
         held = tuple(look.partition(".")[0] for look in shown)
         sequel = Sequel(Look.OBJECT, (f"({', '.join(shown)},)",), held)
         return sequel.after(case.scenario, self._signature)
+
+
+def _holds_a_container(value: object) -> bool:
+    return any(isinstance(part, list | dict | set) for part in shapes.contents(value))

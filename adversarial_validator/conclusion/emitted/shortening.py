@@ -15,8 +15,10 @@ MAX_POSITIONAL = 3
 SHORT_CHARS = 72
 _PARAMETERS = (
     "[(p.name, p.kind == p.POSITIONAL_OR_KEYWORD and p.default is p.empty, [p.default] * "
-    "isinstance(p.default, (int, float, str, type(None), __import__('enum').Enum))) "
-    "for p in __import__('inspect').signature({}).parameters.values()]"
+    "isinstance(p.default, (int, float, str, type(None), __import__('enum').Enum)) or "
+    "[kind() for kind in (list, dict, set) if kind is "
+    "getattr(getattr({0}, '__dataclass_fields__', {{}}).get(p.name), 'default_factory', None)]) "
+    "for p in __import__('inspect').signature({0}).parameters.values()]"
 )
 
 

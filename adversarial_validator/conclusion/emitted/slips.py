@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.vocabulary import Vocabulary
 from adversarial_validator.edits import Edit, small_edits
+from adversarial_validator.edits.scope import Scope
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox.values import Name
 from adversarial_validator.source.outline import (
@@ -13,7 +14,6 @@ from adversarial_validator.source.outline import (
     dotted_name,
     first_line,
     last_line,
-    walk_body,
 )
 
 MAX_EDITS = 200
@@ -29,12 +29,38 @@ def own_functions(subject: Subject) -> list[Function]:
 
 def slips_of(subject: Subject) -> list[Edit]:
     functions, source = own_functions(subject), subject.code.source
-    nodes = [node for function in functions for node in walk_body(function)]
+    nodes = [n for each in functions for n in Scope(subject.code, each, Vocabulary()).nodes]
     lines = {n for each in functions for n in range(first_line(each), last_line(each) + 1)}
     edits = (edit for edit in small_edits(subject.code, Vocabulary()) if edit.line in lines)
     # To notice an added `.strip()`, a test would have to pin what odd input happens to give.
     changes = [edit for edit in edits if source[edit.start : edit.stop] not in edit.text]
-    return [*_other_members(subject, nodes), *_forgetting(subject, nodes), *changes[:MAX_EDITS]]
+    families = (_other_members, _falsy_as_absent, _forgetting, _other_attributes)
+    return [*(edit for family in families for edit in family(subject, nodes)), *changes[:MAX_EDITS]]
+
+
+def _falsy_as_absent(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:
+    """`not value` where only None, or another marker, is meant."""
+    for node in nodes:
+        match node:
+            case ast.Compare(ast.Name() | ast.Attribute() as left, [ast.Is() | ast.IsNot() as how]):
+                joint = "or not" if isinstance(how, ast.Is) else "and"
+                text = f"({subject.code.text(node)} {joint} {subject.code.text(left)})"
+                yield Edit(*subject.code.span(node), text, node.lineno, 1.0)
+
+
+def _other_attributes(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:
+    """In a comparison, another attribute that the function compares."""
+    compared = [
+        side
+        for node in nodes
+        if isinstance(node, ast.Compare)
+        for side in (node.left, *node.comparators)
+        if isinstance(side, ast.Attribute)
+    ]
+    for node in compared[:MAX_MEMBERS]:
+        stop = subject.code.span(node)[1]
+        for name in sorted({other.attr for other in compared} - {node.attr})[:MAX_MEMBERS]:
+            yield Edit(stop - len(node.attr), stop, name, node.lineno, 1.0)
 
 
 def _other_members(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:

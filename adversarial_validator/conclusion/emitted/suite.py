@@ -29,10 +29,11 @@ from adversarial_validator.run.checks import as_test
 from adversarial_validator.run.outcomes import lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
-from adversarial_validator.run.variability import SURROUNDINGS
+from adversarial_validator.run.variability import SURROUNDINGS, defaulted_variables
+from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, KNOWN_MODULES
 from adversarial_validator.source.files import expression_in
-from adversarial_validator.source.outline import last_name, names_used
+from adversarial_validator.source.outline import is_generator, last_name, names_used
 from adversarial_validator.source.reach import reach_of
 
 _CALLS_LEFT_OUT = (
@@ -75,6 +76,9 @@ def select_suite(
     if cases and subject.variability == SURROUNDINGS and _has_unseen_calls(subject, cases):
         note(_CALLS_LEFT_OUT.format(cases[0].check.call))
         cases = []
+    unset = defaulted_variables(subject, runner) if thorough and cases else ()
+    if unset:  # The tests can say that they are for a machine without them.
+        subject = replace(subject, variability=None)
     by_call = {case.check.call: case for case in cases}
     tests = {bug.check.call: _sharpened(bug.check, by_call, is_mended) for bug in bugs}
     for check in subject.examples if searched else trusted:
@@ -92,7 +96,8 @@ def select_suite(
         duties = {cases[0]: Duty({"": "smallest ordinary input"})}
     for case, duty in duties.items():
         for check in case.checks:
-            tests.setdefault(check.call, _as_steady_test(subject, case, check, duty.reason))
+            test = _as_steady_test(subject, case, check, duty.reason)
+            tests.setdefault(test.call, test)
     checks, properties = list(tests.values()), list[Property]()
     if thorough:
         checks = shortened(subject, checks, runner)
@@ -111,8 +116,11 @@ def select_suite(
     if read := {name for outcome in (*outcomes.values(), *tried) for name in outcome.variables}:
         suite = replace(suite, variables=tuple(sorted(read)))
         note(_NEEDS_VARIABLES.format(", ".join(suite.variables)))
+    returned = [outcome for outcome in outcomes.values() if outcome.status is Status.RETURNED]
+    if recorded and returned and all(outcome.is_iterator for outcome in returned):
+        suite = replace(suite, gives_iterator=True)
     killed = set(killed_in(duties.values())) & set(mutants)
-    return replace(suite, mutants=len(mutants), mutants_killed=len(killed))
+    return replace(suite, mutants=len(mutants), mutants_killed=len(killed), unset=unset)
 
 
 def _duties(
@@ -171,6 +179,7 @@ def suite_of(
         is_pure=reach.is_pure,
         omitted=program.omitted,
         is_import_plain=reach.is_import_plain,
+        gives_iterator=is_generator(subject.code.function) and not subject.code.is_context_manager,
         parameters=tuple(_positional(subject)),
         is_context_manager=subject.code.is_context_manager,
         search_path=tuple(str(root) for root in program.roots if root != program.import_root),

@@ -1,5 +1,6 @@
 """The choice of tests for a user who means to keep them. It takes a second or two."""
 
+import ast
 import re
 from collections.abc import Hashable, Sequence, Sized
 from functools import cache
@@ -19,16 +20,19 @@ from adversarial_validator.conclusion.emitted.realism import Realism
 from adversarial_validator.conclusion.emitted.slips import own_functions, slips_of
 from adversarial_validator.edits import Edit
 from adversarial_validator.records import Origin
+from adversarial_validator.run.checks import holds
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
-from adversarial_validator.sandbox.values import GIVES, RAISES
+from adversarial_validator.sandbox import Status
+from adversarial_validator.sandbox.values import GIVES
 
 FIRST_CASES = 40
 MAX_SURVIVORS = 50
 MAX_CHARS = 120_000
 REWORDINGS_TRIED = 12
+LAST_REPEATS = 10
 TIME_SHARE = 0.25
-_BARE_RESULTS = ("None", "True", "False", "[]", "{}", "()", "''", "set()")
+_BARE_RESULTS = ("None", "[]", "{}", "()", "set()")
 
 
 class ThoroughChoice:
@@ -37,6 +41,10 @@ class ThoroughChoice:
     ) -> None:
         self._subject, self._runner, self._basic = subject, runner, basic
         self._realism = Realism(subject)
+        nodes = (node for function in own_functions(subject) for node in ast.walk(function))
+        self._raises = {node.lineno for node in nodes if isinstance(node, ast.Raise | ast.Assert)}
+        is_predicate = {case.outcome.value for case in cases} <= {"True", "False", ""}
+        self._bare_results = ("True", "False") if is_predicate else _BARE_RESULTS
         self._cases = self._in_turn(cases)
         self._aftermath = Aftermath(subject, self._cases, runner)
         self._effects = effect_names([case.outcome for case in cases])
@@ -59,7 +67,7 @@ class ThoroughChoice:
         chosen.sort(key=lambda case: case.check.origin is not Origin.CURRENT_BEHAVIOUR)
         duties = chooser.duties([*fixed, *reversed(chosen)], killed)
         reworded = [self._reworded(case, duties[case]) for case in duties if case not in fixed]
-        duties = chooser.duties([*fixed, *reworded], killed)
+        duties = chooser.duties([*fixed, *self._steady(reworded, LAST_REPEATS)], killed)
         return {self._narrowed(case, duty): duty for case, duty in reversed(duties.items())}
 
     def _in_turn(self, cases: Sequence[Case]) -> list[Case]:
@@ -75,18 +83,33 @@ class ThoroughChoice:
 
         paths: dict[Hashable, list[Case]] = {}
         for case in sorted(cases, key=rank):
-            paths.setdefault((case.outcome.arcs, _ending(case)), []).append(case)
+            paths.setdefault((case.outcome.arcs, self._ending(case)), []).append(case)
         in_turn = [case for row in zip_longest(*paths.values()) for case in row if case]
         return sorted(within(in_turn, MAX_CHARS), key=rank)
 
     def _widened(self, cases: Sequence[Case]) -> list[Case]:
-        return self._with_effects(self._aftermath.widened(cases))
+        return self._with_effects(self._steady(self._aftermath.widened(cases), 2))
+
+    def _steady(self, cases: Sequence[Case], repeats: int) -> list[Case]:
+        """An input may bring in the clock or chance, as one that leaves out a fake timer does."""
+        own = [case for case in cases if case.scenario and case.check.expected] * repeats
+        calls = [case.check.call for case in own]
+        again = self._runner.run_again(self._subject.program, calls, other_hash_seed=True)
+        unsteady = {
+            case
+            for case, outcome in zip(own, again, strict=True)
+            if outcome.status is not Status.NOT_RUN and not holds(case.check, outcome)
+        }
+        return [case for case in cases if case not in unsteady]
 
     def _with_effects(self, cases: Sequence[Case]) -> list[Case]:
         return with_effects(self._subject, cases, self._effects, self._runner)
 
     def _facts_of(self, case: Case) -> dict[Hashable, str]:
-        facts = {**self._basic.facts_of(case), ("ending", _ending(case)): "ends in its own way"}
+        facts = {
+            **self._basic.facts_of(case),
+            ("ending", self._ending(case)): "ends in its own way",
+        }
         told = (call.name for call in case.outcome.fake_calls if call.name in self._effects)
         for name, calls in groupby(told) if case.effects else ():
             facts["tells", name, len(list(calls)) > 1] = f"calls {name}"
@@ -115,7 +138,7 @@ class ThoroughChoice:
                 other
                 for other in others
                 if other.outcome.arcs == case.outcome.arcs
-                or (scenario.steps and _ending(other) == _ending(case))
+                or (scenario.steps and self._ending(other) == self._ending(case))
             ]
             for other in self._widened(alike[:tries]):
                 tries -= 1
@@ -135,13 +158,15 @@ class ThoroughChoice:
         killers = self._chooser.killers([*self._with_effects([bare]), *singles], duty.kills)
         needed = [look for killer in killers if killer for look in killer.looks]
         if not all(killers):  # It shows only after several calls.
-            needed += [look for look in case.looks if look.endswith(")")]
+            needed += [look for look in case.looks if look in self._aftermath.acts]
         return self._with_effects([self._aftermath.narrowed(case, needed)])[0]
 
-
-def _ending(case: Case) -> str:
-    outcome = case.outcome
-    if outcome.exception and f"{RAISES}({outcome.exception}" in case.check.call:
-        return "a collaborator's error"
-    is_bare = outcome.value in _BARE_RESULTS and f"{GIVES}({outcome.value})" not in case.check.call
-    return outcome.exception or (outcome.value if is_bare else "a value")
+    def _ending(self, case: Case) -> str:
+        outcome = case.outcome
+        if outcome.exception:
+            is_own = outcome.line in self._raises
+            return outcome.exception if is_own else "an error that it passes on"
+        is_handed_on = f"{GIVES}({outcome.value})" in case.check.call
+        return (
+            outcome.value if outcome.value in self._bare_results and not is_handed_on else "a value"
+        )

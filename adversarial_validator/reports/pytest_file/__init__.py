@@ -64,5 +64,6 @@ def render_helpers(names: Iterable[str], destination: Path) -> str:
 def _is_detail(result: Result) -> bool:
     """A private function, of which nothing is promised. A refactoring is free to change it."""
     name = re.split(r"[.:]", result.target)[-1]
-    is_promised = any(c.origin is not Origin.CURRENT_BEHAVIOUR for c in result.suite.checks)
+    origins = {check.origin for check in result.suite.checks}
+    is_promised = result.has_bug or origins & {Origin.USER, Origin.USER_REFERENCE}
     return name.startswith("_") and not name.endswith("__") and not is_promised

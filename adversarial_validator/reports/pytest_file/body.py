@@ -43,6 +43,8 @@ class BodyWriter:
     comparison: Comparison | None = None
     """For a table, whose expected value is a variable."""
     depth: int = 1
+    gives_iterator: bool = False
+    may_not_end: bool = True
 
     def write(self, call: str, expectation: Expectation, expected: str) -> list[str]:
         if self.is_async and f"{CALLS_TO}([" in call:  # That helper awaits the call itself.
@@ -61,6 +63,9 @@ class BodyWriter:
 
     def _statements(self, call: str, expectation: Expectation, expected: str) -> list[str]:
         use, free = self.scope.use, self.scope.free
+        if self.gives_iterator and expectation in (Expectation.RAISES, Expectation.COMPLETES):
+            bare = replace(self, is_async=False, is_context_manager=False, gives_iterator=False)
+            return bare._statements(self._first_items(call, "None"), expectation, expected)
         match expectation:
             case Expectation.EQUALS:
                 return self.equal(self._run(call), tidy(expected))
@@ -101,6 +106,8 @@ class BodyWriter:
         call = self._entered(call)
         if self.is_async:
             return self._awaited(f"{use('first_items')}({call}, {count})")
+        if not self.may_not_end and len(getattr(items, "elts", ())) < ITEMS_DRAWN:
+            return f"{use('list')}({call})"
         return f"{use('list')}({use('islice')}({call}, {count}))"
 
     def _same(self, actual: str, expected: str) -> list[str]:
@@ -109,6 +116,9 @@ class BodyWriter:
     def equal(self, actual: str, expected: str) -> list[str]:
         if isinstance(parse(actual), ast.Compare | ast.BoolOp) and expected == "True":
             return [f"assert {actual}"]
+        match parse(actual), expected:
+            case ast.Compare(item, [ast.In()], [whole]), "False":
+                return [f"assert {ast.unparse(ast.Compare(item, [ast.NotIn()], [whole]))}"]
         comparison = self.comparison or comparison_for(
             expected, is_loose=self.is_loose, may_give_arrays=self.may_give_arrays
         )

@@ -23,6 +23,7 @@ from adversarial_validator.reports.python_text import (
 )
 from adversarial_validator.reports.text import shortened
 from adversarial_validator.sandbox.values import CALLS_TO
+from adversarial_validator.source.outline import last_name
 
 PREFIXES = {
     Origin.USER: ("user", "values from your examples, docstring or spec"),
@@ -107,15 +108,31 @@ class FunctionWriter:
         if _remark(check) or result.suite.variables or not check.expected:
             return None
         items = getattr(parse(check.expected), "elts", ())
-        if check.expectation is Expectation.YIELDS and len(items) > ITEMS_DRAWN:
+        if check.expectation is Expectation.YIELDS and len(items) >= ITEMS_DRAWN:
             return None
         return form_of(check, _own_name(result).rpartition(".")[2])
 
+    def _marks(self, result: Result) -> list[str]:
+        use = self._scope.use
+        skips = [
+            f"@{use('pytest')}.mark.skipif({name!r} in {use('os')}.environ, reason='not default')"
+            for name in result.suite.unset
+        ]
+        return [*skips, *self._decorators]
+
     def _writer(self, result: Result, check: Check | None = None) -> BodyWriter:
         suite, code = result.suite, f"{result.fixed_source or result.source}\n{check}"
-        is_loose = bool(check and check.is_loose)
         arrays = bool(_ARRAYS.search(code))
-        return BodyWriter(self._scope, suite.is_async, suite.is_context_manager, arrays, is_loose)
+        writer = BodyWriter(self._scope, suite.is_async, suite.is_context_manager, arrays)
+        if not check:
+            return writer
+        is_own = last_name(parse(steps_of(check.call)[-1])) == _own_name(result).split(".")[-1]
+        return replace(
+            writer,
+            is_loose=check.is_loose,
+            gives_iterator=suite.gives_iterator and is_own,
+            may_not_end=bool(_remark(check)) or check.expectation is Expectation.COMPLETES,
+        )
 
     def _single(self, result: Result, check: Check, effects: Check | None) -> str:
         use, writer, call = self._scope.use, self._writer(result, check), check.call
@@ -143,9 +160,13 @@ class FunctionWriter:
         else:
             body = writer.write(call, check.expectation, check.expected)
         name = self._name(
-            result, PREFIXES[check.origin][0], claim, check.behaviour, _outcome(check)
+            result,
+            PREFIXES[check.origin][0],
+            claim,
+            check.behaviour,
+            "" if effects else _outcome(check),
         )
-        marks = list(self._decorators)
+        marks = self._marks(result)
         has_fakes = any("Fake(" in each.call for each in result.suite.checks)
         if has_fakes and "sleep" in (result.fixed_source or result.source):
             marks.append(f"@{use('no_waiting')}({result.suite.module!r})")
@@ -167,7 +188,7 @@ class FunctionWriter:
         name = self._name(result, PREFIXES[first.origin][0], claim, first.behaviour * is_alike)
         lines = [
             f"@{self._scope.use('pytest')}.mark.parametrize({names}, [{', '.join(rows)}])",
-            *self._decorators,
+            *self._marks(result),
             f"def {name}({', '.join(columns)}):",
         ]
         return "\n".join([*lines, *indented(writer.write(call, first.expectation, expected))])
@@ -193,7 +214,7 @@ class FunctionWriter:
         lines = [
             f"@{use('settings')}({', '.join(choices)})",
             f"@{use('given')}({', '.join(strategies)})",
-            *self._decorators,
+            *self._marks(result),
             f"def {self._name(result, 'property', words)}({', '.join(property_.strategies)}):",
         ]
         return "\n".join([*lines, *indented(body + claim)])
