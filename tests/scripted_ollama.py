@@ -89,6 +89,9 @@ class ScriptedOllama:
 
     def __exit__(self, *exception: object) -> None:
         self._closed.set()
+        self.stop_listening()
+
+    def stop_listening(self) -> None:
         self._server.shutdown()
         self._server.server_close()
 

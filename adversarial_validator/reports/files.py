@@ -9,6 +9,8 @@ from adversarial_validator.records.improving import ImproveResult
 from adversarial_validator.records.writing import WriteResult
 from adversarial_validator.reports.plot import render_plot
 from adversarial_validator.reports.pytest_file import has_tests, render_tests
+from adversarial_validator.source.paste_lines import as_pasted
+from adversarial_validator.source.patches import make_patch
 
 Files: TypeAlias = dict[str, tuple[str, bytes]]
 """A file that the result does not have is empty."""
@@ -22,13 +24,18 @@ def patch_bytes(patch: str | None, encoding: str) -> bytes:
     return os.fsencode(f"{old_name}\n{new_name}\n") + hunks.encode(encoding)
 
 
-def validation_files(result: Result) -> Files:
+def validation_files(result: Result, pasted: str = "") -> Files:
     module = _module_of(result.target)
     tests = render_tests(result, None) if has_tests(result) else ""
     code = (result.fixed_source or result.source).encode(result.encoding, "backslashreplace")
+    patch = result.patch
+    if pasted and result.fixed_source:
+        patch = make_patch(
+            pasted, as_pasted(pasted, result.source, result.fixed_source), module.name
+        )
     return {
         "tests": (f"test_{module.stem}.py", tests.encode(errors="backslashreplace")),
-        "patch": (f"{module.stem}.patch", patch_bytes(result.patch, result.encoding)),
+        "patch": (f"{module.stem}.patch", patch_bytes(patch, result.encoding)),
         "repaired" if result.fixed_source else "code": (f"{module.stem}.py", code),
     }
 

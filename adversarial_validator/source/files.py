@@ -6,6 +6,7 @@ import math
 import re
 import stat
 import tokenize
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,14 +79,18 @@ def expression_in(text: str) -> ast.expr | None:
     return tree.body
 
 
-def parse_module(text: str, label: str = "the code") -> ast.Module:
+def parse_module(
+    text: str, label: str = "the code", shown_line: Callable[[int], int] = int
+) -> ast.Module:
+    """`shown_line` gives the number under which the user sees a line of `text`."""
     too_deep = InputError(f"{label} nests over {MAX_NESTING} levels deep. Split the expression.")
     try:
         tree = parse_quietly(text)
     except SyntaxError as error:
-        place = f"{label}, line {error.lineno}" if error.lineno else label
+        place = f"{label}, line {shown_line(error.lineno)}" if error.lineno else label
+        cause = re.sub(r"(?<=line )\d+", lambda line: str(shown_line(int(line[0]))), error.msg)
         raise InputError(
-            f"Syntax error in {place}: {error.msg}. Mend it and run again. "
+            f"Syntax error in {place}: {cause}. Mend it and run again. "
             f"It was read as Python {newest_python()}: if it needs a newer one, give --python that."
         ) from error
     except ValueError as error:

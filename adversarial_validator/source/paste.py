@@ -50,6 +50,13 @@ def clean_paste(text: str) -> Paste:
     return Paste(code if code.endswith("\n") else code + "\n", tuple(dict.fromkeys(notes)))
 
 
+def bare_line(line: str) -> str:
+    """What no tidying changes in it."""
+    line = line.translate(_ODD_SPACES).translate(_CURLY_QUOTES)
+    prompted = _PROMPTED.match(line)
+    return (prompted["code"] if prompted else line).strip().removeprefix("# ")
+
+
 def _binds_a_name(code: str) -> bool:
     """False for a call or its output. A broken `def` counts, so that its error is reported."""
     if _DEFINES.search(code):

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
@@ -14,6 +15,7 @@ from adversarial_validator.source.files import SourceFile, decode_source, parse_
 from adversarial_validator.source.imports import module_location
 from adversarial_validator.source.outline import called_name, functions_in, names_used
 from adversarial_validator.source.paste import clean_paste
+from adversarial_validator.source.paste_lines import pasted_line
 
 MAX_PASTE_BYTES = 200_000
 _OUTPUT_FOLDERS = {"__pycache__", "build", "dist", "node_modules", "site-packages"}
@@ -65,9 +67,10 @@ def pasted_targets(
         )
     file = SourceFile(given) if isinstance(given, str) else decode_source(given, "the input")
     paste = clean_paste(file.saved_text)
+    shown_line = partial(pasted_line, file.text, paste.code)
     if paste.notes or isinstance(given, str):
         file = SourceFile(paste.code, file.encoding)
-    functions = functions_in(parse_module(paste.code, "the paste"))
+    functions = functions_in(parse_module(paste.code, "the paste", shown_line))
     if not functions:
         raise InputError("There is no function in the paste. Paste one that starts with `def`.")
     names = _select(functions, name, "the paste")

@@ -35,11 +35,12 @@ def step_of(event: Event, round_number: int, at: float) -> Data:
     return {"at": round(at, 3), "round": round_number, "role": role, "words": words, "event": shown}
 
 
-def outcome_of(result: Result | WorkflowResult) -> Data:
+def outcome_of(result: Result | WorkflowResult, pasted: str = "") -> Data:
+    """`pasted` is the text in the page's box, which the patch then applies to."""
     data, files = fields_of(result), Files()
     match result:
         case Result():
-            files = validation_files(result)
+            files = validation_files(result, pasted)
             data["findings"] = [*map(with_steps, result.findings)]
         case WriteResult():
             files = written_files(result)

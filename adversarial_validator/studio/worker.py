@@ -65,7 +65,8 @@ class _Run:
             words = f"This is a fault in advval, not in your code: {error!r}. See its terminal."
             self._ending |= {"state": "failed", "error": words}
         if self._log.result:
-            self._channel.send({"type": "outcome", **outcome_of(self._log.result)})
+            outcome = outcome_of(self._log.result, self._order.form.get("code", ""))
+            self._channel.send({"type": "outcome", **outcome})
         self._channel.send(self._ending | {"log": self._log.is_saved and self._log.path.name})
 
     def _work(self, listeners: list[Listener]) -> None:

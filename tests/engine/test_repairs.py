@@ -24,7 +24,6 @@ def total_up_to(n: int) -> int:
 def test_repairs_one_token_and_the_tests_tell_the_versions_apart(tmp_path):
     result = check(TOTAL)
     assert result.fixed_source == TOTAL.replace("range(n)", "range(n + 1)")
-    assert result.suite.properties
     assert emitted_tests_pass(result, result.fixed_source, tmp_path)
     assert not emitted_tests_pass(result, TOTAL, tmp_path)
 

@@ -2,7 +2,7 @@ from textwrap import dedent
 
 import pytest
 
-from adversarial_validator.conclusion.suite import suite_of
+from adversarial_validator.conclusion.emitted.suite import suite_of
 from adversarial_validator.edits import mutants_of
 from adversarial_validator.records import Check, Expectation, Origin, Result, StopReason, Verdict
 from adversarial_validator.run.checks import holds

@@ -55,7 +55,7 @@ def test_a_repair_does_not_meet_a_property_by_doing_less():
 def test_a_property_that_holds_passes_and_is_a_test(source, expression):
     result = check(source, expression, rounds=2)
     assert (result.verdict, result.findings) == (Verdict.PASSED, ())
-    assert "# Stated property" in render_tests(result, None)
+    assert "_keeps_its_property(" in render_tests(result, None)
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ EVERY_KIND = Suite(
     checks=(
         check("total([1, -2])", expected="-1"),
         check(f"total({list(range(60))})", expected="1770", origin=Origin.USER_REFERENCE),
-        check("total([0.1] * 30)", expected="3", origin=Origin.MODEL_REFERENCES),
+        check("total([0.1] * 30)", expected="3", origin=Origin.MODEL_REFERENCES, is_loose=True),
         check("total([])", expected="0", origin=Origin.MODEL_CLAIM),
         check("total([1]) < 2", expected="True"),
         check("is_even(3)", expected="False", origin=Origin.CURRENT_BEHAVIOUR),
@@ -126,7 +126,7 @@ def test_a_simple_suite_gets_no_helpers_that_it_does_not_use():
 
     assert is_ours(text.encode())
     assert text.endswith(
-        "def test_user_postage_20():\n    # Exposes the bug\n    assert postage(20) == 1\n"
+        "def test_user_postage():\n    # Exposes the bug.\n    assert postage(20) == 1\n"
     )
     assert not re.search("hypothesis|asyncio|def same|def limits", text)
 

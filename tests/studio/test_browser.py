@@ -3,12 +3,17 @@
 import re
 import shutil
 import subprocess
+from textwrap import indent
 
 import pytest
 from playwright.sync_api import expect
 
+from adversarial_validator.events import AgentStarted, RoundStarted, RunFinished
+from adversarial_validator.records import Result, Role, StopReason, Verdict
+from adversarial_validator.reports.run_log import RunLog
+from adversarial_validator.settings import Settings
 from tests.cli.running import BUGGY, RIGHT, UNDOCUMENTED, pytest_exit_code
-from tests.scripted_ollama import Refusal, Stall
+from tests.scripted_ollama import Lines, Refusal, Stall, token
 from tests.studio.chromium import open_chromium
 from tests.studio.logs import RECORDED_SWEEP, add_sweep, fill_with_logs
 from tests.studio.serving import PATIENCE, SHARE, have_ended, wait_until
@@ -95,6 +100,53 @@ def test_from_a_sample_to_a_patch_and_tests_that_work(page, shared_studio, tmp_p
     assert pytest_exit_code(tmp_path / "test_parking_fee.py") == 1
     subprocess.run(["git", "apply", "parking_fee.patch"], cwd=tmp_path, check=True)
     assert pytest_exit_code(tmp_path / "test_parking_fee.py") == 0
+
+
+def test_errors_and_the_patch_are_of_the_text_in_the_box(page, shared_studio, tmp_path):
+    pasted = f"Try this:\n\n```python\n{indent(BUGGY, '  ')}```\nDoes it work?"
+    validate(page, shared_studio, pasted.replace("2 * (", "2 * * ("))
+    expect(page.locator("form").get_by_role("alert")).to_contain_text("line 12")
+
+    page.get_by_label("Python code").fill(pasted)
+    press(page, "Validate")
+    download(page, "perimeter.patch", tmp_path)
+    (tmp_path / "perimeter.py").write_text(pasted)
+    subprocess.run(["git", "apply", "perimeter.patch"], cwd=tmp_path, check=True)
+
+    assert (tmp_path / "perimeter.py").read_text() == pasted.replace("h - h", "h + h")
+
+
+def test_ollama_that_dies_in_mid_reply_leaves_the_steps_and_a_way_on(page, studio, ollama):
+    def die(_):
+        ollama.stop_listening()
+        return Lines([token("    return")], drop_connection=True)
+
+    ollama.respond = die
+    validate(page, studio, RIGHT, "scripted")
+
+    expect(page.get_by_role("main")).to_contain_text(re.compile("The run failed.*Ollama at"))
+    expect(region(page, "Verdict")).to_be_hidden()
+    expect(region(page, "Generator")).to_contain_text("Reading the examples")
+    press(page, "Run with no model")
+    expect(region(page, "Verdict")).to_contain_text("Passed")
+
+
+def test_an_open_log_shows_each_round_as_it_is_saved(page, studio):
+    studio.logs.mkdir(exist_ok=True)
+    log = RunLog(studio.logs, Settings(), "slow.py::unfinished")
+    for event in (RoundStarted(0), AgentStarted(Role.GENERATOR, "reading"), RoundStarted(1)):
+        log(event)
+    page.goto(f"{studio.address}#/runs")
+    region(page, "Logs").get_by_role("link").click()
+    expect(page.get_by_text("This log is partial")).to_be_visible()
+
+    log(AgentStarted(Role.ADVERSARY, "searching for a failing input"))
+    log(RoundStarted(2))
+    expect(region(page, "Adversary")).to_contain_text("Searching for a failing input")
+
+    log(RunFinished(Result("slow.py::unfinished", Verdict.PASSED, "It held.", StopReason.PASSED)))
+    expect(region(page, "Verdict")).to_contain_text("It held.")
+    expect(page.get_by_text("This log is partial")).to_be_hidden()
 
 
 def test_a_reload_picks_the_run_up_and_cancel_stops_it(page, studio, ollama):

@@ -28,8 +28,11 @@ MAX_RELATIONS = 2
 
 
 def properties_of(
-    subject: Subject, scenarios: Sequence[Scenario], runner: Runner
+    subject: Subject, scenarios: Sequence[Scenario], runner: Runner, *, guesses: bool
 ) -> Iterator[Property]:
+    """Those that the user stated, and with `guesses` the relations that were seen to hold."""
+    if not (guesses or subject.statement.properties or subject.statement.keeps_arguments):
+        return
     outcomes = runner.observe(subject, scenarios)
     is_quick = sum(o.seconds for o in outcomes.values()) < QUICK_CALL_SECONDS * len(outcomes)
     is_safe = not runner.stalled_calls and len(outcomes) >= MIN_INPUTS
@@ -37,7 +40,7 @@ def properties_of(
     # New inputs run outside the sandbox, so no branch may hold what we have never seen it do.
     if not (is_quick and is_safe) or total_coverage(subject, scenarios, runner).missed:
         return
-    relations = holding_relations(subject, scenarios, runner)
+    relations = holding_relations(subject, scenarios, runner) if guesses else ()
     one_of_each = {relation.behaviour: relation for relation in relations}
     assertions = [*assertions_of(subject), *list(one_of_each.values())[:MAX_RELATIONS]]
     keeps = bool(subject.statement.keeps_arguments)

@@ -98,10 +98,8 @@ def select_suite(
         for check in case.checks:
             test = _as_steady_test(subject, case, check, duty.reason)
             tests.setdefault(test.call, test)
-    checks, properties = list(tests.values()), list[Property]()
-    if thorough:
-        checks = shortened(subject, checks, runner)
-        properties += properties_of(subject, scenarios, runner) if recorded else ()
+    checks = shortened(subject, [*tests.values()], runner) if thorough else [*tests.values()]
+    properties = [*properties_of(subject, scenarios, runner, guesses=thorough)] if recorded else []
     suite = suite_of(subject, checks, runner.stalled_calls, properties)
     outcomes = dict(
         zip((c.call for c in trusted), runner.run_checks(subject, trusted), strict=True)
