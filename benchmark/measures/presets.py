@@ -1,4 +1,5 @@
 import json
+import shutil
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -62,6 +63,9 @@ def _check(source: str, entry: str, flags: list[str], *, repeats: bool):
         folder = Path(name)
         (folder / "subject.py").write_text(source, encoding="utf-8")
         command = [*ADVVAL, "check", f"subject.py::{entry}", "--json", *flags]
-        made = [measure(command, folder, ADVVAL_CACHE_DIR=name) for _ in range(1 + repeats)]
+        made = []
+        for _ in range(1 + repeats):
+            shutil.rmtree(folder / "results", ignore_errors=True)  # Only replies may be reused.
+            made.append(measure(command, folder, ADVVAL_CACHE_DIR=name))
     results = [json.loads(run.output)["results"][0] for run in made]
     return (made[0], results[0]), results[1] if repeats else None
