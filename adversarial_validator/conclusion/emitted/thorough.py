@@ -49,7 +49,10 @@ class ThoroughChoice:
         self._aftermath = Aftermath(subject, self._cases, runner)
         self._effects = effect_names([case.outcome for case in cases])
         self._chooser = Chooser(subject, runner, cache(self._facts_of), TIME_SHARE)
-        own = " ".join(map(subject.code.text, own_functions(subject)))
+        constants = [
+            n for n in subject.code.dependencies if isinstance(n, ast.Assign | ast.AnnAssign)
+        ]
+        own = " ".join(map(ast.unparse, (*own_functions(subject), *constants)))
         self._words = set(re.findall(r"\w+", own))
 
     def duties(self, fixed: Sequence[Case], mutants: Sequence[Edit]) -> dict[Case, Duty]:
@@ -118,8 +121,12 @@ class ThoroughChoice:
         return facts
 
     def _kinds(self, scenario: Scenario) -> list[str]:
-        """Of the parts that the function names."""
-        kinds = [k for k in kinds_of(self._subject, scenario) if k.split("`")[1] in self._words]
+        """Of the parts, and the members of enums, that the function and its constants name."""
+        kinds = [
+            kind
+            for kind in kinds_of(self._subject, scenario)
+            if {kind.split("`")[1], *re.findall(r" as \w+\.(\w+)$", kind)} <= self._words
+        ]
         for name, value in scenario.values.items():
             if isinstance(value, Sized) and not isinstance(value, str | bytes) and len(value) != 1:
                 kinds.append(f"`{name}` with {'several items' if len(value) else 'none'}")

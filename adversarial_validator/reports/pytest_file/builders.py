@@ -63,7 +63,7 @@ class Builders:
         for call in list(self._calls(tree)):
             given = {keyword.arg: ast.unparse(keyword.value) for keyword in call.keywords}
             if (usual := self._usual.get(name := last_name(call))) and usual.keys() <= given.keys():
-                if not usual.items() & given.items():
+                if len(usual) <= 2 and not usual.items() & given.items():
                     continue
                 call.func = ast.Name(self._name(name))
                 call.keywords = [k for k in call.keywords if usual.get(str(k.arg)) != given[k.arg]]

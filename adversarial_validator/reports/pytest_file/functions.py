@@ -10,14 +10,21 @@ from adversarial_validator.records import Check, Expectation, Origin, Property, 
 from adversarial_validator.reports.pytest_file.body import ITEMS_DRAWN, BodyWriter, within
 from adversarial_validator.reports.pytest_file.builders import Builders
 from adversarial_validator.reports.pytest_file.comparing import Comparison, comparison_for, is_flat
+from adversarial_validator.reports.pytest_file.naming import (
+    CLAIMS,
+    Names,
+    claim_of,
+    is_python,
+    outcome_of,
+    own_name,
+    spare_words,
+)
 from adversarial_validator.reports.pytest_file.scope import Scope
 from adversarial_validator.reports.pytest_file.tables import form_of, table_of
 from adversarial_validator.reports.python_text import (
-    asserted_in,
     comment,
     indented,
     parse,
-    snake_case,
     steps_of,
     tidy,
 )
@@ -33,16 +40,8 @@ PREFIXES = {
     Origin.GENERAL_RULE: ("rule", "rules that hold for nearly any function"),
     Origin.CURRENT_BEHAVIOUR: ("current", "today's behaviour, which may not be right"),
 }
-MAX_NAME_CHARS = 72
 _DOCTEST_CALL = "_advval_run_doctest(__name__, "
 _REMARKS = {"exposes the bug": "Exposes the bug."}
-_CLAIMS = {
-    Expectation.PRINTS: "prints",
-    Expectation.COMPLETES: "does not crash",
-    Expectation.HAS_TYPE: "returns its declared type",
-    Expectation.KEEPS_ARGUMENTS: "keeps its arguments",
-    Expectation.REPEATS: "repeats its result",
-}
 _STRING = re.compile(r"""b?(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""")
 _ARRAYS = re.compile(r"\b(?:numpy|pandas|np\.|pd\.)")
 
@@ -51,12 +50,12 @@ class FunctionWriter:
     def __init__(self, scope: Scope, results: Sequence[Result], *, is_confined: bool) -> None:
         self._scope, self._results = scope, results
         self._decorators = [f"@{scope.use('confined')}()"] if is_confined else []
-        self._names = set(scope.their_names)
+        self._names = Names(results, scope.their_names)
         texts = [
             text
             for result in results
             for check in result.suite.checks
-            if _is_python(check) and not result.suite.variables
+            if is_python(check) and not result.suite.variables
             for text in (check.expected, *([] if _recorded_in(check) else [check.call]))
         ]
         self._builders = Builders(scope, map(parse, filter(None, texts)))
@@ -65,9 +64,9 @@ class FunctionWriter:
         yield from self._builders.definitions()
         for result in self._results:
             checks = result.suite.checks
-            yield from (_left_out(check.call) for check in checks if not _is_python(check))
+            yield from (_left_out(check.call) for check in checks if not is_python(check))
             yield from self._tests(
-                result, [self._edited(result, c) for c in checks if _is_python(c)]
+                result, [self._edited(result, c) for c in checks if is_python(c)]
             )
             yield from (self._property(result, each) for each in result.suite.properties)
 
@@ -110,7 +109,7 @@ class FunctionWriter:
         items = getattr(parse(check.expected), "elts", ())
         if check.expectation is Expectation.YIELDS and len(items) >= ITEMS_DRAWN:
             return None
-        return form_of(check, _own_name(result).rpartition(".")[2])
+        return form_of(check, own_name(result).rpartition(".")[2])
 
     def _marks(self, result: Result) -> list[str]:
         use = self._scope.use
@@ -126,7 +125,7 @@ class FunctionWriter:
         writer = BodyWriter(self._scope, suite.is_async, suite.is_context_manager, arrays)
         if not check:
             return writer
-        is_own = last_name(parse(steps_of(check.call)[-1])) == _own_name(result).split(".")[-1]
+        is_own = last_name(parse(steps_of(check.call)[-1])) == own_name(result).split(".")[-1]
         return replace(
             writer,
             is_loose=check.is_loose,
@@ -136,7 +135,7 @@ class FunctionWriter:
 
     def _single(self, result: Result, check: Check, effects: Check | None) -> str:
         use, writer, call = self._scope.use, self._writer(result, check), check.call
-        claim = _claim(check)
+        claim = claim_of(check)
         if call.startswith(_DOCTEST_CALL):
             call = (
                 f"{use('run_doctest')}({result.suite.module!r}, {call.removeprefix(_DOCTEST_CALL)}"
@@ -159,12 +158,13 @@ class FunctionWriter:
             body += replace(writer, comparison=comparison).equal(calls, f"[{', '.join(made)}]")
         else:
             body = writer.write(call, check.expectation, check.expected)
-        name = self._name(
+        name = self._names.give(
             result,
             PREFIXES[check.origin][0],
             claim,
             check.behaviour,
-            "" if effects else _outcome(check),
+            "" if effects else outcome_of(check),
+            spare=spare_words(result, check),
         )
         marks = self._marks(result)
         has_fakes = any("Fake(" in each.call for each in result.suite.checks)
@@ -184,8 +184,14 @@ class FunctionWriter:
         rows = [f"({row})" for row in rows] if len(columns) > 1 else rows
         names = repr(tuple(columns) if len(columns) > 1 else "".join(columns))
         is_alike = len({check.behaviour for check in checks}) == 1
-        claim = _claim(first) if first.expectation is Expectation.RAISES else ""
-        name = self._name(result, PREFIXES[first.origin][0], claim, first.behaviour * is_alike)
+        claim = claim_of(first) if first.expectation is Expectation.RAISES else ""
+        name = self._names.give(
+            result,
+            PREFIXES[first.origin][0],
+            claim,
+            first.behaviour * is_alike,
+            spare=spare_words(result, first),
+        )
         lines = [
             f"@{self._scope.use('pytest')}.mark.parametrize({names}, [{', '.join(rows)}])",
             *self._marks(result),
@@ -210,47 +216,20 @@ class FunctionWriter:
             choices.append(f"phases=[{use('Phase')}.generate]")
             claim = within(f"{use('limits')}()", claim)
         use("st")
-        words = property_.behaviour or _CLAIMS.get(property_.expectation, "holds")
+        words = property_.behaviour or CLAIMS.get(property_.expectation, "holds")
         lines = [
             f"@{use('settings')}({', '.join(choices)})",
             f"@{use('given')}({', '.join(strategies)})",
             *self._marks(result),
-            f"def {self._name(result, 'property', words)}({', '.join(property_.strategies)}):",
+            f"def {self._names.give(result, 'property', words)}({', '.join(property_.strategies)}):",
         ]
         return "\n".join([*lines, *indented(body + claim)])
-
-    def _name(self, result: Result, prefix: str, claim: str, *details: str) -> str:
-        """With the first of the details that fits, and a number only as a last resort."""
-        owner, _, function = _own_name(result).rpartition(".")
-        own = [_own_name(each).rpartition(".")[2] for each in self._results]
-        owner *= function.startswith("__") or own.count(function) > 1
-        start = snake_case(f"test {prefix} {owner} {function} {claim}")
-        longer = (snake_case(f"{start} {detail}") for detail in details if detail)
-        fitting = [name for name in longer if len(name) <= MAX_NAME_CHARS] or [start]
-        wanted = next((name for name in fitting if name not in self._names), fitting[0])
-        name, number = wanted, 1
-        while name in self._names:
-            number += 1
-            name = f"{wanted}_{number}"
-        self._names.add(name)
-        return name
 
 
 def _place(group: Sequence[Check]) -> tuple[int, bool, int]:
     """The most trusted first, and what works before what is refused."""
     first = group[0]
     return list(PREFIXES).index(first.origin), first.expectation is Expectation.RAISES, -len(group)
-
-
-def _own_name(result: Result) -> str:
-    return result.target.rpartition("::")[2]
-
-
-def _is_python(check: Check) -> bool:
-    try:
-        return all(tidy(text) for text in (check.call, check.expected or "None"))
-    except (SyntaxError, ValueError):
-        return False
 
 
 def _recorded_in(check: Check) -> tuple[str, str] | None:
@@ -272,21 +251,6 @@ def _flattened(expected: str) -> list[str]:
 
 def _remark(check: Check) -> list[str]:
     return comment(_REMARKS[check.reason]) if check.reason in _REMARKS else []
-
-
-def _claim(check: Check) -> str:
-    if check.expectation is Expectation.RAISES:
-        return f"raises {check.expected}"
-    steps = steps_of(check.call)
-    if steps[1:] and asserted_in(steps[-1]):
-        return "keeps its property"
-    return _CLAIMS.get(check.expectation, "")
-
-
-def _outcome(check: Check) -> str:
-    """For a name, where nothing else tells the test from the function's others."""
-    is_word = check.expected.strip("'").isalpha()
-    return f"returns {check.expected}" if is_word and not _claim(check) else ""
 
 
 def _comparison_for_all(checks: Sequence[Check], may_give_arrays: bool) -> Comparison:

@@ -9,7 +9,7 @@ from adversarial_validator.reports.python_text import WIDTH, parse, snake_case
 from adversarial_validator.sandbox.values import HELPERS
 from adversarial_validator.source.outline import CONSTRUCTORS, last_name, names_used
 
-MAX_ROW_CHARS = 3 * WIDTH
+MAX_ROW_CHARS = 5 * WIDTH
 
 
 class Table(NamedTuple):

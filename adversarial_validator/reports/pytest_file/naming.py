@@ -1,0 +1,80 @@
+"""Short names that say what each test is about."""
+
+import ast
+from collections.abc import Iterable, Iterator, Sequence
+
+from adversarial_validator.records import Check, Expectation, Result
+from adversarial_validator.reports.python_text import asserted_in, parse, snake_case, steps_of, tidy
+from adversarial_validator.source.outline import last_name
+
+MAX_NAME_CHARS = 72
+CLAIMS = {
+    Expectation.PRINTS: "prints",
+    Expectation.COMPLETES: "does not crash",
+    Expectation.HAS_TYPE: "returns its declared type",
+    Expectation.KEEPS_ARGUMENTS: "keeps its arguments",
+    Expectation.REPEATS: "repeats its result",
+}
+
+
+class Names:
+    def __init__(self, results: Sequence[Result], taken: Iterable[str]) -> None:
+        self._results, self._names = results, set(taken)
+
+    def give(self, result: Result, prefix: str, claim: str, *details: str, spare: str = "") -> str:
+        """With the first of the details that fits. If that is taken, `spare`, or else a number."""
+        owner, _, function = own_name(result).rpartition(".")
+        own = [own_name(each).rpartition(".")[2] for each in self._results]
+        owner *= function.startswith("__") or own.count(function) > 1
+        start = snake_case(f"test {prefix} {owner} {function} {claim}")
+        longer = (snake_case(f"{start} {detail}") for detail in details if detail)
+        fitting = [name for name in longer if len(name) <= MAX_NAME_CHARS] or [start]
+        fitting.append(snake_case(f"{start} {spare}"))
+        wanted = next((name for name in fitting if name not in self._names), fitting[0])
+        name, number = wanted, 1
+        while name in self._names:
+            number += 1
+            name = f"{wanted}_{number}"
+        self._names.add(name)
+        return name
+
+
+def own_name(result: Result) -> str:
+    return result.target.rpartition("::")[2]
+
+
+def is_python(check: Check) -> bool:
+    try:
+        return all(tidy(text) for text in (check.call, check.expected or "None"))
+    except (SyntaxError, ValueError):
+        return False
+
+
+def claim_of(check: Check) -> str:
+    if check.expectation is Expectation.RAISES:
+        return f"raises {check.expected}"
+    steps = steps_of(check.call)
+    if steps[1:] and asserted_in(steps[-1]):
+        return "keeps its property"
+    return CLAIMS.get(check.expectation, "")
+
+
+def outcome_of(check: Check) -> str:
+    """For a name, where nothing else tells the test from the function's others."""
+    is_word = check.expected.strip("'").isalpha()
+    return f"returns {check.expected}" if is_word and not claim_of(check) else ""
+
+
+def spare_words(result: Result, check: Check) -> str:
+    """What tells calls with an optional argument from those without."""
+    parameters, call = result.suite.parameters, parse(steps_of(check.call)[-1])
+    if not isinstance(call, ast.Call) or len({len(c.args) for c in _last_calls(result)}) < 2:
+        return ""
+    return "by default" if parameters[len(call.args) :] else f"with {''.join(parameters[-1:])}"
+
+
+def _last_calls(result: Result) -> Iterator[ast.Call]:
+    for check in filter(is_python, result.suite.checks):
+        node = parse(steps_of(check.call)[-1])
+        if isinstance(node, ast.Call) and last_name(node) == own_name(result).split(".")[-1]:
+            yield node
