@@ -217,11 +217,12 @@ class FunctionWriter:
             claim = within(f"{use('limits')}()", claim)
         use("st")
         words = property_.behaviour or CLAIMS.get(property_.expectation, "holds")
+        name = self._names.give(result, "property", words)
         lines = [
             f"@{use('settings')}({', '.join(choices)})",
             f"@{use('given')}({', '.join(strategies)})",
             *self._marks(result),
-            f"def {self._names.give(result, 'property', words)}({', '.join(property_.strategies)}):",
+            f"def {name}({', '.join(property_.strategies)}):",
         ]
         return "\n".join([*lines, *indented(body + claim)])
 

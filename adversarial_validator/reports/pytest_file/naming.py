@@ -22,7 +22,7 @@ class Names:
         self._results, self._names = results, set(taken)
 
     def give(self, result: Result, prefix: str, claim: str, *details: str, spare: str = "") -> str:
-        """With the first of the details that fits. If that is taken, `spare`, or else a number."""
+        """With the first of the details that fits and is free, or else `spare` or a number."""
         owner, _, function = own_name(result).rpartition(".")
         own = [own_name(each).rpartition(".")[2] for each in self._results]
         owner *= function.startswith("__") or own.count(function) > 1
