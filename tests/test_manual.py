@@ -29,7 +29,7 @@ OWN_PAGES = {
     "write": ("write",),
 }
 OTHER_PROGRAMS = {"--all-files", "--nthreads", "--no-verify", "--quiet", "--message"}
-OTHER_PROGRAMS |= {"--set", "--method"}
+OTHER_PROGRAMS |= {"--set", "--method", "--check", "--no-deps", "--target"}
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 
 
