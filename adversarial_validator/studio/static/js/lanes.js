@@ -137,7 +137,7 @@ class Lane {
   /** Ends on the agent's first finding or repair, which says more than its last clean pass. */
   finish() {
     const { list } = this;
-    fill(this.idle, "Did not take a turn.");
+    fill(this.idle, "Has not taken a turn.");
     const marked = list.querySelector(".marked");
     if (!marked) return;
     requestAnimationFrame(() => {
