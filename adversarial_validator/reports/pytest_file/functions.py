@@ -14,9 +14,9 @@ from adversarial_validator.reports.pytest_file.naming import (
     CLAIMS,
     Names,
     claim_of,
+    function_name,
     is_python,
     outcome_of,
-    own_name,
     spare_words,
 )
 from adversarial_validator.reports.pytest_file.scope import Scope
@@ -109,7 +109,7 @@ class FunctionWriter:
         items = getattr(parse(check.expected), "elts", ())
         if check.expectation is Expectation.YIELDS and len(items) >= ITEMS_DRAWN:
             return None
-        return form_of(check, own_name(result).rpartition(".")[2])
+        return form_of(check, function_name(result))
 
     def _marks(self, result: Result) -> list[str]:
         use = self._scope.use
@@ -125,7 +125,7 @@ class FunctionWriter:
         writer = BodyWriter(self._scope, suite.is_async, suite.is_context_manager, arrays)
         if not check:
             return writer
-        is_own = last_name(parse(steps_of(check.call)[-1])) == own_name(result).split(".")[-1]
+        is_own = last_name(parse(steps_of(check.call)[-1])) == function_name(result)
         return replace(
             writer,
             is_loose=check.is_loose,

@@ -16,7 +16,7 @@ _ALREADY_IMPORTED = {*sys.stdlib_module_names, "hypothesis", "packaging", "plugg
 def uses_importlib_mode(folder: Path) -> bool:
     """Then pytest puts no test's folder on `sys.path`."""
     found = nearest_settings([folder, *folder.parents])
-    return bool(found) and "importlib" in (found[1].get("addopts", "") if found else "")
+    return found is not None and "importlib" in found[1].get("addopts", "")
 
 
 def top_level_names(suite: Suite) -> set[str]:

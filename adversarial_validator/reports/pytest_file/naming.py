@@ -24,7 +24,7 @@ class Names:
     def give(self, result: Result, prefix: str, claim: str, *details: str, spare: str = "") -> str:
         """With the first of the details that fits and is free, or else `spare` or a number."""
         owner, _, function = own_name(result).rpartition(".")
-        own = [own_name(each).rpartition(".")[2] for each in self._results]
+        own = [function_name(each) for each in self._results]
         owner *= function.startswith("__") or own.count(function) > 1
         start = snake_case(f"test {prefix} {owner} {function} {claim}")
         longer = (snake_case(f"{start} {detail}") for detail in details if detail)
@@ -41,6 +41,10 @@ class Names:
 
 def own_name(result: Result) -> str:
     return result.target.rpartition("::")[2]
+
+
+def function_name(result: Result) -> str:
+    return own_name(result).rpartition(".")[2]
 
 
 def is_python(check: Check) -> bool:
@@ -76,5 +80,5 @@ def spare_words(result: Result, check: Check) -> str:
 def _last_calls(result: Result) -> Iterator[ast.Call]:
     for check in filter(is_python, result.suite.checks):
         node = parse(steps_of(check.call)[-1])
-        if isinstance(node, ast.Call) and last_name(node) == own_name(result).split(".")[-1]:
+        if isinstance(node, ast.Call) and last_name(node) == function_name(result):
             yield node
