@@ -253,3 +253,12 @@ def test_each_file_gets_its_own_modules_in_any_order(tmp_path):
         command = [sys.executable, "-B", "-m", "pytest", "-q", *order]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
         assert "4 passed" in done.stdout, done.stdout
+
+
+def test_a_check_that_cannot_be_written_is_named_and_not_dropped(tmp_path):
+    unwritable = check("total([1]) + 1", Expectation.KEEPS_ARGUMENTS)
+
+    text = emit(tmp_path, suite_of("total", unwritable), RIGHT).read_text()
+
+    assert "# Left out" in text
+    assert "total([1]) + 1" in text

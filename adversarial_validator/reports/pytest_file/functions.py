@@ -3,7 +3,6 @@
 import ast
 import re
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from adversarial_validator.records import Check, Expectation, Origin, Property, Result
@@ -99,9 +98,11 @@ class FunctionWriter:
         for group in sorted(groups.values(), key=_place):
             if group[1:]:
                 yield self._table(result, group)
-            else:
-                with suppress(ValueError):
-                    yield self._single(result, group[0], effects.get(group[0].call))
+                continue
+            try:
+                yield self._single(result, group[0], effects.get(group[0].call))
+            except ValueError:
+                yield _left_out(group[0].call)
 
     def _form(self, result: Result, check: Check) -> Hashable | None:
         if _remark(check) or result.suite.variables or not check.expected:
