@@ -62,10 +62,12 @@ def test_references_that_split_raise_only_a_question(ollama):
     assert [finding.grade for finding in result.findings] == [Grade.QUESTION]
 
 
-@pytest.mark.parametrize(("label", "is_bug"), [("[name]", True), ("[]", False)])
-def test_references_that_ignore_an_argument_cannot_condemn_its_use(ollama, label, is_bug):
-    source = 'def badge(name: str):\n    "A blank badge."\n    return {"owner": name, "tags": []}\n'
-    Roles(ollama, reference=[f'return {{"tags": {label}}}'], attack=["badge('a')"])
+@pytest.mark.parametrize(("owner", "is_bug"), [("name[:0]", True), ("''", False)])
+def test_references_that_ignore_an_argument_cannot_condemn_its_use(ollama, owner, is_bug):
+    source = 'def badge(name: str, gold: bool):\n    "A blank badge."\n    return [name, gold]\n'
+    reference = f'return {{"owner": {owner}, "gold": gold}}'
+    opinion = "{'owner': '', 'gold': False}"
+    Roles(ollama, reference=[reference], attack=["badge('a', True)"], opinion=[opinion])
     assert check(source, ollama=ollama).has_bug is is_bug
 
 
@@ -117,6 +119,43 @@ def test_on_a_rare_edge_agreeing_references_need_the_models_own_value(ollama, op
     )
     Roles(ollama, reference=["return bill * (bill > 37)"], opinion=[opinion])
     assert [finding.grade for finding in check(source, ollama=ollama).findings] == [grade]
+
+
+@pytest.mark.parametrize(("opinion", "grade"), [("-7", Grade.QUESTION), ("1", Grade.LIKELY)])
+def test_with_no_edit_agreeing_references_need_the_models_own_value(ollama, opinion, grade):
+    source = 'def rest(n: int):\n    "What is left."\n    return [n, str(n)]\n'
+    Roles(ollama, reference=["return n % 2"], attack=["rest(3)"], opinion=[opinion])
+    assert [finding.grade for finding in check(source, ollama=ollama).findings][:1] == [grade]
+
+
+def test_references_with_one_answer_to_everything_are_not_believed(ollama):
+    source = '''\
+def half(n: int):
+    """Half of an even number, and else None."""
+    if n % 2:
+        return None
+    return n // 2
+'''
+    always_refuses = 'if n % 2 != "0":\n    return None\nreturn n // 2'
+    Roles(ollama, reference=[always_refuses], attack=["half(3)"], opinion=["None"])
+    result = check(source, ollama=ollama)
+    assert (result.verdict, result.findings) == (Verdict.INCONCLUSIVE, ())
+
+
+def test_references_that_never_give_a_documented_result_are_not_believed(ollama):
+    source = '''\
+def size(n: int):
+    """An even number is "small" or "large", and any other is "odd"."""
+    if n in (2, 4, 6, 8):
+        return "small"
+    if n % 2 == 0:
+        return "large"
+    return "odd"
+'''
+    never_even = 'if n % 2 == "0":\n    return "small" if n < 10 else "large"\nreturn "odd"'
+    Roles(ollama, reference=[never_even], attack=["size(3)"], opinion=["'odd'"])
+    result = check(source, ollama=ollama)
+    assert (result.verdict, result.findings) == (Verdict.INCONCLUSIVE, ())
 
 
 def test_a_lone_reference_far_from_the_code_makes_no_noise(ollama):

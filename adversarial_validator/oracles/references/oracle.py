@@ -21,7 +21,7 @@ from adversarial_validator.records import Grade
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
-from adversarial_validator.sandbox.values import Name, same
+from adversarial_validator.sandbox.values import Name, render, same
 from adversarial_validator.source.outline import names_used, parameters_of
 
 MAX_REFERENCES = 6
@@ -93,6 +93,8 @@ def _ruling(
     subject: Subject, vote: ReferenceVote, group: ReferenceGroup, reconcile: _Reconcile
 ) -> _Ruling:
     voices = len(group.members)
+    if _has_one_answer_to_everything(vote, group):
+        return _Ruling(group, is_worth_asking=False)
     if voices == 1 and not (reconcile(group).edits and vote.siding_with(group)):
         # A lone reference that is far from the code is just wrong.
         is_near = len(group.disputes) <= NEAR_SHARE * len(group.answers)
@@ -106,6 +108,8 @@ def _ruling(
         return _Ruling(group)
     if edits.edits:
         reason = "One small edit makes the code agree with them on every input tried."
+    elif _loses_a_documented_result(subject, vote, group):
+        return _Ruling(group, is_worth_asking=False)
     elif voices == subject.references.asked > 2 and not edits.is_untidy:
         reason = "All of them agree on every input tried."
     else:
@@ -117,8 +121,9 @@ def _ruling(
     if unasked and lead < 1 and not (edits.follows_docstring and votes >= VOTES_NEEDED):
         return _Ruling(group, wants_opinion_on=unasked)
     # On a rare edge, or with only a name to go by, the author may know what no reference does.
+    # With no edit, there is nothing but their agreement.
     is_rare = len(group.disputes) < RARE_SHARE * len(group.answers)
-    is_open = is_rare or not subject.statement.text
+    is_open = is_rare or not subject.statement.text or not edits.edits
     is_backed = lead > 0 or edits.follows_docstring or not is_open
     return _Ruling(group, reason if is_backed and votes >= VOTES_NEEDED else None)
 
@@ -153,6 +158,21 @@ def _ignores_an_argument(subject: Subject, group: ReferenceGroup) -> bool:
     function = subject.code.function
     used = {parameter.arg for parameter in parameters_of(function)} & names_used(function)
     return any(used - {"self", "cls"} - names_used(member.function) for member in group.members)
+
+
+def _has_one_answer_to_everything(vote: ReferenceVote, group: ReferenceGroup) -> bool:
+    """References that never get past a guard all agree, whatever else they were meant to do."""
+    ours = {vote.outcomes[each].value for each in group.answers}
+    return len({answer.value for answer in group.answers.values()}) == 1 < len(ours)
+
+
+def _loses_a_documented_result(
+    subject: Subject, vote: ReferenceVote, group: ReferenceGroup
+) -> bool:
+    """The code gives a text that the docstring quotes, and they never do."""
+    ours = {vote.outcomes[each].value for each in group.disputes}
+    theirs = {answer.value for answer in group.answers.values()}
+    return any(render(text) in ours - theirs for text in subject.stated_words.strings)
 
 
 def _overlooks_a_member(subject: Subject, group: ReferenceGroup) -> bool:
