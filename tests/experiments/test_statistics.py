@@ -51,3 +51,8 @@ def test_a_fix_that_needed_extra_rounds_does_not_count_at_equal_attacks():
 def test_runs_of_different_code_are_never_pooled():
     study = Study([row(True, (True,), "old"), row(True, (True,), "new")])
     assert [arm.label for arm in study.arms] == ["classic, new, guided", "classic, old, guided"]
+
+
+def test_one_function_gives_no_interval():
+    _, guidance = Study([row(True, (True,)), row(False, (False,))]).headline_tables
+    assert {line[1]: line[4] for line in guidance.lines}["fixed, %"] == "+100.0 (no interval)"

@@ -82,9 +82,9 @@ def fill_with_logs(folder):
 
 
 def add_sweep(folder):
-    """Eight runs on one function's bug, from the recorded sweep."""
+    """Four runs on one function's bug, from the recorded sweep."""
     folder.mkdir(exist_ok=True)
-    for path in RECORDED_SWEEP.glob("classic-letter_grade-buggy-*-seed[01]-*.json"):
+    for path in RECORDED_SWEEP.glob("classic-letter_grade-buggy-*guided-seed0-*.json"):
         shutil.copy(path, folder)
 
 

@@ -12,6 +12,7 @@ from adversarial_validator.events import AgentStarted, RoundStarted, RunFinished
 from adversarial_validator.records import Result, Role, StopReason, Verdict
 from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.settings import Settings
+from adversarial_validator.studio.library import PAGE_SIZE
 from tests.cli.running import BUGGY, RIGHT, UNDOCUMENTED, pytest_exit_code
 from tests.scripted_ollama import Lines, Refusal, Stall, token
 from tests.studio.chromium import open_chromium
@@ -295,7 +296,7 @@ def test_filters_and_the_readers_place_outlast_a_visit_to_a_run(page, studio):
     page.get_by_label("Outcome").select_option("fixed")
     expect(page).to_have_url(re.compile("outcome=fixed"))
     links = region(page, "Logs").get_by_role("link")
-    expect(links.filter(has_text="Rightly fixed")).to_have_count(25)
+    expect(links.filter(has_text="Rightly fixed")).to_have_count(PAGE_SIZE)
     links.last.click()
     page.get_by_role("link", name="Back to Runs").click()
     expect(page.get_by_label("Outcome")).to_have_value("fixed")

@@ -105,7 +105,7 @@ def test_a_sweep_without_the_bench_extra_keeps_its_plots_and_says_what_is_missin
 
     assert (sweep["scorecards"], "`bench` extra" in sweep["notes"][0]) == ([], True)
     fixed = {arm["label"]: arm["cases"][0]["fixed"] for arm in sweep["arms"]}
-    assert (fixed["classic, guided"], fixed["full, guided"]) == (0, 2)
+    assert (fixed["classic, guided"], fixed["full, guided"]) == (1, 1)
 
 
 def test_a_sweep_of_writing_has_its_scorecard(library):

@@ -1,6 +1,7 @@
 """The three plots, as SVG text."""
 
 import io
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -54,7 +55,21 @@ def _mark(arm: Arm) -> dict[str, object]:
 
 
 def _fix_rate(study: Study, axes: Any) -> None:
-    """A grid, because bars of 0% cannot be seen and dots of 100% hide each other."""
+    """A grid for each suite, because bars of 0% cannot be seen and dots of 100% hide each other."""
+    figure = axes.figure
+    figure.suptitle("Runs that fixed the bug, by function and condition")
+    by_suite = grouped(study.rows, lambda row: row.setup.suite)
+    suites = [Study(rows) for rows in by_suite.values()]
+    axes.remove()
+    panels = figure.subplots(len(suites), squeeze=False)[:, 0]
+    heights = [1 + _grid(suite, panel) for suite, panel in zip(suites, panels, strict=True)]
+    panels[0].get_gridspec().set_height_ratios(heights)
+    columns = max(len(suite.arms) for suite in suites)
+    figure.set_size_inches(max(8, 2.2 + 0.8 * columns), sum(1.1 + 0.26 * n for n in heights))
+
+
+def _grid(study: Study, axes: Any) -> int:
+    """Returns how many functions it shows."""
     arms = [arm for arm in study.arms if arm.buggy]
     by_case = [grouped(arm.buggy, lambda row: row.case) for arm in arms]
     cases = list(dict.fromkeys(case for groups in by_case for case in groups))
@@ -67,14 +82,20 @@ def _fix_rate(study: Study, axes: Any) -> None:
                 axes.barh(y, 0.96, 0.9, x - 0.48, color=shades(0.08 + 0.8 * fixed / len(rows)))
                 ink = "white" if fixed > len(rows) / 2 else "black"
                 axes.text(x, y, f"{fixed}/{len(rows)}", ha="center", va="center", color=ink)
-    axes.set_xticks(range(len(arms)), [printable(arm.label).replace(", ", "\n") for arm in arms])
+    axes.set_xticks(range(len(arms)), [_column_label(arm) for arm in arms])
     axes.set_yticks(range(len(shown)), [printable(case) for case in shown])
     axes.invert_yaxis()
+    axes.margins(0.01)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    axes.figure.set_figheight(1.4 + 0.26 * len(shown))
-    cut = f" (first {len(shown)} of {len(cases)})" if len(cases) > len(shown) else ""
-    axes.set_title(f"Runs that fixed the bug, by function and condition{cut}")
+    if len(cases) > len(shown):
+        axes.set_title(f"The first {len(shown)} of {len(cases)}")
+    return len(shown)
+
+
+def _column_label(arm: Arm) -> str:
+    parts = printable(arm.label).split(", ")
+    return "\n".join(textwrap.fill(part, 12) for part in parts)
 
 
 def _coverage_by_round(study: Study, axes: Any) -> None:

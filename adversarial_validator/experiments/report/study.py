@@ -165,7 +165,7 @@ def _labelled(setups: list[Setup]) -> dict[Setup, str]:
     """A label names only what differs between the setups."""
     labels = {setup: [setup.method] for setup in setups}
     aspects: list[Callable[[Setup], str]] = [
-        lambda setup: setup.suite,
+        lambda setup: f"{setup.suite} suite",
         lambda setup: setup.model,
         lambda setup: "twin as reference" * setup.twin_as_reference,
     ]
@@ -258,12 +258,13 @@ def _guidance_lines(arms: list[Arm]) -> Iterator[list[str]]:
         if means:
             differences = [first - second for first, second in means]
             change = paired_difference(differences)
-            interval = f"{change.mean:+.1f} ({change.low:+.1f} to {change.high:+.1f})"
+            limits = f"{change.low:+.1f} to {change.high:+.1f}" if means[1:] else "no interval"
+            interval = f"{change.mean:+.1f} ({limits})"
             yield [
                 name,
                 *(f"{fmean(side):.1f}" for side in zip(*means, strict=True)),
                 # A bootstrap of zeros would claim a certainty that so few functions cannot give.
                 interval if any(differences) else "none in any function",
-                f"{change.p_value:.3f}",
+                f"{change.p_value:.3f}" if change.p_value >= 0.001 else "under 0.001",
                 str(change.functions),
             ]
