@@ -48,6 +48,8 @@ class Recording:
     calls: Recorded = field(default_factory=dict)
     passing: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The tests that reach each function and pass."""
+    failing: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Those that reach it and fail, for no cause that we can trace to the sandbox."""
     notes: tuple[str, ...] = ()
 
 
@@ -105,7 +107,9 @@ class _Recorder:
         if waiting := [module for module in modules if not self._entries[module].is_whole]:
             self._record(waiting, say)
         return {
-            target.label: Recording(entry.calls, entry.passing, self._notes(target.name, entry))
+            target.label: Recording(
+                entry.calls, entry.passing, entry.failing, self._notes(target.name, entry)
+            )
             for target, module in self._targets
             if (entry := self._entries.get(module))
         }
@@ -213,10 +217,12 @@ class _Recorder:
                     self._seen[seen.file].append(seen)
             case _:
                 return
-        for pair in reached if outcome.ending in (Ending.PASSED, Ending.FAILED) else ():
+        # Doctests run here without the project's flags. They are judged as examples instead.
+        has_failed = outcome.ending is Ending.FAILED and self._file_of(test) in self._survey.tests
+        for pair in reached if has_failed or outcome.ending is Ending.PASSED else ():
             match pair:
                 case [str(file), str(name)] if entry := entries.get(file):
-                    tests = entry.passing if outcome.ending is Ending.PASSED else entry.failing
+                    tests = entry.failing if has_failed else entry.passing
                     tests[name] = sorted({*tests.get(name, ()), test})
 
     def _replay(self, sandbox: Sandbox, module: Module, deadline: float) -> bool:
@@ -253,9 +259,7 @@ class _Recorder:
             others = f" and {len(obstacles) - 1} more" if obstacles[1:] else ""
             why = why.partition("\n")[0].rstrip(".")
             notes.append(f"Learnt nothing from {test}{others}, which could not run: {why}.")
-        if failing := [
-            t for t in entry.failing.get(name, ()) if self._file_of(t) in self._survey.tests
-        ]:
+        if failing := entry.failing.get(name):
             others = f" and {len(failing) - 1} more" if failing[1:] else ""
             notes.append(f"Of the tests that reach it, {failing[0]}{others} failed in the sandbox.")
         return tuple(notes)

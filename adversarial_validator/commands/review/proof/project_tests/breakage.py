@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -28,8 +28,13 @@ _MOST_FAILURES = 20
 _MOST_NOTES = 8
 
 
-def broken_test_concerns(versions: Versions, deadline: float) -> tuple[list[Concern], list[str]]:
-    """The findings, and notes on the tests that prove nothing either way."""
+def broken_test_concerns(
+    versions: Versions, deadline: float, reaching: Collection[str] = ()
+) -> tuple[list[Concern], list[str]]:
+    """The findings, and notes on the tests that prove nothing either way.
+
+    The tests in `reaching` run changed code, so they block even if they failed before the change.
+    """
     start = time.monotonic()
     seconds = min(deadline - start, _MOST_SECONDS)
     lineage = Lineage(versions)
@@ -40,7 +45,7 @@ def broken_test_concerns(versions: Versions, deadline: float) -> tuple[list[Conc
     )
     trial = _Trial(versions, lineage, outcomes, start + seconds)
     concerns = {}
-    for concern in (*trial.concerns(), *weakening_concerns(versions, lineage)):
+    for concern in (*trial.concerns(reaching), *weakening_concerns(versions, lineage)):
         if concern.file not in versions.ignored:
             concerns[concern.file, concern.line, concern.rule] = concern
     notes = [_note(reason, ids) for reason, ids in trial.doubts.items()]
@@ -73,7 +78,7 @@ class _Trial:
         self.doubts = defaultdict[str, list[str]](list)
         """Tests by the reason for which they prove nothing."""
 
-    def concerns(self) -> Iterator[Concern]:
+    def concerns(self, reaching: Collection[str]) -> Iterator[Concern]:
         now = self._now
         failed = [i for i in now if now[i].ending is Ending.FAILED]
         silent = [i for i in now if now[i].ending is Ending.SKIPPED or now[i] == NO_SUCH_TEST]
@@ -83,9 +88,8 @@ class _Trial:
         suspects = []
         for node_id in failed:
             old = before[node_id]
-            if old.ending is Ending.PASSED or (
-                old == NO_SUCH_TEST and now[node_id].message not in known
-            ):
+            is_new_failure = old == NO_SUCH_TEST and now[node_id].message not in known
+            if old.ending is Ending.PASSED or is_new_failure or node_id in reaching:
                 suspects.append(node_id)
             elif old.ending is Ending.FAILED or old == NO_SUCH_TEST:
                 self.doubts["failed, but so did the version before the change"].append(node_id)
@@ -136,8 +140,7 @@ class _Trial:
             else:
                 self.doubts["failed once, which a second run did not confirm"].append(node_id)
         for (file, line), ids in alike.items():
-            is_new = before[ids[0]] == NO_SUCH_TEST
-            history = "is new, and fails" if is_new else "passed before the change, and fails now"
+            rule, history = _kind_of_failure(before[ids[0]])
             yield Concern(
                 topic=Seat.CORRECTNESS,
                 severity=Level.HIGH,
@@ -148,13 +151,21 @@ class _Trial:
                 fix="Mend the code, or the test if the new behaviour is what is wanted.",
                 proof=Proof.TESTS,
                 evidence=f"It failed twice in the sandbox: {again[ids[0]].message}",
-                rule="failing-new-test" if is_new else "broken-test",
+                rule=rule,
                 function=ids[0].partition("::")[2].replace("::", "."),
             )
 
     def _line(self, node_id: str) -> int:
         test = self._tests(_file(node_id)).get(node_id)
         return test.line if test else 1
+
+
+def _kind_of_failure(before: TestOutcome) -> tuple[str, str]:
+    if before.ending is Ending.PASSED:
+        return "broken-test", "passed before the change, and fails now"
+    if before == NO_SUCH_TEST:
+        return "failing-new-test", "is new, and fails"
+    return "failing-test", "did not pass before the change either, but runs changed code and fails"
 
 
 def _file(node_id: str) -> str:
