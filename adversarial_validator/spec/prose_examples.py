@@ -53,16 +53,13 @@ _RESULT_IS = re.compile(
 
 def read_prose_examples(text: str, name: str, parameters: list[str]) -> Iterator[Example]:
     text = re.sub(r"(?m)^[ \t]*>>>(?!.*\)\s*#).*$", "", text)
-    yield from _calls_with_results(text, name, parameters)
+    yield from _calls_with_results(text, name)
     for arguments, rest in _arguments_then_results(text, parameters):
         if f"{name}(" not in arguments and (value := stated_value(rest)):
             yield Example(f"{name}({arguments})", value, is_prose=True)
-    if len(parameters) == 1:
-        yield from _statements_of_fact(text, name)
 
 
-def _calls_with_results(text: str, name: str, parameters: list[str]) -> Iterator[Example]:
-    unquoted = []
+def _calls_with_results(text: str, name: str) -> Iterator[Example]:
     for match in islice(re.finditer(rf"(?<![\w.]){re.escape(name)} ?\(", text), MAX_PLACES):
         end = closing_bracket(text, match.end() - 1)
         node = expression_in(text[match.start() : end]) if end else None
@@ -73,21 +70,8 @@ def _calls_with_results(text: str, name: str, parameters: list[str]) -> Iterator
             or _OPERAND_BEFORE.search(before)
         ):
             continue
-        if call := as_value(node):
-            if example := _with_result(call, text[end:]):
-                yield example
-        elif words := _bare_words(node, parameters):
-            unquoted.append(_with_result(f"{name}({words})", text[end:]))
-    # One `f(x) = 1` is a formula. Several different words are strings without their quotes.
-    if len({example.call for example in unquoted if example}) >= 3:
-        yield from filter(None, unquoted)
-
-
-def _bare_words(node: ast.Call, parameters: list[str]) -> str | None:
-    words = [argument.id for argument in node.args if isinstance(argument, ast.Name)]
-    if len(words) != len(node.args) or set(words) & set(parameters):
-        return None
-    return ", ".join(map(repr, words))
+        if (call := as_value(node)) and (example := _with_result(call, text[end:])):
+            yield example
 
 
 def _with_result(call: str, rest: str) -> Example | None:
@@ -128,14 +112,3 @@ def _leading_arguments(text: str, parameters: list[str]) -> tuple[str, str]:
     if len(values) != len(parameters):
         return "", text
     return ", ".join(values[parameter] for parameter in parameters), text
-
-
-def _statements_of_fact(text: str, name: str) -> Iterator[Example]:
-    """For `is_prime`, read "1 is not a prime"."""
-    if not name.startswith("is_"):
-        return
-    quality = re.escape(name.removeprefix("is_")).replace("_", "[ -]")
-    pattern = rf"""(?:^|[.;:,(] ?)(-?\d+|"[^"\n]*"|'[^'\n]*') is (not )?(?:an? )?{quality}\b"""
-    for match in re.finditer(rf"{pattern}(?: \w+)?(?=[.;,)]|$)", text, re.M):
-        if value := stated_value(match[1]):
-            yield Example(f"{name}({value})", str(not match[2]), is_prose=True)

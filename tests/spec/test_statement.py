@@ -69,6 +69,7 @@ def test_reads_an_example(text):
         ">>> f(3)\n[1, ..., 6]",
         ">>> random.seed(1)\n>>> f(3)\n6",
         "1 -> 2 -> 3",
+        "f(a) = 1, f(b) = 2, f(c) = 3",
     ],
 )
 def test_leaves_out_what_is_ambiguous(text):
@@ -106,12 +107,6 @@ def test_a_doctest_takes_along_the_lines_that_it_depends_on(lines, call):
 def test_reads_a_loop_that_prints():
     text = ">>> for x in f(2):\n...     print(x)\n0\n1"
     assert examples(text) == [("[print(x) for x in f(2)]", "'0\\n1'")]
-
-
-def test_reads_a_statement_of_fact_about_a_predicate():
-    assert examples("Trial division; 1 is not a prime.", "is_prime(n)") == [
-        ("is_prime(1)", "False")
-    ]
 
 
 @pytest.mark.parametrize(
