@@ -67,7 +67,7 @@ class Conversation:
         cls, code: Outline, spec: str, namespace: Namespace | None = None, facts: Sequence[str] = ()
     ) -> Self:
         excerpt = excerpt_of(code, spec, namespace, facts)
-        return cls(code.function.name, excerpt, is_described=bool(code.docstring or spec))
+        return cls(code.function.name, excerpt, is_described=bool(code.description or spec))
 
     @property
     def _task(self) -> Message:

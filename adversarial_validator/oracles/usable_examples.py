@@ -105,6 +105,10 @@ class _Examples:
             has_no_literal = is_value and is_opaque(parse(expected))
             trial = self._trial(doctest) if doctest and has_no_literal else None
             return trial.check if trial and trial.holds else check
+        is_printed = example.expectation is Expectation.PRINTS
+        if example.is_tentative or (is_printed and example.is_prose and actual.deliberate):
+            self._leave_out(example, f"it does not give {expected}, which may be only a remark")
+            return None
         comparison = f"({example.call}) == ({example.expected})"
         if is_value and actual.status is Status.RETURNED and self._value(comparison) == "True":
             # Equal by the class's own rule, as an IntEnum's member is to its number.
@@ -126,7 +130,9 @@ class _Examples:
             self._leave_out(example, flaw)
         elif example.is_prose and is_value:
             # It was compared, and agrees as far as prose can.
-            flaw = _loose_prose(value, actual, values, self._outline)
+            flaw = _loose_prose(
+                value, actual, values, self._outline, self._value(f"str({example.call})")
+            )
             self.notes += [f"Left out the example for {example.call}: {flaw}."] if flaw else []
         return None if flaw else check
 
@@ -205,7 +211,7 @@ def _flaw(example: Example, value: Outcome, actual: Outcome) -> str | None:
 
 
 def _loose_prose(
-    value: Outcome, actual: Outcome, values: list[Outcome], outline: Outline
+    value: Outcome, actual: Outcome, values: list[Outcome], outline: Outline, printed: str
 ) -> str | None:
     if actual.status is not Status.RETURNED:
         return None
@@ -214,8 +220,8 @@ def _loose_prose(
         decimals = len(value.value.partition(".")[2])
         is_rounded = decimals >= 2 and abs(got - stated) < 10**-decimals
         return f"{value.value} reads as {actual.value}, rounded" if is_rounded else None
-    if got == value.value:
-        return f"{value.value} reads as {actual.value} without its quotes"
+    if parse(str(parse(printed))) == stated:
+        return f"{value.value} is how {actual.value} prints"
     is_usual_type = any(type(parse(other.value)) is type(got) for other in values)
     is_collection = isinstance(got, list | tuple | set | dict)
     if (

@@ -53,8 +53,8 @@ def excerpt_of(
         # Else the model spends half of its tokens on a docstring of its own.
         name = function.name.replace("_", " ").strip().capitalize()
         head = f'{signature}\n{inner}"""{name}."""'
-    if spec:
-        words = f"{outline.docstring}\n{spec}".strip().replace('"""', "'''")
+    if spec or outline.description != outline.docstring:
+        words = f"{outline.description}\n{spec}".strip().replace('"""', "'''")
         head = signature + "\n" + textwrap.indent(f'"""{words}\n"""', inner)
     body = outline.source[head_end : outline.line_start(last_line(function) + 1)].rstrip()
     if not outline.starts_line(statements[0]):
@@ -67,8 +67,7 @@ def excerpt_of(
 def _signature(outline: Outline, function: Function) -> str:
     start = outline.line_start(first_line(function))
     lines = outline.source[start : outline.span(function.body[0])[0]].rstrip().split("\n")
-    # Comments above the first statement describe the body, which references must not see.
-    while lines[-1].strip()[:1] in ("", "#"):
+    while lines[-1].strip()[:1] in ("", "#"):  # These belong to the body.
         lines.pop()
     return "\n".join(lines)
 

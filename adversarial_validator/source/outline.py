@@ -4,10 +4,10 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import TypeAlias
 
-from adversarial_validator.source.files import parse_module, split_lines
+from adversarial_validator.source.files import parse_module, split_lines, tree_of
 
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 Located: TypeAlias = ast.stmt | ast.expr | ast.keyword | ast.arg
@@ -97,6 +97,18 @@ def is_main_guard(node: ast.stmt) -> bool:
     return ast.unparse(node.test) == "__name__ == '__main__'"
 
 
+def has_assertion(node: ast.AST) -> bool:
+    return any(
+        isinstance(part, ast.Assert) or re.match(r"assert[A-Z]|raises$", last_name(part))
+        for part in ast.walk(node)
+    )
+
+
+def is_test_definition(node: ast.stmt) -> bool:
+    name = getattr(node, "name", "")
+    return bool(re.match(r"test_|Test|\w+Tests?$", name)) and has_assertion(node)
+
+
 def names_used(node: ast.AST) -> set[str]:
     return {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
 
@@ -154,6 +166,20 @@ def body_of(function: Function) -> list[ast.stmt]:
 def walk_body(function: Function) -> Iterator[ast.AST]:
     for statement in body_of(function):
         yield from ast.walk(statement)
+
+
+def returns_value(function: Function) -> bool:
+    return any(isinstance(n, ast.Return | ast.Yield) and n.value for n in walk_body(function))
+
+
+def only_prints(function: Function) -> bool:
+    return not returns_value(function) and "print" in map(last_name, walk_body(function))
+
+
+def comment_in(lines: Iterable[str]) -> str:
+    """The text of the comment that `lines` begin with."""
+    comments = takewhile(lambda line: line.startswith("#"), map(str.strip, lines))
+    return "\n".join(line.lstrip("# ") for line in comments)
 
 
 def is_generator(function: Function) -> bool:
@@ -233,6 +259,14 @@ class Outline:
     @property
     def docstring(self) -> str:
         return ast.get_docstring(self.function) or ""
+
+    @cached_property
+    def description(self) -> str:
+        """The docstring, or else the comment that opens the body, less any code or pragma in it."""
+        above = self.lines[self.function.lineno : first_line(self.function.body[0]) - 1]
+        comment = comment_in(filter(str.strip, reversed(above))).split("\n")[::-1]
+        words = [line for line in comment if f"{self.function.name}(" in line or not tree_of(line)]
+        return self.docstring or "\n".join(words)
 
     @cached_property
     def own_parts(self) -> list[ast.AST]:

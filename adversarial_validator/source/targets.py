@@ -1,5 +1,6 @@
 """Finding the functions that a user names or pastes."""
 
+import ast
 import difflib
 import keyword
 import os
@@ -13,7 +14,12 @@ from pathlib import Path
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.files import SourceFile, decode_source, parse_module, read_source
 from adversarial_validator.source.imports import module_location
-from adversarial_validator.source.outline import called_name, functions_in, names_used
+from adversarial_validator.source.outline import (
+    called_name,
+    functions_in,
+    is_test_definition,
+    names_used,
+)
 from adversarial_validator.source.paste import clean_paste
 from adversarial_validator.source.paste_lines import pasted_line
 
@@ -70,7 +76,10 @@ def pasted_targets(
     shown_line = partial(pasted_line, file.text, paste.code)
     if paste.notes or isinstance(given, str):
         file = SourceFile(paste.code, file.encoding)
-    functions = functions_in(parse_module(paste.code, "the paste", shown_line))
+    tree = parse_module(paste.code, "the paste", shown_line)
+    # Pasted tests state examples. They are not code to check, unless they are all that there is.
+    code = ast.Module([each for each in tree.body if name or not is_test_definition(each)], [])
+    functions = functions_in(code) or functions_in(tree)
     if not functions:
         raise InputError("There is no function in the paste. Paste one that starts with `def`.")
     names = _select(functions, name, "the paste")

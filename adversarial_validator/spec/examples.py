@@ -43,7 +43,9 @@ class Example:
     expectation: Expectation | None = Expectation.EQUALS
     """None for a call that is shown with no result that we can read."""
     is_prose: bool = False
-    """Prose is looser than code: it rounds numbers and drops quotes."""
+    """It was read from a sentence or a comment, which may round numbers and drop quotes."""
+    is_tentative: bool = False
+    """The text may be a remark and not a result, so it counts only if the code agrees."""
     is_borrowed: bool = False
     """From the docstring of the class or the module, so it may be about a namesake."""
     doctest: Doctest | None = None
@@ -57,6 +59,17 @@ class Example:
     """Each name that it uses and the module may lack, with the statement that binds it."""
     is_recorded: bool = False
     """A test was seen to make the call. The text is ours, and so is any fault in it."""
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Something that looks like an example, and cannot be used as one."""
+
+    what: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.what}: {self.reason}"
 
 
 Recorded: TypeAlias = Mapping[str, tuple[Example, ...]]

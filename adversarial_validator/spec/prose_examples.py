@@ -7,6 +7,7 @@ from itertools import islice
 
 from adversarial_validator.records import Expectation
 from adversarial_validator.source.files import expression_in
+from adversarial_validator.source.scripts import OUTPUT_LABEL
 from adversarial_validator.spec.examples import Example
 from adversarial_validator.spec.literals import (
     MAX_VALUE_CHARS,
@@ -25,7 +26,8 @@ _VERB = (
     r"(?:returns?|gives?|yields?|equals?|evaluates to|results in|becomes?|is|be)\b:?"
 )
 _LINK = re.compile(
-    rf"`*+\s*+(?:#\s*+(?:{_ARROW}|==?|{_VERB}|(?:output|result|expected):)?|{_ARROW}|==?|{_VERB})"
+    rf"`*+\s*+(?:#\s*+(?:{OUTPUT_LABEL.pattern}|{_ARROW}|==?|{_VERB}|result:|prints?\b)?"
+    rf"|{_ARROW}|==?|{_VERB})"
     rf"[ \t]*(?:{_ARROW}|\n)?",
     re.I,
 )
@@ -70,11 +72,13 @@ def _calls_with_results(text: str, name: str) -> Iterator[Example]:
             or _OPERAND_BEFORE.search(before)
         ):
             continue
-        if (call := as_value(node)) and (example := _with_result(call, text[end:])):
+        rest = text[end:].removeprefix(")") if before.endswith("print(") else text[end:]
+        if (call := as_value(node)) and (example := example_ending_with(call, rest)):
             yield example
 
 
-def _with_result(call: str, rest: str) -> Example | None:
+def example_ending_with(call: str, rest: str) -> Example | None:
+    """`rest` is what follows the call, such as ` == 4` or `# raises ValueError`."""
     if raises := _RAISES.match(rest):
         return Example(call, raises[1], Expectation.RAISES, is_prose=True)
     link = _LINK.match(rest)

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.source.outline import Outline, last_name, parameters_of, walk_body
+from adversarial_validator.source.outline import Outline, only_prints, parameters_of
 from adversarial_validator.spec.asserts import leading_asserts
 from adversarial_validator.spec.doctest_flags import configured_flags
 from adversarial_validator.spec.doctests import DoctestReader
 from adversarial_validator.spec.edge_rules import EdgeRule, read_edge_rules
-from adversarial_validator.spec.examples import Example, split_place
+from adversarial_validator.spec.examples import Example, LeftOut, split_place
 from adversarial_validator.spec.preconditions import Bound, bounds_in, read_bounds
 from adversarial_validator.spec.properties import (
     StatedProperty,
@@ -21,6 +21,7 @@ from adversarial_validator.spec.properties import (
     read_property,
 )
 from adversarial_validator.spec.prose_examples import read_prose_examples
+from adversarial_validator.spec.script_examples import read_script_examples
 from adversarial_validator.spec.sections import Sections, read_sections
 
 MAX_STATEMENT_CHARS = 50_000
@@ -54,7 +55,7 @@ class Statement:
     preconditions: tuple[str, ...] = ()
     """Expressions over the parameters. A call for which one is not true is never made."""
     unreadable: tuple[str, ...] = ()
-    """The properties and preconditions that cannot be used, each with the reason."""
+    """The properties, preconditions and assertions that cannot be used, each with the reason."""
     has_unread_limit: bool = False
     sections: Sections = field(default_factory=Sections)
 
@@ -74,20 +75,22 @@ def read_statement(
     asserts_are_limits: bool = True,
 ) -> Statement:
     function = outline.function
-    whole = [f"{outline.docstring}\n\n{spec}".strip()]
+    whole = [f"{outline.description}\n\n{spec}".strip()]
     whole += [ast.get_docstring(node) or "" for node in outline.enclosing]
     text, *wider = read = list(map(_within_limit, whole))
     unread = [all_of_it[len(part) :] for all_of_it, part in zip(whole, read, strict=True)]
     flags = configured_flags(path) if any(">>>" in part for part in read) else None
     names = [p.arg for p in parameters_of(function) if p.arg not in ("self", "cls")]
     optional = len(function.args.defaults) + len(function.args.kwonlyargs)
-    doctests = DoctestReader(outline, module, flags, only_prints=_only_prints(outline))
+    doctests = DoctestReader(outline, module, flags, only_prints=only_prints(function))
     contracts = _Contracts(outline, text, names, properties)
     sections = read_sections(contracts.prose, names)
     examples = [*given, *doctests.examples(text)]
     if "." not in outline.name:
         required = names[: len(names) - optional] or names
         examples += read_prose_examples(contracts.prose, outline.called, required)
+    beside = list(read_script_examples(outline, path))
+    examples += [each for each in beside if isinstance(each, Example)]
     for part in wider:
         examples += doctests.examples(part, is_borrowed=True)
     if outline.dispatcher in outline.other_bodies:
@@ -115,7 +118,7 @@ def read_statement(
         ">>>" in unread[0] or any(f"{function.name}(" in part for part in unread),
         tuple(contracts.properties),
         tuple(contracts.preconditions),
-        tuple(contracts.unreadable),
+        (*contracts.unreadable, *(str(each) for each in beside if isinstance(each, LeftOut))),
         contracts.has_unread_limit,
         sections,
     )
@@ -182,12 +185,6 @@ def _within_limit(text: str) -> str:
     """Cut between paragraphs, since half of an example would state something else."""
     is_short = len(text) <= MAX_STATEMENT_CHARS
     return text if is_short else text[:MAX_STATEMENT_CHARS].rpartition("\n\n")[0]
-
-
-def _only_prints(outline: Outline) -> bool:
-    nodes = list(walk_body(outline.function))
-    returns = any(isinstance(node, ast.Return | ast.Yield) and node.value for node in nodes)
-    return not returns and any(last_name(node) == "print" for node in nodes)
 
 
 def _without_repeats(examples: list[Example]) -> tuple[Example, ...]:

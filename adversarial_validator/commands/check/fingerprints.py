@@ -1,5 +1,6 @@
 """A digest of all that a function's result depends on, and of nothing else in its file."""
 
+import ast
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -9,9 +10,11 @@ from adversarial_validator.reports.versions import installed_versions
 from adversarial_validator.sandbox.package_data import data_files
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.environments import file_digest, own_code_digest
+from adversarial_validator.source.files import parse_module
 from adversarial_validator.source.modules import Module, digest_of, words_in
 from adversarial_validator.source.outline import called_name
 from adversarial_validator.source.project import Project
+from adversarial_validator.source.scripts import scripts_in
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.doctest_flags import configured_flags
 from adversarial_validator.spec.examples import split_place
@@ -33,6 +36,7 @@ class Fingerprints:
         self._file_digest = cache(file_digest)
         self._imported = cache(project.imported_files)
         self._package_data = cache(self._read_package_data)
+        self._scripts = cache(_scripts_of)
         self._shared = cache(self._shared_by_functions)
 
     def of(self, job: Job) -> str:
@@ -67,7 +71,9 @@ class Fingerprints:
         if not module.doctest_words.isdisjoint(target.name.split(".")):
             words = words | module.doctest_words
         used = self._own_code(module, {called_name(target.name).partition(".")[0], *words})
-        return digest_of(module.path, module.name, target.name, used, self._shared(module))
+        name = called_name(target.name).rpartition(".")[2]
+        scripts = [text for text in self._scripts(module) if name in words_in(text)]
+        return digest_of(module.path, module.name, target.name, used, scripts, self._shared(module))
 
     def _own_code(self, module: Module, names: set[str]) -> str:
         reached = {name for owner, name in self._project.reach(module, names) if owner is module}
@@ -101,6 +107,14 @@ class Fingerprints:
     def _data_of(self, module: Module) -> list[tuple[Path, str]]:
         paths = (module.path.parent / name for name in sorted(module.file_names))
         return [(path, digest) for path in paths if (digest := self._file_digest(path))]
+
+
+def _scripts_of(module: Module) -> list[str]:
+    """The steps, tests and comments that examples are read from."""
+    scripts = scripts_in(parse_module(module.file.text), module.file.text)
+    return [
+        "\n".join(f"{ast.unparse(s.statement)} # {s.comment}" for s in each) for each in scripts
+    ]
 
 
 def _package_of(module: Module) -> tuple[Path, str]:
