@@ -43,9 +43,3 @@ def failing(fake: Construct, method: str, place: int, error: object, *, once: bo
     answers[place : place if once else None] = [Construct(RAISES, (error,))]
     members = {**dict(fake.kwargs), method: replace(gives, args=tuple(answers))}
     return replace(fake, kwargs=tuple(members.items()))
-
-
-def without_failures(_key: object, part: object) -> object:
-    if not is_call_of(part, GIVES):
-        return part
-    return replace(part, args=tuple(each for each in part.args if not is_call_of(each, RAISES)))

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from adversarial_validator.oracles.asserts import judge_asserts
 from adversarial_validator.oracles.changed_arguments import judge_arguments
-from adversarial_validator.oracles.collaborators import judge_collaborators, judge_recovery
 from adversarial_validator.oracles.crashes import judge_crashes
 from adversarial_validator.oracles.examples import judge_examples
 from adversarial_validator.oracles.forms import judge_iterables, judge_numbers_as_text
@@ -15,6 +14,7 @@ from adversarial_validator.oracles.properties.relations import judge_relations
 from adversarial_validator.oracles.properties.stated import PropertyOracle, question_properties
 from adversarial_validator.oracles.properties.written import WrittenPropertyOracle
 from adversarial_validator.oracles.ranking import ranked
+from adversarial_validator.oracles.recovery import judge_recovery
 from adversarial_validator.oracles.references.oracle import ReferenceOracle
 from adversarial_validator.oracles.return_types import judge_return_type
 from adversarial_validator.oracles.state.oracle import judge_state
@@ -40,7 +40,6 @@ def all_oracles() -> list[Oracle]:
         judge_return_type,
         judge_arguments,
         judge_leaks,
-        judge_collaborators,
         judge_state,
         judge_numbers_as_text,
         judge_relations,
