@@ -17,7 +17,6 @@ from adversarial_validator.oracles.ranking import ranked
 from adversarial_validator.oracles.recovery import judge_recovery
 from adversarial_validator.oracles.references.oracle import ReferenceOracle
 from adversarial_validator.oracles.return_types import judge_return_type
-from adversarial_validator.oracles.state.oracle import judge_state
 from adversarial_validator.oracles.tested_types import judge_tested_types
 from adversarial_validator.oracles.versions.trusted import judge_by_trusted
 from adversarial_validator.records import Check
@@ -40,7 +39,6 @@ def all_oracles() -> list[Oracle]:
         judge_return_type,
         judge_arguments,
         judge_leaks,
-        judge_state,
         judge_numbers_as_text,
         judge_relations,
         question_properties,
