@@ -10,7 +10,8 @@ from adversarial_validator.oracles.examples import judge_examples
 from adversarial_validator.oracles.forms import judge_iterables, judge_numbers_as_text
 from adversarial_validator.oracles.judgement import Judgement, Oracle
 from adversarial_validator.oracles.leaked_state import judge_leaks
-from adversarial_validator.oracles.properties.relations import judge_relations
+from adversarial_validator.oracles.properties.protocols import judge_protocols
+from adversarial_validator.oracles.properties.round_trips import judge_round_trips
 from adversarial_validator.oracles.properties.stated import PropertyOracle, question_properties
 from adversarial_validator.oracles.properties.written import WrittenPropertyOracle
 from adversarial_validator.oracles.ranking import ranked
@@ -40,7 +41,8 @@ def all_oracles() -> list[Oracle]:
         judge_arguments,
         judge_leaks,
         judge_numbers_as_text,
-        judge_relations,
+        judge_protocols,
+        judge_round_trips,
         question_properties,
         ReferenceOracle(),
         WrittenPropertyOracle(),

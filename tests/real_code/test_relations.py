@@ -1,4 +1,4 @@
-"""Relations that nobody stated, each beside correct code that also breaks one."""
+"""What Python expects of any code is a bug if broken. What we merely notice is a question."""
 
 import pytest
 
@@ -19,59 +19,6 @@ def load(text: str) -> Pin:
     x, y, floor = map(int, text.split(";"))
     return Pin(x, y)
 '''
-SHARES = '''
-def shares(cents: int, people: list[int]) -> list[int]:
-    """shares(60, [1, 2, 3]) == [10, 20, 30]"""
-    return [round(cents * each / sum(people)) for each in people]
-'''
-SKIPS = '''
-def by_name(rows: list[tuple[str | None, int]]) -> dict[str, int]:
-    """by_name([("a", 1), ("b", 2), ("a", 4)]) == {"a": 5, "b": 2}"""
-    totals = {}
-    for name, count in rows:
-        if name is None:
-            continue
-        totals[name] = totals.get(name, 0) + count
-    return totals
-'''
-WORKDAYS = '''
-from datetime import date, timedelta
-def before(day: date) -> date:
-    return day - timedelta({0: 3, 6: 2}.get(day.weekday(), 1))
-def after(day: date) -> date:
-    """after(date(2024, 5, 7)) == date(2024, 5, 8)"""
-    return day + timedelta({4: 3, 5: 2}.get(day.weekday(), 1))
-'''
-ESCAPES = '''
-def escape(text: str) -> str:
-    """escape("a,b") == "a~,b" """
-    return text.replace(",", "~,")
-def unescape(text: str) -> str:
-    return __import__("re").sub("~(.)", r"\\1", text)
-'''
-SPANS = '''
-def join(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """join([(4, 9), (1, 5), (12, 14)]) == [(1, 9), (12, 14)]"""
-    joined = []
-    for low, high in sorted(spans):
-        if joined and low <= joined[-1][1]:
-            joined[-1] = (joined[-1][0], high)
-        else:
-            joined.append((low, high))
-    return joined
-'''
-BATCHES = """
-def batches(sizes: list[int], most: int) -> list[list[int]]:
-    done, batch = [], []
-    for size in sizes:
-        if sum(batch) + size > most:
-            done.append(batch)
-            batch = []
-        batch.append(size)
-    if batch:
-        done.append(batch)
-    return done
-"""
 ROW = """
 class Row:
     def __init__(self, cells: list[int]):
@@ -100,12 +47,6 @@ def with_item(order: Order, item: int) -> Order:
 @pytest.mark.parametrize(
     ("source", "name", "words"),
     [
-        (PINS, "load", "`load` undoes `dump`"),
-        (PINS, "dump", "`load` undoes `dump`"),
-        (SHARES, "shares", "add up"),
-        (ESCAPES, "escape", "`unescape` undoes `escape`"),
-        (SPANS, "join", "merges intervals"),
-        (BATCHES, "batches", "no empty group"),
         (ROW, "Row.__getitem__", "the items that the instance yields"),
         (PLURAL, "files", "other numbers may be text"),
         (FROZEN, "with_item", "`Order` is frozen"),
@@ -117,7 +58,7 @@ def with_item(order: Order, item: int) -> Order:
         ),
     ],
 )
-def test_a_relation_that_fails_on_a_few_inputs_is_a_bug(source, name, words, tmp_path):
+def test_a_broken_law_is_a_bug(source, name, words, tmp_path):
     result = check(source, name)
     assert words in bugs(result)[0].basis
     assert not emitted_tests_pass(result, source, tmp_path)
@@ -126,11 +67,7 @@ def test_a_relation_that_fails_on_a_few_inputs_is_a_bug(source, name, words, tmp
 @pytest.mark.parametrize(
     ("source", "name"),
     [
-        (PINS.replace("Pin(x, y)", "Pin(x, y, floor)"), "load"),
-        (SKIPS, "by_name"),
-        (ESCAPES.replace('text.replace(",",', 'text.replace("~", "~~").replace(",",'), "escape"),
-        (SPANS.replace("[0], high)", "[0], max(high, joined[-1][1]))"), "join"),
-        (BATCHES.replace("if sum(", "if batch and sum("), "batches"),
+        (PINS.replace("Pin(x, y)", "Pin(x, y, floor)"), "dump"),
         (ROW.replace("at.start : at.stop", "at"), "Row.__getitem__"),
         (
             ROW.replace("self.cells[at.start : at.stop]", "[c for c in self.cells[at] if c != 2]"),
@@ -138,8 +75,20 @@ def test_a_relation_that_fails_on_a_few_inputs_is_a_bug(source, name, words, tmp
         ),
         (PLURAL.replace("if count", "if int(count)"), "files"),
         (FROZEN.replace("order.items", "[*order.items]"), "with_item"),
-        (WORKDAYS, "after"),
     ],
 )
 def test_an_exception_that_is_meant_raises_nothing(source, name):
     assert [each for each in check(source, name).findings if each.fault != "crash"] == []
+
+
+def test_a_round_trip_that_fails_on_some_inputs_is_only_a_question():
+    source = """
+        def shown(metres: int) -> str:
+            return f"{metres // 1000} km" if metres >= 1000 else f"{metres} m"
+        def parsed(text: str) -> int:
+            number, unit = text.split()
+            return int(number) * (1000 if unit == "km" else 1)
+    """
+    [finding] = check(source, "shown").findings
+    assert finding.grade == "question"
+    assert finding.basis.startswith("`parsed` undoes `shown` on")

@@ -12,7 +12,7 @@ from adversarial_validator.conclusion.emitted.realism import Realism
 from adversarial_validator.conclusion.emitted.strategies import NoStrategyError, Strategy, spanning
 from adversarial_validator.edits.screening import QUICK_CALL_SECONDS
 from adversarial_validator.oracles.properties.evaluating import Assertion, result_of, truth_of
-from adversarial_validator.oracles.properties.relations import holding_relations
+from adversarial_validator.oracles.properties.round_trips import round_trips
 from adversarial_validator.oracles.properties.stated import assertions_of
 from adversarial_validator.records import Expectation, Property
 from adversarial_validator.run.coverage import total_coverage
@@ -24,13 +24,12 @@ from adversarial_validator.spec.properties import OLD, RESULT
 
 MIN_INPUTS = 30
 DRAWS = 300
-MAX_RELATIONS = 2
 
 
 def properties_of(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, *, guesses: bool
 ) -> Iterator[Property]:
-    """Those that the user stated, and with `guesses` the relations that were seen to hold."""
+    """Those that the user stated, and with `guesses` a round trip that was seen to hold."""
     if not (guesses or subject.statement.properties or subject.statement.keeps_arguments):
         return
     outcomes = runner.observe(subject, scenarios)
@@ -40,9 +39,9 @@ def properties_of(
     # New inputs run outside the sandbox, so no branch may hold what we have never seen it do.
     if not (is_quick and is_safe) or total_coverage(subject, scenarios, runner).missed:
         return
-    relations = holding_relations(subject, scenarios, runner) if guesses else ()
-    one_of_each = {relation.behaviour: relation for relation in relations}
-    assertions = [*assertions_of(subject), *list(one_of_each.values())[:MAX_RELATIONS]]
+    trips = round_trips(subject, scenarios, runner) if guesses else ()
+    holding = [assertion for assertion, truth in trips if all(truth.values())]
+    assertions = [*assertions_of(subject), *holding[:1]]
     keeps = bool(subject.statement.keeps_arguments)
     keeps = keeps and not any(outcome.changed_arguments for outcome in outcomes.values())
     if not (assertions or keeps):

@@ -4,12 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.shapes import simplest
-from adversarial_validator.inputs.ancestry import neighbours
-from adversarial_validator.oracles.properties.guessing import Relation, guessed
+from adversarial_validator.inputs.ancestry import known_calls, neighbours
+from adversarial_validator.oracles.judgement import Judgement
+from adversarial_validator.oracles.properties.evaluating import Assertion, breach_of, truth_of
+from adversarial_validator.records import Grade, Origin
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
+from adversarial_validator.run.variability import SET_ORDER
 from adversarial_validator.source.outline import functions_in, last_name, walk_body
 
+MIN_HOLDING = 5
 _ITEMS = "Python expects it to agree with the items that the instance yields."
 _ORDER = "Python expects the comparisons of a class to agree with each other."
 _HASH = "Python requires equal objects to have equal hashes."
@@ -30,30 +34,42 @@ _LAWS = {
 """By the method that is called and the one that it must agree with. `{0}` is the instance."""
 
 
-def protocol_laws(
-    subject: Subject, scenarios: Sequence[Scenario], runner: Runner
-) -> Iterator[Relation]:
+def judge_protocols(
+    subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
+) -> Judgement:
+    for caller, law in () if known.bugs or subject.trusted else _laws(subject):
+        own = subject.plain(scenarios) if caller is subject else []
+        truth = truth_of(caller, law, [*own, *_near_twins(caller)], runner)
+        failing = [each for each in truth if not truth[each]]
+        # A law that mostly fails is not this class's: a mapping is not indexed by position.
+        applies = len(truth) - len(failing) >= max(MIN_HOLDING, len(failing))
+        if failing and applies and not set(failing) & set(known_calls(caller, runner)):
+            failure = breach_of(caller, law, failing, runner, Grade.LIKELY)
+            return Judgement((failure if own else failure._replace(scenario=None),))
+    return Judgement()
+
+
+def _laws(subject: Subject) -> Iterator[tuple[Subject, Assertion]]:
+    """Yield each law that involves the subject, with the method that it calls first."""
     owner, _, name = subject.code.name.partition(".")
     defined = functions_in(subject.code.tree)
-    if any(
+    if subject.variability not in (None, SET_ORDER) or any(
         last_name(n) == "filter" or getattr(n, "ifs", ()) for n in walk_body(subject.code.function)
     ):
-        return  # It leaves items out on purpose.
+        return  # It draws by chance, or leaves items out on purpose.
     for (called, other), (form, basis) in _LAWS.items():
         # A hash cannot be judged alone, and it is as often the faulty one of its pair.
         is_involved = name == called or name == other == "__hash__"
         if is_involved and {f"{owner}.{called}", f"{owner}.{other}"} <= defined.keys():
-            about = subject if name == called else subject.sibling(f"{owner}.{called}")
-            expression = form.format(*about.domain.shapes, "None", "None")
-            cases = _near_twins(about) if "{1}" in form and called != "__getitem__" else ()
-            assertion = guessed(expression, basis, f"agrees with {other}")
-            yield Relation(about, assertion, is_law=True, cases=cases)
+            caller = subject if name == called else subject.sibling(f"{owner}.{called}")
+            expression = form.format(*caller.domain.shapes, "None", "None")
+            yield caller, Assertion(expression, Origin.GENERAL_RULE, basis)
 
 
 def _near_twins(comparison: Subject) -> tuple[Scenario, ...]:
     """An instance against itself with one part changed, as two drawn freely are seldom equal."""
     domain = comparison.domain
-    if len(domain.shapes) != 2:
+    if len(domain.shapes) != 2 or comparison.code.function.name == "__getitem__":
         return ()
     receiver, _ = domain.shapes
     known = [each.values[receiver] for each in domain.examples[:2]]
