@@ -7,7 +7,7 @@ from adversarial_validator.oracles.asserts import judge_asserts
 from adversarial_validator.oracles.changed_arguments import judge_arguments
 from adversarial_validator.oracles.crashes import judge_crashes
 from adversarial_validator.oracles.examples import judge_examples
-from adversarial_validator.oracles.forms import judge_iterables, judge_numbers_as_text
+from adversarial_validator.oracles.iterables import judge_iterables
 from adversarial_validator.oracles.judgement import Judgement, Oracle
 from adversarial_validator.oracles.leaked_state import judge_leaks
 from adversarial_validator.oracles.properties.protocols import judge_protocols
@@ -18,7 +18,6 @@ from adversarial_validator.oracles.ranking import ranked
 from adversarial_validator.oracles.recovery import judge_recovery
 from adversarial_validator.oracles.references.oracle import ReferenceOracle
 from adversarial_validator.oracles.return_types import judge_return_type
-from adversarial_validator.oracles.tested_types import judge_tested_types
 from adversarial_validator.oracles.versions.trusted import judge_by_trusted
 from adversarial_validator.records import Check
 from adversarial_validator.run.corpus import Corpus
@@ -34,13 +33,11 @@ def all_oracles() -> list[Oracle]:
         PropertyOracle(),
         judge_iterables,
         judge_recovery,
-        judge_tested_types,
         judge_crashes,
         judge_asserts,
         judge_return_type,
         judge_arguments,
         judge_leaks,
-        judge_numbers_as_text,
         judge_protocols,
         judge_round_trips,
         question_properties,

@@ -28,29 +28,12 @@ class Row:
     def __getitem__(self, at: slice):
         return Row(self.cells[at.start : at.stop])
 """
-PLURAL = """
-def files(count: int | str) -> str:
-    return "one file" if count == 1 else f"{int(count)} files"
-"""
-FROZEN = """
-from dataclasses import dataclass
-@dataclass(frozen=True)
-class Order:
-    items: list[int]
-def with_item(order: Order, item: int) -> Order:
-    items = order.items
-    items.append(item)
-    return Order(items)
-"""
 
 
 @pytest.mark.parametrize(
     ("source", "name", "words"),
     [
         (ROW, "Row.__getitem__", "the items that the instance yields"),
-        (PLURAL, "files", "other numbers may be text"),
-        (FROZEN, "with_item", "`Order` is frozen"),
-        ("def f(iterable): return sum(iterable) + len([*iterable])", "f", "any `Iterable`"),
         (
             "from typing import Iterable\ndef f(xs: Iterable[int]): return sum(xs) + len([*xs])",
             "f",
@@ -73,8 +56,6 @@ def test_a_broken_law_is_a_bug(source, name, words, tmp_path):
             ROW.replace("self.cells[at.start : at.stop]", "[c for c in self.cells[at] if c != 2]"),
             "Row.__getitem__",
         ),
-        (PLURAL.replace("if count", "if int(count)"), "files"),
-        (FROZEN.replace("order.items", "[*order.items]"), "with_item"),
     ],
 )
 def test_an_exception_that_is_meant_raises_nothing(source, name):
@@ -92,3 +73,19 @@ def test_a_round_trip_that_fails_on_some_inputs_is_only_a_question():
     [finding] = check(source, "shown").findings
     assert finding.grade == "question"
     assert finding.basis.startswith("`parsed` undoes `shown` on")
+
+
+@pytest.mark.parametrize(("name", "described"), [("iterable", ""), ("xs", "xs (iterable): Three.")])
+def test_an_iterable_by_name_or_in_prose_draws_only_a_question(name, described):
+    source = f"""
+        def f({name}):
+            '''f([0, 1, 2]) == 6
+
+            Args:
+                {described}
+            '''
+            return sum({name}) + len([*{name}])
+    """
+    result = check(source)
+    assert [each.grade for each in result.findings if "iter(" in each.call] == ["question"]
+    assert not bugs(result)

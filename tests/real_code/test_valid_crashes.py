@@ -102,16 +102,6 @@ CRASHES = {
         """,
         "ranges(",
     ),
-    "a type that it tests for, in a parameter found by trial": (
-        """
-        def squeeze(thing):
-            first = next(iter(thing))
-            if isinstance(first, (str, bytes)):
-                return "".join(thing)
-            raise TypeError
-        """,
-        "squeeze([b",
-    ),
     "a question after two calls": (
         """
         class Index:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.arguments.signature import Passing
+from adversarial_validator.arguments.signature import Parameter, Passing
 from adversarial_validator.inputs.ancestry import spread
 from adversarial_validator.inputs.search_pass import Batches, SearchPass
 from adversarial_validator.run.runner import Runner
@@ -16,28 +16,23 @@ MAX_SCENARIOS = 20
 
 
 def one_shot_scenarios(search: SearchPass) -> Batches:
-    yield one_shot_twins(search.subject, search.corpus.scenarios, search.runner)
+    for parameter in search.subject.domain.signature.parameters:
+        yield one_shot_twins(search.subject, parameter, search.corpus.scenarios, search.runner)
 
 
 def one_shot_twins(
-    subject: Subject, scenarios: Sequence[Scenario], runner: Runner
+    subject: Subject, parameter: Parameter, scenarios: Sequence[Scenario], runner: Runner
 ) -> dict[Scenario, Outcome]:
-    """Each with what the code does when the same items come as a list."""
-    signature, twins = subject.domain.signature, {}
-    for parameter in signature.parameters:
-        name = parameter.name
-        declared = parameter.annotation or subject.statement.sections.types.get(name)
-        is_iterable = (last_name(declared) if declared else name).lower() == "iterable"
-        if is_iterable and parameter.passing is not Passing.STARRED:
-            lists = [
-                each for each in subject.plain(scenarios) if type(each.values.get(name)) is list
-            ]
-            for each, outcome in runner.judged(subject, spread(lists, MAX_SCENARIOS)).items():
-                values = {**each.values, name: Construct("iter", (each.values[name],))}
-                # A function that hands its argument back shows which it was given.
-                if (
-                    outcome.status is Status.RETURNED
-                    and render(each.values[name]) not in outcome.value
-                ):
-                    twins[signature.input(values, each.steps)] = outcome
+    """Return calls that pass an iterator, each with the outcome for a list of the same items."""
+    name, twins = parameter.name, dict[Scenario, Outcome]()
+    declared = parameter.annotation or subject.statement.sections.types.get(name)
+    is_iterable = (last_name(declared) if declared else name).lower() == "iterable"
+    if not is_iterable or parameter.passing is Passing.STARRED:
+        return twins
+    lists = [each for each in subject.plain(scenarios) if type(each.values.get(name)) is list]
+    for each, outcome in runner.judged(subject, spread(lists, MAX_SCENARIOS)).items():
+        # A function that hands its argument back shows which it was given.
+        if outcome.status is Status.RETURNED and render(each.values[name]) not in outcome.value:
+            values = {**each.values, name: Construct("iter", (each.values[name],))}
+            twins[subject.domain.signature.input(values, each.steps)] = outcome
     return twins
