@@ -63,8 +63,7 @@ class Roles:
     def __init__(self, ollama, **replies):
         self.replies = {kind: [dedent(text) for text in texts] for kind, texts in replies.items()}
         self.asked = {
-            kind: []
-            for kind in ("reference", "seeds", "tests", "attack", "opinion", "property", "fix")
+            kind: [] for kind in ("reference", "seeds", "tests", "attack", "opinion", "fix")
         }
         ollama.respond = self
 
@@ -76,7 +75,7 @@ class Roles:
         text = texts.pop(0) if len(texts) > 1 else texts[0]
         if kind in ("reference", "fix") and kind in self.replies:
             return "".join(f"\n    {line}" for line in text.strip("\n").split("\n")) + "\n```"
-        return text if kind in ("opinion", "property") else f"```python\n{text}"
+        return text if kind == "opinion" else f"```python\n{text}"
 
     @staticmethod
     def _kind(messages):
@@ -84,7 +83,6 @@ class Roles:
             return "reference"
         markers = {
             "what must": "opinion",
-            "Write a check": "property",
             "example calls": "seeds",
             "five assert": "tests",
             "could expose": "attack",

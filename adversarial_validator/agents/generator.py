@@ -7,7 +7,6 @@ from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import (
     assertions_from,
     graft_from,
-    property_from,
     scenarios_from,
 )
 from adversarial_validator.arguments.scenario import Scenario
@@ -56,22 +55,7 @@ class Generator:
         """Ask for one thing that the oracles lack. None if there is none, or no model to ask."""
         if call := judgement.wants_opinion_on:
             return self.add_opinion(subject, call)
-        if judgement.wants_reference:
-            return self.add_reference(subject)
-        claim = judgement.wants_property_for
-        return self._add_property(subject, claim) if claim else None
-
-    def _add_property(self, subject: Subject, claim: str) -> Subject | None:
-        asker, known, signature = self._asker, subject.references, subject.domain.signature
-        earlier = known.properties.get(claim, ())
-        asker.announce(Role.GENERATOR, "writing a property from the docstring")
-        call = signature.call({each.name: each.name for each in signature.parameters})
-        temperature = LATER_TEMPERATURE if earlier else FIRST_TEMPERATURE
-        talk = conversation_on(subject.with_code(subject.original))
-        prompt = talk.blind_property(call, claim, temperature, asker.seed(len(earlier)))
-        written = asker.ask(Role.GENERATOR, [prompt], lambda reply: property_from(reply, subject))
-        known = replace(known, properties={**known.properties, claim: (*earlier, written)})
-        return replace(subject, references=known) if asker.has_model else None
+        return self.add_reference(subject) if judgement.wants_reference else None
 
     def add_opinion(self, subject: Subject, call: str) -> Subject | None:
         """Ask what one call should return. None if there is no model to ask."""

@@ -1,18 +1,15 @@
 """Turning a reply into something that can be run against the subject."""
 
 import re
-from contextlib import suppress
 
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.errors import InputError
-from adversarial_validator.models.replies import assertions_in, calls_in, condition_in, function_in
+from adversarial_validator.models.replies import assertions_in, calls_in, function_in
 from adversarial_validator.records import Reply
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.sandbox.values import is_opaque, names_in, parse, render, same
 from adversarial_validator.source.graft import Graft, graft
 from adversarial_validator.source.outline import Outline
-from adversarial_validator.spec.properties import RESULT, read_property
 
 _JSON = {"true": "True", "false": "False", "null": "None"}
 
@@ -34,16 +31,6 @@ def assertions_from(reply: Reply, subject: Subject) -> list[tuple[Scenario, str]
         if scenario and is_literal and subject.domain.is_well_formed(scenario):
             found.append((scenario, render(value)))
     return found
-
-
-def property_from(reply: Reply, subject: Subject) -> str | None:
-    """An expression that is about the result, and needs nothing which the module lacks."""
-    condition = None if reply.cut_off else condition_in(reply.text)
-    with suppress(InputError):
-        read = read_property(condition or "", subject.code)
-        if not read.imports and re.search(rf"\b{RESULT}\b", read.expression):
-            return read.expression
-    return None
 
 
 def scenarios_from(reply: Reply, subject: Subject) -> list[Scenario]:

@@ -34,8 +34,6 @@ class Judgement:
     """A call whose result, stated by the model, could settle a dispute."""
     vouched_for: tuple[Scenario, ...] = ()
     """A trusted property holds of their results, which no check of their own calls shows."""
-    wants_property_for: str | None = None
-    """A sentence of the docstring, for the model to turn into an assertion."""
 
     @property
     def bugs(self) -> list[Failure]:
@@ -59,7 +57,6 @@ class Judgement:
             self.wants_reference or other.wants_reference,
             self.wants_opinion_on or other.wants_opinion_on,
             self.vouched_for + other.vouched_for,
-            self.wants_property_for or other.wants_property_for,
         )
 
 

@@ -13,7 +13,6 @@ from adversarial_validator.oracles.leaked_state import judge_leaks
 from adversarial_validator.oracles.properties.protocols import judge_protocols
 from adversarial_validator.oracles.properties.round_trips import judge_round_trips
 from adversarial_validator.oracles.properties.stated import PropertyOracle, question_properties
-from adversarial_validator.oracles.properties.written import WrittenPropertyOracle
 from adversarial_validator.oracles.ranking import ranked
 from adversarial_validator.oracles.recovery import judge_recovery
 from adversarial_validator.oracles.references.oracle import ReferenceOracle
@@ -42,7 +41,6 @@ def all_oracles() -> list[Oracle]:
         judge_round_trips,
         question_properties,
         ReferenceOracle(),
-        WrittenPropertyOracle(),
     ]
 
 

@@ -26,8 +26,6 @@ class References:
     asked: int = 0
     opinions: Mapping[str, str | None] = field(default_factory=dict)
     """What it says that a call should return, when asked outright."""
-    properties: Mapping[str, tuple[str | None, ...]] = field(default_factory=dict)
-    """For a sentence of the docstring, the assertion in each reply, if there was one."""
 
 
 @dataclass(frozen=True, eq=False)
