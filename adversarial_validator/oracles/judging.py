@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from adversarial_validator.arguments.validity import Validity
 from adversarial_validator.oracles.asserts import judge_asserts
 from adversarial_validator.oracles.changed_arguments import judge_arguments
 from adversarial_validator.oracles.crashes import judge_crashes
 from adversarial_validator.oracles.examples import judge_examples
 from adversarial_validator.oracles.iterables import judge_iterables
-from adversarial_validator.oracles.judgement import Judgement, Oracle
+from adversarial_validator.oracles.judgement import Failure, Judgement, Oracle
 from adversarial_validator.oracles.leaked_state import judge_leaks
 from adversarial_validator.oracles.properties.protocols import judge_protocols
 from adversarial_validator.oracles.properties.round_trips import judge_round_trips
 from adversarial_validator.oracles.properties.stated import PropertyOracle, question_properties
-from adversarial_validator.oracles.ranking import ranked
 from adversarial_validator.oracles.recovery import judge_recovery
 from adversarial_validator.oracles.references.oracle import ReferenceOracle
 from adversarial_validator.oracles.return_types import judge_return_type
 from adversarial_validator.oracles.versions.trusted import judge_by_trusted
-from adversarial_validator.records import Check
+from adversarial_validator.records import Check, Grade
 from adversarial_validator.run.corpus import Corpus
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
@@ -58,5 +58,17 @@ def judge(oracles: Sequence[Oracle], subject: Subject, corpus: Corpus, runner: R
     if asked and any(scenario.call in asked for scenario in subject.plain(corpus.scenarios)):
         doubt = "A question about an ordinary input is open. Answer it with --example."
         known = replace(known, doubt=doubt)
-    failures = ranked(subject, known.failures, corpus.scenarios, runner)
+    failures = _ranked(subject, known)
     return replace(known, failures=tuple(failures), checks=tuple(checks.values()))
+
+
+def _ranked(subject: Subject, known: Judgement) -> list[Failure]:
+    """Put the bugs first, by grade. Order the questions by their input's validity, then size."""
+    questions = []
+    for each in known.questions:
+        validity = subject.validity(each.scenario) if each.scenario else Validity.PLAIN
+        questions.append(each._replace(finding=replace(each.finding, suspicion=int(validity))))
+    return [
+        *sorted(known.bugs, key=lambda bug: bug.finding.grade is not Grade.CONFIRMED),
+        *sorted(questions, key=lambda each: (-each.finding.suspicion, len(each.finding.call))),
+    ]
