@@ -20,7 +20,7 @@ from adversarial_validator.sandbox import Status, agree
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import Outline, last_line, names_used, walk_body
-from adversarial_validator.spec.asserts import claims_in
+from adversarial_validator.spec.asserts import later_asserts
 from adversarial_validator.spec.properties import RESULT
 
 CHANGES_MORE = 0.2
@@ -34,7 +34,7 @@ class Undisputed:
     def __init__(self, trial: Trial) -> None:
         self._trial, subject = trial, trial.subject
         self._assertions = assertions_of(subject)
-        self._asserts = [claim.statement for claim in claims_in(subject.code)]
+        self._asserts = later_asserts(subject.code.function)
         bases = {assertion.basis for assertion in self._assertions}
         self.applies = bool(trial.broken) and all(
             check.basis in bases or self._is_own_assert(outcome.exception, outcome.line)

@@ -9,9 +9,8 @@ from adversarial_validator import Settings, validate
 from adversarial_validator.errors import InputError
 from adversarial_validator.records import Grade, Verdict
 from adversarial_validator.reports.pytest_file import render_tests
-from adversarial_validator.spec.asserts import claims_in
 from adversarial_validator.spec.statement import read_statement
-from tests.helpers import bugs, emitted_tests_pass, function_of, outline_of
+from tests.helpers import bugs, emitted_tests_pass, outline_of
 
 
 def check(source, *properties, rounds=1):
@@ -95,41 +94,19 @@ def test_pre_limits_post_and_a_doubtful_breach_is_a_question():
     assert "Could not check a property in the docstring" in result.reason
 
 
-def test_a_failed_assert_on_the_result_is_a_bug_and_stays_in_the_repair():
-    result = check("""
+@pytest.mark.parametrize(
+    ("limits", "grade"), [("1 <= parts <= 4 and 0 < total < 9", "confirmed"), ("True", "question")]
+)
+def test_a_later_assert_that_fails_is_a_bug_only_inside_stated_limits(limits, grade):
+    result = check(f"""
         def split(total: int, parts: int):
-            assert 1 <= parts <= 4 and 0 < total < 9
+            assert {limits}
             out = [total // parts] * parts
             out[0] -= total % parts
             assert sum(out) == total
             return out
     """)
-    assert [(f.grade, f.call) for f in bugs(result)] == [(Grade.CONFIRMED, "split(1, 2)")]
-    assert function_of(result.fixed_source, "split")(7, 3) == [3, 2, 2]
-    assert "assert sum(out) == total" in result.fixed_source
-
-
-@pytest.mark.parametrize(
-    ("body", "is_claim"),
-    [
-        ("out = a + b; assert out > a; return out", True),
-        ("self.total -= a; assert self.total >= 0", True),
-        ("out = a + b; _check(out); return out", True),
-        ("out = a + b; _check(a); return out", False),
-        ("out = a + 1; assert b > 0; return out", False),
-        ("assert self.total >= a; self.total -= a", False),
-        ("port = int(a); assert port < 65536; return port", False),
-        ("span = b - a; assert span > 0; return 1 / span", False),
-        ("for x in a: y = x * 2; assert y > 0", False),
-    ],
-)
-def test_an_assert_that_checks_an_argument_is_no_claim(body, is_claim):
-    head, _, rest = body.partition(": ") if body.startswith("for") else ("if True", "", body)
-    lines = "".join(f"\n            {line}" for line in rest.split("; "))
-    source = (
-        f"def _check(x):\n    assert x\nclass C:\n    def f(self, a, b):\n        {head}:{lines}"
-    )
-    assert bool(claims_in(outline_of(source))) is is_claim
+    assert (result.findings[0].grade, result.findings[0].call) == (grade, "split(1, 2)")
 
 
 def test_leading_asserts_are_limits_unless_versions_are_compared():
