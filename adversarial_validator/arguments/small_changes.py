@@ -1,4 +1,4 @@
-"""The calls that differ from a given one in a single place, and what allows each difference."""
+"""The calls that differ from a given one in a single place."""
 
 import ast
 import calendar
@@ -10,7 +10,6 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from enum import Enum, auto
 from itertools import combinations
 from typing import Any
 
@@ -23,33 +22,22 @@ from adversarial_validator.arguments.vocabulary import Vocabulary
 from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, Construct, holds_code, render
 
 MAX_ALTERNATIVES = 4
-_QUANTITIES = shapes.CONSTRUCTED_KINDS
-
-
-class Licence(Enum):
-    """What speaks for a change."""
-
-    DECLARED = auto()
-    """The types name this very case: a key left out, None, another member, a month's end."""
-    SAME_TYPE = auto()
-    """Another value of the declared kind. The function may have limits that it does not state."""
-    UNSURE = auto()
-    """Other text, or another call's collection or function, which may not suit the rest."""
-    EDGE = auto()
-    """Nothing at all, or zero."""
 
 
 @dataclass(frozen=True)
 class Change:
-    licence: Licence
     words: str
     """Such as "`line['off']` is left out"."""
     value: object
+    is_declared: bool = False
+    """The types name this very case, so the function has to handle it."""
+    is_of_a_date: bool = False
 
 
 class Changer:
-    def __init__(self, domain: Domain, words: Vocabulary) -> None:
-        self._domain, self._words = domain, words
+    def __init__(self, domain: Domain, words: Vocabulary, *, may_give_none: bool) -> None:
+        """A function whose result is `Optional` has an answer for an empty collection."""
+        self._domain, self._words, self._may_give_none = domain, words, may_give_none
         self._shown: dict[str, dict[str, object]] = {}
         """By the parameter, field or key under which the examples hold them."""
         for example in domain.examples:
@@ -62,18 +50,16 @@ class Changer:
             name, shape = parameter.name, domain.shapes[parameter.name]
             is_typed = parameter.annotation or parameter.passing is Passing.RECEIVER
             is_declared = bool(is_typed) and name not in domain.guessed
+            # A missing `key=` fits its annotation, and yet may not suit the items.
             takes_code = "Callable" in ast.unparse(parameter.annotation or ast.Constant(None))
             optional = [name] if parameter.is_optional else []
             for change in self._of_parts(dict(parent.values), {name: shape}, optional, "{}"):
                 assert isinstance(change.value, dict)
                 scenario = domain.signature.input(change.value, parent.steps)
-                if change.licence in (Licence.DECLARED, Licence.SAME_TYPE):
-                    old, new = (_kinds(each.values.get(name, ...)) for each in (parent, scenario))
-                    # A missing `key=` fits its annotation, and yet may not suit the items.
-                    if old != new and (takes_code or not is_declared):
-                        change = replace(change, licence=Licence.UNSURE)
-                    elif not (is_declared and _keeps_relations(parent, scenario, parts)):
-                        change = replace(change, licence=Licence.SAME_TYPE)
+                # A default is one value among others, and may not suit the other arguments.
+                is_given = name in scenario.values and not takes_code
+                if not (is_declared and is_given and _keeps_relations(parent, scenario, parts)):
+                    change = replace(change, is_declared=False)
                 if (
                     scenario != parent
                     and domain.admits(scenario)
@@ -118,7 +104,7 @@ class Changer:
                 inner += self._of(parts[key], shape, place)
                 if key in optional:
                     rest = {other: part for other, part in parts.items() if other != key}
-                    yield Change(Licence.DECLARED, f"`{place}` is left out", rest)
+                    yield Change(f"`{place}` is left out", rest, is_declared=True)
             elif key in optional:
                 inner += _alternatives(shape, place, None)
             shown = list(self._shown.get(str(key), {}).values())[:MAX_ALTERNATIVES]
@@ -159,24 +145,20 @@ class Changer:
                     yield replace(change, value=container(change.value))
 
     def _of_items(self, items: list[object], item: Shape, place: str) -> Iterator[Change]:
-        yield Change(Licence.EDGE, f"`{place}` is empty", [])
-        yield Change(Licence.SAME_TYPE, f"`{place}` is reversed", items[::-1])
+        yield Change(f"`{place}` is empty", [], is_declared=self._may_give_none)
+        yield Change(f"`{place}` is reversed", items[::-1])
         is_mixed = len(set(map(type, items)) - {type(None)}) > 1
         for index, each in enumerate(items[:MAX_ALTERNATIVES]):
             before, after, at = items[:index], items[index + 1 :], f"{place}[{index}]"
-            yield Change(Licence.SAME_TYPE, f"`{at}` comes twice", [*items, each])
+            yield Change(f"`{at}` comes twice", [*items, each])
             if items[1:]:
-                yield Change(Licence.SAME_TYPE, f"`{at}` is alone", [each])
-                yield Change(Licence.SAME_TYPE, f"`{at}` is left out", before + after)
+                yield Change(f"`{at}` is alone", [each])
+                yield Change(f"`{at}` is left out", before + after)
             for change in self._of(each, shapes.shape_of(each) if is_mixed else item, at):
-                if items[1:] and type(change.value) not in (type(each), type(None)):
-                    # Items that may be of several types must often all be of the same one.
-                    change = replace(change, licence=Licence.UNSURE)
                 yield replace(change, value=[*before, change.value, *after])
-                if isinstance(each, Construct | dict | tuple):  # A near tie.
-                    licence = max(change.licence, Licence.SAME_TYPE, key=lambda kind: kind.value)
+                if isinstance(each, Construct | dict | tuple):  # This makes a near tie.
                     words = f"`{at}` comes twice, and in the copy {change.words}"
-                    yield Change(licence, words, [*items, change.value])
+                    yield Change(words, [*items, change.value])
 
     def _other_scalars(self, value: object) -> list[object]:
         match value:
@@ -197,12 +179,8 @@ class Changer:
         return []
 
 
-def _becomes(place: str, value: object, licence: Licence | None = None) -> Change:
-    if licence is None:
-        is_quantity = shapes.is_number(value) or getattr(value, "name", "") in _QUANTITIES
-        licence = Licence.SAME_TYPE if is_quantity else Licence.UNSURE
-        licence = licence if value else Licence.EDGE
-    return Change(licence, f"`{place}` is {render(value)}", value)
+def _becomes(place: str, value: object, *, is_declared: bool = False) -> Change:
+    return Change(f"`{place}` is {render(value)}", value, is_declared)
 
 
 def _alternatives(shape: Shape, place: str, present: Shape | None) -> Iterator[Change]:
@@ -211,15 +189,14 @@ def _alternatives(shape: Shape, place: str, present: Shape | None) -> Iterator[C
     for option in options:
         if isinstance(option, shapes.Choice):
             if not holds_code(option.options):
-                yield from (_becomes(place, each, _licence_for(each)) for each in option.options)
+                for each in option.options:
+                    # An instance from some example is no case that the types name.
+                    is_instance = (
+                        isinstance(each, Construct) and each.name not in KNOWN_CONSTRUCTORS
+                    )
+                    yield _becomes(place, each, is_declared=not is_instance)
         elif option != present or shapes.NONE in options:
             yield from (_becomes(place, sample) for sample in _samples(option))
-
-
-def _licence_for(option: object) -> Licence:
-    """An instance from some example is no case that the types name."""
-    is_instance = isinstance(option, Construct) and option.name not in KNOWN_CONSTRUCTORS
-    return Licence.UNSURE if is_instance else Licence.DECLARED
 
 
 def _samples(shape: Shape) -> list[object]:
@@ -255,7 +232,7 @@ def _other_days(value: Construct, place: str) -> Iterator[Change]:
         others = [given + datetime.timedelta(days) for days in (1, -1, 2, 5, 40, 400, -400)]
         for moved in (*ends, *others):
             new = replace(value, args=(moved.year, moved.month, moved.day, *rest))
-            yield _becomes(place, new, Licence.DECLARED if moved in ends else Licence.SAME_TYPE)
+            yield replace(_becomes(place, new, is_declared=moved in ends), is_of_a_date=True)
 
 
 def _keeps_relations(parent: Scenario, child: Scenario, parts: Counter[str]) -> bool:
@@ -270,7 +247,7 @@ def _keeps_relations(parent: Scenario, child: Scenario, parts: Counter[str]) -> 
     return not is_shared and _order(old) == _order(new)
 
 
-def _kinds(value: object) -> set[object]:
+def types_in(value: object) -> set[object]:
     """The types in a value, and the arguments that its constructors are given."""
     parts = list(shapes.contents(value))
     built = [(p.name, *shapes.arguments_of(p)) for p in parts if isinstance(p, Construct)]

@@ -3,6 +3,8 @@
 That distance is the best evidence that we have of an input's validity.
 """
 
+import ast
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import zip_longest
@@ -10,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from adversarial_validator.arguments.domain import Domain
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.arguments.small_changes import Change, Changer, Licence
+from adversarial_validator.arguments.small_changes import Change, Changer, types_in
 from adversarial_validator.arguments.vocabulary import Vocabulary
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
@@ -19,6 +21,7 @@ from adversarial_validator.sandbox import Status
 MAX_PARENTS = 8
 MAX_NEIGHBOURS = 400
 """For all of the parents together."""
+_OPTIONAL = re.compile(r"\| None$|^(typing\.)?Optional\[|^None \|")
 
 
 class Descent(NamedTuple):
@@ -47,8 +50,8 @@ def descents(
     found: dict[Scenario, Descent] = {}
     for parent in parents:
         changes = neighbours(subject, parent)
-        declared = [each for each in changes if changes[each].licence is Licence.DECLARED]
-        others = [each for each in changes if changes[each].licence is not Licence.DECLARED]
+        declared = [each for each in changes if changes[each].is_declared]
+        others = [each for each in changes if not changes[each].is_declared]
         share = MAX_NEIGHBOURS // len(parents)
         for child in (*spread(declared, share), *spread(others if known else [], share)):
             if child not in found or child in declared:
@@ -59,17 +62,24 @@ def descents(
 def has_known_types(subject: Subject, scenario: Scenario) -> bool:
     """It is one of the examples, or differs from one in a value and not in a type."""
     examples = subject.domain.examples
-    changes = (neighbours(subject, parent).get(scenario) for parent in examples[:MAX_PARENTS])
-    return scenario in examples or any(c and c.licence is Licence.SAME_TYPE for c in changes)
+    return scenario in examples or any(
+        types_in(dict(parent.values)) == types_in(dict(scenario.values))
+        for parent in examples[:MAX_PARENTS]
+        if scenario in neighbours(subject, parent)
+    )
 
 
 def neighbours(subject: Subject, parent: Scenario) -> dict[Scenario, Change]:
-    return _neighbours(subject.domain, subject.words, parent)
+    returns = subject.original.function.returns
+    may_give_none = bool(returns and _OPTIONAL.search(ast.unparse(returns).strip("'")))
+    return _neighbours(subject.domain, subject.words, may_give_none, parent)
 
 
 @lru_cache(maxsize=64)
-def _neighbours(domain: Domain, words: Vocabulary, parent: Scenario) -> dict[Scenario, Change]:
-    return Changer(domain, words).neighbours(parent)
+def _neighbours(
+    domain: Domain, words: Vocabulary, may_give_none: bool, parent: Scenario
+) -> dict[Scenario, Change]:
+    return Changer(domain, words, may_give_none=may_give_none).neighbours(parent)
 
 
 Item = TypeVar("Item")

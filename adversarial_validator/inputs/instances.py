@@ -1,7 +1,7 @@
 """The states that an instance of the subject's class can reach, and ways of looking at them."""
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import zip_longest
@@ -10,11 +10,10 @@ from typing import NamedTuple
 from adversarial_validator.arguments.domain import Domain
 from adversarial_validator.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.arguments.signature import in_order
-from adversarial_validator.arguments.small_changes import Licence
 from adversarial_validator.inputs.ancestry import neighbours, spread
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
-from adversarial_validator.sandbox import Outcome, Status
+from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import Construct, render
 from adversarial_validator.source.outline import (
     CONSTRUCTORS,
@@ -46,9 +45,6 @@ class State(NamedTuple):
     steps: tuple[str, ...] = ()
     """Statements about the instance, in order."""
 
-    def then(self, *steps: str) -> "State":
-        return State(self.built, (*self.steps, *steps))
-
 
 class Instances:
     def __init__(self, subject: Subject, runner: Runner) -> None:
@@ -70,28 +66,19 @@ class Instances:
         it = self.variable
         return [*(f"{it}.{name}" for name in self.properties), *map(self.step, self.calls)]
 
-    def text(self, state: State) -> str:
-        """An expression for the state's last step."""
-        return in_order(f"{self.variable} := {state.built}", *state.steps)
-
-    def outcomes(self, states: Iterable[State]) -> dict[State, Outcome]:
-        """Of the last step of each."""
-        wanted = list(dict.fromkeys(states))
-        found = self._runner.run(self._subject.program, list(map(self.text, wanted)))
-        return dict(zip(wanted, found, strict=True))
-
-    def outcome(self, state: State) -> Outcome:
-        return self.outcomes([state])[state]
-
     def contents(self, states: Sequence[State]) -> dict[State, str]:
         """The attributes, private ones too, of those states whose steps all return."""
         # As pickle sees them, which takes in slots.
-        peeks = {state: state.then(f"{self.variable}.__reduce_ex__(2)[2]") for state in states}
-        seen = self.outcomes(peeks.values())
+        it = self.variable
+        peeks = [
+            in_order(f"{it} := {s.built}", *s.steps, f"{it}.__reduce_ex__(2)[2]") for s in states
+        ]
         return {
-            state: seen[peek].value
-            for state, peek in peeks.items()
-            if seen[peek].status is Status.RETURNED and not seen[peek].touched_files
+            state: seen.value
+            for state, seen in zip(
+                states, self._runner.run(self._subject.program, peeks), strict=True
+            )
+            if seen.status is Status.RETURNED and not seen.touched_files
         }
 
 
@@ -211,13 +198,13 @@ def _calls_of(method: Subject) -> list[Construct]:
     if not known:
         return [Construct(method.code.function.name)] if len(domain.shapes) == 1 else []
     by_argument: dict[str, list[Scenario]] = {name: [] for name in domain.shapes}
-    for child, change in neighbours(method, known[0]).items():
+    for child in neighbours(method, known[0]):
         [name] = [
             n
             for n in domain.shapes
             if render(child.values.get(n, ...)) != render(known[0].values.get(n, ...))
         ]
-        if name != receiver and change.licence is not Licence.EDGE and name in child.values:
+        if name != receiver and child.values.get(name):
             by_argument[name].append(child)
     ends = ([*each[:1], *each[-1:], *spread(each, 4)] for each in by_argument.values())
     varied = [child for rank in zip_longest(*ends) for child in rank if child]

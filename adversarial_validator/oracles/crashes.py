@@ -9,12 +9,7 @@ from adversarial_validator.arguments.validity import Validity
 from adversarial_validator.edits.readability import stuck_loops
 from adversarial_validator.inputs.ancestry import has_known_types
 from adversarial_validator.inputs.shrinking import smallest
-from adversarial_validator.oracles.crash_evidence import (
-    has_text,
-    is_never_meant,
-    shown_valid,
-    unpacks_a_match,
-)
+from adversarial_validator.oracles.declared_cases import declared_crash
 from adversarial_validator.oracles.judgement import Failure, Judgement, broken_rule
 from adversarial_validator.oracles.references.vote import ReferenceVote, vote_on
 from adversarial_validator.records import Expectation, Finding, Grade
@@ -72,7 +67,7 @@ def _failure(
     outcome = runner.outcome(subject, scenario)
     vote = vote_on(subject, subject.plain(scenarios), runner)
     grade, basis = _grade(subject, vote, scenario, outcome, failing)
-    if grade is Grade.QUESTION and (valid := shown_valid(subject, scenarios, runner, failing)):
+    if grade is Grade.QUESTION and (valid := declared_crash(subject, scenarios, runner, failing)):
         grade, (scenario, basis) = Grade.LIKELY, valid
     if grade is not Grade.QUESTION:
         [outcome] = runner.run_patiently(subject.program, [scenario.call], measure=True)
@@ -132,7 +127,8 @@ def _is_worth_asking(
     if subject.domain.quotes_odd_text(failing, outcome.message):
         return False
     # A ValueError is how Python refuses text in the wrong format.
-    is_refusal = has_text(failing) and "ValueError" in outcome.type_names
+    has_text = any(isinstance(value, str) and value for value in failing.values.values())
+    is_refusal = has_text and "ValueError" in outcome.type_names
     return not is_refusal or bool(subject.validity(failing))
 
 
@@ -153,10 +149,8 @@ def _grade(
     is_stuck = outcome.status in STALLS and any(
         loop.lineno <= (outcome.line or 0) <= last_line(loop) for loop in stuck_loops(subject.code)
     )
-    if scenario not in subject.domain.examples and (
-        basis := is_never_meant(subject, scenario, outcome, vote.outcomes)
-    ):
-        return Grade.LIKELY, basis
+    if outcome.exception == "RuntimeError" and "changed size during" in outcome.message:
+        return Grade.LIKELY, "Python does not let a loop resize the collection that it runs over."
     if validity is Validity.DOUBTFUL and not is_stuck:
         return Grade.QUESTION, "Nothing you wrote says whether this input is allowed."
     if scenario in subject.domain.examples:
@@ -166,8 +160,6 @@ def _grade(
     if is_stuck:
         return Grade.LIKELY, "Nothing inside the loop changes what its condition reads."
     plain = subject.plain(failing)
-    if _misses_optional_group(subject, scenario, outcome) or unpacks_a_match(subject, outcome):
-        return Grade.LIKELY, "The text is in a form that the code's own pattern accepts."
     if not subject.domain.guessed and len(plain) == len(vote.outcomes) > 10 and _is_misuse(outcome):
         return Grade.LIKELY, "It fails on every ordinary input of the right types."
     if vote.handles(plain):
@@ -178,19 +170,6 @@ def _grade(
     return (
         Grade.QUESTION,
         "The input looks ordinary, but nothing you wrote says that it is allowed.",
-    )
-
-
-def _misses_optional_group(subject: Subject, scenario: Scenario, outcome: Outcome) -> bool:
-    """The only argument matches a pattern with optional groups, and the code trips over a None."""
-    code = [subject.code.function, *subject.code.dependencies]
-    is_none = outcome.exception == "TypeError" and "'NoneType'" in outcome.message
-    is_match = "not subscriptable" not in outcome.message and len(scenario.values) == 1
-    has_group = any(")?" in ast.unparse(part) for part in code) if is_none else False
-    return (
-        has_group
-        and is_match
-        and all(v in subject.domain.formatted for v in scenario.values.values())
     )
 
 

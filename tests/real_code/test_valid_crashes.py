@@ -3,12 +3,8 @@
 import pytest
 
 from adversarial_validator import Settings, validate
-from adversarial_validator.oracles.crash_evidence import shown_valid
-from adversarial_validator.run.budget import Budget
-from adversarial_validator.run.runner import Runner
-from adversarial_validator.run.subject import read_subject
 from adversarial_validator.sandbox import Program, Sandbox
-from tests.helpers import AMPLE_SECONDS, bugs, check, outline_of
+from tests.helpers import bugs, check, outline_of
 
 CRASHES = {
     "an optional key": (
@@ -55,70 +51,20 @@ CRASHES = {
         ''',
         "renewal(date(2020, 2, 29))",
     ),
-    "a tie": (
-        '''
-        def first(jobs: list[tuple[int, dict]]) -> dict:
-            """first([(2, {"a": 1}), (1, {"a": 2})]) == {"a": 2}"""
-            return min(jobs)[1]
-        ''',
-        "first([(",
-    ),
-    "a generator that runs dry": (
+    "nothing to choose from, where the result is optional": (
         """
-        def steps(numbers: list[int]):
-            rest = iter(numbers)
-            last = next(rest)
-            for number in rest:
-                yield number - last
-                last = number
+        def cheapest(prices: list[int]) -> int | None:
+            return min(prices)
         """,
-        "steps([])",
+        "cheapest([])",
     ),
-    "items that run out, where none at all are taken": (
-        """
-        def mean_of_large(sizes: list[int]) -> float:
-            large = [size for size in sizes if size > 9]
-            return sum(large) / len(large) if sizes else 0.0
-        """,
-        "mean_of_large([",
-    ),
-    "a flag": (
-        '''
+}
+PRECONDITIONS = {
+    "empty text under a flag": '''
         def label(text: str, loud: bool = False) -> str:
             """label("ab", True) == "Ab" """
             return text[0].upper() + text[1:] if loud else text
         ''',
-        "label('', True)",
-    ),
-    "what its own pattern found": (
-        """
-        import re
-        def ranges(text: str) -> list[tuple[str, str]]:
-            found = []
-            for part in re.findall(r"[a-z]+:[a-z:]+", text):
-                low, high = part.split(":")
-                found.append((low, high))
-            return found
-        """,
-        "ranges(",
-    ),
-    "a question after two calls": (
-        """
-        class Index:
-            def __init__(self):
-                self._order, self._sizes = [], {}
-            def add(self, name: str) -> None:
-                self._order.append(name)
-                self._sizes[name] = len(name)
-            def drop(self, name: str) -> None:
-                self._sizes.pop(name, None)
-            def sizes(self) -> list[int]:
-                return [self._sizes[name] for name in self._order]
-        """,
-        "(index := Index(), index.add(",
-    ),
-}
-PRECONDITIONS = {
     "a missing key": '''
         def stock(shelf: dict[str, int], name: str) -> int:
             """stock({"a": 1, "b": 2}, "b") == 2"""
@@ -173,6 +119,11 @@ PRECONDITIONS = {
         """,
 }
 OUR_OWN_FAULT = {
+    "a number in place of a list, with no types": '''
+        def size(rows, by):
+            """size([1, 2], 1) == 2 and size(3, 0) == 3"""
+            return len(rows) if by else rows
+    ''',
     "a path that no longer fits the data": '''
         def at(tree, path: list[str]):
             """at({"a": [1]}, ["a"]) == [1]"""
@@ -282,25 +233,18 @@ def test_a_crash_that_our_own_input_or_machine_explains_is_no_bug(source):
     assert bugs(check(source, outline_of(source).name)) == []
 
 
-METER = """
-class Meter:
-    def __init__(self, codec: str):
-        self._codec, self._sizes = codec, []
-    def add(self, text: str) -> None:
-        self._sizes.append(len(text.encode(self._codec)))
-    def total(self) -> int:
-        return sum(self._sizes)
-"""
-
-
-def test_a_crash_in_an_earlier_call_is_not_held_against_the_last():
-    subject = read_subject(Program(METER, "Meter.total"))
-    call = "(meter := Meter(codec='b'), meter.add('a'), meter.total())[-1]"
-    scenario = subject.domain.signature.input_in(call)
-    with Sandbox() as sandbox:
-        runner = Runner(sandbox, subject.program, Budget(AMPLE_SECONDS))
-        assert runner.outcome(subject, scenario).exception == "LookupError"
-        assert shown_valid(subject, [], runner, [scenario]) is None
+def test_a_crash_on_text_that_we_gave_to_an_earlier_call_is_no_bug():
+    source = """
+        from datetime import datetime
+        class Diary:
+            def __init__(self):
+                self._entries = []
+            def add(self, start_time: str) -> None:
+                self._entries.append({"start_time": start_time})
+            def hours(self) -> list[int]:
+                return [datetime.strptime(e["start_time"], "%H:%M").hour for e in self._entries]
+    """
+    assert bugs(check(source, "Diary.hours")) == []
 
 
 @pytest.mark.parametrize(("error", "is_excused"), [("Refused", True), ("KeyError", False)])
