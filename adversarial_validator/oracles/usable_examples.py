@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from decimal import Decimal
 
 from adversarial_validator.errors import ExampleError
 from adversarial_validator.oracles.doctests import DoctestTrial, outside_need
@@ -47,7 +48,7 @@ class _Examples:
             self.unchecked.append(f"the examples after {MAX_STATEMENT_CHARS:,} characters of text")
             self.notes.append(f"Left out {self.unchecked[-1]}.")
         self.unchecked += statement.unreadable
-        self.notes += [f"Left out {what}." for what in statement.unreadable]
+        self.notes += [f"Left out {what}." for what in (*statement.unreadable, *statement.doubtful)]
         stated = [example for example in statement.examples if example.expectation]
         program = self._original.program
         actuals = self._runner.run_patiently(program, [e.call for e in stated], measure=True)
@@ -216,12 +217,11 @@ def _loose_prose(
     if actual.status is not Status.RETURNED:
         return None
     stated, got = parse(value.value), parse(actual.value)
-    if isinstance(stated, float) and isinstance(got, float):
-        decimals = len(value.value.partition(".")[2])
-        is_rounded = decimals >= 2 and abs(got - stated) < 10**-decimals
-        return f"{value.value} reads as {actual.value}, rounded" if is_rounded else None
-    if parse(str(parse(printed))) == stated:
+    shown = parse(str(parse(printed)))
+    if shown == stated:
         return f"{value.value} is how {actual.value} prints"
+    if _is_rounded(stated, got) or _is_rounded(stated, shown):
+        return f"{value.value} reads as {actual.value}, rounded"
     is_usual_type = any(type(parse(other.value)) is type(got) for other in values)
     is_collection = isinstance(got, list | tuple | set | dict)
     if (
@@ -231,6 +231,20 @@ def _loose_prose(
     ):
         return f"the other examples give a {type(got).__name__}, and it does not"
     return None
+
+
+def _is_rounded(stated: object, got: object) -> bool:
+    """Whether they agree to the last digit that is stated, in each number."""
+    if isinstance(stated, int | float) and isinstance(got, float) and not isinstance(stated, bool):
+        last_digit = 10 ** -len(f"{Decimal(repr(stated)):f}".partition(".")[2])
+        return bool(stated - last_digit < got < stated + last_digit)
+    if isinstance(stated, dict) and isinstance(got, dict):
+        stated, got = [*stated.items()], [*got.items()]
+    if isinstance(stated, list | tuple) and isinstance(got, list | tuple):
+        return (type(stated), len(stated)) == (type(got), len(got)) and all(
+            map(_is_rounded, stated, got)
+        )
+    return stated == got
 
 
 def _returned_types(outline: Outline) -> set[type]:

@@ -17,8 +17,13 @@ _START = re.compile(
     r"|[A-Z]\w*\.[A-Z_][A-Z_\d]*\b"
 )
 _CLEAN_END = re.compile(
-    r"[`*]*+(?:[ \t]*+(?:\n|$|#|;|\)|\([A-Za-z])|[.,](?:\s|$)"
-    r"|\s++(?:because|since|as|and|while|but)\b)"
+    r"""[`*]*+ (?:
+        [ \t]*+ (?: $ | [\#;)] ) | \.(?:\s|$)                  # The statement ends.
+      | [, \t]*+ \n (?![ ]*+ (?!for\b|assert\b) [a-z]+[ ][a-z])  # So does the line, for good.
+      | ,[ ]*+ (?: $ | as\b | not\b ) | [,\s(]++ (?:because|since)\b | [ ]*\(\d  # A reason follows.
+      | ,?\s++ (?:(?:and|while|but)\s++)? `? (?: [\w.]+\( | for[ ]\w+[ ]?= )  # Or another example.
+    )""",
+    re.X,
 )
 
 
@@ -50,8 +55,9 @@ def stated_value(text: str) -> str | None:
     if found is None:
         return None
     value, rest = found
-    continues = rest.startswith(",") and leading_value(rest[1:]) is not None
-    return value if _CLEAN_END.match(rest) and not continues else None
+    # A bracket after a number may say how rough it is. After any other value it explains.
+    is_explained = not re.match(r"[-+.\d]", value) and re.match(r"`? *\(", rest)
+    return value if is_explained or _CLEAN_END.match(rest) else None
 
 
 def as_value(node: ast.expr) -> str | None:

@@ -1,4 +1,8 @@
-"""Reading examples as people write them in prose. Whatever is ambiguous is left out."""
+"""Reading examples as people write them in prose.
+
+An example counts only if its statement is nothing but the call, a link and a whole value.
+Other words may hedge it or date it, so such a statement is left out, and named.
+"""
 
 import ast
 import re
@@ -8,7 +12,7 @@ from itertools import islice
 from adversarial_validator.records import Expectation
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.scripts import OUTPUT_LABEL
-from adversarial_validator.spec.examples import Example
+from adversarial_validator.spec.examples import Example, LeftOut
 from adversarial_validator.spec.literals import (
     MAX_VALUE_CHARS,
     as_value,
@@ -34,12 +38,20 @@ _LINK = re.compile(
 _RAISES = re.compile(
     rf"`*+[ \t]*+(?:#|{_ARROW})?[ \t]*+(?:should |must |will )?raises?:? (?:an? )?`*([A-Z]\w+)"
 )
-_DOUBT = re.compile(
-    r"\b(?:not|never|currently|wrong(?:ly)?|incorrect(?:ly)?|bug(?:gy)?|used to|if|unless|when)\b"
-    r"[^.;]*$",
+_INTRODUCTION = (
+    r"for (?:example|instance)|e\.g|i\.e|examples?(?: \d+)?|usage|assert"
+    r"|so|(?:so|note) that|thus|hence|such as|as in|like"
+)
+_MAY_PRECEDE = re.compile(
+    rf"(?:^|\n|[.;!?]\s|\b(?:{_INTRODUCTION}))(?:\W|\d+[.)])*+(?:for )?(?<![-~])$", re.I
+)
+_SUMMARY = re.compile(r"[^.;\n]+(?::| [-\u2013\u2014]) `?")
+_CONJUNCTION = re.compile(r"`?(?: \([^()]*\))?[,;\s]*(?:(?:and|while|but)\s+)?`?")
+_NOT_AS_IT_SHOULD_BE = re.compile(
+    r"\b(?:TODO|FIXME|currently|wrong(?:ly)?|incorrect(?:ly)?|bug(?:gy)?|used to|planned|future)\b",
     re.I,
 )
-_OPERAND_BEFORE = re.compile(r"[\w)\]]\s*(?:[-+*/%<>]|[<>!]=)\s*$|(?<![\w*])-$")
+_CORRECTION = re.compile(r"\b(?:should|expected|instead|for now)\b", re.I)
 _INPUT_OUTPUT = re.compile(
     rf"\bInputs?\s*+:\s*+(.{{1,{MAX_VALUE_CHARS}}}?)(?<![\s,;])[\s,;]*+\b(?:Output|Result)s?\s*:\s*",
     re.I,
@@ -53,28 +65,24 @@ _RESULT_IS = re.compile(
 )
 
 
-def read_prose_examples(text: str, name: str, parameters: list[str]) -> Iterator[Example]:
+def read_prose_examples(text: str, name: str, parameters: list[str]) -> Iterator[Example | LeftOut]:
     text = re.sub(r"(?m)^[ \t]*>>>(?!.*\)\s*#).*$", "", text)
-    yield from _calls_with_results(text, name)
-    for arguments, rest in _arguments_then_results(text, parameters):
-        if f"{name}(" not in arguments and (value := stated_value(rest)):
-            yield Example(f"{name}({arguments})", value, is_prose=True)
-
-
-def _calls_with_results(text: str, name: str) -> Iterator[Example]:
-    for match in islice(re.finditer(rf"(?<![\w.]){re.escape(name)} ?\(", text), MAX_PLACES):
-        end = closing_bracket(text, match.end() - 1)
-        node = expression_in(text[match.start() : end]) if end else None
-        before = text[: match.start()][-_LOOK_BACK_CHARS:].rpartition("\n")[2]
-        if (
-            not isinstance(node, ast.Call)
-            or _DOUBT.search(before)
-            or _OPERAND_BEFORE.search(before)
-        ):
-            continue
-        rest = text[end:].removeprefix(")") if before.endswith("print(") else text[end:]
-        if (call := as_value(node)) and (example := example_ending_with(call, rest)):
+    candidates = [*_calls_then_results(text, name)]
+    for start, arguments, rest in _arguments_then_results(text, parameters):
+        candidates += [(start, f"{name}({arguments})", f" == {rest}")] * (
+            f"{name}(" not in arguments
+        )
+    last_end = -1
+    for start, call, rest in sorted(candidates):
+        example = example_ending_with(call, rest)
+        continues = last_end >= 0 and _CONJUNCTION.fullmatch(text, last_end, start)
+        if example and (continues or _opens_statement(text[:start], rest)):
+            last_end = len(text) - len(_after_value(rest))
             yield example
+        elif example or _LINK.match(rest):
+            yield LeftOut(
+                f"the example for {call}", "it states no exact result, or states more than that"
+            )
 
 
 def example_ending_with(call: str, rest: str) -> Example | None:
@@ -83,22 +91,54 @@ def example_ending_with(call: str, rest: str) -> Example | None:
         return Example(call, raises[1], Expectation.RAISES, is_prose=True)
     link = _LINK.match(rest)
     value = stated_value(rest[link.end() :]) if link else None
-    return Example(call, value, is_prose=True) if value else None
+    remark = re.split(r"\n|[.;]\s|\w\(", _after_value(rest))[0]
+    if not value or _NOT_AS_IT_SHOULD_BE.search(remark) or _CORRECTION.search(remark):
+        return None
+    return Example(call, value, is_prose=True)
 
 
-def _arguments_then_results(text: str, parameters: list[str]) -> Iterator[tuple[str, str]]:
+def _after_value(rest: str) -> str:
+    link = _RAISES.match(rest) or _LINK.match(rest)
+    rest = rest[link.end() :] if link else rest
+    found = leading_value(rest)
+    return found[1] if found else rest
+
+
+def _opens_statement(before: str, rest: str) -> bool:
+    """Whether an example may follow this text. The summary may introduce one with a colon."""
+    if re.match(rf"`? {_VERB}", rest) and re.search(
+        r" [a-z]+,?\n *`?$", before[-_LOOK_BACK_CHARS:]
+    ):  # A sentence that is wrapped.
+        before = before.rstrip("` \n") + " "
+    sentence = re.split(r"(?<!e\.g)\.\s|\n\s*\n", before[-_LOOK_BACK_CHARS:])[-1]
+    is_open = _MAY_PRECEDE.search(before[-_LOOK_BACK_CHARS:]) or _SUMMARY.fullmatch(before)
+    return bool(is_open) and not _NOT_AS_IT_SHOULD_BE.search(sentence)
+
+
+def _calls_then_results(text: str, name: str) -> Iterator[tuple[int, str, str]]:
+    """Where each call starts, its source, and the text after it."""
+    for match in islice(
+        re.finditer(rf"(?<![\w.])(print\()?({re.escape(name)} ?\()", text), MAX_PLACES
+    ):
+        end = closing_bracket(text, match.end() - 1)
+        node = expression_in(text[match.start(2) : end]) if end else None
+        if isinstance(node, ast.Call) and (call := as_value(node)):
+            yield match.start(), call, text[end:].removeprefix(")" if match[1] else "")
+
+
+def _arguments_then_results(text: str, parameters: list[str]) -> Iterator[tuple[int, str, str]]:
     for match in _INPUT_OUTPUT.finditer(text):
         arguments, rest = _leading_arguments(match[1], parameters)
         if arguments and not rest.strip("` .\t"):
-            yield arguments, text[match.end() :]
+            yield match.start(), arguments, text[match.end() :]
     for match in islice(_FOR_ARGUMENTS.finditer(text), MAX_PLACES):
         arguments, rest = _leading_arguments(text[match.end() :], parameters)
         if arguments and (link := _RESULT_IS.match(rest)):
-            yield arguments, rest[link.end() :]
+            yield match.start(), arguments, rest[link.end() :]
     for match in islice(re.finditer(r"(?m)^[ \t]*+(?:[-*] )?(?=\S)", text), MAX_PLACES):
         arguments, rest = _leading_arguments(text[match.end() :], parameters)
         if arguments and (link := re.match(rf"`?[ \t]*{_ARROW}(?!.*{_ARROW})", rest)):
-            yield arguments, rest[link.end() :]
+            yield match.start(), arguments, rest[link.end() :]
 
 
 def _leading_arguments(text: str, parameters: list[str]) -> tuple[str, str]:

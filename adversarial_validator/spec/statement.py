@@ -58,6 +58,8 @@ class Statement:
     """The properties, preconditions and assertions that cannot be used, each with the reason."""
     has_unread_limit: bool = False
     sections: Sections = field(default_factory=Sections)
+    doubtful: tuple[LeftOut, ...] = ()
+    """Sentences that may be examples. They promise nothing, so they are only named."""
 
     def mentions(self, pattern: str) -> bool:
         text = f"{self.text}\n\n{self.sections.sentences}"
@@ -86,11 +88,14 @@ def read_statement(
     contracts = _Contracts(outline, text, names, properties)
     sections = read_sections(contracts.prose, names)
     examples = [*given, *doctests.examples(text)]
-    if "." not in outline.name:
-        required = names[: len(names) - optional] or names
-        examples += read_prose_examples(contracts.prose, outline.called, required)
+    required = names[: len(names) - optional] or names
+    in_prose = (
+        [*read_prose_examples(contracts.prose, outline.called, required)]
+        if "." not in outline.name
+        else []
+    )
     beside = list(read_script_examples(outline, path))
-    examples += [each for each in beside if isinstance(each, Example)]
+    examples += [each for each in (*in_prose, *beside) if isinstance(each, Example)]
     for part in wider:
         examples += doctests.examples(part, is_borrowed=True)
     if outline.dispatcher in outline.other_bodies:
@@ -121,6 +126,7 @@ def read_statement(
         (*contracts.unreadable, *(str(each) for each in beside if isinstance(each, LeftOut))),
         contracts.has_unread_limit,
         sections,
+        tuple(each for each in in_prose if isinstance(each, LeftOut)),
     )
 
 

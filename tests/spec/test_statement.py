@@ -44,6 +44,11 @@ def examples(text, head="f(n)"):
         "For n = 3 the result is 6.",
         "For n = 3, the output should be 6",
         "3 -> 6",
+        "Twice n: f(3) == 6",
+        "It doubles, so f(3) is 6.",
+        "Twice n (e.g. f(3) == 6).",
+        "1. f(3) == 6",
+        "assert f(3) == 6",
     ],
 )
 def test_reads_an_example(text):
@@ -64,6 +69,7 @@ def test_reads_an_example(text):
         "f(3) returns 1, 2",
         "f(3)  # 6 items",
         "other_f(3) == 6",
+        "-f(3) == 6",
         ">>> f(3)",
         ">>> f(3)  # doctest: +SKIP\n6",
         ">>> f(3)\n[1, ..., 6]",
@@ -74,6 +80,33 @@ def test_reads_an_example(text):
 )
 def test_leaves_out_what_is_ambiguous(text):
     assert examples(text) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Each one's share; f(3) = 6 (roughly).",
+        "Hours, so f(3) = 6 and two thirds.",
+        "f(3) = 6, give or take.",
+        "f(3) is about 6.",
+        "Roughly, f(3) = 6.",
+        "The fee.\n\nTODO: next year f(3) should return 6.",
+        "The fee. From March on: f(3) == 6",
+        "The fee. Once rates change, for n = 3 the result is 6.",
+        "The fee. In the next release\nf(3) returns 6.",
+        "The fee.\n\nTODO:\n    f(3) == 6",
+        "f(3) returns 6\nonce the rates change.",
+        "f(3)  # False (should be True)",
+    ],
+)
+def test_a_hedged_or_dated_example_is_only_named(text):
+    assert examples(text) == []
+    assert [each.what for each in stated(text).doubtful] == ["the example for f(3)"]
+
+
+def test_examples_may_follow_each_other():
+    text = "So f(1) == 2, f(2) is True (it is even) and f(3) raises ValueError, while f(4) -> 8."
+    assert [value for _, value in examples(text)] == ["2", "True", "ValueError", "8"]
 
 
 def test_reads_several_arguments_by_name_and_words_for_booleans():
