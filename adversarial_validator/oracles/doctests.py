@@ -11,7 +11,7 @@ from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import DOCTEST_RUNNER, Outcome, Status
 from adversarial_validator.sandbox.values import parse, same
-from adversarial_validator.source.files import expression_in
+from adversarial_validator.source.files import expression_in, tree_of
 from adversarial_validator.source.outline import body_lines
 from adversarial_validator.spec.examples import Doctest
 
@@ -104,6 +104,9 @@ def _miswritten(doctest: Doctest, printed: str) -> str | None:
     if sorted(_SPELLING.sub("", shown).split(",")) == sorted(_SPELLING.sub("", printed).split(",")):
         is_reordered = "{" not in shown and _SPELLING.sub("", shown) != _SPELLING.sub("", printed)
         return None if is_reordered else f"its output is another spelling of {printed}"
+    tree = tree_of(doctest.source)
+    if tree and not printed and not any(isinstance(node, ast.Expr) for node in ast.walk(tree)):
+        return "it shows a value after a statement that prints none"
     if "print" in doctest.source or not printed:
         return None
     if shown.startswith(f"{printed}\n") and "\n" not in printed:

@@ -31,3 +31,10 @@ def test_rough_prose_is_a_note(docstring, body):
 )
 def test_more_than_rounding_is_a_bug(docstring, body):
     assert checked(docstring, body).has_bug
+
+
+@pytest.mark.parametrize("line", ["songs = f(1)", "xs = [0]\n>>> xs += f(1)", "a, = f(1)"])
+def test_a_value_after_a_statement_is_a_note(line):
+    result = checked(f">>> {line}\n[1]", "[x]")
+    assert bugs(result) == []
+    assert "a statement that prints none" in result.notes[0]
