@@ -64,7 +64,39 @@ def parse_property(text: str) -> ast.expr:
             f"Cannot read the property {text!r}. Write one Python expression over the "
             f"parameters and `{RESULT}`, such as `len({RESULT}) <= len(xs)`."
         )
+    if part := _never_a_test(node):
+        raise InputError(
+            f"The property {text!r} tests nothing: `{ast.unparse(part)}` is true whatever is in it. "
+            "Put it in `all(...)` or `any(...)`, call it, or compare it with something."
+        )
     return node
+
+
+def _never_a_test(node: ast.expr) -> ast.expr | None:
+    """A part that is used for its truth, and is an iterator, a function or a new collection."""
+    parts: list[ast.expr] = []
+    match node:
+        case ast.BoolOp(values=values):
+            parts = values
+        case ast.IfExp(test, body, orelse):
+            parts = [test, body, orelse]
+        case ast.Call(ast.Name("all" | "any"), [ast.GeneratorExp(elt) | ast.ListComp(elt)]):
+            parts = [elt]
+        case (
+            ast.GeneratorExp()
+            | ast.Lambda()
+            | ast.JoinedStr()
+            | ast.List()
+            | ast.Set()
+            | ast.Tuple()
+            | ast.Call(ast.Name("map" | "filter" | "zip" | "iter" | "enumerate" | "reversed"))
+        ):
+            return node
+        case ast.ListComp() | ast.SetComp() if not any(each.ifs for each in node.generators):
+            return node
+        case ast.Attribute(attr=name) if name.startswith("is") and hasattr(str, name):
+            return node
+    return next(filter(None, map(_never_a_test, parts)), None)
 
 
 def read_property(

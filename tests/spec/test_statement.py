@@ -211,6 +211,28 @@ def test_refuses_an_unreadable_given_example(text):
         parse_given_example(text, "f")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(x < 0 for x in [result])",
+        "[x < 0 for x in result]",
+        "n == 0 or map(bool, result)",
+        "all((x > 0 for x in row) for row in result)",
+        "lambda: result > 0",
+        "result.isdigit",
+    ],
+)
+def test_a_property_that_is_always_true_is_refused(text):
+    with pytest.raises(InputError, match="tests nothing"):
+        read_statement(outline_of("def f(n): ..."), properties=[text])
+    assert "tests nothing" in stated(f"post: {text}").unreadable[0]
+
+
+@pytest.mark.parametrize("text", ["all(x for x in result)", "[x for x in result if x]", "result"])
+def test_a_property_may_rest_on_truth(text):
+    assert len(stated(f"post: {text}").properties) == 1
+
+
 PIECES = re.findall(
     r"\S+|\s", "f( ) [ ] 3 -1 1e5 'a' \" , = == -> >>> # n\nFor Input: Output: is <= ... ."
 )
