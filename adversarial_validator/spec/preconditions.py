@@ -56,12 +56,17 @@ _BEHAVIOUR = re.compile(
     r"\b(?:if|when|whether|unless|while|until|otherwise|else|raises?|true|false|which|that)\b", re.I
 )
 _CONSEQUENCE = re.compile(r"\s*(?::|->|=>|,?\s*(?:returns?|gives?|means|yields?|is|are)\b)", re.I)
+# A condition with a value before it, or with an alternative after it, is one case of several.
+_VALUE_FOR = re.compile(r"""(?:\b(?:\d+|None|zero)|["'\]]) (?:for|on) (?:\w+ )?$""")
+_ALTERNATIVE = re.compile(r"(?:(?!\b(?:if|when|whether|for)\b).)*?\b(?:else|otherwise)\b", re.I)
+_DEMAND = re.compile(r"\b(?:must|should|requires?|given|takes|accepts)\b", re.I)
 _SIGNS = r"(?P<sign>positive|non-?negative|non-?empty)"
 _KIND = r"(?:(?:whole|real|floating point) )?(?:integer|int|number|float|list|array|string)s?"
 
 
 def read_bounds(text: str, parameters: list[str]) -> list[Bound]:
     text = text.replace("≤", "<=").replace("≥", ">=").replace("\u2212", "-").replace("`", "")
+    text = re.sub(r"(?i)[.;]\s+(?=else\b|otherwise\b)", ", ", text)
     bounds: list[Bound] = []
     for clause in clauses(text):
         bounds += _comparisons(clause, parameters)
@@ -109,7 +114,14 @@ def clauses(text: str) -> list[str]:
 
 def _describes_behaviour(clause: str, match: re.Match[str]) -> bool:
     before = re.split(r"\(|, (?:where|with|given|assuming)\b", clause[: match.start()])[-1]
-    return bool(_BEHAVIOUR.search(before) or _CONSEQUENCE.match(clause, match.end()))
+    is_rule = _BEHAVIOUR.search(before) or _CONSEQUENCE.match(clause, match.end())
+    return bool(is_rule) or _is_one_case(clause, match)
+
+
+def _is_one_case(clause: str, match: re.Match[str]) -> bool:
+    is_demand = _DEMAND.search(clause, 0, match.end())
+    has_alternative = _ALTERNATIVE.match(clause, match.end()) and not is_demand
+    return bool(has_alternative or _VALUE_FOR.search(clause, 0, match.start()))
 
 
 def _number(text: str) -> float:
@@ -187,9 +199,10 @@ def _signs(clause: str, parameter: str, parameters: list[str], text: str) -> Ite
     ]
     for match in (found for pattern in patterns for found in re.finditer(pattern, clause, re.I)):
         named = match.groupdict().get("names")
-        if (named and parameter not in re.findall(r"\w+", named)) or _BEHAVIOUR.search(
-            clause[: match.start()].replace("function that", "")
-        ):
+        if named and parameter not in re.findall(r"\w+", named):
+            continue
+        before = clause[: match.start()].replace("function that", "")
+        if _BEHAVIOUR.search(before) or _is_one_case(clause, match):
             continue
         sign = match["sign"].lower()
         opposite = r"(?<!non-)(?<!no )\b" + ("empty" if "empty" in sign else "negative")

@@ -165,6 +165,12 @@ def test_reads_an_expected_exception(text):
         ("Return -1 if n < 0.", []),
         ("n < 0: the result is empty", []),
         ("Return 1 for a positive n and -1 for a negative one.", []),
+        ("Return 1 for positive n, else 0", []),
+        ("Return 'some' for a non-empty xs.", []),
+        ("For n > 0, the square. Otherwise the cube.", []),
+        ("The root of positive n; otherwise nothing.", []),
+        ("n must be positive, otherwise the result is undefined.", ["0 < n"]),
+        ("For a positive n, return 1 if it is prime, else 0.", ["0 < n"]),
         ("Return only the positive numbers.", []),
     ],
 )
