@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from adversarial_validator.source.files import expression_in
+from adversarial_validator.source.outline import names_used
 
 _HEADING = "(?:Args|Arguments|Parameters|Params|Keyword Args|Returns|Raises)"
 _STYLES: dict[Literal["google", "numpy", "sphinx"], re.Pattern[str]] = {
@@ -28,6 +29,7 @@ _NO_LIMIT = re.compile(
     re.I,
 )
 _TYPE_WORDS = {"string": "str", "integer": "int", "boolean": "bool", "dictionary": "dict"}
+_BUILT_IN_TYPES = {*_TYPE_WORDS.values(), "float", "bytes", "list", "tuple", "set"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def read_sections(text: str, parameters: list[str]) -> Sections:
         for item in section.value if kind in ("parameters", "other parameters") else ():
             if item.name in parameters:
                 sentences += _limits(item.name, _plain(item.description))
-                if annotation := _annotation(item.annotation):
+                if annotation := _annotation(item.annotation) or _type_in(item.description):
                     types[item.name] = annotation
         for item in section.value if kind == "raises" else ():
             refused.append(_plain(item.description))
@@ -104,6 +106,16 @@ def _edges(exception: str, description: str) -> Iterator[str]:
     if not re.search(r"\b(?:and|but|unless|except|while)\b", condition):
         for part in re.split(r",? or (?:if |when )?", condition):
             yield f"Raises {exception} if {part}"
+
+
+def _type_in(description: str) -> ast.expr | None:
+    """The built-in type that opens or closes a description, as in "str, the name"."""
+    parts = re.split(r" *[,.;] *| - ", _plain(description).rstrip("."))
+    for part in (parts[0], parts[-1]):
+        node = _annotation(re.sub(r"(?i)^an? ", "", part))
+        if node and names_used(node) and names_used(node) <= _BUILT_IN_TYPES:
+            return node
+    return None
 
 
 def _annotation(stated: object) -> ast.expr | None:

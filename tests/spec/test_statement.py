@@ -1,3 +1,4 @@
+import ast
 import re
 
 import pytest
@@ -237,6 +238,22 @@ def test_a_property_that_is_always_true_is_refused(text):
 @pytest.mark.parametrize("text", ["all(x for x in result)", "[x for x in result if x]", "result"])
 def test_a_property_may_rest_on_truth(text):
     assert len(stated(f"post: {text}").properties) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "types"),
+    [
+        (":param n: str, the name", ["str"]),
+        (":param n:string, the name", ["str"]),
+        (":param n: The capacity, float.", ["float"]),
+        (":param n: a list of strings", ["list[str]"]),
+        ("Args:\n    n: int or None. The count.", ["int | None"]),
+        (":param n: name, as it is printed", []),
+        (":param n: list of courses", []),
+    ],
+)
+def test_reads_a_type_in_a_parameters_description(text, types):
+    assert [ast.unparse(node) for node in stated(text).sections.types.values()] == types
 
 
 PIECES = re.findall(
