@@ -251,10 +251,11 @@ class Domain:
         return Many(list, shape) if parameter.passing is Passing.STARRED else shape
 
     def _described(self, parameter: Parameter) -> Shape:
-        """By the docstring's type for it, unless an example shows that to be loose."""
+        """By the docstring's type for it, unless an example or its default shows that to be loose."""
         name = parameter.name
         shape = self._annotated(replace(parameter, annotation=self._documented.get(name)))
         shown = [example.values[name] for example in self.examples if name in example.values]
+        shown += [self.defaults[name]] if self.defaults.get(name) is not None else []
         is_loose = name in self._documented and not all(shapes.fits(v, shape) for v in shown)
         return self._annotated(parameter) if is_loose else shape
 

@@ -66,7 +66,7 @@ def parse_property(text: str) -> ast.expr:
         )
     if part := _never_a_test(node):
         raise InputError(
-            f"The property {text!r} tests nothing: `{ast.unparse(part)}` is true whatever is in it. "
+            f"The property {text!r} tests nothing: `{ast.unparse(part)}` is always true. "
             "Put it in `all(...)` or `any(...)`, call it, or compare it with something."
         )
     return node
