@@ -45,8 +45,19 @@ inconclusive (not a pass: `reason` says what is missing); skipped (the code did 
 A finding graded `question` is not a bug: decide the right result and add it to `examples`."""
 
 
+class _Server(MCPServer[Any]):
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """The SDK would drop an unknown argument, and with it what the agent meant to state."""
+        [tool] = await self.list_tools()
+        known = tool.input_schema["properties"]
+        if name == tool.name and (unknown := [each for each in arguments if each not in known]):
+            message = f"There is no argument {unknown[0][:80]!r}. Use only: {', '.join(known)}."
+            raise ToolError(printable(message))
+        return await super().call_tool(name, arguments, context)
+
+
 def serve(settings: Settings, root: Path) -> None:
-    server: MCPServer[Any] = MCPServer(
+    server = _Server(
         "advval", version=installed_versions()["adversarial_validator"], log_level="WARNING"
     )
     validator = _Validator(settings, root)

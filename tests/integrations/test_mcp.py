@@ -96,6 +96,14 @@ async def test_code_is_judged_by_what_the_agent_and_the_projects_tests_say():
     assert "+    return 4 * n" in compared["patch"]
 
 
+async def test_a_test_inside_the_code_is_used_or_named():
+    tests = "def test_two():\n    assert triple(2) == 7\ndef test_any(n):\n    assert triple(n)\n"
+    async with server("--no-model") as client:
+        found = await report(client, code=UNDOCUMENTED + tests)
+    assert (found["findings"][0]["call"], found["findings"][0]["expected"]) == ("triple(2)", "7")
+    assert any("Left out the example on line" in note for note in found["notes"])
+
+
 async def test_bad_input_is_a_tool_error_with_a_remedy(ollama, tmp_path_factory):
     outside = write(tmp_path_factory.mktemp("elsewhere") / "private.py", RIGHT)
     Path("link.py").symlink_to(outside)
@@ -122,6 +130,10 @@ async def test_bad_input_is_a_tool_error_with_a_remedy(ollama, tmp_path_factory)
         ({"code": "def f(:"}, "Syntax error"),
         ({"code": RIGHT, "examples": ["ten"]}, "Write it as `perimeter(2) == 4`"),
         ({"code": RIGHT, "time_budget": -1}, "time_budget"),
+        (
+            {"code": RIGHT, "example": ["perimeter(1) == 4"]},
+            "no argument 'example'. Use only: path",
+        ),
         ({"code": RIGHT}, "advval setup"),
     ]
     ollama.pullable.add("absent")
