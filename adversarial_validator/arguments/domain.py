@@ -251,7 +251,7 @@ class Domain:
         return Many(list, shape) if parameter.passing is Passing.STARRED else shape
 
     def _described(self, parameter: Parameter) -> Shape:
-        """By the docstring's type for it, unless an example or its default shows that to be loose."""
+        """By the docstring's type for it, unless an example or its default contradicts that."""
         name = parameter.name
         shape = self._annotated(replace(parameter, annotation=self._documented.get(name)))
         shown = [example.values[name] for example in self.examples if name in example.values]

@@ -64,11 +64,6 @@ def parse_property(text: str) -> ast.expr:
             f"Cannot read the property {text!r}. Write one Python expression over the "
             f"parameters and `{RESULT}`, such as `len({RESULT}) <= len(xs)`."
         )
-    if part := _never_a_test(node):
-        raise InputError(
-            f"The property {text!r} tests nothing: `{ast.unparse(part)}` is always true. "
-            "Put it in `all(...)` or `any(...)`, call it, or compare it with something."
-        )
     return node
 
 
@@ -105,6 +100,11 @@ def read_property(
     """Raises InputError unless it is about this function, and all of its names are known."""
     own = [*variables_of(code), *[RESULT] * has_result]
     node = _Respelling(own).visit(parse_property(text))
+    if part := _never_a_test(node):
+        raise InputError(
+            f"The property {text!r} tests nothing: `{ast.unparse(part)}` is always true. "
+            "Put it in `all(...)` or `any(...)`, call it, or compare it with something."
+        )
     owners = {ast.unparse(n.value) for n in ast.walk(node) if isinstance(n, ast.Attribute)}
     used, imports = _free_names(node), {}
     for name in sorted(used - {*own, *code.definitions}):
