@@ -14,7 +14,6 @@ from adversarial_validator.source.outline import Outline
 FENCE = "```python\n"
 END_OF_FUNCTION = ("\n```", "\ndef ", "\nclass ", "\nif ", "\n#", "\nprint", "\nassert ")
 END_OF_LINE = ("\n", " #")
-END_OF_ASSERTION = ("\n```", "\n\n", "\n#", "\nassert", "\nif ", "\nel", " #", ', "', ', f"')
 MIN_BODY_TOKENS = 300
 LINE_TOKENS = 60
 MAX_CALLS_SHOWN = 2
@@ -47,14 +46,6 @@ class Conversation:
         """Has the model state one call's result from the docstring, without seeing the body."""
         messages = self._with_code(words("opinion", call=call), body="\n    ...")
         return Prompt(messages, LINE_TOKENS, 0.0, 0, f"{FENCE}assert {call} ==", END_OF_LINE)
-
-    def blind_property(self, call: str, sentence: str, temperature: float, seed: int) -> Prompt:
-        """Has the model turn one sentence into an assertion, without seeing the body."""
-        request = words("property", name=self.name)
-        messages = self._with_code(request, body=f"\n{self.excerpt.indent}    ...")
-        # Left to itself, a small model writes more comments, or leaves out the condition.
-        opening = f"{FENCE}result = {call}\n# {sentence}\nif"
-        return Prompt(messages, LINE_TOKENS, temperature, seed, opening, END_OF_ASSERTION)
 
     def revision(self, request: str, temperature: float, seed: int) -> Prompt:
         """Asks for a new version of the function, with its body in view."""
