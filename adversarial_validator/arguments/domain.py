@@ -19,11 +19,10 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.shapes import INT, STR, UNKNOWN, Many, Record, Shape, Table
 from adversarial_validator.arguments.signature import Parameter, Passing, Signature
 from adversarial_validator.arguments.usage import (
-    default_item_shape,
     guess_shape,
     keys_read,
     shape_from_name,
-    tested_types,
+    types_tested,
 )
 from adversarial_validator.sandbox.values import (
     FAKE,
@@ -284,11 +283,16 @@ class Domain:
         shape = shapes.fill(shape, used)
         if shape == UNKNOWN:
             self.unclear.add(name)
-        tested = [] if parameter.annotation else tested_types(name, self._outline.function)
+        tested = [] if parameter.annotation else types_tested(self._outline.function, name)
         for hint in (_shown_shape(name, seeds), shape_from_name(name)):
             shape = shapes.fill(shape, hint)
         others = [self._annotations.shape(kind, self._namespace) for kind in tested]
-        item = default_item_shape(self._outline)
+        # The items of a collection that nothing describes also take each type that the code tests.
+        kinds = [
+            self._annotations.shape(k, self._namespace)
+            for k in types_tested(self._outline.function)
+        ]
+        item = shapes.union([INT, *(_with_defaults(kind, INT) for kind in kinds)])
         options = [shape, *(shapes.fill(each, shape) for each in others if each != UNKNOWN)]
         if any(type(each) is type(shape) for each in others):  # And one that fails every test.
             options.append(STR if INT in others else INT)

@@ -9,9 +9,7 @@ from typing import NamedTuple
 from adversarial_validator.arguments.fakes import fake_shape
 from adversarial_validator.arguments.library_types import ARRAY, built_from, functions
 from adversarial_validator.arguments.shapes import (
-    BOOL,
     DATE,
-    FLOAT,
     INT,
     STR,
     UNKNOWN,
@@ -27,9 +25,8 @@ from adversarial_validator.arguments.shapes import (
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.outline import (
     Function,
-    Outline,
+    dotted_name,
     last_name,
-    names_used,
     parameters_of,
 )
 
@@ -45,72 +42,49 @@ _BY_ATTRIBUTE: dict[str, Shape] = {
 }
 _BY_CALLEE: dict[str, Shape] = {
     **dict.fromkeys(("range", "abs", "divmod", "round", "bin", "chr", "sqrt"), INT),
-    **dict.fromkeys(("ord", "findall", "fullmatch", "match", "search", "sub"), STR),
+    **dict.fromkeys(("open", "ord", "findall", "fullmatch", "match", "search", "sub"), STR),
     "sum": Many(list, INT),
     "next": built_from("iter", Many(list, INT)),
     "join": Many(list, STR),
-}
-_BY_TYPE_NAME: dict[str, Shape] = {
-    "dict": Table(STR, INT),
-    "list": Many(list, INT),
-    "tuple": Many(tuple, INT),
-    "str": STR,
-    "float": FLOAT,
-    "bool": BOOL,
 }
 _PLAIN = {
     name for kind in (str, bytearray, list, OrderedDict, Counter, set, deque) for name in dir(kind)
 }
 _ITERATES = {"sorted", "reversed", "list", "set", "tuple", "len", "enumerate", "zip", "min", "max"}
-_BY_NAME: tuple[tuple[str, Shape], ...] = (
-    (r"(is|has|use|allow)_\w+|flag|strict|reverse", BOOL),
-    (r"(\w+_)?(words|names|strings|lines|tags|keys)", Many(list, STR)),
-    (r"s\d?|(\w+_)?(str|string|text|txt|word|line|name|sentence|sep|prefix|suffix|char)\d?", STR),
-    (r"(\w+_)?(iterable|seq|sequence)s?\d?", _ANY_LIST),
-    (r"(\w+_)?(fn|func|pred|predicate|callback)", functions([UNKNOWN])),
-    (r"xs|(\w+_)?(lst|list|arr|array|items|nums|numbers|values)\d?", _ANY_LIST),
-)
+# A name only proposes a type. If the code refuses it, other types are tried.
+_TEXT_NAME = re.compile(r"s\d?|char|\w*(str|string|text|word|line|name|sentence|path)\d?")
 
 
 def guess_shape(name: str, function: Function, helpers: Sequence[Function] = ()) -> Shape:
     """What the code shows. Parts that it leaves open stay unknown."""
-    return _Usage(function, helpers, ast.get_docstring(function) or "", 0).of(name)
+    return _Usage(function, helpers).of(name)
 
 
 def keys_read(function: Function, holder: str = "") -> dict[str, Shape]:
     """The texts that it looks up in `holder`, or in anything, with what their values seem to be."""
-    usage, found = _Usage(function, (), "", 0), dict[str, Shape]()
+    usage, found = _Usage(function, ()), dict[str, Shape]()
     for node in ast.walk(function):
         if (read := _read_by(node)) and holder in ("", last_name(read.holder)):
             found[read.key] = fill(found.get(read.key, UNKNOWN), usage.value_of(read))
     return found
 
 
-def tested_types(name: str, function: Function) -> list[ast.expr]:
-    """The classes that the body tests `name` for."""
+def types_tested(function: Function, name: str = "") -> list[ast.expr]:
+    """The classes that the body tests `name` for, or anything."""
     found: list[ast.expr] = []
     for node in ast.walk(function):
         match node:
-            case ast.Call(func=ast.Name(id="isinstance"), args=[ast.Name(id=tested), kinds]):
-                found += getattr(kinds, "elts", [kinds]) if tested == name else []
+            case ast.Call(func=ast.Name(id="isinstance"), args=[tested, kinds]):
+                found += (
+                    getattr(kinds, "elts", [kinds]) if name in ("", dotted_name(tested)) else []
+                )
     return found
 
 
 def shape_from_name(name: str) -> Shape:
-    return next((shape for pattern, shape in _BY_NAME if re.fullmatch(pattern, name)), UNKNOWN)
-
-
-def default_item_shape(outline: Outline) -> Shape:
-    """For the items of a collection that nothing describes: also each type that the code tests."""
-    tested = [
-        name
-        for node in ast.walk(outline.function)
-        if isinstance(node, ast.Call) and last_name(node) == "isinstance"
-        for argument in node.args[1:]
-        for name in sorted(names_used(argument))
-    ]
-    usual = STR if " strings" in outline.docstring else INT
-    return union([usual, *(_BY_TYPE_NAME.get(name, UNKNOWN) for name in tested)])
+    if _TEXT_NAME.fullmatch(name):
+        return STR
+    return Many(list, STR) if _TEXT_NAME.fullmatch(name.removesuffix("s")) else UNKNOWN
 
 
 class _Read(NamedTuple):
@@ -135,11 +109,8 @@ def _read_by(node: ast.AST | None) -> _Read | None:
 
 
 class _Usage:
-    def __init__(
-        self, function: Function, helpers: Sequence[Function], docstring: str, depth: int
-    ) -> None:
-        self.function, self.helpers, self.docstring = function, helpers, docstring
-        self.depth = depth
+    def __init__(self, function: Function, helpers: Sequence[Function], depth: int = 0) -> None:
+        self.function, self.helpers, self.depth = function, helpers, depth
         self.parents = {c: node for node in ast.walk(function) for c in ast.iter_child_nodes(node)}
 
     def of(self, name: str) -> Shape:
@@ -192,7 +163,7 @@ class _Usage:
         )
 
     def _deeper(self, function: Function) -> "_Usage":
-        return _Usage(function, self.helpers, self.docstring, self.depth + 1)
+        return _Usage(function, self.helpers, self.depth + 1)
 
     def _clues(self, use: ast.expr) -> Iterator[Shape]:
         match parent := self.parents.get(use):
@@ -222,12 +193,11 @@ class _Usage:
         return next(self._clues(use), UNKNOWN)
 
     def _key_shape(self, use: ast.expr, key: str) -> Shape:
-        is_text = re.search(rf"""{re.escape(key)}["']? (?:\(?str)""", self.docstring)
+        docstring = ast.get_docstring(self.function) or ""
+        is_text = re.search(rf"""{re.escape(key)}["']? \(?str""", docstring)
         return fill(self._first_clue(use), STR if is_text else shape_from_name(key))
 
     def _collection_of(self, target: ast.expr) -> Shape:
-        if isinstance(target, ast.Name) and re.fullmatch(r"c|ch|char|letter", target.id):
-            return STR
         return Many(list, self._item(target))
 
     def _item(self, target: ast.expr) -> Shape:
@@ -260,6 +230,7 @@ class _Usage:
             if isinstance(child, ast.Constant) and child.value is not None
         ]
         operator = operation.ops[0] if isinstance(operation, ast.Compare) else operation.op
-        if literals and not isinstance(operator, ast.Mult | ast.Mod):
+        # Only what is compared with it or added to it shares its type: `n ** 0.5` takes an int.
+        if literals and isinstance(operator, ast.cmpop | ast.Add | ast.Sub):
             return union(map(shape_of, literals))
         return UNKNOWN if isinstance(operator, ast.cmpop | ast.Add) else INT

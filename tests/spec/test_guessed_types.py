@@ -1,0 +1,34 @@
+"""What a parameter is given when nothing states its type."""
+
+import pytest
+
+from adversarial_validator.arguments.shapes import FLOAT, INT, STR, Many, union
+from adversarial_validator.run.subject import read_subject
+from adversarial_validator.sandbox import Program
+from tests.helpers import bugs, check
+
+
+def domain_of(parameter, body):
+    return read_subject(Program(f"def f({parameter}):\n    return {body}\n", "f")).domain
+
+
+@pytest.mark.parametrize(
+    ("parameter", "body", "shape"),
+    [
+        ("n", "[i for i in range(2, int(n**0.5)) if n % i == 0]", INT),
+        ("n", "n // 2.0 + n % 2", INT),
+        ("x", "x < 0.5", FLOAT),
+        ("source", "open(source).read()", STR),
+        ("username", "username", STR),
+        ("words", "len(words)", Many(list, STR)),
+        ("xs", "[x for x in xs if isinstance(x, str)]", Many(list, union([INT, STR]))),
+    ],
+)
+def test_the_use_or_the_name_proposes_a_type(parameter, body, shape):
+    assert domain_of(parameter, body).shapes[parameter] == shape
+
+
+def test_a_list_is_found_by_trial_where_no_use_shows_it():
+    result = check("def f(lst):\n    return list(filter(None, lst))\n", max_rounds=1)
+    assert bugs(result) == []
+    assert any(case.call.startswith("f([") for case in result.suite.checks)
