@@ -22,21 +22,10 @@ _MOMENTS = (
     datetime.datetime(2023, 12, 31, 23, 59, 59, tzinfo=datetime.UTC),
     datetime.datetime(2025, 1, 31, 12, 30, tzinfo=datetime.UTC),
 )
-_DAYS = tuple(moment.date().isoformat() for moment in _MOMENTS)
-_TIMES = ("2024-03-05T09:07:30", "2023-12-31T23:59:59+00:00", "2024-02-29T00:30:00-05:00")
-_BY_PARSER = {
-    "ZoneInfo": ("Europe/Berlin", "America/New_York", "UTC", "Asia/Kolkata"),
-    "UUID": ("12345678-1234-4678-9234-567812345678",),
-    "ip_address": ("192.0.2.7", "2001:db8::1"),
-    "ip_network": ("192.0.2.0/24", "192.0.2.7/32"),
-    **dict.fromkeys(
-        ("urlparse", "urlsplit"),
-        (
-            "https://example.com",
-            "http://example.com:8080/a/b?x=1&y=2#top",
-            "https://example.com/a/",
-        ),
-    ),
+_ISO_LAYOUTS = {
+    "date.fromisoformat": "%Y-%m-%d",
+    "time.fromisoformat": "%H:%M:%S",
+    "datetime.fromisoformat": "%Y-%m-%dT%H:%M:%S",
 }
 _NUMBERS = {
     "int": ("7", "12", "0", "-3", "007", "250"),
@@ -49,7 +38,7 @@ _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 
 
 def formatted_texts(code: Iterable[ast.AST]) -> list[str]:
-    """In a format that the code spells out whole: a pattern, a date's, a library parser's."""
+    """In a format that the code spells out whole: a pattern or a date's."""
     nodes = [node for part in code for node in ast.walk(part)]
     constants = {
         last_name(target): node.value.value
@@ -64,13 +53,9 @@ def formatted_texts(code: Iterable[ast.AST]) -> list[str]:
         if owner == "re" and name in _MATCHERS and isinstance(given[0], str):
             is_verbose = bool({"X", "VERBOSE"} & set(map(last_name, ast.walk(call))))
             found += matching_texts(given[0], re.VERBOSE if is_verbose else 0)
-        elif name == "strptime" and isinstance(given[-1], str):
-            with suppress(ValueError):
-                found += [moment.strftime(given[-1]) for moment in _MOMENTS]
-        elif name == "fromisoformat":
-            found += {"date": _DAYS, "time": ("09:07", "23:59:59")}.get(owner, _TIMES)
-        elif not isinstance(call.args[0], ast.Constant):
-            found += _BY_PARSER.get(name, ())
+        elif layout := given[-1] if name == "strptime" else _ISO_LAYOUTS.get(f"{owner}.{name}"):
+            with suppress(TypeError, ValueError):
+                found += [moment.strftime(layout) for moment in _MOMENTS]
     return [
         text for text in dict.fromkeys(found) if re.search(r"\w", text) and text == text.strip()
     ]

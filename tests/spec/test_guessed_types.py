@@ -32,3 +32,15 @@ def test_a_list_is_found_by_trial_where_no_use_shows_it():
     result = check("def f(lst):\n    return list(filter(None, lst))\n", max_rounds=1)
     assert bugs(result) == []
     assert any(case.call.startswith("f([") for case in result.suite.checks)
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        ("date.fromisoformat(s)", "2024-02-29"),
+        ("datetime.fromisoformat(s)", "2023-12-31T23:59:59"),
+        ("datetime.strptime(s, '%d/%m')", "29/02"),
+    ],
+)
+def test_texts_follow_the_layout_that_the_code_parses(body, text):
+    assert text in domain_of("s: str", body).formatted
