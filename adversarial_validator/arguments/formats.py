@@ -53,8 +53,9 @@ def formatted_texts(code: Iterable[ast.AST]) -> list[str]:
         if owner == "re" and name in _MATCHERS and isinstance(given[0], str):
             is_verbose = bool({"X", "VERBOSE"} & set(map(last_name, ast.walk(call))))
             found += matching_texts(given[0], re.VERBOSE if is_verbose else 0)
-        elif layout := given[-1] if name == "strptime" else _ISO_LAYOUTS.get(f"{owner}.{name}"):
-            with suppress(TypeError, ValueError):
+        layout = given[-1] if name == "strptime" else _ISO_LAYOUTS.get(f"{owner}.{name}")
+        if isinstance(layout, str):
+            with suppress(ValueError):
                 found += [moment.strftime(layout) for moment in _MOMENTS]
     return [
         text for text in dict.fromkeys(found) if re.search(r"\w", text) and text == text.strip()

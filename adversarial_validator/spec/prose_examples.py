@@ -66,7 +66,8 @@ _RESULT_IS = re.compile(
 
 
 def read_prose_examples(text: str, name: str, parameters: list[str]) -> Iterator[Example | LeftOut]:
-    text = re.sub(r"(?m)^[ \t]*>>>(?!.*\)\s*#).*$", "", text)
+    # A doctest is prose only if a comment, and no line of output, gives its result.
+    text = re.sub(r"(?m)^[ \t]*>>>(?!.*\)[ \t]*#(?! *doctest:).*+(?!\n *[^\s>])).*$", "", text)
     candidates = [*_calls_then_results(text, name)]
     for start, arguments, rest in _arguments_then_results(text, parameters):
         candidates += [(start, f"{name}({arguments})", f" == {rest}")] * (

@@ -105,6 +105,11 @@ def test_a_hedged_or_dated_example_is_only_named(text):
     assert [each.what for each in stated(text).doubtful] == ["the example for f(3)"]
 
 
+def test_a_doctests_comment_is_no_example():
+    statement = stated(">>> f(3)  # 2 is the factor\n6\n>>> f(4)  # doctest: +SKIP")
+    assert ([e.expected for e in statement.examples], statement.doubtful) == (["6"], ())
+
+
 def test_examples_may_follow_each_other():
     text = "So f(1) == 2, f(2) is True (it is even) and f(3) raises ValueError, while f(4) -> 8."
     assert [value for _, value in examples(text)] == ["2", "True", "ValueError", "8"]
