@@ -15,33 +15,49 @@ from adversarial_validator.reports.pytest_file import (
     render_helpers,
     render_module_tests,
 )
+from adversarial_validator.reports.pytest_file.earlier import HELPERS_STEM, EarlierTests
 from adversarial_validator.reports.pytest_file.loading import top_level_names, uses_importlib_mode
-from adversarial_validator.source.files import tree_of
+from adversarial_validator.source.files import parse_module, read_source, tree_of
+from adversarial_validator.source.outline import functions_in
 from adversarial_validator.source.targets import Target
 
 FLAG = "--tests-out"
-_HELPERS = "helpers_for_"
 
 
 def plan_test_files(destination: Path, targets: Sequence[Target]) -> dict[str, Path]:
     """Where the tests of each source file go: `destination` is a .py file, or else a folder."""
-    modules = {target.file_label: target.module for target in targets}
+    modules = {target.file_label: target for target in targets}
     if destination.suffix == ".py":
         if len(modules) > 1:
             raise InputError(
                 f"The targets are in {len(modules)} files, and each gets its own test file. "
                 f"Give {FLAG} a folder."
             )
+        if not all(_is_free_for(destination, target) for target in modules.values()):
+            raise InputError(
+                f"{destination} holds the tests of another module, so it is left alone. "
+                f"Give {FLAG} another name."
+            )
         paths = dict.fromkeys(modules, destination)
     else:
         paths = {}
-        for label, module in modules.items():
-            stems = files.numbered(f"test_{module.replace('.', '_')}")
+        for label, target in modules.items():
+            stems = files.numbered(f"test_{target.module.replace('.', '_')}")
             choices = (destination / f"{stem}.py" for stem in stems)
-            paths[label] = next(path for path in choices if path not in paths.values())
-    for path in paths.values():
-        files.check_destination(path, FLAG)
+            unused = (path for path in choices if path not in paths.values())
+            paths[label] = next(path for path in unused if _is_free_for(path, target))
     return paths
+
+
+def _is_free_for(path: Path, target: Target) -> bool:
+    return _earlier_in(path).is_of(target.module, target.path, path.resolve().parent)
+
+
+def _earlier_in(path: Path, source: str = "") -> EarlierTests:
+    """`source` is the module that they test."""
+    files.check_destination(path, FLAG)
+    text = read_source(path).text if path.exists() else ""
+    return EarlierTests(text, str(path), functions_in(parse_module(source)))
 
 
 def write_tests(session: Session, destination: Path, paths: Mapping[str, Path]) -> None:
@@ -56,7 +72,12 @@ def write_tests(session: Session, destination: Path, paths: Mapping[str, Path]) 
         module = "." * (destination / "__init__.py").exists() + helpers.stem
     for (label, results), suite in zip(tested.items(), suites, strict=True):
         path, has_namesakes = paths[label], _has_namesakes(suite, suites)
-        text = render_module_tests(results, path, module, has_namesakes=has_namesakes)
+        earlier = _earlier_in(path, results[0].source)
+        if gone := [test for test, owner in earlier.owners.items() if owner == ""]:
+            session.warn(f"Removed from {path}, as their functions are gone: {', '.join(gone)}.")
+        text = render_module_tests(
+            results, path, module, has_namesakes=has_namesakes, earlier=earlier
+        )
         files.write_output(path, FLAG, text.encode())
         session.mention("tests", path)
         if suite.import_root is None:
@@ -68,8 +89,11 @@ def write_tests(session: Session, destination: Path, paths: Mapping[str, Path]) 
 
 def _helpers_file(folder: Path, suite: Suite) -> Path:
     """Named after the code, as pytest would take two folders' `helpers` for one module."""
-    ours = (path for path in sorted(folder.glob(f"{_HELPERS}*.py")) if is_ours(path.read_bytes()))
-    new = (folder / f"{stem}.py" for stem in files.numbered(_HELPERS + suite.module.split(".")[0]))
+    ours = (
+        path for path in sorted(folder.glob(f"{HELPERS_STEM}*.py")) if is_ours(path.read_bytes())
+    )
+    stems = files.numbered(HELPERS_STEM + suite.module.split(".")[0])
+    new = (folder / f"{stem}.py" for stem in stems)
     return next(ours, None) or next(path for path in new if not path.exists())
 
 

@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from adversarial_validator.records import Origin, Result
+from adversarial_validator.reports.pytest_file.earlier import EarlierTests
 from adversarial_validator.reports.pytest_file.formatting import formatted
 from adversarial_validator.reports.pytest_file.functions import PREFIXES, FunctionWriter
 from adversarial_validator.reports.pytest_file.loading import Loading
+from adversarial_validator.reports.pytest_file.naming import own_name
 from adversarial_validator.reports.pytest_file.scope import Scope
+from adversarial_validator.source.outline import called_name
 
 MARK = "# Written by advval, which may replace this file. Delete this line to keep your edits."
 
@@ -32,21 +37,43 @@ def render_module_tests(
     helpers: str = "",
     *,
     has_namesakes: bool = False,
+    earlier: EarlierTests | None = None,
 ) -> str:
-    """One file for functions of one module. It imports its helpers from `helpers`, if given."""
+    """One file for functions of one module. It imports its helpers from `helpers`, if given.
+
+    The `earlier` tests of the module's other functions are kept.
+    """
+    earlier = earlier or EarlierTests()
+    owners = earlier.owners
     results = [result for result in results if has_tests(result)]
-    results = [result for result in results if not _is_detail(result)] or results
+    results = [r for r in results if not _is_detail(r) or _owner(r) in owners.values()] or results
     if not results:
         return f"{MARK}\n# The run found nothing to assert.\n"
+    replaced = {"", *map(_owner, results)}
+    kept = earlier.texts([test for test, owner in owners.items() if owner not in replaced])
+    needed = earlier.needs(kept) - kept.keys()
+    imported = dict(earlier.imports(needed))
+    ours = set(filter(Scope((), ()).has_helper, needed - imported.keys())) if kept else set()
+    support = earlier.texts(needed - ours)
     suites = [result.suite for result in results]
     variables = [name for suite in suites for each in suite.properties for name in each.strategies]
     variables += re.findall(r"(\w+) := ", "\n".join(c.call for s in suites for c in s.checks))
-    scope = Scope([line for suite in suites for line in suite.imports], variables, helpers)
+    lines = [*(line for s in suites for line in s.imports), *imported.values()]
+    scope = Scope(lines, [*variables, *support], helpers)
+    for name in ours:
+        scope.use(name)
     folder = destination.resolve().parent if destination else Path.cwd().resolve()
-    loading = Loading(scope, suites, folder, has_namesakes=has_namesakes)
-    tests = list(FunctionWriter(scope, results, is_confined=loading.is_confined).blocks())
+    needs_of_kept = [replace(suites[0], variables=tuple(earlier.variables))] if kept else []
+    loading = Loading(scope, [*suites, *needs_of_kept], folder, has_namesakes=has_namesakes)
+    writer = FunctionWriter(scope, results, kept, is_confined=loading.is_confined)
+    by_owner = {owner: [kept[t] for t in kept if owners[t] == owner] for owner in owners.values()}
+    builders = [*support.values(), *writer.builders.definitions()]
+    for result in results:
+        by_owner.setdefault(_owner(result), []).extend(writer.blocks(result))
+    tests = [*builders, *chain(*by_owner.values())]
     imports, later = loading.blocks()
     origins = {check.origin for suite in suites for check in suite.checks}
+    origins |= {o for o, (name, _) in PREFIXES.items() for t in kept if t.split("_")[1] == name}
     legend = [f"# test_{name}_*: {means}." for o, (name, means) in PREFIXES.items() if o in origins]
     top = "\n".join([MARK, *legend, "", imports])
     return formatted("\n\n\n".join([top, *scope.helpers(), *later, *tests]) + "\n", destination)
@@ -59,6 +86,10 @@ def render_helpers(names: Iterable[str], destination: Path) -> str:
         scope.use(name)
     top = "\n".join([MARK, "", *scope.own_imports()])
     return formatted("\n\n\n".join([top, *scope.helpers()]) + "\n", destination)
+
+
+def _owner(result: Result) -> str:
+    return called_name(own_name(result))
 
 
 def _is_detail(result: Result) -> bool:

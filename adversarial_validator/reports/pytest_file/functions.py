@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from adversarial_validator.records import Check, Expectation, Origin, Property, Result
@@ -46,10 +46,13 @@ _ARRAYS = re.compile(r"\b(?:numpy|pandas|np\.|pd\.)")
 
 
 class FunctionWriter:
-    def __init__(self, scope: Scope, results: Sequence[Result], *, is_confined: bool) -> None:
-        self._scope, self._results = scope, results
+    def __init__(
+        self, scope: Scope, results: Sequence[Result], kept: Iterable[str], *, is_confined: bool
+    ) -> None:
+        """`kept` are the names of the file's other tests."""
+        self._scope = scope
         self._decorators = [f"@{scope.use('confined')}()"] if is_confined else []
-        self._names = Names(results, scope.their_names)
+        self._names = Names(results, [*scope.their_names, *kept])
         texts = [
             text
             for result in results
@@ -57,17 +60,13 @@ class FunctionWriter:
             if is_python(check) and not result.suite.variables
             for text in (check.expected, *([] if _recorded_in(check) else [check.call]))
         ]
-        self._builders = Builders(scope, map(parse, filter(None, texts)))
+        self.builders = Builders(scope, map(parse, filter(None, texts)))
 
-    def blocks(self) -> Iterator[str]:
-        yield from self._builders.definitions()
-        for result in self._results:
-            checks = result.suite.checks
-            yield from (_left_out(check.call) for check in checks if not is_python(check))
-            yield from self._tests(
-                result, [self._edited(result, c) for c in checks if is_python(c)]
-            )
-            yield from (self._property(result, each) for each in result.suite.properties)
+    def blocks(self, result: Result) -> Iterator[str]:
+        checks = result.suite.checks
+        yield from (_left_out(check.call) for check in checks if not is_python(check))
+        yield from self._tests(result, [self._edited(result, c) for c in checks if is_python(c)])
+        yield from (self._property(result, each) for each in result.suite.properties)
 
     def _edited(self, result: Result, check: Check) -> Check:
         """The sandbox gives `${NAME}` for a variable's value, which the test must put back."""
@@ -78,7 +77,7 @@ class FunctionWriter:
             return f"{self._scope.use('expandvars')}({string[0]})" if is_masked else string[0]
 
         call, expected = (
-            text and self._builders.applied_to(_STRING.sub(expanded, tidy(text)))
+            text and self.builders.applied_to(_STRING.sub(expanded, tidy(text)))
             for text in (check.call, check.expected)
         )
         return replace(check, call=call, expected=expected)

@@ -99,7 +99,7 @@ class Loading:
         return "\n\n".join("\n".join(part) for part in (*parts, untested, constants) if part), later
 
     def _is_project(self, name: str) -> bool:
-        return name in self._names or name not in sys.stdlib_module_names
+        return name in self._names or name not in _ALREADY_IMPORTED
 
     def _surroundings(self) -> tuple[list[str], list[str]]:
         """Constants, and the contexts within which the import and each test run."""
