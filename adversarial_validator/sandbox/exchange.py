@@ -1,5 +1,6 @@
 """One request to a runner, from the host's side, and what it means if the runner is lost."""
 
+import re
 import signal
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -13,19 +14,21 @@ from .process import Worker, check_deadline
 from .protocol import Kind, ProtocolError
 
 _SLACK_SECONDS = protocol.IMPORT_SECONDS + protocol.RENDER_SECONDS
+_MISSING_FIELD = re.compile(r"^(\w+)\n +[Ff]ield required", re.MULTILINE)
 
 
 class Exchange:
     """Sends requests about one program to one worker, until a deadline."""
 
     def __init__(
-        self, worker: Worker, python: Path, program: Program, deadline: float | None
+        self, worker: Worker, python: Path, program: Program, mask: Mask, deadline: float | None
     ) -> None:
         self._worker = worker
         self._python = python
         self._program = program
         self._deadline = deadline
-        self._mask = Mask(worker.env, program.source)
+        self._mask = mask
+        mask.use(program)
 
     def decode(self, payload: object) -> Outcome:
         return self._mask.hide(protocol.decode_outcome(payload))
@@ -74,6 +77,9 @@ class Exchange:
         try:
             while True:
                 kind, payload = self._worker.receive(patience, self._deadline)
+                if kind is Kind.OPENED:
+                    self._mask.learn(_modules_in(payload))
+                    continue
                 if kind is until:
                     if replies_owed > 0:  # asking again would never end
                         raise ProtocolError("done with nothing done")
@@ -109,7 +115,12 @@ class Exchange:
             remedy = f"The sandbox lets a module read only code and package data. {remedy}"
         if failure.status is not Status.RAISED:
             return f"{subject} was stopped {place}: it {failure.message}. {remedy}"
-        if "ImportError" in failure.type_names:
+        if "ImportError" in failure.type_names and failure.value:
+            remedy = (
+                f"It adds {failure.value} to sys.path, and the sandbox reads only the folders "
+                "that are there from the start. List it in pytest's `pythonpath` or in PYTHONPATH."
+            )
+        elif "ImportError" in failure.type_names:
             remedy = (
                 f"The interpreter in use is {self._python}. Install what is missing there, "
                 "or name the project's own with --python."
@@ -121,13 +132,21 @@ class Exchange:
 
 def _on_variables(failure: Outcome) -> str:
     asked = list(dict.fromkeys(failure.variables))
-    names = [name for name in asked if name in failure.message] or asked[-3:]
+    # Pydantic reads all variables at once, so only its message says which are missing.
+    fields = [name.upper() for name in _MISSING_FIELD.findall(failure.message)]
+    names = fields or [name for name in asked if name in failure.message] or asked[-3:]
     flags = " ".join(f"--env {name}=VALUE" for name in names)
-    # A settings library reads all variables at once, and so names none.
-    flags = flags or "--env NAME=VALUE" * (failure.exception == "ValidationError")
+    flags += ", with any env_prefix before the name" * bool(fields)
+    if failure.exception == "ValidationError" or ".env'" in failure.message:
+        flags = flags or "--env NAME=VALUE"
     if not flags or "ImportError" in failure.type_names:
         return ""
     return f" The sandbox has none of your variables: to set what it needs, give {flags}."
+
+
+def _modules_in(payload: object) -> list[Path]:
+    paths = (Path(name) for [name] in protocol.decode_table(payload, [str]))
+    return [path for path in paths if path.is_absolute() and path.is_file()]
 
 
 def _expect_nothing(kind: Kind, _payload: object) -> None:

@@ -40,15 +40,18 @@ class Sandbox:
         readable: Sequence[Path] = (),
         python: Path | None = None,
         env: Mapping[str, str] | None = None,
+        public: Sequence[str | Path] = (),
     ) -> None:
         """Code under the `readable` folders may be imported. `python` defaults to ours.
 
-        The code finds the variables of `env` set.
+        The code finds the variables of `env` set. What the `public` texts spell out, or the
+        code in the `public` folders, is never masked as a secret.
         """
         self.env = dict(env or {})
         # Not resolved: a virtual environment's interpreter is a link out of that environment.
         self._python = (python or Path(sys.executable)).absolute()
         roots = [path.resolve() for path in readable]
+        self._mask = Mask(self.env, [*public, *roots])
         self._worker = take_worker(self._python, roots, self.env, seed=1)
         self._other_worker = take_worker(self._python, roots, self.env, seed=2)
 
@@ -162,22 +165,22 @@ class Sandbox:
     def climb(self, program: Program, climb: Climb, *, limit: float, deadline: float) -> Climbed:
         """Search for inputs that take the missed branches, by the conditions that guard them."""
         climbed = Climbed()
+        is_private = self._mask.resembles_secret  # A condition may compare an input with one.
 
         def record(kind: Kind, payload: object) -> None:
             if kind is Kind.FOUND:
                 values, is_spare = protocol.decode_row(payload, [str, bool])
-                (climbed.spares if is_spare else climbed.found).append(values)
+                if not is_private(values):
+                    (climbed.spares if is_spare else climbed.found).append(values)
             else:
                 rows = protocol.decode_table(payload, [int, str, bool, str, str])
-                climbed.nearest += (Nearest(*row) for row in rows)
+                climbed.nearest += (Nearest(*row) for row in rows if not is_private(str(row[3:])))
 
-        # An operand may be a secret, and a piece of one inside an input could not be masked.
-        if not Mask(self.env, program.source).has_secrets:
-            # It stops by itself before the deadline, at which its runner would be killed.
-            seconds = min(0.9 * (deadline - time.monotonic()), _ANALYSIS_SECONDS)
-            fields = {"overlay": program.overlay, "climb": asdict(climb), "seconds": seconds}
-            with self._batch(self._worker, program, deadline) as exchange:
-                exchange.request(Task.CLIMB, fields, limit, record)
+        # It stops by itself before the deadline, at which its runner would be killed.
+        seconds = min(0.9 * (deadline - time.monotonic()), _ANALYSIS_SECONDS)
+        fields = {"overlay": program.overlay, "climb": asdict(climb), "seconds": seconds}
+        with self._batch(self._worker, program, deadline) as exchange:
+            exchange.request(Task.CLIMB, fields, limit, record)
         return climbed
 
     def protections(self, *, deadline: float | None = None) -> tuple[Protection, ...]:
@@ -216,7 +219,7 @@ class Sandbox:
     ) -> Iterator[Exchange]:
         try:
             with contextlib.suppress(DeadlineError):
-                yield Exchange(worker, self._python, program, deadline)
+                yield Exchange(worker, self._python, program, self._mask, deadline)
         finally:
             worker.clean_scratch()
 

@@ -1,14 +1,12 @@
 """Which of a project's files, besides code, belong to its packages and may be read."""
 
 import csv
-import os
 import re
-import subprocess
-from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePath
 
+from ..ignored import ignored_files
 from .confinement.access import CODE_SUFFIXES, files_under
 
 _PRIVATE_SUFFIXES = {
@@ -38,7 +36,7 @@ def data_files(root: Path, package: str = "") -> list[Path]:
         return []
     installed = _installed(root)
     own = [f for f in found if f not in installed and not _is_private(f.relative_to(root), f)]
-    return sorted({*installed.intersection(found), *own} - _ignored(root, own))
+    return sorted({*installed.intersection(found), *own} - ignored_files(root, own))
 
 
 def has_private_name(path: PurePath) -> bool:
@@ -69,31 +67,3 @@ def _installed(root: Path) -> set[Path]:
         with suppress(OSError, ValueError, csv.Error), record.open(encoding="utf-8") as rows:
             files.update(root / row[0] for row in csv.reader(rows) if row)
     return files
-
-
-def _ignored(root: Path, files: Collection[Path]) -> set[Path]:
-    if not files:
-        return set()
-    command = ["git", "-c", "core.fsmonitor=false", "check-ignore", "-z", "--stdin"]
-    names = b"\0".join(os.fsencode(f"./{file.relative_to(root)}") for file in files)
-    # In a hook, git's variables would describe the repository as seen from another folder.
-    variables = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_INDEX_FILE")}
-    with suppress(OSError):
-        done = subprocess.run(command, cwd=root, input=names, env=variables, capture_output=True)
-        if done.returncode in (0, 1):
-            return {root / os.fsdecode(name) for name in done.stdout.split(b"\0") if name}
-    return _ignored_without_git(files)
-
-
-def _ignored_without_git(files: Iterable[Path]) -> set[Path]:
-    ignored: set[Path] = set()
-    for folder in {folder for file in files for folder in file.parents}:
-        with suppress(OSError, ValueError):
-            if (folder / ".gitignore").is_file():
-                from pathspec import GitIgnoreSpec
-
-                lines = (folder / ".gitignore").read_text("utf-8", "replace").splitlines()
-                rules = GitIgnoreSpec.from_lines(lines)
-                below = (file for file in files if file.is_relative_to(folder))
-                ignored.update(f for f in below if rules.match_file(f.relative_to(folder)))
-    return ignored

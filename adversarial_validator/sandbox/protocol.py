@@ -40,6 +40,8 @@ class Task(StrEnum):
 class Kind(StrEnum):
     ACCEPTED = "accepted"
     """The runner is confined and has read the request. From here on, its loss is the code's."""
+    OPENED = "opened"
+    """With the project's modules that were read since the last reply, a row for each."""
     LOADED = "loaded"
     LOAD_FAILED = "load_failed"
     """With the outcome of loading."""

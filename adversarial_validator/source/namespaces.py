@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
+from adversarial_validator.ignored import ignored_files, private_constants
 from adversarial_validator.source.files import parse_module, read_source
-from adversarial_validator.source.imports import bindings_of, module_name
+from adversarial_validator.source.imports import bindings_of, module_file, module_name
 from adversarial_validator.source.outline import dotted_name
 from adversarial_validator.source.pytest_settings import pythonpath_for
 from adversarial_validator.source.resolver import Resolver, imported_as
@@ -74,13 +75,17 @@ class _Namespaces(Resolver[Namespace]):
         return self._roots
 
     def _read(self, path: Path) -> Namespace | None:
-        name = module_name(path, next(filter(path.is_relative_to, self._roots)))
+        root = next(filter(path.is_relative_to, self._roots))
+        name = module_name(path, root)
         if name == self._own.module:
             return self._own
         try:
             tree = parse_module(read_source(path).text)
         except InputError:
             return None
+        target = module_file(root, self._own.module)
+        for constant in private_constants(tree) if ignored_files(root, [path], target) else ():
+            constant.value = ...  # It would become an input, or be shown to the model.
         return Namespace(tree, name, is_package=path.name == "__init__.py", resolver=self)
 
 

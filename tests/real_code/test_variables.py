@@ -62,6 +62,16 @@ def test_a_missing_variable_names_the_remedy():
         sandbox.run(Program(SOURCE, "link"), [])
 
 
+def test_the_remedy_names_a_missing_field_and_not_what_a_library_asked_for():
+    source = """
+import os
+from pydantic import create_model
+create_model("Settings", api_key=(str, ...))(**os.environ)
+"""
+    with Sandbox() as sandbox, pytest.raises(LoadError, match="give --env API_KEY=VALUE, with"):
+        sandbox.run(Program(source, "f"), [])
+
+
 def test_flags_add_to_the_table():
     project = Pyproject(Path("pyproject.toml"), b'[tool.advval]\nenv = {A = "1", B = "2"}')
     assert configuration_in(project, {"env": {"B": "3"}}).settings.env == {"A": "1", "B": "3"}

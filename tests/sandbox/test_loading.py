@@ -114,6 +114,7 @@ def test_a_failing_overlay_makes_every_call_invalid(sandbox, overlay):
         ("input()", "line 2: it tried to read standard input"),
         ("while True: pass", "line 2: it ran past its limit"),
         ("import house_units", f"'house_units'. The interpreter in use is {sys.executable}"),
+        ("import sys; sys.path.insert(0, '../lib'); import consts", "It adds ../lib to sys.path"),
     ],
 )
 def test_a_module_that_does_not_load_is_explained(sandbox, statement, words):

@@ -31,17 +31,22 @@ from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.run.variability import SURROUNDINGS, defaulted_variables
 from adversarial_validator.sandbox import Status
+from adversarial_validator.sandbox.masking import PART_MARK
 from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, KNOWN_MODULES
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import is_generator, last_name, names_used
 from adversarial_validator.source.reach import reach_of
 
 _CALLS_LEFT_OUT = (
-    "The tests leave out the calls that depend on files or the environment, such as {}: "
-    "on your machine they may do what they did not do in the sandbox."
+    "The tests leave out the calls that depend on files or the environment, or leave work "
+    "running, such as {}: on your machine they may do what they did not do in the sandbox."
+)
+_SECRETS_LEFT_OUT = (
+    "The tests leave out the calls that take or give text from a file that git ignores, "
+    "or part of an --env value, such as {}."
 )
 _IMPORT_HAS_EFFECTS = (
-    "Importing {} uses files, or leaves work for the exit. "
+    "Importing {} uses files, or leaves work for a thread or the exit. "
     "The tests import it in a temporary folder, and refuse changes outside that."
 )
 _NEEDS_VARIABLES = (
@@ -73,6 +78,9 @@ def select_suite(
         (s for s in recorded if s.call not in taken), key=lambda s: not subject.validity(s)
     )
     cases = [*by_call.values(), *recorded_cases(subject, order, runner)]
+    private = [case.check.call for case in cases if _holds_secret(case.check)]
+    # A trusted value stays for now, since the verdict counts the mutants that it kills.
+    cases = [case for case in cases if not (case.scenario and _holds_secret(case.check))]
     if cases and subject.variability == SURROUNDINGS and _has_unseen_calls(subject, cases):
         note(_CALLS_LEFT_OUT.format(cases[0].check.call))
         cases = []
@@ -101,6 +109,10 @@ def select_suite(
     checks = shortened(subject, [*tests.values()], runner) if thorough else [*tests.values()]
     properties = [*properties_of(subject, scenarios, runner, guesses=thorough)] if recorded else []
     suite = suite_of(subject, checks, runner.stalled_calls, properties)
+    private += [check.call for check in checks if _holds_secret(check)]
+    private += [each.call for each in properties if _holds_secret(each)]
+    if private:
+        note(_SECRETS_LEFT_OUT.format(private[0]))
     outcomes = dict(
         zip((c.call for c in trusted), runner.run_checks(subject, trusted), strict=True)
     )
@@ -155,6 +167,8 @@ def suite_of(
 ) -> Suite:
     """Needs no sandbox, so it also serves when a run is cut short."""
     program = subject.program
+    checks = [check for check in checks if not _holds_secret(check)]
+    properties = [each for each in properties if not _holds_secret(each)]
     # After a repair most calls have not run on the code as given, where they may stall too.
     guards_all = bool(stalled) and subject.code.source != subject.original.source
     written = [text for check in checks for text in (check.call, check.expected) if text]
@@ -182,6 +196,11 @@ def suite_of(
         is_context_manager=subject.code.is_context_manager,
         search_path=tuple(str(root) for root in program.roots if root != program.import_root),
     )
+
+
+def _holds_secret(test: Check | Property) -> bool:
+    """Only the sandbox can put a masked part back. A whole variable, the test can."""
+    return bool(PART_MARK.search(repr(test)))
 
 
 def _positional(subject: Subject) -> Iterator[str]:

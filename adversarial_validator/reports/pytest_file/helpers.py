@@ -163,11 +163,23 @@ def confined(report: Any = pytest.fail, *, move: bool = True) -> Iterator[Any]:
 
 @contextmanager
 def confined_import() -> Iterator[None]:
-    """Give the import a temporary home, and drop the work it leaves for the exit."""
+    """Give the import a temporary home. Drop its exit handlers, and keep its threads confined."""
+    earlier = set(threading.enumerate())
     with confined(warnings.warn) as patch:
         patch.setenv("HOME", str(Path.cwd()))
         patch.setattr(atexit, "register", lambda function, *_, **__: function)
-        yield
+        try:
+            yield
+        finally:
+            started, audit = set(threading.enumerate()) - earlier, vars(sys)["test_audit"]
+            idents = {thread.ident: thread for thread in started}
+
+            def confine_started(event: str, args: tuple[Any, ...]) -> None:
+                if (thread := idents.get(threading.get_ident())) and thread.is_alive():
+                    audit(event, args)
+
+            if started:
+                sys.addaudithook(confine_started)
 
 
 def same(actual: Any, expected: Any) -> bool:

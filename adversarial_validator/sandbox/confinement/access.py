@@ -53,6 +53,12 @@ class Access:
         # A file that is there but withheld would be read outside the sandbox.
         return _is_within(path, self._packages) and (path.is_dir() or not os.path.lexists(path))
 
+    def project_module(self, path: Path) -> Path | None:
+        """The project's source file that `path` is, or is the bytecode of."""
+        if path.parent.name == "__pycache__":
+            path = path.parent.with_name(f"{path.name.partition('.')[0]}.py")
+        return path if path.suffix == ".py" and path in self._code else None
+
     def leads_to_package(self, path: Path) -> bool:
         return any(package.is_relative_to(path) for package in self._packages)
 

@@ -90,6 +90,13 @@ def is_part_of_code(name: object, access: Access, *, is_naming: bool = False) ->
     return access.is_part_of_code(path) or (is_naming and access.leads_to_package(path))
 
 
+def modules_opened(event: str, args: tuple[Any, ...], access: Access) -> list[str]:
+    """The project's source file that the event reads, if any. An import is such an event."""
+    is_code = event == "open" and str(args[0]).endswith((".py", ".pyc"))
+    path = _real_path(args[0]) if is_code else None
+    return [str(module)] if path and (module := access.project_module(path)) else []
+
+
 def forbidden_attempt(
     event: str, args: tuple[Any, ...], caller: FrameType, access: Access
 ) -> str | None:

@@ -41,9 +41,12 @@ class Guard:
         self.breach: Breach | None = None
         self.touched_files = False
         self.import_has_effects = False
+        self.modules_opened: list[str] = []
+        """The project's source files that were read. For the reader to clear."""
         self._variables = variables
         self.variables_read = {"TZ"}.intersection(variables)  # The C library reads that one.
-        self.variables_missed = deque[str](maxlen=_MOST_MISSED)
+        self.variables_missed = deque[tuple[str, bool]](maxlen=_MOST_MISSED)
+        """Each with whether the project's code asked, and not a library on its own account."""
         self.changed_surroundings = False
         """Whether the environment or the working folder changed. For the reader to clear."""
         self.is_auditing = False
@@ -116,7 +119,7 @@ class Guard:
         is_own = self.is_project_code(caller)
         module = frames.being_imported(caller)
         if (is_own or (module and self.is_project_code(module))) and name not in os.environ:
-            self.variables_missed.append(name)
+            self.variables_missed.append((name, is_own))
         self._on_lookup(caller, None, True)
 
     def _on_lookup(self, caller: FrameType, subject: object, is_naming: bool) -> None:
@@ -145,6 +148,7 @@ class Guard:
         if event in _SURROUNDINGS_EVENTS:
             self.changed_surroundings = True
             return
+        self.modules_opened += audit.modules_opened(event, args, self._access)
         is_importing = frames.is_importing(caller, self.filename)
         if event in audit.FILE_EVENTS:
             if frames.is_import_machinery(caller) or audit.is_incidental(event, args, caller):

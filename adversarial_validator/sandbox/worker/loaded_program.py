@@ -3,6 +3,7 @@
 import _thread
 import functools
 import sys
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from types import CodeType
@@ -10,6 +11,7 @@ from typing import Any
 
 from ..model import Outcome, Program, Status
 from ..protocol import LOAD_SECONDS
+from . import threads
 from .failures import describe_failure
 from .guard import Guard
 from .interpreter import InterpreterState
@@ -37,6 +39,7 @@ class LoadedProgram:
         self._overlay_failure: Outcome | None = None
         self._is_used = False
         self._threads = 0
+        self._threads_of_import: set[threading.Thread] = set()
         self._namespace: dict[str, Any] = {}
         self._imports: Sequence[str] = ()
         self._imported: dict[str, Any] = {}
@@ -53,6 +56,14 @@ class LoadedProgram:
     def has_stray_threads(self) -> bool:
         """Whether a call left a thread running, which would disturb the calls after it."""
         return _thread._count() > self._threads
+
+    @property
+    def has_work_in_threads(self) -> bool:
+        """Whether one of those may go on to act, as a timer does."""
+        if not self.has_stray_threads:
+            return False
+        started = threads.working(self._guard.is_project_module) - self._threads_of_import
+        return bool(started - threads.idle_in_pools())
 
     def load(self, program: Program) -> None:
         """Make `program` the subject. Its overlay is set apart, with `use_overlays`."""
@@ -130,10 +141,14 @@ class LoadedProgram:
         guard.import_has_effects = False
         guard.variables_missed.clear()
         guard.reset()
-        error = guard.run(loader.load, LOAD_SECONDS)
-        if error is not None:
-            missed = tuple(guard.variables_missed)
-            raise LoadFailedError(replace(describe_failure(error, guard), variables=missed))
+        known_folders = {*sys.path, *map(str, self._program.roots)}
+        if (error := guard.run(loader.load, LOAD_SECONDS)) is not None:
+            failure, asked = describe_failure(error, guard), guard.variables_missed
+            missed = tuple(name for name, is_own in asked if is_own or name in failure.message)
+            added = [str(folder) for folder in sys.path if folder not in known_folders]
+            raise LoadFailedError(replace(failure, value=", ".join(added), variables=missed))
+        self._threads_of_import = threads.working(loader.is_project_module)
+        guard.import_has_effects |= bool(self._threads_of_import)
         self._namespace = vars(loader.module)
         self._snapshot = Snapshot(loader.module, loader.neighbours())
         self._after_loading = InterpreterState()

@@ -10,6 +10,7 @@ import os
 import pathlib
 import pwd
 import sys
+import weakref
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
@@ -19,6 +20,7 @@ _WATCHED: dict[Any, tuple[str, ...]] = {
     type(os.environ): ("__getitem__", "__iter__", "__len__"),
     pwd: ("getpwnam", "getpwuid"),
     atexit: ("register",),
+    weakref.finalize: ("__init__",),  # It too runs at the exit, at the latest.
 }
 # These ask on their caller's behalf. What other libraries ask is their own business.
 _INTERMEDIARIES = frozenset(
@@ -43,7 +45,7 @@ def watch(listener: Listener, on_variable: VariableListener) -> None:
             watched = _watched(
                 original,
                 on_item if name == "__getitem__" else listener,
-                is_variable=owner not in (os, atexit),
+                is_variable=owner not in (os, atexit, weakref.finalize),
             )
             setattr(owner, name, watched)
             for features in (*_FEATURE_SETS, os.supports_effective_ids):

@@ -92,6 +92,8 @@ class Runner:
             outcome = failure or make_call(
                 text, loaded.scope, target, guard, request["limit"], recorder
             )
+            if loaded.has_work_in_threads or guard.touched_files:  # A thread may just have.
+                outcome = replace(outcome, touched_files=True)
             if guard.variables_read:
                 outcome = replace(outcome, variables=tuple(sorted(guard.variables_read)))
             self._send(Kind.RESULT, protocol.encode_outcome(outcome))
@@ -170,5 +172,8 @@ class Runner:
 
     def _send(self, kind: Kind, payload: object = None) -> None:
         data = protocol.encode((self._token, kind, payload))
+        if opened := self._guard.modules_opened:  # First, as the reply may hold their secrets.
+            data = protocol.encode((self._token, Kind.OPENED, [[name] for name in opened])) + data
+            opened.clear()
         while data:
             data = data[_write(self._channel, data) :]

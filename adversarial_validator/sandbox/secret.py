@@ -1,0 +1,70 @@
+"""Recognising the parts of a secret in text, also after the usual encodings."""
+
+import re
+from base64 import b64encode, urlsafe_b64encode
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from ..ignored import SHORTEST_SECRET, private_constants
+from ..parsing import parse_quietly
+
+PIECE = 8
+"""So many characters in a row are a part of a secret. Fewer are one only as a whole word."""
+_LONGEST_ENCODED = 500
+_WORDS = (r"[^\W_]+", r"""[^\\'"\s:/@?&=;,]+""", r"""[^\\'"\s]+""")
+
+
+class Secret:
+    def __init__(self, values: Sequence[str]) -> None:
+        self.text = "\0".join([*values, *(form for each in values for form in _encoded(each))])
+        self._pieces = set(_windows(self.text, PIECE))
+        words = {word for each in values for kind in _WORDS for word in re.findall(kind, each)}
+        short = (w for w in words if SHORTEST_SECRET <= len(w) < PIECE and not w.isdigit())
+        choices = "|".join(map(re.escape, sorted(short, reverse=True))) or "(?!)"
+        self._word = re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])")
+
+    def replace(self, text: str, mark: Callable[[str], str]) -> str:
+        """`text`, with `mark(part)` for each longest part of the secret."""
+        result, start = [], 0
+        while start < len(text):
+            end = start + PIECE
+            if text[start:end] in self._pieces:
+                while end < len(text) and text[start : end + 1] in self.text:
+                    end += 1
+            else:
+                end = word.end() if (word := self._word.match(text, start)) else start
+            result.append(mark(text[start:end]) if end > start else text[start])
+            start = max(end, start + 1)
+        return "".join(result)
+
+    def short_parts(self, text: str) -> Iterator[str]:
+        return (part for part in _windows(text, SHORTEST_SECRET) if part in self.text)
+
+
+def constants_in(file: Path) -> list[str]:
+    """Of a module that cannot be parsed, the whole text."""
+    try:
+        text = file.read_text("utf-8-sig", "replace")
+        values = [node.value for node in private_constants(parse_quietly(text))]
+    except OSError:
+        return []
+    except (SyntaxError, ValueError, RecursionError):
+        return [text]
+    return [v.decode("latin-1") if isinstance(v, bytes) else str(v) for v in values]
+
+
+def _encoded(value: str) -> list[str]:
+    if len(value) > _LONGEST_ENCODED:
+        return []
+    data = value.encode(errors="replace")
+    # Base64 spells a text in three ways, by how many bytes come before it.
+    shifted = [bytes(shift) + data for shift in range(3)]
+    base64 = [
+        encode(each).decode() for each in shifted for encode in (b64encode, urlsafe_b64encode)
+    ]
+    return [value.lower(), value.upper(), quote(data, ""), unquote(value), data.hex(), *base64]
+
+
+def _windows(text: str, size: int) -> Iterator[str]:
+    return (text[start : start + size] for start in range(len(text) - size + 1))

@@ -1,0 +1,25 @@
+"""Which threads may go on to act after the code that started them has returned."""
+
+import gc
+import sys
+import threading
+from collections.abc import Callable
+
+
+def working(is_project_module: Callable[[str], bool]) -> set[threading.Thread]:
+    """A daemon of a library's own class, such as a progress bar's, is that library's affair."""
+    return {
+        thread
+        for thread in threading.enumerate()
+        if not thread.daemon
+        or (home := type(thread).__module__) == "threading"
+        or is_project_module(home)
+    } - {threading.current_thread()}
+
+
+def idle_in_pools() -> set[threading.Thread]:
+    """Those of thread pools, if every future is done."""
+    if not (pools := sys.modules.get("concurrent.futures.thread")):
+        return set()
+    futures = (each for each in gc.get_objects() if type(each) is pools._base.Future)
+    return set(pools._threads_queues) if all(each.done() for each in futures) else set()
