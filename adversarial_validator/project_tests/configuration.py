@@ -1,7 +1,4 @@
-"""The part of a project's pytest settings that says how its tests work.
-
-The sandbox cannot read the file, and the rest of it chooses tests, reports or other processes.
-"""
+"""A project's pytest settings, which are handed to the sandbox since it cannot read their file."""
 
 import re
 from contextlib import suppress
@@ -11,12 +8,13 @@ from pathlib import Path
 
 from adversarial_validator.source.pytest_settings import nearest_settings, words_of
 
-_KEPT = re.compile(
-    r"python_(classes|functions)|usefixtures|markers|env|log_level|xfail_strict|(asyncio|anyio)_\w+"
-    r"|django_settings_module|mock_\w+|trio_mode|consider_namespace_packages",
-    re.I,
+# Only what cannot make a test pass or fail is dropped: paths, reports, limits and other processes.
+_DROPPED = {"addopts", "pythonpath", "testpaths", "required_plugins", "minversion", "log_file"}
+_DROPPED_OPTION = re.compile(
+    r"-n\w*|--(numprocesses|maxprocesses|max-worker|dist|forked|timeout|testmon|pdb|trace|debug"
+    r"|cov|no-cov|benchmark|html|self-contained|alluredir|log-file|hypothesis-show)(-[\w-]+)?"
 )
-_KEPT_OPTIONS = re.compile(r"(--import-mode|--asyncio-mode|--ds)[= ](\S+)")
+_SELECTING_OPTION = re.compile(r"-[km].*|--(deselect|ignore|ignore-glob)")
 
 
 @dataclass(frozen=True)
@@ -36,14 +34,21 @@ class Configuration:
             p for p in dict.fromkeys(named + usual) if p.is_relative_to(self.root) and p.is_dir()
         ]
 
-    @property
-    def options(self) -> list[str]:
-        found = _KEPT_OPTIONS.findall(" ".join(self.words("addopts")))
-        return [f"{flag}={value}" for flag, value in found]
+    def options(self, selects: bool) -> list[str]:
+        """Those of `addopts`. A word that is no flag shares the fate of the flag before it."""
+        kept, flag = [], ""
+        for word in self.words("addopts"):
+            flag = word.partition("=")[0] if word.startswith("-") else flag
+            if not (
+                _DROPPED_OPTION.fullmatch(flag)
+                or (not selects and _SELECTING_OPTION.fullmatch(flag))
+            ):
+                kept.append(word)
+        return kept
 
     @property
     def text(self) -> str:
-        kept = {key: value for key, value in self.values.items() if _KEPT.fullmatch(key)}
+        kept = {key: value for key, value in self.values.items() if key not in _DROPPED}
         lines = [f"{key} = " + value.replace("\n", "\n  ") for key, value in kept.items()]
         return "\n".join(["[pytest]", *lines, ""])
 

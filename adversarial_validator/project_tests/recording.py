@@ -27,6 +27,7 @@ from adversarial_validator.sandbox import Program, Sandbox
 from adversarial_validator.sandbox.package_data import data_files
 from adversarial_validator.settings import SECONDS_WITHOUT_MODEL, Preset, Settings
 from adversarial_validator.source.environments import file_digest, own_code_digest
+from adversarial_validator.source.imports import module_location
 from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.layout import project_root
 from adversarial_validator.source.modules import Module, digest_of
@@ -101,7 +102,12 @@ class _Recorder:
         variables = sorted(self._settings.env.items())
         for module in modules:
             environment = self._project.environment(module).digest
-            key = digest_of(own_code_digest(), environment, code, data(module.root), variables)
+            roots = {
+                module.root,
+                *(module_location(self._root / f)[0] for f in self._files(module)),
+            }
+            files = [data(root) for root in sorted(roots)]
+            key = digest_of(own_code_digest(), environment, code, files, variables)
             uses_cache = self._settings.cache
             self._entries[module] = store.load(module.path, key) if uses_cache else store.Entry(key)
         if waiting := [module for module in modules if not self._entries[module].is_whole]:
@@ -186,6 +192,12 @@ class _Recorder:
         )
         has_most_of_the_time = deadline - time.monotonic() > self._seconds / 2
         found, rest = run_session(sandbox, settings, session, deadline)
+        # Tracing, or our order of the tests, may be all that made one fail.
+        for file in sorted({t.partition("::")[0] for t in found if self._has_failed(t, found[t])}):
+            plain = replace(session, files=[file], done=(), words=(), watched={})
+            for test, again in run_session(sandbox, settings, plain, deadline)[0].items():
+                if again.ending is Ending.PASSED and self._has_failed(test, found.get(test, again)):
+                    found[test] = TestOutcome(Ending.NOT_RUN, "it passes only when not recorded")
         # A test that outlasts the whole limit would keep every later run from getting further.
         if has_most_of_the_time and set(found.values()) == {OUT_OF_TIME}:
             found[next(iter(found))] = TestOutcome(Ending.NOT_RUN, "it is too slow")
@@ -210,15 +222,20 @@ class _Recorder:
         for test, outcome in found.items():
             self._take_in(test, outcome, entries)
 
+    def _has_failed(self, test: str, outcome: TestOutcome) -> bool:
+        """Doctests run here without the project's flags, so they are judged as examples instead."""
+        return outcome.ending is Ending.FAILED and self._file_of(test) in self._survey.tests
+
     def _take_in(self, test: str, outcome: TestOutcome, entries: dict[str, store.Entry]) -> None:
+        has_failed = self._has_failed(test, outcome)
         match outcome.seen:
             case {"calls": calls, "reached": list(reached)}:
                 for seen in seen_calls(calls):
-                    self._seen[seen.file].append(seen)
+                    accuses = seen.is_broken or seen.ending[0] == "crashed"
+                    if not accuses or outcome.ending is Ending.FAILED:
+                        self._seen[seen.file].append(seen)
             case _:
                 return
-        # Doctests run here without the project's flags. They are judged as examples instead.
-        has_failed = outcome.ending is Ending.FAILED and self._file_of(test) in self._survey.tests
         for pair in reached if has_failed or outcome.ending is Ending.PASSED else ():
             match pair:
                 case [str(file), str(name)] if entry := entries.get(file):
@@ -251,8 +268,9 @@ class _Recorder:
             )
         obstacles = [
             (test, why)
-            for test, why in ({} if name in entry.calls else entry.obstacles).items()
-            if "::" not in test or self._survey.mentions(self._file_of(test), [_word_for(name)])
+            for test, why in entry.obstacles.items()
+            if ("::" in test and self._survey.mentions(self._file_of(test), [_word_for(name)]))
+            or ("::" not in test and name not in entry.calls)
         ]
         if obstacles:
             test, why = min(obstacles)

@@ -35,6 +35,8 @@ class SeenCall:
     """Each parameter, with the type of its argument."""
     path: str
     """The same for calls that ran the same lines."""
+    is_broken: bool
+    """The test failed on its one claim."""
 
     @property
     def has_raised(self) -> bool:
@@ -105,7 +107,7 @@ def _worth_replaying(calls: list[SeenCall]) -> list[SeenCall]:
     calls = [
         e for e in calls if all(k in usual or k.partition(":")[0] not in shown for k in e.kinds)
     ]
-    calls.sort(key=lambda each: (not each.claims, len(each.call) // 40, each.place, each.call))
+    calls.sort(key=lambda e: (not e.is_broken, not e.claims, len(e.call) // 40, e.place, e.call))
     first_of_each = {each.call: each for each in reversed(calls)}
     calls = [each for each in calls if first_of_each[each.call] is each]
     return _in_turns(calls, lambda each: (each.path, *each.kinds))[:_MOST_REPLAYED]
@@ -149,6 +151,13 @@ def _examples(seen: SeenCall, outcomes: dict[str, Outcome]) -> list[Example]:
     stated = []
     for call, other, place in seen.claims:
         outcome = outcomes[call]
+        if seen.is_broken:
+            # What the test's own variables or files decided is no fact about the call alone.
+            is_plain = outcome.status is Status.RETURNED and not outcome.touched_files
+            if is_plain and other and not is_opaque(parse(other)):
+                example = _example(seen, call, other, Expectation.EQUALS)
+                stated.append(replace(example, place=place, is_recorded=False))
+            continue
         # What a lazy result held was not seen, so only the test's own value can vouch for it.
         is_vouched = same(outcome.value, other) if other else seen.ending != ["lazy"]
         if outcome.status is Status.RETURNED and is_vouched and not is_opaque(parse(outcome.value)):

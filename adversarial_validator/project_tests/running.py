@@ -1,6 +1,7 @@
 """Running a project's tests in the sandbox."""
 
 import json
+import os
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -15,6 +16,7 @@ from adversarial_validator.project_tests.configuration import Configuration, con
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.imports import module_location
+from adversarial_validator.source.pytest_settings import env_table_in
 
 _CPU_SECONDS = 10.0
 _MOST_STALLS = 2
@@ -67,6 +69,8 @@ class Session:
     """More folders to import from."""
     explains: bool = True
     """Whether a failed assertion shows its values, which makes pytest slower."""
+    selects: bool = False
+    """Whether to leave out the tests that a bare `pytest` would."""
 
     @property
     def all_files(self) -> list[str]:
@@ -122,7 +126,9 @@ def sessions_for(
         paths = sorted(
             {*map(str, import_roots), *(str(module_location(root / f)[0]) for f in modules)}
         )
-        session = Session(own * holds_tests, modules, last_paths=paths, explains=False)
+        session = Session(
+            own * holds_tests, modules, last_paths=paths, explains=False, selects=True
+        )
         yield settings_in(folder), session
 
 
@@ -169,8 +175,11 @@ def run_session(
         "root": str(settings.root),
         "folder": str(settings.folder),
         "paths": list(map(str, settings.paths)),
-        "settings": settings.text,
-        "options": settings.options + ([] if session.explains else ["--assert=plain"]),
+        "settings": {"pytest.ini": settings.text, "pyproject.toml": env_table_in(settings.folder)},
+        "options": [
+            *settings.options(session.selects),
+            *["--assert=plain"] * (not session.explains),
+        ],
         "inside": str(_INSIDE),
     }
     harness = (_INSIDE / "harness.py").read_text(encoding="utf-8")
@@ -217,8 +226,13 @@ def _answer(outcome: Outcome) -> Any:
         return None
 
 
-def _decoded(row: object) -> TestOutcome:
+def _decoded(row: Any) -> TestOutcome:
     match row:
+        case ["failed", _, _, {"missed": list(names)}] if own := set(os.environ) & {
+            *map(str, names)
+        }:
+            why = f"it failed without your variable {min(own)}, which --env can set"
+            return TestOutcome(Ending.NOT_RUN, why, seen=row[3])
         case [str(ending), str(message), int(line), *seen] if ending in tuple(Ending):
             return TestOutcome(Ending(ending), message, line or None, *seen[:1])
     return TestOutcome(Ending.NOT_RUN, "pytest gave no answer that could be read")

@@ -13,6 +13,7 @@ from adversarial_validator.project_tests.configuration import configuration_for
 from adversarial_validator.reports.pytest_file import is_ours
 from adversarial_validator.source.discovery import python_files_of
 from adversarial_validator.source.modules import digest_of
+from adversarial_validator.source.pytest_settings import env_table_in
 
 # Apart, as a pattern that starts with plain text is found far sooner.
 _IMPORTED = re.compile(rb"import *(?:\([^)]*\)| (?:.*\\\r?\n)*.*)")
@@ -50,7 +51,8 @@ class Survey:
         """Of all the code, and the settings that the tests run under."""
         code = [(p, hashlib.sha256(content).digest()) for p, content in self._contents.items()]
         settings = [self.settings_in(f.parent) for f in sorted(self.tests)]
-        return digest_of(code, [each.values for each in settings])
+        tables = map(env_table_in, sorted({each.folder for each in settings}))
+        return digest_of(code, [each.values for each in settings], list(tables))
 
     def distances(self, path: Path) -> dict[Path, int]:
         """The files that may import `path`, and through how many others."""

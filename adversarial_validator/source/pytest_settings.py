@@ -1,9 +1,11 @@
 """Reading a project's pytest settings, from whichever file holds them."""
 
 import configparser
+import json
 import shlex
 import tomllib
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +18,7 @@ SETTINGS_FILES = (
     *("pyproject.toml", "tox.ini", "setup.cfg"),
 )
 """In pytest's order. Its own files count even when they lack the section."""
-_LISTS_OF_PATHS = ("pythonpath", "testpaths")
+_LISTS_OF_WORDS = ("pythonpath", "testpaths", "addopts")
 _MALFORMED = (ValueError, TypeError, AttributeError, configparser.Error)
 
 
@@ -46,6 +48,18 @@ def settings_in(name: str, text: str) -> dict[str, str]:
         return _parse(name, text)
     except _MALFORMED:
         return {}
+
+
+def env_table_in(folder: Path) -> str:
+    """pytest-env's table alone, as the text of a pyproject.toml. Empty if there is none."""
+    for name in ("pytest.toml", ".pytest.toml", "pyproject.toml"):
+        with suppress(OSError, KeyError, *_MALFORMED):
+            tables = tomllib.loads((folder / name).read_text("utf-8-sig", "replace"))
+            table = tables.get("tool", tables)["pytest_env"]
+            # With these separators, a JSON object is an inline table of TOML.
+            inline = json.dumps(table, separators=(", ", " = "), ensure_ascii=False, default=str)
+            return f"tool.pytest_env = {inline}"
+    return ""
 
 
 def words_of(value: str) -> list[str]:
@@ -88,4 +102,4 @@ def _parse(name: str, text: str) -> dict[str, str]:
 def _as_text(key: str, value: object) -> str:
     if not isinstance(value, list):
         return str(value)
-    return (shlex.join if key in _LISTS_OF_PATHS else "\n".join)(map(str, value))
+    return (shlex.join if key in _LISTS_OF_WORDS else "\n".join)(map(str, value))

@@ -17,7 +17,7 @@ from tests.review.staging import stage_of
 PROJECT = {
     "pyproject.toml": """
         [tool.pytest.ini_options]
-        addopts = "-n 4 --cov=shop --no-such-flag -k nothing"
+        addopts = "-n 4 --cov=shop -k nothing"
         required_plugins = ["pytest-absent"]
         pythonpath = ["lib"]
         """,
@@ -204,6 +204,33 @@ def test_only_what_the_change_broke_blocks_and_a_conftest_cannot_hide_it(tmp_pat
         "test_shop.py::test_always_failed",
         "test_shop.py::test_refused",
     ]
+
+
+def test_a_test_that_runs_changed_code_blocks_though_it_failed_before(tmp_path):
+    tests = "import shop\ndef test_near(): assert shop.RATE == 0\ndef test_far(): assert 0\n"
+    versions = stage_of(
+        tmp_path, {"shop.py": "RATE = 1", "test_a.py": tests}, {"shop.py": "RATE = 2"}
+    )
+    (concern,), (note,) = broken_test_concerns(versions, later(), {"test_a.py::test_near"})
+    assert (concern.rule, concern.function, concern.blocks) == ("failing-test", "test_near", True)
+    assert "test_far" in note
+
+
+@pytest.mark.parametrize(
+    ("test", "blocks"),
+    [("with pytest.raises(DeprecationWarning): shop.old()", False), ("shop.old()", True)],
+)
+def test_a_new_warning_blocks_exactly_when_pytest_fails(tmp_path, test, blocks):
+    tests = "import pytest, shop\ndef test_old():\n    {}\n"
+    before = {
+        "pytest.ini": "[pytest]\nfilterwarnings = error",
+        "shop.py": "def old(): ...",
+        "test_a.py": tests.format("shop.old()"),
+    }
+    code = "import warnings\ndef old(): warnings.warn('old', DeprecationWarning)"
+    versions = stage_of(tmp_path, before, {"shop.py": code, "test_a.py": tests.format(test)})
+    concerns, notes = broken_test_concerns(versions, later())
+    assert ([concern.blocks for concern in concerns], notes) == ([True] * blocks, [])
 
 
 def test_a_module_that_no_longer_imports_is_one_finding(tmp_path):

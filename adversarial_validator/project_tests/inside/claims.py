@@ -1,7 +1,4 @@
-"""What a test asserts about a call that it makes, read from the test's source.
-
-Only a test that passed is asked, so the asserted value is the one that the call gave.
-"""
+"""What a test asserts about a call that it makes, read from the test's source."""
 
 import ast
 from collections.abc import Iterator
@@ -14,15 +11,18 @@ RESULT = "_advval_result_"
 _WRAPPERS = {"bool", "dict", "len", "list", "repr", "set", "sorted", "str", "sum", "tuple"}
 _EQUALITIES = {f"assert{kind}Equal" for kind in ("", "List", "Tuple", "Dict", "Set", "MultiLine")}
 _EXPECTERS = {"raises", "assertRaises", "assertRaisesRegex"}
+_CONSTANTS = {"assertTrue": True, "assertFalse": False, "assertIsNone": None}
 _LOOSE = {"approx", "ANY"}
 
 
 class Claim(NamedTuple):
     form: str
     """What is compared, such as `len(RESULT)`."""
-    other: ast.expr | None
+    other: ast.expr
     """What it is compared with."""
     line: int
+    lines: range
+    """Those of the whole assertion."""
 
 
 @cache
@@ -99,24 +99,27 @@ class _Source:
         form = RESULT
         while wider := _widened(form, node, self.parents[node]):
             form, node = wider, self.parents[node]
-        parent, line = self.parents[node], getattr(node, "lineno", 0)
-        truth = Claim(f"bool({form})", None, line)
-        match parent:
+        match parent := self.parents[node]:
             case ast.Compare(left=left, ops=[ast.Eq() | ast.Is()], comparators=[right]):
-                found = Claim(form, right if left is node else left, line)
+                other = right if left is node else left
             case ast.UnaryOp(op=ast.Not()):
-                found = truth
+                form, other = f"bool({form})", ast.Constant(False)
             case ast.Call(func=ast.Attribute(attr=method), args=[first, *rest]):
                 if method in (*_EQUALITIES, "assertIs") and rest and node in (first, rest[0]):
-                    found = Claim(form, rest[0] if first is node else first, line)
-                elif node is first and method in ("assertTrue", "assertFalse", "assertIsNone"):
-                    found = Claim(form, None, line) if method == "assertIsNone" else truth
+                    other = rest[0] if first is node else first
+                elif node is first and method in _CONSTANTS:
+                    form = form if method == "assertIsNone" else f"bool({form})"
+                    other = ast.Constant(_CONSTANTS[method])
                 else:
                     return None
             case _:
-                found, parent = truth, node
-        is_loose = found.other and _LOOSE & {*map(_last_name, ast.walk(found.other))}
-        return found if not is_loose and self._must_hold(parent) else None
+                form, other, parent = f"bool({form})", ast.Constant(True), node
+        if _LOOSE & {*map(_last_name, ast.walk(other))} or not self._must_hold(parent):
+            return None
+        while not isinstance(parent, ast.stmt):
+            parent = self.parents[parent]
+        lines = range(parent.lineno, (parent.end_lineno or 0) + 1)
+        return Claim(form, other, getattr(node, "lineno", 0), lines)
 
     def _must_hold(self, node: ast.AST) -> bool:
         parent = self.parents[node]

@@ -18,8 +18,10 @@ from pathlib import Path
 JOB = {}
 """Filled in by the host."""
 _SCRATCH = Path.cwd()
-_UNWANTED = ("cacheprovider", "faulthandler", "timeout", "xdist", "xdist.looponfail", "pytest_cov")
+_UNWANTED = ("faulthandler", "timeout", "xdist", "xdist.looponfail", "pytest_cov")
 _UNWANTED += ("rerunfailures", "randomly", "sugar", "benchmark", "testmon", "hypothesispytest")
+_THEIR_MARKS = ("timeout", "xdist_group", "no_cover", "flaky", "benchmark", "hypothesis")
+_ASK_FOR_OTHERS = ("os", "collections", "_collections_abc", "_advval_sandbox")
 _LONGEST_ANSWER = 95_000
 _LIMITS = (errno.ENOSYS, errno.ENOMEM, errno.EFBIG, errno.EMFILE)
 
@@ -36,7 +38,7 @@ def step(index):
         return ""
     items = groups[index]
     following = groups[index + 1][0] if index + 1 < len(groups) else None
-    endings, calls, reached = [], [], set()
+    endings, calls, reached, on_import = [], [], set(), len(_missed)
     for item, after in zip(items, [*items[1:], following], strict=True):
         _endings.clear()
         if _call_recorder():
@@ -47,14 +49,35 @@ def step(index):
             found = _call_recorder().findings(_worst(_endings)[0])
             calls += found["calls"]
             reached.update(found["reached"])
+    seen = {"reached": sorted(reached), "missed": sorted(set(_missed))}
+    del _missed[on_import:]
+    calls.sort(key=lambda call: not call["is_broken"])
     while True:
-        answer = json.dumps([*_worst(endings), {"calls": calls, "reached": sorted(reached)}])
+        # Escaped letters would hide a secret from the sandbox's masks.
+        answer = json.dumps([*_worst(endings), seen | {"calls": calls}], ensure_ascii=False)
         if len(repr(answer)) < _LONGEST_ANSWER or not calls:
             return answer
-        calls = calls[1::2]
+        calls = calls[:-1:2]
 
 
 _endings = []
+_lacking = []
+"""The project's options and plugins that pytest could not take here."""
+_missed = []
+"""The absent variables that the project's code asked for, on import or in this test."""
+
+
+class _Variables(dict):
+    """Stands behind `os.environ`, to fill `_missed`."""
+
+    def __missing__(self, name):
+        frame = sys._getframe(1)
+        while str(frame.f_globals.get("__name__")).partition(".")[0] in _ASK_FOR_OTHERS:
+            frame = frame.f_back
+        asker = frame.f_code.co_filename
+        if asker.startswith(JOB["root"]) and "site-packages" not in asker:
+            _missed.append(os.fsdecode(name))
+        raise KeyError(name)
 
 
 def _run(item, after):
@@ -112,6 +135,7 @@ def _collect():
     root = JOB["root"]
     sys.path[:] = [entry for entry in sys.path if entry != root]  # It could hold a pytest.py.
     _call_recorder()
+    os.environ._data = os.environb._data = _Variables(os.environ._data)
     try:
         pytest = importlib.import_module("pytest") if JOB["files"] else None
     except ImportError:
@@ -175,19 +199,30 @@ def _pytest_groups(pytest):
         if type(error).__name__ == "ConftestImportFailure":
             raise
         os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        _lacking.append("the plugins, which did not start")
         session = _start(pytest)
     try:
-        session.perform_collect()
+        session.perform_collect(_files())
     except pytest.UsageError:
         if not _endings:
             raise
-    groups = {}
+    groups, is_ignored = {}, cache(partial(_is_ignored, session.config))
     for item in session.items:
+        if JOB["selects"] and is_ignored(item.path):
+            continue
         file, _, name = item.nodeid.partition("::")
         file = file if JOB["files"][1:] else JOB["files"][0]
         for wanted in _ids_for(f"{file}::{name}"):
             groups.setdefault(wanted, []).append(item)
     return groups
+
+
+def _is_ignored(config, file):
+    """pytest does not ask this of a file that is named on its command line."""
+    for paths in filter(None, [config.option.ignore, config.option.ignore_glob]):
+        paths[:] = [str(Path(JOB["folder"], path)) for path in paths]
+    paths = (path for path in (file, *file.parents) if Path(JOB["folder"]) in path.parents)
+    return any(config.hook.pytest_ignore_collect(collection_path=p, config=config) for p in paths)
 
 
 def _enter_copy_of(folder):
@@ -203,15 +238,21 @@ def _start(pytest):
     from _pytest.config import _prepareconfig
 
     settings = _SCRATCH / "pytest.ini"
-    settings.write_text(JOB["settings"], encoding="utf-8")
+    for name, text in JOB["settings"].items():
+        (_SCRATCH / name).write_text(text, encoding="utf-8")
+    cache_folder = _SCRATCH / os.urandom(4).hex()
+    cache_folder.mkdir()  # pytest would also set its mode, which the sandbox refuses.
     arguments = [
+        *JOB["options"],
         *(f"-pno:{plugin}" for plugin in _UNWANTED),
         *("-c", str(settings), f"--rootdir={JOB['root']}", f"--confcutdir={JOB['root']}"),
         *(f"--basetemp={_SCRATCH / os.urandom(4).hex()}", "--capture=sys", "--tb=line", "-q"),
-        *JOB["options"],
+        *("--maxfail=0", "-o", f"cache_dir={cache_folder}"),
         *_files(),
     ]
     config = _prepareconfig(arguments, [_plugin(pytest), _tracing_plugin(pytest)])
+    for mark in _THEIR_MARKS:  # Strict settings refuse a mark whose plugin is off.
+        config.addinivalue_line("markers", mark)
     session = pytest.Session.from_config(config)
     config._do_configure()
     config.hook.pytest_sessionstart(session=session)
@@ -252,6 +293,14 @@ def _tracing_plugin(pytest):
 
 def _plugin(pytest):
     class Plugin:
+        @pytest.hookimpl(hookwrapper=True)
+        def pytest_load_initial_conftests(self, parser, args):
+            yield
+            for option in parser.parse_known_and_unknown_args(args)[1]:
+                args.remove(option)
+                if option.startswith("-"):
+                    _lacking.append(f"the option {option.partition('=')[0]}")
+
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_runtest_makereport(self, item, call):
             """It goes by what was raised, as a conftest.py can rewrite the report."""
@@ -289,6 +338,8 @@ def _failure(error, suffix=""):
             return _ending("not_run", reason)
         seen.add(id(cause))
         cause = cause.__cause__ or cause.__context__
+    if _call_recorder():
+        _call_recorder().note_failure(error)
     lines = [frame.lineno for frame in _frames(error) if frame.filename in _files()]
     return _ending("failed", _words(error)[:500] + suffix, lines[0] if lines else 0)
 
@@ -325,4 +376,6 @@ def _words(error):
 
 
 def _ending(kind, message, line=0):
+    if kind == "failed" and _lacking:
+        kind, message = "not_run", f"it failed without {_lacking[0]}"
     return [kind, message.replace(JOB["root"] + os.sep, "")[:600], line]

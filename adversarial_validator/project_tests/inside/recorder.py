@@ -11,10 +11,11 @@ import keyword
 import math
 import re
 import sys
+import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -32,7 +33,10 @@ from .writing import LONGEST, UnwritableError, Writer, render
 
 _MOST_EVENTS = 300_000
 """In one test. The rest of it runs at full speed."""
+_MOST_TURNS = 1_000
+"""Of a loop in a test. Beyond a function's share, only its latest call is kept."""
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__", "__init_subclass__", "__del__")
+_MOCK_PATCHERS = ("get_original", "_patch_dict")
 _WRONG_TYPES = ("TypeError", "AttributeError")
 _YIELDS = inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
 _Function = tuple[str, str]
@@ -57,6 +61,8 @@ class _Call:
     """The test made it itself, and expects no error."""
     result: str = ""
     """A draft, for the names in it."""
+    is_broken: bool = False
+    """The test failed on its one claim."""
 
 
 class Recorder:
@@ -83,8 +89,12 @@ class Recorder:
     def next_test(self) -> None:
         self._calls: list[_Call] = []
         self._reached: set[_Function] = set()
+        self._latest: tuple[_Call, FrameType] | None = None
+        """The last call into the project, if the test made it itself, and the test's frame."""
+        self._involved: set[CodeType] = set()
+        """The project's functions that the test called, and whatever patched something."""
         self._in_test = Counter[tuple[_Function, bool]]()
-        self._events = 0
+        self._events, self._turns = 0, count()
         self._histories.next_test()
         self._stand_ins.forget_answers()
 
@@ -97,13 +107,30 @@ class Recorder:
         finally:
             sys.settrace(before)
 
+    def note_failure(self, error: BaseException) -> None:
+        """If the assertion that failed is about the latest call, keep what it expected."""
+        stack = [pair for pair in traceback.walk_tb(error.__traceback__) if self._is_test(pair[0])]
+        # With other code involved, the fault may lie in what made the arguments or the value.
+        if not (self._latest and stack and len(self._involved) == 1):
+            return
+        (call, caller), (test, line) = self._latest, stack[-1]
+        if test is not caller or not isinstance(error, AssertionError):
+            return
+        name, called_at = _bare(call.function[1]), int(call.place.rpartition(":")[2])
+        for claim in claims.claims_at(test.f_code.co_filename, called_at, name):
+            if line in claim.lines and (value := _value_of(claim.other, test)):
+                self._calls.insert(
+                    0, replace(call, claims=[(claim.form, value, claim.line)], is_broken=True)
+                )
+
     def findings(self, ending: str) -> dict[str, Any]:
         """Of the test that has just run, and has `passed`, `failed` or neither."""
         rows = []
         for call in self._calls:
             with suppress(UnwritableError, LookupError, AttributeError):
                 row = self._row(call, ending)
-                if (key := repr([row["file"], row["call"], row["claims"]])) not in self._sent:
+                key = repr([row["file"], row["call"], row["claims"]])
+                if call.is_broken or key not in self._sent:
                     self._sent.add(key)
                     rows.append(row)
         return {"calls": rows, "reached": sorted(self._reached)}
@@ -126,13 +153,15 @@ class Recorder:
         if origin is Origin.TEST or code.co_name == "_execute_mock_call":
             return self._in_stand_in
         if origin is Origin.LIBRARY:
+            if file.endswith("monkeypatch.py") or code.co_name in _MOCK_PATCHERS:
+                return lambda frame: self._involved.add(frame.f_code)
             is_generated = code.co_name == "__init__" and file.startswith("<")
             return partial(self._in_project, None) if is_generated else None
         file = self._origins.relative(file)
         name = self._watched.get(file, {}).get("functions", {}).get(str(code.co_firstlineno), "")
-        if name and code.co_name.isidentifier():
-            return partial(self._in_project, (file, name))
-        return partial(self._in_project, None) if code.co_varnames[:1] == ("self",) else None
+        if not code.co_name.isidentifier():
+            return None
+        return partial(self._in_project, (file, name) if name else None)
 
     def _in_stand_in(self, frame: FrameType) -> Follower | None:
         return self._stand_ins.entered(frame, is_from_test=self._is_test(frame.f_back))
@@ -144,7 +173,15 @@ class Recorder:
         name = frame.f_code.co_name
         if function:
             self._reached.add(function)
-        is_wanted = function and name not in _CONSTRUCTORS and self._has_room(function, frame)
+        is_called = name not in _CONSTRUCTORS and is_starting(frame)
+        is_from_test = is_called and self._is_test(frame.f_back)
+        if is_from_test:
+            self._latest = None
+        # A nested function is taken for a decorator's wrapper, which stands for what it wraps.
+        if is_from_test and not frame.f_code.co_flags & inspect.CO_NESTED:
+            self._involved.add(frame.f_code)
+        has_room = function and is_called and self._has_room(function, frame)
+        is_wanted = has_room or (function and is_from_test and next(self._turns) < _MOST_TURNS)
         is_method = frame.f_code.co_varnames[:1] == ("self",)
         may_step = is_method and self._histories.drafts_left > 0
         if not (is_wanted or may_step) or not is_starting(frame):
@@ -158,7 +195,8 @@ class Recorder:
             history = self._histories.catch_up(value)
         if function and is_wanted:
             with suppress(UnwritableError):
-                self._record(function, frame, history, follower)
+                call = self._record(function, frame, history, follower)
+                self._calls += [call] if call and has_room else []
         if history:
             ended = self._histories.step(frame, value, history)
         follower.on_end += [ended] if ended else []
@@ -169,7 +207,7 @@ class Recorder:
         key = function, self._is_test(frame.f_back)
         so_far = self._in_all[key]
         room = (30 if so_far < 300 else 0) if key[1] else 8 if so_far < 60 else so_far < 150
-        if self._in_test[key] >= room or not is_starting(frame):
+        if self._in_test[key] >= room:
             return False
         self._in_test[key] += 1
         self._in_all[key] += 1
@@ -177,31 +215,33 @@ class Recorder:
 
     def _record(
         self, function: _Function, frame: FrameType, history: History | None, follower: Follower
-    ) -> None:
+    ) -> _Call | None:
         stack = list(callers(frame))
         tests = list(filter(self._is_test, stack))
         # A recursive call is a step of the work, which no caller need be allowed to ask for.
         if not tests or any(caller.f_code is frame.f_code for caller in stack):
-            return
+            return None
         errors = [claims.error_expected_at(t.f_code.co_filename, t.f_lineno) for t in tests]
         if any(error in _WRONG_TYPES for error in errors):
-            return
+            return None
         self._histories.earliest = history.began if history else self._now()
         # A body of a `singledispatch` function is called by that function's name.
         name = function[1].partition("[")[0]
         earlier, last, kinds = self._texts(name, frame, history)
-        name, start = name.rpartition(".")[2], self._histories.earliest
+        name, start = _bare(name), self._histories.earliest
         is_direct = self._is_direct(name, stack[: stack.index(tests[0])], tests[0])
         place = self._place(tests[0] if is_direct else tests[-1])
         call = _Call(function, frame.f_globals, earlier, last, kinds, place, start, follower.lines)
         call.is_from_test = stack[0] is tests[0] and not any(errors)
         if is_direct:
             call.claims, call.expected_error = _claims(name, tests[0]), errors[0]
+            self._latest = call, tests[0]
+            self._involved.add(frame.f_code)
         if frame.f_code.co_flags & _YIELDS:
             call.ending = ["lazy"]
         frame.f_trace_lines = True
         follower.on_end.append(partial(self._ended, call))
-        self._calls.append(call)
+        return call
 
     def _is_direct(self, name: str, between: list[FrameType], test: FrameType) -> bool:
         """Only decorators and libraries stand between the test and the function that it names."""
@@ -292,7 +332,8 @@ class Recorder:
         text, test_file = whole(claims.RESULT), call.place.rpartition(":")[0]
         if self._scratch in text or len(text) > LONGEST or len(call.ending[-1]) > 2 * LONGEST:
             raise UnwritableError
-        stated = call.claims[:3] if has_passed and call.ending[0] != "raised" else []
+        is_stated = (has_passed or call.is_broken) and call.ending[0] != "raised"
+        stated = call.claims[:3] if is_stated else []
         return {
             "file": file,
             "function": name,
@@ -303,6 +344,7 @@ class Recorder:
             "claims": [[whole(form), other, f"{test_file}:{line}"] for form, other, line in stated],
             "kinds": call.kinds,
             "path": repr([sorted(call.lines), len(earlier)]),
+            "is_broken": call.is_broken,
         }
 
 
@@ -310,18 +352,25 @@ def _claims(name: str, test: FrameType) -> list[tuple[str, str | None, int]]:
     """Each with the value that it is compared with, where that can be had without a call."""
     found, file = [], test.f_code.co_filename
     # What a doctest shows is read from its docstring.
-    for form, other, line in (
+    for form, other, line, _ in (
         [] if file.startswith(DOCTEST) else claims.claims_at(file, test.f_lineno, name)
     ):
-        value = None
         # A variable may be given another value before a later line reads it.
-        is_settled = other and (line <= test.f_lineno or not isinstance(other, ast.Name))
-        if other and is_settled and claims.is_inert(other):
-            with suppress(Exception):
-                code = compile(ast.Expression(other), "<claim>", "eval")
-                value = render(eval(code, test.f_globals, dict(test.f_locals)))[: 2 * LONGEST]
-        found.append((form, value, line))
+        is_settled = line <= test.f_lineno or not isinstance(other, ast.Name)
+        found.append((form, _value_of(other, test) if is_settled else None, line))
     return found
+
+
+def _value_of(node: ast.expr, test: FrameType) -> str | None:
+    if claims.is_inert(node):
+        with suppress(Exception):
+            code = compile(ast.fix_missing_locations(ast.Expression(node)), "<claim>", "eval")
+            return render(eval(code, test.f_globals, dict(test.f_locals)))[: 2 * LONGEST]
+    return None
+
+
+def _bare(name: str) -> str:
+    return name.partition("[")[0].rpartition(".")[2]
 
 
 def _attributes_in(file: Path) -> Iterator[str]:
