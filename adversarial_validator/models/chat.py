@@ -147,11 +147,14 @@ class OllamaModel:
                 has_thought |= bool(message.get("thinking"))
                 if chunk.done:
                     last = chunk
-                    break
-                meter.count_token()
-                # The server misses a stop text that starts with the newline added to the opening.
-                if has_stopped := text.startswith(prompt.stop, len(prompt.opening)):
-                    text = prompt.opening
+                else:
+                    meter.count_token()
+                # The MLX engine ignores stop texts, and the others miss one that starts with the
+                # newline added to the opening. Hanging up ends the reply on any of them.
+                places = [text.find(stop, len(prompt.opening)) for stop in prompt.stop]
+                if ends := [place for place in places if place >= 0]:
+                    text, has_stopped = text[: min(ends)], True
+                if last or has_stopped:
                     break
         # The server's own figure leaves out the wait behind other requests.
         worked = (last.prompt_eval_duration or 0) + (last.eval_duration or 0) if last else 0
@@ -160,8 +163,8 @@ class OllamaModel:
             text=text,
             tokens=last.eval_count if last and last.eval_count else meter.tokens,
             seconds=worked / 1e9 or time.monotonic() - started,
-            cut_off=last.done_reason == "length" if last else not has_stopped,
-            failed=is_empty or last is None,
+            cut_off=not has_stopped and (last is None or last.done_reason == "length"),
+            failed=is_empty or not (last or has_stopped),
             only_thought=is_empty and has_thought,
         )
 

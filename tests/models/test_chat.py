@@ -77,6 +77,25 @@ def test_unfinished_reply_is_cut_off(ollama: ScriptedOllama, tail: list[dict]) -
     assert (reply.text, reply.tokens, reply.cut_off) == ("[1, 2", 2, True)
 
 
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        [token("\n    return 1"), token("\n`"), token("``\nThis"), token(" is"), ending("length")],
+        [token("\n    return 1\nprint(f())\n```"), ending("length")],
+        [token("\n    return 1"), ending("length") | {"message": token("\n```")["message"]}],
+    ],
+    ids=["in pieces", "the earlier of two", "in the last chunk"],
+)
+def test_stop_text_ends_the_reply_of_a_server_that_ignores_it(ollama, pieces):
+    ollama.script(Lines(pieces))
+    model, prompt = model_on(ollama), replace(PREFILLED, stop=("\n```", "\nprint"))
+    reply = ask(model, prompt)
+
+    assert reply.text == ask(model, prompt).text == "```python\ndef f():\n    return 1"
+    assert (reply.cut_off, reply.failed, len(ollama.requests)) == (False, False, 1)
+    assert reply.tokens <= 3
+
+
 def test_awkward_characters_survive(ollama: ScriptedOllama) -> None:
     ollama.script("a\x85b\u2028c")
     reply = ask(model_on(ollama), replace(PROMPT, messages=(Message("user", "\ud800"),)))
