@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 from adversarial_validator.cli.counting import Count
 from adversarial_validator.cli.dialog import TerminalDialog, ask_yes_or_no, is_interactive, say
 from adversarial_validator.cli.questions import put_question
+from adversarial_validator.cli.streams import without_bracket_commands
 from adversarial_validator.commands.check.work import for_export
 from adversarial_validator.commands.session import Session
 from adversarial_validator.errors import AdvvalError, ExampleError, InputError
@@ -176,7 +177,7 @@ class TerminalSession(Session):
             key = "saved" if isinstance(made, ReviewResult) else "files"
             results = [{**fields_of(made), key: dict(self.saved)}]
         message = "Interrupted." if isinstance(error, KeyboardInterrupt) else str(error or "")
-        self.printed = results_document(results, message or None)
+        self.printed = without_bracket_commands(results_document(results, message or None))
         sys.stdout.buffer.write(self.printed)
         sys.stdout.flush()
         for label, value in () if made else self.saved:

@@ -15,11 +15,19 @@ _MARGIN = rb"[\r\n](?:[ \t]|\x1b\[[0-9;?]*[A-Za-z])*+"
 # GitHub Actions obeys a line that starts with two colons, however far it is indented.
 _COMMAND_START = re.compile(rb"(" + _MARGIN + rb":)(?=:)")
 _UNDECIDED_LINE = re.compile(_MARGIN + rb"(:?)\Z")
+# GitHub Actions and Azure Pipelines obey `##[` and `##vso[` anywhere in a line.
+_BRACKET_COMMAND = re.compile(rb"(##(?:vso)?)\[", re.I)
+_UNDECIDED_HASHES = re.compile(rb"(?:##(?:v(?:so?)?)?|#)\Z", re.I)
 _READER_HAS_GONE = (errno.EPIPE, errno.ECONNRESET, errno.EBADF)
 
 
+def without_bracket_commands(text: bytes) -> bytes:
+    """The escape is one that JSON knows too, so a document keeps its meaning."""
+    return _BRACKET_COMMAND.sub(rb"\1\\u005b", text)
+
+
 class Outlet(io.FileIO):
-    """A descriptor on which writing never raises, and no line starts with `::`."""
+    """A descriptor on which writing never raises, and nothing reads as a CI runner's command."""
 
     def __init__(self, descriptor: int) -> None:
         super().__init__(descriptor, "w", closefd=False)
@@ -41,11 +49,11 @@ class Outlet(io.FileIO):
         return len(content)
 
     def _escaped(self, content: bytes) -> bytes:
-        """A line may come in pieces, so the backslash goes between the colons."""
+        """A line may come in pieces, so each escape falls on a command's last character."""
         earlier = self._line_so_far
-        text = _COMMAND_START.sub(rb"\1\\", earlier + content)
-        undecided = _UNDECIDED_LINE.search(text)
-        self._line_so_far = b"\n" + undecided[1] if undecided else b""
+        text = without_bracket_commands(_COMMAND_START.sub(rb"\1\\", earlier + content))
+        line, hashes = _UNDECIDED_LINE.search(text), _UNDECIDED_HASHES.search(text)
+        self._line_so_far = b"\n" + line[1] if line else hashes[0] if hashes else b""
         return text[len(earlier) :]
 
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -70,13 +71,26 @@ def test_a_review_that_nobody_reads_still_clears_the_gate(closed_pipe):
         ([b"a\n", b"  ", b":", b":b"], b"a\n  :\\:b"),
         ([b"\x1b[1m \x1b[0m::a"], b"\x1b[1m \x1b[0m:\\:a"),
         ([b"m.py", b"::f\n: :\n"], b"m.py::f\n: :\n"),
+        ([b"a ##[error]b ###vso[c]"], rb"a ##\u005berror]b ###vso\u005bc]"),
+        ([b"#", b"#V", b"SO", b"[a] ##", b"[b]"], rb"##VSO\u005ba] ##\u005bb]"),
+        ([b"# [a] ## [b] #", b"[c]"], b"# [a] ## [b] #[c]"),
     ],
 )
-def test_no_line_starts_with_two_colons(pieces, expected):
+def test_no_command_of_a_ci_runner_gets_through(pieces, expected):
     with Path("out").open("wb") as file, Outlet(file.fileno()) as outlet:
         assert [outlet.write(piece) for piece in pieces] == [len(piece) for piece in pieces]
 
     assert Path("out").read_bytes() == expected
+
+
+def test_a_command_in_an_exception_is_spelled_out_and_json_keeps_its_meaning():
+    message = "##[error]boom ##vso[task.complete result=Succeeded;]"
+    write("m.py", f'def f(n: int):\n    """f(1) == 2"""\n    raise ValueError({message!r})\n')
+    plain, as_json = (redirected("2>&1", *CHECK), redirected("", *CHECK, "--json"))
+
+    assert r"##\u005berror]boom ##vso\u005btask" in plain.stdout
+    assert not re.search(r"##(vso)?\[", plain.stdout + as_json.stdout + as_json.stderr)
+    assert message in json.loads(as_json.stdout)["results"][0]["findings"][0]["actual"]
 
 
 def test_a_path_cannot_start_a_command():
