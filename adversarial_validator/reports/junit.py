@@ -1,23 +1,29 @@
 """Results as JUnit XML: a suite for each file, and a test case for each function."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from xml.etree.ElementTree import Element, indent, tostring
 
-from adversarial_validator.records import Finding, Result, Verdict
+from adversarial_validator.records import Finding, Result, StopReason, Verdict
 from adversarial_validator.reports.grouping import by_file, file_of
 from adversarial_validator.reports.text import printable, shortened
+from adversarial_validator.source.silencing import SILENCED
 
 _LONGEST_VALUE = 1000
 _LONGEST_TEXT = 100_000
 _COUNTED_TAGS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def junit_document(results: Sequence[Result], *, strict: bool) -> bytes:
-    """A case fails exactly when its result makes `advval check` exit with 1."""
+def junit_document(
+    results: Sequence[Result], *, strict: bool, required: Collection[str] = ()
+) -> bytes:
+    """A result that makes `advval check` exit with 1 is a failure, and with more, an error.
+
+    `required` has the labels whose skipping is an error even without `strict`.
+    """
     root = _element("testsuites", name="advval")
     for file, own_results in by_file(results).items():
         suite = _element("testsuite", name=file)
-        suite.extend([_case(result, strict) for result in own_results])
+        suite.extend([_case(result, strict, result.target in required) for result in own_results])
         _add_totals(suite, own_results)
         root.append(suite)
     _add_totals(root, results)
@@ -40,7 +46,7 @@ def _add_totals(parent: Element, results: Sequence[Result]) -> None:
     parent.set("time", f"{sum(result.seconds for result in results):.3f}")
 
 
-def _case(result: Result, strict: bool) -> Element:
+def _case(result: Result, strict: bool, is_required: bool) -> Element:
     file = file_of(result)
     case = _element(
         "testcase",
@@ -58,8 +64,13 @@ def _case(result: Result, strict: bool) -> Element:
         message = _headline(bug) if bug else result.reason
         case.append(_element("failure", details, message=message, type=result.verdict))
         return case
-    if result.verdict is not Verdict.PASSED:
-        case.append(_element("skipped", message=result.reason, type=result.verdict))
+    if result.verdict is Verdict.SKIPPED:
+        is_error = is_required or (strict and result.reason != SILENCED)
+    else:
+        is_error = result.stop_reason in (StopReason.ERROR, StopReason.INTERRUPTED)
+    if is_error or result.verdict is not Verdict.PASSED:
+        tag = "error" if is_error else "skipped"
+        case.append(_element(tag, message=result.reason, type=result.verdict))
     case.append(_element("system-out", details))
     return case
 

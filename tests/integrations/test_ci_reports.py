@@ -1,6 +1,7 @@
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
 import pytest
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 from adversarial_validator.records import Fault, Grade, Result, StopReason, Verdict
 from adversarial_validator.reports.junit import junit_document
 from adversarial_validator.reports.sarif import Alert, Fix, Rule, sarif_document, sarif_log
+from adversarial_validator.source.silencing import SILENCED
+from tests.check.projects import check, lay_out
 from tests.properties.seeded import seeded
 from tests.reports.samples import FINDING, FIXED
 
@@ -39,13 +42,42 @@ def test_junit_fails_what_fails_the_command(strict, doubt):
         ("post", "postage", "failure"),
         ("post", "zone", doubt),
         ("shop.tax", "Rate.of", "system-out"),
-        ("bad name#é", "bad name#é.py", "skipped"),
+        ("bad name#é", "bad name#é.py", "error" if strict else "skipped"),
     ]
-    totals = [root.get(name) for name in ("tests", "failures", "skipped", "time")]
-    assert totals == ["4", str(1 + strict), str(2 - strict), "2.000"]
+    totals = [root.get(name) for name in ("tests", "failures", "errors", "skipped")]
+    assert totals == ["4", str(1 + strict), str(int(strict)), "0" if strict else "2"]
+    assert root.get("time") == "2.000"
     assert [suite.get("tests") for suite in root] == ["2", "1", "1"]
     assert "post.py:4: confirmed bug" in root.findtext(".//failure")
     assert FIXED.patch in root.findtext(".//failure")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("m.py", "--strict"), "no_such_library"),
+        (("absent.py",), "absent.py"),
+        (("m.py", "--example", "f(1) =="), "Cannot read the example"),
+    ],
+)
+def test_junit_holds_an_error_when_the_command_ends_in_one(capsys, arguments, words):
+    lay_out({"m.py": "import no_such_library\ndef f(n: int): return n"})
+
+    assert check(capsys, *arguments, "--junit", "out.xml").code == 2
+    [error] = fromstring(Path("out.xml").read_bytes()).iter("error")
+    assert words in error.get("message")
+
+
+def test_junit_tells_a_lost_function_from_one_that_may_be_skipped():
+    lost = replace(DOUBTFUL, stop_reason=StopReason.ERROR)
+    silenced = replace(SKIPPED, target="a.py::f", reason=SILENCED)
+
+    def tag(result, **flags):
+        return fromstring(junit_document([result], **flags)).find(".//testcase")[0].tag
+
+    assert tag(lost, strict=False) == "error"
+    assert tag(SKIPPED, strict=False, required=[SKIPPED.target]) == "error"
+    assert tag(silenced, strict=True) == "skipped"
 
 
 def test_junit_spells_out_what_xml_forbids():

@@ -9,7 +9,7 @@ from pathlib import Path
 from adversarial_validator.commands import files
 from adversarial_validator.commands.check.merging import FileRepair, merge_repairs
 from adversarial_validator.commands.session import Session
-from adversarial_validator.records import Result
+from adversarial_validator.records import Result, StopReason, Verdict
 from adversarial_validator.reports.files import Files, patch_bytes
 from adversarial_validator.reports.grouping import by_file
 from adversarial_validator.reports.pytest_file import has_tests, render_module_tests
@@ -19,24 +19,47 @@ from adversarial_validator.source.targets import Target
 @contextmanager
 def writing_reports(
     session: Session, junit: Path | None, sarif: Path | None, *, strict: bool
-) -> Iterator[None]:
-    """However the run ends, so that CI never reads an earlier run's report as this one's."""
+) -> Iterator[list[list[str]]]:
+    """However the run ends, so that CI never reads an earlier run's report as this one's.
+
+    Yields a list for the groups of labels in which something has to be checked.
+    """
     paths = {flag: path for flag, path in (("--junit", junit), ("--sarif", sarif)) if path}
     for flag, path in paths.items():
         files.check_destination(path, flag)
+    requests: list[list[str]] = []
+    ending = ""
     try:
-        yield
+        yield requests
+    except BaseException as error:
+        ending = str(error) if isinstance(error, Exception) else "Interrupted."
+        raise
     finally:
         for flag, path in paths.items():
-            files.write_output(path, flag, _report(session.results, flag, strict))
+            from adversarial_validator.reports.sarif import sarif_document
+
+            is_junit = flag == "--junit"
+            report = (
+                _junit(session, requests, ending, strict)
+                if is_junit
+                else sarif_document(session.results)
+            )
+            files.write_output(path, flag, report)
             session.mention(flag.removeprefix("--"), path)
 
 
-def _report(results: Sequence[Result], flag: str, strict: bool) -> bytes:
+def _junit(session: Session, requests: list[list[str]], ending: str, strict: bool) -> bytes:
+    """What failed the run, and is no function's result, gets a case of its own."""
     from adversarial_validator.reports.junit import junit_document
-    from adversarial_validator.reports.sarif import sarif_document
 
-    return junit_document(results, strict=strict) if flag == "--junit" else sarif_document(results)
+    results, errors = session.results, [*map(str, session.errors), ending]
+    if strict and session.has_unused:
+        errors += session.warnings
+    if reason := " ".join(filter(None, dict.fromkeys(errors))):
+        results.append(Result("advval", Verdict.SKIPPED, reason, StopReason.ERROR))
+    checked = {result.target for result in results if result.verdict is not Verdict.SKIPPED}
+    required = [label for labels in requests if checked.isdisjoint(labels) for label in labels]
+    return junit_document(results, strict=strict, required=["advval", *required])
 
 
 def write_patch(session: Session, path: Path) -> None:
