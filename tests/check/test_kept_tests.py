@@ -61,6 +61,15 @@ def test_methods_of_one_name_keep_their_tests_and_variables(capsys):
     assert pytest_exit_code("gen") == 0
 
 
+@pytest.mark.parametrize("out", ["gen", "test_m.py"])
+def test_a_kept_test_keeps_its_helper_under_the_name_that_it_uses(capsys, out):
+    lay_out({"m.py": PAIR + "\n    def same(n: int):\n        return [{'third': n / 3}]\n"})
+    check(capsys, "m.py", "--tests-out", out)
+    check(capsys, "m.py::a", "--tests-out", out)
+    assert "same_(same(" in next(Path().rglob("test_m.py")).read_text()
+    assert pytest_exit_code(out) == 0
+
+
 def test_the_tests_of_a_deleted_function_go_and_are_named(capsys):
     lay_out({"m.py": PAIR})
     check(capsys, "m.py", "--tests-out", "gen")

@@ -53,15 +53,18 @@ def render_module_tests(
     kept = earlier.texts([test for test, owner in owners.items() if owner not in replaced])
     needed = earlier.needs(kept) - kept.keys()
     imported = dict(earlier.imports(needed))
-    ours = set(filter(Scope((), ()).has_helper, needed - imported.keys())) if kept else set()
-    support = earlier.texts(needed - ours)
+    # A helper is called `same_` where the user has a `same`, and it must keep that name.
+    bare = {name: name.rstrip("_") for name in needed - imported.keys()}
+    probe = Scope((), ())
+    ours = {name: helper for name, helper in bare.items() if probe.has_helper(helper)}
+    support = earlier.texts(needed - ours.keys())
     suites = [result.suite for result in results]
     variables = [name for suite in suites for each in suite.properties for name in each.strategies]
     variables += re.findall(r"(\w+) := ", "\n".join(c.call for s in suites for c in s.checks))
     lines = [*(line for s in suites for line in s.imports), *imported.values()]
-    scope = Scope(lines, [*variables, *support], helpers)
-    for name in ours:
-        scope.use(name)
+    scope = Scope(lines, [*variables, *support, *(set(ours.values()) - ours.keys())], helpers)
+    for helper in ours.values():
+        scope.use(helper)
     folder = destination.resolve().parent if destination else Path.cwd().resolve()
     needs_of_kept = [replace(suites[0], variables=tuple(earlier.variables))] if kept else []
     loading = Loading(scope, [*suites, *needs_of_kept], folder, has_namesakes=has_namesakes)
