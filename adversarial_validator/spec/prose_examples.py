@@ -39,7 +39,7 @@ _RAISES = re.compile(
     rf"`*+[ \t]*+(?:#|{_ARROW})?[ \t]*+(?:should |must |will )?raises?:? (?:an? )?`*([A-Z]\w+)"
 )
 _INTRODUCTION = (
-    r"for (?:example|instance)|e\.g|i\.e|examples?(?: \d+)?|usage|assert"
+    r"for (?:example|instance)|e\.g|i\.e|examples?(?: \d+)?|usage"
     r"|so|(?:so|note) that|thus|hence|such as|as in|like"
 )
 _MAY_PRECEDE = re.compile(
@@ -52,6 +52,8 @@ _NOT_AS_IT_SHOULD_BE = re.compile(
     re.I,
 )
 _CORRECTION = re.compile(r"\b(?:should|expected|instead|for now)\b", re.I)
+_CONDITION = re.compile(r"`* (?!(?:because|since|as|with|and|while|but)\b)[a-z]")
+_WRAPPED = re.compile(r"( [a-z]+,?)\n *`?$")
 _INPUT_OUTPUT = re.compile(
     rf"\bInputs?\s*+:\s*+(.{{1,{MAX_VALUE_CHARS}}}?)(?<![\s,;])[\s,;]*+\b(?:Output|Result)s?\s*:\s*",
     re.I,
@@ -70,9 +72,8 @@ def read_prose_examples(text: str, name: str, parameters: list[str]) -> Iterator
     text = re.sub(r"(?m)^[ \t]*>>>(?!.*\)[ \t]*#(?! *doctest:).*+(?!\n *[^\s>])).*$", "", text)
     candidates = [*_calls_then_results(text, name)]
     for start, arguments, rest in _arguments_then_results(text, parameters):
-        candidates += [(start, f"{name}({arguments})", f" == {rest}")] * (
-            f"{name}(" not in arguments
-        )
+        if f"{name}(" not in arguments:
+            candidates.append((start, f"{name}({arguments})", f" == {rest}"))
     last_end = -1
     for start, call, rest in sorted(candidates):
         example = example_ending_with(call, rest)
@@ -80,16 +81,15 @@ def read_prose_examples(text: str, name: str, parameters: list[str]) -> Iterator
         if example and (continues or _opens_statement(text[:start], rest)):
             last_end = len(text) - len(_after_value(rest))
             yield example
-        elif example or _LINK.match(rest):
-            yield LeftOut(
-                f"the example for {call}", "it states no exact result, or states more than that"
-            )
+        elif _LINK.match(rest) or _RAISES.match(rest):
+            yield LeftOut(f"the example for {call}", "it does not plainly state an exact result")
 
 
 def example_ending_with(call: str, rest: str) -> Example | None:
     """`rest` is what follows the call, such as ` == 4` or `# raises ValueError`."""
     if raises := _RAISES.match(rest):
-        return Example(call, raises[1], Expectation.RAISES, is_prose=True)
+        example = Example(call, raises[1], Expectation.RAISES, is_prose=True)
+        return None if _CONDITION.match(rest, raises.end()) else example
     link = _LINK.match(rest)
     value = stated_value(rest[link.end() :]) if link else None
     remark = re.split(r"\n|[.;]\s|\w\(", _after_value(rest))[0]
@@ -107,24 +107,27 @@ def _after_value(rest: str) -> str:
 
 def _opens_statement(before: str, rest: str) -> bool:
     """Whether an example may follow this text. The summary may introduce one with a colon."""
-    if re.match(rf"`? {_VERB}", rest) and re.search(
-        r" [a-z]+,?\n *`?$", before[-_LOOK_BACK_CHARS:]
-    ):  # A sentence that is wrapped.
-        before = before.rstrip("` \n") + " "
-    sentence = re.split(r"(?<!e\.g)\.\s|\n\s*\n", before[-_LOOK_BACK_CHARS:])[-1]
-    is_open = _MAY_PRECEDE.search(before[-_LOOK_BACK_CHARS:]) or _SUMMARY.fullmatch(before)
+    near = before[-_LOOK_BACK_CHARS:]
+    if re.match(rf"`? {_VERB}", rest):
+        near = _WRAPPED.sub(r"\1 ", near)  # The sentence began on the line above.
+    sentence = re.split(r"(?<!e\.g)\.\s|\n\s*\n", near)[-1]
+    is_open = _MAY_PRECEDE.search(near) or _SUMMARY.fullmatch(before)
     return bool(is_open) and not _NOT_AS_IT_SHOULD_BE.search(sentence)
 
 
 def _calls_then_results(text: str, name: str) -> Iterator[tuple[int, str, str]]:
     """Where each call starts, its source, and the text after it."""
-    for match in islice(
-        re.finditer(rf"(?<![\w.])(print\()?({re.escape(name)} ?\()", text), MAX_PLACES
-    ):
+    pattern = rf"(?<![\w.])(print\(|assert (?:not )?)?({re.escape(name)} ?\()"
+    for match in islice(re.finditer(pattern, text), MAX_PLACES):
         end = closing_bracket(text, match.end() - 1)
         node = expression_in(text[match.start(2) : end]) if end else None
-        if isinstance(node, ast.Call) and (call := as_value(node)):
-            yield match.start(), call, text[end:].removeprefix(")" if match[1] else "")
+        if not isinstance(node, ast.Call) or not (call := as_value(node)):
+            continue
+        lead, rest = match[1] or "", text[end:]
+        if lead.startswith("assert") and re.match(r" *(?:\n|$|#)", rest):
+            yield match.start(), f"bool({call})", f" == {'not' not in lead}{rest}"
+        elif "not" not in lead:
+            yield match.start(), call, rest.removeprefix(")" if lead == "print(" else "")
 
 
 def _arguments_then_results(text: str, parameters: list[str]) -> Iterator[tuple[int, str, str]]:

@@ -97,6 +97,7 @@ def test_leaves_out_what_is_ambiguous(text):
         "The fee. In the next release\nf(3) returns 6.",
         "The fee.\n\nTODO:\n    f(3) == 6",
         "f(3) returns 6\nonce the rates change.",
+        "f(3) raises ValueError from next year on.",
         "f(3)  # False (should be True)",
     ],
 )
@@ -108,6 +109,11 @@ def test_a_hedged_or_dated_example_is_only_named(text):
 def test_a_doctests_comment_is_no_example():
     statement = stated(">>> f(3)  # 2 is the factor\n6\n>>> f(4)  # doctest: +SKIP")
     assert ([e.expected for e in statement.examples], statement.doubtful) == (["6"], ())
+
+
+def test_reads_a_bare_assert():
+    text = "assert f(3)\nassert not f(4)"
+    assert examples(text) == [("bool(f(3))", "True"), ("bool(f(4))", "False")]
 
 
 def test_examples_may_follow_each_other():
