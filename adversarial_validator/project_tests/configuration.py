@@ -39,10 +39,8 @@ class Configuration:
         kept, flag = [], ""
         for word in self.words("addopts"):
             flag = word.partition("=")[0] if word.startswith("-") else flag
-            if not (
-                _DROPPED_OPTION.fullmatch(flag)
-                or (not selects and _SELECTING_OPTION.fullmatch(flag))
-            ):
+            is_unwanted = not selects and _SELECTING_OPTION.fullmatch(flag)
+            if not is_unwanted and not _DROPPED_OPTION.fullmatch(flag):
                 kept.append(word)
         return kept
 

@@ -102,11 +102,8 @@ class _Recorder:
         variables = sorted(self._settings.env.items())
         for module in modules:
             environment = self._project.environment(module).digest
-            roots = {
-                module.root,
-                *(module_location(self._root / f)[0] for f in self._files(module)),
-            }
-            files = [data(root) for root in sorted(roots)]
+            roots = {module_location(self._root / file)[0] for file in self._files(module)}
+            files = [data(root) for root in sorted({module.root, *roots})]
             key = digest_of(own_code_digest(), environment, code, files, variables)
             uses_cache = self._settings.cache
             self._entries[module] = store.load(module.path, key) if uses_cache else store.Entry(key)
@@ -197,7 +194,7 @@ class _Recorder:
             plain = replace(session, files=[file], done=(), words=(), watched={})
             for test, again in run_session(sandbox, settings, plain, deadline)[0].items():
                 if again.ending is Ending.PASSED and self._has_failed(test, found.get(test, again)):
-                    found[test] = TestOutcome(Ending.NOT_RUN, "it passes only when not recorded")
+                    found[test] = TestOutcome(Ending.NOT_RUN, "it failed only while recorded")
         # A test that outlasts the whole limit would keep every later run from getting further.
         if has_most_of_the_time and set(found.values()) == {OUT_OF_TIME}:
             found[next(iter(found))] = TestOutcome(Ending.NOT_RUN, "it is too slow")
@@ -269,8 +266,8 @@ class _Recorder:
         obstacles = [
             (test, why)
             for test, why in entry.obstacles.items()
-            if ("::" in test and self._survey.mentions(self._file_of(test), [_word_for(name)]))
-            or ("::" not in test and name not in entry.calls)
+            if name not in entry.calls or why.startswith("it failed")  # No failure goes unnamed.
+            if "::" not in test or self._survey.mentions(self._file_of(test), [_word_for(name)])
         ]
         if obstacles:
             test, why = min(obstacles)

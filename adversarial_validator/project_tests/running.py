@@ -176,10 +176,7 @@ def run_session(
         "folder": str(settings.folder),
         "paths": list(map(str, settings.paths)),
         "settings": {"pytest.ini": settings.text, "pyproject.toml": env_table_in(settings.folder)},
-        "options": [
-            *settings.options(session.selects),
-            *["--assert=plain"] * (not session.explains),
-        ],
+        "options": settings.options(session.selects) + ["--assert=plain"] * (not session.explains),
         "inside": str(_INSIDE),
     }
     harness = (_INSIDE / "harness.py").read_text(encoding="utf-8")
@@ -228,10 +225,8 @@ def _answer(outcome: Outcome) -> Any:
 
 def _decoded(row: Any) -> TestOutcome:
     match row:
-        case ["failed", _, _, {"missed": list(names)}] if own := set(os.environ) & {
-            *map(str, names)
-        }:
-            why = f"it failed without your variable {min(own)}, which --env can set"
+        case ["failed", _, _, {"missed": [*names]}] if own := [n for n in os.environ if n in names]:
+            why = f"it failed without your variable {own[0]}, which --env can set"
             return TestOutcome(Ending.NOT_RUN, why, seen=row[3])
         case [str(ending), str(message), int(line), *seen] if ending in tuple(Ending):
             return TestOutcome(Ending(ending), message, line or None, *seen[:1])

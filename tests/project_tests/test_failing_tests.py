@@ -13,6 +13,7 @@ CODE = "".join(f"def {name}(n):\n    return n * n\n" for name in NAMES) + (
     "def mode():\n    return os.getenv('SHOP_MODE', 'dev')\n"
     "def flag():\n    return os.getenv('SHOP_UNSET', 'off')\n"
     "def logged(f):\n    return functools.wraps(f)(lambda n: f(n))\n"
+    "@functools.cache\ndef cached(n):\n    return n * n\n"
     "@logged\ndef wrapped(n):\n    return n * n\n"
 )
 TESTS = """
@@ -33,8 +34,8 @@ def test_long_loop():
     for n in range(100):
         assert long_loop(n) == (n * n if n < 71 else 5000)
 def test_kept(three):
-    result = kept(three)
     want = 6
+    result = kept(three)
     assert (
         result == want
     ), "twice"
@@ -51,6 +52,10 @@ def test_fed(): assert fed(feeder(2)) == 4
 def test_patched(monkeypatch):
     monkeypatch.setattr(m, "RATE", 2, raising=False)
     assert patched(3) == 6
+def test_cached():
+    for n, want in [(2, 4), (3, 9), (2, 5)]:
+        result = cached(n)
+        assert result == want
 def test_flag(): assert flag() == "on"
 
 def test_first(): done.append(3)
@@ -107,7 +112,7 @@ def test_a_failed_assertion_on_a_result_becomes_an_example(found, name, example)
     assert test.endswith(f"::test_{name}")
 
 
-@pytest.mark.parametrize("name", ["bounded", "fed", "patched", "flag"])
+@pytest.mark.parametrize("name", ["bounded", "fed", "patched", "cached", "flag"])
 def test_a_failure_that_gives_no_sure_value_is_only_named(found, name):
     assert stated(found, name) == []
     assert found[name].failing[name] == [f"test_m.py::test_{name}"]
@@ -119,6 +124,10 @@ def test_a_failure_that_gives_no_sure_value_is_only_named(found, name):
 def test_a_test_that_pytest_does_not_fail_is_not_held_against_the_code(found, name):
     assert stated(found, name) == []
     assert name not in found[name].failing
+
+
+def test_a_failure_that_proves_nothing_is_still_named(found):
+    assert "test_m.py::test_in_order and 2 more" in found["in_order"].notes[0]
 
 
 def test_failing_tests_are_stored_until_their_data_changes(tmp_path, monkeypatch):

@@ -36,16 +36,16 @@ def writing_reports(
         raise
     finally:
         for flag, path in paths.items():
-            from adversarial_validator.reports.sarif import sarif_document
-
-            is_junit = flag == "--junit"
-            report = (
-                _junit(session, requests, ending, strict)
-                if is_junit
-                else sarif_document(session.results)
-            )
+            is_sarif = flag == "--sarif"
+            report = _sarif(session) if is_sarif else _junit(session, requests, ending, strict)
             files.write_output(path, flag, report)
             session.mention(flag.removeprefix("--"), path)
+
+
+def _sarif(session: Session) -> bytes:
+    from adversarial_validator.reports.sarif import sarif_document
+
+    return sarif_document(session.results)
 
 
 def _junit(session: Session, requests: list[list[str]], ending: str, strict: bool) -> bytes:

@@ -118,10 +118,10 @@ class Recorder:
             return
         name, called_at = _bare(call.function[1]), int(call.place.rpartition(":")[2])
         for claim in claims.claims_at(test.f_code.co_filename, called_at, name):
-            if line in claim.lines and (value := _value_of(claim.other, test)):
-                self._calls.insert(
-                    0, replace(call, claims=[(claim.form, value, claim.line)], is_broken=True)
-                )
+            # A value that changed since the call may be meant for a later one, which went unseen.
+            stated = (claim.form, _value_of(claim.other, test), claim.line)
+            if line in claim.lines and stated in call.claims:
+                self._calls.insert(0, replace(call, claims=[stated], is_broken=True))
 
     def findings(self, ending: str) -> dict[str, Any]:
         """Of the test that has just run, and has `passed`, `failed` or neither."""
@@ -350,15 +350,10 @@ class Recorder:
 
 def _claims(name: str, test: FrameType) -> list[tuple[str, str | None, int]]:
     """Each with the value that it is compared with, where that can be had without a call."""
-    found, file = [], test.f_code.co_filename
+    file = test.f_code.co_filename
     # What a doctest shows is read from its docstring.
-    for form, other, line, _ in (
-        [] if file.startswith(DOCTEST) else claims.claims_at(file, test.f_lineno, name)
-    ):
-        # A variable may be given another value before a later line reads it.
-        is_settled = line <= test.f_lineno or not isinstance(other, ast.Name)
-        found.append((form, _value_of(other, test) if is_settled else None, line))
-    return found
+    found = [] if file.startswith(DOCTEST) else claims.claims_at(file, test.f_lineno, name)
+    return [(claim.form, _value_of(claim.other, test), claim.line) for claim in found]
 
 
 def _value_of(node: ast.expr, test: FrameType) -> str | None:
