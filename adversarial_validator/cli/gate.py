@@ -88,7 +88,7 @@ def pre_push(context: click.Context, /, remote: str, url: str) -> None:
     lines = os.fsdecode(sys.stdin.buffer.read()).split("\n")
     decisions = judge_push(_repository(), remote, url, lines)
     for ref, decision in decisions:
-        say(f"advval gate: {described(decision, ref).rstrip()}")
+        say(*f"advval gate: {described(decision, ref)}".splitlines())
     is_refused = any(decision.outcome is Outcome.REFUSED for _, decision in decisions)
     context.exit(_REFUSED if is_refused else 0)
 

@@ -31,7 +31,7 @@ def test_a_push_is_refused_then_accepted_then_refused_after_an_edit(cloned):
     cloned.commit({"adversarial_validator/__init__.py": ""})
     refused = cloned.attempt("push")
     assert refused.returncode
-    assert "Next: advval review --base origin/main\n" in refused.stderr
+    assert "\nNext: advval review --base origin/main\n" in refused.stderr
     cloned.review(base="origin/main")
     cloned.write({"app.py": "x = 3\n"})
     cloned.git("push", env={**os.environ, "PATH": os.defpath})
