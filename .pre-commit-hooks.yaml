@@ -25,14 +25,14 @@
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: "3.2.0"
 
-# No file names, since a change can alter the functions of other files.
+# No file names, since a change can alter the functions of other files. It always runs,
+# since so can data, a link, a submodule or a deletion.
 - id: advval-against
   name: advval (no change of behaviour)
   description: For refactorings. Fail if a function behaves otherwise than at HEAD.
   entry: advval check --against=HEAD --allow-empty --log-dir=.advval_logs
   language: python
-  types: [python]
-  files: \.py$
+  always_run: true
   pass_filenames: false
   require_serial: true
   verbose: true

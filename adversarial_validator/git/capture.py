@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from adversarial_validator.git.change import Change, FileChange
-from adversarial_validator.git.repository import Entry, Repository
+from adversarial_validator.git.repository import LINK, SUBMODULE, Entry, Repository
 from adversarial_validator.git.snapshot import snapshot
 
-_ABSENT, _PLAIN, _EXECUTABLE, _LINK, _SUBMODULE = "000000", "100644", "100755", "120000", "160000"
-_KINDS = {_LINK: "a symbolic link", _SUBMODULE: "a submodule"}
+_ABSENT, _PLAIN, _EXECUTABLE = "000000", "100644", "100755"
+_KINDS = {LINK: "a symbolic link", SUBMODULE: "a submodule"}
 _DIFF = ("-r", "--raw", "-z", "--no-abbrev", "--find-renames", "-l1000", "--ignore-submodules=none")
 
 
@@ -35,7 +35,7 @@ def files_between(repository: Repository, old_tree: str, new_tree: str) -> tuple
         path = next(fields) if status[0] == "R" else old_path
         pairs.append((Entry(old_path, old_mode, old_id), Entry(path, new_mode, new_id)))
     contents = repository.contents(
-        [side.id for pair in pairs for side in pair if side.mode not in (_ABSENT, _SUBMODULE)]
+        [side.id for pair in pairs for side in pair if side.mode not in (_ABSENT, SUBMODULE)]
     )
     files = (
         FileChange(
@@ -51,7 +51,7 @@ def files_between(repository: Repository, old_tree: str, new_tree: str) -> tuple
 
 
 def _content(entry: Entry, contents: Mapping[str, bytes]) -> bytes | None:
-    if entry.mode == _SUBMODULE:
+    if entry.mode == SUBMODULE:
         return f"Subproject commit {entry.id}\n".encode()
     return None if entry.mode == _ABSENT else contents[entry.id]
 

@@ -1,8 +1,9 @@
 """A change: two versions of some files, and the lines in which they differ."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.git.differing import differing
@@ -10,6 +11,9 @@ from adversarial_validator.source.files import SourceFile, decode_source, split_
 
 PYTHON_SUFFIXES = (".py", ".pyi", ".pyw")
 _SNIFFED_BYTES = 8000
+_DOCUMENTS = {".md", ".rst", ".txt", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf"}
+_DOCUMENT_NAME = re.compile(r"README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|CHANGES")
+_TEXT_THAT_RUNS = re.compile(r"requirements|constraints|(CMakeLists|runtime|entry_points)\.txt")
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,16 @@ class FileChange:
     @property
     def is_python(self) -> bool:
         return self.path.endswith(PYTHON_SUFFIXES)
+
+    @property
+    def is_document(self) -> bool:
+        """Prose or a picture, by its name."""
+        return not self.special and all(map(_is_document, (self.path, self.path_before)))
+
+    @property
+    def points_elsewhere(self) -> bool:
+        """It is, or was, a symbolic link or a submodule."""
+        return self.special.endswith(("link", "submodule"))
 
     @cached_property
     def is_binary(self) -> bool:
@@ -102,3 +116,10 @@ class Change:
     @property
     def changed_lines(self) -> int:
         return sum(len(file.added_lines) + len(file.removed_lines) for file in self.files)
+
+
+def _is_document(name: str) -> bool:
+    path = PurePosixPath(name)
+    if path.suffix == ".txt" and _TEXT_THAT_RUNS.search(name):
+        return False
+    return path.suffix.lower() in _DOCUMENTS or bool(_DOCUMENT_NAME.fullmatch(path.name))

@@ -1,7 +1,7 @@
 """The functions that a change touches, each beside its previous version."""
 
 import ast
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -27,6 +27,8 @@ class ChangedFunction:
     """The bare names of all that the change alters, directly or not."""
     apart: frozenset[str] = frozenset()
     """The functions of its file that are compared by themselves."""
+    unchecked: str = ""
+    """In words, what it uses that changed and that no comparison covers."""
 
 
 def changed_functions(
@@ -36,7 +38,7 @@ def changed_functions(
     files = _python_files(versions)
     departed = _departed(versions, files)
     changed = [touched for file in files for touched in _changed_in(versions, file, departed)]
-    touched_functions = [*changed, *islice(_unchanged_users(versions, files), most_users)]
+    touched_functions = [*changed, *islice(_unchanged_users(versions), most_users)]
     covered = {touched.new.file_label for touched in touched_functions}
     rest = (file for file in files if file.path not in covered)
     return [*touched_functions, *islice(_stand_ins(versions, rest), most_users)]
@@ -55,35 +57,18 @@ def is_private(name: str) -> bool:
 
 
 def is_spoken_for(helper: ChangedFunction, touched: Iterable[ChangedFunction]) -> bool:
-    """It is private, and another of the touched functions of its file uses it."""
-    if not is_private(helper.new.name):
+    """It is private or a new plain function, and an older function of its file uses it."""
+    is_new = helper.old is None and "." not in helper.new.name
+    if not is_new and not is_private(helper.new.name):
         return False
     name, file = helper.new.name.rpartition(".")[2], helper.new.file
-    others = (each.new for each in touched if each.new.path == helper.new.path)
+    others = (each.new for each in touched if each.old and each.new.path == helper.new.path)
     return any(
         last_name(node) == name
         for other in others
         if other.name != helper.new.name
         for node in ast.walk(Outline(file.text, other.name).function)
     )
-
-
-def removed_functions(versions: Versions) -> list[str]:
-    """The labels of the public ones that are in no changed file now."""
-    pairs = [(file, *_versions(versions, file)) for file in _python_files(versions)]
-    arrived = {
-        name for _, old, new in pairs if new for name in new.functions if name not in _names(old)
-    }
-    return [
-        f"{file.path_before}::{name}"
-        for file, old, new in pairs
-        for name in _names(old)
-        if name not in _names(new) and name not in arrived and not is_private(name)
-    ]
-
-
-def _names(module: Module | None) -> Collection[str]:
-    return module.functions if module else ()
 
 
 def _python_files(versions: Versions) -> list[FileChange]:
@@ -123,8 +108,11 @@ def _departed(versions: Versions, files: list[FileChange]) -> dict[str, Target]:
     return {name: olds[0] for name, olds in left.items() if len(olds) == arrived.count(name) == 1}
 
 
-def _unchanged_users(versions: Versions, files: list[FileChange]) -> Iterator[ChangedFunction]:
+def _unchanged_users(versions: Versions) -> Iterator[ChangedFunction]:
     renamed = {file.path_before: file.path for file in versions.files}
+    files = [
+        f for f in versions.files if f.path not in versions.ignored and not is_test_code(f.path)
+    ]
     for old, name in users_of_change(versions, files):
         old_label = old.path.relative_to(versions.before.resolve()).as_posix()
         label = renamed.get(old_label, old_label)

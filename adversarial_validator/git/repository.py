@@ -13,6 +13,8 @@ from adversarial_validator.errors import AdvvalError, InputError
 _RAW_DIFF = ("--raw", "-z", "--no-abbrev", "--find-renames", "--no-ext-diff", "--no-color")
 # A push sends the objects themselves, whatever `git replace` shows in their place.
 _AS_STORED = ("--no-replace-objects",)
+_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+LINK, SUBMODULE = "120000", "160000"
 
 
 class Entry(NamedTuple):
@@ -26,6 +28,7 @@ class Entry(NamedTuple):
 @dataclass(frozen=True)
 class Repository:
     root: Path
+    is_submodule: bool = False
 
     @classmethod
     def around(cls, folder: Path) -> "Repository":
@@ -74,7 +77,7 @@ class Repository:
             if status != "D":
                 blobs[name] = blob if blob.strip("0") else ""
         names = sorted(n for n in blobs if n.endswith(".py") and os.path.lexists(self.root / n))
-        contents = self._contents([blobs[name] for name in names if blobs[name]])
+        contents = self.contents([blobs[name] for name in names if blobs[name]])
         return {self.root / name: contents.get(blobs[name]) for name in names}
 
     def tree_of(self, commit: str | None) -> str:
@@ -93,7 +96,15 @@ class Repository:
         return None if done.returncode else done.stdout
 
     def contents(self, blobs: Sequence[str]) -> dict[str, bytes]:
-        contents = self._contents(list(dict.fromkeys(blobs)), _AS_STORED) if blobs else {}
+        if not (blobs := list(dict.fromkeys(blobs))):
+            return {}
+        request = "".join(f"{blob}\n" for blob in blobs).encode()
+        done = self.attempt("cat-file", "--batch", request=request)
+        output, contents = io.BytesIO(_checked(done, ["cat-file"])), {}
+        for blob in blobs:
+            size = output.readline().split()[-1]
+            if size.isdigit():
+                contents[blob] = output.read(int(size) + 1)[:-1]
         if missing := set(blobs) - set(contents):
             raise AdvvalError(f"git lacks the object {min(missing)}. Run `git fsck` to see why.")
         return contents
@@ -106,7 +117,10 @@ class Repository:
         self, *arguments: str, request: bytes = b"", index: Path | None = None
     ) -> subprocess.CompletedProcess[bytes]:
         """Run git on the objects as they are stored, and perhaps on another index."""
-        environment = {**os.environ, "GIT_INDEX_FILE": str(index)} if index else None
+        # The variables that a hook is given describe the outer repository.
+        outer = _LOCATIONS if self.is_submodule else ()
+        environment = {name: value for name, value in os.environ.items() if name not in outer}
+        environment |= {"GIT_INDEX_FILE": str(index)} if index else {}
         return _git(self.root, *_AS_STORED, *arguments, request=request, environment=environment)
 
     def text(self, *arguments: str, request: bytes = b"", index: Path | None = None) -> str:
@@ -116,21 +130,9 @@ class Repository:
     def fields(self, *arguments: str, index: Path | None = None) -> list[str]:
         return self.text(*arguments, index=index).split("\0")[:-1]
 
-    def _contents(self, blobs: Sequence[str], options: Sequence[str] = ()) -> dict[str, bytes]:
-        request = "".join(f"{blob}\n" for blob in blobs).encode()
-        output = io.BytesIO(self._output(*options, "cat-file", "--batch", request=request))
-        contents = {}
-        for blob in blobs:
-            size = output.readline().split()[-1]
-            if size.isdigit():
-                contents[blob] = output.read(int(size) + 1)[:-1]
-        return contents
-
     def _fields(self, *arguments: str) -> list[str]:
-        return [os.fsdecode(field) for field in self._output(*arguments).split(b"\0")[:-1]]
-
-    def _output(self, *arguments: str, request: bytes = b"") -> bytes:
-        return _checked(_git(self.root, *arguments, request=request), arguments)
+        output = _checked(_git(self.root, *arguments), arguments)
+        return [os.fsdecode(field) for field in output.split(b"\0")[:-1]]
 
 
 def _for_discovery(folder: Path) -> Mapping[str, str] | None:

@@ -20,6 +20,8 @@ class Versions:
     """The changed files that the project's `exclude` left out before the change."""
     env: dict[str, str] = field(default_factory=dict, hash=False, repr=False)
     """The user's variables, and the project's as they were before the change."""
+    notes: tuple[str, ...] = ()
+    """What the copies lack."""
 
     @cached_property
     def project(self) -> Project:

@@ -1,10 +1,13 @@
 """What a review of a change finds."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from enum import StrEnum
 
 from adversarial_validator.records.workflows import WorkflowResult
 
+UNCHECKED = "unchecked"
+"""The rule of a finding that names a part of the change which did not run."""
 BLOCKING_CONFIDENCE = 7
 VERIFY_CONFIDENCE = 5
 APPENDIX_CONFIDENCE = 3
@@ -99,6 +102,11 @@ class Concern:
         return is_grave and not self.waiver
 
     @property
+    def as_unfinished(self) -> str:
+        waive = f"To vouch for it yourself: advval gate waive {self.id} --reason WHY"
+        return " ".join(filter(None, [f"Not checked: {self.file}.", self.problem, self.fix, waive]))
+
+    @property
     def showing(self) -> Showing:
         if self.confidence >= BLOCKING_CONFIDENCE:
             return Showing.SHOWN
@@ -173,7 +181,7 @@ class ReviewResult(WorkflowResult):
     dropped: int = 0
     """Findings that were too unsure, outside the change, or refuted by running them."""
     unfinished: tuple[str, ...] = ()
-    """The required parts of the review that were not done. Each blocks, and none can be waived."""
+    """The required parts of the review that were not done. Each blocks."""
     reviewers: tuple[Sitting, ...] = ()
     criteria: tuple[Criterion, ...] = ()
     functions: tuple[Attacked, ...] = ()
@@ -183,3 +191,9 @@ class ReviewResult(WorkflowResult):
     @property
     def blockers(self) -> tuple[Concern, ...]:
         return tuple(finding for finding in self.findings if finding.blocks)
+
+    def left_undone(self, waived: Container[str]) -> tuple[str, ...]:
+        """`unfinished`, as it stands when the findings with these ids are waived."""
+        ids = {f.as_unfinished: f.id for f in self.findings if f.rule == UNCHECKED}
+        lines = dict.fromkeys([*self.unfinished, *ids])
+        return tuple(line for line in lines if line not in ids or ids[line] not in waived)

@@ -64,7 +64,9 @@ def review_sarif(result: ReviewResult) -> bytes:
         for file in result.files
         if file.unread
     ]
-    return sarif.sarif_log([*map(_alert, listed)], notices, finished=not result.unfinished)
+    # GitHub discards the whole file of a run that failed, and code that did not run is no failure.
+    has_failed = result.left_undone({finding.id for finding in result.findings})
+    return sarif.sarif_log([*map(_alert, listed)], notices, finished=not has_failed)
 
 
 def _alert(finding: Concern) -> sarif.Alert:

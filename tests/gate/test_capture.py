@@ -153,8 +153,23 @@ def test_export_writes_code_settings_and_built_files(project, tmp_path):
     export(project.repository, "HEAD", tmp_path / "out")
     files = [path for path in (tmp_path / "out").rglob("*") if not path.is_dir()]
     written = {str(path.relative_to(tmp_path / "out")): path.read_text() for path in files}
-    emptied = {".gitignore": "", ".gitattributes": ""}
-    assert written == tracked | built | emptied | {"app.py": "x = 1\n", "README.md": "Hello\n"}
+    others = {
+        ".gitignore": "/pkg/_version.py\n/pkg/fast.so\n",
+        ".gitattributes": "",
+        "link.py": "x = 1\n",
+    }
+    assert written == tracked | built | others | {"app.py": "x = 1\n", "README.md": "Hello\n"}
+
+
+def test_export_names_the_links_and_submodules_that_it_leaves_out(project, tmp_path):
+    Path("here").symlink_to(".")
+    Path("up").symlink_to("here/..")
+    project.commit({})
+    project.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor")
+    submodule, link = export(project.repository, project.git("write-tree"), tmp_path / "out")
+    assert "git submodule update" in submodule
+    assert link.startswith("The link up ")
+    assert not (tmp_path / "out" / "up").is_symlink()
 
 
 def test_export_stays_inside_its_folder(project, tmp_path):

@@ -108,8 +108,8 @@ def test_a_user_in_another_file_is_compared_and_what_is_new_or_gone_is_told(proj
     edit(project, "RATE = 2\ndef old(): pass\n", "2\ndef old", "3\ndef new")
     done = advval("check", "--json", "--against", "HEAD")
     verdicts = {r["target"]: r["verdict"] for r in json.loads(done.stdout)["results"]}
-    assert verdicts == {"m.py::new": "skipped", "app.py::twice": "bug"}
-    assert "m.py::old" in done.stderr
+    assert verdicts == {"m.py::new": "skipped", "m.py": "inconclusive", "app.py::twice": "bug"}
+    assert "The removal of `old`" in done.stdout
 
 
 def test_the_revision_itself_is_trusted_and_its_values_become_tests(project):

@@ -101,7 +101,7 @@ def test_fix_keeps_the_refiners_rewrite_only_if_the_evidence_goes(project, revie
     rewrite = LOOKUP if is_good else INJECTABLE.replace("select *", "select id")
     reviewers.says["refiner"] = "\n" + rewrite.partition("\n")[2] + "```"
     result = project.review("--profile", "trivial", "--fix")
-    assert result["exit"] == (not is_good), result["notes"]
+    assert bool(blockers(result)) != is_good, result["notes"]
     assert ("name = ?" in Path("users.py").read_text()) is is_good
     assert (Path("users.py").read_text() == INJECTABLE) is not is_good
 

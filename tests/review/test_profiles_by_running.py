@@ -36,7 +36,11 @@ def test_a_refactoring_needs_a_panel_only_for_what_running_did_not_cover(project
 
 def test_a_repository_that_opted_in_passes_the_gate_with_no_model(project):
     project.commit(OPTED_IN)
-    project.write({"m.py": FEE, **LARGE})
+    project.write(LARGE)
+    [line] = project.review("--no-model")["unfinished"]
+    assert "data.sh" in line
+    project.commit()
+    project.write({"m.py": FEE, "README.md": "Fees\n" * 300})
     result = project.review("--no-model")
     assert (result["exit"], result["profile"], result["reviewers"]) == (0, "evidence", [])
     assert advval("gate").returncode == 0

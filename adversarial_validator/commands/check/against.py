@@ -1,14 +1,18 @@
 """`check --against REF`: which functions to compare, and with what."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from adversarial_validator.commands.gate.outputs import Outputs
 from adversarial_validator.errors import InputError
+from adversarial_validator.git.account import Account
 from adversarial_validator.git.capture import files_between
+from adversarial_validator.git.change import FileChange
 from adversarial_validator.git.changed_functions import Changes
 from adversarial_validator.git.exporting import export
 from adversarial_validator.git.paired_functions import (
@@ -16,10 +20,8 @@ from adversarial_validator.git.paired_functions import (
     altered_by,
     changed_functions,
     is_spoken_for,
-    removed_functions,
 )
 from adversarial_validator.git.repository import Repository
-from adversarial_validator.git.snapshot import snapshot
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.records import Result, StopReason, Verdict
 from adversarial_validator.sandbox.temporary import temporary_folder
@@ -39,7 +41,8 @@ class Against(Changes):
 
     def __init__(self, ref: str, versions: Versions) -> None:
         super().__init__(ref)
-        self._versions = versions
+        self._versions, self.notes = versions, versions.notes
+        self._account: Account | None = None
 
     def files(self, folder: Path) -> dict[Path, bytes | None]:
         return {each.new.path: None for each in self._compared if each.new.path}
@@ -47,27 +50,60 @@ class Against(Changes):
     def touched(self, module: Module, before: bytes | None) -> set[str]:
         return {each.new.name for each in self._compared if each.new.path == module.path}
 
-    @property
-    def removed(self) -> list[str]:
-        return removed_functions(self._versions)
-
     def earlier(self, target: Target, others: Sequence[Target]) -> "Earlier | None":
-        """None for a new function. `others` are compared too."""
+        """None for a new function. `others` are compared too, and are the same on every call."""
         from adversarial_validator.comparison import Earlier  # It loads the whole engine.
 
-        versions, assumed = self._versions, ChangedFunction(target, self._namesake(target), True)
+        versions, touched = self._versions, self._paired(target)
+        if touched.old is None:
+            return None
+        gaps = self._account_of(others or [target]).bearing_on(target)
+        touched = replace(
+            touched,
+            altered=altered_by(versions, vars(self).get("_touched", ())),
+            apart=frozenset(each.name for each in others if each.path == target.path),
+            unchecked=" ".join(f"{gap.file.path}: {gap.reason}" for gap in gaps),
+        )
+        python = interpreter_for(target.path, str(versions.python or "") or None)
+        return Earlier(self.ref, replace(versions, files=(), python=python), touched)
+
+    def unchecked(
+        self, targets: Sequence[Target], is_asked: Callable[[Path], bool]
+    ) -> list[Result]:
+        """One result for each file in which comparing `targets` leaves something out."""
+        reasons: dict[Path, list[str]] = {}
+        for gap in self._account_of(targets).gaps:
+            if is_asked(path := self._versions.after / gap.file.path):
+                reasons.setdefault(path, []).append(gap.reason)
+        return [
+            Result(
+                os.path.relpath(path),
+                Verdict.INCONCLUSIVE,
+                " ".join(own),
+                StopReason.COVERAGE_PLATEAU,
+            )
+            for path, own in reasons.items()
+        ]
+
+    def _account_of(self, targets: Sequence[Target]) -> Account:
+        if self._account is None:
+            paired = [self._paired(target) for target in targets]
+            self._account = Account(self._versions, [p for p in paired if p.old], is_exact=True)
+            # A new function has a result of its own, which says that it was skipped.
+            new = {(p.new.path, p.new.name) for p in paired if not p.old}
+            after, gaps = self._versions.after, self._account.gaps
+            gaps[:] = [gap for gap in gaps if (after / gap.file.path, gap.name) not in new]
+        return self._account
+
+    def _paired(self, target: Target) -> ChangedFunction:
+        assumed = ChangedFunction(target, self._namesake(target), True)
         # Following the uses of a large change is slow, and a named function needs none of it.
         known = vars(self).get("_touched", ())
         touched = next((each for each in known if _is(each.new, target)), assumed)
         if touched.old is None:
-            moved = changed_functions(versions, most_users=0)
+            moved = known or changed_functions(self._versions, most_users=0)
             touched = next((each for each in moved if _is(each.new, target)), assumed)
-        if touched.old is None:
-            return None
-        apart = frozenset(each.name for each in others if each.path == target.path)
-        touched = replace(touched, new=target, altered=altered_by(versions, known), apart=apart)
-        python = interpreter_for(target.path, str(versions.python or "") or None)
-        return Earlier(self.ref, replace(versions, files=(), python=python), touched)
+        return replace(touched, new=target)
 
     def as_new(self, target: Target) -> Result:
         reason = f"It is new since {self.ref}. To check it, drop --against."
@@ -107,11 +143,22 @@ def open_against(ref: str, folder: Path, settings: Settings) -> Iterator[Against
             "Give --against one branch, tag or commit, such as HEAD or origin/main."
         )
     tree = repository.tree_of(commit)
-    files = files_between(repository, tree, snapshot(repository))
+    outputs = Outputs(repository)
+    files = files_between(
+        repository, *map(outputs.stripped, (tree, outputs.snapshot(staged=False)))
+    )
+    # A tree holds a submodule's commit, while what runs is its working tree.
+    for name in repository.fields(
+        "diff-files", "--name-only", "-z", "--ignore-submodules=untracked"
+    ):
+        if (repository.root / name / ".git").exists() and all(f.path != name for f in files):
+            files += (FileChange(name, b"", b"", special="a submodule"),)
     with temporary_folder("advval-against-") as copy:
-        export(repository, tree, copy)
+        notes = tuple(export(repository, tree, copy))
         python = Path(settings.python) if settings.python else None
-        yield Against(ref, Versions(copy, repository.root, files, python, env=settings.env))
+        yield Against(
+            ref, Versions(copy, repository.root, files, python, env=settings.env, notes=notes)
+        )
 
 
 def _is(one: Target, other: Target) -> bool:

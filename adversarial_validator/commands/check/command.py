@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -97,13 +98,16 @@ def run_check(
         targets = list({t.label: t for each in selections for t in each.targets}.values())
         skipped = list({r.target: r for each in selections for r in each.skipped}.values())
         requests = selector.requests(selections)
-        earlier = {}
+        earlier, unchecked = {}, []
         if isinstance(changes, Against):
             earlier = {t.label: found for t in targets if (found := changes.earlier(t, targets))}
-            skipped += (changes.as_new(t) for t in targets if t.label not in earlier)
+            unchecked = changes.unchecked(targets, partial(_is_asked, request, selector, specs))
+            skipped += [*(changes.as_new(t) for t in targets if t.label not in earlier), *unchecked]
             targets = [target for target in targets if target.label in earlier]
-            if not request.specs and (removed := changes.removed):
-                session.warn(f"Gone since {changes.ref}, so not compared: {', '.join(removed)}.")
+            if not any(each.is_mistaken for each in selections):
+                requests = [[*labels, *(r.target for r in unchecked)] for labels in requests]
+            for note in changes.notes:
+                session.warn(note)
         answers = Answers()
         folders = sorted({*_folders_of(specs), *(t.path.parent for t in targets if t.path)})
         for warning in answers.unused(folders, project):
@@ -111,7 +115,7 @@ def run_check(
             session.warn(warning)
         for path in unused_settings(folders):
             session.warn(f"Of the settings in {path}, only exclude is used. Run from its folder.")
-        if requests and not targets:
+        if requests and not targets and not unchecked:
             for result in skipped if session.as_json else ():
                 session.keep(result)
             raise InputError(*_why_nothing(request, skipped))
@@ -122,7 +126,9 @@ def run_check(
         else:
             for result in skipped:
                 session.add(result)
-            session.say("There is nothing to check.")
+            session.say(
+                "No function can be compared." if unchecked else "There is nothing to check."
+            )
     return requests
 
 
@@ -203,6 +209,12 @@ def _selector(
     given += [(base, tuple(request.exclude)) for base in (*elsewhere, here)]
     excludes = [Patterns.from_user(base, lines) for base, lines in given if lines]
     return Selector(project, excludes, changes, request.force_exclude, request.allow_empty)
+
+
+def _is_asked(request: Request, selector: Selector, specs: Sequence[str], file: Path) -> bool:
+    """The reports of an earlier run are no part of the change."""
+    reports = {path.resolve() for path in (request.junit, request.sarif) if path}
+    return file not in reports and any(selector.covers(spec, file) for spec in specs)
 
 
 def _folders_of(specs: Sequence[str]) -> list[Path]:

@@ -58,6 +58,13 @@ class Selector:
                 selection.skip(spec, f"There is no function in {path}. {_remedy_for(path)}")
         return selection
 
+    def covers(self, spec: str, file: Path) -> bool:
+        """Whether the target `spec` asks for all that changed in `file`."""
+        top = Path(os.path.realpath(spec))
+        return file == top or (
+            file.is_relative_to(top) and not is_excluded(file, self.excludes, top)
+        )
+
     def requests(self, selections: Sequence[Selection]) -> list[list[str]]:
         """Groups of labels. It is bad input if nothing in one of them could be checked."""
         mistaken = [each for each in selections if each.is_mistaken]

@@ -95,7 +95,8 @@ def _decide(chains: Chains, trail: Trail, tree: str, command: Callable[[], str])
         waived = {
             finding.id: replace(finding, waiver=chains.waivers[finding.id])
             for result in trail.links
-            for finding in open_blockers(result, {})
+            for finding in result.findings
+            if finding.id in chains.waivers
         }
         profiles = ", ".join(dict.fromkeys(result.profile for result in trail.links))
         reason = f"{counted(len(trail.links), 'review')} ({profiles}) passed this content."
@@ -105,9 +106,10 @@ def _decide(chains: Chains, trail: Trail, tree: str, command: Callable[[], str])
         result = trail.refused[0]
         blockers = open_blockers(result, chains.waivers)
         subject = "The review of an earlier commit" if trail.falls_short else "The review"
-        fault = f"has {counted(len(blockers), 'blocking finding')}" if blockers else "did not end"
+        fault = f"has {counted(len(blockers), 'blocking finding')}" if blockers else "is unfinished"
         reason = f"{subject} {fault}."
-        return replace(refusal, reason=reason, blockers=blockers, unfinished=result.unfinished)
+        undone = result.left_undone(chains.waivers)
+        return replace(refusal, reason=reason, blockers=blockers, unfinished=undone)
     if trail.damaged:
         return replace(refusal, reason=f"The record {trail.damaged[0].path} is damaged.")
     if trail.falls_short:

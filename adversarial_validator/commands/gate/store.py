@@ -46,7 +46,7 @@ def open_blockers(result: ReviewResult, waivers: Mapping[str, str]) -> tuple[Con
 
 
 def clears(result: ReviewResult, waivers: Mapping[str, str]) -> bool:
-    return not result.unfinished and not open_blockers(result, waivers)
+    return not result.left_undone(waivers) and not open_blockers(result, waivers)
 
 
 class Store:

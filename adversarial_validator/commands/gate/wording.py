@@ -15,7 +15,7 @@ def described(decision: Decision, ref: str = "") -> str:
     heading = " ".join(filter(None, (_HEADINGS.get(decision.outcome), ref)))
     lines = [f"{heading}: {decision.reason}" if heading else decision.reason]
     lines += [f"  {finding_line(finding)}" for finding in decision.blockers]
-    lines += [f"  Not done: {shortened(part, _LONGEST_TEXT)}" for part in decision.unfinished]
+    lines += [f"  Not done: {shortened(part, 2 * _LONGEST_TEXT)}" for part in decision.unfinished]
     for finding in decision.waived:
         lines += [f"  {finding_line(finding)}", f"    Waived: {finding.waiver}"]
     if decision.blockers:

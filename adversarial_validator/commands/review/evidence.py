@@ -5,17 +5,23 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from adversarial_validator.commands.check.jobs import with_project_tests
 from adversarial_validator.commands.check.work import Job
+from adversarial_validator.commands.review.profiles import is_code_change
 from adversarial_validator.commands.review.proof.comparison import compare, put_to_references
+from adversarial_validator.commands.review.proof.importing import try_import
 from adversarial_validator.commands.review.proof.interfaces import interface_concerns
 from adversarial_validator.commands.review.proof.lint import lint_concerns
 from adversarial_validator.commands.review.proof.project_tests import broken_test_concerns
 from adversarial_validator.commands.review.proof.safeguards import safeguard_concerns
+from adversarial_validator.commands.review.proof.texts import is_code
+from adversarial_validator.commands.review.proof.unrun import unrun_lines
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.errors import AdvvalError, ModelError
+from adversarial_validator.git.account import Account, Gap
+from adversarial_validator.git.change import FileChange
 from adversarial_validator.git.paired_functions import (
     MAX_USERS,
     ChangedFunction,
@@ -23,17 +29,21 @@ from adversarial_validator.git.paired_functions import (
     changed_functions,
     is_spoken_for,
 )
+from adversarial_validator.git.users import readers_in
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.oracles.versions.changed_pair import Known
 from adversarial_validator.orchestrator import Brief
 from adversarial_validator.records import Finding, Grade, Result, Role
 from adversarial_validator.records.reviewing import Attacked, Concern, Level, Proof, Seat
+from adversarial_validator.run.budget import Budget
 from adversarial_validator.settings import SECONDS_WITH_MODEL
-from adversarial_validator.source.targets import Target
+from adversarial_validator.source.targets import Target, python_files
+from adversarial_validator.source.trees import is_test_code, text_of
 from adversarial_validator.spec.answers import Answers
 
 TEST_SECONDS = 120.0
 RECORDING_SECONDS = 30.0
+IMPORT_SECONDS = 60.0
 _WEIGHTS = {
     Grade.CONFIRMED: (Level.HIGH, 10),
     Grade.LIKELY: (Level.HIGH, 8),
@@ -48,7 +58,12 @@ class ReviewEvidence:
         """With `is_exact`, any change of behaviour blocks."""
         self.is_exact = is_exact
         self._compared: set[str] = set()
-        """The labels of the functions in which every changed line ran."""
+        """The labels of the functions in which every changed line ran in both versions."""
+        self._doubts: dict[str, str] = {}
+        """For the others, the reason."""
+        self._imports: dict[str, str] = {}
+        """By changed module, why it does not import. Empty if it does."""
+        self.gaps: list[Gap] = []
         self.concerns: list[Concern] = []
         self.attacked: list[Attacked] = []
         self.unfinished: list[str] = []
@@ -63,33 +78,111 @@ class ReviewEvidence:
         return [replace(touched, altered=altered) for touched in found]
 
     @property
-    def is_complete(self) -> bool:
-        """Both versions ran every changed line. A private helper runs with its callers."""
-        return all(
-            touched.new.label in self._compared or is_spoken_for(touched, self.touched_functions)
-            for touched in self.touched_functions
-        )
+    def adds_functions(self) -> bool:
+        """Other than the helpers of older functions."""
+        touched = self.touched_functions
+        return any(each.old is None and not is_spoken_for(each, touched) for each in touched)
 
     def gather(self) -> None:
         """The quickest first, so that a run which is cut short has the most to show."""
         run, versions = self._run, self._versions
-        if not any(file.is_python for file in versions.files):
-            return
+        if any(f.is_python or f.special for f in versions.files) or any(self._readers.values()):
+            self._run_change()
+        with self._contained("account for the change"):
+            self.gaps = self._gaps()
+        run.note(*versions.notes)
+
+    def _run_change(self) -> None:
+        run, versions = self._run, self._versions
         run.asker.announce(Role.REVIEWER, "checking signatures, callers and ruff's rules")
         self.concerns += [*interface_concerns(versions), *lint_concerns(versions)]
         with self._contained("look for lost safeguards"):
             self.concerns += safeguard_concerns(versions, self.touched_functions)
         run.asker.announce(Role.REVIEWER, "running the tests that reach the change")
-        broken, notes = broken_test_concerns(versions, run.budget.share(1 / 3, TEST_SECONDS))
+        jobs = self._jobs.values()
+        failing = {test for job in jobs for test in job.recording.failing.get(job.target.name, ())}
+        deadline = run.budget.share(1 / 3, TEST_SECONDS)
+        broken, notes = broken_test_concerns(self._with_users(), deadline, failing)
         self.concerns += broken
         folders = [(versions.after / file.path).parent for file in versions.files if file.is_python]
         run.note(*notes, *self._answers.unused(folders, versions.project))
+        for file in versions.files:
+            with self._contained(f"import {file.path}"):
+                self._import(file)
         for touched in self.touched_functions:
             if touched.is_changed:
                 with self._contained(f"attack {touched.new.label}"):
                     self._attack(touched.new)
             with self._contained(f"compare {touched.new.label}"):
                 self._compare(touched)
+
+    @cached_property
+    def _readers(self) -> dict[str, list[str]]:
+        """For each changed file that is not Python, the modules and tests that name it."""
+        root, read = self._versions.after, cache(text_of)
+        others = [file for file in self._versions.files if not file.is_python]
+        paths = python_files(root) if others else []
+        return {
+            file.path: [p.relative_to(root).as_posix() for p in paths if readers_in(read(p), file)]
+            for file in others
+            if file.path not in self._versions.ignored
+        }
+
+    def _with_users(self) -> Versions:
+        """As if the users of changed data, links and submodules had changed, so their tests run."""
+        versions = self._versions
+        labels = {each.new.file_label for each in self.touched_functions}
+        labels = labels.union(*self._readers.values()) - {file.path for file in versions.files}
+        contents = {label: (versions.after / label).read_bytes() for label in sorted(labels)}
+        users = (FileChange(label, content, content) for label, content in contents.items())
+        return replace(versions, files=(*versions.files, *users))
+
+    def _import(self, file: FileChange) -> None:
+        versions, path = self._versions, file.path
+        if path in versions.ignored or is_test_code(path) or not is_code(file):
+            return
+        if is_code_change(file, None) and (
+            module := versions.project.usable(versions.after / path)
+        ):
+            budget = Budget(IMPORT_SECONDS)
+            self._imports[path], concern = try_import(versions, module, path, budget)
+            self.concerns += [concern] if concern else []
+
+    def _gaps(self) -> list[Gap]:
+        """What did not run, unless a finding already blocks it."""
+        versions, touched = self._versions, self.touched_functions
+        files = {file.path: file for file in versions.files}
+        gaps = [Gap(files[path], why) for path, why in self._imports.items() if why]
+        for path in dict.fromkeys(each.new.file_label for each in touched):
+            if not self._imports.get(path):
+                own = [each for each in touched if each.new.file_label == path]
+                gaps += self._unrun(files.get(path, FileChange(path, None, None)), own)
+        ran = [t for t in touched if t.is_changed or self.is_exact or t.new.label in self._compared]
+        ran = [t for t in ran if not (self.is_exact and is_spoken_for(t, touched))]
+        account = Account(versions, ran, is_exact=self.is_exact, imported=self._imports)
+        for gap in (gap for gap in account.gaps if not self._imports.get(gap.file.path)):
+            is_named = bool(self._readers.get(gap.file.path))
+            gaps.append(replace(gap, is_foreign=gap.is_foreign and not is_named))
+        blocked = {(concern.file, concern.function) for concern in self.concerns if concern.blocks}
+        return [gap for gap in gaps if (gap.file.path, gap.name) not in blocked]
+
+    def _unrun(self, file: FileChange, touched: list[ChangedFunction]) -> Iterator[Gap]:
+        left = [each for each in touched if each.new.label not in self._compared]
+        if self.is_exact:
+            left = [each for each in left if not is_spoken_for(each, touched)]
+            yield from (
+                Gap(file, self._doubts.get(e.new.label, ""), e.new.name) for e in left if e.old
+            )
+        wanted = [each for each in left if each.is_changed and not (self.is_exact and each.old)]
+        callers = {each: self._known(each.new) for each in touched}
+        for name, lines in unrun_lines(self._run, self._versions, wanted, callers).items():
+            if lines:
+                listed = f"line{'s' * (len(lines) > 1)} {', '.join(map(str, sorted(lines)))}"
+                reason = f"No call in the sandbox runs {listed} of `{name}`. Add a test that does."
+                yield Gap(file, reason, name, min(lines))
+
+    def _known(self, target: Target) -> Known:
+        return Known(self._examples_for(target), self._jobs[target.label].recording.calls)
 
     def validate(self, target: Target, *more_examples: str) -> Result:
         brief = Brief(
@@ -129,12 +222,13 @@ class ReviewEvidence:
 
     def _compare(self, touched: ChangedFunction) -> None:
         self._run.asker.announce(Role.ADVERSARY, f"comparing {touched.new.label} with the old")
-        run, versions, examples = self._run, self._versions, self._examples_for(touched.new)
-        calls = Known(examples, self._jobs[touched.new.label].recording.calls)
+        run, versions, calls = self._run, self._versions, self._known(touched.new)
         # In a refactoring a helper may change as it likes, so its callers speak for it.
         is_exact = self.is_exact and not is_spoken_for(touched, self.touched_functions)
         comparison = compare(run, versions, touched, calls, self.concerns, is_exact=is_exact)
         self._compared |= {touched.new.label} if comparison.is_complete else set()
+        doubt = " ".join(comparison.notes) or f"{touched.new.label} was not compared."
+        self._doubts[touched.new.label] = doubt
         result = self.results.get(touched.new.label)
         if self._with_model and comparison.wants_reference and not (result and result.has_bug):
             try:

@@ -11,11 +11,11 @@ from adversarial_validator.commands.review.noise import Scope, ranked, sifted
 from adversarial_validator.commands.review.panel import Panel, readings_of
 from adversarial_validator.commands.review.profiles import PANELS, RED_TEAM_ABOVE_LINES, can_be_run
 from adversarial_validator.commands.review.proof.claims import run_claim
-from adversarial_validator.commands.review.proof.interfaces.syntax import unchecked_files
 from adversarial_validator.commands.review.request import ReviewRequest, staged
 from adversarial_validator.commands.workflow import CUT_SHORT, WorkflowRun
 from adversarial_validator.errors import ModelError
 from adversarial_validator.events import Listener, ReviewerAnswered, RoundStarted
+from adversarial_validator.git.account import Gap
 from adversarial_validator.git.change import FileChange
 from adversarial_validator.git.paired_functions import changed_functions
 from adversarial_validator.git.versions import Versions
@@ -23,6 +23,7 @@ from adversarial_validator.models.failover import Lineup
 from adversarial_validator.records import VALIDATOR_ROLES, Role
 from adversarial_validator.records.reviewing import (
     APPENDIX_CONFIDENCE,
+    UNCHECKED,
     Concern,
     Criterion,
     Level,
@@ -89,6 +90,8 @@ class _Review:
         self._others: list[Sitting] = []
         self._mends: list[Mend] = []
         self._dropped = 0
+        self._is_read = False
+        """A panel reads the change, or the user chose a profile that vouches for it."""
 
     def loop(self) -> Ending:
         request = self._request
@@ -102,6 +105,9 @@ class _Review:
                 self._hear([Seat.RED_TEAM], known)
             if request.profile is Profile.FULL:
                 self._hear([Seat.META_REVIEW])
+        self._is_read = bool(seats) or request.profile in (Profile.TRIVIAL, Profile.RESEARCH)
+        if foreign := [gap.file.path for gap in self._evidence.gaps if self._is_excused(gap)]:
+            self.run.note(f"Not Python, so not run: {', '.join(foreign)}.")
         if self._stated:
             self._audit()
         elif request.requirement:
@@ -120,7 +126,7 @@ class _Review:
             return ()
         if request.profile is not Profile.REFACTOR or request.is_evidence_enough:
             return PANELS.get(request.profile, ())
-        if evidence.is_complete and can_be_run(request.change):
+        if not evidence.adds_functions and can_be_run(request.change):
             return ()
         self.run.note("Running both versions did not cover the whole change, so it gets a panel.")
         return PANELS[Profile.FULL]
@@ -176,14 +182,12 @@ class _Review:
     def conclude(self) -> ReviewResult:
         run, change = self.run, self._request.change
         sittings = sorted([*self._panel.sittings, *self._others], key=_seat_order)
-        unfinished = [
-            *_unheard(sittings),
-            *unchecked_files(self._versions, self._evidence.concerns),
-        ]
-        unfinished += self._evidence.unfinished
+        gaps = list(identified(self._gap_concerns(), self._request))
+        unfinished = [*_unheard(sittings), *self._evidence.unfinished]
+        unfinished += [gap.as_unfinished for gap in gaps if not gap.waiver]
         if run.ending is not Ending.REVIEWED:
             unfinished.append(CUT_SHORT.get(run.ending, f"The review failed: {run.failure}"))
-        findings = self._findings()
+        findings = [*self._findings(), *gaps]
         blockers = sum(finding.blocks for finding in findings)
         return ReviewResult(
             target=change.root.name,
@@ -202,6 +206,26 @@ class _Review:
             functions=tuple(self._evidence.attacked),
             repairs=tuple(self._mends),
         )
+
+    def _is_excused(self, gap: Gap) -> bool:
+        return gap.is_foreign and self._is_read
+
+    def _gap_concerns(self) -> list[Concern]:
+        """As findings, which gives each an id by which it can be waived."""
+        return [
+            Concern(
+                topic=Seat.CORRECTNESS,
+                severity=Level.LOW,
+                confidence=APPENDIX_CONFIDENCE,
+                file=gap.file.path,
+                line=gap.line or 1,
+                problem=gap.reason,
+                fix="With --profile full, a panel reads it." if gap.is_foreign else "",
+                rule=UNCHECKED,
+            )
+            for gap in self._evidence.gaps
+            if not self._is_excused(gap)
+        ]
 
     def _listed(self, file: FileChange) -> ReviewedFile:
         added, removed = len(file.added_lines), len(file.removed_lines)

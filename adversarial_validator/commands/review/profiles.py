@@ -2,7 +2,6 @@
 
 import ast
 import re
-from pathlib import PurePosixPath
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.git.change import Change, FileChange
@@ -16,10 +15,7 @@ TRIVIAL_LINES = 10
 PANELS = {Profile.FULL: SPECIALISTS, Profile.BUGFIX: (Seat.CORRECTNESS, Seat.SECURITY)}
 
 _OPTED_IN = "This repository has the evidence profile, which needs no panel either."
-_DOCUMENTS = {".md", ".rst", ".txt", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf"}
-_FINDINGS = {".csv", ".tsv", ".jsonl", ".parquet", ".bib", ".tex", ".svg"}
-_DOCUMENT_NAME = re.compile(r"README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|CHANGES")
-_TEXT_THAT_RUNS = re.compile(r"requirements|constraints|(CMakeLists|runtime|entry_points)\.txt")
+_FINDINGS = (".csv", ".tsv", ".jsonl", ".parquet", ".bib", ".tex", ".svg")
 
 
 def choose_profile(
@@ -39,7 +35,7 @@ def choose_profile(
     if lines > FULL_ABOVE_LINES:
         note = f"{lines:,} lines changed, and over {FULL_ABOVE_LINES} get the full profile."
         return Profile.FULL, "" if asked in (None, Profile.FULL) else note
-    code = [file for file in change.files if _is_code(file, asked)]
+    code = [file for file in change.files if is_code_change(file, asked)]
     if asked is None:
         return Profile.FULL if code else Profile.DOCS, ""
     if asked in (Profile.DOCS, Profile.RESEARCH) and code:
@@ -62,25 +58,18 @@ def choose_profile(
 
 def can_be_run(change: Change) -> bool:
     """All the code that it changes is Python, which both versions can show by running."""
-    code = (file for file in change.files if _is_code(file, None))
+    code = (file for file in change.files if is_code_change(file, None))
     return all(file.is_python and not file.special for file in code)
 
 
-def _is_code(file: FileChange, profile: Profile | None) -> bool:
+def is_code_change(file: FileChange, profile: Profile | None) -> bool:
     """Anything that is not known to be inert, so settings and scripts count."""
     if file.special:
         return True
     if file.is_python:
         return file.status != "modified" or not _differs_only_in_prose(file)
-    suffixes = _DOCUMENTS | _FINDINGS if profile is Profile.RESEARCH else _DOCUMENTS
-    return not all(_is_document(name, suffixes) for name in (file.path, file.path_before))
-
-
-def _is_document(name: str, suffixes: set[str]) -> bool:
-    path = PurePosixPath(name)
-    if path.suffix == ".txt" and _TEXT_THAT_RUNS.search(name):
-        return False
-    return path.suffix.lower() in suffixes or bool(_DOCUMENT_NAME.fullmatch(path.name))
+    is_finding = all(name.lower().endswith(_FINDINGS) for name in (file.path, file.path_before))
+    return not file.is_document and not (is_finding and profile is Profile.RESEARCH)
 
 
 def _differs_only_in_prose(file: FileChange) -> bool:

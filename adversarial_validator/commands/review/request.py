@@ -65,7 +65,7 @@ def staged(request: ReviewRequest, python: str | None) -> Iterator[Versions]:
     )
     with temporary_folder("advval-review-") as folder:
         before, after = folder / "before", folder / "after"
-        for tree, side in ((change.base_tree, before), (change.tree, after)):
-            side.mkdir()
-            export(repository, tree, side)
-        yield Versions(before, after, change.files, interpreter, ignored)
+        notes = export(repository, change.base_tree, before) + export(
+            repository, change.tree, after
+        )
+        yield Versions(before, after, change.files, interpreter, ignored, notes=tuple(notes))

@@ -1,4 +1,4 @@
-"""A module that imported before the change, and does not now."""
+"""A module that does not import, and that either did before the change or is new."""
 
 import re
 from dataclasses import replace
@@ -7,10 +7,13 @@ from adversarial_validator.commands.review.proof.blame import Ruling, high, medi
 from adversarial_validator.commands.review.proof.surroundings import ruling_on_absence
 from adversarial_validator.errors import LoadError
 from adversarial_validator.git.paired_functions import ChangedFunction
-from adversarial_validator.oracles.versions.tree_version import TreeVersion
+from adversarial_validator.git.versions import Versions
+from adversarial_validator.oracles.versions.tree_version import TreeVersion, open_version
 from adversarial_validator.records.reviewing import Concern, Proof, Seat
+from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.programs import program_of
 from adversarial_validator.sandbox import Sandbox
+from adversarial_validator.source.modules import Module
 from adversarial_validator.source.targets import Target
 
 _FAILURE = re.compile(
@@ -18,30 +21,45 @@ _FAILURE = re.compile(
     r"(?:Mend that|The interpreter in use|The sandbox lets|Move work)",
     re.S,
 )
+_PROBE = "_advval_imported"
 _ACCIDENTS = {
     *("AttributeError", "TypeError", "ValueError", "IndexError", "KeyError", "ZeroDivisionError"),
     *("error", "PatternError"),
 }
 
 
+def try_import(
+    versions: Versions, module: Module, label: str, budget: Budget
+) -> tuple[str, Concern | None]:
+    """Why the module does not import, if it does not, and the finding that this makes."""
+    # A version is opened at a function, and the module may have none.
+    file = replace(module.file, saved_text=f"{module.file.text}\n\ndef {_PROBE}(): ...\n")
+    target = replace(module.target(_PROBE, label), file=file)
+    with open_version(versions, target, budget) as new:
+        failure = new.load_failure()
+        return failure, broken_import(ChangedFunction(target, None, False), new, failure)
+
+
 def broken_import(touched: ChangedFunction, new: TreeVersion, failure: str) -> Concern | None:
-    """The same for each function of the module. None unless the module used to import."""
+    """The same for each function of the module. None if it did not import before either."""
     old, match = _module_before(touched, new), _FAILURE.search(failure)
-    if not old or not match or not _imports(old, new):
+    if not match or (old and not _imports(old, new)):
         return None
     label, cause, line = touched.new.file_label, match["cause"], int(match["line"] or 1)
-    ruling = _ruling(new, old, match["verb"], cause, line)
+    ruling = _ruling(new, old.file.text if old else "", match["verb"], cause, line)
     is_changed = any(file.path == label for file in new.versions.files)
+    fails = "no longer imports" if old else "does not import"
+    history = "Only the previous version loads." if old else "The module is new."
     return Concern(
         topic=ruling.topic if is_changed else Seat.INTEGRATION,
         severity=ruling.severity,
         confidence=ruling.confidence,
         file=label,
         line=line,
-        problem=f"`{touched.new.module}` no longer imports: {cause}.",
+        problem=f"`{touched.new.module}` {fails}: {cause}.",
         fix="Mend what fails, or move it into the function that needs it.",
         proof=Proof.PREVIOUS_VERSION,
-        evidence=f"Only the previous version loads. {ruling.reason}".strip(),
+        evidence=f"{history} {ruling.reason}".strip(),
         rule="import-fails",
         call=f"import {touched.new.module}",
         expected="it imports",
@@ -49,11 +67,11 @@ def broken_import(touched: ChangedFunction, new: TreeVersion, failure: str) -> C
     )
 
 
-def _ruling(new: TreeVersion, old: Target, verb: str, cause: str, line: int) -> Ruling:
+def _ruling(new: TreeVersion, old_source: str, verb: str, cause: str, line: int) -> Ruling:
     if verb != "fails":
         return medium("The sandbox may be stricter than its real home.", Seat.OPERATIONAL, 5)
     exception, _, message = cause.partition(": ")
-    if ruling := ruling_on_absence(new, old.file.text, exception, message):
+    if ruling := ruling_on_absence(new, old_source, exception, message):
         return ruling
     if exception in ("ImportError", "NameError", "SyntaxError", "IndentationError"):
         return high(9, "", Seat.INTEGRATION if exception == "ImportError" else Seat.CORRECTNESS)

@@ -1,11 +1,10 @@
 """Changed files that no longer parse."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from adversarial_validator.commands.review.proof.ruff import SYNTAX_ERROR, Hit, run_ruff
 from adversarial_validator.commands.review.proof.texts import is_code
-from adversarial_validator.errors import InputError
 from adversarial_validator.git.change import FileChange
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.parsing import parse_quietly
@@ -35,20 +34,6 @@ def syntax_concerns(versions: Versions) -> Iterator[Concern]:
                 evidence=f"Python says: {_error(file.new_text)}",
                 rule=_RULE,
             )
-
-
-def unchecked_files(versions: Versions, concerns: Sequence[Concern]) -> Iterator[str]:
-    """Why each changed file of code could not be read, unless a finding already says so."""
-    accounted_for = versions.ignored | {
-        concern.file for concern in concerns if concern.rule == _RULE
-    }
-    for file in versions.files:
-        if is_code(file) and file.after is not None and file.path not in accounted_for:
-            try:
-                versions.project.read(versions.after / file.path)
-            except InputError as error:
-                reason = str(error).replace(f"{versions.after}/", "")
-                yield f"{file.path} was not checked. {reason} If it is not code, exclude it."
 
 
 def _is_invalid_anywhere(hit: Hit) -> bool:
