@@ -13,7 +13,7 @@ from adversarial_validator.git.users import Name, code_of, is_inert, names_set, 
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.sandbox.package_data import data_files
 from adversarial_validator.source.imports import module_location
-from adversarial_validator.source.outline import Function, Outline, last_name
+from adversarial_validator.source.outline import Function, Outline, functions_in, last_name
 from adversarial_validator.source.targets import Target, is_test
 from adversarial_validator.source.trees import is_test_code
 
@@ -51,12 +51,7 @@ class Account:
         self._imported = {self._place(name) for name in imported} | {e.new.path for e in ran}
         self._own = {(t.path, t.name) for each in ran for t in (each.new, each.old) if t}
         self._reached = {n for e in ran for t in (e.new, e.old) if t for n in self._reach(t)}
-        self._traced = {
-            (each.new.path, part.lineno)
-            for each in ran
-            for part in _parts_used(each.new)
-            if isinstance(part, Function)
-        }
+        self._traced = {(each.new.path, line) for each in ran for line in _traced(each.new)}
         self.gaps = [gap for file in versions.files for gap in self._gaps_in(file)]
 
     def bearing_on(self, target: Target) -> list[Gap]:
@@ -80,12 +75,8 @@ class Account:
         path = file.path
         if path in self._versions.ignored or path.endswith(_NEVER_RUN):
             return
-        is_code = file.is_python and not file.points_elsewhere
-        if (
-            is_code
-            and file.after is not None
-            and (is_test(Path(path), False) or not is_test_code(path))
-        ):
+        is_sample = is_test_code(path) and not is_test(Path(path), False)
+        if file.is_python and file.after and not file.points_elsewhere and not is_sample:
             try:
                 self._versions.project.read(self._place(path))
             except InputError as error:
@@ -176,7 +167,8 @@ class Account:
         """The names that it may use in any module, and the attributes that it uses in its own."""
         assert target.path
         project, head = self._versions.project, target.name.partition(".")[0]
-        nodes = (node for part in _parts_used(target) for node in ast.walk(part))
+        code = Outline(target.file.text, target.name)
+        nodes = (node for part in (*code.own_parts, *code.dependencies) for node in ast.walk(part))
         words = {last_name(node) for node in nodes if not _is_defined(node)} - {""}
         reached = project.reach(project.read(target.path), [head])
         own = {(target.path, word) for word in (*words, head, target.name)}
@@ -197,9 +189,11 @@ class Account:
         return Path(os.path.realpath(self._versions.after / name))
 
 
-def _parts_used(target: Target) -> list[ast.AST]:
+def _traced(target: Target) -> set[int]:
+    """Where the functions begin whose changed lines a comparison of `target` must run."""
     code = Outline(target.file.text, target.name)
-    return [*code.own_parts, *code.dependencies]
+    used = {*code.own_parts, *code.dependencies}
+    return {each.lineno for each in functions_in(code.tree).values() if each in used}
 
 
 def _lacking(nodes: Sequence[ast.AST], others: Sequence[ast.AST]) -> list[ast.AST]:

@@ -104,7 +104,9 @@ class Concern:
     @property
     def as_unfinished(self) -> str:
         waive = f"To vouch for it yourself: advval gate waive {self.id} --reason WHY"
-        return " ".join(filter(None, [f"Not checked: {self.file}.", self.problem, self.fix, waive]))
+        return " ".join(
+            filter(None, [f"{self.file} was not fully checked.", self.problem, self.fix, waive])
+        )
 
     @property
     def showing(self) -> Showing:

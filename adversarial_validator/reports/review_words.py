@@ -42,7 +42,9 @@ def sections(result: ReviewResult) -> Iterator[tuple[str, list[Concern]]]:
 
 
 def appendix(result: ReviewResult) -> list[Concern]:
-    return [finding for finding in result.findings if finding.showing is Showing.APPENDIX]
+    """Less what did not run and is listed as unfinished."""
+    unsure = (finding for finding in result.findings if finding.showing is Showing.APPENDIX)
+    return [finding for finding in unsure if finding.as_unfinished not in result.unfinished]
 
 
 def tags(finding: Concern) -> str:

@@ -14,6 +14,7 @@ from adversarial_validator.commands.review.proof.comparison import compare, put_
 from adversarial_validator.commands.review.proof.importing import try_import
 from adversarial_validator.commands.review.proof.interfaces import interface_concerns
 from adversarial_validator.commands.review.proof.lint import lint_concerns
+from adversarial_validator.commands.review.proof.pacing import SECONDS_FOR_EACH
 from adversarial_validator.commands.review.proof.project_tests import broken_test_concerns
 from adversarial_validator.commands.review.proof.safeguards import safeguard_concerns
 from adversarial_validator.commands.review.proof.texts import is_code
@@ -43,7 +44,6 @@ from adversarial_validator.spec.answers import Answers
 
 TEST_SECONDS = 120.0
 RECORDING_SECONDS = 30.0
-IMPORT_SECONDS = 60.0
 _WEIGHTS = {
     Grade.CONFIRMED: (Level.HIGH, 10),
     Grade.LIKELY: (Level.HIGH, 8),
@@ -141,18 +141,22 @@ class ReviewEvidence:
         versions, path = self._versions, file.path
         if path in versions.ignored or is_test_code(path) or not is_code(file):
             return
-        if is_code_change(file, None) and (
-            module := versions.project.usable(versions.after / path)
-        ):
-            budget = Budget(IMPORT_SECONDS)
+        module = versions.project.usable(versions.after / path)
+        if module and is_code_change(file, None):
+            self._run.budget.check()
+            budget = Budget(SECONDS_FOR_EACH)
             self._imports[path], concern = try_import(versions, module, path, budget)
             self.concerns += [concern] if concern else []
 
     def _gaps(self) -> list[Gap]:
-        """What did not run, unless a finding already blocks it."""
+        """What did not run, unless a finding shows that it fails."""
         versions, touched = self._versions, self.touched_functions
         files = {file.path: file for file in versions.files}
-        gaps = [Gap(files[path], why) for path, why in self._imports.items() if why]
+        gaps = [
+            Gap(files[path], why.replace("<project>/", ""))
+            for path, why in self._imports.items()
+            if why
+        ]
         for path in dict.fromkeys(each.new.file_label for each in touched):
             if not self._imports.get(path):
                 own = [each for each in touched if each.new.file_label == path]
@@ -163,7 +167,8 @@ class ReviewEvidence:
         for gap in (gap for gap in account.gaps if not self._imports.get(gap.file.path)):
             is_named = bool(self._readers.get(gap.file.path))
             gaps.append(replace(gap, is_foreign=gap.is_foreign and not is_named))
-        blocked = {(concern.file, concern.function) for concern in self.concerns if concern.blocks}
+        shown = (c for c in self.concerns if c.blocks and (c.call or c.rule == "syntax-error"))
+        blocked = {(concern.file, concern.function) for concern in shown}
         return [gap for gap in gaps if (gap.file.path, gap.name) not in blocked]
 
     def _unrun(self, file: FileChange, touched: list[ChangedFunction]) -> Iterator[Gap]:
