@@ -85,7 +85,7 @@ def run_check(
     _refuse_clashes(request, session)
     strict = configuration.strict
     with (
-        outputs.writing_reports(session, request.junit, request.sarif, strict=strict),
+        outputs.writing_reports(session, request.junit, request.sarif, strict=strict) as wanted,
         _changes(request, configuration) as (changes, specs),
     ):
         project = Project(configuration.settings.python)
@@ -108,6 +108,7 @@ def run_check(
                 requests = [[*labels, *(r.target for r in unchecked)] for labels in requests]
             for note in changes.notes:
                 session.warn(note)
+        wanted += requests
         answers = Answers()
         folders = sorted({*_folders_of(specs), *(t.path.parent for t in targets if t.path)})
         for warning in answers.unused(folders, project):
