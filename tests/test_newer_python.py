@@ -194,6 +194,6 @@ def test_a_review_of_a_file_that_was_not_read_is_unfinished(project, content):
     project.write({"m.py": content})
     result = project.review("--no-model", "--profile", "trivial")
     [reason] = result["unfinished"]
-    assert reason.startswith("m.py was not checked.")
+    assert reason.startswith("m.py was not fully checked.")
     assert "advval-review-" not in reason
     assert result["exit"] == 1
