@@ -40,7 +40,7 @@ from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.settings import Preset, Settings
 from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.patches import describe_change, make_patch
-from adversarial_validator.source.scripts import interactive_part
+from adversarial_validator.source.scripts import demonstration, interactive_part
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.examples import Recorded, parse_given_example
 
@@ -188,19 +188,21 @@ class _Loop:
         self._emit(InputsTried(Role.GENERATOR, len(calls), calls, progress.coverage))
 
     def _loaded(self, subject: Subject) -> Subject:
-        """A learner's script asks for input as it is imported, and is loaded without that."""
+        """A learner's script may ask for input or fail its own example, and loads without that."""
         runner = self._progress.runner
         try:
             runner.load(subject.program)
         except LoadError as error:
-            if "standard input" not in str(error) or not (part := interactive_part(subject.code)):
+            asks = "standard input" in str(error)
+            if not (part := (interactive_part if asks else demonstration)(subject.code)):
                 raise
             lines = subject.code.source.split("\n")
             omitted = tuple(lines[step.lineno - 1].strip() for step in part)
             subject = replace(subject, program=replace(subject.program, omitted=omitted))
             runner.load(subject.program)
+            why = "it asks for input" if asks else "the module does not load with them"
             self._context.note(
-                f"The script's steps from line {part[0].lineno} on were not run: it asks for input."
+                f"The script's steps from line {part[0].lineno} on were not run: {why}."
             )
         return subject
 

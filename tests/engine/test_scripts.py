@@ -60,3 +60,10 @@ def test_an_accepted_crash_is_no_evidence_for_the_other_results():
     source = "def mean(xs: list[int]):\n    return sum(xs) // len(xs)\n"
     result = check(source, examples=["mean([]) raises ZeroDivisionError"])
     assert result.verdict is Verdict.INCONCLUSIVE
+
+
+@pytest.mark.parametrize("ending", ["assert half(8) == 4\n", "print(half(0))  # 0\n"])
+def test_an_example_that_stops_the_import_is_a_bug(ending):
+    result = check("def half(n: int):\n    return 2 // n\n" + ending)
+    assert result.has_bug
+    assert any("were not run" in note for note in result.notes)
