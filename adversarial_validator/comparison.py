@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from adversarial_validator.compare.changes import Change
+from adversarial_validator.compare.checks import check_for
 from adversarial_validator.conclusion.emitted.suite import select_suite, suite_of
 from adversarial_validator.errors import LoadError, OutOfTimeError
 from adversarial_validator.events import (
@@ -18,8 +20,6 @@ from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.oracles.judgement import EXPOSES, Failure
 from adversarial_validator.oracles.versions.changed_pair import ChangedPair, Known, open_pair
-from adversarial_validator.oracles.versions.differences import Aspect
-from adversarial_validator.oracles.versions.earlier import Change, first_changes
 from adversarial_validator.project_tests.recording import Recording
 from adversarial_validator.records import (
     Fault,
@@ -106,7 +106,7 @@ class _Comparison:
     def make(self, pair: ChangedPair, seed: int) -> None:
         if self._does_not_load(pair):
             return
-        changes = first_changes(pair, seed)
+        changes = pair.first_changes(seed)
         findings = tuple(self._finding(pair, change) for change in changes)
         alike = [run for run in pair.runs if has_answer(run.before) and not run.differs]
         subject, runner = pair.new.subject, pair.new.runner
@@ -170,10 +170,9 @@ class _Comparison:
         """Of what the earlier version gave."""
         origin, basis = Origin.USER_REFERENCE, f"It gave this at {self._ref}."
         bugs = [
-            Failure(finding, replace(check_from(run.call, run.before, origin), reason=EXPOSES))
+            Failure(finding, replace(check_for(pair, change, origin, basis), reason=EXPOSES))
             for finding, change in zip(self.result.findings, changes, strict=True)
-            if finding.is_bug and change.aspect in (Aspect.VALUE, Aspect.ENDING)
-            if has_answer((run := change.run).before)
+            if finding.is_bug and has_answer(change.run.before)
         ]
         alike = [run for run in pair.runs if has_answer(run.before) and not run.differs]
         alike.sort(key=lambda run: not pair.validity(run.scenario))

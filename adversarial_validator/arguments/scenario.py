@@ -16,6 +16,15 @@ class Scenario:
     steps: tuple[Construct, ...] = field(default=(), compare=False)
     """The methods that are called on the receiver first, each with its arguments."""
 
+    @property
+    def origin(self) -> "Scenario":
+        """The function's own call, without any follow-up that looks at what it left behind."""
+        return self
+
+    def on(self, origin: "Scenario") -> "Scenario | None":
+        """Return another call with this one's follow-up, if that can follow it."""
+        return origin
+
     @cached_property
     def size(self) -> tuple[int, float, str]:
         """The order in which scenarios are tried, and towards which they shrink."""

@@ -14,7 +14,13 @@ from adversarial_validator.arguments.usage import keys_read
 from adversarial_validator.sandbox.values import Construct, Name, is_opaque, names_in, parse, render
 from adversarial_validator.sandbox.values.symbols import KNOWN_CONSTRUCTORS
 from adversarial_validator.source.files import expression_in
-from adversarial_validator.source.outline import Outline, decorators, last_name, registered_types
+from adversarial_validator.source.outline import (
+    Outline,
+    decorators,
+    is_generator,
+    last_name,
+    registered_types,
+)
 
 
 class Passing(Enum):
@@ -45,6 +51,8 @@ class Signature:
         self._short_name = self.name.rpartition(".")[2]
         marks = decorators(outline.function)
         self._is_property = bool(marks & {"property", "cached_property"})
+        is_async = isinstance(outline.function, ast.AsyncFunctionDef)
+        self.is_awaited = is_async and not is_generator(outline.function)
         self.parameters = parameters_in(outline.function.args)
         if (rest := outline.function.args.kwarg) and (
             last_name(rest.annotation or rest) == "Unpack" or keys_read(outline.function, rest.arg)
@@ -87,8 +95,8 @@ class Signature:
         lines = [f"{it} := {texts[self.receiver]}", *(f"{it}.{render(step)}" for step in steps)]
         return Scenario(in_order(*lines, self.call(texts | {self.receiver: it})), values, (*steps,))
 
-    def call(self, texts: Mapping[str, str]) -> str:
-        callee, arguments, by_position = self.name, [], True
+    def call(self, texts: Mapping[str, str], *, by_position: bool = True) -> str:
+        callee, arguments = self.name, []
         for parameter in self.parameters:
             text = texts.get(parameter.name)
             if text is None:

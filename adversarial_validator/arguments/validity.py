@@ -53,6 +53,7 @@ class Validities:
         self._known = dict.fromkeys(domain.examples, Validity.STATED)
 
     def __call__(self, candidate: Scenario) -> Validity:
+        candidate = candidate.origin
         if candidate not in self._known:
             self._known[candidate] = self._assess(candidate)
         return self._known[candidate]

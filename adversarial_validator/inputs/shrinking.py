@@ -35,15 +35,16 @@ def shrink(
     still_failing: StillFailing,
 ) -> Scenario:
     """It does not become less sure to be valid."""
-    level = validity(failing)
+    level = validity(failing.origin)
     for _ in range(MAX_STEPS):
         candidates = {
-            candidate
-            for candidate in _neighbours(failing, domain)
-            if candidate.size < failing.size
+            followed
+            for candidate in _neighbours(failing.origin, domain)
+            if candidate.size < failing.origin.size
             and domain.admits(candidate)
             and domain.fits(candidate)
             and validity(candidate) >= level
+            and (followed := failing.on(candidate))
         }
         smaller = next(iter(still_failing(smallest_first(candidates))), None)
         if smaller is None:

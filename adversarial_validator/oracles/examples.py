@@ -82,12 +82,12 @@ def contradiction(
     if check.doctest_output and outcome.status is Status.RETURNED:
         actual = str(parse(outcome.value)) or "no output"
     call, expected = call_in_words(check), expected_in_words(check)
-    line = outcome.line or _returning_line(subject.code, outcome)
+    line = outcome.line or returning_line(subject.code, outcome)
     finding = Finding(grade, fault_in(outcome), call, expected, actual, check.basis, line)
     return Failure(finding, as_test(check, EXPOSES, outcome), scenario)
 
 
-def _returning_line(code: Outline, outcome: Outcome) -> int:
+def returning_line(code: Outline, outcome: Outcome) -> int:
     exits = (-first_line(code.function), -code.function.lineno)
     lines = [line for line, to_line in outcome.arcs if to_line in exits]
     inside = [line for line in lines if line <= last_line(code.function)]

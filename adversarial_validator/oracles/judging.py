@@ -17,7 +17,7 @@ from adversarial_validator.oracles.properties.stated import PropertyOracle, ques
 from adversarial_validator.oracles.recovery import judge_recovery
 from adversarial_validator.oracles.references.oracle import ReferenceOracle
 from adversarial_validator.oracles.return_types import judge_return_type
-from adversarial_validator.oracles.versions.trusted import judge_by_trusted
+from adversarial_validator.oracles.trusted import judge_by_trusted
 from adversarial_validator.records import Check, Grade
 from adversarial_validator.run.corpus import Corpus
 from adversarial_validator.run.runner import Runner

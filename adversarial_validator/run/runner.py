@@ -169,7 +169,7 @@ class Runner:
     def _meeting(
         self, subject: Subject, condition: str, scenarios: Sequence[Scenario]
     ) -> list[Scenario]:
-        calls = [truth_call(subject.domain.signature, each, condition) for each in scenarios]
+        calls = [truth_call(subject.domain.signature, s.origin, condition) for s in scenarios]
         outcomes = self.run(replace(subject.program, source=subject.original.source), calls)
         return [
             s for s, outcome in zip(scenarios, outcomes, strict=True) if outcome.value == "True"

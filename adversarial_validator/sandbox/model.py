@@ -60,6 +60,8 @@ class Status(StrEnum):
 
 
 MAX_FAKE_CALLS = 40
+MAX_ITEMS = 20
+"""How many of an iterator's items an outcome holds."""
 
 
 class FakeCall(NamedTuple):

@@ -9,10 +9,10 @@ from functools import cached_property
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.signature import Passing
+from adversarial_validator.compare.sequel import RESULT, Look, Sequel, variable_for
 from adversarial_validator.conclusion.emitted.cases import Case, is_writable
 from adversarial_validator.inputs.ancestry import spread
 from adversarial_validator.inputs.instances import Instances, changes_instance, has_state
-from adversarial_validator.oracles.versions.sequel import RESULT, Look, Sequel, variable_for
 from adversarial_validator.records import Check, Expectation, Origin
 from adversarial_validator.run.checks import check_from
 from adversarial_validator.run.runner import Runner

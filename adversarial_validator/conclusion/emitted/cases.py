@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.signature import in_order
-from adversarial_validator.oracles.effects import calls_to, is_effect
-from adversarial_validator.oracles.versions.sequel import Look, Sequel
+from adversarial_validator.compare.effects import calls_to, is_effect
+from adversarial_validator.compare.sequel import Look, Sequel
 from adversarial_validator.records import Check, Expectation, Origin
 from adversarial_validator.run.checks import check_from, holds
 from adversarial_validator.run.outcomes import has_answer, lines_run

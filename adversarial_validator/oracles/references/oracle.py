@@ -11,13 +11,21 @@ from functools import partial
 from typing import TypeAlias
 
 from adversarial_validator.arguments.parts import parts_in
-from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.scenario import Scenario, smallest_first
+from adversarial_validator.compare.changes import sure_changes
+from adversarial_validator.compare.pair import ReferencePair
 from adversarial_validator.inputs.shrinking import smallest
 from adversarial_validator.oracles.examples import contradiction
 from adversarial_validator.oracles.judgement import Failure, Judgement
 from adversarial_validator.oracles.references.reconciling import Reconciler, ReconcilingEdits
-from adversarial_validator.oracles.references.vote import ReferenceGroup, ReferenceVote, vote_on
-from adversarial_validator.records import Grade
+from adversarial_validator.oracles.references.vote import (
+    ReferenceGroup,
+    ReferenceVote,
+    vote_on,
+    with_follow_ups,
+)
+from adversarial_validator.oracles.trusted import failure_of
+from adversarial_validator.records import Grade, Origin
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
@@ -49,11 +57,11 @@ class ReferenceOracle:
     def __call__(
         self, subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
     ) -> Judgement:
-        vote = vote_on(subject, subject.plain(scenarios), runner)
+        vote = vote_on(subject, with_follow_ups(subject, subject.plain(scenarios), runner), runner)
         reconcile = partial(self._reconciler.edits_for, subject, scenarios, runner)
         found = Judgement()
         if support := vote.support:
-            found = Judgement(checks=tuple(support.checks()))
+            found = Judgement(_other_difference(subject, support, runner), tuple(support.checks()))
         elif vote.groups and not subject.trusted and not known.bugs:
             ruling = max(
                 (_ruling(subject, vote, group, reconcile) for group in vote.groups),
@@ -77,8 +85,6 @@ def _could_use_reference(
     asked = subject.references.asked
     if known.bugs or subject.trusted or subject.variability or asked >= MAX_REFERENCES:
         return False
-    if {each.value for each in vote.outcomes.values() if each.value} == {"None"}:
-        return False  # It works by its effects, so there is no result to compare.
     if support := vote.support:
         # A second voice can turn a crash on a plain input from a question into a bug.
         is_handled = any(question.scenario in support.answers for question in known.questions)
@@ -198,5 +204,19 @@ def _dispute(subject: Subject, ruling: _Ruling, runner: Runner) -> Failure:
     [check] = view([scenario]).checks()
     basis = f"{check.basis} {ruling.reason or 'That is too little to call it a bug.'}"
     grade = Grade.LIKELY if ruling.reason else Grade.QUESTION
-    outcome = runner.outcome(subject, scenario)
-    return contradiction(subject, replace(check, basis=basis), outcome, grade, scenario)
+    [outcome] = runner.run_checks(subject, [check])
+    return contradiction(subject, replace(check, basis=basis), outcome, grade, scenario.origin)
+
+
+def _other_difference(
+    subject: Subject, support: ReferenceGroup, runner: Runner
+) -> tuple[Failure, ...]:
+    """Ask about a difference beside the results, if every supporting reference shows one."""
+    agreed = smallest_first(each for each in support.agreed if each.origin is each)
+    programs = (subject.with_code(member).program for member in support.members)
+    pairs = [ReferencePair(program, subject, runner, agreed) for program in programs]
+    changes = list(map(sure_changes, pairs))
+    if not all(changes):
+        return ()
+    basis = f"An implementation written {support.source} gives the same results, but does this."
+    return (failure_of(pairs[0], changes[0][0], Grade.QUESTION, Origin.MODEL_REFERENCES, basis),)

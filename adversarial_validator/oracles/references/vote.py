@@ -6,12 +6,17 @@ from functools import cached_property
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
+from adversarial_validator.compare.changes import sure_changes
+from adversarial_validator.compare.checks import check_of, followed_alike
+from adversarial_validator.compare.differences import Aspect, differences
+from adversarial_validator.compare.pair import ReferencePair, Run
+from adversarial_validator.compare.sequel import Look
 from adversarial_validator.records import Check, Origin
 from adversarial_validator.run.checks import check_from
 from adversarial_validator.run.outcomes import Outcomes, has_answer, is_telling
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
-from adversarial_validator.sandbox import Outcome, Status, agree
+from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.source.outline import Outline
 
 MIN_ANSWERED = 0.9
@@ -31,6 +36,8 @@ class ReferenceGroup:
     """Where the code gives none."""
     source: str
     """What they were written from, in words."""
+    outcomes: Outcomes
+    """The code's."""
 
     @property
     def agreed(self) -> set[Scenario]:
@@ -40,8 +47,11 @@ class ReferenceGroup:
         count = len(self.members)
         who = "An implementation" if count == 1 else f"{count} implementations"
         basis = f"{who} written {self.source} {'gives' if count == 1 else 'give'} this."
+        origin, disputed = Origin.MODEL_REFERENCES, set(self.disputes)
         return [
-            check_from(each.call, self.answers[each], Origin.MODEL_REFERENCES, basis)
+            check_of(Run(each, self.answers[each], self.outcomes[each]), origin, basis)
+            if each in disputed
+            else check_from(each.call, self.answers[each], origin, basis)
             for each in (self.answers if scenarios is None else scenarios)
         ]
 
@@ -81,7 +91,7 @@ class ReferenceVote:
             if not own or sum(each in own for each in answered) < MIN_ANSWERED * len(answered):
                 continue
             for members, shared in found:
-                if all(agree(o, own[each]) for each, o in shared.items() if each in own):
+                if all(_alike(o, own[each]) for each, o in shared.items() if each in own):
                     members.append(reference)
                     for unanswered in shared.keys() - own.keys():
                         del shared[unanswered]
@@ -97,7 +107,7 @@ class ReferenceVote:
         shared = {
             scenario: outcome
             for scenario, outcome in first.items()
-            if all(scenario in other and agree(outcome, other[scenario]) for other in others)
+            if all(scenario in other and _alike(outcome, other[scenario]) for other in others)
         }
         return self._group(members, shared)
 
@@ -120,7 +130,7 @@ class ReferenceVote:
 
         def shared(other: ReferenceGroup) -> int:
             asked = (each for each in group.disputes if each in other.answers)
-            return sum(agree(other.answers[each], group.answers[each]) for each in asked)
+            return sum(_alike(other.answers[each], group.answers[each]) for each in asked)
 
         return sum(
             len(other.members)
@@ -140,14 +150,16 @@ class ReferenceVote:
         answers, disputes, failures = {}, list[Scenario](), list[Scenario]()
         for scenario, theirs in shared.items():
             outcome = self.outcomes[scenario]
-            differs = not agree(outcome, theirs)
+            differs = not _alike(theirs, outcome)
             is_excused = differs and outcome.deliberate and self._is_excused(scenario)
             if is_telling(scenario, outcome) and not is_excused:
                 answers[scenario] = theirs
                 if differs:
                     (disputes if has_answer(outcome) else failures).append(scenario)
         source = self._subject.blind_source
-        return ReferenceGroup(tuple(members), answers, tuple(disputes), tuple(failures), source)
+        return ReferenceGroup(
+            tuple(members), answers, tuple(disputes), tuple(failures), source, self.outcomes
+        )
 
     def _is_excused(self, scenario: Scenario) -> bool:
         """No refusal is, where the docstring itself says that the function takes the input."""
@@ -161,3 +173,34 @@ class ReferenceVote:
 
 def vote_on(subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> ReferenceVote:
     return ReferenceVote(subject, runner.observe(subject, scenarios), runner)
+
+
+def with_follow_ups(
+    subject: Subject, scenarios: Sequence[Scenario], runner: Runner
+) -> list[Scenario]:
+    """Add the follow-ups that show a reference to leave another state behind than the code."""
+    followed = []
+    for reference in () if subject.variability else subject.references.written:
+        program = subject.with_code(reference).program
+        quiet = [
+            run.scenario
+            for run in ReferencePair(program, subject, runner, scenarios).runs
+            if run.differences.keys()
+            <= ({Aspect.ARGUMENTS} if run.before.value == "None" else set())
+        ]
+        pair = ReferencePair(program, subject, runner, quiet)
+        for change in sure_changes(pair):
+            if change.look in (None, Look.OBJECT, Look.ITEMS):
+                followed += followed_alike(pair, change, scenarios)
+    return list(dict.fromkeys([*scenarios, *followed]))
+
+
+def _alike(one: Outcome, other: Outcome) -> bool:
+    """References vote only on what a docstring can be expected to settle.
+
+    That is the result, and the effects of a call that has none. Any other difference is a question.
+    """
+    open_to_choice = {Aspect.MESSAGE, Aspect.TYPE, Aspect.ARGUMENTS}
+    if one.value != "None":
+        open_to_choice.add(Aspect.OUTPUT)
+    return differences(one, other).keys() <= open_to_choice

@@ -3,31 +3,29 @@
 import ast
 import random
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
+from adversarial_validator.compare.changes import Change, all_changes, direct_changes
+from adversarial_validator.compare.pair import Pair
 from adversarial_validator.errors import OutOfTimeError
 from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.inputs.ancestry import spread
 from adversarial_validator.inputs.search import Search
 from adversarial_validator.inputs.search_pass import SearchPass
-from adversarial_validator.inputs.shrinking import shrink
-from adversarial_validator.oracles.versions.alignment import aligned
 from adversarial_validator.oracles.versions.changed_lines import changed_lines
-from adversarial_validator.oracles.versions.pair import NO_EVIDENCE, Pair, Run, Test
-from adversarial_validator.oracles.versions.sequel import Sequel
 from adversarial_validator.oracles.versions.tree_version import TreeVersion, open_version
 from adversarial_validator.run.budget import Budget
-from adversarial_validator.run.outcomes import STALLS, has_answer, lines_run
+from adversarial_validator.run.outcomes import has_answer, lines_run
 from adversarial_validator.run.subject import Subject
-from adversarial_validator.run.variability import SET_ORDER, variability_of
+from adversarial_validator.run.variability import variability_of
 from adversarial_validator.sandbox import Outcome
-from adversarial_validator.source.outline import first_line, last_line
+from adversarial_validator.source.outline import CONSTRUCTORS, first_line, last_line
 from adversarial_validator.spec.examples import Recorded
 
 SEARCH_SECONDS = 12.0
@@ -35,7 +33,6 @@ SEARCH_SHARE = 0.25
 MAX_SMALL_STALLS = 6
 AIMED_SCENARIOS = 250
 MORE_PASSES = 2
-REPEATS = 10
 
 
 @dataclass(frozen=True)
@@ -44,14 +41,6 @@ class Known:
 
     examples: Sequence[str] = ()
     recorded: Recorded = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Followed(Scenario):
-    """A scenario, and then a look at what it left behind."""
-
-    parent: Scenario = field(kw_only=True, compare=False)
-    sequel: Sequel = field(kw_only=True, compare=False)
 
 
 class _SearchBudget(Budget):
@@ -75,14 +64,18 @@ class ChangedPair(Pair[TreeVersion]):
         """With `is_exact`, nothing that the new version says of itself excuses it from a call."""
         super().__init__(old, new)
         self.touched, self.is_exact = touched, is_exact
-        self.has_variable_parts = False
-        """Something was left out of the comparison, as it changes from one run to the next."""
-        self._settled: dict[str, Run] = {}
         codes = old.subject.original, new.subject.original
         self._changed = {
             side: changed_lines(*versions, touched.altered, touched.apart)
             for side, versions in (("old", codes), ("new", codes[::-1]))
         }
+
+    @property
+    def compares_names(self) -> bool:
+        """Callers in other modules may pass a public function's arguments by name."""
+        name = self.old.subject.code.function.name
+        is_public = not name.startswith("_") or name in CONSTRUCTORS
+        return self.is_exact and is_public and not self.old.subject.code.name.startswith("_")
 
     @cached_property
     def keeps_docstring(self) -> bool:
@@ -157,6 +150,13 @@ class ChangedPair(Pair[TreeVersion]):
                     self._aim(SearchPass(subjects[0], self.old.corpus, self.old.runner, rng, True))
                 yield
 
+    def first_changes(self, seed: int) -> list[Change]:
+        """Search only until a difference is sure."""
+        for _ in self.search(seed):
+            if sure := direct_changes(self):
+                return sure
+        return all_changes(self)
+
     def search_fully(self, seed: int) -> None:
         for _ in self.search(seed):
             pass
@@ -192,79 +192,11 @@ class ChangedPair(Pair[TreeVersion]):
             vars(self).pop(cached, None)
 
     def validity(self, scenario: Scenario) -> Validity:
-        scenario = scenario.parent if isinstance(scenario, Followed) else scenario
         if self.is_exact:  # The old version's answer vouches for a call as an example would.
             return min(self.old.subject.validity(scenario), Validity.PLAIN)
         return super().validity(scenario)
 
-    def followed(self, parent: Scenario, sequel: Sequel) -> Followed:
-        call = sequel.after(parent, self.old.subject.domain.signature)
-        return Followed(call, parent.values, parent=parent, sequel=sequel)
-
-    def run(self, scenarios: Iterable[Scenario]) -> list[Run]:
-        wanted = list(scenarios)
-        fresh = super().run(each for each in wanted if each.call not in self._settled)
-        self._settled |= {run.call: run for run in self._steadied(fresh, 1)}
-        return [self._settled[each.call] for each in wanted if each.call in self._settled]
-
-    def _steadied(self, runs: Sequence[Run], rounds: int) -> list[Run]:
-        """Those that differ are run again: `rounds` times, and for as long as that ends some."""
-        seen = {run.call: ([run.before], [run.after]) for run in runs}
-        steadied = {run.call: self._aligned(run, *seen[run.call]) for run in runs}
-        for number in range(REPEATS):
-            calls = [
-                call
-                for call, run in steadied.items()
-                if run.differs and run.after.status not in STALLS
-            ]
-            # Another process first, as a value may be drawn when the module is imported.
-            for place, side in enumerate((self.old, self.new) if calls else ()):
-                again = side.again(calls, elsewhere=number == 0)
-                for call, outcome in zip(calls, again, strict=True):
-                    if outcome.status not in (*NO_EVIDENCE, *STALLS):
-                        seen[call][place].append(outcome)
-            steadied |= {call: self._aligned(steadied[call], *seen[call]) for call in calls}
-            is_settled = all(steadied[call].differs for call in calls)
-            self.has_variable_parts |= not is_settled
-            if is_settled and number + 1 >= rounds:
-                break
-        return list(steadied.values())
-
-    def _aligned(self, run: Run, befores: list[Outcome], afters: list[Outcome]) -> Run:
-        if len(befores) == 1 and not run.differs:
-            return run
-        return replace(run, after=aligned(befores, afters, any_order=self._leaves_order_open))
-
-    @cached_property
-    def _leaves_order_open(self) -> bool:
-        old = self.old
-        return variability_of(old.subject, old.corpus.scenarios, old.runner) == SET_ORDER
-
-    def _repeats(self, run: Run, test: Test) -> bool:
-        if run.after.status in STALLS:
-            return self.new.patiently(run.call).status in STALLS
-        [again] = self._steadied([run], REPEATS)
-        self.old.runner.budget.check()  # Or else it was not run again.
-        return bool(test(again))
-
-    def _shrunk(self, start: Run, test: Test) -> Run:
-        scenario = start.scenario
-        if not isinstance(scenario, Followed):
-            return super()._shrunk(start, test)
-
-        def passing(smaller: Sequence[Scenario]) -> Iterator[Scenario]:
-            usable = (each for each in smaller if scenario.sequel.can_follow(each))
-            followed = {self.followed(each, scenario.sequel).call: each for each in usable}
-            runs = self.run(self.followed(each, scenario.sequel) for each in followed.values())
-            return (followed[run.call] for run in runs if test(run))
-
-        parent = shrink(scenario.parent, self.old.subject.domain, self.validity, passing)
-        return self.run([self.followed(parent, scenario.sequel)])[0]
-
     def _in_new(self, scenario: Scenario) -> Scenario | None:
-        if isinstance(scenario, Followed):
-            parent = self.in_new(scenario.parent)
-            return parent and replace(scenario, values=parent.values)
         shared = super()._in_new(scenario)
         return Scenario(scenario.call, {}) if shared is None and self.is_exact else shared
 

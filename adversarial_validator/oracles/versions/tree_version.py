@@ -8,11 +8,11 @@ from functools import cached_property
 from types import MappingProxyType
 
 from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.compare.pair import NO_EVIDENCE, Version
 from adversarial_validator.errors import InputError, LoadError
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.oracles.recorded_calls import with_faithful_recordings
 from adversarial_validator.oracles.usable_examples import with_usable_examples
-from adversarial_validator.oracles.versions.pair import NO_EVIDENCE, Version
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.corpus import Corpus
 from adversarial_validator.run.outcomes import Outcomes

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from ..model import Outcome, Status
+from ..model import MAX_ITEMS, Outcome, Status
 from ..protocol import RENDER_SECONDS
 from ..values import render
 from ..values.rendering import MAX_TEXT, printable
@@ -21,8 +21,6 @@ from .expressions import Expression, compile_expression
 from .failures import describe_failure, type_names
 from .fake_calls import with_fake_calls
 from .guard import Guard, Interrupted
-
-MAX_ITEMS = 20
 
 _IMMUTABLE = frozenset({type(None), bool, int, float, complex, str, bytes})
 _MANAGER = contextlib._GeneratorContextManagerBase

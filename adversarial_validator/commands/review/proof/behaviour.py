@@ -5,10 +5,10 @@ import re
 
 from adversarial_validator.commands.review.proof.blame import Ruling, concern_about, high, medium
 from adversarial_validator.commands.review.proof.promises import promise_to_keep_arguments
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair, Followed
-from adversarial_validator.oracles.versions.differences import Aspect
-from adversarial_validator.oracles.versions.earlier import Change
-from adversarial_validator.oracles.versions.sequel import Look
+from adversarial_validator.compare.changes import Change
+from adversarial_validator.compare.differences import Aspect
+from adversarial_validator.compare.sequel import Followed, Look
+from adversarial_validator.oracles.versions.changed_pair import ChangedPair
 from adversarial_validator.records.reviewing import Concern, Level, Seat
 from adversarial_validator.run.checks import holds
 from adversarial_validator.sandbox import Status, agree
@@ -21,6 +21,7 @@ _KINDS: dict[object, tuple[str, str]] = {
     Look.HISTORY: ("state-leaks", "now gives another result after an earlier call."),
     Look.SHARING: ("result-shared", "now gives another result once a caller has changed one."),
     Look.OBJECT: (RULE, "now leaves an object that behaves otherwise."),
+    Look.KEYWORDS: (RULE, "no longer takes its arguments by the same names."),
     Aspect.ARGUMENTS: ("argument-mutated", "now leaves its arguments otherwise."),
     Aspect.OUTPUT: (RULE, "now prints something else."),
     Aspect.CALLS: (RULE, "now does something else to a collaborator."),

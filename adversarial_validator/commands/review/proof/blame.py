@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from adversarial_validator.compare.pair import Run
 from adversarial_validator.oracles.versions.changed_pair import ChangedPair
-from adversarial_validator.oracles.versions.pair import Run
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
 from adversarial_validator.run.outcomes import in_words
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.commands.review.proof.blame import concern_about, high
+from adversarial_validator.compare.differences import Aspect
+from adversarial_validator.compare.pair import Run
 from adversarial_validator.oracles.versions.changed_pair import ChangedPair
-from adversarial_validator.oracles.versions.differences import Aspect
-from adversarial_validator.oracles.versions.pair import Run
 from adversarial_validator.records.reviewing import Concern
 from adversarial_validator.sandbox import agree
 

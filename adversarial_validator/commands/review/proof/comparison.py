@@ -19,12 +19,12 @@ from adversarial_validator.commands.review.proof.pacing import budget_for
 from adversarial_validator.commands.review.proof.references import Tally
 from adversarial_validator.commands.review.proof.scaling import scaling_concern
 from adversarial_validator.commands.workflow import WorkflowRun
+from adversarial_validator.compare.changes import all_changes
+from adversarial_validator.compare.differences import Aspect
 from adversarial_validator.errors import LoadError, OutOfTimeError
 from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.oracles.versions.changed_pair import ChangedPair, Known, open_pair
-from adversarial_validator.oracles.versions.differences import Aspect
-from adversarial_validator.oracles.versions.earlier import all_changes
 from adversarial_validator.oracles.versions.tree_version import TreeVersion, open_version
 from adversarial_validator.records.reviewing import BLOCKING_CONFIDENCE, Concern, Level
 from adversarial_validator.run.outcomes import has_failed

@@ -10,8 +10,8 @@ from adversarial_validator.arguments.validity import Validity
 from adversarial_validator.commands.review.proof.blame import Ruling, concern_about, high, medium
 from adversarial_validator.commands.review.proof.edges import ruling_on_edge
 from adversarial_validator.commands.review.proof.surroundings import ruling_on_absence
+from adversarial_validator.compare.pair import Run
 from adversarial_validator.oracles.versions.changed_pair import ChangedPair
-from adversarial_validator.oracles.versions.pair import Run
 from adversarial_validator.oracles.versions.tree_version import TreeVersion
 from adversarial_validator.records import Expectation
 from adversarial_validator.records.reviewing import Concern, Level

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 from adversarial_validator.arguments.vocabulary import code_vocabulary
 from adversarial_validator.commands.review.proof.behaviour import is_vouched_for
+from adversarial_validator.compare.differences import Aspect
+from adversarial_validator.compare.pair import Run
 from adversarial_validator.oracles.references.vote import ReferenceVote
 from adversarial_validator.oracles.versions.changed_pair import ChangedPair
-from adversarial_validator.oracles.versions.differences import Aspect
-from adversarial_validator.oracles.versions.pair import Run
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
 from adversarial_validator.source.outline import Outline, body_of

@@ -7,15 +7,16 @@ from itertools import islice, product, zip_longest
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.signature import Passing
+from adversarial_validator.compare.alignment import texts_differ
+from adversarial_validator.compare.pair import AnyPair, Run
+from adversarial_validator.compare.sequel import AGAIN, RESULT, Followed, Look, Sequel, variable_for
 from adversarial_validator.inputs.ancestry import spread
 from adversarial_validator.inputs.instances import Instances
-from adversarial_validator.oracles.versions.alignment import texts_differ
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair, Followed
-from adversarial_validator.oracles.versions.pair import Run
-from adversarial_validator.oracles.versions.sequel import AGAIN, RESULT, Look, Sequel, variable_for
 from adversarial_validator.run.outcomes import has_answer
 from adversarial_validator.sandbox import Status, agree
+from adversarial_validator.sandbox.model import MAX_ITEMS
 from adversarial_validator.sandbox.values import FAKE, Construct, parse, render
+from adversarial_validator.source.outline import is_generator
 
 MAX_PEEKS = 150
 MAX_PROBED = 10
@@ -23,13 +24,22 @@ MAX_SEQUELS = 600
 MAX_MEDDLINGS = 6
 MAX_HISTORY = 100
 DEPTH_OF_FUNCTIONS = 3
+MIN_DRAWN = 200
+MAX_DRAWN = 50_000
+_DRAW = {
+    False: "[item for _, item in zip(range({}), result)]",
+    True: "asyncio.run(anext([item async for item in it] for it in [result]))[:{}]",
+}
+"""By whether the iterator is asynchronous."""
 _ARGUMENTS = ("1", "0", "-2.5", "'a b'", "None", "[2, 1]", "float('nan')", "lambda *given: given")
 """For a function that a call returns, of which nothing is known."""
 _SPECIAL = {"__len__": "len({})", "__str__": "str({})", "__iter__": "list(zip(range(20), {}))"}
-# Only to choose what to look at, so private parts count. The digest takes in the nested ones.
+# Only to choose what to look at, so private parts count. The digest takes in the nested ones,
+# but not the name of the module, as a reference lives in another.
 _PEEK = (
     "(attempt(lambda: {0}.__reduce_ex__(2)[2]), "
-    "attempt(lambda: hash(__import__('pickle').dumps({0}))), callable({0}))"
+    "attempt(lambda: hash(__import__('pickle').dumps({0}, 3).replace(__name__.encode(), b''))), "
+    "callable({0}))"
 )
 _MEMBERS = (
     "{{name: callable(attempt(lambda: getattr({0}, name))) for name in dir({0}) "
@@ -37,10 +47,9 @@ _MEMBERS = (
 )
 
 
-def later_runs(pair: ChangedPair) -> Iterator[list[Run]]:
+def later_runs(pair: AnyPair) -> Iterator[list[Run]]:
     """A batch for each way of looking."""
-    code = pair.old.subject.original
-    if isinstance(code.function, ast.AsyncFunctionDef) or code.is_context_manager:
+    if pair.old.subject.original.is_context_manager:
         return
     alike = [
         run
@@ -48,6 +57,8 @@ def later_runs(pair: ChangedPair) -> Iterator[list[Run]]:
         if has_answer(run.before) and not run.differences and not run.after.touched_files
     ]
     returning = [run for run in alike if run.both_return]
+    yield _by_keyword(pair, returning)
+    yield _drawn_further(pair, returning)
     yield _after_others(pair, returning)
     yield _with_results_changed(pair, [run for run in returning if pair.validity(run.scenario)])
     for parameter in pair.old.subject.domain.signature.parameters:
@@ -74,7 +85,34 @@ def _varied(runs: Iterable[Run], most: int) -> list[Run]:
     return [run for rank in ranks for run in rank if run][:most]
 
 
-def _after_others(pair: ChangedPair, alike: Sequence[Run]) -> list[Run]:
+def _by_keyword(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
+    """A parameter that is renamed breaks the callers who name it."""
+    passings = {each.passing for each in pair.old.subject.domain.signature.parameters}
+    if not pair.compares_names or passings & {Passing.POSITION, Passing.STARRED}:
+        return []
+    fullest = sorted(alike, key=lambda run: -len(run.scenario.values))[:1]
+    return pair.run(pair.followed(run.scenario, Sequel(Look.KEYWORDS)) for run in fullest)
+
+
+def _drawn_further(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
+    """Draw more of the iterators that had not ended, past every constant in either version."""
+    iterators = [(run, parse(run.before.value)) for run in alike if run.before.is_iterator]
+    long = [
+        run for run, items in iterators if not isinstance(items, list) or items[MAX_ITEMS - 1 :]
+    ]
+    numbers = [*pair.old.subject.words.numbers, *pair.new.subject.words.numbers]
+    largest = max((int(abs(n)) for n in numbers if abs(n) < MAX_DRAWN), default=0)
+    function = pair.old.subject.original.function
+    is_async = isinstance(function, ast.AsyncFunctionDef) and is_generator(function)
+    # An endless iterator may be too slow for the longer draw, and still differ in the shorter.
+    return pair.run(
+        pair.followed(run.scenario, Sequel(Look.ITEMS, (_DRAW[is_async].format(count),), (RESULT,)))
+        for count in sorted({MIN_DRAWN, max(MIN_DRAWN, 2 * largest)})
+        for run in _varied(long, MAX_PEEKS)
+    )
+
+
+def _after_others(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
     """State outside the arguments: a cache, a default or a global that calls share."""
     sample = list(dict.fromkeys([*alike[: MAX_HISTORY // 2], *_varied(alike, MAX_HISTORY // 2)]))
     calls = [run.call for run in sample] * 2
@@ -91,7 +129,7 @@ def _after_others(pair: ChangedPair, alike: Sequence[Run]) -> list[Run]:
     )
 
 
-def _with_results_changed(pair: ChangedPair, alike: Sequence[Run]) -> list[Run]:
+def _with_results_changed(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
     """A result that was a copy may now be part of an argument, the instance or the module."""
     parameters = pair.old.subject.domain.signature.parameters
     single = [p.name for p in parameters if p.passing not in (Passing.STARRED, Passing.KEYWORDS)]
@@ -117,7 +155,7 @@ def _meddlings(value: object, path: str) -> Iterator[str]:
 _FILLS: dict[type, str] = {list: "append(0)", set: "add(0)", dict: "update({0: 0})"}
 
 
-def _probed(pair: ChangedPair, name: str, runs: Sequence[Run]) -> Iterator[list[Run]]:
+def _probed(pair: AnyPair, name: str, runs: Sequence[Run]) -> Iterator[list[Run]]:
     """Where the two objects are not the same inside, all that a caller can ask of them."""
     signature = pair.old.subject.domain.signature
     it = RESULT if name == RESULT else variable_for(name, signature)
@@ -160,7 +198,7 @@ def _probed(pair: ChangedPair, name: str, runs: Sequence[Run]) -> Iterator[list[
         ]
 
 
-def _holding_last(pair: ChangedPair, scenario: object) -> Followed:
+def _holding_last(pair: AnyPair, scenario: object) -> Followed:
     assert isinstance(scenario, Followed)
     *steps, last = scenario.sequel.steps
     return pair.followed(
@@ -168,7 +206,7 @@ def _holding_last(pair: ChangedPair, scenario: object) -> Followed:
     )
 
 
-def _probes(pair: ChangedPair, starts: Sequence[Followed], it: str) -> Iterator[list[str]]:
+def _probes(pair: AnyPair, starts: Sequence[Followed], it: str) -> Iterator[list[str]]:
     """For each: its public attributes, and the calls that need no knowledge of its class."""
     asked = [pair.followed(s.parent, s.sequel.then(_MEMBERS.format(it))).call for s in starts]
     for outcome in pair.old.runner.run(pair.old.subject.program, asked):
@@ -183,7 +221,7 @@ def _probes(pair: ChangedPair, starts: Sequence[Followed], it: str) -> Iterator[
         yield probes
 
 
-def _owed_to_the_call(pair: ChangedPair, runs: Sequence[Run]) -> list[Run]:
+def _owed_to_the_call(pair: AnyPair, runs: Sequence[Run]) -> list[Run]:
     """Less those that differ without the call too, as another method has changed."""
     without = {
         run: pair.followed(each.parent, replace(each.sequel, makes_call=False))

@@ -1,6 +1,6 @@
 """What is done after a scenario, to see what it left behind."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from adversarial_validator.arguments.scenario import Scenario
@@ -19,6 +19,10 @@ class Look(Enum):
     """At whether a change to the result shows elsewhere."""
     HISTORY = auto()
     """At whether an earlier call changes the result."""
+    ITEMS = auto()
+    """At more of an iterator's items than the sandbox draws."""
+    KEYWORDS = auto()
+    """At whether the arguments can be passed by name."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,10 @@ class Sequel:
     def can_follow(self, scenario: Scenario) -> bool:
         return all(name == RESULT or name in scenario.values for name in self.held)
 
+    def following(self, scenario: Scenario, signature: Signature) -> "Followed":
+        call = self.after(scenario, signature)
+        return Followed(call, scenario.values, parent=scenario, sequel=self, signature=signature)
+
     def after(self, scenario: Scenario, signature: Signature) -> str:
         if self.earlier:
             return in_order(self.earlier, scenario.call)
@@ -47,10 +55,29 @@ class Sequel:
         names = {name: variable_for(name, signature) for name in held}
         lines = [f"{names[name]} := {texts[name]}" for name in held]
         lines += [f"{signature.variable}.{render(step)}" for step in scenario.steps]
-        call = signature.call(texts | names)
+        call = signature.call(texts | names, by_position=self.look is not Look.KEYWORDS)
+        if signature.is_awaited and self.steps:
+            call = f"asyncio.run({call})"
         made = f"{ATTEMPT}(lambda: {call})" if self.may_fail else call
         lines += [f"{RESULT} := {made}" if RESULT in self.held else made] * self.makes_call
         return in_order(*lines, *(call if step == AGAIN else step for step in self.steps))
+
+
+@dataclass(frozen=True)
+class Followed(Scenario):
+    """A scenario, and then a look at what it left behind."""
+
+    parent: Scenario = field(kw_only=True, compare=False)
+    sequel: Sequel = field(kw_only=True, compare=False)
+    signature: Signature = field(kw_only=True, compare=False)
+
+    @property
+    def origin(self) -> Scenario:
+        return self.parent
+
+    def on(self, origin: Scenario) -> "Followed | None":
+        can_follow = self.sequel.can_follow(origin)
+        return self.sequel.following(origin, self.signature) if can_follow else None
 
 
 def variable_for(name: str, signature: Signature) -> str:

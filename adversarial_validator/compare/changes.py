@@ -1,14 +1,14 @@
-"""Everything that a function does otherwise than its earlier version did."""
+"""Everything that one version of a function does otherwise than its baseline."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
+from adversarial_validator.compare.aftermath import later_runs
+from adversarial_validator.compare.differences import Aspect, Difference
+from adversarial_validator.compare.pair import AnyPair, Run
+from adversarial_validator.compare.sequel import Followed, Look
 from adversarial_validator.inputs.ancestry import has_known_types
-from adversarial_validator.oracles.versions.aftermath import later_runs
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair, Followed
-from adversarial_validator.oracles.versions.differences import Aspect, Difference
-from adversarial_validator.oracles.versions.pair import Run
-from adversarial_validator.oracles.versions.sequel import Look
 from adversarial_validator.records import Fault
 from adversarial_validator.run.outcomes import STALLS, has_failed, in_words, is_telling
 from adversarial_validator.sandbox import Outcome
@@ -34,28 +34,29 @@ class Change:
     @property
     def difference(self) -> Difference:
         found = self.run.differences[self.aspect]
-        is_state = self.look and found.fault is Fault.WRONG_VALUE
+        is_state = self.look not in (None, Look.ITEMS) and found.fault is Fault.WRONG_VALUE
         return found._replace(fault=Fault.LEAKED_STATE) if is_state else found
 
 
-def first_changes(pair: ChangedPair, seed: int) -> list[Change]:
-    """Search only until a difference is sure."""
-    for _ in pair.search(seed):
-        if sure := list(_smallest(pair, pair.runs, is_sure=True)):
-            return sure
-    return all_changes(pair)
+def all_changes(pair: AnyPair) -> list[Change]:
+    """Return the sure changes on the pair's scenarios, or else those that no caller may mind."""
+    return sure_changes(pair) or list(_smallest(pair, pair.runs, is_sure=False))
 
 
-def all_changes(pair: ChangedPair) -> list[Change]:
-    """On the scenarios so far. Those with no doubt come first."""
-    sure = list(_smallest(pair, pair.runs, is_sure=True))
-    for runs in () if sure else later_runs(pair):
-        if sure := list(_smallest(pair, runs, is_sure=True))[:1]:
-            break
-    return sure or list(_smallest(pair, pair.runs, is_sure=False))
+def sure_changes(pair: AnyPair) -> list[Change]:
+    """The versions behave the same if there is none."""
+    if sure := direct_changes(pair):
+        return sure
+    found = (change for runs in later_runs(pair) for change in _smallest(pair, runs, is_sure=True))
+    return list(islice(found, 1))
 
 
-def _smallest(pair: ChangedPair, runs: Sequence[Run], *, is_sure: bool) -> Iterator[Change]:
+def direct_changes(pair: AnyPair) -> list[Change]:
+    """Return the sure changes that the calls show by themselves, with no follow-up."""
+    return list(_smallest(pair, pair.runs, is_sure=True))
+
+
+def _smallest(pair: AnyPair, runs: Sequence[Run], *, is_sure: bool) -> Iterator[Change]:
     """A run counts under its plainest aspect alone."""
     runs = sorted((run for run in runs if run.differences), key=lambda run: run.scenario.size)
 
@@ -70,7 +71,7 @@ def _smallest(pair: ChangedPair, runs: Sequence[Run], *, is_sure: bool) -> Itera
             yield change
 
 
-def _is_evidence(pair: ChangedPair, run: Run) -> bool:
+def _is_evidence(pair: AnyPair, run: Run) -> bool:
     """And not the old version's complaint about a value of a kind that it was never meant for."""
     before, domain = run.before, pair.old.subject.domain
     if not has_failed(before):
@@ -85,7 +86,7 @@ def _is_misuse(outcome: Outcome) -> bool:
     return bool({"TypeError", "AttributeError"} & {*outcome.type_names})
 
 
-def _doubt(pair: ChangedPair, run: Run, aspect: Aspect) -> str:
+def _doubt(pair: AnyPair, run: Run, aspect: Aspect) -> str:
     before, after = run.before, run.after
     if after.status in STALLS and run.scenario.magnitude > MODEST_NUMBER:
         return "The numbers are large, so it may only have become slower."

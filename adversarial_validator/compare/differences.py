@@ -1,10 +1,10 @@
-"""The ways in which two versions can differ on one call. Each user says which of them count."""
+"""The ways in which two versions can differ on one call."""
 
 from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
-from adversarial_validator.oracles.effects import as_value, calls_in_words, effects_of
+from adversarial_validator.compare.effects import as_value, calls_in_words, effects_of
 from adversarial_validator.records import Fault
 from adversarial_validator.run.outcomes import fault_in, has_answer, in_words
 from adversarial_validator.sandbox import MAX_FAKE_CALLS, Outcome, Status, agree
@@ -40,6 +40,9 @@ def differences(before: Outcome, after: Outcome) -> dict[Aspect, Difference]:
         is_narrower = after.status is Status.RAISED and before.exception in after.type_names
         aspect = Aspect.VALUE if both_return else Aspect.EXCEPTION if is_narrower else Aspect.ENDING
         found[aspect] = Difference(fault_in(after), in_words(before), in_words(after))
+    elif lost := lost_bases(before, after):
+        words = (f"raises {before.exception}, which is {verb} {lost[0]}" for verb in ("a", "no"))
+        found[Aspect.ENDING] = Difference(Fault.WRONG_TYPE, *words)
     for aspect, fault, describe in _BESIDE_THE_VALUE if both_return else ():
         if describe(before) != describe(after):
             found[aspect] = Difference(fault, describe(before), describe(after))
@@ -51,6 +54,12 @@ def differences(before: Outcome, after: Outcome) -> dict[Aspect, Difference]:
     if not found and before.deliberate and after.deliberate and before.message != after.message:
         found[Aspect.MESSAGE] = Difference(Fault.WRONG_VALUE, in_words(before), in_words(after))
     return found
+
+
+def lost_bases(before: Outcome, after: Outcome) -> list[str]:
+    """Return the public classes by which a caller could catch the same error only before."""
+    bases = before.type_names if before.exception and before.exception == after.exception else ()
+    return [name for name in bases if name not in after.type_names and not name.startswith("_")]
 
 
 def _type_of(outcome: Outcome) -> str:
