@@ -267,6 +267,7 @@ class _Loop:
         cuts_before = budget.cuts
         chosen = self._refiner.repair(progress.subject, progress.judgement)
         if chosen is None:
+            progress.open_call = self._refiner.open_call
             return StopReason.TIME_BUDGET if budget.cuts > cuts_before else StopReason.NO_REPAIR
         repaired, method = chosen
         before, after = progress.subject.code.source, repaired.code.source

@@ -18,13 +18,8 @@ from adversarial_validator.run.subject import Subject
 from adversarial_validator.source.graft import Graft
 from adversarial_validator.source.outline import Outline
 
-CLEAR_SHARE = 0.85
-"""A repair this far ahead of its rivals needs no word from the model."""
-TRUSTED_SHARE = 0.55
 MAX_REFERENCES = 3
 FIX_TEMPERATURES = (0.2, 0.7)
-MODEL_FIX_WEIGHT = 0.5
-REWRITE_WEIGHT = 0.1
 
 
 class Refiner:
@@ -40,6 +35,8 @@ class Refiner:
         self._corpus, self._runner = corpus, runner
         self._asker, self._generator = asker, generator
         self._keeps_tests = keeps_tests
+        self.open_call: str | None = None
+        """After a repair that failed, a call whose right result could have singled one out."""
 
     def repair(self, subject: Subject, judgement: Judgement) -> tuple[Subject, RepairMethod] | None:
         self._asker.announce(Role.REFINER, "trying small edits")
@@ -48,32 +45,36 @@ class Refiner:
         fixes: list[Candidate] = []
         refused: set[str] = set()
 
-        def best(share: float) -> Candidate | None:
+        def best() -> Candidate | None:
             while True:
-                rivals = [each for each in (*edits, *fixes) if each.code.source not in refused]
-                choice = choose(trial, rivals)
-                if not choice or choice.share < share:
-                    return None
-                if self._keeps_tests(choice.candidate.code.source):
-                    return choice.candidate
-                refused.add(choice.candidate.code.source)
+                choice = choose(
+                    trial, [c for c in (*edits, *fixes) if c.code.source not in refused]
+                )
+                chosen, self.open_call = choice.candidate, choice.open_call
+                if not chosen or self._keeps_tests(chosen.code.source):
+                    return chosen
+                refused.add(chosen.code.source)
 
-        while not best(CLEAR_SHARE) and not trial.is_fully_specified:
-            known = trial.subject.references
-            told = known.asked < MAX_REFERENCES and self._generator.add_reference(trial.subject)
-            if not told:
-                break
+        chosen = best()
+        while not chosen and (told := self._with_another_reference(trial)):
+            is_usable = told.references.written != trial.subject.references.written
             trial.subject = told
-            if told.references.written != known.written:
+            if is_usable:
                 edits = small_edit_candidates(trial)
-        for attempt in range(len(FIX_TEMPERATURES)):
-            if not best(CLEAR_SHARE) and self._asker.has_model:
-                fixes += self._model_fix(trial, attempt)
-        if not best(TRUSTED_SHARE):
-            rewrites = filter(trial.admits, trial.subject.references.written)
-            fixes += [Candidate(code, RepairMethod.REWRITE, REWRITE_WEIGHT) for code in rewrites]
-        chosen = best(TRUSTED_SHARE)
+                chosen = best()
+        for attempt in range(len(FIX_TEMPERATURES) if self._asker.has_model else 0):
+            if not chosen and (fix := self._model_fix(trial, attempt)):
+                fixes += fix
+                chosen = best()
+        if not chosen and (rewrites := [*filter(trial.admits, trial.subject.references.written)]):
+            fixes += [Candidate(code, RepairMethod.REWRITE) for code in rewrites]
+            chosen = best()
         return (trial.subject.with_code(chosen.code), chosen.method) if chosen else None
+
+    def _with_another_reference(self, trial: Trial) -> Subject | None:
+        subject = trial.subject
+        is_wanted = not subject.trusted and subject.references.asked < MAX_REFERENCES
+        return self._generator.add_reference(subject) if is_wanted else None
 
     def _model_fix(self, trial: Trial, attempt: int) -> list[Candidate]:
         subject, asker = trial.subject, self._asker
@@ -86,7 +87,7 @@ class Refiner:
             return []
         code = _trimmed(fix, trial)
         is_minimal = trial.keeps_untested_code(code)
-        return [Candidate(code, RepairMethod.MODEL, MODEL_FIX_WEIGHT)] if is_minimal else []
+        return [Candidate(code, RepairMethod.MODEL)] if is_minimal else []
 
 
 def _trimmed(fix: Graft, trial: Trial) -> Outline:

@@ -11,7 +11,6 @@ from adversarial_validator.oracles.judgement import Failure, Judgement
 from adversarial_validator.records import (
     Branch,
     Coverage,
-    Fault,
     Repair,
     RepairMethod,
     Result,
@@ -60,6 +59,8 @@ class Progress:
     trusted_values: int = 0
     doubt: str | None = "Nothing was run."
     """Why the current code cannot be said to pass."""
+    open_call: str | None = None
+    """A call whose right result could single out a repair."""
     suite: Suite | None = None
     skip_reason: str | None = None
     failure: str = ""
@@ -210,10 +211,8 @@ def _verdict(progress: Progress, *, guided: bool) -> tuple[Verdict, str]:
             )
         gave_up = stop in (StopReason.NO_REPAIR, StopReason.STALLED)
         why = "no repair could be trusted" if gave_up else "the run ended before it was repaired"
-        is_value = gave_up and progress.judgement.bugs[0].finding.fault is Fault.WRONG_VALUE
-        remedy = " Another example may single one out." * (
-            is_value and not progress.subject.trusted
-        )
+        call = progress.open_call
+        remedy = f" To single one out, say with --example what {call} should give." if call else ""
         return Verdict.BUG, f"The function has a bug, and {why}.{remedy}"
     if progress.repairs:
         is_rewrite = any(repair.method is RepairMethod.REWRITE for repair in progress.repairs)

@@ -37,7 +37,7 @@ def small_edits(outline: Outline, words: Vocabulary, donors: Sequence[Outline] =
             for edit in islice(family, limit):
                 if edit.text != outline.source[edit.start : edit.stop]:
                     edits.setdefault((edit.start, edit.stop, edit.text), edit)
-    return sorted(edits.values(), key=lambda edit: -edit.weight)[:limit]
+    return sorted(edits.values(), key=lambda edit: edit.rank)[:limit]
 
 
 def guarding_edits(outline: Outline, rules: Sequence[EdgeRule]) -> list[Edit]:

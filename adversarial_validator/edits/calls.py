@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise, product
 
-from adversarial_validator.edits.scope import Edit, Scope
+from adversarial_validator.edits.scope import Edit, Rank, Scope
 from adversarial_validator.source.outline import last_name, parameters_of
 
 _CONFUSABLE = (
@@ -31,26 +31,8 @@ _CONFUSABLE = (
     ("pop", "popleft"),
     ("sort", "reverse"),
 )
-_WRAPPERS = {
-    "abs({})": 0.4,
-    "sorted({})": 0.2,
-    "set({})": 0.15,
-    "sorted(set({}))": 0.1,
-    "list({})": 0.1,
-    "tuple({})": 0.1,
-    "len({})": 0.1,
-    "int({})": 0.1,
-    "str({})": 0.1,
-    "round({})": 0.05,
-}
-_SUFFIXES = {
-    ".lower()": 0.4,
-    ".upper()": 0.1,
-    ".strip()": 0.2,
-    "[::-1]": 0.05,
-    "[1:]": 0.08,
-    "[:-1]": 0.08,
-}
+_WRAPPERS = ("abs", "sorted", "set", "list", "tuple", "len", "int", "str", "round")
+_SUFFIXES = (".lower()", ".upper()", ".strip()", "[::-1]", "[1:]", "[:-1]")
 
 
 def call_edits(scope: Scope) -> Iterator[Edit]:
@@ -59,10 +41,10 @@ def call_edits(scope: Scope) -> Iterator[Edit]:
             yield from _callee_edits(scope, node)
             yield from _argument_edits(scope, node)
         if isinstance(node, ast.expr) and _may_be_wrapped(scope, node):
-            for wrapper, weight in _WRAPPERS.items():
-                yield scope.replace(node, wrapper.format(scope.text(node)), weight)
-            for suffix, weight in _SUFFIXES.items():
-                yield scope.replace(node, scope.operand(node) + suffix, weight)
+            for wrapper in _WRAPPERS:
+                yield scope.replace(node, f"{wrapper}({scope.text(node)})", Rank.RARE)
+            for suffix in _SUFFIXES:
+                yield scope.replace(node, scope.operand(node) + suffix, Rank.RARE)
         if isinstance(node, ast.expr) and isinstance(scope.parents[node], ast.Return):
             yield from _limits(scope, node)
 
@@ -71,9 +53,9 @@ def _limits(scope: Scope, result: ast.expr) -> Iterator[Edit]:
     """For a forgotten cap or floor."""
     text, names = scope.text(result), [each.arg for each in parameters_of(scope.function)]
     if not isinstance(result, ast.Constant | ast.Tuple | ast.Starred):
-        yield scope.replace(result, f"max({text}, 0)", 0.05)
+        yield scope.replace(result, f"max({text}, 0)", Rank.RARE)
         for name, limit in product(sorted({*names} - {"self", "cls", text}), ("min", "max")):
-            yield scope.replace(result, f"{limit}({text}, {name})", 0.05)
+            yield scope.replace(result, f"{limit}({text}, {name})", Rank.RARE)
 
 
 def _may_be_wrapped(scope: Scope, node: ast.expr) -> bool:
@@ -92,37 +74,44 @@ def _callee_edits(scope: Scope, call: ast.Call) -> Iterator[Edit]:
         return
     for family in _CONFUSABLE:
         for other in family if name in family else ():
-            yield Edit(stop - len(name), stop, other, call.lineno, 1 / (len(family) - 1))
+            yield Edit(
+                stop - len(name),
+                stop,
+                other,
+                call.lineno,
+                Rank.COMMON if len(family) == 2 else Rank.OCCASIONAL,
+            )
     if isinstance(scope.parents[call], ast.Expr):
         return  # Without its call, the statement would be a bare value that does nothing.
     if isinstance(call.func, ast.Attribute):
-        yield scope.replace(call, scope.text(call.func.value), 0.4)
-    yield from (scope.replace(call, scope.text(argument), 0.4) for argument in call.args[:2])
+        yield scope.replace(call, scope.text(call.func.value), Rank.OCCASIONAL)
+    yield from (
+        scope.replace(call, scope.text(argument), Rank.OCCASIONAL) for argument in call.args[:2]
+    )
 
 
 def _argument_edits(scope: Scope, call: ast.Call) -> Iterator[Edit]:
     span, source = scope.outline.span, scope.outline.source
     arguments: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
     for left, right in pairwise(arguments):
-        yield Edit(span(left)[1], span(right)[1], "", call.lineno, 0.3)
+        yield Edit(span(left)[1], span(right)[1], "", call.lineno, Rank.OCCASIONAL)
         swapped = scope.text(right) + source[span(left)[1] : span(right)[0]] + scope.text(left)
-        yield Edit(span(left)[0], span(right)[1], swapped, call.lineno, 0.4)
+        yield Edit(span(left)[0], span(right)[1], swapped, call.lineno, Rank.OCCASIONAL)
     if arguments:
         following = span(arguments[1])[0] if len(arguments) > 1 else span(arguments[0])[1]
-        yield Edit(span(arguments[0])[0], following, "", call.lineno, 0.3)
+        yield Edit(span(arguments[0])[0], following, "", call.lineno, Rank.OCCASIONAL)
     end = span(call)[1] - 1
     comma = ", " if arguments else ""
     match last_name(call), len(arguments):
         case "sorted" | "sort", _:
-            yield Edit(end, end, f"{comma}reverse=True", call.lineno, 0.5)
+            yield Edit(end, end, f"{comma}reverse=True", call.lineno, Rank.OCCASIONAL)
         case "range", 1:
-            yield Edit(span(arguments[0])[0], span(arguments[0])[0], "1, ", call.lineno, 0.4)
-            yield Edit(*span(arguments[0]), f"1, {scope.text(arguments[0])} + 1", call.lineno, 0.3)
+            yield Edit(
+                span(arguments[0])[0], span(arguments[0])[0], "1, ", call.lineno, Rank.OCCASIONAL
+            )
         case "enumerate", 1:
-            yield Edit(end, end, ", 1", call.lineno, 0.4)
+            yield Edit(end, end, ", 1", call.lineno, Rank.OCCASIONAL)
         case "pop", 0:
-            yield Edit(end, end, "0", call.lineno, 0.4)
+            yield Edit(end, end, "0", call.lineno, Rank.OCCASIONAL)
         case "split" | "rsplit", 1:
-            yield Edit(end, end, ", 1", call.lineno, 0.4)
-        case "split", 0:
-            yield from (Edit(end, end, repr(s), call.lineno, 0.3) for s in (" ", ","))
+            yield Edit(end, end, ", 1", call.lineno, Rank.OCCASIONAL)

@@ -3,6 +3,7 @@
 import ast
 import re
 from dataclasses import dataclass
+from enum import IntEnum
 
 from adversarial_validator.arguments.vocabulary import Vocabulary
 from adversarial_validator.source.files import expression_in
@@ -11,17 +12,22 @@ from adversarial_validator.source.outline import Function, Outline, body_of, loc
 _LOOSE = (ast.BinOp, ast.BoolOp, ast.Compare, ast.UnaryOp, ast.IfExp, ast.Lambda, ast.NamedExpr)
 
 
+class Rank(IntEnum):
+    """How often people make the mistake that an edit undoes."""
+
+    COMMON = 1
+    OCCASIONAL = 2
+    RARE = 3
+
+
 @dataclass(frozen=True)
 class Edit:
     start: int
     stop: int
     text: str
     line: int
-    weight: float
-    """How often a slip of this kind is made, relative to the others."""
+    rank: Rank
     is_mutant: bool = False
-    parts: tuple["Edit", ...] = ()
-    """For the same change made in several places, the change in each."""
 
     def applied_to(self, outline: Outline) -> str:
         return outline.source[: self.start] + self.text + outline.source[self.stop :]
@@ -54,14 +60,14 @@ class Scope:
                 self.parents.update(dict.fromkeys(children, node))
                 self.nodes += children
 
-    def replace(self, node: ast.expr, text: str, weight: float, *, is_mutant: bool = False) -> Edit:
+    def replace(self, node: ast.expr, text: str, rank: Rank, *, is_mutant: bool = False) -> Edit:
         start, stop = self.outline.span(node)
         if self._needs_brackets(node, text):
             text = f"({text})"
-        return Edit(start, stop, text, node.lineno, weight, is_mutant)
+        return Edit(start, stop, text, node.lineno, rank, is_mutant)
 
     def swap_operator(
-        self, left: ast.expr, right: ast.expr, text: str, weight: float, *, is_mutant: bool = False
+        self, left: ast.expr, right: ast.expr, text: str, rank: Rank, *, is_mutant: bool = False
     ) -> Edit:
         start, stop = self.outline.span(left)[1], self.outline.span(right)[0]
         between = re.sub(
@@ -72,7 +78,7 @@ class Scope:
         if text[0].isalpha() and operator.start() == 0:
             text = f" {text} "
         return Edit(
-            start + operator.start(), start + operator.end(), text, left.lineno, weight, is_mutant
+            start + operator.start(), start + operator.end(), text, left.lineno, rank, is_mutant
         )
 
     def operand(self, node: ast.expr) -> str:

@@ -72,7 +72,7 @@ def killers_of(
         return [None] * len(mutants)
     overlays = [mutant.overlay(subject.code) for mutant in mutants]
     starts = statement_starts(subject.code.function)
-    lines = [None if mutant.parts else starts.get(mutant.line) for mutant in mutants]
+    lines = [starts.get(mutant.line) for mutant in mutants]
     verdicts = runner.screen(subject.program, overlays, demands, time_share, lines)
     return [None if index == -1 else index for index in verdicts]
 

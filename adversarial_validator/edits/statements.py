@@ -4,14 +4,12 @@ import ast
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from adversarial_validator.edits.scope import Edit, Scope
+from adversarial_validator.edits.scope import Edit, Rank, Scope
 from adversarial_validator.records import Expectation
 from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.outline import (
     body_of,
-    last_name,
     mutable_defaults,
-    names_used,
     parameters_of,
 )
 from adversarial_validator.spec.edge_rules import Edge, EdgeRule
@@ -24,18 +22,13 @@ def statement_edits(scope: Scope) -> Iterator[Edit]:
         for statement in block:
             yield from _removals(scope, statement, is_alone=len(block) == 1)
             yield from _moves(scope, statement)
-            if isinstance(statement, ast.While):
-                yield from _missing_steps(scope, statement)
         for first, second in pairwise(block):
             start, stop = scope.outline.line_span(first)[0], scope.outline.line_span(second)[1]
             between = scope.outline.source[
                 scope.outline.line_span(first)[1] : scope.outline.line_span(second)[0]
             ]
             swapped = _lines(scope, second) + between + _lines(scope, first)
-            yield Edit(start, stop, swapped, first.lineno, 0.15)
-            has_loop = any(isinstance(s, ast.For | ast.While) for s in (first, second))
-            if len(block) > 2 and not has_loop:
-                yield Edit(start, stop, between, first.lineno, 0.3)
+            yield Edit(start, stop, swapped, first.lineno, Rank.RARE)
 
 
 def _blocks(scope: Scope) -> Iterator[list[ast.stmt]]:
@@ -58,39 +51,37 @@ def _lines(scope: Scope, statement: ast.stmt, indent: str | None = None) -> str:
 
 
 def _replace(
-    scope: Scope, statement: ast.stmt, text: str, weight: float, is_mutant: bool = False
+    scope: Scope, statement: ast.stmt, text: str, rank: Rank, is_mutant: bool = False
 ) -> Edit:
-    return Edit(*scope.outline.line_span(statement), text, statement.lineno, weight, is_mutant)
-
-
-def _append(scope: Scope, after: ast.stmt, text: str, weight: float) -> Edit:
-    return _replace(scope, after, _lines(scope, after) + text, weight)
+    return Edit(*scope.outline.line_span(statement), text, statement.lineno, rank, is_mutant)
 
 
 def _removals(scope: Scope, statement: ast.stmt, *, is_alone: bool) -> Iterator[Edit]:
     indent = scope.outline.indent(statement)
     if not is_alone and not isinstance(statement, ast.Pass):
         is_simple = isinstance(statement, ast.AugAssign | ast.Expr | ast.Break | ast.Continue)
-        weight = 0.03 if isinstance(statement, ast.For | ast.While) else 0.6
-        yield _replace(scope, statement, "", weight, is_mutant=is_simple)
+        rank = Rank.RARE if isinstance(statement, ast.For | ast.While) else Rank.COMMON
+        yield _replace(scope, statement, "", rank, is_mutant=is_simple)
     match statement:
         case ast.Break():
-            yield _replace(scope, statement, f"{indent}continue\n", 0.5, is_mutant=True)
+            yield _replace(scope, statement, f"{indent}continue\n", Rank.OCCASIONAL, is_mutant=True)
         case ast.Continue():
-            yield _replace(scope, statement, f"{indent}break\n", 0.5, is_mutant=True)
+            yield _replace(scope, statement, f"{indent}break\n", Rank.OCCASIONAL, is_mutant=True)
         case ast.If(body=body, orelse=orelse) if scope.outline.starts_line(body[0]):
-            yield _replace(scope, statement, "".join(_lines(scope, s, indent) for s in body), 0.3)
+            yield _replace(
+                scope, statement, "".join(_lines(scope, s, indent) for s in body), Rank.OCCASIONAL
+            )
             start, stop = (
                 scope.outline.line_span(body[-1])[1],
                 scope.outline.line_span(statement)[1],
             )
             if orelse:
                 yield from _swapped_arms(scope, body, orelse)
-                yield Edit(start, stop, "", statement.lineno, 0.3)
+                yield Edit(start, stop, "", statement.lineno, Rank.OCCASIONAL)
             elif isinstance(scope.parents[statement], ast.FunctionDef | ast.For | ast.While):
                 at = scope.outline.span(statement)[0]
-                yield Edit(at, at + len("if"), "while", statement.lineno, 0.15)
-                yield Edit(at, at + len("if"), "elif", statement.lineno, 0.2)
+                yield Edit(at, at + len("if"), "while", statement.lineno, Rank.RARE)
+                yield Edit(at, at + len("if"), "elif", statement.lineno, Rank.RARE)
 
 
 def _swapped_arms(scope: Scope, body: list[ast.stmt], orelse: list[ast.stmt]) -> Iterator[Edit]:
@@ -100,39 +91,17 @@ def _swapped_arms(scope: Scope, body: list[ast.stmt], orelse: list[ast.stmt]) ->
             (outline.span(arm[0])[0], outline.span(arm[-1])[1]) for arm in (body, orelse)
         )
         source = outline.source
-        yield Edit(a, d, source[c:d] + source[b:c] + source[a:b], body[0].lineno, 0.6)
+        yield Edit(a, d, source[c:d] + source[b:c] + source[a:b], body[0].lineno, Rank.COMMON)
 
 
 def _moves(scope: Scope, statement: ast.stmt) -> Iterator[Edit]:
-    """The last statement of a block moved out of it, or repeated after it."""
+    """The last statement of a block moved out of it."""
     if not isinstance(statement, ast.If | ast.For | ast.While):
         return
     indent = scope.outline.indent(statement)
     block = statement.orelse or statement.body
     if len(block) > 1 and scope.outline.starts_line(block[-1]):
-        yield _replace(scope, block[-1], _lines(scope, block[-1], indent), 0.4)
-    if isinstance(statement, ast.If):
-        return
-    for inner in ast.walk(statement):
-        if isinstance(inner, ast.Expr) and scope.outline.starts_line(inner):
-            yield _append(scope, statement, _lines(scope, inner, indent), 0.15)
-            match inner.value:
-                case ast.Call(args=[ast.Name(id=leftover)]):
-                    deeper = scope.outline.indent(statement.body[0])
-                    flush = f"{indent}if {leftover}:\n{_lines(scope, inner, deeper)}"
-                    yield _append(scope, statement, flush, 0.15)
-
-
-def _missing_steps(scope: Scope, loop: ast.While) -> Iterator[Edit]:
-    last = loop.body[-1]
-    indent = scope.outline.indent(last)
-    watched = [name for name in scope.variables if name in names_used(loop.test)]
-    for name in watched:
-        for step in ("+= 1", "-= 1", "//= 2", "//= 10", *(f"//= {v}" for v in scope.variables)):
-            yield _append(scope, last, f"{indent}{name} {step}\n", 0.3)
-    for node in scope.nodes:
-        if isinstance(node, ast.Assign) and last_name(node.targets[0]) in watched:
-            yield _append(scope, last, f"{indent}{scope.text(node)}\n", 0.3)
+        yield _replace(scope, block[-1], _lines(scope, block[-1], indent), Rank.OCCASIONAL)
 
 
 def guard_edits(scope: Scope, rules: Sequence[EdgeRule]) -> Iterator[Edit]:
@@ -150,7 +119,7 @@ def guard_edits(scope: Scope, rules: Sequence[EdgeRule]) -> Iterator[Edit]:
         if not any(known.partition("(")[0] == action for known in exits):
             action += f'("{rule.parameter} is {rule.edge}")' * is_error
             text = f"{indent}if {test}:\n{indent}{unit}{action}\n"
-            yield Edit(top, top, text, statements[0].lineno, 2.0)
+            yield Edit(top, top, text, statements[0].lineno, Rank.COMMON)
 
 
 def aliasing_edits(scope: Scope) -> Iterator[Edit]:
@@ -165,17 +134,20 @@ def aliasing_edits(scope: Scope) -> Iterator[Edit]:
             case ast.Assign(value=ast.Name() | ast.Attribute() as value) if (
                 scope.text(value).partition(".")[0] in names
             ):
-                yield scope.replace(value, f"{scope.text(value)}.copy()", 0.3)
+                yield scope.replace(value, f"{scope.text(value)}.copy()", Rank.OCCASIONAL)
             case ast.Expr(value=ast.Call(func=ast.Attribute(ast.Name(id=name), "sort")) as call):
                 arguments = ", ".join([name, *map(scope.text, call.keywords)])
                 yield Edit(
-                    *scope.outline.span(node), f"{name} = sorted({arguments})", node.lineno, 0.3
+                    *scope.outline.span(node),
+                    f"{name} = sorted({arguments})",
+                    node.lineno,
+                    Rank.OCCASIONAL,
                 )
     for name in names:
-        yield Edit(top, top, f"{indent}{name} = {name}.copy()\n", statements[0].lineno, 0.05)
+        yield Edit(top, top, f"{indent}{name} = {name}.copy()\n", statements[0].lineno, Rank.RARE)
     unit = indent.removeprefix(scope.outline.indent(scope.function))
     for name, default in mutable_defaults(scope.function).items():
         start, stop = scope.outline.span(default)
         guard = f"{indent}if {name} is None:\n{indent}{unit}{name} = {scope.text(default)}\n"
         text = f"None{scope.outline.source[stop:top]}{guard}"
-        yield Edit(start, top, text, statements[0].lineno, 0.3)
+        yield Edit(start, top, text, statements[0].lineno, Rank.OCCASIONAL)

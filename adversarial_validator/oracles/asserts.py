@@ -42,4 +42,5 @@ def judge_asserts(
     finding = Finding(
         grade, Fault.CRASH, scenario.call, "a result", in_words(outcome), basis, outcome.line
     )
-    return Judgement((broken_rule(subject, scenario, finding, Expectation.COMPLETES),))
+    failure = broken_rule(subject, scenario, finding, Expectation.COMPLETES)
+    return Judgement((failure,), rules=(judge_asserts,), disputed=tuple(failing))

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
-from adversarial_validator.edits.readability import stuck_loops
 from adversarial_validator.inputs.ancestry import has_known_types
 from adversarial_validator.inputs.shrinking import smallest
 from adversarial_validator.oracles.declared_cases import declared_crash
@@ -27,6 +26,7 @@ from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.run.variability import SURROUNDINGS
 from adversarial_validator.sandbox import Outcome, Status
+from adversarial_validator.source.loops import stuck_loops
 from adversarial_validator.source.outline import last_line
 
 MAX_KINDS = 3
@@ -45,8 +45,12 @@ def judge_crashes(
         if counts_as_failure(subject, scenario, outcome, runner):
             kinds[_kind(outcome)].append(scenario)
     surest_first = sorted(kinds.values(), key=lambda failing: -max(map(subject.validity, failing)))
-    found = (_failure(subject, scenarios, runner, failing) for failing in surest_first[:MAX_KINDS])
-    return Judgement(tuple(filter(None, found)))
+    found = Judgement()
+    for failing in surest_first[:MAX_KINDS]:
+        if failure := _failure(subject, scenarios, runner, failing):
+            disputed = subject.plain(failing) if failure.finding.is_bug else []
+            found += Judgement((failure,), disputed=tuple(disputed))
+    return found
 
 
 def _failure(

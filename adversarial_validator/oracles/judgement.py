@@ -34,6 +34,8 @@ class Judgement:
     """A call whose result, stated by the model, could settle a dispute."""
     vouched_for: tuple[Scenario, ...] = ()
     """A trusted property holds of their results, which no check of their own calls shows."""
+    disputed: tuple[Scenario, ...] = ()
+    """The calls that fail as a bug's own call does, though no value is known for them."""
 
     @property
     def bugs(self) -> list[Failure]:
@@ -57,6 +59,7 @@ class Judgement:
             self.wants_reference or other.wants_reference,
             self.wants_opinion_on or other.wants_opinion_on,
             self.vouched_for + other.vouched_for,
+            self.disputed + other.disputed,
         )
 
 

@@ -56,7 +56,7 @@ def judge_return_type(
     )
     expected = isinstance_argument(types)
     failure = broken_rule(subject, scenario, finding, Expectation.HAS_TYPE, expected)
-    return Judgement((failure,), rules=(judge_return_type,))
+    return Judgement((failure,), rules=(judge_return_type,), disputed=tuple(failing))
 
 
 def declared_types(code: Outline, stated: ast.expr | None = None) -> tuple[str, ...]:

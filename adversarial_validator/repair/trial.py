@@ -1,25 +1,30 @@
 """Putting a proposed repair on trial. Expected values are frozen when the trial opens."""
 
 import ast
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.arguments.validity import Validity
+from adversarial_validator.compare.changes import sure_changes
+from adversarial_validator.compare.differences import Aspect
+from adversarial_validator.compare.pair import ReferencePair
+from adversarial_validator.compare.survivors import separating_call
 from adversarial_validator.inputs.ancestry import spread
-from adversarial_validator.oracles.crashes import counts_as_failure
 from adversarial_validator.oracles.examples import broken_checks
 from adversarial_validator.oracles.judgement import Judgement
-from adversarial_validator.records import Fault, Origin
+from adversarial_validator.records import Expectation, Fault, Origin
 from adversarial_validator.run.checks import Demand, demand_of, holds
-from adversarial_validator.run.outcomes import Outcomes, has_answer, has_failed, lines_run
+from adversarial_validator.run.outcomes import has_answer, has_failed, lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
-from adversarial_validator.sandbox import Outcome, Status, agree
+from adversarial_validator.sandbox import Outcome, agree
 from adversarial_validator.sandbox.values import parse, render
 from adversarial_validator.source.outline import Outline, walk_body
 
-SAMPLE_SIZE = 160
+MAX_EDGES = 80
+SLOW_SECONDS = 0.005
+_OF_STATE = (Fault.CHANGED_ARGUMENT, Fault.LEAKED_STATE)
+_EFFECTS = {Aspect.ARGUMENTS, Aspect.OUTPUT, Aspect.CALLS}
+_REFERENCES = (Origin.USER_REFERENCE, Origin.MODEL_REFERENCES)
 
 
 class Trial:
@@ -29,105 +34,125 @@ class Trial:
         self.subject, self.runner, self._scenarios = subject, runner, scenarios
         self.bugs, self.checks, self._rules = judgement.bugs, judgement.checks, judgement.rules
         self.broken = broken_checks(subject, self.checks, runner)
-        reported = {bug.finding.call for bug in self.bugs}
-        ran = subject.plain(scenarios)
-        # A stuck loop or an undefined name is a bug even on a doubtful input.
-        is_doubtful = any(s.call in reported and not subject.validity(s) for s in scenarios)
-        self.before = runner.observe(subject, scenarios if is_doubtful and not self.broken else ran)
-        self._faults = {failure.finding.fault for failure in self.bugs}
-        self._failing = self._inputs_to_mend(reported)
-        self.sample: list[Scenario] = [
-            *self._failing[: SAMPLE_SIZE // 8],
-            *ran[: SAMPLE_SIZE // 2],
-            *ran[SAMPLE_SIZE // 2 :: len(ran) * 2 // SAMPLE_SIZE + 1],
-        ]
-        """Inputs on which to compare rival repairs."""
-        doubtful = [each for each in scenarios if not subject.validity(each)]
-        self.edges = list(spread(doubtful, SAMPLE_SIZE // 2))
+        shown = [bug.scenario for bug in self.bugs if bug.scenario]
+        self._disputed = list(dict.fromkeys([*shown, *judgement.disputed]))
+        self.ordinary = list(dict.fromkeys([*shown, *subject.plain(scenarios)]))
+        """The inputs on which repairs are compared."""
+        self._before = runner.observe(subject, self.ordinary)
+        self.is_about_state = all(bug.finding.fault in _OF_STATE for bug in self.bugs) and not (
+            self.broken or subject.trusted
+        )
+        self._kept = self._undisputed()
         self.demands = self._demands()
 
-    @property
-    def is_fully_specified(self) -> bool:
-        """Nearly every plain input has a required outcome, so rivals hardly differ."""
-        required = {call for call, outcome in self.demands if outcome is not None}
-        answered = [i for i in self.sample if i not in self.before or has_answer(self.before[i])]
-        is_covered = sum(i.call in required for i in answered) >= 0.9 * len(answered) > 0
-        return is_covered and all(scenario.call in required for scenario in self._failing)
+    def _undisputed(self) -> list[Scenario]:
+        """Return the calls that a repair must leave as they are.
 
-    @property
-    def is_about_state(self) -> bool:
-        return self._faults <= {Fault.CHANGED_ARGUMENT, Fault.LEAKED_STATE}
-
-    @property
-    def preserved(self) -> int:
-        """How many of the code's own results a repair has to keep."""
-        return 0 if self.broken else sum(outcome is not None for _, outcome in self.demands)
-
-    def failing_outcomes(self) -> list[Outcome]:
-        return [*(outcome for _, outcome in self.broken), *(self.before[i] for i in self._failing)]
-
-    def passing_outcomes(self) -> list[Outcome]:
-        outcomes = self.runner.run_checks(self.subject, self.checks)
-        return [o for check, o in zip(self.checks, outcomes, strict=True) if holds(check, o)]
-
-    def _inputs_to_mend(self, reported: set[str]) -> list[Scenario]:
-        """Every input that fails as a reported one does, so that a repair mends the kind."""
-        kinds = {(o.status, o.exception) for i, o in self.before.items() if i.call in reported}
-        level = min(
-            (self.subject.validity(i) for i in self.before if i.call in reported), default=0
-        )
+        A property or a crash is judged on every call, so the others are sound. A wrong example
+        casts doubt on calls that it does not name, and then the rivals show which those are.
+        """
+        if self.subject.trusted or any(
+            check in self.subject.examples or check.origin in _REFERENCES
+            for check, _ in self.broken
+        ):
+            return []
+        disputed = {*(each.call for each in self._disputed), *(c.call for c, _ in self.broken)}
         return [
             scenario
-            for scenario, outcome in self.before.items()
-            if not self.broken
-            and (outcome.status, outcome.exception) in kinds
-            and self.subject.validity(scenario) >= level
-            and counts_as_failure(self.subject, scenario, outcome, self.runner)
+            for scenario, outcome in self._before.items()
+            if has_answer(outcome) and (self.is_about_state or scenario.call not in disputed)
         ]
 
     def _demands(self) -> list[Demand]:
-        demands: dict[str, Outcome | None] = dict(demand_of(check) for check, _ in self.broken[:8])
-        demands.update((i.call, None) for i in self._failing[:8])
-        slow = {
-            c.call
-            for c, o in zip(
-                self.checks, self.runner.run_checks(self.subject, self.checks), strict=True
-            )
-            if o.status is Status.RETURNED and o.seconds > 0.005
-        }
-        demands.update(demand_of(check) for check in self.checks if check.call not in slow)
-        # Where no value is known to be wrong, every value that the code gives must stay.
-        if not self.broken:
-            may_change = Fault.WRONG_TYPE in self._faults
-            for scenario, outcome in self.before.items():
-                if has_answer(outcome) and outcome.seconds <= 0.005:
-                    is_in_question = Fault.WRONG_CALLS in self._faults
-                    kept = replace(outcome, fake_calls=()) if is_in_question else outcome
-                    demands.setdefault(scenario.call, None if may_change else kept)
-        for scenario in self._failing:
+        """Put first what the code breaks, as most edits break that too."""
+        wrong = [*(check for check, _ in self.broken[:8]), *(bug.check for bug in self.bugs)]
+        demands = dict(map(demand_of, wrong))
+        outcomes = self.runner.run_checks(self.subject, self.checks)
+        for check, outcome in zip(self.checks, outcomes, strict=True):
+            if not (holds(check, outcome) and outcome.seconds > SLOW_SECONDS):
+                demands.update([demand_of(check)])
+        for scenario in self._kept:
+            if self._before[scenario].seconds <= SLOW_SECONDS and not self.subject.variability:
+                demands[scenario.call] = self._before[scenario]
+        for scenario in self._disputed:
             demands.setdefault(scenario.call, None)
         return list(demands.items())
 
-    def behaviour(self, code: Outline) -> Outcomes:
-        return self.runner.observe(self.subject.with_code(code), self.sample)
-
-    def crashes_on_edges(self, code: Outline) -> int:
-        """On doubtful inputs, which a guard is better mended for than removed."""
-        outcomes = self.runner.observe(self.subject.with_code(code), self.edges)
-        return sum(map(has_failed, outcomes.values()))
+    def failing_outcomes(self) -> list[Outcome]:
+        shown = self.runner.observe(self.subject, self._disputed).values()
+        return [*(outcome for _, outcome in self.broken), *shown]
 
     def admits(self, code: Outline) -> bool:
+        """Whether it meets every trusted value, and keeps all that nothing disputes."""
         repaired, runner = self.subject.with_code(code), self.runner
         if runner.screen(repaired.program, [""], self.demands, 0.1) != [None]:
             return False
         stated = [check for check in self.checks if check.origin is Origin.USER]
         outcomes = runner.run_patiently(repaired.program, [c.call for c in stated], measure=False)
-        if not all(map(holds, stated, outcomes)) or self._guts(code) or self._special_cases(code):
-            return False
-        if self._is_refused_by_accident(code):
-            return False
+        return (
+            all(map(holds, stated, outcomes))
+            and not self._special_cases(code)
+            and self._keeps_the_rest(repaired)
+            and not any(
+                rule(repaired, self._scenarios, runner, Judgement()).bugs for rule in self._rules
+            )
+        )
+
+    def unvouched_change(self, code: Outline) -> str | None:
+        """Return an ordinary call whose result it changes, though no trusted value says to what."""
+        if self.subject.trusted or self.is_about_state:
+            return None  # `admits` has compared every call with the reference, or with the code.
+        repaired, vouched = self.subject.with_code(code), {check.call for check in self.checks}
+        others = [each for each in self.ordinary if each.call not in vouched]
+        after = self.runner.observe(repaired, others)
+        for scenario, outcome in after.items():
+            if scenario in self._before and not agree(self._before[scenario], outcome):
+                return scenario.call
+        is_of_type = all(bug.finding.fault is Fault.WRONG_TYPE for bug in self.bugs)
+        return (
+            None
+            if is_of_type
+            else separating_call(repaired, self.subject.code, others, self.runner)
+        )
+
+    def values_that_run(self, code: Outline, lines: Collection[int]) -> int:
+        """Count the trusted values whose calls run one of these lines of `code`."""
+        outcomes = self.runner.run_checks(self.subject.with_code(code), self.checks)
+        return sum(not lines_run([outcome]).isdisjoint(lines) for outcome in outcomes)
+
+    def crashes(self, code: Outline) -> tuple[int, int]:
+        """Count them on ordinary inputs, and on the edges that a guard may be there for."""
+        edges = spread(
+            [each for each in self._scenarios if not self.subject.validity(each)], MAX_EDGES
+        )
+        ordinary, doubtful = (
+            sum(map(has_failed, self.runner.observe(self.subject.with_code(code), each).values()))
+            for each in (spread(self.ordinary, MAX_EDGES * 2), edges)
+        )
+        return ordinary, doubtful
+
+    def _keeps_the_rest(self, repaired: Subject) -> bool:
+        if self.subject.trusted or self.is_about_state:
+            return True
+        original = self.subject.program
+        if self._kept:
+            return not sure_changes(ReferencePair(original, repaired, self.runner, self._kept))
+        # Only an example of several statements, or of output, can dispute an effect.
+        if any(
+            c.expectation is Expectation.PRINTS or ":=" in c.call or c.doctest_output
+            for c, _ in self.broken
+        ):
+            return True
+        runs = ReferencePair(
+            original, repaired, self.runner, spread(self.ordinary, MAX_EDGES * 2)
+        ).runs
+        had_effects = any(
+            o.changed_arguments or o.printed or o.fake_calls for o in self._before.values()
+        )
         return not any(
-            rule(repaired, self._scenarios, runner, Judgement()).bugs for rule in self._rules
+            run.before.value != "None" and not (had_effects and Aspect.VALUE in run.differences)
+            for run in runs
+            if _EFFECTS & run.differences.keys()
         )
 
     def keeps_untested_code(self, code: Outline) -> bool:
@@ -144,36 +169,9 @@ class Trial:
         )
 
     def is_equivalent(self, code: Outline, admitted: Outline) -> bool:
-        own, other = self.behaviour(code), self.behaviour(admitted)
-        return all(i in own and agree(own[i], other[i]) for i in other) and self.admits(code)
-
-    def _guts(self, code: Outline) -> bool:
-        """Inputs that used to work now fail, or return None with no reason to."""
-        required = {call for call, outcome in self.demands if outcome is not None}
-        may_be_none = self.subject.statement.mentions("None") or any(
-            c.expected == "None" for c in self.checks
-        )
-        for scenario, after in self.behaviour(code).items():
-            before = self.before.get(scenario)
-            if scenario.call in required or before is None or before.status is not Status.RETURNED:
-                continue
-            if has_failed(after) and self.subject.validity(scenario) is Validity.STATED:
-                if counts_as_failure(self.subject, scenario, after, self.runner):
-                    return True
-            elif after.value == "None" != before.value and not may_be_none:
-                return True
-        return False
-
-    def _is_refused_by_accident(self, code: Outline) -> bool:
-        """A call that crashed now runs into a `raise` that was written for other inputs."""
-        if _raises(code) > _raises(self.subject.code):
-            return False
-        reported = {bug.finding.call for bug in self.bugs}
-        crashed = [scenario for scenario in self._failing if scenario.call in reported]
-        after = self.runner.observe(self.subject.with_code(code), crashed)
-        return any(
-            outcome.status is Status.RAISED and "Fake(" not in scenario.call
-            for scenario, outcome in after.items()
+        version = self.subject.with_code(code)
+        return self.admits(code) and not separating_call(
+            version, admitted, self.ordinary, self.runner
         )
 
     def _special_cases(self, code: Outline) -> bool:
@@ -191,10 +189,6 @@ class Trial:
         failing = filter(None, map(self.subject.domain.signature.input_in, calls[:20]))
         arguments = {render(value) for found in failing for value in found.values.values()}
         return bool((_compared_values([code]) - known) & arguments)
-
-
-def _raises(code: Outline) -> int:
-    return sum(isinstance(node, ast.Raise) for node in walk_body(code.function))
 
 
 def _compared_values(versions: Sequence[Outline]) -> set[str]:

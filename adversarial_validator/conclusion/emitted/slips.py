@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.vocabulary import Vocabulary
 from adversarial_validator.edits import Edit, small_edits
-from adversarial_validator.edits.scope import Scope
+from adversarial_validator.edits.scope import Rank, Scope
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox.values import Name
 from adversarial_validator.source.outline import (
@@ -45,7 +45,7 @@ def _falsy_as_absent(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edi
             case ast.Compare(ast.Name() | ast.Attribute() as left, [ast.Is() | ast.IsNot() as how]):
                 joint = "or not" if isinstance(how, ast.Is) else "and"
                 text = f"({subject.code.text(node)} {joint} {subject.code.text(left)})"
-                yield Edit(*subject.code.span(node), text, node.lineno, 1.0)
+                yield Edit(*subject.code.span(node), text, node.lineno, Rank.COMMON)
 
 
 def _other_attributes(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:
@@ -60,7 +60,7 @@ def _other_attributes(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Ed
     for node in compared[:MAX_MEMBERS]:
         stop = subject.code.span(node)[1]
         for name in sorted({other.attr for other in compared} - {node.attr})[:MAX_MEMBERS]:
-            yield Edit(stop - len(node.attr), stop, name, node.lineno, 1.0)
+            yield Edit(stop - len(node.attr), stop, name, node.lineno, Rank.COMMON)
 
 
 def _other_members(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:
@@ -73,7 +73,7 @@ def _other_members(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]
                 for member in (each for each in members[:MAX_MEMBERS] if isinstance(each, Name)):
                     for operator in ("==", "!="):
                         text = f"({subject.code.text(left)}) {operator} {member.dotted}"
-                        yield Edit(*subject.code.span(node), text, node.lineno, 1.0)
+                        yield Edit(*subject.code.span(node), text, node.lineno, Rank.COMMON)
 
 
 def _forgetting(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:
@@ -92,4 +92,4 @@ def _forgetting(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:
             container = getattr(inner, "value", inner)
         if name := dotted_name(container):
             start = code.span(node)[0]
-            yield Edit(start, start, f"{name}.clear(); ", node.lineno, 1.0)
+            yield Edit(start, start, f"{name}.clear(); ", node.lineno, Rank.COMMON)

@@ -45,7 +45,8 @@ def judge_protocols(
         applies = len(truth) - len(failing) >= max(MIN_HOLDING, len(failing))
         if failing and applies and not set(failing) & set(known_calls(caller, runner)):
             failure = breach_of(caller, law, failing, runner, Grade.LIKELY)
-            return Judgement((failure if own else failure._replace(scenario=None),))
+            failure = failure if own else failure._replace(scenario=None)
+            return Judgement((failure,), rules=(judge_protocols,), disputed=tuple(failing))
     return Judgement()
 
 

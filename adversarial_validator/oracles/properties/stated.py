@@ -46,7 +46,7 @@ class PropertyOracle:
                 failure = breach_of(subject, assertion, failing, runner, Grade.CONFIRMED)
                 demanded = [*_varied(subject, failing, runner), *held]
                 checks = checks_of(subject, assertion, demanded, runner).values()
-                found += Judgement((failure,), (failure.check, *checks))
+                found += Judgement((failure,), (failure.check, *checks), disputed=tuple(failing))
             elif not truth and not truth_of(subject, assertion, scenarios, runner):
                 doubt = f"The property `{assertion.expression}` never had a value. Correct it."
                 found += Judgement(doubt=doubt)

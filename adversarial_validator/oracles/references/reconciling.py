@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.edits import Edit
-from adversarial_validator.edits.readability import (
+from adversarial_validator.edits.screening import SurvivingEdits
+from adversarial_validator.oracles.references.readability import (
     newly_dead_statements,
     readability,
     removes_logic,
 )
-from adversarial_validator.edits.screening import SurvivingEdits
 from adversarial_validator.oracles.references.vote import ReferenceGroup
 from adversarial_validator.run.checks import demand_of
 from adversarial_validator.run.runner import Runner

@@ -9,7 +9,8 @@ from adversarial_validator.edits import Edit
 from adversarial_validator.run.outcomes import lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
-from adversarial_validator.source.outline import Outline, local_names, names_used, walk_body
+from adversarial_validator.source.loops import stuck_loops
+from adversarial_validator.source.outline import Outline, local_names, walk_body
 
 _COMPARISON_PHRASES: dict[type, str] = {
     ast.GtE: "(?:from|at least) {0}(?! to)|{0} (?:or|and) (?:more|above|over|higher|older|up)",
@@ -90,28 +91,6 @@ def _idle_operations(code: Outline) -> int:
             case ast.Tuple(elts=items) | ast.Set(elts=items):
                 idle += len({ast.dump(item) for item in items}) < len(items) > 2
     return idle
-
-
-def stuck_loops(code: Outline) -> list[ast.While]:
-    """The loops in which nothing changes what the condition reads."""
-    variables = set(local_names(code.function))
-    loops = [node for node in walk_body(code.function) if isinstance(node, ast.While)]
-    return [loop for loop in loops if _is_stuck(loop, variables)]
-
-
-def _is_stuck(loop: ast.While, variables: set[str]) -> bool:
-    watched = names_used(loop.test) - {"len"}
-    is_indirect = any(isinstance(n, ast.Attribute | ast.NamedExpr) for n in ast.walk(loop.test))
-    if not watched or is_indirect or not watched <= variables:
-        return False
-    for node in (inner for statement in loop.body for inner in ast.walk(statement)):
-        if isinstance(node, ast.Break | ast.Return | ast.Raise | ast.Yield):
-            return False
-        is_written = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
-        is_lent = isinstance(node, ast.Call) and names_used(node) & watched
-        if is_lent or (is_written and names_used(node) & watched):
-            return False
-    return True
 
 
 def removes_logic(code: Outline, edit: Edit) -> bool:
