@@ -32,6 +32,8 @@ def with_faithful_recordings(subject: Subject, runner: Runner) -> Subject:
 
 
 def _ends_as_recorded(example: Example, outcome: Outcome) -> bool:
+    if not example.is_recorded:  # A failed assertion, which the code is known to break.
+        return True
     if example.expectation is None:
         return outcome.status is Status.RETURNED or outcome.exception == example.expected != ""
     return holds(Check(example.call, example.expectation, example.expected, Origin.USER), outcome)

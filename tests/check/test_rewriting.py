@@ -50,6 +50,20 @@ def test_only_the_repaired_lines_of_each_file_change(capsys):
     assert Path("link.py").is_symlink()
 
 
+def test_a_repair_that_cannot_be_written_is_a_failed_output(capsys, monkeypatch):
+    def too_large(*_arguments, **_flags):
+        raise OSError(27, "File too large")
+
+    lay_out({"m.py": BUGGY})
+    monkeypatch.setattr(
+        "adversarial_validator.commands.check.rewriting.write_atomically", too_large
+    )
+    done = check(capsys, "m.py", "--write")
+
+    assert (done.code, "Cannot write m.py: File too large" in done.err) == (3, True)
+    assert Path("m.py").read_text() == BUGGY
+
+
 def test_with_no_terminal_a_likely_bug_is_repaired_only_on_request(capsys):
     grades = {"f": Grade.CONFIRMED, "g": Grade.LIKELY}
 

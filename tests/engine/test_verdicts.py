@@ -21,7 +21,7 @@ def test_inputs_stay_inside_a_stated_range():
 
 LEAP = '''
     def is_leap(y: int) -> bool:
-        """Gregorian rule; 1900 is not a leap year."""
+        """Gregorian rule; is_leap(1900) is False."""
         return y % 4 == 0
 '''
 

@@ -254,7 +254,7 @@ def shop(tmp_path_factory):
         ),
         ("scaled", []),
         ("root", ["root(1)", "root(-1) ValueError"]),
-        ("label", ["label(1)"]),
+        ("label", ["label(1) 'one'"]),
         (
             "same",
             [
@@ -311,7 +311,7 @@ def test_unittest_cases_run_where_there_is_no_pytest(tmp_path):
     lay_out(tmp_path, {"m.py": "def f(n): return n", "test_m.py": cases})
     found = record(tmp_path / "m.py")["f"]
 
-    assert [(e.call, e.expected) for e in found.calls["f"]] == [("f(1)", "1"), ("f(2)", "")]
+    assert [(e.call, e.expected) for e in found.calls["f"]] == [("f(2)", "3"), ("f(1)", "1")]
     assert found.passing == {"f": ["test_m.py::Case::test_right"]}
 
 
@@ -320,6 +320,15 @@ def test_a_project_with_no_tests_runs_nothing(tmp_path, monkeypatch):
     monkeypatch.delattr(recording, "sandbox_for")
 
     assert record(tmp_path) == {}
+
+
+def test_a_failed_assertion_in_a_loop_is_a_confirmed_bug(tmp_path):
+    test = "import m\ndef test_fee():\n    for n in (1, 3):\n        assert m.fee(n) == n\n"
+    lay_out(tmp_path, {"m.py": "def fee(n: int) -> int:\n    return n * n\n", "test_m.py": test})
+    [bug, *_] = validate(tmp_path / "m.py", settings=Settings(use_model=False)).findings
+
+    assert (bug.grade, bug.call, bug.expected) == ("confirmed", "fee(3)", "3")
+    assert "test_m.py:4" in bug.basis
 
 
 def test_a_repair_that_breaks_a_test_is_passed_over(tmp_path):

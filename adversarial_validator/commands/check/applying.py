@@ -18,7 +18,7 @@ Repaired = tuple[Target, Result]
 def apply_repairs(
     session: Session, targets: Sequence[Target], project: Project, *, also_likely: bool
 ) -> None:
-    """A repair that is not written is a warning: the run has found its bug either way."""
+    """A repair that is passed over is a warning, and a file that cannot be written an error."""
     results = ((target, session.checked.get(target.label)) for target in targets)
     repaired = [(target, result) for target, result in results if result and result.fixed_source]
     independent = _independent(session, repaired, project)
@@ -31,7 +31,7 @@ def apply_repairs(
         try:
             rewrite(target, repair.source)
         except AdvvalError as error:
-            session.warn(str(error))
+            session.fail(target.file_label, error)
             continue
         for label in repair.left_out:
             _pass_over(session, label, "another changes the same lines. Check again")
