@@ -104,7 +104,8 @@ def run_validation(
         properties=brief.properties,
     )
     roots = [t.import_root for t in (target, reference) if t and t.import_root]
-    sandbox = Sandbox(readable=roots, python=python, env=settings.env)
+    stated = [brief.spec, *brief.examples]
+    sandbox = Sandbox(readable=roots, python=python, env=settings.env, public=stated)
     progress = Progress(subject, Corpus(), Runner(sandbox, program_of(target), budget))
     try:
         context.emit(RoundStarted(0))

@@ -136,8 +136,8 @@ def _doubt(
     """`unchecked` are the branches that only calls with no trusted value reach."""
     if any(outcome.status is Status.FORBIDDEN or outcome.touched_files for outcome in outcomes):
         return (
-            "It needs files, the environment, the network, a terminal or a process, "
-            "which the sandbox withholds. Move its logic into a function that takes plain values."
+            "It leaves work running, or needs files, the environment, the network, a terminal or a "
+            "process, which the sandbox withholds. Move its logic into a function of plain values."
         )
     if subject.unchecked:
         more = f", and {len(subject.unchecked) - 1} more" if subject.unchecked[1:] else ""

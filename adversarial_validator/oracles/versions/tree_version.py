@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from types import MappingProxyType
 
 from adversarial_validator.arguments.scenario import Scenario
@@ -102,7 +103,11 @@ def open_version(
         with suppress(InputError):
             given.append(parse_given_example(text, target.name))
     roots = [target.import_root] if target.import_root else []
-    with Sandbox(readable=roots, python=versions.python, env=versions.env) as sandbox:
+    # Both versions must mask the same texts, or a mask would look like a change.
+    public: list[str | Path] = [versions.before, versions.after, *examples]
+    with Sandbox(
+        readable=roots, python=versions.python, env=versions.env, public=public
+    ) as sandbox:
         subject = read_subject(program_of(target), given=given, recorded=recorded, is_compared=True)
         with suppress(LoadError):
             subject = with_faithful_recordings(subject, Runner(sandbox, program_of(target), budget))
