@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from adversarial_validator.compare.changes import Change
 from adversarial_validator.compare.checks import check_for
 from adversarial_validator.conclusion.emitted.suite import select_suite, suite_of
+from adversarial_validator.conclusion.verdict import failing_test_doubt
 from adversarial_validator.errors import LoadError, OutOfTimeError
 from adversarial_validator.events import (
     FindingMade,
@@ -18,6 +19,7 @@ from adversarial_validator.events import (
 )
 from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
+from adversarial_validator.oracles.examples import broken_checks, contradiction
 from adversarial_validator.oracles.judgement import EXPOSES, Failure
 from adversarial_validator.oracles.versions.changed_pair import ChangedPair, Known, open_pair
 from adversarial_validator.project_tests.recording import Recording
@@ -62,7 +64,8 @@ def run_comparison(
 ) -> Result:
     """Ends with a `RunFinished` event, even when it then raises."""
     context = RunContext(Budget(settings.time_budget or SECONDS), {}, settings.seed, listeners)
-    comparison, known = _Comparison(earlier, context), Known(examples, recording.calls)
+    comparison = _Comparison(earlier, context, recording.failing.get(earlier.touched.new.name, ()))
+    known = Known(examples, recording.calls)
     context.note(*recording.notes)
     try:
         context.emit(RoundStarted(0))
@@ -84,7 +87,8 @@ def run_comparison(
 
 
 class _Comparison:
-    def __init__(self, earlier: Earlier, context: RunContext) -> None:
+    def __init__(self, earlier: Earlier, context: RunContext, failing_tests: Sequence[str]) -> None:
+        self._failing_tests = failing_tests
         self._ref, self._context, target = earlier.ref, context, earlier.touched.new
         function = Outline(target.file.text, target.name).function
         context.note(*target.notes)
@@ -157,12 +161,25 @@ class _Comparison:
     ) -> tuple[Verdict, str]:
         if any(finding.is_bug for finding in findings):
             return Verdict.BUG, f"It no longer does what it did at {self._ref}."
+        if doubt := failing_test_doubt(self._failing_tests) or self._broken_example(pair):
+            return Verdict.INCONCLUSIVE, doubt
         if findings:
             return Verdict.INCONCLUSIVE, "It differs only in a way that callers may not mind."
         if unproved := pair.unproved(self._ref):
             return Verdict.INCONCLUSIVE, f"No difference was found, but {unproved}. {_MORE_INPUTS}"
         lines = ", and every changed line ran" if pair.has_changed_lines else ""
         return Verdict.PASSED, f"It agreed with {self._ref} on {counted(alike, 'call')}{lines}."
+
+    def _broken_example(self, pair: ChangedPair) -> str | None:
+        """Both versions may contradict an example. One in a docstring is left to a plain check."""
+        stated, given = pair.new.stated, {example.call for example in pair.new.subject.given}
+        for check, outcome in broken_checks(stated, stated.examples, pair.new.runner):
+            shown = contradiction(stated, check, outcome, Grade.CONFIRMED).finding
+            words = f"Your example expects {shown.expected} of {shown.call}, and both versions give {shown.actual}."
+            if check.call in given:
+                return words
+            self._context.note(words)
+        return None
 
     def _write_tests(
         self, pair: ChangedPair, changes: Sequence[Change], note: Callable[[str], None]

@@ -66,14 +66,21 @@ class Brief:
     recorded: Recorded = field(default_factory=dict)
     passing_tests: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The project's tests that reach each function of the module. A repair must not break them."""
+    failing_tests: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """While one of these reaches the function, it cannot pass."""
     notes: tuple[str, ...] = ()
     properties: tuple[str, ...] = ()
     wants_tests: bool = False
     """The tests will be written out, so they are worth a slower choice."""
 
     def with_recording(self, recording: Recording) -> "Brief":
-        calls, passing, notes = recording.calls, recording.passing, recording.notes
-        return replace(self, recorded=calls, passing_tests=passing, notes=notes)
+        return replace(
+            self,
+            recorded=recording.calls,
+            passing_tests=recording.passing,
+            failing_tests=recording.failing,
+            notes=recording.notes,
+        )
 
 
 def run_validation(
@@ -107,6 +114,7 @@ def run_validation(
     stated = [brief.spec, *brief.examples]
     sandbox = Sandbox(readable=roots, python=python, env=settings.env, public=stated)
     progress = Progress(subject, Corpus(), Runner(sandbox, program_of(target), budget))
+    progress.failing_tests = brief.failing_tests.get(target.name, ())
     try:
         context.emit(RoundStarted(0))
         context.emit(
@@ -275,7 +283,7 @@ class _Loop:
         if after in versions:
             return StopReason.STALLED
         versions.add(after)
-        repair = Repair(method, describe_change(before, after))
+        repair = Repair(method, describe_change(before, after), progress.rests_on_one_sentence)
         progress.record_repair(repaired, repair)
         self._emit(RepairMade(repair, make_patch(before, after, self._target.file_label), after))
         progress.subject = self._generator.update(repaired)

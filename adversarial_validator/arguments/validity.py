@@ -17,10 +17,6 @@ from adversarial_validator.spec.statement import Statement
 
 _SIGNED = r"(?<!non-)(?<!no )negatives?|absolute|abs|sign(?:ed|um)?|minus|magnitude|any integer"
 _ZERO = r"zero|non-?negative"
-_AMOUNT = re.compile(
-    r"count|size|len|price|cost|weight|age|width|height|radius|rate|qty|quantit|amount|total"
-    r"|second|minute|hour|day|year|score|grade|distance|speed|percent|digit|ind(?:ex|ices)|side"
-)
 _SORTED = (
     r"(?<!whether )(?<!if )(?:given|in|of|from|two|takes|is|are|be) (?:an? |the )?"
     r"(?:already[ -])?sorted"
@@ -97,14 +93,7 @@ class _Profile:
         self._keywords = {word.lower() for word in keywords}
 
         bounded = domain.is_bounded_below(name)
-        is_measure = self.shape == shapes.FLOAT or isinstance(self.shape, shapes.Many)
-        unshown_and_free = not self._shown and is_measure and not _AMOUNT.search(name.lower())
-        self._negative = (
-            bounded
-            or min(self._numbers, default=0) < 0
-            or statement.mentions(_SIGNED)
-            or (unshown_and_free and not statement.mentions("positive|non-?negative"))
-        )
+        self._negative = bounded or min(self._numbers, default=0) < 0 or statement.mentions(_SIGNED)
         self._zero = self._negative or 0 in self._numbers or statement.mentions(_ZERO)
         self._empty = (
             0 in self._lengths or "" in self._strings or statement.mentions("(?<!non-)empty")

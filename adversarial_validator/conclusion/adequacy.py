@@ -6,13 +6,21 @@ from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.shapes import Shape
 from adversarial_validator.arguments.signature import Passing
-from adversarial_validator.records import Check, Origin, Suite
+from adversarial_validator.arguments.vocabulary import Vocabulary
+from adversarial_validator.compare.survivors import unnoticed_difference
+from adversarial_validator.edits import small_edits
+from adversarial_validator.edits.scope import Rank
+from adversarial_validator.edits.screening import is_quick_answer
+from adversarial_validator.records import Check, Origin
+from adversarial_validator.run.checks import demand_of
 from adversarial_validator.run.outcomes import Outcomes
+from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import Construct, holds_code, render
 
 MIN_STEPS = 2
+EDITS_AT_ONCE = 60
 
 
 def unchecked_kind(subject: Subject, outcomes: Outcomes, trusted: Collection[str]) -> str | None:
@@ -32,16 +40,28 @@ def unchecked_kind(subject: Subject, outcomes: Outcomes, trusted: Collection[str
     return next(missing, None)
 
 
-def unnoticed_slip(subject: Subject, trusted: Sequence[Check], suite: Suite) -> str | None:
-    """A call that shows a small slip in the code which the project's own tests would miss.
-
-    They passed before we came, so to repeat them is enough only if they pin the code down.
-    """
-    has_tests = any(".py:" in example.place for example in subject.statement.examples)
-    if not has_tests or any(check.origin is not Origin.USER for check in trusted):
-        return None
-    unvouched = (check for check in suite.checks if check.origin is Origin.CURRENT_BEHAVIOUR)
-    return next((check.call for check in unvouched), None)
+def unnoticed_fault(
+    subject: Subject, scenarios: Sequence[Scenario], runner: Runner, trusted: Sequence[Check]
+) -> str | None:
+    """Say which call would settle it, if a mutant meets every trusted value and behaves otherwise."""
+    if any(check.origin in (Origin.USER_REFERENCE, Origin.MODEL_REFERENCES) for check in trusted):
+        return None  # A reference has been compared on every call that a mutant could differ on.
+    outcomes = runner.run_checks(subject, trusted)
+    demands = [demand_of(c) for c, o in zip(trusted, outcomes, strict=True) if is_quick_answer(o)]
+    edits = [
+        e for e in small_edits(subject.code, Vocabulary()) if e.is_mutant or e.rank < Rank.RARE
+    ]
+    plain, cuts = subject.plain(scenarios), runner.budget.cuts
+    for start in range(0, len(edits), EDITS_AT_ONCE):
+        batch = edits[start : start + EDITS_AT_ONCE]
+        if call := unnoticed_difference(subject, batch, demands, plain, runner):
+            return (
+                f"The trusted values would not notice a small fault that shows on {call}. "
+                "Say what that should give, in a test, the docstring or --example."
+            )
+    if runner.budget.cuts > cuts:
+        return "Time ran out before the trusted values were put to the test. Raise --time-budget."
+    return None
 
 
 def kinds_of(subject: Subject, scenario: Scenario) -> Iterator[str]:

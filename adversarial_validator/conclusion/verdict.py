@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from adversarial_validator.conclusion.adequacy import unchecked_kind, unnoticed_slip
+from adversarial_validator.conclusion.adequacy import unchecked_kind, unnoticed_fault
 from adversarial_validator.conclusion.emitted.suite import select_suite, suite_of
 from adversarial_validator.oracles.examples import broken_checks
 from adversarial_validator.oracles.judgement import Failure, Judgement
@@ -18,7 +18,7 @@ from adversarial_validator.records import (
     Suite,
     Verdict,
 )
-from adversarial_validator.run.checks import holds
+from adversarial_validator.run.checks import call_in_words, holds
 from adversarial_validator.run.context import RunContext
 from adversarial_validator.run.corpus import Corpus
 from adversarial_validator.run.coverage import coverage_of, total_coverage
@@ -59,6 +59,7 @@ class Progress:
     trusted_values: int = 0
     doubt: str | None = "Nothing was run."
     """Why the current code cannot be said to pass."""
+    failing_tests: Sequence[str] = ()
     open_call: str | None = None
     """A call whose right result could single out a repair."""
     suite: Suite | None = None
@@ -83,12 +84,16 @@ class Progress:
         unchecked = tuple(branch for branch in unchecked if branch not in self.coverage.missed)
         self.doubt = _doubt(subject, judgement, outcomes.values(), unchecked, len(checked))
         vouched = {*held, *(scenario.call for scenario in judgement.vouched_for)}
-        if (
-            not self.doubt
-            and not judgement.bugs
-            and (kind := unchecked_kind(subject, outcomes, vouched))
+        if not (self.doubt or judgement.bugs) and (
+            kind := unchecked_kind(subject, outcomes, vouched)
         ):
             self.doubt = f"No trusted expected value covers {kind}. {_REMEDY}"
+
+    @property
+    def rests_on_one_sentence(self) -> bool:
+        broken = broken_checks(self.subject, self.judgement.checks, self.runner)
+        in_prose = {each.call for each in self.subject.statement.examples if each.is_prose}
+        return len(broken) == 1 and broken[0][0].call in in_prose
 
     def record_repair(self, repaired: Subject, repair: Repair) -> None:
         self.subject = repaired
@@ -101,12 +106,17 @@ class Progress:
         if not is_mended:  # Half a repair is not offered.
             self.subject = self.subject.with_code(self.subject.original)
         known = self.subject, self.corpus.scenarios, self.runner
+        if searched and is_mended and not (self.doubt or self.repairs):
+            self.doubt = _UNFINISHED[StopReason.TIME_BUDGET]  # This stands if time runs out here.
+            self.doubt = unnoticed_fault(*known, self.judgement.checks)
+        if aside := _set_aside(self.subject, self.judgement):
+            note(
+                f"Left out the examples whose results depend on {self.subject.variability}: {aside}."
+            )
         self.coverage = total_coverage(*known)
         checks, bugs = self.judgement.checks, [*self.mended, *self.standing]
         select = partial(select_suite, *known, checks, bugs, is_mended=is_mended, searched=searched)
         self.suite = select(note)
-        if not self.doubt and (call := unnoticed_slip(self.subject, checks, self.suite)):
-            self.doubt = f"Your tests would miss a small slip that shows on {call}. Add it to them."
         if wants_tests:  # If time runs out, the quick choice stands.
             self.suite = select(lambda _: None, thorough=True)
 
@@ -124,6 +134,12 @@ class Progress:
             self.runner.run(version.program, [bug.check.call], measure=True) for version in versions
         )
         return in_words(before) == in_words(now)
+
+
+def _set_aside(subject: Subject, judgement: Judgement) -> str:
+    held = {check.call for check in judgement.checks}
+    aside = [each for each in subject.examples if subject.variability and each.call not in held]
+    return "; ".join(map(call_in_words, aside))
 
 
 def _doubt(
@@ -148,11 +164,12 @@ def _doubt(
             "Say with --property what always holds."
         )
     if not values and not any(map(has_answer, outcomes)):
+        parameters = subject.domain.signature.parameters[bool(subject.domain.signature.receiver) :]
+        if all(parameter.annotation for parameter in parameters):
+            return "No input of ours made it return. Show a call with --example, or in a test."
         return "No input of ours made it return. Annotate its parameters, or pass --example."
     if judgement.doubt:
         return judgement.doubt
-    if not values and subject.statement.properties:
-        return f"The properties say too little: no small slip in the code breaks them. {_REMEDY}"
     if not values:
         return f"Nothing says what the results should be. {_REMEDY}"
     if unchecked:
@@ -199,6 +216,13 @@ def conclude(target: Target, settings: Settings, progress: Progress, context: Ru
     return context.with_costs(result)
 
 
+def failing_test_doubt(tests: Sequence[str]) -> str | None:
+    if not tests:
+        return None
+    others = f" (and {len(tests) - 1} more)" if tests[1:] else ""
+    return f"A test that reaches it fails: {tests[0]}{others}. Mend the test or the code."
+
+
 def _verdict(progress: Progress, *, guided: bool) -> tuple[Verdict, str]:
     stop, coverage = progress.stop_reason, progress.coverage
     if progress.skip_reason:
@@ -223,13 +247,18 @@ def _verdict(progress: Progress, *, guided: bool) -> tuple[Verdict, str]:
         return Verdict.FIXED, f"The function has a bug, and {repair} {held}."
     if stop is StopReason.ERROR:
         return Verdict.INCONCLUSIVE, f"The run failed: {progress.failure}"
-    if doubt := _UNFINISHED.get(stop, progress.doubt):
-        return Verdict.INCONCLUSIVE, f"No bug was found. {doubt}"
-    if stop is StopReason.COVERAGE_PLATEAU:
-        return Verdict.INCONCLUSIVE, (
-            f"No bug was found, but {len(coverage.missed)} of {coverage.branches} branches were "
-            "not reached. If no input can reach them, lower --threshold."
+    if doubt := failing_test_doubt(progress.failing_tests):
+        return Verdict.INCONCLUSIVE, doubt
+    doubt = _UNFINISHED.get(stop, progress.doubt)
+    if not doubt and stop is StopReason.COVERAGE_PLATEAU:
+        doubt = (
+            f"{len(coverage.missed)} of {coverage.branches} branches were not reached. "
+            "If no input can reach them, lower --threshold."
         )
+    if doubt:
+        is_open = bool(progress.judgement.questions)
+        opening = "It may have a bug: see the first question." if is_open else "No bug was found."
+        return Verdict.INCONCLUSIVE, f"{opening} {doubt}"
     values = f"{progress.trusted_values:,} trusted value{'s' * (progress.trusted_values != 1)}"
     if coverage.missed:
         remedy = "" if guided else " Turn coverage guidance on to aim at the rest."

@@ -171,9 +171,11 @@ def _grade(
             Grade.LIKELY,
             "The input is ordinary, and independent implementations agree on a result.",
         )
+    if guessed := sorted(subject.domain.guessed & scenario.values.keys()):
+        return Grade.QUESTION, f"We guessed what `{guessed[0]}` takes, so this input may be unfit."
     return (
         Grade.QUESTION,
-        "The input looks ordinary, but nothing you wrote says that it is allowed.",
+        "The input fits the types, but nothing you wrote says that it is allowed.",
     )
 
 

@@ -15,7 +15,7 @@ from adversarial_validator.run.checks import (
 from adversarial_validator.run.outcomes import fault_in, in_words
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
-from adversarial_validator.run.variability import CHANCE, SURROUNDINGS, seeded_checks
+from adversarial_validator.run.variability import CHANCE, SURROUNDINGS, steady_checks
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.outline import Outline, first_line, last_line
@@ -24,9 +24,11 @@ from adversarial_validator.source.outline import Outline, first_line, last_line
 def judge_examples(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
 ) -> Judgement:
-    checks = _without_other_refusals(subject, scenarios, runner)
-    varies = subject.variability in (CHANCE, SURROUNDINGS)
-    broken = broken_checks(subject, seeded_checks(subject, runner) if varies else checks, runner)
+    if subject.variability in (CHANCE, SURROUNDINGS):
+        checks = steady_checks(subject, runner)
+    else:
+        checks = _without_other_refusals(subject, scenarios, runner)
+    broken = broken_checks(subject, checks, runner)
     failures = (contradiction(subject, *each, Grade.CONFIRMED) for each in broken[:1])
     return Judgement(tuple(failures), tuple(checks))
 

@@ -13,7 +13,7 @@ from adversarial_validator.oracles.judgement import Failure, Judgement, Oracle
 from adversarial_validator.oracles.leaked_state import judge_leaks
 from adversarial_validator.oracles.properties.protocols import judge_protocols
 from adversarial_validator.oracles.properties.round_trips import judge_round_trips
-from adversarial_validator.oracles.properties.stated import PropertyOracle, question_properties
+from adversarial_validator.oracles.properties.stated import judge_properties, question_properties
 from adversarial_validator.oracles.recovery import judge_recovery
 from adversarial_validator.oracles.references.oracle import ReferenceOracle
 from adversarial_validator.oracles.return_types import judge_return_type
@@ -29,7 +29,7 @@ def all_oracles() -> list[Oracle]:
     return [
         judge_examples,
         judge_by_trusted,
-        PropertyOracle(),
+        judge_properties,
         judge_iterables,
         judge_recovery,
         judge_crashes,
@@ -56,7 +56,7 @@ def judge(oracles: Sequence[Oracle], subject: Subject, corpus: Corpus, runner: R
         checks.setdefault(check.call, check)
     asked = {question.finding.call for question in known.questions}
     if asked and any(scenario.call in asked for scenario in subject.plain(corpus.scenarios)):
-        doubt = "A question about an ordinary input is open. Answer it with --example."
+        doubt = "Answer it with --example."
         known = replace(known, doubt=doubt)
     failures = _ranked(subject, known)
     return replace(known, failures=tuple(failures), checks=tuple(checks.values()))

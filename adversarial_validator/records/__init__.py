@@ -106,6 +106,8 @@ class RepairMethod(StrEnum):
 class Repair:
     method: RepairMethod
     description: str
+    rests_on_one_sentence: bool = False
+    """The only evidence of the bug is one example in prose, which may itself be the mistake."""
 
 
 class Origin(StrEnum):

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.scenario import Scenario
@@ -10,13 +11,15 @@ from adversarial_validator.run.outcomes import has_answer
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status, agree
-from adversarial_validator.source.outline import Outline, last_name
+from adversarial_validator.source.outline import Outline, dotted_name, last_name
 
 CHANCE = "chance or the clock"
 SURROUNDINGS = "the machine that runs it"
 SET_ORDER = "the order of a set"
 SAMPLE_SIZE = 60
 REPEATS = 30
+_DAYS_MOVED = [step * 1234.3 for step in range(-7, 8) if step]
+"""Together they reach other years, months, weekdays and hours."""
 _CLOCKS = {"now", "utcnow", "today", "time", "time_ns", "monotonic", "perf_counter"}
 _TIME_NAMES = {"self", "cls", "date", "datetime", "time", *_CLOCKS}
 """As a parameter of one function, such a name may be the real clock in another."""
@@ -32,7 +35,7 @@ _SYSTEM_MODULES = {"getpass", "locale", "os", "pathlib", "platform", "shutil", "
 def evident_variability(code: Outline, given: Collection[str] = ()) -> str | None:
     """What the text alone shows. The `given` variables are the same on every machine."""
     nodes = _nodes(code)
-    if _modules_imported(nodes) & _CHANCE_MODULES or _reads_a_clock(nodes):
+    if _modules_imported(nodes) & _CHANCE_MODULES or _clock_reads(nodes):
         return CHANCE
     fixed = {part for node in nodes if _variable_in(node) in given for part in _lookup_of(node)}
     names = {last_name(node) for node in nodes if node not in fixed}
@@ -74,17 +77,29 @@ def defaulted_variables(subject: Subject, runner: Runner) -> tuple[str, ...]:
     return tuple(sorted(names - {*runner.variables})) if is_all else ()
 
 
-def seeded_checks(subject: Subject, runner: Runner) -> list[Check]:
-    """The doctests of code that draws random numbers, which end alike however often they run."""
-    nodes = _nodes(subject.code)
-    if evident_variability(subject.code) != CHANCE or _reads_a_clock(nodes):
+def steady_checks(subject: Subject, runner: Runner) -> list[Check]:
+    """Return the examples that end alike however often they run, and whatever the time is."""
+    if subject.variability != CHANCE:
         return []
-
-    def is_steady(check: Check) -> bool:
+    reads = _clock_reads(_nodes(subject.code))
+    sources = [_with_clocks_moved(subject.code, reads, days) for days in _DAYS_MOVED if reads]
+    calls = [check.call for check in subject.examples]
+    at_other_times = [runner.run(replace(subject.program, source=each), calls) for each in sources]
+    steady = []
+    for check, *others in zip(subject.examples, *at_other_times, strict=True):
         first, *rest = runner.run_again(subject.program, [check.call] * REPEATS, keep_state=True)
-        return first.status is not Status.NOT_RUN and all(agree(first, other) for other in rest)
+        if first.status is not Status.NOT_RUN and all(agree(first, o) for o in (*rest, *others)):
+            steady.append(check)
+    return steady
 
-    return [check for check in subject.examples if check.doctest and is_steady(check)]
+
+def _with_clocks_moved(code: Outline, reads: Sequence[ast.Call], days: float) -> str:
+    """Each reading of the clock is a number of seconds or a date, and is moved by so many days."""
+    moved = f"(lambda t: t + type(t - t)({days} * (86400 if isinstance(t, int | float) else 1)))"
+    source = code.source
+    for start, stop in sorted({*map(code.span, reads)}, reverse=True):
+        source = f"{source[:start]}{moved}({source[start:stop]}){source[stop:]}"
+    return source
 
 
 def _nodes(code: Outline) -> list[ast.AST]:
@@ -115,16 +130,21 @@ def _lookup_of(node: ast.AST) -> list[ast.AST]:
     return [part for part in parts if last_name(part) in ("environ", "getenv")]
 
 
-def _reads_a_clock(nodes: list[ast.AST]) -> bool:
-    """Not one that is passed in, which tells the time that our input gives it."""
-    given = {node.arg for node in nodes if isinstance(node, ast.arg)}
-    for node in nodes:
-        match node:
-            case ast.Call(
-                args=[], keywords=[], func=ast.Name(id=owner) | ast.Attribute(ast.Name(id=owner))
-            ) if last_name(node) in _CLOCKS and owner not in given - _TIME_NAMES:
-                return True
-    return False
+def _clock_reads(nodes: list[ast.AST]) -> list[ast.Call]:
+    """A clock that is passed in does not count, as it tells the time that our input gives it."""
+    given = {node.arg for node in nodes if isinstance(node, ast.arg)} - _TIME_NAMES
+    return [
+        node
+        for node in nodes
+        if isinstance(node, ast.Call) and last_name(node) in _CLOCKS
+        if last_name(node) == "now" or not (node.args or node.keywords)
+        if (name := dotted_name(node.func)) and _is_a_real_clock(name.split("."), given)
+    ]
+
+
+def _is_a_real_clock(path: list[str], parameters: set[str]) -> bool:
+    """`datetime.datetime.now` is one, and `self._clock.now` is whatever the instance was given."""
+    return path[0] not in parameters and (len(path) < 3 or path[-2] in ("date", "datetime"))
 
 
 def _makes_set(node: ast.AST) -> bool:

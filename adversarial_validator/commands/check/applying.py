@@ -63,6 +63,10 @@ def _is_wanted(session: Session, result: Result, also_likely: bool) -> bool:
     if grade == "likely" and not also_likely:
         _pass_over(session, result.target, "its bug is only likely. Add --write-likely")
         return False
+    if any(repair.rests_on_one_sentence for repair in result.repairs):
+        why = "it rests on one example in prose. If that is right, give it with --example"
+        _pass_over(session, result.target, why)
+        return False
     return True
 
 

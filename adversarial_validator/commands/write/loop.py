@@ -66,7 +66,9 @@ class _Loop:
         [self._target] = pasted_targets(stub.source, stub.name)
         roots = [reference.import_root] if reference and reference.import_root else []
         python = interpreter_for(None, self._run.settings.python)
-        with Sandbox(readable=roots, python=python, env=self._run.settings.env) as sandbox:
+        with Sandbox(
+            readable=roots, python=python, env=self._run.settings.env, public=[request.text]
+        ) as sandbox:
             checks = DraftChecks(request, self._run, sandbox, self._target)
             return self._rounds(stub, checks)
 

@@ -14,7 +14,7 @@ from adversarial_validator.run.checks import check_from, holds
 from adversarial_validator.run.outcomes import has_answer, lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
-from adversarial_validator.run.variability import seeded_checks
+from adversarial_validator.run.variability import steady_checks
 from adversarial_validator.sandbox import MAX_FAKE_CALLS, Outcome
 from adversarial_validator.sandbox.values import (
     KNOWN_CONSTRUCTORS,
@@ -51,12 +51,12 @@ class Case:
 
 
 def trusted_cases(subject: Subject, checks: Sequence[Check], runner: Runner) -> list[Case]:
-    seeded = seeded_checks(subject, runner)
+    steady = steady_checks(subject, runner)
     return [
         Case(check, outcome)
         for check, outcome in zip(checks, runner.run_checks(subject, checks), strict=True)
         if holds(check, outcome)
-        and (not subject.variability or check in seeded)
+        and (not subject.variability or check in steady)
         and is_writable(subject, check, outcome)
     ]
 

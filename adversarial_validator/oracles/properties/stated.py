@@ -4,9 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.arguments.vocabulary import Vocabulary
-from adversarial_validator.edits import small_edits
-from adversarial_validator.edits.screening import TIME_SHARE_OF_MUTANTS, is_quick_answer
 from adversarial_validator.oracles.judgement import EXPOSES, Failure, Judgement
 from adversarial_validator.oracles.properties.evaluating import (
     Assertion,
@@ -16,66 +13,31 @@ from adversarial_validator.oracles.properties.evaluating import (
     truth_of,
 )
 from adversarial_validator.records import Check, Fault, Finding, Grade, Origin
-from adversarial_validator.run.checks import demand_of
 from adversarial_validator.run.outcomes import in_words
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
 
-MAX_CHECKS = 40
-MAX_SLIPS = 60
-RETURNS = Assertion("True", Origin.GENERAL_RULE, "")
-"""It holds wherever the function returns."""
 
-
-class PropertyOracle:
-    def __init__(self) -> None:
-        self._telling: dict[tuple[str, Assertion], bool] = {}
-
-    def __call__(
-        self, subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
-    ) -> Judgement:
-        if not subject.statement.properties:
-            return Judgement()
-        found = Judgement(rules=(judge_breaches,))
-        for assertion in assertions_of(subject):
-            truth = truth_of(subject, assertion, _valid(subject, scenarios), runner)
-            held = _varied(subject, [each for each in truth if truth[each]], runner)
-            failing = [each for each in truth if not truth[each]]
-            if failing and _grade(subject) is Grade.CONFIRMED:
-                failure = breach_of(subject, assertion, failing, runner, Grade.CONFIRMED)
-                demanded = [*_varied(subject, failing, runner), *held]
-                checks = checks_of(subject, assertion, demanded, runner).values()
-                found += Judgement((failure,), (failure.check, *checks), disputed=tuple(failing))
-            elif not truth and not truth_of(subject, assertion, scenarios, runner):
-                doubt = f"The property `{assertion.expression}` never had a value. Correct it."
-                found += Judgement(doubt=doubt)
-            elif held and self._is_telling(subject, assertion, held, runner):
-                checks = checks_of(subject, assertion, held, runner).values()
-                found += Judgement(
-                    checks=tuple(checks), vouched_for=tuple(filter(truth.get, truth))
-                )
-        return found
-
-    def _is_telling(
-        self, subject: Subject, assertion: Assertion, held: Sequence[Scenario], runner: Runner
-    ) -> bool:
-        """Some small slip in the code, after which it still returns, makes the property false."""
-        key = subject.code.source, assertion
-        if not self._telling.get(key):
-            quick = [s for s, o in runner.observe(subject, held).items() if is_quick_answer(o)]
-
-            def verdicts(overlays: list[str], of: Assertion) -> list[int | None]:
-                checks = checks_of(subject, of, quick or held[:1], runner).values()
-                demands = list(map(demand_of, checks))
-                return runner.screen(subject.program, overlays, demands, TIME_SHARE_OF_MUTANTS)
-
-            edits = small_edits(subject.code, Vocabulary())[:MAX_SLIPS]
-            slips = [edit.overlay(subject.code) for edit in edits]
-            broken = verdicts(slips, assertion)
-            caught = [s for s, at in zip(slips, broken, strict=True) if at not in (None, -1)]
-            self._telling[key] = None in verdicts(caught, RETURNS)
-        return self._telling[key]
+def judge_properties(
+    subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
+) -> Judgement:
+    found = Judgement(rules=(judge_breaches,) if subject.statement.properties else ())
+    for assertion in assertions_of(subject):
+        truth = truth_of(subject, assertion, _valid(subject, scenarios), runner)
+        held = [each for each in truth if truth[each]]
+        failing = [each for each in truth if not truth[each]]
+        if failing and _grade(subject) is Grade.CONFIRMED:
+            failure = breach_of(subject, assertion, failing, runner, Grade.CONFIRMED)
+            checks = checks_of(subject, assertion, [*failing, *held], runner).values()
+            found += Judgement((failure,), (failure.check, *checks), disputed=tuple(failing))
+        elif not truth and not truth_of(subject, assertion, scenarios, runner):
+            doubt = f"The property `{assertion.expression}` never had a value. Correct it."
+            found += Judgement(doubt=doubt)
+        else:
+            checks = checks_of(subject, assertion, held, runner).values()
+            found += Judgement(checks=tuple(checks), vouched_for=tuple(held))
+    return found
 
 
 def judge_breaches(
@@ -153,11 +115,3 @@ def _unanswered(subject: Subject, scenarios: Sequence[Scenario]) -> list[Scenari
     """An answer about one call makes an exception to a property."""
     answered = {e.call for e in subject.given if e.expectation and ".py:" not in e.place}
     return [scenario for scenario in scenarios if scenario.call not in answered]
-
-
-def _varied(subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> list[Scenario]:
-    """One for each jump between lines that they make, and an even share of the others."""
-    outcomes = runner.observe(subject, scenarios[::-1])
-    first_to_take = {arc: each for each, outcome in outcomes.items() for arc in outcome.arcs}
-    chosen = {*first_to_take.values(), *scenarios[:: len(scenarios) // MAX_CHECKS + 1]}
-    return [scenario for scenario in scenarios if scenario in chosen]
