@@ -175,7 +175,10 @@ class _Comparison:
         stated, given = pair.new.stated, {example.call for example in pair.new.subject.given}
         for check, outcome in broken_checks(stated, stated.examples, pair.new.runner):
             shown = contradiction(stated, check, outcome, Grade.CONFIRMED).finding
-            words = f"Your example expects {shown.expected} of {shown.call}, and both versions give {shown.actual}."
+            words = (
+                f"Your example expects {shown.expected} of {shown.call}, "
+                f"and both versions give {shown.actual}."
+            )
             if check.call in given:
                 return words
             self._context.note(words)

@@ -8,7 +8,8 @@ from adversarial_validator.compare.pair import ReferencePair
 from adversarial_validator.edits import Edit
 from adversarial_validator.edits.screening import edits_meeting, is_quick_answer
 from adversarial_validator.inputs.ancestry import spread
-from adversarial_validator.run.checks import Demand
+from adversarial_validator.records import Check
+from adversarial_validator.run.checks import demand_of, holds
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.source.outline import Outline
@@ -28,21 +29,23 @@ def separating_call(
 def unnoticed_difference(
     subject: Subject,
     edits: Sequence[Edit],
-    demands: Sequence[Demand],
+    checks: Sequence[Check],
     scenarios: Sequence[Scenario],
     runner: Runner,
 ) -> str | None:
-    """Return a call on which some edit that meets all the demands changes the behaviour."""
-    code, survivors = subject.code, edits_meeting(subject, edits, demands, runner)
-    outcomes = runner.observe(subject, spread(scenarios, MAX_SCREENED_CALLS))
-    results = [
-        (each.call, outcome) for each, outcome in outcomes.items() if is_quick_answer(outcome)
-    ]
-    # The screen is quick but sees only results, so it merely says which to compare first.
-    alike = set(edits_meeting(subject, survivors, results, runner))
+    """Return a call on which some edit that meets all the checks changes the behaviour."""
+    # The screens are quick but see only results, so they merely say which edits to run in full.
+    outcomes = zip(checks, runner.run_checks(subject, checks), strict=True)
+    demands = [demand_of(check) for check, outcome in outcomes if is_quick_answer(outcome)]
+    survivors = edits_meeting(subject, edits, demands, runner)
+    results = runner.observe(subject, spread(scenarios, MAX_SCREENED_CALLS)).items()
+    unchanged = [(each.call, outcome) for each, outcome in results if is_quick_answer(outcome)]
+    alike = set(edits_meeting(subject, survivors, unchanged, runner))
     for edit in sorted(survivors, key=lambda edit: edit in alike)[:MAX_COMPARED]:
-        if call := separating_call(
-            subject, Outline(edit.applied_to(code), code.name), scenarios, runner
+        mutant = Outline(edit.applied_to(subject.code), subject.code.name)
+        given = runner.run(subject.with_code(mutant).program, [check.call for check in checks])
+        if all(map(holds, checks, given)) and (
+            call := separating_call(subject, mutant, scenarios, runner)
         ):
             return call
     return None

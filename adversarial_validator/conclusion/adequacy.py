@@ -10,9 +10,7 @@ from adversarial_validator.arguments.vocabulary import Vocabulary
 from adversarial_validator.compare.survivors import unnoticed_difference
 from adversarial_validator.edits import small_edits
 from adversarial_validator.edits.scope import Rank
-from adversarial_validator.edits.screening import is_quick_answer
 from adversarial_validator.records import Check, Origin
-from adversarial_validator.run.checks import demand_of
 from adversarial_validator.run.outcomes import Outcomes
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
@@ -43,18 +41,16 @@ def unchecked_kind(subject: Subject, outcomes: Outcomes, trusted: Collection[str
 def unnoticed_fault(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, trusted: Sequence[Check]
 ) -> str | None:
-    """Say which call would settle it, if a mutant meets every trusted value and behaves otherwise."""
+    """Name a call that would settle it, if a mutant meets the trusted values yet differs."""
     if any(check.origin in (Origin.USER_REFERENCE, Origin.MODEL_REFERENCES) for check in trusted):
         return None  # A reference has been compared on every call that a mutant could differ on.
-    outcomes = runner.run_checks(subject, trusted)
-    demands = [demand_of(c) for c, o in zip(trusted, outcomes, strict=True) if is_quick_answer(o)]
     edits = [
         e for e in small_edits(subject.code, Vocabulary()) if e.is_mutant or e.rank < Rank.RARE
     ]
     plain, cuts = subject.plain(scenarios), runner.budget.cuts
     for start in range(0, len(edits), EDITS_AT_ONCE):
         batch = edits[start : start + EDITS_AT_ONCE]
-        if call := unnoticed_difference(subject, batch, demands, plain, runner):
+        if call := unnoticed_difference(subject, batch, trusted, plain, runner):
             return (
                 f"The trusted values would not notice a small fault that shows on {call}. "
                 "Say what that should give, in a test, the docstring or --example."

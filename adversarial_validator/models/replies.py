@@ -3,7 +3,6 @@
 import ast
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from adversarial_validator.models import fragments
 from adversarial_validator.models.fragments import Fragment
@@ -64,14 +63,6 @@ def assertions_in(reply_text: str, name: str) -> list[tuple[str, str]]:
                 rows = line.encode().splitlines(keepends=True)
                 claims.update(dict.fromkeys(_claims_in(test, rows, name)))
     return list(claims)
-
-
-def condition_in(reply_text: str) -> str | None:
-    """The first `assert` or `raise` as one expression, with any `if` and `for` around it."""
-    statements = fragments.statements_in(_answer_in(reply_text))
-    with suppress(RecursionError, ValueError):  # Nested too deeply, or an integer too long.
-        return next(filter(None, (_condition(each.node) for each in statements)), None)
-    return None
 
 
 def _condition(statement: ast.stmt) -> str | None:

@@ -110,7 +110,7 @@ def _unpinned_call(trial: Trial, code: Outline) -> str | None:
         return trial.unvouched_change(code)
     mutants = [mutant for mutant in mutants_of(code) if mutant.line in lines]
     repaired = trial.subject.with_code(code)
-    return unnoticed_difference(repaired, mutants, trial.demands, trial.ordinary, trial.runner)
+    return unnoticed_difference(repaired, mutants, trial.required, trial.ordinary, trial.runner)
 
 
 def _changed_lines(before: Outline, after: Outline) -> set[int]:

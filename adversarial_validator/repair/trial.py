@@ -11,13 +11,14 @@ from adversarial_validator.compare.survivors import separating_call
 from adversarial_validator.inputs.ancestry import spread
 from adversarial_validator.oracles.examples import broken_checks
 from adversarial_validator.oracles.judgement import Judgement
-from adversarial_validator.records import Expectation, Fault, Origin
-from adversarial_validator.run.checks import Demand, demand_of, holds
+from adversarial_validator.records import Check, Expectation, Fault, Origin
+from adversarial_validator.run.checks import Demand, check_from, demand_of, holds
 from adversarial_validator.run.outcomes import has_answer, has_failed, lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, agree
 from adversarial_validator.sandbox.values import parse, render
+from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import Outline, walk_body
 
 MAX_EDGES = 80
@@ -78,6 +79,12 @@ class Trial:
             demands.setdefault(scenario.call, None)
         return list(demands.items())
 
+    @property
+    def required(self) -> list[Check]:
+        """The trusted values, and the code's own where nothing disputes them."""
+        kept = (check_from(s.call, self._before[s], Origin.CURRENT_BEHAVIOUR) for s in self._kept)
+        return [*self.checks, *kept]
+
     def failing_outcomes(self) -> list[Outcome]:
         shown = self.runner.observe(self.subject, self._disputed).values()
         return [*(outcome for _, outcome in self.broken), *shown]
@@ -118,7 +125,12 @@ class Trial:
     def values_that_run(self, code: Outline, lines: Collection[int]) -> int:
         """Count the trusted values whose calls run one of these lines of `code`."""
         outcomes = self.runner.run_checks(self.subject.with_code(code), self.checks)
-        return sum(not lines_run([outcome]).isdisjoint(lines) for outcome in outcomes)
+        # A doctest such as `f(1), f(2)` states several values at once.
+        return sum(
+            len(getattr(expression_in(check.call), "elts", [check]))
+            for check, outcome in zip(self.checks, outcomes, strict=True)
+            if not lines_run([outcome]).isdisjoint(lines)
+        )
 
     def crashes(self, code: Outline) -> tuple[int, int]:
         """Count them on ordinary inputs, and on the edges that a guard may be there for."""

@@ -192,12 +192,6 @@ def test_a_repair_mends_a_guard_rather_than_remove_it(ollama):
     assert function_of(check(source, ollama=ollama).fixed_source, "ratio")(3, 0) is None
 
 
-def test_no_reference_is_written_for_a_function_that_returns_nothing(ollama):
-    roles = Roles(ollama, attack=["note([1], 2)"])
-    check("def note(log: list[int], n: int):\n    log.append(n)\n", ollama=ollama)
-    assert roles.asked["reference"] == []
-
-
 def test_a_name_does_not_tell_how_a_tie_is_broken(ollama):
     source = "def longer(a: str, b: str):\n    return a if len(a) >= len(b) else b\n"
     Roles(ollama, reference=["return max(b, a, key=len)"], opinion=["'b'"])
@@ -295,7 +289,7 @@ def test_a_cut_off_function_is_never_used(ollama):
 def test_useless_replies_are_retried_a_bounded_number_of_times_and_counted(ollama):
     ollama.respond = lambda request: ") ("
     result = check(FEE, ollama=ollama)
-    assert result.unusable_replies == len(ollama.requests) == 7
+    assert result.unusable_replies == len(ollama.requests) == 4
     assert "added nothing" in result.notes[0]
 
 

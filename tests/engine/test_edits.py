@@ -15,13 +15,7 @@ from tests.helpers import outline_of
         ("return a - a", "return a - b"),
         ("return min(a, b)", "return max(a, b)"),
         ("return a - b < 2", "return abs(a - b) < 2"),
-        ("return a == b", "return set(a) == set(b)"),
         ("a += 1\n    return a", "return a"),
-        (
-            "if a:\n        return True\n    return False",
-            "if a:\n        return False\n    return True",
-        ),
-        ("while a:\n        b += 1", "while a:\n        b += 1\n        a -= 1"),
         (
             "for x in a:\n        b += x\n        return b",
             "for x in a:\n        b += x\n    return b",

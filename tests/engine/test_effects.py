@@ -141,7 +141,7 @@ def test_a_call_is_left_out_if_a_variable_read_on_import_could_make_it_act(actio
 def test_importing_the_code_for_its_tests_removes_nothing(tmp_path, monkeypatch, on_import):
     source = f"import atexit, os\nfrom pathlib import Path\n{on_import}\n"
     source += "def double(n: int) -> int:\n    return 2 * n\n"
-    result = check(source, examples=["double(2) == 4"])
+    result = check(source, examples=["double(2) == 4", "double(7) == 14"])
     assert result.verdict is Verdict.PASSED
     (token := tmp_path / "token").touch()
     monkeypatch.setenv("HOME", str(tmp_path))

@@ -31,7 +31,7 @@ from tests.helpers import bugs, check
         ("def f(n: int):\n    return missing(n)", Fault.CRASH, Grade.CONFIRMED, "f(1)"),
         (
             'def f(xs: list[int]):\n    """Returns a new list."""\n    xs.append(1)\n    return xs',
-            *(Fault.CHANGED_ARGUMENT, Grade.CONFIRMED, "f([0])"),
+            *(Fault.CHANGED_ARGUMENT, Grade.CONFIRMED, "f([1])"),
         ),
         (
             "def f(n: int, seen=[]):\n    seen.append(n)\n    return seen",
@@ -90,7 +90,7 @@ def test_a_broken_example_is_a_note(example, note):
 
 def test_a_crash_on_an_open_edge_is_a_question_with_the_arguments_as_given():
     result = check("def take_two(xs: list[int]) -> int:\n    return xs.pop() + xs.pop()")
-    assert [(f.grade, f.call) for f in result.findings] == [(Grade.QUESTION, "take_two([0])")]
+    assert [(f.grade, f.call) for f in result.findings] == [(Grade.QUESTION, "take_two([1])")]
 
 
 @pytest.mark.parametrize(
@@ -108,11 +108,14 @@ def test_the_body_really_runs(source):
     assert "ZeroDivisionError" in finding.actual
 
 
-def test_passes_only_when_every_branch_has_a_trusted_value():
+def test_passes_only_when_the_trusted_values_would_notice_a_fault():
     source = "def f(n: int):\n    if n > 9:\n        return 9\n    return n"
     assert check(source, examples=["f(1) == 1"]).verdict is Verdict.INCONCLUSIVE
-    result = check(source, examples=["f(1) == 1", "f(12) == 9"])
-    assert (result.verdict, result.trusted_values) == (Verdict.PASSED, 2)
+    loose = check(source, examples=["f(1) == 1", "f(12) == 9"])
+    assert loose.verdict is Verdict.INCONCLUSIVE
+    assert "would not notice a small fault that shows on f(" in loose.reason
+    result = check(source, examples=["f(1) == 1", "f(8) == 8", "f(10) == 9", "f(12) == 9"])
+    assert (result.verdict, result.trusted_values) == (Verdict.PASSED, 4)
 
 
 def test_an_unreachable_branch_ends_the_attack_without_a_claim():
@@ -167,4 +170,4 @@ def test_an_iterable_that_is_read_twice_is_given_a_one_shot_iterator():
     head = "from collections.abc import Iterable\ndef f(xs: Iterable[int]):\n"
     body = "    return sum(xs) + len(list(xs))\n"
     [bug] = bugs(check(head + body, reference=f"{head}    xs = list(xs)\n{body}"))
-    assert (bug.call, bug.expected, bug.actual) == ("f(iter([0]))", "1", "0")
+    assert (bug.call, bug.expected, bug.actual) == ("f(iter([1]))", "2", "1")

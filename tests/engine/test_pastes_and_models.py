@@ -30,6 +30,11 @@ def grade(score: int):
     >>> grade(-1)
     Traceback (most recent call last):
     ValueError: -1
+    >>> grade(-30)
+    Traceback (most recent call last):
+    ValueError: -30
+    >>> grade(0)
+    'fail'
     """
     if score >= 70:
         return "merit"

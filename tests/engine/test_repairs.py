@@ -46,7 +46,7 @@ def test_offers_no_number_that_merely_fits_the_one_example():
 
 
 def test_offers_no_patch_when_one_example_fits_many_edits(tmp_path):
-    source = 'def is_long(y: int):\n    """1900 is not long."""\n    return y % 4 == 0\n'
+    source = 'def is_long(y: int):\n    """is_long(1900) is False."""\n    return y % 4 == 0\n'
     result = check(source)
     assert (result.verdict, result.patch) == (Verdict.BUG, None)
     assert not emitted_tests_pass(result, source, tmp_path)
@@ -99,7 +99,8 @@ def test_repairs_a_changed_argument():
 
 
 def test_a_call_that_hung_is_guarded_in_the_tests(tmp_path):
-    source = TOTAL.replace("for i in range(n):", "while n:").replace("+= i", "+= n")
+    source = TOTAL.replace("for i in range(n):", "while n:")
+    source = source.replace("+= i", "+= n\n        n -= 0")
     result = check(source, time_budget=10)
     assert result.verdict is Verdict.FIXED
     assert {c.guarded for c in result.suite.checks} == {True}

@@ -145,7 +145,7 @@ def test_spaces_in_a_doctests_value_count(wrong, shown):
 
 def test_an_exception_that_an_example_expects_is_no_crash():
     source = "def share(a: int, b: int):\n    return a // b"
-    result = check(source, examples=["share(1, 0) raises ZeroDivisionError", "share(6, 3) == 2"])
+    result = check(source, examples=["share(1, 0) raises ZeroDivisionError", "share(37, 5) == 7"])
     assert (result.verdict, result.findings) == (Verdict.PASSED, ())
 
 

@@ -108,7 +108,7 @@ def test_a_pattern_gives_texts_with_and_without_its_optional_parts():
     assert matching_texts("(") == matching_texts("(a{80}){80}") == ()
 
 
-def test_a_crash_on_text_that_the_codes_own_pattern_accepts_is_likely():
+def test_a_crash_on_text_that_the_codes_own_pattern_accepts_is_shown():
     result = check(r"""
         import re
         def minutes(text: str) -> int:
@@ -116,4 +116,5 @@ def test_a_crash_on_text_that_the_codes_own_pattern_accepts_is_likely():
                 return int(found[1]) * 60 + int(found[2])
             raise ValueError(text)
     """)
-    assert bugs(result)[0].call.endswith("h')")
+    assert result.findings[0].call.endswith("h')")
+    assert not bugs(result)

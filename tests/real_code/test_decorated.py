@@ -28,6 +28,8 @@ def size(x) -> int:
     """
     >>> size([4, 4])
     2
+    >>> size([6, 1, 8])
+    3
     >>> size(7)
     1
     """
@@ -77,7 +79,7 @@ def test_each_registered_body_is_a_target():
 def test_a_dispatcher_s_example_is_held_against_the_body_that_it_runs(tmp_path):
     result = check(SIZE, "size[list]")
     assert result.verdict is Verdict.FIXED
-    assert [bug.line for bug in bugs(result)] == [13]
+    assert [bug.line for bug in bugs(result)] == [15]
     assert result.fixed_source == SIZE.replace("len(x) + 1", "len(x)")
     assert emitted_tests_pass(result, result.fixed_source, tmp_path)
     assert not bugs(check(SIZE, "size"))

@@ -20,10 +20,11 @@ def check(source, *properties, rounds=1):
 
 def test_a_breach_is_shrunk_repaired_and_tested(tmp_path):
     source = "def gap(a: int, b: int):\n    assert 0 < a < 6 and 0 < b < 6\n    return a - b\n"
-    result = check(source, "result >= 0")
+    assert check(source, "result >= 0").verdict is Verdict.BUG  # Several repairs would meet it.
+    result = check(source, "result in (a - b, b - a) and result >= 0")
     assert [(f.grade, f.call) for f in result.findings] == [(Grade.CONFIRMED, "gap(1, 2)")]
     assert "abs(a - b)" in result.fixed_source
-    assert "    assert result >= 0\n" in render_tests(result, None)
+    assert "result >= 0\n" in render_tests(result, None)
     assert emitted_tests_pass(result, result.fixed_source, tmp_path)
 
 
@@ -42,7 +43,7 @@ def test_a_repair_does_not_meet_a_property_by_doing_less():
 @pytest.mark.parametrize(
     ("source", "expression"),
     [
-        ("def f(list: bool):\n    yield list + 1", "len(result) == 1 and sum(result) > list"),
+        ("def f(list: bool):\n    yield list + 1", "len(result) == 1 and sum(result) == list + 1"),
         ("async def f(f: bool):\n    yield f + 1", "all(math.isclose(x, f + 1) for x in result)"),
         (
             "def f(result: bool, bool: bool):\n    return result + bool",
@@ -59,7 +60,7 @@ def test_a_property_that_holds_passes_and_is_a_test(source, expression):
 
 @pytest.mark.parametrize(
     ("expression", "reason"),
-    [("result == result", "say too little"), ("result.size > 0", "question")],
+    [("result == result", "would not notice"), ("result.size > 0", "question")],
 )
 def test_a_property_that_tells_nothing_is_no_pass(expression, reason):
     result = check("def f(n: bool):\n    return n + 1", expression, rounds=2)

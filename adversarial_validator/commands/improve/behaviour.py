@@ -6,7 +6,7 @@ from itertools import count
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.commands.workflow import WorkflowRun
-from adversarial_validator.compare.changes import sure_changes
+from adversarial_validator.compare.changes import all_changes
 from adversarial_validator.compare.differences import Aspect, Difference, differences
 from adversarial_validator.compare.pair import Pair, Version
 from adversarial_validator.errors import InputError
@@ -15,7 +15,7 @@ from adversarial_validator.orchestrator import Brief
 from adversarial_validator.records import Finding, Grade
 from adversarial_validator.run.corpus import Corpus
 from adversarial_validator.run.harness import Harness
-from adversarial_validator.run.outcomes import Outcomes
+from adversarial_validator.run.outcomes import STALLS, Outcomes
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject, read_subject
 from adversarial_validator.run.variability import CHANCE, variability_of
@@ -99,8 +99,11 @@ class Behaviour:
         old, new = (
             Version(s, self._runner) for s in (self.original, self.original.with_code(proposal))
         )
-        changes = sure_changes(Pair(old, new, usable))
-        return _finding(changes[0].run.call, changes[0].difference) if changes else None
+        for change in all_changes(Pair(old, new, usable)):
+            # Another message is harmless, and speed is judged on the workloads.
+            if change.aspect is not Aspect.MESSAGE and change.run.after.status not in STALLS:
+                return _finding(change.run.call, change.difference)
+        return None
 
 
 def _finding(call: str, difference: Difference) -> Finding:
