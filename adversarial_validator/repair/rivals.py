@@ -71,7 +71,8 @@ def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice:
     crashes = {each: trial.crashes(each.code) for each in candidates}
     fewest = min((ordinary for ordinary, _ in crashes.values()), default=0)
     rivals = [each for each in candidates if crashes[each][0] == fewest]
-    rivals.sort(key=lambda each: (list(RepairMethod).index(each.method), crashes[each], each.rank))
+    methods = list(RepairMethod)
+    rivals.sort(key=lambda c: (methods.index(c.method), crashes[c], c.rank, len(c.code.source)))
     if not rivals:
         return Choice()
     if vouched := next((each for each in rivals if not trial.unvouched_change(each.code)), None):

@@ -113,6 +113,15 @@ def names_used(node: ast.AST) -> set[str]:
     return {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
 
 
+def globals_used(node: ast.AST) -> set[str]:
+    """Return the names that it uses, less those that a function's body has as parameters."""
+    if not isinstance(node, Function | ast.ClassDef):
+        return names_used(node)
+    hidden = {each.arg for each in parameters_of(node)} if isinstance(node, Function) else set()
+    parts = ((part, globals_used(part)) for part in ast.iter_child_nodes(node))
+    return {n for part, names in parts for n in names if not (n in hidden and part in node.body)}
+
+
 def parameters_of(function: Function) -> list[ast.arg]:
     return [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
 
@@ -283,13 +292,15 @@ class Outline:
     @cached_property
     def dependencies(self) -> list[ast.stmt]:
         """Top-level statements that the function uses or its docstring names, in file order."""
-        wanted = set(re.findall(r"\w+_\w+", self.docstring)).union(*map(names_used, self.own_parts))
+        wanted = set(re.findall(r"\w+_\w+", self.docstring)).union(
+            *map(globals_used, self.own_parts)
+        )
         found = {self.holder}
         while wanted:
             node = self.definitions.get(wanted.pop())
             if node is not None and node not in found:
                 found.add(node)
-                wanted |= names_used(node)
+                wanted |= globals_used(node)
         return [node for node in self.tree.body if node in found and node is not self.holder]
 
     @cached_property
