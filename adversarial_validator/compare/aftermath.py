@@ -163,13 +163,18 @@ def _probed(pair: AnyPair, name: str, runs: Sequence[Run]) -> Iterator[list[Run]
         run: Sequel(Look.OBJECT, held=(name,), may_fail=not run.both_return)
         for run in _varied(runs, MAX_PEEKS)
     }
-    peeks = [s.then(_PEEK.format(it)).after(run.scenario, signature) for run, s in starts.items()]
-    olds, news = (side.runner.run(side.subject.program, peeks) for side in (pair.old, pair.new))
-    unlike = [
-        run
-        for run, old, new in zip(starts, olds, news, strict=True)
-        if old.value != new.value or old.value.endswith("True)")
+    # A call may set what it should add to, which shows only when it is made twice.
+    repeats = [()] if name == RESULT else [(), (AGAIN,)]
+    peeked = [(run, steps) for steps in repeats for run in starts]
+    peeks = [
+        starts[r].then(*steps, _PEEK.format(it)).after(r.scenario, signature) for r, steps in peeked
     ]
+    olds, news = (side.runner.run(side.subject.program, peeks) for side in (pair.old, pair.new))
+    unlike = {
+        run: None
+        for (run, _), old, new in zip(peeked, olds, news, strict=True)
+        if old.value != new.value or old.value.endswith("True)")
+    }
     frontier = [pair.followed(run.scenario, starts[run]) for run in _varied(unlike, MAX_PROBED)]
     if not frontier:
         return

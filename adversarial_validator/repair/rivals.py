@@ -72,7 +72,7 @@ def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice:
     fewest = min((ordinary for ordinary, _ in crashes.values()), default=0)
     rivals = [each for each in candidates if crashes[each][0] == fewest]
     methods = list(RepairMethod)
-    rivals.sort(key=lambda c: (methods.index(c.method), crashes[c], c.rank, len(c.code.source)))
+    rivals.sort(key=lambda c: (methods.index(c.method), crashes[c], c.rank, _size(c.code)))
     if not rivals:
         return Choice()
     if vouched := next((each for each in rivals if not trial.unvouched_change(each.code)), None):
@@ -85,6 +85,10 @@ def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice:
             return Choice(open_call=call)
     call = None if votes[best] else _unpinned_call(trial, best.code)
     return Choice(open_call=call) if call else Choice(best)
+
+
+def _size(code: Outline) -> int:
+    return sum(1 for function in (code.function, *code.helpers) for _ in ast.walk(function))
 
 
 def _agreeing_references(trial: Trial, code: Outline) -> int:

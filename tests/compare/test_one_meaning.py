@@ -33,7 +33,12 @@ class Bank(Protocol):
 # What stands above the function, its parameters, the right body, and the other body.
 DIFFERENT = {
     "a result": ("", "n: int", "return n + 1", "return n + 2"),
-    "an exception": ("", "n: int", "raise ValueError(n)", "raise KeyError(n)"),
+    "an exception": (
+        "",
+        "n: int",
+        "if n > 5:\n        raise ValueError(n)\n    return n",
+        "if n > 5:\n        raise KeyError(n)\n    return n",
+    ),
     "a result's private state": (TALLY, "n: int", "return Tally(n)", "return Tally(n + 1)"),
     "an argument's private state": (TALLY, "t: Tally, n: int", "t._count += n", "t._count -= n"),
     "an argument": ("", "xs: list[int]", "xs.sort()", "xs.reverse()"),
@@ -78,12 +83,12 @@ def by_reference(pair, **_):
 
 
 def by_the_model(pair, ollama, **_):
-    Cast(ollama, reference=[pair[2]])
+    Cast(ollama, reference=["    " + pair[2]])
     return bool(check(versions(pair)[1], "f", ollama=ollama).findings)
 
 
 def by_improve(pair, ollama, **_):
-    Cast(ollama, worker=[pair[3]])
+    Cast(ollama, worker=["    " + pair[3]])
     target = saved(Path("m.py").absolute(), versions(pair)[0] + "def g(n): ...\n", "f")
     example = {"n": "f(1)", "xs": "f([1])", "t": "f(Tally(), 0)", "bank": "f(Fake(Bank), 0)"}
     workload = example[pair[1].partition(":")[0]]
@@ -108,8 +113,6 @@ def test_each_feature_tells_the_same_pairs_apart(
     name, differs, tmp_path, monkeypatch, ollama, capsys
 ):
     monkeypatch.chdir(tmp_path)
-    if differs is by_improve and name == "an exception":
-        pytest.skip("A function that always raises has no speed to improve.")
     assert differs((DIFFERENT | ALIKE)[name], ollama=ollama, capsys=capsys) == (name in DIFFERENT)
 
 
@@ -136,7 +139,7 @@ def test_a_deposit_that_subtracts_is_repaired_from_the_reference(right, tmp_path
 
 
 def test_a_deposit_that_subtracts_is_repaired_from_the_models_references(ollama):
-    Cast(ollama, reference=["self._cents += cents"])
+    ollama.respond = lambda _request: "\n        self._cents += cents\n```"
     result = check(ACCOUNT.replace("+=", "-="), "Account.deposit", ollama=ollama)
     assert result.fixed_source == ACCOUNT
 

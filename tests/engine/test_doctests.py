@@ -48,7 +48,8 @@ def test_a_doctest_tells_right_code_from_wrong(doctest, right, wrong, top):
 
 
 def test_a_repair_and_the_emitted_tests_meet_a_doctest_that_was_run(tmp_path):
-    doctest = ">>> n = 18|>>> n += 2|>>> f(n)  # doctest: +ELLIPSIS|[0, 1, ..., 19]|>>> f(n + 3)[-2:]|[21, 22]"
+    doctest = ">>> n = 18|>>> n += 2|>>> f(n)  # doctest: +ELLIPSIS|[0, 1, ..., 19]"
+    doctest += "|>>> f(n + 3)[-2:]|[21, 22]"
     source = module(doctest, "list(range(x + 1))")
     result = check(source)
     assert len(bugs(result)) == 1

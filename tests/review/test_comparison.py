@@ -5,10 +5,10 @@ from adversarial_validator.commands.review.proof.comparison import compare, put_
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.git.paired_functions import changed_functions
 from adversarial_validator.models import SilentDialog, open_lineup
-from adversarial_validator.oracles.versions import tree_version
-from adversarial_validator.oracles.versions.changed_pair import Known
 from adversarial_validator.records import VALIDATOR_ROLES
 from adversarial_validator.records.reviewing import Proof, Seat
+from adversarial_validator.revisions import tree_version
+from adversarial_validator.revisions.changed_pair import Known
 from tests.review.comparing import concerns_in, edited, ratings, run_without_model
 from tests.workflows.cast import Cast, settings_for
 

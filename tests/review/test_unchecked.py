@@ -230,3 +230,10 @@ def test_a_new_module_that_raises_on_import_blocks(project, files):
     project.commit(OPTED_IN)
     project.write(files)
     assert [each["rule"] for each in blockers(project.review("--no-model"))] == ["import-fails"]
+
+
+def test_a_named_function_is_not_passed_while_what_it_uses_was_not_compared(project):
+    project.commit({"impl.py": ONE.format(1), "user.py": USER.format("impl")})
+    project.write({"impl.py": ONE.format("2 - 1")})
+    assert verdicts("user.py::plus") == {"user.py::plus": "inconclusive"}
+    assert set(verdicts("user.py::plus", "impl.py::one").values()) == {"passed"}

@@ -31,7 +31,7 @@ from adversarial_validator.source.modules import Module
 from adversarial_validator.source.targets import Target
 
 if TYPE_CHECKING:
-    from adversarial_validator.comparison import Earlier
+    from adversarial_validator.revisions.checking import Earlier
 
 
 class Against(Changes):
@@ -52,7 +52,7 @@ class Against(Changes):
 
     def earlier(self, target: Target, others: Sequence[Target]) -> "Earlier | None":
         """None for a new function. `others` are compared too, and are the same on every call."""
-        from adversarial_validator.comparison import Earlier  # It loads the whole engine.
+        from adversarial_validator.revisions.checking import Earlier  # It loads the whole engine.
 
         versions, touched = self._versions, self._paired(target)
         if touched.old is None:

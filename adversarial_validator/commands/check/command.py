@@ -42,7 +42,7 @@ from adversarial_validator.spec.answers import Answers
 from adversarial_validator.workers import usable_cores
 
 if TYPE_CHECKING:
-    from adversarial_validator.comparison import Earlier
+    from adversarial_validator.revisions.checking import Earlier
 
 _NOT_WITH_AGAINST = (
     *("changed", "reference", "spec", "properties", "scheduler"),

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from adversarial_validator.commands.check.work import Job
+from adversarial_validator.ignored import ignored_files
 from adversarial_validator.reports.versions import installed_versions
 from adversarial_validator.sandbox.package_data import data_files
 from adversarial_validator.settings import Settings
@@ -96,6 +97,8 @@ class Fingerprints:
             on_import,
             code,
             data,
+            # What git ignores is masked, so a new rule changes the result.
+            sorted(ignored_files(module.root, [f for f in files if f.is_relative_to(module.root)])),
         )
 
     def _read_package_data(self, root: Path, package: str) -> dict[Path, str]:

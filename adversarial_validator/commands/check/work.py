@@ -19,7 +19,7 @@ from adversarial_validator.source.files import read_source
 from adversarial_validator.source.targets import Target
 
 if TYPE_CHECKING:
-    from adversarial_validator.comparison import Earlier
+    from adversarial_validator.revisions.checking import Earlier
 
 MOST_REPEATED_SOURCE = 2_000_000
 
@@ -45,7 +45,7 @@ class Job:
         settle: Callable[[Finding], str | None] | None = None,
     ) -> Result:
         if self.earlier:
-            from adversarial_validator.comparison import run_comparison
+            from adversarial_validator.revisions.checking import run_comparison
 
             return run_comparison(self.earlier, self.examples, self.recording, settings, listeners)
         # Imported late, so that a run which reuses every result does not load the loop.

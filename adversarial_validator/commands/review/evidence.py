@@ -32,10 +32,10 @@ from adversarial_validator.git.paired_functions import (
 )
 from adversarial_validator.git.users import readers_in
 from adversarial_validator.git.versions import Versions
-from adversarial_validator.oracles.versions.changed_pair import Known
 from adversarial_validator.orchestrator import Brief
 from adversarial_validator.records import Finding, Grade, Result, Role
 from adversarial_validator.records.reviewing import Attacked, Concern, Level, Proof, Seat
+from adversarial_validator.revisions.changed_pair import Known
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.settings import SECONDS_WITH_MODEL
 from adversarial_validator.source.targets import Target, python_files

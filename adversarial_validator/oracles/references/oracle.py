@@ -61,7 +61,9 @@ class ReferenceOracle:
         reconcile = partial(self._reconciler.edits_for, subject, scenarios, runner)
         found = Judgement()
         if support := vote.support:
-            found = Judgement(_other_difference(subject, support, runner), tuple(support.checks()))
+            found = Judgement(
+                _other_difference(subject, vote, support, runner), tuple(support.checks())
+            )
         elif vote.groups and not subject.trusted and not known.bugs:
             ruling = max(
                 (_ruling(subject, vote, group, reconcile) for group in vote.groups),
@@ -209,10 +211,11 @@ def _dispute(subject: Subject, ruling: _Ruling, runner: Runner) -> Failure:
 
 
 def _other_difference(
-    subject: Subject, support: ReferenceGroup, runner: Runner
+    subject: Subject, vote: ReferenceVote, support: ReferenceGroup, runner: Runner
 ) -> tuple[Failure, ...]:
     """Ask about a difference beside the results, if every supporting reference shows one."""
-    agreed = smallest_first(each for each in support.agreed if each.origin is each)
+    refused = {each for each, o in vote.answers(support.members[0]).items() if o.deliberate}
+    agreed = smallest_first(each for each in support.agreed | refused if each.origin is each)
     programs = (subject.with_code(member).program for member in support.members)
     pairs = [ReferencePair(program, subject, runner, agreed) for program in programs]
     changes = list(map(sure_changes, pairs))

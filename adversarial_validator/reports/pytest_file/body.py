@@ -47,7 +47,10 @@ class BodyWriter:
     may_not_end: bool = True
 
     def write(self, call: str, expectation: Expectation, expected: str) -> list[str]:
-        if self.is_async and f"{CALLS_TO}([" in call:  # That helper awaits the call itself.
+        # Our helper awaits the call itself, and so does a step that comes before a follow-up.
+        if self.is_async and (
+            f"{CALLS_TO}([" in call or "asyncio.run(" in "".join(steps_of(call)[:-1])
+        ):
             return replace(self, is_async=False).write(call, expectation, expected)
         *earlier, last = steps_of(self.scope.localised(call))
         lines = list(map(_statement, earlier))

@@ -8,8 +8,8 @@ from adversarial_validator.commands.review.proof.promises import promise_to_keep
 from adversarial_validator.compare.changes import Change
 from adversarial_validator.compare.differences import Aspect
 from adversarial_validator.compare.sequel import Followed, Look
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair
 from adversarial_validator.records.reviewing import Concern, Level, Seat
+from adversarial_validator.revisions.changed_pair import ChangedPair
 from adversarial_validator.run.checks import holds
 from adversarial_validator.sandbox import Status, agree
 from adversarial_validator.sandbox.values import render

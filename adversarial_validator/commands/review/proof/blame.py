@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from adversarial_validator.compare.pair import Run
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
+from adversarial_validator.revisions.changed_pair import ChangedPair
 from adversarial_validator.run.outcomes import in_words
 
 MAX_SHOWN_CHARS = 200

@@ -7,8 +7,8 @@ from adversarial_validator.arguments import shapes
 from adversarial_validator.commands.review.proof.blame import concern_about, high
 from adversarial_validator.compare.differences import Aspect
 from adversarial_validator.compare.pair import Run
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair
 from adversarial_validator.records.reviewing import Concern
+from adversarial_validator.revisions.changed_pair import ChangedPair
 from adversarial_validator.sandbox import agree
 
 MOST_TRIED = 20

@@ -17,9 +17,9 @@ from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.errors import LoadError, OutOfTimeError
 from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair, Known, open_pair
-from adversarial_validator.oracles.versions.tree_version import TreeVersion, open_version
 from adversarial_validator.records.reviewing import Concern, Level, Proof
+from adversarial_validator.revisions.changed_pair import ChangedPair, Known, open_pair
+from adversarial_validator.revisions.tree_version import TreeVersion, open_version
 from adversarial_validator.run.checks import expected_in_words, holds
 from adversarial_validator.run.outcomes import STALLS, has_failed, in_words, is_telling
 from adversarial_validator.run.subject import Subject

@@ -24,9 +24,9 @@ from adversarial_validator.compare.differences import Aspect
 from adversarial_validator.errors import LoadError, OutOfTimeError
 from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair, Known, open_pair
-from adversarial_validator.oracles.versions.tree_version import TreeVersion, open_version
 from adversarial_validator.records.reviewing import BLOCKING_CONFIDENCE, Concern, Level
+from adversarial_validator.revisions.changed_pair import ChangedPair, Known, open_pair
+from adversarial_validator.revisions.tree_version import TreeVersion, open_version
 from adversarial_validator.run.outcomes import has_failed
 
 

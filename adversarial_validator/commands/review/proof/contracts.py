@@ -16,8 +16,8 @@ from adversarial_validator.commands.review.proof.promises import (
 )
 from adversarial_validator.compare.pair import Run
 from adversarial_validator.oracles.examples import broken_checks
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair
 from adversarial_validator.records.reviewing import Concern, Seat
+from adversarial_validator.revisions.changed_pair import ChangedPair
 from adversarial_validator.run.checks import call_in_words, expected_in_words, holds
 from adversarial_validator.run.outcomes import has_answer, in_words
 from adversarial_validator.sandbox import Outcome, Status

@@ -11,10 +11,10 @@ from adversarial_validator.commands.review.proof.blame import Ruling, concern_ab
 from adversarial_validator.commands.review.proof.edges import ruling_on_edge
 from adversarial_validator.commands.review.proof.surroundings import ruling_on_absence
 from adversarial_validator.compare.pair import Run
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair
-from adversarial_validator.oracles.versions.tree_version import TreeVersion
 from adversarial_validator.records import Expectation
 from adversarial_validator.records.reviewing import Concern, Level
+from adversarial_validator.revisions.changed_pair import ChangedPair
+from adversarial_validator.revisions.tree_version import TreeVersion
 from adversarial_validator.run.checks import holds
 from adversarial_validator.run.outcomes import (
     SMALL_NUMBER,

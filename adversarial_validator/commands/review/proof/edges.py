@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sized
 from adversarial_validator.arguments import shapes
 from adversarial_validator.commands.review.proof.blame import Ruling, high, medium
 from adversarial_validator.compare.pair import Run
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair
+from adversarial_validator.revisions.changed_pair import ChangedPair
 from adversarial_validator.run.outcomes import has_answer, lines_run
 from adversarial_validator.sandbox import Status, agree
 from adversarial_validator.sandbox.values import Construct

@@ -8,8 +8,8 @@ from adversarial_validator.commands.review.proof.surroundings import ruling_on_a
 from adversarial_validator.errors import LoadError
 from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
-from adversarial_validator.oracles.versions.tree_version import TreeVersion, open_version
 from adversarial_validator.records.reviewing import Concern, Proof, Seat
+from adversarial_validator.revisions.tree_version import TreeVersion, open_version
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.programs import program_of
 from adversarial_validator.sandbox import Sandbox

@@ -16,7 +16,7 @@ from adversarial_validator.inputs.growing import (
     is_call,
     is_sized,
 )
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair
+from adversarial_validator.revisions.changed_pair import ChangedPair
 from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import render
 from adversarial_validator.source.outline import walk_body

@@ -14,7 +14,7 @@ from adversarial_validator.commands.review.proof.behaviour import is_vouched_for
 from adversarial_validator.compare.differences import Aspect
 from adversarial_validator.compare.pair import Run
 from adversarial_validator.oracles.references.vote import ReferenceVote
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair
+from adversarial_validator.revisions.changed_pair import ChangedPair
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
 from adversarial_validator.source.outline import Outline, body_of

@@ -21,8 +21,8 @@ from adversarial_validator.commands.review.proof.growth import (
 )
 from adversarial_validator.commands.review.proof.ladders import NUMBERS, REPEATS, Ladder, ladders_of
 from adversarial_validator.compare.pair import Run
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
+from adversarial_validator.revisions.changed_pair import ChangedPair
 from adversarial_validator.run.harness import Harness, MeasurementError
 from adversarial_validator.sandbox import Outcome, Status, agree
 from adversarial_validator.source.outline import walk_body

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from adversarial_validator.commands.review.proof.blame import Ruling, high, medium
-from adversarial_validator.oracles.versions.tree_version import PROJECT, TreeVersion
 from adversarial_validator.records.reviewing import Seat
+from adversarial_validator.revisions.tree_version import PROJECT, TreeVersion
 from adversarial_validator.source.imports import module_file
 
 _QUOTED = re.compile(r"'([^']+)'")

@@ -9,9 +9,9 @@ from adversarial_validator.errors import LoadError, OutOfTimeError
 from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.inputs.search import Search
-from adversarial_validator.oracles.versions.changed_lines import changed_lines
-from adversarial_validator.oracles.versions.changed_pair import SEARCH_SECONDS, Known
-from adversarial_validator.oracles.versions.tree_version import open_version
+from adversarial_validator.revisions.changed_lines import changed_lines
+from adversarial_validator.revisions.changed_pair import SEARCH_SECONDS, Known
+from adversarial_validator.revisions.tree_version import open_version
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.outcomes import has_answer, lines_run
 from adversarial_validator.source.outline import Outline, body_lines

@@ -21,7 +21,6 @@ from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.oracles.examples import broken_checks, contradiction
 from adversarial_validator.oracles.judgement import EXPOSES, Failure
-from adversarial_validator.oracles.versions.changed_pair import ChangedPair, Known, open_pair
 from adversarial_validator.project_tests.recording import Recording
 from adversarial_validator.records import (
     Fault,
@@ -34,6 +33,7 @@ from adversarial_validator.records import (
     Verdict,
 )
 from adversarial_validator.reports.text import counted
+from adversarial_validator.revisions.changed_pair import ChangedPair, Known, open_pair
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.checks import check_from
 from adversarial_validator.run.context import RunContext
@@ -167,6 +167,8 @@ class _Comparison:
             return Verdict.INCONCLUSIVE, "It differs only in a way that callers may not mind."
         if unproved := pair.unproved(self._ref):
             return Verdict.INCONCLUSIVE, f"No difference was found, but {unproved}. {_MORE_INPUTS}"
+        if unchecked := pair.touched.unchecked:
+            return Verdict.INCONCLUSIVE, f"No difference was found, but it uses {unchecked}"
         lines = ", and every changed line ran" if pair.has_changed_lines else ""
         return Verdict.PASSED, f"It agreed with {self._ref} on {counted(alike, 'call')}{lines}."
 

@@ -18,8 +18,8 @@ from adversarial_validator.git.versions import Versions
 from adversarial_validator.inputs.ancestry import spread
 from adversarial_validator.inputs.search import Search
 from adversarial_validator.inputs.search_pass import SearchPass
-from adversarial_validator.oracles.versions.changed_lines import changed_lines
-from adversarial_validator.oracles.versions.tree_version import TreeVersion, open_version
+from adversarial_validator.revisions.changed_lines import changed_lines
+from adversarial_validator.revisions.tree_version import TreeVersion, open_version
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.outcomes import has_answer, lines_run
 from adversarial_validator.run.subject import Subject

@@ -1,1 +1,0 @@
-"""Holding the code against another version of it."""
