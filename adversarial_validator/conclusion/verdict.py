@@ -110,9 +110,7 @@ class Progress:
             self.doubt = _UNFINISHED[StopReason.TIME_BUDGET]  # This stands if time runs out here.
             self.doubt = unnoticed_fault(*known, self.judgement.checks)
         if aside := _set_aside(self.subject, self.judgement):
-            note(
-                f"Left out the examples whose results depend on {self.subject.variability}: {aside}."
-            )
+            note(f"Left out the examples that depend on {self.subject.variability}: {aside}.")
         self.coverage = total_coverage(*known)
         checks, bugs = self.judgement.checks, [*self.mended, *self.standing]
         select = partial(select_suite, *known, checks, bugs, is_mended=is_mended, searched=searched)
