@@ -8,6 +8,7 @@ import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.compare.survivors import separating_call, unnoticed_difference
 from adversarial_validator.edits import copying_edits, mutants_of
 from adversarial_validator.edits.scope import Rank
@@ -78,12 +79,15 @@ def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice:
     if vouched := next((each for each in rivals if not trial.unvouched_change(each.code)), None):
         return Choice(vouched)
     votes = {each: _agreeing_references(trial, each.code) for each in rivals}
-    best, *others = (each for each in rivals if votes[each] == max(votes.values()))
+    leaders = [each for each in rivals if votes[each] == max(votes.values())]
+    # A call that some repair leaves alone is not disputed, so only the most sparing can be right.
+    changed = {each: trial.changed_by(each.code) for each in leaders}
+    best = min(leaders, key=lambda each: len(changed[each]))
     repaired = trial.subject.with_code(best.code)
-    for other in others:
-        if call := separating_call(repaired, other.code, trial.ordinary, trial.runner):
+    for other in (each for each in leaders if each is not best):
+        if call := separating_call(repaired, other.code, changed[best], trial.runner):
             return Choice(open_call=call)
-    call = None if votes[best] else _unpinned_call(trial, best.code)
+    call = None if votes[best] else _unpinned_call(trial, best.code, changed[best])
     return Choice(open_call=call) if call else Choice(best)
 
 
@@ -108,14 +112,14 @@ def _agreeing_references(trial: Trial, code: Outline) -> int:
     )
 
 
-def _unpinned_call(trial: Trial, code: Outline) -> str | None:
+def _unpinned_call(trial: Trial, code: Outline, changed: Sequence[Scenario]) -> str | None:
     """Return a call that shows the trusted values to leave the repaired lines open, if they do."""
     lines = _changed_lines(trial.subject.code, code)
     if not trial.broken or trial.values_that_run(code, lines) < MIN_VALUES:
         return trial.unvouched_change(code)
     mutants = [mutant for mutant in mutants_of(code) if mutant.line in lines]
     repaired = trial.subject.with_code(code)
-    return unnoticed_difference(repaired, mutants, trial.required, trial.ordinary, trial.runner)
+    return unnoticed_difference(repaired, mutants, trial.required, changed, trial.runner)
 
 
 def _changed_lines(before: Outline, after: Outline) -> set[int]:

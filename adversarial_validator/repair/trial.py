@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.compare.changes import sure_changes
-from adversarial_validator.compare.differences import Aspect
+from adversarial_validator.compare.differences import Aspect, differences
 from adversarial_validator.compare.pair import ReferencePair
 from adversarial_validator.compare.survivors import separating_call
 from adversarial_validator.inputs.ancestry import spread
@@ -121,6 +121,12 @@ class Trial:
             if is_of_type
             else separating_call(repaired, self.subject.code, others, self.runner)
         )
+
+    def changed_by(self, code: Outline) -> list[Scenario]:
+        """Return the ordinary calls that it may change. A method's may differ in state alone."""
+        after = self.runner.observe(self.subject.with_code(code), list(self._before))
+        is_method = bool(self.subject.domain.signature.receiver)
+        return [each for each in after if is_method or differences(self._before[each], after[each])]
 
     def values_that_run(self, code: Outline, lines: Collection[int]) -> int:
         """Count the trusted values whose calls run one of these lines of `code`."""
