@@ -15,7 +15,7 @@ from adversarial_validator.arguments.vocabulary import Vocabulary
 from adversarial_validator.sandbox.values import holds_code
 from adversarial_validator.spec.statement import Statement
 
-_SIGNED = r"(?<!non-)(?<!no )negatives?|absolute|abs|sign(?:ed|um)?|minus|magnitude|any integer"
+_NEGATIVE = r"(?<!non-)(?<!no )negatives?"
 _ZERO = r"zero|non-?negative"
 _SORTED = (
     r"(?<!whether )(?<!if )(?:given|in|of|from|two|takes|is|are|be) (?:an? |the )?"
@@ -93,7 +93,9 @@ class _Profile:
         self._keywords = {word.lower() for word in keywords}
 
         bounded = domain.is_bounded_below(name)
-        self._negative = bounded or min(self._numbers, default=0) < 0 or statement.mentions(_SIGNED)
+        self._negative = (
+            bounded or min(self._numbers, default=0) < 0 or statement.mentions(_NEGATIVE)
+        )
         self._zero = self._negative or 0 in self._numbers or statement.mentions(_ZERO)
         self._empty = (
             0 in self._lengths or "" in self._strings or statement.mentions("(?<!non-)empty")

@@ -50,11 +50,11 @@ def test_no_patch_is_offered_where_the_right_values_are_not_known(source, exampl
 
 
 def test_rival_repairs_are_told_apart_by_the_call_that_the_verdict_names():
-    source = "def expired(due: int, now: int):\n    return now > due\n"
-    examples = ["expired(5, 5) == True", "expired(2, 2) == True"]
-    assert "say with --example what expired(" in check(source, examples=examples).reason
-    examples += ["expired(1, 2) == True", "expired(2, 1) == False"]
-    assert check(source, examples=examples).fixed_source == source.replace(">", ">=")
+    source = "def joint(a: int, b: int):\n    return a - b\n"
+    examples = ["joint(2, 2) == 4", "joint(0, 0) == 0"]
+    assert "say with --example what joint(" in check(source, examples=examples).reason
+    examples += ["joint(5, 3) == 15"]
+    assert check(source, examples=examples).fixed_source == source.replace("-", "*")
 
 
 def test_a_repair_that_rests_on_one_sentence_is_not_written(tmp_path, monkeypatch, capsys):
