@@ -1,1 +1,1 @@
-"""Admitting and ranking repairs."""
+"""Admitting repairs, and choosing one if the evidence singles it out."""
