@@ -60,7 +60,8 @@ class Domain:
         own = [example for example in statement.examples if not example.is_borrowed]
         self.examples = self._inputs_in(e.call for e in own)
         self.sketches = self._inputs_in(example.sketch for example in statement.examples)
-        """Arguments from examples that need more than one call. They show only the types."""
+        """Calls taken out of examples that need more. They show arguments, and vouch for none."""
+        self.sketches += self._on_a_new_instance(statement)
         self.guessed: set[str] = set()
         """Parameters whose shape the user neither annotated nor showed."""
         self.unclear: set[str] = set()
@@ -201,6 +202,16 @@ class Domain:
                 arguments = [*shown.values.values(), *([s.args, s.kwargs] for s in shown.steps)]
                 found += [shown] if self.is_in_scope(arguments) else []
         return found
+
+    def _on_a_new_instance(self, statement: Statement) -> list[Scenario]:
+        """A docstring often calls a method on an instance that it never makes."""
+        texts = [example.doctest.source for example in statement.examples if example.doctest]
+        if not (receiver := self.signature.receiver) or not texts or self.examples or self.sketches:
+            return []
+        instance = shapes.simplest(self._annotated(self.signature.parameters[0]))
+        shown = filter(None, map(self.signature.input_in, texts))
+        calls = (self.signature.input({**call.values, receiver: instance}) for call in shown)
+        return [call for call in calls if self.is_in_scope([*call.values.values()])]
 
     def is_in_scope(self, value: object) -> bool:
         known = (self._outline.definitions, self.imports, KNOWN_CONSTRUCTORS, KNOWN_MODULES)

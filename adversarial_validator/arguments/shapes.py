@@ -133,6 +133,8 @@ def shape_of(value: object) -> Shape:
             return OneOf((Choice((value,)), Many(list, INT)))
         case Construct(name=name) if arguments := arguments_of(value):
             return Record(name, tuple((key, shape_of(part)) for key, part in arguments.items()))
+        case Name("str" | "int" | "float"):  # Where one converter is passed, the others may be.
+            return Choice(tuple(dict.fromkeys([value, *map(Name, ("str", "int", "float"))])))
         case None | Construct() | Name() | Lambda():
             return Choice((value,))
     return UNKNOWN

@@ -192,7 +192,7 @@ def _calls_of(method: Subject) -> list[Construct]:
     from adversarial_validator.inputs.strategies import draw_inputs  # Slow to import.
 
     domain, receiver = method.domain, str(method.domain.signature.receiver)
-    known = domain.examples[:2]
+    known = [*domain.examples, *domain.sketches][:2]
     if not known and len(domain.shapes) > 1:
         known = smallest_first(method.plain(draw_inputs(domain, method.words, _DRAWN, 0)))[:1]
     if not known:

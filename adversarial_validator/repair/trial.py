@@ -11,6 +11,7 @@ from adversarial_validator.compare.survivors import separating_call
 from adversarial_validator.inputs.ancestry import spread
 from adversarial_validator.oracles.examples import broken_checks
 from adversarial_validator.oracles.judgement import Judgement
+from adversarial_validator.oracles.references.readability import newly_dead_statements
 from adversarial_validator.records import Check, Expectation, Fault, Origin
 from adversarial_validator.run.checks import Demand, check_from, demand_of, holds
 from adversarial_validator.run.outcomes import has_answer, has_failed, lines_run
@@ -99,6 +100,8 @@ class Trial:
         return (
             all(map(holds, stated, outcomes))
             and not self._special_cases(code)
+            # An edit that cuts lines off has only moved the fault beyond our inputs.
+            and newly_dead_statements(self.subject, code, self._scenarios, runner) <= 0
             and self._keeps_the_rest(repaired)
             and not any(
                 rule(repaired, self._scenarios, runner, Judgement()).bugs for rule in self._rules
