@@ -18,6 +18,8 @@ from adversarial_validator.project_tests.running import (
     Ending,
     Session,
     TestOutcome,
+    cause_for,
+    is_due_to_sandbox,
     run_session,
     sandbox_for,
     sessions_for,
@@ -50,7 +52,8 @@ class Recording:
     passing: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The tests that reach each function and pass."""
     failing: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Those that reach it and fail, for no cause that we can trace to the sandbox."""
+    """Those that reach it and fail, and the files of tests that cannot run at all. Any whose
+    cause we can trace to the sandbox is left out."""
     notes: tuple[str, ...] = ()
 
 
@@ -110,11 +113,9 @@ class _Recorder:
         if waiting := [module for module in modules if not self._entries[module].is_whole]:
             self._record(waiting, say)
         return {
-            target.label: Recording(
-                entry.calls, entry.passing, entry.failing, self._notes(target.name, entry)
-            )
+            target.label: self._recording(target.name, module)
             for target, module in self._targets
-            if (entry := self._entries.get(module))
+            if module in self._entries
         }
 
     def _files_reaching(self, module: Module) -> dict[str, int]:
@@ -202,7 +203,6 @@ class _Recorder:
         if not found and rest is not NO_SUCH_TEST and rest.ending is not Ending.SKIPPED:
             unfinished = set(files)
         self._is_cut |= rest is OUT_OF_TIME or OUT_OF_TIME in found.values()
-        is_silent = rest in (NO_SUCH_TEST, OUT_OF_TIME) or rest.ending is Ending.SKIPPED
         collected = {test.partition("::")[0] for test in (*found, *session.done)}
         for module in modules:
             entry, own = self._entries[module], self._files(module)
@@ -210,8 +210,8 @@ class _Recorder:
             entry.done += [test for test, outcome in found.items() if outcome is not OUT_OF_TIME]
             for file in own.keys() & files:
                 entry.obstacles.pop(file, None)
-                if file not in collected and not is_silent:
-                    entry.obstacles[file] = rest.message
+                if file not in collected and (cause := cause_for(file, rest)):
+                    entry.obstacles[file] = cause
             for test, outcome in found.items():
                 is_stopped = outcome.ending is Ending.NOT_RUN and outcome is not OUT_OF_TIME
                 if is_stopped and test.partition("::")[0] in own:
@@ -240,7 +240,13 @@ class _Recorder:
                     tests[name] = sorted({*tests.get(name, ()), test})
 
     def _replay(self, sandbox: Sandbox, module: Module, deadline: float) -> bool:
-        if not (seen := self._seen[self._name(module.path)]):
+        seen = [
+            each
+            for each in self._seen[self._name(module.path)]
+            # Another function may have left the state wrong.
+            if not (each.is_broken and each.follows_others and self._uses_state(module, each))
+        ]
+        if not seen:
             return True
         paths = pythonpath_for(module.path.parent)
         program = Program(
@@ -255,7 +261,23 @@ class _Recorder:
             calls[name] = merged(calls.get(name, ()), examples)
         return found is not None
 
-    def _notes(self, name: str, entry: store.Entry) -> tuple[str, ...]:
+    def _uses_state(self, module: Module, seen: SeenCall) -> bool:
+        reached = self._project.reach(module, [called_name(seen.function).partition(".")[0]])
+        return any(name in owner.state for owner, name in reached)
+
+    def _recording(self, name: str, module: Module) -> Recording:
+        entry, distances = self._entries[module], self._files(module)
+        broken = [
+            file
+            for file, why in sorted(entry.obstacles.items())
+            if file in distances and not is_due_to_sandbox(why)
+            if distances[file] == 1 or self._survey.mentions(self._root / file, [_word_for(name)])
+        ]
+        failing = {name: [*entry.failing.get(name, ()), *broken]} if broken else {}
+        notes = self._notes(name, entry, broken)
+        return Recording(entry.calls, entry.passing, entry.failing | failing, notes)
+
+    def _notes(self, name: str, entry: store.Entry, broken: list[str]) -> tuple[str, ...]:
         notes = []
         if self._is_cut and not entry.is_whole:
             goes_on = "The next check goes on from there. " if self._settings.cache else ""
@@ -266,11 +288,12 @@ class _Recorder:
         obstacles = [
             (test, why)
             for test, why in entry.obstacles.items()
-            if name not in entry.calls or why.startswith("it failed")  # No failure goes unnamed.
+            # No failure goes unnamed.
+            if name not in entry.calls or test in broken or why.startswith("it failed")
             if "::" not in test or self._survey.mentions(self._file_of(test), [_word_for(name)])
         ]
         if obstacles:
-            test, why = min(obstacles)
+            test, why = min(obstacles, key=lambda pair: (pair[0] not in broken, pair))
             others = f" and {len(obstacles) - 1} more" if obstacles[1:] else ""
             why = why.partition("\n")[0].rstrip(".")
             notes.append(f"Learnt nothing from {test}{others}, which could not run: {why}.")

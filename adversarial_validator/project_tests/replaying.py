@@ -16,6 +16,7 @@ MOST_CALLS = 20
 _MOST_REPLAYED = 30
 _SECONDS_A_CALL = 0.03
 """A slower call would hold up the search, or be taken for a hang."""
+_SECONDS_IF_BROKEN = 1.0
 _Item = TypeVar("_Item")
 
 
@@ -37,6 +38,14 @@ class SeenCall:
     """The same for calls that ran the same lines."""
     is_broken: bool
     """The test failed on its one claim."""
+    must_raise: bool
+    """That claim names an exception, and not a value."""
+    follows_others: bool
+    """The test also called other functions, with which it shared no object."""
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.call, *(claim[0] for claim in self.claims)]
 
     @property
     def has_raised(self) -> bool:
@@ -72,20 +81,16 @@ def replayed(
     statements = {statement for each in chosen for statement in each.imports.values()}
     program = replace(program, imports=tuple(sorted(statements)))
 
-    def run(calls: Iterable[str]) -> dict[str, Outcome]:
+    def run(calls: Iterable[str], limit: float = _SECONDS_A_CALL) -> dict[str, Outcome]:
         # The other worker has run no test, and shows a result that hangs on the order of a set.
         unique = list(dict.fromkeys(calls))
         outcomes = sandbox.run(
-            program,
-            unique,
-            limit=_SECONDS_A_CALL,
-            max_stalls=20,
-            other_hash_seed=True,
-            deadline=deadline,
+            program, unique, limit=limit, max_stalls=20, other_hash_seed=True, deadline=deadline
         )
         return dict(zip(unique, outcomes, strict=True))
 
-    outcomes = run(text for e in chosen for text in (e.call, *(claim[0] for claim in e.claims)))
+    outcomes = run(text for each in chosen if not each.is_broken for text in each.texts)
+    outcomes |= run((text for e in chosen if e.is_broken for text in e.texts), _SECONDS_IF_BROKEN)
     differing = [each.call for each in chosen if not _ends_alike(each, outcomes[each.call])]
     again = run(call for call in differing if outcomes[call].status is Status.RETURNED)
     if time.monotonic() >= deadline:
@@ -107,6 +112,9 @@ def _worth_replaying(calls: list[SeenCall]) -> list[SeenCall]:
     calls = [
         e for e in calls if all(k in usual or k.partition(":")[0] not in shown for k in e.kinds)
     ]
+    # Where the tests want two results of one call, it depends on something that we cannot see.
+    met = {(c[0], c[1]) for e in calls for c in e.claims if e.ending == ["returned", c[1]]}
+    calls = [e for e in calls if not (e.is_broken and (e.call, e.ending[-1]) in met)]
     calls.sort(key=lambda e: (not e.is_broken, not e.claims, len(e.call) // 40, e.place, e.call))
     first_of_each = {each.call: each for each in reversed(calls)}
     calls = [each for each in calls if first_of_each[each.call] is each]
@@ -144,20 +152,22 @@ def _varies(first: Outcome, second: Outcome | None) -> bool:
 
 
 def _examples(seen: SeenCall, outcomes: dict[str, Outcome]) -> list[Example]:
+    for call, other, place in seen.claims if seen.is_broken else ():
+        # What the test's own variables or files decided is no fact about the call alone.
+        outcome = outcomes[call]
+        is_plain = outcome.status in (Status.RETURNED, Status.RAISED) and not outcome.touched_files
+        if is_plain and other and (seen.must_raise or not is_opaque(parse(other))):
+            expectation = Expectation.RAISES if seen.must_raise else Expectation.EQUALS
+            example = _example(seen, call, other, expectation)
+            return [replace(example, place=place, is_recorded=False)]
     if seen.ending[0] == "crashed":
-        return [] if outcomes[seen.call].deliberate else [_example(seen, seen.call, seen.ending[1])]
+        is_meant = outcomes[seen.call].deliberate or seen.must_raise
+        return [] if is_meant else [_example(seen, seen.call, seen.ending[1])]
     if seen.has_raised:
         return [_example(seen, seen.call, seen.ending[2], Expectation.RAISES)]
     stated = []
     for call, other, place in seen.claims:
         outcome = outcomes[call]
-        if seen.is_broken:
-            # What the test's own variables or files decided is no fact about the call alone.
-            is_plain = outcome.status is Status.RETURNED and not outcome.touched_files
-            if is_plain and other and not is_opaque(parse(other)):
-                example = _example(seen, call, other, Expectation.EQUALS)
-                stated.append(replace(example, place=place, is_recorded=False))
-            continue
         # What a lazy result held was not seen, so only the test's own value can vouch for it.
         is_vouched = same(outcome.value, other) if other else seen.ending != ["lazy"]
         if outcome.status is Status.RETURNED and is_vouched and not is_opaque(parse(outcome.value)):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -20,6 +21,9 @@ from adversarial_validator.source.pytest_settings import env_table_in
 
 _CPU_SECONDS = 10.0
 _MOST_STALLS = 2
+_SANDBOX_CAUSES = re.compile(
+    r"the sandbox |it (reached a limit|needs the env|failed without|ran out)"
+)
 _INSIDE = Path(__file__).resolve().with_name("inside")
 
 
@@ -208,6 +212,19 @@ def run_session(
         is_answer = result.status is Status.RETURNED
         found[str(name)] = _decoded(_answer(result)) if is_answer else _stopped(result)
     return found, rest
+
+
+def cause_for(file: str, rest: TestOutcome) -> str | None:
+    """Return why a session collected no test of `file`. None if it has none, or skips them all."""
+    if isinstance(rest.seen, dict):  # The session started, and each file has its own cause.
+        rest = _decoded(rest.seen[file]) if file in rest.seen else NO_SUCH_TEST
+    is_silent = rest in (NO_SUCH_TEST, OUT_OF_TIME) or rest.ending is Ending.SKIPPED
+    return None if is_silent else rest.message
+
+
+def is_due_to_sandbox(cause: str) -> bool:
+    """Whether a test that could not run for this cause may well run for the user."""
+    return bool(_SANDBOX_CAUSES.match(cause))
 
 
 def _definitions_in(file: Path) -> int:

@@ -275,8 +275,10 @@ def test_places_and_the_tests_that_reach_a_function(shop):
     assert shop["drain"].calls["drain"][0].place == "tests/test_core.py:37"
     assert shop["_clean"].calls["_clean"][0].place == "src/shop/core.py:39"
     assert shop["root"].passing["root"] == ["tests/test_core.py::test_refusals"]
-    assert "test_crashing failed" in shop["root"].notes[0]
-    assert not shop["drain"].notes
+    assert "test_crashing failed" in shop["root"].notes[-1]
+    assert shop["drain"].notes == (
+        "Learnt nothing from tests/test_a_script.py, which could not run: SystemExit.",
+    )
 
 
 def test_a_recording_is_kept_until_the_code_changes(tmp_path, monkeypatch):

@@ -12,12 +12,11 @@ from adversarial_validator.errors import InputError
 from adversarial_validator.git.changed_functions import Changes
 from adversarial_validator.project_tests.recording import Say, record
 from adversarial_validator.settings import Settings
-from adversarial_validator.source.outline import Outline, called_name
+from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target, find_targets, pasted_targets
 from adversarial_validator.spec.answers import Answers
 from adversarial_validator.spec.examples import parse_given_example
-from adversarial_validator.spec.harvest import examples_from_tests
 from adversarial_validator.spec.properties import read_property
 
 
@@ -69,21 +68,8 @@ def with_project_tests(
 ) -> list[Job]:
     if not settings.project_tests:
         return list(jobs)
-    targets = [job.target for job in jobs]
-    stated = examples_from_tests(targets, project)
-    recordings = record(targets, project, settings, say)
-    return [
-        replace(
-            job,
-            examples=(*job.examples, *stated.get(_called_label(job.target), ())),
-            recording=recordings.get(job.target.label, job.recording),
-        )
-        for job in jobs
-    ]
-
-
-def _called_label(target: Target) -> str:
-    return f"{target.file_label}::{called_name(target.name)}"
+    recordings = record([job.target for job in jobs], project, settings, say)
+    return [replace(job, recording=recordings.get(job.target.label, job.recording)) for job in jobs]
 
 
 def plan_jobs(

@@ -2,32 +2,88 @@
 
 import ast
 from collections.abc import Iterator
+from enum import Enum
 from functools import cache
-from typing import NamedTuple
+from types import FrameType, ModuleType, NoneType
+from typing import Any, NamedTuple
 
 from .lambdas import tree_of
+from .writing import LONGEST, render
 
 RESULT = "_advval_result_"
 _WRAPPERS = {"bool", "dict", "len", "list", "repr", "set", "sorted", "str", "sum", "tuple"}
 _EQUALITIES = {f"assert{kind}Equal" for kind in ("", "List", "Tuple", "Dict", "Set", "MultiLine")}
+_COMPARISONS = {*_EQUALITIES, "assertIs", "assertAlmostEqual"}
 _EXPECTERS = {"raises", "assertRaises", "assertRaisesRegex"}
 _CONSTANTS = {"assertTrue": True, "assertFalse": False, "assertIsNone": None}
 _LOOSE = {"approx", "ANY"}
+_CIRCUMSTANTIAL = (Warning, RecursionError, MemoryError)
+"""Whether these are raised depends on how the tests are run."""
+_UNCHANGING = (int, float, str, bytes, NoneType, Enum, ModuleType)
+_UNKNOWN = object()
 
 
 class Claim(NamedTuple):
     form: str
     """What is compared, such as `len(RESULT)`."""
-    other: ast.expr
-    """What it is compared with."""
+    expected: str | None
+    """The value, or the name of the exception. None if only a call could tell."""
     line: int
     lines: range
     """Those of the whole assertion."""
+    raises: bool
+
+
+class _Assertion(NamedTuple):
+    """A claim as the source has it, before the test's variables are filled in."""
+
+    form: str
+    other: ast.expr
+    line: int
+    lines: range
+    raises: bool = False
+    tolerance: ast.expr | None = None
+
+
+def claims_at(test: FrameType, line: int, name: str) -> list[Claim]:
+    """Return what the test asserts about the one use of `name` on that line."""
+    assertions = _assertions_at(test.f_code.co_filename, line, name)
+    return [claim for each in assertions if (claim := _filled(each, test))]
+
+
+def is_isolated(test: FrameType, name: str) -> bool:
+    """Whether the test checks the result of its call, and shares no object with that call."""
+    line = test.f_lineno
+    if not any(
+        claim.expected and (claim.form == RESULT or line in claim.lines)
+        for claim in claims_at(test, line, name)
+    ):
+        return False
+    use = _source(test.f_code.co_filename).only_use(line, name)
+    assert use
+    called = {node.func for node in ast.walk(use) if isinstance(node, ast.Call)}
+    given = [
+        n for n in ast.walk(use) if isinstance(n, ast.Name | ast.Attribute) and n not in called
+    ]
+    # An object comes before its attributes, so that no property of the project's is run.
+    return all(isinstance(_value_of(node, test), _UNCHANGING) for node in reversed(given))
+
+
+def error_expected_at(test: FrameType) -> str | None:
+    """Return the class in the `raises` around the test's line. Empty if it is not one class."""
+    for node in _source(test.f_code.co_filename).expecters:
+        call = node.items[0].context_expr if isinstance(node, ast.With) else node
+        if test.f_lineno in _lines_of(node) and isinstance(call, ast.Call):
+            return getattr(_value_of(call.args[0], test), "__name__", "") if call.args else ""
+    return None
+
+
+def is_named_at(file: str, line: int, name: str) -> bool:
+    return _source(file).only_use(line, name) is not None
 
 
 @cache
-def claims_at(file: str, line: int, name: str) -> list[Claim]:
-    """About the one use of `name` on that line."""
+def _assertions_at(file: str, line: int, name: str) -> list[_Assertion]:
     source = _source(file)
     if (use := source.only_use(line, name)) is None:
         return []
@@ -37,18 +93,31 @@ def claims_at(file: str, line: int, name: str) -> list[Claim]:
     return list(source.claims_after(statement))
 
 
-@cache
-def error_expected_at(file: str, line: int) -> str | None:
-    """The name in the `raises` around a line. Empty if it is not a plain name."""
-    for node in _source(file).expecters:
-        call = node.items[0].context_expr if isinstance(node, ast.With) else node
-        if node.lineno <= line <= (node.end_lineno or 0) and isinstance(call, ast.Call):
-            return _last_name(call.args[0]) if call.args else ""
-    return None
+def _filled(assertion: _Assertion, test: FrameType) -> Claim | None:
+    form, other, line, lines, raises, tolerance = assertion
+    value = _value_of(other, test)
+    if raises:
+        is_error = isinstance(value, type) and issubclass(value, Exception)
+        is_sure = is_error and not issubclass(value, _CIRCUMSTANTIAL)
+        return Claim(form, value.__name__, line, lines, raises) if is_sure else None
+    if tolerance:
+        delta = _value_of(tolerance, test)
+        if not {type(value), type(delta)} <= {int, float}:
+            return None
+        gap = f"abs({form} {'+' if value < 0 else '-'} {render(abs(value))})"
+        form, value = f"{gap} <= {render(delta)}", True
+    expected = None if value is _UNKNOWN else render(value)[: 2 * LONGEST]
+    return Claim(form, expected, line, lines, raises)
 
 
-def is_named_at(file: str, line: int, name: str) -> bool:
-    return _source(file).only_use(line, name) is not None
+def _value_of(node: ast.expr, test: FrameType) -> Any:
+    """Evaluate `node` in the test's frame, unless doing so once more could change something."""
+    if not all(map(_is_inert, ast.walk(node))):
+        return _UNKNOWN
+    try:
+        return eval(ast.unparse(node), test.f_globals, dict(test.f_locals))
+    except Exception:
+        return _UNKNOWN
 
 
 @cache
@@ -63,23 +132,25 @@ class _Source:
         }
         self.expecters: list[ast.With | ast.Call] = []
         self._uses: dict[str, list[ast.expr]] = {}
+        aliases = {n.asname: n.name for n in self.parents if isinstance(n, ast.alias) and n.asname}
         for node, parent in self.parents.items():
             if isinstance(node, ast.Name | ast.Attribute):
                 is_called = isinstance(parent, ast.Call) and parent.func is node
                 use = parent if is_called and isinstance(parent, ast.Call) else node
-                self._uses.setdefault(_last_name(node), []).append(use)
+                name = aliases.get(node.id, node.id) if isinstance(node, ast.Name) else node.attr
+                self._uses.setdefault(name, []).append(use)
             elif isinstance(node, ast.Call) and _last_name(node.func) in _EXPECTERS:
                 block = self.parents[parent] if isinstance(parent, ast.withitem) else None
                 self.expecters.append(block if isinstance(block, ast.With) else node)
 
     def only_use(self, line: int, name: str) -> ast.AST | None:
-        uses = [u for u in self._uses.get(name, ()) if u.lineno <= line <= (u.end_lineno or 0)]
+        uses = [use for use in self._uses.get(name, ()) if line in _lines_of(use)]
         uses = [use for use in uses if not isinstance(use, ast.Name)] or uses
         if len(uses) != 1:
             return None
         return self.parents[uses[0]] if isinstance(self.parents[uses[0]], ast.Await) else uses[0]
 
-    def claims_after(self, assignment: ast.Assign) -> Iterator[Claim]:
+    def claims_after(self, assignment: ast.Assign) -> Iterator[_Assertion]:
         """Until a statement that may have changed the result."""
         block, target = getattr(self.parents[assignment], "body", []), assignment.targets[0]
         if assignment not in block or not isinstance(target, ast.Name):
@@ -95,18 +166,24 @@ class _Source:
                 return
             yield from claims
 
-    def claim(self, node: ast.AST) -> Claim | None:
-        form = RESULT
+    def claim(self, node: ast.AST) -> _Assertion | None:
+        form, line = RESULT, getattr(node, "lineno", 0)
+        tolerance: ast.expr | None = None
         while wider := _widened(form, node, self.parents[node]):
             form, node = wider, self.parents[node]
+        if expecter := self._expecter_of(node):
+            return _Assertion(form, expecter[0], line, expecter[1], raises=True)
         match parent := self.parents[node]:
             case ast.Compare(left=left, ops=[ast.Eq() | ast.Is()], comparators=[right]):
                 other = right if left is node else left
+                if isinstance(other, ast.Call) and _last_name(other.func) == "approx":
+                    other, tolerance = (ast.Attribute(other, n) for n in ("expected", "tolerance"))
             case ast.UnaryOp(op=ast.Not()):
                 form, other = f"bool({form})", ast.Constant(False)
             case ast.Call(func=ast.Attribute(attr=method), args=[first, *rest]):
-                if method in (*_EQUALITIES, "assertIs") and rest and node in (first, rest[0]):
+                if method in _COMPARISONS and rest and node in (first, rest[0]):
                     other = rest[0] if first is node else first
+                    tolerance = _tolerance_in(parent) if method == "assertAlmostEqual" else None
                 elif node is first and method in _CONSTANTS:
                     form = form if method == "assertIsNone" else f"bool({form})"
                     other = ast.Constant(_CONSTANTS[method])
@@ -114,12 +191,23 @@ class _Source:
                     return None
             case _:
                 form, other, parent = f"bool({form})", ast.Constant(True), node
-        if _LOOSE & {*map(_last_name, ast.walk(other))} or not self._must_hold(parent):
+        is_loose = not tolerance and _LOOSE & {*map(_last_name, ast.walk(other))}
+        if is_loose or not self._must_hold(parent):
             return None
         while not isinstance(parent, ast.stmt):
             parent = self.parents[parent]
-        lines = range(parent.lineno, (parent.end_lineno or 0) + 1)
-        return Claim(form, other, getattr(node, "lineno", 0), lines)
+        return _Assertion(form, other, line, _lines_of(parent), tolerance=tolerance)
+
+    def _expecter_of(self, node: ast.AST) -> tuple[ast.expr, range] | None:
+        """Return the exception and the lines of a `raises` that holds nothing but `node`."""
+        for expecter in self.expecters:
+            match expecter:
+                case (
+                    ast.With([ast.withitem(ast.Call(args=[error, *_]))], [ast.Expr(only)])
+                    | ast.Call(args=[error, only, *_])
+                ) if only is node:
+                    return error, _lines_of(expecter)
+        return None
 
     def _must_hold(self, node: ast.AST) -> bool:
         parent = self.parents[node]
@@ -146,12 +234,23 @@ def _widened(form: str, node: ast.AST, parent: ast.AST) -> str | None:
     return None
 
 
-def is_inert(node: ast.expr) -> bool:
-    """Evaluating it once more changes nothing."""
-    return not any(
-        isinstance(part, ast.Call | ast.Await | ast.NamedExpr | ast.Starred | ast.comprehension)
-        for part in ast.walk(node)
-    )
+def _tolerance_in(call: ast.Call) -> ast.expr:
+    """Return the difference that an `assertAlmostEqual` allows."""
+    given: dict[str | None, ast.expr] = {keyword.arg: keyword.value for keyword in call.keywords}
+    given.update(zip(("places", "msg", "delta"), call.args[2:], strict=False))
+    places = ast.unparse(given["places"]) if "places" in given else 7
+    return given.get("delta") or ast.parse(f"0.5 * 10 ** -({places})", mode="eval").body
+
+
+def _is_inert(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        name = _last_name(node.func)
+        return name in ("approx", "float") or (name == "set" and not node.args)
+    return not isinstance(node, ast.Await | ast.NamedExpr | ast.Starred | ast.comprehension)
+
+
+def _lines_of(node: ast.stmt | ast.expr) -> range:
+    return range(node.lineno, (node.end_lineno or 0) + 1)
 
 
 def _calls_in(node: ast.AST) -> bool:

@@ -61,6 +61,8 @@ def step(index):
 
 
 _endings = []
+_uncollected = {}
+"""The ending of each file that could not be collected."""
 _lacking = []
 """The project's options and plugins that pytest could not take here."""
 _missed = []
@@ -140,7 +142,7 @@ def _collect():
         pytest = importlib.import_module("pytest") if JOB["files"] else None
     except ImportError:
         pytest = None
-        _endings.append(_ending("not_run", f"pytest is not installed for {sys.executable}"))
+        _note_uncollected(root, _ending("not_run", f"pytest is not installed for {sys.executable}"))
     sys.path[:] = [*JOB["paths"], *sys.path, *JOB["last_paths"]]
     _enter_copy_of(Path(JOB["folder"]))
     if JOB["replaced"]:
@@ -156,7 +158,14 @@ def _collect():
     done, words = set(JOB["done"]), set(JOB["words"])
     # If the time runs out, the tests that name a function have had their turn.
     waiting = sorted(groups, key=lambda name: words.isdisjoint(_words_of(groups[name][0])))
-    return {n: groups[n] for n in waiting if n not in done}, _endings[0] if _endings else None
+    failure = [*_endings[0], _uncollected] if _endings else None
+    return {name: groups[name] for name in waiting if name not in done}, failure
+
+
+def _note_uncollected(path, ending):
+    _endings.append(ending)
+    files = (file for file in JOB["files"] if Path(JOB["root"], file).is_relative_to(path))
+    _uncollected.update(dict.fromkeys(files, ending))
 
 
 def _words_of(item):
@@ -283,7 +292,9 @@ def _tracing_plugin(pytest):
                 with _tracing():
                     outcome = yield
                 if outcome.excinfo:  # A script that exits would take the other files with it.
-                    _endings.append(_ending("not_run", _words(outcome.excinfo[1])))
+                    _note_uncollected(
+                        collector.path, _ending("not_run", _words(outcome.excinfo[1]))
+                    )
                     outcome.force_result(pytest.CollectReport(collector.nodeid, "failed", "", []))
             else:
                 yield
@@ -322,11 +333,11 @@ def _plugin(pytest):
             if report.skipped:
                 _endings.append(_ending("skipped", str(report.longrepr[-1])))
 
-        def pytest_exception_interact(self, call):
+        def pytest_exception_interact(self, node, call):
             if call.when == "collect":
                 error = call.excinfo.value
                 is_wrapped = isinstance(error, pytest.Collector.CollectError)
-                _endings.append(_failure((is_wrapped and error.__cause__) or error))
+                _note_uncollected(node.path, _failure((is_wrapped and error.__cause__) or error))
 
     return Plugin()
 

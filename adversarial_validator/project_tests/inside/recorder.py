@@ -22,7 +22,7 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
-from . import claims
+from .claims import RESULT, Claim, claims_at, error_expected_at, is_isolated, is_named_at
 from .frames import Follower, arguments_of, callers, first_argument, function_of, is_starting
 from .histories import Histories, History, is_property
 from .lambdas import tree_of
@@ -46,6 +46,7 @@ _Function = tuple[str, str]
 @dataclass
 class _Call:
     function: _Function
+    code: CodeType
     namespace: dict[str, Any]
     earlier: list[str]
     last: str
@@ -55,10 +56,13 @@ class _Call:
     lines: set[int]
     end: float = math.inf
     ending: list[str] = field(default_factory=list)
-    claims: list[tuple[str, str | None, int]] = field(default_factory=list)
+    claims: list[Claim] = field(default_factory=list)
+    error: BaseException | None = None
     expected_error: str | None = None
     is_from_test: bool = False
     """The test made it itself, and expects no error."""
+    is_misuse: bool = False
+    """Its arguments are of the wrong types, so it counts only if the test fails on it."""
     result: str = ""
     """A draft, for the names in it."""
     is_broken: bool = False
@@ -93,6 +97,8 @@ class Recorder:
         """The last call into the project, if the test made it itself, and the test's frame."""
         self._involved: set[CodeType] = set()
         """The project's functions that the test called, and whatever patched something."""
+        self._isolated: set[CodeType] = set()
+        """Those that it only checked, which can affect a later call only through global state."""
         self._in_test = Counter[tuple[_Function, bool]]()
         self._events, self._turns = 0, count()
         self._histories.next_test()
@@ -110,18 +116,17 @@ class Recorder:
     def note_failure(self, error: BaseException) -> None:
         """If the assertion that failed is about the latest call, keep what it expected."""
         stack = [pair for pair in traceback.walk_tb(error.__traceback__) if self._is_test(pair[0])]
-        # With other code involved, the fault may lie in what made the arguments or the value.
-        if not (self._latest and stack and len(self._involved) == 1):
+        if not (self._latest and stack):
             return
         (call, caller), (test, line) = self._latest, stack[-1]
-        if test is not caller or not isinstance(error, AssertionError):
+        # With other code involved, the fault may lie in what made the arguments or the value.
+        if test is not caller or self._involved - {call.code}:
             return
-        name, called_at = _bare(call.function[1]), int(call.place.rpartition(":")[2])
-        for claim in claims.claims_at(test.f_code.co_filename, called_at, name):
+        called_at = int(call.place.rpartition(":")[2])
+        for claim in claims_at(test, called_at, _bare(call.function[1])):
             # A value that changed since the call may be meant for a later one, which went unseen.
-            stated = (claim.form, _value_of(claim.other, test), claim.line)
-            if line in claim.lines and stated in call.claims:
-                self._calls.insert(0, replace(call, claims=[stated], is_broken=True))
+            if (line in claim.lines or error is call.error) and claim in call.claims:
+                self._calls.insert(0, replace(call, claims=[claim], is_broken=True))
 
     def findings(self, ending: str) -> dict[str, Any]:
         """Of the test that has just run, and has `passed`, `failed` or neither."""
@@ -179,7 +184,7 @@ class Recorder:
             self._latest = None
         # A nested function is taken for a decorator's wrapper, which stands for what it wraps.
         if is_from_test and not frame.f_code.co_flags & inspect.CO_NESTED:
-            self._involved.add(frame.f_code)
+            self._note_use(frame.f_code, next(callers(frame)))
         has_room = function and is_called and self._has_room(function, frame)
         is_wanted = has_room or (function and is_from_test and next(self._turns) < _MOST_TURNS)
         is_method = frame.f_code.co_varnames[:1] == ("self",)
@@ -202,6 +207,10 @@ class Recorder:
         follower.on_end += [ended] if ended else []
         return follower if follower.on_end else None
 
+    def _note_use(self, code: CodeType, test: FrameType) -> None:
+        if code not in self._involved:
+            (self._isolated if is_isolated(test, code.co_name) else self._involved).add(code)
+
     def _has_room(self, function: _Function, frame: FrameType) -> bool:
         """A function that is called often is looked at less and less."""
         key = function, self._is_test(frame.f_back)
@@ -221,22 +230,25 @@ class Recorder:
         # A recursive call is a step of the work, which no caller need be allowed to ask for.
         if not tests or any(caller.f_code is frame.f_code for caller in stack):
             return None
-        errors = [claims.error_expected_at(t.f_code.co_filename, t.f_lineno) for t in tests]
-        if any(error in _WRONG_TYPES for error in errors):
-            return None
+        errors = list(map(error_expected_at, tests))
         self._histories.earliest = history.began if history else self._now()
         # A body of a `singledispatch` function is called by that function's name.
         name = function[1].partition("[")[0]
-        earlier, last, kinds = self._texts(name, frame, history)
+        earlier, last, kinds, is_misuse = self._texts(name, frame, history)
         name, start = _bare(name), self._histories.earliest
         is_direct = self._is_direct(name, stack[: stack.index(tests[0])], tests[0])
         place = self._place(tests[0] if is_direct else tests[-1])
-        call = _Call(function, frame.f_globals, earlier, last, kinds, place, start, follower.lines)
+        code, namespace = frame.f_code, frame.f_globals
+        call = _Call(function, code, namespace, earlier, last, kinds, place, start, follower.lines)
         call.is_from_test = stack[0] is tests[0] and not any(errors)
+        call.is_misuse = is_misuse or any(error in _WRONG_TYPES for error in errors)
         if is_direct:
-            call.claims, call.expected_error = _claims(name, tests[0]), errors[0]
+            # What a doctest shows is read from its docstring.
+            if not tests[0].f_code.co_filename.startswith(DOCTEST):
+                call.claims = claims_at(tests[0], tests[0].f_lineno, name)
+            call.expected_error = errors[0]
             self._latest = call, tests[0]
-            self._involved.add(frame.f_code)
+            self._note_use(code, tests[0])
         if frame.f_code.co_flags & _YIELDS:
             call.ending = ["lazy"]
         frame.f_trace_lines = True
@@ -249,7 +261,7 @@ class Recorder:
             each.f_code.co_flags & inspect.CO_NESTED
             or self._origins.of_file(each.f_code.co_filename) is Origin.LIBRARY
             for each in between
-        ) and claims.is_named_at(test.f_code.co_filename, test.f_lineno, name)
+        ) and is_named_at(test.f_code.co_filename, test.f_lineno, name)
 
     def _place(self, test: FrameType) -> str:
         file = test.f_code.co_filename
@@ -259,8 +271,8 @@ class Recorder:
 
     def _texts(
         self, name: str, frame: FrameType, history: History | None
-    ) -> tuple[list[str], str, list[str]]:
-        """The steps before the call, the call, and the kinds of its arguments."""
+    ) -> tuple[list[str], str, list[str], bool]:
+        """The earlier steps, the call, its arguments' kinds, and whether one is of a wrong type."""
         holder, _, method = name.rpartition(".")
         owner = frame.f_globals[holder] if holder else None
         member = vars(owner).get(method) if owner else None
@@ -268,25 +280,24 @@ class Recorder:
         function = function_of(frame, owner)
         given = list(arguments_of(frame, function, skip=has_first))
         hints = hints_of(function) if function else {}
-        if any(
+        is_misuse = any(
             contradicts(value, hints.get(parameter)) and not self._writer.is_stand_in(value)
             for _, parameter, value in given
-        ):
-            raise UnwritableError
+        )
         kinds = [f"{parameter}:{type(value).__name__}" for _, parameter, value in given]
         arguments = "" if is_property(member) else f"({self._drafts(given, hints)})"
         if not has_first:
-            return [], name + arguments, kinds
+            return [], name + arguments, kinds, is_misuse
         first = first_argument(frame)
         if isinstance(member, classmethod):
-            return [], f"{self._writer.name(first)}.{method}{arguments}", kinds
+            return [], f"{self._writer.name(first)}.{method}{arguments}", kinds, is_misuse
         if self._writer.is_stand_in(first):
             raise UnwritableError
         if not history or not history.steps or not history.is_complete:
-            return [], f"{self._writer.draft(first)}.{method}{arguments}", kinds
+            return [], f"{self._writer.draft(first)}.{method}{arguments}", kinds, is_misuse
         it = _variable(holder)
         earlier = [f"{it} := {history.made}", *(f"{it}.{step}" for step in history.steps)]
-        return earlier, f"{it}.{method}{arguments}", kinds
+        return earlier, f"{it}.{method}{arguments}", kinds, is_misuse
 
     def _method_arguments(self, frame: FrameType, owner: type, by_keyword: bool = False) -> str:
         function = function_of(frame, owner)
@@ -302,7 +313,7 @@ class Recorder:
             kinds = type(error).__mro__
             named = next((k for k in kinds if k.__name__ == call.expected_error), kinds[0])
             call.ending = ["raised", kinds[0].__name__, named.__name__]
-            value = named
+            call.error, value = error, named
         else:
             call.ending = ["lazy"] if is_lazy else ["returned", render(value)]
         if not is_lazy:
@@ -313,9 +324,12 @@ class Recorder:
     def _row(self, call: _Call, ending: str) -> dict[str, Any]:
         file, name = call.function
         is_refused, has_passed = call.expected_error is not None, ending == "passed"
-        if call.ending[0] == "raised" and call.is_from_test and ending == "failed":
+        has_raised = call.ending[0] == "raised"
+        if call.is_misuse and not call.is_broken:
+            raise UnwritableError
+        if has_raised and (call.is_broken or (call.is_from_test and ending == "failed")):
             call.ending = ["crashed", call.ending[1]]
-        elif (call.ending[0] == "raised" or is_refused) and not (has_passed and is_refused):
+        elif (has_raised or is_refused) and not (call.is_broken or (has_passed and is_refused)):
             raise UnwritableError
         names = self._names.setdefault(file, Names(self._watched[file]["module"], call.namespace))
         imports: dict[str, str] = {}
@@ -326,14 +340,14 @@ class Recorder:
         names.filled(call.result, imports)
 
         def whole(form: str) -> str:
-            final = form.replace(claims.RESULT, last)
+            final = form.replace(RESULT, last)
             return f"({', '.join([*earlier, final])})[-1]" if earlier else final
 
-        text, test_file = whole(claims.RESULT), call.place.rpartition(":")[0]
+        text, test_file = whole(RESULT), call.place.rpartition(":")[0]
         if self._scratch in text or len(text) > LONGEST or len(call.ending[-1]) > 2 * LONGEST:
             raise UnwritableError
-        is_stated = (has_passed or call.is_broken) and call.ending[0] != "raised"
-        stated = call.claims[:3] if is_stated else []
+        # Of a failed test, a claim counts only if its value is known and the replay gives that.
+        stated = [c for c in call.claims[:3] if has_passed or (c.expected and ending == "failed")]
         return {
             "file": file,
             "function": name,
@@ -341,27 +355,17 @@ class Recorder:
             "place": call.place,
             "imports": imports,
             "ending": call.ending,
-            "claims": [[whole(form), other, f"{test_file}:{line}"] for form, other, line in stated],
+            "claims": [
+                [whole(claim.form), claim.expected, f"{test_file}:{claim.line}"]
+                for claim in stated
+                if call.is_broken or not claim.raises
+            ],
             "kinds": call.kinds,
             "path": repr([sorted(call.lines), len(earlier)]),
             "is_broken": call.is_broken,
+            "must_raise": any(claim.raises for claim in stated),
+            "follows_others": bool(self._isolated - {call.code}),
         }
-
-
-def _claims(name: str, test: FrameType) -> list[tuple[str, str | None, int]]:
-    """Each with the value that it is compared with, where that can be had without a call."""
-    file = test.f_code.co_filename
-    # What a doctest shows is read from its docstring.
-    found = [] if file.startswith(DOCTEST) else claims.claims_at(file, test.f_lineno, name)
-    return [(claim.form, _value_of(claim.other, test), claim.line) for claim in found]
-
-
-def _value_of(node: ast.expr, test: FrameType) -> str | None:
-    if claims.is_inert(node):
-        with suppress(Exception):
-            code = compile(ast.fix_missing_locations(ast.Expression(node)), "<claim>", "eval")
-            return render(eval(code, test.f_globals, dict(test.f_locals)))[: 2 * LONGEST]
-    return None
 
 
 def _bare(name: str) -> str:

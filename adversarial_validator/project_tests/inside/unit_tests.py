@@ -1,11 +1,14 @@
-"""Running a file's `unittest` cases, for an interpreter that has no pytest."""
+"""Running a file's `unittest` cases and plain test functions where there is no pytest."""
 
 import importlib
+import inspect
 import sys
 import unittest
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from .frames import SUSPENDS
 
 
 def cases_in(file: Path) -> dict[str, unittest.TestCase]:
@@ -16,7 +19,17 @@ def cases_in(file: Path) -> dict[str, unittest.TestCase]:
     if Path(module.__file__ or "").resolve() != file.resolve():
         return {}
     cases = _cases(unittest.defaultTestLoader.loadTestsFromModule(module))
-    return {f"{type(case).__name__}::{case._testMethodName}": case for case in cases}
+    found = {f"{type(case).__name__}::{case._testMethodName}": case for case in cases}
+    # Only pytest knows what these would set up.
+    has_conftest = any((folder / "conftest.py").exists() for folder in file.parents)
+    if not has_conftest and not any(name.lower().startswith("setup") for name in vars(module)):
+        for name, test in inspect.getmembers(module, inspect.isfunction):
+            is_plain = (
+                not inspect.signature(test).parameters and not test.__code__.co_flags & SUSPENDS
+            )
+            if name.startswith("test") and is_plain:
+                found[name] = unittest.FunctionTestCase(test)
+    return found
 
 
 def run(case: unittest.TestCase) -> None:
