@@ -47,6 +47,7 @@ BUGS = [
     ("yield n", "with pytest.raises(No):\n    list(f(1))", "list(f(1))", "raises Refused"),
     ("raise Refused", "result = f(2)\nassert result == 4", "f(2)", "4"),
     ("return sum(range(5_000_000))", "assert f(2) == 4", "f(2)", "4"),
+    (SAME, "assert g(7) == 8\nassert f(2) == 4", "f(2)", "4"),
     (SAME, "from shop import f as h\nassert h(2) == 4", "f(2)", "4"),
     (SAME, "import shop.maths\nassert shop.maths.f(2) == 4", "f(2)", "4"),
     (SAME, "case.assertEqual(f(5), 10)", "f(5)", "10"),
@@ -64,6 +65,8 @@ DOUBTS = [
     (SAME, "xs = [1, 2]\nassert spoil(xs) == 2\nassert f(xs) == [1, 2]"),
     ("return len(SEEN)", "assert remember(1) == 1\nassert f(2) == 1"),
     (SAME, "case.xs = [1, 2]\nassert spoil(case.xs) == 2\nassert f(case.xs) == [1, 2]"),
+    (SAME, "n = g(5)\nassert n == 6\nassert f(n) == 6"),
+    (SAME, "assert g(8) == 9\nn = g(6)\nassert n == 7\nassert f(n) == 7"),
     (SAME, "with patch('shop.maths.g'):\n    assert f(2) == 4"),
     (SAME, "with pytest.raises(UserWarning):\n    f(2)"),
     (SAME, "with pytest.raises((KeyError, No)):\n    f(2)"),
@@ -141,6 +144,14 @@ def test_an_assertion_that_pytest_does_not_fail_convicts_nothing(capsys):
     lay_out({"test_m.py": "import pytest\nfrom m import g" + UNRUN.partition("def test_box")[0]})
 
     assert check(capsys, "m.py").code == 0
+
+
+def test_the_assertions_after_a_failure_single_out_the_repair(capsys):
+    lines = [f"    assert fee({n}) == {3 * n}\n" for n in (1, 5, 10, 0)]
+    lay_out({"m.py": "def fee(n: int):\n    return n + 3\n"})
+    lay_out({"test_m.py": "".join(["from m import fee\ndef test_fee():\n", *lines])})
+
+    assert "n * 3" in check(capsys, "m.py", "--json").results["m.py::fee"]["fixed_source"]
 
 
 FLIP = (

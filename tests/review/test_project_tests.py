@@ -108,7 +108,7 @@ def test_a_failure_has_its_line_and_an_obstacle_its_reason(outcomes):
 
 def test_an_interpreter_without_pytest(tmp_path):
     venv.create(tmp_path / "env", symlinks=True)
-    root = stage_of(tmp_path, {}, ONE_TEST).after
+    root = stage_of(tmp_path, {}, {"test_a.py": "def test_a(tmp_path): assert tmp_path"}).after
     (outcome,) = run_tests(
         root, tmp_path / "env/bin/python", ["test_a.py::test_a"], later()
     ).values()

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from enum import Enum
 from functools import cache
+from itertools import dropwhile, takewhile
 from types import FrameType, ModuleType, NoneType
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ _LOOSE = {"approx", "ANY"}
 _CIRCUMSTANTIAL = (Warning, RecursionError, MemoryError)
 """Whether these are raised depends on how the tests are run."""
 _UNCHANGING = (int, float, str, bytes, NoneType, Enum, ModuleType)
+_SIMPLE = (ast.Assert, ast.Assign, ast.Expr, ast.With)
 _UNKNOWN = object()
 
 
@@ -76,6 +78,15 @@ def error_expected_at(test: FrameType) -> str | None:
         if test.f_lineno in _lines_of(node) and isinstance(call, ast.Call):
             return getattr(_value_of(call.args[0], test), "__name__", "") if call.args else ""
     return None
+
+
+def statements_after(file: str, line: int) -> list[ast.stmt]:
+    """Return the simple statements of a test function that follow the one on that line."""
+    for function in _source(file).parents:
+        if isinstance(function, ast.FunctionDef) and line in _lines_of(function):
+            rest = dropwhile(lambda each: line not in _lines_of(each), function.body)
+            return list(takewhile(lambda each: isinstance(each, _SIMPLE), rest))[1:]
+    return []
 
 
 def is_named_at(file: str, line: int, name: str) -> bool:

@@ -22,7 +22,8 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
-from .claims import RESULT, Claim, claims_at, error_expected_at, is_isolated, is_named_at
+from . import claims
+from .claims import Claim
 from .frames import Follower, arguments_of, callers, first_argument, function_of, is_starting
 from .histories import Histories, History, is_property
 from .lambdas import tree_of
@@ -114,19 +115,42 @@ class Recorder:
             sys.settrace(before)
 
     def note_failure(self, error: BaseException) -> None:
-        """If the assertion that failed is about the latest call, keep what it expected."""
+        """Keep the assertion that failed, and run those after it, which a repair must meet too."""
+        if not (failed := self._note_broken(error)):
+            return
+        test, line = failed
+        code = test.f_code
+        # The test's own variables are left out, since they may hold the wrong result.
+        start = {name: v for name, v in test.f_globals.items() if name not in code.co_varnames}
+        start |= {name: test.f_locals.get(name) for name in code.co_varnames[: code.co_argcount]}
+        scope = dict(start)
+        for statement in claims.statements_after(code.co_filename, line):
+            try:
+                with self.tracing():
+                    exec(compile(ast.Module([statement], []), code.co_filename, "exec"), scope)
+            except BaseException as later:  # pytest's failures are not an `Exception`.
+                if not self._note_broken(later):
+                    return
+                scope = dict(start)
+
+    def _note_broken(self, error: BaseException) -> tuple[FrameType, int] | None:
+        """If the error breaks a claim about the latest call, keep that and return its place."""
         stack = [pair for pair in traceback.walk_tb(error.__traceback__) if self._is_test(pair[0])]
         if not (self._latest and stack):
-            return
+            return None
         (call, caller), (test, line) = self._latest, stack[-1]
         # With other code involved, the fault may lie in what made the arguments or the value.
         if test is not caller or self._involved - {call.code}:
-            return
+            return None
         called_at = int(call.place.rpartition(":")[2])
-        for claim in claims_at(test, called_at, _bare(call.function[1])):
+        broken = [
+            replace(call, claims=[claim], is_broken=True)
+            for claim in claims.claims_at(test, called_at, _bare(call.function[1]))
             # A value that changed since the call may be meant for a later one, which went unseen.
-            if (line in claim.lines or error is call.error) and claim in call.claims:
-                self._calls.insert(0, replace(call, claims=[claim], is_broken=True))
+            if (line in claim.lines or error is call.error) and claim in call.claims
+        ]
+        self._calls[:0] = broken
+        return stack[-1] if broken else None
 
     def findings(self, ending: str) -> dict[str, Any]:
         """Of the test that has just run, and has `passed`, `failed` or neither."""
@@ -209,7 +233,7 @@ class Recorder:
 
     def _note_use(self, code: CodeType, test: FrameType) -> None:
         if code not in self._involved:
-            (self._isolated if is_isolated(test, code.co_name) else self._involved).add(code)
+            (self._isolated if claims.is_isolated(test, code.co_name) else self._involved).add(code)
 
     def _has_room(self, function: _Function, frame: FrameType) -> bool:
         """A function that is called often is looked at less and less."""
@@ -230,7 +254,7 @@ class Recorder:
         # A recursive call is a step of the work, which no caller need be allowed to ask for.
         if not tests or any(caller.f_code is frame.f_code for caller in stack):
             return None
-        errors = list(map(error_expected_at, tests))
+        errors = list(map(claims.error_expected_at, tests))
         self._histories.earliest = history.began if history else self._now()
         # A body of a `singledispatch` function is called by that function's name.
         name = function[1].partition("[")[0]
@@ -245,7 +269,7 @@ class Recorder:
         if is_direct:
             # What a doctest shows is read from its docstring.
             if not tests[0].f_code.co_filename.startswith(DOCTEST):
-                call.claims = claims_at(tests[0], tests[0].f_lineno, name)
+                call.claims = claims.claims_at(tests[0], tests[0].f_lineno, name)
             call.expected_error = errors[0]
             self._latest = call, tests[0]
             self._note_use(code, tests[0])
@@ -261,7 +285,7 @@ class Recorder:
             each.f_code.co_flags & inspect.CO_NESTED
             or self._origins.of_file(each.f_code.co_filename) is Origin.LIBRARY
             for each in between
-        ) and is_named_at(test.f_code.co_filename, test.f_lineno, name)
+        ) and claims.is_named_at(test.f_code.co_filename, test.f_lineno, name)
 
     def _place(self, test: FrameType) -> str:
         file = test.f_code.co_filename
@@ -340,10 +364,10 @@ class Recorder:
         names.filled(call.result, imports)
 
         def whole(form: str) -> str:
-            final = form.replace(RESULT, last)
+            final = form.replace(claims.RESULT, last)
             return f"({', '.join([*earlier, final])})[-1]" if earlier else final
 
-        text, test_file = whole(RESULT), call.place.rpartition(":")[0]
+        text, test_file = whole(claims.RESULT), call.place.rpartition(":")[0]
         if self._scratch in text or len(text) > LONGEST or len(call.ending[-1]) > 2 * LONGEST:
             raise UnwritableError
         # Of a failed test, a claim counts only if its value is known and the replay gives that.
