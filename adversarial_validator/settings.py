@@ -39,7 +39,7 @@ class Settings:
     use_model: bool = True
     cache: bool = True
     project_tests: bool = True
-    """Whether the project's own tests are read and run, for examples and to try repairs."""
+    """Whether the project's own tests are run, for examples and to try repairs."""
     preset: str = Preset.FULL
     guided: bool = True
     threshold: float = 90.0

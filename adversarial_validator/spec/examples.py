@@ -95,7 +95,7 @@ def example_from_assertion(node: ast.expr, name: str) -> Example | None:
 
 
 def parse_given_example(text: str, name: str) -> Example:
-    """Read an example from `--example`, the project's tests or the answer to a question.
+    """Read an example from `--example` or the answer to a question.
 
     It may end with a comment that names its place.
     """

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, cached_property
@@ -187,11 +187,11 @@ class ReviewEvidence:
                 yield Gap(file, reason, name, min(lines))
 
     def _known(self, target: Target) -> Known:
-        return Known(self._examples_for(target), self._jobs[target.label].recording.calls)
+        return Known(self._answers.examples(target), self._jobs[target.label].recording.calls)
 
     def validate(self, target: Target, *more_examples: str) -> Result:
         brief = Brief(
-            examples=(*more_examples, *self._examples_for(target)),
+            examples=(*more_examples, *self._answers.examples(target)),
             properties=tuple(self._answers.properties(target)),
         )
         if job := self._jobs.get(target.label):
@@ -246,10 +246,6 @@ class ReviewEvidence:
     def _go_on_without_model(self, error: ModelError) -> None:
         self._with_model = False
         self._run.note(f"The validator went on with no model. {error}")
-
-    def _examples_for(self, target: Target) -> Sequence[str]:
-        job = self._jobs.get(target.label)
-        return *(job.examples if job else ()), *self._answers.examples(target)
 
     @cached_property
     def _jobs(self) -> dict[str, Job]:
