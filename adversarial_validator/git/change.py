@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.differing import differing
+from adversarial_validator.git.differing import Hunk, hunks_between
 from adversarial_validator.source.files import SourceFile, decode_source, split_lines
 
 PYTHON_SUFFIXES = (".py", ".pyi", ".pyw")
@@ -14,14 +14,6 @@ _SNIFFED_BYTES = 8000
 _DOCUMENTS = {".md", ".rst", ".txt", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf"}
 _DOCUMENT_NAME = re.compile(r"README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|CHANGES")
 _TEXT_THAT_RUNS = re.compile(r"requirements|constraints|(CMakeLists|runtime|entry_points)\.txt")
-
-
-@dataclass(frozen=True)
-class Hunk:
-    """Lines that were replaced, numbered from 1. Either side may be empty."""
-
-    old: range
-    new: range
 
 
 @dataclass(frozen=True)
@@ -75,12 +67,8 @@ class FileChange:
         return self._text(self.after)
 
     @cached_property
-    def hunks(self) -> tuple[Hunk, ...]:
-        old, new = split_lines(self.old_text), split_lines(self.new_text)
-        return tuple(
-            Hunk(range(old_from + 1, old_to + 1), range(new_from + 1, new_to + 1))
-            for old_from, old_to, new_from, new_to in differing(old, new)
-        )
+    def hunks(self) -> list[Hunk]:
+        return hunks_between(split_lines(self.old_text), split_lines(self.new_text))
 
     @cached_property
     def added_lines(self) -> frozenset[int]:

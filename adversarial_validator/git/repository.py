@@ -32,7 +32,7 @@ class Repository:
 
     @classmethod
     def around(cls, folder: Path) -> "Repository":
-        done = _git(folder, "rev-parse", "--show-toplevel", environment=_for_discovery(folder))
+        done = run_git(folder, "rev-parse", "--show-toplevel", environment=_for_discovery(folder))
         if done.returncode:
             raise InputError(
                 f"git finds no working tree at {folder} ({_complaint(done)}). "
@@ -44,7 +44,7 @@ class Repository:
         if not ref or ref.startswith(("-", "^")):
             return None
         options = _AS_STORED if as_stored else ()
-        done = _git(self.root, *options, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
+        done = run_git(self.root, *options, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
         return None if done.returncode else done.stdout.decode().strip()
 
     def base(self, ref: str, *, as_stored: bool = False) -> str | None:
@@ -57,7 +57,7 @@ class Repository:
                 f"{ref!r} is not a commit in {self.root}. "
                 "Give one branch, tag or commit, such as origin/main, and fetch it first."
             )
-        done = _git(self.root, *(_AS_STORED if as_stored else ()), "merge-base", commit, "HEAD")
+        done = run_git(self.root, *(_AS_STORED if as_stored else ()), "merge-base", commit, "HEAD")
         if done.returncode:
             raise InputError(
                 f"{ref} and HEAD share no history here. "
@@ -121,7 +121,7 @@ class Repository:
         outer = _LOCATIONS if self.is_submodule else ()
         environment = {name: value for name, value in os.environ.items() if name not in outer}
         environment |= {"GIT_INDEX_FILE": str(index)} if index else {}
-        return _git(self.root, *_AS_STORED, *arguments, request=request, environment=environment)
+        return run_git(self.root, *_AS_STORED, *arguments, request=request, environment=environment)
 
     def text(self, *arguments: str, request: bytes = b"", index: Path | None = None) -> str:
         output = _checked(self.attempt(*arguments, request=request, index=index), arguments)
@@ -131,7 +131,7 @@ class Repository:
         return self.text(*arguments, index=index).split("\0")[:-1]
 
     def _fields(self, *arguments: str) -> list[str]:
-        output = _checked(_git(self.root, *arguments), arguments)
+        output = _checked(run_git(self.root, *arguments), arguments)
         return [os.fsdecode(field) for field in output.split(b"\0")[:-1]]
 
 
@@ -141,7 +141,7 @@ def _for_discovery(folder: Path) -> Mapping[str, str] | None:
         return None
     plain = {name: value for name, value in os.environ.items() if name != "GIT_DIR"}
     found, given = (
-        _git(folder, "rev-parse", "--absolute-git-dir", environment=environment).stdout
+        run_git(folder, "rev-parse", "--absolute-git-dir", environment=environment).stdout
         for environment in (plain, None)
     )
     return plain if found == given or not given else None
@@ -154,7 +154,7 @@ def _checked(done: subprocess.CompletedProcess[bytes], arguments: Sequence[str])
     return done.stdout
 
 
-def _git(
+def run_git(
     folder: Path,
     *arguments: str,
     request: bytes = b"",

@@ -3,7 +3,6 @@
 `sarif_log` writes any alerts. `sarif_document` is the mapping from validation results to them.
 """
 
-import difflib
 import hashlib
 import os
 import re
@@ -19,6 +18,7 @@ from adversarial_validator.reports.grouping import file_of
 from adversarial_validator.reports.json_data import to_json
 from adversarial_validator.reports.text import printable, shortened, source_lines
 from adversarial_validator.reports.versions import installed_versions
+from adversarial_validator.source.patches import differing
 
 Level: TypeAlias = Literal["error", "warning", "note"]
 _Json: TypeAlias = dict[str, Any]
@@ -213,16 +213,13 @@ def _replacements(fix: Fix) -> Iterator[_Json]:
     def start_of(index: int) -> tuple[int, int]:
         return (index + 1, 1) if index < len(old) else (len(old), len(old[-1]) + 1)
 
-    for tag, old_from, old_to, new_from, new_to in difflib.SequenceMatcher(
-        None, old, new
-    ).get_opcodes():
-        if tag != "equal":
-            corners = (*start_of(old_from), *start_of(old_to))
-            keys = ("startLine", "startColumn", "endLine", "endColumn")
-            yield {
-                "deletedRegion": dict(zip(keys, corners, strict=True)),
-                "insertedContent": {"text": "".join(new[new_from:new_to])},
-            }
+    for old_from, old_to, new_from, new_to in differing(old, new):
+        corners = (*start_of(old_from), *start_of(old_to))
+        keys = ("startLine", "startColumn", "endLine", "endColumn")
+        yield {
+            "deletedRegion": dict(zip(keys, corners, strict=True)),
+            "insertedContent": {"text": "".join(new[new_from:new_to])},
+        }
 
 
 def _artifact(file: str) -> _Json:

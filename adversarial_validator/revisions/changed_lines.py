@@ -3,13 +3,8 @@
 import ast
 from collections.abc import Collection, Iterator
 
-from adversarial_validator.git.differing import differing
-from adversarial_validator.source.outline import (
-    Function,
-    Outline,
-    functions_in,
-    last_name,
-)
+from adversarial_validator.source.outline import Function, Outline, functions_in, last_name
+from adversarial_validator.source.patches import differing
 
 _BLOCKS = ast.stmt | ast.ExceptHandler | ast.match_case
 
@@ -30,7 +25,7 @@ def changed_lines(
             texts = [
                 [text for _, text, _ in steps] for steps in ((twin and _steps(twin)) or (), own)
             ]
-            for _, _, start, end in differing(*texts):
+            for _, _, start, end in differing(*texts, autojunk=False):
                 lines.update(line for line, _, _ in own[start:end])
             lines.update(line for line, _, names in own if not names.isdisjoint(altered))
     return lines - {0}

@@ -1,7 +1,6 @@
 """Fitting a model's version of a function into the user's file, changing as little as it can."""
 
 import ast
-import difflib
 import re
 import sys
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ from adversarial_validator.source.outline import (
     names_used,
     parameters_of,
 )
+from adversarial_validator.source.patches import differing
 
 
 @dataclass(frozen=True)
@@ -111,13 +111,9 @@ def _lines_of(donor: Outline, statements: list[ast.stmt], indent: str, unit: str
 
 def _hunks(lines: list[str], start: int, stop: int, new: list[str]) -> Iterator[Hunk]:
     numbers = [number for number in range(start, stop) if _is_code(lines[number])]
-    matcher = difflib.SequenceMatcher(
-        None, [_meaning(lines[n]) for n in numbers], [*map(_meaning, new)], autojunk=False
-    )
-    for tag, old_from, old_to, new_from, new_to in matcher.get_opcodes():
+    meanings = [_meaning(lines[n]) for n in numbers], [*map(_meaning, new)]
+    for old_from, old_to, new_from, new_to in differing(*meanings, autojunk=False):
         old, replacement = numbers[old_from:old_to], new[new_from:new_to]
-        if tag == "equal":
-            continue
         if len(old) == len(replacement):
             for number, line in zip(old, replacement, strict=True):
                 yield Hunk(number, number + 1, (_with_comment_of(lines[number], line),))

@@ -5,6 +5,7 @@ import re
 
 from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.paste import bare_line
+from adversarial_validator.source.patches import differing
 
 
 def pasted_line(pasted: str, code: str, line: int) -> int:
@@ -19,18 +20,13 @@ def as_pasted(pasted: str, code: str, repaired: str) -> str:
         *map(split_lines, (code, repaired)),
     )
     places = _places(lines, old)
-    for tag, start, stop, new_start, new_stop in difflib.SequenceMatcher(
-        None, old, new
-    ).get_opcodes()[::-1]:
-        if tag != "equal":
-            model = next(
-                at for at in (*range(start, len(old)), *range(start)[::-1]) if old[at].strip()
-            )
-            margin = _margin(lines[places[model]], old[model], is_first=tag == "replace")
-            written = [margin + each if each.strip() else each for each in new[new_start:new_stop]]
-            written[1:] = [each.replace(margin, _continuing(margin), 1) for each in written[1:]]
-            at = places[start] if start < stop or not start else places[start - 1] + 1
-            lines[at : places[stop - 1] + 1 if start < stop else at] = written
+    for start, stop, new_start, new_stop in reversed(differing(old, new)):
+        model = next(at for at in (*range(start, len(old)), *range(start)[::-1]) if old[at].strip())
+        margin = _margin(lines[places[model]], old[model], is_first=start < stop)
+        written = [margin + each if each.strip() else each for each in new[new_start:new_stop]]
+        written[1:] = [each.replace(margin, _continuing(margin), 1) for each in written[1:]]
+        at = places[start] if start < stop or not start else places[start - 1] + 1
+        lines[at : places[stop - 1] + 1 if start < stop else at] = written
     text = "".join(lines)
     return text if pasted.endswith("\n") else text.removesuffix("\n")
 

@@ -3,9 +3,18 @@
 import difflib
 import os
 import re
+from collections.abc import Hashable, Sequence
 from pathlib import PurePosixPath
 
 from adversarial_validator.source.files import BYTE_ORDER_MARK, SourceFile, split_lines
+
+
+def differing(
+    old: Sequence[Hashable], new: Sequence[Hashable], *, autojunk: bool = True
+) -> list[tuple[int, int, int, int]]:
+    """Return the start and end, in `old` and then in `new`, of each run that was replaced."""
+    opcodes = difflib.SequenceMatcher(None, old, new, autojunk).get_opcodes()
+    return [opcode[1:] for opcode in opcodes if opcode[0] != "equal"]
 
 
 def as_saved(original: SourceFile, repaired: str) -> str:
@@ -19,7 +28,8 @@ def as_saved(original: SourceFile, repaired: str) -> str:
     ends = [whole.removeprefix(line) for whole, line in zip(saved, old, strict=True)]
     ends = [*filter(None, ends)] or ["\n"]
     lines = []
-    for _, old_from, old_to, new_from, new_to in _opcodes(old, new):
+    matcher = difflib.SequenceMatcher(None, old, new)
+    for _, old_from, old_to, new_from, new_to in matcher.get_opcodes():
         replaced, written = old[old_from:old_to], new[new_from:new_to]
         for place, line in enumerate(written):
             if len(replaced) == len(written):
@@ -53,8 +63,8 @@ def make_patch(before: str, after: str, file_label: str, encoding: str = "utf-8"
 
 def describe_change(before: str, after: str) -> str:
     old, new = split_lines(before), split_lines(after)
-    changes = [opcode for opcode in _opcodes(old, new) if opcode[0] != "equal"]
-    _, old_from, old_to, new_from, new_to = changes[0]
+    changes = differing(old, new)
+    old_from, old_to, new_from, new_to = changes[0]
     removed, added = (
         [line.partition("  #")[0] for line in lines]
         for lines in (old[old_from:old_to], new[new_from:new_to])
@@ -76,7 +86,3 @@ def _git_name(name: str, encoding: str) -> str:
 
 def _git_lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
-
-
-def _opcodes(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
-    return list(difflib.SequenceMatcher(None, old, new).get_opcodes())

@@ -1,13 +1,12 @@
 """Joining the repairs of several functions in one file, each made on the original."""
 
-import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from adversarial_validator.records import Result
 from adversarial_validator.reports.grouping import file_of
 from adversarial_validator.source.files import split_lines
-from adversarial_validator.source.patches import make_patch
+from adversarial_validator.source.patches import differing, make_patch
 
 
 @dataclass(frozen=True, order=True)
@@ -42,7 +41,8 @@ def merge_repairs(results: Sequence[Result]) -> FileRepair | None:
     edits: set[_Edit] = set()
     left_out = []
     for result in repaired:
-        own = _edits(lines, split_lines(result.fixed_source or ""))
+        new = split_lines(result.fixed_source or "")
+        own = [_Edit(start, end, tuple(new[a:b])) for start, end, a, b in differing(lines, new)]
         if any(edit.clashes_with(other) for edit in own for other in edits):
             left_out.append(result.target)
         else:
@@ -52,12 +52,3 @@ def merge_repairs(results: Sequence[Result]) -> FileRepair | None:
     source = "".join(lines)
     patch = make_patch(first.source, source, file_of(first))
     return FileRepair(source, patch, first.encoding, tuple(left_out))
-
-
-def _edits(old: list[str], new: list[str]) -> list[_Edit]:
-    opcodes = difflib.SequenceMatcher(None, old, new).get_opcodes()
-    return [
-        _Edit(start, end, tuple(new[new_start:new_end]))
-        for tag, start, end, new_start, new_end in opcodes
-        if tag != "equal"
-    ]
