@@ -2,21 +2,19 @@
 
 from collections.abc import Mapping
 
-from adversarial_validator.git.change import Change, FileChange
-from adversarial_validator.git.repository import LINK, SUBMODULE, Entry, Repository
-from adversarial_validator.git.snapshot import snapshot
+from adversarial_validator.git.change import FileChange
+from adversarial_validator.git.repository import (
+    ABSENT,
+    LINK,
+    SUBMODULE,
+    Entry,
+    Repository,
+    entry_pairs,
+)
 
-_ABSENT, _PLAIN, _EXECUTABLE = "000000", "100644", "100755"
+_PLAIN, _EXECUTABLE = "100644", "100755"
 _KINDS = {LINK: "a symbolic link", SUBMODULE: "a submodule"}
 _DIFF = ("-r", "--raw", "-z", "--no-abbrev", "--find-renames", "-l1000", "--ignore-submodules=none")
-
-
-def capture(repository: Repository, *, staged: bool = False, base: str | None = None) -> Change:
-    """From HEAD, or from its merge-base with `base`, to the working tree or the index."""
-    commit = starting_commit(repository, base)
-    base_tree, tree = repository.tree_of(commit), snapshot(repository, staged=staged)
-    files = files_between(repository, base_tree, tree)
-    return Change(repository.root, commit, base_tree, tree, files)
 
 
 def starting_commit(repository: Repository, base: str | None) -> str | None:
@@ -27,15 +25,9 @@ def starting_commit(repository: Repository, base: str | None) -> str | None:
 
 
 def files_between(repository: Repository, old_tree: str, new_tree: str) -> tuple[FileChange, ...]:
-    pairs = []
-    fields = iter(repository.fields("diff-tree", *_DIFF, old_tree, new_tree))
-    for header in fields:
-        old_mode, new_mode, old_id, new_id, status = header[1:].split()
-        old_path = next(fields)
-        path = next(fields) if status[0] == "R" else old_path
-        pairs.append((Entry(old_path, old_mode, old_id), Entry(path, new_mode, new_id)))
+    pairs = list(entry_pairs(repository.fields("diff-tree", *_DIFF, old_tree, new_tree)))
     contents = repository.contents(
-        [side.id for pair in pairs for side in pair if side.mode not in (_ABSENT, SUBMODULE)]
+        [side.id for pair in pairs for side in pair if side.mode not in (ABSENT, SUBMODULE)]
     )
     files = (
         FileChange(
@@ -53,11 +45,11 @@ def files_between(repository: Repository, old_tree: str, new_tree: str) -> tuple
 def _content(entry: Entry, contents: Mapping[str, bytes]) -> bytes | None:
     if entry.mode == SUBMODULE:
         return f"Subproject commit {entry.id}\n".encode()
-    return None if entry.mode == _ABSENT else contents[entry.id]
+    return None if entry.mode == ABSENT else contents[entry.id]
 
 
 def _special(old_mode: str, new_mode: str) -> str:
-    if kind := _KINDS.get(old_mode if new_mode == _ABSENT else new_mode):
+    if kind := _KINDS.get(old_mode if new_mode == ABSENT else new_mode):
         return kind
     if old_mode in _KINDS:
         return f"no longer {_KINDS[old_mode]}"

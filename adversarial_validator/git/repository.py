@@ -3,7 +3,7 @@
 import io
 import os
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ _RAW_DIFF = ("--raw", "-z", "--no-abbrev", "--find-renames", "--no-ext-diff", "-
 # A push sends the objects themselves, whatever `git replace` shows in their place.
 _AS_STORED = ("--no-replace-objects",)
 _LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-LINK, SUBMODULE = "120000", "160000"
+ABSENT, LINK, SUBMODULE = "000000", "120000", "160000"
 
 
 class Entry(NamedTuple):
@@ -69,13 +69,9 @@ class Repository:
         """The Python files that differ from `base`, with what each held under any name, or None."""
         listed = ["--others", "--exclude-standard", *([] if base else ["--cached"])]
         blobs = dict.fromkeys(self._fields("ls-files", "-z", *listed), "")
-        fields = iter(self._fields("diff", *_RAW_DIFF, base, "--") if base else ())
-        for header in fields:
-            *_, blob, _, status = header.split()
-            name = next(fields)
-            name = next(fields) if status[0] in "RC" else name
-            if status != "D":
-                blobs[name] = blob if blob.strip("0") else ""
+        for old, new in entry_pairs(self._fields("diff", *_RAW_DIFF, base, "--") if base else ()):
+            if new.mode != ABSENT:
+                blobs[new.path] = "" if old.mode == ABSENT else old.id
         names = sorted(n for n in blobs if n.endswith(".py") and os.path.lexists(self.root / n))
         contents = self.contents([blobs[name] for name in names if blobs[name]])
         return {self.root / name: contents.get(blobs[name]) for name in names}
@@ -133,6 +129,15 @@ class Repository:
     def _fields(self, *arguments: str) -> list[str]:
         output = _checked(run_git(self.root, *arguments), arguments)
         return [os.fsdecode(field) for field in output.split(b"\0")[:-1]]
+
+
+def entry_pairs(raw_diff: Iterable[str]) -> Iterator[tuple[Entry, Entry]]:
+    """Yield each file before and after, from the fields of `git diff --raw -z`."""
+    for header in (fields := iter(raw_diff)):
+        old_mode, new_mode, old_id, new_id, status = header[1:].split()
+        old_path = next(fields)
+        path = next(fields) if status[0] in "RC" else old_path
+        yield Entry(old_path, old_mode, old_id), Entry(path, new_mode, new_id)
 
 
 def _for_discovery(folder: Path) -> Mapping[str, str] | None:

@@ -24,7 +24,6 @@ from adversarial_validator.source.outline import (
     strings_in,
 )
 from adversarial_validator.source.project import Project
-from adversarial_validator.source.resolver import imported_as
 from adversarial_validator.source.targets import source_files
 from adversarial_validator.source.trees import Tree, text_of
 
@@ -170,17 +169,11 @@ def _users_in(project: Project, module: Module, names: set[Name]) -> Iterator[st
         functions = [part for part in parts if near and isinstance(part, Function)]
         local = {n for part in functions for n in local_names(part)} - module.bindings.keys()
         outer = [used for used in near if used.partition(".")[0] not in local]
-        heads = {head for used in outer for head in _meanings(project, module, used)}
+        places = (place for used in outer for place in project.trail((module, used)))
+        heads = {(owner.path, there.partition(".")[0]) for owner, there in places}
         # Types are not followed, so any attribute may be a method of any class in sight.
         attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
         if name and names & (
             heads | {(path, f"{head}.{a}") for path, head in heads for a in attributes}
         ):
             yield name
-
-
-def _meanings(project: Project, module: Module, dotted: str) -> Iterator[Name]:
-    """The name here, in the module that it is imported from, and where it is defined."""
-    places = [(module, dotted), project.definition((module, dotted))]
-    places += [project.locate(meaning, [module.root]) for meaning in imported_as(module, dotted)]
-    return ((owner.path, name.partition(".")[0]) for owner, name in filter(None, places))

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
+from adversarial_validator.source.files import content_of
 from adversarial_validator.source.layout import marked_root, nearest_with, project_root
 from adversarial_validator.source.targets import holds_no_source, is_test, python_files
 
@@ -116,11 +117,7 @@ def _git_folder(root: Path) -> Path:
 
 
 def _read(base: Path, file: Path) -> list[Patterns]:
-    try:
-        content = file.read_bytes() if file.is_file() else b""
-    except OSError:
-        return []
-    lines = content.decode("utf-8-sig", "surrogateescape").splitlines()
+    lines = content_of(file).decode("utf-8-sig", "surrogateescape").splitlines()
     usable = [line for line in lines if line and not line.startswith("#") and _is_pattern(line)]
     return [Patterns(base, usable)] if usable else []
 

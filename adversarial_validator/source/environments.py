@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from adversarial_validator.source.files import content_of
 from adversarial_validator.source.modules import digest_of
 
 
@@ -24,14 +25,14 @@ def read_environment(python: Path | None) -> Environment:
     """None means our own interpreter."""
     program = python or Path(sys.executable)
     real = program.resolve()
-    settings = _content(program.parent.parent / "pyvenv.cfg")
+    settings = content_of(program.parent.parent / "pyvenv.cfg")
     prefixes = [program.parent.parent]
     if b"include-system-site-packages = false" not in settings:
         prefixes += [real.parent.parent, real.parent.parent / "local", Path.home() / ".local"]
     folders = sorted({f for prefix in prefixes for f in prefix.glob("lib*/python*/*-packages")})
     roots = [Path(part) for part in os.environ.get("PYTHONPATH", "").split(os.pathsep) if part]
     for file in (file for folder in folders for file in sorted(folder.glob("*.pth"))):
-        lines = os.fsdecode(_content(file)).splitlines()
+        lines = os.fsdecode(content_of(file)).splitlines()
         roots += [file.parent / line for line in lines if os.path.isdir(file.parent / line)]  # noqa: PTH112
     found = tuple(dict.fromkeys(root.resolve() for root in roots))
     packages = [list(_packages(folder)) for folder in folders]
@@ -61,10 +62,3 @@ def _packages(folder: Path) -> Iterator[tuple[str, str]]:
             yield path.name, file_digest(path / "RECORD")
         elif path.name != "__pycache__":
             yield path.name, file_digest(path) if path.suffix in (".py", ".pth") else ""
-
-
-def _content(path: Path) -> bytes:
-    try:
-        return path.read_bytes() if path.is_file() else b""
-    except OSError:
-        return b""

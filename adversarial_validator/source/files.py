@@ -49,6 +49,14 @@ def read_source(path: Path) -> SourceFile:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
+def content_of(path: Path) -> bytes:
+    """Empty for anything but a readable file."""
+    try:
+        return path.read_bytes() if path.is_file() else b""
+    except OSError:
+        return b""
+
+
 def decode_source(content: bytes, label: str) -> SourceFile:
     try:
         encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0].removesuffix("-sig")

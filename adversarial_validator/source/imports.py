@@ -2,8 +2,9 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
@@ -69,3 +70,21 @@ def bindings_of(
             source = imported_module(node, importer, is_package=is_package)
             meaning = source if alias.name == "*" else f"{source}.{alias.name}".lstrip(".")
             yield alias.asname or alias.name, meaning
+
+
+def imports_in(
+    nodes: Iterable[ast.AST], importer: str, *, is_package: bool
+) -> Iterator[tuple[str, str]]:
+    """Yield each imported module with the dotted name that is asked for: `os` with `os.path`."""
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from ((alias.name, alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = imported_module(node, importer, is_package=is_package)
+            for _, meaning in bindings_of(node, importer, is_package=is_package):
+                yield module, meaning
+
+
+def with_packages(module: str) -> list[str]:
+    """Return all that loads with it: `a`, `a.b` and `a.b.c` for `a.b.c`."""
+    return list(accumulate(module.split("."), "{}.{}".format))

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.parsing import parse_also_with
+from adversarial_validator.source.layout import PROJECT_MARKS, nearest_with
 
 _ENVIRONMENT_FOLDERS = (".venv", "venv", "env", ".env")
 _TOO_OLD = re.compile(rb"^version(?:_info)? *= *(?:2\.|3\.\d\b)", re.M)
-_PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 
 
 def interpreter_for(file: Path | None, chosen: str | None) -> Path | None:
@@ -63,12 +63,9 @@ def _can_hold_the_sandbox(environment: Path) -> bool:
 def _project_folders(file: Path) -> list[Path]:
     """From the file's folder up to the repository's root, or else to the nearest project's."""
     folders = list(file.parents)
-    for marks in ((".git",), _PROJECT_MARKS):
-        for depth, folder in enumerate(folders, 1):
-            if any((folder / mark).exists() for mark in marks):
-                return folders[:depth]
-    here = Path.cwd()
-    return folders[: folders.index(here) + 1] if here in folders else folders[:2]
+    root = nearest_with(file.parent, ".git") or nearest_with(file.parent, *PROJECT_MARKS)
+    top = root or Path.cwd()
+    return folders[: folders.index(top) + 1] if top in folders else folders[:2]
 
 
 @cache

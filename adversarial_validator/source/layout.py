@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 ANSWERS_FILE = "advval-answers.toml"
-_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git", ANSWERS_FILE)
+PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 
 
 def nearest_with(folder: Path, *names: str) -> Path | None:
@@ -14,7 +14,7 @@ def nearest_with(folder: Path, *names: str) -> Path | None:
 
 
 def marked_root(folder: Path) -> Path | None:
-    root = nearest_with(folder, *_MARKS)
+    root = nearest_with(folder, *PROJECT_MARKS, ANSWERS_FILE)
     # A package may well have a module called setup.py.
     if root and os.path.lexists(root / "__init__.py") and root != root.parent:
         return marked_root(root.parent) or root

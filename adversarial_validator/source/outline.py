@@ -4,10 +4,11 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import accumulate, takewhile
+from itertools import accumulate, chain, takewhile
 from typing import TypeAlias
 
 from adversarial_validator.source.files import parse_module, split_lines, tree_of
+from adversarial_validator.source.graphs import reachable
 
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 Located: TypeAlias = ast.stmt | ast.expr | ast.keyword | ast.arg
@@ -55,7 +56,7 @@ def _dispatcher_of(function: Function, scope: ast.Module | ast.ClassDef) -> str:
         if isinstance(node, Function) and node.name == name and decorators(node) & _DISPATCHERS:
             return name
         # Much else has a `register`, but only for singledispatch are bodies left unnamed.
-        if isinstance(node, ast.ImportFrom) and name in _names_bound(node) and function.name == "_":
+        if isinstance(node, ast.ImportFrom) and name in names_bound(node) and function.name == "_":
             return name
     return ""
 
@@ -163,7 +164,7 @@ def local_names(function: Function) -> list[str]:
             case ast.arg(arg=name) | ast.Name(id=name, ctx=ast.Store()):
                 names.append(name)
             case ast.alias():
-                names += _names_bound(node)
+                names += names_bound(node)
     return list(dict.fromkeys(names))
 
 
@@ -231,7 +232,7 @@ class Outline:
     @cached_property
     def definitions(self) -> dict[str, ast.stmt]:
         """The top-level statement that binds each name."""
-        return {name: node for node in self.tree.body for name in _names_bound(node)}
+        return {name: node for node in self.tree.body for name in names_bound(node)}
 
     @cached_property
     def holder(self) -> ast.stmt:
@@ -284,10 +285,7 @@ class Outline:
             return [self.function]
         members = list(ast.iter_child_nodes(self.holder))
         parts = [m for m in members if not isinstance(m, Function) or m.name in CONSTRUCTORS]
-        parts += [self.function] * (self.function not in parts)
-        for part in parts:
-            parts += [method for method in self._methods_used(part) if method not in parts]
-        return parts
+        return list(reachable([*parts, self.function], self._methods_used))
 
     @cached_property
     def dependencies(self) -> list[ast.stmt]:
@@ -295,13 +293,10 @@ class Outline:
         wanted = set(re.findall(r"\w+_\w+", self.docstring)).union(
             *map(globals_used, self.own_parts)
         )
-        found = {self.holder}
-        while wanted:
-            node = self.definitions.get(wanted.pop())
-            if node is not None and node not in found:
-                found.add(node)
-                wanted |= globals_used(node)
-        return [node for node in self.tree.body if node in found and node is not self.holder]
+        nodes = {name: node for name, node in self.definitions.items() if node is not self.holder}
+        names = reachable(wanted, lambda name: globals_used(nodes[name]) if name in nodes else ())
+        found = set(map(nodes.get, names))
+        return [node for node in self.tree.body if node in found]
 
     @cached_property
     def helpers(self) -> list[Function]:
@@ -359,7 +354,8 @@ class Outline:
         return self.line_start(line) + len(self.lines[line - 1].encode()[:byte_column].decode())
 
 
-def _names_bound(node: ast.AST) -> Iterator[str]:
+def names_bound(node: ast.AST) -> Iterator[str]:
+    """Yield the names that it binds in its own scope, except under a main guard."""
     match node:
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             yield node.name
@@ -367,8 +363,7 @@ def _names_bound(node: ast.AST) -> Iterator[str]:
             yield node.asname or node.name.partition(".")[0]
         case ast.Name(ctx=ast.Store()):
             yield node.id
-        case ast.If(test=ast.Compare(left=ast.Name(id="__name__"))) | ast.comprehension():
-            return
-        case _:
-            for child in ast.iter_child_nodes(node):
-                yield from _names_bound(child)
+        case ast.If(test=ast.Compare(left=ast.Name(id="__name__"), ops=[ast.Eq()])):
+            yield from chain(*map(names_bound, node.orelse))
+        case _ if not isinstance(node, ast.comprehension):
+            yield from chain(*map(names_bound, ast.iter_child_nodes(node)))

@@ -9,6 +9,8 @@ from typing import TypeAlias
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.environments import Environment, read_environment
 from adversarial_validator.source.files import read_source
+from adversarial_validator.source.graphs import reachable
+from adversarial_validator.source.imports import with_packages
 from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.layout import project_root
 from adversarial_validator.source.modules import Module
@@ -54,22 +56,12 @@ class Project(Resolver[Module]):
 
     def imported_files(self, module: Module) -> set[Path]:
         """The project's other files that importing `module` or calling into it may load."""
-        found, waiting = {module.path}, [module]
-        while waiting:
-            new = self._imported(waiting.pop()) - found
-            found |= new
-            waiting += filter(None, map(self.usable, new))
-        return found - {module.path}
+        return set(reachable([module.path], self._imported)) - {module.path}
 
     def reach(self, module: Module, names: Iterable[str]) -> set[Place]:
         """The top-level names, in any module, that code which uses `names` may come to use."""
-        found = set[Place]().union(*(self._meanings((module, name)) for name in names))
-        waiting = list(found)
-        while waiting:
-            new = self._used_by(waiting.pop()) - found
-            found |= new
-            waiting += new
-        return found
+        starts = (place for name in names for place in self._meanings((module, name)))
+        return set(reachable(starts, self._used_by))
 
     def _find_used_by(self, place: Place) -> set[Place]:
         module, name = place
@@ -96,9 +88,10 @@ class Project(Resolver[Module]):
         except InputError:
             return None
 
-    def _find_imported(self, module: Module) -> set[Path]:
-        dotted = [name.split(".") for name in (module.name, *module.imports)]
-        names = {".".join(parts[: end + 1]) for parts in dotted for end in range(len(parts))}
+    def _find_imported(self, path: Path) -> set[Path]:
+        if not (module := self.usable(path)):
+            return set()
+        names = {each for name in (module.name, *module.imports) for each in with_packages(name)}
         files = [self.file_of(name, self.roots(module)) for name in names]
         if module.has_dynamic_imports:
             package = module.root / module.name.partition(".")[0]

@@ -2,13 +2,13 @@
 
 import ast
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.source.files import parse_module, read_source
-from adversarial_validator.source.imports import imported_module, module_file
+from adversarial_validator.source.imports import imports_in, module_file, with_packages
 from adversarial_validator.source.outline import Function, is_main_guard, last_name, names_used
 
 # What is allowed is listed, so that an unknown module counts as able to do anything.
@@ -61,7 +61,9 @@ def reach_of(
         trees += [tree] * (code not in calls)
         nodes = [node for part in tree.body if not is_main_guard(part) for node in ast.walk(part)]
         is_pure &= not any(isinstance(n, ast.Name) and n.id in _IMPURE_BUILTINS for n in nodes)
-        for name, may_be_member in _imports(nodes, importer, is_package=is_package):
+        imports = list(imports_in(nodes, importer, is_package=is_package))
+        modules = {name for source, _ in imports for name in with_packages(source)}
+        for name in sorted(modules | {asked for _, asked in imports}):
             top = name.partition(".")[0]
             is_standard = top in sys.stdlib_module_names and top not in names
             file = root and module_file(root, name)
@@ -71,7 +73,7 @@ def reach_of(
                 seen.add(name)
                 waiting.append((name, file, file.name == "__init__.py"))
             is_known = name in seen or (is_standard and name in _PURE_MODULES)
-            is_pure &= is_known or (may_be_member and not _is_compiled(root, name))
+            is_pure &= is_known or (name not in modules and not _is_compiled(root, name))
     return Reach(tuple(sorted(names)), is_pure, is_readable and _load_plainly(trees))
 
 
@@ -89,22 +91,6 @@ def _load_plainly(trees: list[ast.Module]) -> bool:
         return not isinstance(node, _CHOICES) and all(map(is_plain, ast.iter_child_nodes(node)))
 
     return all(map(is_plain, trees))
-
-
-def _imports(
-    nodes: list[ast.AST], importer: str, *, is_package: bool
-) -> Iterator[tuple[str, bool]]:
-    """Each module that may load, and whether the name may be a member of a module instead."""
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            modules = [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            modules = [imported_module(node, importer, is_package=is_package)]
-            yield from ((f"{modules[0]}.{alias.name}", True) for alias in node.names)
-        else:
-            continue
-        for parts in (module.split(".") for module in modules):
-            yield from ((".".join(parts[: end + 1]), False) for end in range(len(parts)))
 
 
 def _is_compiled(root: Path | None, module: str) -> bool:

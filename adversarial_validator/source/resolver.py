@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
+from adversarial_validator.source.graphs import reachable
 from adversarial_validator.source.imports import module_file
 
 _MOST_DOTS = 10
@@ -58,11 +59,7 @@ class Resolver(ABC, Generic[M]):
 
     def trail(self, place: tuple[M, str]) -> list[tuple[M, str]]:
         """The place, and every one that imports may lead to from it, nearest first."""
-        places = [place]
-        for known in places:
-            origins = dict.fromkeys(self._origins(*known))
-            places += [p for p in origins if p not in places and p[1].count(".") < _MOST_DOTS]
-        return places
+        return list(reachable([place], lambda known: self._origins(*known)))
 
     def definition(self, place: tuple[M, str], hops: int = _MOST_DOTS) -> tuple[M, str] | None:
         """Where a name is defined, through any re-exports. None unless that is certain."""
@@ -78,7 +75,7 @@ class Resolver(ABC, Generic[M]):
 
     def _origins(self, module: M, name: str) -> Iterator[tuple[M, str]]:
         starred = [f"{source}.{name}" for source in module.bindings.get("*", ()) if name]
-        meanings = [*imported_as(module, name), *starred]
+        meanings = [*imported_as(module, name), *starred] if name.count(".") < _MOST_DOTS else []
         return filter(None, (self.locate(meaning, self.roots(module)) for meaning in meanings))
 
     def _is_hidden(self, dotted: str, roots: Sequence[Path]) -> bool:

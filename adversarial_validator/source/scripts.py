@@ -8,6 +8,7 @@ from itertools import dropwhile
 from pathlib import Path
 
 from adversarial_validator.source.files import SourceFile, split_lines
+from adversarial_validator.source.graphs import reachable
 from adversarial_validator.source.modules import Module
 from adversarial_validator.source.outline import (
     Function,
@@ -19,6 +20,7 @@ from adversarial_validator.source.outline import (
     last_line,
     last_name,
     local_names,
+    names_bound,
 )
 
 _DEFINITIONS = Function | ast.ClassDef | ast.Import | ast.ImportFrom
@@ -97,10 +99,10 @@ def _part_from(code: Outline, is_start: Callable[[ast.AST], bool]) -> list[ast.s
     part = list(dropwhile(lambda step: not starts(step), steps))
     needed = _reached([code.holder], [each for each in body if each not in part])
     used = {name for each in needed for name in _free_names(each)}
-    variables = {name for each in needed if each in steps for name in _bound_by(each)}
+    variables = {name for each in needed if each in steps for name in names_bound(each)}
     others = [each for each in _reached(part, definitions) if each not in needed]
     # Whatever those steps name, they may also change.
-    changed = {name for each in others for name in _bound_by(each) if each in part}
+    changed = {name for each in others for name in names_bound(each) if each in part}
     changed |= variables & {name for each in others for name in _free_names(each)}
     declared = (n.names for each in others for n in ast.walk(each) if isinstance(n, ast.Global))
     return [] if used & changed.union(*declared) else part
@@ -108,11 +110,13 @@ def _part_from(code: Outline, is_start: Callable[[ast.AST], bool]) -> list[ast.s
 
 def _reached(starts: Iterable[ast.stmt], among: Sequence[ast.stmt]) -> list[ast.stmt]:
     """With the statements that bind what they use, and so on."""
-    reached = list(starts)
-    for statement in reached:
+    bound = {each: set(names_bound(each)) for each in among}
+
+    def binders(statement: ast.stmt) -> list[ast.stmt]:
         names = _free_names(statement)
-        reached += [each for each in among if each not in reached and names & _bound_by(each)]
-    return reached
+        return [each for each in among if names & bound[each]]
+
+    return list(reachable(starts, binders))
 
 
 def _free_names(node: ast.AST) -> set[str]:
@@ -123,12 +127,3 @@ def _free_names(node: ast.AST) -> set[str]:
         return names
     declared = {name for n in ast.walk(node) if isinstance(n, ast.Global) for name in n.names}
     return names - (set(local_names(node)) - declared)
-
-
-def _bound_by(statement: ast.stmt) -> set[str]:
-    if isinstance(statement, Function | ast.ClassDef):
-        return {statement.name}
-    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-    defined = (n.name for n in ast.walk(statement) if isinstance(n, Function | ast.ClassDef))
-    imported = (n.asname or n.name for n in ast.walk(statement) if isinstance(n, ast.alias))
-    return {*(name.id for name in names if isinstance(name.ctx, ast.Store)), *defined, *imported}

@@ -48,12 +48,12 @@ def find_targets(spec: str) -> list[Target]:
     """The targets of `file.py`, `file.py::name`, `file.py::Class.method` or a folder."""
     location, _, name = spec.partition("::")
     path = Path(location)
-    if not path.is_dir():
-        targets = _targets_in_file(path, name)
-    elif name:
+    if name and path.is_dir():
         raise InputError(f"{path} is a folder. Name the file: {path / 'file.py'}::{name}")
-    else:
-        targets = [target for file in source_files(path) for target in _targets_in_file(file, "")]
+    targets = []
+    for each in source_files(path) if path.is_dir() else [path]:
+        file = read_source(each)
+        targets += targets_in(each, file, functions_in(parse_module(file.text, str(each))), name)
     if not targets:
         raise InputError(f"There is no function in {path}. Name a file that holds a `def`.")
     return targets
@@ -137,11 +137,6 @@ def targets_in(path: Path, file: SourceFile, functions: Collection[str], name: s
         Target(file, chosen, label, module, absolute, root)
         for chosen in _select(functions, name, str(path))
     ]
-
-
-def _targets_in_file(path: Path, name: str) -> list[Target]:
-    file = read_source(path)
-    return targets_in(path, file, functions_in(parse_module(file.text, str(path))), name)
 
 
 def _select(functions: Collection[str], name: str, place: str) -> list[str]:

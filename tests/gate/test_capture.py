@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from adversarial_validator.commands.gate.outputs import reviewable
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.capture import capture
 from adversarial_validator.git.exporting import export
 from adversarial_validator.git.repository import Repository
 from tests.gate.repositories import Project
@@ -13,7 +13,7 @@ LONG = "".join(f"line_{number} = {number}\n" for number in range(20))
 
 
 def files_of(project, **flags):
-    return {file.path: file for file in capture(project.repository, **flags).files}
+    return {file.path: file for file in reviewable(project.repository, **flags).files}
 
 
 @pytest.mark.parametrize("hashing", ["sha1", "sha256"])
@@ -21,7 +21,7 @@ def test_the_tree_is_that_of_the_commit_to_come(tmp_path, hashing):
     project = Project.create(tmp_path / "p", f"--object-format={hashing}")
     for files in ({"a.py": "1\n", ".gitignore": "*.tmp\n"}, {"a.py": "2\n", "b/c.py": ""}):
         project.write(files | {"junk.tmp": "x"})
-        change = capture(project.repository)
+        change = reviewable(project.repository)
         assert change.base == project.repository.commit("HEAD")
         assert {file.path for file in change.files} == set(files)
         project.commit()
@@ -52,7 +52,7 @@ def test_base_is_the_merge_base_whatever_is_replaced(project):
     assert files_of(project, base="main")["loose.py"].after == b"2\n"
     assert set(files_of(project, base="main", staged=True)) == {"topic.py"}
     with pytest.raises(InputError, match="not a commit"):
-        capture(project.repository, base="")
+        reviewable(project.repository, base="")
 
 
 def test_every_kind_of_change(project):
@@ -78,7 +78,7 @@ def test_every_kind_of_change(project):
     assert (files["new.py"].old_path, files["new.py"].added_lines) == ("old.py", {21})
     assert files["link.py"].after == b"../elsewhere"
     assert files["image.png"].is_binary
-    tree = capture(project.repository).tree
+    tree = reviewable(project.repository).tree
     assert [project.repository.file_at(tree, n) for n in odd] == [ascii(n).encode() for n in odd]
     assert project.repository.file_at(tree, "was_file") is None
     assert project.repository.file_at(tree, "gone.py") is None
@@ -124,7 +124,7 @@ def test_an_unresolved_merge_is_refused(project):
     project.commit({"app.py": "x = 3\n"})
     project.attempt("merge", "topic")
     with pytest.raises(InputError, match=r"app\.py has an unresolved conflict"):
-        capture(project.repository)
+        reviewable(project.repository)
 
 
 def test_in_a_hook_in_a_subfolder_of_a_linked_worktree(project, tmp_path, monkeypatch):
@@ -137,8 +137,8 @@ def test_in_a_hook_in_a_subfolder_of_a_linked_worktree(project, tmp_path, monkey
     linked.git("add", "app.py")
     monkeypatch.chdir(linked.root / "sub")
     repository = Repository.around(Path.cwd())
-    assert [file.path for file in capture(repository).files] == ["app.py", "sub/new.py"]
-    assert [file.path for file in capture(repository, staged=True).files] == ["app.py"]
+    assert [file.path for file in reviewable(repository).files] == ["app.py", "sub/new.py"]
+    assert [file.path for file in reviewable(repository, staged=True).files] == ["app.py"]
 
 
 def test_export_writes_code_settings_and_built_files(project, tmp_path):

@@ -88,7 +88,8 @@ def save_paste(session: Session, target: Target) -> None:
     try:
         folder = files.fresh_folder(target.module)
         if any(map(has_tests, session.results)):
-            saved["tests"] = (f"test_{name}", _tests(session.results, folder / f"test_{name}"))
+            tests = render_module_tests(session.results, folder / f"test_{name}")
+            saved["tests"] = (f"test_{name}", tests.encode())
         files.save_files(session, folder, saved)
     except OSError as error:
         session.warn(
@@ -98,10 +99,6 @@ def save_paste(session: Session, target: Target) -> None:
         return
     if "tests" in saved:
         session.mention("run them", shlex.join([_python(), "-m", "pytest", str(folder)]))
-
-
-def _tests(results: Sequence[Result], path: Path) -> bytes:
-    return render_module_tests(results, path).encode()
 
 
 def _python() -> str:

@@ -30,7 +30,7 @@ _JUST_NOW = time.time() - 10
 
 
 def reviewable(repository: Repository, *, staged: bool = False, base: str | None = None) -> Change:
-    """`capture`, less our own files. `base_tree` stays the commit's own tree."""
+    """From HEAD, or its merge-base with `base`, to the working tree or index, less our files."""
     outputs = Outputs(repository)
     commit = starting_commit(repository, base)
     base_tree = repository.tree_of(commit)

@@ -6,22 +6,23 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from adversarial_validator.reports.pytest_file.functions import PREFIXES
+from adversarial_validator.reports.pytest_file.scope import Definition
 from adversarial_validator.reports.python_text import snake_case
 from adversarial_validator.source.files import parse_module, split_lines
+from adversarial_validator.source.graphs import reachable
 from adversarial_validator.source.imports import module_file
 from adversarial_validator.source.outline import called_name, first_line, last_name, names_used
 
 HELPERS_STEM = "helpers_for_"
 _OUR_NAME = re.compile(rf"test_({'|'.join(name for name, _ in PREFIXES.values())}|property)_")
 _FOLDER = re.compile(r"Path_*\(__file__\)\.resolve\(\)\.parent(?:s\[(\d+)\])?(?: / '(.*?)')?")
-_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 class EarlierTests:
     def __init__(self, text: str = "", label: str = "", functions: Collection[str] = ()) -> None:
         """`functions` are those that the module has. Raises `InputError` if it does not parse."""
         self._tree, self._lines = parse_module(text, label), split_lines(text)
-        self._definitions = {n.name: n for n in self._tree.body if isinstance(n, _Definition)}
+        self._definitions = {n.name: n for n in self._tree.body if isinstance(n, Definition)}
         self._functions = dict.fromkeys(map(called_name, functions))
         self.owners = {n: self._owner(n) for n in self._definitions if n.startswith("test_")}
         """The function of each test. It is empty if that is gone, and None for a user's test."""
@@ -37,13 +38,7 @@ class EarlierTests:
 
     def needs(self, names: Collection[str]) -> set[str]:
         """These definitions, and every name that they use, directly or through another."""
-        found, waiting = set(names), list(names)
-        while waiting:
-            if node := self._definitions.get(waiting.pop()):
-                new = (names_used(node) | {a.arg for a in _arguments(node)}) - found
-                found |= new
-                waiting += new
-        return found
+        return set(reachable(names, lambda name: _names_needed(self._definitions.get(name))))
 
     def texts(self, names: Collection[str]) -> dict[str, str]:
         nodes = (node for name, node in self._definitions.items() if name in names)
@@ -81,6 +76,7 @@ class EarlierTests:
         return max(ranks, key=ranks.__getitem__, default="")
 
 
-def _arguments(node: ast.stmt) -> list[ast.arg]:
-    """Those of a test name its fixtures."""
-    return node.args.args if isinstance(node, ast.FunctionDef) else []
+def _names_needed(node: ast.stmt | None) -> set[str]:
+    """The parameters of a test name its fixtures."""
+    parameters = node.args.args if isinstance(node, ast.FunctionDef) else []
+    return names_used(node) | {each.arg for each in parameters} if node else set()

@@ -16,7 +16,7 @@ _HELPER_FILES = (
     Path(__file__).parents[2] / "sandbox" / "worker" / "fakes.py",
     Path(__file__).parents[2] / "sandbox" / "worker" / "omitting.py",
 )
-_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 class Scope:
@@ -35,7 +35,7 @@ class Scope:
         source = "\n".join(path.read_text(encoding="utf-8") for path in _HELPER_FILES)
         tree = ast.parse(source)
         self._lines = source.splitlines()
-        self._definitions = {n.name: n for n in tree.body if isinstance(n, _Definition)}
+        self._definitions = {n.name: n for n in tree.body if isinstance(n, Definition)}
         self._importable = {n: of for n, of in _bindings(tree) if n not in self._definitions}
         self._imported: dict[str, tuple[str, str]] = {}
         self._helpers: dict[str, str] = {}
@@ -94,7 +94,7 @@ class Scope:
         theirs = self._theirs.items()
         return list(_statements({(n, of) for n, of in theirs if wanted(of[0].partition(".")[0])}))
 
-    def _copy(self, definition: _Definition) -> str:
+    def _copy(self, definition: Definition) -> str:
         lines = list(self._lines)
         own = {node.arg for node in ast.walk(definition) if isinstance(node, ast.arg)}
         names = [node for node in ast.walk(definition) if isinstance(node, ast.Name)]

@@ -11,12 +11,14 @@ from adversarial_validator.project_tests.configuration import (
     configuration_for,
 )
 from adversarial_validator.source.files import split_lines
-from adversarial_validator.source.imports import bindings_of, module_file, module_name
+from adversarial_validator.source.graphs import reachable
+from adversarial_validator.source.imports import imports_in, module_file, module_name
 from adversarial_validator.source.outline import Function, first_line, last_line, last_name
 from adversarial_validator.source.targets import python_files
 from adversarial_validator.source.trees import Tree, is_test_code, text_of
 
 _ASSERTS = re.compile(r"assert(_\w+|[A-Z]\w*)|raises|warns|deprecated_call|fail")
+_Located = tuple[Function, Path, Tree]
 
 
 @dataclass(frozen=True)
@@ -94,29 +96,19 @@ class _Helpers:
         self._neighbours = cache(self._find_neighbours)
 
     def asserts(self, test: Function, path: Path, tree: Tree) -> bool:
-        waiting, seen = [(test, path, tree)], {test}
-        while waiting:
-            function, path, tree = waiting.pop()
-            nodes = list(ast.walk(function))
-            if any(map(_is_assertion, nodes)):
-                return True
-            called = {last_name(node) for node in nodes if isinstance(node, ast.Call)}
-            for place, other in [(path, tree), *self._neighbours(path, tree)]:
-                found = {f for name in called for f in self._functions(other).get(name, [])} - seen
-                seen |= found
-                waiting += [(helper, place, other) for helper in found]
-        return False
+        reached = reachable([(test, path, tree)], lambda place: self._called(*place))
+        return any(_is_assertion(node) for function, *_ in reached for node in ast.walk(function))
+
+    def _called(self, caller: Function, path: Path, tree: Tree) -> Iterator[_Located]:
+        names = {last_name(node) for node in ast.walk(caller) if isinstance(node, ast.Call)}
+        for place, other in [(path, tree), *self._neighbours(path, tree)]:
+            yield from ((f, place, other) for n in names for f in self._functions(other).get(n, []))
 
     def _find_neighbours(self, path: Path, tree: Tree) -> list[tuple[Path, Tree]]:
         folders = [folder for folder in path.parents if folder.is_relative_to(self._root)]
         own = module_name(path, self._root)
-        meanings = {
-            meaning
-            for node in ast.walk(tree.module)
-            if isinstance(node, ast.Import | ast.ImportFrom)
-            for _, meaning in bindings_of(node, own, is_package=path.stem == "__init__")
-        }
-        meanings |= {meaning.rpartition(".")[0] for meaning in meanings} | {"conftest"}
+        imports = imports_in(ast.walk(tree.module), own, is_package=path.stem == "__init__")
+        meanings = {"conftest"}.union(*imports)
         files = {module_file(folder, meaning) for folder in folders for meaning in meanings}
         return [
             (file, self._tree(file))
