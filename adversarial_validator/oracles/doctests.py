@@ -107,6 +107,8 @@ def _miswritten(doctest: Doctest, printed: str) -> str | None:
     tree = tree_of(doctest.source)
     if tree and not printed and not any(isinstance(node, ast.Expr) for node in ast.walk(tree)):
         return "it shows a value after a statement that prints none"
+    if not printed and not shown.startswith("<") and expression_in(shown) is None:
+        return "it gives no output, and what it shows is not a value"
     if "print" in doctest.source or not printed:
         return None
     if shown.startswith(f"{printed}\n") and "\n" not in printed:

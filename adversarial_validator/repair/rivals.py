@@ -15,7 +15,7 @@ from adversarial_validator.edits.scope import Rank
 from adversarial_validator.edits.screening import edits_meeting, edits_to_try
 from adversarial_validator.oracles.references.vote import vote_on, with_follow_ups
 from adversarial_validator.records import RepairMethod
-from adversarial_validator.repair.trial import Trial
+from adversarial_validator.repair.trial import Trial, values_in
 from adversarial_validator.run.outcomes import lines_run
 from adversarial_validator.source.outline import Outline, last_line, statement_starts
 
@@ -80,14 +80,14 @@ def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice:
         return Choice(vouched)
     votes = {each: _agreeing_references(trial, each.code) for each in rivals}
     leaders = [each for each in rivals if votes[each] == max(votes.values())]
-    # A call that some repair leaves alone is not disputed, so only the most sparing can be right.
-    changed = {each: trial.changed_by(each.code) for each in leaders}
-    best = min(leaders, key=lambda each: len(changed[each]))
-    repaired = trial.subject.with_code(best.code)
-    for other in (each for each in leaders if each is not best):
-        if call := separating_call(repaired, other.code, changed[best], trial.runner):
+    best, *others = leaders
+    repaired, changed = trial.subject.with_code(best.code), trial.changed_by(best.code)
+    for other in others:
+        # A less usual edit is no reason to doubt the calls that the best one leaves alone.
+        calls = changed if other.rank > best.rank else trial.scenarios
+        if call := separating_call(repaired, other.code, calls, trial.runner):
             return Choice(open_call=call)
-    call = None if votes[best] else _unpinned_call(trial, best.code, changed[best])
+    call = None if votes[best] else _unpinned_call(trial, best, changed)
     return Choice(open_call=call) if call else Choice(best)
 
 
@@ -112,10 +112,14 @@ def _agreeing_references(trial: Trial, code: Outline) -> int:
     )
 
 
-def _unpinned_call(trial: Trial, code: Outline, changed: Sequence[Scenario]) -> str | None:
+def _unpinned_call(trial: Trial, candidate: Candidate, changed: Sequence[Scenario]) -> str | None:
     """Return a call that shows the trusted values to leave the repaired lines open, if they do."""
+    code = candidate.code
     lines = _changed_lines(trial.subject.code, code)
-    if not trial.broken or trial.values_that_run(code, lines) < MIN_VALUES:
+    # Among the hundreds of rare edits, some fit any one value by chance.
+    mended = sum(values_in(check) for check, _ in trial.broken)
+    enough = MIN_VALUES if candidate.rank is Rank.RARE else 1
+    if mended < enough or trial.values_that_run(code, lines) < MIN_VALUES:
         return trial.unvouched_change(code)
     mutants = [mutant for mutant in mutants_of(code) if mutant.line in lines]
     repaired = trial.subject.with_code(code)

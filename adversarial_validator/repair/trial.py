@@ -33,7 +33,7 @@ class Trial:
     def __init__(
         self, subject: Subject, scenarios: Sequence[Scenario], runner: Runner, judgement: Judgement
     ) -> None:
-        self.subject, self.runner, self._scenarios = subject, runner, scenarios
+        self.subject, self.runner, self.scenarios = subject, runner, scenarios
         self.bugs, self.checks, self._rules = judgement.bugs, judgement.checks, judgement.rules
         self.broken = broken_checks(subject, self.checks, runner)
         shown = [bug.scenario for bug in self.bugs if bug.scenario]
@@ -101,10 +101,10 @@ class Trial:
             all(map(holds, stated, outcomes))
             and not self._special_cases(code)
             # An edit that cuts lines off has only moved the fault beyond our inputs.
-            and newly_dead_statements(self.subject, code, self._scenarios, runner) <= 0
+            and newly_dead_statements(self.subject, code, self.scenarios, runner) <= 0
             and self._keeps_the_rest(repaired)
             and not any(
-                rule(repaired, self._scenarios, runner, Judgement()).bugs for rule in self._rules
+                rule(repaired, self.scenarios, runner, Judgement()).bugs for rule in self._rules
             )
         )
 
@@ -134,9 +134,8 @@ class Trial:
     def values_that_run(self, code: Outline, lines: Collection[int]) -> int:
         """Count the trusted values whose calls run one of these lines of `code`."""
         outcomes = self.runner.run_checks(self.subject.with_code(code), self.checks)
-        # A doctest such as `f(1), f(2)` states several values at once.
         return sum(
-            len(getattr(expression_in(check.call), "elts", [check]))
+            values_in(check)
             for check, outcome in zip(self.checks, outcomes, strict=True)
             if not lines_run([outcome]).isdisjoint(lines)
         )
@@ -144,7 +143,7 @@ class Trial:
     def crashes(self, code: Outline) -> tuple[int, int]:
         """Count them on ordinary inputs, and on the edges that a guard may be there for."""
         edges = spread(
-            [each for each in self._scenarios if not self.subject.validity(each)], MAX_EDGES
+            [each for each in self.scenarios if not self.subject.validity(each)], MAX_EDGES
         )
         ordinary, doubtful = (
             sum(map(has_failed, self.runner.observe(self.subject.with_code(code), each).values()))
@@ -179,7 +178,7 @@ class Trial:
     def keeps_untested_code(self, code: Outline) -> bool:
         """No evidence speaks for changing a statement that no input has run."""
         subject, runner = self.subject, self.runner
-        searched = runner.observe(subject, self._scenarios).values()
+        searched = runner.observe(subject, self.scenarios).values()
         outcomes = [*searched, *runner.run_checks(subject, self.checks)]
         run = lines_run(outcomes)
         kept = {ast.dump(node) for node in walk_body(code.function) if isinstance(node, ast.stmt)}
@@ -210,6 +209,11 @@ class Trial:
         failing = filter(None, map(self.subject.domain.signature.input_in, calls[:20]))
         arguments = {render(value) for found in failing for value in found.values.values()}
         return bool((_compared_values([code]) - known) & arguments)
+
+
+def values_in(check: Check) -> int:
+    """A doctest such as `f(1), f(2)` states several at once."""
+    return len(getattr(expression_in(check.call), "elts", [check]))
 
 
 def _compared_values(versions: Sequence[Outline]) -> set[str]:
