@@ -11,13 +11,13 @@ from adversarial_validator.compare.survivors import unnoticed_difference
 from adversarial_validator.edits import small_edits
 from adversarial_validator.edits.scope import Rank
 from adversarial_validator.records import Check, Origin
+from adversarial_validator.reports.text import counted
 from adversarial_validator.run.outcomes import Outcomes
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import Construct, holds_code, render
 
-MIN_STEPS = 2
 EDITS_AT_ONCE = 60
 
 
@@ -31,8 +31,9 @@ def unchecked_kind(subject: Subject, outcomes: Outcomes, trusted: Collection[str
     read = (searched.get(call) or subject.domain.signature.input_in(call) for call in trusted)
     checked = list(filter(None, read))
     longest = max((len(scenario.steps) for scenario in working), default=0)
-    if longest and not any(len(each.steps) >= min(longest, MIN_STEPS) for each in checked):
-        return "an instance that several calls have changed"
+    # A mutant cannot show that state is lost, so the history must be as long as any that we tried.
+    if longest and not any(len(each.steps) >= longest for each in checked):
+        return f"an instance after {counted(longest, 'call')}"
     covered = {kind for scenario in checked for kind in kinds_of(subject, scenario)}
     missing = (kind for each in working for kind in kinds_of(subject, each) if kind not in covered)
     return next(missing, None)
