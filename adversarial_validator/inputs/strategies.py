@@ -1,13 +1,8 @@
 """Fresh inputs from Hypothesis. It builds only data here: no code of the user's runs."""
 
-import datetime
-import math
-import string
+import random
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from copy import copy
-from dataclasses import replace
+from typing import TypeVar
 from unittest import mock
 
 import hypothesis
@@ -16,43 +11,39 @@ from hypothesis.errors import HypothesisDeprecationWarning
 from hypothesis.internal.conjecture import providers
 from hypothesis.internal.constants_ast import Constants
 
-from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.domain import Domain
 from adversarial_validator.arguments.library_types import UTC
 from adversarial_validator.arguments.moments import in_zone
 from adversarial_validator.arguments.parts import with_all_changed
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.vocabulary import Vocabulary
-from adversarial_validator.inputs.ordinary import ordinary_inputs, takes_objects
-from adversarial_validator.sandbox.values import Construct
-from adversarial_validator.spec.preconditions import Quantity
+from adversarial_validator.inputs.generating import Generator, fields_of
 
-MAX_ITEMS = 5
 MAX_PARTS = 12
-"""Hypothesis takes seconds over values of more parts."""
-_ODD_CHARACTERS = " \t\n.,-_/!?'\"0123456789éß"
+"""Hypothesis takes seconds over objects of more parts."""
+Value = TypeVar("Value")
 
 
 def draw_inputs(domain: Domain, words: Vocabulary, count: int, seed: int) -> list[Scenario]:
-    if takes_objects(domain):
-        drawn = ordinary_inputs(domain, words, count, seed)
-        if len(domain.parts) <= MAX_PARTS:
-            drawn += _draw(domain, words, count // 2, seed)
-        else:
-            drawn += ordinary_inputs(domain, words, count // 2, seed, edges=0.15)
+    """Hypothesis makes the generator's free choices, and starts with the simplest."""
+    rng, drawn = random.Random(seed), []
+    if any(not key.isdigit() for key, _ in fields_of(domain)):
+        ordinary = Generator(domain, words, percent_free=0)
+        drawn = [ordinary.scenario(rng) for _ in range(count)]
+        count //= 2
+    if drawn and len(domain.parts) > MAX_PARTS:
+        mixed = Generator(domain, words, percent_free=35)
+        drawn += [mixed.scenario(rng) for _ in range(count)]
     else:
-        drawn = _draw(domain, words, count, seed)
+        free = Generator(domain, words, percent_free=100)
+        drawn += examples_of(st.randoms().map(free.scenario), count, seed)
     if domain.wants_aware:
         return [with_all_changed(each, domain.signature, in_zone(UTC)) for each in drawn]
     return drawn
 
 
-def _draw(domain: Domain, words: Vocabulary, count: int, seed: int) -> list[Scenario]:
-    strategies = {name: _Builder(name, domain, words).of(s) for name, s in domain.shapes.items()}
-    optional = {
-        p.name: strategies.pop(p.name) for p in domain.signature.parameters if p.is_optional
-    }
-    drawn: list[Scenario] = []
+def examples_of(strategy: st.SearchStrategy[Value], count: int, seed: int) -> list[Value]:
+    drawn: list[Value] = []
 
     @hypothesis.seed(seed)
     @hypothesis.settings(
@@ -64,134 +55,15 @@ def _draw(domain: Domain, words: Vocabulary, count: int, seed: int) -> list[Scen
         suppress_health_check=list(hypothesis.HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
-    @hypothesis.given(st.fixed_dictionaries(strategies, optional=optional))
-    def collect(values: dict[str, object]) -> None:
-        drawn.append(domain.signature.input(values))
+    @hypothesis.given(strategy)
+    def collect(value: Value) -> None:
+        drawn.append(value)
 
     # Another thread, such as a Dask worker's, may use `random`, and Hypothesis would blame us.
     unfounded = warnings.catch_warnings(action="ignore", category=HypothesisDeprecationWarning)
-    with _no_ambient_constants(), unfounded:
+    # Hypothesis mixes in literals from every local module that is imported, and no setting stops
+    # it. The inputs would depend on how we were installed, and a `.hypothesis` folder would appear.
+    no_constants = mock.patch.object(providers, "_get_local_constants", Constants, create=True)
+    with no_constants, unfounded:
         collect()
     return drawn
-
-
-@contextmanager
-def _no_ambient_constants() -> Iterator[None]:
-    """Hypothesis mixes in literals from every local module that happens to be imported.
-
-    That would make a seed's inputs depend on how we were installed, and it writes a
-    `.hypothesis` folder. There is no setting to turn it off.
-    """
-    with mock.patch.object(providers, "_get_local_constants", Constants, create=True):
-        yield
-
-
-class _Builder:
-    def __init__(self, name: str, domain: Domain, words: Vocabulary) -> None:
-        self._low, self._high = domain.limits(Quantity(name))
-        self._shortest = int(min(max(domain.limits(Quantity(name, is_length=True))[0], 0), 50))
-        self._words = words
-        shown = [part for e in domain.examples for part in shapes.contents(e.values.get(name))]
-        self._texts = [part for part in shown if isinstance(part, str)]
-
-    def of(self, shape: shapes.Shape) -> st.SearchStrategy[object]:
-        match shape:
-            case shapes.Scalar(samples=samples) if samples:
-                return st.sampled_from(samples)
-            case shapes.Scalar() | shapes.Many() | shapes.Table() if shape.limits:
-                return self._within(shape).of(replace(shape, limits=()))
-            case shapes.Scalar(kind=kind):
-                return self._scalar(kind)
-            case shapes.Choice(options=options):
-                return st.sampled_from(options)
-            case shapes.OneOf(options=options):
-                return st.one_of([self.of(option) for option in options])
-            case shapes.Row(items=items):
-                return st.tuples(*map(self.of, items))
-            case shapes.Many(container=container, item=item):
-                return self._lists(self.of(item)).map(lambda drawn: _collect(container, drawn))
-            case shapes.Table(key=key, value=value):
-                pairs = self._lists(st.tuples(self.of(key), self.of(value)))
-                return pairs.map(lambda drawn: _collect(dict, drawn))
-            case shapes.Record(fields=fields):
-                parts = st.tuples(*(self._field(shape, *field) for field in fields))
-                return parts.map(lambda drawn: shape.built(dict(filter(None, drawn))))
-        return self._integers()
-
-    def _within(self, shape: shapes.Shape) -> "_Builder":
-        narrower, (low, high) = copy(self), shapes.range_of(shape)
-        if not shapes.is_numeric(shape):
-            narrower._shortest = int(min(max(low, 0), 50))
-        elif low <= high:
-            narrower._low, narrower._high = low, high
-        return narrower
-
-    def _field(
-        self, record: shapes.Record, key: str, shape: shapes.Shape
-    ) -> st.SearchStrategy[tuple[str, object] | None]:
-        given = self.of(shape).map(lambda value: (key, value))
-        return st.none() | given if key in record.optional else given
-
-    def _lists(self, item: st.SearchStrategy[object]) -> st.SearchStrategy[list[object]]:
-        return st.lists(item, min_size=self._shortest, max_size=self._shortest + MAX_ITEMS)
-
-    def _scalar(self, kind: str) -> st.SearchStrategy[object]:
-        days = st.dates(datetime.date(1995, 1, 1), datetime.date(2035, 12, 31))
-        match kind:
-            case "float":
-                parts = st.tuples(self._integers(), st.sampled_from((0.0, 0.5, 0.25, 0.1, 0.75)))
-                return parts.map(sum)
-            case "str":
-                return self._strings()
-            case "bytes":
-                return self._strings().map(lambda text: text.encode(errors="replace"))
-            case "date":
-                return days.map(lambda day: Construct(kind, day.timetuple()[:3]))
-            case "datetime":
-                moments = st.tuples(days, st.integers(0, 23), st.integers(0, 59))
-                return moments.map(lambda m: Construct(kind, (*m[0].timetuple()[:3], *m[1:])))
-            case "timedelta":
-                spans = st.tuples(st.sampled_from(("days", "hours", "seconds")), self._integers())
-                return spans.map(lambda span: Construct(kind, (), (span,)))
-            case "Decimal":
-                cents = st.tuples(
-                    self._integers(), st.sampled_from(("00", "50", "05", "99", "125"))
-                )
-                return cents.map(lambda pair: Construct(kind, (f"{pair[0]}.{pair[1]}",)))
-            case "Fraction":
-                return st.tuples(self._integers(), st.integers(1, 9)).map(
-                    lambda p: Construct(kind, p)
-                )
-        return self._integers()
-
-    def _integers(self) -> st.SearchStrategy[int]:
-        ranges = [self._span(1, 12), self._span(-9, 30), self._span(-100, 999)]
-        marks = [int(n) for n in self._words.landmarks() if self._low <= n <= self._high]
-        return st.one_of(*ranges, *([st.sampled_from(marks)] if marks else []))
-
-    def _span(self, low: int, high: int) -> st.SearchStrategy[int]:
-        """A range as wide as `low` to `high`, moved inside the stated limits."""
-        start = math.floor(max(min(low, self._high - (high - low)), self._low))
-        return st.integers(start, math.ceil(min(start + high - low, self._high)))
-
-    def _strings(self) -> st.SearchStrategy[str]:
-        special = "".join(self._words.strings)
-        alphabets = [
-            "".join(self._texts) or "abc",
-            string.ascii_lowercase,
-            string.ascii_letters + " " * 8,
-            "abAB" + special,
-            "abAB" + _ODD_CHARACTERS,
-        ]
-        texts = [
-            st.lists(st.sampled_from(alphabet), min_size=1, max_size=10).map("".join)
-            for alphabet in alphabets
-        ]
-        return st.one_of(*texts, st.sampled_from([*self._texts, *self._words.strings, "a", ""]))
-
-
-def _collect(container: type, items: list[object]) -> object:
-    try:
-        return container(items)
-    except TypeError:  # Unhashable items, from an annotation such as set[list[int]].
-        return container()

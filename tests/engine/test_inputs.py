@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from hypothesis import strategies as st
 
 from adversarial_validator.arguments.domain import Domain
 from adversarial_validator.arguments.shapes import (
@@ -18,9 +19,8 @@ from adversarial_validator.arguments.shapes import (
 )
 from adversarial_validator.arguments.validity import Validities, Validity
 from adversarial_validator.arguments.vocabulary import Vocabulary
-from adversarial_validator.inputs import strategies
 from adversarial_validator.inputs.shrinking import shrink
-from adversarial_validator.inputs.strategies import draw_inputs
+from adversarial_validator.inputs.strategies import draw_inputs, examples_of
 from adversarial_validator.inputs.variations import Varier
 from adversarial_validator.sandbox.values import Name
 from adversarial_validator.spec.statement import read_statement
@@ -105,13 +105,8 @@ def test_drawn_and_varied_inputs_fit_their_shapes_and_read_back():
         assert domain.signature.input_in(candidate.call) == candidate
 
 
-def test_other_use_of_random_while_drawing_raises_no_warning(monkeypatch, recwarn):
-    def collect_while_another_thread_draws(container, items):
-        random.random()
-        return container(items)
-
-    monkeypatch.setattr(strategies, "_collect", collect_while_another_thread_draws)
-    assert draw_inputs(domain_of("def f(xs: list[int]): ..."), Vocabulary(), 5, seed=1)
+def test_other_use_of_random_while_drawing_raises_no_warning(recwarn):
+    assert examples_of(st.integers().map(lambda _: random.random()), 5, seed=1)
     assert not recwarn.list
 
 

@@ -1,5 +1,6 @@
 """What annotations say of a value, and the values that tend to bite."""
 
+from random import Random
 from textwrap import dedent
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from adversarial_validator import Grade
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.formats import matching_texts
-from adversarial_validator.inputs.ordinary import ordinary_inputs
+from adversarial_validator.inputs.generating import Generator
 from adversarial_validator.run.subject import read_subject
 from adversarial_validator.sandbox import Program, Sandbox, Status
 from adversarial_validator.sandbox.values import render
@@ -71,7 +72,8 @@ def test_a_type_gives_values(annotation, value):
 
 def test_objects_are_built_within_what_their_classes_accept():
     subject = subject_of("Order")
-    calls = [each.call for each in ordinary_inputs(subject.domain, subject.words, 20, 0)]
+    generator = Generator(subject.domain, subject.words, percent_free=0)
+    calls = [generator.scenario(Random(seed)).call for seed in range(20)]
     with Sandbox() as sandbox:
         assert {each.status for each in sandbox.run(subject.program, calls)} == {Status.RETURNED}
 

@@ -3,13 +3,11 @@
 import ast
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from random import Random
 
 from adversarial_validator.arguments.binding import truth_call
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.signature import Passing, in_order
 from adversarial_validator.conclusion.emitted.realism import Realism
-from adversarial_validator.conclusion.emitted.strategies import NoStrategyError, Strategy, spanning
 from adversarial_validator.edits.screening import QUICK_CALL_SECONDS
 from adversarial_validator.oracles.properties.evaluating import Assertion, result_of, truth_of
 from adversarial_validator.oracles.properties.round_trips import round_trips
@@ -68,6 +66,13 @@ def _property(
     is_iterator: bool,
 ) -> Property | None:
     """With no assertion, it is that the arguments stay as they were."""
+    # Hypothesis is slow to import, and bad input should not wait for it.
+    from adversarial_validator.conclusion.emitted.strategies import (
+        NoStrategyError,
+        draws_of,
+        spanning,
+    )
+
     signature, conditions = subject.domain.signature, _conditions(subject)
     expression = assertion.expression if assertion else "True"
     named = set().union(*(names_used(ast.parse(text)) for text in (expression, *conditions)))
@@ -81,7 +86,8 @@ def _property(
         }
         if RESULT in {*strategies, subject.code.name} or subject.code.name in strategies:
             return None
-        if not _holds_on_draws(subject, assertion, strategies, runner):
+        drawn = dict.fromkeys(map(signature.input, draws_of(strategies, DRAWS)))
+        if not _holds_on(subject, assertion, list(drawn), runner):
             return None
         texts = {name: strategy.text for name, strategy in strategies.items()}
         call = signature.call({name: name for name in strategies})
@@ -100,12 +106,10 @@ def _conditions(subject: Subject) -> tuple[str, ...]:
     return (*subject.statement.preconditions, *map(str, subject.domain.bounds))
 
 
-def _holds_on_draws(
-    subject: Subject, assertion: Assertion | None, strategies: dict[str, Strategy], runner: Runner
+def _holds_on(
+    subject: Subject, assertion: Assertion | None, scenarios: list[Scenario], runner: Runner
 ) -> bool:
-    rng, domain = Random(0), subject.domain
-    drawn = ({name: each.draw(rng) for name, each in strategies.items()} for _ in range(DRAWS))
-    scenarios = list(dict.fromkeys(map(domain.signature.input, drawn)))
+    domain = subject.domain
     for condition in _conditions(subject):
         calls = [truth_call(domain.signature, each, condition) for each in scenarios]
         answers = [outcome.value for outcome in runner.run(subject.program, calls)]

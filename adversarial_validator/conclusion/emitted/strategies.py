@@ -1,14 +1,15 @@
-"""A Hypothesis strategy that spans some values, and a way to try it without running Hypothesis."""
+"""A Hypothesis strategy that spans some values: as text for the tests, and as draws to try."""
 
 import datetime
-from collections.abc import Callable, Sequence
-from decimal import Decimal
+from collections.abc import Mapping, Sequence
 from itertools import count
-from random import Random
 from typing import Any, NamedTuple
 
+from hypothesis import strategies as st
+
 from adversarial_validator.arguments import shapes
-from adversarial_validator.sandbox.values import FAKE, Construct, holds_code, render
+from adversarial_validator.inputs.strategies import examples_of
+from adversarial_validator.sandbox.values import FAKE, Construct, holds_code, parse, render
 
 MAX_ITEMS = 6
 MAX_CHOICES = 3
@@ -22,57 +23,59 @@ class NoStrategyError(Exception):
 
 class Strategy(NamedTuple):
     text: str
-    draw: Callable[[Random], object]
+    data: st.SearchStrategy[Any]
+    """The same strategy, except that it describes the user's objects and does not build them."""
+
+
+def draws_of(strategies: Mapping[str, Strategy], most: int) -> list[dict[str, object]]:
+    rows = examples_of(st.tuples(*(each.data for each in strategies.values())), most, seed=0)
+    return [{n: parse(render(v)) for n, v in zip(strategies, row, strict=True)} for row in rows]
 
 
 def spanning(values: Sequence[Any], *, is_field: bool = False) -> Strategy:
     """The first values should be the most familiar. A field's text is only ever one of those."""
     kinds: dict[object, list[Any]] = {}
     for value in values:
-        kinds.setdefault(value.name if isinstance(value, Construct) else type(value), []).append(
-            value
-        )
+        kind = value.name if isinstance(value, Construct) else type(value)
+        kinds.setdefault(kind, []).append(value)
     kinds.pop("iter", None)  # Hypothesis would hand out one that is used up.
     if not kinds or FAKE in kinds or holds_code(list(values)):
         raise NoStrategyError
     options = [_of_one_kind(each, is_field) for each in list(kinds.values())[:MAX_CHOICES]]
-    return Strategy(" | ".join(o.text for o in options), lambda rng: rng.choice(options).draw(rng))
+    return Strategy(" | ".join(o.text for o in options), st.one_of([o.data for o in options]))
 
 
 def _of_one_kind(values: list[Any], is_field: bool) -> Strategy:
-    match values[0]:
+    match first := values[0]:
         case None:
-            return Strategy("st.none()", lambda _: None)
-        case bool():
-            return _among(values)
-        case int() | float():
-            return _numbers(values)
+            return _call("none")
+        case int() if not isinstance(first, bool):
+            return _call("integers", *_ends(values))
+        case float():
+            whole = _call("integers", *_ends(values))
+            return Strategy(f"{whole.text}.map(float)", whole.data.map(float))
         case str() if not is_field:
             return _texts(values)
         case list() | set() | frozenset():
-            return _collections(values)
+            item = spanning([each for value in values for each in shapes.members(value)])
+            return _call(f"{type(first).__name__}s", item, **_sizes(values, MAX_ITEMS))
         case tuple() if len(set(map(len, values))) == 1:
-            items = [spanning(each, is_field=True) for each in zip(*values, strict=True)]
-            text = f"st.tuples({', '.join(item.text for item in items)})"
-            return Strategy(text, lambda rng: tuple(item.draw(rng) for item in items))
+            return _call("tuples", *(spanning(c, is_field=True) for c in zip(*values, strict=True)))
         case Construct("Decimal"):
-            return _decimals(values)
-        case Construct("date", (int(), int(), int())):
-            return _dates(values)
+            return _call("decimals", *_ends(shapes.numbers_in(values)), places=2)
+        case Construct("date", (int(year), int(), int())):
+            return _call("dates", datetime.date(year, 1, 1), datetime.date(year, 12, 31))
         case Construct(name, (), fields) if fields and name not in shapes.CONSTRUCTED_KINDS:
             return _objects(name, [dict(each.kwargs) for each in values if not each.args])
-    return _among(values)
-
-
-def _among(values: list[Any]) -> Strategy:
     few = list({render(value): value for value in values}.values())[:MAX_CHOICES]
-    text = f"st.sampled_from({render(few)})" if few[1:] else f"st.just({render(few[0])})"
-    return Strategy(text, lambda rng: rng.choice(few))
+    return _call("sampled_from", few) if few[1:] else _call("just", first)
 
 
-def _between(rng: Random, low: int, high: int) -> int:
-    """Often at an end, as Hypothesis is."""
-    return rng.choice([low, high, min(max(0, low), high), *[rng.randint(low, high)] * 5])
+def _call(name: str, *arguments: object, **options: int) -> Strategy:
+    texts = [each.text if isinstance(each, Strategy) else render(each) for each in arguments]
+    texts += [f"{key}={value}" for key, value in options.items()]
+    given = [each.data if isinstance(each, Strategy) else each for each in arguments]
+    return Strategy(f"st.{name}({', '.join(texts)})", getattr(st, name)(*given, **options))
 
 
 def _ends(numbers: Sequence[float]) -> tuple[int, int]:
@@ -84,67 +87,24 @@ def _ends(numbers: Sequence[float]) -> tuple[int, int]:
     return (-high if min(modest) < 0 else int(min(modest) > 0)), high
 
 
-def _numbers(values: list[float]) -> Strategy:
-    (low, high), kind = _ends(values), type(values[0])
-    text = f"st.integers({low}, {high})" + ".map(float)" * (kind is float)
-    return Strategy(text, lambda rng: kind(_between(rng, low, high)))
-
-
-def _decimals(values: list[Construct]) -> Strategy:
-    low, high = _ends(shapes.numbers_in(values))
-
-    def draw(rng: Random) -> Construct:
-        return Construct(
-            "Decimal", (str(Decimal(_between(rng, low * 100, high * 100)).scaleb(-2)),)
-        )
-
-    return Strategy(f"st.decimals({low}, {high}, places=2)", draw)
-
-
-def _dates(values: list[Any]) -> Strategy:
-    year = values[0].args[0]
-    low, high = datetime.date(year, 1, 1), datetime.date(year, 12, 31)
-
-    def draw(rng: Random) -> object:
-        day = datetime.date.fromordinal(_between(rng, low.toordinal(), high.toordinal()))
-        return Construct("date", (day.year, day.month, day.day))
-
-    return Strategy(f"st.dates({render(low)}, {render(high)})", draw)
-
-
 def _texts(values: list[str]) -> Strategy:
-    seen = list(dict.fromkeys("".join(values)))
-    letters = "".join(sorted(sorted(seen, key=str.isalnum)[: MAX_LETTERS // 2] + seen[:6]))
-    letters, least = "".join(dict.fromkeys(letters)), min(1, *map(len, values))
-    if not letters:
+    if not (seen := list(dict.fromkeys("".join(values)))):
         raise NoStrategyError
-
-    def draw(rng: Random) -> str:
-        return "".join(rng.choices(letters, k=_between(rng, least, 2 * MAX_ITEMS)))
-
-    return Strategy(f"st.text({letters!r}, {_sizes(least, 2 * MAX_ITEMS)})", draw)
-
-
-def _collections(values: list[Any]) -> Strategy:
-    kind, least = type(values[0]), min(1, *map(len, values))
-    item = spanning([each for value in values for each in shapes.members(value)])
-
-    def draw(rng: Random) -> object:
-        return kind(item.draw(rng) for _ in range(_between(rng, least, MAX_ITEMS)))
-
-    return Strategy(f"st.{kind.__name__}s({item.text}, {_sizes(least, MAX_ITEMS)})", draw)
+    letters = sorted({*sorted(seen, key=str.isalnum)[: MAX_LETTERS // 2], *seen[:6]})
+    sizes = _sizes(values, 2 * MAX_ITEMS)
+    # Drawing from `st.text` would write a table of characters to a `.hypothesis` folder.
+    data = _call("lists", _call("sampled_from", letters), **sizes).data.map("".join)
+    return Strategy(_call("text", "".join(letters), **sizes).text, data)
 
 
-def _sizes(least: int, most: int) -> str:
-    return f"min_size={least}, " * bool(least) + f"max_size={most}"
+def _sizes(values: list[Any], most: int) -> dict[str, int]:
+    return {"min_size": 1, "max_size": most} if all(values) else {"max_size": most}
 
 
 def _objects(name: str, rows: list[dict[str, object]]) -> Strategy:
     names = max(rows, key=len)
     fields = {n: spanning([row[n] for row in rows if n in row], is_field=True) for n in names}
-
-    def draw(rng: Random) -> Construct:
-        return Construct(name, (), tuple((n, field.draw(rng)) for n, field in fields.items()))
-
     arguments = ", ".join(f"{n}={field.text}" for n, field in fields.items())
-    return Strategy(f"st.builds({name}, {arguments})", draw)
+    parts = st.tuples(*(field.data for field in fields.values()))
+    built = parts.map(lambda drawn: Construct(name, (), tuple(zip(fields, drawn, strict=True))))
+    return Strategy(f"st.builds({name}, {arguments})", built)
