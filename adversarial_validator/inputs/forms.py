@@ -22,9 +22,7 @@ class Forms:
     def __init__(self, subject: Subject, runner: Runner, starts: Sequence[Scenario]) -> None:
         self._subject, domain = subject, subject.domain
         self._instances = Instances(subject, runner) if has_state(subject) else None
-        self.whole = Form(
-            inside={f".{name}": _of_parameter(domain, name) for name in domain.shapes}
-        )
+        self.whole = form_of(domain)
         if self._instances:
             self.whole.inside[f".{STEPS}"] = _of_steps(self._instances)
         self.starts = list(map(self._start, starts))
@@ -79,6 +77,10 @@ class Forms:
 
 
 _BY_POSITION = (Passing.POSITION, Passing.STARRED)
+
+
+def form_of(domain: Domain) -> Form:
+    return Form(inside={f".{name}": _of_parameter(domain, name) for name in domain.shapes})
 
 
 def _of_parameter(domain: Domain, name: str) -> Form:

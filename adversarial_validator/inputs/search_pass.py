@@ -47,9 +47,8 @@ class SearchPass:
     @cached_property
     def varier(self) -> Varier:
         subject = self.subject
-        varier = Varier(subject.domain, self.words, self.rng)
-        varier.learn([*subject.domain.examples, *subject.seeds, *self.drawn])
-        return varier
+        known = [*subject.domain.examples, *subject.seeds, *self.drawn]
+        return Varier(subject.domain, self.words, self.rng, known)
 
     def affordable(self, count: int) -> int:
         """Fewer scenarios where each is large, as the cost of making one grows with its size."""

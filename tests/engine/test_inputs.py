@@ -98,8 +98,7 @@ def test_drawn_and_varied_inputs_fit_their_shapes_and_read_back():
     inputs = draw_inputs(domain, Vocabulary(), 30, seed=1)
     assert len(inputs) > 20
     assert inputs == draw_inputs(domain, Vocabulary(), 30, seed=1)
-    varier = Varier(domain, Vocabulary(), random.Random(1))
-    varier.learn(inputs)
+    varier = Varier(domain, Vocabulary(), random.Random(1), inputs)
     for candidate in [*inputs, *map(varier.vary, inputs * 10)]:
         assert all(fits(value, domain.shapes[name]) for name, value in candidate.values.items())
         assert domain.signature.input_in(candidate.call) == candidate

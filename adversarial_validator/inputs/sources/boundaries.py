@@ -4,7 +4,7 @@ import math
 import string
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import permutations, product
+from itertools import permutations
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.domain import Domain
@@ -33,20 +33,6 @@ def _around(base: Scenario, domain: Domain, words: Vocabulary) -> Iterator[Scena
     for source, name in permutations(base.values, 2):
         if shapes.fits(base.values[source], domain.shapes[name]):
             yield domain.signature.input({**base.values, name: base.values[source]})
-        for holder in _collections_holding(base.values[source], domain.shapes[name]):
-            yield domain.signature.input({**base.values, name: holder})
-
-
-def _collections_holding(value: object, shape: Shape) -> Iterator[object]:
-    """Collections with the value in them, alone or with the values that come after it."""
-    if not isinstance(shape, shapes.Many) or not shapes.fits(value, shape.item):
-        return
-    if isinstance(value, str):
-        yield shape.container([value])
-        for joint, first in product(("", "-", "_"), (1, 2)):
-            yield shape.container([value, f"{value}{joint}{first}"])
-    elif shapes.is_number(value):
-        yield from (shape.container([value, *[value + step] * step]) for step in (0, 1))
 
 
 def _boundaries(shape: Shape, words: Vocabulary) -> Iterator[object]:

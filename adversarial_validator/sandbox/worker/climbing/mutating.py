@@ -1,25 +1,34 @@
-"""Random changes, for what no condition points to: another item, key, word or call."""
+"""Random changes to an input: another item, key, word or call. The host uses them too."""
 
 import random
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
-from ...climb import ITEM, KEY, Climb
-from ...values import Construct
+from ...climb import ITEM, KEY
+from ...values import Construct, render
 from .operands import number_of, shifted
-from .parts import COLLECTIONS, Edit, Part, inside, members, replaced
-from .variables import random_step, variables_in
+from .parts import COLLECTIONS, Edit, Part, Place, inside, members, replaced
+from .variables import ALPHABETS, random_step, variables_in
 
 _CHARACTERS = "0123456789" * 2 + "abcxyzABCXYZ -_.,:/"
+_SECONDS = (1, 60, 3600, 86_400, 86_400)
 _EDGE_BYTES = b"\x00\x7f\x80\xff"
 
 
 class Mutator:
-    def __init__(self, rng: random.Random, climb: Climb) -> None:
-        self._rng, self._formatted = rng, climb.formatted
-        self._words, self._numbers = [*climb.words, "a", "1"], [*climb.numbers, 0, 1]
+    def __init__(
+        self,
+        rng: random.Random,
+        words: Sequence[str],
+        numbers: Sequence[float],
+        formatted: Sequence[str] = (),
+    ) -> None:
+        self._rng, self._formatted = rng, formatted
+        self._words, self._numbers = [*words, "a", "1"], [*numbers, 0, 1]
 
     def edit(self, parts: Sequence[Part]) -> Edit | None:
         """None if the change that was drawn does not suit the value."""
@@ -35,7 +44,7 @@ class Mutator:
         if chance < 0.07:
             return Edit(part, rng.choice([p.value for p in parts if type(p.value) is type(value)]))
         if type(value) in (dict, Construct) and chance > 0.2:
-            return Edit(part, self._fields(part))
+            return Edit(part, self._fields(part, parts))
         if chance < 0.2 or not part.place.is_free(value):
             return Edit(part, part.place.sample(rng))
         if type(value) is list and value[1:] and chance < 0.35:
@@ -47,14 +56,30 @@ class Mutator:
         if type(value) in (str, bytes) and chance < 0.35:
             return Edit(part, self._spliced(value, part.place.sample(rng)))
         if type(value) in COLLECTIONS:
-            return Edit(part, type(value)(self._items(part)))
-        if type(value) in (int, float) and chance < 0.4:
-            return Edit(part, shifted(value, rng.choice(self._numbers) - number_of(value)))
+            return Edit(part, type(value)(self._items(part, parts)))
+        if type(value) in (int, float, Decimal) and chance < 0.6:
+            return Edit(part, shifted(value, self._number(value, parts) - number_of(value)))
         if type(value) in (str, bytes) and chance < 0.8:
             return Edit(part, self._text(value))
         if variables := list(variables_in(part)):
-            return rng.choice(variables).moved(random_step(rng))
+            unit = rng.choice(_SECONDS) if type(value) in (datetime, timedelta) else 1
+            return rng.choice(variables).moved(unit * random_step(rng))
         return Edit(part, not value if type(value) is bool else part.place.sample(rng))
+
+    def _number(self, value: Any, parts: Sequence[Part]) -> Any:
+        """Return a constant of the code, or a number that is related to another part."""
+        rng, own = self._rng, number_of(value)
+        others = [len(p.value) for p in parts if type(p.value) in (str, list, tuple)]
+        others += [number_of(p.value) for p in parts if type(p.value) in (int, float, Decimal)]
+        other, constant = rng.choice(others), rng.choice(self._numbers)
+        related = (other + rng.choice((-1, 0, 1)), own + other, own - other, other * 2, own // 2)
+        return rng.choice((constant, constant, constant * rng.randint(1, 12), *related))
+
+    def _new(self, place: Place, parts: Sequence[Part]) -> Any:
+        """Often return a value from elsewhere in the input, since equal values matter."""
+        other = self._rng.choice(parts).value
+        fits = type(other) is type(sample := place.sample(self._rng)) and place.allows(other)
+        return other if fits and self._rng.random() < 0.6 else sample
 
     def _once_more(self, part: Part) -> list[Any]:
         """With a run of its items again, which shows what the first run left behind."""
@@ -72,9 +97,12 @@ class Mutator:
             raise ValueError("they have nothing in common there")
         return self._rng.choice((one[:at] + other[found:], other[:found] + one[at:]))
 
-    def _items(self, part: Part) -> list[Any]:
+    def _items(self, part: Part, parts: Sequence[Part]) -> list[Any]:
         rng, items = self._rng, members(part.value)
-        new, at = part.place.below(ITEM).sample(rng), rng.randint(0, len(items))
+        new, at = self._new(part.place.below(ITEM), parts), rng.randint(0, len(items))
+        if rng.random() < 0.2:
+            ordered = sorted(items, key=lambda each: (number_of(each) or 0, render(each)))
+            return rng.choice((ordered, items[::-1], items[: at + 1] + items[at::-1]))
         before, item, after = items[:at], items[at : at + 1], items[at + 1 :]
         return rng.choice(
             (
@@ -84,13 +112,13 @@ class Mutator:
             )
         )
 
-    def _fields(self, part: Part) -> Any:
+    def _fields(self, part: Part, parts: Sequence[Part]) -> Any:
         rng, value, place = self._rng, part.value, part.place
         prefix = f"{value.name}." if type(value) is Construct else "."
         given = dict(value.kwargs if type(value) is Construct else value)
         keys = [key.removeprefix(prefix) for key in place.form.optional if key.startswith(prefix)]
         if type(value) is dict and place.is_free(value):
-            keys += [*given, place.below(KEY).sample(rng), place.below(KEY).sample(rng)]
+            keys += [*given, place.below(KEY).sample(rng), self._new(place.below(KEY), parts)]
         if not keys:
             return place.sample(rng)
         if (key := rng.choice(keys)) in given:
@@ -118,13 +146,20 @@ class Mutator:
                 *(before + new + middle + after, before + new + "".join(tokens[at + 1 :])),
                 *(text + new, text + new, new + text, before + after, before + middle * 2 + after),
                 *(text + middle + after, before + middle.swapcase() + after),
+                *(before + _same_classes(middle, rng) + after, _same_classes(text, rng)),
+                rng.choice((before, text + before[::-1], text.upper(), text.lower())),
             )
         )
         return text.encode("latin-1") if is_bytes else text
 
 
+def _same_classes(text: str, rng: random.Random) -> str:
+    """Put other letters and digits in the same places, so that a format survives."""
+    return "".join(rng.choice(next((c for c in ALPHABETS if char in c), char)) for char in text)
+
+
 def _later(item: Any, first: Any, start: Any, last: Any, gap: float) -> Any:
-    """Of a run from `start`, moved behind `last` in those numbers that have risen since `first`."""
+    """Shift a repeated item's rising numbers, such as times, so that they come after `last`."""
     if len({type(each) for each in (item, first, start, last)}) > 1:
         return item
     if number_of(item) is not None:

@@ -36,7 +36,7 @@ class Place:
     def __init__(self, form: dict[str, Any] | None = None, *, is_open: bool = False) -> None:
         self.form = Form(**(form or {"is_open": is_open}))
         self.inside = {key: Place(each) for key, each in (form or {}).get("inside", {}).items()}
-        self.samples = {render(value): value for value in map(read, self.form.samples)}
+        self.samples = {render(value): value for value in map(live, map(parse, self.form.samples))}
 
     def below(self, key: str) -> "Place":
         if key not in self.inside:
@@ -98,6 +98,14 @@ class Edit(NamedTuple):
     stop: float = math.inf
     """The span that changed, in a text."""
 
+    def applied_to(self, values: dict[str, Any], rng: random.Random) -> dict[str, Any] | None:
+        """Return None if the part's form does not allow the new value."""
+        with suppress(TypeError):  # An item of a set must be hashable.
+            new = self.part.place.filled(self.new, rng)
+            if self.part.place.allows(new):
+                return dict(replaced(values, self.part.path, new))
+        return None
+
     def overlaps(self, other: "Edit") -> bool:
         is_same = self.part.path == other.part.path
         return is_same and self.start < other.stop and other.start < self.stop
@@ -130,17 +138,13 @@ def replaced(value: Any, path: Path, new: object) -> Any:
     return _with(value, step, new)
 
 
-def read(text: str) -> Any:
-    """Like `parse`, but with real dates and decimals, as the code's operands are."""
-    return _built(parse(text))
-
-
 def members(collection: Any) -> list[Any]:
     is_set = type(collection) in (set, frozenset)
     return sorted(collection, key=render) if is_set else list(collection)
 
 
-def _built(value: Any) -> Any:
+def live(value: Any) -> Any:
+    """Return it with real dates and decimals, as the code's operands are."""
     if type(value) is Construct and value.name in _BUILT:
         zone = Name("timezone.utc")
         keywords = {k: datetime.timezone.utc if v == zone else v for k, v in value.kwargs}  # noqa: UP017
@@ -148,7 +152,7 @@ def _built(value: Any) -> Any:
             return _BUILT[value.name](*value.args, **keywords)
         return value
     for step, _, part in inside(value) if type(value) not in (set, frozenset) else ():
-        if (new := _built(part)) is not part and type(step) is not _Key:
+        if (new := live(part)) is not part and type(step) is not _Key:
             value = _with(value, step, new)
     return value
 

@@ -8,11 +8,11 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ...climb import Climb, Nearest
-from ...values import render
+from ...values import parse, render
 from .instrumenting import Instrumented
 from .mutating import Mutator
 from .operands import plain
-from .parts import learn, read
+from .parts import learn, live
 from .solving import Aim, Solver, aim_at
 from .tracing import MAX_EVENTS, Event
 from .trials import Goal, Outcome, Trial, Trials
@@ -53,7 +53,7 @@ class Search:
         self._rng = rng = random.Random(climb.seed)
         self._trials = Trials(climb, host.run, self._on_new, rng)
         self._solver = Solver(self._trials, rng, climb)
-        self._mutator = Mutator(rng, climb)
+        self._mutator = Mutator(rng, climb.words, climb.numbers, climb.formatted)
         self._missed = {(line, to_line) for line, to_line in climb.missed}
         self._reported: set[str] = set()
         self._keys: set[Outcome] = set()
@@ -63,7 +63,7 @@ class Search:
 
     def run(self) -> None:
         trials, climb = self._trials, self._climb
-        starts = [(template, read(values)) for template, values in climb.starts]
+        starts = [(template, live(parse(values))) for template, values in climb.starts]
         with suppress(StopError):
             for _, values in starts:
                 if type(values) is dict:

@@ -5,7 +5,6 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import itemgetter
@@ -14,7 +13,7 @@ from typing import Any
 from ...climb import STEPS, Climb
 from ...values import render
 from .operands import distance, plain
-from .parts import Edit, Part, Place, parts_of, replaced
+from .parts import Edit, Part, Place, parts_of
 from .tracing import MAX_EVENTS, Event
 
 MAX_CALL_CHARS = 600
@@ -88,11 +87,7 @@ class Trials:
 
     def changed(self, values: dict[str, Any], edit: Edit) -> dict[str, Any] | None:
         self.spent += 0.1
-        with suppress(TypeError):  # An item of a set must be hashable.
-            new = edit.part.place.filled(edit.new, self._rng)
-            if edit.part.place.allows(new):
-                return dict(replaced(values, edit.part.path, new))
-        return None
+        return edit.applied_to(values, self._rng)
 
     def trial(self, template: str, values: dict[str, Any]) -> Trial | None:
         texts = {name: render(value) for name, value in values.items() if name != STEPS}

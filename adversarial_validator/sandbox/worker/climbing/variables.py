@@ -11,7 +11,7 @@ from .operands import ANY, number_of, shifted
 from .parts import Edit, Part
 
 MAX_LENGTH = 300
-_ALPHABETS = (string.digits, string.ascii_lowercase, string.ascii_uppercase)
+ALPHABETS = (string.digits, string.ascii_lowercase, string.ascii_uppercase)
 _PRINTABLE = "".join(map(chr, range(32, 127)))
 _FIRST_ITEMS: dict[type, Any] = {str: "1", bytes: b"\x01", list: [ANY], tuple: (ANY,)}
 _WIDE_STEPS = (1, -1, 8, 100, 4000, 100_000, 3_000_000)
@@ -80,6 +80,6 @@ def _character(part: Part, at: int, by: float) -> Edit:
     if type(value) is bytes:
         new: Any = bytes([(old + round(by)) % 256])
     else:
-        alphabet = next((each for each in _ALPHABETS if old in each), _PRINTABLE)
+        alphabet = next((each for each in ALPHABETS if old in each), _PRINTABLE)
         new = alphabet[(alphabet.index(old) + round(by)) % len(alphabet)]
     return Edit(part, value[:at] + new + value[at + 1 :], at, at + 1)
