@@ -1,6 +1,7 @@
 """Changing the parts of a scenario, however deep they lie."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any, TypeAlias
 
 from adversarial_validator.arguments import shapes
@@ -19,7 +20,7 @@ def parts_in(scenario: Scenario) -> Iterator[object]:
 
 def with_all_changed(scenario: Scenario, signature: Signature, change: Change) -> Scenario:
     def changed(key: object, value: object) -> Any:
-        return change(key, _rebuilt(value, {k: changed(k, v) for k, v in inside_of(value).items()}))
+        return change(key, rebuilt(value, {k: changed(k, v) for k, v in inside_of(value).items()}))
 
     values = {name: changed(name, value) for name, value in scenario.values.items()}
     return signature.input(values, [changed(None, step) for step in scenario.steps])
@@ -28,29 +29,40 @@ def with_all_changed(scenario: Scenario, signature: Signature, change: Change) -
 def with_one_changed(
     scenario: Scenario, signature: Signature, changes: Changes
 ) -> Iterator[Scenario]:
-    def below(value: object) -> Iterator[Any]:
-        inside = inside_of(value)
-        for key, part in inside.items():
-            for other in (*changes(key, part), *below(part)):
-                yield _rebuilt(value, {**inside, key: other})
-
-    yield from (signature.input(each, scenario.steps) for each in below(dict(scenario.values)))
+    for values in variants_of(dict(scenario.values), changes):
+        yield signature.input(values, scenario.steps)
     for place, step in enumerate(scenario.steps):
         before, after = scenario.steps[:place], scenario.steps[place + 1 :]
-        yield from (signature.input(scenario.values, (*before, s, *after)) for s in below(step))
+        for other in variants_of(step, changes):
+            yield signature.input(scenario.values, (*before, other, *after))
+
+
+def variants_of(value: object, changes: Changes) -> Iterator[Any]:
+    """Yield the value with one part changed, for each part inside it."""
+    inside = inside_of(value)
+    for key, part in inside.items():
+        for other in chain(changes(key, part), variants_of(part, changes)):
+            yield rebuilt(value, {**inside, key: other})
+
+
+def keyed_parts(value: object) -> Iterator[tuple[object, object]]:
+    """Yield each part inside the value, after the key that holds it."""
+    for key, part in inside_of(value).items():
+        yield key, part
+        yield from keyed_parts(part)
 
 
 def inside_of(value: object) -> dict[Any, object]:
     if isinstance(value, Construct) and value.name not in shapes.CONSTRUCTED_KINDS:
         return shapes.arguments_of(value)
-    if isinstance(value, list | tuple):
-        return dict(enumerate(value))
+    if isinstance(value, list | tuple | set | frozenset):
+        return dict(enumerate(shapes.members(value)))
     return value if isinstance(value, dict) else {}
 
 
-def _rebuilt(value: object, inside: dict[Any, object]) -> object:
-    if not inside:
+def rebuilt(value: Any, inside: dict[Any, object]) -> object:
+    if not inside and not inside_of(value):
         return value
     if isinstance(value, Construct):
         return shapes.construct(value.name, inside)
-    return type(value)(inside.values()) if isinstance(value, list | tuple) else inside
+    return inside if isinstance(value, dict) else type(value)(inside.values())

@@ -4,7 +4,6 @@ import ast
 import calendar
 import datetime
 import re
-import string
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
@@ -15,6 +14,8 @@ from typing import Any
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.domain import Domain
+from adversarial_validator.arguments.moments import moment_of
+from adversarial_validator.arguments.parts import inside_of, keyed_parts, parts_in, rebuilt
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.shapes import Shape
 from adversarial_validator.arguments.signature import Passing
@@ -28,7 +29,7 @@ MAX_ALTERNATIVES = 4
 class Change:
     words: str
     """Such as "`line['off']` is left out"."""
-    value: object
+    value: Any
     is_declared: bool = False
     """The types name this very case, so the function has to handle it."""
     is_of_a_date: bool = False
@@ -38,14 +39,14 @@ class Changer:
     def __init__(self, domain: Domain, words: Vocabulary, *, may_give_none: bool) -> None:
         """A function whose result is `Optional` has an answer for an empty collection."""
         self._domain, self._words, self._may_give_none = domain, words, may_give_none
-        self._shown: dict[str, dict[str, object]] = {}
+        self._shown: dict[object, dict[str, object]] = {}
         """By the parameter, field or key under which the examples hold them."""
-        for example in domain.examples:
-            self._learn(dict(example.values))
+        for key, part in keyed_parts([dict(example.values) for example in domain.examples]):
+            self._shown.setdefault(key, {})[render(part)] = part
 
     def neighbours(self, parent: Scenario) -> dict[Scenario, Change]:
         domain, found = self._domain, dict[Scenario, Change]()
-        parts = Counter(map(render, shapes.contents([*parent.values.values(), *parent.steps])))
+        parts = Counter(map(render, parts_in(parent)))
         for parameter in domain.signature.parameters:
             name, shape = parameter.name, domain.shapes[parameter.name]
             is_typed = parameter.annotation or parameter.passing is Passing.RECEIVER
@@ -54,7 +55,6 @@ class Changer:
             takes_code = "Callable" in ast.unparse(parameter.annotation or ast.Constant(None))
             optional = [name] if parameter.is_optional else []
             for change in self._of_parts(dict(parent.values), {name: shape}, optional, "{}"):
-                assert isinstance(change.value, dict)
                 scenario = domain.signature.input(change.value, parent.steps)
                 # A default is one value among others, and may not suit the other arguments.
                 is_given = name in scenario.values and not takes_code
@@ -80,37 +80,28 @@ class Changer:
         ]
         return name not in parent.values or (is_declared and len(unions) < 2)
 
-    def _learn(self, value: object) -> None:
-        named = shapes.arguments_of(value) if isinstance(value, Construct) else value
-        if isinstance(named, dict):
-            for key, part in named.items():
-                self._shown.setdefault(str(key), {})[render(part)] = part
-                self._learn(part)
-        elif isinstance(value, list | tuple):
-            for part in value:
-                self._learn(part)
-
     def _of_parts(
         self,
-        parts: dict[Any, object],
+        whole: object,
         by_key: Mapping[Any, Shape],
         optional: Collection[str],
         at: str,
     ) -> Iterator[Change]:
         """Of a call's arguments, an instance's fields or a dict. `at` words a part's place."""
+        parts = inside_of(whole)
         for key, shape in by_key.items():
             place, inner = at.format(key), list[Change]()
             if key in parts:
                 inner += self._of(parts[key], shape, place)
                 if key in optional:
                     rest = {other: part for other, part in parts.items() if other != key}
-                    yield Change(f"`{place}` is left out", rest, is_declared=True)
+                    yield Change(f"`{place}` is left out", rebuilt(whole, rest), is_declared=True)
             elif key in optional:
                 inner += _alternatives(shape, place, None)
-            shown = list(self._shown.get(str(key), {}).values())[:MAX_ALTERNATIVES]
-            if key in parts or key in optional:
+            if isinstance(key, str) and (key in parts or key in optional):
+                shown = list(self._shown.get(key, {}).values())[:MAX_ALTERNATIVES]
                 inner += (_becomes(place, other) for other in shown if shapes.fits(other, shape))
-            yield from (replace(each, value={**parts, key: each.value}) for each in inner)
+            yield from (replace(c, value=rebuilt(whole, {**parts, key: c.value})) for c in inner)
 
     def _of(self, value: object, shape: Shape, place: str) -> Iterator[Change]:
         option = shapes.option_for(shape, value)
@@ -123,23 +114,16 @@ class Changer:
                 yield from _other_days(value, place)
             case shapes.Scalar(), _:
                 yield from (_becomes(place, other) for other in self._other_scalars(value))
-            case shapes.Record(fields=fields, optional=optional), Construct(name):
-                parts = shapes.arguments_of(value)
-                for change in self._of_parts(parts, dict(fields), optional, inside + ".{}"):
-                    assert isinstance(change.value, dict)
-                    yield replace(change, value=shapes.construct(name, change.value))
-            case shapes.Record(fields=fields, optional=optional), dict():
-                yield from self._of_parts(value, dict(fields), optional, inside + "[{!r}]")
+            case shapes.Record(fields=fields, optional=optional), Construct() | dict():
+                at = inside + ("[{!r}]" if isinstance(value, dict) else ".{}")
+                yield from self._of_parts(value, dict(fields), optional, at)
             case shapes.Table(value=item), dict():
                 # One shape for all of a record's values would let them swap types.
                 is_mixed = len({type(part) for part in value.values()} - {type(None)}) > 1
                 by_key = {k: shapes.shape_of(v) if is_mixed else item for k, v in value.items()}
                 yield from self._of_parts(value, by_key, (), inside + "[{!r}]")
             case shapes.Row(items), tuple():
-                members, by_place = dict(enumerate(value)), dict(enumerate(items))
-                for change in self._of_parts(members, by_place, (), inside + "[{}]"):
-                    assert isinstance(change.value, dict)
-                    yield replace(change, value=tuple(change.value.values()))
+                yield from self._of_parts(value, dict(enumerate(items)), (), inside + "[{}]")
             case shapes.Many(container, item), list() | tuple():
                 for change in self._of_items(list(value), item, place):
                     yield replace(change, value=container(change.value))
@@ -212,13 +196,11 @@ def _samples(shape: Shape) -> list[object]:
 
 def _successor(text: str) -> str:
     """The text with its last letter or digit changed, so that it keeps its format."""
-    rotated = str.maketrans(_ALPHABETS, _NEXT_IN_ALPHABETS)
-    return re.sub(r"[A-Za-z0-9](?=[^A-Za-z0-9]*$)", lambda last: last[0].translate(rotated), text)
+    return re.sub(r"[A-Za-z0-9](?=[^A-Za-z0-9]*$)", lambda last: _following(last[0]), text)
 
 
-_CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
-_ALPHABETS = "".join(_CLASSES)
-_NEXT_IN_ALPHABETS = "".join(each[1:] + each[0] for each in _CLASSES)
+def _following(character: str) -> str:
+    return {"z": "a", "Z": "A", "9": "0"}.get(character, chr(ord(character) + 1))
 
 
 def _other_days(value: Construct, place: str) -> Iterator[Change]:
@@ -237,10 +219,7 @@ def _other_days(value: Construct, place: str) -> Iterator[Change]:
 
 def _keeps_relations(parent: Scenario, child: Scenario, parts: Counter[str]) -> bool:
     """Its dates keep their order, and what was named in two places still is."""
-    old, new = (
-        [p for p in shapes.contents([*each.values.values(), *each.steps]) if _is_dated(p)]
-        for each in (parent, child)
-    )
+    old, new = ([part for part in parts_in(each) if moment_of(part)] for each in (parent, child))
     if len(old) != len(new):
         return True
     is_shared = any(parts[render(was)] > 1 for was, now in zip(old, new, strict=True) if was != now)
@@ -254,10 +233,7 @@ def types_in(value: object) -> set[object]:
     return {*map(type, parts), *built}
 
 
-def _is_dated(value: object) -> bool:
-    return isinstance(value, Construct) and value.name in ("date", "datetime")
-
-
 def _order(dates: list[object]) -> list[bool]:
-    days = [shapes.numbers_in(list(each.args)) for each in dates if isinstance(each, Construct)]
-    return [first < second for first, second in combinations(days, 2)]
+    return [
+        first < second for first, second in combinations(filter(None, map(moment_of, dates)), 2)
+    ]

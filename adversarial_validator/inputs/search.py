@@ -12,11 +12,10 @@ from adversarial_validator.inputs.sources.climbing import Climber
 from adversarial_validator.inputs.sources.failing_fakes import failing_fake_scenarios
 from adversarial_validator.inputs.sources.formatted_text import formatted_text_scenarios
 from adversarial_validator.inputs.sources.keys import key_scenarios
+from adversarial_validator.inputs.sources.known import nearby_scenarios, starting_scenarios
 from adversarial_validator.inputs.sources.mutants import MutantKillers
-from adversarial_validator.inputs.sources.nearby import nearby_scenarios
 from adversarial_validator.inputs.sources.one_shot import one_shot_scenarios
 from adversarial_validator.inputs.sources.sequences import sequence_scenarios
-from adversarial_validator.inputs.sources.starting import starting_scenarios
 from adversarial_validator.inputs.sources.varied import varied_scenarios
 from adversarial_validator.run.corpus import Corpus
 from adversarial_validator.run.runner import Runner

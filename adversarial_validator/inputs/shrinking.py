@@ -7,10 +7,10 @@ from typing import TypeAlias
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.domain import Domain
+from adversarial_validator.arguments.parts import variants_of
 from adversarial_validator.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.arguments.validity import Validity
 from adversarial_validator.run.subject import Subject
-from adversarial_validator.sandbox.values import Construct
 
 MAX_STEPS = 25
 MAX_CANDIDATES = 60
@@ -63,52 +63,29 @@ def _neighbours(failing: Scenario, domain: Domain) -> Iterator[Scenario]:
     steps = failing.steps
     for place in range(len(steps)):
         yield domain.signature.input(failing.values, steps[:place] + steps[place + 1 :])
-    for parameter in domain.signature.parameters:
-        name = parameter.name
-        if name not in failing.values:
-            continue
-        if parameter.is_optional:
-            yield domain.signature.input(
-                {k: v for k, v in failing.values.items() if k != name}, steps
-            )
-        for value in islice(_simpler(failing.values[name]), MAX_CANDIDATES):
-            yield domain.signature.input({**failing.values, name: value}, steps)
+    optional = {each.name for each in domain.signature.parameters if each.is_optional}
+    for name, value in failing.values.items():
+        others = {k: v for k, v in failing.values.items() if k != name}
+        if name in optional:
+            yield domain.signature.input(others, steps)
+        for simpler in islice(variants_of({name: value}, _simpler), MAX_CANDIDATES):
+            yield domain.signature.input({**failing.values, **simpler}, steps)
 
 
-def _simpler(value: object) -> Iterator[object]:
+def _simpler(_key: object, value: object) -> Iterator[object]:
     match value:
-        case bool():
-            return
-        case int():
-            yield from (
-                0,
-                1,
-                2,
-                -1,
-                abs(value),
-                value // 10,
-                value // 2,
-                value - (1 if value > 0 else -1),
-            )
+        case int() if not isinstance(value, bool):
+            nearer_zero = value - (1 if value > 0 else -1)
+            yield from (0, 1, 2, -1, abs(value), value // 10, value // 2, nearer_zero)
         case float() if abs(value) < 1e300:
             yield from (0.0, 1.0, -1.0, abs(value), float(int(value)), value // 2, round(value, 1))
         case str():
             yield from _shorter(value)
             yield from (value.replace(c, "a") for c in dict.fromkeys(value) if c.islower())
         case list() | tuple() | set() | frozenset():
-            items = shapes.members(value)
-            yield from map(type(value), _shorter(items))
-            for index, item in enumerate(items):
-                for simpler in _simpler(item):
-                    yield type(value)([*items[:index], simpler, *items[index + 1 :]])
-        case dict():
-            if len(value) > 1:
-                yield from ({k: v for k, v in value.items() if k != dropped} for dropped in value)
-            yield from ({**value, k: simpler} for k, v in value.items() for simpler in _simpler(v))
-        case Construct(name=name) if name not in shapes.CONSTRUCTED_KINDS:
-            arguments = shapes.arguments_of(value)
-            for key, part in arguments.items():
-                yield from (shapes.construct(name, arguments | {key: s}) for s in _simpler(part))
+            yield from map(type(value), _shorter(shapes.members(value)))
+        case dict() if len(value) > 1:
+            yield from ({k: v for k, v in value.items() if k != dropped} for dropped in value)
 
 
 def _shorter(items: Sequence[object]) -> Iterator[Sequence[object]]:

@@ -8,7 +8,12 @@ from functools import cache
 from typing import NamedTuple
 
 from adversarial_validator.arguments import shapes
-from adversarial_validator.arguments.parts import inside_of, with_all_changed, with_one_changed
+from adversarial_validator.arguments.parts import (
+    inside_of,
+    keyed_parts,
+    with_all_changed,
+    with_one_changed,
+)
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.signature import Signature
 from adversarial_validator.errors import InputError
@@ -44,7 +49,10 @@ class Realism:
         self._known = set(map(render, (*everyday, *subject.words.strings, *subject.words.numbers)))
         self._by_name: dict[object, dict[str, object]] = defaultdict(dict)
         for scenario in (*subject.domain.examples, *_calls_of_siblings(subject)):
-            self._learn(None, (dict(scenario.values), *scenario.steps))
+            for key, value in keyed_parts((dict(scenario.values), *scenario.steps)):
+                self._known.add(text := render(value))
+                if isinstance(key, str) and key.isidentifier():
+                    self._by_name[key][text] = value
 
     def rank(self, scenario: Scenario) -> tuple[object, ...]:
         return *self.oddness(scenario), len(scenario.call), scenario.call
@@ -74,13 +82,6 @@ class Realism:
         ]
         better = {each for each in found if self.oddness(each) < self.oddness(scenario)}
         return sorted(filter(domain.admits, better), key=self.rank)
-
-    def _learn(self, key: object, value: object) -> None:
-        self._known.add(text := render(value))
-        if isinstance(key, str) and key.isidentifier():
-            self._by_name[key][text] = value
-        for inner, part in inside_of(value).items():
-            self._learn(inner, part)
 
     def _oddness(self, scenario: Scenario) -> Oddness:
         return self._of_part(None, (dict(scenario.values), *scenario.steps))

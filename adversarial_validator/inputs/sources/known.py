@@ -1,7 +1,12 @@
-"""Small changes to the calls that are known to work."""
+"""The scenarios from which the others grow, and small changes to those that are known to work."""
 
 from adversarial_validator.inputs.ancestry import descents
 from adversarial_validator.inputs.search_pass import Batches, SearchPass
+
+
+def starting_scenarios(search: SearchPass) -> Batches:
+    yield search.subject.shown
+    yield search.drawn
 
 
 def nearby_scenarios(search: SearchPass) -> Batches:
