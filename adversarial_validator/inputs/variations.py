@@ -11,7 +11,7 @@ from adversarial_validator.arguments.vocabulary import Vocabulary
 from adversarial_validator.inputs.forms import form_of
 from adversarial_validator.sandbox.values import parse, render
 from adversarial_validator.sandbox.worker.climbing.mutating import Mutator
-from adversarial_validator.sandbox.worker.climbing.parts import Place, learn, live, parts_of
+from adversarial_validator.sandbox.worker.climbing.parts import Part, Place, learn, live, parts_of
 
 MAX_CALL_CHARS = 300
 MAX_ATTEMPTS = 4
@@ -25,15 +25,15 @@ class Varier:
         self._domain, self._rng = domain, rng
         self._mutator = Mutator(rng, words.strings, words.landmarks())
         self._root = Place(asdict(form_of(domain)))
-        self._values_of = cache(lambda scenario: live(dict(scenario.values)))
+        self._read = cache(self._live)
         for scenario in known:
-            learn(self._values_of(scenario), self._root)
+            learn(live(dict(scenario.values)), self._root)
 
     def vary(self, parent: Scenario) -> Scenario:
         """Return the parent itself if no change suits it."""
-        domain, old = self._domain, self._values_of(parent)
+        domain, (old, parts) = self._domain, self._read(parent)
         for _ in range(MAX_ATTEMPTS if domain.shapes else 0):
-            new = self._changed(old)
+            new = self._changed(old, parts)
             changed = {n: parse(render(v)) for n, v in new.items() if v is not old.get(n, ...)}
             child = domain.signature.input({**parent.values, **changed}, parent.steps)
             is_short = len(child.call) <= max(MAX_CALL_CHARS, len(parent.call))
@@ -41,12 +41,18 @@ class Varier:
                 return child
         return parent
 
-    def _changed(self, values: dict[str, object]) -> dict[str, object]:
-        rng, root = self._rng, self._root
+    def _live(self, scenario: Scenario) -> tuple[dict[str, object], list[Part]]:
+        values = live(dict(scenario.values))
+        return values, list(parts_of(values, self._root))
+
+    def _changed(self, values: dict[str, object], parts: list[Part]) -> dict[str, object]:
+        """Change up to three parameters, each in one place."""
+        rng, new = self._rng, values
         for _ in range(rng.choice((1, 1, 2, 3))):
             name = rng.choice(list(self._domain.shapes))
             if name not in values:
-                values = {**values, name: root.below(f".{name}").sample(rng)}
-            elif edit := self._mutator.edit(list(parts_of(values, root))):
-                values = edit.applied_to(values, rng) or values
-        return values
+                new = {**new, name: self._root.below(f".{name}").sample(rng)}
+            elif edit := self._mutator.edit(parts):
+                name = edit.part.path[0]
+                new = {**new, name: (edit.applied_to(values, rng) or new)[name]}
+        return new

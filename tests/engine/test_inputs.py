@@ -19,10 +19,11 @@ from adversarial_validator.arguments.shapes import (
 )
 from adversarial_validator.arguments.validity import Validities, Validity
 from adversarial_validator.arguments.vocabulary import Vocabulary
+from adversarial_validator.conclusion.emitted.strategies import draws_of, spanning
 from adversarial_validator.inputs.shrinking import shrink
 from adversarial_validator.inputs.strategies import draw_inputs, examples_of
 from adversarial_validator.inputs.variations import Varier
-from adversarial_validator.sandbox.values import Name
+from adversarial_validator.sandbox.values import Name, parse, render
 from adversarial_validator.spec.statement import read_statement
 from tests.helpers import outline_of
 
@@ -118,3 +119,25 @@ def test_shrinks_inside_the_stated_limits():
         lambda smaller: (each for each in smaller if 917 in each.values["xs"]),
     )
     assert smallest.call == "f([917], 3)"
+
+
+def test_variations_relate_one_argument_to_another():
+    domain = domain_of("def f(xs: list[int], n: int): ...")
+    parent = domain.signature.input_in("f([730, 510], 940)")
+    varier = Varier(domain, Vocabulary(), random.Random(1), [parent])
+    children = [varier.vary(parent).values for _ in range(300)]
+    assert any(each["n"] == 510 for each in children)
+    assert any(940 in each["xs"] for each in children)
+    assert any(each["xs"] == [510, 730] for each in children)
+
+
+def test_an_emitted_strategy_is_drawn_from_without_running_code_or_writing_files(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    strategies = {"box": spanning([parse("Box(kg=3)")]), "text": spanning(["a b"])}
+    assert strategies["box"].text == "st.builds(Box, kg=st.integers(1, 10))"
+    rows = draws_of(strategies, 100)
+    assert {render(row["box"]) for row in rows} == {f"Box(kg={kg})" for kg in range(1, 11)}
+    assert set("".join(row["text"] for row in rows)) == set("a b")
+    assert not list(tmp_path.iterdir())

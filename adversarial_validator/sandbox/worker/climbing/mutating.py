@@ -57,7 +57,7 @@ class Mutator:
             return Edit(part, self._spliced(value, part.place.sample(rng)))
         if type(value) in COLLECTIONS:
             return Edit(part, type(value)(self._items(part, parts)))
-        if type(value) in (int, float, Decimal) and chance < 0.6:
+        if type(value) in (int, float, Decimal) and chance < 0.7:
             return Edit(part, shifted(value, self._number(value, parts) - number_of(value)))
         if type(value) in (str, bytes) and chance < 0.8:
             return Edit(part, self._text(value))
@@ -69,11 +69,16 @@ class Mutator:
     def _number(self, value: Any, parts: Sequence[Part]) -> Any:
         """Return a constant of the code, or a number that is related to another part."""
         rng, own = self._rng, number_of(value)
-        others = [len(p.value) for p in parts if type(p.value) in (str, list, tuple)]
-        others += [number_of(p.value) for p in parts if type(p.value) in (int, float, Decimal)]
-        other, constant = rng.choice(others), rng.choice(self._numbers)
-        related = (other + rng.choice((-1, 0, 1)), own + other, own - other, other * 2, own // 2)
-        return rng.choice((constant, constant, constant * rng.randint(1, 12), *related))
+        other = rng.choice(parts).value
+        other = len(other) if type(other) in (str, *COLLECTIONS) else other
+        other = number_of(other) if type(other) in (int, float, Decimal) else own
+        constant, step = rng.choice(self._numbers), rng.choice((-1, 1))
+        return rng.choice(
+            (
+                *(constant, constant, constant * rng.randint(1, 12), rng.randint(0, 12), own // 2),
+                *(own + step, other, other + step, own + other, own - other, other * 2),
+            )
+        )
 
     def _new(self, place: Place, parts: Sequence[Part]) -> Any:
         """Often return a value from elsewhere in the input, since equal values matter."""
