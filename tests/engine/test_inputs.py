@@ -141,3 +141,10 @@ def test_an_emitted_strategy_is_drawn_from_without_running_code_or_writing_files
     assert {render(row["box"]) for row in rows} == {f"Box(kg={kg})" for kg in range(1, 11)}
     assert set("".join(row["text"] for row in rows)) == set("a b")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_value_under_a_key_that_is_unequal_to_itself_can_be_varied():
+    domain = domain_of("def f(x: dict[float, list[int]]): ...")
+    parent = domain.signature.input_in("f({float('nan'): [1, 2]})")
+    varier = Varier(domain, Vocabulary(), random.Random(1), [parent])
+    assert "f({float('nan'): [1, 3]})" in {varier.vary(parent).call for _ in range(500)}

@@ -134,7 +134,9 @@ def learn(values: dict[str, Any], root: Place) -> None:
 def replaced(value: Any, path: Path, new: object) -> Any:
     step, *rest = path
     if rest:
-        new = replaced(next(p for s, _, p in inside(value) if s == step), (*rest,), new)
+        new = replaced(
+            next(p for s, _, p in inside(value) if s is step or s == step), (*rest,), new
+        )
     return _with(value, step, new)
 
 
