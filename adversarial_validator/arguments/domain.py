@@ -284,6 +284,8 @@ class Domain:
         default = self.defaults.get(name)
         if default is not None:
             shape = shapes.fill(shape, shapes.shape_of(default))
+            if not parameter.annotation and not shapes.fits(default, shape):
+                shape = shapes.union([shape, shapes.shape_of(default)])
         if shapes.is_known(shape) and shape != shapes.NONE:
             return shape
         self.guessed.add(name)

@@ -78,7 +78,8 @@ class Changer:
             for shape in self._domain.shapes.values()
             if len(set(shapes.options_of(shape)) - {shapes.NONE}) > 1
         ]
-        return name not in parent.values or (is_declared and len(unions) < 2)
+        is_like_default = new is type(self._domain.defaults.get(name, ...))
+        return name not in parent.values or ((is_declared or is_like_default) and len(unions) < 2)
 
     def _of_parts(
         self,
@@ -150,7 +151,13 @@ class Changer:
                 compared = [type(value)(n) for n in self._words.numbers[:MAX_ALTERNATIVES] if n > 1]
                 return [
                     n
-                    for n in (value + 1, value - 1, 3 * value + 1, *compared)
+                    for n in (
+                        value + 1,
+                        value - 1,
+                        3 * value + 1,
+                        *compared,
+                        *(n - 1 for n in compared),
+                    )
                     if n * value > 0 or n == 1
                 ]
             case Construct("Decimal", (str(digits),)) if re.fullmatch(r"-?\d+(\.\d+)?", digits):

@@ -2,8 +2,8 @@
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -52,6 +52,15 @@ class Instances:
         self.variable = subject.domain.signature.variable
         self.calls, self.properties, self.methods = _samples(subject)
         """Ordinary calls of the public methods, the public attributes, and those methods."""
+
+    @cached_property
+    def changing_calls(self) -> list[Construct]:
+        """Those whose methods may change the instance."""
+        codes = {name: method.code for name, method in self.methods.items()}
+        changing = {
+            n for n, c in codes.items() if any(map(changes_instance, (c.function, *c.helpers)))
+        }
+        return [call for call in self.calls if call.name in changing]
 
     def step(self, call: Construct) -> str:
         return f"{self.variable}.{render(call)}"
@@ -151,7 +160,8 @@ def _samples_of(identity: _Identity) -> _Samples:
         method.name: method
         for name, method in functions_in(subject.original.tree).items()
         if name.startswith(f"{owner}.")
-        and (not method.name.startswith("_") or method.name in _PUBLIC_SPECIAL)
+        and (not method.name.startswith("_") or method.name in (*_PUBLIC_SPECIAL, own))
+        and method.name not in CONSTRUCTORS
         and not decorators(method) & {"staticmethod", "classmethod", "abstractmethod"}
         and isinstance(method, ast.FunctionDef)
     }
@@ -165,7 +175,8 @@ def _samples_of(identity: _Identity) -> _Samples:
     for method in read.values():
         usable = [
             call
-            for call in _calls_of(method)
+            # The subject's constants matter in the state that the other methods build.
+            for call in _calls_of(replace(method, words=subject.words + method.words))
             if subject.domain.is_in_scope(call.args) and subject.domain.is_in_scope(call.kwargs)
         ]
         calls += usable[:CALLS_FOR_EACH]

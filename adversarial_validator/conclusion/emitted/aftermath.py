@@ -12,7 +12,7 @@ from adversarial_validator.arguments.signature import Passing
 from adversarial_validator.compare.sequel import RESULT, Look, Sequel, variable_for
 from adversarial_validator.conclusion.emitted.cases import Case, is_writable
 from adversarial_validator.inputs.ancestry import spread
-from adversarial_validator.inputs.instances import Instances, changes_instance, has_state
+from adversarial_validator.inputs.instances import Instances, has_state
 from adversarial_validator.records import Check, Expectation, Origin
 from adversarial_validator.run.checks import check_from
 from adversarial_validator.run.runner import Runner
@@ -115,14 +115,8 @@ class Aftermath:
     @cached_property
     def acts(self) -> list[str]:
         """Calls that may change the instance. They can show what no reading does."""
-        if not (instances := self._instances):
-            return []
-        methods = instances.methods
-        codes = {name: method.code for name, method in methods.items()}
-        acting = {
-            n for n, c in codes.items() if any(map(changes_instance, (c.function, *c.helpers)))
-        }
-        return [instances.step(call) for call in instances.calls if call.name in acting]
+        instances = self._instances
+        return list(map(instances.step, instances.changing_calls)) if instances else []
 
     @cached_property
     def _probes(self) -> list[str]:

@@ -9,8 +9,8 @@ from adversarial_validator.sandbox.values import render
 
 DEPTH = 4
 MAX_STARTS = 4
-TRIES_AT_EACH_DEPTH = 60
-STATES_AT_EACH_DEPTH = 12
+TRIES_AT_EACH_DEPTH = 100
+SCENARIOS_AT_EACH_DEPTH = 64
 CALLS_IN_EACH_STATE = 4
 
 
@@ -29,9 +29,10 @@ def sequence_scenarios(search: SearchPass) -> Batches:
     arguments = [
         found.values for call in own if (found := signature.input_in(f"it.{render(call)}"))
     ]
+    calls_each = min(len(arguments), CALLS_IN_EACH_STATE)
     seen = set(instances.contents(list(map(instances.state_of, frontier))).values())
     for _ in range(DEPTH):
-        pairs = list(product(frontier, instances.calls))
+        pairs = list(product(frontier, instances.changing_calls))
         tried = rng.sample(pairs, min(len(pairs), TRIES_AT_EACH_DEPTH))
         longer = (signature.input(each.values, (*each.steps, call)) for each, call in tried)
         states = {instances.state_of(each): each for each in longer}
@@ -39,9 +40,9 @@ def sequence_scenarios(search: SearchPass) -> Batches:
             text: states[s] for s, text in instances.contents([*states]).items() if text not in seen
         }
         seen |= new.keys()
-        frontier = list(new.values())[:STATES_AT_EACH_DEPTH]
+        frontier = list(new.values())[: SCENARIOS_AT_EACH_DEPTH // max(calls_each, 1)]
         yield frontier + [
             signature.input({**values, receiver: each.values[receiver]}, each.steps)
             for each in frontier
-            for values in rng.sample(arguments, min(len(arguments), CALLS_IN_EACH_STATE))
+            for values in rng.sample(arguments, calls_each)
         ]
