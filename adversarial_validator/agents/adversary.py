@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from adversarial_validator.agents.conversation import conversation_on
+from adversarial_validator.agents.model_tests import read_tests
 from adversarial_validator.agents.prompts import words
-from adversarial_validator.agents.reading import scenarios_from
+from adversarial_validator.agents.retrying import ask_with_retry
 from adversarial_validator.events import InputsTried
 from adversarial_validator.inputs.search import Search
 from adversarial_validator.oracles.judgement import Judgement
 from adversarial_validator.oracles.judging import all_oracles, judge
-from adversarial_validator.records import Branch, Coverage, Prompt, Role
+from adversarial_validator.records import Coverage, Role
 from adversarial_validator.run.asking import Asker
 from adversarial_validator.run.corpus import Corpus
 from adversarial_validator.run.coverage import total_coverage
@@ -21,6 +22,7 @@ from adversarial_validator.run.variability import variability_of
 TEMPERATURE = 0.7
 MAX_BRANCHES_NAMED = 4
 MAX_NEAR_MISSES = 2
+SETUP_LINES = 3
 LOGGED_INPUTS = 20
 
 
@@ -41,15 +43,24 @@ class Adversary:
         return replace(subject, variability=variability)
 
     def attack(self, subject: Subject, round_number: int) -> Subject | None:
-        """One call written by the model. None if there is nothing new to judge."""
-        if not self._asker.has_model or not self._writes_calls or self._is_explored(subject):
+        """Add an attack that the model writes. None if there is nothing new to judge."""
+        if not self._asker.has_model or not self._writes_calls:
             return None
-        opening = subject.domain.signature.opening
-        tries = self._attack_prompts(subject, "attack", opening, round_number)
-        written = self._asker.ask(Role.ADVERSARY, tries, lambda r: scenarios_from(r, subject))
+        talk, signature = conversation_on(subject), subject.domain.signature
+        needs_setup = bool(signature.receiver) or any(
+            getattr(shape, "class_name", None) for shape in subject.domain.shapes.values()
+        )
+        request = self._attack_request(subject, "attack", needs_setup=needs_setup)
+        opening, lines = ("", SETUP_LINES) if needs_setup else (signature.opening, 1)
+        prompt = talk.lines(
+            request, opening, lines, TEMPERATURE, self._asker.seed(2 * round_number)
+        )
+        written = ask_with_retry(
+            self._asker, Role.ADVERSARY, prompt, lambda r: read_tests(r, subject)
+        )
         # A model that twice fails to build the arguments will not manage it next round.
         self._writes_calls = written is not None
-        new = self._corpus.add(subject, written or [])
+        new = self._corpus.add(subject, written.scenarios if written else [])
         if new:  # Even a call that misses may have the form that the search lacked.
             new += self._search.refine(subject, new)
         self._report(subject, [scenario.call for scenario in new])
@@ -58,25 +69,16 @@ class Adversary:
     def judge(self, subject: Subject) -> Judgement:
         return judge(self._oracles, subject, self._corpus, self._runner)
 
-    def _is_explored(self, subject: Subject) -> bool:
-        """Inputs grown from the project's tests reach every branch, so a model has none to add."""
-        has_recorded = bool(subject.recorded.get(subject.code.name))
-        return has_recorded and self._guided and not self._coverage(subject).missed
-
-    def _attack_prompts(
-        self, subject: Subject, template: str, opening: str, round_number: int
-    ) -> list[Prompt]:
-        missed: Sequence[Branch] = ()
-        if self._guided:
-            missed = self._coverage(subject).missed[:MAX_BRANCHES_NAMED]
+    def _attack_request(self, subject: Subject, template: str, *, needs_setup: bool = False) -> str:
+        missed = self._coverage(subject).missed[:MAX_BRANCHES_NAMED] if self._guided else ()
         aim = f"aiming at line {missed[0].line}" if missed else "writing an attack"
         self._asker.announce(Role.ADVERSARY, aim)
-        talk = conversation_on(subject)
         lines = {branch.line for branch in missed}
         near = [each for each in self._search.climber.near_misses if each.nearest.line in lines]
-        request = words(template, name=talk.name, missed=missed, near=near[:MAX_NEAR_MISSES])
-        seeds = (self._asker.seed(2 * round_number + attempt) for attempt in range(2))
-        return [talk.lines(request, opening, 1, TEMPERATURE, seed) for seed in seeds]
+        name = subject.code.function.name
+        return words(
+            template, name=name, missed=missed, near=near[:MAX_NEAR_MISSES], needs_setup=needs_setup
+        )
 
     def _report(self, subject: Subject, tried: Sequence[str]) -> None:
         sample = tuple(tried[:: len(tried) // LOGGED_INPUTS + 1])

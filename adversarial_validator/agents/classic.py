@@ -7,7 +7,7 @@ search, no reference and no small edit.
 from collections.abc import Iterable
 from dataclasses import replace
 
-from adversarial_validator.agents.adversary import Adversary
+from adversarial_validator.agents.adversary import TEMPERATURE, Adversary
 from adversarial_validator.agents.conversation import conversation_on
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.prompts import words
@@ -69,7 +69,9 @@ class ClassicAdversary(Adversary):
 
     def attack(self, subject: Subject, round_number: int) -> Subject | None:
         opening = f"assert {subject.code.called}("
-        tries = self._attack_prompts(subject, "classic_attack", opening, round_number)
+        talk, request = conversation_on(subject), self._attack_request(subject, "classic_attack")
+        seeds = (self._asker.seed(2 * round_number + attempt) for attempt in range(2))
+        tries = [talk.lines(request, opening, 1, TEMPERATURE, seed) for seed in seeds]
         new = _checks_from(self._asker, Role.ADVERSARY, tries, subject)
         subject = replace(subject, model_checks=subject.model_checks + new)
         self._report(subject, [check.call for check in new])

@@ -16,6 +16,7 @@ END_OF_FUNCTION = ("\n```", "\ndef ", "\nclass ", "\nif ", "\n#", "\nprint", "\n
 END_OF_LINE = ("\n", " #")
 MIN_BODY_TOKENS = 300
 LINE_TOKENS = 60
+TEST_TOKENS = 400
 MAX_CALLS_SHOWN = 2
 MAX_CALL_CHARS = 240
 
@@ -42,6 +43,19 @@ class Conversation:
         messages, max_tokens = self._with_code(request), count * LINE_TOKENS
         return Prompt(messages, max_tokens, temperature, seed, FENCE + opening, stop)
 
+    def blind_tests(self, seed: int) -> Prompt:
+        """Has the model write tests without seeing the body."""
+        request = words("tests", name=self.name, is_described=self.is_described)
+        messages = self._with_code(request, body=f"\n{self.excerpt.indent}    ...")
+        # With numbered names, the reply can be stopped where one test too many begins.
+        return Prompt(
+            messages, TEST_TOKENS, 0.2, seed, f"{FENCE}def test_1", ("\n```", "\ndef test_5")
+        )
+
+    def suspicion(self) -> Prompt:
+        """Asks in one token whether the body has a bug."""
+        return Prompt(self._with_code(words("suspicion", name=self.name)), 1, 0.0, 0)
+
     def blind_value(self, call: str) -> Prompt:
         """Has the model state one call's result from the docstring, without seeing the body."""
         messages = self._with_code(words("opinion", call=call), body="\n    ...")
@@ -49,9 +63,15 @@ class Conversation:
 
     def revision(self, request: str, temperature: float, seed: int) -> Prompt:
         """Asks for a new version of the function, with its body in view."""
-        opening = FENCE + self.excerpt.restart
         messages = self._with_code(request)
-        return Prompt(messages, self._body_tokens, temperature, seed, opening, END_OF_FUNCTION)
+        return Prompt(
+            messages, self._body_tokens, temperature, seed, self.new_start, END_OF_FUNCTION
+        )
+
+    @property
+    def new_start(self) -> str:
+        """Opens another version of the function, without its context and docstring."""
+        return FENCE + self.excerpt.restart
 
     @classmethod
     def about(

@@ -1,19 +1,22 @@
 """The Generator: baseline tests, and sources of expected values that never saw the body."""
 
 from dataclasses import replace
+from functools import partial
 
 from adversarial_validator.agents.conversation import conversation_on
-from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.model_tests import Written, read_tests
 from adversarial_validator.agents.reading import (
     assertions_from,
     graft_from,
-    scenarios_from,
+    log_odds_of_yes,
 )
-from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.agents.retrying import FlawedReplyError, ask_with_retry
 from adversarial_validator.inputs.probing import working_seeds
+from adversarial_validator.oracles.examples import contradiction
 from adversarial_validator.oracles.judgement import Judgement
 from adversarial_validator.oracles.properties.stated import judge_breaches
-from adversarial_validator.records import Role
+from adversarial_validator.records import Finding, Grade, Reply, Role
+from adversarial_validator.reports.text import shortened
 from adversarial_validator.run.asking import Asker
 from adversarial_validator.run.checks import holds
 from adversarial_validator.run.corpus import Corpus
@@ -23,6 +26,7 @@ from adversarial_validator.source.outline import Outline
 
 FIRST_TEMPERATURE = 0.2
 LATER_TEMPERATURE = 0.7
+MAX_VALUE_CHARS = 200
 
 
 class Generator:
@@ -30,20 +34,22 @@ class Generator:
         self._corpus, self._runner, self._asker = corpus, runner, asker
 
     def prepare(self, subject: Subject) -> Subject:
-        if not subject.domain.unclear:
-            return subject
-        seeds = self._written_seeds(subject) or working_seeds(subject, self._runner)
+        written = self._tests(subject)
+        seeds = written.scenarios or working_seeds(subject, self._runner)
+        subject = replace(subject, references=replace(subject.references, tests=(*written.checks,)))
         return subject.told(seeds=seeds) if seeds else subject
 
-    def _written_seeds(self, subject: Subject) -> list[Scenario] | None:
+    def _tests(self, subject: Subject) -> Written:
+        """Beside the user's reference they are needed only to show what the arguments are."""
         asker = self._asker
-        if not asker.has_model:
-            return None
-        asker.announce(Role.GENERATOR, "asking what the arguments look like")
-        talk = conversation_on(subject)
-        request, opening = words("seeds", name=talk.name), subject.domain.signature.opening
-        tries = (talk.lines(request, opening, 3, t, asker.seed(0)) for t in (0.2, 0.7))
-        return asker.ask(Role.GENERATOR, tries, lambda reply: scenarios_from(reply, subject))
+        if not asker.has_model or (subject.trusted and not subject.domain.unclear):
+            return Written()
+        asker.announce(Role.GENERATOR, f"writing tests {subject.blind_source}")
+        prompt = conversation_on(subject).blind_tests(asker.seed(0))
+        return (
+            ask_with_retry(asker, Role.GENERATOR, prompt, lambda r: read_tests(r, subject))
+            or Written()
+        )
 
     def update(self, subject: Subject) -> Subject:
         """After a repair, the known scenarios become the new code's regression tests."""
@@ -53,9 +59,22 @@ class Generator:
 
     def add_wanted(self, subject: Subject, judgement: Judgement) -> Subject | None:
         """Ask for one thing that the oracles lack. None if there is none, or no model to ask."""
-        if call := judgement.wants_opinion_on:
-            return self.add_opinion(subject, call)
+        if version := judgement.wants_suspicion_of:
+            return self.add_suspicion(subject, version)
         return self.add_reference(subject) if judgement.wants_reference else None
+
+    def add_suspicion(self, subject: Subject, version: Outline) -> Subject | None:
+        """Ask whether one version has a bug. None if there is no model to ask."""
+        asker, known = self._asker, subject.references
+        asker.announce(Role.GENERATOR, "asking which version looks wrong")
+        prompt = conversation_on(subject.with_code(version)).suspicion()
+        reply = asker.ask(Role.GENERATOR, [prompt], lambda reply: reply)
+        suspicion = {**known.suspicion, version.source: log_odds_of_yes(reply) if reply else None}
+        return (
+            replace(subject, references=replace(known, suspicion=suspicion))
+            if asker.has_model
+            else None
+        )
 
     def add_opinion(self, subject: Subject, call: str) -> Subject | None:
         """Ask what one call should return. None if there is no model to ask."""
@@ -76,17 +95,31 @@ class Generator:
         temperature = LATER_TEMPERATURE if number else FIRST_TEMPERATURE
         talk = conversation_on(subject.with_code(original))
         prompt = talk.blind_rewrite(temperature, asker.seed(number))
-        if written := asker.ask(Role.GENERATOR, [prompt], lambda r: graft_from(r, original)):
-            reference = Outline(written.source, original.name)
-            if self._meets_the_statement(subject.with_code(reference)):
-                known = replace(known, written=(*known.written, reference))
+        read = partial(self._reference_in, subject=subject)
+        if reference := ask_with_retry(asker, Role.GENERATOR, prompt, read, talk.new_start):
+            known = replace(known, written=(*known.written, reference))
         return replace(subject, references=replace(known, asked=number + 1))
 
-    def _meets_the_statement(self, reference: Subject) -> bool:
+    def _reference_in(self, reply: Reply, subject: Subject) -> Outline:
         """A model's code gets no patience: it is often an endless loop."""
+        if not (written := graft_from(reply, subject.original)):
+            raise FlawedReplyError("it is not one short, complete function with that signature")
+        reference = subject.with_code(Outline(written.source, subject.original.name))
         checks = reference.stated_checks(self._corpus.scenarios)
         outcomes = self._runner.run(reference.program, [check.call for check in checks])
-        scenarios = self._corpus.scenarios
-        return all(map(holds, checks, outcomes)) and not (
-            judge_breaches(reference, scenarios, self._runner, Judgement()).bugs
-        )
+        for check, outcome in zip(checks, outcomes, strict=True):
+            if not holds(check, outcome):
+                wrong = contradiction(reference, check, outcome, Grade.CONFIRMED).finding
+                raise FlawedReplyError(_in_words(wrong))
+        for breach in judge_breaches(
+            reference, self._corpus.scenarios, self._runner, Judgement()
+        ).bugs:
+            raise FlawedReplyError(_in_words(breach.finding))
+        return reference.code
+
+
+def _in_words(finding: Finding) -> str:
+    expected, actual = (
+        shortened(text, MAX_VALUE_CHARS) for text in (finding.expected, finding.actual)
+    )
+    return f"for `{finding.call}` the right outcome is {expected}, and yours is {actual}"

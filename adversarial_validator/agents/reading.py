@@ -1,9 +1,10 @@
 """Turning a reply into something that can be run against the subject."""
 
+import math
 import re
 
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.models.replies import assertions_in, calls_in, function_in
+from adversarial_validator.models.replies import assertions_in, function_in
 from adversarial_validator.records import Reply
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Status
@@ -33,14 +34,6 @@ def assertions_from(reply: Reply, subject: Subject) -> list[tuple[Scenario, str]
     return found
 
 
-def scenarios_from(reply: Reply, subject: Subject) -> list[Scenario]:
-    calls = calls_in(reply.text, subject.code.called)
-    if "." in subject.code.name:  # The instance is built on the same line.
-        calls = [line.strip().removeprefix("assert ") for line in reply.text.split("\n")]
-    found = dict.fromkeys(filter(None, map(subject.domain.signature.input_in, calls)))
-    return [scenario for scenario in found if subject.domain.is_well_formed(scenario)]
-
-
 def is_as_stated(outcome: Outcome, stated: str) -> bool:
     """Models write a value as Python, as JSON or with no quotes, and an exception by its name."""
     text = stated.strip().strip("`")
@@ -50,3 +43,16 @@ def is_as_stated(outcome: Outcome, stated: str) -> bool:
     readings = [repr(text), *([] if is_opaque(parse(text)) else [_JSON.get(text, text)])]
     is_value = outcome.status is Status.RETURNED and bool(text)
     return is_value and any(same(outcome.value, reading) for reading in readings)
+
+
+def log_odds_of_yes(reply: Reply) -> float | None:
+    """From the likeliest tokens of a one-token answer. None if they hold neither Yes nor No."""
+    shares = {"yes": 0.0, "no": 0.0}
+    for token, logprob in reply.logprobs.items():
+        if (word := token.strip().lower()) in shares:
+            shares[word] += math.exp(logprob)
+    if not any(shares.values()):
+        return None
+    # A word that is not listed is at most as likely as the last that is.
+    least = math.exp(min(reply.logprobs.values()))
+    return math.log(shares["yes"] or least) - math.log(shares["no"] or least)

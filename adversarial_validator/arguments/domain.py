@@ -152,14 +152,20 @@ class Domain:
     def is_well_formed(self, candidate: Scenario) -> bool:
         """For a call that a model wrote: it fits the shapes and calls only constructors."""
         classes = {n for n, d in self._outline.definitions.items() if isinstance(d, ast.ClassDef)}
-        values = list(candidate.values.values())
+        steps = ([step.args, step.kwargs] for step in candidate.steps)
+        values = [*candidate.values.values(), *steps]
         allowed = {*classes, *KNOWN_CONSTRUCTORS, *self._built_names(), "range"}
         called = {getattr(part, "name", None) for part in shapes.contents(values)} - {None}
         # A library's name alone would let a model call anything in that library.
         is_harmless = names_in(values) <= {name.partition(".")[0] for name in allowed} and all(
             name in allowed or name.partition(".")[0] in classes for name in map(str, called)
         )
-        return is_harmless and not holds_code(values) and self.fits(candidate)
+        declared = {n: v for n, v in candidate.values.items() if n not in self.guessed}
+        return (
+            is_harmless
+            and not holds_code(values)
+            and self.fits(replace(candidate, values=declared))
+        )
 
     def limits(self, quantity: Quantity) -> tuple[float, float]:
         """A quantity's stated range in whole numbers, with infinite ends where it is open."""
@@ -293,12 +299,12 @@ class Domain:
         used = guess_shape(name, self._outline.function, self._outline.helpers)
         if isinstance(shape, Record) and shape.class_name == DATA_FRAME:
             used = built_from(DATA_FRAME, Many(list, used if isinstance(used, Record) else UNKNOWN))
-        shape = shapes.fill(shape, used)
+        # A model that has read the docstring knows more than our guess from the body does.
+        shape = shapes.fill(shapes.fill(shape, _shown_shape(name, seeds)), used)
         if shape == UNKNOWN:
             self.unclear.add(name)
         tested = [] if parameter.annotation else types_tested(self._outline.function, name)
-        for hint in (_shown_shape(name, seeds), shape_from_name(name)):
-            shape = shapes.fill(shape, hint)
+        shape = shapes.fill(shape, shape_from_name(name))
         others = [self._annotations.shape(kind, self._namespace) for kind in tested]
         # The items of a collection that nothing describes also take each type that the code tests.
         kinds = [

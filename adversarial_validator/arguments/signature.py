@@ -19,8 +19,10 @@ from adversarial_validator.source.outline import (
     decorators,
     is_generator,
     last_name,
+    names_used,
     registered_types,
 )
+from adversarial_validator.spec.doctest_variables import substituted
 
 
 class Passing(Enum):
@@ -137,21 +139,33 @@ class Signature:
     def _sequence_in(self, node: ast.expr | None) -> Scenario | None:
         """Reads `(cart := Cart(), cart.add(3), cart.total())[-1]`."""
         match node:
-            case ast.Subscript(value=ast.Tuple(elts=[ast.NamedExpr() as first, *earlier, last])):
-                it, built = first.target.id, parse(ast.unparse(first.value))
+            case ast.Subscript(value=ast.Tuple(elts=[ast.NamedExpr(), *_] as parts)):
+                *earlier, last = parts
             case _:
                 return None
-        final, steps = self.input_in(ast.unparse(last)), []
-        if final is None or final.values[str(self.receiver)] != Name(it):
-            return None
-        for step in (parse(ast.unparse(each)) for each in earlier):
-            if not isinstance(step, Construct) or step.name.rpartition(".")[0] != it:
+        called = last.func if isinstance(last, ast.Call) else last
+        it, built, steps = last_name(getattr(called, "value", called)), None, list[Construct]()
+        values: dict[str, ast.expr] = {}
+        for part in earlier:
+            name = part.target.id if isinstance(part, ast.NamedExpr) else None
+            expression = substituted(
+                part.value if isinstance(part, ast.NamedExpr) else part, values
+            )
+            if name == it and not steps:
+                built = parse(ast.unparse(expression))
+            elif step := _step_on(it, parse(ast.unparse(expression))):
+                steps.append(step)
+            elif name and it not in names_used(expression):
+                values[name] = expression
+            else:
                 return None
-            steps.append(replace(step, name=step.name.rpartition(".")[2]))
-        values = {**final.values, str(self.receiver): built}
-        arguments = [*values.values(), *([step.args, step.kwargs] for step in steps)]
+        final = self.input_in(ast.unparse(substituted(last, values)))
+        if built is None or final is None or final.values[str(self.receiver)] != Name(it):
+            return None
+        given = {**final.values, str(self.receiver): built}
+        arguments = [*given.values(), *([step.args, step.kwargs] for step in steps)]
         return (
-            None if is_opaque(arguments) or it in names_in(arguments) else self.input(values, steps)
+            None if is_opaque(arguments) or it in names_in(arguments) else self.input(given, steps)
         )
 
     def _bind(self, call: ast.Call) -> dict[str, object] | None:
@@ -176,6 +190,16 @@ class Signature:
         if positional or keywords:
             return None
         return {name: parse(ast.unparse(node)) for name, node in nodes.items()}
+
+
+def _step_on(instance: str, call: object) -> Construct | None:
+    """Return a call on the instance or on one of its attributes, without the instance's name."""
+    match call:
+        case Construct("setattr", (Name(owner), *rest)) if owner == instance:
+            return Construct("__setattr__", tuple(rest))
+        case Construct(name) if name.startswith(f"{instance}."):
+            return replace(call, name=name.removeprefix(f"{instance}."))
+    return None
 
 
 def _as_keywords(text: str) -> list[str]:

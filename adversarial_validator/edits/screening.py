@@ -1,6 +1,6 @@
 """Running edits of the code against a list of demands, as repairs or as mutants."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 
 from adversarial_validator.arguments.vocabulary import code_vocabulary
@@ -32,22 +32,6 @@ def edits_meeting(
     overlays = [edit.overlay(subject.code) for edit in edits]
     verdicts = runner.screen(subject.program, overlays, demands, TIME_SHARE)
     return [edit for edit, broken in zip(edits, verdicts, strict=True) if broken is None]
-
-
-class SurvivingEdits:
-    """For demands that grow from pass to pass: an edit that once failed is not tried again."""
-
-    def __init__(self) -> None:
-        self._left: dict[tuple[Outline, Hashable], list[Edit]] = {}
-
-    def meeting(
-        self, subject: Subject, author: Hashable, demands: Sequence[Demand], runner: Runner
-    ) -> list[Edit]:
-        """`author` is the reference or the property that makes the demands."""
-        key = subject.code, author
-        edits = self._left[key] if key in self._left else edits_to_try(subject)
-        self._left[key] = edits_meeting(subject, edits, demands, runner)
-        return self._left[key]
 
 
 def killing_calls(

@@ -27,15 +27,15 @@ class CachedModel:
         self, prompt: Prompt, *, deadline: float, on_progress: TokenProgress | None = None
     ) -> Reply:
         entry = self._entry_for(prompt)
-        reply = _read(entry)
+        reply = _read(entry, prompt.opening)
         if reply is None:
             reply = self._model.ask(prompt, deadline=deadline, on_progress=on_progress)
             if not reply.failed:
-                _write(entry, reply)
+                _write(entry, reply, prompt.opening)
         return reply
 
     def load_for(self, prompt: Prompt, on_wait: Callable[[], None]) -> None:
-        if isinstance(self._model, Loadable) and _read(self._entry_for(prompt)) is None:
+        if isinstance(self._model, Loadable) and _read(self._entry_for(prompt), "") is None:
             self._model.load_for(prompt, on_wait)
 
     def _entry_for(self, prompt: Prompt) -> Path:
@@ -44,7 +44,7 @@ class CachedModel:
         return self._folder / key[:2] / f"{key[2:]}.json"
 
 
-def _read(entry: Path) -> Reply | None:
+def _read(entry: Path, opening: str) -> Reply | None:
     try:
         stored = json.loads(entry.read_bytes())
     except (OSError, ValueError, RecursionError):
@@ -57,12 +57,19 @@ def _read(entry: Path) -> Reply | None:
             "seconds": float(seconds),
             "cut_off": bool(cut_off),
         } if version == _FORMAT:
-            return Reply(text, tokens, seconds, cut_off, cached=True)
+            text = opening + text if stored.get("continues") else text
+            logprobs = stored.get("logprobs", {})
+            return Reply(text, tokens, seconds, cut_off, cached=True, logprobs=logprobs)
     return None
 
 
-def _write(entry: Path, reply: Reply) -> None:
+def _write(entry: Path, reply: Reply, opening: str) -> None:
+    """The opening is the user's code, so only what the model added to it is kept."""
     stored = asdict(reply) | {"format": _FORMAT, "seconds": float(reply.seconds)}
+    stored |= {
+        "text": reply.text.removeprefix(opening),
+        "continues": reply.text.startswith(opening),
+    }
     with contextlib.suppress(OSError):
         entry.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # Replies quote code.
         entry.parent.mkdir(exist_ok=True)

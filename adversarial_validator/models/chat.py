@@ -35,6 +35,7 @@ _CHARACTERS_PER_TOKEN = 2
 """Low on purpose: docstrings full of digits take many tokens."""
 _THINKING_TOKENS = 1000
 _LOAD_SECONDS = 600
+_TOP_TOKENS = 10
 _STAYS_LOADED_SECONDS = 120
 """Well within the five idle minutes after which Ollama unloads a model."""
 _CLOSING_WORDS_TOKENS = 32
@@ -140,11 +141,14 @@ class OllamaModel:
         started = time.monotonic()
         text = self._traits.at_token_boundary(prompt.opening)
         last, has_thought, has_stopped = None, False, False
+        logprobs: dict[str, float] = {}
         with closing(self._chunks(replace(prompt, opening=text), deadline, meter)) as chunks:
             for chunk in chunks:
                 message = chunk.get("message") or chunk
                 text += message.get("content") or message.get("response") or ""
                 has_thought |= bool(message.get("thinking"))
+                for token in chunk.logprobs or ():
+                    logprobs |= {each.token: each.logprob for each in token.top_logprobs or ()}
                 if chunk.done:
                     last = chunk
                 else:
@@ -166,12 +170,15 @@ class OllamaModel:
             cut_off=not has_stopped and (last is None or last.done_reason == "length"),
             failed=is_empty or not (last or has_stopped),
             only_thought=is_empty and has_thought,
+            logprobs=logprobs,
         )
 
     def _chunks(
         self, prompt: Prompt, deadline: float, meter: "_Meter"
     ) -> Generator["ChatResponse | GenerateResponse", None, None]:
         request = self._request(prompt)
+        if prompt.max_tokens == 1:  # Ranking the vocabulary would slow a longer reply down.
+            request |= {"logprobs": True, "top_logprobs": _TOP_TOKENS}
         loses_schema = prompt.json_schema and self._traits.chat_drops_schema
         if loses_schema and (rendered := self._rendered(prompt, deadline, meter)):
             del request["messages"]

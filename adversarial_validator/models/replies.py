@@ -33,6 +33,12 @@ def function_in(reply_text: str, name: str) -> str | None:
     return None
 
 
+def statements_in(reply_text: str) -> list[ast.stmt]:
+    """The outermost statements that parse, in order."""
+    answer = _FENCE_AFTER_CODE.sub("\n```", _answer_in(reply_text))
+    return [fragment.node for fragment in fragments.statements_in(answer)]
+
+
 def calls_in(reply_text: str, name: str) -> list[str]:
     """The source of each complete, outermost call of `name`, without repeats."""
     answer = _answer_in(reply_text)
@@ -63,19 +69,6 @@ def assertions_in(reply_text: str, name: str) -> list[tuple[str, str]]:
                 rows = line.encode().splitlines(keepends=True)
                 claims.update(dict.fromkeys(_claims_in(test, rows, name)))
     return list(claims)
-
-
-def _condition(statement: ast.stmt) -> str | None:
-    match statement:
-        case ast.Assert(test=test):
-            return ast.unparse(test)
-        case ast.If(test=test, body=[ast.Raise() | ast.Assert(ast.Constant(False)), *_]):
-            return f"not ({ast.unparse(test)})"
-        case ast.If(test=test, body=[first, *_]) if inner := _condition(first):
-            return f"({inner}) if ({ast.unparse(test)}) else True"
-        case ast.For(target=target, iter=items, body=[first, *_]) if inner := _condition(first):
-            return f"all(({inner}) for {ast.unparse(target)} in ({ast.unparse(items)}))"
-    return None
 
 
 def _answer_in(reply_text: str) -> str:

@@ -10,7 +10,6 @@ from adversarial_validator.inputs.ancestry import has_known_types
 from adversarial_validator.inputs.shrinking import smallest
 from adversarial_validator.oracles.declared_cases import declared_crash
 from adversarial_validator.oracles.judgement import Failure, Judgement, broken_rule
-from adversarial_validator.oracles.references.vote import ReferenceVote, vote_on
 from adversarial_validator.records import Expectation, Finding, Grade
 from adversarial_validator.run.checks import holds
 from adversarial_validator.run.outcomes import (
@@ -69,8 +68,8 @@ def _failure(
         others = [each for each in failing if each != scenario]
         return _failure(subject, scenarios, runner, others) if others else None
     outcome = runner.outcome(subject, scenario)
-    vote = vote_on(subject, subject.plain(scenarios), runner)
-    grade, basis = _grade(subject, vote, scenario, outcome, failing)
+    ordinary = runner.observe(subject, subject.plain(scenarios))
+    grade, basis = _grade(subject, ordinary, scenario, outcome, failing)
     if grade is Grade.QUESTION and (valid := declared_crash(subject, scenarios, runner, failing)):
         grade, (scenario, basis) = Grade.LIKELY, valid
     if grade is not Grade.QUESTION:
@@ -142,7 +141,7 @@ def _kind(outcome: Outcome) -> object:
 
 def _grade(
     subject: Subject,
-    vote: ReferenceVote,
+    ordinary: Outcomes,
     scenario: Scenario,
     outcome: Outcome,
     failing: list[Scenario],
@@ -164,13 +163,8 @@ def _grade(
     if is_stuck:
         return Grade.LIKELY, "Nothing inside the loop changes what its condition reads."
     plain = subject.plain(failing)
-    if not subject.domain.guessed and len(plain) == len(vote.outcomes) > 10 and _is_misuse(outcome):
+    if not subject.domain.guessed and len(plain) == len(ordinary) > 10 and _is_misuse(outcome):
         return Grade.LIKELY, "It fails on every ordinary input of the right types."
-    if vote.handles(plain):
-        return (
-            Grade.LIKELY,
-            "The input is ordinary, and independent implementations agree on a result.",
-        )
     if guessed := sorted(subject.domain.guessed & scenario.values.keys()):
         return Grade.QUESTION, f"We guessed what `{guessed[0]}` takes, so this input may be unfit."
     return (

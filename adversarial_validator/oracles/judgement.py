@@ -8,6 +8,7 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.records import Check, Expectation, Finding, Origin
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
+from adversarial_validator.source.outline import Outline
 
 EXPOSES = "exposes the bug"
 
@@ -30,8 +31,8 @@ class Judgement:
     doubt: str | None = None
     """Why the code cannot be said to pass, even if it has no bug."""
     wants_reference: bool = False
-    wants_opinion_on: str | None = None
-    """A call whose result, stated by the model, could settle a dispute."""
+    wants_suspicion_of: Outline | None = None
+    """A version of the function, of which the model should say whether it has a bug."""
     vouched_for: tuple[Scenario, ...] = ()
     """A trusted property holds of their results, which no check of their own calls shows."""
     disputed: tuple[Scenario, ...] = ()
@@ -57,7 +58,7 @@ class Judgement:
             self.rules + other.rules,
             self.doubt or other.doubt,
             self.wants_reference or other.wants_reference,
-            self.wants_opinion_on or other.wants_opinion_on,
+            self.wants_suspicion_of or other.wants_suspicion_of,
             self.vouched_for + other.vouched_for,
             self.disputed + other.disputed,
         )

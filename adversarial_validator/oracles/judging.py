@@ -15,7 +15,7 @@ from adversarial_validator.oracles.properties.protocols import judge_protocols
 from adversarial_validator.oracles.properties.round_trips import judge_round_trips
 from adversarial_validator.oracles.properties.stated import judge_properties, question_properties
 from adversarial_validator.oracles.recovery import judge_recovery
-from adversarial_validator.oracles.references.oracle import ReferenceOracle
+from adversarial_validator.oracles.references.oracle import judge_by_references
 from adversarial_validator.oracles.return_types import judge_return_type
 from adversarial_validator.oracles.trusted import judge_by_trusted
 from adversarial_validator.records import Check, Grade
@@ -40,7 +40,7 @@ def all_oracles() -> list[Oracle]:
         judge_protocols,
         judge_round_trips,
         question_properties,
-        ReferenceOracle(),
+        judge_by_references,
     ]
 
 
@@ -63,12 +63,18 @@ def judge(oracles: Sequence[Oracle], subject: Subject, corpus: Corpus, runner: R
 
 
 def _ranked(subject: Subject, known: Judgement) -> list[Failure]:
-    """Put the bugs first, by grade. Order the questions by their input's validity, then size."""
+    """Put the bugs first, by grade, and then one question for each call, likeliest first.
+
+    A question that the fitted rule has not scored ranks by its input's validity.
+    """
     questions = []
     for each in known.questions:
         validity = subject.validity(each.scenario) if each.scenario else Validity.PLAIN
-        questions.append(each._replace(finding=replace(each.finding, suspicion=int(validity))))
-    return [
+        suspicion = each.finding.suspicion or int(validity)
+        questions.append(each._replace(finding=replace(each.finding, suspicion=suspicion)))
+    ranked = [
         *sorted(known.bugs, key=lambda bug: bug.finding.grade is not Grade.CONFIRMED),
         *sorted(questions, key=lambda each: (-each.finding.suspicion, len(each.finding.call))),
     ]
+    first = {each.finding.call: each for each in reversed(ranked)}
+    return [each for each in ranked if each.finding.is_bug or first[each.finding.call] is each]

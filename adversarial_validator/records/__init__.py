@@ -255,6 +255,8 @@ class Reply:
     """It added nothing to its opening, or the server broke it off. It is never stored."""
     only_thought: bool = False
     """It failed because the model thought and gave no answer."""
+    logprobs: dict[str, float] = field(default_factory=dict, hash=False)
+    """For a reply of one token, the likeliest tokens. Empty if the server does not tell."""
 
 
 @dataclass(frozen=True)

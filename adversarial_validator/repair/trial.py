@@ -11,7 +11,6 @@ from adversarial_validator.compare.survivors import separating_call
 from adversarial_validator.inputs.ancestry import spread
 from adversarial_validator.oracles.examples import broken_checks
 from adversarial_validator.oracles.judgement import Judgement
-from adversarial_validator.oracles.references.readability import newly_dead_statements
 from adversarial_validator.records import Check, Expectation, Fault, Origin
 from adversarial_validator.run.checks import Demand, check_from, demand_of, holds
 from adversarial_validator.run.outcomes import has_answer, has_failed, lines_run
@@ -101,7 +100,7 @@ class Trial:
             all(map(holds, stated, outcomes))
             and not self._special_cases(code)
             # An edit that cuts lines off has only moved the fault beyond our inputs.
-            and newly_dead_statements(self.subject, code, self.scenarios, runner) <= 0
+            and _newly_dead_statements(self.subject, code, self.scenarios, runner) <= 0
             and self._keeps_the_rest(repaired)
             and not any(
                 rule(repaired, self.scenarios, runner, Judgement()).bugs for rule in self._rules
@@ -224,3 +223,17 @@ def _compared_values(versions: Sequence[Outline]) -> set[str]:
         if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq)
         for operand in (node.left, *node.comparators)
     }
+
+
+def _newly_dead_statements(
+    subject: Subject, code: Outline, scenarios: Sequence[Scenario], runner: Runner
+) -> int:
+    """How many more statements the scenarios leave unrun in `code` than in the subject."""
+
+    def dead(version: Subject) -> int:
+        stated = runner.run_checks(version, version.examples)
+        run = lines_run([*runner.observe(version, scenarios).values(), *stated])
+        nodes = walk_body(version.code.function)
+        return sum(isinstance(node, ast.stmt) and node.lineno not in run for node in nodes)
+
+    return dead(subject.with_code(code)) - dead(subject)

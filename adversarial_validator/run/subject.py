@@ -26,6 +26,10 @@ class References:
     asked: int = 0
     opinions: Mapping[str, str | None] = field(default_factory=dict)
     """What it says that a call should return, when asked outright."""
+    tests: tuple[Check, ...] = ()
+    """The assertions of its tests."""
+    suspicion: Mapping[str, float | None] = field(default_factory=dict)
+    """By a module's source, the log-odds with which it says that this version has a bug."""
 
 
 @dataclass(frozen=True, eq=False)

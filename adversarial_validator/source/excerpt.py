@@ -19,6 +19,8 @@ from adversarial_validator.source.outline import (
 
 MAX_DEPENDENCY_CHARS = 1_200
 MAX_SIBLING_CHARS = 250
+MAX_METHOD_CHARS = 600
+MAX_CLASS_CHARS = 1_800
 MAX_CONTEXT_CHARS = 4_000
 
 
@@ -140,14 +142,21 @@ def _shortened(outline: Outline, node: ast.stmt) -> str:
 
 
 def _class_head(outline: Outline, node: ast.ClassDef) -> str:
-    """The class with its fields and constructor, and its longer methods as signatures."""
-    members = []
-    for member in node.body:
-        if member is outline.function or not outline.starts_line(member):
-            continue
-        is_long = len(outline.whole_lines(member)) > MAX_SIBLING_CHARS
-        if isinstance(member, Function) and member.name != "__init__" and is_long:
-            members.append(f"{_signature(outline, member)} ...\n")
-        else:
-            members.append(_shortened(outline, member).rstrip() + "\n")
-    return "".join([*outline.lines[first_line(node) - 1 : node.lineno], *members])
+    """The class with its fields and methods. Their code shows how the state is laid out."""
+    members = [m for m in node.body if m is not outline.function and outline.starts_line(m)]
+    texts = {member: _member(outline, member) for member in members}
+    methods = [m for m in members if isinstance(m, Function) and m.name != "__init__"]
+    for method in sorted(methods, key=lambda each: -len(texts[each])):
+        if len(texts[method]) > MAX_METHOD_CHARS or sum(map(len, texts.values())) > MAX_CLASS_CHARS:
+            texts[method] = f"{_signature(outline, method)} ...\n"
+    return "".join([*outline.lines[first_line(node) - 1 : node.lineno], *texts.values()])
+
+
+def _member(outline: Outline, member: ast.stmt) -> str:
+    """A method loses its docstring, which is often longer than its code."""
+    if not isinstance(member, Function) or not (statements := body_of(member)):
+        return _shortened(outline, member).rstrip() + "\n"
+    if not outline.starts_line(statements[0]):
+        return outline.whole_lines(member).rstrip() + "\n"
+    code = "".join(outline.lines[first_line(statements[0]) - 1 : last_line(member)])
+    return f"{_signature(outline, member)}\n{code.rstrip()}\n"

@@ -42,7 +42,7 @@ class Variables:
 
     def standalone(self, node: ast.expr) -> ast.expr | None:
         """`node` with all that it depends on, or None if some of that could not be followed."""
-        node = _substituted(node, self._constants)
+        node = substituted(node, self._constants)
         history = self._joint_history(node)
         steps = [history.steps[place] for place in sorted(history.steps)]
         if history.is_lost or len(steps) > MAX_STEPS:
@@ -53,7 +53,7 @@ class Variables:
 
     def sketch(self, node: ast.expr) -> ast.expr:
         """`node` with each variable's first value: the right types, if not the right state."""
-        node = _substituted(node, self._constants)
+        node = substituted(node, self._constants)
         steps = self._joint_history(node).steps
         return _inlined([steps[place] for place in sorted(steps)][:MAX_STEPS], node)
 
@@ -106,7 +106,7 @@ class Variables:
                     self._bind(last_name(part), ast.Subscript(ast.Name(whole), ast.Constant(place)))
 
     def _bind(self, name: str, value: ast.expr) -> None:
-        value = _substituted(value, self._constants)
+        value = substituted(value, self._constants)
         if _is_constant(value) and not self.are_used_by(value):
             self._constants[name] = value
             self._histories.pop(name, None)
@@ -119,7 +119,7 @@ class Variables:
     def _step(self, node: ast.expr) -> _History:
         history = self._merge(node)
         self._count += 1
-        history.steps[self._count] = _substituted(node, self._constants)
+        history.steps[self._count] = substituted(node, self._constants)
         return history
 
     def _merge(self, node: ast.AST) -> _History:
@@ -174,8 +174,8 @@ def _inlined(steps: Iterable[ast.expr], node: ast.expr) -> ast.expr:
     values: dict[str, ast.expr] = {}
     for step in steps:
         if isinstance(step, ast.NamedExpr):
-            values[step.target.id] = _substituted(step.value, values)
-    return _substituted(node, values)
+            values[step.target.id] = substituted(step.value, values)
+    return substituted(node, values)
 
 
 def _own_names(node: ast.AST) -> set[str]:
@@ -189,10 +189,10 @@ def _own_names(node: ast.AST) -> set[str]:
     return names
 
 
-def _substituted(node: ast.expr, values: Mapping[str, ast.expr]) -> ast.expr:
-    substituted = _Substitution(values).visit(copy.deepcopy(node))
-    assert isinstance(substituted, ast.expr)
-    return substituted
+def substituted(node: ast.expr, values: Mapping[str, ast.expr]) -> ast.expr:
+    changed = _Substitution(values).visit(copy.deepcopy(node))
+    assert isinstance(changed, ast.expr)
+    return changed
 
 
 class _Substitution(ast.NodeTransformer):

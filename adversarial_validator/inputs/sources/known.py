@@ -1,6 +1,12 @@
 """The scenarios from which the others grow, and small changes to those that are known to work."""
 
-from adversarial_validator.inputs.ancestry import descents
+from adversarial_validator.inputs.ancestry import (
+    MAX_NEIGHBOURS,
+    MAX_PARENTS,
+    descents,
+    neighbours,
+    spread,
+)
 from adversarial_validator.inputs.search_pass import Batches, SearchPass
 
 
@@ -11,3 +17,5 @@ def starting_scenarios(search: SearchPass) -> Batches:
 
 def nearby_scenarios(search: SearchPass) -> Batches:
     yield descents(search.subject, search.corpus.scenarios, search.runner)
+    for seed in spread(search.subject.seeds, MAX_PARENTS):
+        yield spread(list(neighbours(search.subject, seed)), MAX_NEIGHBOURS // MAX_PARENTS)

@@ -91,7 +91,7 @@ class ReferenceVote:
             if not own or sum(each in own for each in answered) < MIN_ANSWERED * len(answered):
                 continue
             for members, shared in found:
-                if all(_alike(o, own[each]) for each, o in shared.items() if each in own):
+                if all(alike(o, own[each]) for each, o in shared.items() if each in own):
                     members.append(reference)
                     for unanswered in shared.keys() - own.keys():
                         del shared[unanswered]
@@ -107,50 +107,15 @@ class ReferenceVote:
         shared = {
             scenario: outcome
             for scenario, outcome in first.items()
-            if all(scenario in other and _alike(outcome, other[scenario]) for other in others)
+            if all(scenario in other and alike(outcome, other[scenario]) for other in others)
         }
         return self._group(members, shared)
-
-    @property
-    def support(self) -> ReferenceGroup | None:
-        """References that match the code everywhere, though they never saw it."""
-        return next((group for group in self.groups if not group.disputes), None)
-
-    def siding_with_code(self, group: ReferenceGroup) -> int:
-        """The other references that give the code's answer on most of the group's disputes."""
-        disputed = set(group.disputes)
-        return sum(
-            len(other.members)
-            for other in self.groups
-            if len(disputed & other.agreed) > len(disputed) / 2
-        )
-
-    def siding_with(self, group: ReferenceGroup) -> int:
-        """The other references that give the group's answer on most of its disputes."""
-
-        def shared(other: ReferenceGroup) -> int:
-            asked = (each for each in group.disputes if each in other.answers)
-            return sum(_alike(other.answers[each], group.answers[each]) for each in asked)
-
-        return sum(
-            len(other.members)
-            for other in self.groups
-            if other is not group and shared(other) > len(group.disputes) / 2
-        )
-
-    def handles(self, failing: Sequence[Scenario]) -> bool:
-        """References that otherwise match the code agree on a result where it fails."""
-        group = self.support
-        if group is None or len(group.members) < 2 or not self._subject.statement.text:
-            return False
-        answers = group.answers
-        return all(each in answers and answers[each].status is Status.RETURNED for each in failing)
 
     def _group(self, members: Sequence[Outline], shared: Outcomes) -> ReferenceGroup:
         answers, disputes, failures = {}, list[Scenario](), list[Scenario]()
         for scenario, theirs in shared.items():
             outcome = self.outcomes[scenario]
-            differs = not _alike(theirs, outcome)
+            differs = not alike(theirs, outcome)
             is_excused = differs and outcome.deliberate and self._is_excused(scenario)
             if is_telling(scenario, outcome) and not is_excused:
                 answers[scenario] = theirs
@@ -195,7 +160,7 @@ def with_follow_ups(
     return list(dict.fromkeys([*scenarios, *followed]))
 
 
-def _alike(one: Outcome, other: Outcome) -> bool:
+def alike(one: Outcome, other: Outcome) -> bool:
     """References vote only on what a docstring can be expected to settle.
 
     That is the result, and the effects of a call that has none. Any other difference is a question.

@@ -1,0 +1,163 @@
+"""Reading the pytest tests and attacks that a model writes, as calls that stand alone."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TypeGuard
+
+from adversarial_validator.agents.retrying import FlawedReplyError
+from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.models.replies import statements_in
+from adversarial_validator.records import Check, Expectation, Origin, Reply
+from adversarial_validator.run.subject import Subject
+from adversarial_validator.sandbox.values import (
+    KNOWN_CONSTRUCTORS,
+    is_opaque,
+    names_in,
+    parse,
+    render,
+)
+from adversarial_validator.source.outline import Function, last_name, names_used
+from adversarial_validator.spec.doctest_variables import Variables
+
+_HARMLESS = {
+    *(
+        "abs",
+        "all",
+        "any",
+        "bool",
+        "dict",
+        "float",
+        "frozenset",
+        "int",
+        "isinstance",
+        "len",
+        "list",
+    ),
+    *("max", "min", "next", "range", "round", "set", "setattr", "sorted", "str", "sum", "tuple"),
+}
+"""A call may end up in an emitted test, which runs outside the sandbox."""
+
+
+@dataclass
+class Written:
+    scenarios: list[Scenario] = field(default_factory=list)
+    """Its calls of the function."""
+    checks: list[Check] = field(default_factory=list)
+    """What it asserts."""
+
+
+def read_tests(reply: Reply, subject: Subject) -> Written:
+    """Raises `FlawedReplyError` if the reply has no call that fits the function."""
+    # In a reply that was cut off, `== 12` may be the start of `== 123`.
+    statements = statements_in(reply.text.rpartition("\n")[0] if reply.cut_off else reply.text)
+    shared = [each for each in statements if not isinstance(each, Function | ast.ClassDef)]
+    set_up = [each for each in shared if isinstance(each, ast.Assign)]
+    tests = [[*set_up, *n.body] for each in statements for n in ast.walk(each) if _is_test(n)]
+    reader = _Reader(subject)
+    for body in (shared, *tests):
+        reader.read(body)
+    if not (reader.written.scenarios or reader.written.checks):
+        raise FlawedReplyError(reader.flaw)
+    return reader.written
+
+
+def _is_test(node: ast.AST) -> TypeGuard[Function]:
+    return isinstance(node, Function) and node.name.startswith("test")
+
+
+class _Reader:
+    def __init__(self, subject: Subject) -> None:
+        self.written, self._subject = Written(), subject
+        self._name = subject.code.called.rpartition(".")[2]
+        self._variables = Variables()
+        self.flaw = f"it has no complete call of `{self._name}` with values written out"
+
+    def read(self, body: Sequence[ast.stmt]) -> None:
+        self._variables = Variables()
+        for statement in body:
+            match statement:
+                case ast.With([ast.withitem(ast.Call(args=[error, *_]) as manager)], inner) if (
+                    last_name(manager) == "raises"
+                ):
+                    for step in inner[:-1]:
+                        self._variables.follow(step)
+                    if call := getattr(inner[-1], "value", None):
+                        self._add_calls(call)
+                        self._add_check(call, Expectation.RAISES, last_name(error))
+                case ast.Assert(test=test):
+                    self._add_calls(test)
+                    self._add_check(*_asserted(test))
+                    for call in _outermost_method_calls(test):  # They may change the instance.
+                        self._variables.follow(ast.Expr(call))
+                case ast.Import() | ast.ImportFrom():
+                    pass  # The model does not know the module's name.
+                case _:
+                    self._add_calls(statement)
+                    self._variables.follow(statement)
+
+    def _add_calls(self, node: ast.AST) -> None:
+        domain = self._subject.domain
+        for call in ast.walk(node):
+            if isinstance(call, ast.Call | ast.Attribute) and last_name(call) == self._name:
+                whole = self._variables.standalone(call)
+                scenario = whole and domain.signature.input_in(ast.unparse(whole))
+                if not scenario or scenario in self.written.scenarios:
+                    continue
+                if domain.is_well_formed(scenario) and domain.admits(scenario):
+                    self.written.scenarios.append(scenario)
+                else:
+                    self.flaw = (
+                        f"`{ast.unparse(call)}` does not keep to the declared types and limits"
+                    )
+
+    def _add_check(self, node: ast.expr, expectation: Expectation, expected: str) -> None:
+        whole = (
+            self._variables.standalone(node) if self._variables.lead_to(node, self._name) else None
+        )
+        if whole and self._is_harmless(whole):
+            call, domain = ast.unparse(whole), self._subject.domain
+            scenario = domain.signature.input_in(call)
+            if not scenario or ":=" in call or scenario in self.written.scenarios:
+                self.written.checks.append(Check(call, expectation, expected, Origin.MODEL_CLAIM))
+
+    def _is_harmless(self, node: ast.expr) -> bool:
+        """It calls only the function, its module's classes and a few built-ins."""
+        code, parts = self._subject.code, list(ast.walk(node))
+        own = {part.id for part in parts if isinstance(part, ast.Name) and not _is_read(part)}
+        own |= {part.target.id for part in parts if isinstance(part, ast.NamedExpr)}
+        own |= {name for name, each in code.definitions.items() if not _is_import(each)}
+        return names_used(node) <= own | _HARMLESS | KNOWN_CONSTRUCTORS.keys() and not any(
+            isinstance(part, ast.Attribute)
+            and part.attr.startswith("__")
+            and "item" not in part.attr
+            for part in parts
+        )
+
+
+def _is_read(name: ast.Name) -> bool:
+    return not isinstance(getattr(name, "ctx", None), ast.Store)
+
+
+def _is_import(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Import | ast.ImportFrom)
+
+
+def _asserted(test: ast.expr) -> tuple[ast.expr, Expectation, str]:
+    """Return an expression, and the value that the assertion gives it."""
+    match test:
+        case ast.Compare(actual, [ast.Eq() | ast.Is()], [expected]):
+            if isinstance(expected, ast.Call) and last_name(expected) == "approx" and expected.args:
+                expected = expected.args[0]
+            value = parse(ast.unparse(expected))
+            if not is_opaque(value) and not names_in(value):
+                return actual, Expectation.EQUALS, render(value)
+    return ast.Call(ast.Name("bool"), [test], []), Expectation.EQUALS, "True"
+
+
+def _outermost_method_calls(node: ast.AST) -> Iterator[ast.Call]:
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        yield node
+    else:
+        for child in ast.iter_child_nodes(node):
+            yield from _outermost_method_calls(child)

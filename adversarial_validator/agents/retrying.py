@@ -1,0 +1,42 @@
+"""A reply that cannot be used gets one more try, which says why."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+from adversarial_validator.agents.prompts import words
+from adversarial_validator.records import Message, Prompt, Reply, Role
+from adversarial_validator.run.asking import Asker
+
+Answer = TypeVar("Answer")
+
+
+class FlawedReplyError(Exception):
+    """The message tells the model what was wrong with its reply."""
+
+
+def ask_with_retry(
+    asker: Asker,
+    role: Role,
+    prompt: Prompt,
+    read: Callable[[Reply], Answer],
+    opening: str | None = None,
+) -> Answer | None:
+    """`read` raises `FlawedReplyError`. `opening` starts the second reply, if not as the first."""
+    exchange: list[Message] = []
+
+    def reading(reply: Reply) -> Answer | None:
+        try:
+            return read(reply)
+        except FlawedReplyError as flaw:
+            text = reply.text if reply.text.count("```") % 2 == 0 else f"{reply.text}\n```"
+            exchange[:] = Message("assistant", text), Message("user", words("retry", why=flaw))
+            return None
+
+    def tries() -> Iterator[Prompt]:
+        yield prompt
+        yield replace(
+            prompt, messages=(*prompt.messages, *exchange), opening=opening or prompt.opening
+        )
+
+    return asker.ask(role, tries(), reading)

@@ -1,0 +1,40 @@
+"""How far to believe a reference that disagrees with the code.
+
+The weights and cut-offs are fitted by `benchmark/fit.py`. Fit them again; do not adjust them.
+"""
+
+from typing import NamedTuple
+
+
+class Signals(NamedTuple):
+    """The evidence about one reference, on one call that it disputes."""
+
+    agreeing: float
+    """How many other references give its outcome."""
+    opposing: float
+    """How many give the code's."""
+    test_for: float
+    """1 if one of the model's tests fails on the code and passes on the reference."""
+    test_against: float
+    """1 if one passes on the code and fails on the reference."""
+    suspicion: float
+    """How much likelier the model finds a bug in the code than in the reference, from -1 to 1."""
+    realism: float
+    """1 for a call that somebody wrote, 0 for another ordinary one, and -1 for an edge."""
+    crash: float
+    """1 if the code crashes or hangs."""
+    closeness: float
+    """The share of ordinary calls on which the reference agrees with the code."""
+
+
+WEIGHTS = Signals(1.0, -1.5, 1.5, -1.5, 2.0, 0.7, 0.5, 0.5)
+BIAS = -2.0
+LIKELY = 1.0
+"""The least score of a `likely` bug."""
+QUESTION = -1.5
+"""The least score that is worth a question."""
+
+
+def score(signals: Signals) -> float:
+    """Return the log-odds that the reference is right, and the code wrong."""
+    return BIAS + sum(weight * signal for weight, signal in zip(WEIGHTS, signals, strict=True))
