@@ -23,12 +23,14 @@ from adversarial_validator.events import (
     RunStarted,
 )
 from adversarial_validator.models import Model
+from adversarial_validator.oracles.examples import broken_checks
 from adversarial_validator.oracles.judgement import Judgement
 from adversarial_validator.oracles.recorded_calls import with_faithful_recordings
 from adversarial_validator.oracles.usable_examples import with_usable_examples
 from adversarial_validator.project_tests.recording import Recording
-from adversarial_validator.records import Finding, Repair, Result, Role, StopReason
+from adversarial_validator.records import Finding, Repair, RepairMethod, Result, Role, StopReason
 from adversarial_validator.repair.kept_tests import KeptTests
+from adversarial_validator.repair.rivals import Candidate
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.context import RunContext
 from adversarial_validator.run.corpus import Corpus
@@ -39,7 +41,7 @@ from adversarial_validator.run.variability import evident_variability
 from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.settings import Preset, Settings
 from adversarial_validator.source.interpreter import interpreter_for
-from adversarial_validator.source.patches import describe_change, make_patch
+from adversarial_validator.source.patches import as_saved, describe_change, make_patch
 from adversarial_validator.source.scripts import demonstration, interactive_part
 from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.examples import Recorded, parse_given_example
@@ -154,6 +156,8 @@ class _Loop:
         self._context, self._emit, self._settle = context, context.emit, settle
         self._shown: set[Finding] = set()
         self._asked: set[str] = set()
+        self._proposals: dict[tuple[str, str], Candidate | None] = {}
+        """By the code and a question's call, the repair that was shown with that question."""
         generator, adversary, refiner = _AGENTS[Preset(settings.preset)]
         shared = progress.corpus, progress.runner, context.asker
         self._generator = generator(*shared)
@@ -240,8 +244,9 @@ class _Loop:
         judgement = self._weigh(self._adversary.search(self._progress.subject))
         if attacked := self._adversary.attack(self._progress.subject, number):
             judgement = self._weigh(attacked)
+        judgement = self._with_patch(judgement)
         while not judgement.bugs and (answered := self._settle_a_question(judgement)):
-            judgement = self._weigh(answered)
+            judgement = self._with_patch(self._weigh(answered))
         for finding, *_ in judgement.failures:
             if finding not in self._shown:
                 self._shown.add(finding)
@@ -258,6 +263,28 @@ class _Loop:
                 return judgement
             subject = told
 
+    def _with_patch(self, judgement: Judgement) -> Judgement:
+        """Give the references' question the repair that would follow from it."""
+        subject, believed = self._progress.subject, judgement.if_believed
+        if judgement.bugs or not believed:
+            return judgement
+        call = believed.bugs[0].finding.call
+        if (key := (subject.code.source, call)) not in self._proposals:
+            self._proposals[key] = self._refiner.propose(subject, believed)
+        if not (proposal := self._proposals[key]):
+            return judgement
+        file = self._target.file
+        fixed = as_saved(file, proposal.code.source)
+        patch = make_patch(file.saved_text, fixed, self._target.file_label, file.encoding)
+        failures = tuple(
+            each._replace(finding=replace(each.finding, patch=patch))
+            if each.finding.call == call
+            else each
+            for each in judgement.failures
+        )
+        self._progress.judgement = replace(judgement, failures=failures)
+        return self._progress.judgement
+
     def _settle_a_question(self, judgement: Judgement) -> Subject | None:
         progress = self._progress
         for finding, *_ in judgement.questions:
@@ -271,10 +298,22 @@ class _Loop:
                     return with_usable_examples(told, progress.runner, self._context.note)
         return None
 
+    def _accepted(self) -> tuple[Subject, RepairMethod] | None:
+        """Return the repair that was shown with a question, if the user's answer bears it out."""
+        subject, runner = self._progress.subject, self._progress.runner
+        for call in self._asked:
+            if proposal := self._proposals.get((subject.code.source, call)):
+                repaired = subject.with_code(proposal.code)
+                if broken_checks(subject, subject.examples, runner) and not broken_checks(
+                    repaired, subject.examples, runner
+                ):
+                    return repaired, proposal.method
+        return None
+
     def _repair(self, versions: set[str]) -> StopReason | None:
         progress, budget = self._progress, self._context.budget
         cuts_before = budget.cuts
-        chosen = self._refiner.repair(progress.subject, progress.judgement)
+        chosen = self._accepted() or self._refiner.repair(progress.subject, progress.judgement)
         if chosen is None:
             progress.open_call = self._refiner.open_call
             return StopReason.TIME_BUDGET if budget.cuts > cuts_before else StopReason.NO_REPAIR

@@ -1,24 +1,24 @@
-"""The Refiner: small edits first, then the model's fix, and a whole rewrite as the last resort."""
+"""The Refiner: small edits, then a reference's lines or the model's fix, and a rewrite last."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from adversarial_validator.agents.conversation import Conversation, conversation_on
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import graft_from
 from adversarial_validator.oracles.judgement import Judgement
+from adversarial_validator.oracles.references.oracle import MAX_REFERENCES
 from adversarial_validator.records import RepairMethod, Role
 from adversarial_validator.records.reviewing import Concern
+from adversarial_validator.repair.adapting import adaptations, trimmed
 from adversarial_validator.repair.rivals import Candidate, choose, small_edit_candidates
 from adversarial_validator.repair.trial import Trial
 from adversarial_validator.run.asking import Asker
 from adversarial_validator.run.corpus import Corpus
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
-from adversarial_validator.source.graft import Graft
 from adversarial_validator.source.outline import Outline
 
-MAX_REFERENCES = 3
 FIX_TEMPERATURES = (0.2, 0.7)
 
 
@@ -41,35 +41,44 @@ class Refiner:
     def repair(self, subject: Subject, judgement: Judgement) -> tuple[Subject, RepairMethod] | None:
         self._asker.announce(Role.REFINER, "trying small edits")
         trial = Trial(subject, self._corpus.scenarios, self._runner, judgement)
-        edits = small_edit_candidates(trial)
-        fixes: list[Candidate] = []
-        refused: set[str] = set()
+        chosen = self._first_trusted(trial, self._candidates(trial, may_ask=self._asker.has_model))
+        return (trial.subject.with_code(chosen.code), chosen.method) if chosen else None
 
-        def best() -> Candidate | None:
+    def propose(self, subject: Subject, judgement: Judgement) -> Candidate | None:
+        """Return the repair that would follow if a question were a bug. No model is asked."""
+        trial = Trial(subject, self._corpus.scenarios, self._runner, judgement)
+        return self._first_trusted(trial, self._candidates(trial, may_ask=False))
+
+    def _candidates(self, trial: Trial, *, may_ask: bool) -> Iterator[list[Candidate]]:
+        """Yield all the repairs so far, each time that a costlier step has added to them."""
+        edits, fixes = small_edit_candidates(trial), list[Candidate]()
+        yield edits
+        while True:
+            adapted = adaptations(trial)
+            partial = [each for each in adapted if each.method is not RepairMethod.REWRITE]
+            yield edits + partial
+            if not may_ask or not (told := self._with_another_reference(trial)):
+                break
+            trial.subject = told
+            edits = small_edit_candidates(trial)
+        for attempt in range(len(FIX_TEMPERATURES) if may_ask else 0):
+            if fix := self._model_fix(trial, attempt):
+                fixes += fix
+                yield edits + partial + fixes
+        yield edits + fixes + adapted
+
+    def _first_trusted(self, trial: Trial, rounds: Iterable[list[Candidate]]) -> Candidate | None:
+        refused: set[str] = set()
+        for candidates in rounds:
             while True:
-                choice = choose(
-                    trial, [c for c in (*edits, *fixes) if c.code.source not in refused]
-                )
+                choice = choose(trial, [c for c in candidates if c.code.source not in refused])
                 chosen, self.open_call = choice.candidate, choice.open_call
-                if not chosen or self._keeps_tests(chosen.code.source):
+                if not chosen:
+                    break
+                if self._keeps_tests(chosen.code.source):
                     return chosen
                 refused.add(chosen.code.source)
-
-        chosen = best()
-        while not chosen and (told := self._with_another_reference(trial)):
-            is_usable = told.references.written != trial.subject.references.written
-            trial.subject = told
-            if is_usable:
-                edits = small_edit_candidates(trial)
-                chosen = best()
-        for attempt in range(len(FIX_TEMPERATURES) if self._asker.has_model else 0):
-            if not chosen and (fix := self._model_fix(trial, attempt)):
-                fixes += fix
-                chosen = best()
-        if not chosen and (rewrites := [*filter(trial.admits, trial.subject.references.written)]):
-            fixes += [Candidate(code, RepairMethod.REWRITE) for code in rewrites]
-            chosen = best()
-        return (trial.subject.with_code(chosen.code), chosen.method) if chosen else None
+        return None
 
     def _with_another_reference(self, trial: Trial) -> Subject | None:
         subject = trial.subject
@@ -85,23 +94,9 @@ class Refiner:
         fix = asker.ask(Role.REFINER, [prompt], lambda reply: graft_from(reply, subject.code))
         if not fix or not fix.hunks or not trial.admits(Outline(fix.source, subject.code.name)):
             return []
-        code = _trimmed(fix, trial)
+        code = Outline(trimmed(fix, trial).source, subject.code.name)
         is_minimal = trial.keeps_untested_code(code)
         return [Candidate(code, RepairMethod.MODEL)] if is_minimal else []
-
-
-def _trimmed(fix: Graft, trial: Trial) -> Outline:
-    """Without the changes that make no difference."""
-    name = trial.subject.code.name
-    for hunk in fix.hunks:
-        smaller = fix.without(hunk)
-        if (
-            smaller.hunks
-            and smaller.parses
-            and trial.is_equivalent(Outline(smaller.source, name), Outline(fix.source, name))
-        ):
-            fix = smaller
-    return Outline(fix.source, name)
 
 
 def rewrite_for(asker: Asker, code: Outline, finding: Concern) -> Iterator[str]:

@@ -238,7 +238,7 @@ def _verdict(progress: Progress, *, guided: bool) -> tuple[Verdict, str]:
         return Verdict.BUG, f"The function has a bug, and {why}.{remedy}"
     if progress.repairs:
         is_rewrite = any(repair.method is RepairMethod.REWRITE for repair in progress.repairs)
-        repair = "a whole rewrite by the model" if is_rewrite else "the repair"
+        repair = "a whole rewrite" if is_rewrite else "the repair"
         held = (
             "held under fresh attack" if stop is StopReason.PASSED else "passes every test so far"
         )

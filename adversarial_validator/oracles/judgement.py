@@ -37,6 +37,8 @@ class Judgement:
     """A trusted property holds of their results, which no check of their own calls shows."""
     disputed: tuple[Scenario, ...] = ()
     """The calls that fail as a bug's own call does, though no value is known for them."""
+    if_believed: "Judgement | None" = None
+    """What would follow if the question that the references raise were a bug."""
 
     @property
     def bugs(self) -> list[Failure]:
@@ -61,6 +63,7 @@ class Judgement:
             self.wants_suspicion_of or other.wants_suspicion_of,
             self.vouched_for + other.vouched_for,
             self.disputed + other.disputed,
+            self.if_believed or other.if_believed,
         )
 
 

@@ -72,6 +72,8 @@ class Finding:
     line: int | None = None
     suspicion: int = field(default=0, compare=False)
     """Of two questions, the one with more is likelier to be a bug."""
+    patch: str | None = field(default=None, compare=False)
+    """For a question, the repair that would follow if `expected` is right."""
 
     @property
     def is_bug(self) -> bool:
@@ -98,6 +100,8 @@ class Coverage:
 
 class RepairMethod(StrEnum):
     SMALL_EDIT = "small_edit"
+    ADAPTED = "adapted"
+    """The lines of a reference that make the difference."""
     MODEL = "model"
     REWRITE = "rewrite"
 

@@ -13,7 +13,7 @@ from adversarial_validator.compare.survivors import separating_call, unnoticed_d
 from adversarial_validator.edits import copying_edits, mutants_of
 from adversarial_validator.edits.scope import Rank
 from adversarial_validator.edits.screening import edits_meeting, edits_to_try
-from adversarial_validator.oracles.references.vote import vote_on, with_follow_ups
+from adversarial_validator.oracles.references.disputes import Evidence
 from adversarial_validator.records import RepairMethod
 from adversarial_validator.repair.trial import Trial, values_in
 from adversarial_validator.run.outcomes import lines_run
@@ -29,6 +29,8 @@ class Candidate:
     code: Outline
     method: RepairMethod
     rank: Rank = Rank.RARE
+    donor: Outline | None = None
+    """The reference that it was made from, which cannot also vouch for it."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice:
         return Choice()
     if vouched := next((each for each in rivals if not trial.unvouched_change(each.code)), None):
         return Choice(vouched)
-    votes = {each: _agreeing_references(trial, each.code) for each in rivals}
+    votes = {each: _agreeing_references(trial, each) for each in rivals}
     leaders = [each for each in rivals if votes[each] == max(votes.values())]
     best, *others = leaders
     repaired, changed = trial.subject.with_code(best.code), trial.changed_by(best.code)
@@ -95,21 +97,15 @@ def _size(code: Outline) -> int:
     return sum(1 for function in (code.function, *code.helpers) for _ in ast.walk(function))
 
 
-def _agreeing_references(trial: Trial, code: Outline) -> int:
-    """Count the model's references, other than `code` itself, that behave like it."""
-    repaired, runner = trial.subject.with_code(code), trial.runner
-    if not any(each is not code for each in repaired.references.written):
+def _agreeing_references(trial: Trial, candidate: Candidate) -> int:
+    """Count the model's references, other than its own donor, that behave like it."""
+    repaired = trial.subject.with_code(candidate.code)
+    if not (others := set(repaired.references.written) - {candidate.donor}):
         return 0
-    vote = vote_on(repaired, with_follow_ups(repaired, trial.ordinary, runner), runner)
-    shown = [bug.scenario for bug in trial.bugs if bug.scenario]
-    return sum(
-        member is not code
-        for group in vote.groups
-        if not group.disputes
-        and not group.failures
-        and all(each in group.answers for each in shown)
-        for member in group.members
-    )
+    evidence = Evidence(repaired, trial.ordinary, trial.runner)
+    shown = {bug.scenario for bug in trial.bugs if bug.scenario}
+    groups = (evidence.groups[each] for each in evidence.supporters if each in others)
+    return sum(not group.failures and shown <= group.agreed for group in groups)
 
 
 def _unpinned_call(trial: Trial, candidate: Candidate, changed: Sequence[Scenario]) -> str | None:

@@ -54,6 +54,7 @@ _GRADE_TITLES = {
 _METHODS = {
     RepairMethod.SMALL_EDIT: "a small edit",
     RepairMethod.MODEL: "a fix by the model",
+    RepairMethod.ADAPTED: "the lines of a reference that make the difference",
     RepairMethod.REWRITE: "a whole rewrite, so read it with care",
 }
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}

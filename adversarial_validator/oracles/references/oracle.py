@@ -42,7 +42,9 @@ def judge_by_references(
     else:
         found = _supported(subject, evidence, runner)
         if leading and leading.score >= QUESTION:
-            found += Judgement((_failure(subject, evidence, leading, runner, Grade.QUESTION),))
+            question = _failure(subject, evidence, leading, runner, Grade.QUESTION)
+            believed = _believed(subject, evidence, leading, runner)
+            found += Judgement((question,), if_believed=believed)
         # A failing test hints that the references so far share the code's mistake.
         is_settled = (
             bool(evidence.supporters)

@@ -13,6 +13,7 @@ import { reviewSections } from "./review.js";
 const ICONS = { good: "check", warn: "alert", bad: "close", info: "question", plain: "info" };
 const METHODS = {
   small_edit: "A small edit",
+  adapted: "The lines of a reference that make the difference",
   model: "A fix by the model",
   rewrite: "A whole rewrite, so read it with care",
 };

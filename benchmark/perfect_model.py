@@ -1,0 +1,128 @@
+"""A scripted model that is always right, behind Ollama's API. It shows what the design loses.
+
+    python benchmark/perfect_model.py CASES.jsonl --port 11600 &
+    advval check subject.py::name --model perfect --host 127.0.0.1:11600
+
+It answers from the correct twin of the case that a prompt is about. A case is one JSON line with
+`entry` and `correct`, or with `project`, `file` and `target` for a correct project beside the file.
+It never reads a hidden test. Its own tests record what the twin does on the calls that a search
+finds, so they are right but seldom realistic. Its figures are a scripted model's.
+"""
+
+import json
+import re
+import sys
+import textwrap
+import threading
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import click
+
+from adversarial_validator import Settings, validate
+from adversarial_validator.records import Expectation
+from adversarial_validator.reports.python_text import statements_of
+from adversarial_validator.source.outline import Outline, body_of, first_line, last_line
+
+sys.path.append(str(Path(__file__).parents[1]))
+from tests.scripted_ollama import Lines, ScriptedOllama, ending, token
+
+MAX_TESTS = 4
+SURE, UNLIKELY = -0.01, -4.6
+"""Log-probabilities of 99% and 1%."""
+
+
+@dataclass(frozen=True)
+class Twin:
+    source: str
+    name: str
+    path: Path | None = None
+
+    @property
+    def code(self) -> Outline:
+        return Outline(self.source, self.name)
+
+    @property
+    def body(self) -> str:
+        code = self.code
+        start = first_line(body_of(code.function)[0])
+        return "".join(code.lines[start - 1 : last_line(code.function)]).rstrip()
+
+
+def twins_in(file: Path) -> list[Twin]:
+    twins = []
+    for case in map(json.loads, file.read_text(encoding="utf-8").splitlines()):
+        if "project" in case:
+            path = file.parent / case["project"] / case["file"]
+            twins.append(Twin(path.read_text(encoding="utf-8"), case["target"], path))
+        elif case.get("correct"):
+            twins.append(Twin(case["correct"], case["entry"]))
+    return twins
+
+
+@cache
+def tests_of(twin: Twin) -> list[list[str]]:
+    """Return the lines of each test."""
+    result = validate(twin.path or twin.source, twin.name, settings=Settings(use_model=False))
+    tests = []
+    for check in result.suite.checks:
+        *steps, last = statements_of(check.call)
+        if check.expectation is Expectation.EQUALS and not check.doctest_output:
+            tests.append([*steps, f"assert {last} == {check.expected}"])
+        elif check.expectation is Expectation.RAISES:
+            tests.append([*steps, f"with pytest.raises({check.expected}):", f"    {last}"])
+    return tests[-MAX_TESTS:]
+
+
+class PerfectModel:
+    def __init__(self, twins: list[Twin]) -> None:
+        self._twins = twins
+
+    def __call__(self, request: dict) -> str | Lines:
+        task, shown, *later = (message["content"] for message in request["messages"])
+        twin, asked = self._twin_for(task, shown), later[0] if later else ""
+        if "pytest tests" in asked:
+            bodies = (textwrap.indent("\n".join(lines), "    ") for lines in tests_of(twin))
+            return "```python\n" + "\n".join(
+                f"def test_{n}():\n{b}\n" for n, b in enumerate(bodies, 1)
+            )
+        if "could expose" in asked:
+            *steps, last = next(iter(tests_of(twin)), ["pass"])
+            return "```python\n" + "\n".join([*steps, last.removeprefix("assert ")])
+        if "Yes or No" in asked:
+            return self._suspicion(twin, shown)
+        margin = twin.code.indent(twin.code.function) if later else ""
+        return "".join(f"\n{line.removeprefix(margin)}" for line in twin.body.split("\n")) + "\n```"
+
+    def _twin_for(self, task: str, shown: str) -> Twin:
+        """Among the functions of that name, take the one whose module reads most like the prompt."""
+        name, words = re.search(r"`(\w+)`", task)[1], set(re.findall(r"\w+", shown))
+        namesakes = [twin for twin in self._twins if twin.name.rpartition(".")[2] == name]
+        return min(namesakes, key=lambda twin: len(words - set(re.findall(r"\w+", twin.source))))
+
+    def _suspicion(self, twin: Twin, shown: str) -> Lines:
+        def plain(text: str) -> str:
+            return re.sub(r"#.*|[\s'\"`]", "", text)
+
+        namesakes = (each for each in self._twins if each.name == twin.name)
+        is_right = any(plain(shown).endswith(plain(each.body)) for each in namesakes)
+        odds = {"No": SURE, "Yes": UNLIKELY} if is_right else {"Yes": SURE, "No": UNLIKELY}
+        ranked = [{"token": word, "logprob": logprob} for word, logprob in odds.items()]
+        answer = token(ranked[0]["token"]) | {"logprobs": [ranked[0] | {"top_logprobs": ranked}]}
+        return Lines([answer, ending("length", eval_count=1)])
+
+
+@click.command(help=__doc__)
+@click.argument("cases", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--port", default=11600)
+def main(cases: tuple[Path, ...], port: int) -> None:
+    with ScriptedOllama(port) as server:
+        server.install("perfect")
+        server.respond = PerfectModel([twin for file in cases for twin in twins_in(file)])
+        click.echo("Ready")
+        threading.Event().wait()
+
+
+if __name__ == "__main__":
+    main()
