@@ -9,6 +9,7 @@ It never reads a hidden test. Its own tests record what the twin does on the cal
 finds, so they are right but seldom realistic. Its figures are a scripted model's.
 """
 
+import ast
 import json
 import re
 import sys
@@ -23,7 +24,13 @@ import click
 from adversarial_validator import Settings, validate
 from adversarial_validator.records import Expectation
 from adversarial_validator.reports.python_text import statements_of
-from adversarial_validator.source.outline import Outline, body_of, first_line, last_line
+from adversarial_validator.source.outline import (
+    Outline,
+    body_of,
+    first_line,
+    last_line,
+    parameters_of,
+)
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.scripted_ollama import Lines, ScriptedOllama, ending, token
@@ -43,11 +50,21 @@ class Twin:
     def code(self) -> Outline:
         return Outline(self.source, self.name)
 
-    @property
-    def body(self) -> str:
-        code = self.code
-        start = first_line(body_of(code.function)[0])
-        return "".join(code.lines[start - 1 : last_line(code.function)]).rstrip()
+    def body_for(self, shown: str) -> str:
+        """Return the body, with its imports, in the names of the parameters that a prompt shows."""
+        code, statements = self.code, body_of(self.code.function)
+        lines = code.lines[first_line(statements[0]) - 1 : last_line(code.function)]
+        signature = re.findall(rf"def {code.function.name}\(.*?\)[^:\n]*:", shown, re.S)[0]
+        theirs = parameters_of(ast.parse(f"{signature} ...").body[0])
+        names = {a.arg: b.arg for a, b in zip(parameters_of(code.function), theirs, strict=False)}
+        body = re.sub(r"(?<![\w.'\"])\w+", lambda word: names.get(word[0], word[0]), "".join(lines))
+        imports = [
+            ast.unparse(n) for n in code.dependencies if isinstance(n, ast.Import | ast.ImportFrom)
+        ]
+        missing = (line for line in imports if line not in shown and not self.path)
+        return "".join(
+            [*(f"{code.indent(statements[0])}{line}\n" for line in missing), body]
+        ).rstrip()
 
 
 def twins_in(file: Path) -> list[Twin]:
@@ -93,7 +110,10 @@ class PerfectModel:
         if "Yes or No" in asked:
             return self._suspicion(twin, shown)
         margin = twin.code.indent(twin.code.function) if later else ""
-        return "".join(f"\n{line.removeprefix(margin)}" for line in twin.body.split("\n")) + "\n```"
+        return (
+            "".join(f"\n{line.removeprefix(margin)}" for line in twin.body_for(shown).split("\n"))
+            + "\n```"
+        )
 
     def _twin_for(self, task: str, shown: str) -> Twin:
         """Among the functions of that name, take the one whose module reads most like the prompt."""
@@ -106,7 +126,7 @@ class PerfectModel:
             return re.sub(r"#.*|[\s'\"`]", "", text)
 
         namesakes = (each for each in self._twins if each.name == twin.name)
-        is_right = any(plain(shown).endswith(plain(each.body)) for each in namesakes)
+        is_right = any(plain(shown).endswith(plain(each.body_for(shown))) for each in namesakes)
         odds = {"No": SURE, "Yes": UNLIKELY} if is_right else {"Yes": SURE, "No": UNLIKELY}
         ranked = [{"token": word, "logprob": logprob} for word, logprob in odds.items()]
         answer = token(ranked[0]["token"]) | {"logprobs": [ranked[0] | {"top_logprobs": ranked}]}
