@@ -194,8 +194,14 @@ class _Loop:
                 raise InputError(f"The reference does not load. {error}") from error
         subject = with_faithful_recordings(subject, runner)
         subject = replace(subject, variability=evident_variability(subject.code))
-        subject = with_usable_examples(subject, runner, self._context.note, strict=True)
-        progress.subject = subject = self._generator.prepare(subject)
+        # A mistyped --example is refused before the wait for the model. The examples are then read
+        # again, as the model's tests may show how to make an instance that they lack.
+        progress.subject = subject = with_usable_examples(
+            subject, runner, lambda *_: None, strict=True
+        )
+        progress.record(self._adversary.judge(subject))  # This stands if time runs out next.
+        subject = self._generator.prepare(subject)
+        progress.subject = subject = with_usable_examples(subject, runner, self._context.note)
         progress.record(self._adversary.judge(subject))
         calls = tuple(check.call for check in (*subject.examples, *subject.model_checks))
         self._emit(InputsTried(Role.GENERATOR, len(calls), calls, progress.coverage))

@@ -33,11 +33,9 @@ from adversarial_validator.source.outline import (
 )
 
 sys.path.append(str(Path(__file__).parents[1]))
-from tests.scripted_ollama import Lines, ScriptedOllama, ending, token
+from tests.scripted_ollama import Lines, ScriptedOllama, yes_or_no
 
 MAX_TESTS = 4
-SURE, UNLIKELY = -0.01, -4.6
-"""Log-probabilities of 99% and 1%."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +114,7 @@ class PerfectModel:
         )
 
     def _twin_for(self, task: str, shown: str) -> Twin:
-        """Among the functions of that name, take the one whose module reads most like the prompt."""
+        """Of the functions of that name, take the one whose module is most like the prompt."""
         name, words = re.search(r"`(\w+)`", task)[1], set(re.findall(r"\w+", shown))
         namesakes = [twin for twin in self._twins if twin.name.rpartition(".")[2] == name]
         return min(namesakes, key=lambda twin: len(words - set(re.findall(r"\w+", twin.source))))
@@ -127,10 +125,7 @@ class PerfectModel:
 
         namesakes = (each for each in self._twins if each.name == twin.name)
         is_right = any(plain(shown).endswith(plain(each.body_for(shown))) for each in namesakes)
-        odds = {"No": SURE, "Yes": UNLIKELY} if is_right else {"Yes": SURE, "No": UNLIKELY}
-        ranked = [{"token": word, "logprob": logprob} for word, logprob in odds.items()]
-        answer = token(ranked[0]["token"]) | {"logprobs": [ranked[0] | {"top_logprobs": ranked}]}
-        return Lines([answer, ending("length", eval_count=1)])
+        return yes_or_no(not is_right)
 
 
 @click.command(help=__doc__)

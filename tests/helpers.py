@@ -1,14 +1,17 @@
 """Running the real loop and sandbox from a test."""
 
 import os
+import re
 import subprocess
 import sys
-from textwrap import dedent
+from collections import defaultdict
+from textwrap import dedent, indent
 
 from adversarial_validator import Settings, validate
 from adversarial_validator.reports.pytest_file import render_tests
 from adversarial_validator.source.files import parse_module
 from adversarial_validator.source.outline import Outline, functions_in
+from tests.scripted_ollama import yes_or_no
 
 AMPLE_SECONDS = 60
 
@@ -58,32 +61,40 @@ def emitted_tests_pass(result, source, folder, hash_seed="0"):
 
 
 class Roles:
-    """Answers the scripted server's requests by what they ask for. The last reply repeats."""
+    """Answers the scripted server's requests by what they ask for. The last reply repeats.
 
-    def __init__(self, ollama, **replies):
+    The model suspects the versions that hold the text `suspect`. With none, it gives no odds.
+    """
+
+    def __init__(self, ollama, suspect=None, **replies):
         self.replies = {kind: [dedent(text) for text in texts] for kind, texts in replies.items()}
-        self.asked = {
-            kind: [] for kind in ("reference", "seeds", "tests", "attack", "opinion", "fix")
-        }
+        self.asked = defaultdict(list)
+        self._suspect = suspect
         ollama.respond = self
 
     def __call__(self, request):
         messages = [message["content"] for message in request["messages"]]
         kind = self._kind(messages)
         self.asked[kind].append("\n".join(messages))
+        if kind == "suspicion":
+            return yes_or_no(self._suspect in messages[1]) if self._suspect else "No"
         texts = self.replies.get(kind, ["I cannot help with that."])
         text = texts.pop(0) if len(texts) > 1 else texts[0]
         if kind in ("reference", "fix") and kind in self.replies:
-            return "".join(f"\n    {line}" for line in text.strip("\n").split("\n")) + "\n```"
-        return text if kind == "opinion" else f"```python\n{text}"
+            *_, header = re.findall(r"^( *)(?:async )?def ", messages[-1], re.M)
+            body = "".join(f"\n{header}    {line}" for line in text.strip("\n").split("\n"))
+            return f"{body}\n```"
+        if kind == "pytest":
+            return f"():\n{indent(text, '    ')}\n```"
+        return f"```python\n{text}"
 
     @staticmethod
     def _kind(messages):
-        if len(messages) == 2:
+        if len(messages) == 2 or messages[2].startswith("That cannot be used"):
             return "reference"
         markers = {
-            "what must": "opinion",
-            "example calls": "seeds",
+            "pytest tests": "pytest",
+            "Yes or No": "suspicion",
             "five assert": "tests",
             "could expose": "attack",
         }

@@ -1,6 +1,7 @@
 """Holding a doctest against the code by running it, where no plain call can stand for it."""
 
 import ast
+import builtins
 import re
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from adversarial_validator.run.outcomes import lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import DOCTEST_RUNNER, Outcome, Status
-from adversarial_validator.sandbox.values import parse, same
+from adversarial_validator.sandbox.values import parse, render, same
 from adversarial_validator.source.files import expression_in, tree_of
 from adversarial_validator.source.outline import body_lines
 from adversarial_validator.spec.examples import Doctest
@@ -25,6 +26,8 @@ class DoctestTrial:
 
     def __init__(self, doctest: Doctest, original: Subject, runner: Runner) -> None:
         self._doctest, self._original, self._runner = doctest, original, runner
+        self.supplied = _missing_instances(doctest, original)
+        """Lines that make the instances which the doctest takes for granted."""
         self.check, self.outcome = self._run(doctest)
         self._is_ambiguous = False
         if not self.holds and doctest.may_elide:
@@ -52,6 +55,8 @@ class DoctestTrial:
             return None
         if outcome.status is Status.NOT_RUN:
             return "there was no time to run it"
+        if self.supplied:
+            return f"it never makes its instance, and fails after `{self.supplied[0]}`"
         if outcome.exception and outcome.line is None:
             is_own = {"NameError", "SyntaxError", "ImportError"} & {*outcome.type_names}
             if is_own or _MISFIT.search(outcome.message) or not self.runs_function:
@@ -69,9 +74,10 @@ class DoctestTrial:
             for name, line in self._original.domain.imports.items()
             if name in words and not re.search(rf"\bimport\b.*\b{name}\b", "\n".join(doctest.lines))
         ]
+        lines = [*taken_for_granted, *self.supplied, *doctest.lines]
         stated = {"shows": doctest.shown, "raises": doctest.raises, "flags": list(doctest.flags)}
         keywords = "".join(f", {k}={v!r}" for k, v in stated.items() if v or v == doctest.shown)
-        call = f"{DOCTEST_RUNNER}(__name__, {[*taken_for_granted, *doctest.lines]!r}{keywords})"
+        call = f"{DOCTEST_RUNNER}(__name__, {lines!r}{keywords})"
         order = ", after the lines before it" if len(doctest.lines) > 1 else ""
         output = f"raises {doctest.raises}" if doctest.raises else doctest.shown or "no error"
         check = Check(
@@ -84,6 +90,26 @@ class DoctestTrial:
             doctest_output=output,
         )
         return check, self._runner.run_patiently(self._original.program, [call], measure=True)[0]
+
+
+def _missing_instances(doctest: Doctest, subject: Subject) -> list[str]:
+    """Bind each undefined name whose methods are the class's, as the model's first test does."""
+    receiver, tree = subject.domain.signature.receiver, tree_of("\n".join(doctest.lines))
+    if not (receiver and tree and subject.seeds):
+        return []
+    members = {getattr(each, "name", "") for each in ast.iter_child_nodes(subject.code.holder)}
+    nodes = list(ast.walk(tree))
+    bound = {n.asname or n.name for n in nodes if isinstance(n, ast.alias)}
+    bound |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    owners = {
+        node.value.id
+        for node in nodes
+        if isinstance(node, ast.Attribute)
+        and isinstance(node.value, ast.Name)
+        and node.attr in members
+    }
+    missing = sorted(owners - bound - subject.code.definitions.keys() - vars(builtins).keys())
+    return [f"{name} = {render(subject.seeds[0].values[receiver])}" for name in missing]
 
 
 def outside_need(outcome: Outcome) -> str | None:

@@ -31,6 +31,8 @@ def with_usable_examples(
     note(*examples.notes)
     if strict and examples.unusable:
         raise ExampleError(f"Cannot use the example {examples.unusable[0]}. Correct it.")
+    tests = tuple(dict.fromkeys([*subject.references.tests, *examples.on_our_instance]))
+    subject = replace(subject, references=replace(subject.references, tests=tests))
     return replace(subject, examples=tuple(usable), unchecked=tuple(examples.unchecked))
 
 
@@ -39,6 +41,8 @@ class _Examples:
         self.notes: list[str] = []
         self.unchecked: list[str] = []
         self.unusable: list[str] = []
+        self.on_our_instance: list[Check] = []
+        """Doctests that fail on an instance which we supplied. They weigh as a model's tests."""
         self._original, self._outline, self._runner = original, original.code, runner
 
     def usable(self, statement: Statement) -> list[Check]:
@@ -148,6 +152,9 @@ class _Examples:
         if self._is_namesake(example, trial.outcome):
             return None
         if flaw := trial.flaw:
+            if trial.supplied and doctest.states_result:
+                self.on_our_instance.append(trial.check)
+                why = None
             if doctest.states_result:
                 self._leave_out(example, why or flaw)
             return None

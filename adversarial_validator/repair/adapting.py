@@ -1,6 +1,5 @@
 """The smallest change that gives the user's code the behaviour of another implementation."""
 
-import ast
 import re
 
 from adversarial_validator.records import RepairMethod
@@ -8,7 +7,7 @@ from adversarial_validator.repair.rivals import Candidate
 from adversarial_validator.repair.trial import Trial
 from adversarial_validator.source.files import split_lines, tree_of
 from adversarial_validator.source.graft import Graft, graft
-from adversarial_validator.source.outline import Outline, body_lines, local_names, parameters_of
+from adversarial_validator.source.outline import Outline, body_of, local_names, parameters_of
 
 
 def adaptations(trial: Trial) -> list[Candidate]:
@@ -20,12 +19,7 @@ def adaptations(trial: Trial) -> list[Candidate]:
         if whole and whole.hunks and trial.admits(Outline(whole.source, subject.code.name)):
             fix = trimmed(whole, trial)
             replaced = {line + 1 for hunk in fix.hunks for line in range(hunk.start, hunk.stop)}
-            own = {
-                node.lineno
-                for node in ast.walk(subject.code.function)
-                if isinstance(node, ast.stmt)
-            }
-            is_whole = own & body_lines(subject.code.function) <= replaced
+            is_whole = all(each.lineno in replaced for each in body_of(subject.code.function))
             method = RepairMethod.REWRITE if is_whole else RepairMethod.ADAPTED
             found.append(Candidate(Outline(fix.source, subject.code.name), method, donor=donor))
     return found

@@ -50,7 +50,7 @@ class Evidence:
     def __init__(self, subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> None:
         self._subject, self._runner = subject, runner
         tests = () if subject.statement.preconditions else subject.references.tests
-        self.test_calls = {Scenario(test.call, {}) for test in tests} - set(scenarios)
+        self.test_calls = {Scenario(t.call, {}) for t in tests if not t.doctest} - set(scenarios)
         """Expressions from the model's tests that are more than a call, and so are not varied."""
         tried = [*with_follow_ups(subject, scenarios, runner), *smallest_first(self.test_calls)]
         self.outcomes = runner.judged(subject, tried)

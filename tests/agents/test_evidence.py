@@ -1,0 +1,152 @@
+"""The model's tests, references and suspicion, and what the loop makes of them."""
+
+import pytest
+
+from adversarial_validator.oracles.references.rule import LIKELY, QUESTION, Signals, score
+from adversarial_validator.records import Grade, RepairMethod, Verdict
+from tests.agents.test_full_preset import BUGGY_FEE, FEE, RIGHT
+from tests.helpers import Roles, bugs, check, emitted_tests_pass
+
+ADULT = ["assert fee(18) == 5"]
+
+
+def test_references_and_a_test_that_side_against_the_code_make_a_likely_bug(ollama):
+    roles = Roles(ollama, ">= 19", reference=RIGHT, pytest=ADULT, attack=["fee(30)"])
+    result = check(BUGGY_FEE, ollama=ollama)
+    [finding] = result.findings
+    assert (finding.grade, finding.call, finding.expected) == (Grade.LIKELY, "fee(18)", "5")
+    assert result.fixed_source == FEE
+    assert not any("19" in prompt for prompt in roles.asked["reference"] + roles.asked["pytest"])
+
+
+def test_one_matching_reference_is_enough_and_each_pass_has_an_attack(ollama):
+    Roles(ollama, reference=RIGHT, pytest=ADULT, attack=["fee(30)"])
+    result = check(FEE, ollama=ollama)
+    assert result.verdict is Verdict.PASSED
+    assert result.model_calls == {"generator": 2, "adversary": 2, "refiner": 0}
+
+
+def test_a_failing_test_asks_for_more_than_the_reference_that_shares_the_mistake(ollama):
+    references = ["return 5 if age >= 19 else 2", *RIGHT]
+    roles = Roles(ollama, ">= 19", reference=references, pytest=ADULT, attack=["fee(30)"])
+    assert check(BUGGY_FEE, ollama=ollama).findings[0].call == "fee(18)"
+    assert len(roles.asked["reference"]) == 3
+
+
+def test_a_test_alone_convicts_nobody(ollama):
+    Roles(ollama, reference=RIGHT, pytest=["assert fee(18) == 2"], attack=["fee(30)"])
+    assert check(FEE, ollama=ollama).findings == ()
+
+
+def test_references_that_a_test_and_each_other_contradict_are_not_believed(ollama):
+    wrong = [f"return {n} if age >= 18 else 2" for n in (6, 7, 8)]
+    Roles(ollama, reference=wrong, pytest=ADULT, attack=["fee(30)"])
+    result = check(FEE, ollama=ollama)
+    assert (result.verdict, bugs(result)) == (Verdict.INCONCLUSIVE, [])
+
+
+def test_the_rule_believes_all_of_the_evidence_and_not_one_reference():
+    assert score(Signals(2, 0, 1, 0, 1, 1, 0, 0.5)) > LIKELY > QUESTION
+    assert score(Signals(0, 0, 0, 0, 0, 1, 0, 0.5)) < LIKELY
+
+
+def test_a_reference_that_breaks_an_example_is_told_so_once(ollama):
+    roles = Roles(ollama, reference=["return 2", RIGHT[0]], pytest=ADULT, attack=["fee(30)"])
+    result = check(FEE, ollama=ollama, examples=["fee(18) == 5"])
+    assert "for `fee(18)` the right outcome is 5, and yours is 2" in roles.asked["reference"][1]
+    assert result.verdict is Verdict.PASSED
+
+
+def test_an_attack_of_the_wrong_type_is_told_so(ollama):
+    roles = Roles(ollama, reference=RIGHT, pytest=ADULT, attack=["fee(17.5)", "fee(17)"])
+    check(FEE, ollama=ollama)
+    assert "`fee(17.5)` does not keep to the declared types" in roles.asked["attack"][1]
+
+
+def test_the_models_tests_show_what_an_unannotated_parameter_takes(ollama):
+    Roles(ollama, pytest=["assert same('ab') == 'ab'"], attack=["same('d')"])
+    result = check("def same(thing):\n    return thing", ollama=ollama)
+    assert result.suite.checks[0].call.startswith("same('")
+
+
+SHELF = """\
+class Shelf:
+    def __init__(self):
+        self.stock = {}
+    def take(self, name, count):
+        \"\"\"Take so many off the shelf, and forget a product that has run out.
+
+        >>> shelf.take('tea', 1)
+        \"\"\"
+        left = self.stock.get(name, 0) - count  # never below zero
+        if left < 0:
+            return
+        self.stock[name] = left
+"""
+TAKE = """
+rest = self.stock.get(name, 0) - count
+if rest < 0:
+    return
+self.stock[name] = rest
+if rest == 0:
+    del self.stock[name]
+"""
+EMPTIED = """
+shelf = Shelf()
+shelf.stock = {'green tea': 3}
+shelf.take('green tea', 3)
+assert shelf.stock == {}
+"""
+
+
+def test_a_test_of_several_statements_shows_a_bug_in_a_method_that_returns_none(ollama, tmp_path):
+    Roles(ollama, "= left\n```", reference=[TAKE], pytest=[EMPTIED], attack=[EMPTIED])
+    result = check(SHELF, "Shelf.take", ollama=ollama)
+    assert "'green tea'" in bugs(result)[0].call
+    assert [repair.method for repair in result.repairs] == [RepairMethod.ADAPTED]
+    assert (
+        result.fixed_source == SHELF + "        if left == 0:\n            del self.stock[name]\n"
+    )
+    assert emitted_tests_pass(result, result.fixed_source, tmp_path)
+    assert not emitted_tests_pass(result, SHELF, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "step", ["open('x', 'w')", "__import__('os').remove('x')", "os.remove('x')"]
+)
+def test_a_test_that_reaches_outside_the_module_is_never_emitted(ollama, step):
+    source = f"import os\n{BUGGY_FEE}"
+    tests = [f"assert ({step}, fee(18))[1] == 5"]
+    Roles(ollama, ">= 19", reference=RIGHT, pytest=tests, attack=["fee(30)"])
+    result = check(source, ollama=ollama)
+    assert result.suite.checks
+    assert not any("'x'" in each.call for each in (*result.suite.checks, *result.findings))
+
+
+def test_a_doctest_runs_on_the_instance_that_the_models_test_makes(ollama):
+    source = """
+        class Greeter:
+            def greet(self, name: str) -> str:
+                \"\"\"
+                >>> greeter.greet('Ann')
+                'Hello, Ann'
+                \"\"\"
+                return 'Hello, ' + name
+    """
+    tests = ["g = Greeter()\nassert g.greet('Bo') == 'Hello, Bo'"]
+    Roles(ollama, reference=["return f'Hello, {name}'"], pytest=tests, attack=tests)
+    result = check(source, "Greeter.greet", ollama=ollama)
+    assert (result.verdict, result.notes) == (Verdict.PASSED, ())
+
+
+def test_the_users_reference_lends_the_lines_that_make_the_difference():
+    source = (
+        "def total(xs: list[int]):\n    acc = 0  # so far\n    for x in xs:\n        acc += x\n"
+    )
+    source += "    return acc\n"
+    reference = "def total(items):\n    t = 0\n    for x in items:\n        if x % 7 == 3:\n"
+    reference += "            t *= 2\n        t += x\n    return t\n"
+    added = "        if x % 7 == 3:\n            acc *= 2\n        acc += x"
+    assert check(source, reference=reference).fixed_source == source.replace(
+        "        acc += x", added
+    )
