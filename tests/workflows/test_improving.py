@@ -1,5 +1,7 @@
 """The loop of `advval improve`, with the real validator and sandbox."""
 
+import re
+
 import pytest
 
 from adversarial_validator.commands.improve import Scored, Speed
@@ -42,7 +44,8 @@ def test_a_fast_wrong_proposal_is_rejected_with_its_input_and_a_right_one_accept
         LINEAR,
         "return [x for i, x in enumerate(items) if items.index(x) == i]",
     ]
-    cast = Cast(ollama, worker=proposals[:])
+    # The Worker answers each retry with the same wrong code.
+    cast = Cast(ollama, worker=[*(p for p in proposals[:4] for _ in range(2)), *proposals[4:]])
     target = saved(tmp_path / "lists.py", QUADRATIC)
 
     result = improve(ollama, target, Speed(), iterations=len(proposals))
@@ -56,6 +59,20 @@ def test_a_fast_wrong_proposal_is_rejected_with_its_input_and_a_right_one_accept
     assert f"+    {LINEAR}" in result.patch
     assert cast.requests["attack"]
     assert target.path.read_text() == target.file.text
+
+
+def test_a_proposal_that_differs_gets_one_retry_with_its_counterexample(ollama, tmp_path):
+    wrong = "return sorted(set(items))"
+    cast = Cast(ollama, worker=[wrong, "return items", "return items[::-1]", LINEAR])
+
+    result = improve(ollama, saved(tmp_path / "lists.py", QUADRATIC), Speed(), iterations=2)
+
+    assert [step.fate for step in result.steps] == ["differs", "accepted"]
+    first, retry, next_step, _ = cast.prompts("worker")
+    assert wrong in retry
+    assert re.search(r"Wrong on unique\(\[.+\]\): expected \[.+\], got \[.+\]", retry)
+    assert next_step == first
+    assert f"+    {LINEAR}" in result.patch
 
 
 def test_the_same_exception_is_required(ollama, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from adversarial_validator.agents.reviewer import review
 from adversarial_validator.agents.worker import propose
@@ -126,12 +127,20 @@ class _Loop:
 
     def _step(self, trial: Trial, number: int) -> None:
         run, before = self._run, self._best
-        proposal = propose(run.asker, before, self._metric, self._best_value, number, self._advice)
+        ask = partial(
+            propose, run.asker, before, self._metric, self._best_value, number, self._advice
+        )
+        proposal = ask()
         if proposal is None:
             step = Step(number, Fate.UNUSABLE, "The Worker's replies held no usable function.")
         else:
             step = trial.judge(number, proposal, before, self._best_value)
         self._steps.append(step)
+        if step.fate is Fate.DIFFERS and (second := ask(rejected=step)):
+            retried = trial.judge(number, second, before, self._best_value)
+            if retried.fate is not Fate.REPEATED:  # The counterexample says more than that.
+                proposal, step = second, retried
+                self._steps[-1] = step
         if proposal and step.measurement and step.fate is Fate.ACCEPTED:
             self._best, self._best_value = proposal, step.measurement.value
             if self._keep:
