@@ -68,10 +68,6 @@ class Poll:
     dissenting: int = 0
     """The rest of those asked were unusable, or broke an example."""
 
-    @property
-    def lead(self) -> int:
-        return self.agreeing - self.dissenting
-
 
 @dataclass(frozen=True)
 class Draft:

@@ -1,3 +1,5 @@
+from math import inf
+
 import pytest
 
 from adversarial_validator.commands.review.proof import comparison
@@ -9,8 +11,8 @@ from adversarial_validator.records import VALIDATOR_ROLES
 from adversarial_validator.records.reviewing import Proof, Seat
 from adversarial_validator.revisions import tree_version
 from adversarial_validator.revisions.changed_pair import Known
-from tests.review.comparing import concerns_in, edited, ratings, run_without_model
-from tests.workflows.cast import Cast, settings_for
+from tests.review.comparing import concerns_in, edited, ratings
+from tests.workflows.cast import Cast, set_cut_offs, settings_for
 
 SHARE = "def f(n: int):\n    if n == 0:\n        return 0\n    return 60 // n\n"
 PORT = '''
@@ -152,40 +154,24 @@ def test_a_user_whose_handler_misses_the_new_exception(tmp_path):
     assert ratings(concerns_in(versions)) == ["MEDIUM 6 exception-changed", "HIGH 8 now-crashes"]
 
 
-def test_references_are_asked_for_only_while_they_could_convict(tmp_path, ollama):
-    versions = edited(tmp_path, FEE, "+ 5", "- 5")
-    [touched] = changed_functions(versions)
-    found = compare(run_without_model(), versions, touched)
-    assert found.wants_reference
-    assert [(c.call, c.expected, c.actual) for c in found.concerns] == [("fee(1)", "7", "-3")]
-    old, new, other = "return 5 + kg + kg", "return kg + kg - 5", "return kg"
-    scripts = [
-        ([old, other, old], 3, "HIGH 7 value-contradicted"),
-        ([old, old, new], 3, "MEDIUM 6 value-changed"),
-        ([new], 1, "MEDIUM 6 value-changed"),
-        ([other], 2, "MEDIUM 6 value-changed"),
-    ]
-    for seed, (replies, asked, rating) in enumerate(scripts):
-        cast, settings = Cast(ollama, reference=replies), settings_for(ollama, seed=seed)
-        with open_lineup(settings, VALIDATOR_ROLES, SilentDialog()) as lineup:
-            judged = put_to_references(WorkflowRun(settings, lineup, []), versions, touched, found)
-        assert (len(cast.requests["reference"]), *ratings(judged.concerns)) == (asked, rating)
-
-
 @pytest.mark.parametrize(
-    ("new", "examples", "rating"),
+    ("new", "reference", "examples", "likely", "rating"),
     [
-        ("- 5", (), "HIGH 7 value-contradicted"),
-        ("- 5", ("fee(3) == 1",), "LOW 7 value-changed"),
-        ("+ 5 if kg < 9 else 0", (), "MEDIUM 6 value-changed"),
+        ("- 5", "5 + kg + kg", (), -inf, "HIGH 7 value-contradicted"),
+        ("+ 5 if kg < 9 else 0", "5 + kg + kg", (), -inf, "HIGH 7 value-contradicted"),
+        ("- 5", "5 + kg + kg", (), inf, "MEDIUM 6 value-changed"),
+        ("- 5", "kg + kg - 5", (), -inf, "MEDIUM 6 value-changed"),
+        ("- 5", "kg", (), -inf, "MEDIUM 6 value-changed"),
+        ("- 5", "5 + kg + kg", ("fee(3) == 1",), -inf, "LOW 7 value-changed"),
     ],
 )
-def test_references_do_not_outweigh_a_test_or_an_added_case(
-    tmp_path, ollama, new, examples, rating
+def test_a_changed_value_blocks_if_a_believed_reference_gives_the_old_one(
+    tmp_path, ollama, monkeypatch, new, reference, examples, likely, rating
 ):
+    set_cut_offs(monkeypatch, likely=likely, question=-inf)
     versions = edited(tmp_path, FEE, "+ 5", new)
     [touched], settings = changed_functions(versions), settings_for(ollama)
-    Cast(ollama, reference=["return 5 + kg + kg"] * 3)
+    Cast(ollama, reference=[f"return {reference}"])
     with open_lineup(settings, VALIDATOR_ROLES, SilentDialog()) as lineup:
         run = WorkflowRun(settings, lineup, [])
         found = put_to_references(

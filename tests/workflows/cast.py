@@ -9,6 +9,7 @@ from adversarial_validator.agents.writer import FIRST_SEED
 from adversarial_validator.commands.improve import improving_roles, run_improvement
 from adversarial_validator.commands.write import WRITING_ROLES, WriteRequest, run_writing
 from adversarial_validator.models import SilentDialog, open_lineup
+from adversarial_validator.oracles.references import oracle
 from adversarial_validator.source.targets import find_targets
 from tests.helpers import AMPLE_SECONDS
 
@@ -53,8 +54,24 @@ class Cast:
             return f"\n{indent(dedent(reply).strip(), '    ')}\n```"
         return "\n```\nI cannot help with that." if reply is None else reply
 
+    @property
+    def was_asked_twice(self):
+        asked = [json.dumps(each) for requests in self.requests.values() for each in requests]
+        return len(set(asked)) < len(asked)
+
     def prompts(self, part):
         return ["\n".join(m["content"] for m in each["messages"]) for each in self.requests[part]]
+
+
+def asserting(*claims):
+    """A reply to the Generator's request for tests, which is begun for the model."""
+    return "():\n" + "".join(f"    assert {claim}\n" for claim in claims) + "```"
+
+
+def set_cut_offs(monkeypatch, *, likely, question):
+    """Fix what the rule makes of any dispute, whatever its fitted weights are."""
+    monkeypatch.setattr(oracle, "LIKELY", likely)
+    monkeypatch.setattr(oracle, "QUESTION", question)
 
 
 def _part_in(request):
@@ -65,9 +82,15 @@ def _part_in(request):
         return "worker"
     if "for this description" in messages[0]:
         return "signature"
-    if len(messages) == 2:
+    if len(messages) == 2 or (len(messages) > 2 and "That cannot be used" in messages[2]):
         return "writer" if request["options"]["seed"] % 1000 >= FIRST_SEED else "reference"
-    markers = {"not right yet": "revision", "what must": "opinion", "could expose": "attack"}
+    markers = {
+        "not right yet": "revision",
+        "what must": "opinion",
+        "could expose": "attack",
+        "pytest tests": "tests",
+        "Answer Yes or No": "suspicion",
+    }
     return next((part for marker, part in markers.items() if marker in messages[2]), "other")
 
 

@@ -1,12 +1,25 @@
 """The loop of `advval write`, with the real validator and sandbox."""
 
+from math import inf
+
 import pytest
 
 from adversarial_validator.errors import UnusableReplyError
 from adversarial_validator.events import CritiqueMade, DraftJudged, WorkflowFinished
 from tests.helpers import function_of
 from tests.scripted_ollama import Refusal
-from tests.workflows.cast import APPROVE, DESCRIPTION, RIGHT, WRONG, Cast, revise, saved, write
+from tests.workflows.cast import (
+    APPROVE,
+    DESCRIPTION,
+    RIGHT,
+    WRONG,
+    Cast,
+    asserting,
+    revise,
+    saved,
+    set_cut_offs,
+    write,
+)
 
 
 def test_a_counterexample_beats_an_approving_critic_and_reaches_the_writer(ollama):
@@ -127,16 +140,39 @@ def test_one_example_and_a_content_critic_do_not_earn_approval(ollama):
     assert "examples, or --reference" in result.reason
 
 
-def test_dissenting_implementations_withhold_approval(ollama):
-    Cast(ollama, writer=["return n * n"], reference=["return n * n", "return sum([n, n])"])
+def test_a_dispute_worth_a_question_withholds_approval(ollama, monkeypatch):
+    set_cut_offs(monkeypatch, likely=inf, question=-inf)
+    cast = Cast(
+        ollama,
+        writer=["return n * n"],
+        tests=[asserting("double(21) == 42")],
+        reference=["return sum([n, n])"],
+    )
 
     result = write(ollama, rounds=1)
 
-    assert (result.verdict, result.best.poll.dissenting) == ("unapproved", 2)
-    assert result.findings[0].grade == "question"
+    assert (result.verdict, result.best.poll.agreeing) == ("unapproved", 0)
+    assert [finding.grade for finding in result.findings] == ["question"]
+    assert result.best.poll.dissenting
+    assert all(cast.requests[part] for part in ("tests", "reference", "suspicion"))
+    assert not cast.was_asked_twice
 
 
-def test_a_crash_at_an_edge_that_every_other_implementation_handles_is_disputed(ollama):
+def test_a_believed_reference_mends_the_draft(ollama, monkeypatch):
+    set_cut_offs(monkeypatch, likely=-inf, question=-inf)
+    Cast(ollama, writer=["return n * n"], reference=[RIGHT])
+
+    result = write(ollama, rounds=1)
+
+    assert (result.verdict, result.best.mended[0].grade) == ("approved", "likely")
+    assert function_of(result.source, "double")(21) == 42
+
+
+@pytest.mark.parametrize(("question", "verdict"), [(-inf, "unapproved"), (inf, "approved")])
+def test_the_rule_decides_whether_a_crash_at_an_edge_stands_in_the_way(
+    ollama, monkeypatch, question, verdict
+):
+    set_cut_offs(monkeypatch, likely=inf, question=question)
     description = "def shout(text: str) -> str\nPut the first letter in upper case."
     Cast(
         ollama,
@@ -146,7 +182,8 @@ def test_a_crash_at_an_edge_that_every_other_implementation_handles_is_disputed(
 
     result = write(ollama, description, rounds=1)
 
-    assert (result.verdict, result.findings[0].call) == ("unapproved", "shout('')")
+    assert result.verdict == verdict
+    assert [each.call for each in (*result.findings, *result.best.questions)] == ["shout('')"]
 
 
 def test_the_users_reference_earns_approval(ollama, tmp_path):

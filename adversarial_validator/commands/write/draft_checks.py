@@ -6,7 +6,7 @@ from dataclasses import replace
 from adversarial_validator.agents.critic import criticise
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.commands.write.description import WriteRequest, with_imports_on_top
-from adversarial_validator.commands.write.draft_run import CLEAR_LEAD, DraftRun
+from adversarial_validator.commands.write.draft_run import DraftRun
 from adversarial_validator.errors import InputError, LoadError
 from adversarial_validator.events import CritiqueMade, FindingMade
 from adversarial_validator.orchestrator import Brief
@@ -22,7 +22,8 @@ from adversarial_validator.source.targets import Target
 from adversarial_validator.spec.examples import parse_given_example
 
 MAX_FINDINGS = 3
-EXAMPLES_WORTH_A_VOTE = 5
+ENOUGH_EXAMPLES = 5
+"""This many earn approval even if no independent implementation agrees with the draft."""
 _FAILURES = (Fault.CRASH, Fault.HANG)
 _NO_REVIEW = "The Critic gave no usable review. Try another --critic-model."
 
@@ -73,7 +74,7 @@ class DraftChecks:
         if self._reference:
             doubt = None if validation.trusted_values else "Your reference gave no value to check."
         elif not draft.bugs:
-            draft, doubt = self._polled(draft, draft_run)
+            draft, doubt = self._weighed(draft, validation)
         if critique:
             critique = replace(critique, issues=tuple(map(draft_run.tried, critique.issues)))
             self._run.emit(CritiqueMade(critique))
@@ -102,22 +103,22 @@ class DraftChecks:
             suite=result.suite,
         ), result
 
-    def _polled(self, draft: Draft, draft_run: DraftRun) -> tuple[Draft, str | None]:
+    def _weighed(self, draft: Draft, validation: Result) -> tuple[Draft, str | None]:
         """Meeting a few examples is easy, so approval takes a second source of right answers."""
+        draft_run = self.draft_run(draft.source)
         if cause := draft_run.variability:
             return draft, f"Its results depend on {cause}, so there is no fixed value to check."
-        poll, disputes = draft_run.poll()
-        draft = replace(draft, poll=poll)
-        lead = poll.lead + (draft_run.examples >= EXAMPLES_WORTH_A_VOTE)
-        if lead >= CLEAR_LEAD or (lead > 0 and not poll.dissenting):
-            disputes = draft_run.disputes_at_the_edges()
-            if not disputes:
-                return draft, None
+        poll, disputes = draft_run.weigh([finding.call for finding in validation.findings])
         for dispute in disputes:
-            self._run.emit(FindingMade(dispute))
-        return replace(draft, findings=tuple(disputes[:MAX_FINDINGS])), (
+            if dispute not in validation.findings:
+                self._run.emit(FindingMade(dispute))
+        questions = tuple(each for each in draft.questions if each not in disputes)
+        draft = replace(draft, poll=poll, findings=tuple(disputes), questions=questions)
+        if poll.agreeing or draft.examples >= ENOUGH_EXAMPLES:
+            return draft, None
+        return draft, (
             "No independent implementation bears it out. "
-            f"Give at least {EXAMPLES_WORTH_A_VOTE} examples, or --reference."
+            f"Give at least {ENOUGH_EXAMPLES} examples, or --reference."
         )
 
     def _target(self, source: str) -> Target:

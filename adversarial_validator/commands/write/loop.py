@@ -185,7 +185,8 @@ def _merit(draft: Draft) -> tuple[Any, ...]:
         draft.is_approved,
         draft.examples_met,
         not draft.bugs,
-        draft.poll.lead,
+        not draft.findings,
+        draft.poll.agreeing > 0,
         not draft.repairs,
         -len(draft.issues),
     )

@@ -1,79 +1,62 @@
-"""What the model's references say, counted against what one version of the code does."""
+"""Where each of the model's references agrees with one version of the code, and where not."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
 from adversarial_validator.compare.changes import sure_changes
-from adversarial_validator.compare.checks import check_of, followed_alike
+from adversarial_validator.compare.checks import followed_alike
 from adversarial_validator.compare.differences import Aspect, differences
-from adversarial_validator.compare.pair import ReferencePair, Run
+from adversarial_validator.compare.pair import ReferencePair
 from adversarial_validator.compare.sequel import Look
-from adversarial_validator.records import Check, Origin
-from adversarial_validator.run.checks import check_from
 from adversarial_validator.run.outcomes import Outcomes, has_answer, is_telling
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.source.outline import Outline
 
-MIN_ANSWERED = 0.9
-"""The share of the code's answers that a reference must also have, to stand for all of it."""
-
 
 @dataclass(frozen=True)
 class ReferenceGroup:
-    """References that agree with each other on every scenario that they all answer."""
+    """One reference's outcomes, sorted by how the code's compare with them."""
 
-    members: tuple[Outline, ...]
     answers: Outcomes
-    """Where all of the members answer."""
+    """Wherever the reference has an opinion."""
     disputes: tuple[Scenario, ...]
-    """Where the code gives another answer, smallest first."""
+    """Where the code gives another answer."""
     failures: tuple[Scenario, ...]
     """Where the code gives none."""
-    source: str
-    """What they were written from, in words."""
-    outcomes: Outcomes
-    """The code's."""
 
     @property
     def agreed(self) -> set[Scenario]:
         return self.answers.keys() - {*self.disputes, *self.failures}
 
-    def checks(self, scenarios: Sequence[Scenario] | None = None) -> list[Check]:
-        count = len(self.members)
-        who = "An implementation" if count == 1 else f"{count} implementations"
-        basis = f"{who} written {self.source} {'gives' if count == 1 else 'give'} this."
-        origin, disputed = Origin.MODEL_REFERENCES, set(self.disputes)
-        return [
-            check_of(Run(each, self.answers[each], self.outcomes[each]), origin, basis)
-            if each in disputed
-            else check_from(each.call, self.answers[each], origin, basis)
-            for each in (self.answers if scenarios is None else scenarios)
-        ]
-
 
 class ReferenceVote:
-    def __init__(
-        self, subject: Subject, outcomes: Outcomes, runner: Runner, *, excuses_refusals: bool = True
-    ) -> None:
-        """`outcomes` are the code's, on the scenarios to vote on.
-
-        A person may refuse what a lenient reference accepts. A model's draft has no such right.
-        """
-        self._excuses_refusals = excuses_refusals
-        self.outcomes = outcomes
+    def __init__(self, subject: Subject, outcomes: Outcomes, runner: Runner) -> None:
+        """`outcomes` are the code's, on the scenarios to compare."""
         self.references = () if subject.variability else subject.references.written
-        self._subject, self._runner = subject, runner
+        self._subject, self._outcomes, self._runner = subject, outcomes, runner
         self._may_refuse = subject.statement.mentions(r"raises?|raising|\w*error|exception")
 
-    def answers(self, reference: Outline) -> dict[Scenario, Outcome]:
+    def group_of(self, members: Sequence[Outline]) -> ReferenceGroup:
+        [reference] = members
+        answers, disputes, failures = {}, list[Scenario](), list[Scenario]()
+        for scenario, theirs in self._answers(reference).items():
+            outcome = self._outcomes[scenario]
+            differs = not alike(theirs, outcome)
+            is_excused = differs and outcome.deliberate and self._is_excused(scenario)
+            if is_telling(scenario, outcome) and not is_excused:
+                answers[scenario] = theirs
+                if differs:
+                    (disputes if has_answer(outcome) else failures).append(scenario)
+        return ReferenceGroup(answers, tuple(disputes), tuple(failures))
+
+    def _answers(self, reference: Outline) -> Outcomes:
         """A reference that fails, or refuses where nothing says it may, has no opinion."""
         program = self._subject.with_code(reference).program
-        outcomes = self._runner.consult(self._subject, program, list(self.outcomes))
+        outcomes = self._runner.consult(self._subject, program, list(self._outcomes))
         return {
             scenario: outcome
             for scenario, outcome in outcomes.items()
@@ -81,63 +64,13 @@ class ReferenceVote:
             and (outcome.status is Status.RETURNED or (has_answer(outcome) and self._may_refuse))
         }
 
-    @cached_property
-    def groups(self) -> list[ReferenceGroup]:
-        """Largest first."""
-        found: list[tuple[list[Outline], dict[Scenario, Outcome]]] = []
-        answered = [each for each, o in self.outcomes.items() if o.status is Status.RETURNED]
-        for reference in self.references:
-            own = self.answers(reference)
-            if not own or sum(each in own for each in answered) < MIN_ANSWERED * len(answered):
-                continue
-            for members, shared in found:
-                if all(alike(o, own[each]) for each, o in shared.items() if each in own):
-                    members.append(reference)
-                    for unanswered in shared.keys() - own.keys():
-                        del shared[unanswered]
-                    break
-            else:
-                found.append(([reference], own))
-        groups = [self._group(members, shared) for members, shared in found]
-        return sorted(groups, key=lambda group: (-len(group.members), len(group.disputes)))
-
-    def group_of(self, members: Sequence[Outline]) -> ReferenceGroup:
-        """These references, on the scenarios where they are of one mind."""
-        first, *others = map(self.answers, members)
-        shared = {
-            scenario: outcome
-            for scenario, outcome in first.items()
-            if all(scenario in other and alike(outcome, other[scenario]) for other in others)
-        }
-        return self._group(members, shared)
-
-    def _group(self, members: Sequence[Outline], shared: Outcomes) -> ReferenceGroup:
-        answers, disputes, failures = {}, list[Scenario](), list[Scenario]()
-        for scenario, theirs in shared.items():
-            outcome = self.outcomes[scenario]
-            differs = not alike(theirs, outcome)
-            is_excused = differs and outcome.deliberate and self._is_excused(scenario)
-            if is_telling(scenario, outcome) and not is_excused:
-                answers[scenario] = theirs
-                if differs:
-                    (disputes if has_answer(outcome) else failures).append(scenario)
-        source = self._subject.blind_source
-        return ReferenceGroup(
-            tuple(members), answers, tuple(disputes), tuple(failures), source, self.outcomes
-        )
-
     def _is_excused(self, scenario: Scenario) -> bool:
-        """No refusal is, where the docstring itself says that the function takes the input."""
+        """The code may refuse what a lenient reference accepts, unless the docstring names it."""
         texts = [value for value in scenario.values.values() if isinstance(value, str)]
         is_named = bool(texts) and set(texts) <= set(self._subject.stated_words.strings)
         is_inside = self._subject.validity(scenario) >= Validity.FAMILIAR
-        is_limit = self.outcomes[scenario].exception == "AssertionError"
-        may_refuse = self._may_refuse or is_limit or not is_inside
-        return self._excuses_refusals and not is_named and may_refuse
-
-
-def vote_on(subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> ReferenceVote:
-    return ReferenceVote(subject, runner.observe(subject, scenarios), runner)
+        is_limit = self._outcomes[scenario].exception == "AssertionError"
+        return not is_named and (self._may_refuse or is_limit or not is_inside)
 
 
 def with_follow_ups(

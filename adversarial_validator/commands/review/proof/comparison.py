@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from adversarial_validator.agents.generator import Generator
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.commands.review.proof import behaviour, references
+from adversarial_validator.commands.review.proof import behaviour
 from adversarial_validator.commands.review.proof.boundaries import absence_concern, boundary_concern
 from adversarial_validator.commands.review.proof.contracts import (
     broken_statement,
@@ -16,8 +15,8 @@ from adversarial_validator.commands.review.proof.crashes import crash_concern, m
 from adversarial_validator.commands.review.proof.echoes import is_echo
 from adversarial_validator.commands.review.proof.importing import broken_import
 from adversarial_validator.commands.review.proof.pacing import budget_for
-from adversarial_validator.commands.review.proof.references import Tally
 from adversarial_validator.commands.review.proof.scaling import scaling_concern
+from adversarial_validator.commands.weighing import weigh_references
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.compare.changes import all_changes
 from adversarial_validator.compare.differences import Aspect
@@ -27,6 +26,7 @@ from adversarial_validator.git.versions import Versions
 from adversarial_validator.records.reviewing import BLOCKING_CONFIDENCE, Concern, Level
 from adversarial_validator.revisions.changed_pair import ChangedPair, Known, open_pair
 from adversarial_validator.revisions.tree_version import TreeVersion, open_version
+from adversarial_validator.run.checks import holds
 from adversarial_validator.run.outcomes import has_failed
 
 
@@ -93,22 +93,23 @@ def compare(
 def put_to_references(
     run: WorkflowRun, versions: Versions, touched: ChangedFunction, comparison: Comparison
 ) -> Comparison:
-    """Ask for references for as long as one could change the outcome."""
+    """Convict a changed value if the rule believes a reference that gives the previous one.
+
+    The validator may have missed the calls on which the two versions differ.
+    """
     if not (dispute := comparison.dispute):
         return comparison
     with open_pair(versions, touched, budget_for(run, touched.new), dispute.calls) as pair:
         for side in (pair.old, pair.new):  # The model's time is not the function's.
             side.runner.budget.deadline = run.budget.deadline
-        pair.scenarios, subject, count = dispute.scenarios, pair.new.stated, Tally()
-        generator = Generator(pair.new.corpus, pair.new.runner, run.asker)
-        while count.could_convict(references.MAX_REFERENCES - subject.references.asked):
-            is_more_allowed = subject.references.asked < references.MAX_REFERENCES
-            if not (told := is_more_allowed and generator.add_reference(subject)):
-                break
-            subject, count = told, references.tally(pair, told, dispute.concern.call)
-    concerns = comparison.concerns
-    if count.convicts:
-        concerns = tuple(_convicted(c, count) if c is dispute.concern else c for c in concerns)
+        new, concern = pair.new, dispute.concern
+        new.corpus.add(new.subject, filter(None, map(pair.in_new, dispute.scenarios)))
+        _, judgement = weigh_references(new.stated, new.corpus, new.runner, run.asker)
+        believed = [c for c in judgement.checks if judgement.bugs and c.call == concern.call]
+        [before], [after] = (side.again([concern.call]) for side in (pair.old, new))
+        if any(holds(check, before) and not holds(check, after) for check in believed):
+            concern = _convicted(concern, new.subject.blind_source)
+    concerns = tuple(concern if c is dispute.concern else c for c in comparison.concerns)
     return replace(comparison, concerns=concerns, dispute=None)
 
 
@@ -159,18 +160,17 @@ def _dispute(pair: ChangedPair, found: Sequence[Concern], calls: Known) -> Dispu
         return None
     differing = {run.call for run in pair.plain_runs if Aspect.VALUE in run.differences}
     concern = next((c for c in found if c.rule == behaviour.RULE), None)
-    if not concern or not differing or not references.can_be_put_to_references(pair):
+    if not concern or not differing or not pair.touched.is_changed:
+        return None
+    if not pair.keeps_contract or behaviour.is_vouched_for(pair):  # The author meant it.
         return None
     shown = filter(None, [pair.old.subject.domain.signature.input_in(concern.call)])
     inputs = dict.fromkeys([*shown, *(run.scenario for run in pair.plain_runs)])
     return Dispute(concern, tuple(inputs), calls)
 
 
-def _convicted(concern: Concern, tally: Tally) -> Concern:
-    support = (
-        f"The docstring is unchanged, and {tally.for_old} implementations written from it alone "
-        "match the previous version. None sides with the new one."
-    )
+def _convicted(concern: Concern, blind_source: str) -> Concern:
+    support = f"An implementation written {blind_source} gives the old result, and is likely right."
     return replace(
         concern,
         severity=Level.HIGH,
