@@ -162,7 +162,7 @@ class _Loop:
         if best is None:
             return ending
         if best.is_approved:
-            return f"No bug was found, no objection stands, and {_support(best, self._request)}."
+            return f"No objection stands, and {_support(best, self._request)}."
         if best.bugs:
             state = "The best draft has a bug."
         elif best.findings:
@@ -170,7 +170,7 @@ class _Loop:
         elif best.issues:
             state = "The Critic's objections stand."
         else:
-            state = f"No bug was found. {best.doubt}"
+            state = f"The best draft is unconfirmed. {best.doubt}"
         return f"{state} {ending}".strip()
 
 
