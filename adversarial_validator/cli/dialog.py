@@ -18,14 +18,35 @@ def is_interactive() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def ask(question: str) -> str | None:
-    """One line from the user, or None at the end of input."""
-    print(printable(question), end=" ", file=sys.stderr, flush=True)
-    line = sys.stdin.buffer.readline()
-    if not line:
+def ask(question: str, key: str = "") -> str | None:
+    """One line from the user, or None at the end of input. `key` answers without Enter."""
+    with _ending_lines_at(key):
+        print(printable(question), end=" ", file=sys.stderr, flush=True)
+        line = sys.stdin.buffer.read(1)
+    if line in (b"", key.encode()):
         say("")
-        return None
+        return line.decode() or None
+    if line != b"\n":
+        line += sys.stdin.buffer.readline()
     return line.decode(sys.stdin.encoding, "replace").strip()
+
+
+@contextmanager
+def _ending_lines_at(key: str) -> Iterator[None]:
+    """Have the terminal hand over a line at `key` too. Unlike raw mode, this keeps its editing."""
+    if not (key and sys.stdin.isatty()):
+        yield
+        return
+    import termios  # Windows lacks these two, and must get as far as the advice to use WSL.
+    import tty
+
+    usual, changed = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
+    changed[tty.CC][termios.VEOL] = key.encode()
+    try:
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, changed)
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, usual)
 
 
 def yes_or_no(answer: str) -> bool | None:

@@ -9,6 +9,7 @@ from adversarial_validator.reports.text import shortened
 from adversarial_validator.spec.choices import HOW_TO_WRITE, as_example, choices_for
 
 _LONGEST_VALUE = 200
+_TAB = "\t"
 
 
 def put_question(
@@ -18,16 +19,26 @@ def put_question(
     *earlier, last = (shortened(step, _LONGEST_VALUE) for step in statements_of(finding.call))
     say("", *earlier, f"What should {last} do{' then' * bool(earlier)}?", f"  {finding.basis}")
     offered = choices_for(finding, name)
-    if not any(choice.outcome == finding.actual for choice in offered):
-        say(f"  Now: {shortened(finding.actual, _LONGEST_VALUE)}")
+    for label, outcome in (("Now", finding.actual), ("Perhaps", finding.expected)):
+        if not any(choice.outcome == outcome for choice in offered):
+            say(f"  {label}: {shortened(outcome, _LONGEST_VALUE)}")
     choices: dict[str, str] = {}
     for letter, choice in zip("ab", offered, strict=False):
         choices[letter] = choice.example
         say(f"  {letter}) {shortened(choice.outcome, _LONGEST_VALUE)}  ({choice.remark})")
+    key = ""
+    if offered and offered[-1].patch:
+        from rich.console import Console
+
+        from adversarial_validator.reports.terminal import TerminalReport
+
+        TerminalReport(Console(stderr=True)).proposal(offered[-1].patch)
+        key, choices[_TAB] = _TAB, offered[-1].example
+        say("Press Tab to accept the suggestion.")
     say(f"Type {'a letter, ' if choices else ''}the right value or `raises SomeError`.")
     if waive:
         say("Type `never` to leave it open for good.")
-    while answer := ask("Your answer (Enter to leave it open):"):
+    while answer := ask("Your answer (Enter to leave it open):", key):
         if waive and answer.lower() == "never":
             waive(finding)
             return None

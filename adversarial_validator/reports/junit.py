@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from adversarial_validator.records import Finding, Result, StopReason, Verdict
 from adversarial_validator.reports.grouping import by_file, file_of
+from adversarial_validator.reports.python_text import on_one_line
 from adversarial_validator.reports.text import printable, shortened
 from adversarial_validator.source.silencing import SILENCED
 
@@ -77,7 +78,8 @@ def _case(result: Result, strict: bool, is_required: bool) -> Element:
 
 def _headline(finding: Finding) -> str:
     call, expected, actual = (
-        shortened(text, _LONGEST_VALUE) for text in (finding.call, finding.expected, finding.actual)
+        shortened(text, _LONGEST_VALUE)
+        for text in (on_one_line(finding.call), finding.expected, finding.actual)
     )
     return f"{call}: {'expected' if finding.is_bug else 'perhaps'} {expected}, actual {actual}"
 

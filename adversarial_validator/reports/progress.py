@@ -27,6 +27,7 @@ from adversarial_validator.events import (
 from adversarial_validator.records import Role
 from adversarial_validator.records.writing import Draft
 from adversarial_validator.reports.measures import value_in_words
+from adversarial_validator.reports.python_text import on_one_line
 from adversarial_validator.reports.text import counted, percent, printable
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def outcome(event: Event) -> tuple[Role, str] | None:
             return role, f"tried {counted(count, 'input')}{reached}"
         case FindingMade(finding):
             verb = f"found a {finding.grade} bug" if finding.is_bug else "has a question"
-            return Role.ADVERSARY, f"{verb}: {_one_line(finding.call)}"
+            return Role.ADVERSARY, f"{verb}: {_one_line(on_one_line(finding.call))}"
         case RepairMade(repair):
             return Role.REFINER, f"repaired it: {_one_line(repair.description)}"
     return _workflow_outcome(event)

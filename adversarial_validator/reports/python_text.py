@@ -1,6 +1,7 @@
 """Python expressions as text for a person to read."""
 
 import ast
+import keyword
 import re
 import textwrap
 from collections.abc import Iterable
@@ -11,6 +12,16 @@ from adversarial_validator.reports.text import printable
 WIDTH = 88
 INDENT = "    "
 _BINDS_LOOSELY = (ast.BoolOp, ast.Compare, ast.IfExp, ast.Lambda)
+_OPERATORS = {
+    ("__len__", 0): "len({0})",
+    ("__str__", 0): "str({0})",
+    ("__contains__", 1): "{1} in {0}",
+    ("__getitem__", 1): "{0}[{1}]",
+    ("__add__", 1): "{0} + {1}",
+    ("__sub__", 1): "{0} - {1}",
+    ("__mul__", 1): "{0} * {1}",
+    ("__call__", 1): "{0}({1})",
+}
 
 
 def parse(text: str) -> ast.expr:
@@ -30,7 +41,7 @@ def tidy(text: str) -> str:
 def steps_of(call: str) -> list[str]:
     """The parts of `(xs := [1], f(xs), xs)[-1]`, or else the call alone."""
     match parse(call):
-        case ast.Subscript(value=ast.Tuple(elts=[ast.NamedExpr(), *_] as steps)):
+        case ast.Subscript(ast.Tuple([_, *_] as steps), index) if ast.unparse(index) == "-1":
             return [ast.unparse(step) for step in steps]
     return [tidy(call)]
 
@@ -38,15 +49,41 @@ def steps_of(call: str) -> list[str]:
 def statements_of(call: str) -> list[str]:
     """For a person to read: `(xs := [1], f(xs))[-1]` is `xs = [1]`, then `f(xs)`."""
     with suppress(SyntaxError, ValueError, RecursionError):
-        match parse(call):
-            case ast.Subscript(value=ast.Tuple(elts=[ast.NamedExpr(), *_] as steps)):
-                return [
-                    f"{step.target.id} = {ast.unparse(step.value)}"
-                    if isinstance(step, ast.NamedExpr)
-                    else ast.unparse(step)
-                    for step in steps
-                ]
+        if len(steps := steps_of(call)) > 1:
+            return [assignment_in(step) or as_written(step) for step in steps]
     return [call]
+
+
+def on_one_line(call: str) -> str:
+    return "; ".join(statements_of(call))
+
+
+def assignment_in(step: str) -> str | None:
+    """Return the assignment that a step stands for, such as `it.x = 1` for a `__setattr__`."""
+    target: ast.expr
+    match parse(step):
+        case ast.NamedExpr(target, value):
+            pass
+        case ast.Call(ast.Attribute(owner, "__setitem__"), [key, value], []):
+            target = ast.Subscript(owner, key)
+        case ast.Call(
+            ast.Attribute(owner, "__setattr__"), [ast.Constant(str(name)), value], []
+        ) | ast.Call(ast.Name("setattr"), [owner, ast.Constant(str(name)), value], []) if (
+            name.isidentifier() and not keyword.iskeyword(name)
+        ):
+            target = ast.Attribute(owner, name)
+        case _:
+            return None
+    return f"{ast.unparse(target)} = {as_written(ast.unparse(value))}"
+
+
+def as_written(call: str) -> str:
+    """`len(cart)` for `cart.__len__()`."""
+    match parse(call):
+        case ast.Call(ast.Attribute(ast.Name() | ast.Call() as owner, name), arguments, []):
+            if form := _OPERATORS.get((name, len(arguments))):
+                return form.format(*(operand(ast.unparse(each)) for each in (owner, *arguments)))
+    return call
 
 
 def asserted_in(step: str) -> str | None:

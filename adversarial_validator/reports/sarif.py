@@ -16,6 +16,7 @@ from urllib.parse import quote
 from adversarial_validator.records import Fault, Finding, Grade, Result, StopReason, Verdict
 from adversarial_validator.reports.grouping import file_of
 from adversarial_validator.reports.json_data import to_json
+from adversarial_validator.reports.python_text import on_one_line
 from adversarial_validator.reports.text import printable, shortened, source_lines
 from adversarial_validator.reports.versions import installed_versions
 from adversarial_validator.source.patches import differing
@@ -105,7 +106,8 @@ def _was_cut_short(result: Result) -> bool:
 
 def _alert(result: Result, finding: Finding) -> Alert:
     call, expected, actual = (
-        shortened(text, _LONGEST_VALUE) for text in (finding.call, finding.expected, finding.actual)
+        shortened(text, _LONGEST_VALUE)
+        for text in (on_one_line(finding.call), finding.expected, finding.actual)
     )
     title, verb = (
         (f"{finding.grade.title()} bug", "expected") if finding.is_bug else ("Question", "perhaps")

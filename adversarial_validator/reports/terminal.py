@@ -19,7 +19,8 @@ from adversarial_validator.records import (
 )
 from adversarial_validator.reports.grouping import file_of, grouped, ranked_questions
 from adversarial_validator.reports.measures import model_use
-from adversarial_validator.reports.python_text import statements_of
+from adversarial_validator.reports.python_text import on_one_line, statements_of
+from adversarial_validator.reports.reasons import doubt_of, reason_of
 from adversarial_validator.reports.screen import headline, highlighted, print_facts, safe
 from adversarial_validator.reports.text import (
     counted,
@@ -78,7 +79,7 @@ class TerminalReport:
         """Without `in_full`, a function with no bug gets no listing and no figures."""
         colour = _VERDICT_COLOURS[result.verdict]
         self._print([Text(), headline(self._console, result.verdict, colour, result.target)])
-        self._print([safe(result.reason)])
+        self._print([safe(reason_of(result))])
         if result.reused:
             self._print([Text(_REUSED, "dim")])
         sections = [*_findings(result, with_questions), _notes(result), _repair(result)]
@@ -88,11 +89,14 @@ class TerminalReport:
             self._print([Text(), *section])
 
     def overview(self, results: Sequence[Result], *, strict: bool = False) -> None:
-        """The results with no bug: a line for each, or where there are many, for each reason."""
+        """Show the likeliest question in full, and then the rest of the results with no bug."""
         rest = [result for result in results if not result.has_bug]
-        lines = [_question_line(*each) for each in ranked_questions(rest)[:_MOST_QUESTIONS]]
-        if more := sum(not f.is_bug for result in results for f in result.findings) - len(lines):
-            count = counted(more, "more question" if lines else "question")
+        shown = ranked_questions(rest)[:_MOST_QUESTIONS]
+        if shown:
+            self._print([Text(), *_finding(*shown[0])])
+        lines = [_question_line(*each) for each in shown[1:]]
+        if more := sum(not f.is_bug for result in results for f in result.findings) - len(shown):
+            count = counted(more, "more question" if shown else "question")
             lines.append(Text(f"{count}; see --verbose.", "dim"))
         self._section(lines, "")
         for verdict in (Verdict.SKIPPED, Verdict.INCONCLUSIVE, Verdict.PASSED):
@@ -102,11 +106,14 @@ class TerminalReport:
             elif len(rest) <= _MOST_LINES:
                 self._section([_verdict_line([result]) for result in own], "")
             elif verdict is not Verdict.PASSED:
-                alike = sorted(grouped(own, lambda r: r.reason).values(), key=len, reverse=True)
+                alike = sorted(grouped(own, doubt_of).values(), key=len, reverse=True)
                 self._section(list(map(_verdict_line, alike)), "reasons")
 
     def repair(self, result: Result) -> None:
         self._print([Text(), safe(result.target, "bold"), *_repair(result)])
+
+    def proposal(self, patch: str) -> None:
+        self._print(_proposal(patch))
 
     def _section(self, lines: list[Text], noun: str, most: int = _MOST_LINES) -> None:
         if len(lines) > most:
@@ -195,7 +202,7 @@ def _place(result: Result, line: int | None) -> Text:
 
 
 def _question_line(result: Result, finding: Finding) -> Text:
-    call = "; ".join(shortened(step, _LONGEST_VALUE // 3) for step in statements_of(finding.call))
+    call = shortened(on_one_line(finding.call), _LONGEST_VALUE)
     actual = shortened(finding.actual, _LONGEST_VALUE // 3)
     verb = "gives " if finding.fault is Fault.WRONG_VALUE and actual[:7] != "raises " else ""
     words = safe(f": {call} {verb}{actual}")
@@ -207,8 +214,7 @@ def _verdict_line(alike: Sequence[Result]) -> Text:
     verdict = Text(first.verdict, _VERDICT_COLOURS[first.verdict])
     names = ", ".join(result.target for result in alike[:_MOST_NAMES])
     more = f" and {len(alike) - _MOST_NAMES:,} more" if len(alike) > _MOST_NAMES else ""
-    reason = first.reason.removeprefix("No bug was found. ")
-    why = "" if first.verdict is Verdict.PASSED else f": {reason}"
+    why = "" if first.verdict is Verdict.PASSED else f": {doubt_of(first)}"
     return Text.assemble(verdict, " ", safe(names + more, "bold"), safe(why))
 
 
@@ -224,6 +230,13 @@ def _finding(result: Result, finding: Finding) -> Iterator[RenderableType]:
         ("why", safe(finding.basis)),
     )
     yield _indented(_grid((f"{label:<8}", value) for label, value in rows))
+    if finding.patch:
+        yield from _proposal(finding.patch)
+
+
+def _proposal(patch: str) -> Iterator[RenderableType]:
+    yield _indented(Text("If so, this repairs it:", "dim"))
+    yield from _diff(patch)
 
 
 def _notes(result: Result) -> Iterator[RenderableType]:
@@ -236,8 +249,12 @@ def _repair(result: Result) -> Iterator[RenderableType]:
         return
     methods = ", then ".join(_METHODS[repair.method] for repair in result.repairs)
     yield Text.assemble(("Repair", "bold"), f" ({methods})" if methods else "")
+    yield from _diff(result.patch)
+
+
+def _diff(patch: str) -> Iterator[RenderableType]:
     in_hunk = False
-    for line in source_lines(result.patch):
+    for line in source_lines(patch):
         if in_hunk := in_hunk or line.startswith("@@"):
             yield _indented(Text(line[:1] + _code(line[1:]), _DIFF_STYLES.get(line[:1], "")))
 

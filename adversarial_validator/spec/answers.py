@@ -13,6 +13,7 @@ from typing import Any
 
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.records import Result
+from adversarial_validator.reports.reasons import reason_of
 from adversarial_validator.reports.text import counted
 from adversarial_validator.source.layout import ANSWERS_FILE, project_root
 from adversarial_validator.source.project import Project
@@ -58,7 +59,8 @@ class Answers:
         if not (count := len(result.findings) - len(kept)):
             return result
         note = f"{ANSWERS_FILE} leaves {counted(count, 'question')} open for good."
-        return replace(result, findings=kept, notes=(*result.notes, note))
+        result = replace(result, findings=kept, notes=(*result.notes, note))
+        return replace(result, reason=reason_of(result))
 
     def unused(self, folders: Iterable[Path], project: Project) -> Iterator[str]:
         """A warning for each answer that can never count, in the projects of `folders`."""

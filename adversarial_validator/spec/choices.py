@@ -17,14 +17,19 @@ class Choice:
     outcome: str
     remark: str
     example: str
+    patch: str | None
+    """The repair that follows from this answer."""
 
 
 def choices_for(finding: Finding, name: str) -> list[Choice]:
     """Of what the call does and what it perhaps should do, those that can be stated."""
-    outcomes = ((finding.actual, "as it does now"), (finding.expected, "suggested"))
+    outcomes = (
+        (finding.actual, "as it does now", None),
+        (finding.expected, "suggested", finding.patch),
+    )
     return [
-        Choice(outcome, remark, example)
-        for outcome, remark in outcomes
+        Choice(outcome, remark, example, patch)
+        for outcome, remark, patch in outcomes
         if (example := as_example(finding.call, outcome, name))
     ]
 

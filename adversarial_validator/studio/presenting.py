@@ -19,6 +19,7 @@ from adversarial_validator.reports.json_data import fields_of
 from adversarial_validator.reports.measures import value_in_words
 from adversarial_validator.reports.progress import draft_in_words, outcome
 from adversarial_validator.reports.python_text import statements_of
+from adversarial_validator.reports.reasons import reason_of
 from adversarial_validator.reports.run_log import LoggedRun
 
 Data = dict[str, Any]
@@ -42,6 +43,7 @@ def outcome_of(result: Result | WorkflowResult, pasted: str = "") -> Data:
         case Result():
             files = validation_files(result, pasted)
             data["findings"] = [*map(with_steps, result.findings)]
+            data["reason"] = reason_of(result)
         case WriteResult():
             files = written_files(result)
             data["drafts"] = [*map(_draft, result.drafts)]

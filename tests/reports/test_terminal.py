@@ -84,6 +84,46 @@ def test_a_question_is_not_called_a_bug():
     assert "post.py:4: question" in shown(replace(FIXED, findings=(finding,)))
 
 
+def questioned(**changes):
+    """With the reason that an older log has."""
+    finding = replace(FINDING, grade=Grade.QUESTION, **changes)
+    doubt = {"verdict": Verdict.INCONCLUSIVE, "reason": "No bug was found. Add an example."}
+    return replace(FIXED, findings=(finding,), patch=None, fixed_source=None, repairs=(), **doubt)
+
+
+def test_the_report_opens_with_a_question_and_its_patch():
+    opening = shown(questioned(patch=FIXED.patch)).partition("Code")[0]
+
+    assert "No bug" not in opening
+    assert opening.index("perhaps") < opening.index("+    return 1 if grams <= 20")
+
+
+def test_of_many_functions_the_likeliest_question_is_shown_in_full():
+    likeliest = questioned(call="postage(21)", suspicion=60, patch=FIXED.patch)
+    output = StringIO()
+    TerminalReport(Console(file=output, width=100)).overview([questioned(), likeliest])
+    first, rest = output.getvalue().split("+    return 1 if grams <= 20")
+
+    assert "postage(21)" in first
+    assert "question: postage(20) gives 2" in rest
+    assert "inconclusive post.py::postage: Add an example." in rest
+
+
+@pytest.mark.parametrize(
+    ("step", "statement"),
+    [
+        ("it.__setattr__('items', [1])", "it.items = [1]"),
+        ("it.table.__setitem__('a', 1)", "it.table['a'] = 1"),
+        ("it.grid.__setitem__((0, 1), 2)", "it.grid[0, 1] = 2"),
+        ("setattr(it.inner, 'size', 3)", "it.inner.size = 3"),
+        ("it.__setattr__('class', 1)", "it.__setattr__('class', 1)"),
+    ],
+)
+def test_steps_are_shown_as_assignments(step, statement):
+    assert f"  {statement}\n" in shown(questioned(call=f"(it := Box(), {step}, it.f())[-1]"))
+    assert f"  {statement}\n" in shown(questioned(call=f"({step}, f())[-1]"))
+
+
 def test_a_long_function_is_listed_only_around_its_missed_branches():
     source = "def long():\n" + "".join(f"    step_{line}()\n" for line in range(2, 201))
     missed = (Branch(100, 101, "line 100: never true"),)

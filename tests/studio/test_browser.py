@@ -13,6 +13,7 @@ from adversarial_validator.records import Result, Role, StopReason, Verdict
 from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.settings import Settings
 from adversarial_validator.studio.library import PAGE_SIZE
+from tests.cli.questioning import CART
 from tests.cli.running import BUGGY, RIGHT, UNDOCUMENTED, pytest_exit_code
 from tests.scripted_ollama import Lines, Refusal, Stall, token
 from tests.studio.chromium import open_chromium
@@ -181,6 +182,26 @@ def test_a_question_outlasts_a_reload_and_takes_one_click(page, shared_studio):
 
     expect(region(page, "Verdict")).to_be_visible()
     expect(region(page, "Adversary")).to_contain_text("share(0) raises ZeroDivisionError")
+
+
+def test_one_key_accepts_a_question_and_its_repair(page, studio, ollama, tmp_path):
+    CART.play(ollama)
+    validate(page, studio, CART.source, "scripted")
+    question = region(page, "Question")
+    expect(question).to_be_focused()
+    expect(question).to_contain_text("cart.prices = [30, 12]")
+    expect(question.locator(".choice code")).to_have_text(["43", "41"])
+    expect(question.locator("mark")).to_have_text(["+", "-"])
+    page.get_by_label("Or another result").press_sequentially("raises KeyError")
+    expect(page.get_by_label("Or another result")).to_have_value("raises KeyError")
+    assert fits_a_narrow_window(page)
+
+    question.press("y")
+
+    expect(region(page, "Verdict")).to_contain_text("Fixed")
+    expect(region(page, "Repair").locator("mark")).to_have_text(["+", "-"])
+    download(page, "test_cart.py", tmp_path)
+    assert "assert cart.total() == 41" in (tmp_path / "test_cart.py").read_text()
 
 
 def test_code_and_replies_are_only_ever_text(page, studio, ollama):

@@ -9,7 +9,9 @@ from adversarial_validator.reports.pytest_file.scope import Scope
 from adversarial_validator.reports.python_text import (
     INDENT,
     WIDTH,
+    as_written,
     asserted_in,
+    assignment_in,
     indented,
     operand,
     parse,
@@ -20,16 +22,6 @@ from adversarial_validator.sandbox.values import CALLS_TO
 
 ITEMS_DRAWN = 20
 """As many as the sandbox draws, so a shorter expected list means that the iterator ends there."""
-_OPERATORS = {
-    ("__len__", 0): "len({0})",
-    ("__str__", 0): "str({0})",
-    ("__contains__", 1): "{1} in {0}",
-    ("__getitem__", 1): "{0}[{1}]",
-    ("__add__", 1): "{0} + {1}",
-    ("__sub__", 1): "{0} - {1}",
-    ("__mul__", 1): "{0} * {1}",
-    ("__call__", 1): "{0}({1})",
-}
 
 
 @dataclass(frozen=True)
@@ -60,9 +52,9 @@ class BodyWriter:
             match parse(last), parse(expected):
                 case ast.Tuple(elts=looks), ast.Tuple(elts=values) if len(looks) == len(values):
                     for look, value in zip(looks, values, strict=True):
-                        lines += self.equal(_as_written(ast.unparse(look)), ast.unparse(value))
+                        lines += self.equal(as_written(ast.unparse(look)), ast.unparse(value))
                     return lines
-        return lines + self._statements(_as_written(last), expectation, expected)
+        return lines + self._statements(as_written(last), expectation, expected)
 
     def _statements(self, call: str, expectation: Expectation, expected: str) -> list[str]:
         use, free = self.scope.use, self.scope.free
@@ -80,9 +72,9 @@ class BodyWriter:
                 return within(capture, [self._run(call)]) + self.equal(printed, tidy(expected))
             case Expectation.RAISES:
                 raises = f"{use('pytest')}.raises({tidy(expected)})"
-                return within(raises, [_evaluated(self._run(call))])
+                return within(raises, [_statement(self._run(call))])
             case Expectation.COMPLETES:
-                return [_evaluated(self._run(call))]
+                return [_statement(self._run(call))]
             case Expectation.HAS_TYPE:
                 return [f"assert {use('isinstance')}({self._run(call)}, {tidy(expected)})"]
             case Expectation.KEEPS_ARGUMENTS:
@@ -171,22 +163,8 @@ def within(context: str, lines: list[str]) -> list[str]:
 
 
 def _statement(step: str) -> str:
-    match parse(step):
-        case ast.NamedExpr(target, value):
-            return f"{target.id} = {_as_written(ast.unparse(value))}"
-        case ast.Call(ast.Attribute(owner, "__setitem__"), [key, value], []):
-            return f"{ast.unparse(owner)}[{ast.unparse(key)}] = {ast.unparse(value)}"
-    return _evaluated(_as_written(step))
+    return assignment_in(step) or _evaluated(as_written(step))
 
 
 def _evaluated(expression: str) -> str:
     return expression if isinstance(parse(expression), ast.Call) else f"_ = {expression}"
-
-
-def _as_written(call: str) -> str:
-    """`len(cart)` for `cart.__len__()`."""
-    match parse(call):
-        case ast.Call(ast.Attribute(ast.Name() | ast.Call() as owner, name), arguments, []):
-            if form := _OPERATORS.get((name, len(arguments))):
-                return form.format(*(operand(ast.unparse(each)) for each in (owner, *arguments)))
-    return call

@@ -1,4 +1,5 @@
 import { inline } from "./code.js";
+import { sideBySide } from "./diff.js";
 import { h } from "./dom.js";
 import { shortened } from "./format.js";
 import { badge, prose } from "./parts.js";
@@ -22,7 +23,7 @@ export function callRows({ call, steps = [call], expected, actual, grade }) {
 }
 
 export function findingView(finding, remark) {
-  const { grade, line, basis } = finding;
+  const { grade, line, basis, patch } = finding;
   return h(
     "article.finding",
     h(
@@ -33,5 +34,6 @@ export function findingView(finding, remark) {
     ),
     callRows(finding),
     h("p.basis", prose(basis)),
+    patch && sideBySide(patch, ["Now", "If so, repaired"]),
   );
 }

@@ -2,6 +2,7 @@
 
 import { post } from "./api.js";
 import { inline } from "./code.js";
+import { sideBySide } from "./diff.js";
 import { fill, h } from "./dom.js";
 import { capitalised, shortened } from "./format.js";
 import { icon } from "./icons.js";
@@ -30,18 +31,31 @@ export function questionView(runId, { number, finding, choices }) {
     answer(typed.value);
   }
 
+  const accept = () => answer(repair.outcome);
+
+  /** The key counts only inside the card, and never as part of a typed answer or a shortcut. */
+  function onkeydown({ key, target, repeat, ctrlKey, metaKey, altKey }) {
+    const isAlone = !(repeat || ctrlKey || metaKey || altKey);
+    if (repair && isAlone && target !== typed && key.toLowerCase() === "y") accept();
+  }
+
+  const repair = choices.find(({ patch }) => patch);
   const steps = finding.steps.map((step) => inline(shortened(step, 200)));
-  const isOffered = choices.some(({ outcome }) => outcome === finding.actual);
+  const unlessOffered = (label, text) =>
+    !choices.some(({ outcome }) => outcome === text) &&
+    h("p.basis", `${label}: `, h("code", shortened(text, 200)));
   return h(
     "section.card.question",
-    { "aria-label": "Question", tabindex: -1 },
+    { "aria-label": "Question", tabindex: -1, onkeydown },
     steps.slice(0, -1).map((step) => h("div", step)),
     h(
       "h2",
       icon("question"),
       h("span", "What should ", steps.at(-1), steps.length > 1 ? " do then?" : " do?"),
     ),
-    h("p.basis", prose(finding.basis), !isOffered && ` Now: ${shortened(finding.actual, 200)}`),
+    h("p.basis", prose(finding.basis)),
+    unlessOffered("Now", finding.actual),
+    unlessOffered("Perhaps", finding.expected),
     choices.length > 0 &&
       h(
         ".choices",
@@ -54,6 +68,18 @@ export function questionView(runId, { number, finding, choices }) {
           ),
         ),
       ),
+    repair && [
+      sideBySide(repair.patch, ["Now", "With the suggested result"]),
+      h(
+        ".actions",
+        h(
+          "button.button.primary",
+          { type: "button", onclick: accept, "aria-keyshortcuts": "Y" },
+          "Accept the suggestion and its repair",
+          h("kbd", { "aria-hidden": "true" }, "Y"),
+        ),
+      ),
+    ],
     h(
       "form.own-answer",
       { onsubmit },
