@@ -35,9 +35,11 @@ def choices_for(finding: Finding, name: str) -> list[Choice]:
 
 
 def as_example(call: str, outcome: str, name: str) -> str | None:
-    """None unless `outcome` is a value, or `raises SomeError`."""
+    """None unless `outcome` is a value, `raises SomeError` or `prints 'text'`."""
     if raised := _RAISES.match(outcome):
         example = f"{call} raises {raised[1]}"
+    elif outcome.startswith("prints "):
+        example = f"{call} {outcome}"
     elif _is_value(outcome):
         example = f"{call} == ({outcome})" if "," in outcome else f"{call} == {outcome}"
     else:

@@ -116,6 +116,10 @@ def _read_given(text: str, name: str) -> Example:
     call = expression_in(call_text) if raises and exception.isidentifier() else None
     if call and mentions(call, name):
         return Example(ast.unparse(call), exception, Expectation.RAISES)
+    if printing := re.fullmatch(r"(.*?[)\]]) prints (.+)", claim):
+        match expression_in(printing[1]), expression_in(printing[2]):
+            case ast.expr() as call, ast.Constant(str(output)) if mentions(call, name):
+                return Example(ast.unparse(call), repr(output), Expectation.PRINTS)
     node = expression_in(claim) or expression_in(claim.replace("->", "==").replace("=>", "=="))
     if node and mentions(node, name):
         if example := example_from_assertion(node, name):

@@ -60,3 +60,13 @@ CART = Case(
     cart.coupons['tea'] = 1
     cart.total()""",
 )
+GREETING = Case(
+    '''def greet(name: str) -> None:
+    """Print a greeting with the name in capitals."""
+    print("Hi", name.lower())
+''',
+    "lower",
+    "upper",
+    'print("Hi", name.upper())',
+    "def test_greet():\n    greet('Ann')",
+)

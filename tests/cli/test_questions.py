@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.questioning import CART, LEAP_YEAR
+from tests.cli.questioning import CART, GREETING, LEAP_YEAR
 from tests.cli.running import ADVVAL, advval, only_log, pytest_exit_code, write
 
 PROMPT = b"leave it open):"
@@ -45,8 +45,9 @@ def answer(ollama, typed, *arguments, pasted=""):
         (LEAP_YEAR, "\t", ["is_leap_year(2000)"]),
         (LEAP_YEAR, "b\n", ["is_leap_year(2000)"]),
         (CART, "\t", ["cart.prices = [30, 12]", "cart.coupons['tea'] = 1", "cart.total()"]),
+        (GREETING, "\t", ["greet('Ann')", "Hi ANN"]),
     ],
-    ids=["key", "letter", "method"],
+    ids=["key", "letter", "method", "output"],
 )
 def test_accepting_ends_with_the_patch_that_was_shown(ollama, case, typed, lines):
     case.play(ollama)
