@@ -6,6 +6,7 @@ from adversarial_validator.agents.conversation import Conversation, conversation
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import graft_from
+from adversarial_validator.edits.scope import Rank
 from adversarial_validator.oracles.judgement import Judgement
 from adversarial_validator.oracles.references.oracle import MAX_REFERENCES
 from adversarial_validator.records import RepairMethod, Role
@@ -52,10 +53,12 @@ class Refiner:
     def _candidates(self, trial: Trial, *, may_ask: bool) -> Iterator[list[Candidate]]:
         """Yield all the repairs so far, each time that a costlier step has added to them."""
         edits, fixes = small_edit_candidates(trial), list[Candidate]()
-        yield edits
+        yield [each for each in edits if each.rank is Rank.COMMON] if trial.donors else edits
         while True:
             adapted = adaptations(trial)
             partial = [each for each in adapted if each.method is not RepairMethod.REWRITE]
+            # An unusual edit may match a reference only on our inputs, and its own lines always do.
+            yield partial
             yield edits + partial
             if not may_ask or not (told := self._with_another_reference(trial)):
                 break

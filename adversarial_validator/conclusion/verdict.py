@@ -18,6 +18,7 @@ from adversarial_validator.records import (
     Suite,
     Verdict,
 )
+from adversarial_validator.reports.reasons import MAYBE_A_BUG, NO_BUG
 from adversarial_validator.run.checks import call_in_words, holds
 from adversarial_validator.run.context import RunContext
 from adversarial_validator.run.corpus import Corpus
@@ -254,9 +255,8 @@ def _verdict(progress: Progress, *, guided: bool) -> tuple[Verdict, str]:
             "If no input can reach them, lower --threshold."
         )
     if doubt:
-        is_open = bool(progress.judgement.questions)
-        opening = "It may have a bug: see the first question." if is_open else "No bug was found."
-        return Verdict.INCONCLUSIVE, f"{opening} {doubt}"
+        opening = MAYBE_A_BUG if progress.judgement.questions else NO_BUG
+        return Verdict.INCONCLUSIVE, opening + doubt
     values = f"{progress.trusted_values:,} trusted value{'s' * (progress.trusted_values != 1)}"
     if coverage.missed:
         remedy = "" if guided else " Turn coverage guidance on to aim at the rest."

@@ -13,13 +13,14 @@ from adversarial_validator.source.outline import Outline, body_of, local_names, 
 def adaptations(trial: Trial) -> list[Candidate]:
     """Return one repair for each reference that passes the trial, the user's included."""
     subject, found = trial.subject, []
-    trusted = [Outline(subject.trusted.source, subject.trusted.name)] if subject.trusted else []
-    for donor in (*trusted, *subject.references.written):
+    for donor in trial.donors:
         whole = _in_the_users_names(subject.code, donor)
         if whole and whole.hunks and trial.admits(Outline(whole.source, subject.code.name)):
             fix = trimmed(whole, trial)
             replaced = {line + 1 for hunk in fix.hunks for line in range(hunk.start, hunk.stop)}
-            is_whole = all(each.lineno in replaced for each in body_of(subject.code.function))
+            is_whole = len(replaced) > 1 and all(
+                s.lineno in replaced for s in body_of(subject.code.function)
+            )
             method = RepairMethod.REWRITE if is_whole else RepairMethod.ADAPTED
             found.append(Candidate(Outline(fix.source, subject.code.name), method, donor=donor))
     return found

@@ -80,6 +80,13 @@ class Trial:
         return list(demands.items())
 
     @property
+    def donors(self) -> list[Outline]:
+        """The references that a repair may borrow lines from: the user's, then the model's."""
+        trusted = self.subject.trusted
+        own = [Outline(trusted.source, trusted.name)] if trusted else []
+        return [*own, *self.subject.references.written]
+
+    @property
     def required(self) -> list[Check]:
         """The trusted values, and the code's own where nothing disputes them."""
         kept = (check_from(s.call, self._before[s], Origin.CURRENT_BEHAVIOUR) for s in self._kept)
@@ -94,10 +101,13 @@ class Trial:
         repaired, runner = self.subject.with_code(code), self.runner
         if runner.screen(repaired.program, [""], self.demands, 0.1) != [None]:
             return False
+        # The screen sees only results, and a check may be about output.
+        broken = [check for check, _ in self.broken if check.origin is not Origin.USER]
         stated = [check for check in self.checks if check.origin is Origin.USER]
         outcomes = runner.run_patiently(repaired.program, [c.call for c in stated], measure=False)
         return (
             all(map(holds, stated, outcomes))
+            and all(map(holds, broken, runner.run(repaired.program, [c.call for c in broken])))
             and not self._special_cases(code)
             # An edit that cuts lines off has only moved the fault beyond our inputs.
             and _newly_dead_statements(self.subject, code, self.scenarios, runner) <= 0

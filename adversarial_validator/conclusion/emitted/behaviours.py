@@ -30,9 +30,10 @@ def behaviour_of(subject: Subject, case: Case) -> str:
         methods = dict.fromkeys(name.removesuffix(".__call__").split(".")[-1] for name, _ in told)
         return f"calls {' and '.join(list(methods)[-2:])}"
     if case.scenario and case.scenario.steps:
-        return (
-            f"after {' and '.join(list(dict.fromkeys(s.name for s in case.scenario.steps))[-2:])}"
+        names = dict.fromkeys(
+            "set up" if "__set" in s.name else s.name for s in case.scenario.steps
         )
+        return f"after {' and '.join(list(names)[-2:])}"
     if changed := [last_name(ast.parse(look, mode="eval").body) for look in case.changed]:
         return f"changes {' and '.join(list(dict.fromkeys(changed))[:2])}"
     if case.looks and case.outcome.value == "None":
