@@ -1,11 +1,13 @@
 """The way in for other programs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from adversarial_validator.commands.check.jobs import with_project_tests
 from adversarial_validator.commands.check.single import SilentChecker, is_path, only_function
 from adversarial_validator.commands.check.work import Job
+from adversarial_validator.project_tests.given import read_tests
 from adversarial_validator.records import Result
 from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.settings import Settings
@@ -22,6 +24,7 @@ def validate(
     examples: Sequence[str] = (),
     properties: Sequence[str] = (),
     reference: str | Path | None = None,
+    tests: str | Path | None = None,
     settings: Settings | None = None,
     log_dir: str | Path | None = None,
 ) -> Result:
@@ -29,8 +32,9 @@ def validate(
 
     `code` and `reference` are each source text, a path, or `"file.py::name"`. `name` picks one
     of several functions. `examples` are claims such as `"f(2) == 4"`, and `properties` are
-    claims about every call, such as `"result >= 0"`. Nothing is downloaded: unless `settings`
-    names a model or host, a missing model means a run without one.
+    claims about every call, such as `"result >= 0"`. `tests` is a pytest file's text or path.
+    Nothing is downloaded: unless `settings` names a model or host, a missing model means a run
+    without one.
 
     Raises `InputError` for code that cannot be read, and another `AdvvalError` if Ollama or
     the sandbox fails.
@@ -38,6 +42,8 @@ def validate(
     settings = settings or Settings()
     prepare_to_parse(code if _is_path(code) else "", settings.python)
     target = _one_target(code, name or "")
+    if tests is not None:
+        target = replace(target, tests=(read_tests(Path(tests) if _is_path(tests) else tests),))
     trusted = None if reference is None else _one_target(reference, "", preferred=target.name)
     job = Job(target, spec, tuple(examples), trusted, properties=tuple(properties))
     [job] = with_project_tests([job], Project(settings.python), settings)

@@ -100,6 +100,14 @@ _PROPERTY = click.option(
     multiple=True,
     help="What must be true of the parameters and the result. Repeatable.",
 )
+_TESTS = click.option(
+    "--tests",
+    type=PATH,
+    metavar="FILE",
+    multiple=True,
+    shell_complete=complete_file,
+    help="Pytest tests that count as the project's own. Repeatable.",
+)
 METHOD_OPTIONS = [
     click.option("--preset", metavar="|".join(Preset), help=f"[default: {Settings.preset}]"),
     click.option(
@@ -179,7 +187,8 @@ def model_options(command: Command) -> Command:
 def run_options(command: Command) -> Command:
     """Add every flag that shapes a validation."""
     search = [*SEARCH_OPTIONS, PROJECT_TESTS_OPTION]
-    groups = ([_SPEC], EXAMPLE_OPTIONS, [_PROPERTY, _MODEL], SERVER_OPTIONS, METHOD_OPTIONS, search)
+    stated = [_SPEC, *EXAMPLE_OPTIONS, _PROPERTY, _TESTS]
+    groups = (stated, [_MODEL], SERVER_OPTIONS, METHOD_OPTIONS, search)
     options = (*chain(*groups), PYTHON_OPTION, ENV_OPTION, _STRICT, *OUTPUT_OPTIONS)
     return with_options(*options)(command)
 

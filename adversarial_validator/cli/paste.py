@@ -10,6 +10,7 @@ from adversarial_validator.cli.session import TerminalSession
 from adversarial_validator.commands.check.command import check_paste
 from adversarial_validator.commands.check.jobs import plan_jobs
 from adversarial_validator.commands.configuration import Configuration
+from adversarial_validator.project_tests.given import read_tests
 from adversarial_validator.source.targets import pasted_targets
 
 
@@ -17,13 +18,14 @@ def run_paste_mode(flags: dict[str, Any]) -> int:
     stated = [flags.pop(name) for name in ("spec", "examples", "reference", "properties")]
     as_json, assume_yes = flags.pop("as_json"), flags.pop("assume_yes")
     with TerminalSession(as_json=as_json, assume_yes=assume_yes) as session:
+        tests = list(map(read_tests, flags.pop("tests")))
         configuration = configuration_from(**flags)
         if standard_input.is_terminal():
             say("Paste a Python function, then type END on a line of its own.")
-        spec, _, reference, properties = stated
+        spec, examples, reference, properties = stated
         is_about_one = bool(spec or reference or properties)
         targets = pasted_targets(standard_input.read_until_end(), with_helpers=not is_about_one)
-        jobs = plan_jobs(targets, *stated)
+        jobs = plan_jobs(targets, spec, examples, reference, properties, tests)
         if flags["guided"] is None:
             configuration = _with_chosen_guidance(configuration)
         check_paste(session, jobs, configuration)

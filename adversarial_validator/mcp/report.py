@@ -15,6 +15,7 @@ _ARGUMENTS = {
     "--against": "`against`",
     "--reference": "`reference`",
     "--spec": "`spec`",
+    "--tests": "`tests`",
     "--time-budget": "`time_budget`",
 }
 

@@ -16,7 +16,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from adversarial_validator.commands.check.jobs import plan_jobs
-from adversarial_validator.commands.check.single import SilentChecker
+from adversarial_validator.commands.check.single import SilentChecker, is_path
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.events import AgentStarted, Event, TokensWritten
 from adversarial_validator.mcp.report import Report, in_tool_terms
@@ -27,6 +27,7 @@ from adversarial_validator.mcp.targets import (
     subject,
     trusted_twin,
 )
+from adversarial_validator.project_tests.given import read_tests
 from adversarial_validator.records import Role
 from adversarial_validator.reports.progress import outcome
 from adversarial_validator.reports.pytest_file import has_tests, render_tests
@@ -38,8 +39,9 @@ _SECONDS_BETWEEN_TOKEN_COUNTS = 1.0
 _DESCRIPTION = """\
 Attack one Python function in a sandbox, to find an input on which it is wrong and a repair. \
 Use it after writing or changing a function. It changes no file.
-To judge results it needs to know the intent: a docstring, `examples`, `properties`, `spec` or \
-`reference`. After a refactoring, set `against`: any difference from that git revision is a bug.
+To judge results it needs to know the intent: a docstring, `examples`, `properties`, `tests`, \
+`spec` or `reference`. After a refactoring, set `against`: any difference from that git \
+revision is a bug.
 Verdicts: passed; fixed (a bug: review and apply `patch`); bug (no trusted repair); \
 inconclusive (not a pass: `reason` says what is missing); skipped (the code did not load).
 A finding graded `question` is not a bug: decide the right result and add it to `examples`."""
@@ -109,6 +111,9 @@ class _Validator:
         reference: Annotated[
             str, Field(description="A trusted implementation: source text or 'file.py::name'.")
         ] = "",
+        tests: Annotated[
+            str, Field(description="Your pytest tests, taken as true: source text or 'file.py'.")
+        ] = "",
         against: Annotated[
             str,
             Field(description="With `path`: a git revision, such as 'HEAD', that it must match."),
@@ -126,7 +131,9 @@ class _Validator:
             if against and properties:
                 raise InputError("`against` only compares two versions. Drop it, or `properties`.")
             tests_file = python_file_below(self._root, tests_path) if tests_path else None
-            [job] = plan_jobs([target], spec, examples, None, properties)
+            given = python_file_below(self._root, tests) if is_path(tests) else tests
+            own_tests = [read_tests(given)] if tests else []
+            [job] = plan_jobs([target], spec, examples, None, properties, own_tests)
             seconds = time_budget or self._settings.time_budget
             settings = replace(self._settings, time_budget=seconds)
             job = replace(job, reference=twin, wants_tests=bool(tests_file))

@@ -7,7 +7,7 @@ from os.path import isfile
 from pathlib import Path
 
 from adversarial_validator.commands.check.against import open_against
-from adversarial_validator.commands.check.jobs import with_project_examples
+from adversarial_validator.commands.check.jobs import with_project_examples, with_project_tests
 from adversarial_validator.commands.check.single import is_path, only_function
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.errors import InputError
@@ -39,10 +39,9 @@ def trusted_twin(root: Path, reference: str, name: str) -> Target:
 
 def in_its_project(root: Path, job: Job, settings: Settings) -> Job:
     """With the examples of its tests and saved answers, unless the project reaches above `root`."""
-    target = job.target
+    target, project, answers = job.target, Project(settings.python), Answers()
     if not target.path or not project_root(target.path.parent).is_relative_to(root):
-        return job
-    project, answers = Project(settings.python), Answers()
+        return with_project_tests([job], project, replace(settings, project_tests=False))[0]
     [job] = with_project_examples([job], answers, project, settings)
     notes = (*target.notes, *answers.unused([target.path.parent], project))
     return replace(job, target=replace(target, notes=notes))

@@ -4,13 +4,14 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeAlias
 
-from adversarial_validator.errors import LoadError
+from adversarial_validator.errors import InputError, LoadError
 from adversarial_validator.project_tests import store
 from adversarial_validator.project_tests.configuration import Configuration
+from adversarial_validator.project_tests.given import given_in, on_disk
 from adversarial_validator.project_tests.replaying import SeenCall, merged, replayed, seen_calls
 from adversarial_validator.project_tests.running import (
     NO_SUCH_TEST,
@@ -65,12 +66,17 @@ def record(
     `say` is told of a run that may be long.
     """
     if settings.preset == Preset.CLASSIC:
+        if any(target.tests for target in targets):
+            raise InputError("The classic preset runs no tests of yours. Drop --tests or --preset.")
         return {}
     root_of, by_root = cache(project_root), defaultdict(list)
     for target in targets:
-        if target.path:
+        if target.path and (settings.project_tests or target.tests):
             by_root[root_of(target.path.parent)].append(target)
     found: dict[str, Recording] = {}
+    if pasted := [target for target in targets if target.tests and not target.path]:
+        with on_disk(pasted[0], settings) as (saved, its_settings):
+            found = record([replace(saved, name=t.name) for t in pasted], project, its_settings)
     for root, own in by_root.items():
         seconds = settings.time_budget or SECONDS_WITHOUT_MODEL
         seconds = max(seconds, min(seconds + len(own) - 1, MOST_SECONDS))
@@ -92,6 +98,7 @@ class _Recorder:
         self._targets = [(t, project.read(t.path)) for t in targets if t.path]
         self._words = sorted({_word_for(target.name) for target in targets})
         self._survey = Survey(root, {module.path for _, module in self._targets})
+        self._given = given_in(root, targets[0])
         self._files = cache(self._files_reaching)
         self._entries: dict[Module, store.Entry] = {}
         self._seen: dict[str, list[SeenCall]] = defaultdict(list)
@@ -103,11 +110,12 @@ class _Recorder:
             return {}
         code, data = self._survey.digest(), cache(_data_digest)
         variables = sorted(self._settings.env.items())
+        given = self._given and self._given_digest(modules)
         for module in modules:
             environment = self._project.environment(module).digest
             roots = {module_location(self._root / file)[0] for file in self._files(module)}
             files = [data(root) for root in sorted({module.root, *roots})]
-            key = digest_of(own_code_digest(), environment, code, files, variables)
+            key = digest_of(own_code_digest(), environment, code, files, variables, given)
             uses_cache = self._settings.cache
             self._entries[module] = store.load(module.path, key) if uses_cache else store.Entry(key)
         if waiting := [module for module in modules if not self._entries[module].is_whole]:
@@ -118,39 +126,50 @@ class _Recorder:
             if module in self._entries
         }
 
+    def _given_digest(self, modules: list[Module]) -> str:
+        """The modules count too, as they decide whether a given test reaches nothing."""
+        files = [self._project.read(t.path) for t in self._targets[0][0].tests if t.path]
+        helpers = sorted({path for file in files for path in self._project.imported_files(file)})
+        choices = self._settings.project_tests, [module.path for module in modules]
+        return digest_of(self._given, list(map(file_digest, helpers)), choices)
+
     def _files_reaching(self, module: Module) -> dict[str, int]:
         """With how far each is from it."""
         survey = self._survey
         # A lone function's doctests are read as its examples, and can reach no other.
         doctests = survey.with_doctests - ({module.path} if len(module.functions) < 2 else set())
-        if not module.path.is_relative_to(self._root) or not (survey.tests or doctests):
-            return {}
+        given = dict.fromkeys(self._given, 1)
+        has_own = self._settings.project_tests and (survey.tests or doctests)
+        if not module.path.is_relative_to(self._root) or not has_own:
+            return given
         return {
             self._name(file): distance
             for file, distance in survey.distances(module.path).items()
             if file in survey.tests or file in doctests
-        }
+        } | given
 
     def _name(self, file: Path) -> str:
         return file.relative_to(self._root).as_posix()
 
     def _record(self, modules: list[Module], say: Say) -> None:
         deadline = time.monotonic() + self._seconds
-        distances: dict[str, int] = {}
+        distances, given = dict[str, int](), self._given
         for module in modules:
             done = set(self._entries[module].done)
             for file, distance in self._files(module).items():
                 if file not in done:
                     distances[file] = min(distance, distances.get(file, distance))
         mentions = {f: self._survey.mentions(self._root / f, self._words) for f in distances}
-        files = sorted(distances, key=lambda file: (not mentions[file], distances[file], file))
+        files = sorted(distances, key=lambda f: (f not in given, not mentions[f], distances[f], f))
         if say and len(files) > _FILES_AT_FIRST:
             say(f"Recording the calls of {len(files)} test files, for up to {self._seconds:g} s.")
         python = interpreter_for(modules[0].path, self._settings.python)
         roots = {module.root for module in modules}
-        with sandbox_for(self._root, files, python, self._settings.env, roots) as sandbox:
+        with sandbox_for(
+            self._root, files, python, self._settings.env, roots, given.values()
+        ) as sandbox:
             for batch in _batches(files):
-                for settings, session in sessions_for(self._root, batch, roots):
+                for settings, session in sessions_for(self._root, batch, roots, given):
                     self._run(sandbox, settings, session, modules, deadline)
             deadline = time.monotonic() + self._seconds
             for module in modules:
@@ -214,14 +233,25 @@ class _Recorder:
                     entry.obstacles[file] = cause
             for test, outcome in found.items():
                 is_stopped = outcome.ending is Ending.NOT_RUN and outcome is not OUT_OF_TIME
-                if is_stopped and test.partition("::")[0] in own:
+                if (is_stopped or self._fails_early(test, outcome)) and test.partition("::")[
+                    0
+                ] in own:
                     entry.obstacles[test] = outcome.message
         for test, outcome in found.items():
             self._take_in(test, outcome, entries)
 
     def _has_failed(self, test: str, outcome: TestOutcome) -> bool:
         """Doctests run here without the project's flags, so they are judged as examples instead."""
-        return outcome.ending is Ending.FAILED and self._file_of(test) in self._survey.tests
+        is_test = self._is_given(test) or self._file_of(test) in self._survey.tests
+        return outcome.ending is Ending.FAILED and is_test
+
+    def _fails_early(self, test: str, outcome: TestOutcome) -> bool:
+        """Whether a given test failed before it reached any module that is checked."""
+        has_reached = isinstance(outcome.seen, dict) and outcome.seen.get("reached")
+        return self._is_given(test) and outcome.ending is Ending.FAILED and not has_reached
+
+    def _is_given(self, test: str) -> bool:
+        return test.partition("::")[0] in self._given
 
     def _take_in(self, test: str, outcome: TestOutcome, entries: dict[str, store.Entry]) -> None:
         has_failed = self._has_failed(test, outcome)
@@ -270,8 +300,9 @@ class _Recorder:
         broken = [
             file
             for file, why in sorted(entry.obstacles.items())
-            if file in distances and not is_due_to_sandbox(why)
-            if distances[file] == 1 or self._survey.mentions(self._root / file, [_word_for(name)])
+            if (file in distances or self._is_given(file)) and not is_due_to_sandbox(why)
+            if distances.get(file, 1) == 1
+            or self._survey.mentions(self._root / file, [_word_for(name)])
         ]
         failing = {name: [*entry.failing.get(name, ()), *broken]} if broken else {}
         notes = self._notes(name, entry, broken)
@@ -291,19 +322,43 @@ class _Recorder:
             # No failure goes unnamed.
             if name not in entry.calls or test in broken or why.startswith("it failed")
             if "::" not in test or self._survey.mentions(self._file_of(test), [_word_for(name)])
+            if not self._is_given(test)
         ]
-        if obstacles:
-            test, why = min(obstacles, key=lambda pair: (pair[0] not in broken, pair))
-            others = f" and {len(obstacles) - 1} more" if obstacles[1:] else ""
-            why = why.partition("\n")[0].rstrip(".")
-            notes.append(f"Learnt nothing from {test}{others}, which could not run: {why}.")
+        notes += _note_on(obstacles, broken)
+        for file in self._given:
+            own = [pair for pair in entry.obstacles.items() if pair[0].partition("::")[0] == file]
+            notes += _note_on(own, broken)
+            if not own and entry.is_whole and file not in self._reaching:
+                notes.append(
+                    f"No test in {file} reaches a function that is checked. "
+                    "See that its tests import this code, are named test_*, and are not skipped."
+                )
         if failing := entry.failing.get(name):
             others = f" and {len(failing) - 1} more" if failing[1:] else ""
             notes.append(f"Of the tests that reach it, {failing[0]}{others} failed in the sandbox.")
         return tuple(notes)
 
+    @cached_property
+    def _reaching(self) -> set[str]:
+        """The files of the tests that reached a target."""
+        return {
+            test.partition("::")[0]
+            for target, module in self._targets
+            for tests in (self._entries[module].passing, self._entries[module].failing)
+            for test in tests.get(target.name, ())
+        }
+
     def _file_of(self, test: str) -> Path:
         return self._root / test.partition("::")[0]
+
+
+def _note_on(obstacles: list[tuple[str, str]], broken: list[str]) -> list[str]:
+    if not obstacles:
+        return []
+    test, why = min(obstacles, key=lambda pair: (pair[0] not in broken, pair))
+    others = f" and {len(obstacles) - 1} more" if obstacles[1:] else ""
+    why = why.partition("\n")[0].rstrip(".")
+    return [f"Learnt nothing from {test}{others}, which could not run: {why}."]
 
 
 def _word_for(name: str) -> str:

@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from functools import cache, partial
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from adversarial_validator.project_tests.configuration import Configuration, configuration_for
@@ -18,6 +19,7 @@ from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.imports import module_location
 from adversarial_validator.source.pytest_settings import env_table_in
+from adversarial_validator.source.targets import GivenTests
 
 _CPU_SECONDS = 10.0
 _MOST_STALLS = 2
@@ -75,6 +77,10 @@ class Session:
     """Whether a failed assertion shows its values, which makes pytest slower."""
     selects: bool = False
     """Whether to leave out the tests that a bare `pytest` would."""
+    text: str | None = None
+    """That of its one file, if this is not in the project."""
+    paste: str = ""
+    """The module whose names that file may use without importing them."""
 
     @property
     def all_files(self) -> list[str]:
@@ -117,14 +123,28 @@ def run_tests(
 
 
 def sessions_for(
-    root: Path, files: Sequence[str], import_roots: Iterable[Path]
+    root: Path,
+    files: Sequence[str],
+    import_roots: Collection[Path],
+    given: Mapping[str, GivenTests] = MappingProxyType({}),
 ) -> Iterator[tuple[Configuration, Session]]:
-    """As few as will do. A file that holds no tests is run for its doctests, without pytest."""
+    """As few as will do. A file that holds no tests is run for its doctests, without pytest.
+
+    Each `given` file has a session of its own, in which no test is deselected.
+    """
     settings_in = cache(partial(configuration_for, root))
     groups = defaultdict[tuple[Path, bool], list[str]](list)
     for file in files:
-        settings = settings_in((root / file).parent)
-        groups[settings.folder, settings.holds_tests(root / file)].append(file)
+        if tests := given.get(file):
+            paths = [*sorted(map(str, import_roots)), *map(str, tests.folders)]
+            text = None if tests.path else tests.text
+            session = Session(
+                [file], last_paths=paths, explains=False, text=text, paste=tests.paste
+            )
+            yield settings_in(tests.path.parent if tests.path else min(import_roots)), session
+        else:
+            settings = settings_in((root / file).parent)
+            groups[settings.folder, settings.holds_tests(root / file)].append(file)
     for (folder, holds_tests), own in groups.items():
         modules = {} if holds_tests else {f: module_location(root / f)[1] for f in own}
         paths = sorted(
@@ -142,9 +162,11 @@ def sandbox_for(
     python: Path | None,
     env: Mapping[str, str] | None,
     also: Collection[Path] = (),
+    given: Iterable[GivenTests] = (),
 ) -> Sandbox:
     # The sandbox does not look for code in a folder with a name such as `my-service`.
     folders = {(root / file).resolve().parent for file in files}
+    folders |= {folder for tests in given for folder in tests.folders}
     paths = {path for folder in folders for path in configuration_for(root, folder).paths}
     return Sandbox(readable=sorted({*folders, *paths, *also, _INSIDE}), python=python, env=env)
 
@@ -189,6 +211,7 @@ def run_session(
     # Inherited tests make more than a file shows, and a step past the end costs nothing.
     files = (settings.root / file for file in session.all_files)
     steps = len(session.ids) or 4 * sum(map(_definitions_in, files)) + 200
+    steps += 4 * (session.text or "").count("def ")
     # Pytest and plugins feel out their surroundings as they start, which would spoil one answer.
     calls = ["names()", "names()", *(f"step({index})" for index in range(steps))]
     first, listing, *results = sandbox.run(

@@ -29,6 +29,19 @@ _TEST_FILE = re.compile(r"(test_.*|.*_test|conftest)\.py")
 
 
 @dataclass(frozen=True)
+class GivenTests:
+    """A file of pytest tests that the user handed in."""
+
+    label: str
+    text: str
+    path: Path | None = None
+    folders: tuple[Path, ...] = ()
+    """More folders that it may import from."""
+    paste: str = ""
+    """The module whose names it may use without importing them."""
+
+
+@dataclass(frozen=True)
 class Target:
     file: SourceFile
     name: str
@@ -38,6 +51,7 @@ class Target:
     path: Path | None = None
     import_root: Path | None = None
     notes: tuple[str, ...] = ()
+    tests: tuple[GivenTests, ...] = ()
 
     @property
     def label(self) -> str:

@@ -209,3 +209,16 @@ def test_without_the_sdk_help_works_and_the_command_says_how_to_get_it():
     refused = without_sdk("mcp")
     assert (refused.returncode, refused.stdout) == (3, "")
     assert 'pip install ".[mcp]"' in refused.stderr
+
+
+async def test_an_agent_hands_in_tests_as_text_or_by_path(project):
+    tests = "from sums import triple\ndef test_it():\n    assert triple(2) == 7\n"
+    write("sums.py", UNDOCUMENTED)
+    write("mine.py", tests)
+    async with server("--no-model") as client:
+        as_text = await report(client, path="sums.py", tests=tests)
+        by_path = await report(client, code=UNDOCUMENTED, tests="mine.py")
+        above = await client.call_tool(TOOL, {"path": "sums.py", "tests": "../mine.py"})
+    assert "given_tests.py:3" in as_text["findings"][0]["basis"]
+    assert "mine.py:3" in by_path["findings"][0]["basis"]
+    assert above.is_error

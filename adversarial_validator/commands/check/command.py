@@ -19,6 +19,7 @@ from adversarial_validator.commands.check.jobs import (
     read_changed,
     select,
     with_project_examples,
+    with_project_tests,
 )
 from adversarial_validator.commands.check.selection import Selector
 from adversarial_validator.commands.check.store import ResultStore
@@ -33,6 +34,7 @@ from adversarial_validator.commands.files import check_destination, refuse_same_
 from adversarial_validator.commands.session import Session
 from adversarial_validator.errors import InputError
 from adversarial_validator.git.changed_functions import Changes
+from adversarial_validator.project_tests.given import read_tests
 from adversarial_validator.records import Result, Verdict
 from adversarial_validator.settings import Preset
 from adversarial_validator.source.discovery import Patterns
@@ -59,6 +61,7 @@ class Request:
     examples: Sequence[str]
     properties: Sequence[str]
     reference: str | None
+    tests: Sequence[Path]
     changed: str | None
     against: str | None
     exclude: Sequence[str]
@@ -135,9 +138,10 @@ def run_check(
 
 def check_paste(session: Session, jobs: Sequence[Job], configuration: Configuration) -> None:
     """Plain `advval`. With no project, there is nothing to reuse and there are no answers."""
-    jobs = [replace(job, wants_tests=True) for job in jobs]
+    project, settings = Project(configuration.settings.python), configuration.settings
+    jobs = [replace(job, wants_tests=True) for job in with_project_tests(jobs, project, settings)]
     try:
-        Checker(session, configuration, ResultStore(Project(), None), Answers()).watch_each(jobs)
+        Checker(session, configuration, ResultStore(project, None), Answers()).watch_each(jobs)
     finally:
         if any(result.verdict is not Verdict.SKIPPED for result in session.results):
             outputs.save_paste(session, jobs[0].target)
@@ -154,7 +158,8 @@ def _check(
     earlier: Mapping[str, "Earlier"],
 ) -> None:
     settings = configuration.settings
-    jobs = plan_jobs(targets, request.spec, request.examples, request.reference, request.properties)
+    stated = request.spec, request.examples, request.reference, request.properties
+    jobs = plan_jobs(targets, *stated, list(map(read_tests, request.tests)))
     jobs = with_project_examples(jobs, answers, project, settings, session.say)
     jobs = [replace(job, wants_tests=bool(request.tests_out)) for job in jobs]
     if earlier:

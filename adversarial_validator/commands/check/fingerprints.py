@@ -47,7 +47,7 @@ class Fingerprints:
         own = self._of_function(job.target, words)
         has_doctests = ">>>" in job.spec or ">>>" in job.target.file.text
         flags = configured_flags(job.target.path) if has_doctests else None
-        asked = job.spec, stated, reference, job.wants_tests
+        asked = job.spec, stated, reference, job.wants_tests, job.target.tests
         return digest_of(self._tool, own, *asked, flags, self._of_recording(job))
 
     def still_hold(self, target: Target) -> bool:

@@ -14,7 +14,7 @@ from adversarial_validator.project_tests.recording import Say, record
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.project import Project
-from adversarial_validator.source.targets import Target, find_targets, pasted_targets
+from adversarial_validator.source.targets import GivenTests, Target, find_targets, pasted_targets
 from adversarial_validator.spec.answers import Answers
 from adversarial_validator.spec.examples import parse_given_example
 from adversarial_validator.spec.properties import read_property
@@ -66,8 +66,6 @@ def with_project_examples(
 def with_project_tests(
     jobs: Sequence[Job], project: Project, settings: Settings, say: Say = None
 ) -> list[Job]:
-    if not settings.project_tests:
-        return list(jobs)
     recordings = record([job.target for job in jobs], project, settings, say)
     return [replace(job, recording=recordings.get(job.target.label, job.recording)) for job in jobs]
 
@@ -78,6 +76,7 @@ def plan_jobs(
     examples: Sequence[str],
     reference: str | None,
     properties: Sequence[str] = (),
+    tests: Sequence[GivenTests] = (),
 ) -> list[Job]:
     """Give each target the examples that call it, the properties that fit it, and its reference."""
     if spec and len(targets) > 1:
@@ -91,7 +90,7 @@ def plan_jobs(
     copies = Counter(target.file_label for target in targets)
     return [
         Job(
-            t,
+            replace(t, tests=tuple(tests)),
             spec or "",
             own_examples[t.label],
             references.get(t.name),

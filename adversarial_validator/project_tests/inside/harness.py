@@ -5,11 +5,13 @@ It must work under Python 3.10 and pytest 7.
 """
 # mypy: ignore-errors
 
+import builtins
 import errno
 import importlib.machinery
 import json
 import os
 import sys
+import tokenize
 import traceback
 from contextlib import nullcontext, suppress
 from functools import cache, partial
@@ -18,6 +20,8 @@ from pathlib import Path
 JOB = {}
 """Filled in by the host."""
 _SCRATCH = Path.cwd()
+_GIVEN = _SCRATCH / os.urandom(4).hex() / "_given_tests.py"
+"""Where a file of tests that came as text is written."""
 _UNWANTED = ("faulthandler", "timeout", "xdist", "xdist.looponfail", "pytest_cov")
 _UNWANTED += ("rerunfailures", "randomly", "sugar", "benchmark", "testmon", "hypothesispytest")
 _THEIR_MARKS = ("timeout", "xdist_group", "no_cover", "flaky", "benchmark", "hypothesis")
@@ -109,8 +113,8 @@ def _sibling(name):
 
 @cache
 def _call_recorder():
-    watched = JOB["watched"]
-    return watched and _sibling("recorder").Recorder(JOB["root"], JOB["files"], watched)
+    watched, tests = JOB["watched"], dict(zip(_files(), JOB["files"], strict=True))
+    return watched and _sibling("recorder").Recorder(JOB["root"], tests, watched)
 
 
 def _tracing():
@@ -142,11 +146,17 @@ def _collect():
         pytest = importlib.import_module("pytest") if JOB["files"] else None
     except ImportError:
         pytest = None
-        _note_uncollected(root, _ending("not_run", f"pytest is not installed for {sys.executable}"))
+        _note_uncollected("/", _ending("not_run", f"pytest is not installed for {sys.executable}"))
     sys.path[:] = [*JOB["paths"], *sys.path, *JOB["last_paths"]]
     _enter_copy_of(Path(JOB["folder"]))
     if JOB["replaced"]:
         _replace_sources(JOB["replaced"])
+    if JOB["text"] is not None:
+        _GIVEN.parent.mkdir(exist_ok=True)
+        declared = tokenize.detect_encoding(iter(JOB["text"].encode().splitlines()).__next__)[0]
+        _GIVEN.write_text(JOB["text"], encoding=declared)
+    if JOB["paste"]:
+        _lend_names(JOB["paste"])
     groups = _pytest_groups(pytest) if pytest else _unittest_groups()
     for file, module in JOB["doctests"].items():
         with suppress(Exception, SystemExit):
@@ -164,7 +174,7 @@ def _collect():
 
 def _note_uncollected(path, ending):
     _endings.append(ending)
-    files = (file for file in JOB["files"] if Path(JOB["root"], file).is_relative_to(path))
+    files = (file for file in JOB["files"] if _path_of(file).is_relative_to(path))
     _uncollected.update(dict.fromkeys(files, ending))
 
 
@@ -183,12 +193,25 @@ def _replace_sources(sources):
     loader.get_code = get_code
 
 
+def _lend_names(paste):
+    """They become the tests' built-ins, among which pytest does not look for more tests."""
+    loader = importlib.machinery.SourceFileLoader
+    execute = loader.exec_module
+
+    def exec_module(self, module):
+        if self.path in _files():
+            module.__builtins__ = vars(builtins) | vars(importlib.import_module(paste))
+        execute(self, module)
+
+    loader.exec_module = exec_module
+
+
 def _unittest_groups():
     groups = {}
     for file in JOB["files"]:
         with suppress(Exception, SystemExit):
             unit_tests = _sibling("unit_tests")
-            for name, case in unit_tests.cases_in(Path(JOB["root"], file)).items():
+            for name, case in unit_tests.cases_in(_path_of(file)).items():
                 for wanted in _ids_for(f"{file}::{name}"):
                     groups.setdefault(wanted, []).append(partial(unit_tests.run, case))
     return groups
@@ -251,10 +274,13 @@ def _start(pytest):
         (_SCRATCH / name).write_text(text, encoding="utf-8")
     cache_folder = _SCRATCH / os.urandom(4).hex()
     cache_folder.mkdir()  # pytest would also set its mode, which the sandbox refuses.
+    top = JOB["root"] if JOB["text"] is None else _GIVEN.parent
+    lacks_conftest = JOB["text"] is not None and Path(JOB["folder"], "conftest.py").exists()
     arguments = [
         *JOB["options"],
+        *["-pconftest"] * lacks_conftest,
         *(f"-pno:{plugin}" for plugin in _UNWANTED),
-        *("-c", str(settings), f"--rootdir={JOB['root']}", f"--confcutdir={JOB['root']}"),
+        *("-c", str(settings), f"--rootdir={top}", f"--confcutdir={top}"),
         *(f"--basetemp={_SCRATCH / os.urandom(4).hex()}", "--capture=sys", "--tb=line", "-q"),
         *("--maxfail=0", "-o", f"cache_dir={cache_folder}"),
         *_files(),
@@ -269,7 +295,11 @@ def _start(pytest):
 
 
 def _files():
-    return [str(Path(JOB["root"], file)) for file in JOB["files"]]
+    return [str(_path_of(file)) for file in JOB["files"]]
+
+
+def _path_of(file):
+    return Path(JOB["root"], file) if JOB["text"] is None else _GIVEN
 
 
 def _tracing_plugin(pytest):
@@ -379,7 +409,7 @@ def _obstacle(error):
 
 def _frames(error):
     frames = traceback.extract_tb(error.__traceback__)
-    return [frame for frame in frames if frame.filename.startswith(JOB["root"])]
+    return [frame for frame in frames if frame.filename.startswith((JOB["root"], str(_GIVEN)))]
 
 
 def _words(error):

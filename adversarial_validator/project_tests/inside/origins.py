@@ -5,7 +5,7 @@ import os
 import sys
 import types
 import typing
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from enum import Enum, auto
 from functools import cache
@@ -29,8 +29,8 @@ class Origin(Enum):
 
 
 class Origins:
-    def __init__(self, root: str, tests: Collection[str], watched: Collection[str]) -> None:
-        """The files are given from `root`."""
+    def __init__(self, root: str, tests: Mapping[str, str], watched: Collection[str]) -> None:
+        """The files are named from `root`. `tests` has the name of each by its path."""
         self._root, self._tests, self._watched = root + os.sep, tests, watched
         self.of_file = cache(self._of_file)
         self.relative = cache(self._relative)
@@ -43,14 +43,16 @@ class Origins:
         return self.of_file(getattr(module, "__file__", None) or "<built-in>")
 
     def _relative(self, file: str) -> str:
-        return file if file.startswith("<") else os.path.realpath(file).removeprefix(self._root)
+        if file.startswith("<"):
+            return file
+        return self._tests.get(file) or os.path.realpath(file).removeprefix(self._root)
 
     def _of_file(self, file: str) -> Origin:
         path = self.relative(file)
         *folders, name = PurePath(path).parts or [path]
         if path in self._watched:
             return Origin.PROJECT
-        if path in self._tests or path.startswith(DOCTEST):
+        if path in self._tests.values() or path.startswith(DOCTEST):
             return Origin.TEST
         if path.startswith((os.sep, "<")) or "site-packages" in folders:
             return Origin.LIBRARY

@@ -71,9 +71,11 @@ class _Call:
 
 
 class Recorder:
-    def __init__(self, root: str, tests: list[str], watched: dict[str, dict[str, Any]]) -> None:
+    def __init__(
+        self, root: str, tests: dict[str, str], watched: dict[str, dict[str, Any]]
+    ) -> None:
         """`watched` has, by file, the `module` and the name of its `functions` by first line."""
-        self._watched, self._origins = watched, Origins(root, set(tests), watched)
+        self._watched, self._origins = watched, Origins(root, tests, watched)
         words = frozenset(word for file in watched for word in _attributes_in(Path(root, file)))
         self._scratch = str(Path.cwd())
         self._now = count().__next__
