@@ -18,7 +18,8 @@ from adversarial_validator.oracles.references.rule import Signals
 
 SIGNS = Signals(1, -1, 1, -1, 1, 1, 1, 1)
 """With so few cases, a signal may count only in the direction that it means."""
-PENALTY = 0.25
+PENALTY = 1.0
+"""On the squared weights of the signals, once each is scaled to a deviation of 1."""
 FALSE_ALARMS = 0.04
 """The share of correct functions that may be called buggy."""
 QUESTIONS = 0.25
@@ -27,7 +28,7 @@ QUESTIONS = 0.25
 
 def task_of(row: dict) -> str:
     """Two cases of one task are alike, so they are left out together."""
-    return re.sub(r"(/\d+).*", r"\1", row["id"])
+    return re.sub(r"(/\d+).*", r"\1", row["id"].removesuffix("-bare"))
 
 
 def signals_of(dispute: dict) -> list[float]:
@@ -38,15 +39,16 @@ def fitted(rows: list[dict]) -> np.ndarray:
     """Return the bias and the weights of a logistic regression. Each function weighs the same."""
     disputes = [(each, 1 / len(row["disputes"])) for row in rows for each in row["disputes"]]
     signals = np.array([signals_of(each) for each, _ in disputes])
+    scales = np.where(signals.std(axis=0) > 0, signals.std(axis=0), 1)
     signs = np.array([1 if each["is_right"] else -1 for each, _ in disputes])
     shares = np.array([share for _, share in disputes])
 
     def loss(weights: np.ndarray) -> float:
-        errors = np.logaddexp(0, -signs * (signals @ weights))
+        errors = np.logaddexp(0, -signs * (signals / scales @ weights))
         return shares @ errors + PENALTY * weights[1:] @ weights[1:] / 2
 
     bounds = [(None, None), *((0, None) if sign > 0 else (None, 0) for sign in SIGNS)]
-    return minimize(loss, np.zeros(len(bounds)), bounds=bounds).x
+    return minimize(loss, np.zeros(len(bounds)), bounds=bounds).x / scales
 
 
 def leading(row: dict, weights: np.ndarray) -> tuple[float, bool]:

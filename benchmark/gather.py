@@ -3,9 +3,10 @@
     python benchmark/gather.py CASES.jsonl benchmark/measures/evidence.jsonl --model granite3.3:8b
 
 A case is one JSON line with `id`, `entry`, `buggy` and `correct`. Unlike `advval check`, this
-always asks for every reference. A row holds only numbers and the case's id.
+always asks for every reference. With `--bare`, the docstrings are taken out first. A row holds only numbers and the case's id.
 """
 
+import ast
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -31,6 +32,17 @@ from adversarial_validator.settings import Settings
 from adversarial_validator.source.targets import pasted_targets
 
 SECONDS = 7_200
+SIDES = ("buggy", "correct")
+
+
+def without_docstrings(source: str) -> str:
+    lines, nodes = source.splitlines(keepends=True), ast.walk(ast.parse(source))
+    docstrings = [
+        n.body[0] for n in nodes if isinstance(n, ast.FunctionDef) and ast.get_docstring(n)
+    ]
+    for docstring in sorted(docstrings, key=lambda node: -node.lineno):
+        del lines[docstring.lineno - 1 : docstring.end_lineno]
+    return "".join(lines)
 
 
 def evidence_on(case: dict, side: str, models) -> dict:
@@ -78,10 +90,14 @@ def evidence_on(case: dict, side: str, models) -> dict:
 @click.argument("rows", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--model", required=True)
 @click.option("--host")
-def main(cases: Path, rows: Path, model: str, host: str | None) -> None:
+@click.option("--bare", is_flag=True)
+def main(cases: Path, rows: Path, model: str, host: str | None, bare: bool) -> None:
     with open_models(Settings(model=model, host=host), SilentDialog()) as models:
         for case in map(json.loads, cases.read_text(encoding="utf-8").splitlines()):
-            for side in ("buggy", "correct"):
+            if bare:
+                case["id"] += "-bare"
+                case |= {side: without_docstrings(case[side]) for side in SIDES if case.get(side)}
+            for side in SIDES:
                 if case.get(side) and case.get("correct"):
                     row = {"model": model, "id": case["id"], "side": side}
                     row |= evidence_on(case, side, models)

@@ -49,20 +49,18 @@ class Twin:
         return Outline(self.source, self.name)
 
     def body_for(self, shown: str) -> str:
-        """Return the body, with its imports, in the names of the parameters that a prompt shows."""
+        """Return the body for the signature that a prompt shows, with what that module lacks."""
         code, statements = self.code, body_of(self.code.function)
-        lines = code.lines[first_line(statements[0]) - 1 : last_line(code.function)]
+        body = "".join(code.lines[first_line(statements[0]) - 1 : last_line(code.function)])
         signature = re.findall(rf"def {code.function.name}\(.*?\)[^:\n]*:", shown, re.S)[0]
-        theirs = parameters_of(ast.parse(f"{signature} ...").body[0])
-        names = {a.arg: b.arg for a, b in zip(parameters_of(code.function), theirs, strict=False)}
-        body = re.sub(r"(?<![\w.'\"])\w+", lambda word: names.get(word[0], word[0]), "".join(lines))
-        imports = [
-            ast.unparse(n) for n in code.dependencies if isinstance(n, ast.Import | ast.ImportFrom)
-        ]
-        missing = (line for line in imports if line not in shown and not self.path)
-        return "".join(
-            [*(f"{code.indent(statements[0])}{line}\n" for line in missing), body]
-        ).rstrip()
+        theirs = [each.arg for each in parameters_of(ast.parse(f"{signature} ...").body[0])]
+        ours = [each.arg for each in parameters_of(code.function)]
+        # Where the twin uses one of their names for something else, the two change places.
+        names = dict(zip(theirs, ours, strict=False)) | dict(zip(ours, theirs, strict=False))
+        body = re.sub(r"(?<![\w.'\"])\w+", lambda word: names.get(word[0], word[0]), body)
+        needed = [] if self.path else map(code.whole_lines, code.dependencies)
+        missing = "".join(text for text in needed if text.splitlines()[0] not in shown)
+        return (textwrap.indent(missing, code.indent(statements[0])) + body).rstrip()
 
 
 def twins_in(file: Path) -> list[Twin]:

@@ -72,6 +72,8 @@ class _Reader:
         self._name = subject.code.called.rpartition(".")[2]
         self._variables = Variables()
         self.flaw = f"it has no complete call of `{self._name}` with values written out"
+        if subject.domain.signature.receiver:
+            self.flaw += f", on an instance made by `{subject.domain.signature.opening}...)`"
 
     def read(self, body: Sequence[ast.stmt]) -> None:
         self._variables = Variables()

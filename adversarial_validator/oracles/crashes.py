@@ -123,6 +123,8 @@ def _lacks_a_library(subject: Subject, outcome: Outcome) -> bool:
 def _is_worth_asking(
     subject: Subject, failing: Scenario, outcome: Outcome, others: Outcomes
 ) -> bool:
+    if subject.references.written and not subject.validity(failing):
+        return False  # If a reference copes with this edge, the fitted rule will say so.
     if any(other.status is Status.FORBIDDEN for other in others.values()):
         return False  # Its real inputs name things in the outside world.
     if subject.domain.is_mixed and outcome.exception in _MAY_BE_OUR_GUESS:
@@ -165,8 +167,8 @@ def _grade(
     plain = subject.plain(failing)
     if not subject.domain.guessed and len(plain) == len(ordinary) > 10 and _is_misuse(outcome):
         return Grade.LIKELY, "It fails on every ordinary input of the right types."
-    if guessed := sorted(subject.domain.guessed & scenario.values.keys()):
-        return Grade.QUESTION, f"We guessed what `{guessed[0]}` takes, so this input may be unfit."
+    if subject.domain.guessed & scenario.values.keys():
+        return Grade.QUESTION, "We guessed the types of the arguments, so this input may be unfit."
     return (
         Grade.QUESTION,
         "The input fits the types, but nothing you wrote says that it is allowed.",

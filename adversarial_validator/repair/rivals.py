@@ -50,7 +50,7 @@ def small_edit_candidates(trial: Trial) -> list[Candidate]:
     admitted: list[Candidate] = []
     for edit in edits_meeting(subject, edits, trial.demands, trial.runner)[: 3 * MAX_CANDIDATES]:
         edited = Outline(edit.applied_to(code), code.name)
-        if len(admitted) < enough and trial.admits(edited):
+        if len(admitted) < enough and trial.admits(edited) and not trial.cuts_lines_off(edited):
             admitted.append(Candidate(edited, RepairMethod.SMALL_EDIT, edit.rank))
     return admitted
 

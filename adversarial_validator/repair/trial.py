@@ -109,13 +109,22 @@ class Trial:
             all(map(holds, stated, outcomes))
             and all(map(holds, broken, runner.run(repaired.program, [c.call for c in broken])))
             and not self._special_cases(code)
-            # An edit that cuts lines off has only moved the fault beyond our inputs.
-            and _newly_dead_statements(self.subject, code, self.scenarios, runner) <= 0
             and self._keeps_the_rest(repaired)
             and not any(
                 rule(repaired, self.scenarios, runner, Judgement()).bugs for rule in self._rules
             )
         )
+
+    def cuts_lines_off(self, code: Outline) -> bool:
+        """Such an edit has only moved the fault beyond our inputs."""
+        return self._unrun(self.subject.with_code(code)) > self._unrun(self.subject)
+
+    def _unrun(self, version: Subject) -> int:
+        """Count the statements that no input runs."""
+        stated = self.runner.run_checks(version, version.examples)
+        run = lines_run([*self.runner.observe(version, self.scenarios).values(), *stated])
+        nodes = walk_body(version.code.function)
+        return sum(isinstance(node, ast.stmt) and node.lineno not in run for node in nodes)
 
     def unvouched_change(self, code: Outline) -> str | None:
         """Return an ordinary call whose result it changes, though no trusted value says to what."""
@@ -233,17 +242,3 @@ def _compared_values(versions: Sequence[Outline]) -> set[str]:
         if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq)
         for operand in (node.left, *node.comparators)
     }
-
-
-def _newly_dead_statements(
-    subject: Subject, code: Outline, scenarios: Sequence[Scenario], runner: Runner
-) -> int:
-    """How many more statements the scenarios leave unrun in `code` than in the subject."""
-
-    def dead(version: Subject) -> int:
-        stated = runner.run_checks(version, version.examples)
-        run = lines_run([*runner.observe(version, scenarios).values(), *stated])
-        nodes = walk_body(version.code.function)
-        return sum(isinstance(node, ast.stmt) and node.lineno not in run for node in nodes)
-
-    return dead(subject.with_code(code)) - dead(subject)

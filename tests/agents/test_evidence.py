@@ -46,8 +46,8 @@ def test_references_that_a_test_and_each_other_contradict_are_not_believed(ollam
 
 
 def test_the_rule_believes_all_of_the_evidence_and_not_one_reference():
-    assert score(Signals(2, 0, 1, 0, 1, 1, 0, 0.5)) > LIKELY > QUESTION
-    assert score(Signals(0, 0, 0, 0, 0, 1, 0, 0.5)) < LIKELY
+    assert score(Signals(2, 0, 1, 0, 1, 1, 0.5, 1)) > LIKELY > QUESTION
+    assert score(Signals(0, 0, 0, 0, 0, 1, 0.5, 1)) < LIKELY
 
 
 def test_a_reference_that_breaks_an_example_is_told_so_once(ollama):

@@ -15,7 +15,7 @@ from adversarial_validator.run.subject import read_subject
 from adversarial_validator.sandbox import Program, Sandbox
 from adversarial_validator.source.outline import Outline
 from tests.check import projects
-from tests.helpers import AMPLE_SECONDS, bugs, check, emitted_tests_pass
+from tests.helpers import AMPLE_SECONDS, Roles, bugs, check, emitted_tests_pass
 from tests.workflows.cast import Cast, improve, saved
 
 TALLY = """
@@ -139,7 +139,8 @@ def test_a_deposit_that_subtracts_is_repaired_from_the_reference(right, tmp_path
 
 
 def test_a_deposit_that_subtracts_is_repaired_from_the_models_references(ollama):
-    ollama.respond = lambda _request: "\n        self._cents += cents\n```"
+    test = "account = Account()\naccount.deposit(250)\nassert account.balance() == 250"
+    Roles(ollama, "-=", reference=["self._cents += cents"], pytest=[test], attack=[test])
     result = check(ACCOUNT.replace("+=", "-="), "Account.deposit", ollama=ollama)
     assert result.fixed_source == ACCOUNT
 

@@ -14,7 +14,6 @@ from adversarial_validator.oracles.references.rule import Signals, score
 from adversarial_validator.oracles.references.vote import ReferenceVote, alike, with_follow_ups
 from adversarial_validator.records import Check, Origin
 from adversarial_validator.run.checks import check_from, holds
-from adversarial_validator.run.outcomes import has_failed
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
@@ -127,6 +126,7 @@ class Evidence:
     def _signals(self, reference: Outline, scenario: Scenario) -> Signals:
         subject, group = self._subject, self.groups[reference]
         agreeing, opposing = self._votes(reference, scenario)
+        tests = set(subject.references.tests)
         ours, theirs = self.passed_tests(subject.code), self.passed_tests(reference)
         of_code, of_reference = (
             subject.references.suspicion.get(v.source) for v in (subject.code, reference)
@@ -136,11 +136,11 @@ class Evidence:
             agreeing=agreeing,
             opposing=opposing,
             test_for=bool(theirs - ours),
-            test_against=bool(ours - theirs),
+            tests_failed=1 - len(theirs) / len(tests) if tests else 0.0,
             suspicion=max(-1.0, min(lead / SURE_LEAD, 1.0)),
             realism=self.realism(scenario),
-            crash=has_failed(self.outcomes[scenario]),
             closeness=len(self._ordinary & group.agreed) / max(len(self._ordinary), 1),
+            described=bool(subject.statement.text),
         )
 
     @cached_property

@@ -15,19 +15,19 @@ class Signals(NamedTuple):
     """How many give the code's."""
     test_for: float
     """1 if one of the model's tests fails on the code and passes on the reference."""
-    test_against: float
-    """1 if one passes on the code and fails on the reference."""
+    tests_failed: float
+    """The share of the model's tests that the reference itself fails."""
     suspicion: float
     """How much likelier the model finds a bug in the code than in the reference, from -1 to 1."""
     realism: float
     """1 for a call that somebody wrote, 0 for another ordinary one, and -1 for an edge."""
-    crash: float
-    """1 if the code crashes or hangs."""
     closeness: float
     """The share of ordinary calls on which the reference agrees with the code."""
+    described: float
+    """1 if it was written from the user's description, and 0 if from the name alone."""
 
 
-WEIGHTS = Signals(1.0, -1.5, 1.5, -1.5, 2.0, 0.7, 0.5, 0.5)
+WEIGHTS = Signals(1.0, -1.5, 1.5, -1.5, 2.0, 0.7, 0.5, 0.0)
 BIAS = -2.0
 LIKELY = 1.0
 """The least score of a `likely` bug."""
