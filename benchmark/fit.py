@@ -57,6 +57,12 @@ def leading(row: dict, weights: np.ndarray) -> tuple[float, bool]:
     return max(scored, key=lambda pair: pair[0], default=(-np.inf, False))
 
 
+def conviction(row: dict, weights: np.ndarray) -> float:
+    """Return the best score on an ordinary call. An edge can only draw a question."""
+    ordinary = [each for each in row["disputes"] if each["signals"]["realism"] >= 0]
+    return leading({"disputes": ordinary}, weights)[0]
+
+
 def cut_off(scores: list[float], share: float) -> float:
     """Return a score that at most this share of the correct functions reach."""
     return sorted(scores, reverse=True)[int(share * len(scores))] + 0.05
@@ -67,8 +73,9 @@ def rule_from(rows: list[dict]) -> tuple[np.ndarray, float, float]:
     weights = {
         task: fitted([r for r in rows if task_of(r) != task]) for task in set(map(task_of, rows))
     }
-    scores = [leading(r, weights[task_of(r)])[0] for r in rows if r["side"] == "correct"]
-    return fitted(rows), cut_off(scores, FALSE_ALARMS), cut_off(scores, QUESTIONS)
+    correct = [(row, weights[task_of(row)]) for row in rows if row["side"] == "correct"]
+    likely = cut_off([conviction(*each) for each in correct], FALSE_ALARMS)
+    return fitted(rows), likely, cut_off([leading(*each)[0] for each in correct], QUESTIONS)
 
 
 @click.command(help=__doc__)
@@ -86,8 +93,10 @@ def main(file: Path) -> None:
             for row in own:
                 weights, likely, question = rules[task_of(row)]
                 score, shows_bug = leading(row, weights)
-                flagged += score >= likely
-                shown += question <= score < likely and (shows_bug or side == "correct")
+                if conviction(row, weights) >= likely:
+                    flagged += 1
+                elif score >= question and (shows_bug or side == "correct"):
+                    shown += 1
             click.echo(f"{model}, {len(own)} {side}: {flagged} flagged, {shown} more in a question")
     (bias, *weights), likely, question = rule_from(rows)
     click.echo(f"WEIGHTS = {Signals(*(round(float(each), 2) for each in weights))}")

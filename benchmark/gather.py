@@ -3,7 +3,8 @@
     python benchmark/gather.py CASES.jsonl benchmark/measures/evidence.jsonl --model granite3.3:8b
 
 A case is one JSON line with `id`, `entry`, `buggy` and `correct`. Unlike `advval check`, this
-always asks for every reference. With `--bare`, the docstrings are taken out first. A row holds only numbers and the case's id.
+always asks for every reference. With `--bare`, the docstrings are taken out first. A row holds
+only numbers and the case's id.
 """
 
 import ast

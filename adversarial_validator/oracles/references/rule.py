@@ -27,11 +27,11 @@ class Signals(NamedTuple):
     """1 if it was written from the user's description, and 0 if from the name alone."""
 
 
-WEIGHTS = Signals(1.0, -1.5, 1.5, -1.5, 2.0, 0.7, 0.5, 0.0)
-BIAS = -2.0
-LIKELY = 1.0
+WEIGHTS = Signals(0.37, -1.27, 0.0, -1.92, 2.14, 0.0, 2.46, 1.79)
+BIAS = -2.08
+LIKELY = 1.18
 """The least score of a `likely` bug."""
-QUESTION = -1.5
+QUESTION = -1.32
 """The least score that is worth a question."""
 
 
