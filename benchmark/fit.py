@@ -58,9 +58,9 @@ def leading(row: dict, weights: np.ndarray) -> tuple[float, bool]:
 
 
 def conviction(row: dict, weights: np.ndarray) -> float:
-    """Return the best score on an ordinary call. An edge can only draw a question."""
-    ordinary = [each for each in row["disputes"] if each["signals"]["realism"] >= 0]
-    return leading({"disputes": ordinary}, weights)[0]
+    """Return the best score among the disputes that can be more than a question."""
+    disputes = [each for each in row["disputes"] if Signals(**each["signals"]).can_convict]
+    return leading({"disputes": disputes}, weights)[0]
 
 
 def cut_off(scores: list[float], share: float) -> float:

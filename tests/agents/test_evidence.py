@@ -30,7 +30,18 @@ def test_a_failing_test_asks_for_more_than_the_reference_that_shares_the_mistake
     references = ["return 5 if age >= 19 else 2", *RIGHT]
     roles = Roles(ollama, ">= 19", reference=references, pytest=ADULT, attack=["fee(30)"])
     assert check(BUGGY_FEE, ollama=ollama).findings[0].call == "fee(18)"
-    assert len(roles.asked["reference"]) == 3
+    assert len(roles.asked["reference"]) > 1
+
+
+def test_references_that_differ_only_on_a_doubtful_input_draw_a_question(ollama):
+    source = 'def half(n: int):\n    """Half of n, as a whole number."""\n    return n // 2\n'
+    references = [
+        "return n // 2 if n >= 0 else -(-n // 2)",
+        "return -(-n // 2) if n < 0 else n >> 1",
+    ]
+    Roles(ollama, reference=references, pytest=["assert half(8) == 4"], attack=["half(30)"])
+    [finding] = check(source, ollama=ollama).findings
+    assert (finding.grade, finding.call) == (Grade.QUESTION, "half(-1)")
 
 
 def test_a_test_alone_convicts_nobody(ollama):

@@ -166,7 +166,7 @@ def test_the_model_attacks_a_method_by_building_its_instance(ollama):
     )
     roles = Roles(ollama, attack=["Trip(42195, 3).is_famous()"])
     result = check(source, ollama=ollama)
-    assert roles.asked["attack"][0].endswith("```python\nTrip(")
+    assert "build valid arguments" in roles.asked["attack"][0]
     assert "Trip(42195, " in result.findings[0].call
 
 

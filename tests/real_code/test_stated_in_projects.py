@@ -50,8 +50,10 @@ def test_a_question_about_a_surer_input_comes_first():
 def test_a_project_shows_its_five_likeliest_questions_and_counts_the_rest(capsys):
     results = [result_with(n, replace(QUESTION, call=f"f{n}()", suspicion=n)) for n in range(7)]
     TerminalReport().overview([*results, result_with("g", QUESTION, verdict=Verdict.BUG)])
-    *questions, count = capsys.readouterr().out.strip().split("\n\n")[0].split("\n")
-    assert [line.split()[2] for line in questions] == ["f6()", "f5()", "f4()", "f3()", "f2()"]
+    likeliest, rest, *_ = capsys.readouterr().out.strip().split("\n\n")
+    *questions, count = rest.split("\n")
+    assert "f6()" in likeliest
+    assert [line.split()[2] for line in questions] == ["f5()", "f4()", "f3()", "f2()"]
     assert count == "3 more questions; see --verbose."
 
 

@@ -168,9 +168,11 @@ def test_a_believed_reference_mends_the_draft(ollama, monkeypatch):
     assert function_of(result.source, "double")(21) == 42
 
 
-@pytest.mark.parametrize(("question", "verdict"), [(-inf, "unapproved"), (inf, "approved")])
+@pytest.mark.parametrize(
+    ("question", "verdict", "calls"), [(-inf, "unapproved", ["shout('')"]), (inf, "approved", [])]
+)
 def test_the_rule_decides_whether_a_crash_at_an_edge_stands_in_the_way(
-    ollama, monkeypatch, question, verdict
+    ollama, monkeypatch, question, verdict, calls
 ):
     set_cut_offs(monkeypatch, likely=inf, question=question)
     description = "def shout(text: str) -> str\nPut the first letter in upper case."
@@ -183,7 +185,7 @@ def test_the_rule_decides_whether_a_crash_at_an_edge_stands_in_the_way(
     result = write(ollama, description, rounds=1)
 
     assert result.verdict == verdict
-    assert [each.call for each in (*result.findings, *result.best.questions)] == ["shout('')"]
+    assert [each.call for each in (*result.findings, *result.best.questions)] == calls
 
 
 def test_the_users_reference_earns_approval(ollama, tmp_path):

@@ -36,11 +36,10 @@ def judge_by_references(
                 if version.source not in subject.references.suspicion:
                     return Judgement(wants_suspicion_of=version, doubt=_UNSETTLED)
     leading = next(iter(evidence.disputes), None)
-    # An edge may be no valid input at all, so it can only draw a question.
-    ordinary = next((d for d in evidence.disputes if d.signals.realism >= Realism.ORDINARY), None)
-    if ordinary and ordinary.score >= LIKELY:
-        found = _believed(subject, evidence, ordinary, runner)
-        is_settled = ordinary.score + remaining * WEIGHTS.opposing >= LIKELY
+    strongest = next((each for each in evidence.disputes if each.signals.can_convict), None)
+    if strongest and strongest.score >= LIKELY:
+        found = _believed(subject, evidence, strongest, runner)
+        is_settled = strongest.score + remaining * WEIGHTS.opposing >= LIKELY
     else:
         found = _supported(subject, evidence, runner)
         if leading and leading.score >= QUESTION:

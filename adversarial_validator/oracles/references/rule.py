@@ -26,6 +26,11 @@ class Signals(NamedTuple):
     described: float
     """1 if it was written from the user's description, and 0 if from the name alone."""
 
+    @property
+    def can_convict(self) -> bool:
+        """An edge may be no valid input, and one reply with nothing behind it is only a guess."""
+        return self.realism >= 0 and bool(self.agreeing or self.test_for)
+
 
 WEIGHTS = Signals(0.37, -1.27, 0.0, -1.92, 2.14, 0.0, 2.46, 1.79)
 BIAS = -2.08
