@@ -41,7 +41,9 @@ class Conversation:
         """Asks for `count` lines of code about the function, with its body in view."""
         stop = END_OF_LINE if count == 1 else ("\n```", "\n\n")
         messages, max_tokens = self._with_code(request), count * LINE_TOKENS
-        return Prompt(messages, max_tokens, temperature, seed, FENCE + opening, stop)
+        # Tokenizers keep `([` and `("` in one piece, so a lone `(` steers away from such arguments.
+        opening = FENCE + opening.removesuffix("(")
+        return Prompt(messages, max_tokens, temperature, seed, opening, stop)
 
     def blind_tests(self, seed: int) -> Prompt:
         """Has the model write tests without seeing the body."""

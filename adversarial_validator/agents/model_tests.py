@@ -37,6 +37,7 @@ _HARMLESS = {
     *("max", "min", "next", "range", "round", "set", "setattr", "sorted", "str", "sum", "tuple"),
 }
 """A call may end up in an emitted test, which runs outside the sandbox."""
+_TOO_LONG = "it is too long, and was cut off before a call was complete"
 
 
 @dataclass
@@ -58,7 +59,7 @@ def read_tests(reply: Reply, subject: Subject) -> Written:
     for body in (shared, *tests):
         reader.read(body)
     if not (reader.written.scenarios or reader.written.checks):
-        raise FlawedReplyError(reader.flaw)
+        raise FlawedReplyError(_TOO_LONG if reply.cut_off else reader.flaw)
     return reader.written
 
 
@@ -110,7 +111,8 @@ class _Reader:
                     self.written.scenarios.append(scenario)
                 else:
                     self.flaw = (
-                        f"`{ast.unparse(call)}` does not keep to the declared types and limits"
+                        f"`{ast.unparse(call)}` does not keep to the limits and the declared "
+                        f"types, `{ast.unparse(self._subject.code.function.args)}`"
                     )
 
     def _add_check(self, node: ast.expr, expectation: Expectation, expected: str) -> None:

@@ -29,11 +29,9 @@ class Traits:
         return can_think and not self.always_thinks and self._is_older_than(0, 31, 2)
 
     def at_token_boundary(self, opening: str) -> str:
-        """In training, such a model saw `([` and `):\\n` whole, and seldom their first halves."""
-        if self._fact("tokenizer.ggml.pre") not in _JOIN_PUNCTUATION:
-            return opening
-        ends_docstring_or_signature = opening.endswith(('"', "'", ":"))
-        return f"{opening}\n" if ends_docstring_or_signature else opening.removesuffix("(")
+        """In training, such a model saw `):\\n` whole, and seldom its first half."""
+        joins_newline = self._fact("tokenizer.ggml.pre") in _JOIN_PUNCTUATION
+        return f"{opening}\n" if joins_newline and opening.endswith(('"', "'", ":")) else opening
 
     def _fact(self, key: str) -> str:
         return str((self.details.model_info or {}).get(key))

@@ -20,10 +20,8 @@ def model_with(ollama, pre_tokenizer):
     [
         ("qwen2", HEAD, f"{HEAD}\n", f"{HEAD}\n    return 2 * x"),
         ("llama-bpe", "def f(x):", "def f(x):\n", "def f(x):\n    return x"),
-        ("smaug-bpe", "f(", "f", "f([1])"),
         ("qwen2", "assert f(1) ==", "assert f(1) ==", "assert f(1) == 2"),
         ("smollm", HEAD, HEAD, f"{HEAD}\n    return 2 * x"),
-        ("smollm", "f(", "f(", "f([1])"),
     ],
 )
 def test_opening_ends_where_a_token_does(ollama, pre_tokenizer, opening, sent, whole):
