@@ -25,15 +25,25 @@ from adversarial_validator.events import (
 from adversarial_validator.models import Model
 from adversarial_validator.oracles.examples import broken_checks
 from adversarial_validator.oracles.judgement import Judgement
+from adversarial_validator.oracles.loading import loaded, set_up_if_it_matters
 from adversarial_validator.oracles.recorded_calls import with_faithful_recordings
 from adversarial_validator.oracles.usable_examples import with_usable_examples
 from adversarial_validator.project_tests.recording import Recording
-from adversarial_validator.records import Finding, Repair, RepairMethod, Result, Role, StopReason
+from adversarial_validator.records import (
+    Fault,
+    Finding,
+    Repair,
+    RepairMethod,
+    Result,
+    Role,
+    StopReason,
+)
 from adversarial_validator.repair.kept_tests import KeptTests
 from adversarial_validator.repair.rivals import Candidate
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.context import RunContext
 from adversarial_validator.run.corpus import Corpus
+from adversarial_validator.run.outcomes import has_answer
 from adversarial_validator.run.programs import program_of
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject, read_subject
@@ -156,6 +166,7 @@ class _Loop:
         self._context, self._emit, self._settle = context, context.emit, settle
         self._shown: set[Finding] = set()
         self._asked: set[str] = set()
+        self._tried_set_up: set[str] = set()
         self._proposals: dict[tuple[str, str], Candidate | None] = {}
         """By the code and a question's call, the repair that was shown with that question."""
         generator, adversary, refiner = _AGENTS[Preset(settings.preset)]
@@ -199,7 +210,11 @@ class _Loop:
         progress.subject = subject = with_usable_examples(
             subject, runner, lambda *_: None, strict=True
         )
-        progress.record(self._adversary.judge(subject))  # This stands if time runs out next.
+        judgement = self._adversary.judge(subject)
+        if set_up := self._set_up(subject, judgement):
+            progress.subject = subject = with_usable_examples(set_up, runner, lambda *_: None)
+            judgement = self._adversary.judge(subject)
+        progress.record(judgement)  # This stands if time runs out next.
         subject = self._generator.prepare(subject)
         progress.subject = subject = with_usable_examples(subject, runner, self._context.note)
         progress.record(self._adversary.judge(subject))
@@ -210,7 +225,7 @@ class _Loop:
         """A learner's script may ask for input or fail its own example, and loads without that."""
         runner = self._progress.runner
         try:
-            runner.load(subject.program)
+            subject = loaded(subject, runner)
         except LoadError as error:
             asks = "standard input" in str(error)
             if not (part := (interactive_part if asks else demonstration)(subject.code)):
@@ -264,10 +279,27 @@ class _Loop:
         while True:
             self._progress.subject = subject
             judgement = self._adversary.judge(subject)
+            if set_up := self._set_up(subject, judgement):
+                subject = with_usable_examples(set_up, self._progress.runner, self._context.note)
+                continue
             self._progress.record(judgement)
             if (told := self._generator.add_wanted(subject, judgement)) is None:
                 return judgement
             subject = told
+
+    def _set_up(self, subject: Subject, judgement: Judgement) -> Subject | None:
+        """A failure may only show that the project was not set up, as a framework needs."""
+        runner, seen = self._progress.runner, self._tried_set_up
+        outcomes = runner.observe(subject, self._progress.corpus.scenarios)
+        calls = [each.check.call for each in judgement.failures if each.finding.is_bug]
+        calls += [
+            each.finding.call for each in judgement.questions if each.finding.fault is Fault.CRASH
+        ]
+        if not any(map(has_answer, outcomes.values())):
+            calls += [each.call for each in outcomes][:1]
+        calls = [call for call in calls if call not in seen]
+        seen.update(calls)
+        return set_up_if_it_matters(subject, calls, runner)
 
     def _with_patch(self, judgement: Judgement) -> Judgement:
         """Give the references' question the repair that would follow from it."""

@@ -11,6 +11,7 @@ from adversarial_validator.agents.reading import (
     log_odds_of_yes,
 )
 from adversarial_validator.agents.retrying import FlawedReplyError, ask_with_retry
+from adversarial_validator.inputs.files import file_seeds
 from adversarial_validator.inputs.probing import working_seeds
 from adversarial_validator.oracles.examples import contradiction
 from adversarial_validator.oracles.judgement import Judgement
@@ -37,7 +38,9 @@ class Generator:
         written = self._tests(subject)
         seeds = written.scenarios or working_seeds(subject, self._runner)
         subject = replace(subject, references=replace(subject.references, tests=(*written.checks,)))
-        return subject.told(seeds=seeds) if seeds else subject
+        subject = subject.told(seeds=seeds) if seeds else subject
+        files = file_seeds(subject, self._runner)
+        return subject.told(seeds=files) if files else subject
 
     def _tests(self, subject: Subject) -> Written:
         """Beside the user's reference they are needed only to show what the arguments are."""

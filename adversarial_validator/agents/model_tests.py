@@ -1,17 +1,20 @@
 """Reading the pytest tests and attacks that a model writes, as calls that stand alone."""
 
 import ast
+import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeGuard
 
 from adversarial_validator.agents.retrying import FlawedReplyError
+from adversarial_validator.agents.written_files import with_files_inlined
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.models.replies import statements_in
 from adversarial_validator.records import Check, Expectation, Origin, Reply
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox.values import (
     KNOWN_CONSTRUCTORS,
+    ON_DISK,
     is_opaque,
     names_in,
     parse,
@@ -78,7 +81,7 @@ class _Reader:
 
     def read(self, body: Sequence[ast.stmt]) -> None:
         self._variables = Variables()
-        for statement in body:
+        for statement in with_files_inlined(copy.deepcopy(body)):
             match statement:
                 case ast.With([ast.withitem(ast.Call(args=[error, *_]) as manager)], inner) if (
                     last_name(manager) == "raises"
@@ -131,7 +134,9 @@ class _Reader:
         own = {part.id for part in parts if isinstance(part, ast.Name) and not _is_read(part)}
         own |= {part.target.id for part in parts if isinstance(part, ast.NamedExpr)}
         own |= {name for name, each in code.definitions.items() if not _is_import(each)}
-        return names_used(node) <= own | _HARMLESS | KNOWN_CONSTRUCTORS.keys() and not any(
+        return names_used(node) <= own | _HARMLESS | {
+            ON_DISK
+        } | KNOWN_CONSTRUCTORS.keys() and not any(
             isinstance(part, ast.Attribute)
             and part.attr.startswith("__")
             and "item" not in part.attr

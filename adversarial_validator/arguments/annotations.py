@@ -7,6 +7,7 @@ from dataclasses import replace
 from adversarial_validator.arguments import fakes, library_types, shapes
 from adversarial_validator.arguments.classes import Field, ProjectClass, as_class, type_variables
 from adversarial_validator.arguments.constraints import constrained
+from adversarial_validator.arguments.live_types import LiveTypes
 from adversarial_validator.arguments.shapes import NOTHING, UNKNOWN, Choice, OneOf, Record, Shape
 from adversarial_validator.sandbox.values import Name, parse
 from adversarial_validator.source.files import expression_in
@@ -22,8 +23,11 @@ _AWAITABLES = ("Awaitable", "Coroutine")
 
 
 class AnnotationReader:
-    def __init__(self, home: Namespace, attributes: Collection[str] = ()) -> None:
+    def __init__(self, home: Namespace, attributes: Collection[str], live: LiveTypes) -> None:
         """`attributes` are those that the code uses, of any object."""
+        self._live = live
+        self.library_classes: set[str] = set()
+        """The classes in the shapes whose fields only the loaded module can tell."""
         self.imports: dict[str, str] = {}
         """The statement that binds each name in the shapes which `home` does not define."""
         self.guesses = 0
@@ -150,7 +154,10 @@ class AnnotationReader:
         return options
 
     def _record(self, kind: ProjectClass) -> Shape:
-        declared = kind.fields()
+        name = self.name(kind.definition) if kind.has_library_base else ""
+        self.library_classes.update(filter(None, [name]))
+        live = self._live.fields.get(name)
+        declared = kind.fields_as(live) if live else kind.fields()
         fields = {each.key: self._field(each) for each in declared}
         if any(fields[each.key] == NOTHING and not each.is_optional for each in declared):
             return NOTHING

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from keyword import iskeyword
 
 from adversarial_validator.arguments import shapes
+from adversarial_validator.arguments.live_types import LiveField
 from adversarial_validator.arguments.shapes import UNKNOWN, Shape
 from adversarial_validator.arguments.signature import Passing, parameters_in
 from adversarial_validator.arguments.usage import guess_shape
@@ -23,6 +23,7 @@ MAX_SAMPLES = 4
 _NOT_FAKED = ("__init__", "__new__", "__repr__", "__eq__", "__hash__", "__getattr__")
 _ENUMS = {"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"}
 _FIELD_BASES = {"NamedTuple", "TypedDict", "Struct", "BaseModel", "BaseSettings", "SQLModel"}
+_LANGUAGE_BASES = {"object", "ABC", "Generic", "Protocol", "NamedTuple", "TypedDict"}
 _FIELD_MAKERS = ("field", "Field", "ib", "attrib")
 _ATTRS_DECORATORS = {"define", "frozen", "mutable", "s", "attrs"}
 _CLASS_MAKERS = {"namedtuple", "NamedTuple", "TypedDict", *_ENUMS}
@@ -59,6 +60,13 @@ class ProjectClass:
         public = [m for name, m in self._methods.items() if not name.startswith("_")]
         asks = ["NotImplementedError" in ast.unparse(m.body[-1]) and not m.body[2:] for m in public]
         return self._is_protocol or (bool(asks) and all(asks) and "__init__" not in self._methods)
+
+    @property
+    def has_library_base(self) -> bool:
+        """Its constructor may then be of the library's making."""
+        own = {kind.name for kind in self._lineage}
+        has_constructor = "__init__" in self._methods
+        return not has_constructor and bool(self._base_names - own - _LANGUAGE_BASES)
 
     @property
     def is_enum(self) -> bool:
@@ -98,6 +106,17 @@ class ProjectClass:
             ):
                 declared = {field.key: field for field in ancestor._declared()} | declared
         return list(map(self._with_samples, declared.values()))
+
+    def fields_as(self, live: Sequence[LiveField]) -> list[Field]:
+        """Return the fields that the loaded class has, with any more that its text says of them."""
+        written, namespace = {each.key: each for each in self.fields()}, self.definition.namespace
+        found = []
+        for keyword, attribute, annotation, is_optional in live:
+            field = written.get(keyword) or written.get(attribute)
+            if not field or annotation:
+                field = Field(keyword, expression_in(annotation), namespace, is_optional)
+            found.append(replace(field, key=keyword, is_optional=is_optional))
+        return found
 
     def members(self) -> tuple[list[Field], list[Field]]:
         """The public attributes and methods that a fake of it needs, with what they give."""
@@ -206,8 +225,6 @@ class ProjectClass:
             mark = re.search(r"\b(Not)?Required\[", ast.unparse(annotation) if annotation else "")
             is_partial = "total=False" in map(ast.unparse, self._node.keywords)
             is_optional = bool(mark[1]) if mark else is_partial
-        elif not name.isidentifier() or iskeyword(name):
-            return
         annotation, namespace = annotation or options.get("type"), self.definition.namespace
         yield Field(name, annotation, namespace, is_optional, UNKNOWN, marks, _text_in(value))
 

@@ -13,11 +13,12 @@ from adversarial_validator.arguments.constraints import bounds_of
 from adversarial_validator.arguments.failures import Failures
 from adversarial_validator.arguments.formats import formatted_texts
 from adversarial_validator.arguments.library_types import DATA_FRAME, built_from
+from adversarial_validator.arguments.live_types import LiveTypes
 from adversarial_validator.arguments.moments import awareness
 from adversarial_validator.arguments.parts import parts_in
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.shapes import INT, STR, UNKNOWN, Many, Record, Shape, Table
-from adversarial_validator.arguments.signature import Parameter, Passing, Signature
+from adversarial_validator.arguments.signature import PAUSE, Parameter, Passing, Signature
 from adversarial_validator.arguments.usage import (
     guess_shape,
     keys_read,
@@ -29,11 +30,14 @@ from adversarial_validator.sandbox.values import (
     HELPERS,
     KNOWN_CONSTRUCTORS,
     KNOWN_MODULES,
+    LIVE,
+    ON_DISK,
     Construct,
     holds_code,
     is_opaque,
     names_in,
     parse,
+    pauses_in,
 )
 from adversarial_validator.source.namespaces import Definition, Namespace
 from adversarial_validator.source.outline import Outline, last_name
@@ -50,11 +54,16 @@ class Domain:
         statement: Statement,
         seeds: Sequence[Scenario] = (),
         namespace: Namespace | None = None,
+        live: LiveTypes = LiveTypes(),  # noqa: B008 - it is frozen
     ) -> None:
-        self.signature = Signature(outline)
+        self.signature = Signature(outline, callee=live.callee)
+        paused = [each.call for each in statement.examples if pauses_in(each.call)]
+        if not all(map(self.signature.input_in, paused)):
+            self.signature = Signature(outline, takes_keywords=True, callee=live.callee)
         self._outline, self._documented = outline, statement.sections.types
         self._namespace = namespace or Namespace(outline.tree)
-        self._annotations = AnnotationReader(self._namespace, _attributes_used(outline))
+        self._annotations = AnnotationReader(self._namespace, _attributes_used(outline), live)
+        self.library_classes = self._annotations.library_classes
         self.imports = dict(statement.imports)
         """The statement that binds each name which calls use and the module may lack."""
         own = [example for example in statement.examples if not example.is_borrowed]
@@ -74,8 +83,13 @@ class Domain:
             and self.is_in_scope(value)
         }
         self.shapes = {p.name: self._shape(p, seeds) for p in self.signature.parameters}
+        self.file_texts = {text for each in (*self.examples, *seeds) for text in _on_disk(each)}
+        """The names and contents of the files that known calls are given."""
+        self._paused = {e.values[PAUSE]: e for e in self.examples if PAUSE in e.values}
         self.parts = [part for shape in self.shapes.values() for part in shapes.parts_of(shape)]
         """Every shape inside the parameters'."""
+        if self._paused:
+            self.shapes[PAUSE] = shapes.Choice(tuple(self._paused))
         has_fakes = any(getattr(part, "class_name", None) == FAKE for part in self.parts)
         self.failures = Failures(outline if has_fakes else None, self._namespace, self._annotations)
         self.wants_aware = _wants_aware(statement, self.examples)
@@ -111,9 +125,22 @@ class Domain:
     def admits(self, candidate: Scenario) -> bool:
         if "getattr(" in candidate.call and any(map(_is_missing_method, parts_in(candidate))):
             return False
+        if self._paused and not self._suits_its_test(candidate):
+            return False
         return all(self._holds(bound, candidate) for bound in self.bounds) and all(
             shapes.keeps_limits(candidate.values.get(name), self.shapes[name])
             for name in self._limited
+        )
+
+    def _suits_its_test(self, candidate: Scenario) -> bool:
+        """A live object is passed only where its own test passed it, and a receiver is live."""
+        recorded = self._paused.get(candidate.values.get(PAUSE))
+        given = recorded.values if recorded else {}
+        live = {name for name, value in candidate.values.items() if LIVE in names_in(value)}
+        live |= {name for name in given if name == self.signature.receiver}
+        return all(
+            name in given and _live_parts(candidate.values.get(name)) == _live_parts(given[name])
+            for name in live
         )
 
     def takes(self, *kinds: str) -> bool:
@@ -132,7 +159,12 @@ class Domain:
         return {*self.formatted, *(each for each in samples if isinstance(each, str))}
 
     def quotes_odd_text(self, candidate: Scenario, message: str) -> bool:
-        """An error's message quotes a text that is in no format which the code parses."""
+        """An error's message quotes a text that is in no format which the code parses.
+
+        So may any error on a file whose content we made by changing a known one.
+        """
+        if not self.file_texts.issuperset(_on_disk(candidate)):
+            return True
         texts = {part for part in parts_in(candidate) if isinstance(part, str)} - self.known_texts
         return bool(self.formatted) and any(
             repr(text) in message or message.rstrip("'\"").endswith((f" {text}", f"/{text}"))
@@ -154,7 +186,7 @@ class Domain:
         classes = {n for n, d in self._outline.definitions.items() if isinstance(d, ast.ClassDef)}
         steps = ([step.args, step.kwargs] for step in candidate.steps)
         values = [*candidate.values.values(), *steps]
-        allowed = {*classes, *KNOWN_CONSTRUCTORS, *self._built_names(), "range"}
+        allowed = {*classes, *KNOWN_CONSTRUCTORS, *self._built_names(), "range", ON_DISK}
         called = {getattr(part, "name", None) for part in shapes.contents(values)} - {None}
         # A library's name alone would let a model call anything in that library.
         is_harmless = names_in(values) <= {name.partition(".")[0] for name in allowed} and all(
@@ -204,7 +236,7 @@ class Domain:
         for call in calls:
             shown = self.signature.input_in(call)
             # One call out of several statements is not what the example does.
-            if shown and (":=" not in call or shown.steps):
+            if shown and (":=" not in call or shown.steps or PAUSE in shown.values):
                 arguments = [*shown.values.values(), *([s.args, s.kwargs] for s in shown.steps)]
                 found += [shown] if self.is_in_scope(arguments) else []
         return found
@@ -222,7 +254,9 @@ class Domain:
     def is_in_scope(self, value: object) -> bool:
         known = (self._outline.definitions, self.imports, KNOWN_CONSTRUCTORS, KNOWN_MODULES)
         return all(
-            hasattr(builtins, name) or name in HELPERS or any(name in names for names in known)
+            hasattr(builtins, name)
+            or name in (*HELPERS, LIVE)
+            or any(name in names for names in known)
             for name in names_in(value)
         )
 
@@ -279,6 +313,10 @@ class Domain:
         name, guesses = parameter.name, self._annotations.guesses
         shape = self._annotated(parameter) if parameter.annotation else self._described(parameter)
         shown = _shown_shape(name, self.examples or self.sketches)
+        files = [s for s in (*self.examples, *seeds) if ON_DISK in names_in(s.values.get(name))]
+        if files:  # Any other text would only name a file that is not there.
+            self.guessed |= set() if files[0] in self.examples or parameter.annotation else {name}
+            return shapes.union([shown, _shown_shape(name, files)])
         if self._annotations.guesses > guesses:
             self.guessed.add(name)
             is_keywords = parameter.passing is Passing.KEYWORDS
@@ -316,6 +354,15 @@ class Domain:
         if any(type(each) is type(shape) for each in others):  # And one that fails every test.
             options.append(STR if INT in others else INT)
         return shapes.union(_with_defaults(option, item) for option in options)
+
+
+def _on_disk(scenario: Scenario) -> list[str]:
+    files = [part for part in parts_in(scenario) if getattr(part, "name", None) == ON_DISK]
+    return [part for part in shapes.contents(files) if isinstance(part, str)]
+
+
+def _live_parts(value: object) -> list[object]:
+    return [part for part in shapes.contents(value) if shapes.is_live(part)]
 
 
 def _attributes_used(outline: Outline) -> set[str]:

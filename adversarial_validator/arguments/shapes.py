@@ -10,6 +10,8 @@ from typing import NamedTuple, TypeAlias, TypeGuard
 from adversarial_validator.sandbox.values import (
     FAKE,
     GIVES,
+    LIVE,
+    ON_DISK,
     RAISES,
     Construct,
     Lambda,
@@ -129,6 +131,11 @@ def shape_of(value: object) -> Shape:
             return Table(common_shape(value), common_shape(value.values()))
         case Construct(name=name) if name in CONSTRUCTED_KINDS:
             return Scalar(name)
+        case Construct("on_disk", (name, content)):
+            contents = Choice((None,)) if content is None else shape_of(content)
+            if isinstance(content, dict):
+                contents = Record(None, tuple((k, shape_of(v)) for k, v in content.items()))
+            return Record(ON_DISK, (("0", Choice((name,))), ("1", contents)))
         case Construct(name="range"):
             return OneOf((Choice((value,)), Many(list, INT)))
         case Construct(name=name) if arguments := arguments_of(value):
@@ -258,11 +265,18 @@ def option_for(shape: Shape, value: object) -> Shape | None:
     return next(iter(options), None)
 
 
+def is_live(value: object) -> bool:
+    """It is an object of a paused test, which that test vouches for."""
+    return isinstance(value, Name) and value.dotted.startswith(f"{LIVE}.")
+
+
 def _describes(shape: Shape, value: object) -> bool:
+    if is_live(value):
+        return True
     match shape:
         case Scalar(kind=kind):
             own = value.name if isinstance(value, Construct) else type(value).__name__
-            return own == kind or (own, kind) == ("int", "float")
+            return own == kind or (own, kind) in (("int", "float"), (ON_DISK, "str"))
         case Choice():
             return any(type(value) is type(option) and value == option for option in shape.options)
         case Many():

@@ -11,18 +11,32 @@ from keyword import iskeyword
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.usage import keys_read
-from adversarial_validator.sandbox.values import Construct, Name, is_opaque, names_in, parse, render
+from adversarial_validator.sandbox.values import (
+    LIVE,
+    Construct,
+    Name,
+    Pause,
+    is_opaque,
+    names_in,
+    parse,
+    pauses_in,
+    render,
+)
 from adversarial_validator.sandbox.values.symbols import KNOWN_CONSTRUCTORS
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import (
     Outline,
     decorators,
+    dotted_name,
     is_generator,
     last_name,
     names_used,
     registered_types,
 )
 from adversarial_validator.spec.doctest_variables import substituted
+
+PAUSE = "_pause"
+"""Among a scenario's values, the key of the moment in a test at which its call is made."""
 
 
 class Passing(Enum):
@@ -48,22 +62,33 @@ class Parameter:
 
 
 class Signature:
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: Outline, *, takes_keywords: bool = False, callee: str = "") -> None:
+        """`takes_keywords` says that calls are known which fill its `**options`.
+
+        `callee` is where a decorator has put the function, such as `greet.callback`.
+        """
+        self._callee = callee
         self.name = outline.called
         self._short_name = self.name.rpartition(".")[2]
         marks = decorators(outline.function)
         self._is_property = bool(marks & {"property", "cached_property"})
+        self._is_setter = "setter" in marks
         is_async = isinstance(outline.function, ast.AsyncFunctionDef)
         self.is_awaited = is_async and not is_generator(outline.function)
         self.parameters = parameters_in(outline.function.args)
         if (rest := outline.function.args.kwarg) and (
-            last_name(rest.annotation or rest) == "Unpack" or keys_read(outline.function, rest.arg)
+            takes_keywords
+            or last_name(rest.annotation or rest) == "Unpack"
+            or keys_read(outline.function, rest.arg)
         ):
             self.parameters.append(Parameter(rest.arg, Passing.KEYWORDS, rest.annotation))
+        self._class_argument: list[str] = []
         if "." in self.name and "staticmethod" not in marks and self.parameters:
             first, *self.parameters = self.parameters
             if "classmethod" not in marks:
                 self.parameters.insert(0, Parameter(first.name, Passing.RECEIVER))
+            else:
+                self._class_argument = [f"{LIVE}.{first.name}"]
         if outline.dispatcher and (types := registered_types(outline.function)):
             union = ast.parse(" | ".join(map(ast.unparse, types)), mode="eval").body
             for at, first in [*enumerate(self.parameters)][bool(self.receiver) :][:1]:
@@ -87,22 +112,30 @@ class Signature:
     @property
     def opening(self) -> str:
         """How every call starts: a method's starts by building the instance."""
-        return f"{self.name.partition('.')[0] if self.receiver else self.name}("
+        return f"{self.name.partition('.')[0] if self.receiver else self._callee or self.name}("
 
     def input(self, values: Mapping[str, object], steps: Sequence[Construct] = ()) -> Scenario:
         texts = {name: render(value) for name, value in values.items()}
         if not steps or not self.receiver:
-            return Scenario(self.call(texts), values)
+            return Scenario(in_order(*first_lines(texts), self.call(texts)), values)
         it = self.variable
-        lines = [f"{it} := {texts[self.receiver]}", *(f"{it}.{render(step)}" for step in steps)]
+        lines = [*first_lines(texts), f"{it} := {texts[self.receiver]}"]
+        lines += [f"{it}.{render(step)}" for step in steps]
         return Scenario(in_order(*lines, self.call(texts | {self.receiver: it})), values, (*steps,))
 
     def call(self, texts: Mapping[str, str], *, by_position: bool = True) -> str:
-        callee, arguments = self.name, []
+        """In a paused test it calls the function itself, past any decorator or override."""
+        is_paused = PAUSE in texts
+        callee = f"{LIVE}.{self._short_name}" if is_paused else self._callee or self.name
+        arguments = self._class_argument * is_paused
         for parameter in self.parameters:
             text = texts.get(parameter.name)
             if text is None:
                 by_position = False
+            elif parameter.passing is Passing.RECEIVER and is_paused:
+                arguments.append(text)
+            elif parameter.passing is Passing.RECEIVER and self._is_setter:
+                callee, arguments = f"{text}.__setattr__", [repr(self._short_name)]
             elif parameter.passing is Passing.RECEIVER:
                 callee = f"{text}.{self._short_name}"
             elif parameter.passing is Passing.STARRED:
@@ -113,27 +146,55 @@ class Signature:
                 arguments.append(text)
             elif parameter.passing is not Passing.POSITION:
                 arguments.append(f"{parameter.name}={text}")
-        return callee if self._is_property else f"{callee}({', '.join(arguments)})"
+        return (
+            callee if self._is_property and not is_paused else f"{callee}({', '.join(arguments)})"
+        )
 
     def step_of(self, scenario: Scenario) -> Construct | None:
         """A method's call without its receiver."""
+        if PAUSE in scenario.values:
+            return None
         texts = {name: render(value) for name, value in scenario.values.items()}
         call = parse(self.call(texts | {str(self.receiver): "it"}))
-        return replace(call, name=self._short_name) if isinstance(call, Construct) else None
+        name = "__setattr__" if self._is_setter else self._short_name
+        return replace(call, name=name) if isinstance(call, Construct) else None
 
     def input_in(self, text: str) -> Scenario | None:
         """The first call of the function inside `text`, if its arguments are plain values."""
         node = expression_in(text)
+        if pauses := pauses_in(text):
+            return self._paused_in(node, *pauses)
         if self.receiver and (sequence := self._sequence_in(node)):
             return sequence
         for part in ast.walk(node) if node else ():
             if not isinstance(part, ast.expr):
                 continue
-            call = ast.Call(part, [], []) if self._is_property else part
-            if isinstance(call, ast.Call) and last_name(call.func) == self._short_name:
+            if call := self._own_call(part):
                 values = self._bind(call)
                 is_usable = values is not None and not is_opaque(list(values.values()))
                 return self.input(values) if values is not None and is_usable else None
+        return None
+
+    def _own_call(self, node: ast.expr) -> ast.Call | None:
+        """Return `node` in the form of a plain call, if it calls this function."""
+        call = ast.Call(node, [], []) if self._is_property else node
+        match call:
+            case ast.Call(ast.Attribute(attr="__setattr__") as method, [ast.Constant(name), value]):
+                is_own = self._is_setter and name == self._short_name
+                return ast.Call(method, [value], []) if is_own else None
+            case ast.Call(func) if not self._is_setter:
+                is_callee = self._callee and dotted_name(func) == self._callee
+                return call if is_callee or last_name(func) == self._short_name else None
+        return None
+
+    def _paused_in(self, node: ast.expr | None, pause: Pause, *others: Pause) -> Scenario | None:
+        """Reads `(live := paused_in(test, 1), live.total(live.self))[-1]`."""
+        match node:
+            case ast.Subscript(value=ast.Tuple(elts=[_, ast.Call(func, args, keywords)])):
+                call = ast.Call(ast.Name(""), args[len(self._class_argument) :], keywords)
+                values = self._bind(call) if last_name(func) == self._short_name else None
+                if values is not None and not others and not is_opaque([*values.values()]):
+                    return self.input({**values, PAUSE: pause})
         return None
 
     def _sequence_in(self, node: ast.expr | None) -> Scenario | None:
@@ -207,6 +268,11 @@ def _as_keywords(text: str) -> list[str]:
     if isinstance(value, dict) and all(str(k).isidentifier() and not iskeyword(k) for k in value):
         return [f"{key}={render(part)}" for key, part in value.items()]
     return [f"**{text}"]
+
+
+def first_lines(texts: Mapping[str, str]) -> list[str]:
+    """Return what must be evaluated before any of these arguments."""
+    return [f"{LIVE} := {texts[PAUSE]}"] if PAUSE in texts else []
 
 
 def in_order(*expressions: str) -> str:

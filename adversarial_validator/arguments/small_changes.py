@@ -3,6 +3,7 @@
 import ast
 import calendar
 import datetime
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
@@ -20,7 +21,15 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.shapes import Shape
 from adversarial_validator.arguments.signature import Passing
 from adversarial_validator.arguments.vocabulary import Vocabulary
-from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, Construct, holds_code, render
+from adversarial_validator.sandbox.values import (
+    KNOWN_CONSTRUCTORS,
+    LIVE,
+    ON_DISK,
+    Construct,
+    holds_code,
+    names_in,
+    render,
+)
 
 MAX_ALTERNATIVES = 4
 
@@ -58,6 +67,8 @@ class Changer:
                 scenario = domain.signature.input(change.value, parent.steps)
                 # A default is one value among others, and may not suit the other arguments.
                 is_given = name in scenario.values and not takes_code
+                # No type says what a file holds, or how an object fits in with its test.
+                is_given &= not {ON_DISK, LIVE} & names_in(parent.values.get(name))
                 if not (is_declared and is_given and _keeps_relations(parent, scenario, parts)):
                     change = replace(change, is_declared=False)
                 if (
@@ -105,6 +116,9 @@ class Changer:
             yield from (replace(c, value=rebuilt(whole, {**parts, key: c.value})) for c in inner)
 
     def _of(self, value: object, shape: Shape, place: str) -> Iterator[Change]:
+        if shapes.is_live(value):
+            yield from (c for c in _alternatives(shape, place, None) if c.value is None)
+            return
         option = shapes.option_for(shape, value)
         yield from _alternatives(shape, place, option)
         if option in (None, shapes.UNKNOWN):
@@ -113,6 +127,9 @@ class Changer:
         match option, value:
             case _, Construct("date" | "datetime", (int(), int(), int(), *_)):
                 yield from _other_days(value, place)
+            case _, Construct("np.array" | "pd.Series" | "pd.DataFrame", (list(rows), *_)):
+                yield from _other_rows(value, rows, place)
+                yield from self._of_parts(value, {"0": shapes.shape_of(rows)}, (), inside)
             case shapes.Scalar(), _:
                 yield from (_becomes(place, other) for other in self._other_scalars(value))
             case shapes.Record(fields=fields, optional=optional), Construct() | dict():
@@ -208,6 +225,33 @@ def _successor(text: str) -> str:
 
 def _following(character: str) -> str:
     return {"z": "a", "Z": "A", "9": "0"}.get(character, chr(ord(character) + 1))
+
+
+def _other_rows(table: Construct, rows: list[Any], place: str) -> Iterator[Change]:
+    """An array or a frame with more rows, fewer, or a missing value. Any labels keep in step."""
+
+    def with_rows(words: str, new: list[object]) -> Change:
+        kwargs = tuple(
+            (key, labels[: len(new)] if key == "index" and isinstance(labels, list) else labels)
+            for key, labels in table.kwargs
+            if key != "index" or len(new) <= len(rows)
+        )
+        return Change(f"`{place}` {words}", Construct(table.name, (new, *table.args[1:]), kwargs))
+
+    yield with_rows("has each row twice", rows * 2)
+    yield with_rows("has one row", rows[:1])
+    yield with_rows("has no rows", [])
+    for at in dict.fromkeys([0, len(rows) // 2]) if rows else ():
+        yield with_rows(
+            f"lacks a value in row {at}", [*rows[:at], _missing(rows[at]), *rows[at + 1 :]]
+        )
+
+
+def _missing(row: object) -> object:
+    """Return it with NaN for each number."""
+    if isinstance(row, list | dict):
+        return rebuilt(row, {key: _missing(part) for key, part in inside_of(row).items()})
+    return math.nan if shapes.is_number(row) else row
 
 
 def _other_days(value: Construct, place: str) -> Iterator[Change]:

@@ -88,6 +88,7 @@ class _Profile:
         self._strings = [part for part in parts if isinstance(part, str)]
         self._lengths = [len(part) for part in parts if isinstance(part, list | tuple | set | dict)]
         self._words = {*words.strings, *domain.known_texts}
+        self._file_texts = domain.file_texts
         # Whether "c" stands for the documented "C" is open, unless the docstring speaks of case.
         keywords = words.strings if not statement.mentions(r"\w*case\w*|capital\w*") else ()
         self._keywords = {word.lower() for word in keywords}
@@ -133,6 +134,7 @@ class _Profile:
             return is_modest and (part > 0 or (self._zero if part == 0 else self._negative))
         if isinstance(part, str) and part:
             is_word = part in self._words and (part.isalpha() or not self._format)
+            is_word |= part in self._file_texts
             return is_word or part in self._strings or self._is_plain_text(part)
         return not isinstance(part, Sized) or len(part) > 0 or self._empty
 

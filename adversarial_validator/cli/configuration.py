@@ -60,7 +60,7 @@ _OPTIONS = {
 }
 _MODEL_FIELDS = ("model", *(f"{role}_model" for role in Role))
 _VARIABLES = _OPTIONS | {"python": _Option("python", str)}
-_KEYS = [*_OPTIONS, "env", "exclude", "review-profile"]
+_KEYS = [*_OPTIONS, "env", "exclude", "review-profile", "setup"]
 
 
 def configuration_from(**flags: Any) -> Configuration:
@@ -123,6 +123,13 @@ def _from_pyproject(project: Pyproject) -> dict[str, Any]:
             continue
         if key.replace("_", "-") == "review-profile":
             _ = project.opts_into_evidence  # No flag or variable can set it.
+            continue
+        if key == "setup":  # The sandbox reads it from the file, for each version of the project.
+            if not isinstance(value, str) or not all(map(str.isidentifier, value.split("."))):
+                raise InputError(
+                    f"{path}: setup in [tool.advval] is {value!r}. "
+                    'Give the name of a module, such as "app.bootstrap".'
+                )
             continue
         if key == "env":
             if not isinstance(value, dict):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice, product, zip_longest
 
 from adversarial_validator.arguments import shapes
-from adversarial_validator.arguments.signature import Passing
+from adversarial_validator.arguments.signature import PAUSE, Passing
 from adversarial_validator.compare.alignment import texts_differ
 from adversarial_validator.compare.pair import AnyPair, Run
 from adversarial_validator.compare.sequel import AGAIN, RESULT, Followed, Look, Sequel, variable_for
@@ -15,7 +15,7 @@ from adversarial_validator.inputs.instances import Instances
 from adversarial_validator.run.outcomes import has_answer
 from adversarial_validator.sandbox import Status, agree
 from adversarial_validator.sandbox.model import MAX_ITEMS
-from adversarial_validator.sandbox.values import FAKE, Construct, parse, render
+from adversarial_validator.sandbox.values import FAKE, SUMMARY, Construct, parse, render
 from adversarial_validator.source.outline import is_generator
 
 MAX_PEEKS = 150
@@ -57,7 +57,15 @@ def later_runs(pair: AnyPair) -> Iterator[list[Run]]:
         if has_answer(run.before) and not run.differences and not run.after.touched_files
     ]
     returning = [run for run in alike if run.both_return]
+    writing = [run for run in alike if run.before.wrote or run.after.wrote]
+    yield pair.run(
+        pair.followed(r.scenario, Sequel(Look.WRITES)) for r in _varied(writing, MAX_PEEKS)
+    )
     yield _by_keyword(pair, returning)
+    yield _live_objects(pair, returning)
+    # The looks below take hundreds of calls, which is too many runs of a test.
+    alike = [run for run in alike if PAUSE not in run.scenario.values]
+    returning = [run for run in alike if run.both_return]
     yield _drawn_further(pair, returning)
     yield _after_others(pair, returning)
     yield _with_results_changed(pair, [run for run in returning if pair.validity(run.scenario)])
@@ -68,6 +76,16 @@ def later_runs(pair: AnyPair) -> Iterator[list[Run]]:
             yield from _probed(pair, name, holders)
     objects = [run for run in returning if not run.before.is_iterator]
     yield from _probed(pair, RESULT, [run for run in objects if _is_object(run.before.value, True)])
+
+
+def _live_objects(pair: AnyPair, runs: Sequence[Run]) -> list[Run]:
+    """Look at the public state of the result, and of each object that a test has passed."""
+    followed = []
+    for run in _varied((r for r in runs if PAUSE in r.scenario.values), MAX_PROBED):
+        live = [render(each) for each in run.scenario.values.values() if shapes.is_live(each)]
+        look = f"{SUMMARY}([{', '.join([RESULT, *live])}], 4)"
+        followed.append(pair.followed(run.scenario, Sequel(Look.OBJECT, (look,), (RESULT,))))
+    return pair.run(followed)
 
 
 def _is_object(value: object, is_text: bool = False) -> bool:

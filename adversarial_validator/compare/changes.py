@@ -34,7 +34,9 @@ class Change:
     @property
     def difference(self) -> Difference:
         found = self.run.differences[self.aspect]
-        is_state = self.look not in (None, Look.ITEMS) and found.fault is Fault.WRONG_VALUE
+        is_state = (
+            self.look not in (None, Look.ITEMS, Look.WRITES) and found.fault is Fault.WRONG_VALUE
+        )
         return found._replace(fault=Fault.LEAKED_STATE) if is_state else found
 
 

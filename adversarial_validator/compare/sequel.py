@@ -4,8 +4,9 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.arguments.signature import Signature, in_order
-from adversarial_validator.sandbox.values import ATTEMPT, render
+from adversarial_validator.arguments.shapes import is_live
+from adversarial_validator.arguments.signature import Signature, first_lines, in_order
+from adversarial_validator.sandbox.values import ATTEMPT, ON_DISK, WRITTEN_BY, render
 
 RESULT = "result"
 AGAIN = "..."
@@ -21,6 +22,8 @@ class Look(Enum):
     """At whether an earlier call changes the result."""
     ITEMS = auto()
     """At more of an iterator's items than the sandbox draws."""
+    WRITES = auto()
+    """At the files and the rows that the call changes."""
     KEYWORDS = auto()
     """At whether the arguments can be passed by name."""
 
@@ -52,10 +55,17 @@ class Sequel:
             return in_order(self.earlier, scenario.call)
         texts = {name: render(value) for name, value in scenario.values.items()}
         held = [name for name in texts if name in self.held or name == signature.receiver]
+        if self.look is Look.WRITES:  # The files that it is given are made first.
+            held += [name for name in texts if f"{ON_DISK}(" in texts[name] and name not in held]
+        # A test's object has a name already, but later steps know a receiver by its class.
+        is_named = self.look is Look.WRITES and not scenario.steps
+        held = [name for name in held if not (is_named and is_live(scenario.values[name]))]
         names = {name: variable_for(name, signature) for name in held}
-        lines = [f"{names[name]} := {texts[name]}" for name in held]
+        lines = [*first_lines(texts), *(f"{names[name]} := {texts[name]}" for name in held)]
         lines += [f"{signature.variable}.{render(step)}" for step in scenario.steps]
         call = signature.call(texts | names, by_position=self.look is not Look.KEYWORDS)
+        if self.look is Look.WRITES:
+            return in_order(*lines, f"{WRITTEN_BY}(lambda: {call})")
         if signature.is_awaited and self.steps:
             call = f"asyncio.run({call})"
         made = f"{ATTEMPT}(lambda: {call})" if self.may_fail else call

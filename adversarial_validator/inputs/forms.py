@@ -7,7 +7,7 @@ from contextlib import suppress
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.domain import Domain
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.arguments.signature import Passing, in_order
+from adversarial_validator.arguments.signature import Passing, first_lines, in_order
 from adversarial_validator.inputs.instances import Instances, has_state
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
@@ -69,10 +69,10 @@ class Forms:
             if parameter.passing is Passing.STARRED and parameter.name in fields:
                 fields[parameter.name] = f"[*{fields[parameter.name]}]"
         if not self._instances and not scenario.steps:
-            return signature.call(fields), render(values)
+            return in_order(*first_lines(fields), signature.call(fields)), render(values)
         receiver, it = str(signature.receiver), signature.variable
         last = f"{{{STEPS}}}{signature.call(fields | {receiver: it})}"
-        template = in_order(f"{it} := {fields[receiver]}", last)
+        template = in_order(*first_lines(fields), f"{it} := {fields[receiver]}", last)
         return template, render({**values, STEPS: list(scenario.steps)})
 
 

@@ -17,6 +17,7 @@ from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import Construct, render
 from adversarial_validator.source.outline import (
     CONSTRUCTORS,
+    SETTER,
     Function,
     decorators,
     functions_in,
@@ -60,7 +61,7 @@ class Instances:
         changing = {
             n for n, c in codes.items() if any(map(changes_instance, (c.function, *c.helpers)))
         }
-        return [call for call in self.calls if call.name in changing]
+        return [call for call in self.calls if call.name in (*changing, "__setattr__")]
 
     def step(self, call: Construct) -> str:
         return f"{self.variable}.{render(call)}"
@@ -157,7 +158,7 @@ def _samples_of(identity: _Identity) -> _Samples:
     subject = identity.subject
     owner, _, own = subject.original.name.partition(".")
     methods = {
-        method.name: method
+        name.partition(".")[2] if name.endswith(SETTER) else method.name: method
         for name, method in functions_in(subject.original.tree).items()
         if name.startswith(f"{owner}.")
         and (not method.name.startswith("_") or method.name in (*_PUBLIC_SPECIAL, own))

@@ -63,7 +63,7 @@ def examples_of(strategy: st.SearchStrategy[Value], count: int, seed: int) -> li
     unfounded = warnings.catch_warnings(action="ignore", category=HypothesisDeprecationWarning)
     # Hypothesis mixes in literals from every local module that is imported, and no setting stops
     # it. The inputs would depend on how we were installed, and a `.hypothesis` folder would appear.
-    no_constants = mock.patch.object(providers, "_get_local_constants", Constants, create=True)
+    no_constants = mock.patch.object(providers, "_get_local_constants", Constants)
     with no_constants, unfounded:
         collect()
     return drawn

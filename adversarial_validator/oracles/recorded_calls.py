@@ -4,9 +4,11 @@ from dataclasses import replace
 
 from adversarial_validator.records import Check, Origin
 from adversarial_validator.run.checks import holds
+from adversarial_validator.run.outcomes import has_answer
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Status
+from adversarial_validator.sandbox.values import pauses_in
 from adversarial_validator.spec.examples import Example
 
 
@@ -34,6 +36,8 @@ def with_faithful_recordings(subject: Subject, runner: Runner) -> Subject:
 def _ends_as_recorded(example: Example, outcome: Outcome) -> bool:
     if not example.is_recorded:  # A failed assertion, which the code is known to break.
         return True
+    if example.expectation is None and pauses_in(example.call):
+        return has_answer(outcome)
     if example.expectation is None:
         return outcome.status is Status.RETURNED or outcome.exception == example.expected != ""
     return holds(Check(example.call, example.expectation, example.expected, Origin.USER), outcome)

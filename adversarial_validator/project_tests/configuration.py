@@ -1,6 +1,8 @@
 """A project's pytest settings, which are handed to the sandbox since it cannot read their file."""
 
+import os
 import re
+import tomllib
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -33,6 +35,33 @@ class Configuration:
         return [
             p for p in dict.fromkeys(named + usual) if p.is_relative_to(self.root) and p.is_dir()
         ]
+
+    @property
+    def setup_module(self) -> str:
+        """The module that `[tool.advval]` names, to be imported before any other."""
+        for folder in dict.fromkeys([self.folder, self.root]):
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                text = (folder / "pyproject.toml").read_text("utf-8-sig")
+                return str(tomllib.loads(text)["tool"]["advval"]["setup"])
+        return ""
+
+    @property
+    def manage_script(self) -> Path | None:
+        scripts = (folder / "manage.py" for folder in self.paths)
+        return next((s for s in scripts if s.is_file() and b"django" in s.read_bytes()), None)
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """Those of the user's that name one of the project's modules, which is no secret.
+
+        A framework finds its settings by such a variable, as in `DJANGO_SETTINGS_MODULE`.
+        """
+        dotted = {n: v for n, v in os.environ.items() if re.fullmatch(r"\w{1,80}(\.\w{1,80})+", v)}
+        return {
+            name: value
+            for name, value in sorted(dotted.items())
+            if any((path / f"{value.replace('.', '/')}.py").is_file() for path in self.paths)
+        }
 
     def options(self, selects: bool) -> list[str]:
         """Those of `addopts`. A word that is no flag shares the fate of the flag before it."""

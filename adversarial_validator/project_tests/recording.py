@@ -1,8 +1,10 @@
 """Running the tests that reach some functions, once, for the calls that they make."""
 
+import ast
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -25,20 +27,23 @@ from adversarial_validator.project_tests.running import (
     sandbox_for,
     sessions_for,
 )
+from adversarial_validator.project_tests.setup import needed_setup, setup_for
 from adversarial_validator.project_tests.survey import Survey
 from adversarial_validator.sandbox import Program, Sandbox
 from adversarial_validator.sandbox.package_data import data_files
 from adversarial_validator.settings import SECONDS_WITHOUT_MODEL, Preset, Settings
 from adversarial_validator.source.environments import file_digest, own_code_digest
+from adversarial_validator.source.files import parse_module
+from adversarial_validator.source.graphs import reachable
 from adversarial_validator.source.imports import module_location
 from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.layout import project_root
 from adversarial_validator.source.modules import Module, digest_of
-from adversarial_validator.source.outline import called_name
+from adversarial_validator.source.outline import called_name, functions_in, last_name
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.pytest_settings import pythonpath_for
 from adversarial_validator.source.targets import Target
-from adversarial_validator.spec.examples import Recorded
+from adversarial_validator.spec.examples import Example, Recorded
 
 MOST_SECONDS = 120.0
 _FILES_AT_FIRST = 12
@@ -97,6 +102,7 @@ class _Recorder:
         self._seconds = seconds
         self._targets = [(t, project.read(t.path)) for t in targets if t.path]
         self._words = sorted({_word_for(target.name) for target in targets})
+        self._callers = _callers_of(self._words, {module for _, module in self._targets})
         self._survey = Survey(root, {module.path for _, module in self._targets})
         self._given = given_in(root, targets[0])
         self._files = cache(self._files_reaching)
@@ -204,7 +210,7 @@ class _Recorder:
         session = replace(
             session,
             done=sorted(test for test in done if test.partition("::")[0] in files),
-            words=self._words,
+            words=[self._words, self._callers],
             watched=watched,
         )
         has_most_of_the_time = deadline - time.monotonic() > self._seconds / 2
@@ -283,13 +289,23 @@ class _Recorder:
             module.file.text, "", module.path, module.name, module.root, search_path=paths
         )
         try:
-            found = replayed(sandbox, program, seen, deadline)
+            found = self._replayed(sandbox, program, seen, deadline)
         except LoadError:  # The check of each function will say why.
             return True
         calls = self._entries[module].calls
         for name, examples in sorted((found or {}).items()):
             calls[name] = merged(calls.get(name, ()), examples)
         return found is not None
+
+    def _replayed(
+        self, sandbox: Sandbox, program: Program, seen: list[SeenCall], deadline: float
+    ) -> dict[str, list[Example]] | None:
+        if not (setup := needed_setup(program, ())):
+            with suppress(LoadError):
+                return replayed(sandbox, program, seen, deadline)
+        return replayed(
+            sandbox, replace(program, setup=setup or setup_for(program)), seen, deadline
+        )
 
     def _uses_state(self, module: Module, seen: SeenCall) -> bool:
         reached = self._project.reach(module, [called_name(seen.function).partition(".")[0]])
@@ -363,6 +379,16 @@ def _note_on(obstacles: list[tuple[str, str]], broken: list[str]) -> list[str]:
 
 def _word_for(name: str) -> str:
     return called_name(name).rpartition(".")[2]
+
+
+def _callers_of(words: Sequence[str], modules: Collection[Module]) -> list[str]:
+    """Return the functions of these modules that lead to one of the names, through any others."""
+    users = defaultdict(set)
+    for module in modules:
+        for function in functions_in(parse_module(module.file.text)).values():
+            for node in ast.walk(function):
+                users[last_name(node)].add(function.name)
+    return sorted(reachable(words, lambda word: users[word]))
 
 
 def _batches(files: list[str]) -> Iterator[list[str]]:

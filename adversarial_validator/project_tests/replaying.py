@@ -9,10 +9,13 @@ from typing import Any, TypeVar
 
 from adversarial_validator.records import Expectation
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
-from adversarial_validator.sandbox.values import is_opaque, parse, same
+from adversarial_validator.sandbox.values import is_opaque, parse, pauses_in, same
 from adversarial_validator.spec.examples import Example
 
 MOST_CALLS = 20
+MOST_PAUSED = 8
+_ENOUGH = 3
+"""With so many calls, a test is paused only for a line that they miss."""
 _MOST_REPLAYED = 30
 _SECONDS_A_CALL = 0.03
 """A slower call would hold up the search, or be taken for a hang."""
@@ -34,14 +37,26 @@ class SeenCall:
     """An expression that the test compared, what with if that is known, and where."""
     kinds: list[str]
     """Each parameter, with the type of its argument."""
-    path: str
-    """The same for calls that ran the same lines."""
+    lines: list[int]
     is_broken: bool
     """The test failed on its one claim."""
-    must_raise: bool
+    has_passed: bool = True
+    """Its test did. This is known only of a paused call."""
+    steps: int = 0
+    """How many calls were made on its instance first."""
+    must_raise: bool = False
     """That claim names an exception, and not a value."""
-    follows_others: bool
+    follows_others: bool = False
     """The test also called other functions, with which it shared no object."""
+
+    @property
+    def is_paused(self) -> bool:
+        """It can be made only by running its test again."""
+        return bool(pauses_in(self.call))
+
+    @property
+    def path(self) -> tuple[object, ...]:
+        return *self.lines, self.has_raised
 
     @property
     def texts(self) -> list[str]:
@@ -57,7 +72,8 @@ def seen_calls(rows: Any) -> Iterator[SeenCall]:
     for row in rows if isinstance(rows, list) else ():
         try:
             seen = SeenCall(**row)
-            texts = [seen.file, seen.function, seen.call, seen.place, seen.path, *seen.kinds]
+            texts = [seen.file, seen.function, seen.call, seen.place, *seen.kinds]
+            hash((*seen.lines, seen.steps))
             texts += [*chain(*seen.imports.items()), *seen.ending]
             texts += [text for a, b, c in seen.claims for text in (a, b or "", c)]
             "".join(texts).encode()
@@ -73,10 +89,15 @@ def seen_calls(rows: Any) -> Iterator[SeenCall]:
 def replayed(
     sandbox: Sandbox, program: Program, seen: Sequence[SeenCall], deadline: float
 ) -> dict[str, list[Example]] | None:
-    """By function. None if the time ran out. Raises `LoadError` if the module does not import."""
+    """By function. None if the time ran out. Raises `LoadError` if the module does not import.
+
+    A call's own text is far quicker than its test, so a test is paused only for the paths that
+    no text takes.
+    """
     by_function = defaultdict(list)
     for each in seen:
-        by_function[each.function].append(each)
+        if not each.is_paused:
+            by_function[each.function].append(each)
     chosen = [each for calls in by_function.values() for each in _worth_replaying(calls)]
     statements = {statement for each in chosen for statement in each.imports.values()}
     program = replace(program, imports=tuple(sorted(statements)))
@@ -96,13 +117,49 @@ def replayed(
     if time.monotonic() >= deadline:
         return None
     found: dict[str, list[Example]] = defaultdict(list)
+    taken: dict[str, list[SeenCall]] = defaultdict(list)
     for each in chosen:
         outcome = outcomes[each.call]
         if _ends_alike(each, outcome):
             found[each.function] += _examples(each, outcomes)
         elif not each.has_raised and _varies(outcome, again.get(each.call)):
             found[each.function].append(_example(each, each.call))
-    return found
+        else:
+            continue
+        taken[each.function] += [] if outcome.touched_files else [each]
+    for name in {each.function for each in seen}:
+        paused = [each for each in seen if each.function == name and each.is_paused]
+        found[name] += map(_paused_example, _on_other_paths(paused, taken[name]))
+    return {name: examples for name, examples in found.items() if examples}
+
+
+def _on_other_paths(paused: list[SeenCall], taken: list[SeenCall]) -> list[SeenCall]:
+    """Those that run the most new lines come first. Each costs a test, so there are few."""
+    lines = {line for each in taken for line in each.lines}
+    paths = {each.path for each in taken}
+    waiting = [each for each in paused if each.has_passed and each.path not in paths]
+    chosen = _in_turns((e for e in paused if not e.has_passed), lambda e: e.path)[:_ENOUGH]
+    while waiting and len(chosen) < MOST_PAUSED:
+        best = max(
+            waiting, key=lambda e: (len({*e.lines} - lines), e.path not in paths, bool(e.claims))
+        )
+        if taken and lines.issuperset(best.lines) and len(taken) + len(chosen) >= _ENOUGH:
+            break
+        waiting.remove(best)
+        chosen.append(best)
+        lines.update(best.lines)
+        paths.add(best.path)
+    return chosen
+
+
+def _paused_example(seen: SeenCall) -> Example:
+    """The check of its function will see whether it ends so again."""
+    if seen.has_raised:
+        return _example(seen, seen.call, seen.ending[2], Expectation.RAISES)
+    for call, expected, place in seen.claims:
+        if expected and not is_opaque(parse(expected)):
+            return replace(_example(seen, call, expected, Expectation.EQUALS), place=place)
+    return _example(seen, seen.call)
 
 
 def _worth_replaying(calls: list[SeenCall]) -> list[SeenCall]:
@@ -118,7 +175,7 @@ def _worth_replaying(calls: list[SeenCall]) -> list[SeenCall]:
     calls.sort(key=lambda e: (not e.is_broken, not e.claims, len(e.call) // 40, e.place, e.call))
     first_of_each = {each.call: each for each in reversed(calls)}
     calls = [each for each in calls if first_of_each[each.call] is each]
-    return _in_turns(calls, lambda each: (each.path, *each.kinds))[:_MOST_REPLAYED]
+    return _in_turns(calls, lambda each: (each.path, each.steps, *each.kinds))[:_MOST_REPLAYED]
 
 
 def _in_turns(items: Iterable[_Item], kind: Callable[[_Item], object]) -> list[_Item]:
@@ -135,7 +192,9 @@ def merged(earlier: Sequence[Example], later: Sequence[Example]) -> tuple[Exampl
     for example in filter(None, chain(*zip_longest(earlier, later))):
         if example.call not in examples or not examples[example.call].expectation:
             examples[example.call] = example
-    return tuple(examples.values())[:MOST_CALLS]
+    paused = [each for each in examples.values() if pauses_in(each.call)]
+    written = [each for each in examples.values() if each not in paused]
+    return *written[:MOST_CALLS], *paused[:MOST_PAUSED]
 
 
 def _ends_alike(seen: SeenCall, outcome: Outcome) -> bool:

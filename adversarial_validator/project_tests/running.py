@@ -26,7 +26,7 @@ _MOST_STALLS = 2
 _SANDBOX_CAUSES = re.compile(
     r"the sandbox |it (reached a limit|needs the env|failed without|ran out)"
 )
-_INSIDE = Path(__file__).resolve().with_name("inside")
+INSIDE = Path(__file__).resolve().with_name("inside")
 
 
 class Ending(StrEnum):
@@ -65,8 +65,8 @@ class Session:
     """Only these tests, if there are any."""
     done: Sequence[str] = ()
     """Never these."""
-    words: Sequence[str] = ()
-    """Tests that use one of these names go first."""
+    words: Sequence[Sequence[str]] = ()
+    """Tests that use one of the first names go first, then those that use one of the next."""
     watched: Mapping[str, Any] = field(default_factory=dict)
     """The functions whose calls are recorded, as `Recorder` takes them."""
     replaced: Mapping[str, str] = field(default_factory=dict)
@@ -167,8 +167,13 @@ def sandbox_for(
     # The sandbox does not look for code in a folder with a name such as `my-service`.
     folders = {(root / file).resolve().parent for file in files}
     folders |= {folder for tests in given for folder in tests.folders}
+    return Sandbox(readable=readable_for(root, folders, also), python=python, env=env)
+
+
+def readable_for(root: Path, folders: Collection[Path], also: Collection[Path]) -> tuple[Path, ...]:
+    """Return what the sandbox must be able to read, to run the tests in these folders."""
     paths = {path for folder in folders for path in configuration_for(root, folder).paths}
-    return Sandbox(readable=sorted({*folders, *paths, *also, _INSIDE}), python=python, env=env)
+    return tuple(sorted({*folders, *paths, *also, INSIDE}))
 
 
 def _is_within(root: Path, file: str) -> bool:
@@ -191,22 +196,35 @@ def _batches(names: list[str]) -> list[list[str]]:
     return [[]] * ("" in names) + batches
 
 
-def run_session(
-    sandbox: Sandbox, settings: Configuration, session: Session, deadline: float
-) -> tuple[dict[str, TestOutcome], TestOutcome]:
-    """The outcome of each test that was collected, and why any other was not."""
-    if time.monotonic() >= deadline:
-        return {}, OUT_OF_TIME
+def mounted(module: str, settings: Configuration, session: Session) -> str:
+    """Return the source of a package that has the public names of one of the modules `inside`."""
     job = asdict(session) | {
         "root": str(settings.root),
         "folder": str(settings.folder),
         "paths": list(map(str, settings.paths)),
         "settings": {"pytest.ini": settings.text, "pyproject.toml": env_table_in(settings.folder)},
         "options": settings.options(session.selects) + ["--assert=plain"] * (not session.explains),
-        "inside": str(_INSIDE),
+        "variables": settings.variables,
+        "setup_module": settings.setup_module,
+        "manage_script": str(settings.manage_script or ""),
     }
-    harness = (_INSIDE / "harness.py").read_text(encoding="utf-8")
-    source = f"{harness}\nJOB.update({job!a})\n"
+    return "\n".join(
+        [
+            f"__path__ = [{str(INSIDE)!a}]",
+            "from _advval_pytest.job import JOB",
+            f"JOB.update({job!a})",
+            f"from _advval_pytest.{module} import *",
+        ]
+    )
+
+
+def run_session(
+    sandbox: Sandbox, settings: Configuration, session: Session, deadline: float
+) -> tuple[dict[str, TestOutcome], TestOutcome]:
+    """The outcome of each test that was collected, and why any other was not."""
+    if time.monotonic() >= deadline:
+        return {}, OUT_OF_TIME
+    source = mounted("harness", settings, session)
     program = Program(source, "step", module="_advval_pytest", import_root=settings.root)
     # Inherited tests make more than a file shows, and a step past the end costs nothing.
     files = (settings.root / file for file in session.all_files)

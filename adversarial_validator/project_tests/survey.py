@@ -51,8 +51,10 @@ class Survey:
         """Of all the code, and the settings that the tests run under."""
         code = [(p, hashlib.sha256(content).digest()) for p, content in self._contents.items()]
         settings = [self.settings_in(f.parent) for f in sorted(self.tests)]
-        tables = map(env_table_in, sorted({each.folder for each in settings}))
-        return digest_of(code, [each.values for each in settings], list(tables))
+        distinct = {each.folder: each for each in settings}.values()
+        tables = (env_table_in(each.folder) for each in distinct)
+        choices = [(each.values, each.variables, each.setup_module) for each in distinct]
+        return digest_of(code, choices, list(tables))
 
     def distances(self, path: Path) -> dict[Path, int]:
         """The files that may import `path`, and through how many others."""

@@ -222,6 +222,18 @@ class Suite:
     """So a call does its work, or fails, only as its items are drawn."""
     unset: tuple[str, ...] = ()
     """Variables whose defaults the tests rest on. They are skipped where one is set."""
+    warns: bool = False
+    """Some call gives a warning, which the project's settings may turn into an error."""
+    time_zone: str = ""
+    """The one in which the values were seen, if some depend on it."""
+    state: tuple[str, ...] = ()
+    """The module's variables that each test must find as the import left them."""
+    is_set_up: bool = False
+    """The code ran with the project's plugins, `conftest.py` or other set-up."""
+    first_imports: tuple[str, ...] = ()
+    """Modules that must be imported before the code is."""
+    manage_script: str = ""
+    """The path of Django's manage.py, if the code needs what that sets up."""
 
 
 @dataclass(frozen=True)

@@ -134,7 +134,9 @@ class ChangedPair(Pair[TreeVersion]):
             replace(
                 side.subject,
                 words=words,
-                trusted=side.subject.with_code(other.subject.code).program,
+                trusted=None
+                if side.subject.program.setup
+                else side.subject.with_code(other.subject.code).program,
             )
             for side, other in (sides, sides[::-1])
         ]

@@ -12,6 +12,7 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.compare.pair import NO_EVIDENCE, Version
 from adversarial_validator.errors import InputError, LoadError
 from adversarial_validator.git.versions import Versions
+from adversarial_validator.oracles.loading import loaded
 from adversarial_validator.oracles.recorded_calls import with_faithful_recordings
 from adversarial_validator.oracles.usable_examples import with_usable_examples
 from adversarial_validator.run.budget import Budget
@@ -26,7 +27,6 @@ from adversarial_validator.spec.examples import Example, Recorded, parse_given_e
 
 PROJECT = "<project>"
 HANG_SECONDS = 2.0
-_SCRATCH = re.compile(r"/[^\s'\"]*/advval-[\w-]+")
 _WHEREABOUTS = re.compile(r" at 0x[0-9a-f]+| \(/\S+\.(?:py|so)\)")
 
 
@@ -34,7 +34,9 @@ class TreeVersion(Version):
     def __init__(
         self, versions: Versions, sandbox: Sandbox, subject: Subject, budget: Budget
     ) -> None:
-        super().__init__(subject, Runner(sandbox, replace(subject.program, imports=()), budget))
+        super().__init__(
+            subject, Runner(sandbox, replace(subject.program, imports=(), setup=None), budget)
+        )
         self.versions, self.sandbox, self.corpus = versions, sandbox, Corpus()
         self.corpus.add(subject, subject.shown)
         trees = (versions.before, versions.after)  # The copy may lie inside the working tree.
@@ -78,7 +80,7 @@ class TreeVersion(Version):
         """Without what differs between the two trees, or from one review to the next."""
         for tree in self._trees:
             text = text.replace(tree, PROJECT)
-        return _WHEREABOUTS.sub("", _SCRATCH.sub("<scratch>", text))
+        return _WHEREABOUTS.sub("", text)
 
     def load_failure(self) -> str:
         """Why the module does not import, if it does not."""
@@ -110,5 +112,6 @@ def open_version(
     ) as sandbox:
         subject = read_subject(program_of(target), given=given, recorded=recorded, is_compared=True)
         with suppress(LoadError):
-            subject = with_faithful_recordings(subject, Runner(sandbox, program_of(target), budget))
+            runner = Runner(sandbox, program_of(target), budget)
+            subject = with_faithful_recordings(loaded(subject, runner), runner)
         yield TreeVersion(versions, sandbox, subject, budget)

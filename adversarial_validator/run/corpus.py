@@ -4,10 +4,13 @@ import math
 from collections.abc import Iterable
 
 from adversarial_validator.arguments.scenario import Scenario, smallest_first
+from adversarial_validator.arguments.signature import PAUSE
 from adversarial_validator.run.outcomes import SMALL_NUMBER, STALLS, Outcomes
 from adversarial_validator.run.subject import Subject
 
 SLOW_SECONDS = 0.01
+PAUSED_IN_A_BATCH = 6
+PAUSED_IN_ALL = 80
 
 
 class Corpus:
@@ -16,6 +19,7 @@ class Corpus:
         self.scenarios: list[Scenario] = []
         """Smallest first."""
         self._too_large = math.inf
+        self._paused_left = PAUSED_IN_ALL
 
     def is_new(self, subject: Subject, scenario: Scenario) -> bool:
         """Not tried yet, inside the stated limits, and smaller than what proved too slow."""
@@ -28,10 +32,20 @@ class Corpus:
     def add(self, subject: Subject, scenarios: Iterable[Scenario]) -> list[Scenario]:
         """Keep and return the new scenarios that the function may be given."""
         new = [each for each in dict.fromkeys(scenarios) if self.is_new(subject, each)]
+        new = self._within_allowance(subject, new)
         if new:
             self.as_made |= dict.fromkeys(new)
             self.scenarios = smallest_first([*self.scenarios, *new])
         return new
+
+    def _within_allowance(self, subject: Subject, new: list[Scenario]) -> list[Scenario]:
+        """A scenario in a paused test costs a run of that test, so a batch may bring only a few."""
+        varied = [s for s in new if PAUSE in s.values and s not in subject.domain.examples]
+        count = min(len(varied), PAUSED_IN_A_BATCH, self._paused_left)
+        self._paused_left -= count
+        kept = {varied[step * len(varied) // count] for step in range(count)}
+        dropped = set(varied) - kept
+        return [each for each in new if each not in dropped]
 
     def avoid_slow(self, subject: Subject, outcomes: Outcomes) -> None:
         """Take no more numbers as large as those that made the function slow."""

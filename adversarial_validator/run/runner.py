@@ -15,10 +15,12 @@ from adversarial_validator.run.outcomes import STALLS, Outcomes, is_telling
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.sandbox.climb import Climb, Climbed
+from adversarial_validator.sandbox.values import pauses_in
 from adversarial_validator.source.outline import Outline, called_name
 
 QUICK_SECONDS = 0.05
 SCREEN_SECONDS = 0.01
+MAX_PAUSED_AGAIN = 16
 MAX_STALLS = 3
 _LOADS: Demand = ("None", None)
 """Even where nothing is asked of an edit, it must compile."""
@@ -61,8 +63,16 @@ class Runner:
 
     def load(self, program: Program) -> None:
         """Raise LoadError if the module does not import."""
+        self._wait_for_setup(program)
         self._sandbox.run(program, [], deadline=self.budget.deadline)
         self.budget.check()
+
+    def _wait_for_setup(self, program: Program, other_hash_seed: bool = False) -> None:
+        """Starting a project's pytest is no part of the search, so it is not charged to that."""
+        if not self._sandbox.is_ready(program, other_hash_seed=other_hash_seed):
+            self.budget.check()
+            with self.budget.paused():
+                self._sandbox.run(program, [], other_hash_seed=other_hash_seed)
 
     def branches(self, program: Program) -> list[Branch]:
         if program not in self._branches:
@@ -78,8 +88,11 @@ class Runner:
     ) -> list[Outcome]:
         """Put small calls first: after a few stalls or a share of the time, it stops."""
         known = self._known[program, measure]
+        if not measure and (measured := self._known.get((program, True))):
+            known |= {c: measured[c] for c in calls if c in measured and pauses_in(c)}
         if new := [call for call in dict.fromkeys(calls) if call not in known]:
-            outcomes = self._run(program, new, measure, QUICK_SECONDS, MAX_STALLS, 0.1)
+            share = 0.3 if program.setup else 0.1  # A deadline costs it the set-up too.
+            outcomes = self._run(program, new, measure, QUICK_SECONDS, MAX_STALLS, share)
             known.update(zip(new, outcomes, strict=True))
         return [known[call] for call in calls]
 
@@ -113,16 +126,21 @@ class Runner:
         other_hash_seed: bool = False,
     ) -> list[Outcome]:
         """A second opinion, under other conditions than `run`'s."""
+        # Each call in a paused test costs a run of that test, so only the first few are made.
+        paused = [at for at, call in enumerate(calls) if pauses_in(call)]
+        count = paused[MAX_PAUSED_AGAIN] if paused[MAX_PAUSED_AGAIN:] else len(calls)
+        self._wait_for_setup(program, other_hash_seed)
         with self.budget.step(0.1, 3.0) as deadline:
-            return self._sandbox.run(
+            outcomes = self._sandbox.run(
                 program,
-                calls,
+                calls[:count],
                 limit=QUICK_SECONDS,
                 max_stalls=1,
                 keep_state=keep_state,
                 other_hash_seed=other_hash_seed,
                 deadline=deadline,
             )
+        return outcomes + [Outcome(Status.NOT_RUN)] * (len(calls) - count)
 
     def screen(
         self,
@@ -135,6 +153,7 @@ class Runner:
         """For each overlay, the first demand that it breaks; None for none, -1 if time ran out."""
         if not overlays:
             return []
+        self._wait_for_setup(program)
         with self.budget.step(share, 15.0) as deadline:
             return self._sandbox.screen(
                 program,
@@ -147,6 +166,7 @@ class Runner:
 
     def climb(self, program: Program, climb: Climb) -> Climbed:
         self.budget.check()
+        self._wait_for_setup(program)
         started = time.monotonic()
         deadline = self.budget.share(0.4, 10.0)
         found = self._sandbox.climb(program, climb, limit=SCREEN_SECONDS, deadline=deadline)
@@ -185,8 +205,9 @@ class Runner:
         share: float,
     ) -> list[Outcome]:
         self.budget.check()
-        is_original = replace(program, imports=(), omitted=()) == self._original
+        is_original = replace(program, imports=(), omitted=(), setup=None) == self._original
         try:
+            self._wait_for_setup(program)
             with self.budget.step(share, 30 * share) as deadline:
                 outcomes = self._sandbox.run(
                     program,

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 
 from adversarial_validator.arguments.domain import Domain
+from adversarial_validator.arguments.live_types import LiveTypes
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validities
 from adversarial_validator.arguments.vocabulary import Vocabulary, code_vocabulary, prose_vocabulary
 from adversarial_validator.records import Check
 from adversarial_validator.run.checks import edge_checks
-from adversarial_validator.sandbox import Program
+from adversarial_validator.sandbox import Program, Setup
+from adversarial_validator.sandbox.values import pauses_in
 from adversarial_validator.source.namespaces import Namespace
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.spec.examples import Example, Recorded
@@ -67,6 +69,7 @@ class Subject:
     """As they were passed in."""
     is_compared: bool = False
     """With another version, so its leading asserts are behaviour to check, and not limits."""
+    live: LiveTypes = field(default_factory=LiveTypes)
 
     @property
     def shown(self) -> list[Scenario]:
@@ -90,9 +93,16 @@ class Subject:
     def with_code(self, code: Outline) -> "Subject":
         return replace(self, code=code, program=replace(self.program, source=code.source))
 
+    def with_setup(self, setup: Setup | None) -> "Subject":
+        return replace(self, program=replace(self.program, setup=setup))
+
     def sibling(self, name: str) -> "Subject":
         """Another function of this version's module."""
-        other = read_subject(replace(self.program, name=name), recorded=self.recorded)
+        # A test is paused at a call of its own function, so no other can use that moment.
+        written = tuple(e for e in self.recorded.get(name, ()) if not pauses_in(e.call))
+        recorded = {**self.recorded, name: written}
+        live = replace(self.live, callee="")
+        other = read_subject(replace(self.program, name=name), recorded=recorded, live=live)
         imports = tuple(dict.fromkeys(self.program.imports + other.program.imports))
         return replace(other, program=replace(other.program, imports=imports))
 
@@ -101,7 +111,9 @@ class Subject:
         program = replace(self.program, source=self.original.source)
         given, seeds = (*self.given, *given), (*self.seeds, *seeds)
         known = self.trusted, seeds, self.recorded, self.properties
-        read = read_subject(program, self.spec, given, *known, is_compared=self.is_compared)
+        read = read_subject(
+            program, self.spec, given, *known, is_compared=self.is_compared, live=self.live
+        )
         return replace(
             read.with_code(self.code),
             examples=self.examples,
@@ -122,6 +134,7 @@ def read_subject(
     properties: Sequence[str] = (),
     *,
     is_compared: bool = False,
+    live: LiveTypes | None = None,
 ) -> Subject:
     """From the text alone: nothing is run."""
     code = Outline(program.source, program.name)
@@ -133,7 +146,8 @@ def read_subject(
     statement = read_statement(
         code, spec, examples, *place, properties, asserts_are_limits=not is_compared
     )
-    domain = Domain(code, statement, seeds, namespace)
+    live = live or LiveTypes()
+    domain = Domain(code, statement, seeds, namespace, live)
     # A sequence of calls, or a relation, uses the values that siblings were given.
     of_siblings = (pair for calls in recorded.values() for each in calls for pair in each.imports)
     domain.imports = dict(of_siblings) | domain.imports
@@ -157,4 +171,5 @@ def read_subject(
         trusted=trusted and replace(trusted, imports=imports),
         properties=tuple(properties),
         is_compared=is_compared,
+        live=live,
     )

@@ -26,7 +26,6 @@ _TIME_NAMES = {"self", "cls", "date", "datetime", "time", *_CLOCKS}
 _CHANCE_MODULES = {"random", "secrets", "uuid"}
 _SURROUNDINGS = {
     *("environ", "getenv", "getcwd", "cwd", "home", "expanduser", "expandvars", "which"),
-    *("exists", "isfile", "isdir", "is_file", "is_dir", "abspath", "realpath", "getsize"),
     *("gethostname", "getuser", "getpid", "cpu_count", "get_terminal_size", "setlocale"),
 }
 _SYSTEM_MODULES = {"getpass", "locale", "os", "pathlib", "platform", "shutil", "socket"}

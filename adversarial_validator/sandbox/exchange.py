@@ -14,6 +14,7 @@ from .process import Worker, check_deadline
 from .protocol import Kind, ProtocolError
 
 _SLACK_SECONDS = protocol.IMPORT_SECONDS + protocol.RENDER_SECONDS
+_MOUNTS = Path("/proc/self/mounts")
 _MISSING_FIELD = re.compile(r"^(\w+)\n +[Ff]ield required", re.MULTILINE)
 
 
@@ -54,10 +55,12 @@ class Exchange:
             "limit": limit,
             **self._mask.reveal(fields),
         }
+        load_seconds = protocol.SETUP_SECONDS if program.setup else protocol.LOAD_SECONDS
+        limit += protocol.TEST_SECONDS * bool(program.setup)
         check_deadline(self._deadline)
         try:
             self._worker.submit(request, roots, self._deadline)
-            if failure := self._follow(Kind.LOADED, protocol.LOAD_SECONDS, _expect_nothing):
+            if failure := self._follow(Kind.LOADED, load_seconds, _expect_nothing):
                 raise self._load_error(failure)
             replies_owed = 0 if fields.get("calls") == [] else 1
             return self._follow(Kind.DONE, limit, on_reply, replies_owed)
@@ -109,6 +112,12 @@ class Exchange:
         subject = self._program.path or "The code"
         place = f"on import, line {failure.line}" if failure.line else "on import"
         remedy = 'Move work that is not a definition under `if __name__ == "__main__":`.'
+        is_unread = failure.status is Status.FORBIDDEN or "ImportError" in failure.type_names
+        if is_unread and (drive := _windows_drive_of(self._program.path)):
+            return (
+                f"{subject} cannot be imported: the sandbox cannot read {drive}, a Windows "
+                "drive. Move the project into WSL's own files, such as your home folder."
+            )
         if failure.status is Status.EXITED:
             return f"{subject} exits {place}: it {failure.message}. {remedy}"
         if failure.status is Status.FORBIDDEN:
@@ -120,14 +129,32 @@ class Exchange:
                 f"It adds {failure.value} to sys.path, and the sandbox reads only the folders "
                 "that are there from the start. List it in pytest's `pythonpath` or in PYTHONPATH."
             )
+        elif "circular import" in failure.message:
+            remedy = (
+                "Its modules import each other, which works in one order only. "
+                'Name the one that comes first under [tool.advval], as setup = "MODULE".'
+            )
         elif "ImportError" in failure.type_names:
             remedy = (
                 f"The interpreter in use is {self._python}. Install what is missing there, "
                 "or name the project's own with --python."
             )
         else:
-            remedy = "Mend that first, so that the module can be imported."
+            remedy = (
+                "Mend that first. If the project must be set up before this import, "
+                'name a module that does so under [tool.advval], as setup = "MODULE".'
+            )
         return f"{subject} fails {place}: {failure.exception}: {failure.message}. {remedy}"
+
+
+def _windows_drive_of(path: Path | None) -> str:
+    """WSL serves such a drive by 9p, on which Landlock's rules do not last."""
+    if not path or not _MOUNTS.exists():
+        return ""
+    rows = map(str.split, _MOUNTS.read_text(errors="replace").splitlines())
+    above = [(place, kind) for _, place, kind, *_ in rows if path.is_relative_to(place)]
+    place, kind = max(above, key=lambda each: len(each[0]), default=("", ""))
+    return place if kind == "9p" else ""
 
 
 def _on_variables(failure: Outcome) -> str:

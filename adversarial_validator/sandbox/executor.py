@@ -26,6 +26,8 @@ _NOT_RUN = Outcome(Status.NOT_RUN)
 _NOT_SCREENED = -1
 _ANALYSIS_SECONDS = 10.0
 _HELD_AT_ONCE = 100
+_MAX_SET_UP = 6
+"""Enough for the code under two hash seeds, a repair, and the model's references."""
 
 
 class Sandbox:
@@ -50,7 +52,9 @@ class Sandbox:
         self.env = dict(env or {})
         # Not resolved: a virtual environment's interpreter is a link out of that environment.
         self._python = (python or Path(sys.executable)).absolute()
-        roots = [path.resolve() for path in readable]
+        self._roots = roots = [path.resolve() for path in readable]
+        self._set_up: dict[object, Worker] = {}
+        """The workers of programs with a set-up, with the one that was used last at the end."""
         self._mask = Mask(self.env, [*public, *roots])
         self._worker = take_worker(self._python, roots, self.env, seed=1)
         self._other_worker = take_worker(self._python, roots, self.env, seed=2)
@@ -60,10 +64,15 @@ class Sandbox:
         return self
 
     def __exit__(self, *_: object) -> None:
-        try:
-            release_worker(self._worker)
-        finally:
-            release_worker(self._other_worker)
+        with contextlib.ExitStack() as stack:
+            stack.callback(release_worker, self._other_worker)
+            stack.callback(release_worker, self._worker)
+            for worker in self._set_up.values():
+                stack.callback(worker.close)
+
+    def is_ready(self, program: Program, *, other_hash_seed: bool = False) -> bool:
+        """Whether a call can be made without a wait for the program's set-up."""
+        return not program.setup or self._worker_for(program, other_hash_seed).has_runner
 
     def run(
         self,
@@ -95,7 +104,7 @@ class Sandbox:
                 return len(calls)
             return max(max_stalls, 1) - sum(outcome.status in _STALLS for outcome in outcomes)
 
-        worker = self._other_worker if other_hash_seed else self._worker
+        worker = self._worker_for(program, other_hash_seed)
         with self._batch(worker, program, deadline) as exchange:
             while True:
                 fields = {
@@ -139,7 +148,7 @@ class Sandbox:
             for call, each in expectations
         ]
         placed = list(zip_longest(overlays, lines))
-        with self._batch(self._worker, program, deadline) as exchange:
+        with self._batch(self._worker_for(program), program, deadline) as exchange:
             while not screening.is_complete:
                 fields = {
                     "overlay": program.overlay,
@@ -179,7 +188,7 @@ class Sandbox:
         # It stops by itself before the deadline, at which its runner would be killed.
         seconds = min(0.9 * (deadline - time.monotonic()), _ANALYSIS_SECONDS)
         fields = {"overlay": program.overlay, "climb": asdict(climb), "seconds": seconds}
-        with self._batch(self._worker, program, deadline) as exchange:
+        with self._batch(self._worker_for(program), program, deadline) as exchange:
             exchange.request(Task.CLIMB, fields, limit, record)
         return climbed
 
@@ -191,6 +200,18 @@ class Sandbox:
             fields = {"decoy": str(decoy)}
             rows = self._table(Task.PROBE, Program("", ""), fields, [str, bool, str], deadline)
         return tuple(Protection(*row) for row in rows)
+
+    def _worker_for(self, program: Program, other_hash_seed: bool = False) -> Worker:
+        if not program.setup:
+            return self._other_worker if other_hash_seed else self._worker
+        key = program.setup, program.source, program.omitted, other_hash_seed
+        worker = self._set_up.pop(key, None) or Worker(
+            self._python, self._roots, self.env, 1 + other_hash_seed, program.setup
+        )
+        self._set_up[key] = worker
+        if len(self._set_up) > _MAX_SET_UP:
+            self._set_up.pop(next(iter(self._set_up))).close()
+        return worker
 
     def _table(
         self,

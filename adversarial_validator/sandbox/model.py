@@ -16,6 +16,23 @@ else:
         pass
 
 
+SCRATCH = "<scratch>"
+"""Stands in an outcome's texts for the folder in which the call ran."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Code that makes a project ready, as its tests do, before the program is imported.
+
+    What it starts cannot be undone, so a runner that has run it serves that one program.
+    """
+
+    source: str
+    """A module that defines the functions of `worker.set_up_program.Session`."""
+    folders: tuple[Path, ...]
+    """More folders whose code it may read."""
+
+
 @dataclass(frozen=True)
 class Program:
     """A module to load, and the function in it that is under test."""
@@ -37,6 +54,7 @@ class Program:
     """More of the project's folders, which follow `import_root` on `sys.path`."""
     omitted: tuple[str, ...] = ()
     """Top-level statements that are not run, each as its first line, which a repair may move."""
+    setup: Setup | None = None
 
     @property
     def roots(self) -> tuple[Path, ...]:
@@ -104,13 +122,23 @@ class Outcome:
     """The arguments afterwards, such as `[1], k=2`, if the call changed them."""
     printed: str = ""
     touched_files: bool = False
-    """It used or looked for files, or read the environment, other than by importing."""
+    """It read the environment, or used or looked for files that it was not given and did not make.
+
+    On the user's machine it may then do something else.
+    """
+    missing_file: str = ""
+    """A file that it looked for in its own folder, and did not find."""
+    wrote: bool = False
+    """It changed files in its own folder, or rows of an SQLite database."""
+    warned: bool = False
     arcs: frozenset[tuple[int, int]] = frozenset()
     """The jumps between lines that this call made. Empty unless measured."""
     seconds: float = 0.0
     """CPU time, so that a busy machine does not make a call look slow."""
     import_has_effects: bool = False
     """On import, the project's code used or looked for files, or left work for the exit."""
+    diverted_log: str = ""
+    """A log file that the import opened, and that nothing is written to."""
     variables: tuple[str, ...] = field(default=(), compare=False)
     """The given variables that were read so far. If loading failed, the absent ones asked for."""
     fake_calls: tuple[FakeCall, ...] = ()

@@ -18,6 +18,7 @@ from typing import Any
 
 from ..errors import SandboxError
 from . import protocol, scratch
+from .model import Setup
 from .package_data import data_files
 from .protocol import Kind, ProtocolError
 
@@ -35,13 +36,19 @@ class Worker:
     """Keeps a supervisor and a runner alive, and starts them again when they are lost."""
 
     def __init__(
-        self, python: Path, readable: Sequence[Path], env: dict[str, str], hash_seed: int
+        self,
+        python: Path,
+        readable: Sequence[Path],
+        env: dict[str, str],
+        hash_seed: int,
+        setup: Setup | None = None,
     ) -> None:
+        self._setup = setup or Setup("", ())
         self.env = env
         self._python = python
         self._readable = readable
         self._hash_seed = hash_seed
-        self.setup = python, tuple(readable), env, hash_seed
+        self.identity = python, tuple(readable), env, hash_seed
         self._supervisor: _Supervisor | None = None
         self._channel: socket.socket | None = None
         self._project: tuple[Path, ...] = ()
@@ -51,6 +58,10 @@ class Worker:
         self._token = 0
         self._lines: deque[bytes] = deque()
         self._partial = b""
+
+    @property
+    def has_runner(self) -> bool:
+        return self._channel is not None
 
     def start(self) -> "_Supervisor":
         """Launch the supervisor if it is not running, without waiting for it."""
@@ -93,7 +104,8 @@ class Worker:
                 ) from error
 
     def _find_data(self, project: tuple[Path, ...], package: str) -> list[str]:
-        roots = {*self._readable, *(path.resolve() for path in _folders_in("PYTHONPATH"))}
+        roots = {*self._readable, *self._setup.folders}
+        roots |= {*(path.resolve() for path in _folders_in("PYTHONPATH"))}
         found = [
             data_files(root, package if root in project else "") for root in {*roots, *project}
         ]
@@ -102,8 +114,9 @@ class Worker:
     def _submit(self, request: Mapping[str, object], deadline: float | None) -> None:
         if self._channel is None:
             self._channel = self.start().fork()
+            project, more = (list(map(str, each)) for each in (self._project, self._setup.folders))
             self._channel.sendall(
-                protocol.encode([list(map(str, self._project)), self._data, self.env])
+                protocol.encode([project, self._data, self.env, self._setup.source, more])
             )
         self._token = int.from_bytes(os.urandom(4))
         try:
@@ -158,7 +171,8 @@ class Worker:
         return exit_code
 
     def clean_scratch(self) -> None:
-        if self._supervisor is None:
+        """What a running set-up has made there is kept."""
+        if self._supervisor is None or (self._setup.source and self._channel):
             return
         folder = self._supervisor.scratch
         try:
@@ -270,13 +284,14 @@ def _coverage_folder() -> Path:
 
 
 def _environment(home: Path, hash_seed: int) -> dict[str, str]:
-    """Nothing of the user's environment, except where Python finds its code."""
+    """Nothing of the user's environment, except where Python finds its code, and the zone."""
     environment = {
         "HOME": str(home),
         "TMPDIR": str(home),
         "PATH": os.defpath,
         "PYTHONHASHSEED": str(hash_seed),
         "PYTHONUTF8": "1",
+        "TZ": local_time_zone(),
         "PYTHONUSERBASE": site.getuserbase(),
         # Each arena and each pool thread reserves memory that would count against the cap.
         "MALLOC_ARENA_MAX": "1",
@@ -287,6 +302,12 @@ def _environment(home: Path, hash_seed: int) -> dict[str, str]:
         if folders := _folders_in(name):
             environment[name] = os.pathsep.join(map(str, folders))
     return environment
+
+
+def local_time_zone() -> str:
+    """The user's examples are written for it."""
+    linked = os.path.realpath("/etc/localtime").partition("/zoneinfo/")[2]
+    return os.environ.get("TZ") or linked or ":/etc/localtime"
 
 
 def _folders_in(variable: str) -> list[Path]:

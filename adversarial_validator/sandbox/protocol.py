@@ -17,12 +17,18 @@ MAX_REPLY_BYTES = 4_000_000
 MEMORY_BYTES = 256 * 2**20
 LOAD_SECONDS = 3.0
 """CPU time for the top level of a module, its imports aside."""
+SETUP_SECONDS = 30.0
+"""The same for a program with a set-up, which starts pytest and runs some of its tests."""
+TEST_SECONDS = 5.0
+"""For a project's test, up to the call at which it is paused."""
 IMPORT_SECONDS = 10.0
 """Extra time for the first import of other modules."""
 RENDER_SECONDS = 3.0
 """CPU time for turning a call's values into text."""
 DOCTEST_RUNNER = "_advval_run_doctest"
 """The name under which a call finds `worker.doctests.run_doctest`."""
+INTROSPECTION = "_advval_introspection"
+"""The name under which a call finds the module `worker.introspection`."""
 
 # Commands to the supervisor, one byte each.
 FORK = b"f"

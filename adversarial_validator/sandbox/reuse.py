@@ -33,7 +33,7 @@ def reusing_workers() -> Iterator[None]:
 
 def take_worker(python: Path, readable: Sequence[Path], env: dict[str, str], seed: int) -> Worker:
     new, idle = Worker(python, readable, env, seed), _idle.get() or []
-    place = next((at for at, old in enumerate(idle) if old.setup == new.setup), None)
+    place = next((at for at, old in enumerate(idle) if old.identity == new.identity), None)
     return new if place is None else idle.pop(place)
 
 

@@ -6,10 +6,23 @@ import stat
 import sys
 from pathlib import Path
 
+WORK = "work"
+"""The subfolder in which calls run. The rest is the home folder."""
+
 
 def is_empty(folder: Path) -> bool:
+    """An empty working folder does not count."""
     with os.scandir(folder) as entries:
+        return all(
+            entry.name == WORK and entry.is_dir(follow_symlinks=False) and _is_bare(entry.path)
+            for entry in entries
+        )
+
+
+def _is_bare(folder: str) -> bool:
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
         return next(entries, None) is None
+    return False
 
 
 def empty(folder: Path) -> None:

@@ -47,8 +47,12 @@ def _find_interpreter(file: Path | None, chosen: str | None) -> Path | None:
         for environment in map(folder.joinpath, _ENVIRONMENT_FOLDERS):
             if _can_hold_the_sandbox(environment) and not _is_committed(environment):
                 return _python_in(environment)
-    active = os.environ.get("VIRTUAL_ENV")
-    return _python_in(Path(active)) if active and _can_hold_the_sandbox(Path(active)) else None
+    if active := os.environ.get("VIRTUAL_ENV"):
+        return _python_in(Path(active)) if _can_hold_the_sandbox(Path(active)) else None
+    # Conda activates its base in every shell, which says nothing of this project.
+    conda = os.environ.get("CONDA_PREFIX") if os.environ.get("CONDA_DEFAULT_ENV") != "base" else ""
+    is_recent = conda and any(Path(conda).glob("conda-meta/python-3.[1-9][0-9].*"))
+    return _python_in(Path(conda)) if conda and is_recent else None
 
 
 def _can_hold_the_sandbox(environment: Path) -> bool:

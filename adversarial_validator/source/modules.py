@@ -22,6 +22,7 @@ from adversarial_validator.source.outline import (
     last_line,
     last_name,
     local_names,
+    names_bound,
     strings_in,
 )
 from adversarial_validator.source.silencing import Marks
@@ -155,6 +156,19 @@ class Module:
             return False
         bases = set(map(last_name, node.bases)) - _QUIET_BASES
         return bool(node.keywords or bases - self.classes or (bases and tracks_subclasses))
+
+
+def changed_variables(tree: ast.Module) -> set[str]:
+    """Return the top-level names, other than those of definitions, that a function changes."""
+    functions = ((node, part) for node in tree.body for part in ast.walk(node))
+    changed = {
+        name
+        for node, part in functions
+        if isinstance(part, Function)
+        for name in _changed_by(part, getattr(node, "name", part.name))
+    }
+    assigned = (node for node in tree.body if isinstance(node, ast.Assign | ast.AnnAssign))
+    return changed & {name for node in assigned for name in names_bound(node)}
 
 
 def _definitions(tree: ast.Module, lines: list[str], marks: Marks) -> dict[str, Definition]:

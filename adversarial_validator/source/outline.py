@@ -13,6 +13,8 @@ from adversarial_validator.source.graphs import reachable
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 Located: TypeAlias = ast.stmt | ast.expr | ast.keyword | ast.arg
 CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
+SETTER = "[setter]"
+"""Follows a property's name, to mean its setter."""
 _DISPATCHERS = {"singledispatch", "singledispatchmethod"}
 
 
@@ -24,13 +26,14 @@ def functions_in(tree: ast.Module) -> dict[str, Function]:
             found[_own_name(node, tree)] = node
         elif isinstance(node, ast.ClassDef):
             for member in node.body:
-                if isinstance(member, Function) and not {"setter", "deleter"} & decorators(member):
-                    found[f"{node.name}.{_own_name(member, node)}"] = member
+                if isinstance(member, Function) and "deleter" not in decorators(member):
+                    suffix = SETTER * ("setter" in decorators(member))
+                    found[f"{node.name}.{_own_name(member, node)}{suffix}"] = member
     return found
 
 
 def called_name(name: str) -> str:
-    """`size` for `size[list]`, a body that has no name of its own and is reached by dispatch."""
+    """`size` for `size[list]` or `size[setter]`, which are bodies with no name of their own."""
     return name.partition("[")[0]
 
 

@@ -184,7 +184,7 @@ def _check(
             interview(session, answers, jobs, check)
 
     if request.tests_out:
-        write_tests(session, request.tests_out, test_files)
+        write_tests(session, request.tests_out, test_files, configuration.settings)
     if request.patch_out:
         outputs.write_patch(session, request.patch_out)
     if request.write or request.write_likely:

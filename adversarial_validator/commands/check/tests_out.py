@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from adversarial_validator.commands import files
+from adversarial_validator.commands.check.trying_tests import without_failing_tests
 from adversarial_validator.commands.session import Session
 from adversarial_validator.errors import InputError
 from adversarial_validator.records import Suite
@@ -17,6 +18,7 @@ from adversarial_validator.reports.pytest_file import (
 )
 from adversarial_validator.reports.pytest_file.earlier import HELPERS_STEM, EarlierTests
 from adversarial_validator.reports.pytest_file.loading import top_level_names, uses_importlib_mode
+from adversarial_validator.settings import Settings
 from adversarial_validator.source.files import parse_module, read_source, tree_of
 from adversarial_validator.source.outline import functions_in
 from adversarial_validator.source.targets import Target
@@ -60,7 +62,9 @@ def _earlier_in(path: Path, source: str = "") -> EarlierTests:
     return EarlierTests(text, str(path), functions_in(parse_module(source)))
 
 
-def write_tests(session: Session, destination: Path, paths: Mapping[str, Path]) -> None:
+def write_tests(
+    session: Session, destination: Path, paths: Mapping[str, Path], settings: Settings
+) -> None:
     tested = by_file(filter(has_tests, session.results))
     suites = [results[0].suite for results in tested.values()]
     if not suites:
@@ -85,6 +89,9 @@ def write_tests(session: Session, destination: Path, paths: Mapping[str, Path]) 
     if helpers and (names := sorted(_imported_from(helpers))):
         files.write_output(helpers, FLAG, render_helpers(names, helpers).encode())
         session.mention("helpers", helpers)
+    for label, results in tested.items():
+        if passing := without_failing_tests(paths[label], results, settings, session.warn):
+            files.write_output(paths[label], FLAG, passing.encode())
 
 
 def _helpers_file(folder: Path, suite: Suite) -> Path:

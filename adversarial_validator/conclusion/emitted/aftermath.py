@@ -8,9 +8,9 @@ from functools import cached_property
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.arguments.signature import Passing
+from adversarial_validator.arguments.signature import PAUSE, Passing
 from adversarial_validator.compare.sequel import RESULT, Look, Sequel, variable_for
-from adversarial_validator.conclusion.emitted.cases import Case, is_writable
+from adversarial_validator.conclusion.emitted.cases import MAX_EXPECTED_CHARS, Case, is_writable
 from adversarial_validator.inputs.ancestry import spread
 from adversarial_validator.inputs.instances import Instances, has_state
 from adversarial_validator.records import Check, Expectation, Origin
@@ -18,7 +18,7 @@ from adversarial_validator.run.checks import check_from
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
-from adversarial_validator.sandbox.values import FAKE, Construct, names_in
+from adversarial_validator.sandbox.values import FAKE, SUMMARY, Construct, names_in, render
 from adversarial_validator.source.outline import CONSTRUCTORS, names_used
 
 MAX_READINGS = 10
@@ -26,6 +26,7 @@ MAX_ACTS = 3
 MAX_SHOWN = 3
 STATES_TRIED = 6
 MAX_WIDE_CHARS = 2_000
+MAX_SUMMARY_CHARS = 900
 
 
 class Aftermath:
@@ -35,6 +36,7 @@ class Aftermath:
         self._returning = [c.scenario for c in cases if c.scenario and self._applies_to(c)]
         self._gives_nothing = all(case.outcome.value in ("None", "") for case in cases)
         self._readable: dict[str, list[str]] = {}
+        self._summaries: dict[str, list[str]] = {}
 
     def widened(self, cases: Sequence[Case]) -> list[Case]:
         """With a look at all that could show a slip."""
@@ -65,6 +67,8 @@ class Aftermath:
         )
         changed = [look for look in readings if before[look] != after[look]]
         shown = {*needed, *changed[:MAX_SHOWN]}
+        if PAUSE in scenario.values:  # Few mutants are tried on a test, so no look is ruled out.
+            shown |= {look for look in readings if RESULT in look}
         if not shown and self._gives_nothing and not case.effects:
             # That nothing changed says more than the None does.
             code = self._subject.code
@@ -89,7 +93,18 @@ class Aftermath:
             names = dict.fromkeys(re.findall(r"\b([a-z]\w*)=", case.outcome.value))
             values = self._values(case.scenario, [f"{RESULT}.{name}" for name in names])
             self._readable[kind] = [look for look in values if values[look]][:MAX_READINGS]
-        return self._readable[kind]
+        return self._readable[kind] or self._summary(case.scenario, RESULT)
+
+    def _summary(self, scenario: Scenario, name: str) -> list[str]:
+        """Return the deepest look at an object that is short, and the same in each run."""
+        if name not in self._summaries:
+            looks = [f"{SUMMARY}({name}{depth})" for depth in ("", ", 2", ", 1", ", 0")]
+            values = self._values(scenario, looks, most=MAX_SUMMARY_CHARS)
+            calls = [self._look_at(scenario, looks, look) for look in looks]
+            again = self._runner.run_again(self._subject.program, calls)
+            steady = [k for k, o in zip(looks, again, strict=True) if values[k] == o.value != ""]
+            self._summaries[name] = steady[:1]
+        return self._summaries[name]
 
     def _arguments(self, scenario: Scenario) -> list[str]:
         """Those that the call could change, and whose variable would hide no name."""
@@ -104,7 +119,11 @@ class Aftermath:
             if not {FAKE, "iter"} & names_in(value)
         ]
         taken = names_used(ast.parse(scenario.call)) if held else set()
-        return [n for n in held if n not in taken and n == variable_for(n, self._signature)]
+        live = [render(value) for value in scenario.values.values() if shapes.is_live(value)]
+        return [
+            *(n for n in held if n not in taken and n == variable_for(n, self._signature)),
+            *(look for name in live if changes for look in self._summary(scenario, name)),
+        ]
 
     @cached_property
     def _instances(self) -> Instances | None:
@@ -132,18 +151,27 @@ class Aftermath:
         return [*readings[:MAX_READINGS], *spread(acts, MAX_ACTS)]
 
     def _values(
-        self, scenario: Scenario, looks: Sequence[str], *, makes_call: bool = True
+        self,
+        scenario: Scenario,
+        looks: Sequence[str],
+        *,
+        makes_call: bool = True,
+        most: int = MAX_EXPECTED_CHARS,
     ) -> dict[str, str]:
-        sequel = Sequel(Look.OBJECT, held=(*looks, RESULT), makes_call=makes_call)
-        calls = [sequel.then(look).after(scenario, self._signature) for look in looks]
-        values = {}
-        for look, outcome in zip(
-            looks, self._runner.run(self._subject.program, calls), strict=True
-        ):
+        calls = [self._look_at(scenario, looks, look, makes_call) for look in looks]
+        outcomes, values = self._runner.run(self._subject.program, calls), {}
+        for look, outcome in zip(looks, outcomes, strict=True):
             check = check_from(scenario.call, outcome, Origin.CURRENT_BEHAVIOUR)
             is_value = outcome.status is Status.RETURNED and not outcome.is_iterator
-            values[look] = outcome.value * (is_value and is_writable(self._subject, check, outcome))
+            is_short = is_value and is_writable(self._subject, check, outcome, most)
+            values[look] = outcome.value if is_short else ""
         return values
+
+    def _look_at(
+        self, scenario: Scenario, looks: Sequence[str], look: str, makes_call: bool = True
+    ) -> str:
+        sequel = Sequel(Look.OBJECT, (look,), (*looks, RESULT), makes_call=makes_call)
+        return sequel.after(scenario, self._signature)
 
     def _looking(self, wanted: Sequence[tuple[Case, tuple[str, ...]]]) -> list[Case | None]:
         calls = [self._call(case, looks) for case, looks in wanted]
@@ -168,7 +196,8 @@ class Aftermath:
         result = check_from(case.scenario.call, case.outcome, Origin.CURRENT_BEHAVIOUR)
         tells = result.expected != "None" and is_writable(self._subject, result, case.outcome)
         shown = tuple(dict.fromkeys((RESULT,) * tells + looks))
-        held = tuple(look.partition(".")[0] for look in shown)
+        held = tuple(look.removeprefix(f"{SUMMARY}(") for look in shown)
+        held = tuple(re.split(r"\W", look)[0] for look in held)
         sequel = Sequel(Look.OBJECT, (f"({', '.join(shown)},)",), held)
         return sequel.after(case.scenario, self._signature)
 

@@ -15,7 +15,7 @@ from adversarial_validator.run.outcomes import has_answer, lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.run.variability import steady_checks
-from adversarial_validator.sandbox import MAX_FAKE_CALLS, Outcome
+from adversarial_validator.sandbox import MAX_FAKE_CALLS, SCRATCH, Outcome, agree
 from adversarial_validator.sandbox.values import (
     KNOWN_CONSTRUCTORS,
     KNOWN_MODULES,
@@ -115,15 +115,24 @@ def effect_names(outcomes: Collection[Outcome]) -> set[str]:
 def with_effects(
     subject: Subject, cases: Sequence[Case], names: Collection[str], runner: Runner
 ) -> list[Case]:
-    if not names or subject.code.is_context_manager:
-        return list(cases)
-    calls = [calls_to(names, case.check.call) for case in cases]
-    found = []
-    for case, call, outcome in zip(cases, calls, runner.run(subject.program, calls), strict=True):
-        check = Check(call, Expectation.EQUALS, outcome.value, Origin.CURRENT_BEHAVIOUR)
+    """Add a check of what each call writes, or else of what it tells the fakes' methods `names`."""
+    calls = {}
+    for case in () if subject.code.is_context_manager else cases:
+        if case.scenario and case.outcome.wrote:
+            calls[case] = Sequel(Look.WRITES).after(case.scenario, subject.domain.signature)
+        elif case.scenario and names:
+            calls[case] = calls_to(names, case.check.call)
+    outcomes = dict(zip(calls, runner.run(subject.program, [*calls.values()]), strict=True))
+    # A row may hold the time of day.
+    writing = [case for case in calls if case.outcome.wrote]
+    again = runner.run_again(subject.program, [calls[case] for case in writing]) if writing else []
+    varying = {c for c, other in zip(writing, again, strict=True) if not agree(outcomes[c], other)}
+    found = {}
+    for case, outcome in outcomes.items():
+        check = Check(calls[case], Expectation.EQUALS, outcome.value, Origin.CURRENT_BEHAVIOUR)
         is_usable = outcome.value and is_writable(subject, check, outcome, MAX_EFFECTS_CHARS)
-        found.append(replace(case, effects=check if is_usable and case.scenario else None))
-    return found
+        found[case] = replace(case, effects=check if is_usable and case not in varying else None)
+    return [found.get(case, case) for case in cases]
 
 
 def is_writable(
@@ -131,7 +140,7 @@ def is_writable(
 ) -> bool:
     """A test file can hold the expected value, which is no longer than a reader would bear."""
     is_long = len(check.expected) > max(most, 2 * len(check.call)) and not check.doctest
-    if outcome.touched_files or is_long:
+    if outcome.touched_files or is_long or SCRATCH in check.expected:
         return False
     known = {
         *subject.code.definitions,

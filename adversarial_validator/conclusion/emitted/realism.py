@@ -68,7 +68,7 @@ class Realism:
                 yield from _without_a_part(part)
                 for offer in self._offers(key, part):
                     yield offer
-                    if isinstance(part, str):
+                    if isinstance(part, str) and isinstance(offer, str):
                         renamings[part, offer] = None
 
         def renamed(old: str, new: object) -> Scenario:

@@ -19,6 +19,7 @@ from adversarial_validator.conclusion.emitted.cases import (
 from adversarial_validator.conclusion.emitted.choosing import Chooser, Duty, killed_in, within
 from adversarial_validator.conclusion.emitted.properties import properties_of
 from adversarial_validator.conclusion.emitted.shortening import shortened
+from adversarial_validator.conclusion.emitted.surroundings import runnable, with_surroundings
 from adversarial_validator.conclusion.emitted.thorough import ThoroughChoice
 from adversarial_validator.edits import Edit, mutants_of
 from adversarial_validator.edits.screening import MAX_DEMAND_CHARS, TIME_SHARE_OF_MUTANTS
@@ -30,9 +31,9 @@ from adversarial_validator.run.outcomes import lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.run.variability import SURROUNDINGS, defaulted_variables
-from adversarial_validator.sandbox import Status
+from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.sandbox.masking import PART_MARK
-from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, KNOWN_MODULES
+from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, KNOWN_MODULES, ON_DISK
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import is_generator, last_name, names_used
 from adversarial_validator.source.reach import reach_of
@@ -107,7 +108,10 @@ def select_suite(
             test = _as_steady_test(subject, case, check, duty.reason)
             tests.setdefault(test.call, test)
     checks = shortened(subject, [*tests.values()], runner) if thorough else [*tests.values()]
+    # A call that only returns says nothing, unless that is the point.
+    checks = [c for c in checks if c.expected or c.origin is not Origin.CURRENT_BEHAVIOUR]
     properties = [*properties_of(subject, scenarios, runner, guesses=thorough)] if recorded else []
+    properties = runnable(properties, subject, runner, note)
     suite = suite_of(subject, checks, runner.stalled_calls, properties)
     private += [check.call for check in checks if _holds_secret(check)]
     private += [each.call for each in properties if _holds_secret(each)]
@@ -119,18 +123,33 @@ def select_suite(
     outcomes |= {scenario.call: outcome for scenario, outcome in recorded.items()}
     if left_out := [call for call, o in outcomes.items() if o.touched_files and call not in tests]:
         note(_CALLS_LEFT_OUT.format(min(left_out, key=len)))
-    tried = runner.run(subject.program, list(tests)[:1], measure=True)
-    if any(outcome.import_has_effects for outcome in tried):
-        suite = replace(suite, import_has_effects=True)
-        note(_IMPORT_HAS_EFFECTS.format(suite.module))
-    if read := {name for outcome in (*outcomes.values(), *tried) for name in outcome.variables}:
-        suite = replace(suite, variables=tuple(sorted(read)))
-        note(_NEEDS_VARIABLES.format(", ".join(suite.variables)))
+    suite = _with_import_facts(suite, subject, runner, outcomes.values(), note)
     returned = [outcome for outcome in outcomes.values() if outcome.status is Status.RETURNED]
     if recorded and returned and all(outcome.is_iterator for outcome in returned):
         suite = replace(suite, gives_iterator=True)
+    suite = with_surroundings(suite, subject, runner)
     killed = set(killed_in(duties.values())) & set(mutants)
     return replace(suite, mutants=len(mutants), mutants_killed=len(killed), unset=unset)
+
+
+def _with_import_facts(
+    suite: Suite,
+    subject: Subject,
+    runner: Runner,
+    outcomes: Collection[Outcome],
+    note: Callable[[str], None],
+) -> Suite:
+    """Add what the import does besides defining names, and the variables that the code reads."""
+    tried = runner.run(subject.program, [check.call for check in suite.checks[:1]], measure=True)
+    if any(outcome.import_has_effects for outcome in tried):
+        suite = replace(suite, import_has_effects=True)
+        note(_IMPORT_HAS_EFFECTS.format(suite.module))
+    for log in {outcome.diverted_log for outcome in tried} - {""}:
+        note(f"Nothing was written to the log {log}, which importing {suite.module} opens.")
+    if read := {name for outcome in (*outcomes, *tried) for name in outcome.variables}:
+        suite = replace(suite, variables=tuple(sorted(read)))
+        note(_NEEDS_VARIABLES.format(", ".join(suite.variables)))
+    return suite
 
 
 def _duties(
@@ -188,7 +207,7 @@ def suite_of(
         tuple(replace(check, guarded=guards_all or check.call in stalled) for check in checks),
         tuple(properties),
         project_names=reach.project_names,
-        is_pure=reach.is_pure,
+        is_pure=reach.is_pure and not any(ON_DISK in text for text in written),
         omitted=program.omitted,
         is_import_plain=reach.is_import_plain,
         gives_iterator=is_generator(subject.code.function) and not subject.code.is_context_manager,

@@ -24,7 +24,7 @@ from adversarial_validator.run.checks import holds
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
-from adversarial_validator.sandbox.values import GIVES
+from adversarial_validator.sandbox.values import GIVES, pauses_in
 
 FIRST_CASES = 40
 MAX_SURVIVORS = 50
@@ -113,6 +113,8 @@ class ThoroughChoice:
             **self._basic.facts_of(case),
             ("ending", self._ending(case)): "ends in its own way",
         }
+        if pauses_in(case.check.call):  # A run of a test is too slow to try each mutant on.
+            facts["path", case.outcome.arcs] = "takes its own path"
         told = (call.name for call in case.outcome.fake_calls if call.name in self._effects)
         for name, calls in groupby(told) if case.effects else ():
             facts["tells", name, len(list(calls)) > 1] = f"calls {name}"
@@ -134,7 +136,7 @@ class ThoroughChoice:
 
     def _reworded(self, case: Case, duty: Duty) -> Case:
         """With more familiar values, as far as it still does its duty."""
-        tries, realism = REWORDINGS_TRIED, self._realism
+        tries, realism = 0 if pauses_in(case.check.call) else REWORDINGS_TRIED, self._realism
         while (scenario := case.scenario) and tries:
             validity = self._subject.validity
             plainer = [

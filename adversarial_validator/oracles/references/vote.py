@@ -88,7 +88,7 @@ def with_follow_ups(
         ]
         pair = ReferencePair(program, subject, runner, quiet)
         for change in sure_changes(pair):
-            if change.look in (None, Look.OBJECT, Look.ITEMS):
+            if change.look in (None, Look.OBJECT, Look.ITEMS, Look.WRITES):
                 followed += followed_alike(pair, change, scenarios)
     return list(dict.fromkeys([*scenarios, *followed]))
 

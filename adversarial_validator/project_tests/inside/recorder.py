@@ -11,6 +11,7 @@ import keyword
 import math
 import re
 import sys
+import threading
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -26,11 +27,13 @@ from . import claims
 from .claims import Claim
 from .frames import Follower, arguments_of, callers, first_argument, function_of, is_starting
 from .histories import Histories, History, is_property
+from .job import SCRATCH
 from .lambdas import tree_of
 from .naming import Names
 from .origins import DOCTEST, Origin, Origins, contradicts, hints_of
+from .pauses import Pauses
 from .stand_ins import StandIns
-from .writing import LONGEST, UnwritableError, Writer, render
+from .writing import LONGEST, UnwritableError, Writer, is_large, render
 
 _MOST_EVENTS = 300_000
 """In one test. The rest of it runs at full speed."""
@@ -77,7 +80,8 @@ class Recorder:
         """`watched` has, by file, the `module` and the name of its `functions` by first line."""
         self._watched, self._origins = watched, Origins(root, tests, watched)
         words = frozenset(word for file in watched for word in _attributes_in(Path(root, file)))
-        self._scratch = str(Path.cwd())
+        self._scratch = str(SCRATCH)
+        self._pauses = Pauses(watched)
         self._now = count().__next__
         self._writer = Writer(
             self._origins,
@@ -87,7 +91,8 @@ class Recorder:
         )
         self._histories: Histories = Histories(self._writer, self._method_arguments, self._now)
         self._stand_ins: StandIns = StandIns(self._writer.draft, self._now)
-        self._handlers: dict[int, tuple[CodeType, Callable[[FrameType], Any] | None]] = {}
+        self._handlers: dict[int, tuple[CodeType, Callable[[FrameType], Any] | None, str]] = {}
+        """For each code: itself, what to do as it is called, and its file if that is watched."""
         self._names: dict[str, Names] = {}
         self._in_all = Counter[tuple[_Function, bool]]()
         self._sent: set[str] = set()
@@ -105,16 +110,22 @@ class Recorder:
         self._in_test = Counter[tuple[_Function, bool]]()
         self._events, self._turns = 0, count()
         self._histories.next_test()
+        self._pauses.next_test()
         self._stand_ins.forget_answers()
 
     @contextmanager
-    def tracing(self) -> Iterator[None]:
-        before = sys.gettrace()
+    def tracing(self, test: str = "") -> Iterator[None]:
+        """`test` is the id of the test whose body is about to run."""
+        before, outer = sys.gettrace(), self._pauses.test
+        self._pauses.test = test or outer
         sys.settrace(self._trace)
+        threading.settrace(partial(self._trace, is_elsewhere=True))
         try:
             yield
         finally:
+            threading.settrace(None)
             sys.settrace(before)
+            self._pauses.test = outer
 
     def note_failure(self, error: BaseException) -> None:
         """Keep the assertion that failed, and run those after it, which a repair must meet too."""
@@ -164,20 +175,31 @@ class Recorder:
                 if call.is_broken or key not in self._sent:
                     self._sent.add(key)
                     rows.append(row)
+        rows += self._pauses.findings(ending == "passed") if ending in ("passed", "failed") else ()
         return {"calls": rows, "reached": sorted(self._reached)}
 
-    def _trace(self, frame: FrameType, _event: str, _argument: object) -> Any:
+    def _trace(
+        self, frame: FrameType, _event: str, _argument: object, *, is_elsewhere: bool = False
+    ) -> Any:
+        """A call in another thread, as a test client makes, can only be a pause."""
         code = frame.f_code
         try:
             known = self._handlers.get(id(code))
             if known is None:
-                known = self._handlers[id(code)] = (code, self._handler(code))
+                file = self._origins.relative(code.co_filename)
+                watched = file if file in self._watched else ""
+                known = self._handlers[id(code)] = (code, self._handler(code), watched)
             self._events += 1
             if self._events > _MOST_EVENTS:
                 sys.settrace(None)
-            return known[1] and known[1](frame)
+            follower = known[1](frame) if known[1] and not is_elsewhere else None
         except Exception:  # It would surface in the project's code.
             return None
+        if known[2] and self._pauses.test:
+            with suppress(Exception):
+                test = frame.f_back if self._is_test(frame.f_back) else None
+                return self._pauses.entered(known[2], frame, follower, test)
+        return follower
 
     def _handler(self, code: CodeType) -> Callable[[FrameType], Any] | None:
         origin, file = self._origins.of_file(code.co_filename), code.co_filename
@@ -254,6 +276,8 @@ class Recorder:
         stack = list(callers(frame))
         tests = list(filter(self._is_test, stack))
         # A recursive call is a step of the work, which no caller need be allowed to ask for.
+        if function[1].endswith("[setter]"):  # The history of its object has it as a step.
+            return None
         if not tests or any(caller.f_code is frame.f_code for caller in stack):
             return None
         errors = list(map(claims.error_expected_at, tests))
@@ -340,6 +364,8 @@ class Recorder:
             named = next((k for k in kinds if k.__name__ == call.expected_error), kinds[0])
             call.ending = ["raised", kinds[0].__name__, named.__name__]
             call.error, value = error, named
+        elif type(value).__module__.startswith(("numpy", "pandas")) and is_large(value):
+            return  # With no ending it is left out, and can only be a pause.
         else:
             call.ending = ["lazy"] if is_lazy else ["returned", render(value)]
         if not is_lazy:
@@ -387,7 +413,8 @@ class Recorder:
                 if call.is_broken or not claim.raises
             ],
             "kinds": call.kinds,
-            "path": repr([sorted(call.lines), len(earlier)]),
+            "lines": sorted(call.lines),
+            "steps": len(earlier),
             "is_broken": call.is_broken,
             "must_raise": any(claim.raises for claim in stated),
             "follows_others": bool(self._isolated - {call.code}),

@@ -21,6 +21,7 @@ from typing import Any
 
 from .lambdas import as_lambda
 from .origins import Origin, Origins, hints_of, options_of
+from .paths import on_disk
 
 NAME, ANSWERS = "\0", "\1"
 """Each stands on both sides of its mark. No `repr` of a string holds them."""
@@ -114,6 +115,8 @@ class Writer:
             raise UnwritableError
         kind: Any = type(value)
         library = kind.__module__.partition(".")[0]
+        if kind is str and (file := on_disk(value)):
+            return file
         if kind in _SCALARS or library in _RENDERED_MODULES or library in _ARRAYS:
             return _rendered(value, library)
         if kind in (list, tuple, set, frozenset, dict):
@@ -244,9 +247,13 @@ class Writer:
         return f"{self.name(build)}({', '.join(texts)})"
 
 
+def is_large(array: object) -> bool:
+    return getattr(array, "size", 0) > _MOST_PARTS
+
+
 def _rendered(value: Any, library: str) -> str:
     is_text = isinstance(value, str | bytes)
-    if (len(value) if is_text else getattr(value, "size", 0)) > LONGEST:
+    if len(value) > LONGEST if is_text else is_large(value):
         raise UnwritableError
     text = render(value)
     if not is_text and "<" in text:

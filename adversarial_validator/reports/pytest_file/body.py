@@ -18,7 +18,7 @@ from adversarial_validator.reports.python_text import (
     steps_of,
     tidy,
 )
-from adversarial_validator.sandbox.values import CALLS_TO
+from adversarial_validator.sandbox.values import CALLS_TO, WRITTEN_BY
 
 ITEMS_DRAWN = 20
 """As many as the sandbox draws, so a shorter expected list means that the iterator ends there."""
@@ -41,7 +41,9 @@ class BodyWriter:
     def write(self, call: str, expectation: Expectation, expected: str) -> list[str]:
         # Our helper awaits the call itself, and so does a step that comes before a follow-up.
         if self.is_async and (
-            f"{CALLS_TO}([" in call or "asyncio.run(" in "".join(steps_of(call)[:-1])
+            f"{CALLS_TO}([" in call
+            or f"{WRITTEN_BY}(" in call
+            or "asyncio.run(" in "".join(steps_of(call)[:-1])
         ):
             return replace(self, is_async=False).write(call, expectation, expected)
         *earlier, last = steps_of(self.scope.localised(call))

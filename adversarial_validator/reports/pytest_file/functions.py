@@ -28,7 +28,7 @@ from adversarial_validator.reports.python_text import (
     tidy,
 )
 from adversarial_validator.reports.text import shortened
-from adversarial_validator.sandbox.values import CALLS_TO
+from adversarial_validator.sandbox.values import CALLS_TO, LIVE, WRITTEN_BY, pauses_in
 from adversarial_validator.source.outline import last_name
 
 PREFIXES = {
@@ -112,12 +112,20 @@ class FunctionWriter:
         return form_of(check, function_name(result))
 
     def _marks(self, result: Result) -> list[str]:
-        use = self._scope.use
+        use, suite = self._scope.use, result.suite
         skips = [
             f"@{use('pytest')}.mark.skipif({name!r} in {use('os')}.environ, reason='not default')"
             for name in result.suite.unset
         ]
-        return [*skips, *self._decorators]
+        marks = [*skips, *self._decorators]
+        if suite.warns:
+            marks.insert(0, f"@{use('pytest')}.mark.filterwarnings('ignore')")
+        if suite.time_zone:
+            marks.append(f"@{use('time_zone')}({suite.time_zone!r})")
+        if suite.state:
+            arguments = ", ".join(map(repr, (suite.module, *suite.state)))
+            marks.append(f"@{use('fresh_state')}({arguments})")
+        return marks
 
     def _writer(self, result: Result, check: Check | None = None) -> BodyWriter:
         suite, code = result.suite, f"{result.fixed_source or result.source}\n{check}"
@@ -136,6 +144,9 @@ class FunctionWriter:
     def _single(self, result: Result, check: Check, effects: Check | None) -> str:
         use, writer, call = self._scope.use, self._writer(result, check), check.call
         claim = claim_of(check)
+        claim = "writes" if f"{WRITTEN_BY}(" in call else claim
+        if pauses := pauses_in(call):
+            call = f"({', '.join(steps_of(call)[1:])},)[-1]"
         if call.startswith(_DOCTEST_CALL):
             call = (
                 f"{use('run_doctest')}({result.suite.module!r}, {call.removeprefix(_DOCTEST_CALL)}"
@@ -171,7 +182,12 @@ class FunctionWriter:
         if has_fakes and "sleep" in (result.fixed_source or result.source):
             marks.append(f"@{use('no_waiting')}({result.suite.module!r})")
         body = within(f"{use('limits')}()", body) if check.guarded else body
-        return "\n".join([*marks, f"def {name}():", *indented([*_remark(check), *body])])
+        for pause in pauses:  # The project's test decides on the surroundings.
+            place = f"{pause.test!r}, {result.suite.module!r}, {function_name(result)!r}"
+            marks = [f"@{use('during')}({place}, call={pause.number})"]
+        return "\n".join(
+            [*marks, f"def {name}({LIVE * bool(pauses)}):", *indented([*_remark(check), *body])]
+        )
 
     def _table(self, result: Result, checks: Sequence[Check]) -> str:
         first, writer = checks[0], self._writer(result, checks[0])

@@ -8,7 +8,9 @@ import asyncio
 import atexit
 import cmath
 import inspect
+import logging
 import os
+import runpy
 import signal
 import sys
 import tempfile
@@ -19,6 +21,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from copy import deepcopy
+from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 from io import StringIO
 from itertools import islice
@@ -167,6 +170,7 @@ def confined_import() -> Iterator[None]:
     earlier = set(threading.enumerate())
     with confined(warnings.warn) as patch:
         patch.setenv("HOME", str(Path.cwd()))
+        patch.setattr(logging.FileHandler, "_open", lambda _: StringIO())
         patch.setattr(atexit, "register", lambda function, *_, **__: function)
         try:
             yield
@@ -180,6 +184,46 @@ def confined_import() -> Iterator[None]:
 
             if started:
                 sys.addaudithook(confine_started)
+
+
+def set_up_django(script: Path) -> None:
+    """Load the settings and the apps as manage.py does, unless a plugin has done so."""
+    if not import_module("django.apps").apps.ready:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(sys, "argv", [str(script), "version"])
+            runpy.run_path(str(script), run_name="__main__")
+
+
+@contextmanager
+def time_zone(name: str) -> Iterator[None]:
+    """Make it the local one, as it was when the expected values were seen."""
+    if not hasattr(time, "tzset"):
+        pytest.skip("this system cannot change its time zone")
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("TZ", name)
+            time.tzset()
+            yield
+    finally:
+        time.tzset()
+
+
+def fresh_state(module: str, *names: str) -> Any:
+    """Return a decorator that gives a test its own copy of the module's variables."""
+    variables = vars(import_module(module))
+    first = {}
+    for name in names:
+        with suppress(Exception):  # Such as a lock, which cannot be copied.
+            first[name] = deepcopy(variables[name])
+
+    @contextmanager
+    def fresh() -> Iterator[None]:
+        with pytest.MonkeyPatch.context() as patch:
+            for name, value in first.items():
+                patch.setitem(vars(import_module(module)), name, deepcopy(value))
+            yield
+
+    return fresh()
 
 
 def same(actual: Any, expected: Any) -> bool:

@@ -46,7 +46,9 @@ class Loading:
         self._missing = [each for each in (self._root, *self._search_path) if each not in on_path]
         home = self._root.parent if self._root.name == "src" else self._root
         is_stray = "." not in first.module and not folder.is_relative_to(home)
-        self._is_apart = (
+        # A framework knows the project's modules as they are first imported, so those are shared.
+        self._is_set_up = any(suite.is_set_up for suite in suites)
+        self._is_apart = not self._is_set_up and (
             has_namesakes
             or self._has_effects
             or bool(self._omitted or _ALREADY_IMPORTED & {*self._names})
@@ -63,6 +65,10 @@ class Loading:
             steps += [f"{use('sys')}.path.insert(0, str({self._path(p)}))" for p in self._missing][
                 ::-1
             ]
+        if script := next(filter(None, (suite.manage_script for suite in self._suites)), ""):
+            steps.append(f"{use('set_up_django')}({self._path(Path(script))})")
+        first = dict.fromkeys(name for suite in self._suites for name in suite.first_imports)
+        steps += [f"{use('import_module')}({name!r})" for name in first]
         untested = [
             f"{name}.__test__ = False  # pytest would take it for a test"
             for name in scope.their_names
@@ -73,6 +79,9 @@ class Loading:
             arguments = ", ".join(map(repr, [self._suites[0].module, *self._omitted]))
             theirs.insert(0, f"{use('import_script')}({arguments})")
         later = []
+        if script:  # It needs a helper, and those follow the imports.
+            later, steps, theirs = ["\n".join([*steps, "", *theirs, *untested])], [], []
+            untested = []
         if lasting or guard:
             lines = [
                 f"with {', '.join([*lasting, *guard])}:",
@@ -86,7 +95,7 @@ class Loading:
                     "except PermissionError as refusal:",
                     *indented([skip]),
                 ]
-            later, theirs, untested = ["\n".join(lines)], [], []
+            later, theirs, untested = [*later, "\n".join(lines)], [], []
         if lasting:
             fixture = [
                 f"@{use('pytest')}.fixture(autouse=True)",
@@ -118,7 +127,8 @@ class Loading:
         use = self._scope.use
         if self._has_effects:
             return [f"{use('confined_import')}()"]
-        if self.is_confined and not all(suite.is_import_plain for suite in self._suites):
+        is_plain = self._is_set_up or all(suite.is_import_plain for suite in self._suites)
+        if self.is_confined and not is_plain:
             return [f"{use('confined')}({use('warnings')}.warn, move=False)"]
         return []
 

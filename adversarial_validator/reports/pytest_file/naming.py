@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from adversarial_validator.records import Check, Expectation, Result
 from adversarial_validator.reports.python_text import asserted_in, parse, snake_case, steps_of, tidy
-from adversarial_validator.source.outline import last_name
+from adversarial_validator.source.outline import SETTER, last_name
 
 MAX_NAME_CHARS = 72
 CLAIMS = {
@@ -44,7 +44,7 @@ def own_name(result: Result) -> str:
 
 
 def function_name(result: Result) -> str:
-    return own_name(result).rpartition(".")[2]
+    return own_name(result).removesuffix(SETTER).rpartition(".")[2]
 
 
 def is_python(check: Check) -> bool:

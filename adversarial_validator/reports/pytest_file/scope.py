@@ -11,10 +11,11 @@ from adversarial_validator.sandbox.values import helper_names
 
 _HELPER_FILES = (
     Path(__file__).with_name("helpers.py"),
-    Path(__file__).parents[2] / "sandbox" / "worker" / "doctests.py",
-    Path(__file__).parents[2] / "sandbox" / "worker" / "entering.py",
-    Path(__file__).parents[2] / "sandbox" / "worker" / "fakes.py",
-    Path(__file__).parents[2] / "sandbox" / "worker" / "omitting.py",
+    Path(__file__).with_name("borrowing.py"),
+    *(
+        Path(__file__).parents[2] / "sandbox" / "worker" / f"{name}.py"
+        for name in ("doctests", "entering", "fakes", "files", "omitting", "pausing", "summaries")
+    ),
 )
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 

@@ -1,5 +1,6 @@
 """Which paths sandboxed code may use. The kernel's rules and the audit hook both follow this."""
 
+import mimetypes
 import os
 import pwd
 import sys
@@ -17,7 +18,8 @@ _SYSTEM_PATHS = (
     "/nix/store",
     "/etc/ld.so.cache",
     "/etc/localtime",
-    "/etc/mime.types",
+    "/System/Library/CoreServices/SystemVersion.plist",
+    *mimetypes.knownfiles,
     "/dev/random",
     "/dev/urandom",
 )
@@ -44,6 +46,7 @@ class Access:
         self._packages = {path.parent for path in self._code if path.name == "__init__.py"}
         self._packages |= {path.parent for path in data}
         self._packages -= self.listable
+        self._above_packages = {above for each in self._packages for above in each.parents}
         self.readable |= self._code
 
     def is_part_of_code(self, path: Path) -> bool:
@@ -60,7 +63,7 @@ class Access:
         return path if path.suffix == ".py" and path in self._code else None
 
     def leads_to_package(self, path: Path) -> bool:
-        return any(package.is_relative_to(path) for package in self._packages)
+        return path in self._packages or path in self._above_packages
 
     def may_write(self, path: Path) -> bool:
         return _is_within(path, self.writable)

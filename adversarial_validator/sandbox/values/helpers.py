@@ -5,8 +5,9 @@ from collections.abc import Container, Iterator
 
 ATTEMPT, FAKE, GIVES, RAISES = "attempt", "Fake", "Gives", "Raises"
 CALLS_TO = "calls_to"
-HELPERS = (ATTEMPT, CALLS_TO, FAKE, GIVES, RAISES, "prepared")
-"""They are defined in `worker.fakes`."""
+ON_DISK, WRITTEN_BY, SUMMARY = "on_disk", "written_by", "summary_of"
+HELPERS = (ATTEMPT, CALLS_TO, FAKE, GIVES, RAISES, "prepared", ON_DISK, WRITTEN_BY, SUMMARY)
+"""They are defined in `worker.fakes`, `worker.files` and `worker.summaries`."""
 
 
 def helper_names(tree: ast.AST, theirs: Container[str]) -> list[ast.Name]:

@@ -2,12 +2,13 @@
 
 import ast
 import operator
+import re
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 from .rendering import MAX_TEXT, render
-from .symbols import Construct, Lambda, Name, Opaque
+from .symbols import PAUSED_IN, Construct, Lambda, Name, Opaque, Pause
 
 _MAX_BITS = 100_000
 _NUMBERS = (int, float, complex)
@@ -31,6 +32,15 @@ _NATIVE_CALLS: dict[str, tuple[Callable[..., object], tuple[type, ...]]] = {
     "frozenset": (frozenset, (set, list, tuple)),
     "bytearray": (bytearray, (bytes,)),
 }
+
+
+_PAUSE = re.compile(rf"""{PAUSED_IN}\((?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"), \d+\)""")
+
+
+def pauses_in(call: str) -> set[Pause]:
+    """Return the moments of the project's tests that the text of a call names."""
+    found = map(parse, _PAUSE.findall(call)) if PAUSED_IN in call else ()
+    return {each for each in found if isinstance(each, Pause)}
 
 
 def parse(text: str) -> object:
@@ -93,14 +103,21 @@ class _Reader:
     def _call(self, node: ast.Call) -> object:
         name = _dotted(node.func)
         args = tuple(self.value(item) for item in node.args)
-        kwargs = tuple((item.arg, self.value(item.value)) for item in node.keywords if item.arg)
-        if len(kwargs) != len(node.keywords):
-            raise ValueError("unpacked keywords")
+        kwargs = tuple(pair for item in node.keywords for pair in self._keywords(item))
         if name in _NATIVE_CALLS and not kwargs:
             build, accepted = _NATIVE_CALLS[name]
             if all(isinstance(item, accepted) for item in args):
                 return build(*args)
+        match args:
+            case str(test), int(number) if name == PAUSED_IN:
+                return Pause(test, number)
         return Construct(name, args, kwargs)
+
+    def _keywords(self, node: ast.keyword) -> list[tuple[str, object]]:
+        given = {node.arg: self.value(node.value)} if node.arg else self.value(node.value)
+        if not isinstance(given, dict) or not all(isinstance(key, str) for key in given):
+            raise ValueError("not keywords")
+        return list(given.items())
 
     def _fold(self, op: ast.operator, left: object, right: object) -> object:
         if isinstance(left, int) and isinstance(right, int):

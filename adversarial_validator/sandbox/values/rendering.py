@@ -4,6 +4,7 @@ import dataclasses
 import datetime
 import enum
 import hashlib
+import keyword
 import math
 import re
 import types
@@ -15,7 +16,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from .arrays import plain_form
-from .symbols import Construct, Lambda, Name, Opaque
+from .symbols import PAUSED_IN, Construct, Lambda, Name, Opaque, Pause
 
 MAX_TEXT = 100_000
 """Longer text is replaced by its digest."""
@@ -88,6 +89,7 @@ _SCALARS: dict[type, Callable[[Any], str]] = {
     Name: lambda value: value.dotted,
     Lambda: lambda value: value.text,
     Opaque: lambda value: value.text,
+    Pause: lambda value: f"{PAUSED_IN}({value.test!r}, {value.number})",
     datetime.date: _calendar,
     datetime.datetime: _calendar,
     datetime.time: _calendar,
@@ -179,7 +181,10 @@ class _Renderer:
         if isinstance(value, set | frozenset):
             return self._set(value)
         if isinstance(value, Construct):
-            arguments = self._each(value.args) + self._fields(value.kwargs)
+            odd = {k: v for k, v in value.kwargs if not k.isidentifier() or keyword.iskeyword(k)}
+            usual = [pair for pair in value.kwargs if pair[0] not in odd] if odd else value.kwargs
+            arguments = self._each(value.args) + self._fields(usual)
+            arguments += [f"**{self._text(odd)}"] if odd else []
             return f"{value.name}({', '.join(arguments)})"
         for base, plain in _PLAIN_VALUES.items():
             if isinstance(value, base):

@@ -17,6 +17,8 @@ KNOWN_CONSTRUCTORS: dict[str, str] = {
 """The module of each bare name that rendered text may use, built-ins aside."""
 KNOWN_MODULES = {"np": "numpy", "pd": "pandas"}
 """The libraries whose values are written under their usual short names."""
+LIVE, PAUSED_IN = "live", "paused_in"
+"""The variable that holds a paused test's objects, and the helper that gives them."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,19 @@ class Lambda:
     """A function that is given as an argument."""
 
     text: str
+
+
+@dataclass(frozen=True)
+class Pause:
+    """A moment in one of the project's tests: just before one of its calls of the function.
+
+    A scenario names it where only that test can build the arguments or their surroundings:
+    `(live := paused_in('tests/test_tree.py::test_move', 2), live.move(live.self, 'left'))[-1]`.
+    """
+
+    test: str
+    number: int
+    """Which of the test's calls it is, counted from 1."""
 
 
 @dataclass(frozen=True)

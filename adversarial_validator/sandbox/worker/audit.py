@@ -5,6 +5,7 @@ the barrier is the kernel's, in `confinement`.
 """
 
 import os
+import re
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -64,7 +65,7 @@ EVENTS = FILE_EVENTS | {"os.kill", "socket.__new__", *_ATTEMPTS}
 def is_incidental(event: str, args: tuple[Any, ...], caller: FrameType) -> bool:
     """Whether a file event is not really about files, or only fetches lines for a traceback."""
     if event == "sqlite3.connect":
-        return args[0] in (":memory:", b":memory:")
+        return bool(re.search(r":memory:|[?&]mode=memory|^$", os.fsdecode(args[0])))
     return event == "open" and (
         isinstance(args[0], int) or caller.f_globals.get("__name__") in _SOURCE_READERS
     )
@@ -83,7 +84,7 @@ def reads_part_of_code(
 
 def is_part_of_code(name: object, access: Access, *, is_naming: bool = False) -> bool:
     """`is_naming` is for the spelling out of a path, which looks at each folder on the way."""
-    path = _real_path(name)
+    path = real_path(name)
     # /etc/localtime is the machine's own choice among the time zones.
     if path is None or str(name).startswith("/etc/"):
         return False
@@ -93,7 +94,7 @@ def is_part_of_code(name: object, access: Access, *, is_naming: bool = False) ->
 def modules_opened(event: str, args: tuple[Any, ...], access: Access) -> list[str]:
     """The project's source file that the event reads, if any. An import is such an event."""
     is_code = event == "open" and str(args[0]).endswith((".py", ".pyc"))
-    path = _real_path(args[0]) if is_code else None
+    path = real_path(args[0]) if is_code else None
     return [str(module)] if path and (module := access.project_module(path)) else []
 
 
@@ -109,22 +110,25 @@ def forbidden_attempt(
         return None if args[0] == os.getpid() else "signal another process"
     if event in _ATTEMPTS:
         return _ATTEMPTS[event]
-    if event in _CHANGES:
-        names, verb, is_allowed = [args[at] for at in _CHANGES[event]], "change", access.may_write
-    elif event != "open":
-        names, verb, is_allowed = [args[0] or "."], "list", access.may_list
-    elif args[2] & _WRITE_FLAGS:
-        names, verb, is_allowed = [args[0]], "write", access.may_write
-    else:
-        names, verb, is_allowed = [args[0]], "read", access.may_read
+    names, verb = paths_in(event, args)
+    is_allowed = {"list": access.may_list, "read": access.may_read}.get(verb, access.may_write)
     for name in names:
-        path = _real_path(name)
+        path = real_path(name)
         if path is not None and not is_allowed(path):
             return f"{verb} {os.fsdecode(name)!r}, which is outside the sandbox"
     return None
 
 
-def _real_path(name: Any) -> Path | None:
+def paths_in(event: str, args: tuple[Any, ...]) -> tuple[list[Any], str]:
+    """Return the paths that a file event names, and a verb for what it does to them."""
+    if event in _CHANGES:
+        return [args[at] for at in _CHANGES[event]], "change"
+    if event != "open":
+        return [args[0] or "."], "list"
+    return [args[0]], "write" if args[2] & _WRITE_FLAGS else "read"
+
+
+def real_path(name: Any) -> Path | None:
     try:
         return Path(os.path.realpath(os.fsdecode(name)))
     except (TypeError, ValueError, OSError):  # a descriptor, or a name that the call will reject

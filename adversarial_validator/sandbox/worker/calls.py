@@ -12,7 +12,7 @@ from typing import Any
 
 from ..model import MAX_ITEMS, Outcome, Status
 from ..protocol import RENDER_SECONDS
-from ..values import render
+from ..values import ON_DISK, PAUSED_IN, render
 from ..values.rendering import MAX_TEXT, printable
 from . import frames
 from .coverage_runner import ArcRecorder
@@ -21,6 +21,7 @@ from .expressions import Expression, compile_expression
 from .failures import describe_failure, type_names
 from .fake_calls import with_fake_calls
 from .guard import Guard, Interrupted
+from .summaries import summary_of
 
 _IMMUTABLE = frozenset({type(None), bool, int, float, complex, str, bytes})
 _MANAGER = contextlib._GeneratorContextManagerBase
@@ -50,6 +51,8 @@ def make_call(
         )
     call = _Call(expression, namespace, target, guard, limit, watches_arguments=not is_brief)
     guard.reset()
+    folder = guard.folder
+    folder.begin_call(is_given_files=f"{ON_DISK}(" in text, is_in_test=PAUSED_IN in namespace)
     started = time.thread_time()
     raised = guard.run((lambda: recorder.record(call.make)) if recorder else call.make, limit)
     seconds = time.thread_time() - started
@@ -63,30 +66,29 @@ def make_call(
             raised = raised or rendering_error
         elif rendering_error is not None:
             guard.breach = None  # the call itself was sound
+    missing = folder.missing(text)
+    effects: dict[str, Any] = {
+        "changed_arguments": call.changed_arguments and folder.without_path(call.changed_arguments),
+        "printed": folder.without_path(printed),
+        # A file that the call was not given may well be there on the user's machine.
+        "touched_files": guard.touched_files or bool(missing and not folder.is_given_files),
+        "missing_file": printable(missing) if missing else "",
+        "wrote": folder.has_changed,
+        "warned": guard.has_warned,
+        "diverted_log": guard.diverted_log and printable(guard.diverted_log),
+        "arcs": arcs,
+        "seconds": seconds,
+        "import_has_effects": guard.import_has_effects,
+    }
     if raised is None and guard.breach is None:
-        return Outcome(
-            Status.RETURNED,
-            call.value_text,
-            call.is_iterator,
-            call.type_names,
-            changed_arguments=call.changed_arguments,
-            printed=printed,
-            touched_files=guard.touched_files,
-            arcs=arcs,
-            seconds=seconds,
-            import_has_effects=guard.import_has_effects,
-        )
+        value = folder.without_path(call.value_text)
+        return Outcome(Status.RETURNED, value, call.is_iterator, call.type_names, **effects)
     failure = describe_failure(raised, guard)
     is_invalid = failure.status is Status.RAISED and raised and call.is_at_fault(raised)
+    effects["touched_files"] |= bool(missing) and not failure.deliberate
+    status = Status.INVALID if is_invalid else failure.status
     outcome = replace(
-        failure,
-        status=Status.INVALID if is_invalid else failure.status,
-        changed_arguments=call.changed_arguments,
-        printed=printed,
-        touched_files=guard.touched_files,
-        arcs=arcs,
-        seconds=seconds,
-        import_has_effects=guard.import_has_effects,
+        failure, status=status, message=folder.without_path(failure.message), **effects
     )
     if raised is not None:
         guard.run(lambda: _release(raised), RENDER_SECONDS)
@@ -188,8 +190,12 @@ class _Call:
         return True
 
     def _arguments_text(self) -> str:
-        keywords = (f"{name}={render(value)}" for name, value in self._kwargs.items())
-        text = ", ".join([*map(render, self._args), *keywords])
+        def shown(value: object) -> str:
+            # A test's object may lead to its whole application.
+            return render(summary_of(value, 4) if self._guard.folder.is_in_test else value)
+
+        keywords = (f"{name}={shown(value)}" for name, value in self._kwargs.items())
+        text = ", ".join([*map(shown, self._args), *keywords])
         return text if len(text) <= MAX_TEXT else render(text)
 
     def _keep(self, value: object, items: list[object] | None = None) -> None:

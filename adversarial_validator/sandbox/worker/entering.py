@@ -6,15 +6,19 @@ The functions here are also copied, as text, into the emitted test files that us
 import inspect
 from contextlib import suppress
 from copy import deepcopy
+from io import IOBase
 from typing import Any
 
 
 def entered(manager: Any) -> Any:
-    """What a context manager yields, as it was inside the block. Other values pass through."""
+    """What a context manager yields, as it was inside the block. Other values pass through.
+
+    Of a stream it is the content.
+    """
     if not inspect.isgenerator(getattr(manager, "gen", None)):
         return manager
     with manager as value, suppress(Exception):  # Not everything can be copied.
-        value = deepcopy(value)
+        value = value.read() if isinstance(value, IOBase) else deepcopy(value)
     return value
 
 

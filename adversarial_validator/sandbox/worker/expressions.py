@@ -8,9 +8,9 @@ import re
 from types import BuiltinFunctionType, CodeType, ModuleType
 from typing import Any, NamedTuple
 
-from ..protocol import DOCTEST_RUNNER
+from ..protocol import DOCTEST_RUNNER, INTROSPECTION
 from ..values import HELPERS, KNOWN_CONSTRUCTORS, helper_names
-from . import fakes
+from . import fakes, files, introspection, summaries
 from .doctests import run_doctest
 
 _CONSTRUCTORS = {
@@ -83,8 +83,8 @@ def _pack(*args: object, **kwargs: object) -> tuple[object, object]:
     return args, kwargs
 
 
-_HELPERS = {"_advval_pack": _pack, DOCTEST_RUNNER: run_doctest}
-_FAKES = {name: getattr(fakes, name) for name in HELPERS}
+_HELPERS = {"_advval_pack": _pack, DOCTEST_RUNNER: run_doctest, INTROSPECTION: introspection}
+_FAKES = {name: (vars(fakes) | vars(files) | vars(summaries))[name] for name in HELPERS}
 _DEFAULTS = _CONSTRUCTORS | _FAKES | {_CALLED + name: each for name, each in _FAKES.items()}
 
 
@@ -116,4 +116,4 @@ def _with_constructors(namespace: dict[str, Any]) -> dict[str, Any]:
 
 
 def _is_namesake(value: object) -> bool:
-    return isinstance(value, ModuleType | BuiltinFunctionType)
+    return issubclass(type(value), ModuleType | BuiltinFunctionType)

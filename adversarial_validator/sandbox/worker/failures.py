@@ -34,6 +34,8 @@ def describe_failure(error: BaseException | None, guard: Guard) -> Outcome:
     message = _message(error, guard)
     if isinstance(error, SystemExit):
         return Outcome(Status.EXITED, message=f"raised SystemExit({message})", line=line)
+    if entries and guard.is_plugin_code(entries[-1].tb_frame):
+        return Outcome(Status.FORBIDDEN, message=f"was refused by a plugin ({message})", line=line)
     if not is_deliberate and (refusal := _refusal(error, message)):
         return Outcome(refusal[0], message=refusal[1], line=line)
     return Outcome(
@@ -70,7 +72,7 @@ def _refusal(error: BaseException, message: str) -> tuple[Status, str] | None:
         return Status.EXHAUSTED, f"needed more than {MEMORY_BYTES // 2**20} MB of memory"
     if code in (errno.EFBIG, errno.EMFILE, errno.ENOSPC) or message == "can't start new thread":
         return Status.EXHAUSTED, f"reached a limit of the sandbox ({message})"
-    if isinstance(error, PermissionError) or code == errno.ENOSYS:
+    if isinstance(error, PermissionError) or code in (errno.ENOSYS, errno.EXDEV):
         return Status.FORBIDDEN, f"was refused by the sandbox ({message})"
     return None
 

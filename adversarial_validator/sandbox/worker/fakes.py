@@ -149,20 +149,21 @@ def recording(*methods: str, with_names: bool = False) -> Iterator[list[Any]]:
         yield made
 
 
+def finish(call: Callable[[], Any]) -> None:
+    """Make a call, and do the work that a coroutine or a generator puts off."""
+    result = call()
+    if inspect.iscoroutine(result):
+        import asyncio  # slow to import, and seldom needed
+
+        asyncio.run(result)
+    elif inspect.isgenerator(result):
+        list(zip(range(20), result, strict=False))
+
+
 def calls_to(methods: list[str], call: Callable[[], Any]) -> list[tuple[str, Any]]:
     """What `recording` gives for one call, however that ends."""
-
-    def finish() -> None:
-        result = call()
-        if inspect.iscoroutine(result):
-            import asyncio  # slow to import, and seldom needed
-
-            asyncio.run(result)
-        elif inspect.isgenerator(result):
-            list(zip(range(20), result, strict=False))
-
     with recording(*methods, with_names=True) as made:
-        attempt(finish)
+        attempt(lambda: finish(call))
     return made
 
 

@@ -2,7 +2,7 @@
 
 import dis
 from collections.abc import Iterator
-from types import FrameType, TracebackType
+from types import CodeType, FrameType, TracebackType
 
 OVERLAY_FILE = "<overlay>"
 
@@ -62,6 +62,15 @@ def being_imported(frame: FrameType) -> FrameType | None:
             if is_loaded or is_import_machinery(outer.f_back):
                 return outer
     return None
+
+
+def modules_running(frame: FrameType) -> list[FrameType]:
+    """Return the top levels of the modules that are being imported, innermost first."""
+    return [outer for outer in _outwards(frame) if outer.f_code.co_name == "<module>"]
+
+
+def is_within(frame: FrameType, code: CodeType) -> bool:
+    return any(outer.f_code is code for outer in _outwards(frame))
 
 
 def is_import_machinery(frame: FrameType) -> bool:

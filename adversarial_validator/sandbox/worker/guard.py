@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections import deque
 from collections.abc import Callable, Collection
 from types import FrameType
@@ -9,8 +10,9 @@ from typing import Any, NamedTuple, NoReturn
 
 from ..confinement import Access
 from ..model import Status
-from . import audit, frames, lookups
+from . import allowances, audit, files, frames, lookups
 from .clock import Clock
+from .folder import Folder
 from .streams import MAX_OUTPUT_BYTES, Streams
 
 _RESERVE_BYTES = 16 * 2**20
@@ -38,12 +40,16 @@ class Guard:
         self.filename = ""
         """The file name under which the program is compiled."""
         self.is_project_module: Callable[[str], bool] = lambda _name: False
+        self.is_plugin_code: Callable[[FrameType], bool] = lambda _frame: False
+        """A pytest plugin may refuse what a test did not ask for, such as the database."""
         self.breach: Breach | None = None
-        self.touched_files = False
+        self.touched_files = self.has_warned = False
+        self.folder = Folder()
         self.import_has_effects = False
+        self.diverted_log = ""
         self.modules_opened: list[str] = []
         """The project's source files that were read. For the reader to clear."""
-        self._variables = variables
+        self._variables, self._our_variables = variables, set(os.environ)
         self.variables_read = {"TZ"}.intersection(variables)  # The C library reads that one.
         self.variables_missed = deque[tuple[str, bool]](maxlen=_MOST_MISSED)
         """Each with whether the project's code asked, and not a library on its own account."""
@@ -58,6 +64,8 @@ class Guard:
         )
         sys.addaudithook(self._audit_hook())
         lookups.watch(self._on_lookup, self._on_variable)
+        allowances.install(access, self._on_log)
+        self.note_warnings()
 
     @property
     def has_run_out_of_memory(self) -> bool:
@@ -71,9 +79,14 @@ class Guard:
         """Make room to report that memory has run out."""
         self._reserve = b""
 
+    def note_warnings(self) -> None:
+        """From now on a warning is noted, and is neither shown nor raised."""
+        warnings.simplefilter("always")
+        warnings.showwarning = lambda *_, **__: setattr(self, "has_warned", True)
+
     def reset(self) -> None:
         self.breach = None
-        self.touched_files = False
+        self.touched_files = self.has_warned = False
         self.is_auditing = True
         self.streams.reset()
 
@@ -101,6 +114,9 @@ class Guard:
         self._note(Status.HUNG, f"ran past its limit of {self.clock.limit:g} s", frame)
         raise Interrupted
 
+    def _on_log(self, name: str) -> None:
+        self.diverted_log, self.import_has_effects = name, True
+
     def _on_flood(self) -> NoReturn:
         message = f"printed more than {MAX_OUTPUT_BYTES // 2**20} MB"
         self._note(Status.EXHAUSTED, message, sys._getframe())
@@ -116,6 +132,8 @@ class Guard:
         if name in self._variables:
             self.variables_read.add(name)
             return
+        if self.folder.is_in_test and name not in self._our_variables and name in os.environ:
+            return  # The test has set it.
         is_own = self.is_project_code(caller)
         module = frames.being_imported(caller)
         if (is_own or (module and self.is_project_code(module))) and name not in os.environ:
@@ -123,17 +141,23 @@ class Guard:
         self._on_lookup(caller, None, True)
 
     def _on_lookup(self, caller: FrameType, subject: object, is_naming: bool) -> None:
-        if self.is_auditing and self.is_project_code(caller):
+        is_ours = str(caller.f_globals.get("__name__")).startswith("_advval_")
+        if self.is_auditing and not is_ours and self.is_project_code(caller):
             if audit.is_part_of_code(subject, self._access, is_naming=is_naming):
                 return
             if frames.being_imported(caller):
                 self.import_has_effects |= not is_naming
-            else:
+            elif not (subject and self._is_in_own_folder(subject, is_naming)):
                 self.touched_files = True
+
+    def _is_in_own_folder(self, name: object, is_naming: bool) -> bool:
+        path = audit.real_path(name)
+        leads_there = is_naming and path is not None and self.folder.path.is_relative_to(path)
+        return leads_there or self.folder.note(path, changes=False)
 
     def _audit_hook(self) -> Callable[[str, tuple[Any, ...]], None]:
         # A plain function, since the interpreter calls it for every `id()` and `exec()`.
-        watched = audit.EVENTS | {"import", *_SURROUNDINGS_EVENTS}
+        watched = audit.EVENTS | {"import", "sqlite3.connect/handle", *_SURROUNDINGS_EVENTS}
 
         def hook(event: str, args: tuple[Any, ...]) -> None:
             if event in watched and self.is_auditing:
@@ -145,6 +169,9 @@ class Guard:
         if event == "import":
             self.clock.excuse_import(args[0])
             return
+        if event == "sqlite3.connect/handle":
+            self.folder.databases.append(args[0])
+            return
         if event in _SURROUNDINGS_EVENTS:
             self.changed_surroundings = True
             return
@@ -155,7 +182,7 @@ class Guard:
                 return
             if audit.reads_part_of_code(event, args, caller, self._access):
                 return
-            self.touched_files |= not is_importing
+            self.touched_files |= not (self._note_files(event, args, caller) or is_importing)
             if module := frames.being_imported(caller):
                 self.import_has_effects |= self.is_project_code(module)
         attempt = audit.forbidden_attempt(event, args, caller, self._access)
@@ -167,3 +194,14 @@ class Guard:
         if event == "builtins.input":
             raise Interrupted  # a prompt is often repeated until it succeeds
         raise PermissionError(f"tried to {attempt}")
+
+    def _note_files(self, event: str, args: tuple[Any, ...], caller: FrameType) -> bool:
+        """Return whether the event concerns only the call's own files."""
+        names, verb = audit.paths_in(event, args)
+        paths = [audit.real_path(name) for name in names]
+        if verb == "list" and paths == [self.folder.path] and not self.folder.is_given_files:
+            return False  # The user's working folder is not empty.
+        changes = verb in ("change", "write")
+        is_given = changes and frames.is_within(caller, files.on_disk.__code__)
+        noted = [self.folder.note(path, changes=changes, is_given=is_given) for path in paths]
+        return all(noted)

@@ -4,6 +4,7 @@ import builtins
 import decimal
 import os
 import sys
+import time
 from pathlib import Path
 
 _BUILTINS = vars(builtins)
@@ -40,3 +41,4 @@ class InterpreterState:
             os.chdir(self._folder)
             os.environ.clear()
             os.environ.update(self._environment)
+            time.tzset()

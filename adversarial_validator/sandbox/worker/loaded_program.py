@@ -4,13 +4,14 @@ import _thread
 import functools
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from types import CodeType
 from typing import Any
 
 from ..model import Outcome, Program, Status
 from ..protocol import LOAD_SECONDS
+from ..values import pauses_in
 from . import threads
 from .failures import describe_failure
 from .guard import Guard
@@ -21,6 +22,9 @@ from .snapshot import Snapshot
 # An overlay may build a table as it is defined, which a call's small limit is not meant for.
 _OVERLAY_SECONDS = 0.5
 
+MakeCall = Callable[[dict[str, Any]], Outcome]
+"""Makes one call, with the names that it is given."""
+
 
 class LoadFailedError(Exception):
     def __init__(self, outcome: Outcome) -> None:
@@ -28,6 +32,8 @@ class LoadFailedError(Exception):
 
 
 class LoadedProgram:
+    load_seconds = LOAD_SECONDS
+
     def __init__(self, guard: Guard) -> None:
         self._guard = guard
         self._pristine = self._after_loading = InterpreterState()
@@ -36,7 +42,7 @@ class LoadedProgram:
         self._snapshot: Snapshot | None = None
         self._overlays: Sequence[str] = ()
         self._compiled_overlays: list[CodeType] = []
-        self._overlay_failure: Outcome | None = None
+        self.overlay_failure: Outcome | None = None
         self._is_used = False
         self._threads = 0
         self._threads_of_import: set[threading.Thread] = set()
@@ -84,30 +90,47 @@ class LoadedProgram:
     def use_overlays(self, *sources: str) -> None:
         self._overlays = [source for source in sources if source]
         self._compiled_overlays = []
-        self._overlay_failure = None
+        self.overlay_failure = None
 
-    def refresh(self) -> Outcome | None:
+    def call(self, text: str, target: str, make: MakeCall) -> Outcome:
+        """Make the call `text` of the function `target`, on the program as it was loaded."""
+        if pauses_in(text):
+            return Outcome(Status.INVALID, message="needs the project's tests")
+        return self._refresh() or make(self.scope)
+
+    def _refresh(self) -> Outcome | None:
         """Undo earlier calls and apply the overlays. Gives an outcome if those fail."""
-        assert self._snapshot is not None
-        if self._overlay_failure is not None:
-            return self._overlay_failure
-        if self._is_used:
-            self._restore(self._after_loading)
-            if len(sys.modules) != len(self._modules):
-                self._forget_late_imports(self._snapshot)
-            if not self._snapshot.restore():
-                self._load()
+        if self.overlay_failure is not None:
+            return self.overlay_failure
+        self._undo_calls()
         self._is_used = True
         if self._overlays:
             self._guard.reset()
             if error := self._guard.run(self._apply_overlays, _OVERLAY_SECONDS):
                 failure = describe_failure(error, self._guard)
-                self._overlay_failure = replace(failure, status=Status.INVALID, deliberate=False)
-        return self._overlay_failure
+                self.overlay_failure = replace(failure, status=Status.INVALID, deliberate=False)
+        return self.overlay_failure
 
     def undo_sabotage(self) -> bool:
         """Restore what the runner itself depends on. Whether a call had changed any of it."""
         return self._after_loading.restore_essentials()
+
+    def _undo_calls(self) -> None:
+        assert self._snapshot is not None
+        if not self._is_used:
+            return
+        self._guard.folder.clean()
+        self._restore(self._after_loading)
+        if len(sys.modules) != len(self._modules):
+            self._forget_late_imports(self._snapshot)
+        if not self._snapshot.restore():
+            self._load_again()
+
+    def _load_again(self) -> None:
+        self._load()
+
+    def _prepare(self) -> None:
+        """A plain program needs nothing before its import."""
 
     def _apply_overlays(self) -> None:
         assert self._loader is not None
@@ -133,6 +156,7 @@ class LoadedProgram:
         if self._loader is not None:
             self._loader.unload()
             self._restore(self._pristine, surroundings=True)
+            guard.folder.clean()
         self._snapshot = None
         self.loads += 1
         self._loader = loader = Loader(self._program)
@@ -142,18 +166,24 @@ class LoadedProgram:
         guard.variables_missed.clear()
         guard.reset()
         known_folders = {*sys.path, *map(str, self._program.roots)}
-        if (error := guard.run(loader.load, LOAD_SECONDS)) is not None:
+        if (error := guard.run(lambda: loader.load(self._prepare), self.load_seconds)) is not None:
             failure, asked = describe_failure(error, guard), guard.variables_missed
             missed = tuple(name for name, is_own in asked if is_own or name in failure.message)
             added = [str(folder) for folder in sys.path if folder not in known_folders]
+            added *= type(self) is LoadedProgram  # A set-up adds those that its tests need.
             raise LoadFailedError(replace(failure, value=", ".join(added), variables=missed))
         self._threads_of_import = threads.working(loader.is_project_module)
         guard.import_has_effects |= bool(self._threads_of_import)
         self._namespace = vars(loader.module)
-        self._snapshot = Snapshot(loader.module, loader.neighbours())
+        self._take_snapshot()
+        statements, self._imports, self._imported = self._imports, (), {}
+        self.use_imports(statements)
+
+    def _take_snapshot(self) -> None:
+        assert self._loader is not None
+        self._snapshot = Snapshot(self._loader.module, self._loader.neighbours())
         self._after_loading = InterpreterState()
+        self._guard.folder.keep_present_files()
         self._threads = _thread._count()
         self._is_used = False
         self._modules = set(sys.modules)
-        statements, self._imports, self._imported = self._imports, (), {}
-        self.use_imports(statements)

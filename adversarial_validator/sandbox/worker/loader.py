@@ -2,19 +2,20 @@
 
 import __future__
 
+import ast
 import functools
 import importlib
 import linecache
 import operator
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 
 from ..model import Program
-from .frames import OVERLAY_FILE
+from .frames import OVERLAY_FILE, modules_running
 from .omitting import compiled_without
 
 _FUTURE_FLAGS = functools.reduce(
@@ -47,8 +48,11 @@ class Loader:
         self._known_before: set[str] = set()
         self._future_flags = 0
         self.module = ModuleType(program.module)
+        self.imported_by = ""
+        """The module whose import led to the program's, where that is no package around it."""
 
-    def load(self) -> None:
+    def load(self, prepare: Callable[[], object]) -> None:
+        """`prepare` runs once the program can be imported, and may be the first to import it."""
         program = self._program
         # The program may share its name with a module that the worker itself has imported.
         for name in [name for name in sys.modules if self._is_in_package(name)]:
@@ -58,6 +62,7 @@ class Loader:
         linecache.cache[self._filename] = (len(program.source), None, lines, self._filename)
         sys.path[:0] = map(str, self._roots)
         sys.meta_path.insert(0, self)
+        prepare()
         importlib.import_module(program.module)
 
     def unload(self) -> None:
@@ -76,7 +81,7 @@ class Loader:
     def is_project_module(self, name: str) -> bool:
         return self._is_in_package(name) or self._is_local(name)
 
-    def compile_overlay(self, source: str) -> CodeType:
+    def compile_overlay(self, source: str | ast.Module) -> CodeType:
         code: CodeType = compile(source, OVERLAY_FILE, "exec", self._future_flags, True)
         return code
 
@@ -99,6 +104,7 @@ class Loader:
         code = _compile(self._program.source, self._filename, self._program.omitted)
         self._future_flags = code.co_flags & _FUTURE_FLAGS
         self.module = module
+        self.imported_by = self._outermost_importer()
         exec(code, vars(module))
 
     def get_data(self, path: str) -> bytes:
@@ -108,6 +114,12 @@ class Loader:
     def get_resource_reader(self, name: str) -> object:
         """For `importlib.resources`."""
         return SourceFileLoader(name, self._filename).get_resource_reader(name)
+
+    def _outermost_importer(self) -> str:
+        names = [str(frame.f_globals.get("__name__")) for frame in modules_running(sys._getframe())]
+        others = [name for name in names if not f"{self._program.module}.".startswith(f"{name}.")]
+        own = [name for name in others if self.is_project_module(name) and "test" not in name]
+        return own[-1] if own else ""
 
     def _is_in_package(self, name: str) -> bool:
         return name.startswith(self._package) and name.partition(".")[0] == self._package

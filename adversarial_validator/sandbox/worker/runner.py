@@ -5,7 +5,6 @@ import os
 import sys
 import threading
 import traceback
-import warnings
 from collections.abc import Collection
 from dataclasses import replace
 from os import write as _write  # bound now, in case the code under test patches `os`
@@ -16,14 +15,16 @@ from .. import protocol
 from ..confinement import Confinement
 from ..model import FakeCall, Outcome, Program, Status, meets
 from ..protocol import Kind, Task
+from ..values import pauses_in
 from .branches import find_branches
 from .calls import make_call
 from .climbing.task import ClimbTask
 from .coverage_runner import ArcRecorder
 from .failures import describe_failure
 from .guard import Guard
-from .loaded_program import LoadedProgram, LoadFailedError
+from .loaded_program import LoadedProgram, LoadFailedError, MakeCall
 from .probes import probe
+from .set_up_program import SetUpProgram
 
 # Stacks count against the memory cap, and the usual 8 MB would allow few threads.
 _THREAD_STACK_BYTES = 2 * 2**20
@@ -43,16 +44,16 @@ class Runner:
         confinement: Confinement,
         project: tuple[Path, ...],
         variables: Collection[str],
+        setup: str,
     ) -> None:
         sys.dont_write_bytecode = True
-        warnings.simplefilter("ignore")
         threading.stack_size(_THREAD_STACK_BYTES)
         self._channel = channel
         self._confinement = confinement
         self._project = project
         self._token = 0
         self._guard = Guard(confinement.access, variables, on_stuck=lambda: self._give_up(None))
-        self._loaded = LoadedProgram(self._guard)
+        self._loaded = SetUpProgram(self._guard, setup) if setup else LoadedProgram(self._guard)
         self._recorder = functools.lru_cache(maxsize=8)(ArcRecorder)
 
     def serve(self, request: Request) -> None:
@@ -77,6 +78,7 @@ class Runner:
                 self._end(Outcome(Status.EXITED, message="broke the interpreter that ran it"))
             self._send(Kind.FAILED, traceback.format_exception_only(error)[-1].strip())
         else:
+            self._guard.folder.clean()  # Or else the host would have to stop this process.
             self._send(Kind.DONE, self._is_fit())
 
     def _run(self, request: Request) -> None:
@@ -85,14 +87,16 @@ class Runner:
         recorder = self._recorder(request["source"], guard.filename) if request["measure"] else None
         stalls_left = request["max_stalls"]
         loaded.use_overlays(request["overlay"])
-        failure = None
         for index, text in enumerate(request["calls"]):
-            if index == 0 or not request["keep_state"]:
-                failure = loaded.refresh()
-            outcome = failure or make_call(
-                text, loaded.scope, target, guard, request["limit"], recorder
-            )
-            if loaded.has_work_in_threads or guard.touched_files:  # A thread may just have.
+            make = self._maker(text, target, request["limit"], recorder=recorder)
+            goes_on = index and request["keep_state"] and not pauses_in(text)
+            if goes_on and loaded.overlay_failure is None:
+                outcome = make(loaded.scope)
+            else:
+                outcome = loaded.call(text, target, make)
+            if loaded.has_work_in_threads or (
+                guard.touched_files and not pauses_in(text)
+            ):  # A thread may just have.
                 outcome = replace(outcome, touched_files=True)
             if guard.variables_read:
                 outcome = replace(outcome, variables=tuple(sorted(guard.variables_read)))
@@ -114,9 +118,8 @@ class Runner:
             held, is_broken, is_fit = 0, False, True
             for text, expected, lines in remaining:
                 if not line or not lines or line in lines:
-                    outcome = loaded.refresh() or make_call(
-                        text, loaded.scope, target, self._guard, request["limit"], is_brief=True
-                    )
+                    make = self._maker(text, target, request["limit"], is_brief=True)
+                    outcome = loaded.call(text, target, make)
                     is_broken, is_fit = not meets(outcome, expected), self._is_fit()
                 held += not is_broken
                 if is_broken or not is_fit:
@@ -129,6 +132,9 @@ class Runner:
             if not is_fit:
                 return
             remaining = expectations
+
+    def _maker(self, text: str, target: str, limit: float, **options: Any) -> MakeCall:
+        return lambda scope: make_call(text, scope, target, self._guard, limit, **options)
 
     def _branches(self, request: Request) -> None:
         try:
@@ -158,6 +164,7 @@ class Runner:
         self._loaded.use_imports(request["imports"])
         self._send(Kind.LOADED)
         name: str = request["name"]
+        name = name.removesuffix("[setter]")
         return "_" if name.endswith("]") else name.rpartition(".")[2]
 
     def _is_fit(self) -> bool:

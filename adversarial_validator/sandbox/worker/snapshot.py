@@ -16,6 +16,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from types import (
     CellType,
     FunctionType,
+    GetSetDescriptorType,
     MemberDescriptorType,
     MethodType,
     ModuleType,
@@ -149,8 +150,8 @@ class Snapshot:
             if hasattr(kind, "__slots__"):
                 read = functools.partial(_slot_values, value)
                 self._readings.append((read, read()))
-                return [kind, getattr(value, "__dict__", None), *read()]
-            return [kind, getattr(value, "__dict__", None)]
+                return [kind, _own_dict(value), *read()]
+            return [kind, _own_dict(value)]
         return []
 
 
@@ -188,10 +189,27 @@ def _state_reader(value: Any) -> Callable[[], object] | None:
     return None
 
 
+def _own_dict(value: object) -> object:
+    """A proxy answers for another object, or raises, if it is asked in the usual way."""
+    holders = (vars(base).get("__dict__") for base in type(value).__mro__)
+    descriptor = next((each for each in holders if type(each) is GetSetDescriptorType), None)
+    return descriptor and descriptor.__get__(value)
+
+
+@functools.cache
+def _slots_of(kind: type) -> list[Any]:
+    members = (member for base in kind.__mro__ for member in vars(base).values())
+    return [member for member in members if type(member) is MemberDescriptorType]
+
+
 def _slot_values(value: object) -> list[object]:
-    members = (member for base in type(value).__mro__ for member in vars(base).values())
-    slots = (member for member in members if type(member) is MemberDescriptorType)
-    return [getattr(value, slot.__name__, _MISSING) for slot in slots]
+    values = []
+    for slot in _slots_of(type(value)):  # type: ignore[arg-type]
+        try:
+            values.append(slot.__get__(value))
+        except AttributeError:
+            values.append(_MISSING)
+    return values
 
 
 def _refill(base: Any, container: object, saved: object) -> None:

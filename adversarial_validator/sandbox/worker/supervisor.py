@@ -59,14 +59,14 @@ def _fork(control: socket.socket, channel: int, readable: Sequence[Path]) -> int
 def _become_runner(channel: int, readable: Sequence[Path]) -> NoReturn:
     try:
         requests = os.fdopen(channel, "rb")
-        folders, data, variables = json.loads(requests.readline())
-        project = tuple(map(Path, folders))
+        folders, data, variables, setup, more = json.loads(requests.readline())
+        project, readable = tuple(map(Path, folders)), [*readable, *map(Path, more)]
         confinement = Confinement(Path.cwd(), [*project, *readable], list(map(Path, data)))
         confinement.enforce()
         # Only now, so that no variable can steer the interpreter's start or the confinement.
         os.environ.update(variables)
         time.tzset()
-        runner = Runner(channel, confinement, project, variables)
+        runner = Runner(channel, confinement, project, variables, setup)
         _detach_standard_streams()
         for line in requests:
             runner.serve(json.loads(line))

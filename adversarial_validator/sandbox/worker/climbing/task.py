@@ -58,13 +58,22 @@ class ClimbTask:
         is_unfit = guard.has_run_out_of_memory or loaded.has_stray_threads
         if is_unfit or self._stalls > MAX_STALLS or time.monotonic() > self._ends:
             raise StopError
+        events: list[Event] = []
+
+        def make(scope: dict[str, Any]) -> Outcome:
+            if self._loads != loaded.loads:
+                self._loads = loaded.loads
+                self._code.install()
+            self._code.tracer.events = events
+            outcome = make_call(
+                call, scope, self._target, guard, self._limit, recorder, is_brief=True
+            )
+            self._code.tracer.events = []  # A test's own calls of the function do not count.
+            return outcome
+
         self._code.tracer.events = []
-        if loaded.refresh():
+        outcome = loaded.call(call, self._target, make)
+        if loaded.overlay_failure:
             raise StopError
-        if self._loads != loaded.loads:
-            self._loads = loaded.loads
-            self._code.install()
-        self._code.tracer.events = []
-        return make_call(
-            call, loaded.scope, self._target, guard, self._limit, recorder, is_brief=True
-        )
+        self._code.tracer.events = events
+        return outcome

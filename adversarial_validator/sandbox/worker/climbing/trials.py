@@ -11,7 +11,7 @@ from operator import itemgetter
 from typing import Any
 
 from ...climb import STEPS, Climb
-from ...values import render
+from ...values import PAUSED_IN, render
 from .operands import distance, plain
 from .parts import Edit, Part, Place, parts_of
 from .tracing import MAX_EVENTS, Event
@@ -19,6 +19,7 @@ from .tracing import MAX_EVENTS, Event
 MAX_CALL_CHARS = 600
 MAX_VALUES_AT_A_SITE = 24
 MAX_REMEMBERED = 3000
+COST_OF_A_TEST = 60
 _WITNESSES = 6
 _EXACT_COUNTS = 4
 _site_and_outcome = itemgetter(0, 1)
@@ -99,6 +100,7 @@ class Trials:
             self._known.clear()
         events = self._run(call, values)
         self.spent += 0.7 + len(call) / 60 + len(events or ()) / 50
+        self.spent += COST_OF_A_TEST * (PAUSED_IN in call)
         trial = None if events is None else Trial(template, values, self.root, call, events)
         if trial is None or len(trial.events) < MAX_EVENTS / 10:
             self._known[call] = trial

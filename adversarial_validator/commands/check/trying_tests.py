@@ -1,0 +1,53 @@
+"""Running a test file that we wrote under the project's own pytest, in the sandbox."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from adversarial_validator.project_tests.running import Ending, is_due_to_sandbox, run_tests
+from adversarial_validator.records import Result
+from adversarial_validator.reports.pytest_file.earlier import EarlierTests
+from adversarial_validator.reports.pytest_file.formatting import formatted
+from adversarial_validator.settings import Settings
+from adversarial_validator.source.interpreter import interpreter_for
+from adversarial_validator.source.layout import project_root
+
+SECONDS = 60.0
+
+
+def without_failing_tests(
+    path: Path, results: Sequence[Result], settings: Settings, warn: Callable[[str], None]
+) -> str | None:
+    """Return the file's text without the tests that fail. None if it is to stay as it is.
+
+    Only a file that rests on the project's fixtures is tried, as those depend on where it lies.
+    """
+    suite, path = results[0].suite, path.resolve()
+    if not any(r.suite.is_set_up for r in results) or any(r.has_bug for r in results):
+        return None
+    root = project_root(Path(suite.import_root or ""))
+    if not path.is_relative_to(root):
+        warn(f"{path} needs the project's fixtures. Keep it beside the project's own tests.")
+        return None
+    file, deadline = path.relative_to(root).as_posix(), time.monotonic() + SECONDS
+    python = interpreter_for(path, settings.python)
+    outcomes = run_tests(root, python, [file], deadline, settings.env)
+    failed = {
+        test.split("::")[1]: outcome.message.partition("\n")[0]
+        for test, outcome in outcomes.items()
+        if "::" in test and outcome.ending in (Ending.FAILED, Ending.NOT_RUN)
+        if not is_due_to_sandbox(outcome.message) and outcome.message != "the time ran out"
+    }
+    if (whole := outcomes.get(file)) and whole.ending is Ending.FAILED:
+        warn(f"pytest cannot load {path}: {whole.message}")
+    if not failed:
+        return None
+    text = path.read_text(encoding="utf-8")
+    for definition in EarlierTests(text).texts(failed).values():
+        text = text.replace(definition, "")
+    test, why = next(iter(failed.items()))
+    warn(
+        f"Left out of {path} what fails under the project's pytest, such as {test}: {why}. "
+        "A test that borrows fixtures must lie in the folder of the tests that have them."
+    )
+    return formatted(text, path)

@@ -1,0 +1,116 @@
+"""A program that is loaded as its project's tests load it, and called in the middle of them."""
+
+import sys
+import warnings
+from contextlib import AbstractContextManager
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any, NoReturn, Protocol, cast
+
+from ..model import Outcome, Status
+from ..protocol import SETUP_SECONDS, TEST_SECONDS
+from ..values import PAUSED_IN, Pause, pauses_in
+from . import files
+from .guard import Guard
+from .loaded_program import LoadedProgram, MakeCall
+from .pausing import pausing
+from .swapping import Swapper
+
+_MODULE = "_advval_pytest"
+
+
+class Session(Protocol):
+    """What the source of a `Setup` defines."""
+
+    def start(self) -> None:
+        """Make the project ready, and run once each test that may be paused."""
+
+    def rest(self) -> None:
+        """Put in force the fixtures that every test has."""
+
+    def wake(self) -> None:
+        """Undo `rest`."""
+
+    def rerun(self, test: str, within: AbstractContextManager[None]) -> None:
+        """Run a test again, with its body inside the context."""
+
+    def stop_test(self) -> NoReturn: ...
+
+    def is_plugin_code(self, frame: FrameType) -> bool: ...
+
+
+class SetUpProgram(LoadedProgram):
+    load_seconds = SETUP_SECONDS
+
+    def __init__(self, guard: Guard, setup: str) -> None:
+        super().__init__(guard)
+        self._setup = setup
+        self._session = cast(Session, ModuleType(_MODULE))
+        self._is_resting = False
+        self._swapper: Swapper | None = None
+        self._swaps: list[tuple[CodeType, dict[FunctionType, CodeType]]] = []
+        # The guard knows them, and a search of the heap would take longer than the call.
+        files.open_databases = lambda: list(guard.folder.databases)
+
+    def call(self, text: str, target: str, make: MakeCall) -> Outcome:
+        pause, *others = pauses_in(text) or [None]
+        if others:
+            return Outcome(Status.INVALID, message="names two tests")
+        if self._is_resting == bool(pause):
+            self._change_fixtures(rests=not pause)
+        if not pause:
+            return super().call(text, target, make)
+        return self._refresh() or self._call_in_test(pause, target, make)
+
+    def _call_in_test(self, pause: Pause, target: str, make: MakeCall) -> Outcome:
+        guard, outcomes = self._guard, list[Outcome]()
+
+        def act(live: Any) -> NoReturn:
+            with warnings.catch_warnings():
+                guard.note_warnings()
+                outcomes.append(make(self.scope | {PAUSED_IN: lambda *_: live}))
+            guard.clock.start(TEST_SECONDS)  # For the fixtures, which are torn down next.
+            self._session.stop_test()
+
+        within = pausing(self._namespace["__name__"], target, pause.number, act)
+        guard.reset()
+        guard.folder.begin_call(is_given_files=True, is_in_test=True)
+        guard.run(lambda: self._session.rerun(pause.test, within), TEST_SECONDS)
+        return next(iter(outcomes), Outcome(Status.INVALID, message="its test did not get there"))
+
+    def _change_fixtures(self, *, rests: bool) -> None:
+        """What the fixtures change is part of the state that each call starts from."""
+        guard, self._is_resting = self._guard, rests
+        self._undo_calls()
+        guard.reset()
+        guard.run(self._session.rest if rests else self._session.wake, TEST_SECONDS)
+        guard.note_warnings()
+        self._take_snapshot()
+
+    def _prepare(self) -> None:
+        sys.modules[_MODULE] = module = cast(ModuleType, self._session)
+        exec(self._setup, vars(module))
+        self._guard.is_plugin_code = self._session.is_plugin_code
+        self._session.start()
+
+    def _take_snapshot(self) -> None:
+        super()._take_snapshot()
+        self._guard.import_has_effects = False  # They are those of the project's own tests.
+
+    def _load_again(self) -> None:
+        """That cannot be done, so what the snapshot could not undo stays, as between tests."""
+
+    def _undo_calls(self) -> None:
+        if self._swapper:
+            self._swapper.undo()
+        super()._undo_calls()
+
+    def _apply_overlays(self) -> None:
+        assert self._loader is not None
+        swapper = self._swapper = self._swapper or Swapper(self._guard.filename)
+        if not self._compiled_overlays:
+            compiled = self._loader.compile_overlay
+            self._swaps = [swapper.prepare(each, compiled) for each in self._overlays]
+            self._compiled_overlays = [rest for rest, _ in self._swaps]
+        for rest, codes in self._swaps:
+            exec(rest, self._namespace)
+            swapper.swap(codes)
