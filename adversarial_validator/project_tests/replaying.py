@@ -138,7 +138,9 @@ def _on_other_paths(paused: list[SeenCall], taken: list[SeenCall]) -> list[SeenC
     lines = {line for each in taken for line in each.lines}
     paths = {each.path for each in taken}
     waiting = [each for each in paused if each.has_passed and each.path not in paths]
-    chosen = _in_turns((e for e in paused if not e.has_passed), lambda e: e.path)[:_ENOUGH]
+    written = {tuple(each.lines) for each in taken}
+    failing = [e for e in paused if not e.has_passed and tuple(e.lines) not in written]
+    chosen = _in_turns(failing, lambda each: each.path)[:_ENOUGH]
     while waiting and len(chosen) < MOST_PAUSED:
         best = max(
             waiting, key=lambda e: (len({*e.lines} - lines), e.path not in paths, bool(e.claims))

@@ -206,7 +206,9 @@ class Recorder:
         if origin is Origin.TEST or code.co_name == "_execute_mock_call":
             return self._in_stand_in
         if origin is Origin.LIBRARY:
-            if file.endswith("monkeypatch.py") or code.co_name in _MOCK_PATCHERS:
+            if file.endswith("monkeypatch.py"):  # What a plugin patches for all tests is no matter.
+                return lambda f: self._involved.add(f.f_code) if self._is_test(f.f_back) else None
+            if code.co_name in _MOCK_PATCHERS:
                 return lambda frame: self._involved.add(frame.f_code)
             is_generated = code.co_name == "__init__" and file.startswith("<")
             return partial(self._in_project, None) if is_generated else None
