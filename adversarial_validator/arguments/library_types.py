@@ -87,7 +87,7 @@ _FIXED: dict[str, Shape] = {
     **dict.fromkeys(("Integral", "SupportsInt", "SupportsIndex"), INT),
     **dict.fromkeys(("AnyStr", "LiteralString", "Text"), STR),
     **dict.fromkeys(("Path", "PurePath", "PathLike"), built_from("Path", STR)),
-    **dict.fromkeys(("TextIO", "StringIO"), built_from("StringIO", STR)),
+    **dict.fromkeys(("IO", "TextIO", "StringIO"), built_from("StringIO", STR)),
     **dict.fromkeys(("BinaryIO", "BytesIO"), built_from("BytesIO", Scalar("bytes"))),
 }
 

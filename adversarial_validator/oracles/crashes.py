@@ -1,10 +1,12 @@
 """Crashes and hangs, graded by how sure we are that the input is valid."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.arguments.signature import PAUSE
 from adversarial_validator.arguments.validity import Validity
 from adversarial_validator.inputs.ancestry import has_known_types
 from adversarial_validator.inputs.shrinking import smallest
@@ -97,7 +99,9 @@ def counts_as_failure(
     stated = (check for check in subject.examples if check.expectation is Expectation.RAISES)
     if any(holds(check, outcome) for check in stated):
         return False
-    may_be_ours = subject.domain.guessed and outcome.exception in _MAY_BE_OUR_GUESS
+    # What a test's objects accept is unknown, whatever the error. An undefined name is not ours.
+    is_in_test = PAUSE in scenario.values and outcome.exception != "NameError"
+    may_be_ours = subject.domain.guessed and (is_in_test or outcome.exception in _MAY_BE_OUR_GUESS)
     if may_be_ours and not has_known_types(subject, scenario):
         return False
     return not subject.trusted or any(
@@ -106,7 +110,7 @@ def counts_as_failure(
 
 
 def _lacks_a_library(subject: Subject, outcome: Outcome) -> bool:
-    """Also where the module goes on without it, and so leaves its name unbound."""
+    """Also where the module goes on without it, and so leaves its name unbound or None."""
     optional = {
         alias.asname or alias.name
         for statement in subject.code.tree.body
@@ -115,6 +119,9 @@ def _lacks_a_library(subject: Subject, outcome: Outcome) -> bool:
         if isinstance(node, ast.Import | ast.ImportFrom)
         for alias in node.names
     }
+    line = subject.code.lines[outcome.line - 1] if outcome.line else ""
+    if "NoneType" in outcome.message and not optional.isdisjoint(re.findall(r"\w+", line)):
+        return True
     return outcome.exception == "ModuleNotFoundError" or (
         outcome.exception == "NameError" and any(repr(name) in outcome.message for name in optional)
     )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
+from adversarial_validator.sandbox.package_data import public_text
 from adversarial_validator.source.pytest_settings import nearest_settings, words_of
 
 # Only what cannot make a test pass or fail is dropped: paths, reports, limits and other processes.
@@ -49,6 +50,13 @@ class Configuration:
     def manage_script(self) -> Path | None:
         scripts = (folder / "manage.py" for folder in self.paths)
         return next((s for s in scripts if s.is_file() and b"django" in s.read_bytes()), None)
+
+    @property
+    def public_files(self) -> dict[str, str]:
+        """The files of settings that its tests may read. Ours may hold the user's variables."""
+        files = (self.folder / name for name in ("pyproject.toml", "setup.cfg", "tox.ini"))
+        texts = {file.name: public_text(file) for file in files if file.is_file()}
+        return {name: text for name, text in texts.items() if text and "advval" not in text}
 
     @property
     def variables(self) -> dict[str, str]:

@@ -204,6 +204,7 @@ def mounted(module: str, settings: Configuration, session: Session) -> str:
         "paths": list(map(str, settings.paths)),
         "settings": {"pytest.ini": settings.text, "pyproject.toml": env_table_in(settings.folder)},
         "options": settings.options(session.selects) + ["--assert=plain"] * (not session.explains),
+        "public_files": settings.public_files,
         "variables": settings.variables,
         "setup_module": settings.setup_module,
         "manage_script": str(settings.manage_script or ""),

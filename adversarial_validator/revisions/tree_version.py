@@ -12,6 +12,7 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.compare.pair import NO_EVIDENCE, Version
 from adversarial_validator.errors import InputError, LoadError
 from adversarial_validator.git.versions import Versions
+from adversarial_validator.inputs.files import file_seeds
 from adversarial_validator.oracles.loading import loaded
 from adversarial_validator.oracles.recorded_calls import with_faithful_recordings
 from adversarial_validator.oracles.usable_examples import with_usable_examples
@@ -114,4 +115,7 @@ def open_version(
         with suppress(LoadError):
             runner = Runner(sandbox, program_of(target), budget)
             subject = with_faithful_recordings(loaded(subject, runner), runner)
+            subject = (
+                subject.told(seeds=seeds) if (seeds := file_seeds(subject, runner)) else subject
+            )
         yield TreeVersion(versions, sandbox, subject, budget)

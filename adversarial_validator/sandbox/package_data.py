@@ -39,6 +39,14 @@ def data_files(root: Path, package: str = "") -> list[Path]:
     return sorted({*installed.intersection(found), *own} - ignored_files(root, own))
 
 
+def public_text(file: Path) -> str | None:
+    """Return the text of a file that git does not ignore, and that seems to hold no credential."""
+    with suppress(OSError, UnicodeError):
+        if not _is_private(Path(file.name), file) and not ignored_files(file.parent, [file]):
+            return None if file.is_symlink() else file.read_text(encoding="utf-8")
+    return None
+
+
 def has_private_name(path: PurePath) -> bool:
     """For a path from the project's root. The top package's own name says nothing."""
     parts = [part.lower() for part in path.parts]

@@ -38,12 +38,14 @@ def without_failing_tests(
         if "::" in test and outcome.ending in (Ending.FAILED, Ending.NOT_RUN)
         if not is_due_to_sandbox(outcome.message) and outcome.message != "the time ran out"
     }
+    text = path.read_text(encoding="utf-8")
+    tests = EarlierTests(text)
     if (whole := outcomes.get(file)) and whole.ending is Ending.FAILED:
-        warn(f"pytest cannot load {path}: {whole.message}")
+        borrowing = (name for name, test in tests.texts(tests.owners).items() if "@during" in test)
+        failed = dict.fromkeys(borrowing, whole.message)
     if not failed:
         return None
-    text = path.read_text(encoding="utf-8")
-    for definition in EarlierTests(text).texts(failed).values():
+    for definition in tests.texts(failed).values():
         text = text.replace(definition, "")
     test, why = next(iter(failed.items()))
     warn(

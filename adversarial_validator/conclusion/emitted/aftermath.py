@@ -119,10 +119,12 @@ class Aftermath:
             if not {FAKE, "iter"} & names_in(value)
         ]
         taken = names_used(ast.parse(scenario.call)) if held else set()
-        live = [render(value) for value in scenario.values.values() if shapes.is_live(value)]
+        live = [render(v) for v in scenario.values.values() if changes and shapes.is_live(v)]
+        if self._subject.code.function.name in CONSTRUCTORS and PAUSE not in scenario.values:
+            live.append(self._signature.variable)
         return [
             *(n for n in held if n not in taken and n == variable_for(n, self._signature)),
-            *(look for name in live if changes for look in self._summary(scenario, name)),
+            *(look for name in live for look in self._summary(scenario, name)),
         ]
 
     @cached_property

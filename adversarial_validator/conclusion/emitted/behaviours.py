@@ -1,10 +1,12 @@
 """A few words for a test's name, from what its call was seen to do."""
 
 import ast
+import re
 
+from adversarial_validator.compare.sequel import RESULT
 from adversarial_validator.conclusion.emitted.cases import Case
 from adversarial_validator.run.subject import Subject
-from adversarial_validator.sandbox.values import parse
+from adversarial_validator.sandbox.values import SUMMARY, parse
 from adversarial_validator.source.outline import last_name, walk_body
 
 _COMPARISONS: dict[type, str] = {
@@ -34,9 +36,11 @@ def behaviour_of(subject: Subject, case: Case) -> str:
             "set up" if "__set" in s.name else s.name for s in case.scenario.steps
         )
         return f"after {' and '.join(list(names)[-2:])}"
-    if changed := [last_name(ast.parse(look, mode="eval").body) for look in case.changed]:
+    looks = (look.removeprefix(f"{SUMMARY}(") for look in case.changed)
+    paths = (re.split(r"[(),]", look)[0] for look in looks)
+    if changed := [path.rpartition(".")[2] for path in paths if path != RESULT]:
         return f"changes {' and '.join(list(dict.fromkeys(changed))[:2])}"
-    if case.looks and case.outcome.value == "None":
+    if case.looks and case.outcome.value == "None" and not case.outcome.changed_arguments:
         return "changes nothing"
     values = case.scenario.values if case.scenario else {}
     return next((f"with no {name}" for name in values if values[name] in ([], {}, "", None)), "")

@@ -27,6 +27,7 @@ from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import GIVES, pauses_in
 
 FIRST_CASES = 40
+MAX_PAUSED = 14
 MAX_SURVIVORS = 50
 MAX_CHARS = 120_000
 REWORDINGS_TRIED = 12
@@ -88,6 +89,9 @@ class ThoroughChoice:
         for case in sorted(cases, key=rank):
             paths.setdefault((case.outcome.arcs, self._ending(case)), []).append(case)
         in_turn = [case for row in zip_longest(*paths.values()) for case in row if case]
+        # Each look at one of these costs a run of a test.
+        too_many = [case for case in in_turn if pauses_in(case.check.call)][MAX_PAUSED:]
+        in_turn = [case for case in in_turn if case not in too_many]
         return sorted(within(in_turn, MAX_CHARS), key=rank)
 
     def _widened(self, cases: Sequence[Case]) -> list[Case]:

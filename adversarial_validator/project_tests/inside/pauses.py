@@ -4,7 +4,7 @@ Unlike the recorder it writes out no object, so it serves where the arguments ha
 """
 
 import inspect
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import FrameType
@@ -18,7 +18,7 @@ from .writing import render
 _MOST_IN_A_TEST = 40
 _MOST_IN_ALL = 3_000
 """Calls of one function that are followed."""
-_MOST_OF_A_PATH = 2
+_MOST_OF_A_PATH = 3
 _LONGEST_VALUE = 200
 _MOST_ITEMS = 12
 _SCALARS = {type(None), bool, int, float, str, bytes}
@@ -43,7 +43,7 @@ class Pauses:
     def __init__(self, watched: dict[str, dict[str, Any]]) -> None:
         self._watched = watched
         self._in_all = Counter[tuple[str, str]]()
-        self._sent = Counter[tuple[object, ...]]()
+        self._sent = defaultdict[tuple[object, ...], set[str]](set)
         self.test = ""
         """The test whose body is running, if any."""
         self.next_test()
@@ -97,8 +97,10 @@ class Pauses:
             stated = [c for c in stated if has_passed and not c.raises][:1]
             kind = call.ending[0], bool(stated), has_passed
             path = call.file, call.function, *kind, *sorted(call.lines)
-            self._sent[path] += 1
-            if call.lines and self._sent[path] <= _MOST_OF_A_PATH:
+            # Another test, and not another case of the same, in case one cannot be run again.
+            sent, name = self._sent[path], test.partition("[")[0]
+            if call.lines and name not in sent and len(sent) < _MOST_OF_A_PATH:
+                sent.add(name)
                 file = test.partition("::")[0]
                 yield {
                     "file": call.file,

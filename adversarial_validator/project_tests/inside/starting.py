@@ -46,7 +46,10 @@ def enter_project() -> None:
     copy = new_path("project")
     copy.mkdir()
     for entry in Path(JOB["folder"]).iterdir():
-        (copy / entry.name).symlink_to(entry)
+        if text := JOB["public_files"].get(entry.name):
+            (copy / entry.name).write_text(text, encoding="utf-8")
+        else:
+            (copy / entry.name).symlink_to(entry)
     os.chdir(copy)
     if JOB["replaced"]:
         _replace_sources(JOB["replaced"])

@@ -50,7 +50,7 @@ def during(test: str, module: str, function: str, call: int) -> Any:
         members["__module__"] = check.__module__
         for key, value in vars(source).items():
             if is_fixture(value) and not (classes and hasattr(holder, key)):
-                members[key] = staticmethod(value)
+                members[key] = as_method(value)
         marks = vars(source).get("pytestmark", [])
         kind = type(check.__name__, (holder,) * bool(classes), members)
         for mark in marks if isinstance(marks, list) else [marks]:
@@ -113,3 +113,17 @@ def import_tests(here: Path, file: str) -> Any:
 def is_fixture(value: Any) -> bool:
     is_marked = type(value).__name__ == "function" and hasattr(value, "_pytestfixturefunction")
     return is_marked or type(value).__name__ == "FixtureFunctionDefinition"
+
+
+def as_method(fixture: Any) -> Any:
+    """Return a fixture of a module as one that a class can hold."""
+    marker = getattr(fixture, "_fixture_function_marker", None) or fixture._pytestfixturefunction
+    function = inspect.unwrap(fixture)
+    method: Any = functools.wraps(function)(lambda _self, **fixtures: function(**fixtures))
+    if inspect.isgeneratorfunction(function):
+        method = functools.wraps(function)(lambda _self, **given: (yield from function(**given)))
+    itself = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    taken = inspect.signature(function).parameters.values()
+    method.__signature__ = inspect.Signature([itself, *taken])
+    del method.__wrapped__
+    return marker(method)

@@ -26,6 +26,8 @@ _SYSTEM_PATHS = (
 _TIME_ZONES = ("/usr/share/zoneinfo", "/usr/lib/zoneinfo", "/usr/share/lib/zoneinfo")
 CODE_SUFFIXES = (".py", ".pyi", ".so")
 _WHOLLY_CODE = ("__pycache__", ".dist-info", ".egg-info")
+_TEST_FOLDERS = ("tests", "test")
+"""Their data may be read as a package's is."""
 _MAX_ENTRIES_PER_PROJECT = 30_000
 
 
@@ -111,6 +113,7 @@ def files_under(root: Path, package: str = "") -> Iterator[tuple[Path, bool]]:
         entries_left -= len(entries)
         if folder != root:
             is_in_package |= "__init__.py" in names or folder == root / package
+            is_in_package |= folder.name in _TEST_FOLDERS and not needs_packages
             if "pyvenv.cfg" in names or (needs_packages and not is_in_package):
                 continue
         for entry in entries:

@@ -34,7 +34,8 @@ def summary_of(value: Any, depth: int = 3) -> Any:
     if hasattr(kind, "__array__"):
         return summary_of(value.__array__().tolist(), depth)
     public: dict[str, Any] = {}
-    with suppress(Exception):  # It has no attributes, or is a proxy that stands for nothing now.
+    # It may have no attributes, or be a proxy that stands for nothing now.
+    with suppress(Exception):
         public = {name: part for name, part in vars(value).items() if not name.startswith("_")}
     parts = {name: summary_of(public[name], depth - 1) for name in sorted(public)}
     with suppress(Exception):  # An object that is not yet whole may have no text.
