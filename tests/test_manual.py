@@ -98,11 +98,17 @@ def test_every_link_leads_somewhere():
     ] == []
 
 
-def test_the_tutorial_prints_what_it_shows(tmp_path):
-    tutorial = PAGES["docs/tutorial.md"]
-    for name, source in re.findall(r"as `(\w+\.py)`.*?```python\n(.*?)```", tutorial, re.DOTALL):
+@pytest.mark.parametrize("page", ["tutorial", "real-projects"])
+def test_a_walkthrough_prints_what_it_shows(tmp_path, page):
+    tutorial = PAGES[f"docs/{page}.md"]
+    for name, source in re.findall(r"as `([\w/]+\.py)`.*?```python\n(.*?)```", tutorial, re.DOTALL):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(source, encoding="utf-8")
-    variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    variables = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("GIT_", "PYTEST_"))
+    }
     variables |= {"GIT_CONFIG_GLOBAL": os.devnull, "PYTHON": sys.executable}
     for who in ("AUTHOR", "COMMITTER"):
         variables |= {f"GIT_{who}_NAME": "Reader", f"GIT_{who}_EMAIL": "reader@example.invalid"}

@@ -7,6 +7,7 @@ from typing import Self
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.records import Expectation, Message, Prompt
 from adversarial_validator.run.subject import Subject
+from adversarial_validator.sandbox.values import pauses_in
 from adversarial_validator.source.excerpt import Excerpt, excerpt_of
 from adversarial_validator.source.namespaces import Namespace
 from adversarial_validator.source.outline import Outline
@@ -107,6 +108,7 @@ def _known_calls(subject: Subject) -> list[str]:
         f"{example.call} == {example.expected}"
         for example in (*subject.given, *subject.recorded.get(subject.code.name, ()))
         if example.expectation is Expectation.EQUALS and example.call and example.expected
+        if not pauses_in(example.call)
     }
     fitting = [line for line in sorted(lines) if len(line) <= MAX_CALL_CHARS and "\n" not in line]
     return sorted(fitting, key=len)[:MAX_CALLS_SHOWN]

@@ -105,15 +105,18 @@ def open_version(
     for text in examples:
         with suppress(InputError):
             given.append(parse_given_example(text, target.name))
+    program = program_of(target)
+    workspace = versions.workspace_of(target.path) if target.path else ()
+    program = replace(program, search_path=(*program.search_path, *workspace))
     roots = [target.import_root] if target.import_root else []
     # Both versions must mask the same texts, or a mask would look like a change.
     public: list[str | Path] = [versions.before, versions.after, *examples]
     with Sandbox(
         readable=roots, python=versions.python, env=versions.env, public=public
     ) as sandbox:
-        subject = read_subject(program_of(target), given=given, recorded=recorded, is_compared=True)
+        subject = read_subject(program, given=given, recorded=recorded, is_compared=True)
         with suppress(LoadError):
-            runner = Runner(sandbox, program_of(target), budget)
+            runner = Runner(sandbox, program, budget)
             subject = with_faithful_recordings(loaded(subject, runner), runner)
             subject = (
                 subject.told(seeds=seeds) if (seeds := file_seeds(subject, runner)) else subject

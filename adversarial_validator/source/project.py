@@ -1,9 +1,11 @@
 """A project's modules, each read once, and what each of their names depends on."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from types import MappingProxyType
 from typing import TypeAlias
 
 from adversarial_validator.errors import InputError
@@ -23,8 +25,12 @@ Place: TypeAlias = tuple[Module, str]
 
 
 class Project(Resolver[Module]):
-    def __init__(self, python: str | None = None) -> None:
+    def __init__(
+        self, python: str | None = None, copies: Mapping[Path, Path] = MappingProxyType({})
+    ) -> None:
+        """`copies` has, for each folder that holds another version, the working tree."""
         super().__init__()
+        self._copies = copies
         self._interpreter_in = cache(lambda folder: interpreter_for(folder / "any.py", python))
         self._modules: dict[Path, Module] = {}
         self._stamps: dict[Path, tuple[int, int] | None] = {}
@@ -77,10 +83,23 @@ class Project(Resolver[Module]):
         return self._surroundings(module.path.parent, module.root)[1]
 
     def _find_surroundings(self, folder: Path, root: Path) -> tuple[Environment, tuple[Path, ...]]:
-        environment = self._read_environment(self._interpreter_in(folder))
-        project = project_root(folder)
+        environment, project = self._environment_in(folder), project_root(folder)
         roots = (root, *pythonpath_for(folder), project, project / "src", *environment.source_roots)
         return environment, tuple(dict.fromkeys(roots))
+
+    def _environment_in(self, folder: Path) -> Environment:
+        """What is installed from the working tree, a copy has in its own version."""
+        for copy, tree in self._copies.items():
+            if folder.is_relative_to(copy):
+                found = self._read_environment(
+                    self._interpreter_in(tree / folder.relative_to(copy))
+                )
+                roots = (
+                    copy / root.relative_to(tree) if root.is_relative_to(tree) else root
+                    for root in found.source_roots
+                )
+                return replace(found, source_roots=tuple(roots))
+        return self._read_environment(self._interpreter_in(folder))
 
     def _read(self, path: Path) -> Module | None:
         try:

@@ -71,7 +71,8 @@ def test_a_reference_that_breaks_an_example_is_told_so_once(ollama):
 def test_an_attack_of_the_wrong_type_is_told_so(ollama):
     roles = Roles(ollama, reference=RIGHT, pytest=ADULT, attack=["fee(17.5)", "fee(17)"])
     check(FEE, ollama=ollama)
-    assert "`fee(17.5)` does not keep to the declared types" in roles.asked["attack"][1]
+    told = "`fee(17.5)` does not keep to the limits and the declared types, `age: int`"
+    assert told in roles.asked["attack"][1]
 
 
 def test_the_models_tests_show_what_an_unannotated_parameter_takes(ollama):

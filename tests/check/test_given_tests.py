@@ -106,7 +106,7 @@ def test_a_repair_must_keep_them_passing(is_pasted):
         ("import absent\ndef test_it(): absent.run(double(1))", "No module named 'absent'", False),
         ("1 / 0", "ZeroDivisionError", False),
         ("def test_it(): assert doubel(1) == 2", "NameError", False),
-        ("def test_it(db): assert double(1) == 2", "the fixture 'db' is missing", False),
+        ("def test_it(bus): assert double(1) == 2", "the fixture 'bus' is missing", False),
         ("def test_it(): assert double(3) < 5", "given_tests.py::test_it failed", False),
         ("def test_it(): assert True", "No test in given_tests.py reaches", True),
         ("def check_it(): assert double(1) == 3", "No test in given_tests.py reaches", True),

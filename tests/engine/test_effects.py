@@ -20,9 +20,9 @@ def test_arguments_that_become_paths_change_nothing_in_the_project(tmp_path, mon
         "    Path('note_' + ''.join(c for c in name if c.isalnum())[:8]).write_text('')\n"
     )
     result = validate("notes.py", settings=Settings(use_model=False, time_budget=AMPLE_SECONDS))
-    assert (result.verdict, result.suite.checks) == (Verdict.INCONCLUSIVE, ())
-    assert result.suite.properties == ()
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["note_a", "notes.py"]
+    assert (result.verdict, result.suite.properties) == (Verdict.INCONCLUSIVE, ())
+    assert emitted_tests_pass(result, result.source, tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {"note_a", "notes.py", "test_emitted.py"}
     assert (tmp_path / "note_a").read_text() == "keep me"
 
 

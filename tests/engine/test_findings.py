@@ -154,8 +154,8 @@ def test_slower_than_the_reference_is_not_a_bug():
     assert check(source, reference=reference).verdict is Verdict.PASSED
 
 
-def test_a_function_that_needs_files_is_inconclusive():
-    result = check("def f(name: str):\n    return open(name).read()")
+def test_a_function_that_needs_a_file_of_the_users_is_inconclusive():
+    result = check("def f(name: str):\n    return open('greeting.txt').read() + name")
     assert (result.verdict, result.findings, result.suite.checks) == (Verdict.INCONCLUSIVE, (), ())
     assert "needs files" in result.reason
 

@@ -1,5 +1,7 @@
 """Arguments and results that have no plain literal."""
 
+import re
+
 import pytest
 
 from adversarial_validator import Verdict
@@ -19,7 +21,7 @@ def test_an_enum_is_imported_and_no_address_is_written(tmp_path):
     """)
     tests = render_tests(result, None)
     assert "flip(Lamp.O" in tests
-    assert "0x" not in tests
+    assert not re.search("0x[0-9a-f]", tests)
     assert emitted_tests_pass(result, result.source, tmp_path)
 
 

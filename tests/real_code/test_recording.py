@@ -9,6 +9,7 @@ from adversarial_validator.settings import Settings
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import find_targets
 
+PATCHING = "tests/test_core.py::test_patched"
 SHOP = '''
 import functools, random
 from dataclasses import dataclass, field
@@ -252,7 +253,7 @@ def shop(tmp_path_factory):
                 "settle(Fake(Bank, pay=Gives('mocked')), 6)",
             ],
         ),
-        ("scaled", []),
+        ("scaled", [f"(live := paused_in({PATCHING!r}, 1), live.scaled(1))[-1] 10"]),
         ("root", ["root(1)", "root(-1) ValueError"]),
         ("label", ["label(1) 'one'"]),
         (

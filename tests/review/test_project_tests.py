@@ -24,6 +24,7 @@ PROJECT = {
     "src/shop/__init__.py": "def double(x): return 2 * x\n",
     "lib/extra.py": "ONE = 1\n",
     "tests/data.txt": "text",
+    "notes/data.txt": "text",
     "tests/conftest.py": "import pytest\n@pytest.fixture\ndef two(): return 2\n",
     "tests/test_absent.py": "import no_such_library\ndef test_it(): assert 1\n",
     "tests/test_shop.py": """
@@ -46,6 +47,7 @@ PROJECT = {
         def test_expected(): assert 0
         def test_process(): subprocess.run(["true"])
         def test_data(): assert open("tests/data.txt").read()
+        def test_other_data(): assert open("notes/data.txt").read()
         def test_variable(): assert os.environ["NO_SUCH_VARIABLE"]
         def test_plugin(no_such_fixture): ...
         def test_exits(): os._exit(1)
@@ -67,7 +69,8 @@ EXPECTED = {
     "test_skipped": (Ending.SKIPPED, ""),
     "test_expected": (Ending.SKIPPED, "expected to fail"),
     "test_process": (Ending.NOT_RUN, "start a process"),
-    "test_data": (Ending.NOT_RUN, "data.txt"),
+    "test_data": (Ending.PASSED, ""),
+    "test_other_data": (Ending.NOT_RUN, "data.txt"),
     "test_variable": (Ending.NOT_RUN, "NO_SUCH_VARIABLE"),
     "test_plugin": (Ending.NOT_RUN, "no_such_fixture"),
     "test_exits": (Ending.NOT_RUN, "exit code 1"),

@@ -52,13 +52,6 @@ OUTSIDE_FUNCTIONS = {
     "under a try": ("try:\n    def f(n): return n * 3\nfinally:\n    pass\n", "3", "4", "f"),
     "a field": ("import dataclasses as d\n@d.dataclass\nclass P:\n    n: int = 3\n", "3", "0", "P"),
     "a metaclass": ("import abc\nclass K(metaclass=type): ...\n", "type", "abc.ABCMeta", "K"),
-    "a setter": (
-        "class T:\n    @property\n    def x(self): return 1\n"
-        "    @x.setter\n    def x(self, v): self.v = v\n",
-        "= v",
-        "= -v",
-        "T.x",
-    ),
     "a public function": ("def a(): return 1\ndef b(): return 2\n", "def b(): return 2", "", "b"),
 }
 

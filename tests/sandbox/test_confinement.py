@@ -7,6 +7,7 @@ import socket
 import struct
 import subprocess
 import sys
+from ast import literal_eval
 from pathlib import Path
 
 import pytest
@@ -205,11 +206,11 @@ def test_scratch_is_writable_cleaned_between_batches_and_removed(tmp_path):
     with Sandbox() as sandbox:
         outcomes = sandbox.run(PRYING, calls, limit=20)
         assert values(outcomes) == ["1", "None", "None", "None", "None", "True"]
-        assert all(each.touched_files for each in outcomes)
-        listing, folder = values(sandbox.run(PRYING, ["os.listdir()", "os.getcwd()"]))
+        assert all(each.wrote or each.touched_files for each in outcomes)
+        listing, parts = values(sandbox.run(PRYING, ["os.listdir()", "pathlib.Path.cwd().parts"]))
         assert listing == "[]"
-        assert Path(folder.strip("'")).is_dir()
-    assert not Path(folder.strip("'")).exists()
+        assert (folder := Path(*literal_eval(parts)).parent).is_dir()
+    assert not folder.exists()
     assert (tmp_path / "kept").exists()
 
 

@@ -15,7 +15,8 @@ from adversarial_validator.sandbox import Sandbox, Status
 from tests.sandbox.programs import linux_only, program, values
 
 SAME = program("import os, sys\ndef f(n):\n if n:\n  return n")
-WHEREABOUTS = "os.getpid(), os.getppid(), os.getcwd()"
+WHEREABOUTS = "os.getpid(), os.getppid(), os.getcwd().split('/')[1:]"
+"""The folder comes in parts, as the sandbox hides its whole path."""
 HOST = f"""
 import signal
 from adversarial_validator.sandbox import Program, Sandbox
@@ -58,12 +59,13 @@ def test_nothing_is_left_when_the_host_is_ended_mid_call(ending):
     command = [sys.executable, "-c", HOST]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as host:
         try:
-            runner, supervisor, scratch = literal_eval(host.stdout.readline().decode())
-            assert eventually(Path(scratch, "busy").exists)
+            runner, supervisor, parts = literal_eval(host.stdout.readline().decode())
+            scratch = Path("/", *parts).parent
+            assert eventually(Path("/", *parts, "busy").exists)
         finally:
             host.send_signal(ending)
     assert eventually(lambda: not is_running(runner) and not is_running(supervisor))
-    assert not Path(scratch).exists()
+    assert not scratch.exists()
 
 
 @linux_only
@@ -75,7 +77,7 @@ def test_a_worker_killed_while_idle_costs_nothing(victim):
         assert eventually(lambda: not is_running(before[0]))
         after = literal_eval(sandbox.run(SAME, [WHEREABOUTS])[0].value)
     assert not any(map(is_running, [*before[:2], *after[:2]]))
-    assert not Path(before[2]).exists()
+    assert not Path("/", *before[2]).parent.exists()
 
 
 def test_the_deadline_holds_while_the_worker_starts(tmp_path):

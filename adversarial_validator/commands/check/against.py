@@ -156,9 +156,9 @@ def open_against(ref: str, folder: Path, settings: Settings) -> Iterator[Against
     with temporary_folder("advval-against-") as copy:
         notes = tuple(export(repository, tree, copy))
         python = Path(settings.python) if settings.python else None
-        yield Against(
-            ref, Versions(copy, repository.root, files, python, env=settings.env, notes=notes)
-        )
+        root = repository.root
+        versions = Versions(copy, root, files, python, env=settings.env, notes=notes)
+        yield Against(ref, replace(versions, working_tree=root))
 
 
 def _is(one: Target, other: Target) -> bool:

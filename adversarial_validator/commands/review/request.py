@@ -68,4 +68,12 @@ def staged(request: ReviewRequest, python: str | None) -> Iterator[Versions]:
         notes = export(repository, change.base_tree, before) + export(
             repository, change.tree, after
         )
-        yield Versions(before, after, change.files, interpreter, ignored, notes=tuple(notes))
+        yield Versions(
+            before,
+            after,
+            change.files,
+            interpreter,
+            ignored,
+            notes=tuple(notes),
+            working_tree=change.root,
+        )

@@ -9,16 +9,19 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.signature import in_order
 from adversarial_validator.compare.effects import calls_to, is_effect
 from adversarial_validator.compare.sequel import Look, Sequel
+from adversarial_validator.oracles.judgement import EXPOSES
 from adversarial_validator.records import Check, Expectation, Origin
+from adversarial_validator.reports.python_text import steps_of
 from adversarial_validator.run.checks import check_from, holds
 from adversarial_validator.run.outcomes import has_answer, lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.run.variability import steady_checks
-from adversarial_validator.sandbox import MAX_FAKE_CALLS, SCRATCH, Outcome, agree
+from adversarial_validator.sandbox import MAX_FAKE_CALLS, SCRATCH, Outcome, Status, agree
 from adversarial_validator.sandbox.values import (
     KNOWN_CONSTRUCTORS,
     KNOWN_MODULES,
+    SUMMARY,
     is_opaque,
     names_in,
     parse,
@@ -29,6 +32,7 @@ from adversarial_validator.source.outline import body_lines
 MAX_EXPECTED_CHARS = 400
 MAX_EFFECTS_CHARS = 1_200
 FIRST_ITEMS = 3
+REPEATS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +108,28 @@ def _shorter(subject: Subject, scenario: Scenario, check: Check, outcome: Outcom
         if is_writable(subject, start, outcome):
             return start
     return replace(check, expectation=Expectation.COMPLETES, expected="")
+
+
+def asserting(subject: Subject, checks: Sequence[Check], runner: Runner) -> Iterator[Check]:
+    """Give an assertion to each test that would only make its call, or else leave it out.
+
+    A test of a bug stays as it is, since the bug is that the call does not return.
+    """
+    for check in checks:
+        is_bare = check.expectation is Expectation.COMPLETES and check.reason != EXPOSES
+        if not is_bare or subject.domain.signature.is_awaited or subject.code.is_context_manager:
+            yield check
+            continue
+        *earlier, last = steps_of(check.call)
+        looks = [f"{SUMMARY}({last})"] * (not subject.variability) + [f"type({last}).__name__"]
+        for call in (in_order(*earlier, look) for look in looks):
+            first, *others = runner.run_again(subject.program, [call] * REPEATS)
+            pinned = replace(check, call=call, expectation=Expectation.EQUALS, expected=first.value)
+            ran = (each for each in (first, *others) if each.status is not Status.NOT_RUN)
+            is_steady = first.value and all(holds(pinned, each) for each in ran)
+            if is_steady and is_writable(subject, pinned, first):
+                yield replace(pinned, origin=Origin.CURRENT_BEHAVIOUR)
+                break
 
 
 def effect_names(outcomes: Collection[Outcome]) -> set[str]:

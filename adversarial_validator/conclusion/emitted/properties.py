@@ -33,7 +33,7 @@ def properties_of(
     outcomes = runner.observe(subject, scenarios)
     is_quick = sum(o.seconds for o in outcomes.values()) < QUICK_CALL_SECONDS * len(outcomes)
     is_safe = not runner.stalled_calls and len(outcomes) >= MIN_INPUTS
-    is_safe = is_safe and not any(outcome.touched_files for outcome in outcomes.values())
+    is_safe = is_safe and not any(o.touched_files or o.wrote for o in outcomes.values())
     # New inputs run outside the sandbox, so no branch may hold what we have never seen it do.
     if not (is_quick and is_safe) or total_coverage(subject, scenarios, runner).missed:
         return
@@ -123,7 +123,7 @@ def _holds_on(
     outcomes = runner.observe(subject, scenarios)
     is_complete = len(outcomes) >= max(len(scenarios), MIN_INPUTS * bool(_conditions(subject)), 1)
     if not is_complete or any(
-        o.status is not Status.RETURNED or o.touched_files or o.changed_arguments
+        o.status is not Status.RETURNED or o.touched_files or o.wrote or o.changed_arguments
         for o in outcomes.values()
     ):
         return False

@@ -18,7 +18,7 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.signature import Signature
 from adversarial_validator.errors import InputError
 from adversarial_validator.run.subject import Subject
-from adversarial_validator.sandbox.values import Construct, Name, render
+from adversarial_validator.sandbox.values import ON_DISK, Construct, Name, render
 from adversarial_validator.source.outline import Outline
 
 _EVERYDAY: dict[type, tuple[object, ...]] = {
@@ -81,6 +81,8 @@ class Realism:
             for at in range(len(steps))
         ]
         better = {each for each in found if self.oddness(each) < self.oddness(scenario)}
+        if ON_DISK in scenario.call:  # A file keeps its name.
+            better = set(filter(domain.fits, better))
         return sorted(filter(domain.admits, better), key=self.rank)
 
     def _oddness(self, scenario: Scenario) -> Oddness:

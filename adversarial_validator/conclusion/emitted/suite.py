@@ -11,6 +11,7 @@ from adversarial_validator.arguments.signature import Passing
 from adversarial_validator.conclusion.emitted.behaviours import behaviour_of
 from adversarial_validator.conclusion.emitted.cases import (
     Case,
+    asserting,
     effect_names,
     recorded_cases,
     trusted_cases,
@@ -108,8 +109,7 @@ def select_suite(
             test = _as_steady_test(subject, case, check, duty.reason)
             tests.setdefault(test.call, test)
     checks = shortened(subject, [*tests.values()], runner) if thorough else [*tests.values()]
-    # A call that only returns says nothing, unless that is the point.
-    checks = [c for c in checks if c.expected or c.origin is not Origin.CURRENT_BEHAVIOUR]
+    checks = list(asserting(subject, checks, runner))
     properties = [*properties_of(subject, scenarios, runner, guesses=thorough)] if recorded else []
     properties = runnable(properties, subject, runner, note)
     suite = suite_of(subject, checks, runner.stalled_calls, properties)

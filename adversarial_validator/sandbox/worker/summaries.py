@@ -13,7 +13,9 @@ from typing import Any
 def summary_of(value: Any, depth: int = 3) -> Any:
     """Return its items or its public attributes, so many levels down. A long text is cut."""
     kind = type(value)
-    if kind is str and len(value) > 200:
+    if (kind is bytes and len(value) > 200) or (kind is int and value.bit_length() > 600):
+        return summary_of(hex(value) if kind is int else value.hex())
+    if kind is str and len(value) > 140:
         return f"{value[:80]}... (checksum {zlib.crc32(value.encode(errors='replace')):x})"
     if value is None or kind in (bool, int, float, str, bytes):
         return value
