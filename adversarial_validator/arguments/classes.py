@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -231,19 +232,28 @@ class ProjectClass:
     def _with_samples(self, field: Field) -> Field:
         """The class may look a field up in a table, and so take only that table's keys."""
         found = list(field.samples)
-        for node in ast.walk(self._node):
-            match node:
-                case (
-                    ast.Compare(left=key, ops=[ast.In() | ast.NotIn()], comparators=[table])
-                    | ast.Subscript(slice=key, value=table)
-                ) if last_name(key) == field.key:
-                    meaning = self.definition.namespace.resolve(table)
-                    if isinstance(meaning, Definition):
-                        table = getattr(meaning.node, "value", table)
-                    texts = parse(ast.unparse(table))
-                    if isinstance(texts, dict | list | tuple | set | frozenset):
-                        found += [each for each in shapes.members(texts) if isinstance(each, str)]
+        for table in _tables_by_key(self._node).get(field.key, ()):
+            meaning = self.definition.namespace.resolve(table)
+            if isinstance(meaning, Definition):
+                table = getattr(meaning.node, "value", table)
+            texts = parse(ast.unparse(table))
+            if isinstance(texts, dict | list | tuple | set | frozenset):
+                found += [each for each in shapes.members(texts) if isinstance(each, str)]
         return replace(field, samples=tuple(dict.fromkeys(found))[:MAX_SAMPLES])
+
+
+@lru_cache(maxsize=256)
+def _tables_by_key(kind: ast.ClassDef) -> dict[str, list[ast.expr]]:
+    """Return, for each name, the expressions in which the class looks that name up."""
+    found = defaultdict(list)
+    for node in ast.walk(kind):
+        match node:
+            case (
+                ast.Compare(left=key, ops=[ast.In() | ast.NotIn()], comparators=[table])
+                | ast.Subscript(slice=key, value=table)
+            ):
+                found[last_name(key)].append(table)
+    return found
 
 
 def as_class(definition: Definition) -> ast.ClassDef | None:

@@ -5,7 +5,7 @@ import builtins
 import math
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.annotations import AnnotationReader
@@ -44,6 +44,8 @@ from adversarial_validator.source.outline import Outline, last_name
 from adversarial_validator.spec.preconditions import Bound, Quantity
 from adversarial_validator.spec.statement import Statement
 
+SET_FIELD = "__dict__.update"
+"""The step by which the search sets an attribute of the receiver."""
 _COMPARISONS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
 
 
@@ -57,7 +59,10 @@ class Domain:
         live: LiveTypes = LiveTypes(),  # noqa: B008 - it is frozen
     ) -> None:
         self.signature = Signature(outline, callee=live.callee)
-        paused = [each.call for each in statement.examples if pauses_in(each.call)]
+        pauses = {each.call: pause for each in statement.examples for pause in pauses_in(each.call)}
+        paused = [call for call, pause in pauses.items() if not pause.inner]
+        self.inner_calls = [Scenario(call, {}) for call, pause in pauses.items() if pause.inner]
+        """Calls of the functions that it defines and returns. Those are never varied."""
         if not all(map(self.signature.input_in, paused)):
             self.signature = Signature(outline, takes_keywords=True, callee=live.callee)
         self._outline, self._documented = outline, statement.sections.types
@@ -142,6 +147,10 @@ class Domain:
             name in given and _live_parts(candidate.values.get(name)) == _live_parts(given[name])
             for name in live
         )
+
+    def sets_fields(self, candidate: Scenario) -> bool:
+        """We assigned one of its attributes, which may break what the class relies on."""
+        return any(step.name == SET_FIELD for step in candidate.steps)
 
     def takes(self, *kinds: str) -> bool:
         """Whether a scalar of one of these kinds is anywhere in its arguments."""
@@ -366,8 +375,12 @@ def _live_parts(value: object) -> list[object]:
 
 
 def _attributes_used(outline: Outline) -> set[str]:
-    nodes = (node for part in (outline.holder, *outline.dependencies) for node in ast.walk(part))
-    return {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    return set[str]().union(*map(_attributes_in, (outline.holder, *outline.dependencies)))
+
+
+@lru_cache(maxsize=1024)
+def _attributes_in(part: ast.AST) -> set[str]:
+    return {node.attr for node in ast.walk(part) if isinstance(node, ast.Attribute)}
 
 
 def _wants_aware(statement: Statement, examples: Sequence[Scenario]) -> bool | None:

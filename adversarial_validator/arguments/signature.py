@@ -193,7 +193,11 @@ class Signature:
             case ast.Subscript(value=ast.Tuple(elts=[_, ast.Call(func, args, keywords)])):
                 call = ast.Call(ast.Name(""), args[len(self._class_argument) :], keywords)
                 values = self._bind(call) if last_name(func) == self._short_name else None
-                if values is not None and not others and not is_opaque([*values.values()]):
+                if (
+                    values is not None
+                    and not (others or pause.inner)
+                    and not is_opaque([*values.values()])
+                ):
                     return self.input({**values, PAUSE: pause})
         return None
 

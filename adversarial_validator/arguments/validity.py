@@ -56,7 +56,7 @@ class Validities:
 
     def _assess(self, candidate: Scenario) -> Validity:
         pairs = [(self._profiles[name], value) for name, value in candidate.values.items()]
-        if not all(profile.is_plain(value) for profile, value in pairs):
+        if self._domain.sets_fields(candidate) or not all(p.is_plain(v) for p, v in pairs):
             return Validity.DOUBTFUL
         if self._same_length and not _has_equal_lengths(candidate):
             return Validity.DOUBTFUL

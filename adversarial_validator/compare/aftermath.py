@@ -55,6 +55,7 @@ def later_runs(pair: AnyPair) -> Iterator[list[Run]]:
         run
         for run in dict.fromkeys([*pair.plain_runs, *pair.runs])
         if has_answer(run.before) and not run.differences and not run.after.touched_files
+        if run.scenario not in pair.old.subject.domain.inner_calls
     ]
     returning = [run for run in alike if run.both_return]
     writing = [run for run in alike if run.before.wrote or run.after.wrote]

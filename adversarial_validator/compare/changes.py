@@ -92,6 +92,8 @@ def _doubt(pair: AnyPair, run: Run, aspect: Aspect) -> str:
     before, after = run.before, run.after
     if after.status in STALLS and run.scenario.magnitude > MODEST_NUMBER:
         return "The numbers are large, so it may only have become slower."
+    if pair.old.subject.domain.sets_fields(run.scenario.origin):
+        return "We set one of its attributes, perhaps as no caller does."
     if has_failed(before) and has_failed(after) and not pair.validity(run.scenario):
         return "Both versions crash on this unusual input."
     is_guess = pair.old.subject.domain.guessed and not has_known_types(

@@ -8,7 +8,7 @@ from adversarial_validator.arguments.formats import joined_texts
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.signature import PAUSE
 from adversarial_validator.arguments.usage import keys_read
-from adversarial_validator.run.outcomes import has_answer, lines_run
+from adversarial_validator.run.outcomes import has_answer, has_failed, lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
@@ -16,10 +16,13 @@ from adversarial_validator.sandbox.values import ON_DISK, Construct, names_in
 from adversarial_validator.source.outline import strings_in, walk_body
 
 MAX_CONTENTS = 3
+OTHER_TRIES = 8
 
 
 def file_seeds(subject: Subject, runner: Runner) -> list[Scenario]:
     """Return calls that are given real files, for a function that looks for one by an argument."""
+    from adversarial_validator.inputs.strategies import draw_inputs  # Slow to import.
+
     domain, signature = subject.domain, subject.domain.signature
     known = [each for each in subject.shown if PAUSE not in each.values]
     if any(ON_DISK in names_in([*each.values.values()]) for each in known):
@@ -33,7 +36,17 @@ def file_seeds(subject: Subject, runner: Runner) -> list[Scenario]:
         tried = signature.input(values | {name: _as_declared(subject, name, file)})
         if not domain.admits(tried):
             continue
-        if runner.outcome(subject, tried).missing_file.partition("/")[0] == file:
+        outcome = runner.outcome(subject, tried)
+        if has_failed(outcome) and not outcome.missing_file and not known:
+            # The other arguments may have stopped it before it got to the file.
+            others = [
+                signature.input({**each.values, name: tried.values[name]})
+                for each in draw_inputs(domain, subject.words, OTHER_TRIES, 0)
+            ]
+            outcomes = runner.observe(subject, list(filter(domain.admits, others)))
+            tried = next((each for each in outcomes if outcomes[each].missing_file), tried)
+            values, outcome = dict(tried.values), runner.outcome(subject, tried)
+        if outcome.missing_file.partition("/")[0] == file:
             contents = [*_texts(subject), *_folders(subject), None]
             given = [Construct(ON_DISK, (_name_for(name, c), c)) for c in contents]
             trials = [

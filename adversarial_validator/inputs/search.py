@@ -10,6 +10,7 @@ from adversarial_validator.inputs.sources.boundaries import boundary_scenarios
 from adversarial_validator.inputs.sources.calendar import calendar_scenarios
 from adversarial_validator.inputs.sources.climbing import Climber
 from adversarial_validator.inputs.sources.failing_fakes import failing_fake_scenarios
+from adversarial_validator.inputs.sources.fields import field_scenarios
 from adversarial_validator.inputs.sources.formatted_text import formatted_text_scenarios
 from adversarial_validator.inputs.sources.keys import key_scenarios
 from adversarial_validator.inputs.sources.known import nearby_scenarios, starting_scenarios
@@ -21,6 +22,8 @@ from adversarial_validator.run.corpus import Corpus
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 
+SHARE_OF_TESTS = 0.2
+"""Of the time budget. Where the project's tests are slow, fewer of their calls are varied."""
 EFFORT_WHEN_THOROUGH = 0.3
 """Once the scenarios so far show every mutant of the code."""
 
@@ -39,6 +42,7 @@ def all_sources(climber: Climber, killers: MutantKillers) -> list[Source]:
         one_shot_scenarios,
         failing_fake_scenarios,
         climber,
+        field_scenarios,
         killers,
     ]
 
@@ -68,5 +72,7 @@ class Search:
             for batch in source(search):
                 new = corpus.add(subject, batch)
                 corpus.avoid_slow(subject, runner.observe(subject, smallest_first(new)))
+                if runner.seconds_in_tests > runner.budget.seconds * SHARE_OF_TESTS:
+                    corpus.stop_pausing()
                 tried += new
         return tried

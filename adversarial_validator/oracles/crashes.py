@@ -90,6 +90,10 @@ def counts_as_failure(
 ) -> bool:
     if not has_failed(outcome) or not is_telling(scenario, outcome):
         return False
+    # Where its tests call it only with something around it, a call without that may well fail.
+    lacks_test = PAUSE in subject.domain.shapes and PAUSE not in scenario.values
+    if (lacks_test or subject.domain.sets_fields(scenario)) and outcome.exception != "NameError":
+        return False
     if _lacks_a_library(subject, outcome) or subject.variability == SURROUNDINGS:
         return False
     if "offset-naive" in outcome.message and not subject.domain.has_stated_zones(scenario):

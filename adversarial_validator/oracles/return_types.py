@@ -1,6 +1,7 @@
 """The code returns a value that its own annotation rules out."""
 
 import ast
+import builtins
 from collections.abc import Sequence
 
 from adversarial_validator.arguments.scenario import Scenario
@@ -20,6 +21,7 @@ _ACCEPTED_TYPES = {
     "float": ("float", "int"),
     "None": ("NoneType",),
 }
+_SINGLETONS = {"NoneType": "type(None)", "NotImplementedType": "type(NotImplemented)"}
 
 
 def judge_return_type(
@@ -67,7 +69,8 @@ def declared_types(code: Outline, stated: ast.expr | None = None) -> tuple[str, 
 
 
 def isinstance_argument(types: Sequence[str]) -> str:
-    names = ["type(None)" if name == "NoneType" else name for name in types]
+    built_in = (name for name in types if name in _SINGLETONS or hasattr(builtins, name))
+    names = [_SINGLETONS.get(name, name) for name in built_in]
     return names[0] if len(names) == 1 else f"({', '.join(names)})"
 
 
@@ -104,6 +107,13 @@ def _allowed_types(subject: Subject, stated: ast.expr | None, runner: Runner) ->
         is_direct = any(check.call == example.call for example in subject.domain.examples)
         if is_direct and outcome.value == check.expected and has_wrong_type(outcome, types):
             types += outcome.type_names[:1]
+    # What the project's own tests get and accept is no fault, however loose the annotation is.
+    calls = (each.call for each in subject.statement.examples if each.is_recorded)
+    recorded = [each.call for each in filter(None, map(subject.domain.signature.input_in, calls))]
+    seen = (each for each in runner.run(subject.program, recorded) if has_wrong_type(each, types))
+    types += tuple({outcome.type_names[0] for outcome in seen} - {"NoneType"})
+    # An operator's method declines with NotImplemented, whatever else it returns.
+    types += ("NotImplementedType",) * subject.code.function.name.endswith("__")
     may_be_none = subject.statement.mentions("None") or _returns_none_on_purpose(subject.code)
     return types + ("NoneType",) * may_be_none
 

@@ -189,7 +189,7 @@ class ChangedPair(Pair[TreeVersion]):
         if list(domain.shapes) != list(side.subject.domain.shapes):
             found = list(filter(None, (domain.signature.input_in(each.call) for each in found)))
         other.corpus.add(other.subject, filter(domain.fits, found))
-        self.scenarios = self.old.corpus.scenarios
+        self.scenarios = [*self.old.corpus.scenarios, *self.old.subject.domain.inner_calls]
         for cached in ("runs", "plain_runs"):
             vars(self).pop(cached, None)
 

@@ -47,6 +47,10 @@ class Corpus:
         dropped = set(varied) - kept
         return [each for each in new if each not in dropped]
 
+    def stop_pausing(self) -> None:
+        """Take no more variations of the paused calls."""
+        self._paused_left = 0
+
     def avoid_slow(self, subject: Subject, outcomes: Outcomes) -> None:
         """Take no more numbers as large as those that made the function slow."""
         for scenario, outcome in outcomes.items():

@@ -24,4 +24,5 @@ def coverage_of(subject: Subject, outcomes: Sequence[Outcome], runner: Runner) -
 def total_coverage(subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> Coverage:
     """Of the scenarios and of the stated calls."""
     stated = runner.run_checks(subject, [*subject.examples, *subject.model_checks])
-    return coverage_of(subject, [*runner.observe(subject, scenarios).values(), *stated], runner)
+    made = runner.observe(subject, [*scenarios, *subject.domain.inner_calls])
+    return coverage_of(subject, [*made.values(), *stated], runner)

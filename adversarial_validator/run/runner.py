@@ -33,6 +33,8 @@ class Runner:
         """The names of those that the user gave."""
         self.stalled_calls: set[str] = set()
         """On the code as it was given."""
+        self.seconds_in_tests = 0.0
+        """Spent on calls in the project's paused tests."""
         self.awaited_call: str | None = None
         """The call that had not returned when the time ran out, if one is to blame."""
         self._sandbox, self._original = sandbox, original
@@ -168,7 +170,7 @@ class Runner:
         self.budget.check()
         self._wait_for_setup(program)
         started = time.monotonic()
-        deadline = self.budget.share(0.4, 10.0)
+        deadline = self.budget.share(0.15 if program.setup else 0.4, 10.0)
         found = self._sandbox.climb(program, climb, limit=SCREEN_SECONDS, deadline=deadline)
         self.budget.cuts += time.monotonic() - started >= 0.9 * (deadline - started)
         return found
@@ -208,6 +210,7 @@ class Runner:
         is_original = replace(program, imports=(), omitted=(), setup=None) == self._original
         try:
             self._wait_for_setup(program)
+            started = time.monotonic()
             with self.budget.step(share, 30 * share) as deadline:
                 outcomes = self._sandbox.run(
                     program,
@@ -221,6 +224,8 @@ class Runner:
             if is_original:
                 raise
             return [Outcome(Status.INVALID)] * len(calls)
+        if program.setup and any(map(pauses_in, calls)):
+            self.seconds_in_tests += time.monotonic() - started
         if outcomes[-1].status is Status.NOT_RUN:
             self.budget.check()
         if is_original:

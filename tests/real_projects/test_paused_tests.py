@@ -116,3 +116,57 @@ def test_a_file_that_cannot_find_the_fixtures_loses_those_tests_with_a_warning(t
     project.write({"tests/conftest.py": FIXTURE, "tests/test_stock.py": test})
     project.check("stock.py", "--tests-out", "gen/test_new.py")
     assert "@during" not in (tmp_path / "gen/test_new.py").read_text()
+
+
+def test_what_a_decorator_returns_is_run_where_the_tests_call_it(tmp_path):
+    source = """
+        def at_least(least):
+            def decorate(function):
+                def checked(amount):
+                    if amount < least:
+                        return "too little"
+                    return function(amount)
+                return checked
+            return decorate
+    """
+    test = """
+        from limits import at_least
+        def test_limit():
+            pay = at_least(5)(str)
+            pay(4), pay(5)
+    """
+    project = Project(tmp_path, {"limits.py": source, "test_it.py": test})
+    assert project.check("limits.py", "--tests-out", "test_new.py")["branch_coverage"] == 100
+    assert project.tests_pass("test_new.py")
+    project.commit()
+    project.edit("limits.py", "<", "<=")
+    assert not project.tests_pass("test_new.py")
+    assert project.check("limits.py", "--against", "HEAD")["verdict"] == "bug"
+
+
+def test_attributes_are_set_to_reach_a_branch_and_a_crash_there_is_not_blamed(tmp_path):
+    source = """
+        import textwrap
+        class Wrapper(textwrap.TextWrapper):
+            def room(self):
+                if self.max_lines is not None:
+                    return self.width // self.max_lines
+                return self.width
+    """
+    test = "from wrapping import Wrapper\ndef test_room(): assert Wrapper().room() == 70\n"
+    result = Project(tmp_path, {"wrapping.py": source, "test_it.py": test}).check("wrapping.py")
+    assert (result["branch_coverage"], result["findings"]) == (100, [])
+
+
+def test_a_result_that_the_tests_accept_is_not_held_to_a_loose_annotation(tmp_path):
+    source = """
+        class Scale:
+            def __eq__(self, other: object) -> bool:
+                return True if isinstance(other, Scale) else NotImplemented
+        def twice(value) -> float:
+            return value * 2
+    """
+    test = "from scales import *\ndef test_it(): assert len(twice([1.5])) and Scale() != 1\n"
+    project = Project(tmp_path, {"scales.py": source, "test_it.py": test})
+    results = project.results("scales.py::twice", "scales.py::Scale.__eq__")
+    assert [result["verdict"] for result in results] == ["inconclusive"] * 2

@@ -12,7 +12,7 @@ from adversarial_validator.compare.sequel import Look, Sequel
 from adversarial_validator.oracles.judgement import EXPOSES
 from adversarial_validator.records import Check, Expectation, Origin
 from adversarial_validator.reports.python_text import steps_of
-from adversarial_validator.run.checks import check_from, holds
+from adversarial_validator.run.checks import as_test, check_from, holds
 from adversarial_validator.run.outcomes import has_answer, lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
@@ -78,6 +78,17 @@ def recorded_cases(
                 check = _shorter(subject, scenario, check, outcome)
             if check.expected or not outcome.exception:
                 yield Case(check, outcome, scenario)
+
+
+def inner_checks(subject: Subject, runner: Runner) -> Iterator[Check]:
+    """Yield what the functions that it returns give, when the project's tests call them."""
+    for scenario, outcome in runner.observe(subject, subject.domain.inner_calls).items():
+        check = check_from(scenario.call, outcome, Origin.CURRENT_BEHAVIOUR)
+        if has_answer(outcome) and not (outcome.touched_files or subject.variability):
+            if is_writable(subject, check, outcome):
+                yield as_test(check, "calls what it returns", outcome)
+            elif not outcome.exception:
+                yield replace(check, expectation=Expectation.COMPLETES, expected="")
 
 
 def _refused_before_the_call(

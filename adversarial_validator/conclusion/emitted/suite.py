@@ -13,6 +13,7 @@ from adversarial_validator.conclusion.emitted.cases import (
     Case,
     asserting,
     effect_names,
+    inner_checks,
     recorded_cases,
     trusted_cases,
     with_effects,
@@ -77,7 +78,8 @@ def select_suite(
     by_call = {case.check.call: case for case in trusted_cases(subject, vouched, runner)}
     taken = {check.call for check in vouched}
     order = sorted(
-        (s for s in recorded if s.call not in taken), key=lambda s: not subject.validity(s)
+        (s for s in recorded if s.call not in taken and not subject.domain.sets_fields(s)),
+        key=lambda s: not subject.validity(s),
     )
     cases = [*by_call.values(), *recorded_cases(subject, order, runner)]
     private = [case.check.call for case in cases if _holds_secret(case.check)]
@@ -96,6 +98,9 @@ def select_suite(
             tests.setdefault(check.call, _named(subject, case, check, "stated example"))
     is_testable = searched and subject.variability != SURROUNDINGS
     for check in property_tests(subject, scenarios, runner) if is_testable else ():
+        tests.setdefault(check.call, check)
+
+    for check in inner_checks(subject, runner) if recorded else ():
         tests.setdefault(check.call, check)
 
     mutants = mutants_of(subject.code) if is_mended and not subject.variability else []

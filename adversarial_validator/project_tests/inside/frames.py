@@ -8,7 +8,7 @@ from dis import opname
 from types import CodeType, FrameType
 from typing import Any
 
-Ended = Callable[[Any, BaseException | None], None]
+Ended = Callable[[Any, BaseException | None], object]
 """Is given the result, or the exception."""
 SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _RAISING = ("RERAISE", "RAISE_VARARGS", "END_ASYNC_FOR", "CALL_INTRINSIC_1")

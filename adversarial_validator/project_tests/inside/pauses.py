@@ -6,8 +6,9 @@ Unlike the recorder it writes out no object, so it serves where the arguments ha
 import inspect
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from . import claims
@@ -32,6 +33,7 @@ class _Call:
     kinds: list[str]
     lines: set[int]
     claims: list[claims.Claim]
+    is_inner: bool
     ending: list[str] = field(default_factory=lambda: ["lazy"])
 
     def end(self, _value: object, error: BaseException | None) -> None:
@@ -44,12 +46,14 @@ class Pauses:
         self._watched = watched
         self._in_all = Counter[tuple[str, str]]()
         self._sent = defaultdict[tuple[object, ...], set[str]](set)
+        self._names: dict[CodeType, tuple[str, bool]] = {}
         self.test = ""
         """The test whose body is running, if any."""
         self.next_test()
 
     def next_test(self) -> None:
         self._calls: list[tuple[str, _Call]] = []
+        self._open: dict[FrameType, _Call] = {}
         self._numbers = Counter[tuple[str, str]]()
         self._in_test = Counter[tuple[str, str]]()
 
@@ -60,32 +64,49 @@ class Pauses:
         code = frame.f_code
         # This is how `pausing` counts: by the bare name, and with each step of a generator.
         self._numbers[file, code.co_name] += 1
-        name = self._watched[file]["functions"].get(str(code.co_firstlineno), "")
+        name, is_inner = self._function_of(file, code)
         key = file, name
-        has_room = self._in_test[key] < _MOST_IN_A_TEST and self._in_all[key] < _MOST_IN_ALL
-        if (
-            name.removesuffix("[setter]").rpartition(".")[2] != code.co_name
-            or not has_room
-            or not is_starting(frame)
-        ):
+        if not name or not is_starting(frame):
             return follower
-        if any(caller.f_code is code for caller in callers(frame)):
+        stack = [each for each in callers(frame) if each.f_code.co_filename == code.co_filename]
+        if running := [each for each in stack if self._function_of(file, each.f_code)[0] == name]:
+            # It is a step of a call that is under way, whose path it is part of.
+            if is_inner and (outer := self._open.get(running[-1])):
+                follower = follower or Follower(frame)
+                frame.f_trace_lines, follower.lines = True, outer.lines
+            return follower
+        if self._in_test[key] >= _MOST_IN_A_TEST or self._in_all[key] >= _MOST_IN_ALL:
             return follower
         self._in_test[key] += 1
         self._in_all[key] += 1
         holder = frame.f_globals.get(name.rpartition(".")[0])
         function = function_of(frame, holder if isinstance(holder, type) else None)
         given = list(arguments_of(frame, function, skip=0))
-        pause = f"paused_in({self.test!r}, {self._numbers[file, code.co_name]})"
+        moment = self.test, self._numbers[file, code.co_name], *[code.co_name] * is_inner
+        pause = f"paused_in{moment!r}"
         text = f"(live := {pause}, live.{code.co_name}({', '.join(_texts(frame, given))}))[-1]"
         kinds = [f"{parameter}:{type(value).__name__}" for _, parameter, value in given]
-        stated = claims.claims_at(test, test.f_lineno, code.co_name) if test else []
+        stated = []
+        with suppress(Exception):  # What the test compares with may fail as it is read.
+            stated = claims.claims_at(test, test.f_lineno, code.co_name) if test else []
+        # The recorder has the same set, so both know a call by the same lines.
         follower = follower or Follower(frame)
-        call = _Call(file, name, text, kinds, follower.lines, stated)
         frame.f_trace_lines = True
-        follower.on_end.append(call.end)
+        call = self._open[frame] = _Call(file, name, text, kinds, follower.lines, stated, is_inner)
+        follower.on_end += [call.end, lambda *_: self._open.pop(frame, None)]
         self._calls.append((self.test, call))
         return follower
+
+    def _function_of(self, file: str, code: CodeType) -> tuple[str, bool]:
+        """Return the watched function that the code is, or else is defined in, and which."""
+        if code not in self._names:
+            functions = {int(n): name for n, name in self._watched[file]["functions"].items()}
+            is_inner = bool(code.co_flags & inspect.CO_NESTED) and code.co_name.isidentifier()
+            above = max((line for line in functions if line <= code.co_firstlineno), default=0)
+            name = functions.get(above if is_inner else code.co_firstlineno, "")
+            is_own = name.removesuffix("[setter]").rpartition(".")[2] == code.co_name
+            self._names[code] = name if is_inner or is_own else "", is_inner
+        return self._names[code]
 
     def findings(self, has_passed: bool) -> Iterator[dict[str, Any]]:
         """Of the test that has just run, the calls that took a path which few others have.
@@ -98,7 +119,8 @@ class Pauses:
             kind = call.ending[0], bool(stated), has_passed
             path = call.file, call.function, *kind, *sorted(call.lines)
             # Another test, and not another case of the same, in case one cannot be run again.
-            sent, name = self._sent[path], test.partition("[")[0]
+            # The calls of an inner function are not varied later, so each of those counts.
+            sent, name = self._sent[path], call.text if call.is_inner else test.partition("[")[0]
             if call.lines and name not in sent and len(sent) < _MOST_OF_A_PATH:
                 sent.add(name)
                 file = test.partition("::")[0]

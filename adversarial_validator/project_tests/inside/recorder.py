@@ -36,7 +36,7 @@ from .stand_ins import StandIns
 from .writing import LONGEST, UnwritableError, Writer, is_large, render
 
 _MOST_EVENTS = 300_000
-"""In one test. The rest of it runs at full speed."""
+"""In one test. In the rest of it, only pauses are noted."""
 _MOST_TURNS = 1_000
 """Of a loop in a test. Beyond a function's share, only its latest call is kept."""
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__", "__init_subclass__", "__del__")
@@ -183,23 +183,27 @@ class Recorder:
     ) -> Any:
         """A call in another thread, as a test client makes, can only be a pause."""
         code = frame.f_code
+        known = self._handlers.get(id(code))
+        if known is None:
+            file = self._origins.relative(code.co_filename)
+            watched = file if file in self._watched else ""
+            known = self._handlers[id(code)] = (code, self._handler(code), watched)
+        self._events += 1
+        if self._events > _MOST_EVENTS and not is_elsewhere:
+            sys.settrace(self._trace_lightly)
         try:
-            known = self._handlers.get(id(code))
-            if known is None:
-                file = self._origins.relative(code.co_filename)
-                watched = file if file in self._watched else ""
-                known = self._handlers[id(code)] = (code, self._handler(code), watched)
-            self._events += 1
-            if self._events > _MOST_EVENTS:
-                sys.settrace(None)
             follower = known[1](frame) if known[1] and not is_elsewhere else None
         except Exception:  # It would surface in the project's code.
-            return None
+            follower = None
         if known[2] and self._pauses.test:
             with suppress(Exception):
                 test = frame.f_back if self._is_test(frame.f_back) else None
                 return self._pauses.entered(known[2], frame, follower, test)
         return follower
+
+    def _trace_lightly(self, frame: FrameType, event: str, argument: object) -> Any:
+        is_watched = self._origins.relative(frame.f_code.co_filename) in self._watched
+        return self._trace(frame, event, argument, is_elsewhere=True) if is_watched else None
 
     def _handler(self, code: CodeType) -> Callable[[FrameType], Any] | None:
         origin, file = self._origins.of_file(code.co_filename), code.co_filename

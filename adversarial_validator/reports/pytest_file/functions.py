@@ -183,7 +183,8 @@ class FunctionWriter:
             marks.append(f"@{use('no_waiting')}({result.suite.module!r})")
         body = within(f"{use('limits')}()", body) if check.guarded else body
         for pause in pauses:  # The project's test decides on the surroundings.
-            place = f"{pause.test!r}, {result.suite.module!r}, {function_name(result)!r}"
+            function = pause.inner or function_name(result)
+            place = f"{pause.test!r}, {result.suite.module!r}, {function!r}"
             marks = [f"@{use('during')}({place}, call={pause.number})"]
         return "\n".join(
             [*marks, f"def {name}({LIVE * bool(pauses)}):", *indented([*_remark(check), *body])]

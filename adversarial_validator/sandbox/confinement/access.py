@@ -19,7 +19,7 @@ _SYSTEM_PATHS = (
     "/etc/ld.so.cache",
     "/etc/localtime",
     "/System/Library/CoreServices/SystemVersion.plist",
-    *mimetypes.knownfiles,
+    *map(str, mimetypes.knownfiles),
     "/dev/random",
     "/dev/urandom",
 )

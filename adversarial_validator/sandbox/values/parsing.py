@@ -34,7 +34,7 @@ _NATIVE_CALLS: dict[str, tuple[Callable[..., object], tuple[type, ...]]] = {
 }
 
 
-_PAUSE = re.compile(rf"""{PAUSED_IN}\((?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"), \d+\)""")
+_PAUSE = re.compile(rf"""{PAUSED_IN}\((?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"), \d+(?:, '\w+')?\)""")
 
 
 def pauses_in(call: str) -> set[Pause]:
@@ -111,6 +111,8 @@ class _Reader:
         match args:
             case str(test), int(number) if name == PAUSED_IN:
                 return Pause(test, number)
+            case str(test), int(number), str(inner) if name == PAUSED_IN:
+                return Pause(test, number, inner)
         return Construct(name, args, kwargs)
 
     def _keywords(self, node: ast.keyword) -> list[tuple[str, object]]:

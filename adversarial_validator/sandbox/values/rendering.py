@@ -89,7 +89,7 @@ _SCALARS: dict[type, Callable[[Any], str]] = {
     Name: lambda value: value.dotted,
     Lambda: lambda value: value.text,
     Opaque: lambda value: value.text,
-    Pause: lambda value: f"{PAUSED_IN}({value.test!r}, {value.number})",
+    Pause: lambda value: f"{PAUSED_IN}{tuple(filter(None, dataclasses.astuple(value)))!r}",
     datetime.date: _calendar,
     datetime.datetime: _calendar,
     datetime.time: _calendar,

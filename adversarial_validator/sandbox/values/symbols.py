@@ -55,6 +55,8 @@ class Pause:
     test: str
     number: int
     """Which of the test's calls it is, counted from 1."""
+    inner: str = ""
+    """A function defined inside it, if that is what the test calls, as with a decorator."""
 
 
 @dataclass(frozen=True)

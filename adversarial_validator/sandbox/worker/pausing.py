@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from types import CodeType, FrameType, FunctionType, SimpleNamespace
+from types import CellType, CodeType, FrameType, FunctionType, SimpleNamespace
 from typing import Any
 
 
@@ -62,7 +62,12 @@ def live_objects(frame: FrameType) -> Any:
     found |= {f"{starred}_{at}": each for at, each in enumerate(values[starred] if starred else ())}
     name = frame.f_code.co_name
     found[f"{name}_"] = found.get(name)
-    found[name] = function_with(frame.f_code, id(frame.f_code))
+    code = frame.f_code
+    if code.co_flags & inspect.CO_NESTED:  # Many closures may share this code.
+        cells = tuple(CellType(values.get(variable)) for variable in code.co_freevars)
+        found[name] = FunctionType(code, frame.f_globals, closure=cells)
+    else:
+        found[name] = function_with(code, id(code))
     return SimpleNamespace(**found)
 
 

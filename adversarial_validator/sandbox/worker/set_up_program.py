@@ -71,7 +71,7 @@ class SetUpProgram(LoadedProgram):
             guard.clock.start(TEST_SECONDS)  # For the fixtures, which are torn down next.
             self._session.stop_test()
 
-        within = pausing(self._namespace["__name__"], target, pause.number, act)
+        within = pausing(self._namespace["__name__"], pause.inner or target, pause.number, act)
         guard.reset()
         guard.folder.begin_call(is_given_files=True, is_in_test=True)
         guard.run(lambda: self._session.rerun(pause.test, within), TEST_SECONDS)
