@@ -145,8 +145,11 @@ def _on_other_paths(paused: list[SeenCall], taken: list[SeenCall]) -> list[SeenC
         best = max(
             waiting, key=lambda e: (len({*e.lines} - lines), e.path not in paths, bool(e.claims))
         )
-        if taken and lines.issuperset(best.lines) and len(taken) + len(chosen) >= _ENOUGH:
-            break
+        is_enough = taken and len(taken) + len(chosen) >= _ENOUGH
+        is_inner = any(pause.inner for pause in pauses_in(best.call))  # Nothing varies these.
+        if is_enough and lines.issuperset(best.lines) and not is_inner:
+            waiting.remove(best)
+            continue
         waiting.remove(best)
         chosen.append(best)
         lines.update(best.lines)

@@ -95,7 +95,9 @@ class ChangedPair(Pair[TreeVersion]):
     @property
     def missed_lines(self) -> tuple[list[int], list[int]]:
         """The changed ones of the old version and of the new that no compared call ran."""
-        runs = [run for run in self.runs if not run.after.touched_files]
+        # A few calls that were never varied can show a difference, but cannot rule one out.
+        unvaried = self.old.subject.domain.inner_calls
+        runs = [r for r in self.runs if not (r.after.touched_files or r.scenario in unvaried)]
         old = self._changed["old"] - lines_run(run.before for run in runs)
         return sorted(old), sorted(self._changed["new"] - lines_run(run.after for run in runs))
 
