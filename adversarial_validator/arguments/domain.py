@@ -60,10 +60,10 @@ class Domain:
     ) -> None:
         self.signature = Signature(outline, callee=live.callee)
         pauses = {each.call: pause for each in statement.examples for pause in pauses_in(each.call)}
-        paused = [call for call, pause in pauses.items() if not pause.inner]
         self.inner_calls = [Scenario(call, {}) for call, pause in pauses.items() if pause.inner]
         """Calls of the functions that it defines and returns. Those are never varied."""
-        if not all(map(self.signature.input_in, paused)):
+        recorded = [each.call for each in statement.examples if each.is_recorded]
+        if outline.function.args.kwarg and not all(map(self.signature.input_in, recorded)):
             self.signature = Signature(outline, takes_keywords=True, callee=live.callee)
         self._outline, self._documented = outline, statement.sections.types
         self._namespace = namespace or Namespace(outline.tree)

@@ -37,7 +37,7 @@ def _ends_as_recorded(example: Example, outcome: Outcome) -> bool:
     if not example.is_recorded:  # A failed assertion, which the code is known to break.
         return True
     if example.expectation is None and pauses_in(example.call):
-        return has_answer(outcome)
+        return has_answer(outcome) or outcome.message.startswith("raised SystemExit")
     if example.expectation is None:
         return outcome.status is Status.RETURNED or outcome.exception == example.expected != ""
     return holds(Check(example.call, example.expectation, example.expected, Origin.USER), outcome)

@@ -159,7 +159,7 @@ def _on_other_paths(paused: list[SeenCall], taken: list[SeenCall]) -> list[SeenC
 
 def _paused_example(seen: SeenCall) -> Example:
     """The check of its function will see whether it ends so again."""
-    if seen.has_raised:
+    if seen.has_raised and seen.ending[1] != "SystemExit":
         return _example(seen, seen.call, seen.ending[2], Expectation.RAISES)
     for call, expected, place in seen.claims:
         if expected and not is_opaque(parse(expected)):
