@@ -11,6 +11,7 @@ from adversarial_validator.inputs.ancestry import Descent, descents
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
+from adversarial_validator.sandbox.values import ON_DISK, names_in
 
 
 def declared_crash(
@@ -23,7 +24,10 @@ def declared_crash(
         if descent and descent.change.is_declared and outcome.status is Status.RAISED:
             # A date may be any day, but a table of days need not hold them all.
             is_unlisted = descent.change.is_of_a_date and "LookupError" in outcome.type_names
-            if not is_unlisted:
+            # No type says what a file holds, and its contents may have suited the old value only.
+            has_file = ON_DISK in names_in([*scenario.values.values()])
+            is_unsuited = has_file and "ValueError" in outcome.type_names
+            if not is_unlisted and not is_unsuited:
                 return scenario, _in_words(subject, descent)
     return None
 

@@ -117,3 +117,23 @@ def test_a_models_test_brings_its_file(ollama, steps):
     result = check(head + indent(body.format("max"), "    "), ollama=ollama)
     assert result.verdict == "fixed"
     assert "on_disk('n.txt', " in result.findings[0].call
+
+
+@pytest.mark.parametrize(
+    ("separator", "is_bug"), [("separator", False), ("separator.strip()", True)]
+)
+def test_contents_that_suit_only_the_tests_arguments_convict_nothing(tmp_path, separator, is_bug):
+    source = f"""
+        def numbers(path: str, separator: str | None) -> list[int]:
+            with open(path) as file:
+                text = file.read()
+            return [int(part) for part in text.split({separator})]
+    """
+    test = """
+        from reader import numbers
+        def test_commas(tmp_path):
+            (tmp_path / "a.txt").write_text("1,2")
+            assert numbers(str(tmp_path / "a.txt"), ",") == [1, 2]
+    """
+    project = Project(tmp_path, {"reader.py": source, "test_reader.py": test})
+    assert (project.check("reader.py")["verdict"] == "bug") is is_bug
