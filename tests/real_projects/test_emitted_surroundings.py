@@ -79,3 +79,14 @@ def test_an_object_with_no_literal_is_still_asserted(tmp_path):
     assert project.tests_pass("gen")
     project.edit("m.py", "Hello", "Hi")
     assert not project.tests_pass("gen")
+
+
+@pytest.mark.parametrize(
+    "result", ['[n / 3, "thirds"]', '{"share": n / 3, "note": None}', 'n / 3 if n else "none"']
+)
+def test_a_float_may_be_among_other_values(tmp_path, result):
+    project = Project(tmp_path, {"shares.py": f"def third(n: int):\n    return {result}\n"})
+    project.check("shares.py", "--tests-out", "gen")
+    assert project.tests_pass("gen")
+    project.edit("shares.py", "/ 3", "/ 4")
+    assert not project.tests_pass("gen")

@@ -12,7 +12,7 @@ class Comparison(Enum):
     EQUAL = "{actual} == {expected}"
     CLOSE = "{actual} == {pytest}.approx({expected}, rel=1e-9)"
     SAME = "{same}({actual}, {expected})"
-    """For floats at depth, NaN and arrays."""
+    """For floats at depth or among other values, NaN and arrays."""
 
 
 def comparison_for(expected: str, *, is_loose: bool, may_give_arrays: bool) -> Comparison:
@@ -31,15 +31,16 @@ def comparison_for(expected: str, *, is_loose: bool, may_give_arrays: bool) -> C
 
 
 def is_flat(expected: str) -> bool:
-    """`pytest.approx` can take it."""
+    """`pytest.approx` can take it. With a tolerance, it raises on a text or a `None`."""
     match node := parse(expected):
         case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Dict(values=items):
-            return all(map(_is_scalar, items))
-    return _is_scalar(node)
+            return all(map(_is_number, items))
+    return _is_number(node)
 
 
-def _is_scalar(node: ast.expr) -> bool:
-    return isinstance(node.operand if isinstance(node, ast.UnaryOp) else node, ast.Constant)
+def _is_number(node: ast.expr) -> bool:
+    plain = node.operand if isinstance(node, ast.UnaryOp) else node
+    return isinstance(plain, ast.Constant) and type(plain.value) in (int, float, complex)
 
 
 def _is_inexact(node: ast.AST) -> bool:
