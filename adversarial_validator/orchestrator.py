@@ -291,7 +291,10 @@ class _Loop:
         """A failure may only show that the project was not set up, as a framework needs."""
         runner, seen = self._progress.runner, self._tried_set_up
         outcomes = runner.observe(subject, self._progress.corpus.scenarios)
-        calls = [each.check.call for each in judgement.failures if each.finding.is_bug]
+        broken = [each.check for each in judgement.failures if each.finding.is_bug]
+        calls = [check.call for check in broken]
+        # A doctest goes by how the value is shown, which a fixture may change by itself.
+        calls += [f"repr({check.call})" for check in broken if check.doctest]
         calls += [
             each.finding.call for each in judgement.questions if each.finding.fault is Fault.CRASH
         ]

@@ -142,6 +142,29 @@ def test_a_doctest_has_the_fixtures_that_pytest_gives_it(tmp_path, place):
     assert (result["findings"], result["trusted_values"]) == ([], 1)
 
 
+@pytest.mark.parametrize(("shown", "is_bug"), [("0.33, 0.67", False), ("0.67, 0.33", True)])
+def test_a_fixture_may_change_only_how_a_doctests_value_is_shown(tmp_path, shown, is_bug):
+    conftest = """
+        import numpy, pytest
+        @pytest.fixture(autouse=True)
+        def two_digits():
+            with numpy.printoptions(precision=2):
+                yield
+    """
+    source = f'''
+        import numpy as np
+        def thirds(n: int):
+            """
+            >>> thirds(1)
+            array([{shown}])
+            """
+            return np.array([n, 2 * n]) / 3
+    '''
+    project = Project(tmp_path, {"conftest.py": conftest, "parts.py": source})
+    assert bool(project.check("parts.py", "--tests-out", "gen")["findings"]) is is_bug
+    assert is_bug or project.tests_pass("gen")
+
+
 @pytest.mark.parametrize("name", ['"logs/app.log"', 'Path(__file__).parent / "logs" / "app.log"'])
 def test_a_log_that_the_import_opens_goes_nowhere(tmp_path, name):
     source = f'''
