@@ -158,6 +158,11 @@ def _select(functions: Collection[str], name: str, place: str) -> list[str]:
         return [own for own in functions if not own.endswith("__")] or list(functions)
     if name in functions:
         return [own for own in functions if name in (own, called_name(own))]
+    if name.count(".") > 1:
+        raise InputError(
+            f"{name!r} is a method of a nested class, which cannot be checked by itself. "
+            "Name a function that calls it, or move its class to the top level."
+        )
     near = [own for own in functions if name in own.split(".")]
     near = near or difflib.get_close_matches(name, functions)
     if near:

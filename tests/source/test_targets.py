@@ -34,6 +34,8 @@ def test_an_unknown_name_gets_the_near_ones(tmp_path):
         find_targets(f"{tmp_path}/m.py::avrage")
     with pytest.raises(InputError, match=r"Did you mean Trip\.speed"):
         find_targets(f"{tmp_path}/m.py::speed")
+    with pytest.raises(InputError, match="method of a nested class"):
+        find_targets(f"{tmp_path}/m.py::Trip.Leg.speed")
 
 
 def test_a_file_in_a_package_is_imported_from_the_package_root(tmp_path):
