@@ -118,6 +118,18 @@ def test_a_file_that_cannot_find_the_fixtures_loses_those_tests_with_a_warning(t
     assert "@during" not in (tmp_path / "gen/test_new.py").read_text()
 
 
+def test_a_failing_test_that_this_run_did_not_write_stays_in_the_file(tmp_path):
+    project = stock_project(tmp_path)
+    project.write({"stock.py": STOCK + "    def crates(count: int):\n        return count // 12\n"})
+    project.check("stock.py::crates", "--tests-out", "tests/test_new.py")
+    file = tmp_path / "tests/test_new.py"
+    file.write_text(file.read_text() + "\n\ndef test_mine():\n    assert crates(12) == 99\n")
+    project.edit("stock.py", "// 12", "// 12 + 1")
+    project.check("stock.py::restock", "--tests-out", "tests/test_new.py")
+    for kept in ("@during", "def test_mine", "def test_current_crates"):
+        assert kept in file.read_text()
+
+
 def test_what_a_decorator_returns_is_run_where_the_tests_call_it(tmp_path):
     source = """
         def at_least(least):

@@ -90,7 +90,8 @@ def write_tests(
         files.write_output(helpers, FLAG, render_helpers(names, helpers).encode())
         session.mention("helpers", helpers)
     for label, results in tested.items():
-        if passing := without_failing_tests(paths[label], results, settings, session.warn):
+        # A test may have passed only for what a test that is now left out did before it.
+        while passing := without_failing_tests(paths[label], results, settings, session.warn):
             files.write_output(paths[label], FLAG, passing.encode())
 
 

@@ -6,11 +6,14 @@ from pathlib import Path
 
 from adversarial_validator.project_tests.running import Ending, is_due_to_sandbox, run_tests
 from adversarial_validator.records import Result
+from adversarial_validator.reports.pytest_file import owner_of
 from adversarial_validator.reports.pytest_file.earlier import EarlierTests
 from adversarial_validator.reports.pytest_file.formatting import formatted
 from adversarial_validator.settings import Settings
+from adversarial_validator.source.files import parse_module
 from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.layout import project_root
+from adversarial_validator.source.outline import functions_in
 
 SECONDS = 60.0
 
@@ -18,7 +21,7 @@ SECONDS = 60.0
 def without_failing_tests(
     path: Path, results: Sequence[Result], settings: Settings, warn: Callable[[str], None]
 ) -> str | None:
-    """Return the file's text without the tests that fail. None if it is to stay as it is.
+    """Return the file's text without the new tests that fail. None if it is to stay as it is.
 
     Only a file that rests on the project's fixtures is tried, as those depend on where it lies.
     """
@@ -39,10 +42,13 @@ def without_failing_tests(
         if not is_due_to_sandbox(outcome.message) and outcome.message != "the time ran out"
     }
     text = path.read_text(encoding="utf-8")
-    tests = EarlierTests(text)
+    tests = EarlierTests(text, file, functions_in(parse_module(results[0].source)))
+    # The file may also hold the user's own tests, and those that earlier runs wrote.
+    written = [name for name, owner in tests.owners.items() if owner in map(owner_of, results)]
     if (whole := outcomes.get(file)) and whole.ending is Ending.FAILED:
-        borrowing = (name for name, test in tests.texts(tests.owners).items() if "@during" in test)
+        borrowing = (name for name, test in tests.texts(written).items() if "@during" in test)
         failed = dict.fromkeys(borrowing, whole.message)
+    failed = {name: why for name, why in failed.items() if name in written}
     if not failed:
         return None
     for definition in tests.texts(failed).values():

@@ -46,10 +46,10 @@ def render_module_tests(
     earlier = earlier or EarlierTests()
     owners = earlier.owners
     results = [result for result in results if has_tests(result)]
-    results = [r for r in results if not _is_detail(r) or _owner(r) in owners.values()] or results
+    results = [r for r in results if not _is_detail(r) or owner_of(r) in owners.values()] or results
     if not results:
         return f"{MARK}\n# The run found nothing to assert.\n"
-    replaced = {"", *map(_owner, results)}
+    replaced = {"", *map(owner_of, results)}
     kept = earlier.texts([test for test, owner in owners.items() if owner not in replaced])
     needed = earlier.needs(kept) - kept.keys()
     imported = dict(earlier.imports(needed))
@@ -72,7 +72,7 @@ def render_module_tests(
     by_owner = {owner: [kept[t] for t in kept if owners[t] == owner] for owner in owners.values()}
     builders = [*support.values(), *writer.builders.definitions()]
     for result in results:
-        by_owner.setdefault(_owner(result), []).extend(writer.blocks(result))
+        by_owner.setdefault(owner_of(result), []).extend(writer.blocks(result))
     tests = [*builders, *chain(*by_owner.values())]
     imports, later = loading.blocks()
     origins = {check.origin for suite in suites for check in suite.checks}
@@ -91,7 +91,7 @@ def render_helpers(names: Iterable[str], destination: Path) -> str:
     return formatted("\n\n\n".join([top, *scope.helpers()]) + "\n", destination)
 
 
-def _owner(result: Result) -> str:
+def owner_of(result: Result) -> str:
     return called_name(own_name(result))
 
 
