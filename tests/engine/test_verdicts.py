@@ -62,7 +62,9 @@ def test_nan_matches_nan_at_any_depth(tmp_path):
 def test_order_chance_and_clocks_are_never_pinned(source):
     result = check(source)
     assert result.verdict is Verdict.INCONCLUSIVE
-    assert {test.expectation for test in result.suite.checks} == {"completes"}
+    [test] = result.suite.checks
+    assert test.call.startswith("type(")
+    assert test.expected.strip("'") in source.partition("->")[2].partition(":")[0]
 
 
 def test_a_failure_shows_the_arguments_as_they_were_given():
