@@ -44,7 +44,8 @@ def without_failing_tests(
     text = path.read_text(encoding="utf-8")
     tests = EarlierTests(text, file, functions_in(parse_module(results[0].source)))
     # The file may also hold the user's own tests, and those that earlier runs wrote.
-    written = [name for name, owner in tests.owners.items() if owner in map(owner_of, results)]
+    checked = {owner_of(result) for result in results}
+    written = [name for name, owner in tests.owners.items() if owner in checked]
     if (whole := outcomes.get(file)) and whole.ending is Ending.FAILED:
         borrowing = (name for name, test in tests.texts(written).items() if "@during" in test)
         failed = dict.fromkeys(borrowing, whole.message)
