@@ -185,6 +185,9 @@ class Domain:
         return awareness([candidate]) <= {self.wants_aware}
 
     def fits(self, candidate: Scenario) -> bool:
+        # It may come from another version, whose calls are made in a test while these are not.
+        if PAUSE in candidate.values and not self._paused:
+            return False
         return all(
             name in self.unclear or shapes.fits(value, self.shapes[name])
             for name, value in candidate.values.items()

@@ -148,3 +148,10 @@ def test_a_value_under_a_key_that_is_unequal_to_itself_can_be_varied():
     parent = domain.signature.input_in("f({float('nan'): [1, 2]})")
     varier = Varier(domain, Vocabulary(), random.Random(1), [parent])
     assert "f({float('nan'): [1, 3]})" in {varier.vary(parent).call for _ in range(500)}
+
+
+def test_another_versions_call_in_a_paused_test_does_not_fit_where_no_test_is_paused():
+    domain = domain_of("def f(n: int): ...")
+    paused = domain.signature.input_in("(live := paused_in('t.py::test_a', 1), live.f(2))[-1]")
+    assert domain.fits(domain.signature.input_in("f(2)"))
+    assert not domain.fits(paused)
