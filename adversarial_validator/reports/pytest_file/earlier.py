@@ -72,7 +72,7 @@ class EarlierTests:
             starts = tuple(f"{snake_case(each)}_" for each in (name, function))
             if title.startswith(starts) and (name in words or name.endswith("__")):
                 is_in_title = bool(owner) and title.startswith(starts[1])
-                ranks[function] = is_in_title, owner in words, not owner, len(name)
+                ranks[function] = is_in_title, len(name), owner in words, not owner
         return max(ranks, key=ranks.__getitem__, default="")
 
 
