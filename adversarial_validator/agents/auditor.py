@@ -1,4 +1,4 @@
-"""The completion audit's two questions: which test is meant, and whether it asserts the point."""
+"""Short questions about a requirement: which test meets it, and which differences it calls for."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.schemas import Shape, shaped, shaped_tries
 from adversarial_validator.errors import UnusableReplyError
 from adversarial_validator.records import Message, Prompt, Role
+from adversarial_validator.records.reviewing import Concern
 from adversarial_validator.run.asking import Asker
 
 NO_TEST = "none"
@@ -22,6 +23,10 @@ class _Reading(BaseModel):
     asserts_it: bool
 
 
+class _Relevance(BaseModel):
+    called_for: bool
+
+
 def choose_test(asker: Asker, criterion: str, tests: Sequence[str]) -> str:
     """The model's answer as it stands, which may name no test that exists."""
     choices = Field(json_schema_extra={"enum": [*tests, NO_TEST]})
@@ -33,6 +38,11 @@ def choose_test(asker: Asker, criterion: str, tests: Sequence[str]) -> str:
 def asserts_criterion(asker: Asker, criterion: str, test_source: str) -> bool:
     request = words("read_test", criterion=criterion, source=test_source)
     return _ask(asker, request, _Reading, _Reading).asserts_it
+
+
+def calls_for(asker: Asker, requirement: str, change: Concern) -> bool:
+    request = words("asked_for", requirement=requirement, change=change)
+    return _ask(asker, request, _Relevance, _Relevance).called_for
 
 
 def _ask(asker: Asker, request: str, grammar: type[BaseModel], shape: type[Shape]) -> Shape:

@@ -63,8 +63,7 @@ class _Finding(BaseModel):
         json_schema_extra={"enum": [*range(1, 11)]}
     )
     fix: _Short = ""
-    call: _Short = ""
-    expected: _Short = ""
+    test: Annotated[SourceText, Field(json_schema_extra={"maxLength": 300})] = ""
 
 
 class _Report(BaseModel):
@@ -101,8 +100,10 @@ def ask_for_findings(
     report = asker.insist(Role.REVIEWER, tries, lambda reply: shaped(reply, _Report))
     if report is None:
         return None
+    # The test stands in for the call until it has been run.
     return [
-        Concern(**found.model_dump(), topic=seat, raised_by=(seat,)) for found in report.findings
+        Concern(**each.model_dump(exclude={"test"}), call=each.test, topic=seat, raised_by=(seat,))
+        for each in report.findings
     ]
 
 

@@ -12,8 +12,7 @@ from adversarial_validator.git.repository import LINK, SUBMODULE, Entry, Reposit
 from adversarial_validator.git.snapshot import snapshot
 from adversarial_validator.sandbox.package_data import has_private_name
 
-MANUAL_ENDINGS = (".md", ".rst")
-_READ_ENDINGS = (".toml", ".cfg", ".ini", "py.typed", ".coveragerc", "/METADATA", *MANUAL_ENDINGS)
+_READ_ENDINGS = (".toml", ".cfg", ".ini", "py.typed", ".coveragerc", "/METADATA", ".md", ".rst")
 _MAX_READ_BYTES = 1_000_000
 _BUILT_SUFFIXES = (".py", ".so", ".pyd")
 

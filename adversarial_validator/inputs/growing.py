@@ -3,11 +3,9 @@
 import ast
 import random
 import string
-from collections.abc import Mapping
 from enum import StrEnum
 from itertools import count
 from math import isqrt
-from types import MappingProxyType
 
 from adversarial_validator.arguments import shapes
 from adversarial_validator.arguments.domain import Domain
@@ -28,37 +26,12 @@ class Flavour(StrEnum):
     SORTED = "sorted values"
 
 
-def grown_call(
-    domain: Domain,
-    flavour: Flavour,
-    size: int,
-    seed: int,
-    *,
-    kept: Mapping[str, object] = MappingProxyType({}),
-    repeats: int = 1,
-) -> str | None:
-    """None where no valid call can be written. `kept` do not grow; each list is repeated."""
-    values = _Grower(flavour, size, seed).values(domain) | dict(kept)
+def grown_call(domain: Domain, flavour: Flavour, size: int, seed: int) -> str | None:
+    """None where no valid call can be written."""
+    values = _Grower(flavour, size, seed).values(domain)
     texts = {name: render(value) for name, value in values.items()}
     scenario = Scenario(domain.signature.call(texts), values)
-    if not is_call(scenario.call) or not domain.admits(scenario):
-        return None
-    if repeats == 1:
-        return scenario.call
-    order = "sorted" if flavour is Flavour.SORTED else ""
-    long = {n: f"{order}({texts[n]} * {repeats})" for n, v in values.items() if type(v) is list}
-    return domain.signature.call(texts | long) if long and not domain.bounds else None
-
-
-def calls_in_series(domain: Domain, instance: str, size: int, seed: int) -> str | None:
-    """The cost of a method may grow with what earlier calls have stored."""
-    needed = [p for p in domain.signature.parameters[1:] if not p.is_optional]
-    if not needed or any(p.passing is Passing.KEYWORD for p in needed):
-        return None
-    grower, method = _Grower(Flavour.DISTINCT, size, seed), domain.signature.name.rpartition(".")[2]
-    columns = ", ".join(render(grower.many(domain.shapes[p.name])) for p in needed)
-    call = f"list(map({instance}.{method}, {columns}))"
-    return call if is_call(call) else None
+    return scenario.call if is_call(scenario.call) and domain.admits(scenario) else None
 
 
 def is_call(text: str) -> bool:

@@ -60,10 +60,8 @@ def statements_in(text: str) -> Iterator[Fragment]:
     lines = text.split("\n")
     start = 0
     while start < len(lines):
-        fragment, end = _statement_at(lines, start)
-        if fragment:
-            yield fragment
-        start = end
+        found, start = _statements_at(lines, start)
+        yield from found
 
 
 def end_of_brackets(text: str, opener: int) -> int | None:
@@ -104,10 +102,10 @@ def _first_closed_end(lines: list[str], start: int, end: int) -> int | None:
     return None
 
 
-def _statement_at(lines: list[str], start: int) -> tuple[Fragment | None, int]:
-    """The statement that starts on this line, if one does, and where to look next."""
+def _statements_at(lines: list[str], start: int) -> tuple[list[Fragment], int]:
+    """The statements that start on this line, and where to look next."""
     if not _is_code(lines[start]) or _NEXT_CLAUSE.match(lines[start]):
-        return None, start + 1
+        return [], start + 1
     margin = _margin(lines[start])
     is_definition = _DEFINITION.match(lines[start]) is not None
     # The body of a broken definition is not code of its own. What follows prose may be.
@@ -119,16 +117,18 @@ def _statement_at(lines: list[str], start: int) -> tuple[Fragment | None, int]:
         block = [line.removeprefix(margin) for line in lines[start:end]]
         source = "\n".join(block)
         try:
-            node = _module(source).body[0]
-        except (*_UNPARSABLE, IndexError) as error:
+            node, *others = _module(source).body
+        except _UNPARSABLE as error:
             if _UNFINISHED.search(str(error)) and (closed := _first_closed_end(lines, start, end)):
                 earliest_end = closed
                 continue
             break
         if is_definition and end < len(lines) and _STRAY_BODY.match(lines[end]):
             break  # The body lost its indentation, so what parsed is only a part of it.
-        return Fragment("\n".join(block[: node.end_lineno]), node), end
-    return None, after_failure
+        joined = [each for each in others if each.lineno == node.end_lineno]  # By semicolons.
+        first = Fragment("\n".join(block[: node.end_lineno]), node)
+        return [first, *(Fragment(ast.unparse(each), each) for each in joined)], end
+    return [], after_failure
 
 
 def _possible_ends(lines: list[str], start: int) -> Iterator[int]:

@@ -8,6 +8,8 @@ from adversarial_validator.records.workflows import WorkflowResult
 
 UNCHECKED = "unchecked"
 """The rule of a finding that names a part of the change which did not run."""
+UNREQUESTED = "unrequested-change"
+"""The rule of a difference in behaviour for which the requirement does not call."""
 BLOCKING_CONFIDENCE = 7
 VERIFY_CONFIDENCE = 5
 APPENDIX_CONFIDENCE = 3

@@ -28,9 +28,6 @@ class Tree:
             node = self.parents[node]
             yield node
 
-    def function_of(self, node: ast.AST) -> Function | None:
-        return next((outer for outer in self.above(node) if isinstance(outer, Function)), None)
-
     def name_at(self, node: ast.AST) -> str:
         """Of the function or method that holds `node`."""
         names: list[str] = []

@@ -3,6 +3,7 @@ import pytest
 from adversarial_validator.commands.review.proof.claims import run_claim
 from adversarial_validator.git.paired_functions import changed_functions
 from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
+from adversarial_validator.revisions.changed_pair import Known
 from tests.review.comparing import run_without_model
 from tests.review.staging import stage_of
 
@@ -11,27 +12,27 @@ def stock(counts: dict[str, int], name: str):
     return counts.get(name, 0)
 def ratio(a: int, b: int):
     return a // (b - 3)
+def fee(n: int):
+    return n
+class Tally:
+    def __init__(self):
+        self.count = 0
+    def add(self, n: int):
+        self.count += n
 """
-AFTER = '''
-def stock(counts: dict[str, int], name: str):
-    return counts[name]
-def ratio(a: int, b: int):
-    return a // (b - 3) + 1
-def label(n: int):
-    return "no. " + n
-def nth(xs: list[int], n: int):
-    return xs[n]
-def first(xs: list[int]):
-    """Return None if empty."""
-    return xs[0] if xs else 0
-'''
+AFTER = (
+    BEFORE.replace(".get(name, 0)", "[name]")
+    .replace("- 3)", "- 3) + 1")
+    .replace("+= n", "= n")
+    .replace("return n", "'Twice n.'\n    return 2 * n")
+) + "def label(n: int):\n    return 'no. ' + n\n"
 
 
 @pytest.fixture
 def claim(tmp_path):
     versions = stage_of(tmp_path, {"m.py": BEFORE}, {"m.py": AFTER})
 
-    def run(call, expected=""):
+    def run(test):
         concern = Concern(
             topic=Seat.CORRECTNESS,
             severity=Level.HIGH,
@@ -40,51 +41,51 @@ def claim(tmp_path):
             line=2,
             problem="Wrong.",
             fix="Mend it.",
-            call=call,
-            expected=expected,
+            call=test,
         )
-        return run_claim(run_without_model(), versions, changed_functions(versions), concern)
+        functions = dict.fromkeys(changed_functions(versions), Known())
+        return run_claim(run_without_model(), versions, functions, concern)
 
     return run
 
 
 @pytest.mark.parametrize(
-    "call", ["", "see above", "other(1)", "ratio(1)", "str(ratio(1, 4))", "label(print('x'))"]
+    "test",
+    [
+        "see ratio above",
+        "assert other(1) == 3",
+        "ratio(8, 5)",
+        "assert ratio(open('x'), 5) == 4",
+        "assert label(2) == 'no. 2'",
+    ],
 )
-def test_what_is_no_plain_call_of_a_subject_is_cleared(claim, call):
-    kept = claim(call, "3")
-    assert (kept.call, kept.expected, kept.actual, kept.confidence) == ("", "", "", 6)
+def test_what_cannot_be_run_on_both_versions_stays_a_mere_opinion(claim, test):
+    kept = claim(test)
+    assert (kept.call, kept.proof, kept.confidence) == ("", None, 6)
 
 
-def test_a_call_that_gives_what_was_expected_refutes_the_claim(claim):
-    assert claim("`m.ratio(8, b=5)`", "returns 5") is None
+def test_a_test_that_passes_refutes_the_claim(claim):
+    assert claim("assert ratio(8, b=5) == 5") is None
 
 
 @pytest.mark.parametrize(
-    ("call", "reason"),
+    ("test", "actual"),
     [
-        ("stock({'a': 1}, 'b')", "The previous version gave 0."),
-        ("label(2)", "of the annotated types"),
-        ("first([])", "None if empty"),
+        ("assert stock({'a': 1}, 'b') == 0", "raises KeyError: 'b'"),
+        ("assert ratio(8, 5) == 4", "5"),
+        ("t = Tally(); t.add(2); t.add(3); assert t.count == 5", "3"),
     ],
 )
-def test_a_fault_that_running_shows_is_proven(claim, call, reason):
-    proven = claim(call, "junk")
-    assert (proven.proof, proven.confidence) == (Proof.CLAIM_RUN, 8)
-    assert reason in proven.evidence
+def test_a_test_that_passes_before_and_fails_after_blocks(claim, test, actual):
+    proven = claim(test)
+    assert (proven.proof, proven.actual, proven.blocks) == (Proof.CLAIM_RUN, actual, True)
 
 
-@pytest.mark.parametrize(
-    ("call", "actual"),
-    [
-        pytest.param("ratio(8, 5)", "5", id="a value that only the old version supports"),
-        pytest.param("ratio(8, 3)", "raises ZeroDivisionError", id="it crashed before too"),
-        pytest.param("nth([1], 7)", "raises IndexError", id="the input's own fault"),
-        pytest.param("label(None)", "raises TypeError", id="against the annotation"),
-    ],
-)
-def test_the_rest_is_run_and_stays_unproven(claim, call, actual):
-    tried = claim(call, "4")
-    assert (tried.proof, tried.confidence) == (None, 6)
-    assert tried.actual.startswith(actual)
-    assert tried.call == call
+def test_it_does_not_block_where_the_docstring_changed_too(claim):
+    proven = claim("assert fee(2) == 2")
+    assert (proven.proof, proven.blocks) == (Proof.CLAIM_RUN, False)
+
+
+def test_a_test_that_failed_before_proves_nothing(claim):
+    tried = claim("assert ratio(8, 5) == 9")
+    assert (tried.proof, tried.confidence, tried.actual) == (None, 6, "5")

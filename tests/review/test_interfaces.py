@@ -2,21 +2,20 @@ from dataclasses import replace
 
 import pytest
 
-from adversarial_validator.commands.review.proof.interfaces import interface_concerns
+from adversarial_validator.commands.review.proof.static import static_concerns
 from adversarial_validator.git.change import FileChange
 from adversarial_validator.records.reviewing import Level, Seat
-from adversarial_validator.source import trees
 from tests.review.staging import stage_of
 
 EXPORT = {"shop/__init__.py": "from .core import f\n"}
-FIELDS = "from dataclasses import *\n@dataclass\nclass f:\n"
+FIELDS = "from dataclasses import dataclass, field\n@dataclass\nclass f:\n"
 F, NARROWED = "def f(a, b=1): ...\n", "def f(a): ...\n"
 CART = "class Cart:\n    def add(self, item, n=1): ...\n    def size(self): ...\n"
 NEW_CART = "class Cart:\n    def add(self, item): ...\n"
 
 
 def found(folder, before, after, topic=None):
-    concerns = interface_concerns(stage_of(folder, before, after))
+    concerns = static_concerns(stage_of(folder, before, after))
     return [concern for concern in concerns if topic in (None, concern.topic)]
 
 
@@ -26,32 +25,28 @@ def callers(folder, old, new, caller):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "rule", "blocks_if_exported"),
+    ("old", "new", "rule"),
     [
-        (F, NARROWED, "removed-parameter", True),
-        (F, "def f(a, c=1): ...", "renamed-parameter", True),
-        (F, "def f(a, b=1, *, c): ...", "new-required-parameter", True),
-        (F, "def f(a, b): ...", "new-required-parameter", True),
-        (F, "def f(a, c=0, b=1): ...", "reordered-parameters", True),
-        (F, "def f(a, *, b=1): ...", "keyword-only", True),
-        (F, "def f(a, b=1, /): ...", "positional-only", True),
-        (F, "def f(a, b=2): ...", "changed-default", True),
-        (F, "def f(a, b=None): ...", "changed-default", False),
-        (F, "async " + F, "changed-kind", True),
-        (F, "def f(a, b=1): yield", "changed-kind", True),
-        (F, "", "removed-name", True),
-        ("def f() -> int: ...", "def f() -> int | None: ...", "changed-return-type", False),
-        (FIELDS + " a: int", FIELDS + " a: int\n b: int", "new-required-parameter", True),
-        ("class f:\n def go(self, a): ...", "class f:\n pass", "removed-name", True),
-        ("class f:\n def __init__(s, a): ...", "class f:\n pass", "removed-parameter", True),
+        (F, NARROWED, "removed-parameter"),
+        (F, "def f(a, c=1): ...", "renamed-parameter"),
+        (F, "def f(a, b=1, *, c): ...", "new-required-parameter"),
+        (F, "def f(a, b): ...", "new-required-parameter"),
+        (F, "def f(a, c=0, b=1): ...", "reordered-parameters"),
+        (F, "def f(a, *, b=1): ...", "keyword-only"),
+        (F, "def f(a, b=1, /): ...", "positional-only"),
+        (F, "", "removed-name"),
+        (FIELDS + " a: int", FIELDS + " a: int\n b: int", "new-required-parameter"),
+        ("class f:\n def go(self, a): ...", "class f:\n pass", "removed-name"),
+        ("class f:\n def __init__(s, a): ...", "class f:\n pass", "removed-name"),
+        ("class f(dict): ...", "class f: ...", "removed-base"),
     ],
 )
-def test_a_break_blocks_only_where_it_was_promised(tmp_path, old, new, rule, blocks_if_exported):
+def test_a_break_blocks_only_where_it_was_promised(tmp_path, old, new, rule):
     before, after = {"shop/core.py": old}, {"shop/core.py": new}
     (plain,) = found(tmp_path / "plain", before, after)
     (promised,) = found(tmp_path / "promised", before | EXPORT, after, Seat.API_CONTRACT)
     assert (plain.rule, plain.severity, plain.file) == (rule, Level.MEDIUM, "shop/core.py")
-    assert (promised.rule, promised.blocks) == (rule, blocks_if_exported)
+    assert (promised.rule, promised.blocks) == (rule, True)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +79,8 @@ def test_all_is_a_promise_and_tests_make_none(tmp_path):
 
 def test_a_module_may_move_behind_its_package(tmp_path):
     after = {"shop/core.py": None, "shop/b.py": F, "shop/__init__.py": "from .b import f\n"}
-    assert found(tmp_path, EXPORT | {"shop/core.py": F}, after) == []
+    [concern] = found(tmp_path, EXPORT | {"shop/core.py": F}, after)
+    assert (concern.function, concern.blocks) == ("shop.core", False)
 
 
 def test_a_package_may_move_into_src(tmp_path):
@@ -104,12 +100,10 @@ def test_a_package_may_move_into_src(tmp_path):
         (F, NARROWED, "from shop.core import f as g\ng(1, 2)", "call-does-not-bind"),
         (F, NARROWED, "from shop import core as c\nc.f(*x, b=2)", "call-does-not-bind"),
         (F, NARROWED, "def g():\n from shop.core import f\n f(1, 2)", "call-does-not-bind"),
-        (F, "def f(b, a): ...", "from shop.core import f\nf(x, y)", "shifted-arguments"),
         (F, "async " + F, "from shop.core import f\nf(1)", "not-awaited"),
-        (F, "async " + F, "from shop.core import f\ndef g(): return f(1)", "not-awaited"),
         (
             "async " + F,
-            F,
+            "def f(a) -> int: ...",
             "from shop.core import f\nasync def g(): await f(1)",
             "awaited-plain-call",
         ),
@@ -170,21 +164,15 @@ def test_a_caller_in_an_unchanged_file_blocks(tmp_path, old, new, caller, rule):
         (F, "def f(c, d=1): ...", "from shop.core import f\nf(1, 2)"),
         (F, "def f(b, a): ...", "from shop.core import f\nf(b, a)"),
         (CART, NEW_CART.replace("Cart", "Cart(Base)"), "from shop.core import Cart\nCart().size()"),
-        (
-            CART,
-            NEW_CART,
-            "from shop.core import Cart\nclass B(Cart):\n def size(s): ...\n"
-            " def add(s, a, b): ...\ndef g(c: Cart): c.size(), c.add(1, 2)",
-        ),
     ],
 )
-def test_an_uncertain_caller_draws_nothing(tmp_path, old, new, caller):
-    assert callers(tmp_path, old, new, caller) == []
+def test_a_caller_that_may_be_sound_is_not_shown(tmp_path, old, new, caller):
+    assert {each.showing for each in callers(tmp_path, old, new, caller)} <= {"appendix"}
 
 
 def test_an_import_for_types_only_does_not_block(tmp_path):
     (concern,) = callers(tmp_path, F, "", "if TYPE_CHECKING:\n from shop.core import f")
-    assert concern.severity is Level.MEDIUM
+    assert not concern.blocks
 
 
 def test_a_caller_is_found_under_the_name_of_a_re_export(tmp_path):
@@ -205,7 +193,7 @@ def test_dropping_a_star_import_breaks_what_came_through_it(tmp_path):
 
 
 def test_new_code_is_checked_against_old(tmp_path):
-    new = "from lib import f, g, h\nf()\nf(1)\nasyncio.run(g())\ng()\n"
+    new = "from lib import f, g, h\nf()\nf(1)\nprint(g())\ng()\n"
     concerns = found(tmp_path, {"lib.py": F + "async def g(): ..."}, {"app.py": new})
     assert sorted((c.line, c.rule) for c in concerns) == [
         (1, "missing-name"),
@@ -215,10 +203,10 @@ def test_new_code_is_checked_against_old(tmp_path):
 
 
 def test_updated_callers_leave_only_a_medium(tmp_path):
-    before = {"lib.py": F, "app.py": "from lib import f\ndef g(): return f(x, y)"}
+    before = {"lib.py": F, "app.py": "from lib import f\ndef g(x, y): return f(x, y)"}
     after = {
         "lib.py": "async def f(b, a): ...",
-        "app.py": "from lib import f\ndef g(): return asyncio.run(f(y, x))",
+        "app.py": "import asyncio\nfrom lib import f\ndef g(x, y): return asyncio.run(f(y, x))",
     }
     assert [concern.severity for concern in found(tmp_path, before, after)] == [Level.MEDIUM]
 
@@ -226,8 +214,8 @@ def test_updated_callers_leave_only_a_medium(tmp_path):
 def test_a_renamed_file_breaks_its_importers(tmp_path):
     versions = stage_of(tmp_path, {"a.py": F, "app.py": "import a"}, {"a.py": None, "b.py": F})
     versions = replace(versions, files=(FileChange("b.py", F.encode(), F.encode(), "a.py"),))
-    assert [c.rule for c in interface_concerns(versions) if c.blocks] == ["missing-module"]
-    assert not any(c.blocks for c in interface_concerns(replace(versions, ignored={"app.py"})))
+    assert [c.rule for c in static_concerns(versions) if c.blocks] == ["missing-module"]
+    assert not any(c.blocks for c in static_concerns(replace(versions, ignored={"app.py"})))
 
 
 def test_a_module_may_leave_a_folder_that_is_no_package(tmp_path):
@@ -242,17 +230,21 @@ def test_cycles_end(tmp_path):
     assert found(tmp_path, before, after) == []
 
 
-def test_files_that_cannot_use_the_change_are_not_parsed(tmp_path, monkeypatch):
-    parsed, parse = [], trees.tree_of
-    monkeypatch.setattr(trees, "tree_of", lambda text: parsed.append(text) or parse(text))
-    found(tmp_path, {"a.py": F, "far.py": "other = 1"}, {"a.py": NARROWED})
-    assert NARROWED in parsed
-    assert "other = 1" not in parsed
-
-
 def test_only_a_new_syntax_error_blocks(tmp_path):
     before = {"a.py": F, "old.py": "print 1\n", "app.py": "from a import f"}
     after = {"a.py": "\nx = 1\ndef f(:\n", "old.py": "print 2\n", "newer.py": "type X[T] = T\n"}
     (concern,) = found(tmp_path, before, after)
     assert (concern.file, concern.line, concern.confidence) == ("a.py", 2, 10)
     assert concern.blocks
+
+
+def test_a_comment_or_a_setting_does_not_silence_a_broken_call(tmp_path):
+    before = {"lib.py": F, "app.py": "from lib import f\nf(1, 2)\n"}
+    after = {"lib.py": NARROWED, "app.py": "from lib import f\nf(1, 2)  # ty: ignore\n"}
+    after["ty.toml"] = '[rules]\ntoo-many-positional-arguments = "ignore"\n'
+    assert [c.rule for c in found(tmp_path, before, after) if c.blocks] == ["call-does-not-bind"]
+
+
+def test_new_code_may_use_libraries_and_dynamic_attributes(tmp_path):
+    new = "import absent\nclass Row: ...\ndef first(): return Row.objects, absent.go(1)\n"
+    assert [each.showing for each in found(tmp_path, {}, {"app.py": new})] == ["appendix"]

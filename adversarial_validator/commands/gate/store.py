@@ -77,9 +77,16 @@ class Store:
 
     def waivers(self) -> dict[str, str]:
         """Each reason, by the finding's id."""
+        return self._of_waivers("reason")
+
+    def waived_problems(self) -> dict[str, str]:
+        """The words in which each waived finding was put, by its id."""
+        return self._of_waivers("problem")
+
+    def _of_waivers(self, key: str) -> dict[str, str]:
         documents = (load_document(path) or {} for path in self._folder.glob("waivers/*.json"))
-        pairs = ((document.get("id"), document.get("reason")) for document in documents)
-        return {key: reason for key, reason in pairs if _is_said(key) and _is_said(reason)}
+        pairs = ((document.get("id"), document.get(key)) for document in documents)
+        return {id: text for id, text in pairs if _is_said(id) and _is_said(text)}
 
     def waive(self, id: str, reason: str) -> Concern:
         """Record the waiver, and return the finding."""

@@ -12,11 +12,9 @@ from adversarial_validator.commands.check.work import Job
 from adversarial_validator.commands.review.profiles import is_code_change
 from adversarial_validator.commands.review.proof.comparison import compare, put_to_references
 from adversarial_validator.commands.review.proof.importing import try_import
-from adversarial_validator.commands.review.proof.interfaces import interface_concerns
-from adversarial_validator.commands.review.proof.lint import lint_concerns
 from adversarial_validator.commands.review.proof.pacing import SECONDS_FOR_EACH
 from adversarial_validator.commands.review.proof.project_tests import broken_test_concerns
-from adversarial_validator.commands.review.proof.safeguards import safeguard_concerns
+from adversarial_validator.commands.review.proof.static import static_concerns
 from adversarial_validator.commands.review.proof.texts import is_code
 from adversarial_validator.commands.review.proof.unrun import unrun_lines
 from adversarial_validator.commands.workflow import WorkflowRun
@@ -78,6 +76,10 @@ class ReviewEvidence:
         return [replace(touched, altered=altered) for touched in found]
 
     @property
+    def known_calls(self) -> dict[ChangedFunction, Known]:
+        return {each: self._known(each.new) for each in self.touched_functions}
+
+    @property
     def adds_functions(self) -> bool:
         """Other than the helpers of older functions."""
         touched = self.touched_functions
@@ -95,9 +97,8 @@ class ReviewEvidence:
     def _run_change(self) -> None:
         run, versions = self._run, self._versions
         run.asker.announce(Role.REVIEWER, "checking signatures, callers and ruff's rules")
-        self.concerns += [*interface_concerns(versions), *lint_concerns(versions)]
-        with self._contained("look for lost safeguards"):
-            self.concerns += safeguard_concerns(versions, self.touched_functions)
+        with self._contained("read the change"):
+            self.concerns += static_concerns(versions)
         run.asker.announce(Role.REVIEWER, "running the tests that reach the change")
         jobs = self._jobs.values()
         failing = {test for job in jobs for test in job.recording.failing.get(job.target.name, ())}

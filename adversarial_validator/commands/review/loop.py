@@ -6,6 +6,7 @@ from dataclasses import replace
 from adversarial_validator.commands.review.audit import Audit, unmet_concern
 from adversarial_validator.commands.review.evidence import ReviewEvidence
 from adversarial_validator.commands.review.identity import identified
+from adversarial_validator.commands.review.intent import held_against
 from adversarial_validator.commands.review.mending import mends_for
 from adversarial_validator.commands.review.noise import Scope, ranked, sifted
 from adversarial_validator.commands.review.panel import Panel, readings_of
@@ -97,6 +98,8 @@ class _Review:
         request = self._request
         self.run.emit(RoundStarted(0))
         self._evidence.gather()
+        if request.requirement and self._has_model:
+            self._weigh_differences()
         if seats := self._seats():
             self._hear(seats)
             is_large = request.change.changed_lines > RED_TEAM_ABOVE_LINES
@@ -120,6 +123,13 @@ class _Review:
             self._mends += mends_for(self.run, self._versions, self._evidence, blockers)
         return Ending.REVIEWED
 
+    def _weigh_differences(self) -> None:
+        concerns, requirement = self._evidence.concerns, self._request.requirement
+        try:
+            concerns[:] = [held_against(requirement, each, self.run.asker) for each in concerns]
+        except ModelError as error:
+            self.run.note(f"The differences were not held against the requirement. {error}")
+
     def _seats(self) -> Sequence[Seat]:
         request, evidence = self._request, self._evidence
         if not self._has_readings:
@@ -139,7 +149,7 @@ class _Review:
         for reported in self._panel.hear(seats, known, observed):
             claim = self._scope.place(reported)
             if claim and claim.call:
-                claim = run_claim(self.run, self._versions, self._evidence.touched_functions, claim)
+                claim = run_claim(self.run, self._versions, self._evidence.known_calls, claim)
             self._claims += [claim] if claim else []
             self._dropped += claim is None or claim.confidence < APPENDIX_CONFIDENCE
 

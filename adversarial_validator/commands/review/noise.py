@@ -10,6 +10,7 @@ from adversarial_validator.records.reviewing import (
     APPENDIX_CONFIDENCE,
     BLOCKING_CONFIDENCE,
     SPECIALISTS,
+    UNREQUESTED,
     Concern,
     Level,
     Proof,
@@ -19,11 +20,9 @@ from adversarial_validator.records.reviewing import (
 NEAR_LINES = 2
 SHARED_WORDS = 0.6
 _SAME_FAULTS = {
-    "wrong-value": ("breaks-docstring", "boundary-moved", "taken-for-none", "value-contradicted"),
+    "wrong-value": ("breaks-docstring", "value-contradicted"),
     "crash": ("now-crashes",),
     "hang": ("now-hangs",),
-    "wrong-type": ("result-type",),
-    "changed-argument": ("argument-mutated",),
     "leaked-state": ("state-leaks",),
 }
 """The validator's rules, and those of the comparison that find the same."""
@@ -72,7 +71,8 @@ def sifted(proven: Sequence[Concern], claimed: Sequence[Concern], cap: int) -> l
 def ranked(concerns: Iterable[Concern]) -> list[Concern]:
     def rank(concern: Concern) -> tuple[object, ...]:
         weight = (list(Level).index(concern.severity), -concern.confidence)
-        return not concern.blocks, concern.proof is None, *weight, concern.file, concern.line
+        group = (not concern.blocks, concern.rule != UNREQUESTED, concern.proof is None)
+        return *group, *weight, concern.file, concern.line
 
     return sorted(concerns, key=rank)
 

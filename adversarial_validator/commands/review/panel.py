@@ -25,14 +25,14 @@ MOST_OBSERVED = 5
 
 def readings_of(files: Sequence[FileChange], requirement: str, traps: str) -> list[Reading]:
     """Nothing is cut: a long requirement or list of traps is read a page at a time."""
-    needs, warnings = _pages(requirement), _pages(traps)
+    needs, warnings = pages_of(requirement), pages_of(traps)
     count = max(len(needs), len(warnings))
     pages = [(needs[n % len(needs)], warnings[n % len(warnings)]) for n in range(count)]
     room = READING_CHARACTERS - max(len(need) + len(warning) for need, warning in pages)
     return [Reading(part, *page) for part in parts_of(files, room) for page in pages]
 
 
-def _pages(text: str) -> list[str]:
+def pages_of(text: str) -> list[str]:
     pages = [""]
     for line in split_lines(text.strip()):
         for start in range(0, len(line), PAGE_CHARACTERS):

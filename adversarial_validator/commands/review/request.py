@@ -29,6 +29,7 @@ class ReviewRequest:
     confidence_cap: int = UNPROVEN_CAP
     """The most that a finding with no evidence can have."""
     waivers: Mapping[str, str] = field(default_factory=dict)
+    waived_problems: Mapping[str, str] = field(default_factory=dict)
     earlier: Sequence[ReviewResult] = ()
     """Reviews of the same content, whose proven blockers still stand."""
     wants_repairs: bool = False

@@ -44,6 +44,7 @@ def request_for(
         excludes=[Patterns.from_user(home, project.excludes)] if project else [],
         confidence_cap=configuration.confidence_cap,
         waivers=store.waivers(),
+        waived_problems=store.waived_problems(),
         earlier=store.earlier(change.tree),
         notes=tuple(filter(None, [note, *_rule_changes(change, traps_name)])),
     )

@@ -1,19 +1,13 @@
-"""Any other change of behaviour. Most changes mean theirs, so it blocks only against a promise."""
-
-import ast
-import re
+"""Any other change of behaviour. Most changes mean theirs, so it is shown, and seldom blocks."""
 
 from adversarial_validator.commands.review.proof.blame import Ruling, concern_about, high, medium
-from adversarial_validator.commands.review.proof.promises import promise_to_keep_arguments
 from adversarial_validator.compare.changes import Change
 from adversarial_validator.compare.differences import Aspect
 from adversarial_validator.compare.sequel import Followed, Look
-from adversarial_validator.records.reviewing import Concern, Level, Seat
+from adversarial_validator.records.reviewing import Concern, Level
 from adversarial_validator.revisions.changed_pair import ChangedPair
 from adversarial_validator.run.checks import holds
 from adversarial_validator.sandbox import Status, agree
-from adversarial_validator.sandbox.values import render
-from adversarial_validator.source.outline import last_name
 
 RULE = "value-changed"
 MAY_BE_MEANT = "It may be meant."
@@ -32,6 +26,8 @@ def change_concern(pair: ChangedPair, change: Change) -> Concern:
     rule, problem = _KINDS.get(change.look or change.aspect, (RULE, "now gives another result."))
     if rule == RULE and change.run.after.deliberate and not change.run.before.exception:
         rule, problem = "now-refuses", "now refuses an input that it took."
+    elif rule == RULE and change.run.before.deliberate and not change.run.after.exception:
+        rule, problem = "exception-lost", "now takes an input that it refused."
     return concern_about(
         pair,
         change.run,
@@ -60,29 +56,13 @@ def _ruling(pair: ChangedPair, change: Change) -> Ruling:
         return Ruling(Level.LOW, 4, change.doubt)
     if pair.is_exact:
         return high(9, "You said that nothing should change.")
-    if pair.keeps_docstring and (broken := _broken_promise(pair, change)):
-        return broken
+    if pair.keeps_docstring and change.look is Look.HISTORY and _is_newly_swayed(pair, change):
+        return high(8, "The same call used to give the same result, whatever came before it.")
     if is_vouched_for(pair):
         return Ruling(Level.LOW, 7, "An example or a test of yours holds only now.")
     if not pair.keeps_contract:
         return Ruling(Level.LOW, 7, "Its docstring or annotations changed with it.")
     return medium(MAY_BE_MEANT)
-
-
-def _broken_promise(pair: ChangedPair, change: Change) -> Ruling | None:
-    run = change.run
-    if change.look is Look.HISTORY and _is_newly_swayed(pair, change):
-        return high(8, "The same call used to give the same result, whatever came before it.")
-    if change.look is Look.SHARING and _is_newly_swayed(pair, change) and _owes_a_copy(pair):
-        return high(8, "It used to return a copy.")
-    was_pure = not any(other.before.changed_arguments for other in pair.plain_runs)
-    # A fix may make a function act on its argument, but then its result was beside the point.
-    if change.aspect is Aspect.ARGUMENTS and was_pure and run.before.value != "None":
-        after, values = run.after.changed_arguments or "", run.scenario.values
-        changed = [name for name, value in values.items() if render(value) not in after]
-        if promise := promise_to_keep_arguments(pair.new.subject, changed):
-            return high(8, promise, Seat.API_CONTRACT)
-    return None
 
 
 def _is_newly_swayed(pair: ChangedPair, change: Change) -> bool:
@@ -92,10 +72,3 @@ def _is_newly_swayed(pair: ChangedPair, change: Change) -> bool:
         agree(alone.before, change.run.before) and not agree(alone.after, change.run.after)
         for alone in pair.run([change.run.scenario.parent])
     )
-
-
-def _owes_a_copy(pair: ChangedPair) -> bool:
-    """A cache shares its results on purpose."""
-    old, new = pair.old.subject.original, pair.new.subject.original
-    was_copied = {*map(last_name, ast.walk(old.function))} & {"copy", "deepcopy"}
-    return bool(was_copied or re.search(r"\b(?:new|fresh|copy)\b", new.docstring, re.I))

@@ -5,17 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.commands.review.proof import behaviour
-from adversarial_validator.commands.review.proof.boundaries import absence_concern, boundary_concern
-from adversarial_validator.commands.review.proof.contracts import (
-    broken_statement,
-    refusal_concern,
-    result_concern,
-)
-from adversarial_validator.commands.review.proof.crashes import crash_concern, may_be_slowness
 from adversarial_validator.commands.review.proof.echoes import is_echo
+from adversarial_validator.commands.review.proof.growth import growth_concern
 from adversarial_validator.commands.review.proof.importing import broken_import
 from adversarial_validator.commands.review.proof.pacing import budget_for
-from adversarial_validator.commands.review.proof.scaling import scaling_concern
+from adversarial_validator.commands.review.proof.regressions import broken_example, crash_concern
 from adversarial_validator.commands.weighing import weigh_references
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.compare.changes import all_changes
@@ -127,32 +121,15 @@ def _unloadable(
 
 def _concerns(pair: ChangedPair, seed: int) -> Iterator[Concern]:
     crash = None if pair.is_exact else crash_concern(pair)
-    is_slowdown = crash is not None and may_be_slowness(pair, crash)
-    if crash and not is_slowdown:
-        yield crash
-    told = {} if pair.is_exact else _on_promises(pair)
-    yield from dict.fromkeys(told.values())
+    example = None if pair.is_exact else broken_example(pair)
+    yield from filter(None, [crash, example])
     for change in all_changes(pair):
         is_the_crash = crash and (has_failed(change.run.after) or change.run.call == crash.call)
-        if change.look or not (is_the_crash or change.aspect in told):
+        is_the_example = example and change.aspect is Aspect.VALUE
+        if change.look or not (is_the_crash or is_the_example):
             yield behaviour.change_concern(pair, change)
-    slower = None if crash and crash.blocks and not is_slowdown else scaling_concern(pair, seed)
-    # A lost cache looks like a hang, and its growth says more.
-    if crash and is_slowdown and not (slower and slower.blocks):
-        yield crash
-    if slower:
+    if not (crash and crash.blocks) and (slower := growth_concern(pair, seed)):
         yield slower
-
-
-def _on_promises(pair: ChangedPair) -> dict[Aspect, Concern]:
-    """By the kinds of difference that each tells of."""
-    result = broken_statement(pair)
-    refusal = refusal_concern(pair) if pair.keeps_docstring and not result else None
-    if pair.keeps_contract:
-        result = result or boundary_concern(pair) or absence_concern(pair) or result_concern(pair)
-    told = {Aspect.VALUE: result, Aspect.TYPE: result}
-    told |= {Aspect.ENDING: refusal, Aspect.EXCEPTION: refusal}
-    return {aspect: concern for aspect, concern in told.items() if concern}
 
 
 def _dispute(pair: ChangedPair, found: Sequence[Concern], calls: Known) -> Dispute | None:

@@ -1,17 +1,38 @@
-"""What the times of two versions at two sizes say."""
+"""Whether the new version's time grows faster with its input than the old one's.
 
-import math
+Times are CPU times, and the two versions take turns. A busy machine can stretch them by a small
+factor, which is far from the ratios that count here.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
+from adversarial_validator.commands.review.proof.blame import brief
+from adversarial_validator.inputs.growing import Flavour, grown_call, is_sized
+from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
+from adversarial_validator.revisions.changed_pair import ChangedPair
+from adversarial_validator.run.harness import Harness, MeasurementError
+from adversarial_validator.sandbox import Status, agree
+
+# The first steps are short, as the cost may be exponential.
+SIZES = (4, 8, 12, 16, 20, 24, 32, 64, 256, 1024, 4096)
+LARGE_NUMBERS = (2**14, 2**16, 2**18, 2**20)
+LIMIT_SECONDS = 1.5
+ENOUGH_SECONDS = 0.03
 FELT_SECONDS = 0.003
 """Below this at the largest size, nobody would mind."""
 MANY_TIMES = 8
-FAR_SLOWER = 100
-LONG_SIZE = 100_000
+STEEPER = 2.5
+"""How much the ratio of the two times must itself grow, over the last two steps."""
+LEVEL_SIZE, LEVEL_RATIO = 1024, 1.8
+"""If the two are this near at this size, no larger size is tried."""
+_TICK = 1e-6
 
 
 @dataclass(frozen=True)
-class Rung:
+class Timing:
     size: int
     call: str
     old: float
@@ -22,31 +43,84 @@ class Rung:
         return self.new / self.old
 
 
-@dataclass(frozen=True)
-class Growth:
-    small: Rung
-    large: Rung
+def grows_faster(small: Timing, large: Timing) -> bool:
+    is_slower = large.ratio >= MANY_TIMES and large.new >= FELT_SECONDS
+    return is_slower and large.ratio >= STEEPER * small.ratio
 
-    @property
-    def powers(self) -> tuple[float, float]:
-        """For each version: 1 if its time is linear in the size, 2 if quadratic."""
-        small, large = self.small, self.large
-        span = large.size / small.size
-        return math.log(large.old / small.old, span), math.log(large.new / small.new, span)
 
-    @property
-    def is_slower(self) -> bool:
-        return self.large.ratio >= MANY_TIMES and self.large.new >= FELT_SECONDS
+def growth_concern(pair: ChangedPair, seed: int) -> Concern | None:
+    domain, race = pair.old.subject.domain, _Race(pair)
+    has_size = any(map(is_sized, domain.shapes.values()))
+    sizes = SIZES if has_size else (*SIZES, *LARGE_NUMBERS)
+    for flavour in list(Flavour)[: None if has_size else 1] if domain.shapes else ():
+        if found := race.up(sizes, partial(grown_call, domain, flavour, seed=seed)):
+            return _concern(pair, *found, f"items of {flavour}" if has_size else "as the number")
+    return None
 
-    def is_steeper(self, *, by_number: bool) -> bool:
-        (old, new), small, large = self.powers, self.small, self.large
-        if not self.is_slower:
-            return False
-        # Twice the rows of a square matrix are four times the data.
-        data = len(large.call) / len(small.call)
-        if new >= 1.5 and (by_number or large.new / small.new >= data**1.25):
-            return new - old >= 0.6
-        # Quick linear code looks flatter than it is, so a linear new version needs more.
-        is_flat = old <= 0.25 and large.size >= LONG_SIZE
-        is_flatter = new - old >= 0.35 and old <= 0.65 if by_number else is_flat
-        return new >= 0.75 and is_flatter and large.ratio >= FAR_SLOWER
+
+class _Race:
+    def __init__(self, pair: ChangedPair) -> None:
+        self._sides = [
+            Harness(side.sandbox, side.subject.program, side.runner.budget)
+            for side in (pair.old, pair.new)
+        ]
+
+    def up(
+        self, sizes: tuple[int, ...], call_at: Callable[[int], str | None]
+    ) -> tuple[Timing, Timing] | None:
+        """Return a small and a large timing, if the new version falls behind between them."""
+        timings: list[Timing] = []
+        with suppress(MeasurementError):
+            for size in sizes:
+                if not (call := call_at(size)):
+                    break
+                timings.append(last := self._timing(size, call, 1))
+                is_level = size >= LEVEL_SIZE and last.ratio < LEVEL_RATIO
+                if is_level or max(last.old, last.new) >= ENOUGH_SECONDS:
+                    break
+        span = timings[-3:]
+        if not span or not grows_faster(span[0], span[-1]) or not self._agree(span[-1].call):
+            return None
+        with suppress(MeasurementError):
+            small, large = (self._timing(each.size, each.call, 5) for each in (span[0], span[-1]))
+            return (small, large) if grows_faster(small, large) else None
+        return None
+
+    def _timing(self, size: int, call: str, tries: int) -> Timing:
+        times = [
+            [side.seconds(side.original.source, [[call]], LIMIT_SECONDS) for side in self._sides]
+            for _ in range(tries)
+        ]
+        old, new = (max(min(own), _TICK) for own in zip(*times, strict=True))
+        return Timing(size, call, old, new)
+
+    def _agree(self, call: str) -> bool:
+        """More work for another result is no slowdown."""
+        whole = [f"_advval_finished({call})"]
+        [before], [after] = (s.run(s.original.source, whole, LIMIT_SECONDS) for s in self._sides)
+        return before.status is Status.RETURNED and agree(before, after)
+
+
+def _concern(pair: ChangedPair, small: Timing, large: Timing, unit: str) -> Concern:
+    name = pair.touched.new.name
+    # One more pass, such as a check of the input, may be a fair price.
+    is_superlinear = large.new / small.new >= (large.size / small.size) ** 1.4
+    return Concern(
+        topic=Seat.PERFORMANCE,
+        severity=Level.HIGH if is_superlinear else Level.MEDIUM,
+        confidence=8 if is_superlinear else 6,
+        file=pair.touched.new.file_label,
+        line=pair.line_to_blame(),
+        problem=f"`{name}` takes time that grows faster with its input than before, "
+        "for the same results.",
+        fix="Restore what saved the work: a set or dict for look-ups, a cache, an early exit.",
+        proof=Proof.TIMING,
+        evidence=f"CPU time with {small.size:,}, then {large.size:,} {unit}. "
+        f"Before: {small.old * 1000:.3g} ms, then {large.old * 1000:.3g} ms. "
+        f"Now: {small.new * 1000:.3g} ms, then {large.new * 1000:.3g} ms.",
+        rule="grows-faster",
+        function=name,
+        call=large.call if brief(large.call) == large.call else f"{name}(<{large.size:,} {unit}>)",
+        expected="about the time that it took",
+        actual=f"at least {MANY_TIMES} times as long",
+    )

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 from adversarial_validator.commands.review.proof.blame import Ruling, high, medium
-from adversarial_validator.commands.review.proof.surroundings import ruling_on_absence
 from adversarial_validator.errors import LoadError
 from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
@@ -46,7 +45,7 @@ def broken_import(touched: ChangedFunction, new: TreeVersion, failure: str) -> C
     if not match or (old and not _imports(old, new)):
         return None
     label, cause, line = touched.new.file_label, match["cause"], int(match["line"] or 1)
-    ruling = _ruling(new, old.file.text if old else "", match["verb"], cause, line)
+    ruling = _ruling(new, match["verb"], cause, line)
     is_changed = any(file.path == label for file in new.versions.files)
     fails = "no longer imports" if old else "does not import"
     history = "Only the previous version loads." if old else "The module is new."
@@ -67,18 +66,16 @@ def broken_import(touched: ChangedFunction, new: TreeVersion, failure: str) -> C
     )
 
 
-def _ruling(new: TreeVersion, old_source: str, verb: str, cause: str, line: int) -> Ruling:
+def _ruling(new: TreeVersion, verb: str, cause: str, line: int) -> Ruling:
     if verb != "fails":
         return medium("The sandbox may be stricter than its real home.", Seat.OPERATIONAL, 5)
-    exception, _, message = cause.partition(": ")
-    if ruling := ruling_on_absence(new, old_source, exception, message):
-        return ruling
+    exception = cause.partition(": ")[0]
     if exception in ("ImportError", "NameError", "SyntaxError", "IndentationError"):
         return high(9, "", Seat.INTEGRATION if exception == "ImportError" else Seat.CORRECTNESS)
     source = new.subject.original.source
     is_refusal = "".join(source.split("\n")[line - 1 : line]).lstrip().startswith("raise ")
     if is_refusal or re.search("environ|getenv", source) or exception not in _ACCIDENTS:
-        return medium("It may need settings that the sandbox lacks.", Seat.OPERATIONAL)
+        return medium("It may need what the sandbox lacks.", Seat.OPERATIONAL)
     return high(9, "")
 
 

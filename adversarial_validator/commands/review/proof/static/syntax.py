@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from adversarial_validator.commands.review.proof.ruff import SYNTAX_ERROR, Hit, run_ruff
+from adversarial_validator.commands.review.proof.static.tools import Hit, run_ruff
 from adversarial_validator.commands.review.proof.texts import is_code
 from adversarial_validator.git.change import FileChange
 from adversarial_validator.git.versions import Versions
@@ -18,8 +18,11 @@ _RULE = "syntax-error"
 def syntax_concerns(versions: Versions) -> Iterator[Concern]:
     broken = [file for file in versions.files if is_code(file) and _error(file.new_text)]
     # Ruff knows the syntax of Pythons that are newer than ours.
-    for file, *hits in run_ruff(broken, ["F821"]):
-        old, new = ([hit for hit in side if _is_invalid_anywhere(hit)] for side in hits)
+    for file in broken:
+        old, new = (
+            list(filter(_is_invalid_anywhere, run_ruff({file.path: text}, ["F821"])))
+            for text in (file.old_text, file.new_text)
+        )
         if new and not (old and _error(file.old_text)):
             is_sample = _may_be_a_sample(file)
             yield Concern(
@@ -27,7 +30,7 @@ def syntax_concerns(versions: Versions) -> Iterator[Concern]:
                 severity=Level.MEDIUM if is_sample else Level.HIGH,
                 confidence=5 if is_sample else 10,
                 file=file.path,
-                line=min(new[0].start[0], file.new_text.rstrip("\n").count("\n") + 1),
+                line=min(new[0].line, file.new_text.rstrip("\n").count("\n") + 1),
                 problem=f"The file does not parse: {new[0].message}.",
                 fix="Mend the syntax.",
                 proof=Proof.SYNTAX_TREE,
@@ -37,7 +40,7 @@ def syntax_concerns(versions: Versions) -> Iterator[Concern]:
 
 
 def _is_invalid_anywhere(hit: Hit) -> bool:
-    return hit.code == SYNTAX_ERROR and "added in Python" not in hit.message
+    return hit.code == "invalid-syntax" and "added in Python" not in hit.message
 
 
 def _error(text: str) -> str:

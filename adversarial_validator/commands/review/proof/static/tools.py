@@ -1,0 +1,136 @@
+"""Running our own copies of ruff and ty, where nothing of the project can configure them."""
+
+import ast
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from adversarial_validator.errors import AdvvalError
+from adversarial_validator.sandbox.temporary import temporary_folder
+from adversarial_validator.source.files import split_lines
+from adversarial_validator.source.outline import last_line, last_name
+from adversarial_validator.source.trees import Tree
+
+_SECONDS = 120
+_PYTHON = "3.13"
+_SUPPRESSION = re.compile(r"\b(?:ty|type): *ignore")
+
+
+@dataclass(frozen=True)
+class Hit:
+    """One diagnostic of a tool."""
+
+    file: str
+    line: int
+    code: str
+    message: str
+    tree: Tree = field(compare=False)
+
+    @property
+    def text(self) -> str:
+        """Its line, whatever the indentation."""
+        return "".join(split_lines(self.tree.text)[self.line - 1 : self.line]).strip()
+
+    @property
+    def statements(self) -> list[ast.stmt]:
+        """The statements that hold its line, outermost first."""
+        found = (node for node in self.tree.parents if isinstance(node, ast.stmt))
+        return [node for node in found if node.lineno <= self.line <= last_line(node)]
+
+    @property
+    def function(self) -> str:
+        return self.tree.name_at(self.statements[-1]) if self.statements else ""
+
+    @property
+    def may_not_fail(self) -> bool:
+        """Whether an error here may be caught or expected, or the line may never be evaluated."""
+        for statement in self.statements:
+            match statement:
+                case ast.Try(body=body, handlers=[_, *_]) if self.line <= last_line(body[-1]):
+                    return True
+                case ast.With(items=items) if any(_expects_error(i.context_expr) for i in items):
+                    return True
+                case ast.If(test=test) if last_name(test) in ("TYPE_CHECKING", "hasattr"):
+                    return True
+        # An annotation is often a string, or is never evaluated.
+        return any(
+            f"`{node.id}`" in self.message and self.tree.is_in_annotation(node)
+            for node in self.tree.parents
+            if isinstance(node, ast.Name) and node.lineno == self.line
+        )
+
+
+def _expects_error(manager: ast.expr) -> bool:
+    return last_name(manager).startswith(("raises", "assertRaises", "suppress"))
+
+
+def run_ruff(texts: Mapping[str, str], rules: Iterable[str]) -> list[Hit]:
+    """`texts` holds the source of each file, by its path from the project's root."""
+    options = ["--isolated", "--no-cache", "--ignore-noqa", f"--select={','.join(rules)}"]
+    options += [f"--target-version=py{_PYTHON.replace('.', '')}"]
+    with temporary_folder("advval-ruff-") as folder:
+        return _run("ruff", options, folder, texts, texts)
+
+
+def run_ty(
+    texts: Mapping[str, str], checked: Collection[str], roots: Iterable[str], rules: Iterable[str]
+) -> list[Hit]:
+    """Check some of the files in `texts`. `roots` are the folders from which they are imported."""
+    with temporary_folder("advval-ty-") as folder:
+        # With no libraries, the result depends on the project alone.
+        (folder / "empty" / "lib" / f"python{_PYTHON}" / "site-packages").mkdir(parents=True)
+        (folder / "ty.toml").touch()
+        options = ["--python=../empty", "--config-file=../ty.toml", f"--python-version={_PYTHON}"]
+        options += ["--ignore=all", *(f"--error={rule}" for rule in rules)]
+        options += [f"--extra-search-path=./{root}" for root in roots]
+        unsilenced = {name: _SUPPRESSION.sub("", text) for name, text in texts.items()}
+        return _run("ty", options, folder, unsilenced, checked)
+
+
+def _run(
+    tool: str,
+    options: Sequence[str],
+    folder: Path,
+    texts: Mapping[str, str],
+    checked: Collection[str],
+) -> list[Hit]:
+    if not checked:
+        return []
+    project = folder / "project"
+    # With -P, a file of the project cannot stand in for the tool.
+    command = [sys.executable, "-P", "-m", tool, "check", "--exit-zero", "--output-format=gitlab"]
+    # A file that is named is checked even in a folder that the tool leaves out, such as `build`.
+    command += [*options, f"@{folder / 'files.txt'}"]
+    try:
+        (folder / "files.txt").write_bytes(b"\n".join(os.fsencode(f"./{n}") for n in checked))
+        for name, text in texts.items():
+            (project / name).parent.mkdir(parents=True, exist_ok=True)
+            (project / name).write_text(text, "utf-8", "replace")
+        done = subprocess.run(
+            command, cwd=project, env={}, input=b"", capture_output=True, timeout=_SECONDS
+        )
+        if done.returncode:
+            raise ValueError(" ".join(done.stderr.decode(errors="replace").split())[:300])
+        rows = json.loads(done.stdout)
+    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+        raise AdvvalError(
+            f"{tool} failed: {error}. Run `{sys.executable} -m pip install --upgrade {tool}`."
+        ) from error
+    names = {row["location"]["path"] for row in rows} & texts.keys()
+    trees = {name: Tree(texts[name]) for name in names}
+    return [
+        Hit(
+            file=name,
+            line=row["location"]["positions"]["begin"]["line"],
+            code=row["check_name"],
+            message=row["description"].removeprefix(f"{row['check_name']}: ").rstrip(". "),
+            tree=trees[name],
+        )
+        for row in rows
+        if (name := row["location"]["path"]) in trees
+    ]
