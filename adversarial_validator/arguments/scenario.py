@@ -1,5 +1,6 @@
 """One way of calling the function."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -36,7 +37,8 @@ class Scenario:
 
     @cached_property
     def _numbers(self) -> list[float]:
-        return [abs(number) for number in shapes.numbers_in([*self.values.values(), *self.steps])]
+        numbers = map(abs, shapes.numbers_in([*self.values.values(), *self.steps]))
+        return [number for number in numbers if number < math.inf]
 
 
 def smallest_first(scenarios: Iterable[Scenario]) -> list[Scenario]:

@@ -50,7 +50,10 @@ _BY_CALLEE: dict[str, Shape] = {
 _PLAIN = {
     name for kind in (str, bytearray, list, OrderedDict, Counter, set, deque) for name in dir(kind)
 }
-_ITERATES = {"sorted", "reversed", "list", "set", "tuple", "len", "enumerate", "zip", "min", "max"}
+_ITERATES = {
+    *("sorted", "reversed", "list", "set", "tuple", "len"),
+    *("iter", "enumerate", "zip", "min", "max"),
+}
 # A name only proposes a type. If the code refuses it, other types are tried.
 _TEXT_NAME = re.compile(r"s\d?|char|\w*(str|string|text|word|line|name|sentence|path)\d?")
 

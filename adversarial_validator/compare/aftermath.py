@@ -63,6 +63,7 @@ def later_runs(pair: AnyPair) -> Iterator[list[Run]]:
         pair.followed(r.scenario, Sequel(Look.WRITES)) for r in _varied(writing, MAX_PEEKS)
     )
     yield _by_keyword(pair, returning)
+    yield _awaited(pair, returning)
     yield _live_objects(pair, returning)
     # The looks below take hundreds of calls, which is too many runs of a test.
     alike = [run for run in alike if PAUSE not in run.scenario.values]
@@ -111,6 +112,14 @@ def _by_keyword(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
         return []
     fullest = sorted(alike, key=lambda run: -len(run.scenario.values))[:1]
     return pair.run(pair.followed(run.scenario, Sequel(Look.KEYWORDS)) for run in fullest)
+
+
+def _awaited(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
+    """The sandbox awaits a result for us, while a caller must know whether to."""
+    old, new = (side.subject.original.function for side in (pair.old, pair.new))
+    sequel = Sequel(Look.OBJECT, (f"hasattr({RESULT}, '__await__')",), (RESULT,))
+    differing = alike[:1] if type(old) is not type(new) else ()
+    return pair.run(pair.followed(run.scenario, sequel) for run in differing)
 
 
 def _drawn_further(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:

@@ -1,9 +1,11 @@
 """Everything that one version of a function does otherwise than its baseline."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
+from adversarial_validator.arguments.shapes import numbers_in
 from adversarial_validator.compare.aftermath import later_runs
 from adversarial_validator.compare.differences import Aspect, Difference
 from adversarial_validator.compare.pair import AnyPair, Run
@@ -53,6 +55,12 @@ def sure_changes(pair: AnyPair) -> list[Change]:
     return list(islice(found, 1))
 
 
+def is_different(pair: AnyPair) -> bool:
+    """Whether any call shows a difference. It is quick, as it does not seek the smallest."""
+    batches = chain([pair.runs], later_runs(pair))
+    return any(run.differs and _is_evidence(pair, run) for runs in batches for run in runs)
+
+
 def direct_changes(pair: AnyPair) -> list[Change]:
     """Return the sure changes that the calls show by themselves, with no follow-up."""
     return list(_smallest(pair, pair.runs, is_sure=True))
@@ -92,6 +100,9 @@ def _doubt(pair: AnyPair, run: Run, aspect: Aspect) -> str:
     before, after = run.before, run.after
     if after.status in STALLS and run.scenario.magnitude > MODEST_NUMBER:
         return "The numbers are large, so it may only have become slower."
+    is_finite = all(abs(n) < math.inf for n in numbers_in([*run.scenario.values.values()]))
+    if run.both_return and not is_finite and run.scenario not in pair.old.subject.domain.examples:
+        return "Only NaN or infinity shows it."
     if pair.old.subject.domain.sets_fields(run.scenario.origin):
         return "We set one of its attributes, perhaps as no caller does."
     if has_failed(before) and has_failed(after) and not pair.validity(run.scenario):

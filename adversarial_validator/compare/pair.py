@@ -99,6 +99,11 @@ class Pair(Generic[Kind]):
         """Smallest first."""
         return self.run(self.scenarios)
 
+    @property
+    def finished_runs(self) -> list[Run]:
+        """All that were made so far. Asking for them runs nothing."""
+        return list(self._settled.values())
+
     @cached_property
     def plain_runs(self) -> list[Run]:
         return [run for run in self.runs if self.validity(run.scenario)]

@@ -12,7 +12,7 @@ from adversarial_validator.edits.statements import aliasing_edits, guard_edits, 
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.spec.edge_rules import EdgeRule
 
-__all__ = ["Edit", "copying_edits", "guarding_edits", "mutants_of", "small_edits"]
+__all__ = ["Edit", "copying_edits", "guarding_edits", "mutants_in", "mutants_of", "small_edits"]
 
 MAX_EDITS = 5_000
 MAX_EDITED_CHARS = 10_000_000
@@ -51,9 +51,13 @@ def copying_edits(outline: Outline) -> list[Edit]:
 
 
 def mutants_of(outline: Outline) -> list[Edit]:
-    """The classic mutation operators, spread evenly over the function."""
-    scope = Scope(outline, outline.function, Vocabulary())
+    """Mutants that are spread evenly over the function."""
+    mutants = mutants_in(Scope(outline, outline.function, Vocabulary()))
+    return mutants[:: -(-len(mutants) // MAX_MUTANTS) or 1]
+
+
+def mutants_in(scope: Scope) -> list[Edit]:
+    """All that the classic mutation operators make, in the order of the source."""
     families = (operator_edits(scope), operand_edits(scope), statement_edits(scope))
     mutants = [edit for family in families for edit in islice(family, MAX_EDITS) if edit.is_mutant]
-    mutants.sort(key=lambda edit: edit.start)
-    return mutants[:: -(-len(mutants) // MAX_MUTANTS) or 1]
+    return sorted(mutants, key=lambda edit: edit.start)

@@ -57,13 +57,13 @@ class Search:
 
     def run(self, subject: Subject) -> list[Scenario]:
         """Add fresh scenarios to the corpus, and return them in the order of their making."""
-        return self._draw_on(self._sources, subject)
+        return self.draw_on(self._sources, subject)
 
     def refine(self, subject: Subject, proposed: Sequence[Scenario]) -> list[Scenario]:
         """Like `run`, but only from these scenarios towards the branches that are missed."""
-        return self._draw_on([partial(self.climber.starting_from, proposed)], subject)
+        return self.draw_on([partial(self.climber.starting_from, proposed)], subject)
 
-    def _draw_on(self, sources: Sequence[Source], subject: Subject) -> list[Scenario]:
+    def draw_on(self, sources: Sequence[Source], subject: Subject) -> list[Scenario]:
         corpus, runner = self._corpus, self._runner
         effort = EFFORT_WHEN_THOROUGH if self._killers.has_killed_all(subject.code) else 1.0
         search = SearchPass(subject, corpus, runner, self._rng, self._guided, effort)

@@ -5,20 +5,16 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from adversarial_validator.project_tests.given import given_in, on_disk
+from adversarial_validator.project_tests.chosen import run_for
+from adversarial_validator.project_tests.given import on_disk
 from adversarial_validator.project_tests.running import (
     OUT_OF_TIME,
     Ending,
     TestOutcome,
-    run_session,
-    sandbox_for,
-    sessions_for,
 )
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.files import SourceFile, parse_module
-from adversarial_validator.source.interpreter import interpreter_for
-from adversarial_validator.source.layout import project_root
 from adversarial_validator.source.outline import functions_in
 from adversarial_validator.source.targets import Target
 
@@ -75,23 +71,9 @@ class KeptTests:
     def _run(self, tests: Sequence[str], source: str) -> dict[str, TestOutcome]:
         if not tests:
             return {}
-        with on_disk(replace(self._target, file=SourceFile(source)), self._settings) as saved:
-            return _run_on(*saved, tests)
-
-
-def _run_on(target: Target, chosen: Settings, tests: Sequence[str]) -> dict[str, TestOutcome]:
-    assert target.path
-    root, deadline = project_root(target.path.parent), time.monotonic() + _SECONDS
-    files = list(dict.fromkeys(test.partition("::")[0] for test in tests))
-    roots, given = list(filter(None, [target.import_root])), given_in(root, target)
-    python, outcomes = interpreter_for(target.path, chosen.python), dict[str, TestOutcome]()
-    with sandbox_for(root, files, python, chosen.env, roots, given.values()) as sandbox:
-        for settings, session in sessions_for(root, files, roots, given):
-            ids = [test for test in tests if test.partition("::")[0] in session.all_files]
-            session = replace(session, ids=ids, replaced={str(target.path): target.file.text})
-            found, rest = run_session(sandbox, settings, session, deadline)
-            outcomes |= dict.fromkeys(ids, rest) | found
-    return outcomes
+        repaired = replace(self._target, file=SourceFile(source))
+        with on_disk(repaired, self._settings) as (saved, settings):
+            return run_for(saved, tests, settings.python, settings.env, time.monotonic() + _SECONDS)
 
 
 def _functions_in(source: str) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Both versions of one function, each in its own tree and sandbox, on the same inputs."""
 
 import ast
-import random
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,15 +9,19 @@ from functools import cached_property
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
-from adversarial_validator.compare.changes import Change, all_changes, direct_changes
+from adversarial_validator.compare.changes import Change, all_changes, direct_changes, sure_changes
 from adversarial_validator.compare.pair import Pair
 from adversarial_validator.errors import OutOfTimeError
 from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.inputs.ancestry import spread
 from adversarial_validator.inputs.search import Search
-from adversarial_validator.inputs.search_pass import SearchPass
+from adversarial_validator.inputs.search_pass import Batches, SearchPass
+from adversarial_validator.inputs.sources.climbing import Climber
+from adversarial_validator.inputs.sources.extremes import extreme_scenarios
+from adversarial_validator.revisions.blind_spots import blind_spot
 from adversarial_validator.revisions.changed_lines import changed_lines
+from adversarial_validator.revisions.side_by_side import side_by_side
 from adversarial_validator.revisions.tree_version import TreeVersion, open_version
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.outcomes import has_answer, lines_run
@@ -29,7 +32,9 @@ from adversarial_validator.source.outline import CONSTRUCTORS, first_line, last_
 from adversarial_validator.spec.examples import Recorded
 
 SEARCH_SECONDS = 12.0
-SEARCH_SHARE = 0.25
+SEARCH_SHARE = 0.2
+KEPT_SHARE = 0.5
+"""Of the budget. No search runs into it, as following up on the calls takes time too."""
 MAX_SMALL_STALLS = 6
 AIMED_SCENARIOS = 250
 MORE_PASSES = 2
@@ -47,8 +52,9 @@ class _SearchBudget(Budget):
     """It also runs out once the function keeps stalling on small inputs, as each costs a wait."""
 
     def __init__(self, whole: Budget, stalled: set[str]) -> None:
-        super().__init__(whole.seconds)
-        self.deadline = whole.share(SEARCH_SHARE, SEARCH_SECONDS)
+        super().__init__(whole.seconds / 2)  # Whatever it finds is run by the other version too.
+        latest = whole.deadline - whole.seconds * KEPT_SHARE
+        self.deadline = min(whole.share(SEARCH_SHARE, SEARCH_SECONDS), latest)
         self._stalled = stalled
 
     def check(self) -> None:
@@ -115,7 +121,14 @@ class ChangedPair(Pair[TreeVersion]):
         old, new = (", ".join(map(str, lines)) for lines in self.missed_lines)
         if new:
             return f"no call runs line{'s' * (',' in new)} {new}"
-        return old and f"no call runs what was line{'s' * (',' in old)} {old} at {earlier}"
+        if old:
+            return f"no call runs what was line{'s' * (',' in old)} {old} at {earlier}"
+        scenarios = [run.scenario for run in self.runs]
+        for side, other in ((self.new, self.old), (self.old, self.new)) if self.is_exact else ():
+            if line := blind_spot(side, other.subject.code, scenarios):
+                place = f"line {line}" if side is self.new else f"what was line {line} at {earlier}"
+                return f"no call would notice a small mistake in {place}"
+        return ""
 
     def line_to_blame(self, outcome: Outcome | None = None) -> int:
         """Of the changed lines: the one that raised, or the first that ran, or the first."""
@@ -149,32 +162,45 @@ class ChangedPair(Pair[TreeVersion]):
                         searches[place].run(subjects[place])
                     yield
             if number == 0:
-                rng = random.Random(seed)
                 with self._searching(self.old):
-                    self._aim(SearchPass(subjects[0], self.old.corpus, self.old.runner, rng, True))
+                    searches[0].draw_on([self._varied, self._extremes], subjects[0])
                 yield
+                for place, side in enumerate(sides):
+                    if probed := side_by_side(side.subject.code, sides[not place].subject.code):
+                        with self._searching(side):
+                            searches[place].draw_on([Climber()], subjects[place].with_code(probed))
+                        yield
 
-    def first_changes(self, seed: int) -> list[Change]:
-        """Search only until a difference is sure."""
+    def first_changes(self, seed: int, *, is_brief: bool = False) -> list[Change]:
+        """Search only until a difference is sure. A brief search makes one pass."""
         for _ in self.search(seed):
             if sure := direct_changes(self):
                 return sure
+            if is_brief:
+                return sure_changes(self)
         return all_changes(self)
 
     def search_fully(self, seed: int) -> None:
         for _ in self.search(seed):
             pass
 
-    def _aim(self, search: SearchPass) -> None:
-        """Vary the scenarios that run a changed line, as many for each path."""
+    def _varied(self, search: SearchPass) -> Batches:
+        if parents := self._reaching_the_change():
+            chosen = search.rng.choices(parents, k=search.affordable(AIMED_SCENARIOS))
+            yield map(search.varier.vary, chosen)
+
+    def _extremes(self, search: SearchPass) -> Batches:
+        answered = [run.scenario for run in self.runs if has_answer(run.before)]
+        return extreme_scenarios(search, self._reaching_the_change() or answered)
+
+    def _reaching_the_change(self) -> list[Scenario]:
+        """Return scenarios that run a changed line, as many for each path."""
         paths: dict[object, list[Scenario]] = {}
         for run in (*self.plain_runs, *self.runs):
             ran = zip(self._changed.values(), (run.before, run.after), strict=True)
             if has_answer(run.before) and any(lines & lines_run([each]) for lines, each in ran):
                 paths.setdefault((run.before.arcs, run.after.arcs), []).append(run.scenario)
-        if parents := [each for path in paths.values() for each in spread(path, 6)]:
-            chosen = search.rng.choices(parents, k=search.affordable(AIMED_SCENARIOS))
-            search.corpus.add(search.subject, map(search.varier.vary, chosen))
+        return [each for path in paths.values() for each in spread(path, 6)]
 
     @contextmanager
     def _searching(self, side: TreeVersion) -> Iterator[None]:

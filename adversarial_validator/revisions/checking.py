@@ -33,16 +33,16 @@ from adversarial_validator.records import (
     Verdict,
 )
 from adversarial_validator.reports.text import counted
+from adversarial_validator.revisions.broken_tests import judge_failing
 from adversarial_validator.revisions.changed_pair import ChangedPair, Known, open_pair
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.checks import check_from
 from adversarial_validator.run.context import RunContext
 from adversarial_validator.run.coverage import coverage_of
 from adversarial_validator.run.outcomes import has_answer
-from adversarial_validator.settings import Settings
+from adversarial_validator.settings import SECONDS_TO_COMPARE, Settings
 from adversarial_validator.source.outline import Outline, first_line, last_line
 
-SECONDS = 30.0
 _MORE_INPUTS = "Give --example a call that does, or add a test."
 
 
@@ -63,7 +63,9 @@ def run_comparison(
     listeners: Sequence[Listener] = (),
 ) -> Result:
     """Ends with a `RunFinished` event, even when it then raises."""
-    context = RunContext(Budget(settings.time_budget or SECONDS), {}, settings.seed, listeners)
+    context = RunContext(
+        Budget(settings.time_budget or SECONDS_TO_COMPARE), {}, settings.seed, listeners
+    )
     comparison = _Comparison(earlier, context, recording.failing.get(earlier.touched.new.name, ()))
     known = Known(examples, recording.calls)
     context.note(*recording.notes)
@@ -71,6 +73,7 @@ def run_comparison(
         context.emit(RoundStarted(0))
         context.emit(RunStarted("", examples, None, None, against=earlier.ref))
         context.asker.announce(Role.ADVERSARY, f"comparing it with {earlier.ref}")
+        comparison.run_tests()
         with open_pair(
             earlier.versions, earlier.touched, context.budget, known, is_exact=True
         ) as pair:
@@ -88,7 +91,7 @@ def run_comparison(
 
 class _Comparison:
     def __init__(self, earlier: Earlier, context: RunContext, failing_tests: Sequence[str]) -> None:
-        self._failing_tests = failing_tests
+        self._earlier, self._failing_tests = earlier, failing_tests
         self._ref, self._context, target = earlier.ref, context, earlier.touched.new
         function = Outline(target.file.text, target.name).function
         context.note(*target.notes)
@@ -105,13 +108,49 @@ class _Comparison:
         )
 
     def end(self, stop: StopReason, reason: str) -> None:
-        self._set(stop_reason=stop, reason=reason)
+        """End early. A test that broke is a verdict by itself."""
+        if not self.result.has_bug:
+            self._set(stop_reason=stop, reason=reason)
+
+    def run_tests(self) -> None:
+        with self._context.budget.paused():
+            failing = judge_failing(
+                self._earlier.versions, self._earlier.touched, self._failing_tests
+            )
+        self._failing_tests = failing.unexplained
+        if failing.broken:
+            test, now = failing.broken
+            basis = f"This test runs the function, and passed at {self._ref}."
+            finding = Finding(
+                Grade.CONFIRMED, Fault.WRONG_VALUE, test, "it passes", now.message, basis
+            )
+            verdict, reason = self._bug
+            self._set(
+                verdict=verdict, reason=reason, stop_reason=_STOPS[verdict], findings=(finding,)
+            )
+
+    @property
+    def _bug(self) -> tuple[Verdict, str]:
+        return Verdict.BUG, f"It no longer does what it did at {self._ref}."
 
     def make(self, pair: ChangedPair, seed: int) -> None:
         if self._does_not_load(pair):
             return
-        changes = pair.first_changes(seed)
+        # With a broken test in hand, the search only looks briefly for a plainer case.
+        try:
+            self._judge(pair, pair.first_changes(seed, is_brief=bool(self.result.findings)))
+        except OutOfTimeError:
+            alike = sum(has_answer(r.before) and not r.differs for r in pair.finished_runs)
+            self._set(inputs_tried=len(pair.finished_runs), trusted_values=alike)
+            agreed = f"It agreed with {self._ref} on {counted(alike, 'call')}"
+            self.end(
+                StopReason.TIME_BUDGET, f"{agreed}, and then time ran out. Raise --time-budget."
+            )
+
+    def _judge(self, pair: ChangedPair, changes: Sequence[Change]) -> None:
         findings = tuple(self._finding(pair, change) for change in changes)
+        if not any(finding.is_bug for finding in findings):
+            findings += self.result.findings
         alike = [run for run in pair.runs if has_answer(run.before) and not run.differs]
         subject, runner = pair.new.subject, pair.new.runner
         coverage = coverage_of(subject, [run.after for run in pair.runs], runner)
@@ -140,10 +179,11 @@ class _Comparison:
 
     def _does_not_load(self, pair: ChangedPair) -> bool:
         old, new = pair.old.load_failure(), pair.new.load_failure()
-        self._set(cut_short=not (old or new), stop_reason=StopReason.ERROR)
-        if old:
+        self._set(cut_short=not (old or new))
+        self.end(StopReason.ERROR, self.result.reason)
+        if old and not self.result.has_bug:
             self._set(verdict=Verdict.SKIPPED, reason=new or f"At {self._ref}, {old}")
-        elif new:
+        elif new and not old:
             call, basis = f"import {pair.touched.new.module}", f"It imported at {self._ref}."
             finding = Finding(Grade.CONFIRMED, Fault.CRASH, call, "it imports", new, basis)
             self._set(verdict=Verdict.BUG, reason="It no longer imports.", findings=(finding,))
@@ -160,7 +200,7 @@ class _Comparison:
         self, pair: ChangedPair, findings: Sequence[Finding], alike: int
     ) -> tuple[Verdict, str]:
         if any(finding.is_bug for finding in findings):
-            return Verdict.BUG, f"It no longer does what it did at {self._ref}."
+            return self._bug
         if doubt := failing_test_doubt(self._failing_tests) or self._broken_example(pair):
             return Verdict.INCONCLUSIVE, doubt
         if findings:
@@ -193,7 +233,7 @@ class _Comparison:
         origin, basis = Origin.USER_REFERENCE, f"It gave this at {self._ref}."
         bugs = [
             Failure(finding, replace(check_for(pair, change, origin, basis), reason=EXPOSES))
-            for finding, change in zip(self.result.findings, changes, strict=True)
+            for finding, change in zip(self.result.findings, changes, strict=False)
             if finding.is_bug and has_answer(change.run.before)
         ]
         alike = [run for run in pair.runs if has_answer(run.before) and not run.differs]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
+from typing import Any
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.compare.pair import NO_EVIDENCE, Version
@@ -28,6 +29,7 @@ from adversarial_validator.spec.examples import Example, Recorded, parse_given_e
 
 PROJECT = "<project>"
 HANG_SECONDS = 2.0
+_TEXTS = ("value", "message", "printed", "changed_arguments")
 _WHEREABOUTS = re.compile(r" at 0x[0-9a-f]+| \(/\S+\.(?:py|so)\)")
 
 
@@ -71,11 +73,15 @@ class TreeVersion(Version):
         is_unbound = f"{self.subject.code.function.name}() " in outcome.message
         if outcome.status is Status.INVALID and outcome.exception == "TypeError" and is_unbound:
             outcome = replace(outcome, status=Status.RAISED)  # The other version may take it.
-        texts = (outcome.value, outcome.message, outcome.printed)
-        if not any("/" in text or "0x" in text for text in texts):
-            return outcome
-        value, message, printed = map(self.tidy, texts)
-        return replace(outcome, value=value, message=message, printed=printed)
+        texts = {field: text for field in _TEXTS if (text := getattr(outcome, field))}
+        tidied: dict[str, Any] = {
+            field: self.tidy(text) for field, text in texts.items() if "/" in text or "0x" in text
+        }
+        if any("/" in call.arguments for call in outcome.fake_calls):
+            tidied["fake_calls"] = tuple(
+                call._replace(arguments=self.tidy(call.arguments)) for call in outcome.fake_calls
+            )
+        return replace(outcome, **tidied) if tidied else outcome
 
     def tidy(self, text: str) -> str:
         """Without what differs between the two trees, or from one review to the next."""

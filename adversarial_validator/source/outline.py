@@ -207,7 +207,7 @@ def body_lines(function: Function) -> set[int]:
     return set(range(function.body[0].lineno, last_line(function) + 1))
 
 
-def first_line(node: ast.stmt) -> int:
+def first_line(node: Located) -> int:
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
 
 

@@ -26,6 +26,8 @@ def pay(bank: Bank, cents: int) -> None:
     bank.charge(cents)
 """
 TICKET = "import uuid\ndef ticket(n: int):\n    return {'id': uuid.uuid4().hex, 'seats': n + n}\n"
+DIGITS = "import math\ndef f(n: int):\n    return len(str(n)) if n > 0 else 0\n"
+TODAY = "import datetime as dt\ndef f(at: dt.datetime):\n    return dt.date.today()\n"
 DIFFERENCES = {
     "a constant": (FEE, "RATE = 2", "RATE = 3", "fee", "fee(1)"),
     "a private helper": (FEE, "return 5", "return 6", "fee", "fee(1)"),
@@ -40,6 +42,31 @@ DIFFERENCES = {
     ),
     "output": ("def f(n: int):\n    print(n)\n", "(n)", "(n + 1)", "f", "f(1)"),
     "beside chance": (TICKET, "n + n", "n * n", "ticket", "ticket(1)"),
+    "a coroutine": ("def f(n: int):\n    return n\n", "def", "async def", "f", "f("),
+    "a large number": (DIGITS, "len(str(n))", "int(math.log10(n)) + 1", "f", "999999"),
+    "a leading zero": (
+        "def f(s: str):\n    return s if s.isdigit() else None\n",
+        "return s",
+        "return str(int(s))",
+        "f",
+        "f('0",
+    ),
+    "a far time zone": (TODAY, "date.today()", "datetime.now(at.tzinfo).date()", "f", "timezone("),
+    "a type that one version tests": (
+        "from collections.abc import Mapping\ndef f(x):\n"
+        "    return sorted(x.items()) if isinstance(x, Mapping) else None\n",
+        "x, Mapping",
+        "x, dict",
+        "f",
+        "UserDict(",
+    ),
+    "a boundary of a computed value": (
+        "def f(a: int, b: int):\n    return 7 * a + 3 * b <= 5 * b + 91_237\n",
+        "<=",
+        "<",
+        "f",
+        "f(",
+    ),
     "a narrow case": (
         "def f(a: int, b: int):\n    if a - 3 * b == 9001:\n        return 1\n    return 0\n",
         "return 1",
@@ -133,3 +160,37 @@ def test_bad_use_names_its_remedy(project, arguments, words):
     done = advval("check", *arguments)
     assert done.returncode == 2
     assert words in done.stderr
+
+
+def test_a_changed_line_whose_effect_no_call_shows_is_not_passed(project):
+    source = "_seen = []\ndef f(n: int):\n    _seen.append(n + 1)\n    return n\n"
+    edit(project, source, "n + 1", "n + 2")
+    result = against()[1]["m.py::f"]
+    assert result["verdict"] == "inconclusive"
+    assert "a small mistake in line 3" in result["reason"]
+
+
+def test_only_nan_makes_a_question(project):
+    edit(project, "def f(x: float):\n    return x >= 1\n", "x >= 1", "not x < 1")
+    [finding] = against()[1]["m.py::f"]["findings"]
+    assert (finding["grade"], finding["call"]) == ("question", "f(float('nan'))")
+
+
+HIDDEN = "_seen = []\ndef note(n: int):\n    _seen.append(n)\n"
+PEEKS = "import m\ndef test_it():\n    m.note(4)\n    assert m._seen[-1] == {}\n"
+
+
+def test_a_test_that_passed_before_and_fails_now_is_a_difference(project):
+    project.commit({"test_m.py": PEEKS.format(4)})
+    edit(project, HIDDEN, "append(n)", "append(-n)")
+    code, results = against()
+    [finding] = results["m.py::note"]["findings"]
+    assert (code, finding["grade"], finding["call"]) == (1, "confirmed", "test_m.py::test_it")
+
+
+def test_a_test_that_failed_before_too_is_only_a_note(project):
+    project.commit({"test_m.py": PEEKS.format(5)})
+    edit(project, HIDDEN, "_seen.append(n)", "item = n\n    _seen.append(item)")
+    result = against()[1]["m.py::note"]
+    assert result["verdict"] == "passed"
+    assert "test_m.py::test_it" in result["notes"][0]

@@ -43,35 +43,74 @@ def rules(result):
     return {finding["rule"] for finding in blockers(result)}
 
 
+RECORD = "import dataclasses as d\n@d.dataclass\nclass P:\n    m: int = 1\n    n: int = 3\n"
 OUTSIDE_FUNCTIONS = {
-    "an exception's base": ("class Oops(ValueError): ...\n", "ValueError", "Exception", "Oops"),
-    "a base": (BASES + "class C(A): ...\n", "C(A)", "C(B)", "C"),
-    "an override": (BASES, "def f(self): return 2", "pass", "B.f"),
-    "an enum": ("import enum\nclass L(enum.Enum):\n    HIGH = 2\n", "2", "5", "L"),
-    "a lambda": ("sq = lambda n: n * n\n", "*", "+", "sq"),
-    "under a try": ("try:\n    def f(n): return n * 3\nfinally:\n    pass\n", "3", "4", "f"),
-    "a field": ("import dataclasses as d\n@d.dataclass\nclass P:\n    n: int = 3\n", "3", "0", "P"),
-    "a metaclass": ("import abc\nclass K(metaclass=type): ...\n", "type", "abc.ABCMeta", "K"),
-    "a public function": ("def a(): return 1\ndef b(): return 2\n", "def b(): return 2", "", "b"),
+    "an exception": ("class Oops(ValueError): ...\n", "ValueError", "Exception", "Oops", "False"),
+    "a base": (BASES + "class C(A): ...\n", "C(A)", "C(B)", "C", "2"),
+    "an override": (BASES, "def f(self): return 2", "pass", "B.f", "1"),
+    "an enum": ("import enum\nclass L(enum.Enum):\n    HIGH = 2\n", "2", "5", "L", "5"),
+    "a lambda": ("sq = lambda n: n * n\n", "*", "+", "sq", "2"),
+    "under a try": ("try:\n    def f(): return 3\nfinally:\n    pass\n", "3", "4", "f", "4"),
+    "a default": (RECORD, "3", "0", "P", "0"),
+    "the order of fields": (
+        RECORD,
+        "m: int = 1\n    n: int = 3",
+        "n: int = 3\n    m: int = 1",
+        "P",
+        "['n', 'm']",
+    ),
+    "a constant": ("MOST = 1\n", "1", "2", "MOST", "2"),
+    "a metaclass": ("import abc\nclass K(metaclass=type): ...\n", "type", "abc.ABCMeta", "K", None),
+    "a lost function": (
+        "def a(): return 1\ndef b(): return 2\n",
+        "def b(): return 2",
+        "",
+        "b",
+        None,
+    ),
 }
 
 
-def test_changes_outside_functions_are_named(project):
+def test_changes_outside_functions_are_compared_or_else_named(project):
     files = {f"m{n}.py": case for n, case in enumerate(OUTSIDE_FUNCTIONS.values())}
     project.commit({"ok.py": OK} | {name: case[0] for name, case in files.items()} | OPTED_IN)
     project.write(HARMLESS | {name: c[0].replace(c[1], c[2]) for name, c in files.items()})
     code, results = against()
     review = project.review("--no-model", "--profile", "refactor")
     assert (code, results["ok.py::inc"]["verdict"], review["exit"]) == (1, "passed", 1)
-    for file, (*_, name) in files.items():
-        assert results[file]["verdict"] == "inconclusive"
-        assert f"`{name}`" in results[file]["reason"]
-        assert any(file in line and f"`{name}`" in line for line in review["unfinished"])
+    blocking = {(each["file"], each["function"]): each["actual"] for each in blockers(review)}
+    for file, (*_, name, now) in files.items():
+        if now is None:
+            assert results[file]["verdict"] == "inconclusive"
+            assert f"`{name}`" in results[file]["reason"]
+            assert any(file in line and f"`{name}`" in line for line in review["unfinished"])
+        else:
+            assert [each["actual"] for each in results[f"{file}::{name}"]["findings"]] == [now]
+            assert blocking[file, name] == now
+
+
+def test_a_harmless_change_outside_functions_passes_only_if_all_of_it_ran(project):
+    source = """
+        sq = lambda n: n * n
+        MOST = 1024
+        if True:
+            def f(n: int): return n * 2
+        if True:
+            def g(n: int): return n * 3
+        else:
+            def g(n: int): return n * 4
+    """
+    project.commit({"m.py": source})
+    for old, new in (("n * n", "n ** 2"), ("1024", "2**10"), ("n * 2", "n + n"), ("* 4", "* 5")):
+        source = source.replace(old, new)
+    project.write({"m.py": source})
+    passed = dict.fromkeys(["m.py::sq", "m.py::MOST", "m.py::f"], "passed")
+    assert verdicts() == passed | {"m.py": "inconclusive"}
 
 
 def test_a_change_that_touches_no_function_is_inconclusive_where_it_was_asked_about(project):
-    project.commit({"a/limits.py": "MOST = 1\n", "ok.py": OK})
-    project.write({"a/limits.py": "MOST = 2\n"})
+    project.commit({"a/limits.py": "print(1)\n", "ok.py": OK})
+    project.write({"a/limits.py": "print(2)\n"})
     assert verdicts() == verdicts("a") == {"a/limits.py": "inconclusive"}
     assert advval("check", "--against", "HEAD").returncode == 0
     project.write(HARMLESS)
@@ -181,7 +220,7 @@ def test_both_versions_read_data_as_it_is_checked_out(project, settings):
     ("source", "words"),
     [
         ("import not_installed_anywhere\n" + OK, "not_installed_anywhere"),
-        ("if True:\n    def d(n: int):\n        return n + 1\n", "`d`"),
+        ("if False:\n    def d(n: int):\n        return n + 1\n", "`d`"),
         ("import socket\ndef f(n: int):\n    socket.socket()\n    return n + 1\n", "line 4 of `f`"),
     ],
 )

@@ -64,26 +64,44 @@ class Against(Changes):
             apart=frozenset(each.name for each in others if each.path == target.path),
             unchecked=" ".join(f"{gap.file.path}: {gap.reason}" for gap in gaps),
         )
-        python = interpreter_for(target.path, str(versions.python or "") or None)
+        assert target.path
+        python = self._python_for(target.path)
         return Earlier(self.ref, replace(versions, files=(), python=python), touched)
 
-    def unchecked(
-        self, targets: Sequence[Target], is_asked: Callable[[Path], bool]
+    def beyond_functions(
+        self, targets: Sequence[Target], is_asked: Callable[[Path], bool], seed: int
     ) -> list[Result]:
-        """One result for each file in which comparing `targets` leaves something out."""
-        reasons: dict[Path, list[str]] = {}
-        for gap in self._account_of(targets).gaps:
-            if is_asked(path := self._versions.after / gap.file.path):
-                reasons.setdefault(path, []).append(gap.reason)
-        return [
-            Result(
-                os.path.relpath(path),
-                Verdict.INCONCLUSIVE,
-                " ".join(own),
-                StopReason.COVERAGE_PLATEAU,
+        """Compare what `targets` leave out. What cannot be compared gives a result for its file."""
+        from adversarial_validator.revisions.definitions import compare_definition
+
+        results, reasons = [], dict[str, list[str]]()
+        gaps = self._account_of(targets).gaps
+        for gap in list(gaps):
+            if not is_asked(path := self._versions.after / gap.file.path):
+                continue
+            label = os.path.relpath(path)
+            versions = replace(self._versions, python=self._python_for(path))
+            compared = compare_definition(versions, gap, self.ref, seed)
+            if compared.findings:
+                verdict = Verdict.BUG, f"It is not what it was at {self.ref}.", StopReason.NO_REPAIR
+            elif compared.is_alike:
+                verdict = Verdict.PASSED, f"It agreed with {self.ref}.", StopReason.PASSED
+                gaps.remove(gap)
+            else:
+                reasons.setdefault(label, []).append(gap.reason)
+                continue
+            result = Result(f"{label}::{gap.name}", *verdict, findings=compared.findings)
+            line = gap.line or 1
+            results.append(
+                replace(result, source=gap.file.new_text, first_line=line, last_line=line)
             )
-            for path, own in reasons.items()
+        return results + [
+            Result(label, Verdict.INCONCLUSIVE, " ".join(own), StopReason.COVERAGE_PLATEAU)
+            for label, own in reasons.items()
         ]
+
+    def _python_for(self, path: Path) -> Path | None:
+        return interpreter_for(path, str(self._versions.python or "") or None)
 
     def _account_of(self, targets: Sequence[Target]) -> Account:
         if self._account is None:

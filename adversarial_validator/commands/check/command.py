@@ -36,7 +36,7 @@ from adversarial_validator.errors import InputError
 from adversarial_validator.git.changed_functions import Changes
 from adversarial_validator.project_tests.given import read_tests
 from adversarial_validator.records import Result, Verdict
-from adversarial_validator.settings import Preset
+from adversarial_validator.settings import SECONDS_TO_COMPARE, Preset
 from adversarial_validator.source.discovery import Patterns
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target
@@ -103,8 +103,9 @@ def run_check(
         requests = selector.requests(selections)
         earlier, unchecked = {}, []
         if isinstance(changes, Against):
+            is_asked = partial(_is_asked, request, selector, specs)
+            unchecked = changes.beyond_functions(targets, is_asked, configuration.settings.seed)
             earlier = {t.label: found for t in targets if (found := changes.earlier(t, targets))}
-            unchecked = changes.unchecked(targets, partial(_is_asked, request, selector, specs))
             skipped += [*(changes.as_new(t) for t in targets if t.label not in earlier), *unchecked]
             targets = [target for target in targets if target.label in earlier]
             if not any(each.is_mistaken for each in selections):
@@ -130,9 +131,8 @@ def run_check(
         else:
             for result in skipped:
                 session.add(result)
-            session.say(
-                "No function can be compared." if unchecked else "There is nothing to check."
-            )
+            if not unchecked:
+                session.say("There is nothing to check.")
     return requests
 
 
@@ -160,7 +160,11 @@ def _check(
     settings = configuration.settings
     stated = request.spec, request.examples, request.reference, request.properties
     jobs = plan_jobs(targets, *stated, list(map(read_tests, request.tests)))
-    jobs = with_project_examples(jobs, answers, project, settings, session.say)
+    # Any test may be the one that the change breaks, so a comparison waits longer for them.
+    patient = replace(settings, time_budget=settings.time_budget or SECONDS_TO_COMPARE)
+    jobs = with_project_examples(
+        jobs, answers, project, patient if earlier else settings, session.say
+    )
     jobs = [replace(job, wants_tests=bool(request.tests_out)) for job in jobs]
     if earlier:
         jobs = [replace(job, earlier=earlier[job.target.label]) for job in jobs]

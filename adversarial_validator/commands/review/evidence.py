@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from adversarial_validator.commands.check.jobs import with_project_tests
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.commands.review.profiles import is_code_change
+from adversarial_validator.commands.review.proof.behaviour import definition_concern
 from adversarial_validator.commands.review.proof.comparison import compare, put_to_references
 from adversarial_validator.commands.review.proof.importing import try_import
 from adversarial_validator.commands.review.proof.pacing import SECONDS_FOR_EACH
@@ -34,6 +35,7 @@ from adversarial_validator.orchestrator import Brief
 from adversarial_validator.records import Finding, Grade, Result, Role
 from adversarial_validator.records.reviewing import Attacked, Concern, Level, Proof, Seat
 from adversarial_validator.revisions.changed_pair import Known
+from adversarial_validator.revisions.definitions import compare_definition
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.settings import SECONDS_WITH_MODEL
 from adversarial_validator.source.targets import Target, python_files
@@ -165,12 +167,27 @@ class ReviewEvidence:
         ran = [t for t in touched if t.is_changed or self.is_exact or t.new.label in self._compared]
         ran = [t for t in ran if not (self.is_exact and is_spoken_for(t, touched))]
         account = Account(versions, ran, is_exact=self.is_exact, imported=self._imports)
-        for gap in (gap for gap in account.gaps if not self._imports.get(gap.file.path)):
+        settled = self._compare_definitions(ran)
+        for gap in account.gaps:
+            if self._imports.get(gap.file.path) or (gap.file.path, gap.name) in settled:
+                continue
             is_named = bool(self._readers.get(gap.file.path))
             gaps.append(replace(gap, is_foreign=gap.is_foreign and not is_named))
         shown = (c for c in self.concerns if c.blocks and (c.call or c.rule == "syntax-error"))
         blocked = {(concern.file, concern.function) for concern in shown}
         return [gap for gap in gaps if (gap.file.path, gap.name) not in blocked]
+
+    def _compare_definitions(self, ran: list[ChangedFunction]) -> set[tuple[str, str]]:
+        """Compare classes, constants and lambdas. Return the files and names that this settles."""
+        settled = set()
+        for gap in Account(self._versions, ran, is_exact=True, imported=self._imports).gaps:
+            self._run.budget.check()
+            compared = compare_definition(self._versions, gap, "the base", self._run.settings.seed)
+            self.concerns += [
+                definition_concern(gap, each, is_exact=self.is_exact) for each in compared.findings
+            ]
+            settled |= {(gap.file.path, gap.name)} if compared.is_alike else set()
+        return settled
 
     def _unrun(self, file: FileChange, touched: list[ChangedFunction]) -> Iterator[Gap]:
         left = [each for each in touched if each.new.label not in self._compared]

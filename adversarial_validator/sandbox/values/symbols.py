@@ -13,6 +13,7 @@ KNOWN_CONSTRUCTORS: dict[str, str] = {
     "Decimal": "decimal",
     "Fraction": "fractions",
     "deque": "collections",
+    "UserDict": "collections",
 }
 """The module of each bare name that rendered text may use, built-ins aside."""
 KNOWN_MODULES = {"np": "numpy", "pd": "pandas"}

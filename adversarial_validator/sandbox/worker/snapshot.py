@@ -117,7 +117,7 @@ class Snapshot:
         elif read := _state_reader(value):
             with contextlib.suppress(Exception):
                 self._readings.append((read, read()))
-        elif issubclass(kind, Iterator) and not issubclass(kind, io.IOBase):
+        elif _is_iterator(kind):
             self._has_iterator = True  # there is no telling whether it has advanced
         return []
 
@@ -166,6 +166,12 @@ def _differ(live: object, saved: object) -> bool:
         return bool(live != saved)
     except Exception:  # such as an array, which has no single truth value
         return True
+
+
+def _is_iterator(kind: type) -> bool:
+    """A proxy, such as a web framework's current request, has `__next__` only to pass it on."""
+    is_proxy = any("__getattr__" in vars(base) for base in kind.__mro__)
+    return issubclass(kind, Iterator) and not issubclass(kind, io.IOBase) and not is_proxy
 
 
 def _is_container(kind: type) -> bool:

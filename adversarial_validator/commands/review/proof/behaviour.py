@@ -1,16 +1,26 @@
 """Any other change of behaviour. Most changes mean theirs, so it is shown, and seldom blocks."""
 
-from adversarial_validator.commands.review.proof.blame import Ruling, concern_about, high, medium
+from adversarial_validator.commands.review.proof.blame import (
+    Ruling,
+    brief,
+    concern_about,
+    high,
+    medium,
+)
 from adversarial_validator.compare.changes import Change
 from adversarial_validator.compare.differences import Aspect
 from adversarial_validator.compare.sequel import Followed, Look
-from adversarial_validator.records.reviewing import Concern, Level
+from adversarial_validator.git.account import Gap
+from adversarial_validator.records import Finding
+from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
 from adversarial_validator.revisions.changed_pair import ChangedPair
 from adversarial_validator.run.checks import holds
 from adversarial_validator.sandbox import Status, agree
 
 RULE = "value-changed"
 MAY_BE_MEANT = "It may be meant."
+_FIX = "If that is meant, pin it with a test. If not, restore what it did."
+_FORBIDDEN = high(9, "You said that nothing should change.")
 _KINDS: dict[object, tuple[str, str]] = {
     Look.HISTORY: ("state-leaks", "now gives another result after an earlier call."),
     Look.SHARING: ("result-shared", "now gives another result once a caller has changed one."),
@@ -34,9 +44,29 @@ def change_concern(pair: ChangedPair, change: Change) -> Concern:
         _ruling(pair, change),
         rule=rule,
         problem=problem,
-        fix="If that is meant, pin it with a test. If not, restore what it did.",
+        fix=_FIX,
         expected=change.difference.before,
         actual=change.difference.after,
+    )
+
+
+def definition_concern(gap: Gap, finding: Finding, *, is_exact: bool) -> Concern:
+    ruling = _FORBIDDEN if is_exact else medium(MAY_BE_MEANT)
+    return Concern(
+        topic=Seat.API_CONTRACT,
+        severity=ruling.severity,
+        confidence=ruling.confidence,
+        file=gap.file.path,
+        line=gap.line or 1,
+        problem=f"`{gap.name}` is not what it was.",
+        fix=_FIX,
+        proof=Proof.PREVIOUS_VERSION,
+        evidence=f"Both versions were run. {ruling.reason}",
+        rule=RULE,
+        function=gap.name,
+        call=finding.call,
+        expected=brief(finding.expected),
+        actual=brief(finding.actual),
     )
 
 
@@ -55,7 +85,7 @@ def _ruling(pair: ChangedPair, change: Change) -> Ruling:
     if change.doubt:
         return Ruling(Level.LOW, 4, change.doubt)
     if pair.is_exact:
-        return high(9, "You said that nothing should change.")
+        return _FORBIDDEN
     if pair.keeps_docstring and change.look is Look.HISTORY and _is_newly_swayed(pair, change):
         return high(8, "The same call used to give the same result, whatever came before it.")
     if is_vouched_for(pair):

@@ -8,6 +8,7 @@ from adversarial_validator.errors import LoadError
 from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.records.reviewing import Concern, Proof, Seat
+from adversarial_validator.revisions.stand_ins import probe_of
 from adversarial_validator.revisions.tree_version import TreeVersion, open_version
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.programs import program_of
@@ -20,7 +21,6 @@ _FAILURE = re.compile(
     r"(?:Mend that|The interpreter in use|The sandbox lets|Move work)",
     re.S,
 )
-_PROBE = "_advval_imported"
 _ACCIDENTS = {
     *("AttributeError", "TypeError", "ValueError", "IndexError", "KeyError", "ZeroDivisionError"),
     *("error", "PatternError"),
@@ -31,9 +31,7 @@ def try_import(
     versions: Versions, module: Module, label: str, budget: Budget
 ) -> tuple[str, Concern | None]:
     """Why the module does not import, if it does not, and the finding that this makes."""
-    # A version is opened at a function, and the module may have none.
-    file = replace(module.file, saved_text=f"{module.file.text}\n\ndef {_PROBE}(): ...\n")
-    target = replace(module.target(_PROBE, label), file=file)
+    target = probe_of(module.target("", label))
     with open_version(versions, target, budget) as new:
         failure = new.load_failure()
         return failure, broken_import(ChangedFunction(target, None, False), new, failure)
