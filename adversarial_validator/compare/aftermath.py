@@ -10,6 +10,7 @@ from adversarial_validator.arguments.signature import PAUSE, Passing
 from adversarial_validator.compare.alignment import texts_differ
 from adversarial_validator.compare.pair import AnyPair, Run
 from adversarial_validator.compare.sequel import AGAIN, RESULT, Followed, Look, Sequel, variable_for
+from adversarial_validator.compare.walks import walked
 from adversarial_validator.inputs.ancestry import spread
 from adversarial_validator.inputs.instances import Instances
 from adversarial_validator.run.outcomes import has_answer
@@ -20,6 +21,7 @@ from adversarial_validator.source.outline import is_generator
 
 MAX_PEEKS = 150
 MAX_PROBED = 10
+MAX_WALKED = 40
 MAX_SEQUELS = 600
 MAX_MEDDLINGS = 6
 MAX_HISTORY = 100
@@ -229,6 +231,8 @@ def _probed(pair: AnyPair, name: str, runs: Sequence[Run]) -> Iterator[list[Run]
             for each, probes in zip(nested, _probes(pair, nested, "then"), strict=True)
             for probe in probes
         ]
+    origins = [pair.followed(run.scenario, starts[run]) for run in _varied(unlike, MAX_WALKED)]
+    yield _owed_to_the_call(pair, walked(pair, origins, calls))
 
 
 def _holding_last(pair: AnyPair, scenario: object) -> Followed:

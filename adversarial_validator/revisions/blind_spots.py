@@ -30,8 +30,8 @@ _LOG_LEVELS = ("debug", "info", "warning", "error", "exception", "critical")
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 
 
-def blind_spot(side: TreeVersion, other: Outline, scenarios: Sequence[Scenario]) -> int | None:
-    """Return a line of this version with a mutant that none of the scenarios catches."""
+def blind_spot(side: TreeVersion, other: Outline, scenarios: Sequence[Scenario]) -> Edit | None:
+    """Return a mutant of this version that none of the scenarios catches."""
     subject, runner = side.subject, side.runner
     if not (mutants := spread(list(_mutants(subject.code, other)), MAX_MUTANTS)):
         return None
@@ -50,7 +50,7 @@ def blind_spot(side: TreeVersion, other: Outline, scenarios: Sequence[Scenario])
         mutated = subject.with_code(Outline(mutant.applied_to(subject.code), subject.code.name))
         versions = Version(subject, runner), Version(mutated, runner, is_measured=False)
         if not is_different(Pair(*versions, spread(reaching, MAX_CALLS))):
-            return mutant.line
+            return mutant
     return None
 
 

@@ -11,12 +11,13 @@ from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
 from adversarial_validator.compare.changes import Change, all_changes, direct_changes, sure_changes
 from adversarial_validator.compare.pair import Pair
+from adversarial_validator.edits import Edit
 from adversarial_validator.errors import OutOfTimeError
 from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.inputs.ancestry import spread
 from adversarial_validator.inputs.search import Search
-from adversarial_validator.inputs.search_pass import Batches, SearchPass
+from adversarial_validator.inputs.search_pass import Batches, SearchPass, Source
 from adversarial_validator.inputs.sources.climbing import Climber
 from adversarial_validator.inputs.sources.extremes import extreme_scenarios
 from adversarial_validator.revisions.blind_spots import blind_spot
@@ -28,7 +29,7 @@ from adversarial_validator.run.outcomes import has_answer, lines_run
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.run.variability import variability_of
 from adversarial_validator.sandbox import Outcome
-from adversarial_validator.source.outline import CONSTRUCTORS, first_line, last_line
+from adversarial_validator.source.outline import CONSTRUCTORS, Outline, first_line, last_line
 from adversarial_validator.spec.examples import Recorded
 
 SEARCH_SECONDS = 12.0
@@ -38,6 +39,7 @@ KEPT_SHARE = 0.5
 MAX_SMALL_STALLS = 6
 AIMED_SCENARIOS = 250
 MORE_PASSES = 2
+MAX_CHASED = 3
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class ChangedPair(Pair[TreeVersion]):
         super().__init__(old, new)
         self.touched, self.is_exact = touched, is_exact
         codes = old.subject.original, new.subject.original
+        self._survivor: tuple[TreeVersion, Edit] | None = None
+        """A mutant of the changed code that the finished search did not catch."""
         self._changed = {
             side: changed_lines(*versions, touched.altered, touched.apart)
             for side, versions in (("old", codes), ("new", codes[::-1]))
@@ -123,11 +127,10 @@ class ChangedPair(Pair[TreeVersion]):
             return f"no call runs line{'s' * (',' in new)} {new}"
         if old:
             return f"no call runs what was line{'s' * (',' in old)} {old} at {earlier}"
-        scenarios = [run.scenario for run in self.runs]
-        for side, other in ((self.new, self.old), (self.old, self.new)) if self.is_exact else ():
-            if line := blind_spot(side, other.subject.code, scenarios):
-                place = f"line {line}" if side is self.new else f"what was line {line} at {earlier}"
-                return f"no call would notice a small mistake in {place}"
+        if self._survivor:
+            side, line = self._survivor[0], self._survivor[1].line
+            place = f"line {line}" if side is self.new else f"what was line {line} at {earlier}"
+            return f"no call would notice a small mistake in {place}"
         return ""
 
     def line_to_blame(self, outcome: Outcome | None = None) -> int:
@@ -155,6 +158,15 @@ class ChangedPair(Pair[TreeVersion]):
             )
             for side, other in (sides, sides[::-1])
         ]
+
+        def draw_on(
+            side: TreeVersion, sources: list[Source], beside: Outline | None = None
+        ) -> None:
+            subject = subjects[side is self.new]
+            if code := side_by_side(subject.code, beside) if beside else subject.code:
+                with self._searching(side):
+                    searches[side is self.new].draw_on(sources, subject.with_code(code))
+
         for number in range(1 + MORE_PASSES):
             for place, side in enumerate(sides):
                 if number == 0 or self.missed_lines[place]:
@@ -162,14 +174,29 @@ class ChangedPair(Pair[TreeVersion]):
                         searches[place].run(subjects[place])
                     yield
             if number == 0:
-                with self._searching(self.old):
-                    searches[0].draw_on([self._varied, self._extremes], subjects[0])
+                draw_on(self.old, [self._varied, self._extremes], beside=None)
                 yield
-                for place, side in enumerate(sides):
-                    if probed := side_by_side(side.subject.code, sides[not place].subject.code):
-                        with self._searching(side):
-                            searches[place].draw_on([Climber()], subjects[place].with_code(probed))
-                        yield
+                for side, other in (sides, sides[::-1]):
+                    draw_on(side, [Climber()], beside=other.subject.code)
+                    yield
+        # An input that catches a mutant is one on which the two versions may part too.
+        chased: list[tuple[TreeVersion, Edit]] = []
+        while self.is_exact and not any(self.missed_lines):
+            self._survivor = self._first_survivor()
+            if not self._survivor or self._survivor in chased or len(chased) == MAX_CHASED:
+                break
+            chased.append(self._survivor)
+            side, mutant = self._survivor
+            code = side.subject.code
+            draw_on(side, [Climber(), self._varied], Outline(mutant.applied_to(code), code.name))
+            yield
+
+    def _first_survivor(self) -> tuple[TreeVersion, Edit] | None:
+        scenarios = [run.scenario for run in self.runs]
+        for side, other in ((self.new, self.old), (self.old, self.new)):
+            if mutant := blind_spot(side, other.subject.code, scenarios):
+                return side, mutant
+        return None
 
     def first_changes(self, seed: int, *, is_brief: bool = False) -> list[Change]:
         """Search only until a difference is sure. A brief search makes one pass."""

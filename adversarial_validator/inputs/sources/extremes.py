@@ -10,13 +10,14 @@ from collections.abc import Iterator, Sequence
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.inputs.ancestry import spread
+from adversarial_validator.inputs.instances import has_state
 from adversarial_validator.inputs.search_pass import Batches, SearchPass
-from adversarial_validator.sandbox.values import FAKE, KNOWN_CONSTRUCTORS, Construct, parse
+from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, Construct, parse
 from adversarial_validator.sandbox.worker.climbing.parts import inside, replaced
 from adversarial_validator.source.outline import last_name
 
-MAX_PARENTS = 6
-MAX_IN_A_BATCH = 160
+MAX_PARENTS = 12
+MAX_IN_A_BATCH = 240
 LONG = 30
 _LARGE = [10**power - less for power in (3, 6, 9, 12, 15, 18) for less in (1, 0)] + [2**53 + 1]
 _FLOATS = (-0.0, 1e-7, 0.1 + 0.2, 2.5, 1e16, math.nan, math.inf, -math.inf)
@@ -33,18 +34,30 @@ def extreme_scenarios(search: SearchPass, parents: Sequence[Scenario]) -> Batche
     bare = {each.name for each in domain.signature.parameters if not each.annotation}
     children = []
     for parent in spread(parents, MAX_PARENTS):
-        children.append(domain.signature.input(parent.values, parent.steps * 4))
+        own = domain.signature.step_of(parent) if has_state(search.subject) else None
+        histories = [parent.steps, (*parent.steps, own) * 3] if own else [parent.steps]
+        children.append(domain.signature.input(parent.values, histories[-1]))
+        children += [domain.signature.input(parent.values, s) for s in _varied_steps(parent.steps)]
         for name, value in parent.values.items():
             changed = [e for e in _extremes(value) if domain.fits(Scenario("", {name: e}))]
             # A function that tests types takes several, and no annotation says which.
             changed += _of_related_types(value) if tests_types and name in bare else ()
             children += [
-                domain.signature.input({**parent.values, name: each}, parent.steps)
+                domain.signature.input({**parent.values, name: each}, steps)
                 for each in changed
+                for steps in histories
             ]
     for low, high in ((-1, 10**4), (10**4, 10**7), (10**7, math.inf)):
         batch = [each for each in dict.fromkeys(children) if low < each.magnitude <= high]
         yield search.rng.sample(batch, min(len(batch), MAX_IN_A_BATCH))
+
+
+def _varied_steps(steps: tuple[Construct, ...]) -> Iterator[list[Construct]]:
+    """Yield the earlier calls with one argument at zero or empty, which code may take for none."""
+    for place, step in enumerate(steps):
+        for key, _, argument in inside(step):
+            if type(argument) in (int, float, str, list, dict):
+                yield replaced(list(steps), (place, key), type(argument)())
 
 
 def _extremes(value: object, *, is_cell: bool = False) -> Iterator[object]:
@@ -66,7 +79,9 @@ def _extremes(value: object, *, is_cell: bool = False) -> Iterator[object]:
         case Construct("datetime", args, fields):
             others = tuple(pair for pair in fields if pair[0] != "tzinfo")
             yield from (Construct("datetime", args, (*others, ("tzinfo", z))) for z in _FAR_ZONES)
-        case Construct(name) if name in (*KNOWN_CONSTRUCTORS, FAKE):
+        case Construct("Gives", answers):
+            yield from (Construct("Gives", each) for each in _extreme_answers(answers))
+        case Construct(name) if name in KNOWN_CONSTRUCTORS:
             pass
         case _:
             if isinstance(value, list) and value:
@@ -77,6 +92,16 @@ def _extremes(value: object, *, is_cell: bool = False) -> Iterator[object]:
             for step, _, part in spread(inside(value), 4):
                 for new in _extremes(part, is_cell=is_cell):
                     yield replaced(value, (step,), new)
+
+
+def _extreme_answers(answers: tuple[object, ...]) -> Iterator[tuple[object, ...]]:
+    """A collaborator may answer with nothing, and a clock moves on each time that it is read."""
+    match answers[:1]:
+        case [int() | float() as first] if type(first) is not bool:
+            for step in (1, 60) if isinstance(first, int) else (0.25, 60.0):
+                yield tuple(first + step * n for n in range(6))
+        case [str() | list() | dict() as first]:
+            yield (type(first)(),)
 
 
 def _of_related_types(value: object) -> Iterator[object]:
