@@ -3,8 +3,8 @@
 # Without verbose, pre-commit would hide that a function was skipped.
 - id: advval
   name: advval
-  description: Attack the functions that this commit changes.
-  entry: env ADVVAL_NO_MODEL=1 advval check --changed=HEAD --force-exclude --allow-empty --log-dir=.advval_logs
+  description: Attack the functions that this commit changes, and show how they differ from HEAD.
+  entry: env ADVVAL_NO_MODEL=1 advval check --changed=HEAD --differences --force-exclude --allow-empty --log-dir=.advval_logs
   language: python
   types: [python]
   files: \.py$

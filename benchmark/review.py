@@ -25,6 +25,7 @@ from adversarial_validator.git.change import Change
 from adversarial_validator.git.repository import Repository
 from adversarial_validator.models import SilentDialog, open_lineup
 from adversarial_validator.models.failover import Lineup
+from adversarial_validator.records import Role
 from adversarial_validator.records.reviewing import SPECIALISTS, Concern, Profile, Seat, Showing
 from adversarial_validator.settings import Settings
 
@@ -68,6 +69,9 @@ def generalist(change: Change, settings: Settings, lineup: Lineup) -> Outcome:
 # The trivial profile is the review less its panel. Only the command line limits its size.
 METHODS: dict[str, Callable[[Change, Settings, Lineup], Outcome]] = {
     "full": lambda *given: reviewed(Profile.FULL, *given),
+    "panel-only": lambda change, settings, lineup: reviewed(
+        Profile.FULL, change, settings, {Role.REVIEWER: lineup[Role.REVIEWER]}
+    ),
     "no-panel": lambda *given: reviewed(Profile.TRIVIAL, *given),
     "no-model": lambda change, settings, _: reviewed(Profile.TRIVIAL, change, settings, {}),
     "generalist": generalist,

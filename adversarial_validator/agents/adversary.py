@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import unified_diff
 
 from adversarial_validator.agents.conversation import conversation_on
-from adversarial_validator.agents.model_tests import read_tests
+from adversarial_validator.agents.model_tests import Written, read_tests
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.retrying import ask_with_retry
+from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.events import InputsTried
 from adversarial_validator.inputs.search import Search
 from adversarial_validator.oracles.judgement import Judgement
@@ -18,6 +20,7 @@ from adversarial_validator.run.coverage import total_coverage
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.run.variability import variability_of
+from adversarial_validator.source.outline import Outline
 
 TEMPERATURE = 0.7
 MAX_BRANCHES_NAMED = 4
@@ -46,18 +49,8 @@ class Adversary:
         """Add an attack that the model writes. None if there is nothing new to judge."""
         if not self._asker.has_model or not self._writes_calls:
             return None
-        talk, signature = conversation_on(subject), subject.domain.signature
-        needs_setup = bool(signature.receiver) or any(
-            getattr(shape, "class_name", None) for shape in subject.domain.shapes.values()
-        )
-        request = self._attack_request(subject, "attack", needs_setup=needs_setup)
-        opening, lines = ("", SETUP_LINES) if needs_setup else (signature.opening, 1)
-        prompt = talk.lines(
-            request, opening, lines, TEMPERATURE, self._asker.seed(2 * round_number)
-        )
-        written = ask_with_retry(
-            self._asker, Role.ADVERSARY, prompt, lambda r: read_tests(r, subject)
-        )
+        request = self._attack_request(subject, "attack", needs_setup=_needs_setup(subject))
+        written = _written_attack(self._asker, subject, request, round_number)
         # A model that twice fails to build the arguments will not manage it next round.
         self._writes_calls = written is not None
         new = self._corpus.add(subject, written.scenarios if written else [])
@@ -86,3 +79,33 @@ class Adversary:
 
     def _coverage(self, subject: Subject) -> Coverage:
         return total_coverage(subject, self._corpus.scenarios, self._runner)
+
+
+def separating_attack(
+    asker: Asker, subject: Subject, earlier: Outline, number: int
+) -> list[Scenario]:
+    """Show the model the diff, and return its calls that should tell the versions apart."""
+    asker.announce(Role.ADVERSARY, "reading the diff for a call that tells the versions apart")
+    old, new = (
+        "".join(map(code.whole_lines, (*code.helpers, code.function))).splitlines()
+        for code in (earlier, subject.code)
+    )
+    diff = "\n".join(list(unified_diff(old, new, n=1, lineterm=""))[2:])
+    name, needs_setup = subject.code.function.name, _needs_setup(subject)
+    request = words("separate", diff=diff, name=name, needs_setup=needs_setup)
+    written = _written_attack(asker, subject, request, number) if diff else None
+    return written.scenarios if written else []
+
+
+def _needs_setup(subject: Subject) -> bool:
+    return bool(subject.domain.signature.receiver) or any(
+        getattr(shape, "class_name", None) for shape in subject.domain.shapes.values()
+    )
+
+
+def _written_attack(asker: Asker, subject: Subject, request: str, number: int) -> Written | None:
+    signature = subject.domain.signature
+    opening, lines = ("", SETUP_LINES) if _needs_setup(subject) else (signature.opening, 1)
+    talk = conversation_on(subject)
+    prompt = talk.lines(request, opening, lines, TEMPERATURE, asker.seed(2 * number))
+    return ask_with_retry(asker, Role.ADVERSARY, prompt, lambda reply: read_tests(reply, subject))

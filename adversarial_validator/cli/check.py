@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from adversarial_validator.cli.configuration import configuration_from
 from adversarial_validator.cli.options import (
@@ -23,6 +24,11 @@ _PROJECT_OPTIONS = [
         metavar="[REF]",
         shell_complete=complete_file,
         help="Only functions that differ from REF in git. [default REF: HEAD]",
+    ),
+    click.option(
+        "--differences",
+        is_flag=True,
+        help="With --changed, also show how each function behaves otherwise than at REF.",
     ),
     click.option(
         "--against",
@@ -90,6 +96,7 @@ def check(
     from adversarial_validator.cli.standard_input import read_all
     from adversarial_validator.commands.check.command import Request, run_check
 
+    flags["names_model"] = context.get_parameter_source("model") is ParameterSource.COMMANDLINE
     request = Request(**{field.name: flags.pop(field.name) for field in fields(Request)})
     with TerminalSession(as_json=as_json, assume_yes=assume_yes, verbose=verbose) as session:
         configuration = configuration_from(**flags)

@@ -25,6 +25,8 @@ def starting_commit(repository: Repository, base: str | None) -> str | None:
 
 
 def files_between(repository: Repository, old_tree: str, new_tree: str) -> tuple[FileChange, ...]:
+    if repository.is_partial:  # Counting the lines makes git fetch all that changed in one batch.
+        repository.attempt("diff-tree", "-r", "--shortstat", old_tree, new_tree)
     pairs = list(entry_pairs(repository.fields("diff-tree", *_DIFF, old_tree, new_tree)))
     contents = repository.contents(
         [side.id for pair in pairs for side in pair if side.mode not in (ABSENT, SUBMODULE)]

@@ -38,7 +38,9 @@ def export(repository: Repository, tree: str, folder: Path) -> list[str]:
 
 
 def _write_tree(repository: Repository, tree: str, folder: Path) -> Iterator[str]:
-    entries = repository.entries(tree)
+    # What a partial clone has not fetched is outside both the checkout and the change.
+    unfetched = repository.unfetched(tree)
+    entries = [entry for entry in repository.entries(tree) if entry.id not in unfetched]
     files = [entry for entry in entries if entry.mode.startswith("100")]
     data = _beside_code({entry.path for entry in entries})
     wanted = [

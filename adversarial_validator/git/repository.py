@@ -105,6 +105,18 @@ class Repository:
             raise AdvvalError(f"git lacks the object {min(missing)}. Run `git fsck` to see why.")
         return contents
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether it is a clone that fetches objects only when they are read."""
+        return not self.attempt("config", "--get-regexp", r"\.promisor$|partialclone$").returncode
+
+    def unfetched(self, tree: str) -> set[str]:
+        """Return the objects in `tree` that reading would fetch."""
+        listing = (
+            self.text("rev-list", "--objects", "--missing=print", tree) if self.is_partial else ""
+        )
+        return {line[1:] for line in listing.split("\n") if line.startswith("?")}
+
     def git_path(self, *question: str) -> Path:
         """A path that `git rev-parse` knows, such as `--git-common-dir`."""
         return self.root / self.text("rev-parse", *question)

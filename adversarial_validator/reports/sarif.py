@@ -89,24 +89,35 @@ def sarif_document(results: Sequence[Result]) -> bytes:
     alerts = [_alert(result, finding) for result in results for finding in result.findings]
     notices = [
         Notice(
-            "warning" if result.verdict is Verdict.SKIPPED else "note",
+            _level_of(result),
             f"{result.target} is {result.verdict}. {result.reason}",
             file_of(result),
         )
         for result in results
         if result.verdict in (Verdict.SKIPPED, Verdict.INCONCLUSIVE)
     ]
-    return sarif_log(alerts, notices, finished=not any(map(_was_cut_short, results)))
+    # GitHub discards all the alerts of a run that is not finished, so one error must not say so.
+    is_interrupted = any(result.stop_reason is StopReason.INTERRUPTED for result in results)
+    return sarif_log(alerts, notices, finished=not is_interrupted)
 
 
-def _was_cut_short(result: Result) -> bool:
-    failed = result.stop_reason in (StopReason.ERROR, StopReason.INTERRUPTED)
-    return failed and result.verdict is not Verdict.SKIPPED
+def _level_of(result: Result) -> Level:
+    if result.verdict is Verdict.SKIPPED:
+        return "warning"
+    return "error" if result.stop_reason is StopReason.ERROR else "note"
+
+
+def _as_code(text: str) -> str:
+    """GitHub reads a message as Markdown, which leaves only a code span as it is."""
+    if not re.search(r"[`*_<~&]", text):
+        return text
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
 def _alert(result: Result, finding: Finding) -> Alert:
     call, expected, actual = (
-        shortened(text, _LONGEST_VALUE)
+        _as_code(shortened(text, _LONGEST_VALUE))
         for text in (on_one_line(finding.call), finding.expected, finding.actual)
     )
     title, verb = (

@@ -2,10 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
@@ -142,8 +142,11 @@ class ChangedPair(Pair[TreeVersion]):
         choices = changed & raised, changed & ran, changed, raised
         return min(next(filter(None, choices), {function.lineno}))
 
-    def search(self, seed: int) -> Iterator[None]:
-        """Each version leads the search to its own branches. It yields whenever `runs` grew."""
+    def search(self, seed: int, attacks: Iterable[list[Scenario]] = ()) -> Iterator[None]:
+        """Each version leads the search to its own branches. It yields whenever `runs` grew.
+
+        Each of a model's `attacks` is asked for only when the search has come to it.
+        """
         sides = self.old, self.new
         searches = [Search(side.corpus, side.runner, seed + n) for n, side in enumerate(sides)]
         words = self.old.subject.words + self.new.subject.words
@@ -179,6 +182,9 @@ class ChangedPair(Pair[TreeVersion]):
                 for side, other in (sides, sides[::-1]):
                     draw_on(side, [Climber()], beside=other.subject.code)
                     yield
+        for attack in attacks:
+            draw_on(self.new, [partial(Climber().starting_at, attack), self._varied], beside=None)
+            yield
         # An input that catches a mutant is one on which the two versions may part too.
         chased: list[tuple[TreeVersion, Edit]] = []
         while self.is_exact and not any(self.missed_lines):
@@ -198,9 +204,11 @@ class ChangedPair(Pair[TreeVersion]):
                 return side, mutant
         return None
 
-    def first_changes(self, seed: int, *, is_brief: bool = False) -> list[Change]:
+    def first_changes(
+        self, seed: int, attacks: Iterable[list[Scenario]] = (), *, is_brief: bool = False
+    ) -> list[Change]:
         """Search only until a difference is sure. A brief search makes one pass."""
-        for _ in self.search(seed):
+        for _ in self.search(seed, attacks):
             if sure := direct_changes(self):
                 return sure
             if is_brief:
@@ -223,7 +231,7 @@ class ChangedPair(Pair[TreeVersion]):
     def _reaching_the_change(self) -> list[Scenario]:
         """Return scenarios that run a changed line, as many for each path."""
         paths: dict[object, list[Scenario]] = {}
-        for run in (*self.plain_runs, *self.runs):
+        for run in dict.fromkeys([*self.plain_runs, *self.runs]):
             ran = zip(self._changed.values(), (run.before, run.after), strict=True)
             if has_answer(run.before) and any(lines & lines_run([each]) for lines, each in ran):
                 paths.setdefault((run.before.arcs, run.after.arcs), []).append(run.scenario)

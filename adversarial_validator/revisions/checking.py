@@ -1,9 +1,11 @@
 """Checking one function against an earlier version of its project. It needs no model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 
+from adversarial_validator.agents.adversary import separating_attack
 from adversarial_validator.compare.changes import Change
 from adversarial_validator.compare.checks import check_for
 from adversarial_validator.conclusion.emitted.suite import select_suite, suite_of
@@ -19,6 +21,7 @@ from adversarial_validator.events import (
 )
 from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
+from adversarial_validator.models import Model
 from adversarial_validator.oracles.examples import broken_checks, contradiction
 from adversarial_validator.oracles.judgement import EXPOSES, Failure
 from adversarial_validator.project_tests.recording import Recording
@@ -40,9 +43,10 @@ from adversarial_validator.run.checks import check_from
 from adversarial_validator.run.context import RunContext
 from adversarial_validator.run.coverage import coverage_of
 from adversarial_validator.run.outcomes import has_answer
-from adversarial_validator.settings import SECONDS_TO_COMPARE, Settings
+from adversarial_validator.settings import SECONDS_TO_COMPARE, SECONDS_WITH_MODEL, Settings
 from adversarial_validator.source.outline import Outline, first_line, last_line
 
+ATTACKS = 2
 _MORE_INPUTS = "Give --example a call that does, or add a test."
 
 
@@ -61,11 +65,11 @@ def run_comparison(
     recording: Recording,
     settings: Settings,
     listeners: Sequence[Listener] = (),
+    models: Mapping[Role, Model] = MappingProxyType({}),
 ) -> Result:
     """Ends with a `RunFinished` event, even when it then raises."""
-    context = RunContext(
-        Budget(settings.time_budget or SECONDS_TO_COMPARE), {}, settings.seed, listeners
-    )
+    seconds = settings.time_budget or (SECONDS_WITH_MODEL if models else SECONDS_TO_COMPARE)
+    context = RunContext(Budget(seconds), models, settings.seed, listeners)
     comparison = _Comparison(earlier, context, recording.failing.get(earlier.touched.new.name, ()))
     known = Known(examples, recording.calls)
     context.note(*recording.notes)
@@ -137,8 +141,13 @@ class _Comparison:
         if self._does_not_load(pair):
             return
         # With a broken test in hand, the search only looks briefly for a plainer case.
+        asker, earlier = self._context.asker, pair.old.subject.code
+        attacks = (
+            separating_attack(asker, pair.new.subject, earlier, number)
+            for number in range(ATTACKS if asker.has_model else 0)
+        )
         try:
-            self._judge(pair, pair.first_changes(seed, is_brief=bool(self.result.findings)))
+            self._judge(pair, pair.first_changes(seed, attacks, is_brief=self.result.has_bug))
         except OutOfTimeError:
             alike = sum(has_answer(r.before) and not r.differs for r in pair.finished_runs)
             self._set(inputs_tried=len(pair.finished_runs), trusted_values=alike)

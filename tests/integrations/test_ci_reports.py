@@ -168,3 +168,15 @@ def test_applying_a_sarif_fix_gives_the_repaired_file(before, after):
             )
             text = text[:start] + replacement["insertedContent"]["text"] + text[end:]
     assert text == after
+
+
+def test_one_failed_function_does_not_void_the_sarif_of_the_others():
+    failed = replace(FIXED, verdict=Verdict.INCONCLUSIVE, stop_reason=StopReason.ERROR)
+    [invocation] = run_of(failed)["invocations"]
+    assert invocation["executionSuccessful"]
+    assert [each["level"] for each in invocation["toolExecutionNotifications"]] == ["error"]
+
+
+def test_a_value_that_looks_like_markdown_stays_whole_in_sarif():
+    [alert] = run_of(replace(FIXED, findings=(replace(FINDING, actual="'`a`'"),)))["results"]
+    assert "actual `` '`a`' ``." in alert["message"]["text"]

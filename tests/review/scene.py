@@ -85,6 +85,7 @@ class Reviewers:
             "validator": "\n```\nNo.",
             "refiner": "\n```\nNo.",
             "reading": {"asserts_it": True},
+            "intent": {"called_for": True},
         }
         reply = self.says.get(seat, usual.get(seat, []))
         reply = reply(prompt) if callable(reply) else reply
@@ -102,4 +103,4 @@ def _seat_of(request, prompt):
     [key] = request["format"]["properties"]
     if key == "findings":
         return re.findall(r"^You are the (.*) reviewer", prompt, re.MULTILINE)[-1]
-    return {"test": "mapping", "asserts_it": "reading"}[key]
+    return {"test": "mapping", "asserts_it": "reading", "called_for": "intent"}[key]

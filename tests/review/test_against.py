@@ -1,6 +1,7 @@
 """`check --against`, in a real repository."""
 
 import json
+import zlib
 from pathlib import Path
 from textwrap import dedent
 
@@ -154,6 +155,7 @@ def test_the_revision_itself_is_trusted_and_its_values_become_tests(project):
         (["--against", "HEAD"], "No function has changed"),
         (["--against", "HEAD", "--write"], "drop --write"),
         (["--against", "HEAD", "-"], "no history"),
+        (["m.py", "--differences"], "Add --changed"),
     ],
 )
 def test_bad_use_names_its_remedy(project, arguments, words):
@@ -194,3 +196,34 @@ def test_a_test_that_failed_before_too_is_only_a_note(project):
     result = against()[1]["m.py::note"]
     assert result["verdict"] == "passed"
     assert "test_m.py::test_it" in result["notes"][0]
+
+
+def test_a_model_that_is_named_reads_the_diff_for_a_call(project, ollama, monkeypatch):
+    source = "import zlib\ndef f(s: str):\n    return zlib.crc32(s.encode()) == 3904355908\n"
+    edit(project, source, "3904355908", str(zlib.crc32(b"wz xq")))
+    ollama.respond = lambda request: "('wz xq')"
+    monkeypatch.setenv("ADVVAL_MODEL", ollama.model)
+    assert against("--host", ollama.host)[0] == 0
+    assert not ollama.requests
+    _, results = against("--host", ollama.host, "--model", ollama.model)
+    assert [each["call"] for each in results["m.py::f"]["findings"]] == ["f('wz xq')"]
+    assert "-    return zlib" in ollama.requests[0]["messages"][2]["content"]
+
+
+def test_differences_are_advice_beside_a_check_of_what_changed(project):
+    edit(project, FEE, "RATE * kg", "RATE + kg")
+    done = advval("check", "--changed", "--differences", "--no-model")
+    assert done.returncode == 0
+    assert "m.py::fee: fee(1)\n    before: 7\n    now:    8" in done.stderr
+
+
+def test_a_partial_clone_fetches_nothing_outside_its_checkout(project, tmp_path, monkeypatch):
+    project.commit({"near/m.py": FEE, "far/other.py": "X = 1\n"})
+    project.git("config", "uploadpack.allowFilter", "true")
+    origin, clone = Path.cwd(), tmp_path / "clone"
+    project.git("clone", "--filter=blob:none", "--sparse", origin.as_uri(), str(clone))
+    monkeypatch.chdir(clone)
+    project.git("sparse-checkout", "set", "near")
+    origin.rename(tmp_path / "out of reach")
+    project.write({"near/m.py": FEE.replace("RATE * kg", "RATE + kg")})
+    assert against()[1]["near/m.py::fee"]["verdict"] == "bug"

@@ -87,3 +87,14 @@ def test_an_auditor_that_fails_to_answer_blocks(audited, reviewers):
 )
 def test_criteria_are_read_as_people_write_them(text, criteria):
     assert "|".join(each.text for each in criteria_in(text)) == criteria
+
+
+def test_a_difference_that_the_requirement_does_not_call_for_is_shown_first(project, reviewers):
+    source = "def fee(n: int):\n    return n + 1\ndef tax(n: int):\n    return n * 2\n"
+    project.commit({"m.py": source, "need.md": "The fee rises by one."})
+    project.write({"m.py": source.replace("+ 1", "+ 2").replace("* 2", "* 3")})
+    reviewers.says["intent"] = lambda prompt: {"called_for": "`fee(" in prompt}
+    result = project.review("--requirement", "need.md")
+    shown = [(each["function"], each["rule"]) for each in result["findings"] if each["call"]]
+    assert shown == [("tax", "unrequested-change"), ("fee", "value-changed")]
+    assert result["exit"] == 0

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from adversarial_validator.commands.check import outputs
+from adversarial_validator.commands.check.advice import show_differences
 from adversarial_validator.commands.check.against import Against, open_against
 from adversarial_validator.commands.check.applying import apply_repairs
 from adversarial_validator.commands.check.checker import Checker
@@ -63,7 +64,10 @@ class Request:
     reference: str | None
     tests: Sequence[Path]
     changed: str | None
+    differences: bool
     against: str | None
+    names_model: bool
+    """`--model` is on the command line. Only then does a comparison use one."""
     exclude: Sequence[str]
     force_exclude: bool
     allow_empty: bool
@@ -168,7 +172,8 @@ def _check(
     jobs = [replace(job, wants_tests=bool(request.tests_out)) for job in jobs]
     if earlier:
         jobs = [replace(job, earlier=earlier[job.target.label]) for job in jobs]
-        settings = replace(settings, use_model=False, cache=False, preset=Preset.FULL)
+        use_model = settings.use_model and request.names_model
+        settings = replace(settings, use_model=use_model, cache=False, preset=Preset.FULL)
         configuration = replace(configuration, settings=settings)
     test_files = plan_test_files(request.tests_out, targets) if request.tests_out else {}
     if request.patch_out:
@@ -187,6 +192,8 @@ def _check(
         if request.ask:
             interview(session, answers, jobs, check)
 
+    if request.differences and request.changed:
+        show_differences(session, read_changed(request.changed, request.specs)[0], jobs, settings)
     if request.tests_out:
         write_tests(session, request.tests_out, test_files, configuration.settings)
     if request.patch_out:
@@ -245,6 +252,8 @@ def _refuse_clashes(request: Request, session: Session) -> None:
         if getattr(request, name):
             flag = "--property" if name == "properties" else f"--{name.replace('_', '-')}"
             raise InputError(f"--against only compares two versions. Drop it, or drop {flag}.")
+    if request.differences and request.changed is None:
+        raise InputError("--differences compares with the REF of --changed. Add --changed.")
     if request.against is not None and "-" in request.specs:
         raise InputError("Standard input has no history. Drop - or --against.")
     refuse_same_names([request.tests_out, request.patch_out, request.junit, request.sarif])

@@ -90,6 +90,8 @@ def is_settled(job: Job, result: Result | None) -> bool:
         return False
     if result.verdict is Verdict.SKIPPED or result.stop_reason is StopReason.ERROR:
         return True
+    if job.earlier:
+        return result.has_bug
     if result.verdict is Verdict.FIXED:
         return result.stop_reason in (StopReason.PASSED, StopReason.COVERAGE_PLATEAU)
     return result.verdict is Verdict.PASSED and job.reference is not None

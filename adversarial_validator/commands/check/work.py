@@ -47,7 +47,9 @@ class Job:
         if self.earlier:
             from adversarial_validator.revisions.checking import run_comparison
 
-            return run_comparison(self.earlier, self.examples, self.recording, settings, listeners)
+            return run_comparison(
+                self.earlier, self.examples, self.recording, settings, listeners, models
+            )
         # Imported late, so that a run which reuses every result does not load the loop.
         from adversarial_validator.orchestrator import Brief, run_validation
 

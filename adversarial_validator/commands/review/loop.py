@@ -80,7 +80,7 @@ class _Review:
         self._evidence = ReviewEvidence(
             self.run,
             versions,
-            with_model=self._has_model,
+            with_model=Role.ADVERSARY in lineup,
             is_exact=request.profile is Profile.REFACTOR,
         )
         self._panel, self._scope = Panel(self.run, readings), Scope(read)

@@ -38,6 +38,11 @@ class Climber:
     def __call__(self, search: SearchPass) -> Batches:
         return self.starting_from((), search)
 
+    def starting_at(self, proposed: Sequence[Scenario], search: SearchPass) -> Batches:
+        """Try the scenarios themselves, and then climb from them."""
+        yield proposed
+        yield from self.starting_from(proposed, search)
+
     def starting_from(self, proposed: Sequence[Scenario], search: SearchPass) -> Batches:
         subject, runner = search.subject, search.runner
         if not search.guided or not subject.domain.shapes:

@@ -98,7 +98,7 @@ def _extreme_answers(answers: tuple[object, ...]) -> Iterator[tuple[object, ...]
     """A collaborator may answer with nothing, and a clock moves on each time that it is read."""
     match answers[:1]:
         case [int() | float() as first] if type(first) is not bool:
-            for step in (1, 60) if isinstance(first, int) else (0.25, 60.0):
+            for step in (1, 60) if isinstance(first, int) else (1 / 32, 0.25, 60.0):
                 yield tuple(first + step * n for n in range(6))
         case [str() | list() | dict() as first]:
             yield (type(first)(),)
