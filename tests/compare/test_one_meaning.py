@@ -74,7 +74,7 @@ def by_against(pair, capsys, **_):
     projects.commit({"m.py": old})
     Path("m.py").write_text(new)
     done = projects.check(capsys, "m.py::f", "--against", "HEAD", "--json")
-    return done.results["m.py::f"]["verdict"] != "passed"
+    return done.results["m.py::f"]["findings"] != []
 
 
 def by_reference(pair, **_):

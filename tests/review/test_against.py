@@ -124,7 +124,7 @@ def test_a_changed_line_that_never_ran_is_named_until_an_example_runs_it(project
             if hashlib.md5(s.encode()).hexdigest().startswith("b0825ba9"):
                 return 1
     """
-    edit(project, source, "return 1", "return +1")
+    edit(project, source, "return 1", "return 2 - 1")
     _, results = against()
     assert "no call runs line 4" in results["m.py::f"]["reason"]
     _, results = against("--example", "f('wz xq') == 1")

@@ -20,9 +20,9 @@ LOOKUP = """\
 def find(db, name):
     return db.execute("select * from users where name = ?", (name,)).fetchone()
 """
-INJECTABLE = """\
+MISFORMATTED = """\
 def find(db, name):
-    return db.execute(f"select * from users where name = '{name}'").fetchone()  # noqa: S608
+    return db.execute("select * from %s where name = %s" % (name,)).fetchone()  # noqa: F507
 """
 
 
@@ -67,8 +67,8 @@ def test_a_claim_is_run_and_dropped_if_it_is_false(project, reviewers):
     project.write({"stats.py": MEAN.replace("not values", "len(values) == 0")})
     claim = {"file": "stats.py", "line": 3, "severity": "HIGH", "confidence": 10}
     reviewers.says["correctness"] = [
-        finding("divides by zero", call="mean([])", expected="0.0", **claim),
-        finding("rounds wrongly", call="mean([1.0, 2.0])", expected="2.0", **claim),
+        finding("divides by zero", test="assert mean([]) == 0.0", **claim),
+        finding("rounds wrongly", test="assert mean([1.0, 2.0]) == 2.0", **claim),
     ]
     result = project.review("--profile", "bugfix")
     [unproven] = result["findings"]
@@ -97,13 +97,13 @@ def test_fix_repairs_a_bug_and_reviews_again(project):
 
 @pytest.mark.parametrize("is_good", [True, False])
 def test_fix_keeps_the_refiners_rewrite_only_if_the_evidence_goes(project, reviewers, is_good):
-    project.write({"users.py": INJECTABLE})
-    rewrite = LOOKUP if is_good else INJECTABLE.replace("select *", "select id")
+    project.write({"users.py": MISFORMATTED})
+    rewrite = LOOKUP if is_good else MISFORMATTED.replace("select *", "select id")
     reviewers.says["refiner"] = "\n" + rewrite.partition("\n")[2] + "```"
     result = project.review("--profile", "trivial", "--fix")
     assert bool(blockers(result)) != is_good, result["notes"]
     assert ("name = ?" in Path("users.py").read_text()) is is_good
-    assert (Path("users.py").read_text() == INJECTABLE) is not is_good
+    assert (Path("users.py").read_text() == MISFORMATTED) is not is_good
 
 
 def test_fix_does_not_go_with_staged(project):
@@ -115,3 +115,12 @@ def test_a_review_that_runs_out_of_time_blocks(project):
     project.write({"shapes.py": RIGHT})
     result = project.review(*TRIVIAL, "--time-budget", "0.001")
     assert (result["exit"], result["unfinished"]) == (1, ["Time ran out. Raise --time-budget."])
+
+
+@pytest.mark.parametrize("is_sure", [True, False])
+def test_an_injection_blocks_if_ruff_and_the_security_reviewer_agree(project, reviewers, is_sure):
+    project.write({"show.py": "import os\ndef show(name):\n    os.system('cat ' + name)\n"})
+    claim = {"file": "show.py", "line": 3, "severity": "HIGH", "confidence": 9 if is_sure else 5}
+    reviewers.says["security"] = [finding("shell injection", **claim)]
+    result = project.review("--profile", "bugfix")
+    assert [each["rule"] for each in blockers(result)] == ["S605"] * is_sure

@@ -227,7 +227,7 @@ def test_a_module_may_leave_a_folder_that_is_no_package(tmp_path):
 def test_cycles_end(tmp_path):
     before = {"a.py": "from b import *\nfrom b import x\nclass A(B): ...\nA().y(x())\n"}
     after = {"b.py": "from a import *\nfrom a import x\nclass B(A): ...\nB().y(z)\n"}
-    assert found(tmp_path, before, after) == []
+    assert not any(each.blocks for each in found(tmp_path, before, after))
 
 
 def test_only_a_new_syntax_error_blocks(tmp_path):

@@ -27,7 +27,7 @@ SHOWN = {
     "async def f(): time.sleep(1)": ("ASYNC251", Seat.PERFORMANCE),
     "def f(x=[]): x.append(1)": ("B006", Seat.CORRECTNESS),
     "def f(x: Later): return x": ("F821", Seat.CORRECTNESS),
-    "try: unicode\nexcept NameError: x = 1": ("F821", Seat.CORRECTNESS),
+    "try: unicode\nexcept KeyError: x = 1": ("F821", Seat.CORRECTNESS),
 }
 HINTED = ["os.system('clear')", "def f(x): return random.choice(x)"]
 

@@ -13,6 +13,7 @@ from adversarial_validator.revisions.tree_version import TreeVersion, open_versi
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.programs import program_of
 from adversarial_validator.sandbox import Sandbox
+from adversarial_validator.source.imports import module_file
 from adversarial_validator.source.modules import Module
 from adversarial_validator.source.targets import Target
 
@@ -67,7 +68,11 @@ def broken_import(touched: ChangedFunction, new: TreeVersion, failure: str) -> C
 def _ruling(new: TreeVersion, verb: str, cause: str, line: int) -> Ruling:
     if verb != "fails":
         return medium("The sandbox may be stricter than its real home.", Seat.OPERATIONAL, 5)
-    exception = cause.partition(": ")[0]
+    exception, root = cause.partition(": ")[0], new.subject.program.import_root
+    if root and (missing := re.match(r"ModuleNotFoundError: No module named '(\w+)", cause)):
+        earlier = new.versions.before / root.relative_to(new.versions.after.resolve())
+        if any(module_file(folder, missing[1]) for folder in (root, earlier)):
+            return high(9, "The module that it lacks is the project's own.", Seat.INTEGRATION)
     if exception in ("ImportError", "NameError", "SyntaxError", "IndentationError"):
         return high(9, "", Seat.INTEGRATION if exception == "ImportError" else Seat.CORRECTNESS)
     source = new.subject.original.source

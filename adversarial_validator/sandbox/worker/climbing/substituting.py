@@ -36,7 +36,7 @@ def _is_same(value: Any, have: Any) -> bool:
     if type(value) is type(have) is dict:  # The operand may hold objects, where we hold calls.
         return bool(value.keys() == have.keys())
     if type(value) in COLLECTIONS and type(have) in COLLECTIONS:
-        return len(value) == len(have) and all(item in have for item in members(value))
+        return len(value) == len(have) and all(item in [*have] for item in members(value))
     is_alike = type(value) is type(have) or (type(value) in _NUMBERS and type(have) in _NUMBERS)
     return is_alike and bool(value == have)
 

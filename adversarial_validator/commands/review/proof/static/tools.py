@@ -2,12 +2,12 @@
 
 import ast
 import json
-import os
 import re
 import subprocess
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from adversarial_validator.errors import AdvvalError
@@ -106,11 +106,13 @@ def _run(
     command = [sys.executable, "-P", "-m", tool, "check", "--exit-zero", "--output-format=gitlab"]
     # A file that is named is checked even in a folder that the tool leaves out, such as `build`.
     command += [*options, f"@{folder / 'files.txt'}"]
+    # The tools cannot report on a name that has a line break, or that is not UTF-8.
+    saved = {n: n if n.isprintable() else f"renamed-{at}.py" for at, n in enumerate(texts)}
     try:
-        (folder / "files.txt").write_bytes(b"\n".join(os.fsencode(f"./{n}") for n in checked))
+        (folder / "files.txt").write_text("\n".join(f"./{saved[n]}" for n in checked), "utf-8")
         for name, text in texts.items():
-            (project / name).parent.mkdir(parents=True, exist_ok=True)
-            (project / name).write_text(text, "utf-8", "replace")
+            (project / saved[name]).parent.mkdir(parents=True, exist_ok=True)
+            (project / saved[name]).write_text(text, "utf-8", "replace")
         done = subprocess.run(
             command, cwd=project, env={}, input=b"", capture_output=True, timeout=_SECONDS
         )
@@ -121,16 +123,15 @@ def _run(
         raise AdvvalError(
             f"{tool} failed: {error}. Run `{sys.executable} -m pip install --upgrade {tool}`."
         ) from error
-    names = {row["location"]["path"] for row in rows} & texts.keys()
-    trees = {name: Tree(texts[name]) for name in names}
+    names, tree_of = {path: name for name, path in saved.items()}, cache(Tree)
     return [
         Hit(
-            file=name,
+            file=label,
             line=row["location"]["positions"]["begin"]["line"],
             code=row["check_name"],
             message=row["description"].removeprefix(f"{row['check_name']}: ").rstrip(". "),
-            tree=trees[name],
+            tree=tree_of(texts[label]),
         )
         for row in rows
-        if (name := row["location"]["path"]) in trees
+        if (label := names.get(row["location"]["path"]))
     ]
