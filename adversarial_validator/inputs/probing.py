@@ -4,7 +4,7 @@ from itertools import product
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.shapes import simplest
-from adversarial_validator.run.outcomes import lines_run
+from adversarial_validator.run.outcomes import has_failed, lines_run
 from adversarial_validator.run.runner import Runner
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Status
@@ -51,4 +51,7 @@ def working_seeds(subject: Subject, runner: Runner) -> list[Scenario]:
 
 
 def _is_refused(subject: Subject, scenario: Scenario, runner: Runner) -> bool:
-    return runner.outcome(subject, scenario).exception in ("TypeError", "AttributeError")
+    """Another crash may be the bug that a check is after. A comparison needs calls that work."""
+    outcome = runner.outcome(subject, scenario)
+    is_misuse = outcome.exception in ("TypeError", "AttributeError")
+    return is_misuse or (subject.is_compared and has_failed(outcome))

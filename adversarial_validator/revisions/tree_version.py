@@ -14,6 +14,7 @@ from adversarial_validator.compare.pair import NO_EVIDENCE, Version
 from adversarial_validator.errors import InputError, LoadError
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.inputs.files import file_seeds
+from adversarial_validator.inputs.probing import working_seeds
 from adversarial_validator.oracles.loading import loaded
 from adversarial_validator.oracles.recorded_calls import with_faithful_recordings
 from adversarial_validator.oracles.usable_examples import with_usable_examples
@@ -124,7 +125,7 @@ def open_version(
         with suppress(LoadError):
             runner = Runner(sandbox, program, budget)
             subject = with_faithful_recordings(loaded(subject, runner), runner)
-            subject = (
-                subject.told(seeds=seeds) if (seeds := file_seeds(subject, runner)) else subject
-            )
+            for source in (file_seeds, working_seeds):
+                if seeds := source(subject, runner):
+                    subject = subject.told(seeds=seeds)
         yield TreeVersion(versions, sandbox, subject, budget)

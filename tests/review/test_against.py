@@ -227,3 +227,9 @@ def test_a_partial_clone_fetches_nothing_outside_its_checkout(project, tmp_path,
     origin.rename(tmp_path / "out of reach")
     project.write({"near/m.py": FEE.replace("RATE * kg", "RATE + kg")})
     assert against()[1]["near/m.py::fee"]["verdict"] == "bug"
+
+
+def test_other_types_are_tried_where_our_guess_never_works(project):
+    source = "import statistics as s\ndef f(data):\n    return s.fmean(data) + 1\n"
+    edit(project, source, "+ 1", "+ 2")
+    assert against()[1]["m.py::f"]["verdict"] == "bug"

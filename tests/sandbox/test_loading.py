@@ -41,6 +41,16 @@ def test_a_counter_that_no_call_advances_does_not_make_each_call_load_the_module
     assert len(set(values(sandbox.run(program(source), ["loaded"] * 3)))) == 1
 
 
+def test_a_proxy_does_not_make_each_call_load_the_module(sandbox):
+    source = """
+        import os
+        class Proxy:
+            __getattr__ = __iter__ = __next__ = lambda *_: 1 / 0
+        request, loaded = Proxy(), os.urandom(8)
+    """
+    assert len(set(values(sandbox.run(program(source), ["loaded"] * 3)))) == 1
+
+
 @pytest.fixture
 def ship(tmp_path):
     files = {
