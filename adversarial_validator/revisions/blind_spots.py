@@ -74,8 +74,11 @@ def _mutants(code: Outline, other: Outline) -> Iterator[Edit]:
             if holder in own and holder not in orderings:
                 yield mutant
         for each in own:
-            if isinstance(each, ast.Expr | ast.Assign) and type(each.value) is not ast.Constant:
-                yield scope.replace(each.value, "None", Rank.COMMON)
+            match each:
+                case ast.Expr(value=value) if value in own:
+                    yield scope.replace(value, "None", Rank.COMMON)
+                case ast.Assign(value=value) if type(value) is not ast.Constant:
+                    yield scope.replace(value, "None", Rank.COMMON)
 
 
 def _holds(span: tuple[int, int], edit: Edit) -> bool:

@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
 from adversarial_validator.compare.changes import Change, all_changes, direct_changes, sure_changes
-from adversarial_validator.compare.pair import Pair
+from adversarial_validator.compare.pair import Pair, Run
 from adversarial_validator.edits import Edit
 from adversarial_validator.errors import OutOfTimeError
 from adversarial_validator.git.paired_functions import ChangedFunction
@@ -107,9 +107,13 @@ class ChangedPair(Pair[TreeVersion]):
         """The changed ones of the old version and of the new that no compared call ran."""
         # A few calls that were never varied can show a difference, but cannot rule one out.
         unvaried = self.old.subject.domain.inner_calls
-        runs = [r for r in self.runs if not (r.after.touched_files or r.scenario in unvaried)]
+        runs = [run for run in self.runs if self._counts(run) and run.scenario not in unvaried]
         old = self._changed["old"] - lines_run(run.before for run in runs)
         return sorted(old), sorted(self._changed["new"] - lines_run(run.after for run in runs))
+
+    def _counts(self, run: Run) -> bool:
+        """A call that looked for files or variables may do more elsewhere. Mutants show that."""
+        return self.is_exact or not run.after.touched_files
 
     @property
     def steady_subject(self) -> Subject:
@@ -120,7 +124,7 @@ class ChangedPair(Pair[TreeVersion]):
 
     def unproved(self, earlier: str) -> str:
         """In words, what keeps the calls so far from showing that the versions are alike."""
-        if not any(has_answer(run.before) and not run.after.touched_files for run in self.runs):
+        if not any(has_answer(run.before) and self._counts(run) for run in self.runs):
             return "no call of ours runs it in the sandbox"
         old, new = (", ".join(map(str, lines)) for lines in self.missed_lines)
         if new:

@@ -233,3 +233,13 @@ def test_other_types_are_tried_where_our_guess_never_works(project):
     source = "import statistics as s\ndef f(data):\n    return s.fmean(data) + 1\n"
     edit(project, source, "+ 1", "+ 2")
     assert against()[1]["m.py::f"]["verdict"] == "bug"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [("n + 1", "1 + n", "passed"), ("'SHIFT'", "'OFFSET'", "inconclusive")],
+)
+def test_code_that_reads_a_variable_passes_if_the_change_is_elsewhere(project, old, new, verdict):
+    source = "import os\ndef f(n: int):\n    return n + 1, os.environ.get('SHIFT')\n"
+    edit(project, source, old, new)
+    assert against()[1]["m.py::f"]["verdict"] == verdict
