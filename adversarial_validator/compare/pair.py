@@ -22,7 +22,7 @@ REPEATS = 10
 NO_EVIDENCE = (Status.INVALID, Status.NOT_RUN, Status.FORBIDDEN)
 
 
-@dataclass
+@dataclass(eq=False)
 class Version:
     subject: Subject
     runner: Runner

@@ -1,45 +1,27 @@
 """Both versions of one function, each in its own tree and sandbox, on the same inputs."""
 
 import ast
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
+from typing import NamedTuple
 
 from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.arguments.validity import Validity
-from adversarial_validator.compare.changes import Change, all_changes, direct_changes, sure_changes
 from adversarial_validator.compare.pair import Pair, Run
 from adversarial_validator.edits import Edit
-from adversarial_validator.errors import OutOfTimeError
 from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
-from adversarial_validator.inputs.ancestry import spread
-from adversarial_validator.inputs.search import Search
-from adversarial_validator.inputs.search_pass import Batches, SearchPass, Source
-from adversarial_validator.inputs.sources.climbing import Climber
-from adversarial_validator.inputs.sources.extremes import extreme_scenarios
-from adversarial_validator.revisions.blind_spots import blind_spot
 from adversarial_validator.revisions.changed_lines import changed_lines
-from adversarial_validator.revisions.side_by_side import side_by_side
 from adversarial_validator.revisions.tree_version import TreeVersion, open_version
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.outcomes import has_answer, lines_run
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.run.variability import variability_of
 from adversarial_validator.sandbox import Outcome
-from adversarial_validator.source.outline import CONSTRUCTORS, Outline, first_line, last_line
+from adversarial_validator.source.outline import CONSTRUCTORS, first_line, last_line
 from adversarial_validator.spec.examples import Recorded
-
-SEARCH_SECONDS = 12.0
-SEARCH_SHARE = 0.2
-KEPT_SHARE = 0.5
-"""Of the budget. No search runs into it, as following up on the calls takes time too."""
-MAX_SMALL_STALLS = 6
-AIMED_SCENARIOS = 250
-MORE_PASSES = 2
-MAX_CHASED = 3
 
 
 @dataclass(frozen=True)
@@ -50,19 +32,11 @@ class Known:
     recorded: Recorded = field(default_factory=dict)
 
 
-class _SearchBudget(Budget):
-    """It also runs out once the function keeps stalling on small inputs, as each costs a wait."""
+class Survivor(NamedTuple):
+    """A mutant of one version's changed code that no compared call catches."""
 
-    def __init__(self, whole: Budget, stalled: set[str]) -> None:
-        super().__init__(whole.seconds / 2)  # Whatever it finds is run by the other version too.
-        latest = whole.deadline - whole.seconds * KEPT_SHARE
-        self.deadline = min(whole.share(SEARCH_SHARE, SEARCH_SECONDS), latest)
-        self._stalled = stalled
-
-    def check(self) -> None:
-        super().check()
-        if sum(not re.search(r"\d{3}|\de", call) for call in self._stalled) >= MAX_SMALL_STALLS:
-            raise OutOfTimeError("The function keeps stalling.")
+    side: TreeVersion
+    mutant: Edit
 
 
 class ChangedPair(Pair[TreeVersion]):
@@ -73,8 +47,7 @@ class ChangedPair(Pair[TreeVersion]):
         super().__init__(old, new)
         self.touched, self.is_exact = touched, is_exact
         codes = old.subject.original, new.subject.original
-        self._survivor: tuple[TreeVersion, Edit] | None = None
-        """A mutant of the changed code that the finished search did not catch."""
+        self.survivor: Survivor | None = None
         self._changed = {
             side: changed_lines(*versions, touched.altered, touched.apart)
             for side, versions in (("old", codes), ("new", codes[::-1]))
@@ -131,8 +104,8 @@ class ChangedPair(Pair[TreeVersion]):
             return f"no call runs line{'s' * (',' in new)} {new}"
         if old:
             return f"no call runs what was line{'s' * (',' in old)} {old} at {earlier}"
-        if self._survivor:
-            side, line = self._survivor[0], self._survivor[1].line
+        if self.survivor:
+            side, line = self.survivor.side, self.survivor.mutant.line
             place = f"line {line}" if side is self.new else f"what was line {line} at {earlier}"
             return f"no call would notice a small mistake in {place}"
         return ""
@@ -146,116 +119,12 @@ class ChangedPair(Pair[TreeVersion]):
         choices = changed & raised, changed & ran, changed, raised
         return min(next(filter(None, choices), {function.lineno}))
 
-    def search(self, seed: int, attacks: Iterable[list[Scenario]] = ()) -> Iterator[None]:
-        """Each version leads the search to its own branches. It yields whenever `runs` grew.
+    def runs_a_changed_line(self, run: Run) -> bool:
+        outcomes = zip(self._changed.values(), (run.before, run.after), strict=True)
+        return any(lines & lines_run([outcome]) for lines, outcome in outcomes)
 
-        Each of a model's `attacks` is asked for only when the search has come to it.
-        """
-        sides = self.old, self.new
-        searches = [Search(side.corpus, side.runner, seed + n) for n, side in enumerate(sides)]
-        words = self.old.subject.words + self.new.subject.words
-        subjects = [
-            # Within one sandbox, the other version's text is the nearest thing to running it.
-            replace(
-                side.subject,
-                words=words,
-                trusted=None
-                if side.subject.program.setup
-                else side.subject.with_code(other.subject.code).program,
-            )
-            for side, other in (sides, sides[::-1])
-        ]
-
-        def draw_on(
-            side: TreeVersion, sources: list[Source], beside: Outline | None = None
-        ) -> None:
-            subject = subjects[side is self.new]
-            if code := side_by_side(subject.code, beside) if beside else subject.code:
-                with self._searching(side):
-                    searches[side is self.new].draw_on(sources, subject.with_code(code))
-
-        for number in range(1 + MORE_PASSES):
-            for place, side in enumerate(sides):
-                if number == 0 or self.missed_lines[place]:
-                    with self._searching(side):
-                        searches[place].run(subjects[place])
-                    yield
-            if number == 0:
-                draw_on(self.old, [self._varied, self._extremes], beside=None)
-                yield
-                for side, other in (sides, sides[::-1]):
-                    draw_on(side, [Climber()], beside=other.subject.code)
-                    yield
-        for attack in attacks:
-            draw_on(self.new, [partial(Climber().starting_at, attack), self._varied], beside=None)
-            yield
-        # An input that catches a mutant is one on which the two versions may part too.
-        chased: list[tuple[TreeVersion, Edit]] = []
-        while self.is_exact and not any(self.missed_lines):
-            self._survivor = self._first_survivor()
-            if not self._survivor or self._survivor in chased or len(chased) == MAX_CHASED:
-                break
-            chased.append(self._survivor)
-            side, mutant = self._survivor
-            code = side.subject.code
-            draw_on(side, [Climber(), self._varied], Outline(mutant.applied_to(code), code.name))
-            yield
-
-    def _first_survivor(self) -> tuple[TreeVersion, Edit] | None:
-        scenarios = [run.scenario for run in self.runs]
-        for side, other in ((self.new, self.old), (self.old, self.new)):
-            if mutant := blind_spot(side, other.subject.code, scenarios):
-                return side, mutant
-        return None
-
-    def first_changes(
-        self, seed: int, attacks: Iterable[list[Scenario]] = (), *, is_brief: bool = False
-    ) -> list[Change]:
-        """Search only until a difference is sure. A brief search makes one pass."""
-        for _ in self.search(seed, attacks):
-            if sure := direct_changes(self):
-                return sure
-            if is_brief:
-                return sure_changes(self)
-        return all_changes(self)
-
-    def search_fully(self, seed: int) -> None:
-        for _ in self.search(seed):
-            pass
-
-    def _varied(self, search: SearchPass) -> Batches:
-        if parents := self._reaching_the_change():
-            chosen = search.rng.choices(parents, k=search.affordable(AIMED_SCENARIOS))
-            yield map(search.varier.vary, chosen)
-
-    def _extremes(self, search: SearchPass) -> Batches:
-        answered = [run.scenario for run in self.runs if has_answer(run.before)]
-        return extreme_scenarios(search, self._reaching_the_change() or answered)
-
-    def _reaching_the_change(self) -> list[Scenario]:
-        """Return scenarios that run a changed line, as many for each path."""
-        paths: dict[object, list[Scenario]] = {}
-        for run in dict.fromkeys([*self.plain_runs, *self.runs]):
-            ran = zip(self._changed.values(), (run.before, run.after), strict=True)
-            if has_answer(run.before) and any(lines & lines_run([each]) for lines, each in ran):
-                paths.setdefault((run.before.arcs, run.after.arcs), []).append(run.scenario)
-        return [each for path in paths.values() for each in spread(path, 6)]
-
-    @contextmanager
-    def _searching(self, side: TreeVersion) -> Iterator[None]:
-        """Afterwards, each version has the scenarios of both."""
-        runner, budget = side.runner, side.runner.budget
-        other = self.new if side is self.old else self.old
-        budget.check()
-        runner.budget = _SearchBudget(budget, runner.stalled_calls)
-        with suppress(OutOfTimeError):
-            yield
-        runner.budget = budget
-        domain = other.subject.domain
-        found = [each for each in side.corpus.scenarios if each not in other.corpus.as_made]
-        if list(domain.shapes) != list(side.subject.domain.shapes):
-            found = list(filter(None, (domain.signature.input_in(each.call) for each in found)))
-        other.corpus.add(other.subject, filter(domain.fits, found))
+    def take_up_corpus(self) -> None:
+        """Compare the versions on all that the search has found so far."""
         self.scenarios = [*self.old.corpus.scenarios, *self.old.subject.domain.inner_calls]
         for cached in ("runs", "plain_runs"):
             vars(self).pop(cached, None)

@@ -38,6 +38,7 @@ from adversarial_validator.records import (
 from adversarial_validator.reports.text import counted
 from adversarial_validator.revisions.broken_tests import judge_failing
 from adversarial_validator.revisions.changed_pair import ChangedPair, Known, open_pair
+from adversarial_validator.revisions.pair_search import PairSearch
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.checks import check_from
 from adversarial_validator.run.context import RunContext
@@ -140,14 +141,16 @@ class _Comparison:
     def make(self, pair: ChangedPair, seed: int) -> None:
         if self._does_not_load(pair):
             return
-        # With a broken test in hand, the search only looks briefly for a plainer case.
         asker, earlier = self._context.asker, pair.old.subject.code
         attacks = (
             separating_attack(asker, pair.new.subject, earlier, number)
             for number in range(ATTACKS if asker.has_model else 0)
         )
+        search = PairSearch(pair, seed)
         try:
-            self._judge(pair, pair.first_changes(seed, attacks, is_brief=self.result.has_bug))
+            # With a broken test in hand, it only looks briefly for a plainer case.
+            is_brief = self.result.has_bug
+            self._judge(pair, search.brief_changes() if is_brief else search.first_changes(attacks))
         except OutOfTimeError:
             alike = sum(has_answer(r.before) and not r.differs for r in pair.finished_runs)
             self._set(inputs_tried=len(pair.finished_runs), trusted_values=alike)

@@ -13,6 +13,7 @@ from adversarial_validator.git.users import code_of, names_set, parts_of
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.records import Fault, Finding, Grade
 from adversarial_validator.revisions.changed_pair import Known, open_pair
+from adversarial_validator.revisions.pair_search import PairSearch
 from adversarial_validator.revisions.stand_ins import inherited_methods, lifted, probe_of
 from adversarial_validator.revisions.tree_version import TreeVersion, open_version
 from adversarial_validator.run.budget import Budget
@@ -106,7 +107,7 @@ class _Definition:
     def _functions(self, before: Target, after: Target) -> Compared:
         touched = ChangedFunction(after, before, is_changed=True)
         with open_pair(self._versions, touched, self._budget, Known(), is_exact=True) as pair:
-            changes = pair.first_changes(self._seed)
+            changes = PairSearch(pair, self._seed).first_changes()
             findings = tuple(
                 Finding(Grade.CONFIRMED, fault, change.run.call, old, new, "")
                 for change in changes

@@ -19,6 +19,7 @@ from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.records.reviewing import BLOCKING_CONFIDENCE, Concern, Level
 from adversarial_validator.revisions.changed_pair import ChangedPair, Known, open_pair
+from adversarial_validator.revisions.pair_search import PairSearch
 from adversarial_validator.revisions.tree_version import TreeVersion, open_version
 from adversarial_validator.run.checks import holds
 from adversarial_validator.run.outcomes import has_failed
@@ -70,7 +71,7 @@ def compare(
             if unloadable := _unloadable(touched, pair.new, known):
                 return unloadable
             pair.old.runner.load(pair.old.subject.program)
-            pair.search_fully(run.settings.seed)
+            PairSearch(pair, run.settings.seed).run_fully()
             for concern in _concerns(pair, run.settings.seed):
                 found += [] if is_echo(versions, touched, concern, known) else [concern]
             unproved = pair.unproved("the base")

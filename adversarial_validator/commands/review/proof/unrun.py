@@ -10,7 +10,8 @@ from adversarial_validator.git.paired_functions import ChangedFunction
 from adversarial_validator.git.versions import Versions
 from adversarial_validator.inputs.search import Search
 from adversarial_validator.revisions.changed_lines import changed_lines
-from adversarial_validator.revisions.changed_pair import SEARCH_SECONDS, Known
+from adversarial_validator.revisions.changed_pair import Known
+from adversarial_validator.revisions.pair_search import SEARCH_SECONDS
 from adversarial_validator.revisions.tree_version import open_version
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.outcomes import has_answer, lines_run
