@@ -63,7 +63,7 @@ class _Finding(BaseModel):
         json_schema_extra={"enum": [*range(1, 11)]}
     )
     fix: _Short = ""
-    test: _Short = ""
+    test: Annotated[SourceText, Field(json_schema_extra={"maxLength": 240})] = ""
 
 
 class _Report(BaseModel):
