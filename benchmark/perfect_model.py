@@ -105,6 +105,8 @@ class PerfectModel:
             return "```python\n" + "\n".join([*steps, last.removeprefix("assert ")])
         if "Yes or No" in asked:
             return self._suspicion(twin, shown)
+        if "Work it out" in asked:  # Its references are right, and the prompt gives theirs second.
+            return f"Result: {re.search('another says (.*). Work it out', asked, re.S)[1]}"
         margin = twin.code.indent(twin.code.function) if later else ""
         return (
             "".join(f"\n{line.removeprefix(margin)}" for line in twin.body_for(shown).split("\n"))

@@ -95,6 +95,7 @@ class Roles:
         markers = {
             "pytest tests": "pytest",
             "Yes or No": "suspicion",
+            "Work it out": "reasoning",
             "five assert": "tests",
             "could expose": "attack",
         }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from adversarial_validator.agents.prompts import words
-from adversarial_validator.records import Expectation, Message, Prompt
+from adversarial_validator.records import Expectation, Finding, Message, Prompt
 from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox.values import pauses_in
 from adversarial_validator.source.excerpt import Excerpt, excerpt_of
@@ -18,6 +18,7 @@ END_OF_LINE = ("\n", " #")
 MIN_BODY_TOKENS = 300
 LINE_TOKENS = 60
 TEST_TOKENS = 400
+REASONING_TOKENS = 400
 MAX_CALLS_SHOWN = 2
 MAX_CALL_CHARS = 240
 
@@ -63,6 +64,13 @@ class Conversation:
         """Has the model state one call's result from the docstring, without seeing the body."""
         messages = self._with_code(words("opinion", call=call), body="\n    ...")
         return Prompt(messages, LINE_TOKENS, 0.0, 0, f"{FENCE}assert {call} ==", END_OF_LINE)
+
+    def blind_reasoning(self, finding: Finding) -> Prompt:
+        """Has the model work out one disputed call in words, without seeing the body."""
+        texts = {"call": finding.call, "actual": finding.actual, "expected": finding.expected}
+        request = words("work_out", is_described=self.is_described, **texts)
+        messages = self._with_code(request, body=f"\n{self.excerpt.indent}    ...")
+        return Prompt(messages, REASONING_TOKENS, 0.0, 0)
 
     def revision(self, request: str, temperature: float, seed: int) -> Prompt:
         """Asks for a new version of the function, with its body in view."""

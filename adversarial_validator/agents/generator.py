@@ -8,7 +8,9 @@ from adversarial_validator.agents.model_tests import Written, read_tests
 from adversarial_validator.agents.reading import (
     assertions_from,
     graft_from,
+    is_as_stated,
     log_odds_of_yes,
+    result_in,
 )
 from adversarial_validator.agents.retrying import FlawedReplyError, ask_with_retry
 from adversarial_validator.inputs.files import file_seeds
@@ -64,6 +66,8 @@ class Generator:
         """Ask for one thing that the oracles lack. None if there is none, or no model to ask."""
         if version := judgement.wants_suspicion_of:
             return self.add_suspicion(subject, version)
+        if finding := judgement.wants_reasoning_on:
+            return self.add_reasoning(subject, finding)
         return self.add_reference(subject) if judgement.wants_reference else None
 
     def add_suspicion(self, subject: Subject, version: Outline) -> Subject | None:
@@ -78,6 +82,17 @@ class Generator:
             if asker.has_model
             else None
         )
+
+    def add_reasoning(self, subject: Subject, finding: Finding) -> Subject | None:
+        """Ask for a disputed call to be worked out in words. None if there is no model to ask."""
+        asker, known = self._asker, subject.references
+        asker.announce(Role.GENERATOR, "working out the disputed call in words")
+        prompt = conversation_on(subject).blind_reasoning(finding)
+        result = asker.ask(Role.GENERATOR, [prompt], result_in) or ""
+        [outcome] = self._runner.run(subject.program, [finding.call])
+        upheld = {**known.upheld, subject.code.source: is_as_stated(outcome, result)}
+        told = replace(subject, references=replace(known, upheld=upheld))
+        return told if asker.has_model else None
 
     def add_opinion(self, subject: Subject, call: str) -> Subject | None:
         """Ask what one call should return. None if there is no model to ask."""

@@ -45,6 +45,13 @@ def is_as_stated(outcome: Outcome, stated: str) -> bool:
     return is_value and any(same(outcome.value, reading) for reading in readings)
 
 
+def result_in(reply: Reply) -> str | None:
+    """Return the value with which a worked answer ends, less its Markdown."""
+    results = re.findall(r"Result\W*?:[\s*]*(.+)", reply.text)
+    text = results[-1].strip("`*. ") if results and not reply.cut_off else ""
+    return text.removeprefix("<").removesuffix(">") or None
+
+
 def log_odds_of_yes(reply: Reply) -> float | None:
     """From the likeliest tokens of a one-token answer. None if they hold neither Yes nor No."""
     shares = {"yes": 0.0, "no": 0.0}

@@ -33,6 +33,8 @@ class Judgement:
     wants_reference: bool = False
     wants_suspicion_of: Outline | None = None
     """A version of the function, of which the model should say whether it has a bug."""
+    wants_reasoning_on: Finding | None = None
+    """A likely bug, whose call the model should work out in words before it is reported."""
     vouched_for: tuple[Scenario, ...] = ()
     """A trusted property holds of their results, which no check of their own calls shows."""
     disputed: tuple[Scenario, ...] = ()
@@ -61,6 +63,7 @@ class Judgement:
             self.doubt or other.doubt,
             self.wants_reference or other.wants_reference,
             self.wants_suspicion_of or other.wants_suspicion_of,
+            self.wants_reasoning_on or other.wants_reasoning_on,
             self.vouched_for + other.vouched_for,
             self.disputed + other.disputed,
             self.if_believed or other.if_believed,

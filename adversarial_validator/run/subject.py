@@ -32,6 +32,8 @@ class References:
     """The assertions of its tests."""
     suspicion: Mapping[str, float | None] = field(default_factory=dict)
     """By a module's source, the log-odds with which it says that this version has a bug."""
+    upheld: Mapping[str, bool] = field(default_factory=dict)
+    """By a module's source, whether it came to that version's result in working out a dispute."""
 
 
 @dataclass(frozen=True, eq=False)

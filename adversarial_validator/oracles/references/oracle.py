@@ -37,9 +37,13 @@ def judge_by_references(
                     return Judgement(wants_suspicion_of=version, doubt=_UNSETTLED)
     leading = next(iter(evidence.disputes), None)
     strongest = next((each for each in evidence.disputes if each.signals.can_convict), None)
-    if strongest and strongest.score >= LIKELY:
+    # One model's references share its mistakes in coding, which it often avoids in words.
+    is_upheld = subject.references.upheld.get(subject.code.source)
+    if strongest and strongest.score >= LIKELY and not is_upheld:
         found = _believed(subject, evidence, strongest, runner)
-        is_settled = strongest.score + remaining * WEIGHTS.opposing >= LIKELY
+        is_settled = not remaining or strongest.score + remaining * WEIGHTS.opposing >= LIKELY
+        if is_settled and is_upheld is None:
+            return Judgement(wants_reasoning_on=found.failures[0].finding, doubt=_UNSETTLED)
     else:
         found = _supported(subject, evidence, runner)
         if leading and leading.score >= QUESTION:
@@ -105,6 +109,8 @@ def _failure(
     basis = f"{who} written {subject.blind_source} {'give' if count > 1 else 'gives'} this."
     if signals.test_for:
         basis += " A test written likewise fails on your code, and passes there."
+    if subject.references.upheld.get(subject.code.source):
+        basis += " But in working out a disputed call, the model sided with your code."
     if signals.opposing:
         basis += " Another sides with your code."
     check = evidence.check_on(dispute.reference, scenario, basis)
