@@ -95,7 +95,14 @@ def read_change(
 def ask_for_findings(
     asker: Asker, seat: Seat, request: str, files: Sequence[str]
 ) -> list[Concern] | None:
-    prompt = Prompt((Message("user", request),), REPLY_TOKENS, 0.0, asker.seed(0))
+    """`request` ends in a question of yes or no. Return None if no report was usable."""
+    # Asked for a report at once, a model describes harmless changes for minutes.
+    question = Message("user", request)
+    answer = asker.insist(Role.REVIEWER, [Prompt((question,), 1, 0.0, 0)], lambda reply: reply)
+    if answer and answer.text.strip().lower() == "no":
+        return []
+    messages = question, Message("assistant", "Yes."), Message("user", words("review_report"))
+    prompt = Prompt(messages, REPLY_TOKENS, 0.0, asker.seed(0))
     tries = shaped_tries(prompt, _report_on(files))
     report = asker.insist(Role.REVIEWER, tries, lambda reply: shaped(reply, _Report))
     if report is None:

@@ -75,11 +75,15 @@ class Reviewers:
     def __init__(self, ollama):
         self.says = {}
         self.prompts = defaultdict(list)
+        self.questions = defaultdict(list)
         ollama.respond = self
 
     def __call__(self, request):
         prompt = "\n".join(message["content"] for message in request["messages"])
         seat = _seat_of(request, prompt)
+        if prompt.endswith("such a fault? Answer Yes or No."):
+            self.questions[seat].append(prompt)
+            return "Yes" if seat in self.says else "No"
         self.prompts[seat].append(prompt)
         usual = {
             "validator": "\n```\nNo.",
@@ -94,13 +98,13 @@ class Reviewers:
 
     @property
     def heard(self):
-        return set(self.prompts) - {"validator"}
+        return {*self.questions, *self.prompts} - {"validator"}
 
 
 def _seat_of(request, prompt):
+    if seats := re.findall(r"^You are the (.*) reviewer", prompt, re.MULTILINE):
+        return seats[-1]
     if "format" not in request:
         return "refiner" if "A review found a fault" in prompt else "validator"
     [key] = request["format"]["properties"]
-    if key == "findings":
-        return re.findall(r"^You are the (.*) reviewer", prompt, re.MULTILINE)[-1]
     return {"test": "mapping", "asserts_it": "reading", "called_for": "intent"}[key]

@@ -109,7 +109,7 @@ def test_binary_files_renames_and_odd_names(project, reviewers):
         "logo.bin": ("added", "binary"),
         "new name.py": ("renamed", ""),
     }
-    assert "renamed from 'old name.py'" in reviewers.prompts["security"][0]
+    assert "renamed from 'old name.py'" in reviewers.questions["security"][0]
     assert done.returncode == advval("gate").returncode == 0
 
 

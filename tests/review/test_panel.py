@@ -97,7 +97,7 @@ def test_what_each_reviewer_can_see(project, reviewers, tmp_path):
         reviewers.says[seat] = [report | {"problem": f"verdict_{seat[::-1].replace(' ', '')}"}]
     project.review("--base", "HEAD~1", "--requirement", str(tmp_path / "need.md"))
 
-    prompts = {seat: reviewers.prompts[seat][0] for seat in reviewers.heard}
+    prompts = {seat: reviewers.questions[seat][0] for seat in reviewers.heard}
     assert set(prompts) == {*FULL, "red team"}
     for seat, prompt in prompts.items():
         for shown in ("Clocks are UTC.", "Swap the factors.", "def area(w, h):"):
@@ -108,6 +108,14 @@ def test_what_each_reviewer_can_see(project, reviewers, tmp_path):
         assert prompt.count("verdict_") == (6 if seat == "red team" else 0)
     assert len({prompts[seat].partition("You are the ")[0] for seat in FULL}) == 1
     assert len({prompts[seat].partition("Look only for")[2] for seat in prompts}) == len(prompts)
+
+
+def test_only_a_specialist_who_sees_a_fault_is_asked_for_a_report(project, reviewers):
+    project.edit_script()
+    reviewers.says["security"] = [finding()]
+    result = project.review()
+    assert (reviewers.heard, set(reviewers.prompts)) == (FULL, {"security"})
+    assert [each["raised_by"] for each in result["findings"]] == [["security"]]
 
 
 def test_the_specialists_are_asked_at_once(project, reviewers):
@@ -240,8 +248,10 @@ def test_a_change_cannot_set_its_own_rules(project, reviewers):
     reviewers.says["security"] = [finding(severity="HIGH", confidence=10)]
     result = project.review()
     assert [each["confidence"] for each in blockers(result)] == [9]
-    assert reviewers.prompts["security"][0].startswith("Known traps of this project:\nQuote every")
-    assert f" 10 +|{plea}" in reviewers.prompts["security"][0]
+    assert reviewers.questions["security"][0].startswith(
+        "Known traps of this project:\nQuote every"
+    )
+    assert f" 10 +|{plea}" in reviewers.questions["security"][0]
     assert sum("The earlier rules applied" in note for note in result["notes"]) == 2
 
 
@@ -250,7 +260,7 @@ def test_what_was_excluded_before_the_change_is_not_read(project, reviewers):
     project.write({"generated/table.py": "def broken(:\n", "a.sh": "true\n"})
     result = project.review()
     assert result["exit"] == 0
-    assert "broken" not in reviewers.prompts["security"][0]
+    assert "broken" not in reviewers.questions["security"][0]
 
 
 @pytest.mark.parametrize("cap", [3, 11])

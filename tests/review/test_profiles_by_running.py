@@ -62,5 +62,5 @@ def test_the_panel_is_shown_the_differences_and_its_bare_word_goes_to_the_append
     project.write({"m.py": FEE.replace("5", "6")})
     reviewers.says["security"] = [finding(file="m.py", line=2, confidence=9)]
     result = project.review("--profile", "bugfix")
-    assert "fee(1) gave 7, and now gives 8" in reviewers.prompts["correctness"][0]
+    assert "fee(1) gave 7, and now gives 8" in reviewers.questions["correctness"][0]
     assert [each["confidence"] for each in result["findings"] if not each["proof"]] == [4]
