@@ -52,6 +52,18 @@ class Configuration:
         return next((s for s in scripts if s.is_file() and b"django" in s.read_bytes()), None)
 
     @property
+    def names_modules(self) -> bool:
+        """Whether the settings have modules loaded that no test need import."""
+        has_plugin = any(word.startswith("-p") for word in self.words("addopts"))
+        names = [*self.values, *self.words("addopts")]
+        has_django = any("DJANGO_" in name or name.startswith("--ds") for name in names)
+        return (
+            has_plugin
+            or has_django
+            or bool(self.variables or self.setup_module or self.manage_script)
+        )
+
+    @property
     def public_files(self) -> dict[str, str]:
         """The files of settings that its tests may read. Ours may hold the user's variables."""
         files = (self.folder / name for name in ("pyproject.toml", "setup.cfg", "tox.ini"))

@@ -114,13 +114,18 @@ class _Recorder:
         modules = [m for m in dict.fromkeys(m for _, m in self._targets) if self._files(m)]
         if not modules:
             return {}
-        code, data = self._survey.digest(), cache(_data_digest)
+        code_of, data = cache(self._survey.digest), cache(_data_digest)
         variables = sorted(self._settings.env.items())
         given = self._given and self._given_digest(modules)
         for module in modules:
             environment = self._project.environment(module).digest
             roots = {module_location(self._root / file)[0] for file in self._files(module)}
             files = [data(root) for root in sorted({module.root, *roots})]
+            # A given test may lie outside the project, and so may load any of its code.
+            tests = (
+                self._survey.files if self._given else map(self._root.joinpath, self._files(module))
+            )
+            code = code_of(frozenset([module.path, *tests]))
             key = digest_of(own_code_digest(), environment, code, files, variables, given)
             uses_cache = self._settings.cache
             self._entries[module] = store.load(module.path, key) if uses_cache else store.Entry(key)

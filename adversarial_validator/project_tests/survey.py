@@ -12,6 +12,7 @@ from pathlib import Path
 from adversarial_validator.project_tests.configuration import configuration_for
 from adversarial_validator.reports.pytest_file import is_ours
 from adversarial_validator.source.discovery import python_files_of
+from adversarial_validator.source.graphs import reachable
 from adversarial_validator.source.modules import digest_of
 from adversarial_validator.source.pytest_settings import env_table_in
 
@@ -25,6 +26,7 @@ _IMPORTS_BY_NAME = (
     b"importorskip",
     b"_plugins",
 )
+_LOADED_FIRST = ("__init__.py", "conftest.py")
 _IMPORTS_OWN_PACKAGE = re.compile(rb"from +\.+ +import")
 
 
@@ -35,11 +37,13 @@ class Survey:
         self.settings_in = cache(partial(configuration_for, root))
         self._words_in = cache(self._read_words)
         self._contents: dict[Path, bytes] = {}
+        self._hash_of = cache(lambda file: hashlib.sha256(self._contents.get(file, b"")).digest())
         for file in sorted({*python_files_of(root, {path.parent for path in wanted}), *wanted}):
             with suppress(OSError):
                 # Our own files also record what the code merely does today.
                 if not is_ours(content := file.read_bytes()):
                     self._contents[file] = content
+        self.files = self._contents.keys()
         self.tests = {f for f in self._contents if self.settings_in(f.parent).holds_tests(f)}
         self.with_doctests = {
             file
@@ -47,14 +51,51 @@ class Survey:
             if b">>> " in content and file not in self.tests and file.stem != "__main__"
         }
 
-    def digest(self) -> str:
-        """Of all the code, and the settings that the tests run under."""
-        code = [(p, hashlib.sha256(content).digest()) for p, content in self._contents.items()]
+    def digest(self, files: Collection[Path]) -> str:
+        """Digest the code that these test files may load, and the settings that they run under."""
+        loaded = {*reachable(files, self._may_load), *self._never_imported}
+        if self._loads_by_settings or not loaded.isdisjoint(self._importing_by_name):
+            loaded = set(self._contents)
+        code = [(file, self._hash_of(file)) for file in sorted(loaded)]
+        return digest_of(code, self._settings_digest)
+
+    def _may_load(self, file: Path) -> list[Path]:
+        """Any word may name a module, as one does in the text given to `mock.patch`."""
+        named = [other for word in self._words_in(file) for other in self._named.get(word, ())]
+        above = (folder / name for folder in file.parents for name in _LOADED_FIRST)
+        return [*named, *(other for other in above if other in self._contents)]
+
+    @cached_property
+    def _named(self) -> dict[str, list[Path]]:
+        found = defaultdict(list)
+        for file in self._contents:
+            found[_name_of(file)].append(file)
+        return found
+
+    @cached_property
+    def _never_imported(self) -> set[Path]:
+        """These may be loaded in a way that we cannot see, as a plugin is."""
+        others = self._contents.keys() - self.tests - self.with_doctests
+        return {file for file in others if os.fsencode(_name_of(file)) not in self._importers}
+
+    @cached_property
+    def _importing_by_name(self) -> set[Path]:
+        contents = self._contents.items()
+        return {file for file, text in contents if any(word in text for word in _IMPORTS_BY_NAME)}
+
+    @cached_property
+    def _loads_by_settings(self) -> bool:
+        """A framework's settings module or a plugin may load any of the project's code."""
+        folders = {self.root, *(file.parent for file in self.tests)}
+        return any(self.settings_in(folder).names_modules for folder in folders)
+
+    @cached_property
+    def _settings_digest(self) -> str:
         settings = [self.settings_in(f.parent) for f in sorted(self.tests)]
         distinct = {each.folder: each for each in settings}.values()
         tables = (env_table_in(each.folder) for each in distinct)
         choices = [(each.values, each.variables, each.setup_module) for each in distinct]
-        return digest_of(code, choices, list(tables))
+        return digest_of(choices, list(tables))
 
     def distances(self, path: Path) -> dict[Path, int]:
         """The files that may import `path`, and through how many others."""
@@ -78,7 +119,7 @@ class Survey:
     def _importers(self) -> dict[bytes, list[Path]]:
         found = defaultdict(list)
         for file, content in self._contents.items():
-            is_dynamic = any(word in content for word in _IMPORTS_BY_NAME)
+            is_dynamic = file in self._importing_by_name
             lines = (*_IMPORTED.findall(content), *_IMPORTED_FROM.findall(content))
             imports = content if is_dynamic else b" ".join(lines)
             words = set(re.findall(rb"[\w\x80-\xff]+", imports))
