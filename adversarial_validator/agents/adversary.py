@@ -13,7 +13,7 @@ from adversarial_validator.events import InputsTried
 from adversarial_validator.inputs.search import Search
 from adversarial_validator.oracles.judgement import Judgement
 from adversarial_validator.oracles.judging import all_oracles, judge
-from adversarial_validator.records import Coverage, Role
+from adversarial_validator.records import Branch, Coverage, Role
 from adversarial_validator.run.asking import Asker
 from adversarial_validator.run.corpus import Corpus
 from adversarial_validator.run.coverage import total_coverage
@@ -63,7 +63,7 @@ class Adversary:
         return judge(self._oracles, subject, self._corpus, self._runner)
 
     def _attack_request(self, subject: Subject, template: str, *, needs_setup: bool = False) -> str:
-        missed = self._coverage(subject).missed[:MAX_BRANCHES_NAMED] if self._guided else ()
+        missed = self._missed_branches(subject)
         aim = f"aiming at line {missed[0].line}" if missed else "writing an attack"
         self._asker.announce(Role.ADVERSARY, aim)
         lines = {branch.line for branch in missed}
@@ -72,6 +72,10 @@ class Adversary:
         return words(
             template, name=name, missed=missed, near=near[:MAX_NEAR_MISSES], needs_setup=needs_setup
         )
+
+    def _missed_branches(self, subject: Subject) -> tuple[Branch, ...]:
+        """Return those that the model is told of. Without guidance there are none."""
+        return self._coverage(subject).missed[:MAX_BRANCHES_NAMED] if self._guided else ()
 
     def _report(self, subject: Subject, tried: Sequence[str]) -> None:
         sample = tuple(tried[:: len(tried) // LOGGED_INPUTS + 1])

@@ -4,15 +4,19 @@ The model states expected values with the body in view, and its word is taken. T
 search, no reference and no small edit.
 """
 
+import ast
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from adversarial_validator.agents.adversary import TEMPERATURE, Adversary
 from adversarial_validator.agents.conversation import conversation_on
 from adversarial_validator.agents.generator import Generator
+from adversarial_validator.agents.model_tests import read_tests
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import assertions_from, graft_from
 from adversarial_validator.agents.refiner import Refiner
+from adversarial_validator.agents.retrying import FlawedReplyError
 from adversarial_validator.oracles.examples import broken_checks, contradiction
 from adversarial_validator.oracles.judgement import Judgement
 from adversarial_validator.records import (
@@ -46,6 +50,15 @@ def _checks_from(
     )
 
 
+def _expected_errors(reply: Reply, subject: Subject) -> tuple[Check, ...]:
+    try:
+        checks = read_tests(reply, subject).checks
+    except FlawedReplyError:
+        return ()
+    raising = (check for check in checks if check.expectation is Expectation.RAISES)
+    return tuple(replace(check, basis=_BASIS) for check in raising)
+
+
 class ClassicGenerator(Generator):
     def prepare(self, subject: Subject) -> Subject:
         asker, talk = self._asker, conversation_on(subject)
@@ -68,14 +81,27 @@ class ClassicAdversary(Adversary):
         return subject
 
     def attack(self, subject: Subject, round_number: int) -> Subject | None:
-        opening = f"assert {subject.code.called}("
         talk, request = conversation_on(subject), self._attack_request(subject, "classic_attack")
-        seeds = (self._asker.seed(2 * round_number + attempt) for attempt in range(2))
-        tries = [talk.lines(request, opening, 1, TEMPERATURE, seed) for seed in seeds]
-        new = _checks_from(self._asker, Role.ADVERSARY, tries, subject)
+        seeds = [self._asker.seed(2 * round_number + attempt) for attempt in range(2)]
+        if self._aims_at_raise(subject):
+            # No `assert f(x) == y` covers a `raise`, so the model would have to make up a value.
+            opening = "with pytest.raises("
+            tries = [talk.lines(request, opening, 2, TEMPERATURE, seed) for seed in seeds]
+            read = partial(_expected_errors, subject=subject)
+            new = self._asker.ask(Role.ADVERSARY, tries, read) or ()
+        else:
+            opening = f"assert {subject.code.called}("
+            tries = [talk.lines(request, opening, 1, TEMPERATURE, seed) for seed in seeds]
+            new = _checks_from(self._asker, Role.ADVERSARY, tries, subject)
         subject = replace(subject, model_checks=subject.model_checks + new)
         self._report(subject, [check.call for check in new])
         return subject if new else None
+
+    def _aims_at_raise(self, subject: Subject) -> bool:
+        nodes = ast.walk(subject.code.function)
+        raising = {node.lineno for node in nodes if isinstance(node, ast.Raise)}
+        missed = self._missed_branches(subject)
+        return bool(missed) and all(branch.to_line in raising for branch in missed)
 
     def judge(self, subject: Subject) -> Judgement:
         self._corpus.add(subject, subject.shown)

@@ -24,20 +24,9 @@ from adversarial_validator.source.outline import Function, last_name, names_used
 from adversarial_validator.spec.doctest_variables import Variables
 
 _HARMLESS = {
-    *(
-        "abs",
-        "all",
-        "any",
-        "bool",
-        "dict",
-        "float",
-        "frozenset",
-        "int",
-        "isinstance",
-        "len",
-        "list",
-    ),
-    *("max", "min", "next", "range", "round", "set", "setattr", "sorted", "str", "sum", "tuple"),
+    *("abs", "all", "any", "bool", "dict", "float", "frozenset", "int", "isinstance", "len"),
+    *("list", "max", "min", "next", "range", "round", "set", "setattr", "sorted", "str"),
+    *("sum", "tuple"),
 }
 """A call may end up in an emitted test, which runs outside the sandbox."""
 _TOO_LONG = "it is too long, and was cut off before a call was complete"
@@ -134,14 +123,10 @@ class _Reader:
         own = {part.id for part in parts if isinstance(part, ast.Name) and not _is_read(part)}
         own |= {part.target.id for part in parts if isinstance(part, ast.NamedExpr)}
         own |= {name for name, each in code.definitions.items() if not _is_import(each)}
-        return names_used(node) <= own | _HARMLESS | {
-            ON_DISK
-        } | KNOWN_CONSTRUCTORS.keys() and not any(
-            isinstance(part, ast.Attribute)
-            and part.attr.startswith("__")
-            and "item" not in part.attr
-            for part in parts
-        )
+        allowed = {*own, *_HARMLESS, *KNOWN_CONSTRUCTORS, ON_DISK}
+        attributes = [part.attr for part in parts if isinstance(part, ast.Attribute)]
+        is_prying = any(name.startswith("__") and "item" not in name for name in attributes)
+        return names_used(node) <= allowed and not is_prying
 
 
 def _is_read(name: ast.Name) -> bool:

@@ -33,3 +33,14 @@ def test_stops_at_the_round_limit(ollama):
     Roles(ollama, tests=["assert double(2) == 4"], attack=["assert double(2) == 4"])
     result = check(DOUBLE, ollama=ollama, preset="classic", max_rounds=1)
     assert (result.verdict, result.stop_reason) == (Verdict.INCONCLUSIVE, StopReason.MAX_ROUNDS)
+
+
+def test_a_missed_raise_is_covered_by_expecting_the_error(ollama):
+    source = DOUBLE.replace(
+        "    return n + 2", "    if n < 0:\n        raise ValueError\n    return n * 2"
+    )
+    attack = "with pytest.raises(ValueError):\n    double(-1)"
+    Roles(ollama, tests=["assert double(2) == 4"], attack=[attack, "assert double(3) == 6"])
+    result = check(source, ollama=ollama, preset="classic")
+    assert (result.verdict, result.branch_coverage) == (Verdict.PASSED, 100)
+    assert ollama.requests[1]["messages"][-1]["content"].endswith("with pytest.raises")
