@@ -1,6 +1,6 @@
 """The loop that takes one function from its first test to its verdict. It calls no model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
@@ -24,7 +24,7 @@ from adversarial_validator.events import (
 )
 from adversarial_validator.models import Model
 from adversarial_validator.oracles.examples import broken_checks
-from adversarial_validator.oracles.judgement import Judgement
+from adversarial_validator.oracles.judgement import Failure, Judgement
 from adversarial_validator.oracles.loading import loaded, set_up_if_it_matters
 from adversarial_validator.oracles.recorded_calls import with_faithful_recordings
 from adversarial_validator.oracles.usable_examples import with_usable_examples
@@ -103,14 +103,19 @@ def run_validation(
     models: Mapping[Role, Model] = MappingProxyType({}),
     listeners: Sequence[Listener] = (),
     settle: Settle | None = None,
+    within: Budget | None = None,
 ) -> Result:
-    """Ends with a `RunFinished` event, even when it then raises."""
+    """Validate one function. The last event is `RunFinished`, even when this then raises.
+
+    `within` is the budget of a larger run, such as a review, of which this one is a part.
+    """
     brief = brief or Brief()
     reference = brief.reference
     python = interpreter_for(target.path, settings.python)  # First, as it may have to parse.
-    budget = Budget(settings.seconds_allowed(has_model=bool(models)))
-    may_stretch = settings.time_budget is None
-    context = RunContext(budget, models, settings.seed, listeners, may_stretch=may_stretch)
+    may_grow = within.may_grow if within else settings.time_budget is None
+    seconds = settings.seconds_allowed(has_model=bool(models))
+    budget = Budget(seconds, may_grow=may_grow, within=within)
+    context = RunContext(budget, models, settings.seed, listeners)
     context.note(*target.notes, *brief.notes)
     given = [parse_given_example(text, target.name) for text in brief.examples]
     trusted = program_of(reference, called=target.name) if reference else None
@@ -215,6 +220,7 @@ class _Loop:
             progress.subject = subject = with_usable_examples(set_up, runner, lambda *_: None)
             judgement = self._adversary.judge(subject)
         progress.record(judgement)  # This stands if time runs out next.
+        self._show(judgement.bugs)  # The user need not wait for the model to see these.
         subject = self._generator.prepare(subject)
         progress.subject = subject = with_usable_examples(subject, runner, self._context.note)
         progress.record(self._adversary.judge(subject))
@@ -263,16 +269,22 @@ class _Loop:
 
     def _adversarial_pass(self, number: int) -> Judgement:
         judgement = self._weigh(self._adversary.search(self._progress.subject))
-        if attacked := self._adversary.attack(self._progress.subject, number):
+        # A pass that has its bug needs no attack. The repaired code gets one.
+        if not judgement.bugs and (
+            attacked := self._adversary.attack(self._progress.subject, number)
+        ):
             judgement = self._weigh(attacked)
         judgement = self._with_patch(judgement)
         while not judgement.bugs and (answered := self._settle_a_question(judgement)):
             judgement = self._with_patch(self._weigh(answered))
-        for finding, *_ in judgement.failures:
+        self._show(judgement.failures)
+        return judgement
+
+    def _show(self, failures: Iterable[Failure]) -> None:
+        for finding, *_ in failures:
             if finding not in self._shown:
                 self._shown.add(finding)
                 self._emit(FindingMade(finding))
-        return judgement
 
     def _weigh(self, subject: Subject) -> Judgement:
         """Go back to the Generator only while its answer could change the verdict."""

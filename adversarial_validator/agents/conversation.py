@@ -1,5 +1,6 @@
 """Building the prompts about one function so that they share the longest possible prefix."""
 
+import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -28,6 +29,7 @@ class Conversation:
     name: str
     excerpt: Excerpt
     is_described: bool = True
+    class_name: str = ""
 
     def blind_rewrite(self, temperature: float, seed: int) -> Prompt:
         """Has the model write the body without seeing it."""
@@ -89,11 +91,14 @@ class Conversation:
         cls, code: Outline, spec: str, namespace: Namespace | None = None, facts: Sequence[str] = ()
     ) -> Self:
         excerpt = excerpt_of(code, spec, namespace, facts)
-        return cls(code.function.name, excerpt, is_described=bool(code.description or spec))
+        class_name = code.holder.name if isinstance(code.holder, ast.ClassDef) else ""
+        return cls(code.function.name, excerpt, bool(code.description or spec), class_name)
 
     @property
     def _task(self) -> Message:
-        return Message("user", words("task", name=self.name, is_described=self.is_described))
+        # A method goes unnamed here, so that the prompts about one class start alike.
+        names = {"name": self.name, "class_name": self.class_name}
+        return Message("user", words("task", is_described=self.is_described, **names))
 
     @property
     def _body_tokens(self) -> int:

@@ -64,8 +64,10 @@ class Generator:
 
     def add_wanted(self, subject: Subject, judgement: Judgement) -> Subject | None:
         """Ask for one thing that the oracles lack. None if there is none, or no model to ask."""
-        if version := judgement.wants_suspicion_of:
-            return self.add_suspicion(subject, version)
+        if suspect := judgement.wants_suspicion_of:
+            activity = f"asking who is wrong, as a reference disagrees on {suspect.disputed_call}"
+            self._asker.announce(Role.GENERATOR, activity)
+            return self.add_suspicion(subject, suspect.version)
         if finding := judgement.wants_reasoning_on:
             return self.add_reasoning(subject, finding)
         return self.add_reference(subject) if judgement.wants_reference else None
@@ -73,7 +75,6 @@ class Generator:
     def add_suspicion(self, subject: Subject, version: Outline) -> Subject | None:
         """Ask whether one version has a bug. None if there is no model to ask."""
         asker, known = self._asker, subject.references
-        asker.announce(Role.GENERATOR, "asking which version looks wrong")
         prompt = conversation_on(subject.with_code(version)).suspicion()
         reply = asker.ask(Role.GENERATOR, [prompt], lambda reply: reply)
         suspicion = {**known.suspicion, version.source: log_odds_of_yes(reply) if reply else None}

@@ -7,7 +7,8 @@ from adversarial_validator.errors import ModelError, SandboxError
 from adversarial_validator.models import Model, SetupDialog, open_models
 from adversarial_validator.models.client import OllamaClient
 from adversarial_validator.models.server import open_server
-from adversarial_validator.models.speed import tokens_per_second
+from adversarial_validator.models.speed import speeds_of
+from adversarial_validator.models.traits import upgrade_advice
 from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.settings import Settings
 
@@ -56,10 +57,14 @@ def _examine_models(settings: Settings, dialog: SetupDialog) -> Iterator[Diagnos
 
 def _examine_speed(model: Model) -> Diagnosis:
     try:
-        speed = round(tokens_per_second(model), 1)
+        reading, writing = (round(speed, 1) for speed in speeds_of(model))
     except ModelError as error:
         return Diagnosis("speed", False, str(error))
-    return Diagnosis("speed", True, f"{speed} tokens a second", {"tokens_per_second": speed})
+    summary = f"reads {reading} and writes {writing} tokens a second"
+    if advice := upgrade_advice(model.identity.server_version):
+        summary += f"\n{advice}"
+    facts = {"tokens_per_second": writing, "tokens_read_per_second": reading}
+    return Diagnosis("speed", True, summary, facts)
 
 
 def _examine_sandbox() -> Diagnosis:

@@ -34,8 +34,15 @@ CUT_SHORT = {
 
 
 class WorkflowRun(RunContext):
-    def __init__(self, settings: Settings, lineup: Lineup, listeners: Sequence[Listener]) -> None:
-        budget = Budget(settings.time_budget or WORKFLOW_SECONDS)
+    def __init__(
+        self,
+        settings: Settings,
+        lineup: Lineup,
+        listeners: Sequence[Listener],
+        usual_seconds: float = WORKFLOW_SECONDS,
+    ) -> None:
+        seconds = settings.time_budget or usual_seconds
+        budget = Budget(seconds, may_grow=settings.time_budget is None)
         super().__init__(budget, {}, settings.seed, listeners)
         self.settings = settings
         self.ending = Ending.INTERRUPTED
@@ -89,7 +96,9 @@ class WorkflowRun(RunContext):
             seconds = min(left, at_most, SECONDS_WITHOUT_MODEL)
             settings = replace(settings, time_budget=seconds, preset=Preset.FULL)
         models = {role: self.asker.models[role] for role in VALIDATOR_ROLES if with_model}
-        result = run_validation(target, settings, brief=brief, models=models, listeners=[forward])
+        result = run_validation(
+            target, settings, brief=brief, models=models, listeners=[forward], within=self.budget
+        )
         is_unfinished = result.stop_reason is StopReason.TIME_BUDGET and not result.has_bug
         if is_unfinished and settings.time_budget == left:
             raise OutOfTimeError(CUT_SHORT[Ending.TIME_BUDGET])

@@ -30,7 +30,7 @@ def run_baseline(
 ) -> Result:
     """Any change to the code counts as a claim to have fixed a bug."""
     code = Outline(target.file.text, target.name)
-    budget = Budget(settings.seconds_allowed(has_model=True))
+    budget = Budget(settings.seconds_allowed(has_model=True), may_grow=settings.time_budget is None)
     context = RunContext(budget, models, settings.seed, [emit])
     asker = context.asker
     talk = Conversation.about(code, "")

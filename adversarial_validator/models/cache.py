@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from adversarial_validator.models.protocols import Loadable, Model, TokenProgress
@@ -13,6 +13,7 @@ from adversarial_validator.storage import write_atomically
 
 _FORMAT = 2
 """Raise this when the same prompt would be sent differently, or stored differently."""
+_OPTIONAL = ("logprobs", "tokens_read", "reading_seconds")
 
 
 class CachedModel:
@@ -58,8 +59,8 @@ def _read(entry: Path, opening: str) -> Reply | None:
             "cut_off": bool(cut_off),
         } if version == _FORMAT:
             text = opening + text if stored.get("continues") else text
-            logprobs = stored.get("logprobs", {})
-            return Reply(text, tokens, seconds, cut_off, cached=True, logprobs=logprobs)
+            reply = Reply(text, tokens, seconds, cut_off, cached=True)
+            return replace(reply, **{key: stored[key] for key in _OPTIONAL if key in stored})
     return None
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from adversarial_validator.errors import ModelError, OutOfTimeError, PromptTooLargeError
 from adversarial_validator.models.client import OllamaClient
 from adversarial_validator.models.exchange import ServerError
+from adversarial_validator.models.meters import ReadingMeter, WritingMeter
 from adversarial_validator.models.protocols import TokenProgress
 from adversarial_validator.models.traits import Traits
 from adversarial_validator.records import Message, ModelIdentity, Prompt, Reply
@@ -63,6 +64,7 @@ class OllamaModel:
         self._continues_openings: bool | None = None
         self._accepts_think = True
         self._loaded_until = 0.0
+        self._reading = ReadingMeter()
 
     def ask(
         self, prompt: Prompt, *, deadline: float, on_progress: TokenProgress | None = None
@@ -72,7 +74,7 @@ class OllamaModel:
         pauses = iter(_RETRY_PAUSES)
         while True:
             try:
-                return self._attempt(prompt, deadline, _Meter(on_progress))
+                return self._attempt(prompt, deadline, WritingMeter(on_progress))
             except ServerError as error:
                 if error.status == 400 and self._accepts_think and "think" in error.detail:
                     self._accepts_think = False
@@ -100,8 +102,7 @@ class OllamaModel:
 
     def _may_be_cut(self, prompt: Prompt) -> bool:
         """An old server ignores `truncate`, so it gets only what is all but sure to fit."""
-        characters = len(prompt.opening) + sum(len(message.content) for message in prompt.messages)
-        tokens = characters // _CHARACTERS_PER_TOKEN + prompt.max_tokens
+        tokens = len(prompt.text) // _CHARACTERS_PER_TOKEN + prompt.max_tokens
         return not self._traits.honours_truncate and tokens > CONTEXT_TOKENS
 
     def _too_large(self) -> PromptTooLargeError:
@@ -121,7 +122,7 @@ class OllamaModel:
         if not error.may_pass:
             raise error
 
-    def _attempt(self, prompt: Prompt, deadline: float, meter: "_Meter") -> Reply:
+    def _attempt(self, prompt: Prompt, deadline: float, meter: WritingMeter) -> Reply:
         if prompt.opening:
             if self._continues_openings is None:
                 rendered = self._rendered(_PROBE, deadline, meter)
@@ -132,12 +133,12 @@ class OllamaModel:
             prompt = replace(prompt, max_tokens=prompt.max_tokens + _THINKING_TOKENS)
         return self._generate(prompt, deadline, meter)
 
-    def _rendered(self, prompt: Prompt, deadline: float, meter: "_Meter") -> str:
+    def _rendered(self, prompt: Prompt, deadline: float, meter: WritingMeter) -> str:
         # A server that cannot render answers instead, so it is allowed one token.
         request = self._request(replace(prompt, max_tokens=1))
         return self._client.render(request, deadline, meter.report)
 
-    def _generate(self, prompt: Prompt, deadline: float, meter: "_Meter") -> Reply:
+    def _generate(self, prompt: Prompt, deadline: float, meter: WritingMeter) -> Reply:
         started = time.monotonic()
         text = self._traits.at_token_boundary(prompt.opening)
         last, has_thought, has_stopped = None, False, False
@@ -160,21 +161,27 @@ class OllamaModel:
                     text, has_stopped = text[: min(ends)], True
                 if last or has_stopped:
                     break
-        # The server's own figure leaves out the wait behind other requests.
-        worked = (last.prompt_eval_duration or 0) + (last.eval_duration or 0) if last else 0
-        is_empty = not text[len(prompt.opening) :].strip()
+        # The server's own figures leave out the wait behind other requests.
+        now, counts = time.monotonic(), last.model_dump(exclude_none=True) if last else {}
+        first_token_at = meter.first_token_at or now
+        reading = counts.get("prompt_eval_duration", 0) / 1e9 or first_token_at - started
+        writing = counts.get("eval_duration", 0) / 1e9 or now - first_token_at
+        written = text[len(prompt.opening) :]
+        is_empty = not written.strip()
         return Reply(
             text=text,
-            tokens=last.eval_count if last and last.eval_count else meter.tokens,
-            seconds=worked / 1e9 or time.monotonic() - started,
+            tokens=counts.get("eval_count") or meter.tokens,
+            seconds=reading + writing,
             cut_off=not has_stopped and (last is None or last.done_reason == "length"),
             failed=is_empty or not (last or has_stopped),
             only_thought=is_empty and has_thought,
             logprobs=logprobs,
+            tokens_read=self._reading.count(prompt, counts.get("prompt_eval_count"), written),
+            reading_seconds=reading,
         )
 
     def _chunks(
-        self, prompt: Prompt, deadline: float, meter: "_Meter"
+        self, prompt: Prompt, deadline: float, meter: WritingMeter
     ) -> Generator["ChatResponse | GenerateResponse", None, None]:
         request = self._request(prompt)
         if prompt.max_tokens == 1:  # Ranking the vocabulary would slow a longer reply down.
@@ -228,24 +235,3 @@ def _with_opening_as_instruction(prompt: Prompt) -> Prompt:
         opening="",
         stop=(),
     )
-
-
-class _Meter:
-    """Writing speed, timed from the first token so that loading and reading do not count."""
-
-    def __init__(self, on_progress: TokenProgress | None) -> None:
-        self.tokens = 0
-        self._first_token_at = 0.0
-        self._on_progress = on_progress
-
-    def count_token(self) -> None:
-        if not self.tokens:
-            self._first_token_at = time.monotonic()
-        self.tokens += 1
-        self.report()
-
-    def report(self) -> None:
-        if self._on_progress:
-            elapsed = time.monotonic() - self._first_token_at
-            speed = (self.tokens - 1) / elapsed if self.tokens > 1 and elapsed > 0 else 0.0
-            self._on_progress(self.tokens, speed)

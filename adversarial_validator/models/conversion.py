@@ -1,6 +1,7 @@
 """Turning a checkpoint into one quantized GGUF file."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import gguf
@@ -30,20 +31,26 @@ def convert(checkpoint: Checkpoint, program: Path, scratch: Path, report: BytePr
     if blob is None:
         raise ServerError(server.url, "it made no GGUF file")
     converted = store / "blobs" / blob[1]
-    pre_tokenizer = checkpoint.pre_tokenizer
-    if pre_tokenizer is None:
+    changes: dict[str, str | None] = {}
+    if checkpoint.pre_tokenizer:
+        # With the wrong one, a model indents by five spaces and its code does not parse.
+        changes[gguf.Keys.Tokenizer.PRE] = checkpoint.pre_tokenizer
+    if checkpoint.chat_recipe:
+        # From 0.30 on, Ollama may prefer the file's own template, and its system prompt, to ours.
+        changes[gguf.Keys.Tokenizer.CHAT_TEMPLATE] = None
+    if not changes:
         return converted
     mended = scratch / "mended.gguf"
-    copy_with_pre_tokenizer(converted, mended, pre_tokenizer)
+    copy_with_fields(converted, mended, changes)
     return mended
 
 
-def copy_with_pre_tokenizer(source: Path, destination: Path, pre_tokenizer: str) -> None:
-    """With the wrong one, a model indents by five spaces and its code does not parse."""
+def copy_with_fields(source: Path, destination: Path, changes: Mapping[str, str | None]) -> None:
+    """Copy a GGUF file, with other texts in some of its fields. None drops a field."""
     reader = gguf.GGUFReader(source)
     architecture = reader.fields[gguf.Keys.General.ARCHITECTURE].contents()
     writer = gguf.GGUFWriter(destination, architecture)
-    rewritten = (gguf.Keys.General.ARCHITECTURE, gguf.Keys.Tokenizer.PRE)
+    rewritten = (gguf.Keys.General.ARCHITECTURE, *changes)
     for key, field in reader.fields.items():
         is_header = key.startswith("GGUF.")
         if is_header or key in rewritten:
@@ -52,7 +59,9 @@ def copy_with_pre_tokenizer(source: Path, destination: Path, pre_tokenizer: str)
         value = field.contents()
         if value != []:  # The writer refuses empty arrays.
             writer.add_key_value(key, value, kind, item_kinds[0] if item_kinds else None)
-    writer.add_tokenizer_pre(pre_tokenizer)
+    for key, text in changes.items():
+        if text is not None:
+            writer.add_string(key, text)
     for tensor in reader.tensors:
         writer.add_tensor(tensor.name, tensor.data, raw_dtype=tensor.tensor_type)
     try:

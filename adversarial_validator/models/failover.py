@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from adversarial_validator.errors import ModelError, PromptTooLargeError
 from adversarial_validator.models.protocols import Loadable, Model, TokenProgress
+from adversarial_validator.models.speed import longest_reading
 from adversarial_validator.records import ModelIdentity, Prompt, Reply, Role
 from adversarial_validator.records.workflows import Failover
 
@@ -34,6 +35,7 @@ class Relay:
         self._waiting = list(choices)
         self._lock = threading.Lock()
         self._replies: dict[Prompt, Reply] = {}
+        self._last_token_at = 0.0
         self._model = self._take_next()
         self.identity = self._model.identity
 
@@ -42,7 +44,7 @@ class Relay:
     ) -> Reply:
         while (reply := self._replies.get(prompt)) is None:
             model, replies = self._model, self._replies
-            watch = self._watch(deadline, on_progress)
+            watch = self._watch(prompt, deadline, on_progress)
             try:
                 replies[prompt] = model.ask(prompt, deadline=deadline, on_progress=watch)
                 return replies[prompt]
@@ -88,13 +90,24 @@ class Relay:
             self._report(Failover(self._role, missing.name, choice.identity.name, missing.reason))
         return choice
 
-    def _watch(self, deadline: float, on_progress: TokenProgress | None) -> TokenProgress:
+    def _watch(
+        self, prompt: Prompt, deadline: float, on_progress: TokenProgress | None
+    ) -> TokenProgress:
         """A model that stays silent must leave its successor some time."""
-        halfway = (time.monotonic() + deadline) / 2
+        asked = time.monotonic()
+        halfway = (asked + deadline) / 2
 
         def watch(tokens: int, speed: float) -> None:
-            if not tokens and self._has_successor and time.monotonic() > halfway:
-                raise ModelError("It wrote nothing in half of the time that was left.")
+            now = time.monotonic()
+            if tokens:
+                self._last_token_at = now
+            elif self._has_successor:
+                # A request may wait behind another, so any token shows that the model is alive.
+                silence = now - max(asked, self._last_token_at)
+                if now > halfway:
+                    raise ModelError("It wrote nothing in half of the time that was left.")
+                if silence > longest_reading(prompt):
+                    raise ModelError(f"It wrote nothing for {silence:.0f} s.")
             if on_progress:
                 on_progress(tokens, speed)
 

@@ -1,33 +1,52 @@
-"""Measuring how fast a model writes."""
+"""How fast a model reads and writes."""
 
+import secrets
 import time
+from typing import NamedTuple
 
 from adversarial_validator.errors import ModelError, OutOfTimeError
 from adversarial_validator.models.protocols import Model
 from adversarial_validator.records import Message, Prompt
 
 _SECONDS_ALLOWED = 180
-_COUNTING = Prompt(
-    messages=(Message("user", "Count from 1 to 100."),),
-    opening="1, 2, 3,",
-    max_tokens=32,
-    temperature=0,
-    seed=0,
+_SLOWEST_CHARACTERS_PER_SECOND = 6
+"""About two tokens, which is a third of what an 8B model reads on one core."""
+_SECONDS_TO_START = 60
+_REQUEST = (
+    "This is a test of speed, and its text is long only so that reading it takes some time. "
+    "There is nothing to work out, and nothing to explain. Write no greeting and no comment, "
+    "and put a comma after each number. Now count from 1 to 100."
 )
 
 
-def tokens_per_second(model: Model) -> float:
-    """Loads the model, which proves that it runs. Give it one whose replies are not cached."""
-    speeds = [0.0]
+class Speeds(NamedTuple):
+    """In tokens a second."""
+
+    reading: float
+    writing: float
+
+
+def longest_reading(prompt: Prompt) -> float:
+    """Return the seconds for which a working model may stay silent while it reads the prompt."""
+    return _SECONDS_TO_START + len(prompt.text) / _SLOWEST_CHARACTERS_PER_SECOND
+
+
+def speeds_of(model: Model) -> Speeds:
+    """Load the model, which proves that it runs. Its replies must not be cached."""
+    # A new first word keeps the server from skipping text that it has read before.
+    request = Message("user", f"{secrets.token_hex(4)}\n{_REQUEST}")
+    prompt = Prompt((request,), max_tokens=32, temperature=0, seed=0, opening="1, 2, 3,")
+    writing = [0.0]
     try:
-        model.ask(
-            _COUNTING,
+        reply = model.ask(
+            prompt,
             deadline=time.monotonic() + _SECONDS_ALLOWED,
-            on_progress=lambda tokens, speed: speeds.append(speed),
+            on_progress=lambda tokens, speed: writing.append(speed),
         )
     except OutOfTimeError:
         raise ModelError(
             f"{model.identity.name} did not finish a short reply in {_SECONDS_ALLOWED} s. "
             "Free some memory, or give --model a smaller one."
         ) from None
-    return speeds[-1]
+    reading = reply.tokens_read / reply.reading_seconds if reply.reading_seconds else 0.0
+    return Speeds(reading, writing[-1])

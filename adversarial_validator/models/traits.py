@@ -7,6 +7,8 @@ from adversarial_validator.models import wire
 
 _JOIN_PUNCTUATION = {"qwen2", "qwen35", "llama-bpe", "smaug-bpe"}
 """Pre-tokenizers that keep a run of punctuation, and the newlines after it, in one piece."""
+_JOINING_ARCHITECTURES = {"gptoss", "gpt-oss", "mistral3"}
+"""These do so too, but Ollama's converter does not name their pre-tokenizers."""
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,7 @@ class Traits:
 
     @property
     def honours_truncate(self) -> bool:
-        return not self._is_older_than(0, 24)
+        return not _is_older(self.server_version, (0, 24))
 
     @property
     def always_thinks(self) -> bool:
@@ -26,15 +28,24 @@ class Traits:
     def chat_drops_schema(self) -> bool:
         """With thinking off, the grammar waits for the end of thinking that never began."""
         can_think = "thinking" in (self.details.capabilities or ())
-        return can_think and not self.always_thinks and self._is_older_than(0, 31, 2)
+        return can_think and not self.always_thinks and _is_older(self.server_version, (0, 31, 2))
 
     def at_token_boundary(self, opening: str) -> str:
         """In training, such a model saw `):\\n` whole, and seldom its first half."""
         joins_newline = self._fact("tokenizer.ggml.pre") in _JOIN_PUNCTUATION
+        joins_newline |= self._fact("general.architecture") in _JOINING_ARCHITECTURES
         return f"{opening}\n" if joins_newline and opening.endswith(('"', "'", ":")) else opening
 
     def _fact(self, key: str) -> str:
         return str((self.details.model_info or {}).get(key))
 
-    def _is_older_than(self, *release: int) -> bool:
-        return tuple(map(int, re.findall(r"\d+", self.server_version)[:3])) < release
+
+def upgrade_advice(server_version: str) -> str | None:
+    """Return a sentence for the user, if a later release of Ollama is known to be faster."""
+    if not _is_older(server_version, (0, 30)):
+        return None
+    return "On a CPU, Ollama 0.30 or later reads prompts faster. Install it from ollama.com."
+
+
+def _is_older(version: str, release: tuple[int, ...]) -> bool:
+    return tuple(map(int, re.findall(r"\d+", version)[:3])) < release

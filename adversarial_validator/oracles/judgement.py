@@ -21,6 +21,13 @@ class Failure(NamedTuple):
     """None for a call that the user wrote."""
 
 
+class Suspect(NamedTuple):
+    """A version of the function, of which the model should say whether it has a bug."""
+
+    version: Outline
+    disputed_call: str
+
+
 @dataclass(frozen=True)
 class Judgement:
     failures: tuple[Failure, ...] = ()
@@ -31,8 +38,7 @@ class Judgement:
     doubt: str | None = None
     """Why the code cannot be said to pass, even if it has no bug."""
     wants_reference: bool = False
-    wants_suspicion_of: Outline | None = None
-    """A version of the function, of which the model should say whether it has a bug."""
+    wants_suspicion_of: Suspect | None = None
     wants_reasoning_on: Finding | None = None
     """A likely bug, whose call the model should work out in words before it is reported."""
     vouched_for: tuple[Scenario, ...] = ()

@@ -257,6 +257,11 @@ class Prompt:
     json_schema: str | None = None
     """The shape that the reply must have, as JSON text."""
 
+    @property
+    def text(self) -> str:
+        """All that the model must have read before it writes, less the template's own tokens."""
+        return "\n".join([*(message.content for message in self.messages), self.opening])
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -273,6 +278,10 @@ class Reply:
     """It failed because the model thought and gave no answer."""
     logprobs: dict[str, float] = field(default_factory=dict, hash=False)
     """For a reply of one token, the likeliest tokens. Empty if the server does not tell."""
+    tokens_read: int = 0
+    """The prompt's tokens, less an estimate of those that the server had from the last request."""
+    reading_seconds: float = 0.0
+    """The part of `seconds` before the first token."""
 
 
 @dataclass(frozen=True)
@@ -321,6 +330,7 @@ class Result:
     cached_calls: int = 0
     unusable_replies: int = 0
     tokens_generated: int = 0
+    tokens_read: int = 0
     model_seconds: float = 0.0
     """The part of `seconds` spent waiting for the model."""
     seconds: float = 0.0

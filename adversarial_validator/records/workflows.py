@@ -50,6 +50,7 @@ class WorkflowResult:
     cached_calls: int = 0
     unusable_replies: int = 0
     tokens_generated: int = 0
+    tokens_read: int = 0
     seconds: float = 0.0
     seconds_spared: float = 0.0
     """What the replies that came from the cache took when they were written."""

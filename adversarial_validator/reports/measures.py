@@ -37,7 +37,8 @@ def model_use(result: Result | WorkflowResult) -> str:
         return "none"
     names = ", ".join(dict.fromkeys(identity.name for identity in result.models.values()))
     parts = [counted(sum(result.model_calls.values()), "call")]
-    parts.append(counted(result.tokens_generated, "token"))
+    parts.append(f"{counted(result.tokens_read, 'token')} read")
+    parts.append(f"{result.tokens_generated:,} written")
     if result.cached_calls:
         parts.append(f"{result.cached_calls} from the cache")
     if result.unusable_replies:

@@ -70,7 +70,8 @@ def run_comparison(
 ) -> Result:
     """Ends with a `RunFinished` event, even when it then raises."""
     seconds = settings.time_budget or (SECONDS_WITH_MODEL if models else SECONDS_TO_COMPARE)
-    context = RunContext(Budget(seconds), models, settings.seed, listeners)
+    budget = Budget(seconds, may_grow=settings.time_budget is None)
+    context = RunContext(budget, models, settings.seed, listeners)
     comparison = _Comparison(earlier, context, recording.failing.get(earlier.touched.new.name, ()))
     known = Known(examples, recording.calls)
     context.note(*recording.notes)

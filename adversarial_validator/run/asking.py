@@ -20,22 +20,14 @@ _UNUSABLE = "Its replies were unusable."
 
 class Asker:
     def __init__(
-        self,
-        models: Mapping[Role, Model],
-        budget: Budget,
-        seed: int,
-        emit: Listener,
-        *,
-        may_stretch: bool = False,
+        self, models: Mapping[Role, Model], budget: Budget, seed: int, emit: Listener
     ) -> None:
-        """With `may_stretch`, the budget grows if the model proves slow."""
         self.emit = emit
         self.seconds = 0.0
         """Spent waiting for the model."""
         self.refusal: str | None = None
         """Why the model is no longer asked about this function."""
         self.models, self._budget, self._seed = models, budget, seed
-        self._pace = Pace(budget, may_stretch=may_stretch)
 
     @property
     def has_model(self) -> bool:
@@ -83,16 +75,18 @@ class Asker:
         return None
 
     def _reply(self, role: Role, prompt: Prompt) -> Reply:
-        def watch(tokens: int, speed: float) -> None:
-            self.emit(TokensWritten(role, tokens, speed))
-            self._pace.keep(tokens, speed)
-
         self._budget.check()
         model, start = self.models[role], time.monotonic()
         try:
             if isinstance(model, Loadable):
                 with self._budget.paused():
                     model.load_for(prompt, lambda: self.emit(TokensWritten(role, 0, 0.0)))
-            return model.ask(prompt, deadline=self._pace.latest_deadline, on_progress=watch)
+            pace = Pace(self._budget, prompt)
+
+            def watch(tokens: int, speed: float) -> None:
+                self.emit(TokensWritten(role, tokens, speed))
+                pace.keep(tokens, speed)
+
+            return model.ask(prompt, deadline=pace.latest_deadline, on_progress=watch)
         finally:
             self.seconds += time.monotonic() - start

@@ -7,19 +7,38 @@ from contextlib import contextmanager
 
 from adversarial_validator.errors import OutOfTimeError
 
+MAX_GROWTH = 6
+
 
 class Budget:
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
+    def __init__(
+        self, seconds: float, *, may_grow: bool = False, within: "Budget | None" = None
+    ) -> None:
+        """With `may_grow`, a slow model earns more time, and so does the budget it is `within`."""
+        self.seconds = self.usual_seconds = seconds
+        self.may_grow = may_grow
+        self._within = within
         self._reserve = min(seconds * 0.15, 3.0)
         self.deadline = time.monotonic() + seconds - self._reserve
         self.cuts = 0
         """How often a deadline stopped some work, in which another run could get further."""
 
+    @property
+    def room_to_grow(self) -> float:
+        return max(self.usual_seconds * MAX_GROWTH - self.seconds, 0) if self.may_grow else 0
+
+    def grow(self, seconds: float) -> None:
+        """Add time for a slow model, as far as there is room."""
+        if (extra := min(seconds, self.room_to_grow)) > 0:
+            self.seconds += extra
+            self.deadline += extra
+            if self._within:
+                self._within.grow(extra)
+
     def check(self) -> None:
         if time.monotonic() >= self.deadline:
             self.cuts += 1
-            raise OutOfTimeError(f"The {self.seconds:g} s ran out. Raise --time-budget.")
+            raise OutOfTimeError(f"The {round(self.seconds, 1):g} s ran out. Raise --time-budget.")
 
     def share(self, fraction: float, at_most: float) -> float:
         """A deadline for one step, so that a slow function cannot spend everything on it."""

@@ -24,12 +24,9 @@ class RunContext:
         models: Mapping[Role, Model],
         seed: int,
         listeners: Sequence[Listener] = (),
-        *,
-        may_stretch: bool = False,
     ) -> None:
-        """With `may_stretch`, the budget grows if the model proves slow."""
         self.budget = budget
-        self.asker = Asker(models, budget, seed, self.emit, may_stretch=may_stretch)
+        self.asker = Asker(models, budget, seed, self.emit)
         self.answers: list[ModelAnswered] = []
         self._listeners = listeners
         self._turn = threading.RLock()
@@ -71,6 +68,7 @@ class RunContext:
             cached_calls=sum(answer.reply.cached for answer in self.answers),
             unusable_replies=sum(not answer.usable for answer in self.answers),
             tokens_generated=self.tokens,
+            tokens_read=sum(answer.reply.tokens_read for answer in self.answers),
             seconds=round(self.seconds, 3),
         )
 

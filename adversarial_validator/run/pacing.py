@@ -1,28 +1,33 @@
-"""Giving a slow model as much of a hearing as a usual one."""
+"""Growing a time budget for a slow model, so that it can answer as often as a usual one."""
 
+import time
+
+from adversarial_validator.models.speed import longest_reading
+from adversarial_validator.records import Prompt
 from adversarial_validator.run.budget import Budget
 
 USUAL_TOKENS_PER_SECOND = 10
-MAX_STRETCH = 6
 _TOKENS_TO_JUDGE_BY = 8
 
 
 class Pace:
-    def __init__(self, budget: Budget, *, may_stretch: bool) -> None:
-        self._budget = budget
-        self._usual_seconds = budget.seconds
-        self._most_seconds = budget.seconds * (MAX_STRETCH if may_stretch else 1)
+    """Follows one request, and keeps it within the budget."""
 
-    @property
-    def latest_deadline(self) -> float:
-        """For a request, during which the budget may grow. `keep` holds it to the real one."""
-        return self._budget.deadline + (self._most_seconds - self._budget.seconds)
+    def __init__(self, budget: Budget, prompt: Prompt) -> None:
+        self._budget = budget
+        self._seconds_left = budget.deadline - time.monotonic()
+        self._reads_until = time.monotonic() + longest_reading(prompt)
+        self.latest_deadline = budget.deadline + budget.room_to_grow
+        """The request ends here even if the budget grows all that it may."""
 
     def keep(self, tokens: int, speed: float) -> None:
+        """Take the tokens written so far, and their rate. Raise once the time has run out."""
         budget = self._budget
-        if tokens >= _TOKENS_TO_JUDGE_BY and speed > 0:
-            deserved = round(self._usual_seconds * USUAL_TOKENS_PER_SECOND / speed)
-            if (extra := min(deserved, self._most_seconds) - budget.seconds) > 0:
-                budget.seconds += extra
-                budget.deadline += extra
+        if not tokens:
+            # Ollama sends nothing while it reads, so the clock stops until the first token.
+            now = min(time.monotonic(), self._reads_until)
+            budget.grow(now + self._seconds_left - budget.deadline)
+        elif tokens >= _TOKENS_TO_JUDGE_BY and speed > 0:
+            deserved = round(budget.usual_seconds * USUAL_TOKENS_PER_SECOND / speed)
+            budget.grow(deserved - budget.seconds)
         budget.check()

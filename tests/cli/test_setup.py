@@ -28,6 +28,8 @@ def test_doctor_measures_afresh_each_time(ollama: ScriptedOllama) -> None:
     assert server["facts"]["version"] == ollama.version
     assert model["facts"]["roles"] == ["generator", "adversary", "refiner"]
     assert speed["facts"]["tokens_per_second"] > 0
+    assert speed["facts"]["tokens_read_per_second"] > 0
+    assert "0.30 or later" in speed["summary"]
     assert sandbox["facts"]["protections"]
     assert len(ollama.requests) == 2
 

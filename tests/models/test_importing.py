@@ -8,7 +8,7 @@ import pytest
 from adversarial_validator.errors import ModelError
 from adversarial_validator.models import hub
 from adversarial_validator.models.checkpoint import Checkpoint
-from adversarial_validator.models.conversion import copy_with_pre_tokenizer
+from adversarial_validator.models.conversion import copy_with_fields
 from adversarial_validator.models.importing import FolderSource, HubSource, source_of
 from tests.models.helpers import RecordingDialog, model_on, write_checkpoint
 from tests.scripted_ollama import ScriptedOllama
@@ -120,10 +120,11 @@ def test_only_a_recognised_checkpoint_is_mended(tmp_path: Path) -> None:
     assert Checkpoint(other).chat_recipe == {}
 
 
-def test_mending_changes_only_the_pre_tokenizer(tmp_path: Path) -> None:
+def test_mending_changes_only_the_named_fields(tmp_path: Path) -> None:
     weights = np.arange(6, dtype=np.float32).reshape(2, 3)
     writer = gguf.GGUFWriter(tmp_path / "before.gguf", "llama")
     writer.add_tokenizer_pre("default")
+    writer.add_chat_template("You are helpful.")
     writer.add_token_list(["a", "é"])
     writer.add_tensor("weights", weights)
     writer.write_header_to_file()
@@ -131,10 +132,13 @@ def test_mending_changes_only_the_pre_tokenizer(tmp_path: Path) -> None:
     writer.write_tensors_to_file()
     writer.close()
 
-    copy_with_pre_tokenizer(tmp_path / "before.gguf", tmp_path / "after.gguf", "smollm")
+    changes = {"tokenizer.ggml.pre": "smollm", "tokenizer.chat_template": None}
+    copy_with_fields(tmp_path / "before.gguf", tmp_path / "after.gguf", changes)
 
     before, after = (gguf.GGUFReader(tmp_path / name) for name in ("before.gguf", "after.gguf"))
     expected = {key: field.contents() for key, field in before.fields.items()}
     expected["tokenizer.ggml.pre"] = "smollm"
+    del expected["tokenizer.chat_template"]
+    expected["GGUF.kv_count"] -= 1
     assert {key: field.contents() for key, field in after.fields.items()} == expected
     assert np.array_equal(after.tensors[0].data, weights)

@@ -1,22 +1,23 @@
 import time
+from dataclasses import replace
 
 import pytest
 
 from adversarial_validator.errors import ModelError, OutOfTimeError
 from adversarial_validator.models import chat
 from adversarial_validator.models.failover import Relay
-from adversarial_validator.records import Result, Role, StopReason, Verdict
+from adversarial_validator.records import Message, Prompt, Result, Role, StopReason, Verdict
 from adversarial_validator.run.asking import Asker
 from adversarial_validator.run.budget import Budget
 from adversarial_validator.run.context import RunContext
 from adversarial_validator.run.pacing import Pace
 from tests.helpers import check
 from tests.models.helpers import PROMPT, model_on
-from tests.scripted_ollama import Lines, Stall, ending
+from tests.scripted_ollama import Lines, Stall, ending, token
 
 
 def asker_of(model, seconds=300, **options):
-    return Asker({Role.GENERATOR: model}, Budget(seconds), 0, lambda event: None, **options)
+    return Asker({Role.GENERATOR: model}, Budget(seconds, **options), 0, lambda event: None)
 
 
 def text_from(asker):
@@ -55,7 +56,7 @@ def test_loading_has_its_own_limit_after_which_the_next_model_serves(ollama, mon
 
 
 @pytest.mark.parametrize(
-    ("may_stretch", "tokens", "speed", "seconds"),
+    ("may_grow", "tokens", "speed", "seconds"),
     [
         (True, 20, 2.5, 1200),
         (True, 20, 0.1, 1800),
@@ -64,9 +65,9 @@ def test_loading_has_its_own_limit_after_which_the_next_model_serves(ollama, mon
         (False, 20, 2.5, 300),
     ],
 )
-def test_budget_grows_for_a_slow_model(may_stretch, tokens, speed, seconds):
-    budget = Budget(300)
-    before, pace = budget.deadline, Pace(budget, may_stretch=may_stretch)
+def test_budget_grows_for_a_slow_model(may_grow, tokens, speed, seconds):
+    budget = Budget(300, may_grow=may_grow)
+    before, pace = budget.deadline, Pace(budget, PROMPT)
     pace.keep(tokens, speed)
     pace.keep(tokens + 1, speed)
     assert budget.seconds == seconds
@@ -87,8 +88,34 @@ def test_only_the_default_budget_of_a_validation_grows(ollama, monkeypatch, give
 
 def test_budget_that_may_grow_still_stops_a_silent_model(ollama):
     ollama.script(Stall())
-    with pytest.raises(OutOfTimeError, match="The 1 s ran out"):
-        text_from(asker_of(model_on(ollama), 1, may_stretch=True))
+    with pytest.raises(OutOfTimeError, match="ran out"):
+        text_from(asker_of(model_on(ollama), 0.2, may_grow=True))
+
+
+def test_clock_stops_while_the_model_reads_but_no_longer_than_reading_can_take(monkeypatch):
+    start = time.monotonic()
+    review = Budget(1000, may_grow=True)
+    budget = Budget(300, may_grow=True, within=review)
+    pace = Pace(budget, replace(PROMPT, opening="x" * 3000))
+    monkeypatch.setattr(time, "monotonic", lambda: start + 400)
+    pace.keep(0, 0.0)
+    assert (budget.seconds, review.seconds) == pytest.approx((700, 1400), abs=1)
+    monkeypatch.setattr(time, "monotonic", lambda: start + 900)
+    with pytest.raises(OutOfTimeError):
+        pace.keep(0, 0.0)
+
+
+def test_text_that_continues_the_last_exchange_is_not_counted_as_read(ollama):
+    counts = ending(prompt_eval_count=100)
+    ollama.script(*[Lines([token("ok"), counts])] * 3)
+    model = model_on(ollama)
+
+    def tokens_read(text):
+        prompt = Prompt((Message("user", text),), 9, 0, 0)
+        return model.ask(prompt, deadline=time.monotonic() + 9).tokens_read
+
+    texts = ["a" * 399, "a" * 300 + "b" * 99, "c" * 399]
+    assert list(map(tokens_read, texts)) == [100, 25, 100]
 
 
 def test_reply_of_nothing_but_thinking_is_reported(ollama):

@@ -11,7 +11,6 @@ from adversarial_validator.errors import ModelError, PromptTooLargeError
 from adversarial_validator.records import Result, StopReason, Verdict
 
 Runner: TypeAlias = Callable[[Sequence[Job]], Iterable[tuple[Job, Attempt]]]
-# The model's time goes first to where it is likeliest to tell the user something.
 _MODEL_ORDER = (Verdict.BUG, Verdict.FIXED, Verdict.INCONCLUSIVE, Verdict.PASSED)
 
 
@@ -33,7 +32,7 @@ class Phases:
             return
         waiting = [job for job in jobs if not is_settled(job, first.get(job.target.label))]
         if first:
-            waiting.sort(key=lambda job: _MODEL_ORDER.index(first[job.target.label].verdict))
+            waiting.sort(key=lambda job: _urgency(first[job.target.label]))
         for job, attempt in self._attempts("With the model", self.with_model, waiting):
             earlier = first.get(job.target.label)
             is_complete = not attempt.error and not attempt.result.cut_short
@@ -79,6 +78,15 @@ class Phases:
                     result = replace(result, source=job.target.file.saved_text)
                 yield job, replace(attempt, result=result)
                 advance()
+
+
+def _urgency(result: Result) -> tuple[int, int]:
+    """Rank a model-free result, so that the model's time goes first where suspicion is highest.
+
+    Ties keep the order of the files, in which the prompts about one class share their start.
+    """
+    suspicion = max((1 + finding.suspicion for finding in result.findings), default=0)
+    return _MODEL_ORDER.index(result.verdict), -suspicion
 
 
 def is_settled(job: Job, result: Result | None) -> bool:

@@ -70,12 +70,8 @@ class _Review:
         readings = readings_of(read, request.requirement, request.traps)
         functions = sum(touched.is_changed for touched in changed_functions(versions))
         seconds = WORKFLOW_SECONDS * max(len(readings), 1) + SECONDS_WITH_MODEL * functions
-        own = replace(
-            settings,
-            python=str(versions.python) if versions.python else None,
-            time_budget=settings.time_budget or seconds,
-        )
-        self.run = WorkflowRun(own, lineup, listeners)
+        own = replace(settings, python=str(versions.python) if versions.python else None)
+        self.run = WorkflowRun(own, lineup, listeners, seconds)
         self.run.note(*request.notes)
         self._evidence = ReviewEvidence(
             self.run,

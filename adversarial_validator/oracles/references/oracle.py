@@ -8,7 +8,7 @@ from adversarial_validator.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.compare.changes import sure_changes
 from adversarial_validator.compare.pair import ReferencePair
 from adversarial_validator.oracles.examples import contradiction
-from adversarial_validator.oracles.judgement import Failure, Judgement
+from adversarial_validator.oracles.judgement import Failure, Judgement, Suspect
 from adversarial_validator.oracles.references.disputes import Dispute, Evidence, Realism
 from adversarial_validator.oracles.references.rule import LIKELY, QUESTION, WEIGHTS, score
 from adversarial_validator.oracles.trusted import failure_of
@@ -32,9 +32,12 @@ def judge_by_references(
     remaining = MAX_REFERENCES - subject.references.asked
     for dispute in evidence.disputes:
         if _best_case(dispute, remaining, suspicion=1.0) >= QUESTION:
-            for version in (subject.code, dispute.reference):
+            # The server still holds the reference that it has just written, so that goes first.
+            # It then holds the code, on which the next prompts build.
+            for version in (dispute.reference, subject.code):
                 if version.source not in subject.references.suspicion:
-                    return Judgement(wants_suspicion_of=version, doubt=_UNSETTLED)
+                    wanted = Suspect(version, dispute.scenario.call)
+                    return Judgement(wants_suspicion_of=wanted, doubt=_UNSETTLED)
     leading = next(iter(evidence.disputes), None)
     strongest = next((each for each in evidence.disputes if each.signals.can_convict), None)
     # One model's references share its mistakes in coding, which it often avoids in words.
