@@ -1,25 +1,14 @@
-"""Times advval side by side with what it is compared to. Run it on an idle machine.
+"""Times advval, alone and beside what it is compared to. Run it on an idle machine.
 
-python benchmark/speed.py sandbox
-python benchmark/speed.py presets --model hf:HuggingFaceTB/SmolLM2-1.7B-Instruct
-python benchmark/speed.py peers CASES.jsonl --every 4 --peers ENVIRONMENT/bin
-python benchmark/speed.py scale
+python benchmark/speed.py features --model granite3.3:8b
+python benchmark/speed.py presets --model granite3.3:8b
 python benchmark/speed.py project
-python benchmark/speed.py studio
+python benchmark/speed.py peers CASES.jsonl --every 4 --peers ENVIRONMENT/bin
 """
 
 import click
-from measures import peers, presets, project, sandbox, scale, studio
+from measures import features, peers, presets, project
 
 if __name__ == "__main__":
-    click.Group(
-        commands=[
-            sandbox.sandbox,
-            presets.presets,
-            peers.peers,
-            scale.scale,
-            project.project,
-            studio.studio,
-        ],
-        help=__doc__,
-    )()
+    commands = [features.features, presets.presets, project.project, peers.peers]
+    click.Group(commands=commands, help=__doc__)()

@@ -2,6 +2,7 @@ import json
 import shutil
 import tempfile
 from collections import Counter, defaultdict
+from os.path import commonprefix
 from pathlib import Path
 from statistics import median
 
@@ -47,11 +48,13 @@ def presets(model: str, host: str | None) -> None:
     for preset, done in runs.items():
         seconds = sum(run.seconds for run, _ in done)
         outside = 1 - sum(result["model_seconds"] for _, result in done) / seconds
+        read = sum(result["tokens_read"] for _, result in done)
         click.echo(
             f"{preset}: {len(done)} runs in {seconds:.0f} s, "
             f"median {median(run.seconds for run, _ in done):.1f} s and "
             f"{median(result['tokens_generated'] for _, result in done):.0f} tokens, "
             f"{outside:.1%} outside the model, "
+            f"{sum(result['read_again'] for _, result in done) / read:.0%} of tokens read twice, "
             f"peak {max(run.megabytes for run, _ in done):.0f} MB, "
             + ", ".join(f"{name} {count}" for name, count in counts[preset].items())
         )
@@ -67,5 +70,22 @@ def _check(source: str, entry: str, flags: list[str], *, repeats: bool):
         for _ in range(1 + repeats):
             shutil.rmtree(folder / "results", ignore_errors=True)  # Only replies may be reused.
             made.append(measure(command, folder, ADVVAL_CACHE_DIR=name))
-    results = [json.loads(run.output)["results"][0] for run in made]
+        first_log = min(folder.glob("experiment_logs/*.json"), key=lambda log: log.stat().st_mtime)
+        read_again = tokens_read_again(json.loads(first_log.read_bytes()))
+    results = [json.loads(run.output)["results"][0] | {"read_again": read_again} for run in made]
     return (made[0], results[0]), results[1] if repeats else None
+
+
+def tokens_read_again(log: dict) -> float:
+    """Count the tokens read that an earlier exchange of the run had held, but not the last one."""
+    exchanges, again = [""], 0.0
+    for event in (event for each in log["rounds"] for event in each["events"]):
+        if event["event"] == "model_answered":
+            prompt, reply = event["prompt"], event["reply"]
+            messages = [message["content"] for message in prompt["messages"]]
+            text = "\n".join([*messages, prompt["opening"]])
+            shared = [len(commonprefix([text, earlier])) for earlier in exchanges]  # noqa: RUF071
+            unread = len(text) - shared[-1]
+            again += reply["tokens_read"] * (max(shared) - shared[-1]) / (unread or 1)
+            exchanges.append(text + reply["text"].removeprefix(prompt["opening"]))
+    return again
