@@ -7,7 +7,7 @@ from pathlib import Path
 from adversarial_validator.commands.check.jobs import with_project_tests
 from adversarial_validator.commands.check.single import SilentChecker, is_path, only_function
 from adversarial_validator.commands.check.work import Job
-from adversarial_validator.project_tests.given import read_tests
+from adversarial_validator.project.testing.given import read_tests
 from adversarial_validator.records import Result
 from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.settings import Settings

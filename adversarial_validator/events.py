@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from adversarial_validator.records import Coverage, Finding, Prompt, Repair, Reply, Result, Role
 from adversarial_validator.records.improving import Feedback, Metric, Step
-from adversarial_validator.records.reviewing import Sitting
+from adversarial_validator.records.reviewing import ReviewerReport
 from adversarial_validator.records.workflows import Failover, WorkflowResult
 from adversarial_validator.records.writing import Critique, Draft
 
@@ -160,7 +160,7 @@ class FeedbackGiven:
 
 @dataclass(frozen=True)
 class ReviewerAnswered:
-    sitting: Sitting
+    sitting: ReviewerReport
     event: Literal["reviewer_answered"] = "reviewer_answered"
 
 

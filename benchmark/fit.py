@@ -14,7 +14,7 @@ import click
 import numpy as np
 from scipy.optimize import minimize
 
-from adversarial_validator.oracles.references.rule import Signals
+from adversarial_validator.engine.oracles.references.rule import Signals
 
 SIGNS = Signals(1, -1, 1, -1, 1, 1, 1, 1)
 """With so few cases, a signal may count only in the direction that it means."""

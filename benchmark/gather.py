@@ -15,19 +15,19 @@ from pathlib import Path
 import click
 
 from adversarial_validator.agents.generator import Generator
-from adversarial_validator.inputs.search import Search
+from adversarial_validator.engine.inputs.search import Search
+from adversarial_validator.engine.oracles.examples import broken_checks
+from adversarial_validator.engine.oracles.references.disputes import Evidence
+from adversarial_validator.engine.oracles.references.oracle import MAX_REFERENCES
+from adversarial_validator.engine.oracles.references.vote import alike
+from adversarial_validator.engine.oracles.usable_examples import with_usable_examples
+from adversarial_validator.engine.run.budget import Budget
+from adversarial_validator.engine.run.context import RunContext
+from adversarial_validator.engine.run.corpus import Corpus
+from adversarial_validator.engine.run.programs import program_of
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import read_subject
 from adversarial_validator.models import SilentDialog, open_models
-from adversarial_validator.oracles.examples import broken_checks
-from adversarial_validator.oracles.references.disputes import Evidence
-from adversarial_validator.oracles.references.oracle import MAX_REFERENCES
-from adversarial_validator.oracles.references.vote import alike
-from adversarial_validator.oracles.usable_examples import with_usable_examples
-from adversarial_validator.run.budget import Budget
-from adversarial_validator.run.context import RunContext
-from adversarial_validator.run.corpus import Corpus
-from adversarial_validator.run.programs import program_of
-from adversarial_validator.run.runner import Runner
-from adversarial_validator.run.subject import read_subject
 from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.targets import pasted_targets

@@ -17,7 +17,7 @@ from pathlib import Path
 import click
 from measures.processes import ADVVAL, measure
 
-from adversarial_validator.edits import Edit, mutants_of
+from adversarial_validator.engine.edits import Edit, mutants_of
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.targets import Target, find_targets
 

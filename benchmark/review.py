@@ -21,19 +21,25 @@ from adversarial_validator.commands.review.loop import REVIEWING_ROLES, run_revi
 from adversarial_validator.commands.review.panel import readings_of
 from adversarial_validator.commands.review.request import ReviewRequest
 from adversarial_validator.commands.workflow import WorkflowRun
-from adversarial_validator.git.change import Change
-from adversarial_validator.git.repository import Repository
-from adversarial_validator.models import SilentDialog, open_lineup
-from adversarial_validator.models.failover import Lineup
+from adversarial_validator.models import SilentDialog, open_model_lists
+from adversarial_validator.models.failover import ModelLists
+from adversarial_validator.project.git.change import Change
+from adversarial_validator.project.git.repository import Repository
 from adversarial_validator.records import Role
-from adversarial_validator.records.reviewing import SPECIALISTS, Concern, Profile, Seat, Showing
+from adversarial_validator.records.reviewing import (
+    SPECIALISTS,
+    Profile,
+    ReviewFinding,
+    Showing,
+    Specialty,
+)
 from adversarial_validator.settings import Settings
 
 
 @dataclass(frozen=True)
 class Outcome:
     is_blocked: bool
-    findings: list[Concern]
+    findings: list[ReviewFinding]
     seconds: float
     """With stored replies counted at what they took when they were written."""
     tokens: int
@@ -43,23 +49,25 @@ class Outcome:
         return any(f.proof and f.call and f.showing is not Showing.APPENDIX for f in self.findings)
 
 
-def reviewed(profile: Profile, change: Change, settings: Settings, lineup: Lineup) -> Outcome:
-    result = run_review(ReviewRequest(change=change, profile=profile), settings, lineup)
+def reviewed(
+    profile: Profile, change: Change, settings: Settings, model_lists: ModelLists
+) -> Outcome:
+    result = run_review(ReviewRequest(change=change, profile=profile), settings, model_lists)
     for note in (*result.unfinished, *result.notes):
         print(f"    {note}", file=sys.stderr)
     seconds = result.seconds + result.seconds_spared
     return Outcome(not clears(result, {}), [*result.findings], seconds, result.tokens_generated)
 
 
-def generalist(change: Change, settings: Settings, lineup: Lineup) -> Outcome:
+def generalist(change: Change, settings: Settings, model_lists: ModelLists) -> Outcome:
     """One prompt for everything, believed as it stands: no evidence and no cap."""
-    run, findings, is_mute = WorkflowRun(settings, lineup, []), [], False
+    run, findings, is_mute = WorkflowRun(settings, model_lists, []), [], False
     checklist = "faults of " + ", ".join(seat.replace("_", " ") for seat in SPECIALISTS) + " kinds"
     for reading in readings_of(change.files, "", ""):
         request = words(
             "review_change", reading=reading, specialty="only", checklist=checklist, known=()
         )
-        found = ask_for_findings(run.asker, Seat.CORRECTNESS, request, reading.part.files)
+        found = ask_for_findings(run.asker, Specialty.CORRECTNESS, request, reading.part.files)
         findings += found or []
         is_mute |= found is None
     is_blocked = is_mute or any(finding.blocks for finding in findings)
@@ -67,10 +75,10 @@ def generalist(change: Change, settings: Settings, lineup: Lineup) -> Outcome:
 
 
 # The trivial profile is the review less its panel. Only the command line limits its size.
-METHODS: dict[str, Callable[[Change, Settings, Lineup], Outcome]] = {
+METHODS: dict[str, Callable[[Change, Settings, ModelLists], Outcome]] = {
     "full": lambda *given: reviewed(Profile.FULL, *given),
-    "panel-only": lambda change, settings, lineup: reviewed(
-        Profile.FULL, change, settings, {Role.REVIEWER: lineup[Role.REVIEWER]}
+    "panel-only": lambda change, settings, model_lists: reviewed(
+        Profile.FULL, change, settings, {Role.REVIEWER: model_lists[Role.REVIEWER]}
     ),
     "no-panel": lambda *given: reviewed(Profile.TRIVIAL, *given),
     "no-model": lambda change, settings, _: reviewed(Profile.TRIVIAL, change, settings, {}),
@@ -78,10 +86,12 @@ METHODS: dict[str, Callable[[Change, Settings, Lineup], Outcome]] = {
 }
 
 
-def measured(case: PlantedChange, method: str, settings: Settings, lineup: Lineup) -> Outcome:
+def measured(
+    case: PlantedChange, method: str, settings: Settings, model_lists: ModelLists
+) -> Outcome:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         case.make_repository(Path(folder))
-        return METHODS[method](reviewable(Repository.around(Path(folder))), settings, lineup)
+        return METHODS[method](reviewable(Repository.around(Path(folder))), settings, model_lists)
 
 
 def table_row(method: str, runs: list[tuple[PlantedChange, Outcome]]) -> str:
@@ -114,12 +124,12 @@ def main(
     settings, methods = Settings(**flags), methods or tuple(METHODS)
     cases = [case for case in load(name) if case.id in only or not only]
 
-    def score(lineup: Lineup) -> None:
+    def score(model_lists: ModelLists) -> None:
         rows = []
         for method in methods:
             runs = []
             for case in cases:
-                runs.append((case, outcome := measured(case, method, settings, lineup)))
+                runs.append((case, outcome := measured(case, method, settings, model_lists)))
                 label = "faulty" if case.fault else "clean"
                 rules = {f.rule or "a reviewer's word" for f in outcome.findings if f.blocks}
                 verdict = f"blocked: {', '.join(sorted(rules))}" if outcome.is_blocked else "passed"
@@ -133,8 +143,8 @@ def main(
 
     if methods == ("no-model",):
         return score({})
-    with open_lineup(settings, REVIEWING_ROLES, SilentDialog()) as lineup:
-        return score(lineup)
+    with open_model_lists(settings, REVIEWING_ROLES, SilentDialog()) as model_lists:
+        return score(model_lists)
 
 
 if __name__ == "__main__":

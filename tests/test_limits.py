@@ -10,13 +10,13 @@ import pytest
 from adversarial_validator import InputError
 from adversarial_validator.cli.standard_input import read_all
 from adversarial_validator.models.chat import CONTEXT_TOKENS
+from adversarial_validator.project.spec import doctests, literals, preconditions
+from adversarial_validator.project.spec.prose_examples import MAX_PLACES
+from adversarial_validator.project.spec.statement import MAX_STATEMENT_CHARS, read_statement
 from adversarial_validator.sandbox.values.rendering import MAX_TEXT
 from adversarial_validator.source import excerpt
 from adversarial_validator.source.files import MAX_FILE_BYTES, MAX_NESTING
 from adversarial_validator.source.targets import MAX_PASTE_BYTES, find_targets, pasted_targets
-from adversarial_validator.spec import doctests, literals, preconditions
-from adversarial_validator.spec.prose_examples import MAX_PLACES
-from adversarial_validator.spec.statement import MAX_STATEMENT_CHARS, read_statement
 from tests.helpers import outline_of
 
 STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))

@@ -11,14 +11,15 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from adversarial_validator import Settings, parsing, validate
+from adversarial_validator import Settings, validate
 from adversarial_validator.cli.check import check as check_command
 from adversarial_validator.commands.improve import Scored
 from adversarial_validator.errors import InputError
-from adversarial_validator.parsing.parser_process import ParserProcess
+from adversarial_validator.source import parsing
 from adversarial_validator.source.files import parse_module
 from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.outline import Outline
+from adversarial_validator.source.parsing.parser_process import ParserProcess
 from adversarial_validator.source.project import Project
 from tests.cli.running import RIGHT, advval, verdicts
 from tests.review import scene

@@ -8,18 +8,18 @@ from adversarial_validator.agents.conversation import conversation_on
 from adversarial_validator.agents.model_tests import Written, read_tests
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.retrying import ask_with_retry
-from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.inputs.search import Search
+from adversarial_validator.engine.oracles.judgement import Judgement
+from adversarial_validator.engine.oracles.judging import all_oracles, judge
+from adversarial_validator.engine.run.asking import Asker
+from adversarial_validator.engine.run.corpus import Corpus
+from adversarial_validator.engine.run.coverage import total_coverage
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.engine.run.variability import variability_of
 from adversarial_validator.events import InputsTried
-from adversarial_validator.inputs.search import Search
-from adversarial_validator.oracles.judgement import Judgement
-from adversarial_validator.oracles.judging import all_oracles, judge
 from adversarial_validator.records import Branch, Coverage, Role
-from adversarial_validator.run.asking import Asker
-from adversarial_validator.run.corpus import Corpus
-from adversarial_validator.run.coverage import total_coverage
-from adversarial_validator.run.runner import Runner
-from adversarial_validator.run.subject import Subject
-from adversarial_validator.run.variability import variability_of
 from adversarial_validator.source.outline import Outline
 
 TEMPERATURE = 0.7

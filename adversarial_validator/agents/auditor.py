@@ -6,10 +6,10 @@ from pydantic import BaseModel, Field, create_model
 
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.schemas import Shape, shaped, shaped_tries
+from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.errors import UnusableReplyError
 from adversarial_validator.records import Message, Prompt, Role
-from adversarial_validator.records.reviewing import Concern
-from adversarial_validator.run.asking import Asker
+from adversarial_validator.records.reviewing import ReviewFinding
 
 NO_TEST = "none"
 REPLY_TOKENS = 150
@@ -40,7 +40,7 @@ def asserts_criterion(asker: Asker, criterion: str, test_source: str) -> bool:
     return _ask(asker, request, _Reading, _Reading).asserts_it
 
 
-def calls_for(asker: Asker, requirement: str, change: Concern) -> bool:
+def calls_for(asker: Asker, requirement: str, change: ReviewFinding) -> bool:
     request = words("asked_for", requirement=requirement, change=change)
     return _ask(asker, request, _Relevance, _Relevance).called_for
 

@@ -17,8 +17,10 @@ from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import assertions_from, graft_from
 from adversarial_validator.agents.refiner import Refiner
 from adversarial_validator.agents.retrying import FlawedReplyError
-from adversarial_validator.oracles.examples import broken_checks, contradiction
-from adversarial_validator.oracles.judgement import Judgement
+from adversarial_validator.engine.oracles.examples import broken_checks, contradiction
+from adversarial_validator.engine.oracles.judgement import Judgement
+from adversarial_validator.engine.run.asking import Asker
+from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.records import (
     Check,
     Expectation,
@@ -29,8 +31,6 @@ from adversarial_validator.records import (
     Reply,
     Role,
 )
-from adversarial_validator.run.asking import Asker
-from adversarial_validator.run.subject import Subject
 from adversarial_validator.source.graft import Graft
 from adversarial_validator.source.outline import Outline
 

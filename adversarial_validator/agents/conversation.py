@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from adversarial_validator.agents.prompts import words
+from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.records import Expectation, Finding, Message, Prompt
-from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox.values import pauses_in
 from adversarial_validator.source.excerpt import Excerpt, excerpt_of
 from adversarial_validator.source.namespaces import Namespace

@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 from adversarial_validator.agents.conversation import Conversation
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.schemas import Sentence, SourceText, shaped, shaped_tries
+from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.records import Role
 from adversarial_validator.records.writing import Category, Critique, Decision, Issue
-from adversarial_validator.run.asking import Asker
 from adversarial_validator.source.outline import Outline
 
 TEMPERATURE = 0.0

@@ -13,18 +13,18 @@ from adversarial_validator.agents.reading import (
     result_in,
 )
 from adversarial_validator.agents.retrying import FlawedReplyError, ask_with_retry
-from adversarial_validator.inputs.files import file_seeds
-from adversarial_validator.inputs.probing import working_seeds
-from adversarial_validator.oracles.examples import contradiction
-from adversarial_validator.oracles.judgement import Judgement
-from adversarial_validator.oracles.properties.stated import judge_breaches
+from adversarial_validator.engine.inputs.files import file_seeds
+from adversarial_validator.engine.inputs.probing import working_seeds
+from adversarial_validator.engine.oracles.examples import contradiction
+from adversarial_validator.engine.oracles.judgement import Judgement
+from adversarial_validator.engine.oracles.properties.stated import judge_breaches
+from adversarial_validator.engine.run.asking import Asker
+from adversarial_validator.engine.run.checks import holds
+from adversarial_validator.engine.run.corpus import Corpus
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.records import Finding, Grade, Reply, Role
 from adversarial_validator.reports.text import shortened
-from adversarial_validator.run.asking import Asker
-from adversarial_validator.run.checks import holds
-from adversarial_validator.run.corpus import Corpus
-from adversarial_validator.run.runner import Runner
-from adversarial_validator.run.subject import Subject
 from adversarial_validator.source.outline import Outline
 
 FIRST_TEMPERATURE = 0.2

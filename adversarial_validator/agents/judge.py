@@ -6,8 +6,8 @@ from pydantic import BaseModel
 
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.schemas import shaped, shaped_tries
+from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.records import Message, Prompt, Role
-from adversarial_validator.run.asking import Asker
 
 REPLY_TOKENS = 40
 

@@ -8,10 +8,11 @@ from typing import TypeGuard
 
 from adversarial_validator.agents.retrying import FlawedReplyError
 from adversarial_validator.agents.written_files import with_files_inlined
-from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.models.replies import statements_in
+from adversarial_validator.project.spec.doctest_variables import Variables
 from adversarial_validator.records import Check, Expectation, Origin, Reply
-from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox.values import (
     KNOWN_CONSTRUCTORS,
     ON_DISK,
@@ -21,7 +22,6 @@ from adversarial_validator.sandbox.values import (
     render,
 )
 from adversarial_validator.source.outline import Function, last_name, names_used
-from adversarial_validator.spec.doctest_variables import Variables
 
 _HARMLESS = {
     *("abs", "all", "any", "bool", "dict", "float", "frozenset", "int", "isinstance", "len"),

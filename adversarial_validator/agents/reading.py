@@ -3,10 +3,10 @@
 import math
 import re
 
-from adversarial_validator.arguments.scenario import Scenario
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.models.replies import assertions_in, function_in
 from adversarial_validator.records import Reply
-from adversarial_validator.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.sandbox.values import is_opaque, names_in, parse, render, same
 from adversarial_validator.source.graft import Graft, graft

@@ -6,18 +6,18 @@ from adversarial_validator.agents.conversation import Conversation, conversation
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.reading import graft_from
-from adversarial_validator.edits.scope import Rank
-from adversarial_validator.oracles.judgement import Judgement
-from adversarial_validator.oracles.references.oracle import MAX_REFERENCES
+from adversarial_validator.engine.edits.scope import Rank
+from adversarial_validator.engine.oracles.judgement import Judgement
+from adversarial_validator.engine.oracles.references.oracle import MAX_REFERENCES
+from adversarial_validator.engine.repair.adapting import adaptations, trimmed
+from adversarial_validator.engine.repair.rivals import Candidate, choose, small_edit_candidates
+from adversarial_validator.engine.repair.trial import Trial
+from adversarial_validator.engine.run.asking import Asker
+from adversarial_validator.engine.run.corpus import Corpus
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.records import RepairMethod, Role
-from adversarial_validator.records.reviewing import Concern
-from adversarial_validator.repair.adapting import adaptations, trimmed
-from adversarial_validator.repair.rivals import Candidate, choose, small_edit_candidates
-from adversarial_validator.repair.trial import Trial
-from adversarial_validator.run.asking import Asker
-from adversarial_validator.run.corpus import Corpus
-from adversarial_validator.run.runner import Runner
-from adversarial_validator.run.subject import Subject
+from adversarial_validator.records.reviewing import ReviewFinding
 from adversarial_validator.source.outline import Outline
 
 FIX_TEMPERATURES = (0.2, 0.7)
@@ -102,7 +102,7 @@ class Refiner:
         return [Candidate(code, RepairMethod.MODEL)] if is_minimal else []
 
 
-def rewrite_for(asker: Asker, code: Outline, finding: Concern) -> Iterator[str]:
+def rewrite_for(asker: Asker, code: Outline, finding: ReviewFinding) -> Iterator[str]:
     """Versions of the module that may mend a fault which no call shows. None has been tried."""
     talk = Conversation.about(code, "")
     for attempt, temperature in enumerate(FIX_TEMPERATURES):

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from adversarial_validator.agents.prompts import words
+from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.records import Message, Prompt, Reply, Role
-from adversarial_validator.run.asking import Asker
 
 Answer = TypeVar("Answer")
 

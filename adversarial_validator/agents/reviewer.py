@@ -8,10 +8,10 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.schemas import Sentence, shaped, shaped_tries
+from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.errors import PromptTooLargeError
 from adversarial_validator.records import Message, Prompt, Role
 from adversarial_validator.records.improving import Feedback, IssueType, Metric, Severity, Step
-from adversarial_validator.run.asking import Asker
 from adversarial_validator.source.excerpt import excerpt_of
 from adversarial_validator.source.outline import Outline
 

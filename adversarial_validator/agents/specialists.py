@@ -8,44 +8,44 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, create_m
 
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.schemas import SourceText, shaped, shaped_tries
-from adversarial_validator.git.diff_view import Part
+from adversarial_validator.engine.run.asking import Asker
+from adversarial_validator.project.git.diff_view import Part
 from adversarial_validator.records import Message, Prompt, Role
-from adversarial_validator.records.reviewing import Concern, Level, Seat
-from adversarial_validator.run.asking import Asker
+from adversarial_validator.records.reviewing import Level, ReviewFinding, Specialty
 
 MAX_FINDINGS = 3
 REPLY_TOKENS = 900
 
-CHECKLISTS: Mapping[Seat, str] = {
-    Seat.CORRECTNESS: (
+CHECKLISTS: Mapping[Specialty, str] = {
+    Specialty.CORRECTNESS: (
         "wrong results, off-by-one errors, wrong conditions, empty or None input, "
         "code that breaks its docstring"
     ),
-    Seat.SECURITY: (
+    Specialty.SECURITY: (
         "SQL or shell injection, eval or pickle of outside data, path traversal, "
         "secrets in code or logs, removed permission checks, weak cryptography"
     ),
-    Seat.PERFORMANCE: (
+    Specialty.PERFORMANCE: (
         "a scan or query inside a loop, work that is repeated, a lost cache or early exit, "
         "reading everything into memory"
     ),
-    Seat.API_CONTRACT: (
+    Specialty.API_CONTRACT: (
         "renamed, removed or reordered parameters, changed defaults, "
         "another return type or exception than callers expect"
     ),
-    Seat.INTEGRATION: (
+    Specialty.INTEGRATION: (
         "callers and imports that were not updated, keys, units or formats "
         "that two parts no longer agree on"
     ),
-    Seat.OPERATIONAL: (
+    Specialty.OPERATIONAL: (
         "swallowed errors, missing timeouts, endless retries, files or connections left open, "
         "state that grows without limit"
     ),
-    Seat.RED_TEAM: (
+    Specialty.RED_TEAM: (
         "what all of them missed: hostile input, failure halfway, races, "
         "faults that span two specialties"
     ),
-    Seat.META_REVIEW: (
+    Specialty.META_REVIEW: (
         "deployment context (paths, variables, permissions), operational scaling, formats across "
         "boundaries, the first run against the steady state, architectural integrity"
     ),
@@ -77,13 +77,13 @@ class Reading:
     part: Part
     requirement: str = ""
     traps: str = ""
-    observed: tuple[Concern, ...] = ()
+    observed: tuple[ReviewFinding, ...] = ()
     """What running both versions showed."""
 
 
 def read_change(
-    asker: Asker, seat: Seat, reading: Reading, known: Sequence[Concern] = ()
-) -> list[Concern] | None:
+    asker: Asker, seat: Specialty, reading: Reading, known: Sequence[ReviewFinding] = ()
+) -> list[ReviewFinding] | None:
     """None if no reply was usable. Only the Red Team is told what is `known`."""
     specialty, checklist = seat.replace("_", " "), CHECKLISTS[seat]
     request = words(
@@ -93,8 +93,8 @@ def read_change(
 
 
 def ask_for_findings(
-    asker: Asker, seat: Seat, request: str, files: Sequence[str]
-) -> list[Concern] | None:
+    asker: Asker, seat: Specialty, request: str, files: Sequence[str]
+) -> list[ReviewFinding] | None:
     """`request` ends in a question of yes or no. Return None if no report was usable."""
     # Asked for a report at once, a model describes harmless changes for minutes.
     question = Message("user", request)
@@ -109,7 +109,9 @@ def ask_for_findings(
         return None
     # The test stands in for the call until it has been run.
     return [
-        Concern(**each.model_dump(exclude={"test"}), call=each.test, topic=seat, raised_by=(seat,))
+        ReviewFinding(
+            **each.model_dump(exclude={"test"}), call=each.test, topic=seat, raised_by=(seat,)
+        )
         for each in report.findings
     ]
 

@@ -3,9 +3,9 @@
 from adversarial_validator.agents.conversation import FENCE
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.proposals import END_OF_CODE, proposal_from
+from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.records import Message, Prompt, Role
 from adversarial_validator.records.improving import Metric, MetricKind, Step
-from adversarial_validator.run.asking import Asker
 from adversarial_validator.source.excerpt import excerpt_of
 from adversarial_validator.source.outline import Outline
 

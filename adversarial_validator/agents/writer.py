@@ -7,9 +7,9 @@ from adversarial_validator.agents.conversation import FENCE, Conversation
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.proposals import END_OF_CODE, proposal_from
 from adversarial_validator.agents.signatures import signature_in
+from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.records import Finding, Message, Prompt, Role
 from adversarial_validator.records.writing import Issue
-from adversarial_validator.run.asking import Asker
 from adversarial_validator.source.outline import Outline
 
 TEMPERATURE = 0.3

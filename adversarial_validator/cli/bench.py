@@ -98,10 +98,10 @@ def write(**flags: Any) -> None:
 @path_option("--out", "FOLDER", "For the files. [default: DIR/report]")
 def report(folder: Path, out: Path | None) -> None:
     """Make tables, plots and a page from the sweep logs in DIR."""
-    from adversarial_validator.experiments.report.formats import print_tables, write_report
-    from adversarial_validator.experiments.report.rows import read_rows
-    from adversarial_validator.experiments.report.study import Study
-    from adversarial_validator.experiments.report.writing import (
+    from adversarial_validator.commands.bench.report.formats import print_tables, write_report
+    from adversarial_validator.commands.bench.report.rows import read_rows
+    from adversarial_validator.commands.bench.report.study import Study
+    from adversarial_validator.commands.bench.report.writing import (
         print_writing_tables,
         read_writing_rows,
     )
@@ -128,7 +128,7 @@ def report(folder: Path, out: Path | None) -> None:
 @click.pass_context
 def replay(context: click.Context, log: Path) -> None:
     """Run LOG again from its stored replies, with no model. Exits 1 if the result differs."""
-    from adversarial_validator.experiments.replaying import replay_log
+    from adversarial_validator.commands.bench.replaying import replay_log
     from adversarial_validator.reports.terminal import TerminalReport
 
     logged, replayed = replay_log(log)
@@ -149,7 +149,7 @@ def replay(context: click.Context, log: Path) -> None:
 @count_option("--per-function", default=1, help="Bugs for each function.")
 def inject(spec: str, out: Path | None, seed: int, per_function: int) -> None:
     """Make a suite by putting bugs into correct functions."""
-    from adversarial_validator.experiments import injection
+    from adversarial_validator.commands.bench import injection
     from adversarial_validator.source.targets import find_targets
     from adversarial_validator.storage import write_atomically
 

@@ -11,7 +11,7 @@ from adversarial_validator.cli.dialog import say
 from adversarial_validator.reports.text import printable
 
 if TYPE_CHECKING:
-    from adversarial_validator.git.repository import Repository
+    from adversarial_validator.project.git.repository import Repository
 
 _REFUSED, _NO_CHANGE = 1, 2
 
@@ -94,7 +94,7 @@ def pre_push(context: click.Context, /, remote: str, url: str) -> None:
 
 
 def _repository() -> "Repository":
-    from adversarial_validator.git.repository import Repository
+    from adversarial_validator.project.git.repository import Repository
 
     return Repository.around(Path.cwd())
 

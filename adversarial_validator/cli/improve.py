@@ -75,12 +75,12 @@ def improve(
         deliver = partial(OutFolder(session, out).save_improved, target)
         roles = improving_roles(goal)
         running = session.workflow(RunKind.IMPROVE, target.label, configuration, roles, deliver)
-        with running as (lineup, listeners):
+        with running as (model_lists, listeners):
             run_improvement(
                 target,
                 goal,
                 configuration.settings,
-                lineup,
+                model_lists,
                 listeners,
                 iterations=iterations,
                 advise=advise,
@@ -89,7 +89,7 @@ def improve(
 
 
 def _list_tasks(as_json: bool) -> None:
-    from adversarial_validator.experiments.tasks import improving_tasks
+    from adversarial_validator.commands.bench.tasks import improving_tasks
     from adversarial_validator.reports.json_data import FORMAT, to_json
 
     tasks = improving_tasks()
@@ -102,7 +102,7 @@ def _list_tasks(as_json: bool) -> None:
 
 
 def _bundled(task: str, *own_choices: object) -> tuple["Target", "Goal"]:
-    from adversarial_validator.experiments.tasks import improving_task
+    from adversarial_validator.commands.bench.tasks import improving_task
 
     if any(own_choices):
         raise InputError("A --task has its own function and metric. Drop --task, or drop those.")

@@ -10,7 +10,7 @@ from adversarial_validator.cli.session import TerminalSession
 from adversarial_validator.commands.check.command import check_paste
 from adversarial_validator.commands.check.jobs import plan_jobs
 from adversarial_validator.commands.configuration import Configuration
-from adversarial_validator.project_tests.given import read_tests
+from adversarial_validator.project.testing.given import read_tests
 from adversarial_validator.source.targets import pasted_targets
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from adversarial_validator.cli.dialog import ask, say
+from adversarial_validator.project.spec.choices import HOW_TO_WRITE, as_example, choices_for
 from adversarial_validator.records import Finding
 from adversarial_validator.reports.python_text import statements_of
 from adversarial_validator.reports.text import shortened
-from adversarial_validator.spec.choices import HOW_TO_WRITE, as_example, choices_for
 
 _LONGEST_VALUE = 200
 _TAB = "\t"

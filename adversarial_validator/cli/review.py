@@ -61,7 +61,7 @@ def review(
     from adversarial_validator.cli.session import TerminalSession
     from adversarial_validator.commands.gate.outputs import remember_printed
     from adversarial_validator.commands.review.command import Request, review_change
-    from adversarial_validator.git.repository import Repository
+    from adversarial_validator.project.git.repository import Repository
 
     asked, configure = Profile(profile) if profile else None, partial(configuration_in, flags=flags)
     request = Request(staged, base, asked, requirement, fix, markdown, sarif, configure)

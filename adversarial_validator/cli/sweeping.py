@@ -14,22 +14,26 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from adversarial_validator.cli.configuration import configuration_from
 from adversarial_validator.cli.dialog import TerminalDialog, say
 from adversarial_validator.cli.workflow_options import workflow_configuration
-from adversarial_validator.commands.models import VALIDATOR_MODELS
-from adversarial_validator.errors import InputError
-from adversarial_validator.experiments.execution import execute
-from adversarial_validator.experiments.plan import Baseline, Design
-from adversarial_validator.experiments.report.formats import print_tables
-from adversarial_validator.experiments.report.rows import read_rows
-from adversarial_validator.experiments.report.study import Study
-from adversarial_validator.experiments.report.writing import (
+from adversarial_validator.commands.bench.execution import execute
+from adversarial_validator.commands.bench.plan import Baseline, Design
+from adversarial_validator.commands.bench.report.formats import print_tables
+from adversarial_validator.commands.bench.report.rows import read_rows
+from adversarial_validator.commands.bench.report.study import Study
+from adversarial_validator.commands.bench.report.writing import (
     figures_of,
     print_writing_tables,
     read_writing_rows,
 )
-from adversarial_validator.experiments.suites import load_suite
-from adversarial_validator.experiments.sweep import Sweep
-from adversarial_validator.experiments.tasks import writing_task, writing_tasks
-from adversarial_validator.experiments.writing import WRITING_MODELS, execute_writing, writing_runs
+from adversarial_validator.commands.bench.suites import load_suite
+from adversarial_validator.commands.bench.sweep import Sweep
+from adversarial_validator.commands.bench.tasks import writing_task, writing_tasks
+from adversarial_validator.commands.bench.writing import (
+    WRITING_MODELS,
+    execute_writing,
+    writing_runs,
+)
+from adversarial_validator.commands.models import VALIDATOR_MODELS
+from adversarial_validator.errors import InputError
 from adversarial_validator.extras import MissingExtraError
 from adversarial_validator.reports.json_data import FORMAT, to_json
 from adversarial_validator.reports.run_log import read_document

@@ -58,13 +58,13 @@ def write(
         request = WriteRequest(_description(description, task), examples, trusted, rounds)
         label, deliver = request.name or "a function", OutFolder(session, out).save_written
         running = session.workflow(RunKind.WRITE, label, configuration, WRITING_ROLES, deliver)
-        with running as (lineup, listeners):
-            result = run_writing(request, configuration.settings, lineup, listeners)
+        with running as (model_lists, listeners):
+            result = run_writing(request, configuration.settings, model_lists, listeners)
     context.exit(0 if result.verdict is Approval.APPROVED else 1)
 
 
 def _list_tasks(as_json: bool) -> None:
-    from adversarial_validator.experiments.tasks import writing_tasks
+    from adversarial_validator.commands.bench.tasks import writing_tasks
     from adversarial_validator.reports.json_data import FORMAT, to_json
 
     tasks = writing_tasks()
@@ -79,7 +79,7 @@ def _list_tasks(as_json: bool) -> None:
 
 def _description(given: str | None, task: str | None) -> str:
     if task is not None:
-        from adversarial_validator.experiments.tasks import writing_task
+        from adversarial_validator.commands.bench.tasks import writing_task
 
         if given is not None:
             raise InputError("There is both a description and a --task. Give one of them.")

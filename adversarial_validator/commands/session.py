@@ -9,8 +9,8 @@ from typing import Any
 from adversarial_validator.commands.configuration import Configuration
 from adversarial_validator.errors import AdvvalError, ModelError
 from adversarial_validator.events import Listener
-from adversarial_validator.models import SetupDialog, open_lineup
-from adversarial_validator.models.failover import Lineup
+from adversarial_validator.models import SetupDialog, open_model_lists
+from adversarial_validator.models.failover import ModelLists
 from adversarial_validator.records import Finding, Result, Role
 from adversarial_validator.records.workflows import RunKind, WorkflowResult
 from adversarial_validator.reports.run_log import RunLog
@@ -67,21 +67,23 @@ class Session(ABC):
         configuration: Configuration,
         roles: Sequence[Role],
         deliver: Callable[[Any], None],
-    ) -> Iterator[tuple[Lineup, list[Listener]]]:
+    ) -> Iterator[tuple[ModelLists, list[Listener]]]:
         """Yields a workflow's models and listeners. `deliver` gets the result however it ends."""
         settings = configuration.settings
         log = RunLog(configuration.log_folder, settings, label, self.warn, kind=kind)
         try:
             with ExitStack() as stack:
-                lineup: Lineup = {}
+                model_lists: ModelLists = {}
                 try:
                     if roles:
-                        lineup = stack.enter_context(open_lineup(settings, roles, self.dialog))
+                        model_lists = stack.enter_context(
+                            open_model_lists(settings, roles, self.dialog)
+                        )
                 except ModelError as error:
                     if kind is not RunKind.REVIEW:
                         raise
                     self.model_failure = str(error)
-                yield lineup, [log, stack.enter_context(self.watching(label, kind))]
+                yield model_lists, [log, stack.enter_context(self.watching(label, kind))]
         finally:
             if isinstance(log.result, WorkflowResult):
                 self.workflow_result = log.result

@@ -1,12 +1,12 @@
 """Applying the validator's rule for references to scenarios that a workflow has gathered."""
 
 from adversarial_validator.agents.generator import Generator
-from adversarial_validator.oracles.judgement import Judgement
-from adversarial_validator.oracles.references.oracle import judge_by_references
-from adversarial_validator.run.asking import Asker
-from adversarial_validator.run.corpus import Corpus
-from adversarial_validator.run.runner import Runner
-from adversarial_validator.run.subject import Subject
+from adversarial_validator.engine.oracles.judgement import Judgement
+from adversarial_validator.engine.oracles.references.oracle import judge_by_references
+from adversarial_validator.engine.run.asking import Asker
+from adversarial_validator.engine.run.corpus import Corpus
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
 
 
 def weigh_references(

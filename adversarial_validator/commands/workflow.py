@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from adversarial_validator.engine.run.budget import Budget
+from adversarial_validator.engine.run.context import RunContext
 from adversarial_validator.errors import OutOfTimeError
 from adversarial_validator.events import (
     Event,
@@ -16,12 +18,10 @@ from adversarial_validator.events import (
     RunStarted,
     WorkflowFinished,
 )
-from adversarial_validator.models.failover import Lineup, Relay
-from adversarial_validator.orchestrator import Brief, run_validation
+from adversarial_validator.loop.orchestrator import Brief, run_validation
+from adversarial_validator.models.failover import FailoverModel, ModelLists
 from adversarial_validator.records import VALIDATOR_ROLES, Result, StopReason
 from adversarial_validator.records.workflows import Ending, Failover, WorkflowResult
-from adversarial_validator.run.budget import Budget
-from adversarial_validator.run.context import RunContext
 from adversarial_validator.settings import WORKFLOW_SECONDS, Preset, Settings
 from adversarial_validator.source.targets import Target
 
@@ -37,7 +37,7 @@ class WorkflowRun(RunContext):
     def __init__(
         self,
         settings: Settings,
-        lineup: Lineup,
+        model_lists: ModelLists,
         listeners: Sequence[Listener],
         usual_seconds: float = WORKFLOW_SECONDS,
     ) -> None:
@@ -50,7 +50,7 @@ class WorkflowRun(RunContext):
         self._failovers: list[Failover] = []
         # Last, as a relay reports a missing model when it is made.
         self.asker.models = {
-            role: Relay(role, of, self._failed_over) for role, of in lineup.items()
+            role: FailoverModel(role, of, self._failed_over) for role, of in model_lists.items()
         }
 
     @property

@@ -27,7 +27,7 @@ from adversarial_validator.mcp.targets import (
     subject,
     trusted_twin,
 )
-from adversarial_validator.project_tests.given import read_tests
+from adversarial_validator.project.testing.given import read_tests
 from adversarial_validator.records import Role
 from adversarial_validator.reports.progress import outcome
 from adversarial_validator.reports.pytest_file import has_tests, render_tests

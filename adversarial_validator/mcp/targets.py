@@ -11,13 +11,13 @@ from adversarial_validator.commands.check.jobs import with_project_examples, wit
 from adversarial_validator.commands.check.single import is_path, only_function
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.repository import Repository
+from adversarial_validator.project.git.repository import Repository
+from adversarial_validator.project.spec.answers import Answers
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.interpreter import prepare_to_parse
 from adversarial_validator.source.layout import project_root
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target, find_targets, pasted_targets
-from adversarial_validator.spec.answers import Answers
 
 
 def subject(root: Path, path: str, code: str, name: str, python: str | None = None) -> Target:

@@ -21,11 +21,11 @@ class Missing:
     reason: str
 
 
-Lineup: TypeAlias = Mapping[Role, Sequence[Model | Missing]]
+ModelLists: TypeAlias = Mapping[Role, Sequence[Model | Missing]]
 """Each role's list holds at least one model that was opened."""
 
 
-class Relay:
+class FailoverModel:
     """One role's list as one model, for one run. A prompt that was answered is not sent again."""
 
     def __init__(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import cast
 
-from adversarial_validator.parsing import parse_quietly
+from adversarial_validator.source.parsing import parse_quietly
 
 # Bounds on how far a search runs on, so that a model stuck in a loop costs linear time.
 _MAX_OPEN_BRACKETS = 64

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from adversarial_validator.models.failover import Lineup
+from adversarial_validator.models.failover import ModelLists
 from adversarial_validator.models.protocols import Model, SetupDialog
 from adversarial_validator.models.server import open_server
 from adversarial_validator.records import Role
@@ -27,12 +27,14 @@ def open_models(settings: Settings, dialog: SetupDialog) -> Iterator[Mapping[Rol
 
 
 @contextmanager
-def open_lineup(settings: Settings, roles: Sequence[Role], dialog: SetupDialog) -> Iterator[Lineup]:
+def open_model_lists(
+    settings: Settings, roles: Sequence[Role], dialog: SetupDialog
+) -> Iterator[ModelLists]:
     """Like `open_models`, where a setting may list several models with commas between them."""
     with open_server(settings.host, dialog) as server:
         from adversarial_validator.models.client import OllamaClient
-        from adversarial_validator.models.provision import lineup_for
+        from adversarial_validator.models.provision import model_lists_for
 
-        yield lineup_for(
+        yield model_lists_for(
             OllamaClient(server.url, settings.threads or server.threads), settings, roles, dialog
         )

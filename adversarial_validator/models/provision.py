@@ -11,7 +11,7 @@ from adversarial_validator.models import locations, wire
 from adversarial_validator.models.cache import CachedModel
 from adversarial_validator.models.chat import FIXED_OPTIONS, OllamaModel
 from adversarial_validator.models.client import OllamaClient
-from adversarial_validator.models.failover import Lineup, Missing
+from adversarial_validator.models.failover import Missing, ModelLists
 from adversarial_validator.models.importing import HubSource, import_model, source_of
 from adversarial_validator.models.protocols import Model, SetupDialog, SilentDialog
 from adversarial_validator.models.pulling import PullFailedError, pull
@@ -34,9 +34,9 @@ def models_for(client: OllamaClient, settings: Settings, dialog: SetupDialog) ->
     return {role: models[choice] for role, choice in choices.items()}
 
 
-def lineup_for(
+def model_lists_for(
     client: OllamaClient, settings: Settings, roles: Sequence[Role], dialog: SetupDialog
-) -> Lineup:
+) -> ModelLists:
     """A role for which no model is named shares the first role's."""
 
     @cache

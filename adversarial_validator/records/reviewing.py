@@ -26,7 +26,7 @@ class Profile(StrEnum):
     EVIDENCE = "evidence"
 
 
-class Seat(StrEnum):
+class Specialty(StrEnum):
     """A reviewer, and so the kind of fault that a finding is."""
 
     CORRECTNESS = "correctness"
@@ -40,7 +40,7 @@ class Seat(StrEnum):
     COMPLETION_AUDIT = "completion_audit"
 
 
-SPECIALISTS = tuple(Seat)[:6]
+SPECIALISTS = tuple(Specialty)[:6]
 
 
 class Level(StrEnum):
@@ -69,10 +69,10 @@ class Showing(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Concern:
+class ReviewFinding:
     """One finding of a review."""
 
-    topic: Seat
+    topic: Specialty
     severity: Level
     confidence: int
     """From 1 to 10."""
@@ -91,7 +91,7 @@ class Concern:
     call: str = ""
     expected: str = ""
     actual: str = ""
-    raised_by: tuple[Seat, ...] = ()
+    raised_by: tuple[Specialty, ...] = ()
     """The reviewers who reported it. With two or more, they agree."""
     id: str = ""
     """The same in every review, for as long as the file stays as it is."""
@@ -118,10 +118,10 @@ class Concern:
 
 
 @dataclass(frozen=True)
-class Sitting:
+class ReviewerReport:
     """One reviewer's part in a review."""
 
-    seat: Seat
+    seat: Specialty
     findings: int
     """As reported, before any were merged or dropped."""
     failure: str = ""
@@ -180,20 +180,20 @@ class ReviewResult(WorkflowResult):
     tree: str
     """Git's ids of the content before and after the change."""
     files: tuple[ReviewedFile, ...] = ()
-    findings: tuple[Concern, ...] = ()
+    findings: tuple[ReviewFinding, ...] = ()
     """Those that block come first. A validator's bug and an unmet criterion are findings too."""
     dropped: int = 0
     """Findings that were too unsure, outside the change, or refuted by running them."""
     unfinished: tuple[str, ...] = ()
     """The required parts of the review that were not done. Each blocks."""
-    reviewers: tuple[Sitting, ...] = ()
+    reviewers: tuple[ReviewerReport, ...] = ()
     criteria: tuple[Criterion, ...] = ()
     functions: tuple[Attacked, ...] = ()
     repairs: tuple[Mend, ...] = ()
     """What `--fix` made of this review's findings."""
 
     @property
-    def blockers(self) -> tuple[Concern, ...]:
+    def blockers(self) -> tuple[ReviewFinding, ...]:
         return tuple(finding for finding in self.findings if finding.blocks)
 
     def left_undone(self, waived: Container[str]) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from adversarial_validator.records.reviewing import Concern, Level, ReviewResult, Showing
+from adversarial_validator.records.reviewing import Level, ReviewFinding, ReviewResult, Showing
 from adversarial_validator.reports import review_words as words
 from adversarial_validator.reports import sarif
 from adversarial_validator.reports.text import printable
@@ -40,7 +40,7 @@ def _markdown_lines(result: ReviewResult) -> Iterator[str]:
         yield "\n</details>"
 
 
-def _markdown_finding(finding: Concern) -> Iterator[str]:
+def _markdown_finding(finding: ReviewFinding) -> Iterator[str]:
     place = _literal(f"{finding.file}:{finding.line}")
     yield f"- **{finding.severity}** {place} ({words.tags(finding)}; id `{finding.id}`)"
     for label, text in [("problem", finding.problem), *words.details(finding)]:
@@ -69,7 +69,7 @@ def review_sarif(result: ReviewResult) -> bytes:
     return sarif.sarif_log([*map(_alert, listed)], notices, finished=not has_failed)
 
 
-def _alert(finding: Concern) -> sarif.Alert:
+def _alert(finding: ReviewFinding) -> sarif.Alert:
     topic = words.seat_name(finding.topic)
     rule = sarif.Rule(
         f"{finding.topic}/{finding.rule or 'reviewer'}",

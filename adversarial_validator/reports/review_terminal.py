@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from adversarial_validator.records.reviewing import Concern, Level, Readiness, ReviewResult
+from adversarial_validator.records.reviewing import Level, Readiness, ReviewFinding, ReviewResult
 from adversarial_validator.reports import review_words as words
 from adversarial_validator.reports.screen import headline, print_facts
 from adversarial_validator.reports.text import printable
@@ -27,7 +27,7 @@ def print_review(console: Console, result: ReviewResult) -> None:
     print_facts(console, "Review", words.coverage_rows(result))
 
 
-def _print_finding(console: Console, finding: Concern) -> None:
+def _print_finding(console: Console, finding: ReviewFinding) -> None:
     style = _COLOURS[finding.severity] if finding.proof or finding.blocks else "dim"
     head = [(f"  {finding.severity:<6} ", style), (_place(finding), "bold")]
     tail = f"  {words.tags(finding)}" + f"  id {finding.id}" * finding.blocks
@@ -37,5 +37,5 @@ def _print_finding(console: Console, finding: Concern) -> None:
         console.print(Text.assemble((f"{'':9}{label:<9}", "dim"), printable(text)))
 
 
-def _place(finding: Concern) -> str:
+def _place(finding: ReviewFinding) -> str:
     return printable(f"{finding.file}:{finding.line}")

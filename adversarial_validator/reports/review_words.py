@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from adversarial_validator.records.reviewing import (
-    Concern,
     Readiness,
+    ReviewFinding,
     ReviewResult,
-    Seat,
     Showing,
+    Specialty,
 )
 from adversarial_validator.reports.text import counted, shortened
 
@@ -18,7 +18,7 @@ _WITH_A_BUG = {"fixed": "bug"}
 """A review writes no repair unless it is asked to."""
 
 
-def seat_name(seat: Seat) -> str:
+def seat_name(seat: Specialty) -> str:
     return seat.replace("_", " ").replace("api", "API")
 
 
@@ -31,9 +31,9 @@ def extent(result: ReviewResult) -> str:
     return f"{counted(len(result.files), 'file')}, +{added} -{removed}, {result.profile} profile"
 
 
-def sections(result: ReviewResult) -> Iterator[tuple[str, list[Concern]]]:
+def sections(result: ReviewResult) -> Iterator[tuple[str, list[ReviewFinding]]]:
     """The findings that are shown in full. The rest are the `appendix`."""
-    groups: dict[str, list[Concern]] = {"Blocking": [], "Findings": [], "Waived": []}
+    groups: dict[str, list[ReviewFinding]] = {"Blocking": [], "Findings": [], "Waived": []}
     for finding in result.findings:
         if finding.showing is not Showing.APPENDIX:
             title = "Blocking" if finding.blocks else "Waived" if finding.waiver else "Findings"
@@ -41,13 +41,13 @@ def sections(result: ReviewResult) -> Iterator[tuple[str, list[Concern]]]:
     return ((title, findings) for title, findings in groups.items() if findings)
 
 
-def appendix(result: ReviewResult) -> list[Concern]:
+def appendix(result: ReviewResult) -> list[ReviewFinding]:
     """Less what did not run and is listed as unfinished."""
     unsure = (finding for finding in result.findings if finding.showing is Showing.APPENDIX)
     return [finding for finding in unsure if finding.as_unfinished not in result.unfinished]
 
 
-def tags(finding: Concern) -> str:
+def tags(finding: ReviewFinding) -> str:
     words = [seat_name(finding.topic), f"confidence {finding.confidence}"]
     if finding.showing is Showing.VERIFY:
         words.append("verify")
@@ -56,7 +56,7 @@ def tags(finding: Concern) -> str:
     return ", ".join(words)
 
 
-def details(finding: Concern) -> Rows:
+def details(finding: ReviewFinding) -> Rows:
     proof = f"{finding.proof.replace('_', ' ')}: " if finding.proof else ""
     rows = {
         "call": finding.call,

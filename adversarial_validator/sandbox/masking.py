@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..ignored import ignored_files
+from ..source.ignored import ignored_files
 from .confinement.access import files_under
 from .model import Outcome, Program
 from .secret import PIECE, Secret, constants_in

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePath
 
-from ..ignored import ignored_files
+from ..source.ignored import ignored_files
 from .confinement.access import CODE_SUFFIXES, files_under
 
 _PRIVATE_SUFFIXES = {

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from ..ignored import SHORTEST_SECRET, private_constants
-from ..parsing import parse_quietly
+from ..source.ignored import SHORTEST_SECRET, private_constants
+from ..source.parsing import parse_quietly
 
 PIECE = 8
 """So many characters in a row are a part of a secret. Fewer are one only as a whole word."""

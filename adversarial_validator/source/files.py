@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.parsing import newest_python, parse_quietly
+from adversarial_validator.source.parsing import newest_python, parse_quietly
 
 MAX_FILE_BYTES = 5_000_000
 MAX_NESTING = 150

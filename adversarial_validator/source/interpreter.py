@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.parsing import parse_also_with
 from adversarial_validator.source.layout import PROJECT_MARKS, nearest_with
+from adversarial_validator.source.parsing import parse_also_with
 
 _ENVIRONMENT_FOLDERS = (".venv", "venv", "env", ".env")
 _TOO_OLD = re.compile(rb"^version(?:_info)? *= *(?:2\.|3\.\d\b)", re.M)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.ignored import ignored_files, private_constants
 from adversarial_validator.source.files import parse_module, read_source
+from adversarial_validator.source.ignored import ignored_files, private_constants
 from adversarial_validator.source.imports import bindings_of, module_file, module_name
 from adversarial_validator.source.outline import dotted_name
 from adversarial_validator.source.pytest_settings import pythonpath_for

@@ -11,8 +11,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from adversarial_validator.commands.bench.report.rows import row_of
 from adversarial_validator.errors import InputError
-from adversarial_validator.experiments.report.rows import row_of
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.run_log import read_document
 from adversarial_validator.reports.text import excerpt, printable

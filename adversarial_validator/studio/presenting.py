@@ -6,7 +6,7 @@ from typing import Any
 from adversarial_validator.events import DraftJudged, Event, FindingMade
 from adversarial_validator.records import Finding, Result
 from adversarial_validator.records.improving import ImproveResult
-from adversarial_validator.records.reviewing import Concern, ReviewResult
+from adversarial_validator.records.reviewing import ReviewFinding, ReviewResult
 from adversarial_validator.records.workflows import WorkflowResult
 from adversarial_validator.records.writing import Draft, WriteResult
 from adversarial_validator.reports.files import (
@@ -63,7 +63,7 @@ def outcome_of(result: Result | WorkflowResult, pasted: str = "") -> Data:
     return {"result": data, "files": downloads}
 
 
-def with_steps(finding: Finding | Concern) -> Data:
+def with_steps(finding: Finding | ReviewFinding) -> Data:
     return {**fields_of(finding), "steps": statements_of(finding.call)}
 
 

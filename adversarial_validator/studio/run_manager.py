@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from adversarial_validator.errors import AdvvalError, InputError
-from adversarial_validator.spec.choices import HOW_TO_WRITE, as_example
+from adversarial_validator.project.spec.choices import HOW_TO_WRITE, as_example
 from adversarial_validator.studio.live import LiveRun, State
 from adversarial_validator.studio.orders import Order
 

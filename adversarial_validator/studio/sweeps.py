@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from adversarial_validator.experiments.report.rows import read_rows
-from adversarial_validator.experiments.report.study import Arm, Study, Table
-from adversarial_validator.experiments.report.writing import read_writing_rows, writing_tables
+from adversarial_validator.commands.bench.report.rows import read_rows
+from adversarial_validator.commands.bench.report.study import Arm, Study, Table
+from adversarial_validator.commands.bench.report.writing import read_writing_rows, writing_tables
 from adversarial_validator.extras import MissingExtraError
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.grouping import grouped

@@ -20,10 +20,10 @@ from adversarial_validator.events import (
     TokensWritten,
     WorkflowFinished,
 )
-from adversarial_validator.models import SilentDialog, open_lineup
+from adversarial_validator.models import SilentDialog, open_model_lists
+from adversarial_validator.project.spec.choices import choices_for
 from adversarial_validator.records import Finding
 from adversarial_validator.reports.run_log import RunLog
-from adversarial_validator.spec.choices import choices_for
 from adversarial_validator.studio.channel import Channel
 from adversarial_validator.studio.orders import Order
 from adversarial_validator.studio.presenting import outcome_of, step_of, with_steps
@@ -76,8 +76,8 @@ class _Run:
             with wanted_models(served, SilentDialog()) as models:
                 work.run(order.settings, models, listeners, partial(self._ask, work.target.name))
         else:
-            with open_lineup(served, WRITING_ROLES, SilentDialog()) as lineup:
-                run_writing(work, order.settings, lineup, listeners)
+            with open_model_lists(served, WRITING_ROLES, SilentDialog()) as model_lists:
+                run_writing(work, order.settings, model_lists, listeners)
 
     def _heed_cancel(self, event: Event) -> None:
         if isinstance(event, RunFinished | WorkflowFinished):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import click
 
-from adversarial_validator.experiments.suites import Case, load_suite
+from adversarial_validator.commands.bench.suites import Case, load_suite
 from adversarial_validator.sandbox import Program, Sandbox
 from adversarial_validator.source.outline import Outline, parameters_of
 from measures.processes import ADVVAL, Measured, measure

@@ -8,8 +8,8 @@ from statistics import median
 
 import click
 
-from adversarial_validator.experiments.scoring import passes_hidden_test
-from adversarial_validator.experiments.suites import load_suite
+from adversarial_validator.commands.bench.scoring import passes_hidden_test
+from adversarial_validator.commands.bench.suites import load_suite
 from adversarial_validator.models import SilentDialog
 from adversarial_validator.models.server import open_server
 from adversarial_validator.sandbox import Sandbox

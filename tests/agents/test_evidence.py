@@ -2,7 +2,7 @@
 
 import pytest
 
-from adversarial_validator.oracles.references.rule import LIKELY, QUESTION, Signals, score
+from adversarial_validator.engine.oracles.references.rule import LIKELY, QUESTION, Signals, score
 from adversarial_validator.records import Grade, RepairMethod, Verdict
 from tests.agents.test_full_preset import BUGGY_FEE, FEE, RIGHT
 from tests.helpers import Roles, bugs, check, emitted_tests_pass

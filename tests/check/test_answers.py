@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from adversarial_validator.errors import InputError
+from adversarial_validator.project.spec.answers import Answers
 from adversarial_validator.source.targets import find_targets
-from adversarial_validator.spec.answers import Answers
 from tests.check.projects import check, lay_out
 
 SAMPLE = Path(__file__).with_name("answers-format-1.toml")

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from adversarial_validator.run.asking import Asker
+from adversarial_validator.engine.run.asking import Asker
 from tests import helpers
 from tests.check.projects import check, lay_out
 from tests.cli.running import BUGGY
@@ -47,7 +47,7 @@ def test_a_stall_is_named_and_the_next_run_starts_afresh(capsys, monkeypatch, ac
 
 
 def test_a_repair_whose_share_of_the_time_ran_out_is_not_called_hopeless(monkeypatch):
-    monkeypatch.setattr("adversarial_validator.edits.screening.TIME_SHARE", 0.0)
+    monkeypatch.setattr("adversarial_validator.engine.edits.screening.TIME_SHARE", 0.0)
 
     result = helpers.check(BUGGY)
 

@@ -83,7 +83,7 @@ def test_a_fault_of_ours_is_exit_3_and_costs_no_other_function(capsys, monkeypat
     def validate(target, settings, *, listeners, **_):
         raise KeyError(target.name)
 
-    monkeypatch.setattr("adversarial_validator.orchestrator.run_validation", validate)
+    monkeypatch.setattr("adversarial_validator.loop.orchestrator.run_validation", validate)
     lay_out({"m.py": ONE + UNDOCUMENTED})
     done = check(capsys, "m.py", "--json")
 

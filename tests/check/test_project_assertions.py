@@ -5,7 +5,7 @@ from textwrap import indent
 
 import pytest
 
-from adversarial_validator.orchestrator import Brief, run_validation
+from adversarial_validator.loop.orchestrator import Brief, run_validation
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.targets import find_targets
 from tests.check.projects import check, lay_out

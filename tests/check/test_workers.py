@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from adversarial_validator.commands.workers import open_workers
 from adversarial_validator.errors import AdvvalError
-from adversarial_validator.workers import open_workers
 from tests.check.projects import lay_out
 from tests.cli.running import ADVVAL, BUGGY, RIGHT, advval, verdicts
 
@@ -33,7 +33,7 @@ def test_a_dead_worker_costs_one_task():
 def test_a_worker_imports_nothing_from_the_current_folder():
     lay_out({"multiprocessing.py": "open('ran', 'w')"})
     program = (
-        "from adversarial_validator.workers import open_workers\n"
+        "from adversarial_validator.commands.workers import open_workers\n"
         "with open_workers(2, None, without_dask=True) as workers:\n"
         "    print(sorted(workers.each(abs, [-1, -2])))"
     )

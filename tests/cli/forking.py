@@ -17,7 +17,7 @@ from importlib import import_module
 
 # No front end or command: some of those note the time or the folder as they are imported.
 _SLOW_IMPORTS = (
-    "adversarial_validator.orchestrator",
+    "adversarial_validator.loop.orchestrator",
     "adversarial_validator.models.provision",
     "adversarial_validator.reports.terminal",
     "click",

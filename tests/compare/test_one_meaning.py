@@ -6,12 +6,12 @@ from textwrap import dedent
 import pytest
 
 from adversarial_validator.commands.improve import Speed
-from adversarial_validator.compare.survivors import separating_call
-from adversarial_validator.inputs.search import Search
-from adversarial_validator.run.budget import Budget
-from adversarial_validator.run.corpus import Corpus
-from adversarial_validator.run.runner import Runner
-from adversarial_validator.run.subject import read_subject
+from adversarial_validator.engine.compare.survivors import separating_call
+from adversarial_validator.engine.inputs.search import Search
+from adversarial_validator.engine.run.budget import Budget
+from adversarial_validator.engine.run.corpus import Corpus
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import read_subject
 from adversarial_validator.sandbox import Program, Sandbox
 from adversarial_validator.source.outline import Outline
 from tests.check import projects

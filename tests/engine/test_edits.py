@@ -1,7 +1,7 @@
 import pytest
 
-from adversarial_validator.arguments.vocabulary import Vocabulary
-from adversarial_validator.edits import mutants_of, small_edits
+from adversarial_validator.engine.arguments.vocabulary import Vocabulary
+from adversarial_validator.engine.edits import mutants_of, small_edits
 from tests.helpers import outline_of
 
 

@@ -3,8 +3,8 @@ import random
 import pytest
 from hypothesis import strategies as st
 
-from adversarial_validator.arguments.domain import Domain
-from adversarial_validator.arguments.shapes import (
+from adversarial_validator.engine.arguments.domain import Domain
+from adversarial_validator.engine.arguments.shapes import (
     DATE,
     INT,
     NONE,
@@ -17,14 +17,14 @@ from adversarial_validator.arguments.shapes import (
     Table,
     fits,
 )
-from adversarial_validator.arguments.validity import Validities, Validity
-from adversarial_validator.arguments.vocabulary import Vocabulary
-from adversarial_validator.conclusion.emitted.strategies import draws_of, spanning
-from adversarial_validator.inputs.shrinking import shrink
-from adversarial_validator.inputs.strategies import draw_inputs, examples_of
-from adversarial_validator.inputs.variations import Varier
+from adversarial_validator.engine.arguments.validity import Validities, Validity
+from adversarial_validator.engine.arguments.vocabulary import Vocabulary
+from adversarial_validator.engine.inputs.shrinking import shrink
+from adversarial_validator.engine.inputs.strategies import draw_inputs, examples_of
+from adversarial_validator.engine.inputs.variations import Varier
+from adversarial_validator.loop.emitted.strategies import draws_of, spanning
+from adversarial_validator.project.spec.statement import read_statement
 from adversarial_validator.sandbox.values import Name, parse, render
-from adversarial_validator.spec.statement import read_statement
 from tests.helpers import outline_of
 
 

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from adversarial_validator.experiments.plan import Side
-from adversarial_validator.experiments.report.inference import clustered_rate, paired_difference
-from adversarial_validator.experiments.report.rows import Row, Setup
-from adversarial_validator.experiments.report.study import Study
+from adversarial_validator.commands.bench.plan import Side
+from adversarial_validator.commands.bench.report.inference import clustered_rate, paired_difference
+from adversarial_validator.commands.bench.report.rows import Row, Setup
+from adversarial_validator.commands.bench.report.study import Study
 
 
 def test_seeds_that_always_agree_add_no_certainty():

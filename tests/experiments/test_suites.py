@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from adversarial_validator.commands.bench.scoring import passes_hidden_test
+from adversarial_validator.commands.bench.suites import load_suite
 from adversarial_validator.errors import InputError
-from adversarial_validator.experiments.scoring import passes_hidden_test
-from adversarial_validator.experiments.suites import load_suite
 from adversarial_validator.sandbox import Sandbox
 from tests.cli.running import advval, write
 from tests.experiments.cases import CASES

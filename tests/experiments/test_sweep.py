@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from adversarial_validator.commands.bench import execution
+from adversarial_validator.commands.bench.plan import Design
+from adversarial_validator.commands.bench.suites import load_suite
 from adversarial_validator.commands.models import VALIDATOR_MODELS
 from adversarial_validator.errors import ModelError
-from adversarial_validator.experiments import execution
-from adversarial_validator.experiments.plan import Design
-from adversarial_validator.experiments.suites import load_suite
 from adversarial_validator.models.hosts import free_port
 from adversarial_validator.settings import Settings
 from tests.cli.running import ADVVAL, BUGGY, advval, write

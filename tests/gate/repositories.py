@@ -7,21 +7,23 @@ from pathlib import Path
 from adversarial_validator.commands.gate.gate import judge_checkout
 from adversarial_validator.commands.gate.outputs import reviewable
 from adversarial_validator.commands.gate.store import Store
-from adversarial_validator.git.repository import Repository
+from adversarial_validator.project.git.repository import Repository
 from adversarial_validator.records.reviewing import (
-    Concern,
     Level,
     Profile,
     Readiness,
+    ReviewFinding,
     ReviewResult,
-    Seat,
+    Specialty,
 )
 from adversarial_validator.records.workflows import Ending
 
 
 def blocker(id="f1", **fields):
     usual = {"severity": Level.HIGH, "confidence": 9, "file": "app.py", "problem": "It crashes."}
-    return Concern(topic=Seat.CORRECTNESS, line=1, fix="Mend it.", id=id, **(usual | fields))
+    return ReviewFinding(
+        topic=Specialty.CORRECTNESS, line=1, fix="Mend it.", id=id, **(usual | fields)
+    )
 
 
 def result_for(base_tree, tree, **fields):

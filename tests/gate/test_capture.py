@@ -5,8 +5,8 @@ import pytest
 
 from adversarial_validator.commands.gate.outputs import reviewable
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.exporting import export
-from adversarial_validator.git.repository import Repository
+from adversarial_validator.project.git.exporting import export
+from adversarial_validator.project.git.repository import Repository
 from tests.gate.repositories import Project
 
 LONG = "".join(f"line_{number} = {number}\n" for number in range(20))

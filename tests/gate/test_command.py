@@ -55,5 +55,5 @@ def test_the_gate_imports_no_model_or_validator(project, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     imports = advval("gate").stderr
     assert "adversarial_validator.commands.gate.chain" in imports
-    for name in ("models", "agents", "sandbox", "oracles", "orchestrator"):
+    for name in ("models", "agents", "sandbox", "engine", "loop"):
         assert f"adversarial_validator.{name}" not in imports

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from adversarial_validator.git.change import FileChange
+from adversarial_validator.project.git.change import FileChange
 
 
 def change_of(old, new):

@@ -3,14 +3,14 @@ from dataclasses import replace
 
 import pytest
 
+from adversarial_validator.engine.run.asking import Asker
+from adversarial_validator.engine.run.budget import Budget
+from adversarial_validator.engine.run.context import RunContext
+from adversarial_validator.engine.run.pacing import Pace
 from adversarial_validator.errors import ModelError, OutOfTimeError
 from adversarial_validator.models import chat
-from adversarial_validator.models.failover import Relay
+from adversarial_validator.models.failover import FailoverModel
 from adversarial_validator.records import Message, Prompt, Result, Role, StopReason, Verdict
-from adversarial_validator.run.asking import Asker
-from adversarial_validator.run.budget import Budget
-from adversarial_validator.run.context import RunContext
-from adversarial_validator.run.pacing import Pace
 from tests.helpers import check
 from tests.models.helpers import PROMPT, model_on
 from tests.scripted_ollama import Lines, Stall, ending, token
@@ -51,7 +51,9 @@ def test_loading_has_its_own_limit_after_which_the_next_model_serves(ollama, mon
     ollama.script("fine")
     models = [model_on(ollama), model_on(ollama, model="second")]
     monkeypatch.setattr(models[1], "load_for", lambda prompt, on_wait: None)
-    assert text_from(asker_of(Relay(Role.GENERATOR, models, lambda failover: None))) == "fine"
+    assert (
+        text_from(asker_of(FailoverModel(Role.GENERATOR, models, lambda failover: None))) == "fine"
+    )
     assert ollama.requests[0]["model"] == "second:latest"
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from adversarial_validator.project_tests import recording
+from adversarial_validator.project.testing import recording
 from tests.real_code.test_recording import lay_out, record
 
 NAMES = (

@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from adversarial_validator.project_tests.running import Ending, run_tests
+from adversarial_validator.project.testing.running import Ending, run_tests
 from adversarial_validator.source.pytest_settings import env_table_in
 from tests.real_code.test_recording import lay_out
 

@@ -1,6 +1,6 @@
 import pytest
 
-from adversarial_validator.project_tests.survey import Survey
+from adversarial_validator.project.testing.survey import Survey
 
 FILES = {
     "shop/__init__.py": "",

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from adversarial_validator.project.spec.edge_rules import read_edge_rules
+from adversarial_validator.project.spec.literals import leading_value
+from adversarial_validator.project.spec.preconditions import Bound, Quantity, read_bounds
+from adversarial_validator.project.spec.statement import read_statement
 from adversarial_validator.records import Expectation
-from adversarial_validator.spec.edge_rules import read_edge_rules
-from adversarial_validator.spec.literals import leading_value
-from adversarial_validator.spec.preconditions import Bound, Quantity, read_bounds
-from adversarial_validator.spec.statement import read_statement
 from tests.helpers import outline_of
 from tests.properties.seeded import plain_data, seeded
 

@@ -5,15 +5,15 @@ from textwrap import dedent
 
 import pytest
 
-from adversarial_validator.inputs.search_pass import SearchPass
-from adversarial_validator.inputs.sources.failing_fakes import failing_fake_scenarios
-from adversarial_validator.oracles.crashes import judge_crashes
-from adversarial_validator.oracles.judging import judge
-from adversarial_validator.oracles.recovery import judge_recovery
-from adversarial_validator.run.budget import Budget
-from adversarial_validator.run.corpus import Corpus
-from adversarial_validator.run.runner import Runner
-from adversarial_validator.run.subject import read_subject
+from adversarial_validator.engine.inputs.search_pass import SearchPass
+from adversarial_validator.engine.inputs.sources.failing_fakes import failing_fake_scenarios
+from adversarial_validator.engine.oracles.crashes import judge_crashes
+from adversarial_validator.engine.oracles.judging import judge
+from adversarial_validator.engine.oracles.recovery import judge_recovery
+from adversarial_validator.engine.run.budget import Budget
+from adversarial_validator.engine.run.corpus import Corpus
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import read_subject
 from adversarial_validator.sandbox import Program, Sandbox
 from tests.helpers import AMPLE_SECONDS, bugs, check, emitted_tests_pass
 

@@ -6,10 +6,10 @@ from textwrap import dedent
 import pytest
 
 from adversarial_validator import Grade
-from adversarial_validator.arguments import shapes
-from adversarial_validator.arguments.formats import matching_texts
-from adversarial_validator.inputs.generating import Generator
-from adversarial_validator.run.subject import read_subject
+from adversarial_validator.engine.arguments import shapes
+from adversarial_validator.engine.arguments.formats import matching_texts
+from adversarial_validator.engine.inputs.generating import Generator
+from adversarial_validator.engine.run.subject import read_subject
 from adversarial_validator.sandbox import Program, Sandbox, Status
 from adversarial_validator.sandbox.values import render
 from tests.helpers import bugs, check

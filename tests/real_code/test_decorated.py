@@ -2,11 +2,11 @@ from textwrap import dedent
 
 import pytest
 
-from adversarial_validator.conclusion.emitted.suite import suite_of
-from adversarial_validator.edits import mutants_of
+from adversarial_validator.engine.edits import mutants_of
+from adversarial_validator.engine.run.checks import holds
+from adversarial_validator.engine.run.subject import read_subject
+from adversarial_validator.loop.emitted.suite import suite_of
 from adversarial_validator.records import Check, Expectation, Origin, Result, StopReason, Verdict
-from adversarial_validator.run.checks import holds
-from adversarial_validator.run.subject import read_subject
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.targets import pasted_targets

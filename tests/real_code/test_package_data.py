@@ -4,8 +4,8 @@ import pytest
 
 from adversarial_validator.commands.check.fingerprints import Fingerprints
 from adversarial_validator.commands.check.work import Job
-from adversarial_validator.git.exporting import export
-from adversarial_validator.git.repository import Repository
+from adversarial_validator.project.git.exporting import export
+from adversarial_validator.project.git.repository import Repository
 from adversarial_validator.sandbox import Program, Sandbox, Status
 from adversarial_validator.sandbox.package_data import data_files
 from adversarial_validator.settings import Settings

@@ -4,7 +4,7 @@ from textwrap import dedent
 import pytest
 
 from adversarial_validator import validate
-from adversarial_validator.project_tests import recording
+from adversarial_validator.project.testing import recording
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import find_targets

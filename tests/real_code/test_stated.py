@@ -7,9 +7,9 @@ import pytest
 
 from adversarial_validator import Settings, validate
 from adversarial_validator.errors import InputError
+from adversarial_validator.project.spec.statement import read_statement
 from adversarial_validator.records import Grade, Verdict
 from adversarial_validator.reports.pytest_file import render_tests
-from adversarial_validator.spec.statement import read_statement
 from tests.helpers import bugs, emitted_tests_pass, outline_of
 
 

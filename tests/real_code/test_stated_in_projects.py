@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from adversarial_validator.experiments.replaying import replay_log
+from adversarial_validator.commands.bench.replaying import replay_log
 from adversarial_validator.records import Fault, Finding, Grade, Result, StopReason, Verdict
 from adversarial_validator.reports.terminal import TerminalReport
 from tests.check.projects import check, lay_out

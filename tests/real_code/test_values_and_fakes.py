@@ -3,9 +3,9 @@
 from dataclasses import replace
 from textwrap import dedent
 
-from adversarial_validator.arguments import shapes
+from adversarial_validator.engine.arguments import shapes
+from adversarial_validator.engine.run.subject import read_subject
 from adversarial_validator.records import Check, Expectation, Origin
-from adversarial_validator.run.subject import read_subject
 from adversarial_validator.sandbox import Program, Sandbox
 from adversarial_validator.sandbox.values import parse
 from tests.helpers import check, emitted_tests_pass

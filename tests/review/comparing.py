@@ -5,7 +5,7 @@ from textwrap import dedent
 from adversarial_validator import Settings
 from adversarial_validator.commands.review.proof.comparison import compare
 from adversarial_validator.commands.workflow import WorkflowRun
-from adversarial_validator.git.paired_functions import changed_functions
+from adversarial_validator.project.git.paired_functions import changed_functions
 from tests.review.staging import stage_of
 
 

@@ -2,8 +2,8 @@
 
 from textwrap import dedent
 
-from adversarial_validator.git.change import FileChange
-from adversarial_validator.git.versions import Versions
+from adversarial_validator.project.git.change import FileChange
+from adversarial_validator.project.git.versions import Versions
 
 
 def stage_of(folder, before, after):

@@ -1,6 +1,6 @@
 import pytest
 
-from adversarial_validator.spec.criteria import criteria_in
+from adversarial_validator.project.spec.criteria import criteria_in
 from tests.review.scene import blockers
 
 TESTS = """

@@ -1,9 +1,9 @@
 import pytest
 
 from adversarial_validator.commands.review.proof.claims import run_claim
-from adversarial_validator.git.paired_functions import changed_functions
-from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
-from adversarial_validator.revisions.changed_pair import Known
+from adversarial_validator.loop.revisions.changed_pair import Known
+from adversarial_validator.project.git.paired_functions import changed_functions
+from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
 from tests.review.comparing import run_without_model
 from tests.review.staging import stage_of
 
@@ -33,8 +33,8 @@ def claim(tmp_path):
     versions = stage_of(tmp_path, {"m.py": BEFORE}, {"m.py": AFTER})
 
     def run(test):
-        concern = Concern(
-            topic=Seat.CORRECTNESS,
+        concern = ReviewFinding(
+            topic=Specialty.CORRECTNESS,
             severity=Level.HIGH,
             confidence=6,
             file="m.py",

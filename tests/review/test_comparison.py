@@ -5,12 +5,12 @@ import pytest
 from adversarial_validator.commands.review.proof import comparison
 from adversarial_validator.commands.review.proof.comparison import compare, put_to_references
 from adversarial_validator.commands.workflow import WorkflowRun
-from adversarial_validator.git.paired_functions import changed_functions
-from adversarial_validator.models import SilentDialog, open_lineup
+from adversarial_validator.loop.revisions import tree_version
+from adversarial_validator.loop.revisions.changed_pair import Known
+from adversarial_validator.models import SilentDialog, open_model_lists
+from adversarial_validator.project.git.paired_functions import changed_functions
 from adversarial_validator.records import VALIDATOR_ROLES
-from adversarial_validator.records.reviewing import Proof, Seat
-from adversarial_validator.revisions import tree_version
-from adversarial_validator.revisions.changed_pair import Known
+from adversarial_validator.records.reviewing import Proof, Specialty
 from tests.review.comparing import concerns_in, edited, ratings
 from tests.workflows.cast import Cast, set_cut_offs, settings_for
 
@@ -109,7 +109,7 @@ def test_unchanged_users_count_in_the_files_that_the_change_does_not_touch(tmp_p
         "hour": "HIGH 9 breaks-docstring",
         "day": "MEDIUM 6 value-changed",
     }
-    assert {(c.file, c.topic) for c in found[1:]} == {("app.py", Seat.INTEGRATION)}
+    assert {(c.file, c.topic) for c in found[1:]} == {("app.py", Specialty.INTEGRATION)}
 
 
 def test_a_user_whose_handler_misses_the_new_exception(tmp_path):
@@ -136,8 +136,8 @@ def test_a_changed_value_blocks_if_a_believed_reference_gives_the_old_one(
     versions = edited(tmp_path, FEE, "+ 5", new)
     [touched], settings = changed_functions(versions), settings_for(ollama)
     Cast(ollama, reference=[f"return {reference}"])
-    with open_lineup(settings, VALIDATOR_ROLES, SilentDialog()) as lineup:
-        run = WorkflowRun(settings, lineup, [])
+    with open_model_lists(settings, VALIDATOR_ROLES, SilentDialog()) as model_lists:
+        run = WorkflowRun(settings, model_lists, [])
         found = put_to_references(
             run, versions, touched, compare(run, versions, touched, Known(examples))
         )

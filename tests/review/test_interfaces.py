@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from adversarial_validator.commands.review.proof.static import static_concerns
-from adversarial_validator.git.change import FileChange
-from adversarial_validator.records.reviewing import Level, Seat
+from adversarial_validator.project.git.change import FileChange
+from adversarial_validator.records.reviewing import Level, Specialty
 from tests.review.staging import stage_of
 
 EXPORT = {"shop/__init__.py": "from .core import f\n"}
@@ -21,7 +21,7 @@ def found(folder, before, after, topic=None):
 
 def callers(folder, old, new, caller):
     before = {"shop/__init__.py": "", "shop/core.py": old, "app.py": caller}
-    return found(folder, before, {"shop/core.py": new}, Seat.INTEGRATION)
+    return found(folder, before, {"shop/core.py": new}, Specialty.INTEGRATION)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def callers(folder, old, new, caller):
 def test_a_break_blocks_only_where_it_was_promised(tmp_path, old, new, rule):
     before, after = {"shop/core.py": old}, {"shop/core.py": new}
     (plain,) = found(tmp_path / "plain", before, after)
-    (promised,) = found(tmp_path / "promised", before | EXPORT, after, Seat.API_CONTRACT)
+    (promised,) = found(tmp_path / "promised", before | EXPORT, after, Specialty.API_CONTRACT)
     assert (plain.rule, plain.severity, plain.file) == (rule, Level.MEDIUM, "shop/core.py")
     assert (promised.rule, promised.blocks) == (rule, True)
 
@@ -181,14 +181,14 @@ def test_a_caller_is_found_under_the_name_of_a_re_export(tmp_path):
         "src/shop/core.py": F,
         "app.py": "import shop\nshop.g(1, 2)",
     }
-    concerns = found(tmp_path, before, {"src/shop/core.py": NARROWED}, Seat.INTEGRATION)
+    concerns = found(tmp_path, before, {"src/shop/core.py": NARROWED}, Specialty.INTEGRATION)
     assert [(concern.file, concern.line) for concern in concerns] == [("app.py", 2)]
 
 
 def test_dropping_a_star_import_breaks_what_came_through_it(tmp_path):
     before = {"shop/__init__.py": "from .core import *", "shop/core.py": F}
     before["app.py"] = "from shop import f"
-    concerns = found(tmp_path, before, {"shop/__init__.py": ""}, Seat.INTEGRATION)
+    concerns = found(tmp_path, before, {"shop/__init__.py": ""}, Specialty.INTEGRATION)
     assert [(concern.file, concern.blocks) for concern in concerns] == [("app.py", True)]
 
 
@@ -220,7 +220,7 @@ def test_a_renamed_file_breaks_its_importers(tmp_path):
 
 def test_a_module_may_leave_a_folder_that_is_no_package(tmp_path):
     before = {"shop/core.py": F, "shop/other.py": F, "app.py": "from shop import core"}
-    (concern,) = found(tmp_path, before, {"shop/core.py": None}, Seat.INTEGRATION)
+    (concern,) = found(tmp_path, before, {"shop/core.py": None}, Specialty.INTEGRATION)
     assert (concern.rule, concern.file, concern.blocks) == ("missing-name", "app.py", True)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from adversarial_validator.commands.review.proof.static.lint import lint_concerns
 from adversarial_validator.errors import AdvvalError
-from adversarial_validator.records.reviewing import Level, Proof, Seat
+from adversarial_validator.records.reviewing import Level, Proof, Specialty
 from tests.review.staging import stage_of
 
 IMPORTS = "import os, pickle, random, subprocess, time, requests\n"
@@ -18,16 +18,16 @@ BLOCKED = {
     "# ruff: disable[F821]\ndef f(x): return totl\n# ruff: enable[F821]": "F821",
 }
 SHOWN = {
-    "def f(x): subprocess.run(f'ls {x}', shell=True)": ("S602", Seat.SECURITY),
-    "def f(db, x): db.execute(f'SELECT a FROM t WHERE b = {x}')": ("S608", Seat.SECURITY),
-    "def f(x): return pickle.loads(x)": ("S301", Seat.SECURITY),
-    "PASSWORD = 'q8Zr2LmX0vTb7Kp4'": ("S105", Seat.SECURITY),
-    "def f(x): requests.get(x)": ("S113", Seat.OPERATIONAL),
-    "def f(x):\n try: x()\n except Exception: pass": ("S110", Seat.OPERATIONAL),
-    "async def f(): time.sleep(1)": ("ASYNC251", Seat.PERFORMANCE),
-    "def f(x=[]): x.append(1)": ("B006", Seat.CORRECTNESS),
-    "def f(x: Later): return x": ("F821", Seat.CORRECTNESS),
-    "try: unicode\nexcept KeyError: x = 1": ("F821", Seat.CORRECTNESS),
+    "def f(x): subprocess.run(f'ls {x}', shell=True)": ("S602", Specialty.SECURITY),
+    "def f(db, x): db.execute(f'SELECT a FROM t WHERE b = {x}')": ("S608", Specialty.SECURITY),
+    "def f(x): return pickle.loads(x)": ("S301", Specialty.SECURITY),
+    "PASSWORD = 'q8Zr2LmX0vTb7Kp4'": ("S105", Specialty.SECURITY),
+    "def f(x): requests.get(x)": ("S113", Specialty.OPERATIONAL),
+    "def f(x):\n try: x()\n except Exception: pass": ("S110", Specialty.OPERATIONAL),
+    "async def f(): time.sleep(1)": ("ASYNC251", Specialty.PERFORMANCE),
+    "def f(x=[]): x.append(1)": ("B006", Specialty.CORRECTNESS),
+    "def f(x: Later): return x": ("F821", Specialty.CORRECTNESS),
+    "try: unicode\nexcept KeyError: x = 1": ("F821", Specialty.CORRECTNESS),
 }
 HINTED = ["os.system('clear')", "def f(x): return random.choice(x)"]
 

@@ -10,7 +10,7 @@ from adversarial_validator.commands.review.proof.project_tests import (
     tests_in,
 )
 from adversarial_validator.commands.review.proof.project_tests.choosing import files_to_run
-from adversarial_validator.project_tests import running
+from adversarial_validator.project.testing import running
 from adversarial_validator.records.reviewing import Proof
 from tests.review.staging import stage_of
 

@@ -1,7 +1,7 @@
 import pytest
 
 from adversarial_validator.commands.review.proof.growth import Timing, grows_faster
-from adversarial_validator.records.reviewing import Proof, Seat
+from adversarial_validator.records.reviewing import Proof, Specialty
 from tests.review.comparing import concerns_in, edited, ratings
 
 JOIN = """
@@ -15,7 +15,7 @@ def test_a_join_of_records_that_became_quadratic_blocks(tmp_path):
     slow = 'any(order["user"] == user["id"] for user in users)'
     [concern] = concerns_in(edited(tmp_path, JOIN, 'order["user"] in ids', slow))
     assert ratings([concern]) == ["HIGH 8 grows-faster"]
-    assert (concern.topic, concern.proof, concern.line) == (Seat.PERFORMANCE, Proof.TIMING, 3)
+    assert (concern.topic, concern.proof, concern.line) == (Specialty.PERFORMANCE, Proof.TIMING, 3)
 
 
 def test_more_work_for_other_results_is_no_slowdown(tmp_path):

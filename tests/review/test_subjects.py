@@ -1,7 +1,7 @@
 from dataclasses import replace
 
-from adversarial_validator.git.change import FileChange
-from adversarial_validator.git.paired_functions import (
+from adversarial_validator.project.git.change import FileChange
+from adversarial_validator.project.git.paired_functions import (
     MAX_USERS,
     changed_functions,
 )

@@ -2,8 +2,8 @@
 
 import pytest
 
-from adversarial_validator.arguments.shapes import FLOAT, INT, STR, Many, union
-from adversarial_validator.run.subject import read_subject
+from adversarial_validator.engine.arguments.shapes import FLOAT, INT, STR, Many, union
+from adversarial_validator.engine.run.subject import read_subject
 from adversarial_validator.sandbox import Program
 from tests.helpers import bugs, check
 

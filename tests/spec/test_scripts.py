@@ -3,9 +3,9 @@
 import pytest
 
 from adversarial_validator.agents.conversation import Conversation
+from adversarial_validator.project.spec.statement import read_statement
 from adversarial_validator.records import Grade, Verdict
 from adversarial_validator.source.outline import Outline
-from adversarial_validator.spec.statement import read_statement
 from tests.helpers import bugs, check
 
 DOUBLE = "def f(n):\n    return n * 2\n"

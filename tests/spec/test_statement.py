@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adversarial_validator.errors import InputError
+from adversarial_validator.project.spec.examples import parse_given_example
+from adversarial_validator.project.spec.statement import read_statement
 from adversarial_validator.records import Expectation
 from adversarial_validator.source.files import expression_in
-from adversarial_validator.spec.examples import parse_given_example
-from adversarial_validator.spec.statement import read_statement
 from tests.helpers import outline_of
 
 

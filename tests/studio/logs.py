@@ -7,16 +7,16 @@ from adversarial_validator import events
 from adversarial_validator.records import Role
 from adversarial_validator.records.reviewing import (
     Attacked,
-    Concern,
     Criterion,
     Level,
     Profile,
     Proof,
     Readiness,
     ReviewedFile,
+    ReviewerReport,
+    ReviewFinding,
     ReviewResult,
-    Seat,
-    Sitting,
+    Specialty,
 )
 from adversarial_validator.records.workflows import Ending, RunKind
 from adversarial_validator.reports.run_log import RunLog
@@ -39,8 +39,8 @@ REVIEW = ReviewResult(
         ReviewedFile("logo.png", "added", 0, 0, unread="binary"),
     ),
     findings=(
-        Concern(
-            topic=Seat.CORRECTNESS,
+        ReviewFinding(
+            topic=Specialty.CORRECTNESS,
             severity=Level.HIGH,
             confidence=10,
             file="shop/prices.py",
@@ -52,8 +52,8 @@ REVIEW = ReviewResult(
             expected="10",
             actual="0",
         ),
-        Concern(
-            topic=Seat.SECURITY,
+        ReviewFinding(
+            topic=Specialty.SECURITY,
             severity=Level.HIGH,
             confidence=5,
             file="shop/export.py",
@@ -63,7 +63,10 @@ REVIEW = ReviewResult(
         ),
     ),
     unfinished=("The performance review.",),
-    reviewers=(Sitting(Seat.SECURITY, 1), Sitting(Seat.PERFORMANCE, 0, "Time ran out.")),
+    reviewers=(
+        ReviewerReport(Specialty.SECURITY, 1),
+        ReviewerReport(Specialty.PERFORMANCE, 0, "Time ran out."),
+    ),
     criteria=(Criterion("Orders of 100 get a discount.", False, reason="No test shows it."),),
     functions=(Attacked("shop/prices.py::discount", "bug", "The function has a bug."),),
 )

@@ -8,8 +8,8 @@ from adversarial_validator import Settings
 from adversarial_validator.agents.writer import FIRST_SEED
 from adversarial_validator.commands.improve import improving_roles, run_improvement
 from adversarial_validator.commands.write import WRITING_ROLES, WriteRequest, run_writing
-from adversarial_validator.models import SilentDialog, open_lineup
-from adversarial_validator.oracles.references import oracle
+from adversarial_validator.engine.oracles.references import oracle
+from adversarial_validator.models import SilentDialog, open_model_lists
 from adversarial_validator.source.targets import find_targets
 from tests.helpers import AMPLE_SECONDS
 
@@ -101,14 +101,14 @@ def settings_for(ollama, **choices):
 
 def write(ollama, description=DESCRIPTION, *, listeners=(), settings=None, **request):
     chosen = settings_for(ollama, **settings or {})
-    with open_lineup(chosen, WRITING_ROLES, SilentDialog()) as lineup:
-        return run_writing(WriteRequest(description, **request), chosen, lineup, listeners)
+    with open_model_lists(chosen, WRITING_ROLES, SilentDialog()) as model_lists:
+        return run_writing(WriteRequest(description, **request), chosen, model_lists, listeners)
 
 
 def improve(ollama, target, goal, *, listeners=(), **choices):
     settings = settings_for(ollama)
-    with open_lineup(settings, improving_roles(goal), SilentDialog()) as lineup:
-        return run_improvement(target, goal, settings, lineup, listeners, **choices)
+    with open_model_lists(settings, improving_roles(goal), SilentDialog()) as model_lists:
+        return run_improvement(target, goal, settings, model_lists, listeners, **choices)
 
 
 def saved(path, source, name=""):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from adversarial_validator.experiments.tasks import writing_task
+from adversarial_validator.commands.bench.tasks import writing_task
 from adversarial_validator.reports.run_log import read_log
 from tests.cli.running import advval, only_log, pytest_exit_code, write
 from tests.workflows.cast import DESCRIPTION, RIGHT, WRONG, Cast, revise

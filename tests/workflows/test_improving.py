@@ -4,10 +4,10 @@ import re
 
 import pytest
 
+from adversarial_validator.commands.bench.tasks import improving_task
 from adversarial_validator.commands.improve import Scored, Speed
 from adversarial_validator.errors import InputError, UnusableReplyError
 from adversarial_validator.events import StepJudged, WorkflowFinished
-from adversarial_validator.experiments.tasks import improving_task
 from tests.scripted_ollama import Refusal
 from tests.workflows.cast import FEEDBACK, Cast, improve, saved
 

@@ -11,22 +11,22 @@ from pydantic import BaseModel
 
 from adversarial_validator.agents.proposals import proposal_from
 from adversarial_validator.agents.schemas import shaped, shaped_tries
+from adversarial_validator.commands.bench.scoring import passes_hidden_test
+from adversarial_validator.commands.bench.suites import load_suite
+from adversarial_validator.commands.bench.tasks import writing_tasks
 from adversarial_validator.commands.improve.gauges import SpeedGauge
 from adversarial_validator.commands.improve.tampering import overreach
 from adversarial_validator.commands.improve.workloads import Workloads
 from adversarial_validator.commands.write import WriteRequest
+from adversarial_validator.engine.run.budget import Budget
+from adversarial_validator.engine.run.harness import Harness
 from adversarial_validator.errors import InputError
-from adversarial_validator.experiments.scoring import passes_hidden_test
-from adversarial_validator.experiments.suites import load_suite
-from adversarial_validator.experiments.tasks import writing_tasks
 from adversarial_validator.models.cache import CachedModel
-from adversarial_validator.models.failover import Relay
+from adversarial_validator.models.failover import FailoverModel
 from adversarial_validator.records import Message, ModelIdentity, Prompt, Reply, Role
 from adversarial_validator.records.improving import Fate, Measurement, Step
 from adversarial_validator.reports.plot import render_plot
 from adversarial_validator.reports.run_log import read_log
-from adversarial_validator.run.budget import Budget
-from adversarial_validator.run.harness import Harness
 from adversarial_validator.sandbox import Program, Sandbox
 from tests.helpers import outline_of
 
@@ -73,7 +73,7 @@ def test_a_silent_model_gives_way():
                 on_progress(0, 0.0)
 
     failovers = []
-    relay = Relay(Role.WRITER, [Silent("silent"), Echo()], failovers.append)
+    relay = FailoverModel(Role.WRITER, [Silent("silent"), Echo()], failovers.append)
 
     assert relay.ask(PROMPT, deadline=time.monotonic()).text == "echo"
     assert [failover.failed for failover in failovers] == ["silent"]

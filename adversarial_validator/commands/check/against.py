@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING
 
 from adversarial_validator.commands.gate.outputs import Outputs
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.account import Account
-from adversarial_validator.git.capture import files_between
-from adversarial_validator.git.change import FileChange
-from adversarial_validator.git.changed_functions import Changes
-from adversarial_validator.git.exporting import export
-from adversarial_validator.git.paired_functions import (
+from adversarial_validator.project.git.account import Account
+from adversarial_validator.project.git.capture import files_between
+from adversarial_validator.project.git.change import FileChange
+from adversarial_validator.project.git.changed_functions import Changes
+from adversarial_validator.project.git.exporting import export
+from adversarial_validator.project.git.paired_functions import (
     ChangedFunction,
     altered_by,
     changed_functions,
     is_spoken_for,
 )
-from adversarial_validator.git.repository import Repository
-from adversarial_validator.git.versions import Versions
+from adversarial_validator.project.git.repository import Repository
+from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.records import Result, StopReason, Verdict
 from adversarial_validator.sandbox.temporary import temporary_folder
 from adversarial_validator.settings import Settings
@@ -31,7 +31,7 @@ from adversarial_validator.source.modules import Module
 from adversarial_validator.source.targets import Target
 
 if TYPE_CHECKING:
-    from adversarial_validator.revisions.checking import Earlier
+    from adversarial_validator.loop.revisions.checking import Earlier
 
 
 class Against(Changes):
@@ -52,7 +52,9 @@ class Against(Changes):
 
     def earlier(self, target: Target, others: Sequence[Target]) -> "Earlier | None":
         """None for a new function. `others` are compared too, and are the same on every call."""
-        from adversarial_validator.revisions.checking import Earlier  # It loads the whole engine.
+        from adversarial_validator.loop.revisions.checking import (
+            Earlier,  # It loads the whole engine.
+        )
 
         versions, touched = self._versions, self._paired(target)
         if touched.old is None:
@@ -72,7 +74,7 @@ class Against(Changes):
         self, targets: Sequence[Target], is_asked: Callable[[Path], bool], seed: int
     ) -> list[Result]:
         """Compare what `targets` leave out. What cannot be compared gives a result for its file."""
-        from adversarial_validator.revisions.definitions import compare_definition
+        from adversarial_validator.loop.revisions.definitions import compare_definition
 
         results, reasons = [], dict[str, list[str]]()
         gaps = self._account_of(targets).gaps

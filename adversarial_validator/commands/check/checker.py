@@ -19,14 +19,14 @@ from adversarial_validator.commands.models import (
     tolerating_no_model,
 )
 from adversarial_validator.commands.session import Session
+from adversarial_validator.commands.workers import Workers, open_workers
 from adversarial_validator.errors import InputError, ModelError, PromptTooLargeError
 from adversarial_validator.events import RunFinished
+from adversarial_validator.project.spec.answers import Answers
 from adversarial_validator.records import Result
 from adversarial_validator.reports.run_log import RunLog
 from adversarial_validator.settings import Preset, Settings
 from adversarial_validator.source.environments import own_code_digest
-from adversarial_validator.spec.answers import Answers
-from adversarial_validator.workers import Workers, open_workers
 
 
 class Checker:

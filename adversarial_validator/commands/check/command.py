@@ -33,19 +33,19 @@ from adversarial_validator.commands.configuration import (
 )
 from adversarial_validator.commands.files import check_destination, refuse_same_names
 from adversarial_validator.commands.session import Session
+from adversarial_validator.commands.workers import usable_cores
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.changed_functions import Changes
-from adversarial_validator.project_tests.given import read_tests
+from adversarial_validator.project.git.changed_functions import Changes
+from adversarial_validator.project.spec.answers import Answers
+from adversarial_validator.project.testing.given import read_tests
 from adversarial_validator.records import Result, Verdict
 from adversarial_validator.settings import SECONDS_TO_COMPARE, Preset
 from adversarial_validator.source.discovery import Patterns
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target
-from adversarial_validator.spec.answers import Answers
-from adversarial_validator.workers import usable_cores
 
 if TYPE_CHECKING:
-    from adversarial_validator.revisions.checking import Earlier
+    from adversarial_validator.loop.revisions.checking import Earlier
 
 _NOT_WITH_AGAINST = (
     *("changed", "reference", "spec", "properties", "scheduler"),

@@ -6,19 +6,19 @@ from functools import cache
 from pathlib import Path
 
 from adversarial_validator.commands.check.work import Job
-from adversarial_validator.ignored import ignored_files
+from adversarial_validator.project.spec.doctest_flags import configured_flags
+from adversarial_validator.project.spec.examples import split_place
 from adversarial_validator.reports.versions import installed_versions
 from adversarial_validator.sandbox.package_data import data_files
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.environments import file_digest, own_code_digest
 from adversarial_validator.source.files import parse_module
+from adversarial_validator.source.ignored import ignored_files
 from adversarial_validator.source.modules import Module, digest_of, words_in
 from adversarial_validator.source.outline import called_name
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.scripts import scripts_in
 from adversarial_validator.source.targets import Target
-from adversarial_validator.spec.doctest_flags import configured_flags
-from adversarial_validator.spec.examples import split_place
 
 _LOOKS_UP_NAMES = {"globals", "eval", "exec", "sys.modules"}
 

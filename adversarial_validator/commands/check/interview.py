@@ -6,10 +6,10 @@ from functools import partial
 
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.commands.session import Session
+from adversarial_validator.project.spec.answers import Answers
 from adversarial_validator.records import Finding, Result
 from adversarial_validator.reports.grouping import ranked_questions
 from adversarial_validator.source.targets import label_of
-from adversarial_validator.spec.answers import Answers
 
 
 def interview(

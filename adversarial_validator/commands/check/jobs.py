@@ -9,15 +9,15 @@ from pathlib import Path
 from adversarial_validator.commands.check.selection import Selection, Selector
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.changed_functions import Changes
-from adversarial_validator.project_tests.recording import Say, record
+from adversarial_validator.project.git.changed_functions import Changes
+from adversarial_validator.project.spec.answers import Answers
+from adversarial_validator.project.spec.examples import parse_given_example
+from adversarial_validator.project.spec.properties import read_property
+from adversarial_validator.project.testing.recording import Say, record
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import GivenTests, Target, find_targets, pasted_targets
-from adversarial_validator.spec.answers import Answers
-from adversarial_validator.spec.examples import parse_given_example
-from adversarial_validator.spec.properties import read_property
 
 
 def select(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.changed_functions import Changes
+from adversarial_validator.project.git.changed_functions import Changes
 from adversarial_validator.records import Result, StopReason, Verdict
 from adversarial_validator.reports.pytest_file import MARK
 from adversarial_validator.source.discovery import Patterns, files_below, is_excluded

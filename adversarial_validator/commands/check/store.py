@@ -9,11 +9,11 @@ from adversarial_validator.commands.check.fingerprints import Fingerprints
 from adversarial_validator.commands.check.relocation import moved
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.models.locations import cache_root
+from adversarial_validator.project.spec.examples import split_place
 from adversarial_validator.records import Result
 from adversarial_validator.reports.json_data import reader_of, to_json
 from adversarial_validator.source.modules import digest_of
 from adversarial_validator.source.project import Project
-from adversarial_validator.spec.examples import split_place
 from adversarial_validator.storage import write_atomically
 
 FORMAT = 1

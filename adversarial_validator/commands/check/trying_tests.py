@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from adversarial_validator.project_tests.running import Ending, is_due_to_sandbox, run_tests
+from adversarial_validator.project.testing.running import Ending, is_due_to_sandbox, run_tests
 from adversarial_validator.records import Result
 from adversarial_validator.reports.pytest_file import owner_of
 from adversarial_validator.reports.pytest_file.earlier import EarlierTests

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from adversarial_validator.commands.models import VALIDATOR_MODELS, Models, require_same_code
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.events import Listener
-from adversarial_validator.project_tests.recording import Recording
+from adversarial_validator.project.testing.recording import Recording
 from adversarial_validator.records import Finding, Result, StopReason, Verdict
 from adversarial_validator.reports.json_data import to_json
 from adversarial_validator.reports.run_log import RunRecorder
@@ -19,7 +19,7 @@ from adversarial_validator.source.files import read_source
 from adversarial_validator.source.targets import Target
 
 if TYPE_CHECKING:
-    from adversarial_validator.revisions.checking import Earlier
+    from adversarial_validator.loop.revisions.checking import Earlier
 
 MOST_REPEATED_SOURCE = 2_000_000
 
@@ -45,13 +45,13 @@ class Job:
         settle: Callable[[Finding], str | None] | None = None,
     ) -> Result:
         if self.earlier:
-            from adversarial_validator.revisions.checking import run_comparison
+            from adversarial_validator.loop.revisions.checking import run_comparison
 
             return run_comparison(
                 self.earlier, self.examples, self.recording, settings, listeners, models
             )
         # Imported late, so that a run which reuses every result does not load the loop.
-        from adversarial_validator.orchestrator import Brief, run_validation
+        from adversarial_validator.loop.orchestrator import Brief, run_validation
 
         brief = Brief(self.spec, self.examples, self.reference, properties=self.properties)
         brief = replace(brief.with_recording(self.recording), wants_tests=self.wants_tests)

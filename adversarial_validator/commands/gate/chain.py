@@ -8,7 +8,7 @@ from adversarial_validator.commands.gate.history import Start, earlier_trees
 from adversarial_validator.commands.gate.outputs import Outputs
 from adversarial_validator.commands.gate.store import Record, Store, clears
 from adversarial_validator.errors import AdvvalError
-from adversarial_validator.git.repository import Repository
+from adversarial_validator.project.git.repository import Repository
 from adversarial_validator.records.reviewing import ReviewResult
 
 _RESTRIPPED_RECORDS = 8

@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 
 from adversarial_validator.errors import AdvvalError
-from adversarial_validator.git.repository import Repository
+from adversarial_validator.project.git.repository import Repository
 from adversarial_validator.reports.json_data import refuse_newer, to_json
 from adversarial_validator.storage import write_atomically
 

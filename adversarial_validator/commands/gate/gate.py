@@ -8,9 +8,9 @@ from adversarial_validator.commands.gate import history, remedies
 from adversarial_validator.commands.gate.chain import Chains, Trail
 from adversarial_validator.commands.gate.store import open_blockers
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.capture import starting_commit
-from adversarial_validator.git.repository import Repository
-from adversarial_validator.records.reviewing import Concern
+from adversarial_validator.project.git.capture import starting_commit
+from adversarial_validator.project.git.repository import Repository
+from adversarial_validator.records.reviewing import ReviewFinding
 from adversarial_validator.reports.text import counted
 
 
@@ -25,9 +25,9 @@ class Decision:
     outcome: Outcome
     reason: str
     tree: str
-    blockers: tuple[Concern, ...] = ()
+    blockers: tuple[ReviewFinding, ...] = ()
     unfinished: tuple[str, ...] = ()
-    waived: tuple[Concern, ...] = ()
+    waived: tuple[ReviewFinding, ...] = ()
     next: str = ""
     """The command to run."""
 

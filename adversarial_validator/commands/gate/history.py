@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from adversarial_validator.commands.gate.folder import folder_of, load_document, save_document
-from adversarial_validator.git.repository import Repository
+from adversarial_validator.project.git.repository import Repository
 
 _INSTALLED = "installed.json"
 

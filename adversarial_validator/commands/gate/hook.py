@@ -9,7 +9,7 @@ from pathlib import Path
 
 from adversarial_validator.commands.gate.history import note_install
 from adversarial_validator.errors import AdvvalError
-from adversarial_validator.git.repository import Repository
+from adversarial_validator.project.git.repository import Repository
 from adversarial_validator.storage import write_atomically
 
 LINE = (

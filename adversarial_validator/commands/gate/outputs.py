@@ -13,10 +13,10 @@ import orjson
 
 from adversarial_validator.commands.gate.folder import folder_of, save_file
 from adversarial_validator.commands.gate.redirection import destinations, file_id, settle
-from adversarial_validator.git.capture import files_between, starting_commit
-from adversarial_validator.git.change import Change
-from adversarial_validator.git.repository import Entry, Repository
-from adversarial_validator.git.snapshot import snapshot, without
+from adversarial_validator.project.git.capture import files_between, starting_commit
+from adversarial_validator.project.git.change import Change
+from adversarial_validator.project.git.repository import Entry, Repository
+from adversarial_validator.project.git.snapshot import snapshot, without
 from adversarial_validator.records.workflows import RunKind
 
 _RUN_LOG = re.compile(r"(^|/)\d{8}-\d{6}-[A-Za-z0-9_.]+-[0-9a-f]{8}\.json\Z")

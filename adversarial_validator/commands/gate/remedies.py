@@ -6,7 +6,7 @@ from contextlib import suppress
 from adversarial_validator.commands.gate.chain import Chains
 from adversarial_validator.commands.gate.history import Start
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.repository import Repository
+from adversarial_validator.project.git.repository import Repository
 
 _COMPARED_STARTS = 10
 

@@ -11,8 +11,8 @@ from typing import TypeGuard
 
 from adversarial_validator.commands.gate.folder import folder_of, load_document, save_document
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.repository import Repository
-from adversarial_validator.records.reviewing import Concern, ReviewResult
+from adversarial_validator.project.git.repository import Repository
+from adversarial_validator.records.reviewing import ReviewFinding, ReviewResult
 from adversarial_validator.reports.json_data import reader_of
 
 _RECORD_NAME = re.compile(r"([0-9a-f]+)-([0-9a-f]+)-\w+\.json")
@@ -39,7 +39,7 @@ class Record:
         return result if _name(result) == self.path.name else None
 
 
-def open_blockers(result: ReviewResult, waivers: Mapping[str, str]) -> tuple[Concern, ...]:
+def open_blockers(result: ReviewResult, waivers: Mapping[str, str]) -> tuple[ReviewFinding, ...]:
     """Judged by today's waivers, not by those that the review knew of."""
     findings = (replace(each, waiver=waivers.get(each.id, "")) for each in result.findings)
     return tuple(finding for finding in findings if finding.blocks)
@@ -88,7 +88,7 @@ class Store:
         pairs = ((document.get("id"), document.get(key)) for document in documents)
         return {id: text for id, text in pairs if _is_said(id) and _is_said(text)}
 
-    def waive(self, id: str, reason: str) -> Concern:
+    def waive(self, id: str, reason: str) -> ReviewFinding:
         """Record the waiver, and return the finding."""
         if not _is_said(reason):
             raise InputError("A waiver needs a reason. Say with --reason why the finding is false.")
@@ -109,7 +109,7 @@ class Store:
         save_document(self._folder / "waivers" / f"{name}.json", waiver)
         return replace(finding, waiver=reason.strip())
 
-    def _findings(self) -> Iterator[Concern]:
+    def _findings(self) -> Iterator[ReviewFinding]:
         for record in self.records():
             if result := record.read():
                 yield from result.findings

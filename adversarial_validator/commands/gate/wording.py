@@ -3,7 +3,7 @@
 import shlex
 
 from adversarial_validator.commands.gate.gate import Decision, Outcome
-from adversarial_validator.records.reviewing import Concern
+from adversarial_validator.records.reviewing import ReviewFinding
 from adversarial_validator.reports.text import printable, shortened
 
 _LONGEST_TEXT = 400
@@ -27,6 +27,6 @@ def described(decision: Decision, ref: str = "") -> str:
     return "".join(f"{printable(line)}\n" for line in lines)
 
 
-def finding_line(finding: Concern) -> str:
+def finding_line(finding: ReviewFinding) -> str:
     problem = shortened(finding.problem, _LONGEST_TEXT)
     return f"{finding.file}:{finding.line}: [{finding.id}] {problem}"

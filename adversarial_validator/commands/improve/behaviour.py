@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
-from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.commands.workflow import WorkflowRun
-from adversarial_validator.compare.changes import all_changes
-from adversarial_validator.compare.differences import Aspect, Difference, differences
-from adversarial_validator.compare.pair import Pair, Version
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.compare.changes import all_changes
+from adversarial_validator.engine.compare.differences import Aspect, Difference, differences
+from adversarial_validator.engine.compare.pair import Pair, Version
+from adversarial_validator.engine.inputs.search import Search
+from adversarial_validator.engine.run.corpus import Corpus
+from adversarial_validator.engine.run.harness import Harness
+from adversarial_validator.engine.run.outcomes import STALLS, Outcomes
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject, read_subject
+from adversarial_validator.engine.run.variability import CHANCE, variability_of
 from adversarial_validator.errors import InputError
-from adversarial_validator.inputs.search import Search
-from adversarial_validator.orchestrator import Brief
+from adversarial_validator.loop.orchestrator import Brief
 from adversarial_validator.records import Finding, Grade
-from adversarial_validator.run.corpus import Corpus
-from adversarial_validator.run.harness import Harness
-from adversarial_validator.run.outcomes import STALLS, Outcomes
-from adversarial_validator.run.runner import Runner
-from adversarial_validator.run.subject import Subject, read_subject
-from adversarial_validator.run.variability import CHANCE, variability_of
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.source.files import SourceFile
 from adversarial_validator.source.outline import Outline

@@ -8,11 +8,11 @@ from typing import Protocol
 from adversarial_validator.agents.judge import mark
 from adversarial_validator.commands.improve.goals import Judged
 from adversarial_validator.commands.improve.workloads import OWN_LIMIT_SECONDS, Workloads
+from adversarial_validator.engine.run.asking import Asker
+from adversarial_validator.engine.run.harness import Harness, MeasurementError
+from adversarial_validator.engine.run.outcomes import in_words
 from adversarial_validator.records import Role
 from adversarial_validator.records.improving import Measurement
-from adversarial_validator.run.asking import Asker
-from adversarial_validator.run.harness import Harness, MeasurementError
-from adversarial_validator.run.outcomes import in_words
 from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.outline import Outline, parameters_of

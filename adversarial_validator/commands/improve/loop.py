@@ -17,7 +17,7 @@ from adversarial_validator.events import (
     RoundStarted,
     StepJudged,
 )
-from adversarial_validator.models.failover import Lineup
+from adversarial_validator.models.failover import ModelLists
 from adversarial_validator.records import VALIDATOR_ROLES, Role
 from adversarial_validator.records.improving import Fate, HeldOut, ImproveResult, Progress, Step
 from adversarial_validator.records.workflows import Ending
@@ -44,7 +44,7 @@ def run_improvement(
     target: Target,
     goal: Goal,
     settings: Settings,
-    lineup: Lineup,
+    model_lists: ModelLists,
     listeners: Sequence[Listener] = (),
     *,
     iterations: int = IMPROVING_ITERATIONS,
@@ -52,7 +52,7 @@ def run_improvement(
     keep: Callable[[ImproveResult], None] | None = None,
 ) -> ImproveResult:
     """`keep` gets the result so far whenever a version is accepted, so that it can be saved."""
-    run = WorkflowRun(settings, lineup, listeners)
+    run = WorkflowRun(settings, model_lists, listeners)
     loop = _Loop(target, goal, run, advise, keep)
     return run.conduct(lambda: loop.run(iterations), loop.conclude)
 

@@ -9,14 +9,14 @@ from adversarial_validator.commands.improve.goals import Goal, Judged, Scored, S
 from adversarial_validator.commands.improve.tampering import overreach
 from adversarial_validator.commands.improve.workloads import given_workloads, grown_workloads
 from adversarial_validator.commands.workflow import WorkflowRun
+from adversarial_validator.engine.run.harness import Harness, MeasurementError
+from adversarial_validator.engine.run.programs import program_of
+from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.errors import InputError, ModelError
 from adversarial_validator.records import Finding, Role
 from adversarial_validator.records.improving import Fate, HeldOut, Step
 from adversarial_validator.reports.measures import change_in_words
 from adversarial_validator.reports.text import shortened
-from adversarial_validator.run.harness import Harness, MeasurementError
-from adversarial_validator.run.programs import program_of
-from adversarial_validator.run.runner import Runner
 from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.patches import make_patch

@@ -4,14 +4,14 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from adversarial_validator.arguments.domain import Domain
+from adversarial_validator.engine.arguments.domain import Domain
+from adversarial_validator.engine.inputs.growing import Flavour, grown_call, is_call, is_sized
+from adversarial_validator.engine.run.harness import Harness, MeasurementError
+from adversarial_validator.engine.run.outcomes import Outcomes, in_words
 from adversarial_validator.errors import InputError
-from adversarial_validator.inputs.growing import Flavour, grown_call, is_call, is_sized
-from adversarial_validator.run.harness import Harness, MeasurementError
-from adversarial_validator.run.outcomes import Outcomes, in_words
+from adversarial_validator.project.spec.examples import mentions
 from adversarial_validator.sandbox import Status
 from adversarial_validator.source.files import expression_in
-from adversarial_validator.spec.examples import mentions
 
 ENOUGH_SECONDS = 0.01
 TIMEABLE_SECONDS = 0.0005

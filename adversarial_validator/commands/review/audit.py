@@ -13,10 +13,16 @@ from adversarial_validator.commands.review.proof.project_tests import (
     tests_in,
 )
 from adversarial_validator.commands.workflow import WorkflowRun
-from adversarial_validator.git.versions import Versions
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.project.spec.criteria import Stated
 from adversarial_validator.records import Role
-from adversarial_validator.records.reviewing import Concern, Criterion, Level, Proof, Seat
-from adversarial_validator.spec.criteria import Stated
+from adversarial_validator.records.reviewing import (
+    Criterion,
+    Level,
+    Proof,
+    ReviewFinding,
+    Specialty,
+)
 
 MOST_CANDIDATES = 8
 TEST_SECONDS = 60.0
@@ -93,9 +99,9 @@ def _is_called(test: ProjectTest, name: str) -> bool:
     return test.node_id == name or test.node_id.endswith((f"::{name}", f"/{name}"))
 
 
-def unmet_concern(stated: Stated, criterion: Criterion, file: str) -> Concern:
-    return Concern(
-        topic=Seat.COMPLETION_AUDIT,
+def unmet_concern(stated: Stated, criterion: Criterion, file: str) -> ReviewFinding:
+    return ReviewFinding(
+        topic=Specialty.COMPLETION_AUDIT,
         severity=Level.HIGH,
         confidence=10,
         file=file,

@@ -15,8 +15,8 @@ from adversarial_validator.commands.review.profiles import PANELS
 from adversarial_validator.commands.review.rules import Configure, request_for
 from adversarial_validator.commands.session import Session
 from adversarial_validator.errors import AdvvalError, InputError
-from adversarial_validator.git.change import Change
-from adversarial_validator.git.repository import Repository
+from adversarial_validator.project.git.change import Change
+from adversarial_validator.project.git.repository import Repository
 from adversarial_validator.records.reviewing import Mend, Profile, ReviewResult
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.review_documents import review_markdown, review_sarif
@@ -72,7 +72,7 @@ class _Command:
         roles = REVIEWING_ROLES if has_work and configuration.settings.use_model else ()
         label = self._change.root.name
         running = session.workflow(RunKind.REVIEW, label, configuration, roles, self._deliver)
-        with running as (lineup, listeners):
+        with running as (model_lists, listeners):
             notes = (*self._notes, *request.notes)
             if failure := session.model_failure:
                 request = replace(request, no_model_reason=failure)
@@ -80,7 +80,7 @@ class _Command:
                     request.profile not in PANELS
                 )
             request = replace(request, wants_repairs=wants_repairs, notes=notes)
-            return run_review(request, configuration.settings, lineup, listeners)
+            return run_review(request, configuration.settings, model_lists, listeners)
 
     def apply(self, mends: tuple[Mend, ...]) -> bool:
         """Whether any file was rewritten."""

@@ -19,28 +19,28 @@ from adversarial_validator.commands.review.proof.static import static_concerns
 from adversarial_validator.commands.review.proof.texts import is_code
 from adversarial_validator.commands.review.proof.unrun import unrun_lines
 from adversarial_validator.commands.workflow import WorkflowRun
+from adversarial_validator.engine.run.budget import Budget
 from adversarial_validator.errors import AdvvalError, ModelError
-from adversarial_validator.git.account import Account, Gap
-from adversarial_validator.git.change import FileChange
-from adversarial_validator.git.paired_functions import (
+from adversarial_validator.loop.orchestrator import Brief
+from adversarial_validator.loop.revisions.changed_pair import Known
+from adversarial_validator.loop.revisions.definitions import compare_definition
+from adversarial_validator.project.git.account import Account, Gap
+from adversarial_validator.project.git.change import FileChange
+from adversarial_validator.project.git.paired_functions import (
     MAX_USERS,
     ChangedFunction,
     altered_by,
     changed_functions,
     is_spoken_for,
 )
-from adversarial_validator.git.users import readers_in
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.orchestrator import Brief
+from adversarial_validator.project.git.users import readers_in
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.project.spec.answers import Answers
 from adversarial_validator.records import Finding, Grade, Result, Role
-from adversarial_validator.records.reviewing import Attacked, Concern, Level, Proof, Seat
-from adversarial_validator.revisions.changed_pair import Known
-from adversarial_validator.revisions.definitions import compare_definition
-from adversarial_validator.run.budget import Budget
+from adversarial_validator.records.reviewing import Attacked, Level, Proof, ReviewFinding, Specialty
 from adversarial_validator.settings import SECONDS_WITH_MODEL
 from adversarial_validator.source.targets import Target, python_files
 from adversarial_validator.source.trees import is_test_code, text_of
-from adversarial_validator.spec.answers import Answers
 
 TEST_SECONDS = 120.0
 RECORDING_SECONDS = 30.0
@@ -64,7 +64,7 @@ class ReviewEvidence:
         self._imports: dict[str, str] = {}
         """By changed module, why it does not import. Empty if it does."""
         self.gaps: list[Gap] = []
-        self.concerns: list[Concern] = []
+        self.concerns: list[ReviewFinding] = []
         self.attacked: list[Attacked] = []
         self.unfinished: list[str] = []
         self.results: dict[str, Result] = {}
@@ -281,7 +281,7 @@ class ReviewEvidence:
     def _answers(self) -> Answers:
         return Answers()
 
-    def _concerns_in(self, target: Target, result: Result) -> Iterator[Concern]:
+    def _concerns_in(self, target: Target, result: Result) -> Iterator[ReviewFinding]:
         assert target.path
         definition = self._versions.project.read(target.path).functions[target.name]
         repairs = "; ".join(repair.description for repair in result.repairs)
@@ -292,11 +292,11 @@ class ReviewEvidence:
             yield replace(concern, fix=f"Repair: {repairs}.") if repairs else concern
 
 
-def _concern_of(finding: Finding, target: Target, line: int) -> Concern:
+def _concern_of(finding: Finding, target: Target, line: int) -> ReviewFinding:
     severity, confidence = _WEIGHTS[finding.grade]
     fault = finding.fault.replace("_", " ")
-    return Concern(
-        topic=Seat.CORRECTNESS,
+    return ReviewFinding(
+        topic=Specialty.CORRECTNESS,
         severity=severity,
         confidence=confidence,
         file=target.file_label,

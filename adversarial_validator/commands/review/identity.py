@@ -4,18 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from adversarial_validator.commands.review.request import ReviewRequest
-from adversarial_validator.records.reviewing import Concern, Proof
+from adversarial_validator.records.reviewing import Proof, ReviewFinding
 from adversarial_validator.source.modules import digest_of
 
 _DIGITS = 10
 
 
-def identified(concerns: Sequence[Concern], request: ReviewRequest) -> Iterator[Concern]:
+def identified(
+    concerns: Sequence[ReviewFinding], request: ReviewRequest
+) -> Iterator[ReviewFinding]:
     """With their ids and waivers. Of those that share an id, the first stands for all."""
     change = request.change
     contents = {file.path: digest_of(file.before, file.after) for file in change.files}
 
-    def id_of(concern: Concern) -> str:
+    def id_of(concern: ReviewFinding) -> str:
         # What is found in one file may be caused by any other.
         is_local = concern.file in contents and concern.proof not in (Proof.TESTS, Proof.AUDIT)
         content = contents[concern.file] if is_local else change.tree
@@ -25,7 +27,7 @@ def identified(concerns: Sequence[Concern], request: ReviewRequest) -> Iterator[
         parts = concern.file, content, concern.rule, concern.severity.value, fault
         return digest_of(*parts)[:_DIGITS]
 
-    found: dict[str, Concern] = {}
+    found: dict[str, ReviewFinding] = {}
     for concern in concerns:
         found.setdefault(id_of(concern), concern)
     unused = {id: words for id, words in request.waived_problems.items() if id not in found}

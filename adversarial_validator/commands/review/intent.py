@@ -4,12 +4,18 @@ from dataclasses import replace
 
 from adversarial_validator.agents.auditor import calls_for
 from adversarial_validator.commands.review.panel import pages_of
+from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.records import Role
-from adversarial_validator.records.reviewing import UNREQUESTED, Concern, Level, Proof, Showing
-from adversarial_validator.run.asking import Asker
+from adversarial_validator.records.reviewing import (
+    UNREQUESTED,
+    Level,
+    Proof,
+    ReviewFinding,
+    Showing,
+)
 
 
-def held_against(requirement: str, concern: Concern, asker: Asker) -> Concern:
+def held_against(requirement: str, concern: ReviewFinding, asker: Asker) -> ReviewFinding:
     """Return the concern, rated by the requirement. The model can neither block nor unblock it."""
     if concern.proof is not Proof.PREVIOUS_VERSION or concern.severity is Level.HIGH:
         return concern

@@ -16,16 +16,16 @@ from adversarial_validator.commands.review.request import ReviewRequest, staged
 from adversarial_validator.commands.workflow import CUT_SHORT, WorkflowRun
 from adversarial_validator.errors import ModelError
 from adversarial_validator.events import Listener, ReviewerAnswered, RoundStarted
-from adversarial_validator.git.account import Gap
-from adversarial_validator.git.change import FileChange
-from adversarial_validator.git.paired_functions import changed_functions
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.models.failover import Lineup
+from adversarial_validator.models.failover import ModelLists
+from adversarial_validator.project.git.account import Gap
+from adversarial_validator.project.git.change import FileChange
+from adversarial_validator.project.git.paired_functions import changed_functions
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.project.spec.criteria import criteria_in
 from adversarial_validator.records import VALIDATOR_ROLES, Role
 from adversarial_validator.records.reviewing import (
     APPENDIX_CONFIDENCE,
     UNCHECKED,
-    Concern,
     Criterion,
     Level,
     Mend,
@@ -33,26 +33,29 @@ from adversarial_validator.records.reviewing import (
     Proof,
     Readiness,
     ReviewedFile,
+    ReviewerReport,
+    ReviewFinding,
     ReviewResult,
-    Seat,
-    Sitting,
+    Specialty,
 )
 from adversarial_validator.records.workflows import Ending
 from adversarial_validator.reports.text import counted
 from adversarial_validator.sandbox.reuse import reusing_workers
 from adversarial_validator.settings import SECONDS_WITH_MODEL, WORKFLOW_SECONDS, Settings
-from adversarial_validator.spec.criteria import criteria_in
 
 REVIEWING_ROLES = (Role.REVIEWER, *VALIDATOR_ROLES)
 
 
 def run_review(
-    request: ReviewRequest, settings: Settings, lineup: Lineup, listeners: Sequence[Listener] = ()
+    request: ReviewRequest,
+    settings: Settings,
+    model_lists: ModelLists,
+    listeners: Sequence[Listener] = (),
 ) -> ReviewResult:
-    """An empty `lineup` leaves the evidence, and every required reviewer unheard."""
+    """An empty `model_lists` leaves the evidence, and every required reviewer unheard."""
     with staged(request, settings.python) as copies, reusing_workers():
         versions = replace(copies, env=settings.env)
-        review = _Review(request, versions, settings, lineup, listeners)
+        review = _Review(request, versions, settings, model_lists, listeners)
         return review.run.conduct(review.loop, review.conclude)
 
 
@@ -62,29 +65,29 @@ class _Review:
         request: ReviewRequest,
         versions: Versions,
         settings: Settings,
-        lineup: Lineup,
+        model_lists: ModelLists,
         listeners: Sequence[Listener],
     ) -> None:
-        self._request, self._versions, self._has_model = request, versions, bool(lineup)
+        self._request, self._versions, self._has_model = request, versions, bool(model_lists)
         read = [file for file in versions.files if not self._unread(file)]
         readings = readings_of(read, request.requirement, request.traps)
         functions = sum(touched.is_changed for touched in changed_functions(versions))
         seconds = WORKFLOW_SECONDS * max(len(readings), 1) + SECONDS_WITH_MODEL * functions
         own = replace(settings, python=str(versions.python) if versions.python else None)
-        self.run = WorkflowRun(own, lineup, listeners, seconds)
+        self.run = WorkflowRun(own, model_lists, listeners, seconds)
         self.run.note(*request.notes)
         self._evidence = ReviewEvidence(
             self.run,
             versions,
-            with_model=Role.ADVERSARY in lineup,
+            with_model=Role.ADVERSARY in model_lists,
             is_exact=request.profile is Profile.REFACTOR,
         )
         self._panel, self._scope = Panel(self.run, readings), Scope(read)
         self._has_readings = bool(readings)
         self._stated = criteria_in(request.requirement)
-        self._claims: list[Concern] = []
+        self._claims: list[ReviewFinding] = []
         self._criteria: list[Criterion] = []
-        self._others: list[Sitting] = []
+        self._others: list[ReviewerReport] = []
         self._mends: list[Mend] = []
         self._dropped = 0
         self._is_read = False
@@ -101,9 +104,9 @@ class _Review:
             is_large = request.change.changed_lines > RED_TEAM_ABOVE_LINES
             known = self._findings()
             if is_large or any(finding.severity is Level.HIGH for finding in known):
-                self._hear([Seat.RED_TEAM], known)
+                self._hear([Specialty.RED_TEAM], known)
             if request.profile is Profile.FULL:
-                self._hear([Seat.META_REVIEW])
+                self._hear([Specialty.META_REVIEW])
         self._is_read = bool(seats) or request.profile in (Profile.TRIVIAL, Profile.RESEARCH)
         if foreign := [gap.file.path for gap in self._evidence.gaps if self._is_excused(gap)]:
             self.run.note(f"Not Python, so not run: {', '.join(foreign)}.")
@@ -126,7 +129,7 @@ class _Review:
         except ModelError as error:
             self.run.note(f"The differences were not held against the requirement. {error}")
 
-    def _seats(self) -> Sequence[Seat]:
+    def _seats(self) -> Sequence[Specialty]:
         request, evidence = self._request, self._evidence
         if not self._has_readings:
             return ()
@@ -137,9 +140,11 @@ class _Review:
         self.run.note("Running both versions did not cover the whole change, so it gets a panel.")
         return PANELS[Profile.FULL]
 
-    def _hear(self, seats: Sequence[Seat], known: Sequence[Concern] = ()) -> None:
+    def _hear(self, seats: Sequence[Specialty], known: Sequence[ReviewFinding] = ()) -> None:
         if not self._has_model:
-            self._others += [Sitting(seat, 0, self._request.no_model_reason) for seat in seats]
+            self._others += [
+                ReviewerReport(seat, 0, self._request.no_model_reason) for seat in seats
+            ]
             return
         observed = [c for c in self._evidence.concerns if c.proof is Proof.PREVIOUS_VERSION]
         for reported in self._panel.hear(seats, known, observed):
@@ -158,10 +163,10 @@ class _Review:
         except ModelError as error:
             failure = str(error)
         unmet = sum(not criterion.is_met for criterion in self._criteria)
-        self._others.append(Sitting(Seat.COMPLETION_AUDIT, unmet, failure))
+        self._others.append(ReviewerReport(Specialty.COMPLETION_AUDIT, unmet, failure))
         self.run.emit(ReviewerAnswered(self._others[-1]))
 
-    def _findings(self) -> list[Concern]:
+    def _findings(self) -> list[ReviewFinding]:
         request = self._request
         unmet = [
             unmet_concern(stated, criterion, request.requirement_file)
@@ -216,11 +221,11 @@ class _Review:
     def _is_excused(self, gap: Gap) -> bool:
         return gap.is_foreign and self._is_read
 
-    def _gap_concerns(self) -> list[Concern]:
+    def _gap_concerns(self) -> list[ReviewFinding]:
         """As findings, which gives each an id by which it can be waived."""
         return [
-            Concern(
-                topic=Seat.CORRECTNESS,
+            ReviewFinding(
+                topic=Specialty.CORRECTNESS,
                 severity=Level.LOW,
                 confidence=APPENDIX_CONFIDENCE,
                 file=gap.file.path,
@@ -243,11 +248,11 @@ class _Review:
         return "excluded" if file.path in self._versions.ignored else "binary" * file.is_binary
 
 
-def _seat_order(sitting: Sitting) -> int:
-    return list(Seat).index(sitting.seat)
+def _seat_order(sitting: ReviewerReport) -> int:
+    return list(Specialty).index(sitting.seat)
 
 
-def _unheard(sittings: Sequence[Sitting]) -> list[str]:
+def _unheard(sittings: Sequence[ReviewerReport]) -> list[str]:
     seats: dict[str, list[str]] = {}
     for sitting in sittings:
         if sitting.failure:

@@ -7,21 +7,24 @@ from adversarial_validator.agents.refiner import rewrite_for
 from adversarial_validator.commands.review.evidence import ReviewEvidence
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.errors import ExampleError, InputError, ModelError
-from adversarial_validator.git.change import FileChange
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.records.reviewing import Concern, Mend, Proof
+from adversarial_validator.project.git.change import FileChange
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.project.spec.examples import parse_given_example
+from adversarial_validator.records.reviewing import Mend, Proof, ReviewFinding
 from adversarial_validator.source.files import SourceFile
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.patches import as_saved, make_patch
 from adversarial_validator.source.targets import Target
-from adversarial_validator.spec.examples import parse_given_example
 
 _RUN = (Proof.PREVIOUS_VERSION, Proof.CLAIM_RUN)
 _Key = tuple[str, str, str]
 
 
 def mends_for(
-    run: WorkflowRun, versions: Versions, evidence: ReviewEvidence, blockers: Sequence[Concern]
+    run: WorkflowRun,
+    versions: Versions,
+    evidence: ReviewEvidence,
+    blockers: Sequence[ReviewFinding],
 ) -> Iterator[Mend]:
     """Each builds on those before it. `stage` is left holding them all."""
     # Found first, as a repair moves the lines below it.
@@ -50,7 +53,7 @@ def mends_for(
 
 
 def _candidates(
-    run: WorkflowRun, evidence: ReviewEvidence, concern: Concern, target: Target
+    run: WorkflowRun, evidence: ReviewEvidence, concern: ReviewFinding, target: Target
 ) -> Iterator[str]:
     """Where a call shows the fault, the validator's own loop repairs it."""
     if concern.proof is Proof.VALIDATOR or (concern.proof in _RUN and concern.call):
@@ -69,7 +72,7 @@ def _candidates(
             run.note(f"The Refiner failed. {error}")
 
 
-def _as_example(concern: Concern, target: Target) -> list[str]:
+def _as_example(concern: ReviewFinding, target: Target) -> list[str]:
     """Only the previous version's value is trusted, never a reviewer's."""
     example = f"{concern.call} == {concern.expected}"
     try:
@@ -79,11 +82,11 @@ def _as_example(concern: Concern, target: Target) -> list[str]:
     return [example] if concern.proof is Proof.PREVIOUS_VERSION else []
 
 
-def _key(concern: Concern) -> _Key:
+def _key(concern: ReviewFinding) -> _Key:
     return concern.file, concern.function, concern.rule
 
 
-def _function_at(versions: Versions, concern: Concern) -> str | None:
+def _function_at(versions: Versions, concern: ReviewFinding) -> str | None:
     """A failing test or an unmet criterion is never mended by rewriting the test."""
     is_code = concern.file.endswith(".py") and concern.proof not in (Proof.TESTS, Proof.AUDIT)
     module = versions.project.usable(versions.after / concern.file) if is_code else None

@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from adversarial_validator.git.change import FileChange
-from adversarial_validator.git.diff_view import lines_in_change
+from adversarial_validator.project.git.change import FileChange
+from adversarial_validator.project.git.diff_view import lines_in_change
 from adversarial_validator.records.reviewing import (
     APPENDIX_CONFIDENCE,
     BLOCKING_CONFIDENCE,
     SPECIALISTS,
     UNREQUESTED,
-    Concern,
     Level,
     Proof,
-    Seat,
+    ReviewFinding,
+    Specialty,
 )
 
 NEAR_LINES = 2
@@ -38,7 +38,7 @@ class Scope:
     def __init__(self, files: Iterable[FileChange]) -> None:
         self._lines = {file.path: lines_in_change(file) or {1} for file in files}
 
-    def place(self, concern: Concern) -> Concern | None:
+    def place(self, concern: ReviewFinding) -> ReviewFinding | None:
         """With its file spelt as git spells it. None if it lies outside the change."""
         name = concern.file.strip("`'\"").removeprefix("./")
         spellings = (concern.file, name, re.sub(r"^[ab]/", "", name))
@@ -49,9 +49,11 @@ class Scope:
         return replace(concern, file=matches[0])
 
 
-def sifted(proven: Sequence[Concern], claimed: Sequence[Concern], cap: int) -> list[Concern]:
+def sifted(
+    proven: Sequence[ReviewFinding], claimed: Sequence[ReviewFinding], cap: int
+) -> list[ReviewFinding]:
     """Merged, capped and ranked, without those that are too unsure to list."""
-    kept: list[Concern] = []
+    kept: list[ReviewFinding] = []
     for concern in ranked([*proven, *(claim for claim in claimed if claim.proof)]):
         twin = next((n for n, other in enumerate(kept) if _prove_the_same(concern, other)), None)
         if twin is None:
@@ -68,8 +70,8 @@ def sifted(proven: Sequence[Concern], claimed: Sequence[Concern], cap: int) -> l
     return ranked(concern for concern in kept if concern.confidence >= APPENDIX_CONFIDENCE)
 
 
-def ranked(concerns: Iterable[Concern]) -> list[Concern]:
-    def rank(concern: Concern) -> tuple[object, ...]:
+def ranked(concerns: Iterable[ReviewFinding]) -> list[ReviewFinding]:
+    def rank(concern: ReviewFinding) -> tuple[object, ...]:
         weight = (list(Level).index(concern.severity), -concern.confidence)
         group = (not concern.blocks, concern.rule != UNREQUESTED, concern.proof is None)
         return *group, *weight, concern.file, concern.line
@@ -77,8 +79,8 @@ def ranked(concerns: Iterable[Concern]) -> list[Concern]:
     return sorted(concerns, key=rank)
 
 
-def _merged(opinions: Sequence[Concern]) -> list[Concern]:
-    groups: list[list[Concern]] = []
+def _merged(opinions: Sequence[ReviewFinding]) -> list[ReviewFinding]:
+    groups: list[list[ReviewFinding]] = []
     for opinion in ranked(opinions):
         group = next((group for group in groups if _say_the_same(opinion, group[0])), None)
         if group is None:
@@ -87,7 +89,7 @@ def _merged(opinions: Sequence[Concern]) -> list[Concern]:
             group.append(opinion)
     merged = []
     for group in groups:
-        seats = tuple(seat for seat in Seat if any(seat in each.raised_by for each in group))
+        seats = tuple(seat for seat in Specialty if any(seat in each.raised_by for each in group))
         # The Red Team has seen the others' findings, so its agreement is worth nothing.
         gain = sum(seat in SPECIALISTS for seat in seats) > 1
         # An unsure HIGH must not borrow the confidence of a LOW.
@@ -96,7 +98,7 @@ def _merged(opinions: Sequence[Concern]) -> list[Concern]:
     return merged
 
 
-def _say_the_same(one: Concern, other: Concern) -> bool:
+def _say_the_same(one: ReviewFinding, other: ReviewFinding) -> bool:
     if one.file != other.file or abs(one.line - other.line) > NEAR_LINES:
         return False
     ours, theirs = stems(one.problem), stems(other.problem)
@@ -104,7 +106,7 @@ def _say_the_same(one: Concern, other: Concern) -> bool:
     return shared >= SHARED_WORDS or ours == theirs or bool(one.call and one.call == other.call)
 
 
-def _prove_the_same(one: Concern, other: Concern) -> bool:
+def _prove_the_same(one: ReviewFinding, other: ReviewFinding) -> bool:
     if one.file != other.file:
         return False
     if one.call and one.call == other.call:
@@ -117,19 +119,19 @@ def _prove_the_same(one: Concern, other: Concern) -> bool:
     return (one.rule, one.line, one.problem) == (other.rule, other.line, other.problem)
 
 
-def _backs(evidence: Concern, opinion: Concern) -> bool:
+def _backs(evidence: ReviewFinding, opinion: ReviewFinding) -> bool:
     if evidence.proof is None:
         return False
     return _is_security_rule_for(evidence, opinion) or _say_the_same(evidence, opinion)
 
 
-def _is_security_rule_for(evidence: Concern, opinion: Concern) -> bool:
-    is_rule = evidence.proof is Proof.RUFF and evidence.topic is Seat.SECURITY
+def _is_security_rule_for(evidence: ReviewFinding, opinion: ReviewFinding) -> bool:
+    is_rule = evidence.proof is Proof.RUFF and evidence.topic is Specialty.SECURITY
     is_there = (evidence.file, evidence.line) == (opinion.file, opinion.line)
-    return is_rule and is_there and Seat.SECURITY in opinion.raised_by
+    return is_rule and is_there and Specialty.SECURITY in opinion.raised_by
 
 
-def _backed(evidence: Concern, opinion: Concern, cap: int) -> Concern:
+def _backed(evidence: ReviewFinding, opinion: ReviewFinding, cap: int) -> ReviewFinding:
     """The evidence decides how grave it is, unless the team lets its model block by itself."""
     if _is_security_rule_for(evidence, opinion) and opinion.confidence >= BLOCKING_CONFIDENCE:
         evidence = replace(evidence, confidence=max(evidence.confidence, BLOCKING_CONFIDENCE))
@@ -139,9 +141,9 @@ def _backed(evidence: Concern, opinion: Concern, cap: int) -> Concern:
     return _credited(evidence, opinion)
 
 
-def _credited(concern: Concern, other: Concern) -> Concern:
+def _credited(concern: ReviewFinding, other: ReviewFinding) -> ReviewFinding:
     seats = {*concern.raised_by, *other.raised_by}
-    return replace(concern, raised_by=tuple(seat for seat in Seat if seat in seats))
+    return replace(concern, raised_by=tuple(seat for seat in Specialty if seat in seats))
 
 
 def stems(text: str) -> set[str]:

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from adversarial_validator.agents.specialists import Reading, read_change
 from adversarial_validator.commands.workflow import WorkflowRun
+from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.errors import ModelError, OutOfTimeError, PromptTooLargeError
 from adversarial_validator.events import Event, ReviewerAnswered
-from adversarial_validator.git.change import FileChange
-from adversarial_validator.git.diff_view import parts_of
+from adversarial_validator.project.git.change import FileChange
+from adversarial_validator.project.git.diff_view import parts_of
 from adversarial_validator.records import Role
-from adversarial_validator.records.reviewing import Concern, Seat, Sitting
-from adversarial_validator.run.asking import Asker
+from adversarial_validator.records.reviewing import ReviewerReport, ReviewFinding, Specialty
 from adversarial_validator.source.files import split_lines
 
 READING_CHARACTERS = 16_000
@@ -45,16 +45,19 @@ def pages_of(text: str) -> list[str]:
 
 class Panel:
     def __init__(self, run: WorkflowRun, readings: Sequence[Reading]) -> None:
-        self.sittings: list[Sitting] = []
+        self.sittings: list[ReviewerReport] = []
         self._run, self._readings = run, readings
         self._is_abandoned = threading.Event()
 
     def hear(
-        self, seats: Sequence[Seat], known: Sequence[Concern] = (), observed: Sequence[Concern] = ()
-    ) -> list[Concern]:
+        self,
+        seats: Sequence[Specialty],
+        known: Sequence[ReviewFinding] = (),
+        observed: Sequence[ReviewFinding] = (),
+    ) -> list[ReviewFinding]:
         """`observed` are the changes of behaviour. Ollama queues what it cannot answer at once."""
-        found: dict[Seat, list[Concern]] = {seat: [] for seat in seats}
-        failures: dict[Seat, str] = {}
+        found: dict[Specialty, list[ReviewFinding]] = {seat: [] for seat in seats}
+        failures: dict[Specialty, str] = {}
         names = ", ".join(seat.replace("_", " ") for seat in seats)
         with ThreadPoolExecutor(len(seats), "reviewer") as pool:
             try:
@@ -78,11 +81,13 @@ class Panel:
                 self._is_abandoned.set()
                 raise
         for seat in seats:
-            self.sittings.append(Sitting(seat, len(found[seat]), failures.get(seat, "")))
+            self.sittings.append(ReviewerReport(seat, len(found[seat]), failures.get(seat, "")))
             self._run.emit(ReviewerAnswered(self.sittings[-1]))
         return [concern for seat in seats for concern in found[seat]]
 
-    def _read(self, seat: Seat, reading: Reading, known: Sequence[Concern]) -> Iterator[Concern]:
+    def _read(
+        self, seat: Specialty, reading: Reading, known: Sequence[ReviewFinding]
+    ) -> Iterator[ReviewFinding]:
         run, files = self._run, reading.part.files
         asker = Asker(run.asker.models, run.budget, run.settings.seed, self._emit)
         here = sorted(known, key=lambda concern: concern.file not in files)[:MOST_KNOWN]

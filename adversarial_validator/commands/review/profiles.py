@@ -4,15 +4,15 @@ import ast
 import re
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.change import Change, FileChange
-from adversarial_validator.records.reviewing import SPECIALISTS, Profile, Seat
+from adversarial_validator.project.git.change import Change, FileChange
+from adversarial_validator.records.reviewing import SPECIALISTS, Profile, Specialty
 from adversarial_validator.source.files import parse_module
 from adversarial_validator.source.outline import Function
 
 FULL_ABOVE_LINES = 100
 RED_TEAM_ABOVE_LINES = 200
 TRIVIAL_LINES = 10
-PANELS = {Profile.FULL: SPECIALISTS, Profile.BUGFIX: (Seat.CORRECTNESS, Seat.SECURITY)}
+PANELS = {Profile.FULL: SPECIALISTS, Profile.BUGFIX: (Specialty.CORRECTNESS, Specialty.SECURITY)}
 
 _OPTED_IN = "This repository has the evidence profile, which needs no panel either."
 _FINDINGS = (".csv", ".tsv", ".jsonl", ".parquet", ".bib", ".tex", ".svg")

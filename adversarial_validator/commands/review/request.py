@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.change import Change
-from adversarial_validator.git.exporting import export
-from adversarial_validator.git.repository import Repository
-from adversarial_validator.git.versions import Versions
+from adversarial_validator.project.git.change import Change
+from adversarial_validator.project.git.exporting import export
+from adversarial_validator.project.git.repository import Repository
+from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.records.reviewing import UNPROVEN_CAP, Profile, ReviewResult
 from adversarial_validator.sandbox.temporary import temporary_folder
 from adversarial_validator.source.discovery import Patterns

@@ -11,8 +11,8 @@ from adversarial_validator.commands.gate.store import Store
 from adversarial_validator.commands.review.profiles import choose_profile
 from adversarial_validator.commands.review.request import ReviewRequest, interpreter_of
 from adversarial_validator.errors import InputError
-from adversarial_validator.git.change import Change
-from adversarial_validator.git.repository import Repository
+from adversarial_validator.project.git.change import Change
+from adversarial_validator.project.git.repository import Repository
 from adversarial_validator.records.reviewing import Profile
 from adversarial_validator.source.discovery import Patterns
 from adversarial_validator.source.files import decode_prose

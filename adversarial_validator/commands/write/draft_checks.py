@@ -7,19 +7,19 @@ from adversarial_validator.agents.critic import criticise
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.commands.write.description import WriteRequest, with_imports_on_top
 from adversarial_validator.commands.write.draft_run import DraftRun
+from adversarial_validator.engine.run.programs import program_of
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import read_subject
 from adversarial_validator.errors import InputError, LoadError
 from adversarial_validator.events import CritiqueMade, FindingMade
-from adversarial_validator.orchestrator import Brief
+from adversarial_validator.loop.orchestrator import Brief
+from adversarial_validator.project.spec.examples import parse_given_example
 from adversarial_validator.records import Fault, Result
 from adversarial_validator.records.writing import Draft
-from adversarial_validator.run.programs import program_of
-from adversarial_validator.run.runner import Runner
-from adversarial_validator.run.subject import read_subject
 from adversarial_validator.sandbox import Program, Sandbox
 from adversarial_validator.source.files import SourceFile
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.targets import Target
-from adversarial_validator.spec.examples import parse_given_example
 
 MAX_FINDINGS = 3
 ENOUGH_EXAMPLES = 5

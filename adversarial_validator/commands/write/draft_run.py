@@ -6,21 +6,21 @@ from functools import cached_property
 
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.reading import is_as_stated
-from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.commands.weighing import weigh_references
 from adversarial_validator.commands.workflow import WorkflowRun
-from adversarial_validator.inputs.search import Search
-from adversarial_validator.oracles.examples import broken_checks, contradiction
-from adversarial_validator.oracles.references.disputes import Evidence
-from adversarial_validator.oracles.usable_examples import with_usable_examples
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.inputs.search import Search
+from adversarial_validator.engine.oracles.examples import broken_checks, contradiction
+from adversarial_validator.engine.oracles.references.disputes import Evidence
+from adversarial_validator.engine.oracles.usable_examples import with_usable_examples
+from adversarial_validator.engine.run.checks import holds
+from adversarial_validator.engine.run.corpus import Corpus
+from adversarial_validator.engine.run.outcomes import has_failed, in_words
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.engine.run.variability import variability_of
 from adversarial_validator.records import Finding, Grade
 from adversarial_validator.records.writing import Issue, Poll
-from adversarial_validator.run.checks import holds
-from adversarial_validator.run.corpus import Corpus
-from adversarial_validator.run.outcomes import has_failed, in_words
-from adversarial_validator.run.runner import Runner
-from adversarial_validator.run.subject import Subject
-from adversarial_validator.run.variability import variability_of
 from adversarial_validator.sandbox import Outcome, Status, agree
 from adversarial_validator.source.outline import Outline
 

@@ -16,7 +16,7 @@ from adversarial_validator.events import (
     RoundStarted,
     WritingStarted,
 )
-from adversarial_validator.models.failover import Lineup
+from adversarial_validator.models.failover import ModelLists
 from adversarial_validator.records import VALIDATOR_ROLES, Finding, Role
 from adversarial_validator.records.workflows import Ending
 from adversarial_validator.records.writing import Approval, Draft, Issue, WriteResult
@@ -41,9 +41,12 @@ _ENDINGS = {
 
 
 def run_writing(
-    request: WriteRequest, settings: Settings, lineup: Lineup, listeners: Sequence[Listener] = ()
+    request: WriteRequest,
+    settings: Settings,
+    model_lists: ModelLists,
+    listeners: Sequence[Listener] = (),
 ) -> WriteResult:
-    run = WorkflowRun(settings, lineup, listeners)
+    run = WorkflowRun(settings, model_lists, listeners)
     loop = _Loop(request, run)
     return run.conduct(loop.run, loop.conclude)
 

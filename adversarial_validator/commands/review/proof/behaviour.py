@@ -7,14 +7,14 @@ from adversarial_validator.commands.review.proof.blame import (
     high,
     medium,
 )
-from adversarial_validator.compare.changes import Change
-from adversarial_validator.compare.differences import Aspect
-from adversarial_validator.compare.sequel import Followed, Look
-from adversarial_validator.git.account import Gap
+from adversarial_validator.engine.compare.changes import Change
+from adversarial_validator.engine.compare.differences import Aspect
+from adversarial_validator.engine.compare.follow_ups import Followed, Inspection
+from adversarial_validator.engine.run.checks import holds
+from adversarial_validator.loop.revisions.changed_pair import ChangedPair
+from adversarial_validator.project.git.account import Gap
 from adversarial_validator.records import Finding
-from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
-from adversarial_validator.revisions.changed_pair import ChangedPair
-from adversarial_validator.run.checks import holds
+from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
 from adversarial_validator.sandbox import Status, agree
 
 RULE = "value-changed"
@@ -22,17 +22,20 @@ MAY_BE_MEANT = "It may be meant."
 _FIX = "If that is meant, pin it with a test. If not, restore what it did."
 _FORBIDDEN = high(9, "You said that nothing should change.")
 _KINDS: dict[object, tuple[str, str]] = {
-    Look.HISTORY: ("state-leaks", "now gives another result after an earlier call."),
-    Look.SHARING: ("result-shared", "now gives another result once a caller has changed one."),
-    Look.OBJECT: (RULE, "now leaves an object that behaves otherwise."),
-    Look.KEYWORDS: (RULE, "no longer takes its arguments by the same names."),
+    Inspection.HISTORY: ("state-leaks", "now gives another result after an earlier call."),
+    Inspection.SHARING: (
+        "result-shared",
+        "now gives another result once a caller has changed one.",
+    ),
+    Inspection.OBJECT: (RULE, "now leaves an object that behaves otherwise."),
+    Inspection.KEYWORDS: (RULE, "no longer takes its arguments by the same names."),
     Aspect.ARGUMENTS: ("argument-mutated", "now leaves its arguments otherwise."),
     Aspect.OUTPUT: (RULE, "now prints something else."),
     Aspect.CALLS: (RULE, "now does something else to a collaborator."),
 }
 
 
-def change_concern(pair: ChangedPair, change: Change) -> Concern:
+def change_concern(pair: ChangedPair, change: Change) -> ReviewFinding:
     rule, problem = _KINDS.get(change.look or change.aspect, (RULE, "now gives another result."))
     if rule == RULE and change.run.after.deliberate and not change.run.before.exception:
         rule, problem = "now-refuses", "now refuses an input that it took."
@@ -50,10 +53,10 @@ def change_concern(pair: ChangedPair, change: Change) -> Concern:
     )
 
 
-def definition_concern(gap: Gap, finding: Finding, *, is_exact: bool) -> Concern:
+def definition_concern(gap: Gap, finding: Finding, *, is_exact: bool) -> ReviewFinding:
     ruling = _FORBIDDEN if is_exact else medium(MAY_BE_MEANT)
-    return Concern(
-        topic=Seat.API_CONTRACT,
+    return ReviewFinding(
+        topic=Specialty.API_CONTRACT,
         severity=ruling.severity,
         confidence=ruling.confidence,
         file=gap.file.path,
@@ -86,7 +89,11 @@ def _ruling(pair: ChangedPair, change: Change) -> Ruling:
         return Ruling(Level.LOW, 4, change.doubt)
     if pair.is_exact:
         return _FORBIDDEN
-    if pair.keeps_docstring and change.look is Look.HISTORY and _is_newly_swayed(pair, change):
+    if (
+        pair.keeps_docstring
+        and change.look is Inspection.HISTORY
+        and _is_newly_swayed(pair, change)
+    ):
         return high(8, "The same call used to give the same result, whatever came before it.")
     if is_vouched_for(pair):
         return Ruling(Level.LOW, 7, "An example or a test of yours holds only now.")

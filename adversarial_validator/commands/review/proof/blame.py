@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from adversarial_validator.compare.pair import Run
-from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
-from adversarial_validator.revisions.changed_pair import ChangedPair
-from adversarial_validator.run.outcomes import in_words
+from adversarial_validator.engine.compare.pair import Run
+from adversarial_validator.engine.run.outcomes import in_words
+from adversarial_validator.loop.revisions.changed_pair import ChangedPair
+from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
 
 MAX_SHOWN_CHARS = 200
 
@@ -15,14 +15,16 @@ class Ruling:
     severity: Level
     confidence: int
     reason: str = ""
-    topic: Seat = Seat.CORRECTNESS
+    topic: Specialty = Specialty.CORRECTNESS
 
 
-def high(confidence: int, reason: str, topic: Seat = Seat.CORRECTNESS) -> Ruling:
+def high(confidence: int, reason: str, topic: Specialty = Specialty.CORRECTNESS) -> Ruling:
     return Ruling(Level.HIGH, confidence, reason, topic)
 
 
-def medium(reason: str = "", topic: Seat = Seat.CORRECTNESS, confidence: int = 6) -> Ruling:
+def medium(
+    reason: str = "", topic: Specialty = Specialty.CORRECTNESS, confidence: int = 6
+) -> Ruling:
     return Ruling(Level.MEDIUM, confidence, reason, topic)
 
 
@@ -36,13 +38,13 @@ def concern_about(
     fix: str,
     expected: str = "",
     actual: str = "",
-) -> Concern:
+) -> ReviewFinding:
     """`problem` follows the function's name."""
     touched = pair.touched
     expected, actual = brief(expected or in_words(run.before)), brief(actual or in_words(run.after))
     aside = "" if touched.is_changed else ", whose own text is unchanged,"
-    return Concern(
-        topic=ruling.topic if touched.is_changed else Seat.INTEGRATION,
+    return ReviewFinding(
+        topic=ruling.topic if touched.is_changed else Specialty.INTEGRATION,
         severity=ruling.severity,
         confidence=ruling.confidence,
         file=touched.new.file_label,

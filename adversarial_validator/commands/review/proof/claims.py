@@ -10,15 +10,15 @@ from adversarial_validator.commands.review.proof.behaviour import is_vouched_for
 from adversarial_validator.commands.review.proof.blame import brief
 from adversarial_validator.commands.review.proof.pacing import budget_for
 from adversarial_validator.commands.workflow import WorkflowRun
-from adversarial_validator.compare.pair import NO_EVIDENCE
+from adversarial_validator.engine.compare.pair import NO_EVIDENCE
+from adversarial_validator.engine.run.checks import expected_in_words, holds
+from adversarial_validator.engine.run.outcomes import in_words
 from adversarial_validator.errors import LoadError, OutOfTimeError
-from adversarial_validator.git.paired_functions import ChangedFunction
-from adversarial_validator.git.versions import Versions
+from adversarial_validator.loop.revisions.changed_pair import ChangedPair, Known, open_pair
+from adversarial_validator.project.git.paired_functions import ChangedFunction
+from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.records import Check, Reply
-from adversarial_validator.records.reviewing import Concern, Level, Proof
-from adversarial_validator.revisions.changed_pair import ChangedPair, Known, open_pair
-from adversarial_validator.run.checks import expected_in_words, holds
-from adversarial_validator.run.outcomes import in_words
+from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding
 
 PROVEN = 8
 
@@ -27,8 +27,8 @@ def run_claim(
     run: WorkflowRun,
     versions: Versions,
     functions: Mapping[ChangedFunction, Known],
-    claim: Concern,
-) -> Concern | None:
+    claim: ReviewFinding,
+) -> ReviewFinding | None:
     """`claim.call` holds the test. Return None if the test passes on the new version."""
     unproven = replace(claim, call="")
     words = set(re.findall(r"\w+", claim.call))
@@ -45,7 +45,9 @@ def run_claim(
         return unproven
 
 
-def _judged(pair: ChangedPair, checks: Sequence[Check], claim: Concern) -> Concern | None:
+def _judged(
+    pair: ChangedPair, checks: Sequence[Check], claim: ReviewFinding
+) -> ReviewFinding | None:
     calls = [check.call for check in checks]
     outcomes = zip(checks, pair.old.again(calls), pair.new.again(calls), strict=True)
     failing = [(check, old, new) for check, old, new in outcomes if not holds(check, new)]

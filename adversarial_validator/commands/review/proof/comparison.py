@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from adversarial_validator.arguments.scenario import Scenario
 from adversarial_validator.commands.review.proof import behaviour
 from adversarial_validator.commands.review.proof.echoes import is_echo
 from adversarial_validator.commands.review.proof.growth import growth_concern
@@ -12,31 +11,32 @@ from adversarial_validator.commands.review.proof.pacing import budget_for
 from adversarial_validator.commands.review.proof.regressions import broken_example, crash_concern
 from adversarial_validator.commands.weighing import weigh_references
 from adversarial_validator.commands.workflow import WorkflowRun
-from adversarial_validator.compare.changes import all_changes
-from adversarial_validator.compare.differences import Aspect
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.compare.changes import all_changes
+from adversarial_validator.engine.compare.differences import Aspect
+from adversarial_validator.engine.run.checks import holds
+from adversarial_validator.engine.run.outcomes import has_failed
 from adversarial_validator.errors import LoadError, OutOfTimeError
-from adversarial_validator.git.paired_functions import ChangedFunction
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.records.reviewing import BLOCKING_CONFIDENCE, Concern, Level
-from adversarial_validator.revisions.changed_pair import ChangedPair, Known, open_pair
-from adversarial_validator.revisions.pair_search import PairSearch
-from adversarial_validator.revisions.tree_version import TreeVersion, open_version
-from adversarial_validator.run.checks import holds
-from adversarial_validator.run.outcomes import has_failed
+from adversarial_validator.loop.revisions.changed_pair import ChangedPair, Known, open_pair
+from adversarial_validator.loop.revisions.pair_search import PairSearch
+from adversarial_validator.loop.revisions.tree_version import TreeVersion, open_version
+from adversarial_validator.project.git.paired_functions import ChangedFunction
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.records.reviewing import BLOCKING_CONFIDENCE, Level, ReviewFinding
 
 
 @dataclass(frozen=True)
 class Dispute:
     """A changed value that references could settle, and what it takes to run it again."""
 
-    concern: Concern
+    concern: ReviewFinding
     scenarios: tuple[Scenario, ...]
     calls: Known
 
 
 @dataclass(frozen=True)
 class Comparison:
-    concerns: tuple[Concern, ...] = ()
+    concerns: tuple[ReviewFinding, ...] = ()
     notes: tuple[str, ...] = ()
     dispute: Dispute | None = field(default=None, repr=False)
     is_complete: bool = False
@@ -52,7 +52,7 @@ def compare(
     versions: Versions,
     touched: ChangedFunction,
     calls: Known | None = None,
-    known: Sequence[Concern] = (),
+    known: Sequence[ReviewFinding] = (),
     *,
     is_exact: bool = False,
 ) -> Comparison:
@@ -61,7 +61,7 @@ def compare(
     With `is_exact`, any difference blocks. Raises `OutOfTimeError` only when the whole run's
     time is up.
     """
-    label, found, calls = touched.new.label, list[Concern](), calls or Known()
+    label, found, calls = touched.new.label, list[ReviewFinding](), calls or Known()
     budget = budget_for(run, touched.new)
     try:
         if touched.old is None:
@@ -109,7 +109,7 @@ def put_to_references(
 
 
 def _unloadable(
-    touched: ChangedFunction, new: TreeVersion, known: Sequence[Concern]
+    touched: ChangedFunction, new: TreeVersion, known: Sequence[ReviewFinding]
 ) -> Comparison | None:
     if not (failure := new.load_failure()):
         return None
@@ -120,7 +120,7 @@ def _unloadable(
     return Comparison(() if is_told else (concern,))
 
 
-def _concerns(pair: ChangedPair, seed: int) -> Iterator[Concern]:
+def _concerns(pair: ChangedPair, seed: int) -> Iterator[ReviewFinding]:
     crash = None if pair.is_exact else crash_concern(pair)
     example = None if pair.is_exact else broken_example(pair)
     yield from filter(None, [crash, example])
@@ -133,7 +133,7 @@ def _concerns(pair: ChangedPair, seed: int) -> Iterator[Concern]:
         yield slower
 
 
-def _dispute(pair: ChangedPair, found: Sequence[Concern], calls: Known) -> Dispute | None:
+def _dispute(pair: ChangedPair, found: Sequence[ReviewFinding], calls: Known) -> Dispute | None:
     if any(concern.blocks for concern in found):
         return None
     differing = {run.call for run in pair.plain_runs if Aspect.VALUE in run.differences}
@@ -147,7 +147,7 @@ def _dispute(pair: ChangedPair, found: Sequence[Concern], calls: Known) -> Dispu
     return Dispute(concern, tuple(inputs), calls)
 
 
-def _convicted(concern: Concern, blind_source: str) -> Concern:
+def _convicted(concern: ReviewFinding, blind_source: str) -> ReviewFinding:
     support = f"An implementation written {blind_source} gives the old result, and is likely right."
     return replace(
         concern,

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
-from adversarial_validator.git.paired_functions import ChangedFunction
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.records.reviewing import Concern, Proof
+from adversarial_validator.project.git.paired_functions import ChangedFunction
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.records.reviewing import Proof, ReviewFinding
 
 
 def is_echo(
-    versions: Versions, touched: ChangedFunction, concern: Concern, known: Sequence[Concern]
+    versions: Versions,
+    touched: ChangedFunction,
+    concern: ReviewFinding,
+    known: Sequence[ReviewFinding],
 ) -> bool:
     if touched.is_changed or not touched.new.path:
         return False

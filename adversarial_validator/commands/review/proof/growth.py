@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from adversarial_validator.commands.review.proof.blame import brief
-from adversarial_validator.inputs.growing import Flavour, grown_call, is_sized
-from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
-from adversarial_validator.revisions.changed_pair import ChangedPair
-from adversarial_validator.run.harness import Harness, MeasurementError
+from adversarial_validator.engine.inputs.growing import Flavour, grown_call, is_sized
+from adversarial_validator.engine.run.harness import Harness, MeasurementError
+from adversarial_validator.loop.revisions.changed_pair import ChangedPair
+from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
 from adversarial_validator.sandbox import Status, agree
 
 # The first steps are short, as the cost may be exponential.
@@ -48,7 +48,7 @@ def grows_faster(small: Timing, large: Timing) -> bool:
     return is_slower and large.ratio >= STEEPER * small.ratio
 
 
-def growth_concern(pair: ChangedPair, seed: int) -> Concern | None:
+def growth_concern(pair: ChangedPair, seed: int) -> ReviewFinding | None:
     domain, race = pair.old.subject.domain, _Race(pair)
     has_size = any(map(is_sized, domain.shapes.values()))
     sizes = SIZES if has_size else (*SIZES, *LARGE_NUMBERS)
@@ -101,12 +101,12 @@ class _Race:
         return before.status is Status.RETURNED and agree(before, after)
 
 
-def _concern(pair: ChangedPair, small: Timing, large: Timing, unit: str) -> Concern:
+def _concern(pair: ChangedPair, small: Timing, large: Timing, unit: str) -> ReviewFinding:
     name = pair.touched.new.name
     # One more pass, such as a check of the input, may be a fair price.
     is_superlinear = large.new / small.new >= (large.size / small.size) ** 1.4
-    return Concern(
-        topic=Seat.PERFORMANCE,
+    return ReviewFinding(
+        topic=Specialty.PERFORMANCE,
         severity=Level.HIGH if is_superlinear else Level.MEDIUM,
         confidence=8 if is_superlinear else 6,
         file=pair.touched.new.file_label,

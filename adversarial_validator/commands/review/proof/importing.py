@@ -4,14 +4,14 @@ import re
 from dataclasses import replace
 
 from adversarial_validator.commands.review.proof.blame import Ruling, high, medium
+from adversarial_validator.engine.run.budget import Budget
+from adversarial_validator.engine.run.programs import program_of
 from adversarial_validator.errors import LoadError
-from adversarial_validator.git.paired_functions import ChangedFunction
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.records.reviewing import Concern, Proof, Seat
-from adversarial_validator.revisions.stand_ins import probe_of
-from adversarial_validator.revisions.tree_version import TreeVersion, open_version
-from adversarial_validator.run.budget import Budget
-from adversarial_validator.run.programs import program_of
+from adversarial_validator.loop.revisions.stand_ins import probe_of
+from adversarial_validator.loop.revisions.tree_version import TreeVersion, open_version
+from adversarial_validator.project.git.paired_functions import ChangedFunction
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.records.reviewing import Proof, ReviewFinding, Specialty
 from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.source.imports import module_file
 from adversarial_validator.source.modules import Module
@@ -30,7 +30,7 @@ _ACCIDENTS = {
 
 def try_import(
     versions: Versions, module: Module, label: str, budget: Budget
-) -> tuple[str, Concern | None]:
+) -> tuple[str, ReviewFinding | None]:
     """Why the module does not import, if it does not, and the finding that this makes."""
     target = probe_of(module.target("", label))
     with open_version(versions, target, budget) as new:
@@ -38,7 +38,7 @@ def try_import(
         return failure, broken_import(ChangedFunction(target, None, False), new, failure)
 
 
-def broken_import(touched: ChangedFunction, new: TreeVersion, failure: str) -> Concern | None:
+def broken_import(touched: ChangedFunction, new: TreeVersion, failure: str) -> ReviewFinding | None:
     """The same for each function of the module. None if it did not import before either."""
     old, match = _module_before(touched, new), _FAILURE.search(failure)
     if not match or (old and not _imports(old, new)):
@@ -48,8 +48,8 @@ def broken_import(touched: ChangedFunction, new: TreeVersion, failure: str) -> C
     is_changed = any(file.path == label for file in new.versions.files)
     fails = "no longer imports" if old else "does not import"
     history = "Only the previous version loads." if old else "The module is new."
-    return Concern(
-        topic=ruling.topic if is_changed else Seat.INTEGRATION,
+    return ReviewFinding(
+        topic=ruling.topic if is_changed else Specialty.INTEGRATION,
         severity=ruling.severity,
         confidence=ruling.confidence,
         file=label,
@@ -67,18 +67,20 @@ def broken_import(touched: ChangedFunction, new: TreeVersion, failure: str) -> C
 
 def _ruling(new: TreeVersion, verb: str, cause: str, line: int) -> Ruling:
     if verb != "fails":
-        return medium("The sandbox may be stricter than its real home.", Seat.OPERATIONAL, 5)
+        return medium("The sandbox may be stricter than its real home.", Specialty.OPERATIONAL, 5)
     exception, root = cause.partition(": ")[0], new.subject.program.import_root
     if root and (missing := re.match(r"ModuleNotFoundError: No module named '(\w+)", cause)):
         earlier = new.versions.before / root.relative_to(new.versions.after.resolve())
         if any(module_file(folder, missing[1]) for folder in (root, earlier)):
-            return high(9, "The module that it lacks is the project's own.", Seat.INTEGRATION)
+            return high(9, "The module that it lacks is the project's own.", Specialty.INTEGRATION)
     if exception in ("ImportError", "NameError", "SyntaxError", "IndentationError"):
-        return high(9, "", Seat.INTEGRATION if exception == "ImportError" else Seat.CORRECTNESS)
+        return high(
+            9, "", Specialty.INTEGRATION if exception == "ImportError" else Specialty.CORRECTNESS
+        )
     source = new.subject.original.source
     is_refusal = "".join(source.split("\n")[line - 1 : line]).lstrip().startswith("raise ")
     if is_refusal or re.search("environ|getenv", source) or exception not in _ACCIDENTS:
-        return medium("It may need what the sandbox lacks.", Seat.OPERATIONAL)
+        return medium("It may need what the sandbox lacks.", Specialty.OPERATIONAL)
     return high(9, "")
 
 

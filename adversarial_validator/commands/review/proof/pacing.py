@@ -3,7 +3,7 @@
 import ast
 
 from adversarial_validator.commands.workflow import WorkflowRun
-from adversarial_validator.run.budget import Budget
+from adversarial_validator.engine.run.budget import Budget
 from adversarial_validator.source.outline import Outline, last_name
 from adversarial_validator.source.targets import Target
 

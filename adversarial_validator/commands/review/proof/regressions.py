@@ -2,16 +2,14 @@
 
 from dataclasses import replace
 
-from adversarial_validator.arguments.scenario import Scenario
-from adversarial_validator.arguments.validity import Validity
 from adversarial_validator.commands.review.proof.blame import Ruling, concern_about, high, medium
-from adversarial_validator.compare.changes import MODEST_NUMBER
-from adversarial_validator.compare.pair import Run
-from adversarial_validator.oracles.examples import broken_checks
-from adversarial_validator.records.reviewing import Concern, Level, Seat
-from adversarial_validator.revisions.changed_pair import ChangedPair
-from adversarial_validator.run.checks import call_in_words, expected_in_words, holds
-from adversarial_validator.run.outcomes import (
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.arguments.validity import Validity
+from adversarial_validator.engine.compare.changes import MODEST_NUMBER
+from adversarial_validator.engine.compare.pair import Run
+from adversarial_validator.engine.oracles.examples import broken_checks
+from adversarial_validator.engine.run.checks import call_in_words, expected_in_words, holds
+from adversarial_validator.engine.run.outcomes import (
     STALLS,
     has_answer,
     has_failed,
@@ -19,14 +17,16 @@ from adversarial_validator.run.outcomes import (
     is_telling,
     lines_run,
 )
+from adversarial_validator.loop.revisions.changed_pair import ChangedPair
+from adversarial_validator.records.reviewing import Level, ReviewFinding, Specialty
 from adversarial_validator.sandbox import Status
 
 QUICK_SECONDS = 0.005
 UNDEFINED = ("NameError", "UnboundLocalError", "ImportError")
-LACKING = medium("It may need what the sandbox lacks.", Seat.OPERATIONAL)
+LACKING = medium("It may need what the sandbox lacks.", Specialty.OPERATIONAL)
 
 
-def crash_concern(pair: ChangedPair) -> Concern | None:
+def crash_concern(pair: ChangedPair) -> ReviewFinding | None:
     """Return the gravest. The others are often the same fault, seen from elsewhere."""
     for severity in (Level.HIGH, Level.MEDIUM):
 
@@ -76,7 +76,7 @@ def _ruling_on(pair: ChangedPair, run: Run) -> Ruling | None:
     return None
 
 
-def broken_example(pair: ChangedPair) -> Concern | None:
+def broken_example(pair: ChangedPair) -> ReviewFinding | None:
     """Return an example or an edge rule of the docstring, which only the previous version met."""
     old, new = pair.old, pair.new
     # The project's tests are run as tests, and reported there.

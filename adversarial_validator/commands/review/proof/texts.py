@@ -1,6 +1,6 @@
 """Small questions about the text of a change."""
 
-from adversarial_validator.git.change import FileChange
+from adversarial_validator.project.git.change import FileChange
 
 
 def is_code(file: FileChange) -> bool:

@@ -5,16 +5,16 @@ from contextlib import suppress
 from itertools import chain
 
 from adversarial_validator.commands.workflow import WorkflowRun
+from adversarial_validator.engine.inputs.search import Search
+from adversarial_validator.engine.run.budget import Budget
+from adversarial_validator.engine.run.outcomes import has_answer, lines_run
 from adversarial_validator.errors import LoadError, OutOfTimeError
-from adversarial_validator.git.paired_functions import ChangedFunction
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.inputs.search import Search
-from adversarial_validator.revisions.changed_lines import changed_lines
-from adversarial_validator.revisions.changed_pair import Known
-from adversarial_validator.revisions.pair_search import SEARCH_SECONDS
-from adversarial_validator.revisions.tree_version import open_version
-from adversarial_validator.run.budget import Budget
-from adversarial_validator.run.outcomes import has_answer, lines_run
+from adversarial_validator.loop.revisions.changed_lines import changed_lines
+from adversarial_validator.loop.revisions.changed_pair import Known
+from adversarial_validator.loop.revisions.pair_search import SEARCH_SECONDS
+from adversarial_validator.loop.revisions.tree_version import open_version
+from adversarial_validator.project.git.paired_functions import ChangedFunction
+from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.source.outline import Outline, body_lines
 
 _NOTHING = Outline("def _(): ...", "_")

@@ -14,14 +14,14 @@ from adversarial_validator.commands.review.proof.project_tests.weakening import 
     weakening_concerns,
 )
 from adversarial_validator.commands.review.proof.texts import brief
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.project_tests.running import (
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.project.testing.running import (
     NO_SUCH_TEST,
     Ending,
     TestOutcome,
     run_tests,
 )
-from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
+from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
 
 _MOST_SECONDS = 180.0
 _MOST_FAILURES = 20
@@ -30,7 +30,7 @@ _MOST_NOTES = 8
 
 def broken_test_concerns(
     versions: Versions, deadline: float, reaching: Collection[str] = ()
-) -> tuple[list[Concern], list[str]]:
+) -> tuple[list[ReviewFinding], list[str]]:
     """The findings, and notes on the tests that prove nothing either way.
 
     The tests in `reaching` run changed code, so they block even if they failed before the change.
@@ -78,7 +78,7 @@ class _Trial:
         self.doubts = defaultdict[str, list[str]](list)
         """Tests by the reason for which they prove nothing."""
 
-    def concerns(self, reaching: Collection[str]) -> Iterator[Concern]:
+    def concerns(self, reaching: Collection[str]) -> Iterator[ReviewFinding]:
         now = self._now
         failed = [i for i in now if now[i].ending is Ending.FAILED]
         silent = [i for i in now if now[i].ending is Ending.SKIPPED or now[i] == NO_SUCH_TEST]
@@ -119,7 +119,9 @@ class _Trial:
         )
         return {node_id: found[old_id] for node_id, old_id in old_ids.items()}
 
-    def _confirmed(self, suspects: list[str], before: dict[str, TestOutcome]) -> Iterator[Concern]:
+    def _confirmed(
+        self, suspects: list[str], before: dict[str, TestOutcome]
+    ) -> Iterator[ReviewFinding]:
         if rest := suspects[_MOST_FAILURES:]:
             self.doubts["failed too, and got no second run"] += rest
         suspects = suspects[:_MOST_FAILURES]
@@ -141,8 +143,8 @@ class _Trial:
                 self.doubts["failed once, which a second run did not confirm"].append(node_id)
         for (file, line), ids in alike.items():
             rule, history = _kind_of_failure(before[ids[0]])
-            yield Concern(
-                topic=Seat.CORRECTNESS,
+            yield ReviewFinding(
+                topic=Specialty.CORRECTNESS,
                 severity=Level.HIGH,
                 confidence=10,
                 file=file,

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from adversarial_validator.commands.review.proof.project_tests.listing import files_of_tests
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.project_tests.configuration import (
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.project.testing.configuration import (
     configuration_for,
 )
 from adversarial_validator.source.trees import text_of

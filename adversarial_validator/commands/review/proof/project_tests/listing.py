@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from adversarial_validator.project_tests.configuration import (
+from adversarial_validator.project.testing.configuration import (
     configuration_for,
 )
 from adversarial_validator.source.files import split_lines

@@ -8,12 +8,12 @@ from textwrap import dedent
 
 from adversarial_validator.commands.review.proof.project_tests.listing import ProjectTest, tests_of
 from adversarial_validator.commands.review.proof.texts import brief, line_now
-from adversarial_validator.git.change import FileChange
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.project_tests.configuration import (
+from adversarial_validator.project.git.change import FileChange
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.project.testing.configuration import (
     configuration_for,
 )
-from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
+from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
 from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.outline import Function
 from adversarial_validator.source.pytest_settings import SETTINGS_FILES, settings_in
@@ -72,9 +72,9 @@ def _body(test: ProjectTest) -> str:
     return test.source
 
 
-def weakening(rule: str, file: str, line: int, problem: str, evidence: str) -> Concern:
-    return Concern(
-        topic=Seat.CORRECTNESS,
+def weakening(rule: str, file: str, line: int, problem: str, evidence: str) -> ReviewFinding:
+    return ReviewFinding(
+        topic=Specialty.CORRECTNESS,
         severity=Level.MEDIUM,
         confidence=8,
         file=file,
@@ -87,7 +87,7 @@ def weakening(rule: str, file: str, line: int, problem: str, evidence: str) -> C
     )
 
 
-def weakening_concerns(versions: Versions, lineage: Lineage) -> Iterator[Concern]:
+def weakening_concerns(versions: Versions, lineage: Lineage) -> Iterator[ReviewFinding]:
     for file in versions.files:
         gone = [test for owner, test in lineage.old if owner is file and test in lineage.removed]
         if gone and Tree(file.new_text).parses:
@@ -109,7 +109,7 @@ def weakening_concerns(versions: Versions, lineage: Lineage) -> Iterator[Concern
             yield weakening("emptied-test", new.file, new.line, problem, evidence)
 
 
-def _switches(file: FileChange) -> Iterator[Concern]:
+def _switches(file: FileChange) -> Iterator[ReviewFinding]:
     name, lines = Path(file.path).name, split_lines(file.new_text)
     found: dict[str, int] = {}
     if name == "conftest.py":

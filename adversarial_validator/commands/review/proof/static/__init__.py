@@ -4,11 +4,11 @@ from adversarial_validator.commands.review.proof.static.interfaces import interf
 from adversarial_validator.commands.review.proof.static.lint import lint_concerns
 from adversarial_validator.commands.review.proof.static.syntax import syntax_concerns
 from adversarial_validator.commands.review.proof.static.type_errors import type_concerns
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.records.reviewing import Concern
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.records.reviewing import ReviewFinding
 
 
-def static_concerns(versions: Versions) -> list[Concern]:
+def static_concerns(versions: Versions) -> list[ReviewFinding]:
     """Raises `AdvvalError` if ruff or ty fails."""
     sources = (syntax_concerns, type_concerns, interface_concerns, lint_concerns)
     found = (concern for source in sources for concern in source(versions))

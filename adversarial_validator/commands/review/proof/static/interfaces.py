@@ -9,8 +9,8 @@ import griffe
 from griffe import Alias, Breakage, BreakageKind, Function, Module, Object, ParameterKind
 
 from adversarial_validator.commands.review.proof.texts import is_code, line_now
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
 from adversarial_validator.source.imports import module_location
 from adversarial_validator.source.trees import Tree, is_test_code
 
@@ -38,7 +38,7 @@ _RULES = {
 logging.getLogger("griffe").addHandler(logging.NullHandler())
 
 
-def interface_concerns(versions: Versions) -> Iterator[Concern]:
+def interface_concerns(versions: Versions) -> Iterator[ReviewFinding]:
     before, after = versions.before.resolve(), versions.after.resolve()
     code = [file for file in versions.files if is_code(file) and not is_test_code(file.path_before)]
     old_places = {_package_of(before / file.path_before) for file in code if file.before}
@@ -117,7 +117,7 @@ def _rule_of(breakage: Breakage) -> str:
 
 def _concern(
     versions: Versions, breakages: list[Breakage], exported: dict[str, str]
-) -> Concern | None:
+) -> ReviewFinding | None:
     obj: Object | Alias = breakages[0].obj
     is_removed = breakages[0].kind is BreakageKind.OBJECT_REMOVED
     holder = obj.parent if isinstance(obj, Alias) else obj
@@ -134,8 +134,8 @@ def _concern(
     exporter = exported.get(obj.path) or exported.get(obj.path.rpartition(".")[0])
     breakages.sort(key=lambda each: list(_RULES).index(each.kind))
     phrases = [_RULES[b.kind][1].format(old=b.old_value, new=b.new_value) for b in breakages]
-    return Concern(
-        topic=Seat.API_CONTRACT,
+    return ReviewFinding(
+        topic=Specialty.API_CONTRACT,
         severity=Level.HIGH if exporter else Level.MEDIUM,
         confidence=8,
         file=file.path,

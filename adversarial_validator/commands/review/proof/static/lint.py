@@ -6,26 +6,26 @@ from typing import NamedTuple
 from adversarial_validator.commands.review.proof.static.novelty import new_hits
 from adversarial_validator.commands.review.proof.static.tools import Hit, run_ruff
 from adversarial_validator.commands.review.proof.texts import is_code
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
 from adversarial_validator.source.trees import is_test_code
 
 
 class _Rating(NamedTuple):
-    topic: Seat
+    topic: Specialty
     severity: Level
     confidence: int
 
 
-_CRASH = _Rating(Seat.CORRECTNESS, Level.HIGH, 9)
-_MISTAKE = _Rating(Seat.CORRECTNESS, Level.MEDIUM, 7)
+_CRASH = _Rating(Specialty.CORRECTNESS, Level.HIGH, 9)
+_MISTAKE = _Rating(Specialty.CORRECTNESS, Level.MEDIUM, 7)
 # Ruff cannot tell whether outside input gets there, so this does not block by itself.
-_INJECTION = _Rating(Seat.SECURITY, Level.HIGH, 6)
-_WEAKNESS = _Rating(Seat.SECURITY, Level.MEDIUM, 7)
-_POSSIBLE_WEAKNESS = _Rating(Seat.SECURITY, Level.MEDIUM, 5)
-_HINT = _Rating(Seat.SECURITY, Level.LOW, 4)
-_FRAGILE = _Rating(Seat.OPERATIONAL, Level.MEDIUM, 7)
-_BLOCKS_THE_LOOP = _Rating(Seat.PERFORMANCE, Level.MEDIUM, 8)
+_INJECTION = _Rating(Specialty.SECURITY, Level.HIGH, 6)
+_WEAKNESS = _Rating(Specialty.SECURITY, Level.MEDIUM, 7)
+_POSSIBLE_WEAKNESS = _Rating(Specialty.SECURITY, Level.MEDIUM, 5)
+_HINT = _Rating(Specialty.SECURITY, Level.LOW, 4)
+_FRAGILE = _Rating(Specialty.OPERATIONAL, Level.MEDIUM, 7)
+_BLOCKS_THE_LOOP = _Rating(Specialty.PERFORMANCE, Level.MEDIUM, 8)
 _CODES = {
     _CRASH: "F821 F822 F823 F501 F502 F503 F505 F506 F507 F508 F509 F521 F524 F525 "
     "F701 F702 F706 F707 F901 B016 PLE0117 PLE0118 PLE1700",
@@ -42,7 +42,7 @@ _RATINGS = {code: rating for rating, codes in _CODES.items() for code in codes.s
 _SELECTED = ("ASYNC", "B", "F", "PLE", "RUF", "S", "SIM")
 
 
-def lint_concerns(versions: Versions) -> Iterator[Concern]:
+def lint_concerns(versions: Versions) -> Iterator[ReviewFinding]:
     files = [file for file in versions.files if is_code(file)]
     before = run_ruff({file.path_before: file.old_text for file in files}, _SELECTED)
     after = run_ruff({file.path: file.new_text for file in files}, _SELECTED)
@@ -50,7 +50,7 @@ def lint_concerns(versions: Versions) -> Iterator[Concern]:
     lacked = {(hit.file, hit.message) for hit in before if hit.code == "F821"}
     for hit in new_hits(versions, *(list(filter(_rating_of, hits)) for hits in (before, after))):
         if (rating := _rating_of(hit)) and (hit.file, hit.message) not in lacked:
-            yield Concern(
+            yield ReviewFinding(
                 **rating._asdict(),
                 file=hit.file,
                 line=hit.line,

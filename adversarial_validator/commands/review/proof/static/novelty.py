@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from adversarial_validator.commands.review.proof.static.tools import Hit
-from adversarial_validator.git.versions import Versions
+from adversarial_validator.project.git.versions import Versions
 
 _IDENTITIES: tuple[Callable[[Hit], Hashable], ...] = (
     lambda hit: (hit.file, hit.function, hit.code, hit.text),

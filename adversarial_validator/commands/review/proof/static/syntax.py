@@ -5,17 +5,17 @@ from pathlib import Path
 
 from adversarial_validator.commands.review.proof.static.tools import Hit, run_ruff
 from adversarial_validator.commands.review.proof.texts import is_code
-from adversarial_validator.git.change import FileChange
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.parsing import parse_quietly
-from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
+from adversarial_validator.project.git.change import FileChange
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
+from adversarial_validator.source.parsing import parse_quietly
 from adversarial_validator.source.targets import is_test
 from adversarial_validator.source.trees import is_test_code
 
 _RULE = "syntax-error"
 
 
-def syntax_concerns(versions: Versions) -> Iterator[Concern]:
+def syntax_concerns(versions: Versions) -> Iterator[ReviewFinding]:
     broken = [file for file in versions.files if is_code(file) and _error(file.new_text)]
     # Ruff knows the syntax of Pythons that are newer than ours.
     for file in broken:
@@ -25,8 +25,8 @@ def syntax_concerns(versions: Versions) -> Iterator[Concern]:
         )
         if new and not (old and _error(file.old_text)):
             is_sample = _may_be_a_sample(file)
-            yield Concern(
-                topic=Seat.CORRECTNESS,
+            yield ReviewFinding(
+                topic=Specialty.CORRECTNESS,
                 severity=Level.MEDIUM if is_sample else Level.HIGH,
                 confidence=5 if is_sample else 10,
                 file=file.path,

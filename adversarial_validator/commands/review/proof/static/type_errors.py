@@ -7,8 +7,8 @@ from pathlib import Path
 from adversarial_validator.commands.review.proof.static.novelty import is_on_changed_line, new_hits
 from adversarial_validator.commands.review.proof.static.tools import Hit, run_ty
 from adversarial_validator.commands.review.proof.texts import is_code
-from adversarial_validator.git.versions import Versions
-from adversarial_validator.records.reviewing import Concern, Level, Proof, Seat
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
 from adversarial_validator.source.imports import module_location
 from adversarial_validator.source.targets import python_files
 from adversarial_validator.source.trees import text_of
@@ -38,7 +38,7 @@ _POSSIBLE = (
 _MISSING_MODULE = re.compile(r"module `(\w*)")
 
 
-def type_concerns(versions: Versions) -> Iterator[Concern]:
+def type_concerns(versions: Versions) -> Iterator[ReviewFinding]:
     if not any(map(is_code, versions.files)):
         return
     old, new = _sources(versions.before), _sources(versions.after)
@@ -52,8 +52,8 @@ def type_concerns(versions: Versions) -> Iterator[Concern]:
     before = run_ty(old, checked, _roots(versions, versions.before), rules)
     for hit in new_hits(versions, before, after):
         severity, confidence = _rating_of(hit, is_on_changed_line(versions, hit))
-        yield Concern(
-            topic=Seat.INTEGRATION,
+        yield ReviewFinding(
+            topic=Specialty.INTEGRATION,
             severity=severity,
             confidence=confidence,
             file=hit.file,

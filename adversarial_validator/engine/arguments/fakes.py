@@ -1,0 +1,45 @@
+"""Fakes as shapes and as values. `sandbox.worker.fakes` says what they do."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeGuard
+
+from adversarial_validator.engine.arguments import shapes
+from adversarial_validator.engine.arguments.shapes import Choice, Record, Shape
+from adversarial_validator.sandbox.values import FAKE, GIVES, RAISES, Construct, Name
+
+
+def fake_shape(kind: str | None, members: Mapping[str, Shape]) -> Record:
+    passes_for = {"0": Choice((Name(kind),))} if kind else {}
+    return Record(FAKE, tuple({**passes_for, **members}.items()))
+
+
+def gives_shape(answer: Shape, *, is_awaited: bool = False) -> Record:
+    """A small answer may be followed by another, which could end a loop. No clock goes back."""
+    fields = [("0", answer)]
+    if answer != shapes.NONE and all(
+        isinstance(option, Choice) or option in (shapes.INT, shapes.STR, shapes.Scalar("bytes"))
+        for option in shapes.options_of(answer)
+    ):
+        fields.append(("1", answer))
+    optional = frozenset(key for key, _ in fields[1:])
+    return Record(GIVES, (*fields, *[("awaited", Choice((True,)))] * is_awaited), optional)
+
+
+def is_call_of(value: object, name: str) -> TypeGuard[Construct]:
+    return isinstance(value, Construct) and value.name == name
+
+
+def holds_failure(value: object) -> bool:
+    return any(is_call_of(part, RAISES) for part in shapes.contents(value))
+
+
+def failing(fake: Construct, method: str, place: int, error: object, *, once: bool) -> Construct:
+    """`fake`, whose `method` raises `error` after so many calls."""
+    gives = dict(fake.kwargs).get(method)
+    gives = gives if is_call_of(gives, GIVES) else Construct(GIVES)
+    answers = list(gives.args) or [None]
+    answers += answers[-1:] * (place + 1 - len(answers))
+    answers[place : place if once else None] = [Construct(RAISES, (error,))]
+    members = {**dict(fake.kwargs), method: replace(gives, args=tuple(answers))}
+    return replace(fake, kwargs=tuple(members.items()))

@@ -1,0 +1,68 @@
+"""Changing the parts of a scenario, however deep they lie."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Any, TypeAlias
+
+from adversarial_validator.engine.arguments import shapes
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.arguments.signature import Signature
+from adversarial_validator.sandbox.values import Construct
+
+Change: TypeAlias = Callable[[object, Any], object]
+"""It is given the parameter, keyword, key or place that holds a part, and the part."""
+Changes: TypeAlias = Callable[[object, Any], Iterable[object]]
+
+
+def parts_in(scenario: Scenario) -> Iterator[object]:
+    return shapes.contents([*scenario.values.values(), *scenario.steps])
+
+
+def with_all_changed(scenario: Scenario, signature: Signature, change: Change) -> Scenario:
+    def changed(key: object, value: object) -> Any:
+        return change(key, rebuilt(value, {k: changed(k, v) for k, v in inside_of(value).items()}))
+
+    values = {name: changed(name, value) for name, value in scenario.values.items()}
+    return signature.input(values, [changed(None, step) for step in scenario.steps])
+
+
+def with_one_changed(
+    scenario: Scenario, signature: Signature, changes: Changes
+) -> Iterator[Scenario]:
+    for values in variants_of(dict(scenario.values), changes):
+        yield signature.input(values, scenario.steps)
+    for place, step in enumerate(scenario.steps):
+        before, after = scenario.steps[:place], scenario.steps[place + 1 :]
+        for other in variants_of(step, changes):
+            yield signature.input(scenario.values, (*before, other, *after))
+
+
+def variants_of(value: object, changes: Changes) -> Iterator[Any]:
+    """Yield the value with one part changed, for each part inside it."""
+    inside = inside_of(value)
+    for key, part in inside.items():
+        for other in chain(changes(key, part), variants_of(part, changes)):
+            yield rebuilt(value, {**inside, key: other})
+
+
+def keyed_parts(value: object) -> Iterator[tuple[object, object]]:
+    """Yield each part inside the value, after the key that holds it."""
+    for key, part in inside_of(value).items():
+        yield key, part
+        yield from keyed_parts(part)
+
+
+def inside_of(value: object) -> dict[Any, object]:
+    if isinstance(value, Construct) and value.name not in shapes.CONSTRUCTED_KINDS:
+        return shapes.arguments_of(value)
+    if isinstance(value, list | tuple | set | frozenset):
+        return dict(enumerate(shapes.members(value)))
+    return value if isinstance(value, dict) else {}
+
+
+def rebuilt(value: Any, inside: dict[Any, object]) -> object:
+    if not inside and not inside_of(value):
+        return value
+    if isinstance(value, Construct):
+        return shapes.construct(value.name, inside)
+    return inside if isinstance(value, dict) else type(value)(inside.values())

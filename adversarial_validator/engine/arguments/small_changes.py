@@ -1,0 +1,290 @@
+"""The calls that differ from a given one in a single place."""
+
+import ast
+import calendar
+import datetime
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import combinations
+from typing import Any
+
+from adversarial_validator.engine.arguments import shapes
+from adversarial_validator.engine.arguments.domain import Domain
+from adversarial_validator.engine.arguments.moments import moment_of
+from adversarial_validator.engine.arguments.parts import inside_of, keyed_parts, parts_in, rebuilt
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.arguments.shapes import Shape
+from adversarial_validator.engine.arguments.signature import Passing
+from adversarial_validator.engine.arguments.vocabulary import Vocabulary
+from adversarial_validator.sandbox.values import (
+    KNOWN_CONSTRUCTORS,
+    LIVE,
+    ON_DISK,
+    Construct,
+    holds_code,
+    names_in,
+    render,
+)
+
+MAX_ALTERNATIVES = 4
+
+
+@dataclass(frozen=True)
+class Change:
+    words: str
+    """Such as "`line['off']` is left out"."""
+    value: Any
+    is_declared: bool = False
+    """The types name this very case, so the function has to handle it."""
+    is_of_a_date: bool = False
+
+
+class Changer:
+    def __init__(self, domain: Domain, words: Vocabulary, *, may_give_none: bool) -> None:
+        """A function whose result is `Optional` has an answer for an empty collection."""
+        self._domain, self._words, self._may_give_none = domain, words, may_give_none
+        self._shown: dict[object, dict[str, object]] = {}
+        """By the parameter, field or key under which the examples hold them."""
+        for key, part in keyed_parts([dict(example.values) for example in domain.examples]):
+            self._shown.setdefault(key, {})[render(part)] = part
+
+    def neighbours(self, parent: Scenario) -> dict[Scenario, Change]:
+        domain, found = self._domain, dict[Scenario, Change]()
+        parts = Counter(map(render, parts_in(parent)))
+        for parameter in domain.signature.parameters:
+            name, shape = parameter.name, domain.shapes[parameter.name]
+            is_typed = parameter.annotation or parameter.passing is Passing.RECEIVER
+            is_declared = bool(is_typed) and name not in domain.guessed
+            # A missing `key=` fits its annotation, and yet may not suit the items.
+            takes_code = "Callable" in ast.unparse(parameter.annotation or ast.Constant(None))
+            optional = [name] if parameter.is_optional else []
+            for change in self._of_parts(dict(parent.values), {name: shape}, optional, "{}"):
+                scenario = domain.signature.input(change.value, parent.steps)
+                # A default is one value among others, and may not suit the other arguments.
+                is_given = name in scenario.values and not takes_code
+                # No type says what a file holds, or how an object fits in with its test.
+                is_given &= not {ON_DISK, LIVE} & names_in(parent.values.get(name))
+                if not (is_declared and is_given and _keeps_relations(parent, scenario, parts)):
+                    change = replace(change, is_declared=False)
+                if (
+                    scenario != parent
+                    and domain.admits(scenario)
+                    and self._keeps_types(parent, scenario, name, is_declared)
+                ):
+                    found.setdefault(scenario, change)
+        return found
+
+    def _keeps_types(self, parent: Scenario, child: Scenario, name: str, is_declared: bool) -> bool:
+        """Two parameters that each take several types often have to take the same one."""
+        old, new = (type(each.values.get(name)) for each in (parent, child))
+        if old is new or (is_declared and type(None) in (old, new)) or name not in child.values:
+            return True
+        unions = [
+            shape
+            for shape in self._domain.shapes.values()
+            if len(set(shapes.options_of(shape)) - {shapes.NONE}) > 1
+        ]
+        is_like_default = new is type(self._domain.defaults.get(name, ...))
+        return name not in parent.values or ((is_declared or is_like_default) and len(unions) < 2)
+
+    def _of_parts(
+        self,
+        whole: object,
+        by_key: Mapping[Any, Shape],
+        optional: Collection[str],
+        at: str,
+    ) -> Iterator[Change]:
+        """Of a call's arguments, an instance's fields or a dict. `at` words a part's place."""
+        parts = inside_of(whole)
+        for key, shape in by_key.items():
+            place, inner = at.format(key), list[Change]()
+            if key in parts:
+                inner += self._of(parts[key], shape, place)
+                if key in optional:
+                    rest = {other: part for other, part in parts.items() if other != key}
+                    yield Change(f"`{place}` is left out", rebuilt(whole, rest), is_declared=True)
+            elif key in optional:
+                inner += _alternatives(shape, place, None)
+            if isinstance(key, str) and (key in parts or key in optional):
+                shown = list(self._shown.get(key, {}).values())[:MAX_ALTERNATIVES]
+                inner += (_becomes(place, other) for other in shown if shapes.fits(other, shape))
+            yield from (replace(c, value=rebuilt(whole, {**parts, key: c.value})) for c in inner)
+
+    def _of(self, value: object, shape: Shape, place: str) -> Iterator[Change]:
+        if shapes.is_live(value):
+            yield from (c for c in _alternatives(shape, place, None) if c.value is None)
+            return
+        option = shapes.option_for(shape, value)
+        yield from _alternatives(shape, place, option)
+        if option in (None, shapes.UNKNOWN):
+            option = shapes.shape_of(value)
+        inside = place.replace("{", "{{").replace("}", "}}")
+        match option, value:
+            case _, Construct("date" | "datetime", (int(), int(), int(), *_)):
+                yield from _other_days(value, place)
+            case _, Construct("np.array" | "pd.Series" | "pd.DataFrame", (list(rows), *_)):
+                yield from _other_rows(value, rows, place)
+                yield from self._of_parts(value, {"0": shapes.shape_of(rows)}, (), inside)
+            case shapes.Scalar(), _:
+                yield from (_becomes(place, other) for other in self._other_scalars(value))
+            case shapes.Record(fields=fields, optional=optional), Construct() | dict():
+                at = inside + ("[{!r}]" if isinstance(value, dict) else ".{}")
+                yield from self._of_parts(value, dict(fields), optional, at)
+            case shapes.Table(value=item), dict():
+                # One shape for all of a record's values would let them swap types.
+                is_mixed = len({type(part) for part in value.values()} - {type(None)}) > 1
+                by_key = {k: shapes.shape_of(v) if is_mixed else item for k, v in value.items()}
+                yield from self._of_parts(value, by_key, (), inside + "[{!r}]")
+            case shapes.Row(items), tuple():
+                yield from self._of_parts(value, dict(enumerate(items)), (), inside + "[{}]")
+            case shapes.Many(container, item), list() | tuple():
+                for change in self._of_items(list(value), item, place):
+                    yield replace(change, value=container(change.value))
+
+    def _of_items(self, items: list[object], item: Shape, place: str) -> Iterator[Change]:
+        yield Change(f"`{place}` is empty", [], is_declared=self._may_give_none)
+        yield Change(f"`{place}` is reversed", items[::-1])
+        is_mixed = len(set(map(type, items)) - {type(None)}) > 1
+        for index, each in enumerate(items[:MAX_ALTERNATIVES]):
+            before, after, at = items[:index], items[index + 1 :], f"{place}[{index}]"
+            yield Change(f"`{at}` comes twice", [*items, each])
+            if items[1:]:
+                yield Change(f"`{at}` is alone", [each])
+                yield Change(f"`{at}` is left out", before + after)
+            for change in self._of(each, shapes.shape_of(each) if is_mixed else item, at):
+                yield replace(change, value=[*before, change.value, *after])
+                if isinstance(each, Construct | dict | tuple):  # This makes a near tie.
+                    words = f"`{at}` comes twice, and in the copy {change.words}"
+                    yield Change(words, [*items, change.value])
+
+    def _other_scalars(self, value: object) -> list[object]:
+        match value:
+            case int() | float():
+                compared = [type(value)(n) for n in self._words.numbers[:MAX_ALTERNATIVES] if n > 1]
+                return [
+                    n
+                    for n in (
+                        value + 1,
+                        value - 1,
+                        3 * value + 1,
+                        *compared,
+                        *(n - 1 for n in compared),
+                    )
+                    if n * value > 0 or n == 1
+                ]
+            case Construct("Decimal", (str(digits),)) if re.fullmatch(r"-?\d+(\.\d+)?", digits):
+                number = Decimal(digits)
+                unit = Decimal(1).scaleb(-len(digits.partition(".")[2])).copy_sign(number)
+                others = (number + unit, number + 2 * unit, 3 * number + unit)
+                return [Construct("Decimal", (str(other),)) for other in others]
+            case str():
+                return [_successor(value), *self._words.strings[:MAX_ALTERNATIVES], ""]
+        return []
+
+
+def _becomes(place: str, value: object, *, is_declared: bool = False) -> Change:
+    return Change(f"`{place}` is {render(value)}", value, is_declared)
+
+
+def _alternatives(shape: Shape, place: str, present: Shape | None) -> Iterator[Change]:
+    """The other members of a choice, and a value of each other type that `shape` allows."""
+    options = shapes.options_of(shape)
+    for option in options:
+        if isinstance(option, shapes.Choice):
+            if not holds_code(option.options):
+                for each in option.options:
+                    # An instance from some example is no case that the types name.
+                    is_instance = (
+                        isinstance(each, Construct) and each.name not in KNOWN_CONSTRUCTORS
+                    )
+                    yield _becomes(place, each, is_declared=not is_instance)
+        elif option != present or shapes.NONE in options:
+            yield from (_becomes(place, sample) for sample in _samples(option))
+
+
+def _samples(shape: Shape) -> list[object]:
+    match shape:
+        case shapes.Scalar("int" | "float" as kind):
+            return [2, 0] if kind == "int" else [2.5, 0.0]
+        case shapes.Scalar("str"):
+            return ["a", ""]
+        case shapes.Many(container):
+            return [container()]
+    return []
+
+
+def _successor(text: str) -> str:
+    """The text with its last letter or digit changed, so that it keeps its format."""
+    return re.sub(r"[A-Za-z0-9](?=[^A-Za-z0-9]*$)", lambda last: _following(last[0]), text)
+
+
+def _following(character: str) -> str:
+    return {"z": "a", "Z": "A", "9": "0"}.get(character, chr(ord(character) + 1))
+
+
+def _other_rows(table: Construct, rows: list[Any], place: str) -> Iterator[Change]:
+    """An array or a frame with more rows, fewer, or a missing value. Any labels keep in step."""
+
+    def with_rows(words: str, new: list[object]) -> Change:
+        kwargs = tuple(
+            (key, labels[: len(new)] if key == "index" and isinstance(labels, list) else labels)
+            for key, labels in table.kwargs
+            if key != "index" or len(new) <= len(rows)
+        )
+        return Change(f"`{place}` {words}", Construct(table.name, (new, *table.args[1:]), kwargs))
+
+    yield with_rows("has each row twice", rows * 2)
+    yield with_rows("has one row", rows[:1])
+    yield with_rows("has no rows", [])
+    for at in dict.fromkeys([0, len(rows) // 2]) if rows else ():
+        yield with_rows(
+            f"lacks a value in row {at}", [*rows[:at], _missing(rows[at]), *rows[at + 1 :]]
+        )
+
+
+def _missing(row: object) -> object:
+    """Return it with NaN for each number."""
+    if isinstance(row, list | dict):
+        return rebuilt(row, {key: _missing(part) for key, part in inside_of(row).items()})
+    return math.nan if shapes.is_number(row) else row
+
+
+def _other_days(value: Construct, place: str) -> Iterator[Change]:
+    year, month, day, *rest = value.args
+    with suppress(TypeError, ValueError, OverflowError):
+        given = datetime.date(year, month, day)  # type: ignore[arg-type]
+        year, month = given.year, given.month
+        ends = [given.replace(day=1), given.replace(day=calendar.monthrange(year, month)[1])]
+        ends += [datetime.date(year, *end) for end in ((1, 1), (1, 31), (3, 31), (12, 31))]
+        ends.append(datetime.date(year - year % 4, 2, 29))
+        others = [given + datetime.timedelta(days) for days in (1, -1, 2, 5, 40, 400, -400)]
+        for moved in (*ends, *others):
+            new = replace(value, args=(moved.year, moved.month, moved.day, *rest))
+            yield replace(_becomes(place, new, is_declared=moved in ends), is_of_a_date=True)
+
+
+def _keeps_relations(parent: Scenario, child: Scenario, parts: Counter[str]) -> bool:
+    """Its dates keep their order, and what was named in two places still is."""
+    old, new = ([part for part in parts_in(each) if moment_of(part)] for each in (parent, child))
+    if len(old) != len(new):
+        return True
+    is_shared = any(parts[render(was)] > 1 for was, now in zip(old, new, strict=True) if was != now)
+    return not is_shared and _order(old) == _order(new)
+
+
+def types_in(value: object) -> set[object]:
+    """The types in a value, and the arguments that its constructors are given."""
+    parts = list(shapes.contents(value))
+    built = [(p.name, *shapes.arguments_of(p)) for p in parts if isinstance(p, Construct)]
+    return {*map(type, parts), *built}
+
+
+def _order(dates: list[object]) -> list[bool]:
+    return [
+        first < second for first, second in combinations(filter(None, map(moment_of, dates)), 2)
+    ]

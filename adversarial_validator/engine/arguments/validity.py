@@ -1,0 +1,212 @@
+"""How sure we are that the author meant the function to take an input.
+
+Fitting an annotation is not enough: invalid inputs are the main cause of false alarms.
+"""
+
+import re
+from collections.abc import Sequence, Sized
+from enum import IntEnum
+from itertools import combinations, pairwise
+
+from adversarial_validator.engine.arguments import shapes
+from adversarial_validator.engine.arguments.domain import Domain
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.arguments.vocabulary import Vocabulary
+from adversarial_validator.project.spec.statement import Statement
+from adversarial_validator.sandbox.values import holds_code
+
+_NEGATIVE = r"(?<!non-)(?<!no )negatives?"
+_ZERO = r"zero|non-?negative"
+_SORTED = (
+    r"(?<!whether )(?<!if )(?:given|in|of|from|two|takes|is|are|be) (?:an? |the )?"
+    r"(?:already[ -])?sorted"
+)
+_DISTINCT = r"(?:of|contains|with|are|has) (?:unique|distinct|different) \w+"
+_SAME_LENGTH = r"(?:same|equal)[ -](?:length|size)s?"
+_ASCENDING_PAIR = r"start (?:<|<=|before) end|intervals?|ranges?"
+
+
+class Validity(IntEnum):
+    DOUBTFUL = 0
+    """An edge that the docstring leaves open: empty, zero, negative, or oddly formed."""
+    PLAIN = 1
+    """Ordinary values of the right types."""
+    FAMILIAR = 2
+    """Plain, and within what the user's examples span."""
+    STATED = 3
+    """One of the user's examples, or inside a stated range for every parameter."""
+
+
+class Validities:
+    """Called with a scenario, it gives that scenario's validity."""
+
+    def __init__(self, domain: Domain, statement: Statement, words: Vocabulary) -> None:
+        self._domain = domain
+        self._profiles = {name: _Profile(name, domain, statement, words) for name in domain.shapes}
+        self._same_length = statement.mentions(_SAME_LENGTH) and all(
+            map(_has_equal_lengths, domain.examples)
+        )
+        self._known = dict.fromkeys(domain.examples, Validity.STATED)
+
+    def __call__(self, candidate: Scenario) -> Validity:
+        candidate = candidate.origin
+        if candidate not in self._known:
+            self._known[candidate] = self._assess(candidate)
+        return self._known[candidate]
+
+    def _assess(self, candidate: Scenario) -> Validity:
+        pairs = [(self._profiles[name], value) for name, value in candidate.values.items()]
+        if self._domain.sets_fields(candidate) or not all(p.is_plain(v) for p, v in pairs):
+            return Validity.DOUBTFUL
+        if self._same_length and not _has_equal_lengths(candidate):
+            return Validity.DOUBTFUL
+        dates = [profile for profile, _ in pairs if profile.shape == shapes.DATE]
+        if len(dates) < 2 and all(profile.is_stated for profile, _ in pairs):
+            return Validity.STATED
+        if all(profile.is_familiar(value) for profile, value in pairs) and self._keeps_order(
+            candidate
+        ):
+            return Validity.FAMILIAR
+        return Validity.PLAIN
+
+    def _keeps_order(self, candidate: Scenario) -> bool:
+        """Sizes relate to each other as they do in some example."""
+        return any(_order(candidate) == _order(example) for example in self._domain.examples)
+
+
+class _Profile:
+    """What is ordinary for one parameter."""
+
+    def __init__(self, name: str, domain: Domain, statement: Statement, words: Vocabulary) -> None:
+        self.shape = domain.shapes[name]
+        self._shown = [
+            example.values[name] for example in domain.examples if name in example.values
+        ]
+        seen = [*self._shown, *([domain.defaults[name]] if name in domain.defaults else [])]
+        parts = [part for value in seen for part in shapes.contents(value)]
+        self._numbers = [part for part in parts if shapes.is_number(part)]
+        self._strings = [part for part in parts if isinstance(part, str)]
+        self._lengths = [len(part) for part in parts if isinstance(part, list | tuple | set | dict)]
+        self._words = {*words.strings, *domain.known_texts}
+        self._file_texts = domain.file_texts
+        # Whether "c" stands for the documented "C" is open, unless the docstring speaks of case.
+        keywords = words.strings if not statement.mentions(r"\w*case\w*|capital\w*") else ()
+        self._keywords = {word.lower() for word in keywords}
+
+        bounded = domain.is_bounded_below(name)
+        self._negative = (
+            bounded or min(self._numbers, default=0) < 0 or statement.mentions(_NEGATIVE)
+        )
+        self._zero = self._negative or 0 in self._numbers or statement.mentions(_ZERO)
+        self._empty = (
+            0 in self._lengths or "" in self._strings or statement.mentions("(?<!non-)empty")
+        )
+        self._alphabet = {*_pattern("".join(self._strings))} if self._shown else {*"aA "}
+        if not self._shown:
+            self._alphabet |= {*_pattern("".join(w for w in words.strings if len(w) == 1))}
+            self._alphabet |= {"0"} if statement.mentions("digits?|alphanumeric") else set()
+        is_structured = self._shown and all(re.search(r"[^\w\s]", t) for t in self._strings if t)
+        self._format = set().union(*map(_joints, self._strings)) if is_structured else set()
+        self._rules = [
+            rule
+            for pattern, rule in (
+                (_SORTED, _is_sorted),
+                (_DISTINCT, _is_distinct),
+                (_ASCENDING_PAIR, _has_ascending_pairs),
+            )
+            if statement.mentions(pattern) and all(map(rule, self._shown))
+        ]
+        self.is_stated = all(
+            (isinstance(option, shapes.Choice) and not holds_code(option.options))
+            or option == shapes.DATE
+            or (option in (shapes.INT, shapes.FLOAT) and bounded)
+            for option in shapes.options_of(self.shape)
+        )
+
+    def is_plain(self, value: object) -> bool:
+        return all(map(self._is_plain_part, shapes.contents(value))) and all(
+            rule(value) for rule in self._rules
+        )
+
+    def _is_plain_part(self, part: object) -> bool:
+        if shapes.is_number(part):
+            is_modest = abs(part) < 1e13 and part == round(part, 4)
+            return is_modest and (part > 0 or (self._zero if part == 0 else self._negative))
+        if isinstance(part, str) and part:
+            is_word = part in self._words and (part.isalpha() or not self._format)
+            is_word |= part in self._file_texts
+            return is_word or part in self._strings or self._is_plain_text(part)
+        return not isinstance(part, Sized) or len(part) > 0 or self._empty
+
+    def _is_plain_text(self, text: str) -> bool:
+        if text.lower() in self._keywords or (self._format and _joints(text) - self._format):
+            return False
+        oddly_spaced = text != " ".join(text.split())
+        shows_odd_spaces = any(shown != " ".join(shown.split()) for shown in self._strings)
+        return {*_pattern(text)} <= self._alphabet and (shows_odd_spaces or not oddly_spaced)
+
+    def is_familiar(self, value: object) -> bool:
+        return bool(self._shown) and all(map(self._is_familiar_part, shapes.contents(value)))
+
+    def _is_familiar_part(self, part: object) -> bool:
+        if shapes.is_number(part):
+            return _within(part, self._numbers)
+        if isinstance(part, str):
+            characters = {*"".join(self._strings)}
+            return (
+                {*part} <= characters
+                and _within(len(part), [len(text) for text in self._strings])
+                and _skeleton(part) in map(_skeleton, self._strings)
+            )
+        return not isinstance(part, Sized) or _within(len(part), self._lengths)
+
+
+def _within(number: float, seen: Sequence[float]) -> bool:
+    return bool(seen) and min(seen) <= number <= max(seen)
+
+
+def _pattern(text: str) -> str:
+    """The text with one stand-in for each class of ASCII letter and digit."""
+    return re.sub("[0-9]", "0", re.sub("[A-Z]", "A", re.sub("[a-z]", "a", text)))
+
+
+def _joints(text: str) -> set[tuple[str, str]]:
+    """What follows what: "1.20" has a dot between digits, and a digit at each end."""
+    return set(pairwise(["start", *re.sub(r"[^\W_]+", "w", text), "end"]))
+
+
+def _skeleton(text: str) -> str:
+    return re.sub("[A-Za-z]+", "a", re.sub("[1-9][0-9]*", "1", text))
+
+
+def _order(candidate: Scenario) -> list[int]:
+    sizes = [
+        len(value) if isinstance(value, Sized) else value
+        for value in candidate.values.values()
+        if shapes.is_number(value) or isinstance(value, Sized)
+    ]
+    return [(a > b) - (a < b) for a, b in combinations(sizes, 2)]
+
+
+def _has_equal_lengths(candidate: Scenario) -> bool:
+    return len({len(v) for v in candidate.values.values() if isinstance(v, Sized)}) <= 1
+
+
+def _is_sorted(value: object) -> bool:
+    if not isinstance(value, list) or len({isinstance(item, str) for item in value}) > 1:
+        return True
+    comparable = [item for item in value if isinstance(item, int | float | str)]
+    return comparable == sorted(comparable)
+
+
+def _is_distinct(value: object) -> bool:
+    return not isinstance(value, list) or len({*map(repr, value)}) == len(value)
+
+
+def _has_ascending_pairs(value: object) -> bool:
+    return all(
+        a < b
+        for part in shapes.contents(value)
+        if isinstance(part, tuple) and len(part) == 2
+        for a, b in pairwise(shapes.numbers_in(part))
+    )

@@ -1,0 +1,283 @@
+"""Calls that end alike in both versions, followed by others that may not."""
+
+import ast
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, product, zip_longest
+
+from adversarial_validator.engine.arguments import shapes
+from adversarial_validator.engine.arguments.signature import PAUSE, Passing
+from adversarial_validator.engine.compare.alignment import texts_differ
+from adversarial_validator.engine.compare.follow_ups import (
+    AGAIN,
+    RESULT,
+    Followed,
+    FollowUp,
+    Inspection,
+    variable_for,
+)
+from adversarial_validator.engine.compare.pair import AnyPair, Run
+from adversarial_validator.engine.compare.walks import walked
+from adversarial_validator.engine.inputs.ancestry import spread
+from adversarial_validator.engine.inputs.instances import Instances
+from adversarial_validator.engine.run.outcomes import has_answer
+from adversarial_validator.sandbox import Status, agree
+from adversarial_validator.sandbox.model import MAX_ITEMS
+from adversarial_validator.sandbox.values import FAKE, SUMMARY, Construct, parse, render
+from adversarial_validator.source.outline import is_generator
+
+MAX_PEEKS = 150
+MAX_PROBED = 10
+MAX_WALKED = 40
+MAX_FOLLOW_UPS = 600
+MAX_MEDDLINGS = 6
+MAX_HISTORY = 100
+DEPTH_OF_FUNCTIONS = 3
+MIN_DRAWN = 200
+MAX_DRAWN = 50_000
+_DRAW = {
+    False: "[item for _, item in zip(range({}), result)]",
+    True: "asyncio.run(anext([item async for item in it] for it in [result]))[:{}]",
+}
+"""By whether the iterator is asynchronous."""
+_ARGUMENTS = ("1", "0", "-2.5", "'a b'", "None", "[2, 1]", "float('nan')", "lambda *given: given")
+"""For a function that a call returns, of which nothing is known."""
+_SPECIAL = {"__len__": "len({})", "__str__": "str({})", "__iter__": "list(zip(range(20), {}))"}
+# Only to choose what to look at, so private parts count. The digest takes in the nested ones,
+# but not the name of the module, as a reference lives in another.
+_PEEK = (
+    "(attempt(lambda: {0}.__reduce_ex__(2)[2]), "
+    "attempt(lambda: hash(__import__('pickle').dumps({0}, 3).replace(__name__.encode(), b''))), "
+    "callable({0}))"
+)
+_MEMBERS = (
+    "{{name: callable(attempt(lambda: getattr({0}, name))) for name in dir({0}) "
+    "if name not in dir(object) or getattr(type({0}), name) is not getattr(object, name)}}"
+)
+
+
+def later_runs(pair: AnyPair) -> Iterator[list[Run]]:
+    """A batch for each way of looking."""
+    if pair.old.subject.original.is_context_manager:
+        return
+    alike = [
+        run
+        for run in dict.fromkeys([*pair.plain_runs, *pair.runs])
+        if has_answer(run.before) and not run.differences and not run.after.touched_files
+        if run.scenario not in pair.old.subject.domain.inner_calls
+    ]
+    returning = [run for run in alike if run.both_return]
+    writing = [run for run in alike if run.before.wrote or run.after.wrote]
+    yield pair.run(
+        pair.followed(r.scenario, FollowUp(Inspection.WRITES)) for r in _varied(writing, MAX_PEEKS)
+    )
+    yield _by_keyword(pair, returning)
+    yield _awaited(pair, returning)
+    yield _live_objects(pair, returning)
+    # The looks below take hundreds of calls, which is too many runs of a test.
+    alike = [run for run in alike if PAUSE not in run.scenario.values]
+    returning = [run for run in alike if run.both_return]
+    yield _drawn_further(pair, returning)
+    yield _after_others(pair, returning)
+    yield _with_results_changed(pair, [run for run in returning if pair.validity(run.scenario)])
+    for parameter in pair.old.subject.domain.signature.parameters:
+        if parameter.passing not in (Passing.STARRED, Passing.KEYWORDS):
+            name = parameter.name
+            holders = [run for run in alike if _is_object(run.scenario.values.get(name))]
+            yield from _probed(pair, name, holders)
+    objects = [run for run in returning if not run.before.is_iterator]
+    yield from _probed(pair, RESULT, [run for run in objects if _is_object(run.before.value, True)])
+
+
+def _live_objects(pair: AnyPair, runs: Sequence[Run]) -> list[Run]:
+    """Look at the public state of the result, and of each object that a test has passed."""
+    followed = []
+    for run in _varied((r for r in runs if PAUSE in r.scenario.values), MAX_PROBED):
+        live = [render(each) for each in run.scenario.values.values() if shapes.is_live(each)]
+        look = f"{SUMMARY}([{', '.join([RESULT, *live])}], 4)"
+        followed.append(
+            pair.followed(run.scenario, FollowUp(Inspection.OBJECT, (look,), (RESULT,)))
+        )
+    return pair.run(followed)
+
+
+def _is_object(value: object, is_text: bool = False) -> bool:
+    if is_text:
+        return str(value).startswith("<") or _is_object(parse(str(value)))
+    return isinstance(value, Construct) and value.name not in (*shapes.CONSTRUCTED_KINDS, FAKE)
+
+
+def _varied(runs: Iterable[Run], most: int) -> list[Run]:
+    """Of each path in turn, small and large ones."""
+    paths: dict[object, list[Run]] = {}
+    for run in runs:
+        paths.setdefault((run.before.arcs, run.after.arcs), []).append(run)
+    ranks = zip_longest(*(spread(path, -(-most // len(paths))) for path in paths.values()))
+    return [run for rank in ranks for run in rank if run][:most]
+
+
+def _by_keyword(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
+    """A parameter that is renamed breaks the callers who name it."""
+    passings = {each.passing for each in pair.old.subject.domain.signature.parameters}
+    if not pair.compares_names or passings & {Passing.POSITION, Passing.STARRED}:
+        return []
+    fullest = sorted(alike, key=lambda run: -len(run.scenario.values))[:1]
+    return pair.run(pair.followed(run.scenario, FollowUp(Inspection.KEYWORDS)) for run in fullest)
+
+
+def _awaited(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
+    """The sandbox awaits a result for us, while a caller must know whether to."""
+    old, new = (side.subject.original.function for side in (pair.old, pair.new))
+    follow_up = FollowUp(Inspection.OBJECT, (f"hasattr({RESULT}, '__await__')",), (RESULT,))
+    differing = alike[:1] if type(old) is not type(new) else ()
+    return pair.run(pair.followed(run.scenario, follow_up) for run in differing)
+
+
+def _drawn_further(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
+    """Draw more of the iterators that had not ended, past every constant in either version."""
+    iterators = [(run, parse(run.before.value)) for run in alike if run.before.is_iterator]
+    long = [
+        run for run, items in iterators if not isinstance(items, list) or items[MAX_ITEMS - 1 :]
+    ]
+    numbers = [*pair.old.subject.words.numbers, *pair.new.subject.words.numbers]
+    largest = max((int(abs(n)) for n in numbers if abs(n) < MAX_DRAWN), default=0)
+    function = pair.old.subject.original.function
+    is_async = isinstance(function, ast.AsyncFunctionDef) and is_generator(function)
+    # An endless iterator may be too slow for the longer draw, and still differ in the shorter.
+    return pair.run(
+        pair.followed(
+            run.scenario, FollowUp(Inspection.ITEMS, (_DRAW[is_async].format(count),), (RESULT,))
+        )
+        for count in sorted({MIN_DRAWN, max(MIN_DRAWN, 2 * largest)})
+        for run in _varied(long, MAX_PEEKS)
+    )
+
+
+def _after_others(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
+    """State outside the arguments: a cache, a default or a global that calls share."""
+    sample = list(dict.fromkeys([*alike[: MAX_HISTORY // 2], *_varied(alike, MAX_HISTORY // 2)]))
+    calls = [run.call for run in sample] * 2
+    before, after = (side.again(calls, keep_state=True) for side in (pair.old, pair.new))
+    swayed = [
+        place
+        for place, (old, new) in enumerate(zip(before, after, strict=True))
+        if has_answer(old) and not agree(old, new) and texts_differ([old.value], [new.value])
+    ]
+    return pair.run(
+        pair.followed(
+            sample[place % len(sample)].scenario, FollowUp(Inspection.HISTORY, earlier=earlier)
+        )
+        for place in swayed[:2]
+        for earlier in dict.fromkeys([calls[place], *calls[:place]])
+    )
+
+
+def _with_results_changed(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
+    """A result that was a copy may now be part of an argument, the instance or the module."""
+    parameters = pair.old.subject.domain.signature.parameters
+    single = [p.name for p in parameters if p.passing not in (Passing.STARRED, Passing.KEYWORDS)]
+    followed = []
+    for run in _varied((run for run in alike if not run.before.is_iterator), MAX_PROBED):
+        values = run.scenario.values
+        held = [name for name in single if isinstance(values.get(name), list | dict | set)]
+        for meddling in islice(_meddlings(parse(run.before.value), RESULT), MAX_MEDDLINGS):
+            follow_up = FollowUp(Inspection.SHARING, (meddling, AGAIN), (*held, RESULT))
+            followed.append(pair.followed(run.scenario, follow_up))
+    return pair.run(followed)
+
+
+def _meddlings(value: object, path: str) -> Iterator[str]:
+    """Expressions that each change one container in the value."""
+    if isinstance(value, list | set | dict):
+        yield f"{path}.clear()" if value else f"{path}.{_FILLS[type(value)]}"
+    if isinstance(value, dict | list | tuple):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value[:1]):
+            yield from _meddlings(item, f"{path}[{render(key)}]")
+
+
+_FILLS: dict[type, str] = {list: "append(0)", set: "add(0)", dict: "update({0: 0})"}
+
+
+def _probed(pair: AnyPair, name: str, runs: Sequence[Run]) -> Iterator[list[Run]]:
+    """Where the two objects are not the same inside, all that a caller can ask of them."""
+    signature = pair.old.subject.domain.signature
+    it = RESULT if name == RESULT else variable_for(name, signature)
+    starts = {
+        run: FollowUp(Inspection.OBJECT, held=(name,), may_fail=not run.both_return)
+        for run in _varied(runs, MAX_PEEKS)
+    }
+    # A call may set what it should add to, which shows only when it is made twice.
+    repeats = [()] if name == RESULT else [(), (AGAIN,)]
+    peeked = [(run, steps) for steps in repeats for run in starts]
+    peeks = [
+        starts[r].then(*steps, _PEEK.format(it)).after(r.scenario, signature) for r, steps in peeked
+    ]
+    olds, news = (side.runner.run(side.subject.program, peeks) for side in (pair.old, pair.new))
+    unlike = {
+        run: None
+        for (run, _), old, new in zip(peeked, olds, news, strict=True)
+        if old.value != new.value or old.value.endswith("True)")
+    }
+    frontier = [pair.followed(run.scenario, starts[run]) for run in _varied(unlike, MAX_PROBED)]
+    if not frontier:
+        return
+    calls = (
+        Instances(pair.old.subject, pair.old.runner).probes if name == signature.receiver else []
+    )
+    followed = []
+    for start, probes in zip(frontier, _probes(pair, frontier, it), strict=True):
+        own = [f"{it}.{render(step)}" for step in start.parent.steps] if calls else []
+        again = [AGAIN] * (name != RESULT)
+        acts = list(dict.fromkeys([*again, *own, *calls]))
+        tails: list[tuple[str, ...]] = [(probe,) for probe in dict.fromkeys([*probes, *acts])]
+        share = MAX_FOLLOW_UPS // len(frontier)
+        tails += spread(list(product(acts, [*again, *probes])), max(share - len(tails), share // 2))
+        followed += [pair.followed(start.parent, start.follow_up.then(*tail)) for tail in tails]
+    for _ in range(DEPTH_OF_FUNCTIONS):
+        found = pair.run(followed)
+        yield _owed_to_the_call(pair, found) if name != RESULT else found
+        # A decorator's work shows only in what its result returns.
+        functions = [run.scenario for run in found if run.before.value.startswith("<function ")]
+        nested = [_holding_last(pair, each) for each in spread(functions, MAX_PROBED)]
+        followed = [
+            pair.followed(each.parent, each.follow_up.then(probe))
+            for each, probes in zip(nested, _probes(pair, nested, "then"), strict=True)
+            for probe in probes
+        ]
+    origins = [pair.followed(run.scenario, starts[run]) for run in _varied(unlike, MAX_WALKED)]
+    yield _owed_to_the_call(pair, walked(pair, origins, calls))
+
+
+def _holding_last(pair: AnyPair, scenario: object) -> Followed:
+    assert isinstance(scenario, Followed)
+    *steps, last = scenario.follow_up.steps
+    return pair.followed(
+        scenario.parent, replace(scenario.follow_up, steps=(*steps, f"then := {last}"))
+    )
+
+
+def _probes(pair: AnyPair, starts: Sequence[Followed], it: str) -> Iterator[list[str]]:
+    """For each: its public attributes, and the calls that need no knowledge of its class."""
+    asked = [pair.followed(s.parent, s.follow_up.then(_MEMBERS.format(it))).call for s in starts]
+    for outcome in pair.old.runner.run(pair.old.subject.program, asked):
+        members = parse(outcome.value) if outcome.status is Status.RETURNED else None
+        members = members if isinstance(members, dict) else {}
+        given = _ARGUMENTS if "__call__" in members else ()
+        probes = [form.format(it) for name, form in _SPECIAL.items() if name in members]
+        for name, is_callable in members.items():
+            if name == "__call__" or not name.startswith("_"):
+                part = it if name == "__call__" else f"{it}.{name}"
+                probes += [f"{part}({each})" for each in ("", *given)] if is_callable else [part]
+        yield probes
+
+
+def _owed_to_the_call(pair: AnyPair, runs: Sequence[Run]) -> list[Run]:
+    """Less those that differ without the call too, as another method has changed."""
+    without = {
+        run: pair.followed(each.parent, replace(each.follow_up, makes_call=False))
+        for run in runs
+        if run.differences and isinstance(each := run.scenario, Followed)
+    }
+    others = {run.call for run in pair.run(without.values()) if run.differences}
+    is_constructor = pair.old.subject.code.function.name.endswith("init__")
+    return [run for run, each in without.items() if is_constructor or each.call not in others]

@@ -1,0 +1,128 @@
+"""Everything that one version of a function does otherwise than its baseline."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from adversarial_validator.engine.arguments.shapes import numbers_in
+from adversarial_validator.engine.compare.aftermath import later_runs
+from adversarial_validator.engine.compare.differences import Aspect, Difference
+from adversarial_validator.engine.compare.follow_ups import Followed, Inspection
+from adversarial_validator.engine.compare.pair import AnyPair, Run
+from adversarial_validator.engine.inputs.ancestry import has_known_types
+from adversarial_validator.engine.run.outcomes import STALLS, has_failed, in_words, is_telling
+from adversarial_validator.records import Fault
+from adversarial_validator.sandbox import Outcome
+
+MODEST_NUMBER = 1000
+_NUMBERS = {"bool", "int", "float", "Decimal", "Fraction"}
+
+
+@dataclass(frozen=True)
+class Change:
+    """One kind of difference, on the smallest scenario that shows it."""
+
+    run: Run
+    aspect: Aspect
+    doubt: str = ""
+    """Why no caller may mind, if that is so."""
+
+    @property
+    def look(self) -> Inspection | None:
+        scenario = self.run.scenario
+        return scenario.follow_up.look if isinstance(scenario, Followed) else None
+
+    @property
+    def difference(self) -> Difference:
+        found = self.run.differences[self.aspect]
+        is_state = (
+            self.look not in (None, Inspection.ITEMS, Inspection.WRITES)
+            and found.fault is Fault.WRONG_VALUE
+        )
+        return found._replace(fault=Fault.LEAKED_STATE) if is_state else found
+
+
+def all_changes(pair: AnyPair) -> list[Change]:
+    """Return the sure changes on the pair's scenarios, or else those that no caller may mind."""
+    return sure_changes(pair) or list(_smallest(pair, pair.runs, is_sure=False))
+
+
+def sure_changes(pair: AnyPair) -> list[Change]:
+    """The versions behave the same if there is none."""
+    if sure := direct_changes(pair):
+        return sure
+    found = (change for runs in later_runs(pair) for change in _smallest(pair, runs, is_sure=True))
+    return list(islice(found, 1))
+
+
+def is_different(pair: AnyPair) -> bool:
+    """Whether any call shows a difference. It is quick, as it does not seek the smallest."""
+    batches = chain([pair.runs], later_runs(pair))
+    return any(run.differs and _is_evidence(pair, run) for runs in batches for run in runs)
+
+
+def direct_changes(pair: AnyPair) -> list[Change]:
+    """Return the sure changes that the calls show by themselves, with no follow-up."""
+    return list(_smallest(pair, pair.runs, is_sure=True))
+
+
+def _smallest(pair: AnyPair, runs: Sequence[Run], *, is_sure: bool) -> Iterator[Change]:
+    """A run counts under its plainest aspect alone."""
+    runs = sorted((run for run in runs if run.differences), key=lambda run: run.scenario.size)
+
+    def plainest(run: Run) -> Change | None:
+        changes = (Change(run, each, _doubt(pair, run, each)) for each in run.differences)
+        usable = changes if _is_evidence(pair, run) else ()
+        return next((each for each in usable if bool(each.doubt) is not is_sure), None)
+
+    for aspect in Aspect:
+        found = pair.smallest(lambda r: (c := plainest(r)) and c.aspect is aspect, runs)  # noqa: B023
+        if change := found and plainest(found):
+            yield change
+
+
+def _is_evidence(pair: AnyPair, run: Run) -> bool:
+    """And not the old version's complaint about a value of a kind that it was never meant for."""
+    before, domain = run.before, pair.old.subject.domain
+    if not has_failed(before):
+        return True
+    if before.exception == "TypeError" and before.line is None:
+        return False  # It did not take such arguments yet.
+    is_guess = domain.guessed or domain.is_mixed or isinstance(run.scenario, Followed)
+    return is_telling(run.scenario, before) and not (_is_misuse(before) and is_guess)
+
+
+def _is_misuse(outcome: Outcome) -> bool:
+    return bool({"TypeError", "AttributeError"} & {*outcome.type_names})
+
+
+def _doubt(pair: AnyPair, run: Run, aspect: Aspect) -> str:
+    before, after = run.before, run.after
+    if after.status in STALLS and run.scenario.magnitude > MODEST_NUMBER:
+        return "The numbers are large, so it may only have become slower."
+    is_finite = all(abs(n) < math.inf for n in numbers_in([*run.scenario.values.values()]))
+    if run.both_return and not is_finite and run.scenario not in pair.old.subject.domain.examples:
+        return "Only NaN or infinity shows it."
+    if pair.old.subject.domain.sets_fields(run.scenario.origin):
+        return "We set one of its attributes, perhaps as no caller does."
+    if has_failed(before) and has_failed(after) and not pair.validity(run.scenario):
+        return "Both versions crash on this unusual input."
+    is_guess = pair.old.subject.domain.guessed and not has_known_types(
+        pair.old.subject, run.scenario
+    )
+    if is_guess and not pair.is_exact and _is_misuse(after):
+        return "We guessed the types of its arguments."
+    if aspect is Aspect.EXCEPTION:
+        return f"An `except {before.exception}` still catches it."
+    if aspect is Aspect.MESSAGE:
+        return "Only the message differs."
+    if aspect is Aspect.TYPE and before.is_iterator == after.is_iterator:
+        old, new = before.type_names[0], after.type_names[0]
+        # `sum([])` is 0 where a loop gave 0.0. A type that is never returned any more is another.
+        is_kept = {old, new} <= _NUMBERS and any(
+            other.both_return and other.after.type_names[0] == old for other in pair.runs
+        )
+        if is_kept or old in after.type_names or (new in before.type_names and new != "int"):
+            return f"The value, {in_words(after)}, is equal to what it was."
+    return ""

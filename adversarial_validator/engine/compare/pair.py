@@ -1,0 +1,235 @@
+"""Two versions of one function, on the same scenarios."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.arguments.validity import Validity
+from adversarial_validator.engine.compare.alignment import aligned
+from adversarial_validator.engine.compare.differences import Aspect, Difference, differences
+from adversarial_validator.engine.compare.follow_ups import Followed, FollowUp
+from adversarial_validator.engine.inputs.shrinking import shrink
+from adversarial_validator.engine.run.outcomes import STALLS, Outcomes, has_answer, is_telling
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.engine.run.variability import SET_ORDER, variability_of
+from adversarial_validator.sandbox import Outcome, Program, Status
+
+MAX_REPLAYED = 3
+REPEATS = 10
+NO_EVIDENCE = (Status.INVALID, Status.NOT_RUN, Status.FORBIDDEN)
+
+
+@dataclass(eq=False)
+class Version:
+    subject: Subject
+    runner: Runner
+    is_measured: bool = True
+    """Whether its outcomes say which lines ran."""
+
+    def observe(self, scenarios: Sequence[Scenario]) -> Outcomes:
+        if self.is_measured:
+            return self.runner.observe(self.subject, scenarios)
+        return self.runner.consult(self.subject, self.subject.program, scenarios)
+
+    def again(
+        self, calls: Sequence[str], *, keep_state: bool = False, elsewhere: bool = False
+    ) -> list[Outcome]:
+        """`elsewhere` is another process, whose sets have another order."""
+        return self.runner.run_again(
+            self.subject.program, calls, keep_state=keep_state, other_hash_seed=elsewhere
+        )
+
+    def patiently(self, call: str) -> Outcome:
+        """Wait long enough to tell a slow call from an endless one."""
+        return self.runner.run_patiently(self.subject.program, [call], measure=self.is_measured)[0]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One call of both versions. The scenario's names are those of the old one."""
+
+    scenario: Scenario
+    before: Outcome
+    after: Outcome
+
+    @property
+    def call(self) -> str:
+        return self.scenario.call
+
+    @property
+    def both_return(self) -> bool:
+        return self.before.status is self.after.status is Status.RETURNED
+
+    @cached_property
+    def differences(self) -> dict[Aspect, Difference]:
+        return differences(self.before, self.after)
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.differences)
+
+
+Test: TypeAlias = Callable[[Run], object]
+Kind = TypeVar("Kind", bound=Version)
+
+
+class Pair(Generic[Kind]):
+    """The old version is the baseline, against which the new one is held."""
+
+    is_exact = True
+    """The baseline's answer vouches for a call, even where we guessed the types."""
+
+    def __init__(self, old: Kind, new: Kind, scenarios: Sequence[Scenario] = ()) -> None:
+        self.old, self.new, self.scenarios = old, new, scenarios
+        self.in_new = cache(self._in_new)
+        self.has_variable_parts = False
+        """Something was left out of the comparison, as it changes from one run to the next."""
+        self._settled: dict[str, Run] = {}
+
+    @property
+    def compares_names(self) -> bool:
+        """Whether the parameters must keep their names."""
+        return False
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """Smallest first."""
+        return self.run(self.scenarios)
+
+    @property
+    def finished_runs(self) -> list[Run]:
+        """All that were made so far. Asking for them runs nothing."""
+        return list(self._settled.values())
+
+    @cached_property
+    def plain_runs(self) -> list[Run]:
+        return [run for run in self.runs if self.validity(run.scenario)]
+
+    def validity(self, scenario: Scenario) -> Validity:
+        renamed = self.in_new(scenario.origin)
+        if renamed is None:
+            return Validity.DOUBTFUL
+        return min(self.old.subject.validity(scenario), self.new.subject.validity(renamed))
+
+    def followed(self, parent: Scenario, follow_up: FollowUp) -> Followed:
+        return follow_up.following(parent, self.old.subject.domain.signature)
+
+    def run(self, scenarios: Iterable[Scenario]) -> list[Run]:
+        """Run those of the scenarios that both versions take."""
+        wanted = list(scenarios)
+        fresh = self._first_runs(each for each in wanted if each.call not in self._settled)
+        self._settled |= {run.call: run for run in self._steadied(fresh, 1)}
+        return [self._settled[each.call] for each in wanted if each.call in self._settled]
+
+    def _first_runs(self, scenarios: Iterable[Scenario]) -> list[Run]:
+        shared = {each: renamed for each in scenarios if (renamed := self.in_new(each))}
+        before = self.old.observe(list(shared))
+        # What was endless before says nothing, and would use up the new version's stalls.
+        ended = [each for each, o in before.items() if o.status not in (*STALLS, *NO_EVIDENCE)]
+        after = self.new.observe([shared[each] for each in ended])
+        return [
+            Run(each, before[each], after[shared[each]]) for each in ended if shared[each] in after
+        ]
+
+    def _steadied(self, runs: Sequence[Run], rounds: int) -> list[Run]:
+        """Run the calls that differ again, to take out what chance or the clock decides.
+
+        They are repeated `rounds` times, and for as long as that makes some of them alike.
+        """
+        seen = {run.call: ([run.before], [run.after]) for run in runs}
+        steadied = {run.call: self._aligned(run, *seen[run.call]) for run in runs}
+        for number in range(REPEATS):
+            calls = [
+                call
+                for call, run in steadied.items()
+                if run.differs and run.after.status not in STALLS
+            ]
+            # Another process first, as a value may be drawn when the module is imported.
+            for place, side in enumerate((self.old, self.new) if calls else ()):
+                again = side.again(calls, elsewhere=number == 0)
+                for call, outcome in zip(calls, again, strict=True):
+                    if outcome.status not in (*NO_EVIDENCE, *STALLS):
+                        seen[call][place].append(outcome)
+            steadied |= {call: self._aligned(steadied[call], *seen[call]) for call in calls}
+            is_settled = all(steadied[call].differs for call in calls)
+            self.has_variable_parts |= not is_settled
+            if is_settled and number + 1 >= rounds:
+                break
+        return list(steadied.values())
+
+    def _aligned(self, run: Run, befores: list[Outcome], afters: list[Outcome]) -> Run:
+        if len(befores) == 1 and not run.differs:
+            return run
+        return replace(run, after=aligned(befores, afters, any_order=self._leaves_order_open))
+
+    @cached_property
+    def _leaves_order_open(self) -> bool:
+        return variability_of(self.old.subject, self.scenarios, self.old.runner) == SET_ORDER
+
+    def smallest(self, test: Test, runs: Sequence[Run] | None = None) -> Run | None:
+        """The surest of the plain runs that pass the test: shrunk, and seen to do so again."""
+        passing = [run for run in (self.plain_runs if runs is None else runs) if test(run)]
+        passing.sort(key=lambda run: -self.validity(run.scenario))
+        for start in passing[:MAX_REPLAYED]:
+            shrunk = start if start.after.status in STALLS else self._shrunk(start, test)
+            if self._repeats(shrunk, test):
+                return shrunk
+        return None
+
+    def _shrunk(self, start: Run, test: Test) -> Run:
+        def passing(smaller: Sequence[Scenario]) -> Iterable[Scenario]:
+            return (run.scenario for run in self.run(smaller) if test(run))
+
+        domain = self.old.subject.domain
+        return self.run([shrink(start.scenario, domain, self.validity, passing)])[0]
+
+    def _repeats(self, run: Run, test: Test) -> bool:
+        if run.after.status in STALLS:
+            return self.new.patiently(run.call).status in STALLS
+        [again] = self._steadied([run], REPEATS)
+        self.old.runner.budget.check()  # Or else it was not run again.
+        return bool(test(again))
+
+    def _in_new(self, scenario: Scenario) -> Scenario | None:
+        """The same call, unless the new version reads it otherwise or rules it out."""
+        old, new = self.old.subject.domain, self.new.subject.domain
+        if old is new:
+            return scenario
+        if isinstance(scenario, Followed):
+            parent = self.in_new(scenario.parent)
+            return parent and replace(scenario, values=parent.values)
+        if list(old.shapes) == list(new.shapes):
+            values = scenario.values
+        elif bound := new.signature.input_in(scenario.call):
+            values = bound.values
+        else:
+            return None
+        kept = old.shapes.keys() & new.shapes.keys()
+        is_alike = all(repr(values.get(n)) == repr(scenario.values.get(n)) for n in kept)
+        renamed = Scenario(scenario.call, values)
+        return renamed if is_alike and new.admits(renamed) and new.fits(renamed) else None
+
+
+class ReferencePair(Pair[Version]):
+    """The code, held against an implementation that says only what valid calls should do."""
+
+    def __init__(
+        self, reference: Program, subject: Subject, runner: Runner, scenarios: Sequence[Scenario]
+    ) -> None:
+        baseline = Version(replace(subject, program=reference), runner, is_measured=False)
+        super().__init__(baseline, Version(subject, runner), scenarios)
+
+    def _first_runs(self, scenarios: Iterable[Scenario]) -> list[Run]:
+        """A call on which the reference fails is not a valid one."""
+        return [
+            run
+            for run in super()._first_runs(scenarios)
+            if has_answer(run.before) and not run.before.touched_files
+            if is_telling(run.scenario, run.after)
+        ]
+
+
+AnyPair: TypeAlias = Pair[Any]

@@ -1,0 +1,117 @@
+"""Edits for a wrong, missing or needless call."""
+
+import ast
+from collections.abc import Iterator
+from itertools import pairwise, product
+
+from adversarial_validator.engine.edits.scope import Edit, Rank, Scope
+from adversarial_validator.source.outline import last_name, parameters_of
+
+_CONFUSABLE = (
+    ("min", "max"),
+    ("any", "all"),
+    ("sum", "len"),
+    ("int", "float", "round"),
+    ("sorted", "reversed", "list", "set"),
+    ("floor", "ceil"),
+    ("ord", "chr"),
+    ("lower", "upper"),
+    ("islower", "isupper"),
+    ("lower", "upper", "swapcase", "title", "capitalize"),
+    ("islower", "isupper", "isalpha", "isdigit", "isalnum"),
+    ("startswith", "endswith"),
+    ("strip", "lstrip", "rstrip"),
+    ("find", "rfind", "index", "count"),
+    ("split", "rsplit"),
+    ("ljust", "rjust"),
+    ("append", "extend"),
+    ("keys", "values", "items"),
+    ("union", "intersection", "difference"),
+    ("match", "search", "fullmatch"),
+    ("pop", "popleft"),
+    ("sort", "reverse"),
+)
+_WRAPPERS = ("abs", "sorted", "set", "list", "tuple", "len", "int", "str", "round")
+_SUFFIXES = (".lower()", ".upper()", ".strip()", "[::-1]", "[1:]", "[:-1]")
+
+
+def call_edits(scope: Scope) -> Iterator[Edit]:
+    for node in scope.nodes:
+        if isinstance(node, ast.Call):
+            yield from _callee_edits(scope, node)
+            yield from _argument_edits(scope, node)
+        if isinstance(node, ast.expr) and _may_be_wrapped(scope, node):
+            for wrapper in _WRAPPERS:
+                yield scope.replace(node, f"{wrapper}({scope.text(node)})", Rank.RARE)
+            for suffix in _SUFFIXES:
+                yield scope.replace(node, scope.operand(node) + suffix, Rank.RARE)
+        if isinstance(node, ast.expr) and isinstance(scope.parents[node], ast.Return):
+            yield from _limits(scope, node)
+
+
+def _limits(scope: Scope, result: ast.expr) -> Iterator[Edit]:
+    """For a forgotten cap or floor."""
+    text, names = scope.text(result), [each.arg for each in parameters_of(scope.function)]
+    if not isinstance(result, ast.Constant | ast.Tuple | ast.Starred):
+        yield scope.replace(result, f"max({text}, 0)", Rank.RARE)
+        for name, limit in product(sorted({*names} - {"self", "cls", text}), ("min", "max")):
+            yield scope.replace(result, f"{limit}({text}, {name})", Rank.RARE)
+
+
+def _may_be_wrapped(scope: Scope, node: ast.expr) -> bool:
+    parent = scope.parents[node]
+    if isinstance(parent, ast.Expr) or node is getattr(parent, "func", None):
+        return False
+    if isinstance(node, ast.Name):
+        return isinstance(node.ctx, ast.Load) and node.id in scope.variables
+    is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+    return is_read and isinstance(node, ast.Call | ast.BinOp | ast.Subscript | ast.ListComp)
+
+
+def _callee_edits(scope: Scope, call: ast.Call) -> Iterator[Edit]:
+    name, stop = last_name(call.func), scope.outline.span(call.func)[1]
+    if not isinstance(call.func, ast.Name | ast.Attribute):
+        return
+    for family in _CONFUSABLE:
+        for other in family if name in family else ():
+            yield Edit(
+                stop - len(name),
+                stop,
+                other,
+                call.lineno,
+                Rank.COMMON if len(family) == 2 else Rank.OCCASIONAL,
+            )
+    if isinstance(scope.parents[call], ast.Expr):
+        return  # Without its call, the statement would be a bare value that does nothing.
+    if isinstance(call.func, ast.Attribute):
+        yield scope.replace(call, scope.text(call.func.value), Rank.OCCASIONAL)
+    yield from (
+        scope.replace(call, scope.text(argument), Rank.OCCASIONAL) for argument in call.args[:2]
+    )
+
+
+def _argument_edits(scope: Scope, call: ast.Call) -> Iterator[Edit]:
+    span, source = scope.outline.span, scope.outline.source
+    arguments: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
+    for left, right in pairwise(arguments):
+        yield Edit(span(left)[1], span(right)[1], "", call.lineno, Rank.OCCASIONAL)
+        swapped = scope.text(right) + source[span(left)[1] : span(right)[0]] + scope.text(left)
+        yield Edit(span(left)[0], span(right)[1], swapped, call.lineno, Rank.OCCASIONAL)
+    if arguments:
+        following = span(arguments[1])[0] if len(arguments) > 1 else span(arguments[0])[1]
+        yield Edit(span(arguments[0])[0], following, "", call.lineno, Rank.OCCASIONAL)
+    end = span(call)[1] - 1
+    comma = ", " if arguments else ""
+    match last_name(call), len(arguments):
+        case "sorted" | "sort", _:
+            yield Edit(end, end, f"{comma}reverse=True", call.lineno, Rank.OCCASIONAL)
+        case "range", 1:
+            yield Edit(
+                span(arguments[0])[0], span(arguments[0])[0], "1, ", call.lineno, Rank.OCCASIONAL
+            )
+        case "enumerate", 1:
+            yield Edit(end, end, ", 1", call.lineno, Rank.OCCASIONAL)
+        case "pop", 0:
+            yield Edit(end, end, "0", call.lineno, Rank.OCCASIONAL)
+        case "split" | "rsplit", 1:
+            yield Edit(end, end, ", 1", call.lineno, Rank.OCCASIONAL)

@@ -1,0 +1,115 @@
+"""An edit as a span of source text, so that comments and formatting around it survive."""
+
+import ast
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+
+from adversarial_validator.engine.arguments.vocabulary import Vocabulary
+from adversarial_validator.source.files import expression_in
+from adversarial_validator.source.outline import Function, Outline, body_of, local_names
+
+_LOOSE = (ast.BinOp, ast.BoolOp, ast.Compare, ast.UnaryOp, ast.IfExp, ast.Lambda, ast.NamedExpr)
+
+
+class Rank(IntEnum):
+    """How often people make the mistake that an edit undoes."""
+
+    COMMON = 1
+    OCCASIONAL = 2
+    RARE = 3
+
+
+@dataclass(frozen=True)
+class Edit:
+    start: int
+    stop: int
+    text: str
+    line: int
+    rank: Rank
+    is_mutant: bool = False
+
+    def applied_to(self, outline: Outline) -> str:
+        return outline.source[: self.start] + self.text + outline.source[self.stop :]
+
+    def overlay(self, outline: Outline) -> str:
+        """The edited top-level statement alone, which loads faster than the whole module."""
+        statement = outline.statement_at(self.line)
+        start, stop = outline.line_span(statement)
+        edited = outline.source[start : self.start] + self.text + outline.source[self.stop : stop]
+        return "".join([edited, *map(outline.whole_lines, outline.registrations(statement))])
+
+
+class Scope:
+    """One function's nodes, and the means to edit them."""
+
+    def __init__(self, outline: Outline, function: Function, words: Vocabulary) -> None:
+        self.outline, self.function, self.words = outline, function, words
+        self.text = outline.text
+        self.variables = local_names(function)
+        self.parents: dict[ast.AST, ast.AST] = dict.fromkeys(body_of(function), function)
+        self.nodes: list[ast.AST] = list(self.parents)
+        for node in self.nodes:
+            # Messages do not change behaviour, and positions inside f-strings are unreliable.
+            if not isinstance(node, ast.Raise | ast.JoinedStr):
+                children = [
+                    child
+                    for child in ast.iter_child_nodes(node)
+                    if child is not getattr(node, "annotation", None)
+                ]
+                self.parents.update(dict.fromkeys(children, node))
+                self.nodes += children
+
+    def replace(self, node: ast.expr, text: str, rank: Rank, *, is_mutant: bool = False) -> Edit:
+        start, stop = self.outline.span(node)
+        if self._needs_brackets(node, text):
+            text = f"({text})"
+        return Edit(start, stop, text, node.lineno, rank, is_mutant)
+
+    def swap_operator(
+        self, left: ast.expr, right: ast.expr, text: str, rank: Rank, *, is_mutant: bool = False
+    ) -> Edit:
+        start, stop = self.outline.span(left)[1], self.outline.span(right)[0]
+        between = re.sub(
+            "#.*", lambda comment: " " * len(comment[0]), self.outline.source[start:stop]
+        )
+        operator = re.search(r"[^\s()\\](?:.*[^\s()\\])?", between)
+        assert operator
+        if text[0].isalpha() and operator.start() == 0:
+            text = f" {text} "
+        return Edit(
+            start + operator.start(), start + operator.end(), text, left.lineno, rank, is_mutant
+        )
+
+    def operand(self, node: ast.expr) -> str:
+        """The node's text, safe to put before a dot or beside any operator."""
+        return f"({self.text(node)})" if isinstance(node, _LOOSE) else self.text(node)
+
+    def _needs_brackets(self, node: ast.expr, text: str) -> bool:
+        parent = self.parents.get(node)
+        start, stop = self.outline.span(node)
+        if self.outline.source[start - 1] == "(" and self.outline.source[stop : stop + 1] == ")":
+            return False
+        if "\n" in text and expression_in(text) is None:
+            return True
+        if isinstance(parent, ast.Attribute | ast.Subscript | ast.Call):
+            is_base = node is (parent.func if isinstance(parent, ast.Call) else parent.value)
+            return is_base and isinstance(expression_in(text), _LOOSE)
+        if not isinstance(parent, _LOOSE) or text.isidentifier() or text.lstrip("-").isdigit():
+            return False
+        return _binding(expression_in(text)) <= _binding(parent)
+
+
+def _binding(node: ast.AST | None) -> int:
+    match node:
+        case ast.IfExp() | ast.Lambda() | ast.NamedExpr():
+            return 0
+        case ast.BoolOp():
+            return 1
+        case ast.UnaryOp(op=ast.Not()):
+            return 2
+        case ast.Compare():
+            return 3
+        case ast.BinOp() | ast.UnaryOp():
+            return 4
+    return 5

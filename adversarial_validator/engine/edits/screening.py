@@ -1,0 +1,66 @@
+"""Running edits of the code against a list of demands, as repairs or as mutants."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from adversarial_validator.engine.arguments.vocabulary import code_vocabulary
+from adversarial_validator.engine.edits import Edit, guarding_edits, small_edits
+from adversarial_validator.engine.run.checks import Demand
+from adversarial_validator.engine.run.outcomes import has_answer
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.sandbox import Outcome
+from adversarial_validator.source.outline import Outline, statement_starts
+
+TIME_SHARE = 0.35
+TIME_SHARE_OF_MUTANTS = 0.05
+QUICK_CALL_SECONDS = 0.002
+MAX_DEMAND_CHARS = 30_000
+"""A mutant that survives is run on every call, and a call costs as much as it is long."""
+
+
+def edits_to_try(subject: Subject, donors: Sequence[Outline] = ()) -> list[Edit]:
+    code, references = subject.code, subject.references.written
+    words = sum(map(code_vocabulary, references), subject.stated_words + code_vocabulary(code))
+    return guarding_edits(code, subject.statement.edge_rules) + small_edits(code, words, donors)
+
+
+def edits_meeting(
+    subject: Subject, edits: Sequence[Edit], demands: Sequence[Demand], runner: Runner
+) -> list[Edit]:
+    """Put the demands that the code breaks first: most edits fail on them."""
+    overlays = [edit.overlay(subject.code) for edit in edits]
+    verdicts = runner.screen(subject.program, overlays, demands, TIME_SHARE)
+    return [edit for edit, broken in zip(edits, verdicts, strict=True) if broken is None]
+
+
+def killing_calls(
+    subject: Subject, mutants: Sequence[Edit], demands: Sequence[Demand], runner: Runner
+) -> list[str | None]:
+    """For each mutant, the first call that tells it from the code, if there is one."""
+    lengths = accumulate(len(call) for call, _ in demands)
+    demands = demands[: max(1, sum(length <= MAX_DEMAND_CHARS for length in lengths))]
+    found = killers_of(subject, mutants, demands, runner, TIME_SHARE_OF_MUTANTS)
+    return [None if index is None else demands[index][0] for index in found]
+
+
+def killers_of(
+    subject: Subject,
+    mutants: Sequence[Edit],
+    demands: Sequence[Demand],
+    runner: Runner,
+    time_share: float,
+) -> list[int | None]:
+    """For each mutant, the place of the first demand that it breaks, if there is one."""
+    if not demands:
+        return [None] * len(mutants)
+    overlays = [mutant.overlay(subject.code) for mutant in mutants]
+    starts = statement_starts(subject.code.function)
+    lines = [starts.get(mutant.line) for mutant in mutants]
+    verdicts = runner.screen(subject.program, overlays, demands, time_share, lines)
+    return [None if index == -1 else index for index in verdicts]
+
+
+def is_quick_answer(outcome: Outcome) -> bool:
+    """A mutant gets little time, so a slower call would kill it for the wrong reason."""
+    return has_answer(outcome) and outcome.seconds < QUICK_CALL_SECONDS

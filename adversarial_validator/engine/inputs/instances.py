@@ -1,0 +1,224 @@
+"""The states that an instance of the subject's class can reach, and ways of looking at them."""
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from itertools import zip_longest
+from typing import NamedTuple
+
+from adversarial_validator.engine.arguments.domain import Domain
+from adversarial_validator.engine.arguments.scenario import Scenario, smallest_first
+from adversarial_validator.engine.arguments.signature import in_order
+from adversarial_validator.engine.inputs.ancestry import neighbours, spread
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.sandbox import Status
+from adversarial_validator.sandbox.values import Construct, render
+from adversarial_validator.source.outline import (
+    CONSTRUCTORS,
+    SETTER,
+    Function,
+    decorators,
+    functions_in,
+    last_name,
+    names_used,
+    parameters_of,
+    walk_body,
+)
+
+MAX_METHODS = 12
+CALLS_FOR_EACH = 7
+_DRAWN = 12
+_PUBLIC_SPECIAL = (
+    "__call__",
+    "__setitem__",
+    "__delitem__",
+    "__getitem__",
+    "__len__",
+    "__contains__",
+)
+
+
+class State(NamedTuple):
+    built: str
+    """The text of the constructor's call."""
+    steps: tuple[str, ...] = ()
+    """Statements about the instance, in order."""
+
+
+class Instances:
+    def __init__(self, subject: Subject, runner: Runner) -> None:
+        self._subject, self._runner = subject, runner
+        self.variable = subject.domain.signature.variable
+        self.calls, self.properties, self.methods = _samples(subject)
+        """Ordinary calls of the public methods, the public attributes, and those methods."""
+
+    @cached_property
+    def changing_calls(self) -> list[Construct]:
+        """Those whose methods may change the instance."""
+        codes = {name: method.code for name, method in self.methods.items()}
+        changing = {
+            n for n, c in codes.items() if any(map(changes_instance, (c.function, *c.helpers)))
+        }
+        return [call for call in self.calls if call.name in (*changing, "__setattr__")]
+
+    def step(self, call: Construct) -> str:
+        return f"{self.variable}.{render(call)}"
+
+    def state_of(self, scenario: Scenario) -> State:
+        built = scenario.values[str(self._subject.domain.signature.receiver)]
+        return State(render(built), tuple(map(self.step, scenario.steps)))
+
+    @property
+    def probes(self) -> list[str]:
+        """Every way in which a caller can see the state."""
+        it = self.variable
+        return [*(f"{it}.{name}" for name in self.properties), *map(self.step, self.calls)]
+
+    def contents(self, states: Sequence[State]) -> dict[State, str]:
+        """The attributes, private ones too, of those states whose steps all return."""
+        # As pickle sees them, which takes in slots.
+        it = self.variable
+        peeks = [
+            in_order(f"{it} := {s.built}", *s.steps, f"{it}.__reduce_ex__(2)[2]") for s in states
+        ]
+        return {
+            state: seen.value
+            for state, seen in zip(
+                states, self._runner.run(self._subject.program, peeks), strict=True
+            )
+            if seen.status is Status.RETURNED and not seen.touched_files
+        }
+
+
+def has_state(subject: Subject) -> bool:
+    """It is a method of a class in which some public call may change an instance."""
+    if not subject.domain.signature.receiver or subject.code.function.name in CONSTRUCTORS:
+        return False
+    methods = [
+        node for node in ast.iter_child_nodes(subject.original.holder) if isinstance(node, Function)
+    ]
+    return any(changes_instance(method) for method in methods if method.name not in CONSTRUCTORS)
+
+
+def changes_instance(method: Function) -> bool:
+    """From its text, and so only perhaps."""
+    receiver = "".join(parameter.arg for parameter in parameters_of(method)[:1])
+    nodes, held = list(walk_body(method)), {receiver}
+
+    def is_held(node: ast.AST) -> bool:
+        """The instance, or something inside it."""
+        match node:
+            case ast.Call(func=ast.Attribute(value=ast.Attribute() | ast.Subscript() as inner)):
+                return is_held(inner)
+            case ast.Attribute(value=inner) | ast.Subscript(value=inner):
+                return is_held(inner)
+        return last_name(node) == "super" or (isinstance(node, ast.Name) and node.id in held)
+
+    for node in nodes:
+        match node:
+            case ast.Assign(targets=[*targets], value=value) if is_held(value):
+                held.update(target.id for target in targets if isinstance(target, ast.Name))
+            case ast.For(target=target, iter=value) if is_held(value):
+                held |= names_used(target)
+    for node in nodes:
+        match node:
+            case ast.Attribute(ctx=context) | ast.Subscript(ctx=context) if is_held(node):
+                if not isinstance(context, ast.Load):
+                    return True
+            case ast.Expr(value=ast.Call(func=callee, args=arguments)):
+                # `self._check(x)` is read where it is defined.
+                acted_on = getattr(callee, "value", None) or next(iter(arguments), callee)
+                if is_held(acted_on) and last_name(acted_on) != receiver:
+                    return True
+            case ast.Call(func=ast.Attribute(value=owner, attr=name)) if is_held(owner):
+                if name.startswith(("pop", "setdefault")):
+                    return True
+    return False
+
+
+_Samples = tuple[list[Construct], list[str], dict[str, Subject]]
+
+
+def _samples(subject: Subject) -> _Samples:
+    return _samples_of(_Identity(subject.domain, subject))
+
+
+@dataclass(frozen=True)
+class _Identity:
+    """The versions of one function have one domain, and so the same samples."""
+
+    domain: Domain
+    subject: Subject = field(compare=False)
+
+
+@lru_cache(maxsize=4)
+def _samples_of(identity: _Identity) -> _Samples:
+    subject = identity.subject
+    owner, _, own = subject.original.name.partition(".")
+    methods = {
+        name.partition(".")[2] if name.endswith(SETTER) else method.name: method
+        for name, method in functions_in(subject.original.tree).items()
+        if name.startswith(f"{owner}.")
+        and (not method.name.startswith("_") or method.name in (*_PUBLIC_SPECIAL, own))
+        and method.name not in CONSTRUCTORS
+        and not decorators(method) & {"staticmethod", "classmethod", "abstractmethod"}
+        and isinstance(method, ast.FunctionDef)
+    }
+    properties = [n for n, m in methods.items() if decorators(m) & {"property", "cached_property"}]
+    names = [name for name in methods if name not in properties]
+    names.sort(key=lambda name: (name != own, not changes_instance(methods[name])))
+    calls = []
+    read = {
+        n: subject if n == own else subject.sibling(f"{owner}.{n}") for n in names[:MAX_METHODS]
+    }
+    for method in read.values():
+        usable = [
+            call
+            # The subject's constants matter in the state that the other methods build.
+            for call in _calls_of(replace(method, words=subject.words + method.words))
+            if subject.domain.is_in_scope(call.args) and subject.domain.is_in_scope(call.kwargs)
+        ]
+        calls += usable[:CALLS_FOR_EACH]
+    attributes = [*properties, *_public_attributes(subject.original.holder)]
+    return calls, list(dict.fromkeys(attributes)), read
+
+
+def _public_attributes(holder: ast.stmt) -> list[str]:
+    fields = [
+        node.target for node in ast.iter_child_nodes(holder) if isinstance(node, ast.AnnAssign)
+    ]
+    fields += [
+        node
+        for node in ast.walk(holder)
+        if isinstance(node, ast.Attribute)
+        and isinstance(node.ctx, ast.Store)
+        and last_name(node.value) == "self"
+    ]
+    return [name for name in map(last_name, fields) if not name.startswith("_")]
+
+
+def _calls_of(method: Subject) -> list[Construct]:
+    """A few that have most arguments in common, as only calls about one thing interact."""
+    from adversarial_validator.engine.inputs.strategies import draw_inputs  # Slow to import.
+
+    domain, receiver = method.domain, str(method.domain.signature.receiver)
+    known = [*domain.examples, *domain.sketches][:2]
+    if not known and len(domain.shapes) > 1:
+        known = smallest_first(method.plain(draw_inputs(domain, method.words, _DRAWN, 0)))[:1]
+    if not known:
+        return [Construct(method.code.function.name)] if len(domain.shapes) == 1 else []
+    by_argument: dict[str, list[Scenario]] = {name: [] for name in domain.shapes}
+    for child in neighbours(method, known[0]):
+        [name] = [
+            n
+            for n in domain.shapes
+            if render(child.values.get(n, ...)) != render(known[0].values.get(n, ...))
+        ]
+        if name != receiver and child.values.get(name):
+            by_argument[name].append(child)
+    ends = ([*each[:1], *each[-1:], *spread(each, 4)] for each in by_argument.values())
+    varied = [child for rank in zip_longest(*ends) for child in rank if child]
+    calls = (domain.signature.step_of(each) for each in (*known, *varied))
+    return list({render(call): call for call in calls if call}.values())

@@ -1,0 +1,75 @@
+"""What a source of scenarios is, and what it has to work with."""
+
+import random
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
+from typing import TypeAlias
+
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.arguments.vocabulary import Vocabulary, code_vocabulary
+from adversarial_validator.engine.inputs.variations import Varier
+from adversarial_validator.engine.run.corpus import Corpus
+from adversarial_validator.engine.run.outcomes import Outcomes
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
+
+FRESH_INPUTS = 35
+USUAL_CALL_CHARS = 80
+LEAST_EFFORT = 0.2
+
+
+@dataclass(frozen=True)
+class SearchPass:
+    subject: Subject
+    corpus: Corpus
+    runner: Runner
+    rng: random.Random
+    guided: bool
+    """Whether a source may look at coverage."""
+    effort: float = 1.0
+
+    @cached_property
+    def words(self) -> Vocabulary:
+        versions = [self.subject.code, *self.subject.references.written]
+        return sum(map(code_vocabulary, versions), self.subject.words)
+
+    @cached_property
+    def drawn(self) -> list[Scenario]:
+        """This pass's draw from the parameters' shapes."""
+        # Hypothesis is slow to import, and bad input should not wait for it.
+        from adversarial_validator.engine.inputs.strategies import draw_inputs
+
+        count = round(FRESH_INPUTS * self.effort)
+        return draw_inputs(self.subject.domain, self.words, count, self.rng.getrandbits(32))
+
+    @cached_property
+    def varier(self) -> Varier:
+        subject = self.subject
+        known = [*subject.domain.examples, *subject.seeds, *self.drawn]
+        return Varier(subject.domain, self.words, self.rng, known)
+
+    def affordable(self, count: int) -> int:
+        """Fewer scenarios where each is large, as the cost of making one grows with its size."""
+        usual = median([len(scenario.call) for scenario in self.drawn] or [1])
+        return round(count * self.effort * max(LEAST_EFFORT, min(1, USUAL_CALL_CHARS / usual)))
+
+    @property
+    def plain_outcomes(self) -> Outcomes:
+        """Of the plain scenarios so far, smallest first."""
+        return self.runner.observe(self.subject, self.subject.plain(self.corpus.scenarios))
+
+    def of_each_path(self, is_wanted: Callable[[Scenario], bool]) -> list[Scenario]:
+        """The user's example, or else the smallest plain scenario. The longest paths come first."""
+        examples = self.runner.observe(self.subject, self.subject.domain.examples)
+        outcomes, paths = {**examples, **self.plain_outcomes}, dict[object, Scenario]()
+        for scenario in filter(is_wanted, outcomes):
+            if outcomes[scenario].arcs:
+                paths.setdefault(outcomes[scenario].arcs, scenario)
+        return sorted(paths.values(), key=lambda each: -len(outcomes[each].arcs))
+
+
+Batches: TypeAlias = Iterable[Iterable[Scenario]]
+Source: TypeAlias = Callable[[SearchPass], Batches]
+"""Each batch is in the corpus, and has been run, before the next is asked for."""

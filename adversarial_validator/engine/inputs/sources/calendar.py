@@ -1,0 +1,55 @@
+"""Time zones, the ends of months, and the nights on which clocks change."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from adversarial_validator.engine.arguments.library_types import ZONES
+from adversarial_validator.engine.arguments.moments import awareness, in_zone, moment_of, moved_by
+from adversarial_validator.engine.arguments.parts import parts_in, with_all_changed
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.arguments.signature import Signature
+from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
+from adversarial_validator.engine.run.outcomes import has_answer
+
+MAX_PARENTS = 3
+MAX_MOMENTS = 2
+_MONTH_ENDS = ((2024, 1, 31), (2024, 2, 29), (2023, 2, 28), (2024, 3, 31), (2024, 12, 31))
+_CLOCK_CHANGES = (((2024, 3, 31), (2024, 10, 27)), ((2024, 3, 10), (2024, 11, 3)))
+"""Those of each zone after UTC."""
+
+
+def calendar_scenarios(search: SearchPass) -> Batches:
+    subject, signature = search.subject, search.subject.domain.signature
+    if not subject.domain.takes("date", "datetime"):
+        return
+    parents = search.of_each_path(lambda each: any(map(moment_of, parts_in(each))))[:MAX_PARENTS]
+    ends = [datetime(*day) for day in _MONTH_ENDS]
+    yield [child for each in parents for child in _moved(each, signature, ends, whole_days=True)]
+    timed = [each for each in parents if awareness([each])]
+    if not timed or subject.domain.wants_aware is False:
+        return
+    in_utc, *local = (
+        [with_all_changed(each, signature, in_zone(zone)) for each in timed] for zone in ZONES
+    )
+    outcomes = search.runner.observe(subject, in_utc).values()
+    if not subject.domain.wants_aware and not any(map(has_answer, outcomes)):
+        return
+    found = list(in_utc)
+    for scenarios, days in zip(local, _CLOCK_CHANGES, strict=True):
+        nights = [datetime(y, m, d - 1, 23, 30) for y, m, d in days]
+        nights += [datetime(*day, hour, 30) for day in days for hour in (1, 12)]
+        found += [*scenarios, *_moved(scenarios[0], signature, nights, whole_days=False)]
+        # The same night from elsewhere, for code that is told the zone apart.
+        found += _moved(in_utc[0], signature, nights[:2], whole_days=False)
+    yield found
+
+
+def _moved(
+    scenario: Scenario, signature: Signature, targets: Sequence[datetime], *, whole_days: bool
+) -> Iterator[Scenario]:
+    """Each date in turn falls on each target. All move together, so that their order stays."""
+    moments = dict.fromkeys(filter(None, map(moment_of, parts_in(scenario))))
+    for moment in list(moments)[:MAX_MOMENTS]:
+        for target in targets:
+            span = target.date() - moment.date() if whole_days else target - moment
+            yield with_all_changed(scenario, signature, moved_by(span))

@@ -1,0 +1,115 @@
+"""Values at the ends of their types, on which two versions that look alike often part.
+
+They say little about one version alone, as its author may never have meant it to take them.
+"""
+
+import ast
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.inputs.ancestry import spread
+from adversarial_validator.engine.inputs.instances import has_state
+from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
+from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, Construct, parse
+from adversarial_validator.sandbox.worker.climbing.parts import inside, replaced
+from adversarial_validator.source.outline import last_name
+
+MAX_PARENTS = 12
+MAX_IN_A_BATCH = 240
+LONG = 30
+_LARGE = [10**power - less for power in (3, 6, 9, 12, 15, 18) for less in (1, 0)] + [2**53 + 1]
+_FLOATS = (-0.0, 1e-7, 0.1 + 0.2, 2.5, 1e16, math.nan, math.inf, -math.inf)
+_TEXTS = ("007", "caf\u00e9 \u00df\u0130", "\uff21\ufb01\U0001d41a\u00b2", "a\u00a0b\r\n")
+_FAR_ZONES = [parse(f"timezone(timedelta(hours={hours}))") for hours in (14, -12)]
+_RELATIVES = {dict: "UserDict", list: "tuple", tuple: "list", int: "float", float: "str"}
+
+
+def extreme_scenarios(search: SearchPass, parents: Sequence[Scenario]) -> Batches:
+    """Change each parent in one place. Small numbers go first, as large ones may prove slow."""
+    domain, code = search.subject.domain, search.subject.code
+    nodes = (node for part in (code.function, *code.helpers) for node in ast.walk(part))
+    tests_types = not {"isinstance", "type"}.isdisjoint(map(last_name, nodes))
+    bare = {each.name for each in domain.signature.parameters if not each.annotation}
+    children = []
+    for parent in spread(parents, MAX_PARENTS):
+        own = domain.signature.step_of(parent) if has_state(search.subject) else None
+        histories = [parent.steps, (*parent.steps, own) * 3] if own else [parent.steps]
+        children.append(domain.signature.input(parent.values, histories[-1]))
+        children += [domain.signature.input(parent.values, s) for s in _varied_steps(parent.steps)]
+        for name, value in parent.values.items():
+            changed = [e for e in _extremes(value) if domain.fits(Scenario("", {name: e}))]
+            # A function that tests types takes several, and no annotation says which.
+            changed += _of_related_types(value) if tests_types and name in bare else ()
+            children += [
+                domain.signature.input({**parent.values, name: each}, steps)
+                for each in changed
+                for steps in histories
+            ]
+    for low, high in ((-1, 10**4), (10**4, 10**7), (10**7, math.inf)):
+        batch = [each for each in dict.fromkeys(children) if low < each.magnitude <= high]
+        yield search.rng.sample(batch, min(len(batch), MAX_IN_A_BATCH))
+
+
+def _varied_steps(steps: tuple[Construct, ...]) -> Iterator[list[Construct]]:
+    """Yield the earlier calls with one argument at zero or empty, which code may take for none."""
+    for place, step in enumerate(steps):
+        for key, _, argument in inside(step):
+            if type(argument) in (int, float, str, list, dict):
+                yield replaced(list(steps), (place, key), type(argument)())
+
+
+def _extremes(value: object, *, is_cell: bool = False) -> Iterator[object]:
+    """Yield copies of the value, each with one part at an extreme."""
+    match value:
+        case bool():
+            pass
+        case int() | float() if is_cell:
+            yield None  # This is how a table marks a missing value.
+        case int():
+            yield from (*_LARGE, -_LARGE[-1])
+        case float():
+            yield from (*_FLOATS, *map(float, _LARGE[:10]))
+        case str():
+            yield from (re.sub(r"\d+", r"0\g<0>", value), f" {value} ", f"{value}\n")
+            yield from (value.swapcase(), value * LONG, *_TEXTS)
+        case Construct("Decimal"):
+            yield from (Construct("Decimal", (text,)) for text in ("0.005", "2.50", "1E+15"))
+        case Construct("datetime", args, fields):
+            others = tuple(pair for pair in fields if pair[0] != "tzinfo")
+            yield from (Construct("datetime", args, (*others, ("tzinfo", z))) for z in _FAR_ZONES)
+        case Construct("Gives", answers):
+            yield from (Construct("Gives", each) for each in _extreme_answers(answers))
+        case Construct(name) if name in KNOWN_CONSTRUCTORS:
+            pass
+        case _:
+            if isinstance(value, list) and value:
+                yield value * -(-LONG // len(value))
+            elif isinstance(value, dict):
+                yield dict(reversed(value.items()))
+            is_cell |= isinstance(value, Construct) and value.name.startswith("pd.")
+            for step, _, part in spread(inside(value), 4):
+                for new in _extremes(part, is_cell=is_cell):
+                    yield replaced(value, (step,), new)
+
+
+def _extreme_answers(answers: tuple[object, ...]) -> Iterator[tuple[object, ...]]:
+    """A collaborator may answer with nothing, and a clock moves on each time that it is read."""
+    match answers[:1]:
+        case [int() | float() as first] if type(first) is not bool:
+            for step in (1, 60) if isinstance(first, int) else (1 / 32, 0.25, 60.0):
+                yield tuple(first + step * n for n in range(6))
+        case [str() | list() | dict() as first]:
+            yield (type(first)(),)
+
+
+def _of_related_types(value: object) -> Iterator[object]:
+    """Yield the same data in other types, for the value and then for its items."""
+    if isinstance(value, str):
+        yield value.encode(errors="replace")
+    elif relative := _RELATIVES.get(type(value)):
+        yield Construct(relative, (value,))
+    if isinstance(value, list | tuple) and value:
+        items = [next(_of_related_types(item), item) for item in value]
+        yield from (type(value)(items), type(value)([b"ab"] * len(value)))

@@ -1,0 +1,38 @@
+"""An argument that is declared or named an iterable may be one that can be read only once."""
+
+from collections.abc import Sequence
+
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.arguments.signature import Parameter, Passing
+from adversarial_validator.engine.inputs.ancestry import spread
+from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.sandbox import Outcome, Status
+from adversarial_validator.sandbox.values import Construct, render
+from adversarial_validator.source.outline import last_name
+
+MAX_SCENARIOS = 20
+
+
+def one_shot_scenarios(search: SearchPass) -> Batches:
+    for parameter in search.subject.domain.signature.parameters:
+        yield one_shot_twins(search.subject, parameter, search.corpus.scenarios, search.runner)
+
+
+def one_shot_twins(
+    subject: Subject, parameter: Parameter, scenarios: Sequence[Scenario], runner: Runner
+) -> dict[Scenario, Outcome]:
+    """Return calls that pass an iterator, each with the outcome for a list of the same items."""
+    name, twins = parameter.name, dict[Scenario, Outcome]()
+    declared = parameter.annotation or subject.statement.sections.types.get(name)
+    is_iterable = (last_name(declared) if declared else name).lower() == "iterable"
+    if not is_iterable or parameter.passing is Passing.STARRED:
+        return twins
+    lists = [each for each in subject.plain(scenarios) if type(each.values.get(name)) is list]
+    for each, outcome in runner.judged(subject, spread(lists, MAX_SCENARIOS)).items():
+        # A function that hands its argument back shows which it was given.
+        if outcome.status is Status.RETURNED and render(each.values[name]) not in outcome.value:
+            values = {**each.values, name: Construct("iter", (each.values[name],))}
+            twins[subject.domain.signature.input(values, each.steps)] = outcome
+    return twins

@@ -1,0 +1,82 @@
+"""Choosing how a module is loaded: plainly where that will do, or else as its tests load it.
+
+A project's set-up takes a second or so, and most functions do the same without it.
+"""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from adversarial_validator.engine.arguments.live_types import LiveField, LiveTypes
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.errors import LoadError
+from adversarial_validator.project.testing.setup import needed_setup, setup_for
+from adversarial_validator.sandbox import INTROSPECTION, agree
+from adversarial_validator.sandbox.values import parse
+
+
+def loaded(subject: Subject, runner: Runner) -> Subject:
+    """Raises `LoadError` if the module does not import either way."""
+    return _with_live_types(_imported(subject, runner), runner)
+
+
+def _with_live_types(subject: Subject, runner: Runner) -> Subject:
+    code, callee, fields = subject.code, "", {}
+    if code.function.decorator_list and code.holder is code.function:
+        call = f"{INTROSPECTION}.path_to_function({code.called}, {code.function.name!r})"
+        path = parse(runner.run(subject.program, [call])[0].value)
+        is_path = isinstance(path, str) and re.fullmatch(r"(\.\w+)+", path)
+        callee = f"{code.called}{path}" if is_path else ""
+    for name in sorted(subject.domain.library_classes):
+        [outcome] = runner.run(subject.program, [f"{INTROSPECTION}.fields_of({name})"])
+        if rows := _fields_in(parse(outcome.value)):
+            fields[name] = rows
+    return replace(subject, live=LiveTypes(callee, fields)).told() if callee or fields else subject
+
+
+def _fields_in(rows: object) -> tuple[LiveField, ...]:
+    """They come from the sandbox, so each part is checked."""
+    found = []
+    for row in rows if isinstance(rows, list) else ():
+        match row:
+            case str(), str(), str(), bool():
+                found.append(LiveField(*row))
+    return tuple(found)
+
+
+def _imported(subject: Subject, runner: Runner) -> Subject:
+    program = subject.program
+    if setup := needed_setup(program, subject.recorded.get(program.name, ())):
+        try:
+            runner.load(subject.with_setup(setup).program)
+            return subject.with_setup(setup)
+        except LoadError:
+            if needed_setup(program, ()):
+                raise
+    try:
+        runner.load(program)
+    except LoadError as error:
+        if not (setup := setup_for(program)):
+            raise
+        try:
+            runner.load(subject.with_setup(setup).program)
+        except LoadError as later:
+            # If the set-up got the module further, its error is nearer the cause.
+            raise (later if ", line " in str(later) else error) from None
+        return subject.with_setup(setup)
+    return subject
+
+
+def set_up_if_it_matters(subject: Subject, calls: Sequence[str], runner: Runner) -> Subject | None:
+    """Return the subject with its project's set-up, if that changes how one of the calls ends."""
+    if subject.program.setup or not calls or not (setup := setup_for(subject.program)):
+        return None
+    set_up = subject.with_setup(setup)
+    with suppress(LoadError):
+        runner.load(set_up.program)
+        before, after = (runner.run(each.program, calls) for each in (subject, set_up))
+        if not all(map(agree, before, after)):
+            return set_up
+    return None

@@ -1,0 +1,172 @@
+"""Where the model's references disagree with the code, and what speaks for each of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+from adversarial_validator.engine.arguments.parts import parts_in
+from adversarial_validator.engine.arguments.scenario import Scenario, smallest_first
+from adversarial_validator.engine.compare.checks import check_of
+from adversarial_validator.engine.compare.pair import Run
+from adversarial_validator.engine.inputs.ancestry import MAX_PARENTS, neighbours, spread
+from adversarial_validator.engine.oracles.references.rule import Signals, score
+from adversarial_validator.engine.oracles.references.vote import (
+    ReferenceVote,
+    alike,
+    with_follow_ups,
+)
+from adversarial_validator.engine.run.checks import check_from, holds
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.records import Check, Origin
+from adversarial_validator.sandbox import Status
+from adversarial_validator.source.outline import Outline
+
+SURE_LEAD = 8.0
+"""A lead in log-odds beyond this says no more, and differs too much between models."""
+MIN_ANSWERED = 0.9
+"""The share of the code's results that a reference must also have, to stand for all of it."""
+
+
+class Realism(IntEnum):
+    EDGE = -1
+    ORDINARY = 0
+    WRITTEN = 1
+    """The user or the model wrote this very call."""
+
+
+@dataclass(frozen=True)
+class Dispute:
+    reference: Outline
+    scenario: Scenario
+    signals: Signals
+
+    @property
+    def score(self) -> float:
+        return score(self.signals)
+
+
+class Evidence:
+    """What the model's references and tests say of one version of the code."""
+
+    def __init__(self, subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> None:
+        self._subject, self._runner = subject, runner
+        tests = () if subject.statement.preconditions else subject.references.tests
+        self.test_calls = {Scenario(t.call, {}) for t in tests if not t.doctest} - set(scenarios)
+        """Expressions from the model's tests that are more than a call, and so are not varied."""
+        tried = [*with_follow_ups(subject, scenarios, runner), *smallest_first(self.test_calls)]
+        self.outcomes = runner.judged(subject, tried)
+        vote = ReferenceVote(subject, self.outcomes, runner)
+        self.groups = {each: vote.group_of([each]) for each in vote.references}
+        """For each reference, its answers and where they differ from the code's."""
+
+    def realism(self, scenario: Scenario) -> Realism:
+        if scenario.origin in self._written:
+            return Realism.WRITTEN
+        is_ordinary = scenario.origin in self._near_written or self._subject.validity(scenario)
+        return Realism.ORDINARY if is_ordinary else Realism.EDGE
+
+    @cached_property
+    def supporters(self) -> list[Outline]:
+        """The references that match the code on every ordinary call, though they never saw it."""
+        returning = {s for s in self._ordinary if self.outcomes[s].status is Status.RETURNED}
+        return [
+            reference
+            for reference, group in self.groups.items()
+            if self._ordinary.isdisjoint(group.disputes)
+            and len(returning & group.answers.keys()) >= MIN_ANSWERED * len(returning) > 0
+        ]
+
+    @cached_property
+    def disputes(self) -> list[Dispute]:
+        """The strongest of each reference at each level of realism, likeliest first."""
+        found = []
+        for reference, group in self.groups.items():
+            differing = smallest_first([*group.disputes, *group.failures])
+            for realism in Realism:
+                votes = {
+                    s: self._votes(reference, s) for s in differing if self.realism(s) is realism
+                }
+                if votes:
+                    best = max(votes, key=lambda each: votes[each][0] - votes[each][1])
+                    found.append(Dispute(reference, best, self._signals(reference, best)))
+        return sorted(found, key=lambda each: (-each.score, -each.signals.realism))
+
+    def passed_tests(self, version: Outline) -> set[Check]:
+        tests = self._subject.references.tests
+        program = self._subject.with_code(version).program
+        outcomes = self._runner.run(program, [test.call for test in tests])
+        return {test for test, outcome in zip(tests, outcomes, strict=True) if holds(test, outcome)}
+
+    def check_on(self, reference: Outline, scenario: Scenario, basis: str) -> Check:
+        theirs, ours = self.groups[reference].answers[scenario], self.outcomes[scenario]
+        if alike(theirs, ours):
+            return check_from(scenario.call, theirs, Origin.MODEL_REFERENCES, basis)
+        return check_of(Run(scenario, theirs, ours), Origin.MODEL_REFERENCES, basis)
+
+    def vouched_by(self, reference: Outline, least: Realism) -> list[Scenario]:
+        """Return the calls on which it has an answer that the other references do not outvote."""
+        group = self.groups[reference]
+        agreed = group.agreed
+        return [
+            scenario
+            for scenario in group.answers
+            if self.realism(scenario) >= least
+            if scenario in agreed or (votes := self._votes(reference, scenario))[0] >= votes[1]
+        ]
+
+    def _votes(self, reference: Outline, scenario: Scenario) -> tuple[int, int]:
+        """Count the other references that give its outcome, and those that give the code's."""
+        theirs, ours = self.groups[reference].answers[scenario], self.outcomes[scenario]
+        others = [
+            g.answers.get(scenario) for each, g in self.groups.items() if each is not reference
+        ]
+        answers = list(filter(None, others))
+        return sum(alike(each, theirs) for each in answers), sum(
+            alike(each, ours) for each in answers
+        )
+
+    def _signals(self, reference: Outline, scenario: Scenario) -> Signals:
+        subject, group = self._subject, self.groups[reference]
+        agreeing, opposing = self._votes(reference, scenario)
+        tests = set(subject.references.tests)
+        ours, theirs = self.passed_tests(subject.code), self.passed_tests(reference)
+        of_code, of_reference = (
+            subject.references.suspicion.get(v.source) for v in (subject.code, reference)
+        )
+        lead = 0.0 if of_code is None or of_reference is None else of_code - of_reference
+        return Signals(
+            agreeing=agreeing,
+            opposing=opposing,
+            test_for=bool(theirs - ours),
+            tests_failed=1 - len(theirs) / len(tests) if tests else 0.0,
+            suspicion=max(-1.0, min(lead / SURE_LEAD, 1.0)),
+            realism=self.realism(scenario),
+            closeness=len(self._ordinary & group.agreed) / max(len(self._ordinary), 1),
+            described=bool(subject.statement.text),
+        )
+
+    @cached_property
+    def _ordinary(self) -> set[Scenario]:
+        return {each for each in self.outcomes if self.realism(each) >= Realism.ORDINARY}
+
+    @cached_property
+    def _written(self) -> set[Scenario]:
+        tests = (Scenario(test.call, {}) for test in self._subject.references.tests)
+        return {*self._subject.shown, *tests}
+
+    @cached_property
+    def _near_written(self) -> set[Scenario]:
+        """One change from a written call, other than to nothing or zero."""
+        subject = self._subject
+        return {
+            child
+            for parent in spread(subject.seeds, MAX_PARENTS)
+            for child in neighbours(subject, parent)
+            if _blanks(child) <= _blanks(parent)
+        }
+
+
+def _blanks(scenario: Scenario) -> int:
+    return sum(not part for part in parts_in(scenario))

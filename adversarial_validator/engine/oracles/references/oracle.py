@@ -1,0 +1,124 @@
+"""Holding the code against the model's references, and asking for more while that matters."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from adversarial_validator.engine.arguments.scenario import Scenario, smallest_first
+from adversarial_validator.engine.compare.changes import sure_changes
+from adversarial_validator.engine.compare.pair import ReferencePair
+from adversarial_validator.engine.oracles.examples import contradiction
+from adversarial_validator.engine.oracles.judgement import Failure, Judgement, Suspect
+from adversarial_validator.engine.oracles.references.disputes import Dispute, Evidence, Realism
+from adversarial_validator.engine.oracles.references.rule import LIKELY, QUESTION, WEIGHTS, score
+from adversarial_validator.engine.oracles.trusted import failure_of
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.records import Grade, Origin
+
+MAX_REFERENCES = 3
+_UNSETTLED = (
+    "The model's references disagree with it, and earned too little trust. "
+    "Add an example to the docstring, or try a larger --model."
+)
+
+
+def judge_by_references(
+    subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
+) -> Judgement:
+    if subject.trusted or subject.variability or known.bugs:
+        return Judgement()
+    evidence = Evidence(subject, scenarios, runner)
+    remaining = MAX_REFERENCES - subject.references.asked
+    for dispute in evidence.disputes:
+        if _best_case(dispute, remaining, suspicion=1.0) >= QUESTION:
+            # The server still holds the reference that it has just written, so that goes first.
+            # It then holds the code, on which the next prompts build.
+            for version in (dispute.reference, subject.code):
+                if version.source not in subject.references.suspicion:
+                    wanted = Suspect(version, dispute.scenario.call)
+                    return Judgement(wants_suspicion_of=wanted, doubt=_UNSETTLED)
+    leading = next(iter(evidence.disputes), None)
+    strongest = next((each for each in evidence.disputes if each.signals.can_convict), None)
+    # One model's references share its mistakes in coding, which it often avoids in words.
+    is_upheld = subject.references.upheld.get(subject.code.source)
+    if strongest and strongest.score >= LIKELY and not is_upheld:
+        found = _believed(subject, evidence, strongest, runner)
+        is_settled = not remaining or strongest.score + remaining * WEIGHTS.opposing >= LIKELY
+        if is_settled and is_upheld is None:
+            return Judgement(wants_reasoning_on=found.failures[0].finding, doubt=_UNSETTLED)
+    else:
+        found = _supported(subject, evidence, runner)
+        if leading and leading.score >= QUESTION:
+            question = _failure(subject, evidence, leading, runner, Grade.QUESTION)
+            believed = _believed(subject, evidence, leading, runner)
+            found += Judgement((question,), if_believed=believed)
+        # A failing test hints that the references so far share the code's mistake.
+        is_settled = (
+            bool(evidence.supporters)
+            and evidence.passed_tests(subject.code) == set(subject.references.tests)
+            and all(
+                _best_case(d, remaining, d.signals.suspicion) < LIKELY for d in evidence.disputes
+            )
+        )
+    return replace(found, wants_reference=remaining > 0 and not is_settled)
+
+
+def _best_case(dispute: Dispute, remaining: int, suspicion: float) -> float:
+    """Return its score if every reference that is still to come agreed with it."""
+    signals = dispute.signals
+    return score(signals._replace(agreeing=signals.agreeing + remaining, suspicion=suspicion))
+
+
+def _believed(subject: Subject, evidence: Evidence, dispute: Dispute, runner: Runner) -> Judgement:
+    failure = _failure(subject, evidence, dispute, runner, Grade.LIKELY)
+    least = min(evidence.realism(dispute.scenario), Realism.ORDINARY)
+    vouched = evidence.vouched_by(dispute.reference, least)
+    basis = f"An implementation written {subject.blind_source} gives this."
+    checks = (evidence.check_on(dispute.reference, each, basis) for each in vouched)
+    return Judgement((failure,), (failure.check, *checks))
+
+
+def _supported(subject: Subject, evidence: Evidence, runner: Runner) -> Judgement:
+    if not evidence.supporters:
+        return Judgement(doubt=_UNSETTLED if evidence.disputes else None)
+    first, basis = evidence.supporters[0], f"An implementation written {subject.blind_source} gives"
+    group = evidence.groups[first]
+    agreed = smallest_first(s for s in group.agreed if evidence.realism(s) >= Realism.ORDINARY)
+    checks = tuple(evidence.check_on(first, each, f"{basis} this.") for each in agreed)
+    # The references vote on results. Any other difference is worth a question if all show one.
+    refused = [each for each, outcome in evidence.outcomes.items() if outcome.deliberate]
+    tried = (*agreed, *subject.plain(refused))
+    calls = [each for each in tried if each.origin is each and each not in evidence.test_calls]
+    programs = (subject.with_code(each).program for each in evidence.supporters)
+    pairs = [ReferencePair(program, subject, runner, calls) for program in programs]
+    changes = [
+        [c for c in sure_changes(pair) if c.run.before.status is c.run.after.status]
+        for pair in pairs
+    ]
+    if not all(changes):
+        return Judgement(checks=checks)
+    basis += " the same results, but does this."
+    question = failure_of(pairs[0], changes[0][0], Grade.QUESTION, Origin.MODEL_REFERENCES, basis)
+    return Judgement((question,), checks)
+
+
+def _failure(
+    subject: Subject, evidence: Evidence, dispute: Dispute, runner: Runner, grade: Grade
+) -> Failure:
+    signals, scenario = dispute.signals, dispute.scenario
+    count = int(signals.agreeing) + 1
+    who = f"{count} implementations" if count > 1 else "An implementation"
+    basis = f"{who} written {subject.blind_source} {'give' if count > 1 else 'gives'} this."
+    if signals.test_for:
+        basis += " A test written likewise fails on your code, and passes there."
+    if subject.references.upheld.get(subject.code.source):
+        basis += " But in working out a disputed call, the model sided with your code."
+    if signals.opposing:
+        basis += " Another sides with your code."
+    check = evidence.check_on(dispute.reference, scenario, basis)
+    [outcome] = runner.run_checks(subject, [check])
+    shown = None if scenario in evidence.test_calls else scenario.origin
+    failure = contradiction(subject, check, outcome, grade, shown)
+    percent = round(100 / (1 + math.exp(-dispute.score)))
+    return failure._replace(finding=replace(failure.finding, suspicion=percent))

@@ -1,0 +1,104 @@
+"""Where each of the model's references agrees with one version of the code, and where not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.arguments.validity import Validity
+from adversarial_validator.engine.compare.changes import sure_changes
+from adversarial_validator.engine.compare.checks import followed_alike
+from adversarial_validator.engine.compare.differences import Aspect, differences
+from adversarial_validator.engine.compare.follow_ups import Inspection
+from adversarial_validator.engine.compare.pair import ReferencePair
+from adversarial_validator.engine.run.outcomes import Outcomes, has_answer, is_telling
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.sandbox import Outcome, Status
+from adversarial_validator.source.outline import Outline
+
+
+@dataclass(frozen=True)
+class ReferenceGroup:
+    """One reference's outcomes, sorted by how the code's compare with them."""
+
+    answers: Outcomes
+    """Wherever the reference has an opinion."""
+    disputes: tuple[Scenario, ...]
+    """Where the code gives another answer."""
+    failures: tuple[Scenario, ...]
+    """Where the code gives none."""
+
+    @property
+    def agreed(self) -> set[Scenario]:
+        return self.answers.keys() - {*self.disputes, *self.failures}
+
+
+class ReferenceVote:
+    def __init__(self, subject: Subject, outcomes: Outcomes, runner: Runner) -> None:
+        """`outcomes` are the code's, on the scenarios to compare."""
+        self.references = () if subject.variability else subject.references.written
+        self._subject, self._outcomes, self._runner = subject, outcomes, runner
+        self._may_refuse = subject.statement.mentions(r"raises?|raising|\w*error|exception")
+
+    def group_of(self, members: Sequence[Outline]) -> ReferenceGroup:
+        [reference] = members
+        answers, disputes, failures = {}, list[Scenario](), list[Scenario]()
+        for scenario, theirs in self._answers(reference).items():
+            outcome = self._outcomes[scenario]
+            differs = not alike(theirs, outcome)
+            is_excused = differs and outcome.deliberate and self._is_excused(scenario)
+            if is_telling(scenario, outcome) and not is_excused:
+                answers[scenario] = theirs
+                if differs:
+                    (disputes if has_answer(outcome) else failures).append(scenario)
+        return ReferenceGroup(answers, tuple(disputes), tuple(failures))
+
+    def _answers(self, reference: Outline) -> Outcomes:
+        """A reference that fails, or refuses where nothing says it may, has no opinion."""
+        program = self._subject.with_code(reference).program
+        outcomes = self._runner.consult(self._subject, program, list(self._outcomes))
+        return {
+            scenario: outcome
+            for scenario, outcome in outcomes.items()
+            if not outcome.touched_files
+            and (outcome.status is Status.RETURNED or (has_answer(outcome) and self._may_refuse))
+        }
+
+    def _is_excused(self, scenario: Scenario) -> bool:
+        """The code may refuse what a lenient reference accepts, unless the docstring names it."""
+        texts = [value for value in scenario.values.values() if isinstance(value, str)]
+        is_named = bool(texts) and set(texts) <= set(self._subject.stated_words.strings)
+        is_inside = self._subject.validity(scenario) >= Validity.FAMILIAR
+        is_limit = self._outcomes[scenario].exception == "AssertionError"
+        return not is_named and (self._may_refuse or is_limit or not is_inside)
+
+
+def with_follow_ups(
+    subject: Subject, scenarios: Sequence[Scenario], runner: Runner
+) -> list[Scenario]:
+    """Add the follow-ups that show a reference to leave another state behind than the code."""
+    followed = []
+    for reference in () if subject.variability else subject.references.written:
+        program = subject.with_code(reference).program
+        quiet = [
+            run.scenario
+            for run in ReferencePair(program, subject, runner, scenarios).runs
+            if run.differences.keys()
+            <= ({Aspect.ARGUMENTS} if run.before.value == "None" else set())
+        ]
+        pair = ReferencePair(program, subject, runner, quiet)
+        for change in sure_changes(pair):
+            if change.look in (None, Inspection.OBJECT, Inspection.ITEMS, Inspection.WRITES):
+                followed += followed_alike(pair, change, scenarios)
+    return list(dict.fromkeys([*scenarios, *followed]))
+
+
+def alike(one: Outcome, other: Outcome) -> bool:
+    """References vote only on what a docstring can be expected to settle.
+
+    That is the result, and the effects of a call that has none. Any other difference is a question.
+    """
+    open_to_choice = {Aspect.MESSAGE, Aspect.TYPE, Aspect.ARGUMENTS}
+    if one.value != "None":
+        open_to_choice.add(Aspect.OUTPUT)
+    return differences(one, other).keys() <= open_to_choice

@@ -1,0 +1,63 @@
+"""What an outcome says about the code."""
+
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.records import Fault
+from adversarial_validator.sandbox import Outcome, Status
+
+STALLS = (Status.HUNG, Status.EXHAUSTED)
+SMALL_NUMBER = 20
+SMALL_CALL_CHARS = 80
+_GROWS_WITH_INPUT = ("RecursionError", "OverflowError", "MemoryError")
+Outcomes: TypeAlias = Mapping[Scenario, Outcome]
+
+
+def is_telling(scenario: Scenario, outcome: Outcome) -> bool:
+    """The outcome is the code's own doing, and not the sandbox's or the input's sheer size."""
+    if outcome.status is Status.FORBIDDEN or outcome.touched_files:
+        return False
+    is_costly = outcome.status in STALLS or outcome.exception in _GROWS_WITH_INPUT
+    return not is_costly or (
+        scenario.magnitude <= SMALL_NUMBER and len(scenario.call) < SMALL_CALL_CHARS
+    )
+
+
+def fault_in(outcome: Outcome) -> Fault:
+    """Of an outcome that is known to be wrong."""
+    if outcome.status in STALLS:
+        return Fault.HANG
+    return Fault.CRASH if has_failed(outcome) else Fault.WRONG_VALUE
+
+
+def has_answer(outcome: Outcome) -> bool:
+    """The call returned, or refused its input on purpose."""
+    return outcome.status is Status.RETURNED or (
+        outcome.status is Status.RAISED and outcome.deliberate
+    )
+
+
+def has_failed(outcome: Outcome) -> bool:
+    return outcome.status in STALLS or (outcome.status is Status.RAISED and not outcome.deliberate)
+
+
+def lines_run(outcomes: Iterable[Outcome]) -> set[int]:
+    return {line for outcome in outcomes for arc in outcome.arcs for line in arc if line > 0}
+
+
+def in_words(outcome: Outcome) -> str:
+    match outcome.status:
+        case Status.RETURNED:
+            return outcome.value
+        case Status.RAISED:
+            return f"raises {outcome.exception}" + (
+                f": {outcome.message}" if outcome.message else ""
+            )
+        case Status.HUNG:
+            return "does not finish within the time limit"
+        case Status.EXHAUSTED:
+            return "reaches the memory or output limit"
+        case Status.EXITED:
+            return "exits the process"
+    return outcome.message or str(outcome.status)

@@ -1,0 +1,1 @@
+"""The loop that takes one function to its verdict, or compares it with an earlier version."""

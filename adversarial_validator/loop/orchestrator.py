@@ -1,0 +1,382 @@
+"""The loop that takes one function from its first test to its verdict. It calls no model."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
+from typing import TypeAlias
+
+from adversarial_validator.agents.adversary import Adversary
+from adversarial_validator.agents.classic import ClassicAdversary, ClassicGenerator, ClassicRefiner
+from adversarial_validator.agents.generator import Generator
+from adversarial_validator.agents.refiner import Refiner
+from adversarial_validator.engine.oracles.examples import broken_checks
+from adversarial_validator.engine.oracles.judgement import Failure, Judgement
+from adversarial_validator.engine.oracles.loading import loaded, set_up_if_it_matters
+from adversarial_validator.engine.oracles.recorded_calls import with_faithful_recordings
+from adversarial_validator.engine.oracles.usable_examples import with_usable_examples
+from adversarial_validator.engine.repair.kept_tests import KeptTests
+from adversarial_validator.engine.repair.rivals import Candidate
+from adversarial_validator.engine.run.budget import Budget
+from adversarial_validator.engine.run.context import RunContext
+from adversarial_validator.engine.run.corpus import Corpus
+from adversarial_validator.engine.run.outcomes import has_answer
+from adversarial_validator.engine.run.programs import program_of
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject, read_subject
+from adversarial_validator.engine.run.variability import evident_variability
+from adversarial_validator.errors import InputError, LoadError, OutOfTimeError
+from adversarial_validator.events import (
+    FindingMade,
+    InputsTried,
+    Listener,
+    QuestionSettled,
+    RepairMade,
+    RoundStarted,
+    RunFinished,
+    RunStarted,
+)
+from adversarial_validator.loop.verdict import Progress, conclude
+from adversarial_validator.models import Model
+from adversarial_validator.project.spec.examples import Recorded, parse_given_example
+from adversarial_validator.project.testing.recording import Recording
+from adversarial_validator.records import (
+    Fault,
+    Finding,
+    Repair,
+    RepairMethod,
+    Result,
+    Role,
+    StopReason,
+)
+from adversarial_validator.sandbox import Sandbox
+from adversarial_validator.settings import Preset, Settings
+from adversarial_validator.source.interpreter import interpreter_for
+from adversarial_validator.source.patches import as_saved, describe_change, make_patch
+from adversarial_validator.source.scripts import demonstration, interactive_part
+from adversarial_validator.source.targets import Target
+
+CLEAN_PASSES = 2
+PASSES_WITHOUT_GAIN = 3
+SECONDS_FOR_TESTS = 30.0
+_AGENTS: dict[Preset, tuple[type[Generator], type[Adversary], type[Refiner]]] = {
+    Preset.FULL: (Generator, Adversary, Refiner),
+    Preset.CLASSIC: (ClassicGenerator, ClassicAdversary, ClassicRefiner),
+}
+
+Settle: TypeAlias = Callable[[Finding], str | None]
+"""Puts a question to the user, and returns the answer as an example such as `f(2) == 4`."""
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What the user says about a function, beyond its docstring."""
+
+    spec: str = ""
+    examples: tuple[str, ...] = ()
+    reference: Target | None = None
+    recorded: Recorded = field(default_factory=dict)
+    passing_tests: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The project's tests that reach each function of the module. A repair must not break them."""
+    failing_tests: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """While one of these reaches the function, it cannot pass."""
+    notes: tuple[str, ...] = ()
+    properties: tuple[str, ...] = ()
+    wants_tests: bool = False
+    """The tests will be written out, so they are worth a slower choice."""
+
+    def with_recording(self, recording: Recording) -> "Brief":
+        return replace(
+            self,
+            recorded=recording.calls,
+            passing_tests=recording.passing,
+            failing_tests=recording.failing,
+            notes=recording.notes,
+        )
+
+
+def run_validation(
+    target: Target,
+    settings: Settings,
+    *,
+    brief: Brief | None = None,
+    models: Mapping[Role, Model] = MappingProxyType({}),
+    listeners: Sequence[Listener] = (),
+    settle: Settle | None = None,
+    within: Budget | None = None,
+) -> Result:
+    """Validate one function. The last event is `RunFinished`, even when this then raises.
+
+    `within` is the budget of a larger run, such as a review, of which this one is a part.
+    """
+    brief = brief or Brief()
+    reference = brief.reference
+    python = interpreter_for(target.path, settings.python)  # First, as it may have to parse.
+    may_grow = within.may_grow if within else settings.time_budget is None
+    seconds = settings.seconds_allowed(has_model=bool(models))
+    budget = Budget(seconds, may_grow=may_grow, within=within)
+    context = RunContext(budget, models, settings.seed, listeners)
+    context.note(*target.notes, *brief.notes)
+    given = [parse_given_example(text, target.name) for text in brief.examples]
+    trusted = program_of(reference, called=target.name) if reference else None
+    subject = read_subject(
+        program_of(target),
+        brief.spec,
+        given,
+        trusted,
+        recorded=brief.recorded,
+        properties=brief.properties,
+    )
+    roots = [t.import_root for t in (target, reference) if t and t.import_root]
+    stated = [brief.spec, *brief.examples]
+    sandbox = Sandbox(readable=roots, python=python, env=settings.env, public=stated)
+    progress = Progress(subject, Corpus(), Runner(sandbox, program_of(target), budget))
+    progress.failing_tests = brief.failing_tests.get(target.name, ())
+    try:
+        context.emit(RoundStarted(0))
+        context.emit(
+            RunStarted(
+                brief.spec,
+                brief.examples,
+                reference.file.text if reference else None,
+                reference.name if reference else None,
+                properties=brief.properties,
+            )
+        )
+        with sandbox:
+            tests = KeptTests(target, brief.passing_tests, settings, budget, context.note)
+            _Loop(target, settings, progress, context, settle, tests).run(brief.wants_tests)
+    except BaseException as error:
+        is_interrupt = not isinstance(error, Exception)
+        progress.stop_reason = StopReason.INTERRUPTED if is_interrupt else StopReason.ERROR
+        progress.failure = str(error)
+        raise
+    finally:
+        result = conclude(target, settings, progress, context)
+        context.emit(RunFinished(result))
+    return result
+
+
+class _Loop:
+    def __init__(
+        self,
+        target: Target,
+        settings: Settings,
+        progress: Progress,
+        context: RunContext,
+        settle: Settle | None,
+        tests: KeptTests,
+    ) -> None:
+        self._target, self._settings, self._progress = target, settings, progress
+        self._context, self._emit, self._settle = context, context.emit, settle
+        self._shown: set[Finding] = set()
+        self._asked: set[str] = set()
+        self._tried_set_up: set[str] = set()
+        self._proposals: dict[tuple[str, str], Candidate | None] = {}
+        """By the code and a question's call, the repair that was shown with that question."""
+        generator, adversary, refiner = _AGENTS[Preset(settings.preset)]
+        shared = progress.corpus, progress.runner, context.asker
+        self._generator = generator(*shared)
+        self._adversary = adversary(*shared, settings.seed, guided=settings.guided)
+        self._refiner = refiner(*shared, self._generator, tests.pass_on)
+
+    def run(self, wants_tests: bool) -> None:
+        progress, context = self._progress, self._context
+        try:
+            self._baseline()
+            progress.stop_reason = self._rounds()
+        except OutOfTimeError:
+            progress.stop_reason = StopReason.TIME_BUDGET
+            if call := progress.runner.awaited_call:
+                context.note(f"{call} had not returned when the time ran out.")
+        except LoadError as error:
+            progress.stop_reason, progress.skip_reason = StopReason.ERROR, str(error)
+            return
+        context.budget.release_reserve()
+        if wants_tests and self._settings.time_budget is None:
+            context.budget.extend(SECONDS_FOR_TESTS)
+        with suppress(OutOfTimeError):
+            searched = self._settings.preset == Preset.FULL
+            progress.write_up(context.note, searched=searched, wants_tests=wants_tests)
+
+    def _baseline(self) -> None:
+        progress, subject, runner = self._progress, self._progress.subject, self._progress.runner
+        self._context.asker.announce(Role.GENERATOR, "reading the examples, types and limits")
+        progress.subject = subject = self._loaded(subject)
+        if subject.trusted:
+            try:
+                runner.load(subject.trusted)
+            except LoadError as error:
+                raise InputError(f"The reference does not load. {error}") from error
+        subject = with_faithful_recordings(subject, runner)
+        subject = replace(subject, variability=evident_variability(subject.code))
+        # A mistyped --example is refused before the wait for the model. The examples are then read
+        # again, as the model's tests may show how to make an instance that they lack.
+        progress.subject = subject = with_usable_examples(
+            subject, runner, lambda *_: None, strict=True
+        )
+        judgement = self._adversary.judge(subject)
+        if set_up := self._set_up(subject, judgement):
+            progress.subject = subject = with_usable_examples(set_up, runner, lambda *_: None)
+            judgement = self._adversary.judge(subject)
+        progress.record(judgement)  # This stands if time runs out next.
+        self._show(judgement.bugs)  # The user need not wait for the model to see these.
+        subject = self._generator.prepare(subject)
+        progress.subject = subject = with_usable_examples(subject, runner, self._context.note)
+        progress.record(self._adversary.judge(subject))
+        calls = tuple(check.call for check in (*subject.examples, *subject.model_checks))
+        self._emit(InputsTried(Role.GENERATOR, len(calls), calls, progress.coverage))
+
+    def _loaded(self, subject: Subject) -> Subject:
+        """A learner's script may ask for input or fail its own example, and loads without that."""
+        runner = self._progress.runner
+        try:
+            subject = loaded(subject, runner)
+        except LoadError as error:
+            asks = "standard input" in str(error)
+            if not (part := (interactive_part if asks else demonstration)(subject.code)):
+                raise
+            lines = subject.code.source.split("\n")
+            omitted = tuple(lines[step.lineno - 1].strip() for step in part)
+            subject = replace(subject, program=replace(subject.program, omitted=omitted))
+            runner.load(subject.program)
+            why = "it asks for input" if asks else "the module does not load with them"
+            self._context.note(
+                f"The script's steps from line {part[0].lineno} on were not run: {why}."
+            )
+        return subject
+
+    def _rounds(self) -> StopReason:
+        progress, settings = self._progress, self._settings
+        versions = {progress.subject.code.source}
+        clean = without_gain = 0
+        for number in range(1, settings.max_rounds + 1):
+            self._emit(RoundStarted(number))
+            covered = progress.coverage.percent
+            if self._adversarial_pass(number).bugs:
+                if reason := self._repair(versions):
+                    return reason
+                clean = without_gain = 0
+                continue
+            clean += 1
+            without_gain = 0 if progress.coverage.percent > covered else without_gain + 1
+            is_covered = not settings.guided or progress.coverage.percent >= settings.threshold
+            if clean >= CLEAN_PASSES and is_covered:
+                return StopReason.PASSED
+            if without_gain >= PASSES_WITHOUT_GAIN:
+                return StopReason.COVERAGE_PLATEAU
+        return StopReason.MAX_ROUNDS
+
+    def _adversarial_pass(self, number: int) -> Judgement:
+        judgement = self._weigh(self._adversary.search(self._progress.subject))
+        # A pass that has its bug needs no attack. The repaired code gets one.
+        if not judgement.bugs and (
+            attacked := self._adversary.attack(self._progress.subject, number)
+        ):
+            judgement = self._weigh(attacked)
+        judgement = self._with_patch(judgement)
+        while not judgement.bugs and (answered := self._settle_a_question(judgement)):
+            judgement = self._with_patch(self._weigh(answered))
+        self._show(judgement.failures)
+        return judgement
+
+    def _show(self, failures: Iterable[Failure]) -> None:
+        for finding, *_ in failures:
+            if finding not in self._shown:
+                self._shown.add(finding)
+                self._emit(FindingMade(finding))
+
+    def _weigh(self, subject: Subject) -> Judgement:
+        """Go back to the Generator only while its answer could change the verdict."""
+        while True:
+            self._progress.subject = subject
+            judgement = self._adversary.judge(subject)
+            if set_up := self._set_up(subject, judgement):
+                subject = with_usable_examples(set_up, self._progress.runner, self._context.note)
+                continue
+            self._progress.record(judgement)
+            if (told := self._generator.add_wanted(subject, judgement)) is None:
+                return judgement
+            subject = told
+
+    def _set_up(self, subject: Subject, judgement: Judgement) -> Subject | None:
+        """A failure may only show that the project was not set up, as a framework needs."""
+        runner, seen = self._progress.runner, self._tried_set_up
+        outcomes = runner.observe(subject, self._progress.corpus.scenarios)
+        broken = [each.check for each in judgement.failures if each.finding.is_bug]
+        calls = [check.call for check in broken]
+        # A doctest goes by how the value is shown, which a fixture may change by itself.
+        calls += [f"repr({check.call})" for check in broken if check.doctest]
+        calls += [
+            each.finding.call for each in judgement.questions if each.finding.fault is Fault.CRASH
+        ]
+        if not any(map(has_answer, outcomes.values())):
+            calls += [each.call for each in outcomes][:1]
+        calls = [call for call in calls if call not in seen]
+        seen.update(calls)
+        return set_up_if_it_matters(subject, calls, runner)
+
+    def _with_patch(self, judgement: Judgement) -> Judgement:
+        """Give the references' question the repair that would follow from it."""
+        subject, believed = self._progress.subject, judgement.if_believed
+        if judgement.bugs or not believed:
+            return judgement
+        call = believed.bugs[0].finding.call
+        if (key := (subject.code.source, call)) not in self._proposals:
+            self._proposals[key] = self._refiner.propose(subject, believed)
+        if not (proposal := self._proposals[key]):
+            return judgement
+        file = self._target.file
+        fixed = as_saved(file, proposal.code.source)
+        patch = make_patch(file.saved_text, fixed, self._target.file_label, file.encoding)
+        failures = tuple(
+            each._replace(finding=replace(each.finding, patch=patch))
+            if each.finding.call == call
+            else each
+            for each in judgement.failures
+        )
+        self._progress.judgement = replace(judgement, failures=failures)
+        return self._progress.judgement
+
+    def _settle_a_question(self, judgement: Judgement) -> Subject | None:
+        progress = self._progress
+        for finding, *_ in judgement.questions:
+            if self._settle and finding.call not in self._asked:
+                self._asked.add(finding.call)
+                with self._context.budget.paused():
+                    answer = self._settle(finding)
+                if answer:
+                    self._emit(QuestionSettled(finding.call, answer))
+                    told = progress.subject.told([parse_given_example(answer, self._target.name)])
+                    return with_usable_examples(told, progress.runner, self._context.note)
+        return None
+
+    def _accepted(self) -> tuple[Subject, RepairMethod] | None:
+        """Return the repair that was shown with a question, if the user's answer bears it out."""
+        subject, runner = self._progress.subject, self._progress.runner
+        for call in self._asked:
+            if proposal := self._proposals.get((subject.code.source, call)):
+                repaired = subject.with_code(proposal.code)
+                if broken_checks(subject, subject.examples, runner) and not broken_checks(
+                    repaired, subject.examples, runner
+                ):
+                    return repaired, proposal.method
+        return None
+
+    def _repair(self, versions: set[str]) -> StopReason | None:
+        progress, budget = self._progress, self._context.budget
+        cuts_before = budget.cuts
+        chosen = self._accepted() or self._refiner.repair(progress.subject, progress.judgement)
+        if chosen is None:
+            progress.open_call = self._refiner.open_call
+            return StopReason.TIME_BUDGET if budget.cuts > cuts_before else StopReason.NO_REPAIR
+        repaired, method = chosen
+        before, after = progress.subject.code.source, repaired.code.source
+        if after in versions:
+            return StopReason.STALLED
+        versions.add(after)
+        repair = Repair(method, describe_change(before, after), progress.rests_on_one_sentence)
+        progress.record_repair(repaired, repair)
+        self._emit(RepairMade(repair, make_patch(before, after, self._target.file_label), after))
+        progress.subject = self._generator.update(repaired)
+        return None

@@ -1,0 +1,50 @@
+"""A test that passed on the earlier version and fails now is a difference in its own right."""
+
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from adversarial_validator.engine.inputs.ancestry import spread
+from adversarial_validator.project.git.paired_functions import ChangedFunction
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.project.testing.chosen import run_for
+from adversarial_validator.project.testing.running import Ending, TestOutcome
+from adversarial_validator.source.targets import Target
+
+MAX_TRIED = 12
+SECONDS = 20.0
+
+
+@dataclass(frozen=True)
+class FailingTests:
+    broken: tuple[str, TestOutcome] | None = None
+    """One that passed before, and how it fails now."""
+    unexplained: Sequence[str] = ()
+    """Those that are not known to have failed before the change too."""
+
+
+def judge_failing(
+    versions: Versions, touched: ChangedFunction, failing: Sequence[str]
+) -> FailingTests:
+    """`failing` are the tests that reach the new version and fail, and files that cannot run."""
+
+    def run(target: Target, tests: Sequence[str]) -> dict[str, TestOutcome]:
+        python = str(versions.python or sys.executable)
+        return run_for(target, tests, python, versions.env, time.monotonic() + SECONDS)
+
+    assert touched.old
+    if not failing:
+        return FailingTests()
+    tried = spread(sorted(failing), MAX_TRIED)
+    before = run(replace(touched.old, tests=touched.new.tests), tried)
+    # A file that could not be collected stands for its tests.
+    passed = [test for test, outcome in before.items() if outcome.ending is Ending.PASSED]
+    # The same tests run on both versions, as one may fail only in the company of others.
+    after = run(touched.new, tried) if passed else {}
+    for test in passed:
+        now = after.get(test) or after.get(test.partition("::")[0])
+        if now and now.ending is Ending.FAILED:
+            return FailingTests((test, now))
+    unexplained = [t for t in tried if "::" not in t or before[t].ending is not Ending.FAILED]
+    return FailingTests(None, unexplained)

@@ -1,0 +1,269 @@
+"""Checking one function against an earlier version of its project. It needs no model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+
+from adversarial_validator.agents.adversary import separating_attack
+from adversarial_validator.engine.compare.changes import Change
+from adversarial_validator.engine.compare.checks import check_for
+from adversarial_validator.engine.oracles.examples import broken_checks, contradiction
+from adversarial_validator.engine.oracles.judgement import EXPOSES, Failure
+from adversarial_validator.engine.run.budget import Budget
+from adversarial_validator.engine.run.checks import check_from
+from adversarial_validator.engine.run.context import RunContext
+from adversarial_validator.engine.run.coverage import coverage_of
+from adversarial_validator.engine.run.outcomes import has_answer
+from adversarial_validator.errors import LoadError, OutOfTimeError
+from adversarial_validator.events import (
+    FindingMade,
+    InputsTried,
+    Listener,
+    RoundStarted,
+    RunFinished,
+    RunStarted,
+)
+from adversarial_validator.loop.emitted.suite import select_suite, suite_of
+from adversarial_validator.loop.revisions.broken_tests import judge_failing
+from adversarial_validator.loop.revisions.changed_pair import ChangedPair, Known, open_pair
+from adversarial_validator.loop.revisions.pair_search import PairSearch
+from adversarial_validator.loop.verdict import failing_test_doubt
+from adversarial_validator.models import Model
+from adversarial_validator.project.git.paired_functions import ChangedFunction
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.project.testing.recording import Recording
+from adversarial_validator.records import (
+    Fault,
+    Finding,
+    Grade,
+    Origin,
+    Result,
+    Role,
+    StopReason,
+    Verdict,
+)
+from adversarial_validator.reports.text import counted
+from adversarial_validator.settings import SECONDS_TO_COMPARE, SECONDS_WITH_MODEL, Settings
+from adversarial_validator.source.outline import Outline, first_line, last_line
+
+ATTACKS = 2
+_MORE_INPUTS = "Give --example a call that does, or add a test."
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A function's earlier version, and where to run it."""
+
+    ref: str
+    versions: Versions
+    touched: ChangedFunction
+
+
+def run_comparison(
+    earlier: Earlier,
+    examples: tuple[str, ...],
+    recording: Recording,
+    settings: Settings,
+    listeners: Sequence[Listener] = (),
+    models: Mapping[Role, Model] = MappingProxyType({}),
+) -> Result:
+    """Ends with a `RunFinished` event, even when it then raises."""
+    seconds = settings.time_budget or (SECONDS_WITH_MODEL if models else SECONDS_TO_COMPARE)
+    budget = Budget(seconds, may_grow=settings.time_budget is None)
+    context = RunContext(budget, models, settings.seed, listeners)
+    comparison = _Comparison(earlier, context, recording.failing.get(earlier.touched.new.name, ()))
+    known = Known(examples, recording.calls)
+    context.note(*recording.notes)
+    try:
+        context.emit(RoundStarted(0))
+        context.emit(RunStarted("", examples, None, None, against=earlier.ref))
+        context.asker.announce(Role.ADVERSARY, f"comparing it with {earlier.ref}")
+        comparison.run_tests()
+        with open_pair(
+            earlier.versions, earlier.touched, context.budget, known, is_exact=True
+        ) as pair:
+            comparison.make(pair, settings.seed)
+    except OutOfTimeError:
+        comparison.end(StopReason.TIME_BUDGET, "Time ran out. Raise --time-budget.")
+    except Exception as error:
+        comparison.end(StopReason.ERROR, f"The run failed: {error}")
+        raise
+    finally:
+        result = context.with_costs(comparison.result)
+        context.emit(RunFinished(result))
+    return result
+
+
+class _Comparison:
+    def __init__(self, earlier: Earlier, context: RunContext, failing_tests: Sequence[str]) -> None:
+        self._earlier, self._failing_tests = earlier, failing_tests
+        self._ref, self._context, target = earlier.ref, context, earlier.touched.new
+        function = Outline(target.file.text, target.name).function
+        context.note(*target.notes)
+        self.result = Result(
+            target.label,
+            Verdict.INCONCLUSIVE,
+            "The run was interrupted.",
+            StopReason.INTERRUPTED,
+            source=target.file.saved_text,
+            encoding=target.file.encoding,
+            first_line=first_line(function),
+            last_line=last_line(function),
+            cut_short=True,
+        )
+
+    def end(self, stop: StopReason, reason: str) -> None:
+        """End early. A test that broke is a verdict by itself."""
+        if not self.result.has_bug:
+            self._set(stop_reason=stop, reason=reason)
+
+    def run_tests(self) -> None:
+        with self._context.budget.paused():
+            failing = judge_failing(
+                self._earlier.versions, self._earlier.touched, self._failing_tests
+            )
+        self._failing_tests = failing.unexplained
+        if failing.broken:
+            test, now = failing.broken
+            basis = f"This test runs the function, and passed at {self._ref}."
+            finding = Finding(
+                Grade.CONFIRMED, Fault.WRONG_VALUE, test, "it passes", now.message, basis
+            )
+            verdict, reason = self._bug
+            self._set(
+                verdict=verdict, reason=reason, stop_reason=_STOPS[verdict], findings=(finding,)
+            )
+
+    @property
+    def _bug(self) -> tuple[Verdict, str]:
+        return Verdict.BUG, f"It no longer does what it did at {self._ref}."
+
+    def make(self, pair: ChangedPair, seed: int) -> None:
+        if self._does_not_load(pair):
+            return
+        asker, earlier = self._context.asker, pair.old.subject.code
+        attacks = (
+            separating_attack(asker, pair.new.subject, earlier, number)
+            for number in range(ATTACKS if asker.has_model else 0)
+        )
+        search = PairSearch(pair, seed)
+        try:
+            # With a broken test in hand, it only looks briefly for a plainer case.
+            is_brief = self.result.has_bug
+            self._judge(pair, search.brief_changes() if is_brief else search.first_changes(attacks))
+        except OutOfTimeError:
+            alike = sum(has_answer(r.before) and not r.differs for r in pair.finished_runs)
+            self._set(inputs_tried=len(pair.finished_runs), trusted_values=alike)
+            agreed = f"It agreed with {self._ref} on {counted(alike, 'call')}"
+            self.end(
+                StopReason.TIME_BUDGET, f"{agreed}, and then time ran out. Raise --time-budget."
+            )
+
+    def _judge(self, pair: ChangedPair, changes: Sequence[Change]) -> None:
+        findings = tuple(self._finding(pair, change) for change in changes)
+        if not any(finding.is_bug for finding in findings):
+            findings += self.result.findings
+        alike = [run for run in pair.runs if has_answer(run.before) and not run.differs]
+        subject, runner = pair.new.subject, pair.new.runner
+        coverage = coverage_of(subject, [run.after for run in pair.runs], runner)
+        self._context.emit(InputsTried(Role.ADVERSARY, len(pair.runs), (), coverage))
+        for finding in findings:
+            self._context.emit(FindingMade(finding))
+        verdict, reason = self._verdict(pair, findings, len(alike))
+        self._set(
+            verdict=verdict,
+            reason=reason,
+            stop_reason=_STOPS[verdict],
+            findings=findings,
+            branch_coverage=coverage.percent,
+            branches=coverage.branches,
+            missed_branches=coverage.missed,
+            inputs_tried=len(pair.runs),
+            trusted_values=len(alike),
+            cut_short=bool(self._context.budget.cuts),
+        )
+        if pair.has_variable_parts:
+            self._context.note("What depends on chance or the clock was not compared.")
+        self._write_tests(pair, changes, self._context.note)
+
+    def _set(self, **fields: object) -> None:
+        self.result = replace(self.result, **fields)  # type: ignore[arg-type]
+
+    def _does_not_load(self, pair: ChangedPair) -> bool:
+        old, new = pair.old.load_failure(), pair.new.load_failure()
+        self._set(cut_short=not (old or new))
+        self.end(StopReason.ERROR, self.result.reason)
+        if old and not self.result.has_bug:
+            self._set(verdict=Verdict.SKIPPED, reason=new or f"At {self._ref}, {old}")
+        elif new and not old:
+            call, basis = f"import {pair.touched.new.module}", f"It imported at {self._ref}."
+            finding = Finding(Grade.CONFIRMED, Fault.CRASH, call, "it imports", new, basis)
+            self._set(verdict=Verdict.BUG, reason="It no longer imports.", findings=(finding,))
+        return bool(old or new)
+
+    def _finding(self, pair: ChangedPair, change: Change) -> Finding:
+        fault, before, after = change.difference
+        basis = f"It did this at {self._ref}. {change.doubt}".strip()
+        grade = Grade.QUESTION if change.doubt else Grade.CONFIRMED
+        line = pair.line_to_blame(change.run.after)
+        return Finding(grade, fault, change.run.call, before, after, basis, line)
+
+    def _verdict(
+        self, pair: ChangedPair, findings: Sequence[Finding], alike: int
+    ) -> tuple[Verdict, str]:
+        if any(finding.is_bug for finding in findings):
+            return self._bug
+        if doubt := failing_test_doubt(self._failing_tests) or self._broken_example(pair):
+            return Verdict.INCONCLUSIVE, doubt
+        if findings:
+            return Verdict.INCONCLUSIVE, "It differs only in a way that callers may not mind."
+        if unproved := pair.unproved(self._ref):
+            return Verdict.INCONCLUSIVE, f"No difference was found, but {unproved}. {_MORE_INPUTS}"
+        if unchecked := pair.touched.unchecked:
+            return Verdict.INCONCLUSIVE, f"No difference was found, but it uses {unchecked}"
+        lines = ", and every changed line ran" if pair.has_changed_lines else ""
+        return Verdict.PASSED, f"It agreed with {self._ref} on {counted(alike, 'call')}{lines}."
+
+    def _broken_example(self, pair: ChangedPair) -> str | None:
+        """Both versions may contradict an example. One in a docstring is left to a plain check."""
+        stated, given = pair.new.stated, {example.call for example in pair.new.subject.given}
+        for check, outcome in broken_checks(stated, stated.examples, pair.new.runner):
+            shown = contradiction(stated, check, outcome, Grade.CONFIRMED).finding
+            words = (
+                f"Your example expects {shown.expected} of {shown.call}, "
+                f"and both versions give {shown.actual}."
+            )
+            if check.call in given:
+                return words
+            self._context.note(words)
+        return None
+
+    def _write_tests(
+        self, pair: ChangedPair, changes: Sequence[Change], note: Callable[[str], None]
+    ) -> None:
+        """Of what the earlier version gave."""
+        origin, basis = Origin.USER_REFERENCE, f"It gave this at {self._ref}."
+        bugs = [
+            Failure(finding, replace(check_for(pair, change, origin, basis), reason=EXPOSES))
+            for finding, change in zip(self.result.findings, changes, strict=False)
+            if finding.is_bug and has_answer(change.run.before)
+        ]
+        alike = [run for run in pair.runs if has_answer(run.before) and not run.differs]
+        alike.sort(key=lambda run: not pair.validity(run.scenario))
+        checks = [check_from(run.call, run.before, origin, basis) for run in alike]
+        subject, runner = pair.steady_subject, pair.new.runner
+        self._set(suite=suite_of(subject, [bug.check for bug in bugs], runner.stalled_calls))
+        self._context.budget.release_reserve()
+        with suppress(OutOfTimeError, LoadError):
+            suite = select_suite(
+                subject, (), runner, checks, bugs, note, is_mended=not changes, searched=True
+            )
+            self._set(suite=suite)
+
+
+_STOPS = {
+    Verdict.BUG: StopReason.NO_REPAIR,
+    Verdict.PASSED: StopReason.PASSED,
+    Verdict.INCONCLUSIVE: StopReason.COVERAGE_PLATEAU,
+}

@@ -1,0 +1,1 @@
+"""What a user's project tells us: its stated examples, its tests and its history."""

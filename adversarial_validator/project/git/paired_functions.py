@@ -1,0 +1,146 @@
+"""The functions that a change touches, each beside its previous version."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from adversarial_validator.project.git.change import FileChange
+from adversarial_validator.project.git.users import altered_names, users_of_change
+from adversarial_validator.project.git.versions import Versions
+from adversarial_validator.source.modules import Module
+from adversarial_validator.source.outline import Outline, last_name
+from adversarial_validator.source.targets import Target
+from adversarial_validator.source.trees import is_test_code
+
+MAX_USERS = 12
+
+
+@dataclass(frozen=True)
+class ChangedFunction:
+    new: Target
+    old: Target | None
+    is_changed: bool
+    """If not, its text is as it was, but it uses something that changed."""
+    altered: frozenset[str] = frozenset()
+    """The bare names of all that the change alters, directly or not."""
+    apart: frozenset[str] = frozenset()
+    """The functions of its file that are compared by themselves."""
+    unchecked: str = ""
+    """In words, what it uses that changed and that no comparison covers."""
+
+
+def changed_functions(
+    versions: Versions, most_users: int | None = MAX_USERS
+) -> list[ChangedFunction]:
+    """The changed functions in file order, then their unchanged users, nearest first."""
+    files = _python_files(versions)
+    departed = _departed(versions, files)
+    changed = [touched for file in files for touched in _changed_in(versions, file, departed)]
+    touched_functions = [*changed, *islice(_unchanged_users(versions), most_users)]
+    covered = {touched.new.file_label for touched in touched_functions}
+    rest = (file for file in files if file.path not in covered)
+    return [*touched_functions, *islice(_stand_ins(versions, rest), most_users)]
+
+
+def altered_by(versions: Versions, touched: Iterable[ChangedFunction]) -> frozenset[str]:
+    """The bare names of what the change alters itself, and of the functions that use that."""
+    names = [name for file in _python_files(versions) for name in altered_names(file)]
+    names += [each.new.name for each in touched]
+    return frozenset(name.rpartition(".")[2] for name in names)
+
+
+def is_private(name: str) -> bool:
+    own = name.rpartition(".")[2]
+    return own.startswith("_") and not own.endswith("__")
+
+
+def is_spoken_for(helper: ChangedFunction, touched: Iterable[ChangedFunction]) -> bool:
+    """It is private or a new plain function, and an older function of its file uses it."""
+    is_new = helper.old is None and "." not in helper.new.name
+    if not is_new and not is_private(helper.new.name):
+        return False
+    name, file = helper.new.name.rpartition(".")[2], helper.new.file
+    others = (each.new for each in touched if each.old and each.new.path == helper.new.path)
+    return any(
+        last_name(node) == name
+        for other in others
+        if other.name != helper.new.name
+        for node in ast.walk(Outline(file.text, other.name).function)
+    )
+
+
+def _python_files(versions: Versions) -> list[FileChange]:
+    code = (file for file in versions.files if file.path.endswith(".py"))
+    return [f for f in code if f.path not in versions.ignored and not is_test_code(f.path)]
+
+
+def _changed_in(
+    versions: Versions, file: FileChange, departed: dict[str, Target]
+) -> Iterator[ChangedFunction]:
+    old, new = _versions(versions, file)
+    for name, now in new.functions.items() if new else ():
+        assert new
+        target = new.target(name, file.path)
+        if not old or name not in old.functions:
+            yield ChangedFunction(target, departed.get(name), True)
+            continue
+        then = old.functions[name]
+        # A change cannot silence itself, and one that takes the mark away asks for a check.
+        if (then.is_silenced and not now.is_silenced) or (
+            then.digest != now.digest and not then.is_silenced
+        ):
+            yield ChangedFunction(target, old.target(name, file.path_before), True)
+
+
+def _departed(versions: Versions, files: list[FileChange]) -> dict[str, Target]:
+    """The functions that left one file for one other, by name."""
+    left: dict[str, list[Target]] = {}
+    arrived: list[str] = []
+    for file in files:
+        old, new = _versions(versions, file)
+        before, after = ({*module.functions} if module else set() for module in (old, new))
+        arrived += after - before
+        for name in before - after:
+            assert old
+            left.setdefault(name, []).append(old.target(name, file.path_before))
+    return {name: olds[0] for name, olds in left.items() if len(olds) == arrived.count(name) == 1}
+
+
+def _unchanged_users(versions: Versions) -> Iterator[ChangedFunction]:
+    renamed = {file.path_before: file.path for file in versions.files}
+    files = [
+        f for f in versions.files if f.path not in versions.ignored and not is_test_code(f.path)
+    ]
+    for old, name in users_of_change(versions, files):
+        old_label = old.path.relative_to(versions.before.resolve()).as_posix()
+        label = renamed.get(old_label, old_label)
+        new = versions.project.usable(versions.after / label)
+        if not new or name not in new.functions or label in versions.ignored or is_test_code(label):
+            continue
+        then = old.functions[name]
+        if then.digest == new.functions[name].digest and not then.is_silenced:
+            yield ChangedFunction(new.target(name, label), old.target(name, old_label), False)
+
+
+def _stand_ins(versions: Versions, files: Iterable[FileChange]) -> Iterator[ChangedFunction]:
+    """Every function depends on what its module does as it is imported. One can show that."""
+    for file in files:
+        old, new = _versions(versions, file)
+        if old and new and old.on_import.digest != new.on_import.digest:
+            names = (n for n in new.functions if n in old.functions)
+            for name in islice((n for n in names if not old.functions[n].is_silenced), 1):
+                before = old.target(name, file.path_before)
+                yield ChangedFunction(new.target(name, file.path), before, False)
+
+
+def _versions(versions: Versions, file: FileChange) -> tuple[Module | None, Module | None]:
+    return (
+        None if file.before is None else _module(versions, versions.before, file.path_before),
+        None if file.after is None else _module(versions, versions.after, file.path),
+    )
+
+
+def _module(versions: Versions, root: Path, label: str) -> Module | None:
+    return None if (root / label).is_symlink() else versions.project.usable(root / label)

@@ -1,0 +1,210 @@
+"""Answers to questions, kept in a file that a team can read, edit and commit."""
+
+import json
+import os
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from adversarial_validator.errors import AdvvalError, InputError
+from adversarial_validator.project.spec.examples import parse_given_example
+from adversarial_validator.project.spec.properties import parse_property
+from adversarial_validator.records import Result
+from adversarial_validator.reports.reasons import reason_of
+from adversarial_validator.reports.text import counted
+from adversarial_validator.source.layout import ANSWERS_FILE, project_root
+from adversarial_validator.source.project import Project
+from adversarial_validator.source.targets import Target
+from adversarial_validator.storage import write_atomically
+
+FORMAT = 1
+_OPENING = f"""\
+# Answers given to `advval check --ask`. Commit this file; edit or delete entries freely.
+format = {FORMAT}
+"""
+_ENTRY_START = re.compile(r"\s*\[\[\s*answer\s*\]\]")
+
+
+class Answers:
+    """Each project has its own file, in its root."""
+
+    def __init__(self) -> None:
+        self._files: dict[Path, _File] = {}
+        self._roots: dict[Path, Path] = {}
+
+    def examples(self, target: Target) -> list[str]:
+        if not target.path:
+            return []
+        file, key = self._entry(target)
+        return file.examples.get(key, [])
+
+    def properties(self, target: Target) -> list[str]:
+        if not target.path:
+            return []
+        file, key = self._entry(target)
+        return file.properties.get(key, [])
+
+    def without_waived(self, target: Target, result: Result) -> Result:
+        """`result`, less the questions that were left open for good."""
+        if not target.path:
+            return result
+        file, key = self._entry(target)
+        waived = file.left_open.get(key, ())
+        kept = tuple(f for f in result.findings if f.is_bug or f.call not in waived)
+        if not (count := len(result.findings) - len(kept)):
+            return result
+        note = f"{ANSWERS_FILE} leaves {counted(count, 'question')} open for good."
+        result = replace(result, findings=kept, notes=(*result.notes, note))
+        return replace(result, reason=reason_of(result))
+
+    def unused(self, folders: Iterable[Path], project: Project) -> Iterator[str]:
+        """A warning for each answer that can never count, in the projects of `folders`."""
+        for file in dict.fromkeys(map(self._file_for, folders)):
+            for line, key, statement in file.entries:
+                if fault := _why_unused(file.path.parent, key, project):
+                    yield f"{ANSWERS_FILE}:{line}: `{statement}` for {key} is not used, as {fault}."
+
+    def save_example(self, target: Target, example: str) -> Path:
+        return self._append(target, "example", example)
+
+    def leave_open(self, target: Target, call: str) -> Path:
+        return self._append(target, "open", call)
+
+    def _entry(self, target: Target) -> tuple["_File", str]:
+        assert target.path
+        file = self._file_for(target.path.parent)
+        return file, f"{target.path.relative_to(file.path.parent).as_posix()}::{target.name}"
+
+    def _file_for(self, folder: Path) -> "_File":
+        if folder not in self._roots:
+            self._roots[folder] = project_root(folder)
+        root = self._roots[folder]
+        if root not in self._files:
+            self._files[root] = _File(root / ANSWERS_FILE, _read(root / ANSWERS_FILE))
+        return self._files[root]
+
+    def _append(self, target: Target, kind: str, value: str) -> Path:
+        """Adds to what is there now, so comments and edits made meanwhile are kept."""
+        old, key = self._entry(target)
+        path = old.path
+        text = _read(path)
+        text = text if text.strip() else _OPENING
+        entry = f"\n[[answer]]\nfunction = {_quoted(key)}\n{kind} = {_quoted(value)}\n"
+        entry = entry if text.endswith("\n") else f"\n{entry}"
+        text += entry.replace("\n", "\r\n") if "\r\n" in text else entry
+        self._files[path.parent] = _File(path, text)
+        try:
+            like = path.stat() if path.exists() else None
+            write_atomically(path, text.encode(), like=like)
+        except (OSError, UnicodeError) as error:
+            raise AdvvalError(f"Cannot write {path}: {error}. Add this by hand:{entry}") from None
+        return path
+
+
+class _File:
+    def __init__(self, path: Path, text: str) -> None:
+        self.path = path
+        self.examples: dict[str, list[str]] = defaultdict(list)
+        self.properties: dict[str, list[str]] = defaultdict(list)
+        self.left_open: dict[str, set[str]] = defaultdict(set)
+        self.entries: list[tuple[int, str, str]] = []
+        starts = [n for n, line in enumerate(text.split("\n"), 1) if _ENTRY_START.match(line)]
+        for index, entry in enumerate(_entries(path, text)):
+            self._add(entry, starts[index] if index < len(starts) else 1)
+
+    def _add(self, entry: object, line: int) -> None:
+        match entry:
+            case {"function": str(key), "example": str(example), **rest} if _fits(key, rest):
+                read = partial(parse_given_example, name=key.rpartition("::")[2])
+                stated = self._placed(example, line, read)
+                self.examples[self._enter(line, key, example)].append(stated)
+            case {"function": str(key), "property": str(text), **rest} if _fits(key, rest):
+                stated = self._placed(text, line, parse_property)
+                self.properties[self._enter(line, key, text)].append(stated)
+            case {"function": str(key), "open": str(call), **rest} if call and _fits(key, rest):
+                self.left_open[self._enter(line, key, call)].add(call.strip())
+            case _:
+                raise _damaged(
+                    self.path,
+                    f'the answer at line {line} needs function = "file.py::name", and either '
+                    'example = "...", property = "..." or open = "..."',
+                )
+
+    def _placed(self, text: str, line: int, read: Callable[[str], object]) -> str:
+        try:
+            read(text)
+        except InputError as error:
+            raise InputError(f"{self.path}, line {line}: {error}") from None
+        return f"{text.strip()}  # {ANSWERS_FILE}:{line}"
+
+    def _enter(self, line: int, key: str, statement: str) -> str:
+        """Returns the key as a target has it, with no `./`, backslash or link in its path."""
+        name, _, function = key.rpartition("::")
+        root = self.path.parent
+        path = root / name.replace("\\", "/")
+        if os.path.isfile(path):  # noqa: PTH113 - it never raises
+            key = f"{Path(os.path.relpath(path.resolve(), root)).as_posix()}::{function}"
+        self.entries.append((line, key, statement.strip()))
+        return key
+
+
+def _why_unused(root: Path, key: str, project: Project) -> str | None:
+    name, _, function = key.rpartition("::")
+    path = Path(os.path.normpath(root / name))
+    if not os.path.isfile(path):  # noqa: PTH113
+        return "there is no such file. Correct the path, or delete the answer"
+    if project_root(path.parent) != root:
+        return f"its file is in another project. Move it to that project's {ANSWERS_FILE}"
+    if (module := project.usable(path)) and function not in module.functions:
+        return "there is no such function. Correct the name, or delete the answer"
+    return None
+
+
+def _fits(key: str, rest: dict[Any, Any]) -> bool:
+    return "::" in key and not rest
+
+
+def _read(path: Path) -> str:
+    try:
+        if path.exists() and not path.is_file():
+            raise _damaged(path, "it is not a plain file")
+        return path.read_bytes().decode("utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise _damaged(path, str(error.strerror)) from None
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+
+
+def _entries(path: Path, text: str) -> list[object]:
+    if not text.strip():
+        return []
+    try:
+        document = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise _damaged(path, str(error)) from None
+    version, entries = document.pop("format", None), document.pop("answer", [])
+    if type(version) is not int or version < 1:
+        raise _damaged(path, f"it does not begin with `format = {FORMAT}`")
+    if version > FORMAT:
+        raise InputError(
+            f"{path} has format {version}, and this advval reads format {FORMAT}. Upgrade advval."
+        )
+    if document or not isinstance(entries, list):
+        raise _damaged(path, "each entry must begin with [[answer]]")
+    return entries
+
+
+def _damaged(path: Path, fault: str) -> InputError:
+    return InputError(f"Cannot use {path}: {fault}. Mend it, or restore it from git.")
+
+
+def _quoted(text: str) -> str:
+    """JSON's escapes are TOML's too."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,0 +1,300 @@
+"""Running a project's tests in the sandbox."""
+
+import json
+import os
+import re
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from functools import cache, partial
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from adversarial_validator.project.testing.configuration import Configuration, configuration_for
+from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
+from adversarial_validator.sandbox.values import parse
+from adversarial_validator.source.imports import module_location
+from adversarial_validator.source.pytest_settings import env_table_in
+from adversarial_validator.source.targets import GivenTests
+
+_CPU_SECONDS = 10.0
+_MOST_STALLS = 2
+_SANDBOX_CAUSES = re.compile(
+    r"the sandbox |it (reached a limit|needs the env|failed without|ran out)"
+)
+INSIDE = Path(__file__).resolve().with_name("inside")
+
+
+class Ending(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    """Also one that is marked as expected to fail."""
+    NOT_RUN = "not_run"
+
+
+@dataclass(frozen=True)
+class TestOutcome:
+    __test__ = False
+
+    ending: Ending
+    message: str = ""
+    """The assertion that failed, or why it was skipped or could not run."""
+    line: int | None = None
+    """Of the failure, in the test's own file."""
+    seen: Any = field(default=None, compare=False, repr=False)
+    """What the recorder reported, unchecked."""
+
+
+NO_SUCH_TEST = TestOutcome(Ending.NOT_RUN, "pytest finds no such test")
+OUT_OF_TIME = TestOutcome(Ending.NOT_RUN, "the time ran out")
+
+
+@dataclass(frozen=True)
+class Session:
+    """What one process is to run. Files are given from the root."""
+
+    files: Sequence[str] = ()
+    doctests: Mapping[str, str] = field(default_factory=dict)
+    """The module of each file whose doctests are to run."""
+    ids: Sequence[str] = ()
+    """Only these tests, if there are any."""
+    done: Sequence[str] = ()
+    """Never these."""
+    words: Sequence[Sequence[str]] = ()
+    """Tests that use one of the first names go first, then those that use one of the next."""
+    watched: Mapping[str, Any] = field(default_factory=dict)
+    """The functions whose calls are recorded, as `Recorder` takes them."""
+    replaced: Mapping[str, str] = field(default_factory=dict)
+    """Source to import in place of what is at a real path."""
+    last_paths: Sequence[str] = ()
+    """More folders to import from."""
+    explains: bool = True
+    """Whether a failed assertion shows its values, which makes pytest slower."""
+    selects: bool = False
+    """Whether to leave out the tests that a bare `pytest` would."""
+    text: str | None = None
+    """That of its one file, if this is not in the project."""
+    paste: str = ""
+    """The module whose names that file may use without importing them."""
+
+    @property
+    def all_files(self) -> list[str]:
+        return [*self.files, *self.doctests]
+
+
+def run_tests(
+    root: Path,
+    python: Path | None,
+    node_ids: Sequence[str],
+    deadline: float,
+    env: Mapping[str, str] | None = None,
+) -> dict[str, TestOutcome]:
+    """One outcome for each id. An id of a class or of several cases passes only if all do.
+
+    A file's id gives way to the ids of its tests, unless it could not be collected.
+    Each file starts afresh. `deadline` is a `time.monotonic()` value.
+    """
+    root = root.resolve()
+    outcomes: dict[str, TestOutcome] = {}
+    wanted = defaultdict[str, list[str]](list)
+    for node_id in dict.fromkeys(node_ids):
+        file, _, name = node_id.partition("::")
+        if _is_within(root, file):
+            wanted[file].append(name)
+        else:
+            outcomes[node_id] = NO_SUCH_TEST
+    if not wanted:
+        return outcomes
+    with sandbox_for(root, wanted, python, env) as sandbox:
+        for file, names in wanted.items():
+            settings, plain = configuration_for(root, (root / file).parent), Path(file).as_posix()
+            for batch in _batches(names):
+                session = Session([plain], ids=[f"{plain}::{name}" for name in batch])
+                found, rest = run_session(sandbox, settings, session, deadline)
+                outcomes |= {f"{file}::{name}": rest for name in batch}
+                outcomes |= {file + test.removeprefix(plain): each for test, each in found.items()}
+                outcomes |= {} if batch or found else {file: rest}
+    return outcomes
+
+
+def sessions_for(
+    root: Path,
+    files: Sequence[str],
+    import_roots: Collection[Path],
+    given: Mapping[str, GivenTests] = MappingProxyType({}),
+) -> Iterator[tuple[Configuration, Session]]:
+    """As few as will do. A file that holds no tests is run for its doctests, without pytest.
+
+    Each `given` file has a session of its own, in which no test is deselected.
+    """
+    settings_in = cache(partial(configuration_for, root))
+    groups = defaultdict[tuple[Path, bool], list[str]](list)
+    for file in files:
+        if tests := given.get(file):
+            paths = [*sorted(map(str, import_roots)), *map(str, tests.folders)]
+            text = None if tests.path else tests.text
+            session = Session(
+                [file], last_paths=paths, explains=False, text=text, paste=tests.paste
+            )
+            yield settings_in(tests.path.parent if tests.path else min(import_roots)), session
+        else:
+            settings = settings_in((root / file).parent)
+            groups[settings.folder, settings.holds_tests(root / file)].append(file)
+    for (folder, holds_tests), own in groups.items():
+        modules = {} if holds_tests else {f: module_location(root / f)[1] for f in own}
+        paths = sorted(
+            {*map(str, import_roots), *(str(module_location(root / f)[0]) for f in modules)}
+        )
+        session = Session(
+            own * holds_tests, modules, last_paths=paths, explains=False, selects=True
+        )
+        yield settings_in(folder), session
+
+
+def sandbox_for(
+    root: Path,
+    files: Iterable[str],
+    python: Path | None,
+    env: Mapping[str, str] | None,
+    also: Collection[Path] = (),
+    given: Iterable[GivenTests] = (),
+) -> Sandbox:
+    # The sandbox does not look for code in a folder with a name such as `my-service`.
+    folders = {(root / file).resolve().parent for file in files}
+    folders |= {folder for tests in given for folder in tests.folders}
+    return Sandbox(readable=readable_for(root, folders, also), python=python, env=env)
+
+
+def readable_for(root: Path, folders: Collection[Path], also: Collection[Path]) -> tuple[Path, ...]:
+    """Return what the sandbox must be able to read, to run the tests in these folders."""
+    paths = {path for folder in folders for path in configuration_for(root, folder).paths}
+    return tuple(sorted({*folders, *paths, *also, INSIDE}))
+
+
+def _is_within(root: Path, file: str) -> bool:
+    try:
+        path = (root / file).resolve()
+        return path.suffix == ".py" and path.is_file() and path.is_relative_to(root)
+    except (OSError, ValueError):
+        return False
+
+
+def _batches(names: list[str]) -> list[list[str]]:
+    """An empty one is the whole file. Pytest cannot run a test twice, so none overlap."""
+    batches: list[list[str]] = []
+    for name in sorted(filter(None, names), key=len):
+        free = (b for b in batches if not name.startswith(tuple(n + c for n in b for c in "[:")))
+        if (batch := next(free, None)) is None:
+            batches.append([name])
+        else:
+            batch.append(name)
+    return [[]] * ("" in names) + batches
+
+
+def mounted(module: str, settings: Configuration, session: Session) -> str:
+    """Return the source of a package that has the public names of one of the modules `inside`."""
+    job = asdict(session) | {
+        "root": str(settings.root),
+        "folder": str(settings.folder),
+        "paths": list(map(str, settings.paths)),
+        "settings": {"pytest.ini": settings.text, "pyproject.toml": env_table_in(settings.folder)},
+        "options": settings.options(session.selects) + ["--assert=plain"] * (not session.explains),
+        "public_files": settings.public_files,
+        "variables": settings.variables,
+        "setup_module": settings.setup_module,
+        "manage_script": str(settings.manage_script or ""),
+    }
+    return "\n".join(
+        [
+            f"__path__ = [{str(INSIDE)!a}]",
+            "from _advval_pytest.job import JOB",
+            f"JOB.update({job!a})",
+            f"from _advval_pytest.{module} import *",
+        ]
+    )
+
+
+def run_session(
+    sandbox: Sandbox, settings: Configuration, session: Session, deadline: float
+) -> tuple[dict[str, TestOutcome], TestOutcome]:
+    """The outcome of each test that was collected, and why any other was not."""
+    if time.monotonic() >= deadline:
+        return {}, OUT_OF_TIME
+    source = mounted("harness", settings, session)
+    program = Program(source, "step", module="_advval_pytest", import_root=settings.root)
+    # Inherited tests make more than a file shows, and a step past the end costs nothing.
+    files = (settings.root / file for file in session.all_files)
+    steps = len(session.ids) or 4 * sum(map(_definitions_in, files)) + 200
+    steps += 4 * (session.text or "").count("def ")
+    # Pytest and plugins feel out their surroundings as they start, which would spoil one answer.
+    calls = ["names()", "names()", *(f"step({index})" for index in range(steps))]
+    first, listing, *results = sandbox.run(
+        program,
+        calls,
+        limit=_CPU_SECONDS,
+        max_stalls=_MOST_STALLS,
+        keep_state=True,
+        deadline=deadline,
+    )
+    match _answer(listing):
+        case [list(collected), failure]:
+            rest = _decoded(failure) if failure else NO_SUCH_TEST
+        case _:
+            collected, rest = [], _stopped(listing)
+    if rest is not NO_SUCH_TEST and first.status is not Status.RETURNED:
+        is_spoilt = first.status is not Status.FORBIDDEN or rest.ending is Ending.FAILED
+        rest = _stopped(first) if is_spoilt else rest
+    found = dict.fromkeys(map(str, collected), OUT_OF_TIME)
+    for name, result in zip(collected, results, strict=False):
+        is_answer = result.status is Status.RETURNED
+        found[str(name)] = _decoded(_answer(result)) if is_answer else _stopped(result)
+    return found, rest
+
+
+def cause_for(file: str, rest: TestOutcome) -> str | None:
+    """Return why a session collected no test of `file`. None if it has none, or skips them all."""
+    if isinstance(rest.seen, dict):  # The session started, and each file has its own cause.
+        rest = _decoded(rest.seen[file]) if file in rest.seen else NO_SUCH_TEST
+    is_silent = rest in (NO_SUCH_TEST, OUT_OF_TIME) or rest.ending is Ending.SKIPPED
+    return None if is_silent else rest.message
+
+
+def is_due_to_sandbox(cause: str) -> bool:
+    """Whether a test that could not run for this cause may well run for the user."""
+    return bool(_SANDBOX_CAUSES.match(cause))
+
+
+def _definitions_in(file: Path) -> int:
+    with suppress(OSError):
+        return file.read_bytes().count(b"def ")
+    return 0
+
+
+def _answer(outcome: Outcome) -> Any:
+    try:
+        return json.loads(str(parse(outcome.value)))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _decoded(row: Any) -> TestOutcome:
+    match row:
+        case ["failed", _, _, {"missed": [*names]}] if own := [n for n in os.environ if n in names]:
+            why = f"it failed without your variable {own[0]}, which --env can set"
+            return TestOutcome(Ending.NOT_RUN, why, seen=row[3])
+        case [str(ending), str(message), int(line), *seen] if ending in tuple(Ending):
+            return TestOutcome(Ending(ending), message, line or None, *seen[:1])
+    return TestOutcome(Ending.NOT_RUN, "pytest gave no answer that could be read")
+
+
+def _stopped(outcome: Outcome) -> TestOutcome:
+    if outcome.status is Status.NOT_RUN:
+        return OUT_OF_TIME
+    if outcome.status is Status.RAISED:
+        return TestOutcome(Ending.NOT_RUN, f"pytest raised {outcome.exception}: {outcome.message}")
+    return TestOutcome(Ending.NOT_RUN, f"the sandbox stopped it: it {outcome.message}")
