@@ -104,15 +104,18 @@ class AnnotationReader:
             case "Callable", [*_, returns]:
                 return self._callable(self._read(arguments[0], namespace), returns, namespace)
         parts = [self._read(argument, namespace) for argument in arguments] or [UNKNOWN]
-        if name in ("Optional", "Union"):
-            return _either(parts + [shapes.NONE] * (name == "Optional"))
+        if name == "Optional":
+            return _either([*parts, shapes.NONE])
+        if name == "Union":
+            return _either(parts)
         if name in _TRANSPARENT:
             return parts[0]
         if name.lower() == "tuple" and arguments and ast.unparse(arguments[-1]) != "...":
             return NOTHING if NOTHING in parts else shapes.Row(tuple(parts))
         assert not isinstance(meaning, Definition)
         shape = library_types.shape_named(meaning or name, parts)
-        self.guesses += name == "Callable"
+        if name == "Callable":
+            self.guesses += 1
         if isinstance(shape, Record) and shape.class_name in library_types.IMPORTS:
             self.imports[shape.class_name] = library_types.IMPORTS[shape.class_name]
         return shape
@@ -126,7 +129,8 @@ class AnnotationReader:
 
     def _constrained(self, shape: Shape, marks: Sequence[ast.expr], namespace: Namespace) -> Shape:
         shape, is_understood = constrained(shape, marks, namespace)
-        self.guesses += not is_understood
+        if not is_understood:
+            self.guesses += 1
         return shape
 
     def _defined(self, definition: Definition, parts: Sequence[Shape]) -> Shape:
@@ -167,7 +171,8 @@ class AnnotationReader:
 
     def _record(self, kind: ProjectClass) -> Shape:
         name = self.name(kind.definition) if kind.has_library_base else ""
-        self.library_classes.update(filter(None, [name]))
+        if name:
+            self.library_classes.add(name)
         live = self._live.fields.get(name)
         declared = kind.fields_as(live) if live else kind.fields()
         fields = {each.key: self._field(each) for each in declared}
@@ -211,7 +216,8 @@ class AnnotationReader:
     def _answers(self, returns: ast.expr, namespace: Namespace) -> Shape:
         is_awaited = last_name(returns) in _AWAITABLES and bool(_arguments_of(returns))
         shape = self._read(_arguments_of(returns)[-1] if is_awaited else returns, namespace)
-        self.guesses += not shapes.is_known(shape)
+        if not shapes.is_known(shape):
+            self.guesses += 1
         return NOTHING if shape == NOTHING else fakes.gives_shape(shape, is_awaited=is_awaited)
 
     def _callable(self, taken: Shape, returns: ast.expr, namespace: Namespace) -> Shape:
@@ -224,9 +230,8 @@ class AnnotationReader:
             fields = tuple(each for each in answers.fields if each[0] not in answers.optional)
             answers = Record(answers.class_name, fields)
         fake = fakes.fake_shape(None, {"__call__": answers})
-        is_simple = given in (*arguments, UNKNOWN, shapes.BOOL) and "awaited" not in dict(
-            answers.fields
-        )
+        is_awaited = "awaited" in dict(answers.fields)
+        is_simple = given in (*arguments, UNKNOWN, shapes.BOOL) and not is_awaited
         if not arguments or not is_simple:
             return fake
         self.guesses += 1

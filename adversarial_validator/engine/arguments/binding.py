@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Mapping
+from typing import TypeGuard
 
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.signature import Parameter, Passing, Signature, in_order
@@ -29,16 +30,17 @@ def truth_call(
     old = {p.name: variables.bind(p, "old_") for p in signature.parameters if p.name in before}
     test = _Renaming({}, old).visit(test)
     texts = {name: render(value) for name, value in scenario.values.items()}
-    new, wanted = {}, names_used(test) - {RESULT} if result_of else names_used(test)
+    wanted = names_used(test) - {RESULT} if result_of else names_used(test)
+    new = {}
     for parameter in signature.parameters:
         name = parameter.name
         if name in wanted or (name == signature.receiver and scenario.steps):
             new[name] = variables.bind(parameter)
             if name in texts:
                 form = "iter({})" if _is_one_shot(scenario.values[name]) else "{}"
-                texts[name] = ("[*{}]" if parameter.passing is Passing.STARRED else form).format(
-                    new[name]
-                )
+                if parameter.passing is Passing.STARRED:
+                    form = "[*{}]"
+                texts[name] = form.format(new[name])
     if result_of:
         new[RESULT] = variables.free(RESULT)
         variables.lines.append(f"{new[RESULT]} := {result_of(signature.call(texts))}")
@@ -86,9 +88,7 @@ class _Variables:
         if parameter.passing is Passing.STARRED and isinstance(value, list):
             return render(tuple(value))
         # The call would use an iterator up, so the variable holds its items.
-        return render(
-            value.args[0] if isinstance(value, Construct) and _is_one_shot(value) else value
-        )
+        return render(value.args[0] if _is_one_shot(value) else value)
 
 
 class _Renaming(ast.NodeTransformer):
@@ -108,7 +108,7 @@ class _Renaming(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
-def _is_one_shot(value: object) -> bool:
+def _is_one_shot(value: object) -> TypeGuard[Construct]:
     return isinstance(value, Construct) and value.name == "iter" and len(value.args) == 1
 
 

@@ -59,8 +59,8 @@ class ProjectClass:
     def is_interface(self) -> bool:
         """A protocol, or a class whose methods do nothing but ask to be replaced."""
         public = [m for name, m in self._methods.items() if not name.startswith("_")]
-        asks = ["NotImplementedError" in ast.unparse(m.body[-1]) and not m.body[2:] for m in public]
-        return self._is_protocol or (bool(asks) and all(asks) and "__init__" not in self._methods)
+        has_only_stubs = bool(public) and all(map(_is_stub, public))
+        return self._is_protocol or (has_only_stubs and "__init__" not in self._methods)
 
     @property
     def has_library_base(self) -> bool:
@@ -304,9 +304,13 @@ def type_variables(definition: Definition) -> list[str]:
     ]
 
 
+def _is_stub(method: Function) -> bool:
+    return len(method.body) <= 2 and "NotImplementedError" in ast.unparse(method.body[-1])
+
+
 def _text_in(node: ast.AST | None) -> tuple[str, ...]:
-    is_text = isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value
-    return (is_text,) if is_text else ()
+    text = node.value if isinstance(node, ast.Constant) else None
+    return (text,) if isinstance(text, str) and text else ()
 
 
 def _names_any(annotation: ast.expr | None, names: Sequence[str]) -> bool:
@@ -324,12 +328,5 @@ def _parameters(constructor: Function, namespace: Namespace) -> Iterator[Field]:
             default = parse(ast.unparse(parameter.default))
             hint = shapes.shape_of(default) if isinstance(default, int | float | str) else UNKNOWN
         key = str(place) if is_positional else parameter.name
-        yield Field(
-            key,
-            parameter.annotation,
-            namespace,
-            parameter.is_optional,
-            hint,
-            (),
-            _text_in(parameter.default),
-        )
+        field = Field(key, parameter.annotation, namespace, parameter.is_optional, hint)
+        yield replace(field, samples=_text_in(parameter.default))

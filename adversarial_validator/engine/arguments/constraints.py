@@ -78,4 +78,6 @@ def _settings(mark: ast.expr) -> Iterator[tuple[str, ast.expr]]:
 def _resolved(node: ast.expr, namespace: Namespace) -> ast.expr:
     """What a constant's name stands for."""
     meaning = namespace.resolve(node) if isinstance(node, ast.Name | ast.Attribute) else None
-    return getattr(meaning.node, "value", None) or node if isinstance(meaning, Definition) else node
+    if not isinstance(meaning, Definition):
+        return node
+    return getattr(meaning.node, "value", None) or node

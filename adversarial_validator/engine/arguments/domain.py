@@ -258,7 +258,8 @@ class Domain:
             # One call out of several statements is not what the example does.
             if shown and (":=" not in call or shown.steps or PAUSE in shown.values):
                 arguments = [*shown.values.values(), *([s.args, s.kwargs] for s in shown.steps)]
-                found += [shown] if self.is_in_scope(arguments) else []
+                if self.is_in_scope(arguments):
+                    found.append(shown)
         return found
 
     def _on_a_new_instance(self, statement: Statement) -> list[Scenario]:
@@ -282,9 +283,8 @@ class Domain:
 
     def _built_names(self) -> set[str]:
         """The constructors that the shapes call, and the enumerations that they name."""
-        parts = self.parts
-        choices = [part.options for part in parts if isinstance(part, shapes.Choice)]
-        built = {part.class_name for part in parts if isinstance(part, Record) and part.class_name}
+        choices = [part.options for part in self.parts if isinstance(part, shapes.Choice)]
+        built = {p.class_name for p in self.parts if isinstance(p, Record) and p.class_name}
         return built | names_in(choices)
 
     def _library_imports(self, statement: Statement) -> dict[str, str]:
@@ -325,7 +325,8 @@ class Domain:
         name = parameter.name
         shape = self._annotated(replace(parameter, annotation=self._documented.get(name)))
         shown = [example.values[name] for example in self.examples if name in example.values]
-        shown += [self.defaults[name]] if self.defaults.get(name) is not None else []
+        if self.defaults.get(name) is not None:
+            shown.append(self.defaults[name])
         is_loose = name in self._documented and not all(shapes.fits(v, shape) for v in shown)
         return self._annotated(parameter) if is_loose else shape
 
@@ -335,7 +336,8 @@ class Domain:
         shown = _shown_shape(name, self.examples or self.sketches)
         files = [s for s in (*self.examples, *seeds) if ON_DISK in names_in(s.values.get(name))]
         if files:  # Any other text would only name a file that is not there.
-            self.guessed |= set() if files[0] in self.examples or parameter.annotation else {name}
+            if files[0] not in self.examples and not parameter.annotation:
+                self.guessed.add(name)
             return shapes.union([shown, _shown_shape(name, files)])
         if self._annotations.guesses > guesses:
             self.guessed.add(name)
@@ -353,7 +355,11 @@ class Domain:
         if shapes.is_known(shape) and shape != shapes.NONE:
             return shape
         self.guessed.add(name)
-        shape = UNKNOWN if shape == shapes.NONE else shape
+        return self._guess(parameter, UNKNOWN if shape == shapes.NONE else shape, seeds)
+
+    def _guess(self, parameter: Parameter, shape: Shape, seeds: Sequence[Scenario]) -> Shape:
+        """Fill the gaps in `shape` from the seeds, the function's body and the parameter's name."""
+        name = parameter.name
         used = guess_shape(name, self._outline.function, self._outline.helpers)
         if isinstance(shape, Record) and shape.class_name == DATA_FRAME:
             used = built_from(DATA_FRAME, Many(list, used if isinstance(used, Record) else UNKNOWN))
@@ -365,10 +371,8 @@ class Domain:
         shape = shapes.fill(shape, shape_from_name(name))
         others = [self._annotations.shape(kind, self._namespace) for kind in tested]
         # The items of a collection that nothing describes also take each type that the code tests.
-        kinds = [
-            self._annotations.shape(k, self._namespace)
-            for k in types_tested(self._outline.function)
-        ]
+        all_tested = types_tested(self._outline.function)
+        kinds = [self._annotations.shape(kind, self._namespace) for kind in all_tested]
         item = shapes.union([INT, *(_with_defaults(kind, INT) for kind in kinds)])
         options = [shape, *(shapes.fill(each, shape) for each in others if each != UNKNOWN)]
         if any(type(each) is type(shape) for each in others):  # And one that fails every test.
@@ -395,8 +399,7 @@ def _attributes_in(part: ast.AST) -> set[str]:
 
 
 def _wants_aware(statement: Statement, examples: Sequence[Scenario]) -> bool | None:
-    said = {True} if statement.mentions("aware") else set()
-    said |= {False} if statement.mentions("naive") else set()
+    said = {word == "aware" for word in ("aware", "naive") if statement.mentions(word)}
     said = said or awareness(examples)
     return said.pop() if len(said) == 1 else None
 

@@ -23,15 +23,13 @@ def gives_shape(answer: Shape, *, is_awaited: bool = False) -> Record:
     ):
         fields.append(("1", answer))
     optional = frozenset(key for key, _ in fields[1:])
-    return Record(GIVES, (*fields, *[("awaited", Choice((True,)))] * is_awaited), optional)
+    if is_awaited:
+        fields.append(("awaited", Choice((True,))))
+    return Record(GIVES, tuple(fields), optional)
 
 
 def is_call_of(value: object, name: str) -> TypeGuard[Construct]:
     return isinstance(value, Construct) and value.name == name
-
-
-def holds_failure(value: object) -> bool:
-    return any(is_call_of(part, RAISES) for part in shapes.contents(value))
 
 
 def failing(fake: Construct, method: str, place: int, error: object, *, once: bool) -> Construct:

@@ -74,7 +74,8 @@ def joined_texts(code: Iterable[ast.AST]) -> list[str]:
     ]
     converted = {last_name(part) for call in calls for part in (call, *call.args)}
     numbers = [text for name, texts in _NUMBERS.items() if name in converted for text in texts]
-    rng, found, order = random.Random(0), list(numbers), list(dict.fromkeys(separators))[:3]
+    order = list(dict.fromkeys(separators))[:3]
+    rng, found = random.Random(0), list(numbers)
 
     def joined(inner: list[str], atoms: list[str]) -> str:
         if not inner:

@@ -125,7 +125,8 @@ def functions(taken: Sequence[Shape], given: Shape = UNKNOWN) -> Shape:
     """A few simple functions from `taken` to `given`."""
     names = [chr(ord("a") + place) for place in range(min(len(taken), 8))]
     bodies = [name for name, shape in zip(names, taken, strict=False) if given in (shape, UNKNOWN)]
-    bodies += [f"{bodies[0]} + {bodies[-1]}"] if bodies and given in (INT, FLOAT, UNKNOWN) else []
+    if bodies and given in (INT, FLOAT, UNKNOWN):
+        bodies.append(f"{bodies[0]} + {bodies[-1]}")
     if given in (shapes.BOOL, UNKNOWN):
         bodies += ["True", "False", *([f"len(str({names[0]})) > 1"] if names else [])]
     head = f"lambda {', '.join(names)}".strip()
@@ -144,4 +145,6 @@ def _scientific(name: str) -> Shape:
         case "Timestamp":
             days = ("2024-02-29", "2023-12-31 23:59", "2025-06-01 12:00")
             return Choice(tuple(Construct("pd.Timestamp", (day,)) for day in days))
-    return FLOAT if name.startswith("float") else INT if name.startswith("int") else UNKNOWN
+    if name.startswith("float"):
+        return FLOAT
+    return INT if name.startswith("int") else UNKNOWN

@@ -194,9 +194,7 @@ def _join(left: Shape, right: Shape) -> Shape | None:
             return Table(_merge(left.key, right.key), _merge(left.value, right.value))
         case Row(), Row() if len(left.items) == len(right.items):
             return Row(tuple(map(_merge, left.items, right.items)))
-        case Record(), Record(fields=other) if _form(left) == _form(right) and _may_join(
-            left, right
-        ):
+        case Record(), Record(fields=other) if _may_join(left, right):
             joined = left.with_fields(lambda key, part: _merge(part, dict(other)[key]))
             order = left.by_position or right.by_position
             return replace(joined, optional=left.optional | right.optional, by_position=order)
@@ -204,7 +202,9 @@ def _join(left: Shape, right: Shape) -> Shape | None:
 
 
 def _may_join(left: Record, right: Record) -> bool:
-    """Fakes of different classes stay apart."""
+    """Tell whether both have the same class and keys. Fakes must also fake the same class."""
+    if _form(left) != _form(right):
+        return False
     return left.class_name != FAKE or dict(left.fields).get("0") == dict(right.fields).get("0")
 
 
@@ -260,7 +260,7 @@ def option_for(shape: Shape, value: object) -> Shape | None:
     if isinstance(value, Construct):  # A class may be built in several ways.
         form = (value.name, set(arguments_of(value)))
         options.sort(key=lambda option: not isinstance(option, Record) or _form(option) != form)
-    if options[1:]:
+    if len(options) > 1:
         options.sort(key=lambda option: not fits(value, option))
     return next(iter(options), None)
 
@@ -291,7 +291,8 @@ def _describes(shape: Shape, value: object) -> bool:
             if not isinstance(value, Construct) or value.name != name:
                 return False
             given = shape.given_in(value)
-            if name == FAKE and (has_class := "0" in dict(shape.fields)) | ("0" in given):
+            has_class = "0" in dict(shape.fields)
+            if name == FAKE and (has_class or "0" in given):
                 return has_class and "0" in given  # Its methods may be left out.
             return "0" in given or _required(shape) - {"0"} <= given.keys()
     return True
@@ -354,10 +355,9 @@ def simplest(shape: Shape) -> object:
         case Scalar(samples=(first, *_)) | Choice(options=(first, *_)):
             return first
         case Scalar(kind):
+            literals = {"int": 2, "float": 2.5, "str": "a", "bytes": b"a"}
             numbers = (2024, 3, 5) if kind.startswith("date") else (2,)
-            return {"int": 2, "float": 2.5, "str": "a", "bytes": b"a"}.get(
-                kind, Construct(kind, numbers)
-            )
+            return literals.get(kind, Construct(kind, numbers))
         case OneOf(options=(option, *_)):
             return simplest(option)
         case Many(container, item):

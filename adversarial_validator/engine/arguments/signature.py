@@ -91,7 +91,9 @@ class Signature:
                 self._class_argument = [f"{LIVE}.{first.name}"]
         if outline.dispatcher and (types := registered_types(outline.function)):
             union = ast.parse(" | ".join(map(ast.unparse, types)), mode="eval").body
-            for at, first in [*enumerate(self.parameters)][bool(self.receiver) :][:1]:
+            at = 1 if self.receiver else 0
+            if at < len(self.parameters):
+                first = self.parameters[at]
                 self.parameters[at] = replace(first, annotation=first.annotation or union)
 
     @cached_property
@@ -127,7 +129,7 @@ class Signature:
         """In a paused test it calls the function itself, past any decorator or override."""
         is_paused = PAUSE in texts
         callee = f"{LIVE}.{self._short_name}" if is_paused else self._callee or self.name
-        arguments = self._class_argument * is_paused
+        arguments = list(self._class_argument) if is_paused else []
         for parameter in self.parameters:
             text = texts.get(parameter.name)
             if text is None:
@@ -146,9 +148,9 @@ class Signature:
                 arguments.append(text)
             elif parameter.passing is not Passing.POSITION:
                 arguments.append(f"{parameter.name}={text}")
-        return (
-            callee if self._is_property and not is_paused else f"{callee}({', '.join(arguments)})"
-        )
+        if self._is_property and not is_paused:
+            return callee
+        return f"{callee}({', '.join(arguments)})"
 
     def step_of(self, scenario: Scenario) -> Construct | None:
         """A method's call without its receiver."""
@@ -171,8 +173,9 @@ class Signature:
                 continue
             if call := self._own_call(part):
                 values = self._bind(call)
-                is_usable = values is not None and not is_opaque(list(values.values()))
-                return self.input(values) if values is not None and is_usable else None
+                if values is None or is_opaque(list(values.values())):
+                    return None
+                return self.input(values)
         return None
 
     def _own_call(self, node: ast.expr) -> ast.Call | None:
@@ -193,12 +196,9 @@ class Signature:
             case ast.Subscript(value=ast.Tuple(elts=[_, ast.Call(func, args, keywords)])):
                 call = ast.Call(ast.Name(""), args[len(self._class_argument) :], keywords)
                 values = self._bind(call) if last_name(func) == self._short_name else None
-                if (
-                    values is not None
-                    and not (others or pause.inner)
-                    and not is_opaque([*values.values()])
-                ):
-                    return self.input({**values, PAUSE: pause})
+                if values is None or others or pause.inner or is_opaque([*values.values()]):
+                    return None
+                return self.input({**values, PAUSE: pause})
         return None
 
     def _sequence_in(self, node: ast.expr | None) -> Scenario | None:
@@ -209,13 +209,13 @@ class Signature:
             case _:
                 return None
         called = last.func if isinstance(last, ast.Call) else last
-        it, built, steps = last_name(getattr(called, "value", called)), None, list[Construct]()
+        it = last_name(getattr(called, "value", called))
+        built, steps = None, list[Construct]()
         values: dict[str, ast.expr] = {}
         for part in earlier:
             name = part.target.id if isinstance(part, ast.NamedExpr) else None
-            expression = substituted(
-                part.value if isinstance(part, ast.NamedExpr) else part, values
-            )
+            written = part.value if isinstance(part, ast.NamedExpr) else part
+            expression = substituted(written, values)
             if name == it and not steps:
                 built = parse(ast.unparse(expression))
             elif step := _step_on(it, parse(ast.unparse(expression))):
@@ -229,9 +229,9 @@ class Signature:
             return None
         given = {**final.values, str(self.receiver): built}
         arguments = [*given.values(), *([step.args, step.kwargs] for step in steps)]
-        return (
-            None if is_opaque(arguments) or it in names_in(arguments) else self.input(given, steps)
-        )
+        if is_opaque(arguments) or it in names_in(arguments):
+            return None
+        return self.input(given, steps)
 
     def _bind(self, call: ast.Call) -> dict[str, object] | None:
         positional = list(call.args)
@@ -281,7 +281,7 @@ def first_lines(texts: Mapping[str, str]) -> list[str]:
 
 def in_order(*expressions: str) -> str:
     """One expression that evaluates them all, and gives the last. The first binds a name."""
-    return f"({', '.join(expressions)})[-1]" if expressions[1:] else expressions[0]
+    return f"({', '.join(expressions)})[-1]" if len(expressions) > 1 else expressions[0]
 
 
 def parameters_in(arguments: ast.arguments) -> list[Parameter]:

@@ -44,7 +44,7 @@ class Change:
     is_of_a_date: bool = False
 
 
-class Changer:
+class NeighbourFinder:
     def __init__(self, domain: Domain, words: Vocabulary, *, may_give_none: bool) -> None:
         """A function whose result is `Optional` has an answer for an empty collection."""
         self._domain, self._words, self._may_give_none = domain, words, may_give_none
@@ -153,7 +153,7 @@ class Changer:
         for index, each in enumerate(items[:MAX_ALTERNATIVES]):
             before, after, at = items[:index], items[index + 1 :], f"{place}[{index}]"
             yield Change(f"`{at}` comes twice", [*items, each])
-            if items[1:]:
+            if len(items) > 1:
                 yield Change(f"`{at}` is alone", [each])
                 yield Change(f"`{at}` is left out", before + after)
             for change in self._of(each, shapes.shape_of(each) if is_mixed else item, at):
@@ -166,17 +166,9 @@ class Changer:
         match value:
             case int() | float():
                 compared = [type(value)(n) for n in self._words.numbers[:MAX_ALTERNATIVES] if n > 1]
-                return [
-                    n
-                    for n in (
-                        value + 1,
-                        value - 1,
-                        3 * value + 1,
-                        *compared,
-                        *(n - 1 for n in compared),
-                    )
-                    if n * value > 0 or n == 1
-                ]
+                below = [n - 1 for n in compared]
+                numbers = [value + 1, value - 1, 3 * value + 1, *compared, *below]
+                return [n for n in numbers if n * value > 0 or n == 1]  # Keep the sign.
             case Construct("Decimal", (str(digits),)) if re.fullmatch(r"-?\d+(\.\d+)?", digits):
                 number = Decimal(digits)
                 unit = Decimal(1).scaleb(-len(digits.partition(".")[2])).copy_sign(number)
@@ -199,10 +191,8 @@ def _alternatives(shape: Shape, place: str, present: Shape | None) -> Iterator[C
             if not holds_code(option.options):
                 for each in option.options:
                     # An instance from some example is no case that the types name.
-                    is_instance = (
-                        isinstance(each, Construct) and each.name not in KNOWN_CONSTRUCTORS
-                    )
-                    yield _becomes(place, each, is_declared=not is_instance)
+                    is_named = not isinstance(each, Construct) or each.name in KNOWN_CONSTRUCTORS
+                    yield _becomes(place, each, is_declared=is_named)
         elif option != present or shapes.NONE in options:
             yield from (_becomes(place, sample) for sample in _samples(option))
 
@@ -242,9 +232,8 @@ def _other_rows(table: Construct, rows: list[Any], place: str) -> Iterator[Chang
     yield with_rows("has one row", rows[:1])
     yield with_rows("has no rows", [])
     for at in dict.fromkeys([0, len(rows) // 2]) if rows else ():
-        yield with_rows(
-            f"lacks a value in row {at}", [*rows[:at], _missing(rows[at]), *rows[at + 1 :]]
-        )
+        with_gap = [*rows[:at], _missing(rows[at]), *rows[at + 1 :]]
+        yield with_rows(f"lacks a value in row {at}", with_gap)
 
 
 def _missing(row: object) -> object:
@@ -285,6 +274,5 @@ def types_in(value: object) -> set[object]:
 
 
 def _order(dates: list[object]) -> list[bool]:
-    return [
-        first < second for first, second in combinations(filter(None, map(moment_of, dates)), 2)
-    ]
+    moments = filter(None, map(moment_of, dates))
+    return [first < second for first, second in combinations(moments, 2)]

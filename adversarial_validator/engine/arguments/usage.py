@@ -23,12 +23,7 @@ from adversarial_validator.engine.arguments.shapes import (
     union,
 )
 from adversarial_validator.sandbox.values import parse
-from adversarial_validator.source.outline import (
-    Function,
-    dotted_name,
-    last_name,
-    parameters_of,
-)
+from adversarial_validator.source.outline import Function, dotted_name, last_name, parameters_of
 
 MAX_DEPTH = 4
 _ANY_LIST, _ANY_DICT = Many(list, UNKNOWN), Table(UNKNOWN, UNKNOWN)
@@ -78,9 +73,8 @@ def types_tested(function: Function, name: str = "") -> list[ast.expr]:
     for node in ast.walk(function):
         match node:
             case ast.Call(func=ast.Name(id="isinstance"), args=[tested, kinds]):
-                found += (
-                    getattr(kinds, "elts", [kinds]) if name in ("", dotted_name(tested)) else []
-                )
+                if name in ("", dotted_name(tested)):
+                    found += getattr(kinds, "elts", [kinds])
     return found
 
 
@@ -127,9 +121,8 @@ class _Usage:
         required = {key for record in records for key, _ in record.fields if not record.optional}
         if required or (records and _ANY_DICT not in clues):
             fields = dict(field for record in records for field in record.fields)
-            tests = [
-                self.parents[use] for use in uses if isinstance(self.parents[use], ast.Compare)
-            ]
+            parents = [self.parents[use] for use in uses]
+            tests = [parent for parent in parents if isinstance(parent, ast.Compare)]
             required -= {read.key for read in map(_read_by, tests) if read}
             return Record(None, tuple(fields.items()), frozenset(fields.keys() - required))
         clues = [clue for clue in clues if clue not in records]
@@ -161,9 +154,8 @@ class _Usage:
             return UNKNOWN
         default = parse(ast.unparse(read.default)) if read.default else None
         is_plain = isinstance(default, int | float | str | list | dict)
-        return fill(
-            shape_of(default) if is_plain else UNKNOWN, self._key_shape(read.node, read.key)
-        )
+        of_default = shape_of(default) if is_plain else UNKNOWN
+        return fill(of_default, self._key_shape(read.node, read.key))
 
     def _deeper(self, function: Function) -> "_Usage":
         return _Usage(function, self.helpers, self.depth + 1)

@@ -63,11 +63,8 @@ class Validities:
         dates = [profile for profile, _ in pairs if profile.shape == shapes.DATE]
         if len(dates) < 2 and all(profile.is_stated for profile, _ in pairs):
             return Validity.STATED
-        if all(profile.is_familiar(value) for profile, value in pairs) and self._keeps_order(
-            candidate
-        ):
-            return Validity.FAMILIAR
-        return Validity.PLAIN
+        is_familiar = all(profile.is_familiar(value) for profile, value in pairs)
+        return Validity.FAMILIAR if is_familiar and self._keeps_order(candidate) else Validity.PLAIN
 
     def _keeps_order(self, candidate: Scenario) -> bool:
         """Sizes relate to each other as they do in some example."""
@@ -79,9 +76,7 @@ class _Profile:
 
     def __init__(self, name: str, domain: Domain, statement: Statement, words: Vocabulary) -> None:
         self.shape = domain.shapes[name]
-        self._shown = [
-            example.values[name] for example in domain.examples if name in example.values
-        ]
+        self._shown = [each.values[name] for each in domain.examples if name in each.values]
         seen = [*self._shown, *([domain.defaults[name]] if name in domain.defaults else [])]
         parts = [part for value in seen for part in shapes.contents(value)]
         self._numbers = [part for part in parts if shapes.is_number(part)]
@@ -104,7 +99,8 @@ class _Profile:
         self._alphabet = {*_pattern("".join(self._strings))} if self._shown else {*"aA "}
         if not self._shown:
             self._alphabet |= {*_pattern("".join(w for w in words.strings if len(w) == 1))}
-            self._alphabet |= {"0"} if statement.mentions("digits?|alphanumeric") else set()
+            if statement.mentions("digits?|alphanumeric"):
+                self._alphabet.add("0")
         is_structured = self._shown and all(re.search(r"[^\w\s]", t) for t in self._strings if t)
         self._format = set().union(*map(_joints, self._strings)) if is_structured else set()
         self._rules = [
@@ -124,9 +120,8 @@ class _Profile:
         )
 
     def is_plain(self, value: object) -> bool:
-        return all(map(self._is_plain_part, shapes.contents(value))) and all(
-            rule(value) for rule in self._rules
-        )
+        has_plain_parts = all(map(self._is_plain_part, shapes.contents(value)))
+        return has_plain_parts and all(rule(value) for rule in self._rules)
 
     def _is_plain_part(self, part: object) -> bool:
         if shapes.is_number(part):

@@ -21,7 +21,7 @@ class Vocabulary:
     def __add__(self, other: "Vocabulary") -> "Vocabulary":
         return vocabulary_of([*self.numbers, *other.numbers, *self.strings, *other.strings])
 
-    def landmarks(self) -> list[float]:
+    def boundaries(self) -> list[float]:
         """Each number with its neighbours, then the multiples and products of the whole ones."""
         near = [number + step for number in self.numbers for step in (0, -1, 1)]
         whole = [number for number in self.numbers if isinstance(number, int) and number > 1][:8]
@@ -60,9 +60,8 @@ def prose_vocabulary(text: str) -> Vocabulary:
     prose = re.sub(
         r"(?m)^[ \t]*>>>.*(?:\n.*)?|^.*(?:\w\(.*\)|Input:|Output:|\bFor \w+ =).*$", "", text
     )
-    numbers = re.findall(
-        r"(?<![\w.])-?\d{1,15}(?:\.\d+)?", re.sub(r"(?<=\d),(?=\d{3}\b)", "", prose)
-    )
+    ungrouped = re.sub(r"(?<=\d),(?=\d{3}\b)", "", prose)  # 1,000 becomes 1000.
+    numbers = re.findall(r"(?<![\w.])-?\d{1,15}(?:\.\d+)?", ungrouped)
     quoted = re.findall(r""""([^"\n]*)"|(?<!\w)'([^'\n]*)'(?!\w)""", prose)
     return vocabulary_of(
         [*(float(n) if "." in n else int(n) for n in numbers), *(a or b for a, b in quoted)]

@@ -1,5 +1,6 @@
 """Small edits to a function: tried as repairs, and run as mutants to grade the tests."""
 
+import math
 from collections.abc import Sequence
 from itertools import islice
 
@@ -57,7 +58,8 @@ def copying_edits(outline: Outline) -> list[Edit]:
 def mutants_of(outline: Outline) -> list[Edit]:
     """Mutants that are spread evenly over the function."""
     mutants = mutants_in(Scope(outline, outline.function, Vocabulary()))
-    return mutants[:: -(-len(mutants) // MAX_MUTANTS) or 1]
+    stride = math.ceil(len(mutants) / MAX_MUTANTS) or 1
+    return mutants[::stride]
 
 
 def mutants_in(scope: Scope) -> list[Edit]:

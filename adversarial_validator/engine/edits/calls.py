@@ -73,21 +73,15 @@ def _callee_edits(scope: Scope, call: ast.Call) -> Iterator[Edit]:
     if not isinstance(call.func, ast.Name | ast.Attribute):
         return
     for family in _CONFUSABLE:
-        for other in family if name in family else ():
-            yield Edit(
-                stop - len(name),
-                stop,
-                other,
-                call.lineno,
-                Rank.COMMON if len(family) == 2 else Rank.OCCASIONAL,
-            )
+        if name in family:
+            rank = Rank.COMMON if len(family) == 2 else Rank.OCCASIONAL
+            yield from (Edit(stop - len(name), stop, other, call.lineno, rank) for other in family)
     if isinstance(scope.parents[call], ast.Expr):
         return  # Without its call, the statement would be a bare value that does nothing.
     if isinstance(call.func, ast.Attribute):
         yield scope.replace(call, scope.text(call.func.value), Rank.OCCASIONAL)
-    yield from (
-        scope.replace(call, scope.text(argument), Rank.OCCASIONAL) for argument in call.args[:2]
-    )
+    for argument in call.args[:2]:
+        yield scope.replace(call, scope.text(argument), Rank.OCCASIONAL)
 
 
 def _argument_edits(scope: Scope, call: ast.Call) -> Iterator[Edit]:
@@ -106,12 +100,9 @@ def _argument_edits(scope: Scope, call: ast.Call) -> Iterator[Edit]:
         case "sorted" | "sort", _:
             yield Edit(end, end, f"{comma}reverse=True", call.lineno, Rank.OCCASIONAL)
         case "range", 1:
-            yield Edit(
-                span(arguments[0])[0], span(arguments[0])[0], "1, ", call.lineno, Rank.OCCASIONAL
-            )
-        case "enumerate", 1:
+            start = span(arguments[0])[0]
+            yield Edit(start, start, "1, ", call.lineno, Rank.OCCASIONAL)
+        case "enumerate" | "split" | "rsplit", 1:
             yield Edit(end, end, ", 1", call.lineno, Rank.OCCASIONAL)
         case "pop", 0:
             yield Edit(end, end, "0", call.lineno, Rank.OCCASIONAL)
-        case "split" | "rsplit", 1:
-            yield Edit(end, end, ", 1", call.lineno, Rank.OCCASIONAL)

@@ -72,10 +72,8 @@ def _string_edits(scope: Scope, node: ast.Constant, value: str) -> Iterator[Edit
 
     yield becomes(value[:-1] or " ", Rank.RARE, is_mutant=True)
     yield from (becomes(word, Rank.OCCASIONAL) for word in scope.words.strings)
-    yield from (
-        becomes(new, Rank.OCCASIONAL)
-        for new in ("", " ", value.lower(), value.upper(), value.strip())
-    )
+    for new in ("", " ", value.lower(), value.upper(), value.strip()):
+        yield becomes(new, Rank.OCCASIONAL)
 
 
 def _slice_edits(scope: Scope, node: ast.Slice) -> Iterator[Edit]:
@@ -109,19 +107,18 @@ def borrowed_edits(scope: Scope, donors: Sequence[Outline]) -> Iterator[Edit]:
         offers = {
             donor.text(offer)
             for donor in donors
-            for offer in _holding(walk_body(donor.function), role)
+            for offer in _expressions(walk_body(donor.function), role)
             if not names_used(offer) & unknown and "\n" not in donor.text(offer)
         }
-        for node in _holding(scope.nodes, role):
+        for node in _expressions(scope.nodes, role):
             own = set(re.findall(r"\w+", scope.text(node)))
             for offer in sorted(offers):
                 if own & set(re.findall(r"\w+", offer)):
                     yield scope.replace(node, offer, Rank.RARE)
 
 
-def _holding(nodes: Iterable[ast.AST], role: str) -> Iterator[ast.expr]:
+def _expressions(nodes: Iterable[ast.AST], role: str) -> Iterator[ast.expr]:
     for node in nodes:
-        if isinstance(node, ast.If | ast.While | ast.Return | ast.Assign) and getattr(
-            node, role, None
-        ):
-            yield getattr(node, role)
+        part = getattr(node, role, None)
+        if part and isinstance(node, ast.If | ast.While | ast.Return | ast.Assign):
+            yield part

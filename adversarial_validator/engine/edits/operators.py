@@ -55,9 +55,8 @@ def operator_edits(scope: Scope) -> Iterator[Edit]:
             case ast.IfExp(body=chosen, test=test, orelse=other):
                 swapped = f"{scope.text(other)} if {scope.text(test)} else {scope.text(chosen)}"
                 yield scope.replace(node, swapped, Rank.OCCASIONAL, is_mutant=True)
-                yield from (
-                    scope.replace(node, scope.text(arm), Rank.RARE) for arm in (chosen, other)
-                )
+                for arm in (chosen, other):
+                    yield scope.replace(node, scope.text(arm), Rank.RARE)
         if isinstance(node, ast.expr):
             yield from _missing_operator_edits(scope, node)
 
@@ -77,23 +76,18 @@ def _comparison_edits(scope: Scope, node: ast.Compare) -> Iterator[Edit]:
 
 
 def _arithmetic_edits(scope: Scope, node: ast.BinOp) -> Iterator[Edit]:
-    yield from _swaps(scope, node.left, node.right, _ARITHMETIC.get(type(node.op), ()))
-    for kept, dropped in ((node.left, node.right), (node.right, node.left)):
+    left, op, right = node.left, node.op, node.right
+    yield from _swaps(scope, left, right, _ARITHMETIC.get(type(op), ()))
+    for kept, dropped in ((left, right), (right, left)):
         rank = Rank.COMMON if isinstance(dropped, ast.Constant) else Rank.OCCASIONAL
         yield scope.replace(node, scope.text(kept), rank)
-    yield scope.replace(
-        node, ast.unparse(ast.BinOp(node.right, node.op, node.left)), Rank.OCCASIONAL
-    )
-    if isinstance(node.right, ast.BinOp):
-        regrouped = ast.BinOp(
-            ast.BinOp(node.left, node.op, node.right.left), node.right.op, node.right.right
-        )
-        yield scope.replace(node, ast.unparse(regrouped), Rank.OCCASIONAL)
-    if isinstance(node.left, ast.BinOp):
-        regrouped = ast.BinOp(
-            node.left.left, node.left.op, ast.BinOp(node.left.right, node.op, node.right)
-        )
-        yield scope.replace(node, ast.unparse(regrouped), Rank.OCCASIONAL)
+    rearranged = [ast.BinOp(right, op, left)]
+    if isinstance(right, ast.BinOp):  # a - (b - c) becomes (a - b) - c.
+        rearranged.append(ast.BinOp(ast.BinOp(left, op, right.left), right.op, right.right))
+    if isinstance(left, ast.BinOp):  # (a - b) - c becomes a - (b - c).
+        rearranged.append(ast.BinOp(left.left, left.op, ast.BinOp(left.right, op, right)))
+    for each in rearranged:
+        yield scope.replace(node, ast.unparse(each), Rank.OCCASIONAL)
 
 
 def _logic_edits(scope: Scope, node: ast.BoolOp) -> Iterator[Edit]:
@@ -110,9 +104,8 @@ def _logic_edits(scope: Scope, node: ast.BoolOp) -> Iterator[Edit]:
         kept = f" {own} ".join(texts[:index] + texts[index + 1 :])
         yield scope.replace(node, kept, Rank.OCCASIONAL, is_mutant=True)
     if own == "or" and isinstance(node.values[0], ast.Name) and len(texts) == 2:
-        yield scope.replace(
-            node, f"{texts[0]} if {texts[0]} is not None else {texts[1]}", Rank.OCCASIONAL
-        )
+        unless_none = f"{texts[0]} if {texts[0]} is not None else {texts[1]}"
+        yield scope.replace(node, unless_none, Rank.OCCASIONAL)
 
 
 def _missing_operator_edits(scope: Scope, node: ast.expr) -> Iterator[Edit]:
@@ -130,13 +123,10 @@ def _missing_operator_edits(scope: Scope, node: ast.expr) -> Iterator[Edit]:
     is_limit = isinstance(parent, ast.Call) and scope.text(parent.func) == "range"
     is_result = isinstance(parent, ast.Return | ast.Assign)
     if is_index or is_limit or is_result or isinstance(parent, ast.Compare | ast.Call):
-        rank = (
-            Rank.COMMON
-            if is_limit or isinstance(parent, ast.Slice)
-            else Rank.OCCASIONAL
-            if is_index
-            else Rank.RARE
-        )
+        if is_limit or isinstance(parent, ast.Slice):
+            rank = Rank.COMMON
+        else:
+            rank = Rank.OCCASIONAL if is_index else Rank.RARE
         yield from (scope.replace(node, f"{text} {sign} 1", rank) for sign in "+-")
     if is_result:
         yield scope.replace(node, f"-{scope.operand(node)}", Rank.RARE)

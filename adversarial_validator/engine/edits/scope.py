@@ -52,11 +52,8 @@ class Scope:
         for node in self.nodes:
             # Messages do not change behaviour, and positions inside f-strings are unreliable.
             if not isinstance(node, ast.Raise | ast.JoinedStr):
-                children = [
-                    child
-                    for child in ast.iter_child_nodes(node)
-                    if child is not getattr(node, "annotation", None)
-                ]
+                annotation = getattr(node, "annotation", None)
+                children = [each for each in ast.iter_child_nodes(node) if each is not annotation]
                 self.parents.update(dict.fromkeys(children, node))
                 self.nodes += children
 
@@ -70,16 +67,14 @@ class Scope:
         self, left: ast.expr, right: ast.expr, text: str, rank: Rank, *, is_mutant: bool = False
     ) -> Edit:
         start, stop = self.outline.span(left)[1], self.outline.span(right)[0]
-        between = re.sub(
-            "#.*", lambda comment: " " * len(comment[0]), self.outline.source[start:stop]
-        )
+        between = self.outline.source[start:stop]
+        between = re.sub("#.*", lambda comment: " " * len(comment[0]), between)
         operator = re.search(r"[^\s()\\](?:.*[^\s()\\])?", between)
         assert operator
         if text[0].isalpha() and operator.start() == 0:
             text = f" {text} "
-        return Edit(
-            start + operator.start(), start + operator.end(), text, left.lineno, rank, is_mutant
-        )
+        start, stop = start + operator.start(), start + operator.end()
+        return Edit(start, stop, text, left.lineno, rank, is_mutant)
 
     def operand(self, node: ast.expr) -> str:
         """The node's text, safe to put before a dot or beside any operator."""
@@ -97,10 +92,10 @@ class Scope:
             return is_base and isinstance(expression_in(text), _LOOSE)
         if not isinstance(parent, _LOOSE) or text.isidentifier() or text.lstrip("-").isdigit():
             return False
-        return _binding(expression_in(text)) <= _binding(parent)
+        return _precedence(expression_in(text)) <= _precedence(parent)
 
 
-def _binding(node: ast.AST | None) -> int:
+def _precedence(node: ast.AST | None) -> int:
     match node:
         case ast.IfExp() | ast.Lambda() | ast.NamedExpr():
             return 0

@@ -8,11 +8,7 @@ from adversarial_validator.engine.edits.scope import Edit, Rank, Scope
 from adversarial_validator.project.spec.edge_rules import Edge, EdgeRule
 from adversarial_validator.records import Expectation
 from adversarial_validator.source.files import split_lines
-from adversarial_validator.source.outline import (
-    body_of,
-    mutable_defaults,
-    parameters_of,
-)
+from adversarial_validator.source.outline import body_of, mutable_defaults, parameters_of
 
 _EDGE_TESTS = {Edge.EMPTY: "not {}", Edge.ZERO: "{} == 0", Edge.NEGATIVE: "{} < 0"}
 
@@ -23,10 +19,9 @@ def statement_edits(scope: Scope) -> Iterator[Edit]:
             yield from _removals(scope, statement, is_alone=len(block) == 1)
             yield from _moves(scope, statement)
         for first, second in pairwise(block):
-            start, stop = scope.outline.line_span(first)[0], scope.outline.line_span(second)[1]
-            between = scope.outline.source[
-                scope.outline.line_span(first)[1] : scope.outline.line_span(second)[0]
-            ]
+            start, first_stop = scope.outline.line_span(first)
+            second_start, stop = scope.outline.line_span(second)
+            between = scope.outline.source[first_stop:second_start]
             swapped = _lines(scope, second) + between + _lines(scope, first)
             yield Edit(start, stop, swapped, first.lineno, Rank.RARE)
 
@@ -68,13 +63,10 @@ def _removals(scope: Scope, statement: ast.stmt, *, is_alone: bool) -> Iterator[
         case ast.Continue():
             yield _replace(scope, statement, f"{indent}break\n", Rank.OCCASIONAL, is_mutant=True)
         case ast.If(body=body, orelse=orelse) if scope.outline.starts_line(body[0]):
-            yield _replace(
-                scope, statement, "".join(_lines(scope, s, indent) for s in body), Rank.OCCASIONAL
-            )
-            start, stop = (
-                scope.outline.line_span(body[-1])[1],
-                scope.outline.line_span(statement)[1],
-            )
+            unconditional = "".join(_lines(scope, each, indent) for each in body)
+            yield _replace(scope, statement, unconditional, Rank.OCCASIONAL)
+            start = scope.outline.line_span(body[-1])[1]
+            stop = scope.outline.line_span(statement)[1]
             if orelse:
                 yield from _swapped_arms(scope, body, orelse)
                 yield Edit(start, stop, "", statement.lineno, Rank.OCCASIONAL)
@@ -87,9 +79,8 @@ def _removals(scope: Scope, statement: ast.stmt, *, is_alone: bool) -> Iterator[
 def _swapped_arms(scope: Scope, body: list[ast.stmt], orelse: list[ast.stmt]) -> Iterator[Edit]:
     outline = scope.outline
     if outline.indent(orelse[0]) == outline.indent(body[0]):
-        (a, b), (c, d) = (
-            (outline.span(arm[0])[0], outline.span(arm[-1])[1]) for arm in (body, orelse)
-        )
+        a, b = outline.span(body[0])[0], outline.span(body[-1])[1]
+        c, d = outline.span(orelse[0])[0], outline.span(orelse[-1])[1]
         source = outline.source
         yield Edit(a, d, source[c:d] + source[b:c] + source[a:b], body[0].lineno, Rank.COMMON)
 
@@ -117,7 +108,8 @@ def guard_edits(scope: Scope, rules: Sequence[EdgeRule]) -> Iterator[Edit]:
         is_error = rule.expectation is Expectation.RAISES
         action = f"{'raise' if is_error else 'return'} {rule.expected}"
         if not any(known.partition("(")[0] == action for known in exits):
-            action += f'("{rule.parameter} is {rule.edge}")' * is_error
+            if is_error:
+                action += f'("{rule.parameter} is {rule.edge}")'
             text = f"{indent}if {test}:\n{indent}{unit}{action}\n"
             yield Edit(top, top, text, statements[0].lineno, Rank.COMMON)
 
@@ -137,12 +129,8 @@ def aliasing_edits(scope: Scope) -> Iterator[Edit]:
                 yield scope.replace(value, f"{scope.text(value)}.copy()", Rank.OCCASIONAL)
             case ast.Expr(value=ast.Call(func=ast.Attribute(ast.Name(id=name), "sort")) as call):
                 arguments = ", ".join([name, *map(scope.text, call.keywords)])
-                yield Edit(
-                    *scope.outline.span(node),
-                    f"{name} = sorted({arguments})",
-                    node.lineno,
-                    Rank.OCCASIONAL,
-                )
+                text = f"{name} = sorted({arguments})"
+                yield Edit(*scope.outline.span(node), text, node.lineno, Rank.OCCASIONAL)
     for name in names:
         yield Edit(top, top, f"{indent}{name} = {name}.copy()\n", statements[0].lineno, Rank.RARE)
     unit = indent.removeprefix(scope.outline.indent(scope.function))

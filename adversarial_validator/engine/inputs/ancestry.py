@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from adversarial_validator.engine.arguments.domain import Domain
 from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.arguments.small_changes import Change, Changer, types_in
+from adversarial_validator.engine.arguments.small_changes import Change, NeighbourFinder, types_in
 from adversarial_validator.engine.arguments.vocabulary import Vocabulary
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
@@ -79,7 +79,7 @@ def neighbours(subject: Subject, parent: Scenario) -> dict[Scenario, Change]:
 def _neighbours(
     domain: Domain, words: Vocabulary, may_give_none: bool, parent: Scenario
 ) -> dict[Scenario, Change]:
-    return Changer(domain, words, may_give_none=may_give_none).neighbours(parent)
+    return NeighbourFinder(domain, words, may_give_none=may_give_none).neighbours(parent)
 
 
 Item = TypeVar("Item")

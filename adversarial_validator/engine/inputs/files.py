@@ -59,14 +59,16 @@ def file_seeds(subject: Subject, runner: Runner) -> list[Scenario]:
 
 def _may_be_a_path(subject: Subject, name: str) -> bool:
     options = shapes.options_of(subject.domain.shapes[name])
-    is_path = any(getattr(option, "class_name", None) == "Path" for option in options)
-    return is_path or shapes.STR in options or name in subject.domain.unclear
+    return _takes_a_path(subject, name) or shapes.STR in options or name in subject.domain.unclear
+
+
+def _takes_a_path(subject: Subject, name: str) -> bool:
+    options = shapes.options_of(subject.domain.shapes[name])
+    return any(getattr(option, "class_name", None) == "Path" for option in options)
 
 
 def _as_declared(subject: Subject, name: str, path: object) -> object:
-    options = shapes.options_of(subject.domain.shapes[name])
-    is_path = any(getattr(option, "class_name", None) == "Path" for option in options)
-    return Construct("Path", (path,)) if is_path else path
+    return Construct("Path", (path,)) if _takes_a_path(subject, name) else path
 
 
 def _name_for(parameter: str, content: object) -> str:

@@ -16,6 +16,7 @@ from adversarial_validator.sandbox.climb import ITEM, KEY, STEPS, Form
 from adversarial_validator.sandbox.values import Construct, Lambda, Name, is_opaque, parse, render
 
 MAX_STEPS = 24
+_BY_POSITION = (Passing.POSITION, Passing.STARRED)
 
 
 class Forms:
@@ -51,9 +52,13 @@ class Forms:
 
     def _is_ordinary(self, step: object) -> bool:
         """A scenario's validity takes its steps on trust."""
-        if not self._instances or not isinstance(step, Construct):
-            return isinstance(step, Construct) and any(step in e.steps for e in self._subject.shown)
-        if step in self._instances.calls or any(step in e.steps for e in self._subject.shown):
+        if not isinstance(step, Construct):
+            return False
+        if any(step in each.steps for each in self._subject.shown):
+            return True
+        if not self._instances:
+            return False
+        if step in self._instances.calls:
             return True
         method = self._instances.methods.get(step.name)
         call = method and method.domain.signature.input_in(f"it.{render(step)}")
@@ -76,9 +81,6 @@ class Forms:
         return template, render({**values, STEPS: list(scenario.steps)})
 
 
-_BY_POSITION = (Passing.POSITION, Passing.STARRED)
-
-
 def form_of(domain: Domain) -> Form:
     return Form(inside={f".{name}": _of_parameter(domain, name) for name in domain.shapes})
 
@@ -92,7 +94,7 @@ def _of_parameter(domain: Domain, name: str) -> Form:
     for each in _within(form):
         if {"int", "float"} & {*each.kinds}:
             # The limits are in whole numbers, and the conditions say exactly where they end.
-            margin = "float" in each.kinds
+            margin = 1 if "float" in each.kinds else 0
             each.low, each.high = max(each.low, low - margin), min(each.high, high + margin)
     return form
 

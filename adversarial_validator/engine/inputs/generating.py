@@ -32,7 +32,7 @@ def fields_of(domain: Domain) -> list[tuple[str, Shape]]:
 class Generator:
     def __init__(self, domain: Domain, words: Vocabulary, *, percent_free: int) -> None:
         self._domain, self._words, self._percent_free = domain, words, percent_free
-        self._landmarks = [int(number) for number in words.landmarks()]
+        self._boundaries = [int(number) for number in words.boundaries()]
         self._samples = {k: s for k, f in fields_of(domain) if (s := getattr(f, "samples", ()))}
 
     def scenario(self, rng: random.Random) -> Scenario:
@@ -109,7 +109,7 @@ class Generator:
     def _number(self, shape: Shape, is_free: bool) -> int:
         stated = self._domain.limits(Quantity(self._parameter))
         low, high = shapes.range_of(shape) if getattr(shape, "limits", ()) else stated
-        marks = [n for n in self._landmarks if low <= n <= high and (is_free or 0 < n < 1e9)]
+        marks = [n for n in self._boundaries if low <= n <= high and (is_free or 0 < n < 1e9)]
         if marks and self._chance(30):
             return self._rng.choice(marks)
         ranges = ((1, 12), (-9, 30), (-100, 999)) if is_free else ((1, 4), (1, 400))

@@ -54,9 +54,6 @@ class _Grower:
     def __init__(self, flavour: Flavour, size: int, seed: int) -> None:
         self._flavour, self._size, self._rng = flavour, size, random.Random(seed + size)
 
-    def many(self, item: shapes.Shape) -> object:
-        return self._value(shapes.Many(list, item), 0, 0)
-
     def values(self, domain: Domain) -> dict[str, object]:
         names = [
             parameter.name

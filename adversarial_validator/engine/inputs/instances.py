@@ -51,7 +51,7 @@ class Instances:
     def __init__(self, subject: Subject, runner: Runner) -> None:
         self._subject, self._runner = subject, runner
         self.variable = subject.domain.signature.variable
-        self.calls, self.properties, self.methods = _samples(subject)
+        self.calls, self.properties, self.methods = _samples_of(_CacheKey(subject.domain, subject))
         """Ordinary calls of the public methods, the public attributes, and those methods."""
 
     @cached_property
@@ -83,11 +83,10 @@ class Instances:
         peeks = [
             in_order(f"{it} := {s.built}", *s.steps, f"{it}.__reduce_ex__(2)[2]") for s in states
         ]
+        outcomes = self._runner.run(self._subject.program, peeks)
         return {
             state: seen.value
-            for state, seen in zip(
-                states, self._runner.run(self._subject.program, peeks), strict=True
-            )
+            for state, seen in zip(states, outcomes, strict=True)
             if seen.status is Status.RETURNED and not seen.touched_files
         }
 
@@ -96,9 +95,8 @@ def has_state(subject: Subject) -> bool:
     """It is a method of a class in which some public call may change an instance."""
     if not subject.domain.signature.receiver or subject.code.function.name in CONSTRUCTORS:
         return False
-    methods = [
-        node for node in ast.iter_child_nodes(subject.original.holder) if isinstance(node, Function)
-    ]
+    members = ast.iter_child_nodes(subject.original.holder)
+    methods = [node for node in members if isinstance(node, Function)]
     return any(changes_instance(method) for method in methods if method.name not in CONSTRUCTORS)
 
 
@@ -138,15 +136,8 @@ def changes_instance(method: Function) -> bool:
     return False
 
 
-_Samples = tuple[list[Construct], list[str], dict[str, Subject]]
-
-
-def _samples(subject: Subject) -> _Samples:
-    return _samples_of(_Identity(subject.domain, subject))
-
-
 @dataclass(frozen=True)
-class _Identity:
+class _CacheKey:
     """The versions of one function have one domain, and so the same samples."""
 
     domain: Domain
@@ -154,8 +145,8 @@ class _Identity:
 
 
 @lru_cache(maxsize=4)
-def _samples_of(identity: _Identity) -> _Samples:
-    subject = identity.subject
+def _samples_of(key: _CacheKey) -> tuple[list[Construct], list[str], dict[str, Subject]]:
+    subject = key.subject
     owner, _, own = subject.original.name.partition(".")
     methods = {
         name.partition(".")[2] if name.endswith(SETTER) else method.name: method
@@ -186,9 +177,8 @@ def _samples_of(identity: _Identity) -> _Samples:
 
 
 def _public_attributes(holder: ast.stmt) -> list[str]:
-    fields = [
-        node.target for node in ast.iter_child_nodes(holder) if isinstance(node, ast.AnnAssign)
-    ]
+    members = ast.iter_child_nodes(holder)
+    fields = [node.target for node in members if isinstance(node, ast.AnnAssign)]
     fields += [
         node
         for node in ast.walk(holder)

@@ -47,7 +47,7 @@ def working_seeds(subject: Subject, runner: Runner) -> list[Scenario]:
             seeds.append(scenario)
             seen |= lines[scenario]
     # The types of two parameters may work only together.
-    return seeds[:1] if probed[1:] else seeds
+    return seeds[:1] if len(probed) > 1 else seeds
 
 
 def _is_refused(subject: Subject, scenario: Scenario, runner: Runner) -> bool:

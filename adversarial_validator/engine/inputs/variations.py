@@ -23,7 +23,7 @@ class Varier:
     ) -> None:
         """The parts of the `known` inputs are used where a whole new value is needed."""
         self._domain, self._rng = domain, rng
-        self._mutator = Mutator(rng, words.strings, words.landmarks())
+        self._mutator = Mutator(rng, words.strings, words.boundaries())
         self._root = Place(asdict(form_of(domain)))
         self._read = cache(self._live)
         for scenario in known:

@@ -49,7 +49,8 @@ class Budget:
         """Yields the step's `share`, and records whether the step lasted until then."""
         deadline = self.share(fraction, at_most)
         yield deadline
-        self.cuts += time.monotonic() >= deadline
+        if time.monotonic() >= deadline:
+            self.cuts += 1
 
     def release_reserve(self) -> None:
         """Add the time that was held back for writing up the result."""

@@ -51,9 +51,8 @@ def in_words(outcome: Outcome) -> str:
         case Status.RETURNED:
             return outcome.value
         case Status.RAISED:
-            return f"raises {outcome.exception}" + (
-                f": {outcome.message}" if outcome.message else ""
-            )
+            message = f": {outcome.message}" if outcome.message else ""
+            return f"raises {outcome.exception}{message}"
         case Status.HUNG:
             return "does not finish within the time limit"
         case Status.EXHAUSTED:

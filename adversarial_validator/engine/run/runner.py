@@ -104,10 +104,8 @@ class Runner:
         """Like `run`, but the calls that stalled get long enough to tell slow from endless."""
         known = self._known[program, measure]
         for call, outcome in zip(calls, self.run(program, calls, measure=measure), strict=True):
-            if (
-                outcome.status in (Status.HUNG, Status.NOT_RUN)
-                and (program, call) not in self._patient
-            ):
+            is_unfinished = outcome.status in (Status.HUNG, Status.NOT_RUN)
+            if is_unfinished and (program, call) not in self._patient:
                 self._patient.add((program, call))
                 limit = min(self.budget.seconds / 5, 5.0)
                 self.budget.check()
@@ -130,7 +128,7 @@ class Runner:
         """A second opinion, under other conditions than `run`'s."""
         # Each call in a paused test costs a run of that test, so only the first few are made.
         paused = [at for at, call in enumerate(calls) if pauses_in(call)]
-        count = paused[MAX_PAUSED_AGAIN] if paused[MAX_PAUSED_AGAIN:] else len(calls)
+        count = paused[MAX_PAUSED_AGAIN] if len(paused) > MAX_PAUSED_AGAIN else len(calls)
         self._wait_for_setup(program, other_hash_seed)
         with self.budget.step(0.1, 3.0) as deadline:
             outcomes = self._sandbox.run(
@@ -172,7 +170,8 @@ class Runner:
         started = time.monotonic()
         deadline = self.budget.share(0.15 if program.setup else 0.4, 10.0)
         found = self._sandbox.climb(program, climb, limit=SCREEN_SECONDS, deadline=deadline)
-        self.budget.cuts += time.monotonic() - started >= 0.9 * (deadline - started)
+        if time.monotonic() - started >= 0.9 * (deadline - started):
+            self.budget.cuts += 1
         return found
 
     def _outcomes(
@@ -193,9 +192,8 @@ class Runner:
     ) -> list[Scenario]:
         calls = [truth_call(subject.domain.signature, s.origin, condition) for s in scenarios]
         outcomes = self.run(replace(subject.program, source=subject.original.source), calls)
-        return [
-            s for s, outcome in zip(scenarios, outcomes, strict=True) if outcome.value == "True"
-        ]
+        pairs = zip(scenarios, outcomes, strict=True)
+        return [scenario for scenario, outcome in pairs if outcome.value == "True"]
 
     def _run(
         self,
@@ -229,9 +227,6 @@ class Runner:
         if outcomes[-1].status is Status.NOT_RUN:
             self.budget.check()
         if is_original:
-            self.stalled_calls.update(
-                call
-                for call, outcome in zip(calls, outcomes, strict=True)
-                if outcome.status in STALLS
-            )
+            pairs = zip(calls, outcomes, strict=True)
+            self.stalled_calls.update(call for call, outcome in pairs if outcome.status in STALLS)
         return outcomes

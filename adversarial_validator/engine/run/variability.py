@@ -49,13 +49,8 @@ def variability_of(subject: Subject, scenarios: Sequence[Scenario], runner: Runn
     answered = [pair for pair in runner.observe(subject, scenarios).items() if has_answer(pair[1])]
     sample = answered[:: len(answered) // SAMPLE_SIZE + 1]
     conditions = [(CHANCE, False)]
-    inner_shapes = [
-        part for shape in subject.domain.shapes.values() for part in shapes.parts_of(shape)
-    ]
-    if any(map(_makes_set, _nodes(subject.code))) or any(
-        isinstance(shape, shapes.Many) and shape.container in (set, frozenset)
-        for shape in inner_shapes
-    ):
+    containers = {part.container for part in subject.domain.parts if isinstance(part, shapes.Many)}
+    if containers & {set, frozenset} or any(map(_makes_set, _nodes(subject.code))):
         conditions.append((SET_ORDER, True))
     for cause, other_hash_seed in conditions:
         calls = [scenario.call for scenario, _ in sample]
@@ -147,8 +142,5 @@ def _is_a_real_clock(path: list[str], parameters: set[str]) -> bool:
 
 
 def _makes_set(node: ast.AST) -> bool:
-    return isinstance(node, ast.Set | ast.SetComp) or last_name(node) in (
-        "set",
-        "frozenset",
-        "hash",
-    )
+    is_literal = isinstance(node, ast.Set | ast.SetComp)
+    return is_literal or last_name(node) in ("set", "frozenset", "hash")

@@ -44,11 +44,11 @@ def _boundaries(shape: Shape, words: Vocabulary) -> Iterator[object]:
             case shapes.Choice():
                 yield from option.options
             case shapes.Scalar("int"):
-                yield from map(int, words.landmarks())
+                yield from map(int, words.boundaries())
             case shapes.Scalar("float"):
-                yield from map(float, words.landmarks())
+                yield from map(float, words.boundaries())
             case shapes.Scalar("Decimal"):
-                yield from (Construct("Decimal", (str(number),)) for number in words.landmarks())
+                yield from (Construct("Decimal", (str(number),)) for number in words.boundaries())
             case shapes.Scalar("str"):
                 yield from ("", "a", *words.strings, string.ascii_lowercase, string.ascii_uppercase)
             case shapes.Table():

@@ -51,7 +51,8 @@ class Climber:
             self._source, self._is_done = subject.code.source, False
             self._opened, self.near_misses = {}, []
         missed = total_coverage(subject, search.corpus.scenarios, runner).missed
-        if not missed if proposed else self._is_done:
+        is_finished = not missed if proposed else self._is_done
+        if is_finished:
             return
         nearer = [each.scenario for each in self.near_misses]
         of_paths, typical = _starts(search)

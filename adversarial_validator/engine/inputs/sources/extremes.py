@@ -41,7 +41,8 @@ def extreme_scenarios(search: SearchPass, parents: Sequence[Scenario]) -> Batche
         for name, value in parent.values.items():
             changed = [e for e in _extremes(value) if domain.fits(Scenario("", {name: e}))]
             # A function that tests types takes several, and no annotation says which.
-            changed += _of_related_types(value) if tests_types and name in bare else ()
+            if tests_types and name in bare:
+                changed += _of_related_types(value)
             children += [
                 domain.signature.input({**parent.values, name: each}, steps)
                 for each in changed
@@ -85,7 +86,7 @@ def _extremes(value: object, *, is_cell: bool = False) -> Iterator[object]:
             pass
         case _:
             if isinstance(value, list) and value:
-                yield value * -(-LONG // len(value))
+                yield value * math.ceil(LONG / len(value))
             elif isinstance(value, dict):
                 yield dict(reversed(value.items()))
             is_cell |= isinstance(value, Construct) and value.name.startswith("pd.")

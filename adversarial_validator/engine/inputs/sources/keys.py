@@ -26,7 +26,7 @@ def key_scenarios(search: SearchPass) -> Batches:
         versions.append(Outline(subject.trusted.source, subject.trusted.name))
     functions = [each for version in versions for each in (version.function, *version.helpers)]
     keys = {key: shape for function in functions for key, shape in keys_read(function).items()}
-    parents = search.of_each_path(lambda each: any(map(_is_given, each.values.values())))
+    parents = search.of_each_path(lambda each: any(map(_holds_a_dict, each.values.values())))
     parents = parents[:MAX_PARENTS]
     for _ in range(2):  # A new key's value may be a dictionary too.
         found = [child for parent in parents for child in _with_a_key(parent, domain, keys)]
@@ -40,7 +40,7 @@ def _is_dict(shape: Shape) -> bool:
     return isinstance(shape, shapes.Table) or getattr(shape, "class_name", "") is None
 
 
-def _is_given(value: object) -> bool:
+def _holds_a_dict(value: object) -> bool:
     return any(isinstance(part, dict) for part in shapes.contents(value))
 
 

@@ -16,7 +16,7 @@ class MutantKillers:
     def __init__(self) -> None:
         self._source = ""
         self._survivors: list[Edit] = []
-        self._faced: set[str] = set()
+        self._screened: set[str] = set()
 
     def has_killed_all(self, code: Outline) -> bool:
         return code.source == self._source and not self._survivors
@@ -24,26 +24,26 @@ class MutantKillers:
     def __call__(self, search: SearchPass) -> Batches:
         subject, corpus = search.subject, search.corpus
         if subject.code.source != self._source:
-            self._source, self._faced = subject.code.source, set()
+            self._source, self._screened = subject.code.source, set()
             varies = variability_of(subject, corpus.scenarios, search.runner)
             self._survivors = [] if varies else mutants_of(subject.code)
-        self._face(search, search.plain_outcomes)
+        self._screen(search, search.plain_outcomes)
         if not self._survivors:
             return
         parents = search.rng.choices(self._reaching(search), k=search.affordable(CHILDREN))
         children = dict.fromkeys(map(search.varier.vary, parents))
         plain = smallest_first(subject.plain(c for c in children if corpus.is_new(subject, c)))
-        killers = self._face(search, search.runner.observe(subject, plain))
+        killers = self._screen(search, search.runner.observe(subject, plain))
         yield [scenario for scenario in plain if scenario.call in killers]
 
-    def _face(self, search: SearchPass, outcomes: Outcomes) -> set[str]:
+    def _screen(self, search: SearchPass, outcomes: Outcomes) -> set[str]:
         """Drop the mutants that these outcomes kill, and return the calls that did it."""
         demands = [
             (scenario.call, outcome)
             for scenario, outcome in outcomes.items()
-            if scenario.call not in self._faced and is_quick_answer(outcome)
+            if scenario.call not in self._screened and is_quick_answer(outcome)
         ]
-        self._faced.update(call for call, _ in demands)
+        self._screened.update(call for call, _ in demands)
         killers = killing_calls(search.subject, self._survivors, demands, search.runner)
         pairs = zip(self._survivors, killers, strict=True)
         self._survivors = [mutant for mutant, killer in pairs if not killer]

@@ -24,15 +24,15 @@ def one_shot_twins(
     subject: Subject, parameter: Parameter, scenarios: Sequence[Scenario], runner: Runner
 ) -> dict[Scenario, Outcome]:
     """Return calls that pass an iterator, each with the outcome for a list of the same items."""
-    name, twins = parameter.name, dict[Scenario, Outcome]()
+    name, variants = parameter.name, dict[Scenario, Outcome]()
     declared = parameter.annotation or subject.statement.sections.types.get(name)
     is_iterable = (last_name(declared) if declared else name).lower() == "iterable"
     if not is_iterable or parameter.passing is Passing.STARRED:
-        return twins
+        return variants
     lists = [each for each in subject.plain(scenarios) if type(each.values.get(name)) is list]
     for each, outcome in runner.judged(subject, spread(lists, MAX_SCENARIOS)).items():
         # A function that hands its argument back shows which it was given.
         if outcome.status is Status.RETURNED and render(each.values[name]) not in outcome.value:
             values = {**each.values, name: Construct("iter", (each.values[name],))}
-            twins[subject.domain.signature.input(values, each.steps)] = outcome
-    return twins
+            variants[subject.domain.signature.input(values, each.steps)] = outcome
+    return variants

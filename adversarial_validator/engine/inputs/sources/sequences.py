@@ -36,9 +36,8 @@ def sequence_scenarios(search: SearchPass) -> Batches:
         tried = rng.sample(pairs, min(len(pairs), TRIES_AT_EACH_DEPTH))
         longer = (signature.input(each.values, (*each.steps, call)) for each, call in tried)
         states = {instances.state_of(each): each for each in longer}
-        new = {
-            text: states[s] for s, text in instances.contents([*states]).items() if text not in seen
-        }
+        contents = instances.contents(list(states))
+        new = {text: states[state] for state, text in contents.items() if text not in seen}
         seen |= new.keys()
         frontier = list(new.values())[: SCENARIOS_AT_EACH_DEPTH // max(calls_each, 1)]
         yield frontier + [
