@@ -1,1 +1,1 @@
-"""What a function may be given, and how sure we are that its author meant it to take an input."""
+"""Describes the arguments that a function takes, and rates how likely an input is to be valid."""

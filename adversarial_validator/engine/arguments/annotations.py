@@ -1,4 +1,4 @@
-"""Reading shapes from annotations. Nothing is imported, so one bad hint costs only itself."""
+"""Reads shapes from annotations. Nothing is imported, so one bad hint cannot spoil the others."""
 
 import ast
 from collections.abc import Collection, Sequence
@@ -28,26 +28,28 @@ from adversarial_validator.source.outline import last_name
 
 MAX_DEPTH = 10
 MAX_DEFINITIONS = 120
-"""For one annotation. Classes that refer to each other could take exponential time."""
+"""The most to read for one annotation. Classes that refer to each other take exponential time."""
 MAX_UNUSED_MEMBERS = 3
 _TRANSPARENT = ("Final", "InitVar", "NotRequired", "ReadOnly", "Required", "Unpack")
 _AWAITABLES = ("Awaitable", "Coroutine")
 
 
 class AnnotationReader:
+    """Turns annotations into shapes, and records the imports, fakes and guesses that they need."""
+
     def __init__(self, home: Namespace, attributes: Collection[str], live: LiveTypes) -> None:
-        """`attributes` are those that the code uses, of any object."""
+        """`attributes` are the attribute names that the code uses, on any object."""
         self._live = live
         self.library_classes: set[str] = set()
-        """The classes in the shapes whose fields only the loaded module can tell."""
+        """The classes whose fields are known only once the module is loaded."""
         self.imports: dict[str, str] = {}
-        """The statement that binds each name in the shapes which `home` does not define."""
+        """The import statement for each name that the shapes use and `home` does not define."""
         self.guesses = 0
-        """How often a shape has rested on more than an annotation."""
+        """How many times we had to guess because an annotation said too little."""
         self.faked: list[ProjectClass] = []
         self._home, self._attributes = home, attributes
         self._open: list[tuple[Definition, dict[str, Shape]]] = []
-        """What is being read, outermost first, each with the shapes of its type variables."""
+        """The definitions being read, outermost first, with the shapes of their type variables."""
         self._definitions_read = 0
 
     def shape(self, node: ast.expr | None, namespace: Namespace) -> Shape:
@@ -55,12 +57,15 @@ class AnnotationReader:
         return _or_unknown(self._read(node, namespace))
 
     def instances(self, definition: Definition, method: str = "") -> Shape:
-        """For an abstract class, those of its subclasses that do not replace `method`."""
+        """Return the shape of a class's instances.
+
+        An abstract class is represented by those of its subclasses that do not override `method`.
+        """
         self._definitions_read = 0
         return _or_unknown(_either(self._built(ProjectClass(definition), method)))
 
     def name(self, definition: Definition) -> str:
-        """What calls may call a class. It is imported if need be."""
+        """Return the name by which calls can refer to a class, and add an import if needed."""
         name, module = ProjectClass(definition).name, definition.namespace.module
         if definition.namespace is self._home:
             return name
@@ -221,12 +226,12 @@ class AnnotationReader:
         return NOTHING if shape == NOTHING else fakes.gives_shape(shape, is_awaited=is_awaited)
 
     def _callable(self, taken: Shape, returns: ast.expr, namespace: Namespace) -> Shape:
-        """A fake, and for one that works something out from its arguments, simple functions."""
+        """Return a fake for a callable, plus a few lambdas if its result is easy to compute."""
         answers = self._answers(returns, namespace)
         if not isinstance(answers, Record):
             return NOTHING
         arguments, given = getattr(taken, "items", (UNKNOWN,)), dict(answers.fields)["0"]
-        if arguments:  # A key or a predicate must answer alike each time.
+        if arguments:  # A key or a predicate must give the same answer each time.
             fields = tuple(each for each in answers.fields if each[0] not in answers.optional)
             answers = Record(answers.class_name, fields)
         fake = fakes.fake_shape(None, {"__call__": answers})

@@ -1,4 +1,4 @@
-"""An expression over a function's parameters, as one call that gives them a scenario's values."""
+"""Writes the call that evaluates a condition on a scenario's arguments."""
 
 import ast
 from collections.abc import Callable, Mapping
@@ -19,14 +19,15 @@ def truth_call(
     expression: str,
     result_of: Callable[[str], str] | None = None,
 ) -> str:
-    """Such as `(xs := [2, 1], result := ordered(xs), bool(len(result) == len(xs)))[-1]`.
+    """Return source text that gives the truth of `expression` for this scenario.
 
+    For example: `(xs := [2, 1], result := ordered(xs), bool(len(result) == len(xs)))[-1]`.
     `result_of` turns the function's call into its result. Without it, no call is made.
     """
     test, variables = _parsed(expression), _Variables(signature, scenario)
     variables.avoid(names_used(test))
     before = {n for node in ast.walk(test) if earlier_value_in(node) for n in names_used(node)}
-    # The earlier value of an argument is a second one, built alike and never passed.
+    # The old value of an argument is a second copy, which is never passed to the function.
     old = {p.name: variables.bind(p, "old_") for p in signature.parameters if p.name in before}
     test = _Renaming({}, old).visit(test)
     texts = {name: render(value) for name, value in scenario.values.items()}
@@ -48,6 +49,8 @@ def truth_call(
 
 
 class _Variables:
+    """Chooses variable names that clash with nothing, and collects their assignments in `lines`."""
+
     def __init__(self, signature: Signature, scenario: Scenario) -> None:
         self.lines: list[str] = []
         self._signature, self._scenario = signature, scenario
@@ -60,7 +63,7 @@ class _Variables:
         self._others: set[str] = set()
 
     def avoid(self, names: set[str]) -> None:
-        """Each may still be the variable for the parameter of that name."""
+        """Reserve these names. A parameter's variable may still take that parameter's own name."""
         self._others = names | {parameter.name for parameter in self._signature.parameters}
 
     def free(self, wanted: str, stands_for: str = RESULT) -> str:

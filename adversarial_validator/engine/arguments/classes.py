@@ -1,4 +1,4 @@
-"""What it takes to build an instance of one of the project's classes, read from its text."""
+"""Reads from a class's source what it takes to build an instance."""
 
 import ast
 import re
@@ -32,20 +32,24 @@ _CLASS_MAKERS = {"namedtuple", "NamedTuple", "TypedDict", *_ENUMS}
 
 @dataclass(frozen=True)
 class Field:
+    """A constructor's parameter, or a member of a fake."""
+
     key: str
-    """The keyword, or the place of an argument that is given by position."""
+    """The keyword, or the index of a positional argument."""
     annotation: ast.expr | None
     namespace: Namespace
     is_optional: bool
     hint: Shape = UNKNOWN
-    """What its default or its use suggests."""
+    """The shape that its default or its use suggests."""
     marks: tuple[ast.expr, ...] = ()
-    """Such as `Field(gt=0)`."""
+    """The calls that constrain it, such as `Field(gt=0)`."""
     samples: tuple[str, ...] = ()
-    """Texts that the class is known to take."""
+    """Strings that the class is known to accept."""
 
 
 class ProjectClass:
+    """A class that the project defines, seen through its source and that of its ancestors."""
+
     def __init__(self, definition: Definition) -> None:
         node = as_class(definition)
         assert node is not None
@@ -57,14 +61,14 @@ class ProjectClass:
 
     @property
     def is_interface(self) -> bool:
-        """A protocol, or a class whose methods do nothing but ask to be replaced."""
+        """Whether it is a protocol, or all of its public methods raise `NotImplementedError`."""
         public = [m for name, m in self._methods.items() if not name.startswith("_")]
         has_only_stubs = bool(public) and all(map(_is_stub, public))
         return self._is_protocol or (has_only_stubs and "__init__" not in self._methods)
 
     @property
     def has_library_base(self) -> bool:
-        """Its constructor may then be of the library's making."""
+        """Whether a base class from a library may supply its constructor."""
         own = {kind.name for kind in self._lineage}
         has_constructor = "__init__" in self._methods
         return not has_constructor and bool(self._base_names - own - _LANGUAGE_BASES)
@@ -83,7 +87,7 @@ class ProjectClass:
         return [t.id for t in targets if isinstance(t, ast.Name) and not t.id.startswith("_")]
 
     def concrete_kinds(self, method: str = "") -> list["ProjectClass"]:
-        """Itself or, if it is abstract, the subclasses beside it that inherit `method`."""
+        """Return this class or, if it is abstract, its subclasses that inherit `method`."""
         if not self._is_abstract:
             return [self]
         return [
@@ -95,6 +99,7 @@ class ProjectClass:
         ]
 
     def fields(self) -> list[Field]:
+        """Return the constructor's parameters, from `__init__` or from the declared fields."""
         declared: dict[str, Field] = {}
         for ancestor in self._lineage:
             own = ancestor._own_methods
@@ -109,7 +114,7 @@ class ProjectClass:
         return list(map(self._with_samples, declared.values()))
 
     def fields_as(self, live: Sequence[LiveField]) -> list[Field]:
-        """Return the fields that the loaded class has, with any more that its text says of them."""
+        """Return the loaded class's fields, with whatever its source adds about them."""
         written, namespace = {each.key: each for each in self.fields()}, self.definition.namespace
         found = []
         for keyword, attribute, annotation, is_optional in live:
@@ -120,7 +125,7 @@ class ProjectClass:
         return found
 
     def members(self) -> tuple[list[Field], list[Field]]:
-        """The public attributes and methods that a fake of it needs, with what they give."""
+        """Return the attributes and the methods that a fake of this class needs."""
         attributes: dict[str, Field] = {}
         methods: dict[str, Field] = {}
         for kind in reversed(self._lineage):
@@ -145,7 +150,7 @@ class ProjectClass:
         return {name: ast.get_docstring(method) or "" for name, method in self._methods.items()}
 
     def documented_instances(self) -> list[Construct]:
-        """The instances that the examples in the class's docstrings build from plain values."""
+        """Return the instances that the class's doctests build from plain values."""
         found = []
         for documented in (self._node, *self._own_methods.values()):
             for entry in doctest_entries(ast.get_docstring(documented) or ""):
@@ -163,7 +168,7 @@ class ProjectClass:
 
     @cached_property
     def _lineage(self) -> list["ProjectClass"]:
-        """Itself, then those of its ancestors that the project defines."""
+        """This class, followed by the ancestors that the project defines."""
         found = [self]
         for kind in found:
             for base in map(kind.definition.namespace.resolve, kind._node.bases):
@@ -206,7 +211,7 @@ class ProjectClass:
     def _field(
         self, name: str, annotation: ast.expr | None, value: ast.expr | None
     ) -> Iterator[Field]:
-        """Nothing, if the constructor does not take it."""
+        """Yield the declared field, unless the constructor does not take it."""
         marks: tuple[ast.expr, ...] = ()
         options: dict[str | None, ast.expr] = {}
         if isinstance(value, ast.Call) and last_name(value) in _FIELD_MAKERS:
@@ -230,7 +235,7 @@ class ProjectClass:
         yield Field(name, annotation, namespace, is_optional, UNKNOWN, marks, _text_in(value))
 
     def _with_samples(self, field: Field) -> Field:
-        """The class may look a field up in a table, and so take only that table's keys."""
+        """Add the keys of any table in which the class looks this field up as its samples."""
         found = list(field.samples)
         for table in _tables_by_key(self._node).get(field.key, ()):
             meaning = self.definition.namespace.resolve(table)
@@ -257,7 +262,7 @@ def _tables_by_key(kind: ast.ClassDef) -> dict[str, list[ast.expr]]:
 
 
 def as_class(definition: Definition) -> ast.ClassDef | None:
-    """The class statement, or one that means the same as `Point = namedtuple(...)`."""
+    """Return the `class` statement, or an equivalent one for `Point = namedtuple(...)`."""
     node = definition.node
     return node if isinstance(node, ast.ClassDef) else _made_class(node)
 
@@ -288,7 +293,7 @@ def _made_class(node: ast.stmt) -> ast.ClassDef | None:
 
 
 def type_variables(definition: Definition) -> list[str]:
-    """In the order in which `Name[...]` gives their types."""
+    """Return a generic's type variables, in the order in which `Name[...]` fills them."""
     node = definition.node
     if declared := getattr(node, "type_params", None):
         return [each.name for each in declared]

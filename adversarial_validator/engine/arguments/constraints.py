@@ -1,4 +1,4 @@
-"""The limits that `Annotated` and a field's declaration put on a value."""
+"""Reads the limits that `Annotated` and a field's declaration put on a value."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ _OTHER_CONSTRAINTS = ("multiple_of", "max_digits", "decimal_places", "pattern", 
 def constrained(
     shape: Shape, marks: Sequence[ast.expr], namespace: Namespace
 ) -> tuple[Shape, bool]:
-    """The shape within the limits of `marks`, and whether those are all that they ask."""
+    """Return the shape limited by `marks`, and whether every mark was understood."""
     limits: list[Limit] = []
     samples: tuple[str, ...] = ()
     is_understood = True
@@ -49,7 +49,7 @@ def constrained(
 
 
 def bounds_of(parameter: str, shape: Shape) -> Iterator[Bound]:
-    """Those of its limits that a docstring could have stated."""
+    """Yield the shape's limits as `Bound`s, the form in which a docstring's limits are kept."""
     options = [option for option in shapes.options_of(shape) if option != shapes.NONE]
     if len(options) != 1:
         return
@@ -63,7 +63,7 @@ def bounds_of(parameter: str, shape: Shape) -> Iterator[Bound]:
 
 
 def _settings(mark: ast.expr) -> Iterator[tuple[str, ast.expr]]:
-    """Each keyword with its value. A mark that we do not know has an empty keyword."""
+    """Yield each keyword of a mark with its value. An unknown mark has an empty keyword."""
     name = last_name(mark)
     if isinstance(mark, ast.Call):
         yield from ((each.arg or "", each.value) for each in mark.keywords)
@@ -76,7 +76,7 @@ def _settings(mark: ast.expr) -> Iterator[tuple[str, ast.expr]]:
 
 
 def _resolved(node: ast.expr, namespace: Namespace) -> ast.expr:
-    """What a constant's name stands for."""
+    """Return the value of a named constant, or else the node itself."""
     meaning = namespace.resolve(node) if isinstance(node, ast.Name | ast.Attribute) else None
     if not isinstance(meaning, Definition):
         return node

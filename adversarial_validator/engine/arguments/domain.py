@@ -1,4 +1,4 @@
-"""What a function may be given: each parameter's shape, and the limits that the user stated."""
+"""Works out what a function accepts: each parameter's shape, and the stated limits."""
 
 import ast
 import builtins
@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.annotations import AnnotationReader
 from adversarial_validator.engine.arguments.constraints import bounds_of
-from adversarial_validator.engine.arguments.failures import Failures
+from adversarial_validator.engine.arguments.failures import FakeFailures
 from adversarial_validator.engine.arguments.formats import formatted_texts
 from adversarial_validator.engine.arguments.library_types import DATA_FRAME, built_from
 from adversarial_validator.engine.arguments.live_types import LiveTypes
@@ -58,6 +58,8 @@ _COMPARISONS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
 
 
 class Domain:
+    """The inputs of a function, as its annotations, examples, docstring and body describe them."""
+
     def __init__(
         self,
         outline: Outline,
@@ -69,7 +71,7 @@ class Domain:
         self.signature = Signature(outline, callee=live.callee)
         pauses = {each.call: pause for each in statement.examples for pause in pauses_in(each.call)}
         self.inner_calls = [Scenario(call, {}) for call, pause in pauses.items() if pause.inner]
-        """Calls of the functions that it defines and returns. Those are never varied."""
+        """Calls of the inner functions that it returns. These are never varied."""
         recorded = [each.call for each in statement.examples if each.is_recorded]
         if outline.function.args.kwarg and not all(map(self.signature.input_in, recorded)):
             self.signature = Signature(outline, takes_keywords=True, callee=live.callee)
@@ -78,11 +80,11 @@ class Domain:
         self._annotations = AnnotationReader(self._namespace, _attributes_used(outline), live)
         self.library_classes = self._annotations.library_classes
         self.imports = dict(statement.imports)
-        """The statement that binds each name which calls use and the module may lack."""
+        """The import statement for each name that calls use and the module may lack."""
         own = [example for example in statement.examples if not example.is_borrowed]
         self.examples = self._inputs_in(e.call for e in own)
         self.sketches = self._inputs_in(example.sketch for example in statement.examples)
-        """Calls taken out of examples that need more. They show arguments, and vouch for none."""
+        """Calls cut out of longer examples. They show the arguments' types, but may be invalid."""
         self.sketches += self._on_a_new_instance(statement)
         self.guessed: set[str] = set()
         """Parameters whose shape the user neither annotated nor showed."""
@@ -104,12 +106,13 @@ class Domain:
         if self._paused:
             self.shapes[PAUSE] = shapes.Choice(tuple(self._paused))
         has_fakes = any(getattr(part, "class_name", None) == FAKE for part in self.parts)
-        self.failures = Failures(outline if has_fakes else None, self._namespace, self._annotations)
+        with_fakes = outline if has_fakes else None
+        self.failures = FakeFailures(with_fakes, self._namespace, self._annotations)
         self.wants_aware = _wants_aware(statement, self.examples)
-        """Whether its datetimes have time zones, if the user has said."""
+        """Whether its datetimes have time zones, or None if the user has not said."""
         self._annotations.shape(outline.function.returns, self._namespace)
         self.imports = self._library_imports(statement) | self._annotations.imports | self.imports
-        # An example is the surer statement, so a bound that one breaks was misread.
+        # Examples are more reliable than limits, so a limit that an example breaks was misread.
         self._limited = [
             name
             for name, shape in self.shapes.items()
@@ -126,7 +129,7 @@ class Domain:
 
     @property
     def is_mixed(self) -> bool:
-        """Examples of several types show a parameter, so our combinations may not go together."""
+        """Whether an unannotated parameter has several types or is code, so may not suit others."""
         bare = [self.shapes[p.name] for p in self.signature.parameters if not p.annotation]
         return any(
             isinstance(part, shapes.OneOf)
@@ -136,6 +139,7 @@ class Domain:
         )
 
     def admits(self, candidate: Scenario) -> bool:
+        """Tell whether the scenario keeps the stated limits and can be run."""
         if "getattr(" in candidate.call and any(map(_is_missing_method, parts_in(candidate))):
             return False
         if self._paused and not self._suits_its_test(candidate):
@@ -146,7 +150,7 @@ class Domain:
         )
 
     def _suits_its_test(self, candidate: Scenario) -> bool:
-        """A live object is passed only where its own test passed it, and a receiver is live."""
+        """Check that live objects, and the receiver, are those that the paused test passed."""
         recorded = self._paused.get(candidate.values.get(PAUSE))
         given = recorded.values if recorded else {}
         live = {name for name, value in candidate.values.items() if LIVE in names_in(value)}
@@ -157,28 +161,29 @@ class Domain:
         )
 
     def sets_fields(self, candidate: Scenario) -> bool:
-        """We assigned one of its attributes, which may break what the class relies on."""
+        """Tell whether a step assigns an attribute, which may break the class's invariants."""
         return any(step.name == SET_FIELD for step in candidate.steps)
 
     def takes(self, *kinds: str) -> bool:
-        """Whether a scalar of one of these kinds is anywhere in its arguments."""
+        """Tell whether the arguments hold a scalar of one of these kinds, at any depth."""
         return any(isinstance(part, shapes.Scalar) and part.kind in kinds for part in self.parts)
 
     @cached_property
     def formatted(self) -> list[str]:
-        """Texts in the formats that the code parses."""
+        """Sample strings in the formats that the code parses."""
         return formatted_texts([*self._outline.own_parts, *self._outline.dependencies])
 
     @property
     def known_texts(self) -> set[str]:
-        """Those that are ordinary for this function, however they look."""
+        """The strings that are ordinary for this function, however odd they look."""
         samples = (each for part in self.parts for each in getattr(part, "samples", ()))
         return {*self.formatted, *(each for each in samples if isinstance(each, str))}
 
     def quotes_odd_text(self, candidate: Scenario, message: str) -> bool:
-        """An error's message quotes a text that is in no format which the code parses.
+        """Tell whether an error may be about a malformed string that we made up.
 
-        So may any error on a file whose content we made by changing a known one.
+        That is so if the message quotes a string in none of the formats that the code parses, or
+        if the scenario has a file that we made by changing a known one.
         """
         if not self.file_texts.issuperset(_on_disk(candidate)):
             return True
@@ -189,10 +194,11 @@ class Domain:
         )
 
     def has_stated_zones(self, candidate: Scenario) -> bool:
-        """Its datetimes, if any, are aware or naive as the user says that they are."""
+        """Tell whether its datetimes, if any, are aware or naive as the user has stated."""
         return awareness([candidate]) <= {self.wants_aware}
 
     def fits(self, candidate: Scenario) -> bool:
+        """Tell whether each argument has its parameter's shape."""
         # It may come from another version, whose calls are made in a test while these are not.
         if PAUSE in candidate.values and not self._paused:
             return False
@@ -202,7 +208,7 @@ class Domain:
         )
 
     def is_well_formed(self, candidate: Scenario) -> bool:
-        """For a call that a model wrote: it fits the shapes and calls only constructors."""
+        """Tell whether a call that a model wrote fits the shapes and calls only constructors."""
         classes = {n for n, d in self._outline.definitions.items() if isinstance(d, ast.ClassDef)}
         steps = ([step.args, step.kwargs] for step in candidate.steps)
         values = [*candidate.values.values(), *steps]
@@ -220,7 +226,7 @@ class Domain:
         )
 
     def limits(self, quantity: Quantity) -> tuple[float, float]:
-        """A quantity's stated range in whole numbers, with infinite ends where it is open."""
+        """Return a quantity's stated range in whole numbers. An open end is infinite."""
         low, high = -math.inf, math.inf
         for bound in self.bounds:
             if bound.high == quantity and not isinstance(bound.low, Quantity):
@@ -230,7 +236,7 @@ class Domain:
         return (low, high) if low <= high else (-math.inf, math.inf)
 
     def is_bounded_below(self, parameter: str) -> bool:
-        """Stated directly, or through a chain such as `1 <= low <= high`."""
+        """Tell whether a lower bound is stated, directly or in a chain like `1 <= low <= high`."""
         reached: list[Quantity | float] = [Quantity(parameter)]
         for quantity in reached:
             reached += [b.low for b in self.bounds if b.high == quantity and b.low not in reached]
@@ -255,7 +261,7 @@ class Domain:
         found = []
         for call in calls:
             shown = self.signature.input_in(call)
-            # One call out of several statements is not what the example does.
+            # A call taken out of several statements would not do what the example does.
             if shown and (":=" not in call or shown.steps or PAUSE in shown.values):
                 arguments = [*shown.values.values(), *([s.args, s.kwargs] for s in shown.steps)]
                 if self.is_in_scope(arguments):
@@ -263,7 +269,7 @@ class Domain:
         return found
 
     def _on_a_new_instance(self, statement: Statement) -> list[Scenario]:
-        """A docstring often calls a method on an instance that it never makes."""
+        """Return the doctests' calls on a new instance, since a docstring often builds none."""
         texts = [example.doctest.source for example in statement.examples if example.doctest]
         if not (receiver := self.signature.receiver) or not texts or self.examples or self.sketches:
             return []
@@ -273,6 +279,7 @@ class Domain:
         return [call for call in calls if self.is_in_scope([*call.values.values()])]
 
     def is_in_scope(self, value: object) -> bool:
+        """Tell whether every name in the value will be defined when a call is run."""
         known = (self._outline.definitions, self.imports, KNOWN_CONSTRUCTORS, KNOWN_MODULES)
         return all(
             hasattr(builtins, name)
@@ -282,13 +289,13 @@ class Domain:
         )
 
     def _built_names(self) -> set[str]:
-        """The constructors that the shapes call, and the enumerations that they name."""
+        """Return the constructors that the shapes call, and the enumerations that they name."""
         choices = [part.options for part in self.parts if isinstance(part, shapes.Choice)]
         built = {p.class_name for p in self.parts if isinstance(p, Record) and p.class_name}
         return built | names_in(choices)
 
     def _library_imports(self, statement: Statement) -> dict[str, str]:
-        """Examples commonly take `np` and `pd` for granted."""
+        """Return imports for names such as `np` and `pd`, which examples take for granted."""
         texts = [*self._built_names(), *(e.call + e.expected for e in statement.examples)]
         return {
             name: f"import {module} as {name}"
@@ -321,7 +328,7 @@ class Domain:
         return Many(list, shape) if parameter.passing is Passing.STARRED else shape
 
     def _described(self, parameter: Parameter) -> Shape:
-        """By the docstring's type for it, unless an example or its default contradicts that."""
+        """Return the shape of the docstring's type, unless an example or the default differs."""
         name = parameter.name
         shape = self._annotated(replace(parameter, annotation=self._documented.get(name)))
         shown = [example.values[name] for example in self.examples if name in example.values]
@@ -375,7 +382,7 @@ class Domain:
         kinds = [self._annotations.shape(kind, self._namespace) for kind in all_tested]
         item = shapes.union([INT, *(_with_defaults(kind, INT) for kind in kinds)])
         options = [shape, *(shapes.fill(each, shape) for each in others if each != UNKNOWN)]
-        if any(type(each) is type(shape) for each in others):  # And one that fails every test.
+        if any(type(each) is type(shape) for each in others):  # Add a type that fails every test.
             options.append(STR if INT in others else INT)
         return shapes.union(_with_defaults(option, item) for option in options)
 
@@ -409,6 +416,7 @@ def _shown_shape(name: str, inputs: Sequence[Scenario]) -> Shape:
 
 
 def _with_defaults(shape: Shape, item: Shape) -> Shape:
+    """Replace the unknown parts of a shape. `item` is used for the items of collections."""
     match shape:
         case shapes.Unknown():
             return INT
@@ -430,7 +438,7 @@ def _with_defaults(shape: Shape, item: Shape) -> Shape:
 
 
 def _is_missing_method(part: object) -> bool:
-    """A fake's method was passed as a function, and its name has been varied like any text."""
+    """Detect `getattr(Fake(...), name)` whose name was varied into one that the fake lacks."""
     match part:
         case Construct("getattr", (Construct(name, kwargs=methods), method)) if name == FAKE:
             return method not in [known for known, _ in methods]

@@ -1,4 +1,4 @@
-"""The exceptions with which a function's collaborators may fail."""
+"""Finds the exceptions that a function's fakes can be made to raise."""
 
 import ast
 import builtins
@@ -14,7 +14,7 @@ from adversarial_validator.source.namespaces import Definition, Namespace
 from adversarial_validator.source.outline import Outline, dotted_name, last_name
 
 ANY_ERROR = "RuntimeError"
-"""It stands for whatever `except Exception` is there to catch."""
+"""The exception that we raise for `except Exception` to catch."""
 MAX_FROM_MODULE = 4
 _NO_FAILURES = re.compile(
     r"Stop\w*Iteration|\w*Exit|KeyboardInterrupt|(Cancelled|Import|Attribute|Type|Memory|Name)Error"
@@ -22,25 +22,29 @@ _NO_FAILURES = re.compile(
 
 
 @dataclass
-class Failure:
+class FakeFailure:
+    """An exception that a fake may raise, with the places that mention it."""
+
     error: object
     """The class, or a call that builds an instance."""
     methods: set[str] = field(default_factory=set)
-    """Those whose docstrings name it."""
+    """The methods whose docstrings name it."""
     handlers: set[int] = field(default_factory=set)
     """The first lines of the `except` blocks that name it."""
 
     def is_possible_in(self, method: str) -> bool:
-        """By that method's docstring, or as the code is ready for any error at all."""
+        """Tell whether the method's docstring names it, or it is our stand-in for a catch-all."""
         return method in self.methods or (bool(self.handlers) and self.error == Name(ANY_ERROR))
 
 
-class Failures:
+class FakeFailures:
+    """Collects exceptions from the code's handlers, and faked classes' docstrings and modules."""
+
     def __init__(
         self, outline: Outline | None, namespace: Namespace, reader: AnnotationReader
     ) -> None:
-        """There is no outline for a function that takes no fakes."""
-        self.by_name: dict[str, Failure] = {}
+        """`outline` is None for a function that takes no fakes."""
+        self.by_name: dict[str, FakeFailure] = {}
         self._reader = reader
         for part in (*outline.own_parts, *outline.dependencies) if outline else ():
             for handler in (n for n in ast.walk(part) if isinstance(n, ast.ExceptHandler)):
@@ -54,10 +58,10 @@ class Failures:
             for error in errors[:MAX_FROM_MODULE]:
                 self._failure(ast.Name(ProjectClass(error).name), kind.namespace)
 
-    def of(self, method: str) -> list[Failure]:
-        """An exception that only other methods' docstrings name is theirs."""
+    def of(self, method: str) -> list[FakeFailure]:
+        """Return what `method` may raise, without the exceptions documented for other methods."""
         own = [each for each in self.by_name.values() if method in each.methods or not each.methods]
-        return own or [Failure(Name(ANY_ERROR))]
+        return own or [FakeFailure(Name(ANY_ERROR))]
 
     def _read_handler(self, handler: ast.ExceptHandler, namespace: Namespace) -> None:
         reads_details = any(
@@ -74,7 +78,7 @@ class Failures:
 
     def _failure(
         self, node: ast.expr, namespace: Namespace, *, is_caught: bool = False
-    ) -> Failure | None:
+    ) -> FakeFailure | None:
         meaning, name = namespace.resolve(node), last_name(node)
         error: object = Name(dotted_name(node))
         if isinstance(meaning, Definition):
@@ -88,7 +92,7 @@ class Failures:
             return None
         if _NO_FAILURES.fullmatch(name):
             return None
-        return self.by_name.setdefault(name, Failure(error))
+        return self.by_name.setdefault(name, FakeFailure(error))
 
 
 def _caught(handler: ast.ExceptHandler) -> Iterator[ast.expr]:

@@ -1,4 +1,4 @@
-"""Fakes as shapes and as values. `sandbox.worker.fakes` says what they do."""
+"""Builds the shapes and values of fakes. `sandbox.worker.fakes` defines how they behave."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -15,7 +15,11 @@ def fake_shape(kind: str | None, members: Mapping[str, Shape]) -> Record:
 
 
 def gives_shape(answer: Shape, *, is_awaited: bool = False) -> Record:
-    """A small answer may be followed by another, which could end a loop. No clock goes back."""
+    """Return the shape of the answers that a fake's method gives.
+
+    A simple answer may be followed by a second one, which could end a loop. Floats and dates get
+    none, since they may be the readings of a clock, which must not go back.
+    """
     fields = [("0", answer)]
     if answer != shapes.NONE and all(
         isinstance(option, Choice) or option in (shapes.INT, shapes.STR, shapes.Scalar("bytes"))
@@ -33,7 +37,7 @@ def is_call_of(value: object, name: str) -> TypeGuard[Construct]:
 
 
 def failing(fake: Construct, method: str, place: int, error: object, *, once: bool) -> Construct:
-    """`fake`, whose `method` raises `error` after so many calls."""
+    """Return a copy of `fake` whose `method` raises `error` after `place` calls."""
     gives = dict(fake.kwargs).get(method)
     gives = gives if is_call_of(gives, GIVES) else Construct(GIVES)
     answers = list(gives.args) or [None]

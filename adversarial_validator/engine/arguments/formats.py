@@ -1,4 +1,4 @@
-"""Text in the formats that a function parses."""
+"""Makes sample strings in the formats that a function parses."""
 
 import ast
 import datetime
@@ -38,7 +38,7 @@ _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 
 
 def formatted_texts(code: Iterable[ast.AST]) -> list[str]:
-    """In a format that the code spells out whole: a pattern or a date's."""
+    """Return strings that match the regular expressions and date formats in the code."""
     nodes = [node for part in code for node in ast.walk(part)]
     constants = {
         last_name(target): node.value.value
@@ -63,7 +63,7 @@ def formatted_texts(code: Iterable[ast.AST]) -> list[str]:
 
 
 def joined_texts(code: Iterable[ast.AST]) -> list[str]:
-    """Guesses from the separators that the code splits at, and the numbers that it converts."""
+    """Guess strings from the separators that the code splits at and the numbers it converts."""
     calls = [node for part in code for node in ast.walk(part) if isinstance(node, ast.Call)]
     calls.sort(key=lambda call: (call.lineno, call.col_offset))
     separators = [
@@ -90,7 +90,7 @@ def joined_texts(code: Iterable[ast.AST]) -> list[str]:
 
 @lru_cache(maxsize=256)
 def matching_texts(pattern: str, flags: int = 0) -> tuple[str, ...]:
-    """The pattern is never matched here, as Hypothesis would: that can take for ever."""
+    """Return strings built from a pattern. It is never matched, since that can take for ever."""
     rng, found = random.Random(0), []
     with suppress(re.error, IndexError, RecursionError, OverflowError):
         with warnings.catch_warnings(action="ignore"):
@@ -127,7 +127,7 @@ def _text_for(parsed: Any, rng: random.Random, groups: dict[int, str]) -> str:
 
 
 def _members(items: Any) -> Iterator[str]:
-    """The ordinary characters in a pattern's `[...]`."""
+    """Return the printable ASCII characters that a pattern's `[...]` allows."""
 
     def holds(character: str, operation: object, argument: Any) -> bool:
         if str(operation) == "CATEGORY":

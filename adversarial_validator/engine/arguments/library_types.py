@@ -1,4 +1,4 @@
-"""The shapes of the standard library's types, and of NumPy's and pandas's."""
+"""Defines the shapes of the types in the standard library, NumPy and pandas."""
 
 from collections.abc import Sequence
 
@@ -93,13 +93,13 @@ _FIXED: dict[str, Shape] = {
 
 
 def shape_named(dotted: str, parts: Sequence[Shape]) -> Shape:
-    """`parts` are the shapes inside the brackets; there is always one, which may be unknown."""
+    """Return a type's shape. `parts` are the shapes in its brackets, or else one `UNKNOWN`."""
     library, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
     if library in ("numpy", "pandas"):
         return _scientific(name)
     if name in shapes.SCALAR_KINDS:
         return Scalar(name)
-    if NOTHING in parts:  # Where a recursive type ends.
+    if NOTHING in parts:  # A recursive type ends here, in an empty collection.
         empty = dict if name.lower() in _MAPPINGS else _CONTAINERS.get(name.lower())
         return Choice((Construct(empty.__name__),)) if empty else NOTHING
     if name.lower() in _CONTAINERS:
@@ -122,7 +122,7 @@ def shape_named(dotted: str, parts: Sequence[Shape]) -> Shape:
 
 
 def functions(taken: Sequence[Shape], given: Shape = UNKNOWN) -> Shape:
-    """A few simple functions from `taken` to `given`."""
+    """Return a choice of simple lambdas that accept `taken` and return `given`."""
     names = [chr(ord("a") + place) for place in range(min(len(taken), 8))]
     bodies = [name for name, shape in zip(names, taken, strict=False) if given in (shape, UNKNOWN)]
     if bodies and given in (INT, FLOAT, UNKNOWN):

@@ -1,4 +1,4 @@
-"""What the sandbox has found out from the loaded module, which its text does not show."""
+"""Holds what the sandbox learns from the loaded module and the source does not show."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,13 +9,13 @@ class LiveField(NamedTuple):
     keyword: str
     attribute: str
     annotation: str
-    """Empty where the class's own annotation stands."""
+    """Empty if the annotation in the class's source is right."""
     is_optional: bool
 
 
 @dataclass(frozen=True)
 class LiveTypes:
     callee: str = ""
-    """Where the function is, if a decorator has put something else under its name."""
+    """The expression that reaches the function, if a decorator has replaced it."""
     fields: Mapping[str, tuple[LiveField, ...]] = field(default_factory=dict)
-    """By class, what a constructor takes that a library has written."""
+    """For each class whose constructor a library generates, the fields that it takes."""

@@ -1,16 +1,16 @@
-"""Dates and datetimes as values."""
+"""Reads and changes the dates and datetimes in a scenario."""
 
 import datetime
 from collections.abc import Iterable
 from dataclasses import replace
 
-from adversarial_validator.engine.arguments.parts import Change, parts_in
+from adversarial_validator.engine.arguments.parts import PartChange, parts_in
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.sandbox.values import Construct
 
 
 def moment_of(value: object) -> datetime.datetime | None:
-    """What its clock shows. A date begins at midnight."""
+    """Return a date or a datetime as a naive datetime, and None for any other value."""
     if not isinstance(value, Construct) or value.name not in ("date", "datetime"):
         return None
     try:
@@ -20,7 +20,7 @@ def moment_of(value: object) -> datetime.datetime | None:
 
 
 def awareness(scenarios: Iterable[Scenario]) -> set[bool]:
-    """Whether each of their datetimes has a time zone."""
+    """Return a set that has True if any datetime is aware, and False if any is naive."""
     return {
         "tzinfo" in dict(part.kwargs)
         for scenario in scenarios
@@ -29,7 +29,7 @@ def awareness(scenarios: Iterable[Scenario]) -> set[bool]:
     }
 
 
-def in_zone(zone: object) -> Change:
+def in_zone(zone: object) -> PartChange:
     def change(_key: object, part: object) -> object:
         if not isinstance(part, Construct) or part.name != "datetime":
             return part
@@ -38,7 +38,7 @@ def in_zone(zone: object) -> Change:
     return change
 
 
-def moved_by(span: datetime.timedelta) -> Change:
+def moved_by(span: datetime.timedelta) -> PartChange:
     def change(_key: object, part: object) -> object:
         moment = moment_of(part)
         if not isinstance(part, Construct) or not moment or not 1900 < moment.year < 2200:

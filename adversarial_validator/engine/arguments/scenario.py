@@ -1,4 +1,4 @@
-"""One way of calling the function."""
+"""Defines a scenario: one way of calling the function, as source text and as values."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -13,22 +13,22 @@ from adversarial_validator.sandbox.values import Construct
 class Scenario:
     call: str
     values: Mapping[str, object] = field(compare=False)
-    """By parameter. One that is left to its default is absent."""
+    """The arguments by parameter name. One that is left to its default is absent."""
     steps: tuple[Construct, ...] = field(default=(), compare=False)
     """The methods that are called on the receiver first, each with its arguments."""
 
     @property
     def origin(self) -> "Scenario":
-        """The function's own call, without any follow-up that looks at what it left behind."""
+        """The function's own call, without any follow-up that inspects its effects."""
         return self
 
     def on(self, origin: "Scenario") -> "Scenario | None":
-        """Return another call with this one's follow-up, if that can follow it."""
+        """Return `origin` with this scenario's follow-up attached, or None if it cannot follow."""
         return origin
 
     @cached_property
     def size(self) -> tuple[int, float, str]:
-        """The order in which scenarios are tried, and towards which they shrink."""
+        """A sort key. Smaller scenarios are tried first, and shrinking moves towards them."""
         return len(self.call), sum(min(number, 1e300) for number in self._numbers), self.call
 
     @property

@@ -1,4 +1,4 @@
-"""The kinds of value that a parameter takes, as far as generating them requires."""
+"""Defines shapes: descriptions of a parameter's values, in enough detail to generate them."""
 
 import math
 import operator
@@ -26,7 +26,7 @@ class Unknown:
 
 
 class Limit(NamedTuple):
-    """On a number, or on the length of anything else."""
+    """A limit on a number, or on the length of anything else."""
 
     relation: str
     """`ge`, `gt`, `le` or `lt`."""
@@ -43,38 +43,44 @@ class Scalar(_Limited):
     kind: str
     """A type's name, one of SCALAR_KINDS."""
     samples: tuple[object, ...] = field(default=(), compare=False, kw_only=True)
-    """Values that are known to be taken, where most others are not."""
+    """Values that are known to be accepted, where most others are not."""
 
 
 @dataclass(frozen=True)
 class Choice:
+    """One of a fixed set of values, as for a `Literal`, an enumeration or a bool."""
+
     options: tuple[object, ...]
 
 
 @dataclass(frozen=True)
 class Many(_Limited):
+    """A list, tuple or set of any length, whose items have one shape."""
+
     container: type
     item: "Shape"
 
 
 @dataclass(frozen=True)
 class Row:
-    """A tuple with one shape for each place."""
+    """A tuple of fixed length, with one shape for each position."""
 
     items: tuple["Shape", ...]
 
 
 @dataclass(frozen=True)
 class Table(_Limited):
+    """A dict with any number of keys."""
+
     key: "Shape"
     value: "Shape"
 
 
 @dataclass(frozen=True)
 class Record:
-    """An instance built by a call, or with no class name a dict with fixed keys.
+    """An instance that a call builds or, without a class name, a dict with fixed keys.
 
-    An argument that is given by position has its place for a key: "0", "1" and so on.
+    The key of a positional argument is its index: "0", "1" and so on.
     """
 
     class_name: str | None
@@ -88,7 +94,7 @@ class Record:
         return replace(self, fields=tuple((key, change(key, part)) for key, part in self.fields))
 
     def given_in(self, value: Construct | Mapping[str, object]) -> dict[str, object]:
-        """The parts of `value`, under the keys that the fields have."""
+        """Return the parts of `value`, keyed as the fields are."""
         if not isinstance(value, Construct):
             return dict(value)
         if len(value.args) > len(self.by_position):
@@ -101,6 +107,8 @@ class Record:
 
 @dataclass(frozen=True)
 class OneOf:
+    """A union of shapes."""
+
     options: tuple["Shape", ...]
 
 
@@ -108,11 +116,11 @@ Shape: TypeAlias = Unknown | Scalar | Choice | Many | Row | Table | Record | One
 
 CONSTRUCTED_KINDS = ("date", "datetime", "timedelta", "Decimal", "Fraction")
 _WHOLE_KINDS = ("date", "datetime", "Decimal", "Fraction", "slice")
-"""Their arguments say nothing of a value's size or sign."""
+"""The constructors whose arguments say nothing about a value's size or sign."""
 SCALAR_KINDS = ("int", "float", "str", "bytes", *CONSTRUCTED_KINDS)
 UNKNOWN = Unknown()
 NOTHING = OneOf(())
-"""No value has this shape. It is gone by the time that an annotation has been read."""
+"""The shape that no value has. It occurs only while an annotation is being read."""
 INT, FLOAT, STR, DATE = Scalar("int"), Scalar("float"), Scalar("str"), Scalar("date")
 BOOL, NONE = Choice((False, True)), Choice((None,))
 
@@ -184,7 +192,7 @@ def _merge(known: Shape, other: Shape) -> Shape:
 
 
 def _join(left: Shape, right: Shape) -> Shape | None:
-    """One shape for both, if they are of the same kind."""
+    """Return one shape that covers both, or None if they are of different kinds."""
     match left, right:
         case _ if right in (left, UNKNOWN):
             return left
@@ -213,7 +221,7 @@ def _form(record: Record) -> tuple[str | None, set[str]]:
 
 
 def fill(shape: Shape, hint: Shape) -> Shape:
-    """`shape`, with its unknown parts taken from `hint`."""
+    """Return `shape` with its unknown parts taken from `hint`."""
     if shape == UNKNOWN:
         return hint
     if isinstance(shape, OneOf):
@@ -233,7 +241,7 @@ def fill(shape: Shape, hint: Shape) -> Shape:
 
 
 def parts_of(shape: Shape) -> Iterator[Shape]:
-    """The shape and every shape inside it."""
+    """Yield the shape and every shape inside it."""
     yield shape
     match shape:
         case Many():
@@ -255,7 +263,7 @@ def is_known(shape: Shape) -> bool:
 
 
 def option_for(shape: Shape, value: object) -> Shape | None:
-    """The alternative of `shape` that describes the outside of `value`."""
+    """Return the alternative of `shape` that describes the outermost layer of `value`."""
     options = [option for option in options_of(shape) if _describes(option, value)]
     if isinstance(value, Construct):  # A class may be built in several ways.
         form = (value.name, set(arguments_of(value)))
@@ -266,7 +274,7 @@ def option_for(shape: Shape, value: object) -> Shape | None:
 
 
 def is_live(value: object) -> bool:
-    """It is an object of a paused test, which that test vouches for."""
+    """Tell whether the value is an object of a paused test. Such an object fits any shape."""
     return isinstance(value, Name) and value.dotted.startswith(f"{LIVE}.")
 
 
@@ -303,7 +311,7 @@ def _required(record: Record) -> set[str]:
 
 
 def shaped_parts(value: object, shape: Shape) -> Iterator[tuple[object, Shape | None]]:
-    """The value and everything inside it, each with its shape, or None where it has none."""
+    """Yield the value and everything inside it, each with its shape, or None if it fits none."""
     option = option_for(shape, value)
     yield value, option
     inner: Iterable[tuple[object, Shape]] = ()
@@ -337,9 +345,9 @@ def keeps_limits(value: object, shape: Shape) -> bool:
 
 
 def range_of(shape: Shape) -> tuple[float, float]:
-    """Its limits in whole numbers, with infinite ends where they are open."""
+    """Return the shape's limits in whole numbers. An open end is infinite."""
     limits: tuple[Limit, ...] = getattr(shape, "limits", ())
-    step = shape not in (FLOAT, Scalar("Decimal"))  # A fraction is added to these.
+    step = shape not in (FLOAT, Scalar("Decimal"))  # These get a fractional part later.
     lows = [value + (step and name == "gt") for name, value in limits if name in ("ge", "gt")]
     highs = [value - (name == "lt") for name, value in limits if name in ("le", "lt")]
     return max(lows, default=-math.inf), min(highs, default=math.inf)
@@ -350,7 +358,7 @@ def is_numeric(shape: Shape) -> bool:
 
 
 def simplest(shape: Shape) -> object:
-    """One ordinary value."""
+    """Return one ordinary value of this shape."""
     match shape:
         case Scalar(samples=(first, *_)) | Choice(options=(first, *_)):
             return first
@@ -372,14 +380,14 @@ def simplest(shape: Shape) -> object:
 
 
 def members(collection: Iterable[object]) -> list[object]:
-    """The items in an order that does not depend on the process's hash seed."""
+    """Return the items in an order that does not depend on the process's hash seed."""
     if isinstance(collection, set | frozenset):
         return sorted(collection, key=render)
     return list(collection)
 
 
 def contents(value: object) -> Iterator[object]:
-    """The value and everything inside its collections and arguments, and a decimal's number."""
+    """Yield the value and everything inside it, at any depth. A `Decimal` contains its number."""
     yield value
     inner: Iterable[object] = ()
     if isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""Turning argument values into a call's source text, and back."""
+"""Turns argument values into a call's source text, and back."""
 
 import ast
 import builtins
@@ -36,10 +36,12 @@ from adversarial_validator.source.outline import (
 )
 
 PAUSE = "_pause"
-"""Among a scenario's values, the key of the moment in a test at which its call is made."""
+"""The key, among a scenario's values, of the point in a test at which the call is made."""
 
 
 class Passing(Enum):
+    """How an argument is passed."""
+
     RECEIVER = auto()
     POSITION = auto()
     EITHER = auto()
@@ -63,9 +65,10 @@ class Parameter:
 
 class Signature:
     def __init__(self, outline: Outline, *, takes_keywords: bool = False, callee: str = "") -> None:
-        """`takes_keywords` says that calls are known which fill its `**options`.
+        """Read the function's parameters.
 
-        `callee` is where a decorator has put the function, such as `greet.callback`.
+        `takes_keywords` says that some known call fills its `**options`. `callee` is where a
+        decorator has put the function, such as `greet.callback`.
         """
         self._callee = callee
         self.name = outline.called
@@ -103,7 +106,7 @@ class Signature:
 
     @cached_property
     def variable(self) -> str:
-        """What a scenario with steps calls the receiver: `order_book`, for an `OrderBook`."""
+        """The receiver's name in a scenario with steps: `order_book` for an `OrderBook`."""
         owner = self.name.partition(".")[0]
         name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", owner).strip("_").lower()
         is_taken = (
@@ -113,10 +116,11 @@ class Signature:
 
     @property
     def opening(self) -> str:
-        """How every call starts: a method's starts by building the instance."""
+        """The text with which every call starts. For a method, it builds the instance."""
         return f"{self.name.partition('.')[0] if self.receiver else self._callee or self.name}("
 
     def input(self, values: Mapping[str, object], steps: Sequence[Construct] = ()) -> Scenario:
+        """Return the scenario that passes these values, after making `steps` on the receiver."""
         texts = {name: render(value) for name, value in values.items()}
         if not steps or not self.receiver:
             return Scenario(in_order(*first_lines(texts), self.call(texts)), values)
@@ -126,7 +130,7 @@ class Signature:
         return Scenario(in_order(*lines, self.call(texts | {self.receiver: it})), values, (*steps,))
 
     def call(self, texts: Mapping[str, str], *, by_position: bool = True) -> str:
-        """In a paused test it calls the function itself, past any decorator or override."""
+        """Write a call from its arguments' texts. In a paused test it bypasses any decorator."""
         is_paused = PAUSE in texts
         callee = f"{LIVE}.{self._short_name}" if is_paused else self._callee or self.name
         arguments = list(self._class_argument) if is_paused else []
@@ -153,7 +157,7 @@ class Signature:
         return f"{callee}({', '.join(arguments)})"
 
     def step_of(self, scenario: Scenario) -> Construct | None:
-        """A method's call without its receiver."""
+        """Return a method's call without its receiver, for use as a step of another scenario."""
         if PAUSE in scenario.values:
             return None
         texts = {name: render(value) for name, value in scenario.values.items()}
@@ -162,7 +166,7 @@ class Signature:
         return replace(call, name=name) if isinstance(call, Construct) else None
 
     def input_in(self, text: str) -> Scenario | None:
-        """The first call of the function inside `text`, if its arguments are plain values."""
+        """Return the first call of the function in `text`, if its arguments are plain values."""
         node = expression_in(text)
         if pauses := pauses_in(text):
             return self._paused_in(node, *pauses)
@@ -191,7 +195,7 @@ class Signature:
         return None
 
     def _paused_in(self, node: ast.expr | None, pause: Pause, *others: Pause) -> Scenario | None:
-        """Reads `(live := paused_in(test, 1), live.total(live.self))[-1]`."""
+        """Read a call such as `(live := paused_in(test, 1), live.total(live.self))[-1]`."""
         match node:
             case ast.Subscript(value=ast.Tuple(elts=[_, ast.Call(func, args, keywords)])):
                 call = ast.Call(ast.Name(""), args[len(self._class_argument) :], keywords)
@@ -202,7 +206,7 @@ class Signature:
         return None
 
     def _sequence_in(self, node: ast.expr | None) -> Scenario | None:
-        """Reads `(cart := Cart(), cart.add(3), cart.total())[-1]`."""
+        """Read a sequence such as `(cart := Cart(), cart.add(3), cart.total())[-1]`."""
         match node:
             case ast.Subscript(value=ast.Tuple(elts=[ast.NamedExpr(), *_] as parts)):
                 *earlier, last = parts
@@ -280,7 +284,7 @@ def first_lines(texts: Mapping[str, str]) -> list[str]:
 
 
 def in_order(*expressions: str) -> str:
-    """One expression that evaluates them all, and gives the last. The first binds a name."""
+    """Join expressions into one that evaluates them in order and gives the last one's value."""
     return f"({', '.join(expressions)})[-1]" if len(expressions) > 1 else expressions[0]
 
 

@@ -1,4 +1,4 @@
-"""The calls that differ from a given one in a single place."""
+"""Finds the calls that differ from a given one in a single place."""
 
 import ast
 import calendar
@@ -35,26 +35,30 @@ MAX_ALTERNATIVES = 4
 
 
 @dataclass(frozen=True)
-class Change:
+class SmallChange:
+    """A changed value, with a description of the change."""
+
     words: str
-    """Such as "`line['off']` is left out"."""
+    """The description, such as "`line['off']` is left out"."""
     value: Any
     is_declared: bool = False
-    """The types name this very case, so the function has to handle it."""
+    """Whether the annotations name this very case, so that the function has to handle it."""
     is_of_a_date: bool = False
 
 
-class NeighbourFinder:
+class Changer:
+    """Finds the neighbours of a scenario."""
+
     def __init__(self, domain: Domain, words: Vocabulary, *, may_give_none: bool) -> None:
-        """A function whose result is `Optional` has an answer for an empty collection."""
+        """`may_give_none` says that the result is optional, so an empty collection is valid."""
         self._domain, self._words, self._may_give_none = domain, words, may_give_none
         self._shown: dict[object, dict[str, object]] = {}
-        """By the parameter, field or key under which the examples hold them."""
+        """The examples' values, by the parameter, field or key that holds them."""
         for key, part in keyed_parts([dict(example.values) for example in domain.examples]):
             self._shown.setdefault(key, {})[render(part)] = part
 
-    def neighbours(self, parent: Scenario) -> dict[Scenario, Change]:
-        domain, found = self._domain, dict[Scenario, Change]()
+    def neighbours(self, parent: Scenario) -> dict[Scenario, SmallChange]:
+        domain, found = self._domain, dict[Scenario, SmallChange]()
         parts = Counter(map(render, parts_in(parent)))
         for parameter in domain.signature.parameters:
             name, shape = parameter.name, domain.shapes[parameter.name]
@@ -80,7 +84,7 @@ class NeighbourFinder:
         return found
 
     def _keeps_types(self, parent: Scenario, child: Scenario, name: str, is_declared: bool) -> bool:
-        """Two parameters that each take several types often have to take the same one."""
+        """Reject risky changes of type: two parameters with union types often have to match."""
         old, new = (type(each.values.get(name)) for each in (parent, child))
         if old is new or (is_declared and type(None) in (old, new)) or name not in child.values:
             return True
@@ -98,16 +102,20 @@ class NeighbourFinder:
         by_key: Mapping[Any, Shape],
         optional: Collection[str],
         at: str,
-    ) -> Iterator[Change]:
-        """Of a call's arguments, an instance's fields or a dict. `at` words a part's place."""
+    ) -> Iterator[SmallChange]:
+        """Yield changes to a call's arguments, an instance's fields or a dict's values.
+
+        `at` is the template that names a part in a description, such as `line[{!r}]`.
+        """
         parts = inside_of(whole)
         for key, shape in by_key.items():
-            place, inner = at.format(key), list[Change]()
+            place, inner = at.format(key), list[SmallChange]()
             if key in parts:
                 inner += self._of(parts[key], shape, place)
                 if key in optional:
                     rest = {other: part for other, part in parts.items() if other != key}
-                    yield Change(f"`{place}` is left out", rebuilt(whole, rest), is_declared=True)
+                    without = rebuilt(whole, rest)
+                    yield SmallChange(f"`{place}` is left out", without, is_declared=True)
             elif key in optional:
                 inner += _alternatives(shape, place, None)
             if isinstance(key, str) and (key in parts or key in optional):
@@ -115,7 +123,7 @@ class NeighbourFinder:
                 inner += (_becomes(place, other) for other in shown if shapes.fits(other, shape))
             yield from (replace(c, value=rebuilt(whole, {**parts, key: c.value})) for c in inner)
 
-    def _of(self, value: object, shape: Shape, place: str) -> Iterator[Change]:
+    def _of(self, value: object, shape: Shape, place: str) -> Iterator[SmallChange]:
         if shapes.is_live(value):
             yield from (c for c in _alternatives(shape, place, None) if c.value is None)
             return
@@ -146,21 +154,21 @@ class NeighbourFinder:
                 for change in self._of_items(list(value), item, place):
                     yield replace(change, value=container(change.value))
 
-    def _of_items(self, items: list[object], item: Shape, place: str) -> Iterator[Change]:
-        yield Change(f"`{place}` is empty", [], is_declared=self._may_give_none)
-        yield Change(f"`{place}` is reversed", items[::-1])
+    def _of_items(self, items: list[object], item: Shape, place: str) -> Iterator[SmallChange]:
+        yield SmallChange(f"`{place}` is empty", [], is_declared=self._may_give_none)
+        yield SmallChange(f"`{place}` is reversed", items[::-1])
         is_mixed = len(set(map(type, items)) - {type(None)}) > 1
         for index, each in enumerate(items[:MAX_ALTERNATIVES]):
             before, after, at = items[:index], items[index + 1 :], f"{place}[{index}]"
-            yield Change(f"`{at}` comes twice", [*items, each])
+            yield SmallChange(f"`{at}` comes twice", [*items, each])
             if len(items) > 1:
-                yield Change(f"`{at}` is alone", [each])
-                yield Change(f"`{at}` is left out", before + after)
+                yield SmallChange(f"`{at}` is alone", [each])
+                yield SmallChange(f"`{at}` is left out", before + after)
             for change in self._of(each, shapes.shape_of(each) if is_mixed else item, at):
                 yield replace(change, value=[*before, change.value, *after])
                 if isinstance(each, Construct | dict | tuple):  # This makes a near tie.
                     words = f"`{at}` comes twice, and in the copy {change.words}"
-                    yield Change(words, [*items, change.value])
+                    yield SmallChange(words, [*items, change.value])
 
     def _other_scalars(self, value: object) -> list[object]:
         match value:
@@ -179,18 +187,18 @@ class NeighbourFinder:
         return []
 
 
-def _becomes(place: str, value: object, *, is_declared: bool = False) -> Change:
-    return Change(f"`{place}` is {render(value)}", value, is_declared)
+def _becomes(place: str, value: object, *, is_declared: bool = False) -> SmallChange:
+    return SmallChange(f"`{place}` is {render(value)}", value, is_declared)
 
 
-def _alternatives(shape: Shape, place: str, present: Shape | None) -> Iterator[Change]:
-    """The other members of a choice, and a value of each other type that `shape` allows."""
+def _alternatives(shape: Shape, place: str, present: Shape | None) -> Iterator[SmallChange]:
+    """Yield the other members of a choice, and samples of each other type that `shape` allows."""
     options = shapes.options_of(shape)
     for option in options:
         if isinstance(option, shapes.Choice):
             if not holds_code(option.options):
                 for each in option.options:
-                    # An instance from some example is no case that the types name.
+                    # An instance from an example is not a case that the annotations name.
                     is_named = not isinstance(each, Construct) or each.name in KNOWN_CONSTRUCTORS
                     yield _becomes(place, each, is_declared=is_named)
         elif option != present or shapes.NONE in options:
@@ -209,7 +217,7 @@ def _samples(shape: Shape) -> list[object]:
 
 
 def _successor(text: str) -> str:
-    """The text with its last letter or digit changed, so that it keeps its format."""
+    """Return the text with its last letter or digit changed, so that it keeps its format."""
     return re.sub(r"[A-Za-z0-9](?=[^A-Za-z0-9]*$)", lambda last: _following(last[0]), text)
 
 
@@ -217,16 +225,17 @@ def _following(character: str) -> str:
     return {"z": "a", "Z": "A", "9": "0"}.get(character, chr(ord(character) + 1))
 
 
-def _other_rows(table: Construct, rows: list[Any], place: str) -> Iterator[Change]:
-    """An array or a frame with more rows, fewer, or a missing value. Any labels keep in step."""
+def _other_rows(table: Construct, rows: list[Any], place: str) -> Iterator[SmallChange]:
+    """Yield an array or a frame with more rows, fewer rows or a missing value."""
 
-    def with_rows(words: str, new: list[object]) -> Change:
+    def with_rows(words: str, new: list[object]) -> SmallChange:
         kwargs = tuple(
             (key, labels[: len(new)] if key == "index" and isinstance(labels, list) else labels)
             for key, labels in table.kwargs
             if key != "index" or len(new) <= len(rows)
         )
-        return Change(f"`{place}` {words}", Construct(table.name, (new, *table.args[1:]), kwargs))
+        changed = Construct(table.name, (new, *table.args[1:]), kwargs)
+        return SmallChange(f"`{place}` {words}", changed)
 
     yield with_rows("has each row twice", rows * 2)
     yield with_rows("has one row", rows[:1])
@@ -237,13 +246,13 @@ def _other_rows(table: Construct, rows: list[Any], place: str) -> Iterator[Chang
 
 
 def _missing(row: object) -> object:
-    """Return it with NaN for each number."""
+    """Return the row with NaN in place of each number."""
     if isinstance(row, list | dict):
         return rebuilt(row, {key: _missing(part) for key, part in inside_of(row).items()})
     return math.nan if shapes.is_number(row) else row
 
 
-def _other_days(value: Construct, place: str) -> Iterator[Change]:
+def _other_days(value: Construct, place: str) -> Iterator[SmallChange]:
     year, month, day, *rest = value.args
     with suppress(TypeError, ValueError, OverflowError):
         given = datetime.date(year, month, day)  # type: ignore[arg-type]
@@ -258,7 +267,7 @@ def _other_days(value: Construct, place: str) -> Iterator[Change]:
 
 
 def _keeps_relations(parent: Scenario, child: Scenario, parts: Counter[str]) -> bool:
-    """Its dates keep their order, and what was named in two places still is."""
+    """Tell whether the dates keep their order, and no date that occurs twice has changed."""
     old, new = ([part for part in parts_in(each) if moment_of(part)] for each in (parent, child))
     if len(old) != len(new):
         return True
@@ -267,7 +276,7 @@ def _keeps_relations(parent: Scenario, child: Scenario, parts: Counter[str]) -> 
 
 
 def types_in(value: object) -> set[object]:
-    """The types in a value, and the arguments that its constructors are given."""
+    """Return the types in a value, and each constructor with the keys of its arguments."""
     parts = list(shapes.contents(value))
     built = [(p.name, *shapes.arguments_of(p)) for p in parts if isinstance(p, Construct)]
     return {*map(type, parts), *built}

@@ -1,4 +1,4 @@
-"""Guessing the shape of an unannotated parameter from how the body uses it, and from its name."""
+"""Guesses the shape of an unannotated parameter from its name and from how the body uses it."""
 
 import ast
 import re
@@ -54,12 +54,12 @@ _TEXT_NAME = re.compile(r"s\d?|char|\w*(str|string|text|word|line|name|sentence|
 
 
 def guess_shape(name: str, function: Function, helpers: Sequence[Function] = ()) -> Shape:
-    """What the code shows. Parts that it leaves open stay unknown."""
+    """Return the shape that the uses of `name` suggest. Parts without a clue stay unknown."""
     return _Usage(function, helpers).of(name)
 
 
 def keys_read(function: Function, holder: str = "") -> dict[str, Shape]:
-    """The texts that it looks up in `holder`, or in anything, with what their values seem to be."""
+    """Return the string keys looked up in `holder` (or anywhere), with their values' shapes."""
     usage, found = _Usage(function, ()), dict[str, Shape]()
     for node in ast.walk(function):
         if (read := _read_by(node)) and holder in ("", last_name(read.holder)):
@@ -68,7 +68,7 @@ def keys_read(function: Function, holder: str = "") -> dict[str, Shape]:
 
 
 def types_tested(function: Function, name: str = "") -> list[ast.expr]:
-    """The classes that the body tests `name` for, or anything."""
+    """Return the classes in the body's `isinstance` tests of `name`, or of anything."""
     found: list[ast.expr] = []
     for node in ast.walk(function):
         match node:
@@ -85,6 +85,8 @@ def shape_from_name(name: str) -> Shape:
 
 
 class _Read(NamedTuple):
+    """A lookup by a constant key, such as `holder["key"]` or `holder.get("key", default)`."""
+
     node: ast.expr
     holder: ast.expr
     key: str
@@ -106,6 +108,8 @@ def _read_by(node: ast.AST | None) -> _Read | None:
 
 
 class _Usage:
+    """Gathers clues to the shapes of a function's variables."""
+
     def __init__(self, function: Function, helpers: Sequence[Function], depth: int = 0) -> None:
         self.function, self.helpers, self.depth = function, helpers, depth
         self.parents = {c: node for node in ast.walk(function) for c in ast.iter_child_nodes(node)}
@@ -138,7 +142,7 @@ class _Usage:
         return shape
 
     def _is_collaborator(self, uses: Sequence[ast.expr]) -> bool:
-        """Only its methods are used, and one that no plain value has is called for its effect."""
+        """Tell whether only its methods are used, and an unknown one is called for its effect."""
         methods = [self.parents[use] for use in uses]
         calls = [self.parents.get(method) for method in methods]
         return all(

@@ -1,4 +1,4 @@
-"""How sure we are that the author meant the function to take an input.
+"""Rates how sure we are that the author meant the function to take an input.
 
 Fitting an annotation is not enough: invalid inputs are the main cause of false alarms.
 """
@@ -38,7 +38,7 @@ class Validity(IntEnum):
 
 
 class Validities:
-    """Called with a scenario, it gives that scenario's validity."""
+    """Rates scenarios. Call it with a scenario to get that scenario's validity."""
 
     def __init__(self, domain: Domain, statement: Statement, words: Vocabulary) -> None:
         self._domain = domain
@@ -67,7 +67,7 @@ class Validities:
         return Validity.FAMILIAR if is_familiar and self._keeps_order(candidate) else Validity.PLAIN
 
     def _keeps_order(self, candidate: Scenario) -> bool:
-        """Sizes relate to each other as they do in some example."""
+        """Tell whether the arguments' sizes are ordered as they are in some example."""
         return any(_order(candidate) == _order(example) for example in self._domain.examples)
 
 
@@ -161,12 +161,12 @@ def _within(number: float, seen: Sequence[float]) -> bool:
 
 
 def _pattern(text: str) -> str:
-    """The text with one stand-in for each class of ASCII letter and digit."""
+    """Return the text with one stand-in for each class of character: "Ab-12" gives "Aa-00"."""
     return re.sub("[0-9]", "0", re.sub("[A-Z]", "A", re.sub("[a-z]", "a", text)))
 
 
 def _joints(text: str) -> set[tuple[str, str]]:
-    """What follows what: "1.20" has a dot between digits, and a digit at each end."""
+    """Return the pairs of adjacent tokens, such as (word, dot) and (dot, word) in "1.20"."""
     return set(pairwise(["start", *re.sub(r"[^\W_]+", "w", text), "end"]))
 
 

@@ -1,4 +1,4 @@
-"""The numbers and strings that a function's code and docstring single out."""
+"""Collects the numbers and strings that appear in a function's code and docstring."""
 
 import ast
 import re
@@ -22,7 +22,7 @@ class Vocabulary:
         return vocabulary_of([*self.numbers, *other.numbers, *self.strings, *other.strings])
 
     def boundaries(self) -> list[float]:
-        """Each number with its neighbours, then the multiples and products of the whole ones."""
+        """Return the numbers worth trying: each with its neighbours, multiples and products."""
         near = [number + step for number in self.numbers for step in (0, -1, 1)]
         whole = [number for number in self.numbers if isinstance(number, int) and number > 1][:8]
         products = [a * b for a, b in combinations(whole, 2)] + [n * n for n in whole]
@@ -56,7 +56,7 @@ def code_vocabulary(outline: Outline) -> Vocabulary:
 
 
 def prose_vocabulary(text: str) -> Vocabulary:
-    """From the lines of `text` that are not examples."""
+    """Return the numbers and quoted strings in the lines of `text` that are not examples."""
     prose = re.sub(
         r"(?m)^[ \t]*>>>.*(?:\n.*)?|^.*(?:\w\(.*\)|Input:|Output:|\bFor \w+ =).*$", "", text
     )

@@ -1,4 +1,4 @@
-"""Small edits to a function: tried as repairs, and run as mutants to grade the tests."""
+"""Makes small edits to a function, which are tried as repairs or run as mutants."""
 
 import math
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ MAX_MUTANTS = 60
 
 
 def small_edits(outline: Outline, words: Vocabulary, donors: Sequence[Outline] = ()) -> list[Edit]:
-    """Edits to the function and its helpers, likeliest first. `donors` lend expressions."""
+    """Return edits to the function and its helpers, likeliest first. `donors` lend expressions."""
     edits: dict[tuple[int, int, str], Edit] = {}
     limit = min(MAX_EDITS, MAX_EDITED_CHARS // len(outline.whole_lines(outline.holder)))
     for function in (outline.function, *outline.helpers):
@@ -46,24 +46,25 @@ def small_edits(outline: Outline, words: Vocabulary, donors: Sequence[Outline] =
 
 
 def guarding_edits(outline: Outline, rules: Sequence[EdgeRule]) -> list[Edit]:
+    """Return the edits that add a missing check for one of the docstring's edge cases."""
     return list(guard_edits(Scope(outline, outline.function, Vocabulary()), rules))
 
 
 def copying_edits(outline: Outline) -> list[Edit]:
-    """The edits that keep a call from changing what outlives it."""
+    """Return the edits that stop a call from changing its arguments or a mutable default."""
     scopes = (Scope(outline, f, Vocabulary()) for f in (outline.function, *outline.helpers))
     return [edit for scope in scopes for edit in aliasing_edits(scope)]
 
 
 def mutants_of(outline: Outline) -> list[Edit]:
-    """Mutants that are spread evenly over the function."""
+    """Return up to `MAX_MUTANTS` mutants, spread evenly over the function."""
     mutants = mutants_in(Scope(outline, outline.function, Vocabulary()))
     stride = math.ceil(len(mutants) / MAX_MUTANTS) or 1
     return mutants[::stride]
 
 
 def mutants_in(scope: Scope) -> list[Edit]:
-    """All that the classic mutation operators make, in the order of the source."""
+    """Return all that the classic mutation operators make, in the order of the source."""
     families = (operator_edits(scope), operand_edits(scope), statement_edits(scope))
     mutants = [edit for family in families for edit in islice(family, MAX_EDITS) if edit.is_mutant]
     return sorted(mutants, key=lambda edit: edit.start)

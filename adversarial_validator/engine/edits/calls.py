@@ -1,4 +1,4 @@
-"""Edits for a wrong, missing or needless call."""
+"""Makes the edits that fix a wrong, missing or needless call."""
 
 import ast
 from collections.abc import Iterator
@@ -50,7 +50,7 @@ def call_edits(scope: Scope) -> Iterator[Edit]:
 
 
 def _limits(scope: Scope, result: ast.expr) -> Iterator[Edit]:
-    """For a forgotten cap or floor."""
+    """Yield edits that add a forgotten cap or floor to a result."""
     text, names = scope.text(result), [each.arg for each in parameters_of(scope.function)]
     if not isinstance(result, ast.Constant | ast.Tuple | ast.Starred):
         yield scope.replace(result, f"max({text}, 0)", Rank.RARE)

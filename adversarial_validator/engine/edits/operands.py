@@ -1,4 +1,4 @@
-"""Edits for a wrong constant, variable, slice or item."""
+"""Makes the edits that fix a wrong constant, variable, slice or item."""
 
 import ast
 import builtins

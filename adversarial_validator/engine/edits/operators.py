@@ -1,4 +1,4 @@
-"""Edits for a wrong, missing or needless operator."""
+"""Makes the edits that fix a wrong, missing or needless operator."""
 
 import ast
 from collections.abc import Iterator

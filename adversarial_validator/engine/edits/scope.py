@@ -1,4 +1,4 @@
-"""An edit as a span of source text, so that comments and formatting around it survive."""
+"""Defines an edit as a span of source text, so that the comments and layout around it survive."""
 
 import ast
 import re
@@ -33,7 +33,7 @@ class Edit:
         return outline.source[: self.start] + self.text + outline.source[self.stop :]
 
     def overlay(self, outline: Outline) -> str:
-        """The edited top-level statement alone, which loads faster than the whole module."""
+        """Return only the edited top-level statement, which loads faster than the whole module."""
         statement = outline.statement_at(self.line)
         start, stop = outline.line_span(statement)
         edited = outline.source[start : self.start] + self.text + outline.source[self.stop : stop]
@@ -77,7 +77,7 @@ class Scope:
         return Edit(start, stop, text, left.lineno, rank, is_mutant)
 
     def operand(self, node: ast.expr) -> str:
-        """The node's text, safe to put before a dot or beside any operator."""
+        """Return the node's text, bracketed if need be to stand before a dot or by an operator."""
         return f"({self.text(node)})" if isinstance(node, _LOOSE) else self.text(node)
 
     def _needs_brackets(self, node: ast.expr, text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Running edits of the code against a list of demands, as repairs or as mutants."""
+"""Runs edits of the code against a list of demands, as repairs or as mutants."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -28,7 +28,7 @@ def edits_to_try(subject: Subject, donors: Sequence[Outline] = ()) -> list[Edit]
 def edits_meeting(
     subject: Subject, edits: Sequence[Edit], demands: Sequence[Demand], runner: Runner
 ) -> list[Edit]:
-    """Put the demands that the code breaks first: most edits fail on them."""
+    """Return the edits that meet every demand. For speed, list first those that the code breaks."""
     overlays = [edit.overlay(subject.code) for edit in edits]
     verdicts = runner.screen(subject.program, overlays, demands, TIME_SHARE)
     return [edit for edit, broken in zip(edits, verdicts, strict=True) if broken is None]
@@ -37,7 +37,7 @@ def edits_meeting(
 def killing_calls(
     subject: Subject, mutants: Sequence[Edit], demands: Sequence[Demand], runner: Runner
 ) -> list[str | None]:
-    """For each mutant, the first call that tells it from the code, if there is one."""
+    """Return, for each mutant, the first call that kills it, or None."""
     lengths = accumulate(len(call) for call, _ in demands)
     demands = demands[: max(1, sum(length <= MAX_DEMAND_CHARS for length in lengths))]
     found = killers_of(subject, mutants, demands, runner, TIME_SHARE_OF_MUTANTS)
@@ -51,7 +51,7 @@ def killers_of(
     runner: Runner,
     time_share: float,
 ) -> list[int | None]:
-    """For each mutant, the place of the first demand that it breaks, if there is one."""
+    """Return, for each mutant, the index of the first demand that it breaks, or None."""
     if not demands:
         return [None] * len(mutants)
     overlays = [mutant.overlay(subject.code) for mutant in mutants]
@@ -62,5 +62,5 @@ def killers_of(
 
 
 def is_quick_answer(outcome: Outcome) -> bool:
-    """A mutant gets little time, so a slower call would kill it for the wrong reason."""
+    """Tell whether a call is fit to run on mutants. A slow one would kill them by timing out."""
     return has_answer(outcome) and outcome.seconds < QUICK_CALL_SECONDS

@@ -1,4 +1,4 @@
-"""Edits for a statement that is needless, missing or in the wrong place."""
+"""Makes the edits that fix a needless, missing or misplaced statement."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -38,7 +38,7 @@ def _blocks(scope: Scope) -> Iterator[list[ast.stmt]]:
 
 
 def _lines(scope: Scope, statement: ast.stmt, indent: str | None = None) -> str:
-    """The statement's lines, moved to `indent`."""
+    """Return the statement's lines, moved to `indent` if one is given."""
     own = scope.outline.indent(statement)
     lines = split_lines(scope.outline.whole_lines(statement).rstrip("\n") + "\n")
     new = own if indent is None else indent
@@ -86,7 +86,7 @@ def _swapped_arms(scope: Scope, body: list[ast.stmt], orelse: list[ast.stmt]) ->
 
 
 def _moves(scope: Scope, statement: ast.stmt) -> Iterator[Edit]:
-    """The last statement of a block moved out of it."""
+    """Yield the edit that moves the last statement of a block out of that block."""
     if not isinstance(statement, ast.If | ast.For | ast.While):
         return
     indent = scope.outline.indent(statement)
@@ -96,7 +96,7 @@ def _moves(scope: Scope, statement: ast.stmt) -> Iterator[Edit]:
 
 
 def guard_edits(scope: Scope, rules: Sequence[EdgeRule]) -> Iterator[Edit]:
-    """Add the check for an edge that the docstring describes and the code has no answer for."""
+    """Add a check for each edge case that the docstring describes and the code does not handle."""
     statements = body_of(scope.function)
     if not statements or not scope.outline.starts_line(statements[0]):
         return

@@ -1,1 +1,1 @@
-"""The sources of scenarios, and shrinking and growing them."""
+"""Generates scenarios, shrinks the failing ones, and grows inputs for timing."""

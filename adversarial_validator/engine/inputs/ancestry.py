@@ -1,6 +1,6 @@
-"""Scenarios that are one small change from a call which is known to work.
+"""Derives scenarios by one small change from a call that is known to work.
 
-That distance is the best evidence that we have of an input's validity.
+Being that close to a working call is the best evidence we have that an input is valid.
 """
 
 import ast
@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from adversarial_validator.engine.arguments.domain import Domain
 from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.arguments.small_changes import Change, NeighbourFinder, types_in
+from adversarial_validator.engine.arguments.small_changes import Changer, SmallChange, types_in
 from adversarial_validator.engine.arguments.vocabulary import Vocabulary
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
@@ -20,17 +20,19 @@ from adversarial_validator.sandbox import Status
 
 MAX_PARENTS = 8
 MAX_NEIGHBOURS = 400
-"""For all of the parents together."""
+"""The limit for all of the parents together."""
 _OPTIONAL = re.compile(r"\| None$|^(typing\.)?Optional\[|^None \|")
 
 
 class Derivation(NamedTuple):
+    """The call that a scenario was derived from, and the change that was made."""
+
     parent: Scenario
-    change: Change
+    change: SmallChange
 
 
 def known_calls(subject: Subject, runner: Runner) -> list[Scenario]:
-    """Those that the user or the project's tests make, and that return."""
+    """Return the calls that the user or the project's tests make, and that return normally."""
     outcomes = runner.judged(subject, subject.domain.examples)
     return [each for each, outcome in outcomes.items() if outcome.status is Status.RETURNED]
 
@@ -38,14 +40,18 @@ def known_calls(subject: Subject, runner: Runner) -> list[Scenario]:
 def derivations(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner
 ) -> dict[Scenario, Derivation]:
-    """With no known call, ordinary ones that return stand in, for the changes that types name."""
+    """Return the neighbours of the known calls, each with its derivation.
+
+    If no call is known, plain scenarios that return are the parents instead, and only the changes
+    that the annotations name are made.
+    """
     known = known_calls(subject, runner)
     paths: dict[object, list[Scenario]] = {}
     stand_ins = () if known or subject.domain.guessed else subject.plain(scenarios)
     for scenario, outcome in runner.judged(subject, known or stand_ins).items():
         if outcome.status is Status.RETURNED:
             paths.setdefault(outcome.arcs, []).append(scenario)
-    # One of each path first.
+    # Take one parent from each path before a second from any.
     parents = [each for rank in zip_longest(*paths.values()) for each in rank if each][:MAX_PARENTS]
     found: dict[Scenario, Derivation] = {}
     for parent in parents:
@@ -60,7 +66,7 @@ def derivations(
 
 
 def has_known_types(subject: Subject, scenario: Scenario) -> bool:
-    """It is one of the examples, or differs from one in a value and not in a type."""
+    """Tell whether the scenario is an example, or a neighbour of one with the same types."""
     examples = subject.domain.examples
     return scenario in examples or any(
         types_in(dict(parent.values)) == types_in(dict(scenario.values))
@@ -69,7 +75,7 @@ def has_known_types(subject: Subject, scenario: Scenario) -> bool:
     )
 
 
-def neighbours(subject: Subject, parent: Scenario) -> dict[Scenario, Change]:
+def neighbours(subject: Subject, parent: Scenario) -> dict[Scenario, SmallChange]:
     returns = subject.original.function.returns
     may_give_none = bool(returns and _OPTIONAL.search(ast.unparse(returns).strip("'")))
     return _neighbours(subject.domain, subject.words, may_give_none, parent)
@@ -78,14 +84,14 @@ def neighbours(subject: Subject, parent: Scenario) -> dict[Scenario, Change]:
 @lru_cache(maxsize=64)
 def _neighbours(
     domain: Domain, words: Vocabulary, may_give_none: bool, parent: Scenario
-) -> dict[Scenario, Change]:
-    return NeighbourFinder(domain, words, may_give_none=may_give_none).neighbours(parent)
+) -> dict[Scenario, SmallChange]:
+    return Changer(domain, words, may_give_none=may_give_none).neighbours(parent)
 
 
 Item = TypeVar("Item")
 
 
 def spread(items: Sequence[Item], most: int) -> Sequence[Item]:
-    """At most so many, evenly spaced."""
+    """Return up to `most` of the items, evenly spaced."""
     count = min(len(items), most)
     return [items[step * len(items) // count] for step in range(count)]

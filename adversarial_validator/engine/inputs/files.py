@@ -1,4 +1,4 @@
-"""Finding by trial which parameters name files, and contents that the function can read."""
+"""Finds by trial which parameters name files, and contents that the function can read."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ OTHER_TRIES = 8
 
 
 def file_seeds(subject: Subject, runner: Runner) -> list[Scenario]:
-    """Return calls that are given real files, for a function that looks for one by an argument."""
+    """Return calls that pass real files, if the function opens a file that an argument names."""
     from adversarial_validator.engine.inputs.strategies import draw_inputs  # Slow to import.
 
     domain, signature = subject.domain, subject.domain.signature
@@ -76,7 +76,7 @@ def _name_for(parameter: str, content: object) -> str:
 
 
 def _texts(subject: Subject) -> Iterator[str]:
-    """A few in each common format, filled with the keys and patterns that the code reads."""
+    """Yield file contents in common formats, using the keys and patterns that the code reads."""
     code = subject.code
     keys = [*keys_read(code.function)] or ["a", "b"]
     rows = [[first + 3 * at for at in range(len(keys))] for first in (2, 5, 2)]
@@ -98,7 +98,7 @@ def _texts(subject: Subject) -> Iterator[str]:
 
 
 def _folders(subject: Subject) -> Iterator[dict[str, object]]:
-    """With files whose names end as the code's own texts do."""
+    """Yield a folder whose file names match the names and extensions in the code."""
     texts = strings_in(walk_body(subject.code.function))
     names = [t.replace("*", "a").lstrip("/") for t in texts if "." in t[:-1] and " " not in t]
     names = [f"a{name}" if name.startswith(".") else name for name in names if "/" not in name]
@@ -106,7 +106,7 @@ def _folders(subject: Subject) -> Iterator[dict[str, object]]:
 
 
 def _best(subject: Subject, trials: list[Scenario], runner: Runner) -> list[Scenario]:
-    """Keep those that get furthest. One that crashes stays only if no content gets as far."""
+    """Keep the trials that get furthest. A crash is kept only if it runs a line no other does."""
     outcomes = runner.judged(subject, trials)
     lines = {each: lines_run([outcome]) for each, outcome in outcomes.items()}
     seeds, seen = list[Scenario](), set[int]()

@@ -20,6 +20,8 @@ _BY_POSITION = (Passing.POSITION, Passing.STARRED)
 
 
 class Forms:
+    """Translates between scenarios and the forms and texts that the sandbox's search works on."""
+
     def __init__(self, subject: Subject, runner: Runner, starts: Sequence[Scenario]) -> None:
         self._subject, domain = subject, subject.domain
         self._instances = Instances(subject, runner) if has_state(subject) else None
@@ -31,7 +33,7 @@ class Forms:
         self._code = _code_in(list(map(parse, given))) | set(shapes.CONSTRUCTED_KINDS)
 
     def scenario(self, text: str) -> Scenario | None:
-        """None unless it is an input that our other sources could have made."""
+        """Return the scenario for these values, or None if our other sources could not make it."""
         domain, values = self._subject.domain, parse(text)
         if not isinstance(values, dict) or is_opaque(values) or _code_in(values) - self._code:
             return None
@@ -51,7 +53,7 @@ class Forms:
         return domain.signature.input(values, steps) if is_valid else None
 
     def _is_ordinary(self, step: object) -> bool:
-        """A scenario's validity takes its steps on trust."""
+        """Tell whether a step is a valid call, which a scenario's validity does not check."""
         if not isinstance(step, Construct):
             return False
         if any(step in each.steps for each in self._subject.shown):
@@ -67,6 +69,7 @@ class Forms:
         return method.validity(call) > 0 and not method.statement.preconditions
 
     def _start(self, scenario: Scenario) -> tuple[str, str]:
+        """Return the scenario as a call with a `{field}` for each value, and those values."""
         domain = self._subject.domain
         signature, values = domain.signature, {**domain.defaults, **scenario.values}
         fields = {name: f"{{{name}}}" for name in values}
@@ -113,7 +116,7 @@ def _of_steps(instances: Instances) -> Form:
 
 
 def _add(form: Form, shape: shapes.Shape, *, is_open: bool) -> Form:
-    """Widens the form to take the shape's values too."""
+    """Widen the form so that it also takes the shape's values."""
 
     def inside(key: str, inner: shapes.Shape) -> None:
         _add(form.inside.setdefault(key, Form()), inner, is_open=is_open)
@@ -159,7 +162,10 @@ def _samples_in(form: Form) -> Iterable[str]:
 
 
 def _code_in(value: object) -> set[str]:
-    """What evaluating it would call or look up. Emitted tests do so outside the sandbox."""
+    """Return what evaluating the value would call or look up.
+
+    Emitted tests evaluate it outside the sandbox, so it must name only code that we sent.
+    """
     match value:
         case Name(text) | Lambda(text):
             return {text}

@@ -30,6 +30,8 @@ def fields_of(domain: Domain) -> list[tuple[str, Shape]]:
 
 
 class Generator:
+    """Draws scenarios in which each part is free with a chance of `percent_free`."""
+
     def __init__(self, domain: Domain, words: Vocabulary, *, percent_free: int) -> None:
         self._domain, self._words, self._percent_free = domain, words, percent_free
         self._boundaries = [int(number) for number in words.boundaries()]
@@ -38,7 +40,7 @@ class Generator:
     def scenario(self, rng: random.Random) -> Scenario:
         self._rng, values = rng, {}
         self._shared: dict[tuple[str, str], object] = {}
-        """The value that all fields of one name have, as a currency or a tie needs, or None."""
+        """The value shared by all fields of one name, such as a currency, or None if they vary."""
         for parameter in self._domain.signature.parameters:
             if not parameter.is_optional or self._chance(50):
                 self._parameter = name = parameter.name
@@ -46,7 +48,7 @@ class Generator:
         return self._domain.signature.input(values)
 
     def _chance(self, percent: int) -> bool:
-        """Whole numbers are used because Hypothesis's floats are far from uniform."""
+        """Return True with this chance. Hypothesis's floats are far from uniform, so use an int."""
         return percent == 100 or self._rng.randint(1, 100) > 100 - percent
 
     def _value(self, key: str, shape: Shape, depth: int) -> object:

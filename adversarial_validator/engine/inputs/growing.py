@@ -1,4 +1,4 @@
-"""Growing a function's arguments until they are large enough to show how it scales."""
+"""Grows a function's arguments until they are large enough to show how it scales."""
 
 import ast
 import random
@@ -19,7 +19,7 @@ INNER_SIZE = 4
 
 
 class Flavour(StrEnum):
-    """An early exit hides a function's cost on some data, and a wrong shortcut shows on other."""
+    """The kind of data to grow. Some data hides a function's cost, or hides a wrong shortcut."""
 
     DISTINCT = "distinct values"
     REPEATING = "repeated values"
@@ -27,7 +27,7 @@ class Flavour(StrEnum):
 
 
 def grown_call(domain: Domain, flavour: Flavour, size: int, seed: int) -> str | None:
-    """None where no valid call can be written."""
+    """Return a call with arguments of this size, or None if no valid one can be written."""
     values = _Grower(flavour, size, seed).values(domain)
     texts = {name: render(value) for name, value in values.items()}
     scenario = Scenario(domain.signature.call(texts), values)
@@ -35,7 +35,7 @@ def grown_call(domain: Domain, flavour: Flavour, size: int, seed: int) -> str | 
 
 
 def is_call(text: str) -> bool:
-    """A property is not called, and a value that is too long is rendered as a digest."""
+    """Tell whether the text is a call. Reading a property is not, nor is a value's digest."""
     return isinstance(expression_in(text), ast.Call)
 
 
@@ -71,7 +71,7 @@ class _Grower:
         return values
 
     def _value(self, shape: shapes.Shape, number: int, depth: int) -> object:
-        """Equal numbers give equal scalars, which is how a flavour controls repetition."""
+        """Build a value from `number`. Equal numbers give equal scalars, so repeats carry over."""
         match shape:
             case shapes.Many(container, item):
                 items = [self._value(item, n, depth + 1) for n in self._numbers(depth)]
@@ -111,7 +111,7 @@ class _Grower:
 
 
 def _word(number: int) -> str:
-    """Words sort as their numbers do."""
+    """Return a four-letter word. The words sort in the order of their numbers."""
     return "".join(string.ascii_lowercase[number // 26**place % 26] for place in (3, 2, 1, 0))
 
 

@@ -1,4 +1,4 @@
-"""The states that an instance of the subject's class can reach, and ways of looking at them."""
+"""Finds the states that an instance of the subject's class can reach, and ways to inspect them."""
 
 import ast
 from collections.abc import Sequence
@@ -40,7 +40,9 @@ _PUBLIC_SPECIAL = (
 )
 
 
-class State(NamedTuple):
+class InstanceState(NamedTuple):
+    """How to bring an instance into one state."""
+
     built: str
     """The text of the constructor's call."""
     steps: tuple[str, ...] = ()
@@ -48,6 +50,8 @@ class State(NamedTuple):
 
 
 class Instances:
+    """Sample calls on the subject's class, with which to change an instance or inspect it."""
+
     def __init__(self, subject: Subject, runner: Runner) -> None:
         self._subject, self._runner = subject, runner
         self.variable = subject.domain.signature.variable
@@ -56,7 +60,7 @@ class Instances:
 
     @cached_property
     def changing_calls(self) -> list[Construct]:
-        """Those whose methods may change the instance."""
+        """The sample calls whose methods may change the instance."""
         codes = {name: method.code for name, method in self.methods.items()}
         changing = {
             n for n, c in codes.items() if any(map(changes_instance, (c.function, *c.helpers)))
@@ -66,19 +70,19 @@ class Instances:
     def step(self, call: Construct) -> str:
         return f"{self.variable}.{render(call)}"
 
-    def state_of(self, scenario: Scenario) -> State:
+    def state_of(self, scenario: Scenario) -> InstanceState:
         built = scenario.values[str(self._subject.domain.signature.receiver)]
-        return State(render(built), tuple(map(self.step, scenario.steps)))
+        return InstanceState(render(built), tuple(map(self.step, scenario.steps)))
 
     @property
     def probes(self) -> list[str]:
-        """Every way in which a caller can see the state."""
+        """The expressions through which a caller can observe the state."""
         it = self.variable
         return [*(f"{it}.{name}" for name in self.properties), *map(self.step, self.calls)]
 
-    def contents(self, states: Sequence[State]) -> dict[State, str]:
-        """The attributes, private ones too, of those states whose steps all return."""
-        # As pickle sees them, which takes in slots.
+    def contents(self, states: Sequence[InstanceState]) -> dict[InstanceState, str]:
+        """Return all attributes, as text, of each state whose steps run without an error."""
+        # Pickle's view of an instance includes its slots.
         it = self.variable
         peeks = [
             in_order(f"{it} := {s.built}", *s.steps, f"{it}.__reduce_ex__(2)[2]") for s in states
@@ -92,7 +96,7 @@ class Instances:
 
 
 def has_state(subject: Subject) -> bool:
-    """It is a method of a class in which some public call may change an instance."""
+    """Tell whether the subject is a method of a class whose instances may change once built."""
     if not subject.domain.signature.receiver or subject.code.function.name in CONSTRUCTORS:
         return False
     members = ast.iter_child_nodes(subject.original.holder)
@@ -101,12 +105,12 @@ def has_state(subject: Subject) -> bool:
 
 
 def changes_instance(method: Function) -> bool:
-    """From its text, and so only perhaps."""
+    """Guess from the source whether a method changes its instance."""
     receiver = "".join(parameter.arg for parameter in parameters_of(method)[:1])
     nodes, held = list(walk_body(method)), {receiver}
 
     def is_held(node: ast.AST) -> bool:
-        """The instance, or something inside it."""
+        """Tell whether the node is the instance or something inside it."""
         match node:
             case ast.Call(func=ast.Attribute(value=ast.Attribute() | ast.Subscript() as inner)):
                 return is_held(inner)
@@ -138,7 +142,7 @@ def changes_instance(method: Function) -> bool:
 
 @dataclass(frozen=True)
 class _CacheKey:
-    """The versions of one function have one domain, and so the same samples."""
+    """Compares subjects by domain, so that all versions of a function share their samples."""
 
     domain: Domain
     subject: Subject = field(compare=False)
@@ -190,7 +194,7 @@ def _public_attributes(holder: ast.stmt) -> list[str]:
 
 
 def _calls_of(method: Subject) -> list[Construct]:
-    """A few that have most arguments in common, as only calls about one thing interact."""
+    """Return a few calls that share most arguments, as only calls about one thing interact."""
     from adversarial_validator.engine.inputs.strategies import draw_inputs  # Slow to import.
 
     domain, receiver = method.domain, str(method.domain.signature.receiver)

@@ -1,4 +1,4 @@
-"""Finding by trial what a parameter takes, where nothing says and our guess is refused."""
+"""Finds by trial what a parameter takes, if nothing describes it and our guess is rejected."""
 
 from itertools import product
 
@@ -25,7 +25,7 @@ _SAMPLES: tuple[object, ...] = (
 
 
 def working_seeds(subject: Subject, runner: Runner) -> list[Scenario]:
-    """Calls that return, each of which runs a line that the others do not."""
+    """Return calls that work, each of which runs a line that the earlier ones do not."""
     domain, signature = subject.domain, subject.domain.signature
     required = [each.name for each in signature.parameters if not each.is_optional]
     probed = [name for name in required if name in domain.unclear][:MAX_PROBED]
@@ -51,7 +51,11 @@ def working_seeds(subject: Subject, runner: Runner) -> list[Scenario]:
 
 
 def _is_refused(subject: Subject, scenario: Scenario, runner: Runner) -> bool:
-    """Another crash may be the bug that a check is after. A comparison needs calls that work."""
+    """Tell whether the call fails on the types of its arguments.
+
+    Any other crash may be the very bug that we seek. A comparison needs calls that work, though,
+    so there every failure counts.
+    """
     outcome = runner.outcome(subject, scenario)
     is_misuse = outcome.exception in ("TypeError", "AttributeError")
     return is_misuse or (subject.is_compared and has_failed(outcome))

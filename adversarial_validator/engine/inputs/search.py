@@ -1,4 +1,4 @@
-"""The search for scenarios that needs no model."""
+"""Searches for scenarios without a model, by asking each source in turn."""
 
 import random
 from collections.abc import Sequence
@@ -23,13 +23,13 @@ from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 
 SHARE_OF_TESTS = 0.2
-"""Of the time budget. Where the project's tests are slow, fewer of their calls are varied."""
+"""The share of the time budget after which calls in the project's tests are no longer varied."""
 EFFORT_WHEN_THOROUGH = 0.3
-"""Once the scenarios so far show every mutant of the code."""
+"""The effort to spend once the scenarios so far kill every mutant."""
 
 
 def all_sources(climber: Climber, killers: MutantKillers) -> list[Source]:
-    """Each can build on what those before it proposed."""
+    """Return the sources in order. Each can build on what those before it proposed."""
     return [
         starting_scenarios,
         formatted_text_scenarios,
@@ -60,7 +60,7 @@ class Search:
         return self.draw_on(self._sources, subject)
 
     def refine(self, subject: Subject, proposed: Sequence[Scenario]) -> list[Scenario]:
-        """Like `run`, but only from these scenarios towards the branches that are missed."""
+        """Like `run`, but only climb from these scenarios towards the missed branches."""
         return self.draw_on([partial(self.climber.starting_from, proposed)], subject)
 
     def draw_on(self, sources: Sequence[Source], subject: Subject) -> list[Scenario]:

@@ -1,4 +1,4 @@
-"""What a source of scenarios is, and what it has to work with."""
+"""Defines a source of scenarios, and what it is given to work with."""
 
 import random
 from collections.abc import Callable, Iterable
@@ -22,6 +22,8 @@ LEAST_EFFORT = 0.2
 
 @dataclass(frozen=True)
 class SearchPass:
+    """What the sources share during one pass of the search."""
+
     subject: Subject
     corpus: Corpus
     runner: Runner
@@ -37,7 +39,7 @@ class SearchPass:
 
     @cached_property
     def drawn(self) -> list[Scenario]:
-        """This pass's draw from the parameters' shapes."""
+        """The random scenarios that this pass draws from the parameters' shapes."""
         # Hypothesis is slow to import, and bad input should not wait for it.
         from adversarial_validator.engine.inputs.strategies import draw_inputs
 
@@ -51,17 +53,17 @@ class SearchPass:
         return Varier(subject.domain, self.words, self.rng, known)
 
     def affordable(self, count: int) -> int:
-        """Fewer scenarios where each is large, as the cost of making one grows with its size."""
+        """Scale `count` by the effort, and lower it where calls are long and so costly to make."""
         usual = median([len(scenario.call) for scenario in self.drawn] or [1])
         return round(count * self.effort * max(LEAST_EFFORT, min(1, USUAL_CALL_CHARS / usual)))
 
     @property
     def plain_outcomes(self) -> Outcomes:
-        """Of the plain scenarios so far, smallest first."""
+        """The outcomes of the plain scenarios so far, smallest first."""
         return self.runner.observe(self.subject, self.subject.plain(self.corpus.scenarios))
 
     def of_each_path(self, is_wanted: Callable[[Scenario], bool]) -> list[Scenario]:
-        """The user's example, or else the smallest plain scenario. The longest paths come first."""
+        """Return an example, or else the smallest plain scenario, of each path, longest first."""
         examples = self.runner.observe(self.subject, self.subject.domain.examples)
         outcomes, paths = {**examples, **self.plain_outcomes}, dict[object, Scenario]()
         for scenario in filter(is_wanted, outcomes):
@@ -72,4 +74,4 @@ class SearchPass:
 
 Batches: TypeAlias = Iterable[Iterable[Scenario]]
 Source: TypeAlias = Callable[[SearchPass], Batches]
-"""Each batch is in the corpus, and has been run, before the next is asked for."""
+"""A source yields batches. Each is added to the corpus and run before the next is asked for."""

@@ -1,4 +1,4 @@
-"""Making a failing input as small as it can be while it still fails."""
+"""Makes a failing input as small as it can be while it still fails."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,13 +17,13 @@ MAX_CANDIDATES = 60
 
 
 StillFailing: TypeAlias = Callable[[Sequence[Scenario]], Iterable[Scenario]]
-"""Is given smaller scenarios, smallest first, to try in one batch."""
+"""Takes a batch of scenarios, smallest first, and returns those that still fail."""
 
 
 def smallest(
     subject: Subject, failing: Sequence[Scenario], still_failing: StillFailing
 ) -> Scenario:
-    """The surest of the failing scenarios, shrunk."""
+    """Pick the failing scenario that is most likely to be valid, and shrink it."""
     start = min(failing, key=lambda scenario: (-subject.validity(scenario), scenario.size))
     return shrink(start, subject.domain, subject.validity, still_failing)
 
@@ -34,7 +34,7 @@ def shrink(
     validity: Callable[[Scenario], Validity],
     still_failing: StillFailing,
 ) -> Scenario:
-    """It does not become less sure to be valid."""
+    """Shrink a failing scenario without lowering its validity."""
     level = validity(failing.origin)
     for _ in range(MAX_STEPS):
         candidates = {

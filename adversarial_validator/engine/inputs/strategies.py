@@ -1,4 +1,4 @@
-"""Fresh inputs from Hypothesis. It builds only data here: no code of the user's runs."""
+"""Draws fresh inputs with Hypothesis, which only builds data here and runs no user code."""
 
 import random
 import warnings
@@ -20,12 +20,12 @@ from adversarial_validator.engine.arguments.vocabulary import Vocabulary
 from adversarial_validator.engine.inputs.generating import Generator, fields_of
 
 MAX_PARTS = 12
-"""Hypothesis takes seconds over objects of more parts."""
+"""Hypothesis takes seconds to draw objects with more parts than this."""
 Value = TypeVar("Value")
 
 
 def draw_inputs(domain: Domain, words: Vocabulary, count: int, seed: int) -> list[Scenario]:
-    """Hypothesis makes the generator's free choices, and starts with the simplest."""
+    """Return random scenarios. Hypothesis makes the free choices, starting with the simplest."""
     rng, drawn = random.Random(seed), []
     if any(not key.isdigit() for key, _ in fields_of(domain)):
         ordinary = Generator(domain, words, percent_free=0)

@@ -1,4 +1,4 @@
-"""New inputs made by changing known ones a little, with the mutator of the sandbox's search."""
+"""Makes new inputs by changing known ones a little, with the mutator of the sandbox's search."""
 
 import random
 from collections.abc import Iterable
@@ -30,7 +30,7 @@ class Varier:
             learn(live(dict(scenario.values)), self._root)
 
     def vary(self, parent: Scenario) -> Scenario:
-        """Return the parent itself if no change suits it."""
+        """Return a variant of the parent, or the parent itself if no change suits it."""
         domain, (old, parts) = self._domain, self._read(parent)
         for _ in range(MAX_ATTEMPTS if domain.shapes else 0):
             new = self._changed(old, parts)

@@ -1,1 +1,1 @@
-"""What every agent works with: the subject, the scenarios tried, the runner and the budget."""
+"""Holds what every agent works with: the subject, the corpus, the runner and the budget."""

@@ -1,4 +1,4 @@
-"""The one place where a model is called: with retries, events and the budget."""
+"""Makes every call to a model, with retries, events and the budget."""
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -19,12 +19,14 @@ _UNUSABLE = "Its replies were unusable."
 
 
 class Asker:
+    """Sends prompts to each role's model until a reply is usable."""
+
     def __init__(
         self, models: Mapping[Role, Model], budget: Budget, seed: int, emit: Listener
     ) -> None:
         self.emit = emit
         self.seconds = 0.0
-        """Spent waiting for the model."""
+        """The time spent waiting for the model."""
         self.refusal: str | None = None
         """Why the model is no longer asked about this function."""
         self.models, self._budget, self._seed = models, budget, seed
@@ -34,7 +36,7 @@ class Asker:
         return bool(self.models) and self.refusal is None
 
     def seed(self, index: int) -> int:
-        """A model seed that no run with another seed uses."""
+        """Return a seed for the model that no run with another seed uses."""
         return (self._seed * SEEDS_FOR_EACH_RUN + index) % 2**31
 
     def announce(self, role: Role, activity: str) -> None:
@@ -43,7 +45,7 @@ class Asker:
     def ask(
         self, role: Role, tries: Iterable[Prompt], read: Callable[[Reply], Answer | None]
     ) -> Answer | None:
-        """The first usable answer to these prompts."""
+        """Try the prompts in turn, and return the first answer that `read` accepts."""
         try:
             return self._first_usable(role, tries, read) if self.has_model else None
         except PromptTooLargeError as error:
@@ -53,8 +55,7 @@ class Asker:
     def insist(
         self, role: Role, tries: Sequence[Prompt], read: Callable[[Reply], Answer | None]
     ) -> Answer | None:
-        """Like `ask`, but a model with no usable answer gives way to the next on the role's list,
-        and a prompt that is too large raises."""
+        """Like `ask`, but fall back on the role's next model. A prompt that is too large raises."""
         model = self.models[role]
         while True:
             asked = model.identity

@@ -1,4 +1,4 @@
-"""The time that one function may take."""
+"""Keeps track of the time that one function may take."""
 
 import math
 import time
@@ -41,12 +41,12 @@ class Budget:
             raise OutOfTimeError(f"The {round(self.seconds, 1):g} s ran out. Raise --time-budget.")
 
     def share(self, fraction: float, at_most: float) -> float:
-        """A deadline for one step, so that a slow function cannot spend everything on it."""
+        """Return a deadline for one step, so that a slow function cannot use up the budget."""
         return min(self.deadline, time.monotonic() + min(self.seconds * fraction, at_most))
 
     @contextmanager
     def step(self, fraction: float = 1.0, at_most: float = math.inf) -> Iterator[float]:
-        """Yields the step's `share`, and records whether the step lasted until then."""
+        """Yield the deadline for one step, and count a cut if the step lasts until then."""
         deadline = self.share(fraction, at_most)
         yield deadline
         if time.monotonic() >= deadline:
@@ -62,6 +62,7 @@ class Budget:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
+        """Stop the clock for the duration of the block."""
         left = self.deadline - time.monotonic()
         try:
             yield

@@ -1,4 +1,4 @@
-"""What particular calls must do. One check serves a finding, a repair's trial and a test."""
+"""Builds and evaluates checks, which serve findings, trials of repairs and tests alike."""
 
 from collections.abc import Iterator, Sequence, Sized
 from dataclasses import replace
@@ -35,7 +35,7 @@ def call_in_words(check: Check) -> str:
 
 
 def demand_of(check: Check, arcs: frozenset[tuple[int, int]] = frozenset()) -> Demand:
-    """As much of the check as the sandbox can screen for. `arcs` are its call's, if known."""
+    """Return as much of the check as the sandbox can screen for. `arcs` are those of its call."""
     is_value = check.expectation in (Expectation.EQUALS, Expectation.YIELDS)
     if check.expectation is Expectation.RAISES:
         return check.call, Outcome(Status.RAISED, exception=check.expected, arcs=arcs)
@@ -43,6 +43,7 @@ def demand_of(check: Check, arcs: frozenset[tuple[int, int]] = frozenset()) -> D
 
 
 def as_test(check: Check, reason: str, outcome: Outcome) -> Check:
+    """Adapt a check for a test file, given what its call was seen to do."""
     is_drawn = outcome.is_iterator and check.expectation is Expectation.EQUALS
     expectation = Expectation.YIELDS if is_drawn else check.expectation
     is_value = expectation in (Expectation.EQUALS, Expectation.YIELDS)
@@ -51,7 +52,7 @@ def as_test(check: Check, reason: str, outcome: Outcome) -> Check:
 
 
 def check_from(call: str, outcome: Outcome, origin: Origin, basis: str = "") -> Check:
-    """That `call` has this outcome, which must be a result or a refusal."""
+    """Return the check that `call` has this outcome, which must be a value or an exception."""
     if outcome.status is Status.RAISED:
         return Check(call, Expectation.RAISES, outcome.exception, origin, basis=basis)
     expectation = Expectation.YIELDS if outcome.is_iterator else Expectation.EQUALS
@@ -59,7 +60,7 @@ def check_from(call: str, outcome: Outcome, origin: Origin, basis: str = "") -> 
 
 
 def edge_checks(rules: Sequence[EdgeRule], scenarios: Sequence[Scenario]) -> Iterator[Check]:
-    """Where two rules apply we cannot tell which comes first, so neither is used."""
+    """Yield a check for each scenario that exactly one edge rule covers, as two may conflict."""
     for scenario in scenarios:
         applying = [r for r in rules if _is_on_edge(scenario.values.get(r.parameter), r.edge)]
         if len(applying) == 1:

@@ -1,4 +1,4 @@
-"""What every run has, whichever command began it: a budget, events, notes and costs."""
+"""Holds what every run has, whichever command began it: a budget, events, notes and costs."""
 
 import threading
 import time
@@ -55,7 +55,7 @@ class RunContext:
 
     @property
     def has_failed_reply(self) -> bool:
-        """Another run might get a better one, so the result should not be stored."""
+        """Whether a reply failed. Another run might do better, so the result is not stored."""
         return any(answer.reply.failed for answer in self.answers)
 
     def with_costs(self, result: Costed, roles: Iterable[Role] = VALIDATOR_ROLES) -> Costed:

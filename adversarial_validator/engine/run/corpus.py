@@ -1,4 +1,4 @@
-"""The scenarios that have been tried."""
+"""Keeps the scenarios that have been tried."""
 
 import math
 from collections.abc import Iterable
@@ -17,12 +17,12 @@ class Corpus:
     def __init__(self) -> None:
         self.as_made: dict[Scenario, None] = {}
         self.scenarios: list[Scenario] = []
-        """Smallest first."""
+        """The same scenarios as in `as_made`, smallest first."""
         self._too_large = math.inf
         self._paused_left = PAUSED_IN_ALL
 
     def is_new(self, subject: Subject, scenario: Scenario) -> bool:
-        """Not tried yet, inside the stated limits, and smaller than what proved too slow."""
+        """Tell whether it is untried, within the stated limits and not known to be too large."""
         return (
             scenario not in self.as_made
             and subject.domain.admits(scenario)
@@ -39,7 +39,7 @@ class Corpus:
         return new
 
     def _within_allowance(self, subject: Subject, new: list[Scenario]) -> list[Scenario]:
-        """A scenario in a paused test costs a run of that test, so a batch may bring only a few."""
+        """Keep only a few scenarios in paused tests, since each costs a run of its test."""
         varied = [s for s in new if PAUSE in s.values and s not in subject.domain.examples]
         count = min(len(varied), PAUSED_IN_A_BATCH, self._paused_left)
         self._paused_left -= count

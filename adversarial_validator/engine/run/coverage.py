@@ -1,4 +1,4 @@
-"""Which of the subject's branches some calls reach."""
+"""Measures which of the subject's branches some calls reach."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ def coverage_of(subject: Subject, outcomes: Sequence[Outcome], runner: Runner) -
 
 
 def total_coverage(subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> Coverage:
-    """Of the scenarios and of the stated calls."""
+    """Return the coverage of the scenarios and the stated examples together."""
     stated = runner.run_checks(subject, [*subject.examples, *subject.model_checks])
     made = runner.observe(subject, [*scenarios, *subject.domain.inner_calls])
     return coverage_of(subject, [*made.values(), *stated], runner)

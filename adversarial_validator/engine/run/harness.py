@@ -1,4 +1,4 @@
-"""Running versions of the module with the measuring harness laid over them."""
+"""Runs versions of the module with the measuring harness laid over them."""
 
 import ast
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ class Harness:
         self._overlay = Path(__file__).with_name("harness_overlay.py").read_text(encoding="utf-8")
 
     def run(self, source: str, calls: Sequence[str], limit: float) -> list[Outcome]:
-        """The sandbox restores the module before each call, so none gains from an earlier one."""
+        """Run the calls. The module is restored before each, so none gains from an earlier one."""
         program = replace(self.original, source=source, overlay=self._overlay)
         try:
             outcomes = self._sandbox.run(
@@ -39,7 +39,7 @@ class Harness:
         return outcomes
 
     def seconds(self, source: str, batches: Sequence[Sequence[str]], limit: float) -> float:
-        """The time of all the calls. Those of one batch share a timer, and the module's state."""
+        """Return the calls' total time. Those in a batch share a timer and the module's state."""
         total = 0.0
         for outcome in self.run(source, [*map(_timed, batches)], limit):
             seconds = parse(outcome.value) if outcome.status is Status.RETURNED else None
@@ -55,7 +55,7 @@ def _timed(calls: Sequence[str]) -> str:
 
 @lru_cache(maxsize=1024)
 def _taken_apart(call: str) -> str:
-    """`f(1, k=2)` becomes the function, its arguments and its keywords."""
+    """Rewrite `f(1, k=2)` as an expression whose value is `(f, (1,), {"k": 2})`."""
     node = expression_in(call)
     assert isinstance(node, ast.Call)
     encoded = call.strip().encode()

@@ -6,7 +6,7 @@ Imports are local and names are odd, so that the module's own names stay as they
 
 
 def _advval_finished(value):
-    """Work that is put off until the result is read still counts."""
+    """Finish a coroutine or an iterator, so that deferred work is measured too."""
     import inspect
     from collections.abc import Iterator
     from itertools import islice
@@ -19,7 +19,7 @@ def _advval_finished(value):
 
 
 def _advval_time(make_calls):
-    """CPU seconds, less the building of the arguments."""
+    """Return the CPU seconds that the calls take, without the building of their arguments."""
     import gc
     from time import thread_time
 
@@ -38,7 +38,7 @@ def _advval_time(make_calls):
 
 
 def _advval_metric(source, label, folder, name):
-    """The metric, in a module of its own to which the function has no reference."""
+    """Load the metric in a module of its own, to which the function has no reference."""
     import sys
     from types import ModuleType
 

@@ -1,4 +1,4 @@
-"""What an outcome says about the code."""
+"""Interprets what an outcome says about the code."""
 
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
@@ -15,7 +15,7 @@ Outcomes: TypeAlias = Mapping[Scenario, Outcome]
 
 
 def is_telling(scenario: Scenario, outcome: Outcome) -> bool:
-    """The outcome is the code's own doing, and not the sandbox's or the input's sheer size."""
+    """Tell whether the code caused the outcome, and not the sandbox or the input's sheer size."""
     if outcome.status is Status.FORBIDDEN or outcome.touched_files:
         return False
     is_costly = outcome.status in STALLS or outcome.exception in _GROWS_WITH_INPUT
@@ -25,14 +25,14 @@ def is_telling(scenario: Scenario, outcome: Outcome) -> bool:
 
 
 def fault_in(outcome: Outcome) -> Fault:
-    """Of an outcome that is known to be wrong."""
+    """Classify an outcome that is known to be wrong."""
     if outcome.status in STALLS:
         return Fault.HANG
     return Fault.CRASH if has_failed(outcome) else Fault.WRONG_VALUE
 
 
 def has_answer(outcome: Outcome) -> bool:
-    """The call returned, or refused its input on purpose."""
+    """Tell whether the call returned, or rejected its input on purpose."""
     return outcome.status is Status.RETURNED or (
         outcome.status is Status.RAISED and outcome.deliberate
     )

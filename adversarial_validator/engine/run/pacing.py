@@ -1,4 +1,4 @@
-"""Growing a time budget for a slow model, so that it can answer as often as a usual one."""
+"""Grows the time budget for a slow model, so that it can answer as often as a usual one."""
 
 import time
 

@@ -1,4 +1,4 @@
-"""From a function in a file to what the sandbox loads."""
+"""Turns a function in a file into the program that the sandbox loads."""
 
 from adversarial_validator.sandbox import Program
 from adversarial_validator.source.outline import called_name

@@ -1,4 +1,4 @@
-"""Running versions of the target's module in the sandbox, each call once."""
+"""Runs versions of the target's module in the sandbox, and caches each call's outcome."""
 
 import time
 from collections import defaultdict
@@ -23,18 +23,18 @@ SCREEN_SECONDS = 0.01
 MAX_PAUSED_AGAIN = 16
 MAX_STALLS = 3
 _LOADS: Demand = ("None", None)
-"""Even where nothing is asked of an edit, it must compile."""
+"""The demand to use if there is no other, since an edit must at least compile."""
 
 
 class Runner:
     def __init__(self, sandbox: Sandbox, original: Program, budget: Budget) -> None:
         self.budget = budget
         self.variables = sandbox.env.keys()
-        """The names of those that the user gave."""
+        """The names of the environment variables that the user passed in."""
         self.stalled_calls: set[str] = set()
-        """On the code as it was given."""
+        """The calls that hung or ran out of memory or output on the original code."""
         self.seconds_in_tests = 0.0
-        """Spent on calls in the project's paused tests."""
+        """The time spent on calls in the project's paused tests."""
         self.awaited_call: str | None = None
         """The call that had not returned when the time ran out, if one is to blame."""
         self._sandbox, self._original = sandbox, original
@@ -43,22 +43,22 @@ class Runner:
         self._patient: set[tuple[Program, str]] = set()
 
     def observe(self, subject: Subject, scenarios: Sequence[Scenario]) -> Outcomes:
-        """What the subject does, with coverage. A scenario that was not run is absent."""
+        """Return the subject's outcomes, with coverage. A scenario that was not run is absent."""
         return self._outcomes(subject, subject.program, scenarios, measure=True)
 
     def outcome(self, subject: Subject, scenario: Scenario) -> Outcome:
         return self.run(subject.program, [scenario.call], measure=True)[0]
 
     def judged(self, subject: Subject, scenarios: Sequence[Scenario]) -> Outcomes:
-        """What the subject does, where that can be held against it."""
+        """Like `observe`, but keep only the outcomes that the code itself is responsible for."""
         return {s: o for s, o in self.observe(subject, scenarios).items() if is_telling(s, o)}
 
     def consult(self, subject: Subject, other: Program, scenarios: Sequence[Scenario]) -> Outcomes:
-        """What another implementation of the subject does."""
+        """Return the outcomes of another implementation of the subject."""
         return self._outcomes(subject, other, scenarios, measure=False)
 
     def run_checks(self, subject: Subject, checks: Sequence[Check]) -> list[Outcome]:
-        """Only the calls that the user wrote are waited for."""
+        """Run each check's call. Only those that the user wrote get extra time if they stall."""
         stated = [check.call for check in checks if check.origin is Origin.USER]
         self.run_patiently(subject.program, stated, measure=True)
         return self.run(subject.program, [check.call for check in checks], measure=True)
@@ -70,7 +70,7 @@ class Runner:
         self.budget.check()
 
     def _wait_for_setup(self, program: Program, other_hash_seed: bool = False) -> None:
-        """Starting a project's pytest is no part of the search, so it is not charged to that."""
+        """Start the project's pytest if need be, without charging the time to the budget."""
         if not self._sandbox.is_ready(program, other_hash_seed=other_hash_seed):
             self.budget.check()
             with self.budget.paused():
@@ -88,12 +88,12 @@ class Runner:
     def run(
         self, program: Program, calls: Sequence[str], *, measure: bool = False
     ) -> list[Outcome]:
-        """Put small calls first: after a few stalls or a share of the time, it stops."""
+        """Return each call's outcome. Put small calls first, as stalls or a deadline stop it."""
         known = self._known[program, measure]
         if not measure and (measured := self._known.get((program, True))):
             known |= {c: measured[c] for c in calls if c in measured and pauses_in(c)}
         if new := [call for call in dict.fromkeys(calls) if call not in known]:
-            share = 0.3 if program.setup else 0.1  # A deadline costs it the set-up too.
+            share = 0.3 if program.setup else 0.1  # Hitting a deadline loses the set-up.
             outcomes = self._run(program, new, measure, QUICK_SECONDS, MAX_STALLS, share)
             known.update(zip(new, outcomes, strict=True))
         return [known[call] for call in calls]
@@ -125,7 +125,7 @@ class Runner:
         keep_state: bool = False,
         other_hash_seed: bool = False,
     ) -> list[Outcome]:
-        """A second opinion, under other conditions than `run`'s."""
+        """Run the calls afresh, past the cache, to see whether their outcomes change."""
         # Each call in a paused test costs a run of that test, so only the first few are made.
         paused = [at for at, call in enumerate(calls) if pauses_in(call)]
         count = paused[MAX_PAUSED_AGAIN] if len(paused) > MAX_PAUSED_AGAIN else len(calls)
@@ -150,7 +150,7 @@ class Runner:
         share: float,
         lines: Sequence[int | None] = (),
     ) -> list[int | None]:
-        """For each overlay, the first demand that it breaks; None for none, -1 if time ran out."""
+        """Return the first demand that each overlay breaks: None for none, -1 if time ran out."""
         if not overlays:
             return []
         self._wait_for_setup(program)
@@ -181,7 +181,7 @@ class Runner:
         for condition in subject.statement.preconditions:
             scenarios = self._meeting(subject, condition, scenarios)
         if new := [scenario for scenario in scenarios if scenario.call not in known]:
-            # Apart, so that stalls on doubtful inputs do not keep plain ones from running.
+            # Plain inputs go first, so that stalls on doubtful ones cannot keep them from running.
             for batch in (subject.plain(new), new):
                 self.run(program, [scenario.call for scenario in batch], measure=measure)
         outcomes = ((scenario, known[scenario.call]) for scenario in scenarios)
@@ -190,6 +190,7 @@ class Runner:
     def _meeting(
         self, subject: Subject, condition: str, scenarios: Sequence[Scenario]
     ) -> list[Scenario]:
+        """Return the scenarios that satisfy a precondition."""
         calls = [truth_call(subject.domain.signature, s.origin, condition) for s in scenarios]
         outcomes = self.run(replace(subject.program, source=subject.original.source), calls)
         pairs = zip(scenarios, outcomes, strict=True)

@@ -1,4 +1,4 @@
-"""One version of one function, with what is known about what it should do."""
+"""Defines the subject: one version of one function, with what is known about its intent."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,21 +28,21 @@ class References:
     """What the model has said about the function without seeing its body."""
 
     written: tuple[Outline, ...] = ()
-    """Its implementations, less those that broke the user's examples."""
+    """The model's implementations, without those that broke the user's examples."""
     asked: int = 0
     opinions: Mapping[str, str | None] = field(default_factory=dict)
-    """What it says that a call should return, when asked outright."""
+    """For each call that the model was asked about, what it says the result should be."""
     tests: tuple[Check, ...] = ()
-    """The assertions of its tests."""
+    """The assertions in the model's tests."""
     suspicion: Mapping[str, float | None] = field(default_factory=dict)
-    """By a module's source, the log-odds with which it says that this version has a bug."""
+    """For each version's source, the log-odds that the model gives to its having a bug."""
     upheld: Mapping[str, bool] = field(default_factory=dict)
-    """By a module's source, whether it came to that version's result in working out a dispute."""
+    """For each version's source, whether the model got its result in working out a dispute."""
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """A repair, an answer or a reply of the model makes a new one."""
+    """The function under test. A repair, an answer or a model's reply makes a new subject."""
 
     code: Outline
     program: Program
@@ -59,22 +59,22 @@ class Subject:
     validity: Validities
     stated_words: Vocabulary
     words: Vocabulary
-    """Those of the statement and of the original code."""
+    """The numbers and strings in the statement and in the original code."""
     trusted: Program | None = None
     """The implementation that the user supplied to compare with."""
     examples: tuple[Check, ...] = ()
     """The user's examples that can be held against the code."""
     unchecked: tuple[str, ...] = ()
-    """What else the user stated, each with the reason why it cannot be."""
+    """The user's statements that cannot be checked, each with the reason."""
     references: References = References()
     model_checks: tuple[Check, ...] = ()
     """Expected values that a model stated. Only the classic preset takes them."""
     variability: str | None = None
     """Why the same call can give different results, if it can."""
     properties: tuple[str, ...] = ()
-    """As they were passed in."""
+    """The user's properties, as they were passed in."""
     is_compared: bool = False
-    """With another version, so its leading asserts are behaviour to check, and not limits."""
+    """Whether it is compared with another version. Leading asserts are then not preconditions."""
     live: LiveTypes = field(default_factory=LiveTypes)
 
     @property
@@ -84,14 +84,15 @@ class Subject:
 
     @property
     def blind_source(self) -> str:
-        """In words, what a reference is written from."""
+        """A phrase for messages that says what a reference is written from."""
         return f"from the {'docstring' if self.statement.text else 'name'} alone"
 
     def plain(self, scenarios: Iterable[Scenario]) -> list[Scenario]:
+        """Return the scenarios whose validity is better than doubtful."""
         return list(filter(self.validity, scenarios))
 
     def stated_checks(self, scenarios: Iterable[Scenario]) -> list[Check]:
-        """The user's examples, then their edge rules applied to the plain scenarios."""
+        """Return the user's examples, then their edge rules applied to the plain scenarios."""
         rules, stated = self.statement.edge_rules, {check.call for check in self.examples}
         from_rules = edge_checks(rules, self.plain(scenarios)) if rules else ()
         return [*self.examples, *(check for check in from_rules if check.call not in stated)]
@@ -103,7 +104,7 @@ class Subject:
         return replace(self, program=replace(self.program, setup=setup))
 
     def sibling(self, name: str) -> "Subject":
-        """Another function of this version's module."""
+        """Return the subject for another function in this version's module."""
         # A test is paused at a call of its own function, so no other can use that moment.
         written = tuple(e for e in self.recorded.get(name, ()) if not pauses_in(e.call))
         recorded = {**self.recorded, name: written}
@@ -113,7 +114,7 @@ class Subject:
         return replace(other, program=replace(other.program, imports=imports))
 
     def told(self, given: Sequence[Example] = (), seeds: Sequence[Scenario] = ()) -> "Subject":
-        """With more examples or seeds, which may change what its arguments are taken to be."""
+        """Read the subject again with more examples or seeds, which may change its domain."""
         program = replace(self.program, source=self.original.source)
         given, seeds = (*self.given, *given), (*self.seeds, *seeds)
         known = self.trusted, seeds, self.recorded, self.properties
@@ -142,7 +143,7 @@ def read_subject(
     is_compared: bool = False,
     live: LiveTypes | None = None,
 ) -> Subject:
-    """From the text alone: nothing is run."""
+    """Build a subject from the source alone, without running anything."""
     code = Outline(program.source, program.name)
     is_package = program.path is not None and program.path.name == "__init__.py"
     namespace = Namespace(code.tree, program.module, program.import_root, is_package=is_package)

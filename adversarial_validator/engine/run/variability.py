@@ -1,4 +1,4 @@
-"""Telling whether a function can give different results for the same call."""
+"""Tells whether a function can give different results for the same call."""
 
 import ast
 from collections.abc import Collection, Sequence
@@ -19,10 +19,10 @@ SET_ORDER = "the order of a set"
 SAMPLE_SIZE = 60
 REPEATS = 30
 _DAYS_MOVED = [step * 1234.3 for step in range(-7, 8) if step]
-"""Together they reach other years, months, weekdays and hours."""
+"""Offsets that together reach other years, months, weekdays and hours."""
 _CLOCKS = {"now", "utcnow", "today", "time", "time_ns", "monotonic", "perf_counter"}
 _TIME_NAMES = {"self", "cls", "date", "datetime", "time", *_CLOCKS}
-"""As a parameter of one function, such a name may be the real clock in another."""
+"""These names may mean the real clock, even if some function has a parameter so named."""
 _CHANCE_MODULES = {"random", "secrets", "uuid"}
 _SURROUNDINGS = {
     *("environ", "getenv", "getcwd", "cwd", "home", "expanduser", "expandvars", "which"),
@@ -32,7 +32,7 @@ _SYSTEM_MODULES = {"getpass", "locale", "os", "pathlib", "platform", "shutil", "
 
 
 def evident_variability(code: Outline, given: Collection[str] = ()) -> str | None:
-    """What the text alone shows. The `given` variables are the same on every machine."""
+    """Return a cause of variability that the source shows. The `given` variables are fixed."""
     nodes = _nodes(code)
     if _modules_imported(nodes) & _CHANCE_MODULES or _clock_reads(nodes):
         return CHANCE
@@ -44,6 +44,7 @@ def evident_variability(code: Outline, given: Collection[str] = ()) -> str | Non
 
 
 def variability_of(subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> str | None:
+    """Return why results vary, from the source or from running a sample of calls again."""
     if cause := evident_variability(subject.code, runner.variables):
         return cause
     answered = [pair for pair in runner.observe(subject, scenarios).items() if has_answer(pair[1])]
@@ -62,7 +63,7 @@ def variability_of(subject: Subject, scenarios: Sequence[Scenario], runner: Runn
 
 
 def defaulted_variables(subject: Subject, runner: Runner) -> tuple[str, ...]:
-    """The variables that it looks up by name and does without, if they are its only variability."""
+    """Return the unset environment variables that it reads, if nothing else makes it vary."""
     if subject.variability != SURROUNDINGS:
         return ()
     lookups = (node for node in _nodes(subject.code) if _lookup_of(node))
@@ -88,7 +89,7 @@ def steady_checks(subject: Subject, runner: Runner) -> list[Check]:
 
 
 def _with_clocks_moved(code: Outline, reads: Sequence[ast.Call], days: float) -> str:
-    """Each reading of the clock is a number of seconds or a date, and is moved by so many days."""
+    """Return the source with each reading of the clock, a number or a date, moved by `days`."""
     moved = f"(lambda t: t + type(t - t)({days} * (86400 if isinstance(t, int | float) else 1)))"
     source = code.source
     for start, stop in sorted({*map(code.span, reads)}, reverse=True):
@@ -107,7 +108,7 @@ def _modules_imported(nodes: list[ast.AST]) -> set[str]:
 
 
 def _variable_in(node: ast.AST) -> object:
-    """The name in `environ["A"]`, `environ.get("A")`, `getenv("A")` or `"A" in environ`."""
+    """Return the name in `environ["A"]`, `environ.get("A")`, `getenv("A")` or `"A" in environ`."""
     match node:
         case (
             ast.Subscript(slice=ast.Constant(value=name), ctx=ast.Load())
@@ -119,13 +120,13 @@ def _variable_in(node: ast.AST) -> object:
 
 
 def _lookup_of(node: ast.AST) -> list[ast.AST]:
-    """The parts that name the environment, without those of a default."""
+    """Return the parts of a lookup that name the environment, leaving out those of a default."""
     parts = [node, *ast.walk(getattr(node, "func", node))]
     return [part for part in parts if last_name(part) in ("environ", "getenv")]
 
 
 def _clock_reads(nodes: list[ast.AST]) -> list[ast.Call]:
-    """A clock that is passed in does not count, as it tells the time that our input gives it."""
+    """Return the calls that read the real clock, and not one that is passed in."""
     given = {node.arg for node in nodes if isinstance(node, ast.arg)} - _TIME_NAMES
     return [
         node
@@ -137,7 +138,7 @@ def _clock_reads(nodes: list[ast.AST]) -> list[ast.Call]:
 
 
 def _is_a_real_clock(path: list[str], parameters: set[str]) -> bool:
-    """`datetime.datetime.now` is one, and `self._clock.now` is whatever the instance was given."""
+    """Tell a real clock, like `datetime.datetime.now`, from a given one like `self._clock.now`."""
     return path[0] not in parameters and (len(path) < 3 or path[-2] in ("date", "datetime"))
 
 

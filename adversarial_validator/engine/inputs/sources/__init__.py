@@ -1,1 +1,1 @@
-"""One file for each source of scenarios. `inputs/search.py` lists them."""
+"""Holds one module for each source of scenarios. `inputs/search.py` lists them."""

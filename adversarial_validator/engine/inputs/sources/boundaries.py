@@ -1,4 +1,4 @@
-"""One argument at a time on a constant, next to it, empty, or equal to another."""
+"""Sets one argument at a time to a constant, its neighbour, an empty value or another argument."""
 
 import math
 import string

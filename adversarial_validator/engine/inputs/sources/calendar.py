@@ -1,4 +1,4 @@
-"""Time zones, the ends of months, and the nights on which clocks change."""
+"""Moves dates to other time zones, the ends of months, and the nights on which clocks change."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -15,7 +15,7 @@ MAX_PARENTS = 3
 MAX_MOMENTS = 2
 _MONTH_ENDS = ((2024, 1, 31), (2024, 2, 29), (2023, 2, 28), (2024, 3, 31), (2024, 12, 31))
 _CLOCK_CHANGES = (((2024, 3, 31), (2024, 10, 27)), ((2024, 3, 10), (2024, 11, 3)))
-"""Those of each zone after UTC."""
+"""The days on which the clocks change, for each of `ZONES` after UTC."""
 
 
 def calendar_scenarios(search: SearchPass) -> Batches:
@@ -39,7 +39,7 @@ def calendar_scenarios(search: SearchPass) -> Batches:
         nights = [datetime(y, m, d - 1, 23, 30) for y, m, d in days]
         nights += [datetime(*day, hour, 30) for day in days for hour in (1, 12)]
         found += [*scenarios, *_moved(scenarios[0], signature, nights, whole_days=False)]
-        # The same night from elsewhere, for code that is told the zone apart.
+        # Try the same nights in UTC, for code that takes the zone as a separate argument.
         found += _moved(in_utc[0], signature, nights[:2], whole_days=False)
     yield found
 
@@ -47,7 +47,7 @@ def calendar_scenarios(search: SearchPass) -> Batches:
 def _moved(
     scenario: Scenario, signature: Signature, targets: Sequence[datetime], *, whole_days: bool
 ) -> Iterator[Scenario]:
-    """Each date in turn falls on each target. All move together, so that their order stays."""
+    """Move each date in turn to each target. The others move with it, to keep their order."""
     moments = dict.fromkeys(filter(None, map(moment_of, parts_in(scenario))))
     for moment in list(moments)[:MAX_MOMENTS]:
         for target in targets:

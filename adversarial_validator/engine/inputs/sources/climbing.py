@@ -1,4 +1,4 @@
-"""Scenarios that reach missed branches, found in the sandbox from the conditions on the way."""
+"""Reaches missed branches by a search in the sandbox, guided by the conditions on the way."""
 
 import ast
 from collections.abc import Sequence
@@ -22,14 +22,18 @@ MAX_SPARES = 1200
 
 
 class NearMiss(NamedTuple):
+    """A scenario that came close to taking a missed branch."""
+
     scenario: Scenario
     nearest: Nearest
 
 
 class Climber:
+    """The source that runs that search, and remembers its progress from one pass to the next."""
+
     def __init__(self) -> None:
         self.near_misses: list[NearMiss] = []
-        """Where the last search stalled."""
+        """The scenarios at which the last search stalled."""
         self._source = ""
         self._opened: dict[Branch, None] = {}
         """The branches that only climbing reached. Each pass needs fresh inputs for them too."""
@@ -70,7 +74,7 @@ class Climber:
 
 
 def _disputed(search: SearchPass, spares: Sequence[Scenario]) -> list[Scenario]:
-    """Those on which the trusted implementation does something else."""
+    """Return the spare scenarios on which the trusted implementation behaves differently."""
     subject, runner = search.subject, search.runner
     if not subject.trusted:
         return []
@@ -79,7 +83,7 @@ def _disputed(search: SearchPass, spares: Sequence[Scenario]) -> list[Scenario]:
 
 
 def _starts(search: SearchPass) -> tuple[list[Scenario], list[Scenario]]:
-    """A small and a large input for each path, plain if it has any; and some drawn at random."""
+    """Return a small and a large input for each path, plain if possible, and a random sample."""
     subject = search.subject
     outcomes = search.runner.observe(subject, search.corpus.scenarios)
     usable = [s for s, o in outcomes.items() if o.status not in (*STALLS, Status.FORBIDDEN)]

@@ -1,4 +1,4 @@
-"""Values at the ends of their types, on which two versions that look alike often part.
+"""Tries extreme values, on which two versions that look alike often differ.
 
 They say little about one version alone, as its author may never have meant it to take them.
 """
@@ -54,7 +54,7 @@ def extreme_scenarios(search: SearchPass, parents: Sequence[Scenario]) -> Batche
 
 
 def _varied_steps(steps: tuple[Construct, ...]) -> Iterator[list[Construct]]:
-    """Yield the earlier calls with one argument at zero or empty, which code may take for none."""
+    """Yield the steps with one argument zero or empty, which code may mistake for None."""
     for place, step in enumerate(steps):
         for key, _, argument in inside(step):
             if type(argument) in (int, float, str, list, dict):
@@ -96,7 +96,7 @@ def _extremes(value: object, *, is_cell: bool = False) -> Iterator[object]:
 
 
 def _extreme_answers(answers: tuple[object, ...]) -> Iterator[tuple[object, ...]]:
-    """A collaborator may answer with nothing, and a clock moves on each time that it is read."""
+    """Yield other answers for a fake: an empty one, or numbers that rise as a clock's do."""
     match answers[:1]:
         case [int() | float() as first] if type(first) is not bool:
             for step in (1, 60) if isinstance(first, int) else (1 / 32, 0.25, 60.0):

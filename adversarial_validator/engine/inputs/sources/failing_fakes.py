@@ -1,11 +1,11 @@
-"""Each call that the code makes to a fake fails in turn: once, and from then on."""
+"""Makes each call to a fake fail in turn, either once or from then on."""
 
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from adversarial_validator.engine.arguments import fakes
-from adversarial_validator.engine.arguments.failures import Failure
+from adversarial_validator.engine.arguments.failures import FakeFailure
 from adversarial_validator.engine.arguments.parts import with_one_changed
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.inputs.ancestry import spread
@@ -16,13 +16,15 @@ from adversarial_validator.sandbox import FakeCall
 from adversarial_validator.sandbox.values import FAKE, Construct, render
 
 MAX_SCENARIOS = (90, 30)
-"""With one failure, and with a second in the calls that the first leads to."""
+"""The limits for the first round, which injects one failure, and the next, which adds another."""
 MAX_CALLS = 8
 
 
 class _Injection(NamedTuple):
+    """A call to a fake, and the exception that it is made to raise."""
+
     call: FakeCall
-    failure: Failure
+    failure: FakeFailure
 
 
 def failing_fake_scenarios(search: SearchPass) -> Batches:
@@ -74,7 +76,7 @@ def _failing(
 def _is_misplaced(
     scenario: Scenario, injected: dict[Scenario, _Injection], tried: Outcomes
 ) -> bool:
-    """It crashes on an exception that the code is ready for from another method."""
+    """Tell whether it crashes on an exception that the code expects only from another method."""
     call, failure = injected[scenario]
     return (
         has_failed(tried[scenario])

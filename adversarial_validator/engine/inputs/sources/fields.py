@@ -1,4 +1,4 @@
-"""Setting the receiver's public attributes that decide a branch which no call has taken."""
+"""Sets the receiver's public attributes that decide a branch which no call has taken."""
 
 import ast
 from collections.abc import Iterator
@@ -15,10 +15,10 @@ MAX_PARENTS = 3
 
 
 def field_scenarios(search: SearchPass) -> Batches:
-    """Such a state may be one that no caller brings about, so these scenarios are doubtful."""
+    """Yield such scenarios. They are doubtful, as no real caller may reach their states."""
     subject, runner = search.subject, search.runner
     signature, conditions = subject.domain.signature, _conditions_in(subject.code.function)
-    # Its own constructor can vary an instance that no test has built.
+    # Only an instance that a test built needs this. Others are varied through their constructor.
     if not (search.guided and signature.receiver and subject.recorded.get(subject.code.name)):
         return
     for _ in range(ROUNDS):
@@ -44,7 +44,7 @@ def _conditions_in(function: ast.FunctionDef | ast.AsyncFunctionDef) -> dict[int
 
 
 def _steps_for(condition: ast.expr, receiver: str) -> Iterator[Construct]:
-    """Give each attribute in it a true value, a false one, and each constant beside it."""
+    """Yield steps that set each attribute in the condition to its constants, 1, 0 and 3."""
     parts = list(ast.walk(condition))
     constants = [part.value for part in parts if isinstance(part, ast.Constant)]
     for part in parts:

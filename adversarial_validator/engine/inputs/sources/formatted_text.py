@@ -1,4 +1,4 @@
-"""Each text in turn is one in a format that the code parses."""
+"""Replaces each string in turn by one in a format that the code parses."""
 
 from collections import Counter
 from collections.abc import Sequence

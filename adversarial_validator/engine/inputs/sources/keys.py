@@ -1,4 +1,4 @@
-"""Each dictionary in turn gets each key that any version of the code reads."""
+"""Gives each dictionary in turn each key that any version of the code reads."""
 
 from collections.abc import Iterator, Mapping
 
@@ -65,7 +65,7 @@ def _with_a_key(parent: Scenario, domain: Domain, keys: Mapping[str, Shape]) -> 
 
 
 def _values(shape: Shape) -> tuple[object, ...]:
-    """Two, as one may be the default."""
+    """Return sample values, two where possible, since one may equal the default."""
     if isinstance(shape, shapes.Choice):
         return shape.options
     return (2, 7) if shape in (shapes.INT, shapes.UNKNOWN) else (shapes.simplest(shape),)

@@ -1,4 +1,4 @@
-"""The scenarios from which the others grow, and small changes to those that are known to work."""
+"""Proposes the starting scenarios, and small changes to those that are known to work."""
 
 from adversarial_validator.engine.inputs.ancestry import (
     MAX_NEIGHBOURS,

@@ -1,4 +1,4 @@
-"""A mutant that no scenario tells from the code marks a condition that is not tested yet."""
+"""Seeks scenarios that kill the surviving mutants, each of which marks an untested condition."""
 
 from adversarial_validator.engine.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.engine.edits import Edit, mutants_of
@@ -13,6 +13,8 @@ CHILDREN = 300
 
 
 class MutantKillers:
+    """The source that varies scenarios, and keeps those that kill a surviving mutant."""
+
     def __init__(self) -> None:
         self._source = ""
         self._survivors: list[Edit] = []
@@ -50,6 +52,7 @@ class MutantKillers:
         return set(filter(None, killers))
 
     def _reaching(self, search: SearchPass) -> list[Scenario]:
+        """Return the scenarios to vary: if possible, those that run a surviving mutant's line."""
         outcomes = search.plain_outcomes
         answered = [each for each, o in outcomes.items() if o.status is Status.RETURNED]
         lines = {mutant.line for mutant in self._survivors}

@@ -1,4 +1,4 @@
-"""An argument that is declared or named an iterable may be one that can be read only once."""
+"""Passes an iterator, which can be read only once, where a parameter takes any iterable."""
 
 from collections.abc import Sequence
 
@@ -31,7 +31,7 @@ def one_shot_twins(
         return variants
     lists = [each for each in subject.plain(scenarios) if type(each.values.get(name)) is list]
     for each, outcome in runner.judged(subject, spread(lists, MAX_SCENARIOS)).items():
-        # A function that hands its argument back shows which it was given.
+        # A result that contains the argument would differ merely because of its type.
         if outcome.status is Status.RETURNED and render(each.values[name]) not in outcome.value:
             values = {**each.values, name: Construct("iter", (each.values[name],))}
             variants[subject.domain.signature.input(values, each.steps)] = outcome

@@ -1,4 +1,4 @@
-"""A method is called in the states that short sequences of calls on one instance reach."""
+"""Calls a method in the states that short sequences of calls on one instance reach."""
 
 from itertools import product
 

@@ -1,4 +1,4 @@
-"""Generations of small changes to the scenarios so far."""
+"""Varies the scenarios so far at random, over several generations."""
 
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
