@@ -28,8 +28,10 @@ _PROJECT_MARKS = (".git", "pyproject.toml", "advval-answers.toml")
 
 
 class Mask:
+    """Hides secrets in outcomes, and restores them in the calls that are sent back in."""
+
     def __init__(self, variables: Mapping[str, str], public: Sequence[str | Path]) -> None:
-        """What `public` spells out is no secret: texts, and the code in folders."""
+        """Text in a `public` string, or in the code of a `public` folder, is no secret."""
         self._variables = dict(sorted(variables.items(), key=lambda pair: -len(pair[1])))
         self._secrets = {name: Secret([value]) for name, value in variables.items()}
         self._public = public
@@ -38,11 +40,11 @@ class Mask:
         self._code_in = cache(self._read_code)
 
     def use(self, program: Program) -> None:
-        """Its source and its project's code are public too, as docstrings and tests quote them."""
+        """Switch to `program`. Its source and its project's code count as public too."""
         self._program = program
 
     def learn(self, files: Iterable[Path]) -> None:
-        """Take in the constants of those that git ignores."""
+        """Treat the constants of any git-ignored module among `files` as secrets."""
         by_project: dict[Path, list[Path]] = {}
         for file in set(files) - self._seen:
             by_project.setdefault(_project_of(file.parent), []).append(file)
@@ -69,7 +71,7 @@ class Mask:
         )
 
     def resembles_secret(self, text: str) -> bool:
-        """For text that was made to come close to one, where even a short part tells."""
+        """Return whether `text` holds even a short part of a secret, as a search's input may."""
         parts = (part for secret in self._secrets.values() for part in secret.short_parts(text))
         return not all(map(self._is_public, parts))
 
@@ -133,7 +135,7 @@ class Mask:
         return "\0".join(text for text in texts if not text.startswith("# Written by advval"))
 
     def _ignored(self, root: Path, files: Sequence[Path]) -> set[Path]:
-        # With no target of its own, as when it runs a project's tests, a program has a folder.
+        # A program that only runs a project's tests has no path, so its first root stands in.
         folder = next(iter(self._program.roots), root)
         target = (self._program.path or folder / "any.py").resolve()
         return ignored_files(root, files, target if target.is_relative_to(root) else None)
@@ -146,5 +148,5 @@ def _project_of(folder: Path) -> Path:
 
 
 def _escaped(value: str) -> str:
-    """As it may stand between either kind of quotes."""
+    """Escape `value` so that it can stand between either kind of quotes."""
     return repr(f'"{value}')[2:-1].replace('"', '\\"')

@@ -26,7 +26,10 @@ _BYTES_SEARCHED = 2**16
 
 
 def data_files(root: Path, package: str = "") -> list[Path]:
-    """Those under the real folder `root`. `package` is known to be one, `__init__.py` or not."""
+    """Return the readable data files under `root`, which must be a resolved path.
+
+    The folder named `package` counts as a package even without an `__init__.py`.
+    """
     found = [
         file
         for file, is_in_package in files_under(root, package)
@@ -48,7 +51,7 @@ def public_text(file: Path) -> str | None:
 
 
 def has_private_name(path: PurePath) -> bool:
-    """For a path from the project's root. The top package's own name says nothing."""
+    """Return whether a path from the project's root looks like that of a private file."""
     parts = [part.lower() for part in path.parts]
     if any(part.startswith(".") for part in parts) or path.suffix.lower() in _PRIVATE_SUFFIXES:
         return True
@@ -69,7 +72,7 @@ def _holds_credential(file: Path, _changed_at: int) -> bool:
 
 
 def _installed(root: Path) -> set[Path]:
-    """What an installer put here is as public as the contents of site-packages."""
+    """Return the files that an installer put in `root`, which are as public as site-packages."""
     files: set[Path] = set()
     for record in filter(Path.is_file, root.glob("*.dist-info/RECORD")):
         with suppress(OSError, ValueError, csv.Error), record.open(encoding="utf-8") as rows:

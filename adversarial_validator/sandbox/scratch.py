@@ -11,7 +11,7 @@ WORK = "work"
 
 
 def is_empty(folder: Path) -> bool:
-    """An empty working folder does not count."""
+    """Return whether `folder` holds nothing, apart from an empty working folder."""
     with os.scandir(folder) as entries:
         return all(
             entry.name == WORK and entry.is_dir(follow_symlinks=False) and _is_bare(entry.path)

@@ -10,12 +10,14 @@ from ..source.ignored import SHORTEST_SECRET, private_constants
 from ..source.parsing import parse_quietly
 
 PIECE = 8
-"""So many characters in a row are a part of a secret. Fewer are one only as a whole word."""
+"""A run of this many characters counts as part of a secret. A shorter one must be a whole word."""
 _LONGEST_ENCODED = 500
 _WORDS = (r"[^\W_]+", r"""[^\\'"\s:/@?&=;,]+""", r"""[^\\'"\s]+""")
 
 
 class Secret:
+    """Secret values, joined with their encoded forms into one `text` that marks can index."""
+
     def __init__(self, values: Sequence[str]) -> None:
         self.text = "\0".join([*values, *(form for each in values for form in _encoded(each))])
         self._pieces = set(_windows(self.text, PIECE))
@@ -25,7 +27,7 @@ class Secret:
         self._word = re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])")
 
     def replace(self, text: str, mark: Callable[[str], str]) -> str:
-        """`text`, with `mark(part)` for each longest part of the secret."""
+        """Return `text` with each longest part of the secret replaced by `mark(part)`."""
         result, start = [], 0
         while start < len(text):
             end = start + PIECE
@@ -43,7 +45,7 @@ class Secret:
 
 
 def constants_in(file: Path) -> list[str]:
-    """Of a module that cannot be parsed, the whole text."""
+    """Return a module's private constants, or its whole text if it cannot be parsed."""
     try:
         text = file.read_text("utf-8-sig", "replace")
         values = [node.value for node in private_constants(parse_quietly(text))]

@@ -1,4 +1,4 @@
-"""Temporary folders that go even if advval is killed."""
+"""Temporary folders that are removed even if advval is killed."""
 
 import subprocess
 import sys
@@ -14,7 +14,7 @@ from . import scratch
 
 @contextmanager
 def temporary_folder(prefix: str) -> Iterator[Path]:
-    """As with the sandbox's folder, another process removes it when its line to us closes."""
+    """Yield a new folder. If we are killed, a helper process sees its pipe close and removes it."""
     try:
         folder = Path(tempfile.mkdtemp(prefix=prefix)).resolve()
     except OSError as error:

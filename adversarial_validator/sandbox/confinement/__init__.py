@@ -18,6 +18,8 @@ class Mechanism(enum.Enum):
 
 
 class Confinement:
+    """Applies every mechanism that the system offers, and records those that it lacks."""
+
     def __init__(self, scratch: Path, projects: Sequence[Path], data: Sequence[Path]) -> None:
         self.access = Access(scratch, projects, data)
         self.failures: dict[Mechanism, str] = {}

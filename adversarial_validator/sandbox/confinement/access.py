@@ -27,11 +27,13 @@ _TIME_ZONES = ("/usr/share/zoneinfo", "/usr/lib/zoneinfo", "/usr/share/lib/zonei
 CODE_SUFFIXES = (".py", ".pyi", ".so")
 _WHOLLY_CODE = ("__pycache__", ".dist-info", ".egg-info")
 _TEST_FOLDERS = ("tests", "test")
-"""Their data may be read as a package's is."""
+"""The data in these folders may be read, like a package's data."""
 _MAX_ENTRIES_PER_PROJECT = 30_000
 
 
 class Access:
+    """The paths that sandboxed code may write, read and list."""
+
     def __init__(self, scratch: Path, projects: Sequence[Path], data: Sequence[Path]) -> None:
         self.writable = {scratch, Path(os.devnull)}
         self._code = _real([*_TIME_ZONES, *_python_paths()])
@@ -52,14 +54,14 @@ class Access:
         self.readable |= self._code
 
     def is_part_of_code(self, path: Path) -> bool:
-        """Whether `path` is the same wherever the code runs: its data, or a time zone."""
+        """Return whether `path` is the same on every machine, like package data or a time zone."""
         if _is_within(path, self._code):
             return True
         # A file that is there but withheld would be read outside the sandbox.
         return _is_within(path, self._packages) and (path.is_dir() or not os.path.lexists(path))
 
     def project_module(self, path: Path) -> Path | None:
-        """The project's source file that `path` is, or is the bytecode of."""
+        """Return the project's source file that `path` is, or is the bytecode of."""
         if path.parent.name == "__pycache__":
             path = path.parent.with_name(f"{path.name.partition('.')[0]}.py")
         return path if path.suffix == ".py" and path in self._code else None
@@ -90,7 +92,7 @@ def _real(paths: Iterable[str | Path]) -> set[Path]:
 
 
 def _python_paths() -> list[Path]:
-    """The standard library, installed packages, and the shared libraries that come with them."""
+    """Return the folders of the standard library, installed packages and their libraries."""
     paths = [Path(os.__file__).parent]
     paths += (Path(entry) for entry in sys.path if entry.endswith(("-packages", "lib-dynload")))
     paths += (Path(sys.base_prefix, folder) for folder in ("lib", "share/zoneinfo"))
@@ -98,9 +100,9 @@ def _python_paths() -> list[Path]:
 
 
 def files_under(root: Path, package: str = "") -> Iterator[tuple[Path, bool]]:
-    """What may be imported or be a package's data, nearest first, and whether it is in a package.
+    """Yield code and package data, shallowest first, each with whether it is in a package.
 
-    A folder stands for all that is in it. Links are not followed.
+    A folder that is yielded stands for all that is in it. Links are not followed.
     """
     # A script in a home folder does not make a project of everything else there.
     needs_packages = _holds_unrelated_things(root)

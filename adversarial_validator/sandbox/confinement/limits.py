@@ -14,7 +14,7 @@ _MEGABYTES = range(0, 2**46, 2**20)
 
 
 def lower() -> None:
-    """A limit that the system refuses is raised as an error, once the others are in force."""
+    """Lower all limits. If the system refuses one, raise its error once the others are set."""
     addresses, data = _memory_in_use()
     wanted = {
         resource.RLIMIT_CORE: 0,
@@ -35,19 +35,19 @@ def lower() -> None:
 
 
 def forbid_processes() -> None:
-    """Not for Linux, where this limit counts threads too."""
+    """Forbid new processes. Do not use this on Linux, where the limit counts threads too."""
     _lower(resource.RLIMIT_NPROC, 0)
 
 
 def _lower(kind: int, wanted: int) -> None:
-    """A stricter limit that is already in force stays."""
+    """Lower one limit to `wanted`, unless a stricter one is already in force."""
     current, _ = resource.getrlimit(kind)
     limit = wanted if current == resource.RLIM_INFINITY else min(wanted, current)
     resource.setrlimit(kind, (limit, limit))
 
 
 def _memory_in_use() -> tuple[int, int]:
-    """Bytes of address space and of data."""
+    """Return the bytes of address space and of data that this process uses."""
     try:
         pages = Path("/proc/self/statm").read_bytes().split()
     except OSError:
@@ -56,7 +56,10 @@ def _memory_in_use() -> tuple[int, int]:
 
 
 def _least_accepted(kind: int) -> int:
-    """macOS refuses a limit below the present use, which is how it tells that use. Or else 0."""
+    """Return the lowest limit that is accepted, or 0 if that says nothing about memory use.
+
+    macOS has no /proc, but it refuses a limit below the present use, which reveals that use.
+    """
     before = resource.getrlimit(kind)
 
     def is_accepted(limit: int) -> bool:

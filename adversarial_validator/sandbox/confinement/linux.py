@@ -28,15 +28,15 @@ def die_with_parent() -> None:
 
 
 def forbid_new_privileges() -> None:
-    """The kernel requires this of a process that confines itself."""
+    """Give up gaining privileges, which the kernel requires of a process that confines itself."""
     call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 
 
 def drop_capabilities() -> None:
-    """Root could otherwise raise its own limits.
+    """Drop root's capabilities, with which the code could raise its own limits.
 
-    It may still read past file permissions, within Landlock's rules, because in a container
-    the project often belongs to another user.
+    It may still read past file permissions, within Landlock's rules, because in a container the
+    project often belongs to another user.
     """
     header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
     held = ctypes.create_string_buffer(struct.calcsize("6I"))

@@ -22,7 +22,7 @@ _SOCKET_TYPE_BITS, _SOCK_STREAM = 0xF, 1
 _MAP_SHARED, _MAP_ANONYMOUS, _MAP_GROWSDOWN = 0x1, 0x20, 0x100
 # TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX. Others can change a file's flags.
 _IOCTLS = [0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451]
-# Duplicates, flags and locks. F_SETOWN, the next, would aim signals at another process.
+# Commands for duplicates, flags and locks. F_SETOWN (8) would aim signals at another process.
 _FCNTLS = [*range(8), 1030]
 
 
@@ -95,5 +95,5 @@ def _allow_any_of(values: list[int], otherwise: list[bytes]) -> list[bytes]:
 
 
 def _step(operation: int, operand: int, if_true: int = 0, if_false: int = 0) -> bytes:
-    """One BPF instruction. A jump counts the instructions that it skips."""
+    """Return one BPF instruction. A jump counts the instructions that it skips."""
     return struct.pack("HBBI", operation, if_true, if_false, operand)

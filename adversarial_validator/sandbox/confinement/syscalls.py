@@ -20,7 +20,7 @@ CONDITIONAL: dict[str, Numbers] = {
     "socketpair": (53, 199),
     "tgkill": (234, 131),
 }
-"""Allowed with some arguments only."""
+"""The calls that are allowed only with certain arguments."""
 
 ALLOWED: dict[str, Numbers] = {
     # Descriptors that are already open.

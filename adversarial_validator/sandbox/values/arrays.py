@@ -6,7 +6,7 @@ from .symbols import Construct, Name
 
 
 def plain_form(value: Any) -> object:
-    """Data or a `Construct` that stands for `value`, or `value` itself if it is none of theirs."""
+    """Return data or a `Construct` for a NumPy or pandas value, and any other value as it is."""
     kind = type(value)
     library = kind.__module__.partition(".")[0]
     if library == "numpy" and hasattr(value, "tolist"):
@@ -29,7 +29,7 @@ def plain_form(value: Any) -> object:
 
 
 def _from_numpy(value: Any) -> object:
-    if value.dtype.kind in "mM":  # At their finest, `tolist` turns times into bare integers.
+    if value.dtype.kind in "mM":  # `tolist` would turn nanosecond times into bare integers.
         texts = value.astype(str).tolist()
         return Construct("np.array", (texts,), (("dtype", str(value.dtype)),))
     plain = value.tolist()

@@ -22,7 +22,7 @@ _parsed = lru_cache(maxsize=256)(parse)
 
 
 def same(left_text: str, right_text: str) -> bool:
-    """Python's `==`, except that floats need only be close and NaN matches NaN, at any depth."""
+    """Compare like `==`, except that floats need only be close and NaN equals NaN, at any depth."""
     return left_text == right_text or _equal(_parsed(left_text), _parsed(right_text))
 
 
@@ -48,7 +48,7 @@ def _equal(left: Any, right: Any) -> bool:
 
 
 def _as_plain(value: object) -> object:
-    """`Decimal('1.50')` equals `Fraction(3, 2)`, and an array the list of its items."""
+    """Convert a written `Decimal` or `Fraction` to that number, and an array to a list."""
     if isinstance(value, Construct) and not value.kwargs:
         try:
             match value.name, value.args:
@@ -89,6 +89,7 @@ def _equal_dicts(left: dict[Any, Any], right: dict[Any, Any]) -> bool:
 
 
 def _can_pair(left: Collection[object], right: Collection[object]) -> bool:
+    """Return whether each item on the left can be matched with its own equal on the right."""
     if len(left) != len(right):
         return False
     if len(left) > _MAX_SEARCHED:

@@ -7,11 +7,14 @@ ATTEMPT, FAKE, GIVES, RAISES = "attempt", "Fake", "Gives", "Raises"
 CALLS_TO = "calls_to"
 ON_DISK, WRITTEN_BY, SUMMARY = "on_disk", "written_by", "summary_of"
 HELPERS = (ATTEMPT, CALLS_TO, FAKE, GIVES, RAISES, "prepared", ON_DISK, WRITTEN_BY, SUMMARY)
-"""They are defined in `worker.fakes`, `worker.files` and `worker.summaries`."""
+"""The helpers' names. They are defined in `worker.fakes`, `worker.files` and `worker.summaries`."""
 
 
 def helper_names(tree: ast.AST, theirs: Container[str]) -> list[ast.Name]:
-    """Where the user has the same name, it is ours only in the form in which we write it."""
+    """Return the names in `tree` that call our helpers.
+
+    A name that is also in `theirs`, the user's names, counts only in the form that we generate.
+    """
     ours = {part for node in ast.walk(tree) for part in _in_our_form(node)}
     return [
         node.func
@@ -27,13 +30,14 @@ def _in_our_form(node: ast.AST) -> Iterator[ast.AST]:
             match step:
                 case ast.Call(func=ast.Name(id=name), args=[ast.Lambda()]) if name in HELPERS:
                     yield step
-    elif isinstance(node, ast.Call) and _calls(node, "prepared"):
-        yield from [node] * ([type(each) for each in node.args] == [ast.Call, ast.Lambda])
-    elif isinstance(node, ast.Call) and _calls(node, CALLS_TO):
-        yield from [node] * ([type(each) for each in node.args] == [ast.List, ast.Lambda])
-    elif isinstance(node, ast.Call) and _calls(node, FAKE):
+    elif isinstance(node, ast.Call):
+        kinds = [type(each) for each in node.args]
+        if _calls(node, "prepared") and kinds == [ast.Call, ast.Lambda]:
+            yield node
+        if _calls(node, CALLS_TO) and kinds == [ast.List, ast.Lambda]:
+            yield node
         methods = [each.value for each in node.keywords if _calls(each.value, GIVES)]
-        if methods or [type(each) for each in node.args] in ([ast.Name], [ast.Attribute]):
+        if _calls(node, FAKE) and (methods or kinds in ([ast.Name], [ast.Attribute])):
             yield from (node, *methods)
             yield from (part for m in methods for part in ast.walk(m) if _calls(part, RAISES))
 

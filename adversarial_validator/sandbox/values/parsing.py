@@ -1,4 +1,4 @@
-"""From text to a value, without running anything."""
+"""Turns text into a value, without running anything."""
 
 import ast
 import operator
@@ -38,17 +38,17 @@ _PAUSE = re.compile(rf"""{PAUSED_IN}\((?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"), \
 
 
 def pauses_in(call: str) -> set[Pause]:
-    """Return the moments of the project's tests that the text of a call names."""
+    """Return the pauses in the project's tests that the text of a call names."""
     found = map(parse, _PAUSE.findall(call)) if PAUSED_IN in call else ()
     return {each for each in found if isinstance(each, Pause)}
 
 
 def parse(text: str) -> object:
-    """The value that `text` stands for, or `Opaque(text)` if it is not plain data."""
+    """Return the value that `text` stands for, or `Opaque(text)` if it is not plain data."""
     if len(text) > 2 * MAX_TEXT:
         return Opaque(text)
     try:
-        return _Reader().value(_expression(text.strip()))
+        return _Evaluator().value(_expression(text.strip()))
     except (SyntaxError, ValueError, TypeError, ArithmeticError, RecursionError, MemoryError):
         return Opaque(text)
 
@@ -69,8 +69,8 @@ def _dotted(node: ast.expr) -> str:
     raise ValueError("not a dotted name")
 
 
-class _Reader:
-    """Reads one expression. All its arithmetic shares one allowance for growth."""
+class _Evaluator:
+    """Evaluates one expression, with one budget for all repetitions such as `[0] * 1000`."""
 
     def __init__(self) -> None:
         self._growth_left = MAX_TEXT

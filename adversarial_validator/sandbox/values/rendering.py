@@ -1,4 +1,4 @@
-"""From a value to its canonical text."""
+"""Turns a value into its canonical text."""
 
 import dataclasses
 import datetime
@@ -31,13 +31,13 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]{6,}")
 
 
 def render(value: object) -> str:
-    """Canonical text for `value`: Python source where there is any, else `<...>`."""
+    """Return the canonical text of `value`: Python source where there is any, or else `<...>`."""
     scalar = _SCALARS.get(type(value))
     return scalar(value) if scalar else _Renderer().whole(value)
 
 
 def printable(text: str) -> str:
-    """`text` without memory addresses or lone surrogates."""
+    """Return `text` without memory addresses or lone surrogates."""
     return _ADDRESS.sub("", text).encode(errors="backslashreplace").decode()
 
 
@@ -184,7 +184,8 @@ class _Renderer:
             odd = {k: v for k, v in value.kwargs if not k.isidentifier() or keyword.iskeyword(k)}
             usual = [pair for pair in value.kwargs if pair[0] not in odd] if odd else value.kwargs
             arguments = self._each(value.args) + self._fields(usual)
-            arguments += [f"**{self._text(odd)}"] if odd else []
+            if odd:
+                arguments.append(f"**{self._text(odd)}")
             return f"{value.name}({', '.join(arguments)})"
         for base, plain in _PLAIN_VALUES.items():
             if isinstance(value, base):
@@ -242,7 +243,7 @@ def _overrides(kind: type, method: str) -> bool:
 
 
 def _is_rebuildable_dataclass(kind: type) -> bool:
-    """Whether calling `kind` with an instance's fields gives an equal instance."""
+    """Return whether calling `kind` with an instance's fields gives an equal instance."""
     return (
         dataclasses.is_dataclass(kind)
         and _overrides(kind, "__eq__")

@@ -19,7 +19,7 @@ KNOWN_CONSTRUCTORS: dict[str, str] = {
 KNOWN_MODULES = {"np": "numpy", "pd": "pandas"}
 """The libraries whose values are written under their usual short names."""
 LIVE, PAUSED_IN = "live", "paused_in"
-"""The variable that holds a paused test's objects, and the helper that gives them."""
+"""The variable that holds a paused test's objects, and the helper that returns them."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,9 @@ class Pause:
 
     test: str
     number: int
-    """Which of the test's calls it is, counted from 1."""
+    """Which of the test's calls of the function it is, counted from 1."""
     inner: str = ""
-    """A function defined inside it, if that is what the test calls, as with a decorator."""
+    """The name of a nested function, if the test calls that instead, as with a decorator."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Opaque:
 
 
 def names_in(value: object) -> set[str]:
-    """The names that must be in scope for the text of `value` to run."""
+    """Return the names that must be in scope for the text of `value` to run."""
     return {
         (part.name if isinstance(part, Construct) else part.dotted).partition(".")[0]
         for part in _parts(value)
@@ -81,7 +81,7 @@ def holds_code(value: object) -> bool:
 
 
 def is_opaque(value: object) -> bool:
-    """Whether `value` or anything inside it is `Opaque`."""
+    """Return whether `value` or anything inside it is `Opaque`."""
     return any(isinstance(part, Opaque) for part in _parts(value))
 
 
