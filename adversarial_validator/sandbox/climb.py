@@ -1,73 +1,75 @@
-"""A search for missed branches: what the host asks of the worker, and what comes back."""
+"""The request and the result of a climb: a hill-climbing search for missed branches."""
 
 import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 ITEM, KEY = "*", "*key"
-"""The names of the forms for a collection's items, and for a dictionary's keys."""
+"""The keys in `Form.inside` for a collection's items, and for a dictionary's keys."""
 STEPS = "*steps"
-"""Stands beside the parameters, for the list of calls that are first made on the receiver."""
+"""A pseudo-parameter that holds the method calls made on the receiver before the main call."""
 
 
 @dataclass
 class Form:
-    """What may stand at one place in an input."""
+    """The values that are allowed for an input, or for one part of an input."""
 
     kinds: list[str] = field(default_factory=list)
-    """The types, by name, of which any value will do."""
+    """The names of the types of which any value is allowed."""
     samples: list[str] = field(default_factory=list)
-    """Values that will do, whatever their type."""
+    """Particular values that are allowed, whatever their type."""
     inside: dict[str, "Form"] = field(default_factory=dict)
-    """By key, by position, or for the argument of a call as `Name.key`."""
+    """The forms of the parts: `.key` in a dict, `0` in a tuple, `Box.kg` in a call of `Box`."""
     optional: list[str] = field(default_factory=list)
-    """Those of `inside` that may be left out."""
+    """The keys of `inside` whose parts may be left out."""
     low: float = -math.inf
     high: float = math.inf
-    """On a number, or on the length of anything else."""
+    """`low` and `high` bound a number, or the length of a text or a collection."""
     is_open: bool = False
-    """Its type was only guessed, so the code's own tests may suggest another."""
+    """The type was only guessed, so the code's own conditions may suggest another."""
 
 
 @dataclass(frozen=True)
 class Climb:
+    """A request to search for inputs that take the missed branches."""
+
     missed: list[tuple[int, int]]
-    """The branches that chance does not reach."""
+    """The branches that no input has taken yet."""
     lines: list[tuple[int, int]]
     """The first and last line of each top-level statement whose conditions are watched."""
     starts: list[tuple[str, str]]
-    """Each a call with a `{field}` for each value, and a dict of those values. Best first."""
+    """The starting inputs, best first: a call with a `{field}` per value, and a dict of values."""
     typical: int
     """How many of the last starts were drawn at random, and so show what is usual."""
     form: Form
-    """Of those dicts."""
+    """The form of those dicts of values."""
     conditions: list[str]
-    """Expressions over the parameters that an input must not make false."""
+    """Preconditions: expressions over the parameters that an input must not make false."""
     variable: str
-    """What the steps are called on."""
+    """The name of the variable that the steps are called on."""
     words: list[str]
     numbers: list[float]
     formatted: list[str]
     """Texts in the formats that the code parses."""
     seed: int
     spares: int
-    """How many more inputs to send that take those branches, with nothing else new in them."""
+    """How many extra inputs to report that take those branches, but show nothing else new."""
 
 
 class Nearest(NamedTuple):
-    """The input that came closest to an outcome which a condition has never had."""
+    """The input that came closest to giving a condition the outcome that it has never had."""
 
     line: int
     condition: str
     wanted: bool
     operands: str
-    """In words, such as "`len(code)` was 3"."""
+    """The operands in words, such as "`len(code)` was 3"."""
     values: str
 
 
 @dataclass
 class Climbed:
-    """Each input is a dict of values, as text."""
+    """The result of a climb. Each input is the text of a dict of values."""
 
     found: list[str] = field(default_factory=list)
     spares: list[str] = field(default_factory=list)

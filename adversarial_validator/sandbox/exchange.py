@@ -1,4 +1,4 @@
-"""One request to a runner, from the host's side, and what it means if the runner is lost."""
+"""Sends a request to a runner, and turns a failed load or a lost runner into a clear report."""
 
 import re
 import signal
@@ -11,14 +11,14 @@ from . import protocol
 from .masking import Mask
 from .model import Outcome, Program, Status
 from .process import Worker, check_deadline
-from .protocol import Kind, ProtocolError
+from .protocol import ProtocolError, ReplyKind
 
 _SLACK_SECONDS = protocol.IMPORT_SECONDS + protocol.RENDER_SECONDS
 _MOUNTS = Path("/proc/self/mounts")
 _MISSING_FIELD = re.compile(r"^(\w+)\n +[Ff]ield required", re.MULTILINE)
 
 
-class Exchange:
+class RunnerExchange:
     """Sends requests about one program to one worker, until a deadline."""
 
     def __init__(
@@ -36,12 +36,12 @@ class Exchange:
 
     def request(
         self,
-        task: protocol.Task,
+        task: protocol.RunnerTask,
         fields: Mapping[str, object],
         limit: float,
-        on_reply: Callable[[Kind, Any], None],
+        on_reply: Callable[[ReplyKind, Any], None],
     ) -> Outcome | None:
-        """Pass each reply to `on_reply`. If the runner is lost, give the fatal call's outcome."""
+        """Pass each reply to `on_reply`. If the runner is lost, return the fatal call's outcome."""
         program = self._program
         roots = tuple(root.resolve() for root in program.roots)
         request = {
@@ -56,23 +56,24 @@ class Exchange:
             **self._mask.reveal(fields),
         }
         load_seconds = protocol.SETUP_SECONDS if program.setup else protocol.LOAD_SECONDS
-        limit += protocol.TEST_SECONDS * bool(program.setup)
+        if program.setup:
+            limit += protocol.TEST_SECONDS
         check_deadline(self._deadline)
         try:
             self._worker.submit(request, roots, self._deadline)
-            if failure := self._follow(Kind.LOADED, load_seconds, _expect_nothing):
+            if failure := self._follow(ReplyKind.LOADED, load_seconds, _expect_nothing):
                 raise self._load_error(failure)
             replies_owed = 0 if fields.get("calls") == [] else 1
-            return self._follow(Kind.DONE, limit, on_reply, replies_owed)
+            return self._follow(ReplyKind.DONE, limit, on_reply, replies_owed)
         except BaseException:
             self._worker.stop_runner()  # it may be in the middle of a call
             raise
 
     def _follow(
         self,
-        until: Kind,
+        until: ReplyKind,
         limit: float,
-        on_reply: Callable[[Kind, Any], None],
+        on_reply: Callable[[ReplyKind, Any], None],
         replies_owed: int = 0,
     ) -> Outcome | None:
         # The runner keeps its own time. This is for code that has disabled those timers.
@@ -80,7 +81,7 @@ class Exchange:
         try:
             while True:
                 kind, payload = self._worker.receive(patience, self._deadline)
-                if kind is Kind.OPENED:
+                if kind is ReplyKind.OPENED:
                     self._mask.learn(_modules_in(payload))
                     continue
                 if kind is until:
@@ -89,9 +90,9 @@ class Exchange:
                     if payload is False:
                         self._worker.stop_runner()
                     return None
-                if kind is Kind.LOAD_FAILED:
+                if kind is ReplyKind.LOAD_FAILED:
                     raise self._load_error(self.decode(payload))
-                if kind is Kind.FATAL:
+                if kind is ReplyKind.FATAL:
                     self._worker.stop_runner()
                     return self.decode(payload)
                 on_reply(kind, payload)
@@ -106,7 +107,7 @@ class Exchange:
             return Outcome(Status.FORBIDDEN, message="tried to write to the sandbox's own channel")
 
     def _load_error(self, failure: Outcome) -> LoadError:
-        return LoadError(self._load_failure(failure) + _on_variables(failure))
+        return LoadError(self._load_failure(failure) + _variables_hint(failure))
 
     def _load_failure(self, failure: Outcome) -> str:
         subject = self._program.path or "The code"
@@ -148,7 +149,7 @@ class Exchange:
 
 
 def _windows_drive_of(path: Path | None) -> str:
-    """WSL serves such a drive by 9p, on which Landlock's rules do not last."""
+    """Return the Windows drive that holds `path`, if any. Landlock fails on WSL's 9p mounts."""
     if not path or not _MOUNTS.exists():
         return ""
     rows = map(str.split, _MOUNTS.read_text(errors="replace").splitlines())
@@ -157,13 +158,14 @@ def _windows_drive_of(path: Path | None) -> str:
     return place if kind == "9p" else ""
 
 
-def _on_variables(failure: Outcome) -> str:
+def _variables_hint(failure: Outcome) -> str:
     asked = list(dict.fromkeys(failure.variables))
     # Pydantic reads all variables at once, so only its message says which are missing.
     fields = [name.upper() for name in _MISSING_FIELD.findall(failure.message)]
     names = fields or [name for name in asked if name in failure.message] or asked[-3:]
     flags = " ".join(f"--env {name}=VALUE" for name in names)
-    flags += ", with any env_prefix before the name" * bool(fields)
+    if fields:
+        flags += ", with any env_prefix before the name"
     if failure.exception == "ValidationError" or ".env'" in failure.message:
         flags = flags or "--env NAME=VALUE"
     if not flags or "ImportError" in failure.type_names:
@@ -176,7 +178,7 @@ def _modules_in(payload: object) -> list[Path]:
     return [path for path in paths if path.is_absolute() and path.is_file()]
 
 
-def _expect_nothing(kind: Kind, _payload: object) -> None:
+def _expect_nothing(kind: ReplyKind, _payload: object) -> None:
     raise ProtocolError(f"an unexpected {kind} reply")
 
 

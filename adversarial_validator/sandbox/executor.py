@@ -14,11 +14,11 @@ from ..errors import SandboxError
 from ..records import Branch
 from . import protocol
 from .climb import Climb, Climbed, Nearest
-from .exchange import Exchange
+from .exchange import RunnerExchange
 from .masking import Mask
 from .model import Outcome, Program, Protection, Status, meets
 from .process import DeadlineError, Worker
-from .protocol import Kind, ProtocolError, Task
+from .protocol import ProtocolError, ReplyKind, RunnerTask
 from .reuse import release_worker, take_worker
 
 _STALLS = (Status.HUNG, Status.EXHAUSTED)
@@ -27,11 +27,11 @@ _NOT_SCREENED = -1
 _ANALYSIS_SECONDS = 10.0
 _HELD_AT_ONCE = 100
 _MAX_SET_UP = 6
-"""Enough for the code under two hash seeds, a repair, and the model's references."""
+"""Workers kept for set-up programs: the code under two hash seeds, a repair, and references."""
 
 
 class Sandbox:
-    """Runs calls in a warm, confined worker. For one thread at a time.
+    """Runs calls in a warm, confined worker. Only one thread may use it at a time.
 
     Every `deadline` is a `time.monotonic()` value, after which a method returns what it has.
     """
@@ -44,17 +44,17 @@ class Sandbox:
         env: Mapping[str, str] | None = None,
         public: Sequence[str | Path] = (),
     ) -> None:
-        """Code under the `readable` folders may be imported. `python` defaults to ours.
+        """Code under the `readable` folders may be imported. `python` defaults to our own.
 
-        The code finds the variables of `env` set. What the `public` texts spell out, or the
-        code in the `public` folders, is never masked as a secret.
+        `env` holds the environment variables that the code sees. Text that occurs in a `public`
+        string, or in the code of a `public` folder, is never masked as a secret.
         """
         self.env = dict(env or {})
         # Not resolved: a virtual environment's interpreter is a link out of that environment.
         self._python = (python or Path(sys.executable)).absolute()
         self._roots = roots = [path.resolve() for path in readable]
         self._set_up: dict[object, Worker] = {}
-        """The workers of programs with a set-up, with the one that was used last at the end."""
+        """The workers of programs with a set-up, least recently used first."""
         self._mask = Mask(self.env, [*public, *roots])
         self._worker = take_worker(self._python, roots, self.env, seed=1)
         self._other_worker = take_worker(self._python, roots, self.env, seed=2)
@@ -71,7 +71,7 @@ class Sandbox:
                 stack.callback(worker.close)
 
     def is_ready(self, program: Program, *, other_hash_seed: bool = False) -> bool:
-        """Whether a call can be made without a wait for the program's set-up."""
+        """Return whether a call can be made without waiting for the program's set-up."""
         return not program.setup or self._worker_for(program, other_hash_seed).has_runner
 
     def run(
@@ -94,8 +94,8 @@ class Sandbox:
         """
         outcomes: list[Outcome] = []
 
-        def record(kind: Kind, payload: object) -> None:
-            if kind is not Kind.RESULT or len(outcomes) == len(calls):
+        def record(kind: ReplyKind, payload: object) -> None:
+            if kind is not ReplyKind.RESULT or len(outcomes) == len(calls):
                 raise ProtocolError("an unexpected reply")
             outcomes.append(exchange.decode(payload))
 
@@ -114,7 +114,7 @@ class Sandbox:
                     "keep_state": keep_state,
                     "max_stalls": stalls_left(),
                 }
-                if fatal := exchange.request(Task.RUN, fields, limit, record):
+                if fatal := exchange.request(RunnerTask.RUN, fields, limit, record):
                     outcomes.append(fatal)
                 if len(outcomes) >= len(calls) or stalls_left() <= 0:
                     break
@@ -130,11 +130,12 @@ class Sandbox:
         lines: Sequence[int | None] = (),
         deadline: float | None = None,
     ) -> list[int | None]:
-        """For each overlay, the index of the first expectation that it breaks.
+        """Return, for each overlay, the index of the first expectation that it breaks.
 
-        None means that all hold, and -1 that the deadline came first. Expecting None asks for
-        a result or a deliberate exception. Each overlay is applied after the program's own.
-        One that changes only its line of `lines` is spared the expectations whose arcs miss it.
+        None means that all hold, and -1 that the deadline came first. Expecting None asks for a
+        result or a deliberate exception. Each overlay is applied after the program's own. If
+        `lines` gives the one line that an overlay changes, expectations whose arcs miss that line
+        are skipped for it.
         """
         if not expectations:
             return [None] * len(overlays)
@@ -157,27 +158,27 @@ class Sandbox:
                     "already_held": screening.held,
                     "held_at_once": screening.held_at_once,
                 }
-                if fatal := exchange.request(Task.SCREEN, fields, limit, screening.record):
+                if fatal := exchange.request(RunnerTask.SCREEN, fields, limit, screening.record):
                     screening.record_fatal(fatal)
         return screening.verdicts + [_NOT_SCREENED] * (len(overlays) - len(screening.verdicts))
 
     def branches(
         self, program: Program, *, line: int | None = None, deadline: float | None = None
     ) -> list[Branch]:
-        """The branches of the function, without running any code. Empty after the deadline.
+        """Return the function's branches without running it, or none after the deadline.
 
-        `line` is that of its `def`, for one that its name does not identify.
+        `line` is the line of its `def`, for a function that its name does not identify.
         """
-        rows = self._table(Task.BRANCHES, program, {"line": line}, [int, int, str], deadline)
+        rows = self._table(RunnerTask.BRANCHES, program, {"line": line}, [int, int, str], deadline)
         return [Branch(*row) for row in rows]
 
     def climb(self, program: Program, climb: Climb, *, limit: float, deadline: float) -> Climbed:
-        """Search for inputs that take the missed branches, by the conditions that guard them."""
+        """Search for inputs that take the missed branches, guided by their conditions."""
         climbed = Climbed()
-        is_private = self._mask.resembles_secret  # A condition may compare an input with one.
+        is_private = self._mask.resembles_secret  # The search may have copied one.
 
-        def record(kind: Kind, payload: object) -> None:
-            if kind is Kind.FOUND:
+        def record(kind: ReplyKind, payload: object) -> None:
+            if kind is ReplyKind.FOUND:
                 values, is_spare = protocol.decode_row(payload, [str, bool])
                 if not is_private(values):
                     (climbed.spares if is_spare else climbed.found).append(values)
@@ -185,11 +186,11 @@ class Sandbox:
                 rows = protocol.decode_table(payload, [int, str, bool, str, str])
                 climbed.nearest += (Nearest(*row) for row in rows if not is_private(str(row[3:])))
 
-        # It stops by itself before the deadline, at which its runner would be killed.
+        # The search must stop by itself before the deadline, at which its runner is killed.
         seconds = min(0.9 * (deadline - time.monotonic()), _ANALYSIS_SECONDS)
         fields = {"overlay": program.overlay, "climb": asdict(climb), "seconds": seconds}
         with self._batch(self._worker_for(program), program, deadline) as exchange:
-            exchange.request(Task.CLIMB, fields, limit, record)
+            exchange.request(RunnerTask.CLIMB, fields, limit, record)
         return climbed
 
     def protections(self, *, deadline: float | None = None) -> tuple[Protection, ...]:
@@ -198,16 +199,19 @@ class Sandbox:
             decoy = Path(folder, "decoy")
             decoy.touch()
             fields = {"decoy": str(decoy)}
-            rows = self._table(Task.PROBE, Program("", ""), fields, [str, bool, str], deadline)
+            rows = self._table(
+                RunnerTask.PROBE, Program("", ""), fields, [str, bool, str], deadline
+            )
         return tuple(Protection(*row) for row in rows)
 
     def _worker_for(self, program: Program, other_hash_seed: bool = False) -> Worker:
         if not program.setup:
             return self._other_worker if other_hash_seed else self._worker
         key = program.setup, program.source, program.omitted, other_hash_seed
-        worker = self._set_up.pop(key, None) or Worker(
-            self._python, self._roots, self.env, 1 + other_hash_seed, program.setup
-        )
+        seed = 2 if other_hash_seed else 1
+        worker = self._set_up.pop(key, None)
+        if worker is None:
+            worker = Worker(self._python, self._roots, self.env, seed, program.setup)
         self._set_up[key] = worker
         if len(self._set_up) > _MAX_SET_UP:
             self._set_up.pop(next(iter(self._set_up))).close()
@@ -215,7 +219,7 @@ class Sandbox:
 
     def _table(
         self,
-        task: Task,
+        task: RunnerTask,
         program: Program,
         fields: Mapping[str, object],
         columns: list[type],
@@ -223,7 +227,7 @@ class Sandbox:
     ) -> list[list[Any]]:
         rows: list[list[Any]] = []
 
-        def record(_kind: Kind, payload: object) -> None:
+        def record(_kind: ReplyKind, payload: object) -> None:
             rows.extend(protocol.decode_table(payload, columns))
 
         with self._batch(self._worker, program, deadline) as exchange:
@@ -237,40 +241,40 @@ class Sandbox:
     @contextlib.contextmanager
     def _batch(
         self, worker: Worker, program: Program, deadline: float | None
-    ) -> Iterator[Exchange]:
+    ) -> Iterator[RunnerExchange]:
         try:
             with contextlib.suppress(DeadlineError):
-                yield Exchange(worker, self._python, program, self._mask, deadline)
+                yield RunnerExchange(worker, self._python, program, self._mask, deadline)
         finally:
             worker.clean_scratch()
 
 
 class _Screening:
-    """How far `screen` has come, so that it can go on after a lost runner."""
+    """The progress of `screen`, kept so that it can resume after a runner is lost."""
 
     def __init__(self, overlays: int, expected: Sequence[Outcome | None]) -> None:
         self._overlays = overlays
         self._expected = expected
         self.verdicts: list[int | None] = []
         self.held = 0
-        """The expectations that the current overlay has met."""
+        """How many expectations the current overlay has met."""
         self.held_at_once = _HELD_AT_ONCE
-        """A reply costs more than a small call does."""
+        """How many calls share one reply, since a reply costs more than a small call."""
 
     @property
     def is_complete(self) -> bool:
         return len(self.verdicts) == self._overlays
 
-    def record(self, kind: Kind, payload: object) -> None:
+    def record(self, kind: ReplyKind, payload: object) -> None:
         [held] = protocol.decode_row([payload], [int])
-        is_broken = kind is Kind.BROKEN
+        is_broken = kind is ReplyKind.BROKEN
         is_possible = held >= 0 and 0 < held + is_broken <= len(self._expected) - self.held
-        if kind not in (Kind.HELD, Kind.BROKEN) or self.is_complete or not is_possible:
+        if kind not in (ReplyKind.HELD, ReplyKind.BROKEN) or self.is_complete or not is_possible:
             raise ProtocolError("an unexpected reply")
         self._advance(held, is_broken=is_broken)
 
     def record_fatal(self, outcome: Outcome) -> None:
-        if self.held_at_once > 1:  # Which call it was is not known, so they are made again.
+        if self.held_at_once > 1:  # Any call in the batch may be to blame, so retry them singly.
             self.held_at_once = 1
         elif not self.is_complete:
             has_held = meets(outcome, self._expected[self.held])

@@ -17,20 +17,20 @@ else:
 
 
 SCRATCH = "<scratch>"
-"""Stands in an outcome's texts for the folder in which the call ran."""
+"""Replaces the path of the scratch folder in an outcome's texts."""
 
 
 @dataclass(frozen=True)
 class Setup:
-    """Code that makes a project ready, as its tests do, before the program is imported.
+    """Code that prepares a project, as its tests do, before the program is imported.
 
-    What it starts cannot be undone, so a runner that has run it serves that one program.
+    Its effects cannot be undone, so a runner that has run it serves only that program.
     """
 
     source: str
-    """A module that defines the functions of `worker.set_up_program.Session`."""
+    """A module that defines the functions of `worker.set_up_program.SetupHooks`."""
     folders: tuple[Path, ...]
-    """More folders whose code it may read."""
+    """Further folders from which it may read code."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Program:
     search_path: tuple[Path, ...] = ()
     """More of the project's folders, which follow `import_root` on `sys.path`."""
     omitted: tuple[str, ...] = ()
-    """Top-level statements that are not run, each as its first line, which a repair may move."""
+    """Top-level statements to skip. Each is given by its first line's text, not its number."""
     setup: Setup | None = None
 
     @property
@@ -86,10 +86,10 @@ class FakeCall(NamedTuple):
     name: str
     """Such as `Gateway.charge`, or `Gateway#2.charge` for the second fake of that class."""
     arguments: str
-    """A dict, by parameter, or else by place."""
+    """The text of a dict, keyed by parameter name where that is known, or else by position."""
     answer: str
     error: str
-    """The class that the fake raised, if it did."""
+    """The name of the exception class that the fake raised, if it did."""
     line: int
 
     @property
@@ -115,7 +115,7 @@ class Outcome:
     message: str = ""
     """The exception's message, or the limit or rule that stopped the call."""
     deliberate: bool = False
-    """Raised by a `raise` or `assert` statement of the project or the overlay, or by a fake."""
+    """It was raised by a `raise` or `assert` of the project or the overlay, or by a fake."""
     line: int | None = None
     """The innermost line of the program's source at the raise or the hang."""
     changed_arguments: str | None = None
@@ -138,9 +138,9 @@ class Outcome:
     import_has_effects: bool = False
     """On import, the project's code used or looked for files, or left work for the exit."""
     diverted_log: str = ""
-    """A log file that the import opened, and that nothing is written to."""
+    """A log file that the import opened, and whose output the sandbox discards."""
     variables: tuple[str, ...] = field(default=(), compare=False)
-    """The given variables that were read so far. If loading failed, the absent ones asked for."""
+    """The given environment variables read so far. If loading failed, the unset ones asked for."""
     fake_calls: tuple[FakeCall, ...] = ()
     """The calls that it made to fakes, up to MAX_FAKE_CALLS."""
 
@@ -155,7 +155,7 @@ class Protection:
 
 
 def agree(a: Outcome, b: Outcome) -> bool:
-    """Whether two calls ended alike: the same value, exception class, or other status."""
+    """Return whether two calls ended alike: same value, exception class, or other status."""
     if a.status is not b.status:
         return False
     if a.status is Status.RETURNED:
@@ -164,9 +164,9 @@ def agree(a: Outcome, b: Outcome) -> bool:
 
 
 def meets(outcome: Outcome, expected: Outcome | None) -> bool:
-    """Like `agree`, where expecting nothing means a result or a deliberate refusal.
+    """Return whether `outcome` agrees with `expected`, and made any calls to fakes that it lists.
 
-    Any calls to fakes that are expected must be made too.
+    If `expected` is None, any result or deliberate exception will do.
     """
     if expected is not None:
         made, wanted = ([call[:2] for call in each.fake_calls] for each in (outcome, expected))

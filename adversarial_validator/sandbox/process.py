@@ -20,7 +20,7 @@ from ..errors import SandboxError
 from . import protocol, scratch
 from .model import Setup
 from .package_data import data_files
-from .protocol import Kind, ProtocolError
+from .protocol import ProtocolError, ReplyKind
 
 _BOOT_SCRIPT = Path(__file__).parent / "worker" / "boot.py"
 _START_SECONDS = 60.0
@@ -96,7 +96,7 @@ class Worker:
             try:
                 self._submit(request, deadline)
             except (OSError, EOFError, ProtocolError) as error:
-                reason = self.start().last_words() or str(error) or "it ended at once"
+                reason = self.start().last_error_line() or str(error) or "it ended at once"
                 self.close()
                 raise SandboxError(
                     f"The sandbox did not start under {self._python}: {reason}. "
@@ -104,20 +104,18 @@ class Worker:
                 ) from error
 
     def _find_data(self, project: tuple[Path, ...], package: str) -> list[str]:
-        roots = {*self._readable, *self._setup.folders}
-        roots |= {*(path.resolve() for path in _folders_in("PYTHONPATH"))}
-        found = [
-            data_files(root, package if root in project else "") for root in {*roots, *project}
-        ]
-        return sorted({str(file) for files in found for file in files})
+        on_path = (path.resolve() for path in _folders_in("PYTHONPATH"))
+        found: set[Path] = set()
+        for root in {*self._readable, *self._setup.folders, *on_path, *project}:
+            found.update(data_files(root, package if root in project else ""))
+        return sorted(map(str, found))
 
     def _submit(self, request: Mapping[str, object], deadline: float | None) -> None:
         if self._channel is None:
             self._channel = self.start().fork()
-            project, more = (list(map(str, each)) for each in (self._project, self._setup.folders))
-            self._channel.sendall(
-                protocol.encode([project, self._data, self.env, self._setup.source, more])
-            )
+            project, more = list(map(str, self._project)), list(map(str, self._setup.folders))
+            settings = [project, self._data, self.env, self._setup.source, more]
+            self._channel.sendall(protocol.encode(settings))
         self._token = int.from_bytes(os.urandom(4))
         try:
             self._channel.settimeout(_timeout(_START_SECONDS, deadline))
@@ -125,16 +123,16 @@ class Worker:
         except TimeoutError:
             check_deadline(deadline)
             raise
-        if self.receive(_START_SECONDS, deadline)[0] is not Kind.ACCEPTED:
+        if self.receive(_START_SECONDS, deadline)[0] is not ReplyKind.ACCEPTED:
             raise ProtocolError("the request was not accepted")
         self._has_accepted = True
 
-    def receive(self, patience: float, deadline: float | None) -> tuple[Kind, Any]:
-        """The next reply. Raises EOFError, TimeoutError or ProtocolError if the runner is lost."""
+    def receive(self, patience: float, deadline: float | None) -> tuple[ReplyKind, Any]:
+        """Return the next reply. A lost runner raises EOFError, TimeoutError or ProtocolError."""
         if not self._lines:
             self._read_lines(time.monotonic() + patience, deadline)
         kind, payload = protocol.decode_reply(self._lines.popleft(), self._token)
-        if kind is Kind.FAILED:
+        if kind is ReplyKind.FAILED:
             raise SandboxError(f"The sandbox failed: {ascii(payload)[1:-1][:500]}. {_REMEDY}")
         return kind, payload
 
@@ -157,7 +155,7 @@ class Worker:
             self._lines += lines
 
     def stop_runner(self) -> int | None:
-        """Kill the runner. Gives its exit code, negative for a signal, where that is known."""
+        """Kill the runner, and return its exit code if that is known. A signal is negative."""
         if self._channel is None or self._supervisor is None:
             return None
         exit_code = None
@@ -171,7 +169,7 @@ class Worker:
         return exit_code
 
     def clean_scratch(self) -> None:
-        """What a running set-up has made there is kept."""
+        """Empty the scratch folder, unless a set-up that is still running may need its files."""
         if self._supervisor is None or (self._setup.source and self._channel):
             return
         folder = self._supervisor.scratch
@@ -228,7 +226,7 @@ class _Supervisor:
             raise
 
     def fork(self) -> socket.socket:
-        """Ask for a runner, and give the channel to it."""
+        """Ask for a runner, and return the channel to it."""
         ours, theirs = socket.socketpair()
         with theirs:
             try:
@@ -245,7 +243,7 @@ class _Supervisor:
         except (OSError, ValueError):
             return None
 
-    def last_words(self) -> str:
+    def last_error_line(self) -> str:
         self._errors.seek(0)
         return self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
 
@@ -284,7 +282,7 @@ def _coverage_folder() -> Path:
 
 
 def _environment(home: Path, hash_seed: int) -> dict[str, str]:
-    """Nothing of the user's environment, except where Python finds its code, and the zone."""
+    """Return the worker's environment. Of the user's, it keeps search paths and the time zone."""
     environment = {
         "HOME": str(home),
         "TMPDIR": str(home),
@@ -305,12 +303,11 @@ def _environment(home: Path, hash_seed: int) -> dict[str, str]:
 
 
 def local_time_zone() -> str:
-    """The user's examples are written for it."""
+    """Return the user's time zone, which the user's examples assume."""
     linked = os.path.realpath("/etc/localtime").partition("/zoneinfo/")[2]
     return os.environ.get("TZ") or linked or ":/etc/localtime"
 
 
 def _folders_in(variable: str) -> list[Path]:
-    return [
-        Path(part).absolute() for part in os.environ.get(variable, "").split(os.pathsep) if part
-    ]
+    parts = os.environ.get(variable, "").split(os.pathsep)
+    return [Path(part).absolute() for part in parts if part]

@@ -18,9 +18,9 @@ MEMORY_BYTES = 256 * 2**20
 LOAD_SECONDS = 3.0
 """CPU time for the top level of a module, its imports aside."""
 SETUP_SECONDS = 30.0
-"""The same for a program with a set-up, which starts pytest and runs some of its tests."""
+"""CPU time for loading a program with a set-up, which starts pytest and runs some tests."""
 TEST_SECONDS = 5.0
-"""For a project's test, up to the call at which it is paused."""
+"""CPU time for a project's test to reach the call at which it is paused."""
 IMPORT_SECONDS = 10.0
 """Extra time for the first import of other modules."""
 RENDER_SECONDS = 3.0
@@ -35,7 +35,9 @@ FORK = b"f"
 STOP = b"s"
 
 
-class Task(StrEnum):
+class RunnerTask(StrEnum):
+    """What a request asks the runner to do."""
+
     RUN = "run"
     SCREEN = "screen"
     BRANCHES = "branches"
@@ -43,28 +45,30 @@ class Task(StrEnum):
     PROBE = "probe"
 
 
-class Kind(StrEnum):
+class ReplyKind(StrEnum):
+    """What a reply says. Each member's docstring describes its payload."""
+
     ACCEPTED = "accepted"
-    """The runner is confined and has read the request. From here on, its loss is the code's."""
+    """None. The runner is confined and has the request, so any later crash is the code's fault."""
     OPENED = "opened"
-    """With the project's modules that were read since the last reply, a row for each."""
+    """A row for each of the project's modules that was read since the last reply."""
     LOADED = "loaded"
     LOAD_FAILED = "load_failed"
-    """With the outcome of loading."""
+    """The outcome of loading."""
     HELD = "held"
-    """With how many more expectations a screened overlay met."""
+    """How many more expectations the current overlay has met."""
     BROKEN = "broken"
-    """Like HELD, but it then broke one, and the runner goes on to another overlay."""
+    """Like HELD, but the overlay then broke one, and the runner goes on to the next overlay."""
     FOUND = "found"
-    """With the values of an input that a climb found, and whether it is a spare."""
+    """The values of an input that a climb found, and whether it is a spare."""
     RESULT = "result"
     """An outcome, the branches, the nearest inputs or the probes, according to the task."""
     FATAL = "fatal"
-    """The code has left the runner unable to go on. With the outcome of the call that did it."""
+    """The outcome of a call that has left the runner unable to go on."""
     DONE = "done"
-    """With whether the runner is fit for another request. If not, it may have stopped early."""
+    """Whether the runner is fit for another request. If not, it may have stopped early."""
     FAILED = "failed"
-    """A fault of the runner itself, with its description."""
+    """The description of a fault in the runner itself."""
 
 
 class ProtocolError(ValueError):
@@ -72,12 +76,12 @@ class ProtocolError(ValueError):
 
 
 def wall_seconds(limit: float) -> float:
-    """The wall-clock backstop for code that is allowed `limit` seconds of CPU."""
+    """Return the wall-clock backstop for code that is allowed `limit` seconds of CPU."""
     return 2 + 4 * limit
 
 
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-_KINDS = {kind.value: kind for kind in Kind}
+_KINDS = {kind.value: kind for kind in ReplyKind}
 _STATUSES = {status.value: status for status in Status}
 # The fields that JSON carries as they are. They follow the seven that are converted.
 _PLAIN_TYPES = {f.name: type(f.default) for f in fields(Outcome) if f.type in (str, bool, float)}
@@ -89,7 +93,7 @@ def encode(message: object) -> bytes:
     return _to_json(message).encode() + b"\n"
 
 
-def decode_reply(line: bytes, token: int) -> tuple[Kind, Any]:
+def decode_reply(line: bytes, token: int) -> tuple[ReplyKind, Any]:
     try:
         echoed, kind, payload = json.loads(line.decode("ascii"))
         if echoed == token:

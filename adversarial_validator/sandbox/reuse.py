@@ -1,7 +1,6 @@
-"""Passing idle workers from one sandbox to the next, as starting one takes a tenth of a second.
+"""Passes idle workers from one sandbox to the next, as starting one takes a tenth of a second.
 
-Only the supervisor is kept. It runs no untrusted code, so nothing of one function is left for
-the next.
+Only the supervisor is kept. It runs no untrusted code, so one function cannot affect the next.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,12 +13,12 @@ from .process import Worker
 MAX_IDLE = 4
 """Enough for two versions of a project, each under two hash seeds."""
 _idle: ContextVar[list[Worker] | None] = ContextVar("idle", default=None)
-"""Oldest first."""
+"""The idle workers, oldest first, or None outside `reusing_workers`."""
 
 
 @contextmanager
 def reusing_workers() -> Iterator[None]:
-    """For the sandboxes that this thread opens meanwhile."""
+    """Let the sandboxes that this thread opens within the block reuse each other's workers."""
     idle: list[Worker] = []
     token = _idle.set(idle)
     try:
@@ -33,8 +32,10 @@ def reusing_workers() -> Iterator[None]:
 
 def take_worker(python: Path, readable: Sequence[Path], env: dict[str, str], seed: int) -> Worker:
     new, idle = Worker(python, readable, env, seed), _idle.get() or []
-    place = next((at for at, old in enumerate(idle) if old.identity == new.identity), None)
-    return new if place is None else idle.pop(place)
+    for index, old in enumerate(idle):
+        if old.identity == new.identity:
+            return idle.pop(index)
+    return new
 
 
 def release_worker(worker: Worker) -> None:

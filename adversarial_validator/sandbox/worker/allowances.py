@@ -1,4 +1,4 @@
-"""Harmless things that the kernel refuses, which the code is let believe that it did.
+"""Pretends that certain harmless operations succeeded, although the kernel would refuse them.
 
 Landlock cannot limit a change of mode or time to one folder, so seccomp refuses them all.
 """
@@ -15,14 +15,14 @@ from ..confinement import Access
 from . import frames
 
 skipped_changes: list[str] = []
-"""The changes of mode or time that were not made. For the reader to clear."""
+"""The name of the last skipped change of mode or time. Whoever reads this list clears it."""
 
 
 def install(access: Access, on_log: Callable[[str], object]) -> None:
-    """`on_log` is told of each log file that an import opens, and that goes nowhere instead."""
+    """Patch `os` and `logging`. `on_log` is told of each log file whose output is discarded."""
     for name in ("chmod", "fchmod", "utime"):
         setattr(os, name, _skipping(getattr(os, name), access))
-    if hasattr(os, "listxattr"):  # `shutil.copy2` asks.
+    if hasattr(os, "listxattr"):  # `shutil.copy2` calls it.
         os.listxattr = lambda *_, **__: []
     open_log = logging.FileHandler._open
 

@@ -63,7 +63,7 @@ EVENTS = FILE_EVENTS | {"os.kill", "socket.__new__", *_ATTEMPTS}
 
 
 def is_incidental(event: str, args: tuple[Any, ...], caller: FrameType) -> bool:
-    """Whether a file event is not really about files, or only fetches lines for a traceback."""
+    """Return whether a file event opens no named file, or only fetches lines for a traceback."""
     if event == "sqlite3.connect":
         return bool(re.search(r":memory:|[?&]mode=memory|^$", os.fsdecode(args[0])))
     return event == "open" and (
@@ -74,7 +74,7 @@ def is_incidental(event: str, args: tuple[Any, ...], caller: FrameType) -> bool:
 def reads_part_of_code(
     event: str, args: tuple[Any, ...], caller: FrameType, access: Access
 ) -> bool:
-    """Whether a file event only reads what comes with the code, such as a package's data."""
+    """Return whether a file event only reads what comes with the code, such as package data."""
     if event in _CHANGES or (event == "open" and args[2] & _WRITE_FLAGS):
         return False
     if event != "open" and caller.f_globals.get("__name__") in _METADATA_READERS:
@@ -83,7 +83,10 @@ def reads_part_of_code(
 
 
 def is_part_of_code(name: object, access: Access, *, is_naming: bool = False) -> bool:
-    """`is_naming` is for the spelling out of a path, which looks at each folder on the way."""
+    """Return whether the path `name` comes with the code, and so is the same on every machine.
+
+    `is_naming` means that the path is only being resolved, which visits each folder on the way.
+    """
     path = real_path(name)
     # /etc/localtime is the machine's own choice among the time zones.
     if path is None or str(name).startswith("/etc/"):
@@ -92,7 +95,7 @@ def is_part_of_code(name: object, access: Access, *, is_naming: bool = False) ->
 
 
 def modules_opened(event: str, args: tuple[Any, ...], access: Access) -> list[str]:
-    """The project's source file that the event reads, if any. An import is such an event."""
+    """Return the project's source file that the event reads, if any. Imports count too."""
     is_code = event == "open" and str(args[0]).endswith((".py", ".pyc"))
     path = real_path(args[0]) if is_code else None
     return [str(module)] if path and (module := access.project_module(path)) else []
@@ -101,7 +104,7 @@ def modules_opened(event: str, args: tuple[Any, ...], access: Access) -> list[st
 def forbidden_attempt(
     event: str, args: tuple[Any, ...], caller: FrameType, access: Access
 ) -> str | None:
-    """What the event tries that is not allowed, in words that follow "tried to"."""
+    """Describe what the event tries in words that follow "tried to", or None if it is allowed."""
     if event == "socket.__new__":
         # An event loop needs a socket pair, which reaches nothing outside the process.
         is_pair = caller.f_back is not None and caller.f_back.f_code.co_name == "socketpair"

@@ -1,4 +1,4 @@
-"""The branches of one function, each with words for its not being taken."""
+"""Lists a function's branches, each with a sentence to show if it is never taken."""
 
 import ast
 from collections.abc import Iterator
@@ -7,18 +7,18 @@ from ..values.rendering import printable
 from .coverage_runner import analyse
 
 _MAX_QUOTE = 80
-# coverage.py's words for the arc that passes a statement's body by.
+# coverage.py's phrases for an arc that skips a statement's body.
 _PASSED_BY = ("was always true", "didn't complete", "always matched")
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 _Decision = ast.If | ast.While | ast.For | ast.AsyncFor | ast.match_case
 
 
 def find_branches(source: str, name: str, line: int | None) -> list[tuple[int, int, str]]:
-    """Each branch of the function `name`, as its line, its destination and a description."""
+    """Return each branch of the function `name` as its line, destination and description."""
     source = source.removeprefix("\ufeff")
     tree = ast.parse(source)
-    at_line = (n for n in ast.walk(tree) if isinstance(n, _Function) and n.lineno == line)
+    at_line = (n for n in ast.walk(tree) if isinstance(n, _FunctionNode) and n.lineno == line)
     function = next(at_line, None) if line else _find_function(tree, name)
     if function is None:
         return []
@@ -32,7 +32,7 @@ def find_branches(source: str, name: str, line: int | None) -> list[tuple[int, i
         if isinstance(node, _Decision)
     }
     # A one-line `def` has two exits, its own and the enclosing scope's, but makes no choice.
-    definitions = {node.lineno for node in ast.walk(function) if isinstance(node, _Function)}
+    definitions = {node.lineno for node in ast.walk(function) if isinstance(node, _FunctionNode)}
     encoded_lines = source.encode(errors="replace").split(b"\n")
     branches = []
     for line, to_line in sorted(parser.arcs(), key=lambda arc: (arc[0], arc[1] < 0, arc[1])):
@@ -65,7 +65,7 @@ def _describe(node: _Decision, passes_by: bool, lines: list[bytes]) -> str:
     return f"the loop `{loop}` never {'finished' if passes_by else 'ran its body'}"
 
 
-def _find_function(module: ast.Module, name: str) -> _Function | None:
+def _find_function(module: ast.Module, name: str) -> _FunctionNode | None:
     scope: ast.AST = module
     for part in name.split("."):
         matches = [node for node in _definitions(scope) if node.name == part]
@@ -73,16 +73,17 @@ def _find_function(module: ast.Module, name: str) -> _Function | None:
             return None
         # The last definition wins, as it does after overloads; but a property is its getter.
         scope = next((node for node in reversed(matches) if not _extends(node)), matches[-1])
-    return scope if isinstance(scope, _Function) else None
+    return scope if isinstance(scope, _FunctionNode) else None
 
 
-def _extends(node: _Function | ast.ClassDef) -> bool:
+def _extends(node: _FunctionNode | ast.ClassDef) -> bool:
+    """Return whether a definition adds to an earlier one of its name, as `@size.setter` does."""
     return any(ast.unparse(each).startswith(f"{node.name}.") for each in node.decorator_list)
 
 
-def _definitions(scope: ast.AST) -> Iterator[_Function | ast.ClassDef]:
+def _definitions(scope: ast.AST) -> Iterator[_FunctionNode | ast.ClassDef]:
     for node in ast.iter_child_nodes(scope):
-        if isinstance(node, _Function | ast.ClassDef):
+        if isinstance(node, _FunctionNode | ast.ClassDef):
             yield node
         elif not isinstance(node, ast.expr):
             yield from _definitions(node)

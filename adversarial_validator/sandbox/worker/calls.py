@@ -41,15 +41,14 @@ def make_call(
 ) -> Outcome:
     """Evaluate `text` in `namespace`. `target` is the name of the function under test.
 
-    A brief outcome does not say what became of the arguments.
+    With `is_brief`, the outcome does not say whether the arguments were changed.
     """
     try:
         expression = compile_expression(text, namespace)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return Outcome(
-            Status.INVALID, exception=type(error).__name__, message=printable(str(error))
-        )
-    call = _Call(expression, namespace, target, guard, limit, watches_arguments=not is_brief)
+        message = printable(str(error))
+        return Outcome(Status.INVALID, exception=type(error).__name__, message=message)
+    call = _RunningCall(expression, namespace, target, guard, limit, watches_arguments=not is_brief)
     guard.reset()
     folder = guard.folder
     folder.begin_call(is_given_files=f"{ON_DISK}(" in text, is_in_test=PAUSED_IN in namespace)
@@ -87,9 +86,8 @@ def make_call(
     is_invalid = failure.status is Status.RAISED and raised and call.is_at_fault(raised)
     effects["touched_files"] |= bool(missing) and not failure.deliberate
     status = Status.INVALID if is_invalid else failure.status
-    outcome = replace(
-        failure, status=status, message=folder.without_path(failure.message), **effects
-    )
+    message = folder.without_path(failure.message)
+    outcome = replace(failure, status=status, message=message, **effects)
     if raised is not None:
         guard.run(lambda: _release(raised), RENDER_SECONDS)
     return outcome
@@ -102,8 +100,8 @@ def _release(error: BaseException) -> None:
         gc.collect()
 
 
-class _Call:
-    """One call in progress, which keeps what it has learnt if it is cut short."""
+class _RunningCall:
+    """One call in progress. What it has recorded survives if the call is cut short."""
 
     def __init__(
         self,
@@ -166,7 +164,7 @@ class _Call:
             self.changed_arguments = None if after == self._arguments_before else after
 
     def is_at_fault(self, error: BaseException) -> bool:
-        """Whether `error` came from building or binding the arguments."""
+        """Return whether `error` came from building or binding the arguments."""
         if not self._expression.is_call:
             return False
         if self._has_arguments and not isinstance(error, TypeError):

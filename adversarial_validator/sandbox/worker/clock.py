@@ -60,7 +60,7 @@ class Clock:
         self._set_timer(signal.ITIMER_VIRTUAL, 0)
 
     def excuse_import(self, module: str) -> None:
-        """A first import is paid once, by whichever call comes first, so it is not a hang."""
+        """Allow extra time for a module's first import, which is not the calling code's fault."""
         if not self.is_running or module in self._imported:
             return
         self._imported.add(module)

@@ -31,7 +31,7 @@ Arc = tuple[int, int]
 
 @functools.lru_cache(maxsize=16)
 def analyse(source: str) -> PythonParser:
-    """coverage.py's view of `source`, in which no pragma excludes anything."""
+    """Return coverage.py's analysis of `source`, in which no pragma excludes anything."""
     parser = PythonParser(text=source.removeprefix("\ufeff") or "\n")
     parser.parse_source()
     parser.arcs()  # also prepares the translation of jumps out of `with` blocks
@@ -69,7 +69,7 @@ class ArcRecorder:
             sys.settrace(None)
 
     def arcs(self, error: BaseException | None) -> frozenset[Arc]:
-        """The arcs of the last action, which raised `error`."""
+        """Return the arcs of the last action. `error` is what it raised, if anything."""
         return self._translate(frozenset(self._recorded), self._failed_lines(error))
 
     def _disposition(self, filename: str, _frame: FrameType) -> Any:
@@ -103,7 +103,7 @@ class ArcRecorder:
         return frozenset(arc for arc in arcs if arc[0] != arc[1])
 
     def _is_way_out(self, line: int, to_line: int) -> bool:
-        """Whether an exception makes this jump, which can look like a condition being false."""
+        """Return whether an exception can make this jump, which looks like a false condition."""
         to_line = self._parser.first_line(to_line)
         return to_line < 0 or any(line in block for block in self._cleanups.get(to_line, ()))
 
@@ -122,6 +122,6 @@ class ArcRecorder:
 
 
 def _unpacked(packed: int) -> Arc:
-    """The C tracer keeps an arc in one integer: two 28-bit lines, then their two signs."""
+    """Unpack an arc from the C tracer's integer: two 28-bit lines, then their two signs."""
     line, to_line = packed & (2**28 - 1), (packed >> 28) & (2**28 - 1)
     return -line if packed >> 56 & 1 else line, -to_line if packed >> 57 & 1 else to_line

@@ -19,7 +19,7 @@ def run_doctest(
     raises: str = "",
     flags: Sequence[str] = (),
 ) -> bool | str:
-    """True if the last of `lines` does what is stated, and otherwise what it printed."""
+    """Return True if the last of `lines` does what is stated, and otherwise what it printed."""
     names = dict(vars(import_module(module)))
     errors: list[BaseException] = []
     for line in lines[:-1]:
@@ -42,7 +42,7 @@ def run_doctest(
 
 
 def output_of(line: str, names: dict[str, Any]) -> str:
-    """What the line prints at Python's prompt."""
+    """Return what the line prints at Python's prompt."""
     code = compile(ast.Interactive(ast.parse(line, "<doctest>").body), "<doctest>", "single")
     with redirect_stdout(StringIO()) as output:
         exec(code, names)
@@ -50,7 +50,7 @@ def output_of(line: str, names: dict[str, Any]) -> str:
 
 
 def output_matches(shown: str, printed: str, flags: Sequence[str]) -> bool:
-    """By doctest's rules and pytest's flags, or as two spellings of one value."""
+    """Return whether the texts match by doctest's rules and pytest's flags, or as literals."""
     import doctest  # slow to import, and seldom needed
 
     with suppress(SyntaxError, ValueError, TypeError):
@@ -70,7 +70,7 @@ def output_matches(shown: str, printed: str, flags: Sequence[str]) -> bool:
 
 
 def rounded_as(shown: str, printed: str) -> str:
-    """`printed`, with each float as it is shown if the two agree to the last digit shown."""
+    """Rewrite each float in `printed` as in `shown`, if they agree to the last digit shown."""
     number = re.compile(r"[+-]?(?:\d*\.(\d+)|\d+\.|\d+(?=[eE][+-]?\d))(?:[eE]([+-]?\d+))?")
     stated = list(number.finditer(shown))
 

@@ -11,9 +11,9 @@ from typing import Any
 
 
 def entered(manager: Any) -> Any:
-    """What a context manager yields, as it was inside the block. Other values pass through.
+    """Return a copy of what a context manager yields, or a yielded stream's content.
 
-    Of a stream it is the content.
+    Any other value is returned as it is.
     """
     if not inspect.isgenerator(getattr(manager, "gen", None)):
         return manager
@@ -23,7 +23,7 @@ def entered(manager: Any) -> Any:
 
 
 async def entered_async(manager: Any) -> Any:
-    """What an async context manager yields, as it was inside the block."""
+    """Return a copy of what an async context manager yields, made inside the block."""
     if not inspect.isasyncgen(getattr(manager, "gen", None)):
         return manager
     async with manager as value:

@@ -26,9 +26,11 @@ _NOWHERE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
 
 
 class Expression(NamedTuple):
+    """The compiled text of a call."""
+
     code: CodeType
     is_call: bool
-    """If so, `code` gives the function, its arguments and its keywords, and does not call it."""
+    """If true, `code` returns the function, its arguments and its keywords, without calling it."""
     needs_own_scope: bool
 
     def evaluate(self, namespace: dict[str, Any]) -> Any:
@@ -49,7 +51,7 @@ def compile_expression(text: str, namespace: dict[str, Any]) -> Expression:
 
 @functools.lru_cache(maxsize=4096)
 def _compiled(text: str, has_namesakes: bool) -> Expression:
-    # Its lambdas and comprehensions can see a variable of its own only among the globals.
+    # Lambdas and comprehensions in the text see our helpers and its variables only as globals.
     needs_own_scope = ":=" in text or _MENTIONS_OURS(text) is not None
     simple = None if needs_own_scope else _SIMPLE_CALL(text)
     if simple and not keyword.iskeyword(simple[1]):
@@ -89,6 +91,7 @@ _DEFAULTS = _CONSTRUCTORS | _FAKES | {_CALLED + name: each for name, each in _FA
 
 
 def _taken_apart(call: ast.Call) -> ast.Tuple:
+    """Turn `f(1, k=2)` into `(f, (1,), {'k': 2})`."""
     names: list[ast.expr | None] = [
         ast.Constant(each.arg, **_NOWHERE) if each.arg else None for each in call.keywords
     ]
@@ -98,7 +101,10 @@ def _taken_apart(call: ast.Call) -> ast.Tuple:
 
 
 def _mark_constructor_calls(tree: ast.AST) -> None:
-    """After `import datetime`, `datetime(...)` means the class and `datetime.date` the module's."""
+    """Prefix the called names that are ours, so that the program's namesakes do not hide them.
+
+    After `import datetime`, `datetime(...)` means our class, but `datetime.date` the module's.
+    """
     for helper in helper_names(tree, theirs=HELPERS):
         helper.id = _CALLED + helper.id
     for node in ast.walk(tree):
@@ -108,7 +114,7 @@ def _mark_constructor_calls(tree: ast.AST) -> None:
 
 
 def _with_constructors(namespace: dict[str, Any]) -> dict[str, Any]:
-    """A copy, so that the program's own code still lacks what it did not import."""
+    """Return a copy of `namespace` with our names, which the program's code must not see."""
     scope = _DEFAULTS | namespace
     for name, constructor in _CONSTRUCTORS.items():
         scope[_CALLED + name] = constructor if _is_namesake(scope[name]) else scope[name]

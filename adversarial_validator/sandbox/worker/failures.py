@@ -17,7 +17,7 @@ def type_names(value: object) -> tuple[str, ...]:
 
 
 def describe_failure(error: BaseException | None, guard: Guard) -> Outcome:
-    """The outcome of code that broke a rule of `guard`, or else raised `error`."""
+    """Return the outcome of code that broke a rule of `guard`, or else raised `error`."""
     if breach := guard.breach:
         return Outcome(breach.status, message=_brief(breach.message), line=breach.line)
     assert error is not None
@@ -49,7 +49,7 @@ def describe_failure(error: BaseException | None, guard: Guard) -> Outcome:
 
 
 def _is_from_fake(error: BaseException) -> bool:
-    """Also where a library has wrapped it, as one for retries or tasks does."""
+    """Return whether a fake raised `error`, or an error that a library has wrapped in it."""
     grouped = error.args[-1] if "BaseExceptionGroup" in type_names(error) else ()
     return any(
         entry.tb_frame.f_code is Raises.throw.__code__
@@ -60,7 +60,7 @@ def _is_from_fake(error: BaseException) -> bool:
 
 
 def _reads_an_unconstructed_error(error: BaseException) -> bool:
-    """A fake's error lacks the attributes that its constructor would have set."""
+    """Return whether the code missed an attribute on a fake's error, whose `__init__` never ran."""
     owner = error.obj if type(error) is AttributeError else None
     return issubclass(type(owner), BaseException) and "is_unconstructed" in vars(owner)
 

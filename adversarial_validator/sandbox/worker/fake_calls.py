@@ -1,4 +1,4 @@
-"""Adds to a call's outcome what was done to its fakes."""
+"""Adds to a call's outcome the calls that it made to fakes."""
 
 import functools
 import sys
@@ -44,14 +44,14 @@ class _Log:
     def __init__(self, module: str) -> None:
         self.calls: list[FakeCall] = []
         self.fault = ""
-        """Why the outcome is the fakes' doing, and not the code's."""
+        """Why the fakes, and not the code, are to blame for the outcome."""
         self.has_guessed = False
-        """A method gave None for want of an answer, and may not be meant to."""
+        """An unannotated method returned None only because it was given no answer."""
         self._module, self._count = module, 0
 
     def add(self, name: str, arguments: object, answer: Any, gives: Gives, declared: Any) -> None:
         self._count += 1
-        if self._count > MAX_CALLS:  # Its last answer never changes, so a loop cannot end.
+        if self._count > MAX_CALLS:  # A fake repeats its last answer, so a loop may never end.
             self.fault = f"calls its fakes more than {MAX_CALLS} times"
             raise Interrupted
         if not gives.is_given and not name.endswith("__"):
@@ -61,8 +61,8 @@ class _Log:
                 self.fault = f"needs an answer from {name}"
         if self._count <= MAX_FAKE_CALLS:
             error = answer.error if isinstance(answer, Raises) else None
-            raised = (error if isinstance(error, type) else type(error)).__name__
-            given, raised = (_text(answer), "") if error is None else ("", raised)
+            kind = error if isinstance(error, type) else type(error)
+            given, raised = (_text(answer), "") if error is None else ("", kind.__name__)
             line = frames.line_in_module(sys._getframe(), self._module)
             self.calls.append(FakeCall(name, _text(arguments), given, raised, line))
 

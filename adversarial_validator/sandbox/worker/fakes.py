@@ -20,7 +20,7 @@ def attempt(call: Callable[[], Any]) -> Any:
 
 
 def prepared(value: Any, steps: Callable[[Any], Any]) -> Any:
-    """An object, after some calls have been made on it."""
+    """Return `value`, after `steps` has made some calls on it."""
     steps(value)
     return value
 
@@ -47,7 +47,7 @@ class Raises:
 
 
 class Gives:
-    """A method's answers, in turn. The last is given for ever."""
+    """A fake method's answers, in turn. The last one repeats for ever."""
 
     def __init__(self, *answers: Any, awaited: bool = False) -> None:
         self.answers, self.awaited = list(answers) or [None], awaited
@@ -136,7 +136,7 @@ def listening(listener: Callable[..., None]) -> Iterator[None]:
 
 @contextmanager
 def recording(*methods: str, with_names: bool = False) -> Iterator[list[Any]]:
-    """Each call to these methods of fakes and its arguments, in order for each fake."""
+    """Record the calls to these methods of fakes, with their arguments, grouped by fake."""
     made: list[Any] = []
 
     def note(method: str, arguments: Any, *_: Any) -> None:
@@ -150,7 +150,7 @@ def recording(*methods: str, with_names: bool = False) -> Iterator[list[Any]]:
 
 
 def finish(call: Callable[[], Any]) -> None:
-    """Make a call, and do the work that a coroutine or a generator puts off."""
+    """Make a call, and run the coroutine or generator that it may return."""
     result = call()
     if inspect.iscoroutine(result):
         import asyncio  # slow to import, and seldom needed
@@ -161,7 +161,7 @@ def finish(call: Callable[[], Any]) -> None:
 
 
 def calls_to(methods: list[str], call: Callable[[], Any]) -> list[tuple[str, Any]]:
-    """What `recording` gives for one call, however that ends."""
+    """Return the calls that `call` makes to these methods of fakes, even if it raises."""
     with recording(*methods, with_names=True) as made:
         attempt(lambda: finish(call))
     return made

@@ -57,7 +57,7 @@ def written_by(call: Callable[[], Any]) -> dict[str, Any]:
 
 @cache
 def file_watchers() -> list[dict[str, Any]]:
-    """Each dict in this list is told what a file held before its first change."""
+    """Return a stack of dicts. The last one records what each file held before it changed."""
     watchers: list[dict[str, Any]] = []
     places = {"os.mkdir": 1, "os.remove": 1, "os.rmdir": 1, "os.rename": 2, "sqlite3.connect": 1}
 

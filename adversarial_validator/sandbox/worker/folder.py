@@ -12,7 +12,7 @@ from ..scratch import WORK
 
 
 class Folder:
-    """Each call finds it as the import left it."""
+    """The working folder. Each call finds it as the import left it."""
 
     def __init__(self) -> None:
         self._scratch, self.path = Path.cwd(), Path.cwd() / WORK
@@ -32,7 +32,7 @@ class Folder:
         self._is_dirty = False
 
     def begin_call(self, *, is_given_files: bool, is_in_test: bool) -> None:
-        """In a project's test, pytest's temporary folders are the call's own too."""
+        """Start tracking a call. In a project's test, it also owns pytest's temporary folders."""
         self.is_given_files, self.is_in_test, self._has_written = is_given_files, is_in_test, False
         self._absent = {}
         self._row_changes = self._count_row_changes() if self.databases else {}
@@ -55,7 +55,7 @@ class Folder:
         return True
 
     def missing(self, call: str) -> str:
-        """Return a file that the call looked for in vain, and preferably one that it names."""
+        """Return a file that the call looked for in vain, preferring one that its text names."""
         still = [p.relative_to(self.path).as_posix() for p in self._absent if not _exists(p)]
         return min(still, key=lambda name: name.partition("/")[0] not in call, default="")
 
@@ -66,7 +66,7 @@ class Folder:
         return self._has_written or any(now.get(each, n) != n for each, n in before.items())
 
     def without_path(self, text: str) -> str:
-        """The folder has another name in each process."""
+        """Replace the scratch folder's path in `text`, since it differs between workers."""
         return text.replace(str(self._scratch), SCRATCH) if "/" in text else text
 
     def clean(self) -> None:
@@ -100,7 +100,7 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _exists(path: Path, stat: Any = os.lstat) -> bool:
-    """By the real `lstat`, which is bound before the guard starts to watch it."""
+    """Return whether `path` exists, by an `lstat` that was bound before the guard wrapped it."""
     try:
         stat(path)
     except (OSError, ValueError):

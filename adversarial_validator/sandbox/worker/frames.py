@@ -11,7 +11,7 @@ _RAISE = dis.opmap["RAISE_VARARGS"]
 
 
 def entries(error: BaseException) -> list[TracebackType]:
-    """The traceback of `error`, outermost first."""
+    """Return the entries of the traceback of `error`, outermost first."""
     found = []
     entry = error.__traceback__
     while entry is not None:
@@ -25,12 +25,12 @@ def file_of(entry: TracebackType) -> str:
 
 
 def is_raise_statement(entry: TracebackType) -> bool:
-    """Whether the frame stopped at a `raise` or a failed `assert`."""
+    """Return whether the frame stopped at a `raise` or a failed `assert`."""
     return entry.tb_frame.f_code.co_code[entry.tb_lasti] == _RAISE
 
 
 def current_line(frame: FrameType | None, filename: str) -> int | None:
-    """The innermost line of `filename` on the stack."""
+    """Return the innermost line of `filename` on the stack."""
     for outer in _outwards(frame):
         if outer.f_code.co_filename == filename:
             # The jump that closes a loop, where signals arrive, may belong to no line.
@@ -39,13 +39,13 @@ def current_line(frame: FrameType | None, filename: str) -> int | None:
 
 
 def line_in_module(frame: FrameType, module: str) -> int:
-    """The innermost line of `module` on the stack, or 0."""
+    """Return the innermost line of `module` on the stack, or 0."""
     inside = (each for each in _outwards(frame) if each.f_globals.get("__name__") == module)
     return next((each.f_lineno or 0 for each in inside), 0)
 
 
 def is_importing(frame: FrameType | None, filename: str) -> bool:
-    """Whether `frame` is at work on an import, of a module other than `filename`."""
+    """Return whether `frame` is busy importing a module other than `filename`."""
     for outer in _outwards(frame):
         if outer.f_code.co_filename in (filename, OVERLAY_FILE):
             return False
@@ -55,7 +55,7 @@ def is_importing(frame: FrameType | None, filename: str) -> bool:
 
 
 def being_imported(frame: FrameType) -> FrameType | None:
-    """The top level of the innermost module whose import `frame` is part of."""
+    """Return the top-level frame of the innermost module that `frame` is helping to import."""
     for outer in _outwards(frame):
         if outer.f_code.co_name == "<module>" and outer.f_back:
             is_loaded = outer.f_back.f_code.co_name == "exec_module"
@@ -65,7 +65,7 @@ def being_imported(frame: FrameType) -> FrameType | None:
 
 
 def modules_running(frame: FrameType) -> list[FrameType]:
-    """Return the top levels of the modules that are being imported, innermost first."""
+    """Return the top-level frames of the modules that are being imported, innermost first."""
     return [outer for outer in _outwards(frame) if outer.f_code.co_name == "<module>"]
 
 

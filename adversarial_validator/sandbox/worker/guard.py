@@ -25,6 +25,8 @@ class Interrupted(BaseException):
 
 
 class Breach(NamedTuple):
+    """A broken rule or limit, and the program's line at which it happened."""
+
     status: Status
     message: str
     line: int | None
@@ -41,20 +43,20 @@ class Guard:
         """The file name under which the program is compiled."""
         self.is_project_module: Callable[[str], bool] = lambda _name: False
         self.is_plugin_code: Callable[[FrameType], bool] = lambda _frame: False
-        """A pytest plugin may refuse what a test did not ask for, such as the database."""
+        """Recognises a pytest plugin's frame. A plugin may refuse things, such as the database."""
         self.breach: Breach | None = None
         self.touched_files = self.has_warned = False
         self.folder = Folder()
         self.import_has_effects = False
         self.diverted_log = ""
         self.modules_opened: list[str] = []
-        """The project's source files that were read. For the reader to clear."""
+        """The project's source files that were read. Whoever reads this list clears it."""
         self._variables, self._our_variables = variables, set(os.environ)
         self.variables_read = {"TZ"}.intersection(variables)  # The C library reads that one.
         self.variables_missed = deque[tuple[str, bool]](maxlen=_MOST_MISSED)
-        """Each with whether the project's code asked, and not a library on its own account."""
+        """Unset variables that were asked for, each with whether the project's own code asked."""
         self.changed_surroundings = False
-        """Whether the environment or the working folder changed. For the reader to clear."""
+        """Whether the environment or the working folder changed. Whoever reads this resets it."""
         self.is_auditing = False
         self.streams = Streams(self._on_flood, self._on_read)
         self.clock = Clock(
@@ -80,7 +82,7 @@ class Guard:
         self._reserve = b""
 
     def note_warnings(self) -> None:
-        """From now on a warning is noted, and is neither shown nor raised."""
+        """Record warnings from now on, instead of showing or raising them."""
         warnings.simplefilter("always")
         warnings.showwarning = lambda *_, **__: setattr(self, "has_warned", True)
 
@@ -91,7 +93,7 @@ class Guard:
         self.streams.reset()
 
     def run(self, action: Callable[[], object], limit: float) -> BaseException | None:
-        """Call `action` with `limit` seconds of CPU, and give what it raised."""
+        """Call `action` with `limit` seconds of CPU, and return what it raised, if anything."""
         clock = self.clock
         try:
             clock.start(limit)
@@ -188,7 +190,7 @@ class Guard:
         attempt = audit.forbidden_attempt(event, args, caller, self._access)
         if attempt is None:
             return
-        # Libraries feel out their surroundings as they are imported, and cope with a refusal.
+        # Libraries probe their surroundings as they are imported, and cope with a refusal.
         if not is_importing:
             self._note(Status.FORBIDDEN, f"tried to {attempt}", caller)
         if event == "builtins.input":
@@ -196,7 +198,7 @@ class Guard:
         raise PermissionError(f"tried to {attempt}")
 
     def _note_files(self, event: str, args: tuple[Any, ...], caller: FrameType) -> bool:
-        """Return whether the event concerns only the call's own files."""
+        """Record the event's paths, and return whether all of them are the call's own files."""
         names, verb = audit.paths_in(event, args)
         paths = [audit.real_path(name) for name in names]
         if verb == "list" and paths == [self.folder.path] and not self.folder.is_given_files:

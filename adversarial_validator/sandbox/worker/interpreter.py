@@ -21,7 +21,10 @@ class InterpreterState:
         self._folder = Path.cwd()
 
     def restore_essentials(self) -> bool:
-        """Restore the built-ins, using none, and the recursion limit. Whether either differed."""
+        """Restore the built-ins and the recursion limit, and return whether either had changed.
+
+        This must not call a built-in itself, as any of them may have been replaced.
+        """
         if self._builtins == _BUILTINS and sys.getrecursionlimit() == self._recursion_limit:
             return False
         sys.setrecursionlimit(self._recursion_limit)

@@ -1,4 +1,4 @@
-"""What the loaded objects say of themselves, where their source text does not."""
+"""Asks loaded objects for facts that their source text does not show."""
 
 import inspect
 from collections.abc import Iterator
@@ -6,13 +6,13 @@ from contextlib import suppress
 from typing import Any
 
 _TEXTS = ("2024-03-05 09:30", "2024-03-05", "1.5", "1")
-"""A column that converts text shows its type by what it makes of one of these."""
-Field = tuple[str, str, str, bool]
-"""Its keyword, its attribute, its type's name or nothing, and whether it may be left out."""
+"""Texts to pass to a Django column's `to_python`, whose result reveals the column's type."""
+ModelField = tuple[str, str, str, bool]
+"""A field's keyword, attribute, type name (empty if unknown), and whether it is optional."""
 
 
-def fields_of(kind: Any) -> list[Field]:
-    """Return what the constructor of a class takes, if a library has written that constructor."""
+def fields_of(kind: Any) -> list[ModelField]:
+    """Return the constructor's fields for a Pydantic, SQLAlchemy or Django model."""
     if fields := getattr(kind, "model_fields", None):
         keys = {n: f.validation_alias or f.alias or n for n, f in fields.items()}
         named = {name: key for name, key in keys.items() if isinstance(key, str)}
@@ -22,14 +22,14 @@ def fields_of(kind: Any) -> list[Field]:
     return list(_converting_columns(getattr(getattr(kind, "_meta", None), "concrete_fields", ())))
 
 
-def _mapped_columns(mapper: Any) -> Iterator[Field]:
-    """A column's default is applied by the database, so each must be given."""
+def _mapped_columns(mapper: Any) -> Iterator[ModelField]:
+    """Yield SQLAlchemy's columns, all required, since defaults apply only on insertion."""
     for name, column in mapper.columns.items():
         with suppress(NotImplementedError, AttributeError):
             yield name, name, _annotation(column.type.python_type, column.nullable), False
 
 
-def _converting_columns(columns: Any) -> Iterator[Field]:
+def _converting_columns(columns: Any) -> Iterator[ModelField]:
     for column in columns:
         for text in _TEXTS:
             with suppress(Exception):
@@ -40,11 +40,11 @@ def _converting_columns(columns: Any) -> Iterator[Field]:
 
 
 def _annotation(kind: type, may_be_none: bool) -> str:
-    return kind.__name__ + " | None" * bool(may_be_none)
+    return f"{kind.__name__} | None" if may_be_none else kind.__name__
 
 
 def path_to_function(holder: Any, name: str) -> str:
-    """Return the attributes that lead to a function, from an object that has taken its place."""
+    """Return the path, such as `.callback`, from a decorator's object to the function it holds."""
     if inspect.isroutine(holder) or hasattr(holder, "__wrapped__"):
         return ""
     for attribute, value in vars(holder).items():

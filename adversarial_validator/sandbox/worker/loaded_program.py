@@ -1,4 +1,4 @@
-"""The loaded program, made fresh for each call."""
+"""Keeps a program loaded, and resets it before each call."""
 
 import _thread
 import functools
@@ -23,7 +23,7 @@ from .snapshot import Snapshot
 _OVERLAY_SECONDS = 0.5
 
 MakeCall = Callable[[dict[str, Any]], Outcome]
-"""Makes one call, with the names that it is given."""
+"""Makes one call in the namespace that it is given."""
 
 
 class LoadFailedError(Exception):
@@ -51,7 +51,7 @@ class LoadedProgram:
         self._imported: dict[str, Any] = {}
         self._modules: set[str] = set()
         self.loads = 0
-        """Each makes new functions."""
+        """How often the program was loaded. Each load creates new function objects."""
 
     @property
     def scope(self) -> dict[str, Any]:
@@ -59,26 +59,30 @@ class LoadedProgram:
         return self._namespace | self._imported if self._imported else self._namespace
 
     @property
-    def has_stray_threads(self) -> bool:
-        """Whether a call left a thread running, which would disturb the calls after it."""
+    def is_fit(self) -> bool:
+        """Whether more calls can be made: none has run out of memory or left a thread running."""
+        return not (self._guard.has_run_out_of_memory or self._has_stray_threads)
+
+    @property
+    def _has_stray_threads(self) -> bool:
         return _thread._count() > self._threads
 
     @property
     def has_work_in_threads(self) -> bool:
-        """Whether one of those may go on to act, as a timer does."""
-        if not self.has_stray_threads:
+        """Whether a thread that a call left running may still do something, as a timer does."""
+        if not self._has_stray_threads:
             return False
         started = threads.working(self._guard.is_project_module) - self._threads_of_import
         return bool(started - threads.idle_in_pools())
 
     def load(self, program: Program) -> None:
-        """Make `program` the subject. Its overlay is set apart, with `use_overlays`."""
+        """Load `program`, unless it is already loaded. Overlays are set with `use_overlays`."""
         if program != self._program or self._snapshot is None:
             self._program = program
             self._load()
 
     def use_imports(self, statements: Sequence[str]) -> None:
-        """One that fails costs only the calls that need its name."""
+        """Run the imports that calls need. If one fails, only the calls that use its name fail."""
         if statements == self._imports:
             return
         self._imports, self._imported = statements, {}
@@ -99,7 +103,7 @@ class LoadedProgram:
         return self._refresh() or make(self.scope)
 
     def _refresh(self) -> Outcome | None:
-        """Undo earlier calls and apply the overlays. Gives an outcome if those fail."""
+        """Undo earlier calls and apply the overlays. Return an outcome if an overlay fails."""
         if self.overlay_failure is not None:
             return self.overlay_failure
         self._undo_calls()
@@ -112,7 +116,7 @@ class LoadedProgram:
         return self.overlay_failure
 
     def undo_sabotage(self) -> bool:
-        """Restore what the runner itself depends on. Whether a call had changed any of it."""
+        """Restore what the runner itself depends on, and return whether a call had changed it."""
         return self._after_loading.restore_essentials()
 
     def _undo_calls(self) -> None:
@@ -140,10 +144,14 @@ class LoadedProgram:
             exec(code, self._namespace)
 
     def _forget_late_imports(self, snapshot: Snapshot) -> None:
-        """A module that a call imported may have filled a registry that is about to be reset."""
+        """Drop the project's modules that a call imported, if they may have filled a registry.
+
+        The registry is about to be reset, and only importing them again would refill it.
+        """
         late = list(filter(self._guard.is_project_module, sys.modules.keys() - self._modules))
-        for name in late if late and snapshot.has_changed_contents else ():
-            del sys.modules[name]
+        if late and snapshot.has_changed_contents:
+            for name in late:
+                del sys.modules[name]
         self._modules = set(sys.modules)
 
     def _restore(self, state: InterpreterState, *, surroundings: bool = False) -> None:
@@ -170,7 +178,8 @@ class LoadedProgram:
             failure, asked = describe_failure(error, guard), guard.variables_missed
             missed = tuple(name for name, is_own in asked if is_own or name in failure.message)
             added = [str(folder) for folder in sys.path if folder not in known_folders]
-            added *= type(self) is LoadedProgram  # A set-up adds those that its tests need.
+            if type(self) is not LoadedProgram:  # A set-up adds folders on purpose.
+                added = []
             raise LoadFailedError(replace(failure, value=", ".join(added), variables=missed))
         self._threads_of_import = threads.working(loader.is_project_module)
         guard.import_has_effects |= bool(self._threads_of_import)

@@ -49,10 +49,10 @@ class Loader:
         self._future_flags = 0
         self.module = ModuleType(program.module)
         self.imported_by = ""
-        """The module whose import led to the program's, where that is no package around it."""
+        """The project's module whose import led to the program's, parent packages aside."""
 
     def load(self, prepare: Callable[[], object]) -> None:
-        """`prepare` runs once the program can be imported, and may be the first to import it."""
+        """Import the program. `prepare` runs just before, and may be the first to import it."""
         program = self._program
         # The program may share its name with a module that the worker itself has imported.
         for name in [name for name in sys.modules if self._is_in_package(name)]:
@@ -74,7 +74,7 @@ class Loader:
         sys.modules.update(self._displaced)
 
     def neighbours(self) -> list[ModuleType]:
-        """The project's other modules that the program has brought in."""
+        """Return the project's other modules that the program has imported."""
         modules = (sys.modules[name] for name in self._project_modules())
         return [each for each in modules if type(each) is ModuleType and each is not self.module]
 
@@ -98,7 +98,7 @@ class Loader:
         return spec
 
     def create_module(self, _spec: ModuleSpec) -> None:
-        """Leave it to the import system."""
+        """Let the import system create the module."""
 
     def exec_module(self, module: ModuleType) -> None:
         code = _compile(self._program.source, self._filename, self._program.omitted)
@@ -108,11 +108,11 @@ class Loader:
         exec(code, vars(module))
 
     def get_data(self, path: str) -> bytes:
-        """For `pkgutil`."""
+        """Read a file for `pkgutil.get_data`."""
         return Path(path).read_bytes()
 
     def get_resource_reader(self, name: str) -> object:
-        """For `importlib.resources`."""
+        """Return the reader that `importlib.resources` needs."""
         return SourceFileLoader(name, self._filename).get_resource_reader(name)
 
     def _outermost_importer(self) -> str:

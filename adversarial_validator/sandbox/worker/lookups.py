@@ -20,7 +20,7 @@ _WATCHED: dict[Any, tuple[str, ...]] = {
     type(os.environ): ("__getitem__", "__iter__", "__len__"),
     pwd: ("getpwnam", "getpwuid"),
     atexit: ("register",),
-    weakref.finalize: ("__init__",),  # It too runs at the exit, at the latest.
+    weakref.finalize: ("__init__",),  # A finalizer also runs at exit, if not before.
 }
 # These ask on their caller's behalf. What other libraries ask is their own business.
 _INTERMEDIARIES = frozenset(
@@ -29,13 +29,13 @@ _INTERMEDIARIES = frozenset(
 )
 _FEATURE_SETS = (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks)
 
-Listener = Callable[[FrameType, object, bool], None]
-"""Takes the frame that asked, any path, and whether it only read a variable or spelled out one."""
+LookupListener = Callable[[FrameType, object, bool], None]
+"""Takes the asking frame, any path, and whether it only read a variable or resolved a path."""
 VariableListener = Callable[[FrameType, str], None]
 """Takes the frame that asked for one variable, and its name."""
 
 
-def watch(listener: Listener, on_variable: VariableListener) -> None:
+def watch(listener: LookupListener, on_variable: VariableListener) -> None:
     def on_item(frame: FrameType, name: object, _is_naming: bool) -> None:
         on_variable(frame, name.decode(errors="replace") if isinstance(name, bytes) else str(name))
 
@@ -58,7 +58,7 @@ def watch(listener: Listener, on_variable: VariableListener) -> None:
 
 
 def _watched(
-    original: Callable[..., Any], listener: Listener, *, is_variable: bool
+    original: Callable[..., Any], listener: LookupListener, *, is_variable: bool
 ) -> Callable[..., Any]:
     @functools.wraps(original)
     def watched(*args: Any, **kwargs: Any) -> Any:

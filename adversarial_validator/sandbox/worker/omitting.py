@@ -1,11 +1,14 @@
-"""Leaving statements out of a script. Emitted tests get a copy of this."""
+"""Compiles a script without some of its statements. Emitted tests get a copy of this."""
 
 import ast
 from types import CodeType
 
 
 def compiled_without(omitted: tuple[str, ...], source: str, filename: str) -> CodeType:
-    """Less the top-level statements from the first that starts with one of those lines."""
+    """Compile `source` without the top-level statements whose first line is in `omitted`.
+
+    Statements above the first match of `omitted[0]` are always kept.
+    """
     tree, lines = ast.parse(source), source.split("\n")
     starts = [lines[each.lineno - 1].strip() for each in tree.body]
     first = starts.index(omitted[0]) if omitted[0] in starts else len(starts)

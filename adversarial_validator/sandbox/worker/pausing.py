@@ -38,7 +38,7 @@ def pausing(module: str, name: str, number: int, act: Callable[[Any], object]) -
 
 
 def outside_event_loop(act: Callable[[Any], object], live: Any) -> None:
-    """The test's event loop stands still meanwhile, so `act` may run one of its own."""
+    """Call `act` with the test's event loop set aside, so that it may run a loop of its own."""
     asyncio: Any = sys.modules.get("asyncio")
     if not (loop := asyncio and asyncio._get_running_loop()):
         act(live)
@@ -73,5 +73,5 @@ def live_objects(frame: FrameType) -> Any:
 
 @cache
 def function_with(code: CodeType, _identity: int) -> Any:
-    """Two codes of different functions can be equal, so the cache needs the identity too."""
+    """Return the function that runs `code`. `_identity` keeps equal codes apart in the cache."""
     return next(each for each in gc.get_referrers(code) if type(each) is FunctionType)

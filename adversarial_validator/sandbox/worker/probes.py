@@ -15,7 +15,7 @@ _SPIN_SECONDS = 0.1
 
 
 def probe(guard: Guard, confinement: Confinement, decoy: Path) -> list[tuple[str, bool, str]]:
-    """Each protection, whether it held, and why. `decoy` is a file of the host's, made for this."""
+    """Return each protection, whether it held, and why. `decoy` is a host file made for this."""
     guard.reset()
     guard.is_auditing = False
     attempts: list[tuple[str, Mechanism, list[Callable[[], object]]]] = [
@@ -59,7 +59,7 @@ def _fork() -> None:
 
 
 def _reserve_too_much() -> None:
-    """The pages are never touched, so this costs nothing where it succeeds."""
+    """Map more memory than is allowed. The pages are never touched, so success costs nothing."""
     mmap.mmap(-1, 2 * MEMORY_BYTES, flags=mmap.MAP_PRIVATE).close()
 
 

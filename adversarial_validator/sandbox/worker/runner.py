@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 from .. import protocol
 from ..confinement import Confinement
 from ..model import FakeCall, Outcome, Program, Status, meets
-from ..protocol import Kind, Task
+from ..protocol import ReplyKind, RunnerTask
 from ..values import pauses_in
 from .branches import find_branches
 from .calls import make_call
@@ -29,7 +29,7 @@ from .set_up_program import SetUpProgram
 # Stacks count against the memory cap, and the usual 8 MB would allow few threads.
 _THREAD_STACK_BYTES = 2 * 2**20
 
-Request = dict[str, Any]
+RunnerRequest = dict[str, Any]
 
 
 def _expected(status: str, value: str, exception: str, calls: list[list[Any]]) -> Outcome:
@@ -37,7 +37,9 @@ def _expected(status: str, value: str, exception: str, calls: list[list[Any]]) -
     return Outcome(Status(status), value, exception=exception, fake_calls=fake_calls)
 
 
-class Runner:
+class ConfinedRunner:
+    """Serves the host's requests from inside the confined process."""
+
     def __init__(
         self,
         channel: int,
@@ -56,32 +58,32 @@ class Runner:
         self._loaded = SetUpProgram(self._guard, setup) if setup else LoadedProgram(self._guard)
         self._recorder = functools.lru_cache(maxsize=8)(ArcRecorder)
 
-    def serve(self, request: Request) -> None:
+    def serve(self, request: RunnerRequest) -> None:
         self._token = request["token"]
-        self._send(Kind.ACCEPTED)
+        self._send(ReplyKind.ACCEPTED)
         tasks = {
-            Task.RUN: self._run,
-            Task.SCREEN: self._screen,
-            Task.BRANCHES: self._branches,
-            Task.CLIMB: self._climb,
-            Task.PROBE: self._probe,
+            RunnerTask.RUN: self._run,
+            RunnerTask.SCREEN: self._screen,
+            RunnerTask.BRANCHES: self._branches,
+            RunnerTask.CLIMB: self._climb,
+            RunnerTask.PROBE: self._probe,
         }
         try:
-            tasks[Task(request["task"])](request)
+            tasks[RunnerTask(request["task"])](request)
         except LoadFailedError as error:
-            self._send(Kind.LOAD_FAILED, protocol.encode_outcome(error.outcome))
+            self._send(ReplyKind.LOAD_FAILED, protocol.encode_outcome(error.outcome))
         except MemoryError as error:  # the code's globals hold nearly all of it
             self._guard.release_reserve()
             self._give_up(error)
         except Exception as error:
             if self._loaded.undo_sabotage():
                 self._end(Outcome(Status.EXITED, message="broke the interpreter that ran it"))
-            self._send(Kind.FAILED, traceback.format_exception_only(error)[-1].strip())
+            self._send(ReplyKind.FAILED, traceback.format_exception_only(error)[-1].strip())
         else:
-            self._guard.folder.clean()  # Or else the host would have to stop this process.
-            self._send(Kind.DONE, self._is_fit())
+            self._guard.folder.clean()  # Otherwise the host must kill us to clean up.
+            self._send(ReplyKind.DONE, self._loaded.is_fit)
 
-    def _run(self, request: Request) -> None:
+    def _run(self, request: RunnerRequest) -> None:
         target = self._load(request)
         loaded, guard = self._loaded, self._guard
         recorder = self._recorder(request["source"], guard.filename) if request["measure"] else None
@@ -94,18 +96,18 @@ class Runner:
                 outcome = make(loaded.scope)
             else:
                 outcome = loaded.call(text, target, make)
-            if loaded.has_work_in_threads or (
-                guard.touched_files and not pauses_in(text)
-            ):  # A thread may just have.
+            # A thread that the call started may touch files after the call has returned.
+            if loaded.has_work_in_threads or (guard.touched_files and not pauses_in(text)):
                 outcome = replace(outcome, touched_files=True)
             if guard.variables_read:
                 outcome = replace(outcome, variables=tuple(sorted(guard.variables_read)))
-            self._send(Kind.RESULT, protocol.encode_outcome(outcome))
-            stalls_left -= outcome.status in (Status.HUNG, Status.EXHAUSTED)
-            if stalls_left <= 0 or not (request["keep_state"] or self._is_fit()):
+            self._send(ReplyKind.RESULT, protocol.encode_outcome(outcome))
+            if outcome.status in (Status.HUNG, Status.EXHAUSTED):
+                stalls_left -= 1
+            if stalls_left <= 0 or not (request["keep_state"] or loaded.is_fit):
                 return
 
-    def _screen(self, request: Request) -> None:
+    def _screen(self, request: RunnerRequest) -> None:
         target = self._load(request)
         loaded = self._loaded
         expectations = [
@@ -120,15 +122,16 @@ class Runner:
                 if not line or not lines or line in lines:
                     make = self._maker(text, target, request["limit"], is_brief=True)
                     outcome = loaded.call(text, target, make)
-                    is_broken, is_fit = not meets(outcome, expected), self._is_fit()
-                held += not is_broken
+                    is_broken, is_fit = not meets(outcome, expected), loaded.is_fit
+                if not is_broken:
+                    held += 1
                 if is_broken or not is_fit:
                     break
                 if held == request["held_at_once"]:
-                    self._send(Kind.HELD, held)
+                    self._send(ReplyKind.HELD, held)
                     held = 0
             if is_broken or held:
-                self._send(Kind.BROKEN if is_broken else Kind.HELD, held)
+                self._send(ReplyKind.BROKEN if is_broken else ReplyKind.HELD, held)
             if not is_fit:
                 return
             remaining = expectations
@@ -136,51 +139,54 @@ class Runner:
     def _maker(self, text: str, target: str, limit: float, **options: Any) -> MakeCall:
         return lambda scope: make_call(text, scope, target, self._guard, limit, **options)
 
-    def _branches(self, request: Request) -> None:
+    def _branches(self, request: RunnerRequest) -> None:
         try:
             compile(request["source"].removeprefix("\ufeff"), "<subject>", "exec")
         except (SyntaxError, ValueError) as error:
             self._guard.reset()
             failure = describe_failure(error, self._guard)
             raise LoadFailedError(replace(failure, line=getattr(error, "lineno", None))) from error
-        self._send(Kind.LOADED)
-        self._send(Kind.RESULT, find_branches(request["source"], request["name"], request["line"]))
+        self._send(ReplyKind.LOADED)
+        self._send(
+            ReplyKind.RESULT, find_branches(request["source"], request["name"], request["line"])
+        )
 
-    def _climb(self, request: Request) -> None:
+    def _climb(self, request: RunnerRequest) -> None:
         task = ClimbTask(request, self._load(request), self._loaded, self._guard)
         self._loaded.use_overlays(request["overlay"])
         recorder = self._recorder(request["source"], self._guard.filename)
-        self._send(Kind.RESULT, task.run(recorder, lambda *row: self._send(Kind.FOUND, row)))
+        self._send(
+            ReplyKind.RESULT, task.run(recorder, lambda *row: self._send(ReplyKind.FOUND, row))
+        )
 
-    def _probe(self, request: Request) -> None:
-        self._send(Kind.LOADED)
-        self._send(Kind.RESULT, probe(self._guard, self._confinement, Path(request["decoy"])))
+    def _probe(self, request: RunnerRequest) -> None:
+        self._send(ReplyKind.LOADED)
+        self._send(ReplyKind.RESULT, probe(self._guard, self._confinement, Path(request["decoy"])))
 
-    def _load(self, request: Request) -> str:
-        """Load the request's program, and give the bare name of its function."""
+    def _load(self, request: RunnerRequest) -> str:
+        """Load the request's program, and return the bare name of its function."""
         path = request["path"] and Path(request["path"])
         program = Program(request["source"], "", path, request["module"], search_path=self._project)
         self._loaded.load(replace(program, omitted=tuple(request["omitted"])))
         self._loaded.use_imports(request["imports"])
-        self._send(Kind.LOADED)
+        self._send(ReplyKind.LOADED)
         name: str = request["name"]
         name = name.removesuffix("[setter]")
         return "_" if name.endswith("]") else name.rpartition(".")[2]
-
-    def _is_fit(self) -> bool:
-        return not (self._guard.has_run_out_of_memory or self._loaded.has_stray_threads)
 
     def _give_up(self, error: BaseException | None) -> NoReturn:
         self._end(describe_failure(error, self._guard))
 
     def _end(self, outcome: Outcome) -> NoReturn:
-        self._send(Kind.FATAL, protocol.encode_outcome(outcome))
+        self._send(ReplyKind.FATAL, protocol.encode_outcome(outcome))
         os._exit(1)
 
-    def _send(self, kind: Kind, payload: object = None) -> None:
+    def _send(self, kind: ReplyKind, payload: object = None) -> None:
         data = protocol.encode((self._token, kind, payload))
-        if opened := self._guard.modules_opened:  # First, as the reply may hold their secrets.
-            data = protocol.encode((self._token, Kind.OPENED, [[name] for name in opened])) + data
+        if opened := self._guard.modules_opened:  # The host must learn their secrets first.
+            data = (
+                protocol.encode((self._token, ReplyKind.OPENED, [[name] for name in opened])) + data
+            )
             opened.clear()
         while data:
             data = data[_write(self._channel, data) :]

@@ -18,17 +18,17 @@ from .swapping import Swapper
 _MODULE = "_advval_pytest"
 
 
-class Session(Protocol):
-    """What the source of a `Setup` defines."""
+class SetupHooks(Protocol):
+    """The functions that the source of a `Setup` defines."""
 
     def start(self) -> None:
-        """Make the project ready, and run once each test that may be paused."""
+        """Prepare the project, and run once each test that may be paused."""
 
     def rest(self) -> None:
-        """Put in force the fixtures that every test has."""
+        """Set up the fixtures that apply to every test, for calls that are made outside a test."""
 
     def wake(self) -> None:
-        """Undo `rest`."""
+        """Tear those fixtures down again."""
 
     def rerun(self, test: str, within: AbstractContextManager[None]) -> None:
         """Run a test again, with its body inside the context."""
@@ -44,19 +44,20 @@ class SetUpProgram(LoadedProgram):
     def __init__(self, guard: Guard, setup: str) -> None:
         super().__init__(guard)
         self._setup = setup
-        self._session = cast(Session, ModuleType(_MODULE))
+        self._hooks = cast(SetupHooks, ModuleType(_MODULE))
         self._is_resting = False
         self._swapper: Swapper | None = None
         self._swaps: list[tuple[CodeType, dict[FunctionType, CodeType]]] = []
-        # The guard knows them, and a search of the heap would take longer than the call.
+        # The guard already tracks the databases, and searching the heap is slower than the call.
         files.open_databases = lambda: list(guard.folder.databases)
 
     def call(self, text: str, target: str, make: MakeCall) -> Outcome:
         pause, *others = pauses_in(text) or [None]
         if others:
             return Outcome(Status.INVALID, message="names two tests")
-        if self._is_resting == bool(pause):
-            self._change_fixtures(rests=not pause)
+        should_rest = pause is None
+        if self._is_resting != should_rest:
+            self._change_fixtures(rests=should_rest)
         if not pause:
             return super().call(text, target, make)
         return self._refresh() or self._call_in_test(pause, target, make)
@@ -68,36 +69,36 @@ class SetUpProgram(LoadedProgram):
             with warnings.catch_warnings():
                 guard.note_warnings()
                 outcomes.append(make(self.scope | {PAUSED_IN: lambda *_: live}))
-            guard.clock.start(TEST_SECONDS)  # For the fixtures, which are torn down next.
-            self._session.stop_test()
+            guard.clock.start(TEST_SECONDS)  # The fixtures' teardown needs time too.
+            self._hooks.stop_test()
 
         within = pausing(self._namespace["__name__"], pause.inner or target, pause.number, act)
         guard.reset()
         guard.folder.begin_call(is_given_files=True, is_in_test=True)
-        guard.run(lambda: self._session.rerun(pause.test, within), TEST_SECONDS)
+        guard.run(lambda: self._hooks.rerun(pause.test, within), TEST_SECONDS)
         return next(iter(outcomes), Outcome(Status.INVALID, message="its test did not get there"))
 
     def _change_fixtures(self, *, rests: bool) -> None:
-        """What the fixtures change is part of the state that each call starts from."""
+        """Call `rest` or `wake`, and make the result the state that each call starts from."""
         guard, self._is_resting = self._guard, rests
         self._undo_calls()
         guard.reset()
-        guard.run(self._session.rest if rests else self._session.wake, TEST_SECONDS)
+        guard.run(self._hooks.rest if rests else self._hooks.wake, TEST_SECONDS)
         guard.note_warnings()
         self._take_snapshot()
 
     def _prepare(self) -> None:
-        sys.modules[_MODULE] = module = cast(ModuleType, self._session)
+        sys.modules[_MODULE] = module = cast(ModuleType, self._hooks)
         exec(self._setup, vars(module))
-        self._guard.is_plugin_code = self._session.is_plugin_code
-        self._session.start()
+        self._guard.is_plugin_code = self._hooks.is_plugin_code
+        self._hooks.start()
 
     def _take_snapshot(self) -> None:
         super()._take_snapshot()
-        self._guard.import_has_effects = False  # They are those of the project's own tests.
+        self._guard.import_has_effects = False  # Any effects came from the project's own tests.
 
     def _load_again(self) -> None:
-        """That cannot be done, so what the snapshot could not undo stays, as between tests."""
+        """Do nothing, as a set-up cannot be repeated. Leftover state stays, as between tests."""
 
     def _undo_calls(self) -> None:
         if self._swapper:

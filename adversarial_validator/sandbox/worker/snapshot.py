@@ -50,14 +50,14 @@ class Snapshot:
 
     @property
     def has_changed_contents(self) -> bool:
-        """Whether anything differs but the modules' own names, among which an import binds one."""
+        """Whether anything has changed but the modules' globals, which any import may add to."""
         pairs = zip(self._live, self._saved, strict=True)
         return any(
             _differ(live, saved) for live, saved in pairs if id(live) not in self._namespaces
         )
 
     def restore(self) -> bool:
-        """Undo changes. False if some cannot be undone, so that only loading again will do."""
+        """Undo changes. Return False if some cannot be undone without loading again."""
         for cache in self._caches:
             cache.cache_clear()
         if _differ(self._live, self._saved):
@@ -94,7 +94,7 @@ class Snapshot:
         self._restorers.append(restore)
 
     def _record_contents(self, value: Any) -> list[object]:
-        """Watch what `value` contains, and give those parts."""
+        """Watch what `value` contains, and return those parts."""
         kind = type(value)  # `isinstance` would wake a lazy proxy
         for base in (OrderedDict, dict, list, set, deque, bytearray):
             if issubclass(kind, base):
@@ -122,7 +122,7 @@ class Snapshot:
         return []
 
     def _record_attributes(self, value: Any) -> list[object]:
-        """Watch the attributes of the project's own objects, and give them."""
+        """Watch the attributes of the project's own objects, and return them."""
         kind = type(value)
         if kind is functools.singledispatchmethod:
             return [value.dispatcher]
@@ -169,20 +169,20 @@ def _differ(live: object, saved: object) -> bool:
 
 
 def _is_iterator(kind: type) -> bool:
-    """A proxy, such as a web framework's current request, has `__next__` only to pass it on."""
+    """Return whether `kind` is an iterator, and not a stream or a proxy like Flask's `request`."""
     is_proxy = any("__getattr__" in vars(base) for base in kind.__mro__)
     return issubclass(kind, Iterator) and not issubclass(kind, io.IOBase) and not is_proxy
 
 
 def _is_container(kind: type) -> bool:
-    """A library's container written in Python, such as a ChainMap or a cache."""
+    """Return whether `kind` is a container class such as a ChainMap, a queue or a cache."""
     return kind.__module__ == "queue" or (
         kind.__module__ not in ("builtins", "os") and hasattr(kind, "__setitem__")
     )
 
 
 def _state_reader(value: Any) -> Callable[[], object] | None:
-    """A way to see the state of common objects that keep it out of sight."""
+    """Return a function that reads the hidden state of a common object, such as a `Random`."""
     kind = type(value)
     if issubclass(kind, random.Random):
         return value.getstate  # type: ignore[no-any-return]
@@ -196,7 +196,7 @@ def _state_reader(value: Any) -> Callable[[], object] | None:
 
 
 def _own_dict(value: object) -> object:
-    """A proxy answers for another object, or raises, if it is asked in the usual way."""
+    """Return the object's real `__dict__`, which a proxy's attribute lookup would hide."""
     holders = (vars(base).get("__dict__") for base in type(value).__mro__)
     descriptor = next((each for each in holders if type(each) is GetSetDescriptorType), None)
     return descriptor and descriptor.__get__(value)

@@ -35,7 +35,7 @@ class Streams:
         self._errors.clear()
 
     def printed(self) -> str:
-        """The beginning of what was written to standard output."""
+        """Return the beginning of what was written to standard output."""
         return self._output.kept.decode(errors="replace")
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 
 def summary_of(value: Any, depth: int = 3) -> Any:
-    """Return its items or its public attributes, so many levels down. A long text is cut."""
+    """Return a value's items or public attributes, `depth` levels deep. Long texts are cut."""
     kind = type(value)
     if (kind is bytes and len(value) > 200) or (kind is int and value.bit_length() > 600):
         return summary_of(hex(value) if kind is int else value.hex())

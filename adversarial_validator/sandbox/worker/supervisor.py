@@ -15,7 +15,7 @@ from typing import NoReturn
 
 from .. import protocol, scratch
 from ..confinement import Confinement
-from .runner import Runner
+from .runner import ConfinedRunner
 
 
 def supervise(readable: Sequence[Path]) -> None:
@@ -66,7 +66,7 @@ def _become_runner(channel: int, readable: Sequence[Path]) -> NoReturn:
         # Only now, so that no variable can steer the interpreter's start or the confinement.
         os.environ.update(variables)
         time.tzset()
-        runner = Runner(channel, confinement, project, variables, setup)
+        runner = ConfinedRunner(channel, confinement, project, variables, setup)
         _detach_standard_streams()
         for line in requests:
             runner.serve(json.loads(line))

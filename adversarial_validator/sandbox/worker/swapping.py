@@ -1,7 +1,7 @@
-"""Laying an overlay over a module whose classes and functions are already in use.
+"""Applies an overlay to a module whose classes and functions are already in use.
 
 A framework keeps the classes that it has seen, and a fixture builds instances of them. So a
-definition is not run again: the function that it defines takes the new code.
+definition is not run again. Instead, the existing function's `__code__` is replaced.
 """
 
 import ast
@@ -11,13 +11,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
 
-Key = tuple[str, tuple[str, ...]]
+_FunctionKey = tuple[str, tuple[str, ...]]
 """A function's qualified name, and the variables of its closure."""
 
 
 class Swapper:
+    """Replaces the code of one file's live functions, and restores it."""
+
     def __init__(self, filename: str) -> None:
-        self._functions: dict[Key, list[FunctionType]] = defaultdict(list)
+        self._functions: dict[_FunctionKey, list[FunctionType]] = defaultdict(list)
         self._originals: dict[FunctionType, CodeType] = {}
         functions = (each for each in gc.get_objects() if type(each) is FunctionType)
         own = [each for each in functions if each.__code__.co_filename == filename]
@@ -36,9 +38,10 @@ class Swapper:
             for key, code in _functions_in(compiled(ast.Module([statement], []))):
                 found[key].append(code)
             known = [key for key in found if key in self._functions]
-            for key in known:  # A getter and a setter pair up in order, and overloads come first.
+            for key in known:  # Pair them from the end, as any `@overload` stubs come first.
                 swaps.update(zip(self._functions[key][::-1], found[key][::-1], strict=False))
-            rest += [] if known else [statement]
+            if not known:
+                rest.append(statement)
         return compiled(ast.Module(rest, [])), swaps
 
     def swap(self, codes: dict[FunctionType, CodeType]) -> None:
@@ -52,7 +55,7 @@ class Swapper:
         self._originals.clear()
 
 
-def _functions_in(code: CodeType, prefix: str = "") -> Iterator[tuple[Key, CodeType]]:
+def _functions_in(code: CodeType, prefix: str = "") -> Iterator[tuple[_FunctionKey, CodeType]]:
     for inner in code.co_consts:
         if type(inner) is CodeType and inner.co_name.isidentifier():
             if inner.co_flags & inspect.CO_NEWLOCALS:

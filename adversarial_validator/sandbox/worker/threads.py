@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 
 def working(is_project_module: Callable[[str], bool]) -> set[threading.Thread]:
-    """A daemon of a library's own class, such as a progress bar's, is that library's affair."""
+    """Return the other live threads, except daemons of a library's class, such as tqdm's."""
     return {
         thread
         for thread in threading.enumerate()
@@ -18,7 +18,7 @@ def working(is_project_module: Callable[[str], bool]) -> set[threading.Thread]:
 
 
 def idle_in_pools() -> set[threading.Thread]:
-    """Those of thread pools, if every future is done."""
+    """Return the threads of thread pools if every future is done, and otherwise none."""
     if not (pools := sys.modules.get("concurrent.futures.thread")):
         return set()
     futures = (each for each in gc.get_objects() if type(each) is pools._base.Future)

@@ -27,20 +27,25 @@ _RELATIONS = {
     ast.NotIn: "not in",
 }
 
+_Span = tuple[int, int, int, int]
+"""The first line and column of a node, then its last line and column."""
+
 
 class Site(NamedTuple):
-    """A condition. Its parts are places in the source: first line, column, last line, column."""
+    """A condition in the source, and its operands unless they are constants."""
 
     line: int
-    """That by which coverage.py knows its statement."""
-    whole: tuple[int, int, int, int]
-    left: tuple[int, int, int, int] | None
-    right: tuple[int, int, int, int] | None
+    """The first line of its statement, by which coverage.py knows it."""
+    whole: _Span
+    left: _Span | None
+    right: _Span | None
     is_implicit: bool
-    """A lookup, a search or a conversion, which no branch tests directly."""
+    """It is a loop, a lookup, a bit mask or a conversion, and not an explicit test."""
 
 
 class Instrumented:
+    """Traced versions of a module's functions, which can be swapped in and out."""
+
     def __init__(self, source: str, filename: str, lines: Sequence[Sequence[int]]) -> None:
         self.tracer, self._filename = Tracer(), filename
         self._lines = source.removeprefix("\ufeff").split("\n")
@@ -55,7 +60,7 @@ class Instrumented:
         self._with_tracer(compile(tree, filename, "exec", flags, dont_inherit=True))
 
     def install(self) -> None:
-        """Decorators and registries keep their functions, since only the code inside changes."""
+        """Swap in the traced code. The function objects stay, so decorators and registries work."""
         for function in gc.get_objects():
             if type(function) is FunctionType and function.__code__.co_filename == self._filename:
                 old = function.__code__
@@ -66,8 +71,8 @@ class Instrumented:
         for function, code in self._originals.items():
             function.__code__ = code
 
-    def text(self, place: tuple[int, int, int, int]) -> str:
-        first, start, last, end = place
+    def text(self, span: _Span) -> str:
+        first, start, last, end = span
         lines = [line.encode(errors="replace") for line in self._lines[first - 1 : last]]
         lines[-1] = lines[-1][:end]
         lines[0] = lines[0][start:]
@@ -88,7 +93,7 @@ def _identity(code: CodeType) -> object:
     return code.co_name, code.co_firstlineno, code.co_freevars
 
 
-def _place(node: Any) -> tuple[int, int, int, int]:
+def _span(node: Any) -> _Span:
     return node.lineno, node.col_offset, node.end_lineno, node.end_col_offset
 
 
@@ -118,9 +123,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         links: list[ast.expr] = []
-        for relation, (left, right) in zip(
-            node.ops, pairwise([node.left, *node.comparators]), strict=True
-        ):
+        operands = pairwise([node.left, *node.comparators])
+        for relation, (left, right) in zip(node.ops, operands, strict=True):
             site = self._site(node, left, right)
             first = _of_tracer("middle") if links else self.visit(left)
             name = _RELATIONS[type(relation)]
@@ -190,19 +194,19 @@ class _Rewriter(ast.NodeTransformer):
             at, site = case.pattern, self._site(case.pattern, node.subject)
             trying = _hook("case", at, site, ast.Name(_SUBJECT, ast.Load()), _sample(at))
             capture = ast.copy_location(ast.MatchAs(None, _SUBJECT), at)
-            cases.append(ast.match_case(capture, trying, [ast.copy_location(ast.Pass(), at)]))
             is_catch_all = isinstance(at, ast.MatchAs) and not at.pattern and not case.guard
+            if not is_catch_all:  # An extra case, which never matches, records the attempt.
+                cases.append(ast.match_case(capture, trying, [ast.copy_location(ast.Pass(), at)]))
             guard: ast.expr = _hook("matched", at)
             if case.guard:
                 guard = ast.BoolOp(ast.And(), [guard, self._test(case.guard)])
-            cases[-1:] = [] if is_catch_all else cases[-1:]
             body = list(map(self.visit, case.body))
             cases.append(ast.match_case(at, None if is_catch_all else guard, body))
         node.subject, node.cases = self.visit(node.subject), cases
         return node
 
     def _test(self, node: ast.expr) -> Any:
-        """For an expression whose truth is asked for."""
+        """Rewrite an expression whose truth value is tested, so that it is recorded."""
         if isinstance(node, ast.BoolOp):
             node.values = list(map(self._test, node.values))
             return node
@@ -223,13 +227,13 @@ class _Rewriter(ast.NodeTransformer):
         is_implicit: bool = False,
     ) -> int:
         shown = (None if isinstance(each, ast.Constant) else each for each in (left, right))
-        first, second = (_place(each) if each else None for each in shown)
-        self.sites.append(Site(self._line, _place(whole), first, second, is_implicit))
+        first, second = (_span(each) if each else None for each in shown)
+        self.sites.append(Site(self._line, _span(whole), first, second, is_implicit))
         return len(self.sites) - 1
 
 
 def _sample(pattern: ast.pattern | None) -> ast.expr:
-    """An expression for a value that matches. `...` stands for any."""
+    """Return an expression for a value that matches `pattern`. `...` stands for any value."""
     match pattern:
         case ast.MatchValue(value=value):
             return value

@@ -9,12 +9,12 @@ from itertools import islice
 from typing import Any
 
 from ...values import Name, Opaque
-from .tracing import Event
+from .tracing import ConditionEvent
 
 MAX_MEMBERS = 40
 ANY: Any = ...
 """In a wanted value, a part that may be anything."""
-Wish = tuple[Any, Any]
+OperandChange = tuple[Any, Any]
 """An operand as it was, and as it should be."""
 
 _NEGATIONS = {"!=": "==", "is not": "==", "not in": "in", ">=": "<", "<=": ">"}
@@ -38,7 +38,7 @@ _UNKNOWN = Opaque("<object>")
 
 
 def number_of(value: Any) -> Any:
-    """Its place on a line, if it has one. Times are in days for dates, and else in seconds."""
+    """Return `value` as a number, or None. A date counts in days, and other times in seconds."""
     kind = type(value)
     if kind is int:
         return value if value.bit_length() < 200 else None
@@ -52,7 +52,7 @@ def number_of(value: Any) -> Any:
 
 
 def shifted(value: Any, amount: float) -> Any:
-    """Moved along the line of `number_of`."""
+    """Return `value` increased by `amount`, in the units of `number_of`."""
     kind = type(value)
     if kind is float:
         return round(value + amount, 4)
@@ -65,7 +65,7 @@ def shifted(value: Any, amount: float) -> Any:
 
 
 def plain(value: Any, depth: int = 3) -> Any:
-    """A copy that is safe to compare and print, as it runs none of the program's code."""
+    """Return a copy that is safe to compare and print, as it runs none of the program's code."""
     kind = type(value)
     if kind in _SCALARS or kind in _TIMES:
         return value
@@ -82,8 +82,8 @@ def plain(value: Any, depth: int = 3) -> Any:
     return _UNKNOWN
 
 
-def gap_of(event: Event) -> Any:
-    """The left operand less the right one, if they are numbers or first differ in numbers."""
+def gap_of(event: ConditionEvent) -> Any:
+    """Return left minus right, if the operands are numbers or tuples that differ in a number."""
     left, right = event.left, event.right
     if event.relation in ("in", "not in"):
         if type(right) is not range or not right:
@@ -98,38 +98,39 @@ def gap_of(event: Event) -> Any:
     return None if first is None or second is None else first - second
 
 
-def wanted_gap(event: Event, outcome: bool) -> float:
-    """The gap nearest to zero that gives this outcome."""
-    relation, outcome = _positive(event, outcome)
+def wanted_gap(event: ConditionEvent, outcome: bool) -> float:
+    """Return the gap nearest to zero that gives this outcome."""
+    relation, outcome = _without_negation(event, outcome)
     unit = 0.01 if {type(event.left), type(event.right)} & {float, Decimal} else 1
     if relation in ("<", ">"):
         return outcome * (unit if relation == ">" else -unit)
     return 0 if outcome else unit
 
 
-def distance(event: Event, outcome: bool) -> float:
+def distance(event: ConditionEvent, outcome: bool) -> float:
+    """Return the branch distance: 0 if the event had this outcome, and more the further it was."""
     if event.outcome is outcome:
         return 0
     if (gap := gap_of(event)) is not None:
         return float(abs(gap - wanted_gap(event, outcome))) or 1e-6
-    relation, outcome = _positive(event, outcome)
+    relation, outcome = _without_negation(event, outcome)
     left, right = event.left, event.right
     if not outcome or type(left) not in (str, bytes, list, tuple):
         return 1
     if type(right) is type(left) and relation in ("==", "startswith", "endswith"):
         left, right = plain(left), plain(right)
-        left = {"startswith": left[: len(right)], "endswith": left[-len(right) :]}.get(
-            relation, left
-        )
+        if relation != "==":
+            left = left[: len(right)] if relation == "startswith" else left[-len(right) :]
         wrong = sum(a != b for a, b in zip(left, right, strict=False))
         return max(1, wrong + abs(len(left) - len(right)))
     return 1
 
 
-def wishes(
-    event: Event, outcome: bool, formatted: Sequence[str], words: Sequence[str]
-) -> Iterator[Wish]:
-    relation, outcome = _positive(event, outcome)
+def operand_changes(
+    event: ConditionEvent, outcome: bool, formatted: Sequence[str], words: Sequence[str]
+) -> Iterator[OperandChange]:
+    """Yield changes to an operand that may give the condition this outcome."""
+    relation, outcome = _without_negation(event, outcome)
     left, right = plain(event.left), plain(event.right)
     if relation == "in":
         yield from _membership(left, right, outcome)
@@ -137,8 +138,8 @@ def wishes(
         yield from ((a, a | b if outcome else a & ~b) for a, b in ((left, right), (right, left)))
     elif relation in ("<", ">") and outcome:
         low, high = (left, right) if relation == "<" else (right, left)
-        yield from ((low, each) for each in _beside(high, -1))
-        yield from ((high, each) for each in _beside(low, 1))
+        yield from ((low, each) for each in _neighbours(high, -1))
+        yield from ((high, each) for each in _neighbours(low, 1))
     elif relation in ("<", ">") or (relation == "==" and outcome):
         yield from ((left, right), (right, left))
     elif relation == "isinstance" and outcome:
@@ -157,14 +158,15 @@ def wishes(
         yield from ((left, each) for each in _satisfying(left, relation, right))
 
 
-def _positive(event: Event, outcome: bool) -> tuple[str, bool]:
-    """The same demand, of a relation that is not a negation."""
+def _without_negation(event: ConditionEvent, outcome: bool) -> tuple[str, bool]:
+    """Restate the demand without a negation: a true `!=` is a false `==`."""
     if event.relation in _NEGATIONS:
         return _NEGATIONS[event.relation], not outcome
     return "==" if event.relation == "is" else event.relation, outcome
 
 
-def _beside(value: Any, side: int) -> Iterator[Any]:
+def _neighbours(value: Any, side: int) -> Iterator[Any]:
+    """Yield values just above `value` if `side` is 1, or just below it if `side` is -1."""
     if number_of(value) is not None:
         yield shifted(value, side)
         if type(value) in (float, Decimal):
@@ -172,7 +174,7 @@ def _beside(value: Any, side: int) -> Iterator[Any]:
     elif type(value) is str and value:
         yield value[:-1] + chr(min(max(ord(value[-1]) + side, 32), 126))
     elif type(value) in (tuple, list) and value:
-        yield from (value[:-1] + type(value)([last]) for last in _beside(value[-1], side))
+        yield from (value[:-1] + type(value)([last]) for last in _neighbours(value[-1], side))
 
 
 def _others(value: Any) -> Iterator[Any]:
@@ -184,10 +186,10 @@ def _others(value: Any) -> Iterator[Any]:
     elif type(value) in (list, tuple):
         yield from (value + type(value)([ANY]), value[:-1])
     else:
-        yield from (*_beside(value, 1), *_beside(value, -1), ANY)
+        yield from (*_neighbours(value, 1), *_neighbours(value, -1), ANY)
 
 
-def _membership(item: Any, holder: Any, outcome: bool) -> Iterator[Wish]:
+def _membership(item: Any, holder: Any, outcome: bool) -> Iterator[OperandChange]:
     kind = type(holder)
     if kind is bytes and type(item) is int:
         yield from ((item, each) for each in holder[:MAX_MEMBERS])

@@ -1,4 +1,4 @@
-"""Finding how far to move one number so that an error vanishes, in a few tries."""
+"""Finds, in a few tries, how far to move one number so that an error becomes zero."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -7,11 +7,11 @@ MAX_STEPS = 10
 _MAX_ERROR = 1e30
 
 ErrorAt = Callable[[float], float | None]
-"""None where it cannot be measured. It must remember its answers."""
+"""Returns the error after a move, or None if it cannot be measured. It must cache its answers."""
 
 
 def find_root(error_at: ErrorAt, steps: Sequence[int], modulus: int, *, is_whole: bool) -> None:
-    """The caller learns the result from the moves that it was asked about."""
+    """Search for a move with zero error. The caller learns the result through `error_at`."""
     start, step = error_at(0) or 0, _first_effective(error_at, steps)
     if not step or not (error := error_at(step)):
         return
@@ -58,7 +58,7 @@ def _away_from(origin: float, to: float) -> int:
 
 
 def _congruent(error: float, slope: float, modulus: int) -> Iterator[int]:
-    """The smallest moves, up and down, that cancel the error of a remainder."""
+    """Yield the smallest moves, up and down, that cancel the error of a remainder."""
     error, slope = int(error), int(slope)
     common = math.gcd(slope, modulus)
     if not error % common and (period := modulus // common) > 1:

@@ -1,4 +1,4 @@
-"""Changing an input until one of its conditions has another outcome."""
+"""Changes an input until one of its conditions has the wanted outcome."""
 
 import random
 from collections import Counter
@@ -8,12 +8,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...climb import Climb
-from .operands import Wish, distance, gap_of, wanted_gap, wishes
-from .parts import Edit
+from .operands import OperandChange, distance, gap_of, operand_changes, wanted_gap
+from .parts import PartEdit
 from .roots import find_root
 from .substituting import substitutions
-from .tracing import Event
-from .trials import Outcome, Trial, Trials
+from .tracing import ConditionEvent
+from .trials import ClimbTrial, SiteOutcome, TrialPool
 from .variables import Variable, variables_in
 
 MAX_SUBSTITUTIONS = 24
@@ -23,38 +23,41 @@ _PATIENCE_FOR_CHARACTERS = 8
 
 
 class Aim(NamedTuple):
+    """The outcome that one condition should have."""
+
     site: int
     outcome: bool
     occurrence: int | None = None
-    """Which evaluation of the condition, if not any."""
+    """Which evaluation of the condition is meant, or None for any."""
     gap: float | None = None
-    """The very difference between the operands that is wanted, in place of the outcome."""
+    """If set, this exact difference between the operands is wanted, instead of the outcome."""
 
-    def event_in(self, trial: Trial) -> Event | None:
+    def event_in(self, trial: ClimbTrial) -> ConditionEvent | None:
         events = [event for event in trial.events if event.site == self.site]
         if self.occurrence is not None:
             return events[self.occurrence] if self.occurrence < len(events) else None
         return min(reversed(events), key=lambda each: distance(each, self.outcome), default=None)
 
-    def is_met(self, event: Event) -> bool:
+    def is_met(self, event: ConditionEvent) -> bool:
         return event.outcome is self.outcome if self.gap is None else gap_of(event) == self.gap
 
 
-def aim_at(trial: Trial, index: int, outcome: bool) -> Aim:
+def aim_at(trial: ClimbTrial, index: int, outcome: bool) -> Aim:
+    """Return the aim of giving the trial's event number `index` this outcome."""
     site = trial.events[index].site
     return Aim(site, outcome, sum(event.site == site for event in trial.events[:index]))
 
 
 class _Job(NamedTuple):
     aim: Aim
-    fixed: tuple[Edit, ...]
+    fixed: tuple[PartEdit, ...]
     """The changes that a repair must not undo."""
     repairs: int
-    """How many more earlier conditions may be put right, when a change upsets them."""
+    """How many more earlier conditions may be repaired, when an edit flips them."""
 
 
 class Solver:
-    def __init__(self, trials: Trials, rng: random.Random, climb: Climb) -> None:
+    def __init__(self, trials: TrialPool, rng: random.Random, climb: Climb) -> None:
         self._trials, self._rng, self._climb = trials, rng, climb
         self._helpful: dict[int, object] = {}
         """The variable that last solved each condition, such as a check digit."""
@@ -62,21 +65,25 @@ class Solver:
         """By condition, how often changing one character had no effect on it."""
         self._until = 0.0
 
-    def solve(self, trial: Trial, aim: Aim, effort: float) -> Trial | None:
+    def solve(self, trial: ClimbTrial, aim: Aim, effort: float) -> ClimbTrial | None:
         self._until = self._trials.spent + effort
         return next(self._solutions(trial, _Job(aim, (), MAX_REPAIRS)), None)
 
-    def edited(self, trial: Trial, edit: Edit, aim: Aim, effort: float) -> Trial | None:
-        """With the edit made, and whatever else it takes to evaluate the condition still."""
+    def edited(
+        self, trial: ClimbTrial, edit: PartEdit, aim: Aim, effort: float
+    ) -> ClimbTrial | None:
+        """Apply the edit, and repair the input if it then no longer reaches the condition."""
         self._until = self._trials.spent + effort
         return self._edited(trial, edit, _Job(aim, (), MAX_REPAIRS))
 
-    def substitutions(self, trial: Trial, event: Event, outcome: bool) -> list[Edit]:
-        """The first place for each wish comes before the second for any."""
-        wanted: list[Wish] = []
+    def substitutions(
+        self, trial: ClimbTrial, event: ConditionEvent, outcome: bool
+    ) -> list[PartEdit]:
+        """Return edits that may give `event` this outcome, the best for each operand first."""
+        wanted: list[OperandChange] = []
         with suppress(TypeError, ValueError, ArithmeticError):  # Such as a day after the last.
-            wanted += wishes(event, outcome, self._climb.formatted, self._climb.words)
-        found: list[tuple[int, Edit]] = []
+            wanted += operand_changes(event, outcome, self._climb.formatted, self._climb.words)
+        found: list[tuple[int, PartEdit]] = []
         for have, want in self._rng.sample(wanted, min(len(wanted), MAX_SUBSTITUTIONS)):
             edits = list(islice(substitutions(trial.parts, have, want), 3 * MAX_SUBSTITUTIONS))
             edits[1:] = self._rng.sample(edits[1:], len(edits[1:]))
@@ -84,14 +91,15 @@ class Solver:
         self._trials.spent += len(wanted[:MAX_SUBSTITUTIONS]) * (1 + len(trial.parts)) / 40
         return [edit for _, edit in sorted(found, key=lambda pair: pair[0])][:MAX_SUBSTITUTIONS]
 
-    def _solutions(self, trial: Trial, job: _Job) -> Iterator[Trial]:
+    def _solutions(self, trial: ClimbTrial, job: _Job) -> Iterator[ClimbTrial]:
         aim = job.aim
         if (event := aim.event_in(trial)) is None:
             return
         variables = self._variables(trial, aim.site) if gap_of(event) is not None else []
         if variables and variables[0].name == self._helpful.get(aim.site):
-            best = self._descend(trial, variables.pop(0), job)
-            yield from [best] if self._meets(best, aim) else []
+            best = self._move_variable(trial, variables.pop(0), job)
+            if self._meets(best, aim):
+                yield best
         for edit in self.substitutions(trial, event, aim.outcome) if aim.gap is None else ():
             if (child := self._edited(trial, edit, job)) and self._meets(child, aim):
                 yield child
@@ -102,14 +110,14 @@ class Solver:
             if trial is not start:
                 start, variables = trial, self._variables(trial, aim.site)
             if variable := next((each for each in variables if each.name == name), None):
-                best = self._descend(trial, variable, job)
+                best = self._move_variable(trial, variable, job)
                 if self._meets(best, aim):
                     self._helpful[aim.site] = name
                     yield best
                 elif not event.modulus:
                     trial = best
 
-    def _variables(self, trial: Trial, site: int) -> list[Variable]:
+    def _variables(self, trial: ClimbTrial, site: int) -> list[Variable]:
         found = [variable for part in trial.parts for variable in variables_in(part)]
         self._trials.spent += len(found) / 60
         if self._idle_characters[site] > _PATIENCE_FOR_CHARACTERS and self._rng.random() < 0.9:
@@ -117,12 +125,12 @@ class Solver:
         self._rng.shuffle(found)
         return sorted(found, key=lambda v: (v.name != self._helpful.get(site), v.is_minor))
 
-    def _descend(self, trial: Trial, variable: Variable, job: _Job) -> Trial:
-        """The nearest input that moving one variable gives."""
+    def _move_variable(self, trial: ClimbTrial, variable: Variable, job: _Job) -> ClimbTrial:
+        """Return the input nearest to the aim that moving one variable gives."""
         aim, first = job.aim, job.aim.event_in(trial)
         assert first is not None
         target = wanted_gap(first, aim.outcome) if aim.gap is None else aim.gap
-        points: dict[float, tuple[float, Trial]] = {0: (gap_of(first) - target, trial)}
+        points: dict[float, tuple[float, ClimbTrial]] = {0: (gap_of(first) - target, trial)}
 
         def error_at(by: float) -> float | None:
             if by not in points:
@@ -141,10 +149,10 @@ class Solver:
             self._idle_characters[aim.site] += -_PATIENCE_FOR_CHARACTERS if has_effect else 1
         return min(points.values(), key=lambda point: abs(point[0]))[1]
 
-    def _meets(self, trial: Trial, aim: Aim) -> bool:
+    def _meets(self, trial: ClimbTrial, aim: Aim) -> bool:
         return (event := aim.event_in(trial)) is not None and aim.is_met(event)
 
-    def _edited(self, trial: Trial, edit: Edit, job: _Job) -> Trial | None:
+    def _edited(self, trial: ClimbTrial, edit: PartEdit, job: _Job) -> ClimbTrial | None:
         if self._trials.spent > self._until or any(map(edit.overlaps, job.fixed)):
             return None
         child = self._trials.edited(trial, edit)
@@ -154,11 +162,11 @@ class Solver:
         if job.aim.event_in(child) is None:
             return self._repaired(trial, child, job)
         if type(edit.new) is type(edit.part.value) is list and len(edit.new) > len(edit.part.value):
-            return self._fitted(trial, child, job)
+            return self._conform_new_item(trial, child, job)
         return child
 
-    def _fitted(self, parent: Trial, child: Trial, job: _Job) -> Trial:
-        """Makes a new item take the way that those before it took, as far as that can be done."""
+    def _conform_new_item(self, parent: ClimbTrial, child: ClimbTrial, job: _Job) -> ClimbTrial:
+        """Make a list's new item take the same branches as the earlier items, where possible."""
         usual, after = set(parent.outcomes), -1
         for _ in range(job.repairs):
             at = _first_unusual(usual, child)
@@ -168,30 +176,33 @@ class Solver:
             child, after = next(self._solutions(child, earlier), child), at
         return child
 
-    def _repaired(self, parent: Trial, child: Trial, job: _Job, after: int = -1) -> Trial | None:
-        """Restores, in their order, the earlier outcomes that lead to the condition."""
+    def _repaired(
+        self, parent: ClimbTrial, child: ClimbTrial, job: _Job, after: int = -1
+    ) -> ClimbTrial | None:
+        """Restore, in order, the earlier outcomes that lead to the condition."""
         if job.aim.event_in(child):
             return child
-        at = _first_upset(parent, child)
+        at = _first_divergence(parent, child)
         if not job.repairs or at is None or at <= after:
             return None
         earlier = _Job(aim_at(child, at, not child.events[at].outcome), job.fixed, job.repairs // 3)
         rest = job._replace(repairs=job.repairs - 1)
-        for mended in islice(self._solutions(child, earlier), _TRIES_AT_A_REPAIR):
-            if found := self._repaired(parent, mended, rest, at):
+        for repaired in islice(self._solutions(child, earlier), _TRIES_AT_A_REPAIR):
+            if found := self._repaired(parent, repaired, rest, at):
                 return found
         return None
 
 
-def _first_unusual(usual: set[Outcome], child: Trial) -> int | None:
-    """Its first event with an outcome of which the usual ones hold only the opposite."""
+def _first_unusual(usual: set[SiteOutcome], child: ClimbTrial) -> int | None:
+    """Return the index of the first event whose condition usually has only the other outcome."""
     for at, (site, outcome) in enumerate(child.outcomes):
         if (site, outcome) not in usual and (site, not outcome) in usual:
             return at
     return None
 
 
-def _first_upset(parent: Trial, child: Trial) -> int | None:
+def _first_divergence(parent: ClimbTrial, child: ClimbTrial) -> int | None:
+    """Return the index of the first event at which `child` departs from `parent`."""
     if (at := _first_unusual(set(parent.outcomes), child)) is not None:
         return at
     pairs = enumerate(zip(parent.outcomes, child.outcomes, strict=False))

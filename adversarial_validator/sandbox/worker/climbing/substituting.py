@@ -1,4 +1,4 @@
-"""Puts the operand that a condition wanted where the input supplied the other."""
+"""Finds an operand's value in the input, and replaces it with the value that a condition wants."""
 
 import datetime
 import re
@@ -9,19 +9,19 @@ from itertools import islice, product
 from typing import Any
 
 from .operands import ANY, number_of, shifted
-from .parts import COLLECTIONS, Edit, Part, members
+from .parts import COLLECTIONS, Part, PartEdit, members
 
 MAX_IN_ONE_TEXT = 12
 _TIME_FIELDS = ("year", "month", "day", "hour", "minute", "second")
 _NUMBERS = (int, float, Decimal)
 
 
-def substitutions(parts: Sequence[Part], have: Any, want: Any) -> Iterator[Edit]:
-    """Whole values come first, then those inside texts and dates, then items of the operand."""
+def substitutions(parts: Sequence[Part], have: Any, want: Any) -> Iterator[PartEdit]:
+    """Yield edits that turn `have` into `want`: whole parts, inside texts and dates, by item."""
     for part in parts:
         if _is_same(part.value, have):
             with suppress(TypeError, ValueError, ArithmeticError):
-                yield Edit(part, _like(part.value, have, want))
+                yield PartEdit(part, _like(part.value, have, want))
     if type(have) in (str, bytes, *_NUMBERS):
         for part in parts:
             with suppress(TypeError, ValueError, ArithmeticError):
@@ -33,7 +33,7 @@ def substitutions(parts: Sequence[Part], have: Any, want: Any) -> Iterator[Edit]
 
 
 def _is_same(value: Any, have: Any) -> bool:
-    if type(value) is type(have) is dict:  # The operand may hold objects, where we hold calls.
+    if type(value) is type(have) is dict:  # Its values may be objects, where ours are `Construct`s.
         return bool(value.keys() == have.keys())
     if type(value) in COLLECTIONS and type(have) in COLLECTIONS:
         return len(value) == len(have) and all(item in [*have] for item in members(value))
@@ -42,12 +42,10 @@ def _is_same(value: Any, have: Any) -> bool:
 
 
 def _like(value: Any, have: Any, want: Any) -> Any:
-    """What is wanted, with the type that the input has."""
+    """Return `want`, converted to the type of the input's `value`."""
     if type(value) is type(want) is dict:
-        kept = {
-            key: item for key, item in want.items() if item is not ANY and item != have.get(key)
-        }
-        return {key: kept.get(key, value.get(key, ANY)) for key in want}
+        changed = {k: item for k, item in want.items() if item is not ANY and item != have.get(k)}
+        return {key: changed.get(key, value.get(key, ANY)) for key in want}
     if type(value) in COLLECTIONS and type(want) in COLLECTIONS:
         return type(value)(members(want))
     if type(value) in _NUMBERS and type(want) in _NUMBERS and type(value) is not type(want):
@@ -55,21 +53,24 @@ def _like(value: Any, have: Any, want: Any) -> Any:
     return want
 
 
-def _within(part: Part, have: Any, want: Any) -> Iterator[Edit]:
+def _within(part: Part, have: Any, want: Any) -> Iterator[PartEdit]:
     value = part.value
     if type(value) in (datetime.date, datetime.datetime):
         fields = (name for name in _TIME_FIELDS if getattr(value, name, None) == have)
-        yield from (Edit(part, value.replace(**{name: want})) for name in fields)
+        yield from (PartEdit(part, value.replace(**{name: want})) for name in fields)
     elif type(value) in (str, bytes):
         spellings = _as_text(have, want) if type(value) is str else _as_bytes(have, want)
         for old, new in dict.fromkeys(spellings):
             for at in _occurrences(value, old):
                 changed = value[:at] + new + value[at + len(old) :]
-                yield Edit(part, changed, at, at + max(len(new), 1))
+                yield PartEdit(part, changed, at, at + max(len(new), 1))
 
 
 def _occurrences(text: Any, old: Any) -> list[int]:
-    """Code often changes case before it compares. Nothing stands beside every separator."""
+    """Return the positions of `old`, ignoring case since code often changes it before comparing.
+
+    An empty `old` is found at both ends of the text, and on both sides of each separator.
+    """
     if not old:
         marks = re.finditer(r"[\W_]" if type(text) is str else rb"[\W_]", text)
         return list(dict.fromkeys([len(text), 0, *(at for mark in marks for at in mark.span())]))

@@ -11,8 +11,8 @@ from ..coverage_runner import ArcRecorder
 from ..guard import Guard
 from ..loaded_program import LoadedProgram
 from .instrumenting import Instrumented
-from .search import Host, Search, StopError
-from .tracing import Event
+from .search import BranchSearch, SearchHooks, StopError
+from .tracing import ConditionEvent
 
 MAX_STALLS = 12
 
@@ -29,25 +29,26 @@ class ClimbTask:
         self._loads = self._stalls = 0
 
     def run(self, recorder: ArcRecorder, report: Callable[[str, bool], None]) -> list[Nearest]:
-        host = Host(self._events, lambda call: self._call(call, recorder).arcs, report)
-        search = Search(self._climb, self._code, host)
+        hooks = SearchHooks(self._events, lambda call: self._call(call, recorder).arcs, report)
+        search = BranchSearch(self._climb, self._code, hooks)
         try:
             search.run()
         finally:
             self._code.remove()
         return list(search.nearest())
 
-    def _events(self, call: str, values: dict[str, Any]) -> list[Event] | None:
+    def _events(self, call: str, values: dict[str, Any]) -> list[ConditionEvent] | None:
         if not all(self._holds(condition, values) for condition in self._conditions):
             return None
         outcome = self._call(call, None)
         if outcome.status in (Status.RETURNED, Status.RAISED, Status.INVALID):
             return self._code.tracer.events
-        self._stalls += outcome.status is not Status.EXITED
+        if outcome.status is not Status.EXITED:
+            self._stalls += 1
         return None
 
     def _holds(self, condition: Any, values: dict[str, Any]) -> bool:
-        """The host decides about those that cannot be evaluated here."""
+        """Return whether a precondition holds. One that raises passes, and is left to the host."""
         answers, scope = [], self._loaded.scope | values
         self._code.tracer.events = []
         self._guard.run(lambda: answers.append(bool(eval(condition, scope))), self._limit)
@@ -55,10 +56,9 @@ class ClimbTask:
 
     def _call(self, call: str, recorder: ArcRecorder | None) -> Outcome:
         loaded, guard = self._loaded, self._guard
-        is_unfit = guard.has_run_out_of_memory or loaded.has_stray_threads
-        if is_unfit or self._stalls > MAX_STALLS or time.monotonic() > self._ends:
+        if not loaded.is_fit or self._stalls > MAX_STALLS or time.monotonic() > self._ends:
             raise StopError
-        events: list[Event] = []
+        events: list[ConditionEvent] = []
 
         def make(scope: dict[str, Any]) -> Outcome:
             if self._loads != loaded.loads:

@@ -1,4 +1,4 @@
-"""What instrumented code calls, in place of its comparisons, to have them recorded."""
+"""The hooks that instrumented code calls to evaluate and record its conditions."""
 
 import operator
 import re
@@ -33,7 +33,7 @@ _FALSE: dict[type, object] = {
 }
 
 
-class Event(NamedTuple):
+class ConditionEvent(NamedTuple):
     """One evaluation of one condition."""
 
     site: int
@@ -42,12 +42,14 @@ class Event(NamedTuple):
     left: Any
     right: Any
     modulus: int
-    """If an operand is a remainder, what of."""
+    """The `m` if an operand is the result of `x % m`, and otherwise 0."""
 
 
 class Tracer:
+    """Each hook does what the original expression did. `site` is the index of the condition."""
+
     def __init__(self) -> None:
-        self.events: list[Event] = []
+        self.events: list[ConditionEvent] = []
         self.middle: object = None
         """The operand that the next link of `a < b < c` shares with the last."""
         self._remainder: object = None
@@ -71,11 +73,12 @@ class Tracer:
         self._record(site, False, "loop", None, None)
 
     def case(self, site: int, subject: object, sample: object) -> bool:
-        """The guard of an extra case, which comes before a real one and never matches."""
+        """Record a `case` as failed, until `matched` says otherwise. This guard never passes."""
         self._record(site, False, "==", subject, sample)
         return False
 
     def matched(self) -> bool:
+        """Mark the last event as a success."""
         self.events[-1:] = [event._replace(outcome=True) for event in self.events[-1:]]
         return True
 
@@ -114,13 +117,17 @@ class Tracer:
             self._record(site, bool(result), name, first, args[1])
         elif name in PREDICATES:
             self._record(site, bool(result), name if is_text else "other", owner, first)
-        elif name in MATCHERS and args[(is_method := type(owner) is re.Pattern) ^ 1 :]:
-            self._record(site, result is not None, "parses", args[not is_method], name)
+        elif name in MATCHERS:
+            text_at = 0 if type(owner) is re.Pattern else 1  # `re.match` takes the pattern first.
+            if len(args) > text_at:
+                self._record(site, result is not None, "parses", args[text_at], name)
         return result
 
     def _record(self, site: int, outcome: bool, relation: str, left: object, right: object) -> None:
         is_remainder = left is self._remainder or right is self._remainder
         modulus, self._modulus = self._modulus if is_remainder else 0, 0
-        self.events.append(tuple.__new__(Event, (site, outcome, relation, left, right, modulus)))
+        self.events.append(
+            tuple.__new__(ConditionEvent, (site, outcome, relation, left, right, modulus))
+        )
         if len(self.events) > MAX_EVENTS:
             raise Interrupted

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from .operands import ANY, number_of, shifted
-from .parts import Edit, Part
+from .parts import Part, PartEdit
 
 MAX_LENGTH = 300
 ALPHABETS = (string.digits, string.ascii_lowercase, string.ascii_uppercase)
@@ -19,34 +19,37 @@ _NARROW_STEPS = (1, -1, 16)
 
 
 class Variable(NamedTuple):
+    """One number in an input that the solver can move."""
+
     name: tuple[object, ...]
-    """The same in similar inputs."""
-    moved: Callable[[float], Edit]
-    """Raises ValueError or ArithmeticError if it cannot move so far."""
+    """Identifies the variable across similar inputs."""
+    moved: Callable[[float], PartEdit]
+    """Returns the edit for a move. Raises ValueError or ArithmeticError if that is too far."""
     steps: tuple[int, ...]
-    """To try in turn, until one has an effect."""
+    """The moves to try in turn, until one has an effect."""
     is_minor: bool = False
-    """One of the many characters of a text."""
+    """It is only one of the many characters of a text."""
 
 
 def variables_in(part: Part) -> Iterator[Variable]:
     value, path = part.value, part.path
     if type(value) is tuple and value[1:] and all(number_of(each) is not None for each in value):
-        # As the two ends of a span, which must keep their distance.
+        # They may be the two ends of a span, which must keep their distance.
         yield Variable((*path, "together"), partial(_together, part), _WIDE_STEPS)
-    if not part.place.is_free(value):
+    if not part.slot.is_free(value):
         return
     if number_of(value) is not None:
-        yield Variable(path, lambda by: Edit(part, shifted(value, by)), _WIDE_STEPS)
+        yield Variable(path, lambda by: PartEdit(part, shifted(value, by)), _WIDE_STEPS)
     if type(value) in (str, bytes, list, tuple):
         yield Variable((*path, "length"), partial(_resized, part), (1, -1))
     if type(value) is str:
         for at, digits in enumerate(re.finditer("[0-9]+", value)):
             yield Variable((*path, "digits", at), partial(_number, part, digits), _WIDE_STEPS[:5])
-    for at in range(len(value)) if type(value) in (str, bytes) else ():
-        # From the end, where a checksum stays as the rest grows.
-        name = (*path, at - len(value))
-        yield Variable(name, partial(_character, part, at), _NARROW_STEPS, is_minor=True)
+    if type(value) in (str, bytes):
+        for at in range(len(value)):
+            # Count from the end, so that a check digit keeps its name as the text grows.
+            name = (*path, at - len(value))
+            yield Variable(name, partial(_character, part, at), _NARROW_STEPS, is_minor=True)
 
 
 def random_step(rng: random.Random) -> float:
@@ -54,32 +57,33 @@ def random_step(rng: random.Random) -> float:
     return rng.choice((size, size, -size))
 
 
-def _together(part: Part, by: float) -> Edit:
-    return Edit(part, tuple(shifted(each, by) for each in part.value))
+def _together(part: Part, by: float) -> PartEdit:
+    return PartEdit(part, tuple(shifted(each, by) for each in part.value))
 
 
-def _resized(part: Part, by: float) -> Edit:
+def _resized(part: Part, by: float) -> PartEdit:
     value, length = part.value, len(part.value) + round(by)
     if not 0 <= length <= MAX_LENGTH:
         raise ValueError("no such length")
     first = _FIRST_ITEMS[type(value)]
-    # The span is empty: what was there is still there.
-    return Edit(part, (value + (value[-1:] or first) * round(by))[:length], -1, 0)
+    # The span lies before the text, so that this does not conflict with edits of its characters.
+    return PartEdit(part, (value + (value[-1:] or first) * round(by))[:length], -1, 0)
 
 
-def _number(part: Part, digits: re.Match[str], by: float) -> Edit:
+def _number(part: Part, digits: re.Match[str], by: float) -> PartEdit:
     if (number := int(digits[0]) + round(by)) < 0:
         raise ValueError("a sign is not a digit")
     is_padded = len(digits[0]) > 4 or digits[0].startswith("0")
-    new, (start, stop) = str(number).zfill(len(digits[0]) * is_padded), digits.span()
-    return Edit(part, part.value[:start] + new + part.value[stop:], start, start + len(new))
+    new = str(number).zfill(len(digits[0]) if is_padded else 0)
+    start, stop = digits.span()
+    return PartEdit(part, part.value[:start] + new + part.value[stop:], start, start + len(new))
 
 
-def _character(part: Part, at: int, by: float) -> Edit:
+def _character(part: Part, at: int, by: float) -> PartEdit:
     value, old = part.value, part.value[at]
     if type(value) is bytes:
         new: Any = bytes([(old + round(by)) % 256])
     else:
         alphabet = next((each for each in ALPHABETS if old in each), _PRINTABLE)
         new = alphabet[(alphabet.index(old) + round(by)) % len(alphabet)]
-    return Edit(part, value[:at] + new + value[at + 1 :], at, at + 1)
+    return PartEdit(part, value[:at] + new + value[at + 1 :], at, at + 1)

@@ -1,5 +1,7 @@
-"""Other inputs that take a rare branch. Reaching one seldom shows its bug: that takes its
-boundaries, other ways into it, and other values."""
+"""Finds more inputs that take a rare branch.
+
+Reaching a branch seldom shows its bug. That takes boundary values, and other ways into it.
+"""
 
 import random
 from collections import Counter
@@ -11,7 +13,7 @@ from .mutating import Mutator
 from .operands import gap_of, number_of
 from .solving import Aim, Solver, aim_at
 from .substituting import substitutions
-from .trials import Outcome, Trial, Trials
+from .trials import ClimbTrial, SiteOutcome, TrialPool
 
 EFFORT_FOR_ONE = 30
 MAX_EVENTS_READ = 200
@@ -23,12 +25,12 @@ _LATEST = 3
 
 class Variants:
     def __init__(
-        self, trials: Trials, solver: Solver, mutator: Mutator, rng: random.Random
+        self, trials: TrialPool, solver: Solver, mutator: Mutator, rng: random.Random
     ) -> None:
         self._trials, self._solver, self._mutator, self._rng = trials, solver, mutator, rng
 
-    def of(self, first: Trial, outcome: Outcome, effort: float) -> list[Trial]:
-        """Inputs with the outcome. Those that showed most that was new come first."""
+    def of(self, first: ClimbTrial, outcome: SiteOutcome, effort: float) -> list[ClimbTrial]:
+        """Return inputs that are derived from `first` and aim at `outcome`, most novel first."""
         trials, aim = self._trials, Aim(*outcome)
         pool, seen, novelty = [first], set(_features(first)), {}
         until, latest = trials.spent + effort, trials.spent + 2 * effort
@@ -36,24 +38,26 @@ class Variants:
         while trials.spent < until:
             trials.spent += 0.1
             is_directed = self._rng.random() < 0.5
-            trial = (is_directed and next(directed, None)) or self._by_chance(pool, aim)
+            trial = (is_directed and next(directed, None)) or self._random_variant(pool, aim)
             if trial and outcome not in trial.outcomes:
                 trial = self._solver.solve(trial, aim, EFFORT_FOR_ONE / 3)
             if trial and trial not in novelty:
                 new = set(_features(trial)) - seen
                 seen |= new
-                pool += [trial] * bool(new)
+                if new:
+                    pool.append(trial)
                 # Another way through the code is worth more than another size of value.
                 ways = sum(kind == "way" for kind, *_ in new)
                 novelty[trial] = 3 * ways + len(new)
-                until = min(trials.spent + effort, latest) if ways else until
+                if ways:
+                    until = min(trials.spent + effort, latest)
         return sorted(novelty, key=lambda each: -novelty[each])
 
-    def _directed(self, first: Trial) -> Iterator[Trial | None]:
-        """For each condition, last first: its other outcome, its boundary, and its edges."""
+    def _directed(self, first: ClimbTrial) -> Iterator[ClimbTrial | None]:
+        """For each condition, last first, try its other outcome, its boundary, and 0 and -1."""
         solver = self._solver
-        places = {event.site: at for at, event in enumerate(first.events[:MAX_EVENTS_READ])}
-        for at in sorted(places.values(), reverse=True):
+        last_events = {event.site: at for at, event in enumerate(first.events[:MAX_EVENTS_READ])}
+        for at in sorted(last_events.values(), reverse=True):
             event = first.events[at]
             aim = aim_at(first, at, not event.outcome)
             if gap_of(event) is None:
@@ -66,7 +70,7 @@ class Variants:
                 for edit in self._rng.sample(edits, min(len(edits), _PLACES_FOR_AN_EDGE)):
                     yield self._trials.edited(first, edit)
 
-    def _by_chance(self, pool: list[Trial], aim: Aim) -> Trial | None:
+    def _random_variant(self, pool: list[ClimbTrial], aim: Aim) -> ClimbTrial | None:
         rng, solver = self._rng, self._solver
         trial = pool[max(rng.randrange(len(pool)) for _ in range(2))]  # The newer, the likelier.
         if rng.random() < 0.15:
@@ -77,7 +81,8 @@ class Variants:
         return edit and solver.edited(trial, edit, aim, rng.choice((0, 0, EFFORT_FOR_ONE)))
 
 
-def _features(trial: Trial) -> Iterator[tuple[object, ...]]:
+def _features(trial: ClimbTrial) -> Iterator[tuple[object, ...]]:
+    """Yield the facts about a trial by which its novelty is judged."""
     outcomes = trial.outcomes[:MAX_EVENTS_READ]
     yield from (("way", *pair) for pair in pairwise(outcomes))
     if len(firsts := dict.fromkeys(outcomes)) < len(outcomes):
@@ -94,7 +99,7 @@ def _features(trial: Trial) -> Iterator[tuple[object, ...]]:
 
 
 def _size(value: Any) -> object:
-    """Its sign and rough magnitude, or the like."""
+    """Return a coarse class for `value`: its type, and its sign and magnitude if it has them."""
     number = len(value) if type(value) in (str, bytes, list, dict) else number_of(value)
     if number is None:
         return value if type(value) is bool else type(value)
