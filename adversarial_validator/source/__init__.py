@@ -1,1 +1,1 @@
-"""The user's code as text: pastes, files, targets, what the docstring states, patches."""
+"""Reads the user's code as text: pastes, files, targets, the project's index, and patches."""

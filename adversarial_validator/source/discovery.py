@@ -1,4 +1,4 @@
-"""Which files count as a project's own: what git ignores and the user excludes does not."""
+"""Finds a project's own files, leaving out what git ignores and what the user excludes."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from adversarial_validator.source.targets import holds_no_source, is_test, pytho
 
 
 class Patterns:
-    """Lines in the syntax of .gitignore, which speak of the paths below `base`."""
+    """Patterns in the syntax of .gitignore, which apply to the paths below `base`."""
 
     def __init__(self, base: Path, lines: Iterable[str]) -> None:
         from pathspec import GitIgnoreSpec
@@ -28,20 +28,20 @@ class Patterns:
 
     @classmethod
     def from_user(cls, base: Path, lines: Iterable[str]) -> "Patterns":
-        """Also takes paths as a shell completes them, which git would never match."""
+        """Accept also `./x` and absolute paths, which a shell completes and git never matches."""
         start = re.compile(rf"^(\.|{re.escape(base.as_posix())})/")
         return cls(base, [start.sub("/", line) for line in lines])
 
     def match(self, path: Path, is_folder: bool) -> bool | None:
-        """True to leave it out, False to keep it, and None if no line speaks of it."""
+        """Return True to leave the path out, False to keep it, and None if no pattern matches."""
         if path == self._base or not path.is_relative_to(self._base):
             return None
-        name = path.relative_to(self._base).as_posix() + "/" * is_folder
-        return self._spec.check_file(name).include
+        name = path.relative_to(self._base).as_posix()
+        return self._spec.check_file(f"{name}/" if is_folder else name).include
 
 
 def _leave_out(rules: Sequence[Patterns], path: Path, is_folder: bool) -> bool:
-    """The last of `rules` that speaks of the path decides."""
+    """Tell whether to leave the path out. The last of `rules` that matches decides."""
     matches = (patterns.match(path, is_folder) for patterns in reversed(rules))
     return next((match for match in matches if match is not None), False)
 
@@ -53,7 +53,7 @@ def files_below(
     with_tests: bool = False,
     on_error: Callable[[OSError], None] | None = None,
 ) -> list[Path]:
-    """The Python files that are neither ignored nor excluded, spelt as `folder` is."""
+    """Return the Python files that are neither ignored nor excluded, spelt as `folder` is."""
     top = folder.resolve()
     # The user asked for this folder, so a rule against the whole of it does not apply.
     ignores = {top: [p for p in _ignores_above(top) if not p.match(top, True)] + _ignores_in(top)}
@@ -74,17 +74,17 @@ def files_below(
 
 
 def python_files_of(root: Path, folders: Iterable[Path]) -> list[Path]:
-    """With the tests. `folders` hold the functions to check."""
+    """Return the project's Python files, tests included. `folders` hold the functions to check."""
     if marked_root(root):
         return files_below(root, with_tests=True)
-    # With no mark, the root may be a home folder, which is too much to walk.
+    # A root that no project file marks may be a home folder, which is too much to walk.
     tops = {"tests", "test"} | {part for f in folders for part in f.relative_to(root).parts[:1]}
     below = (file for top in sorted(tops) for file in files_below(root / top, with_tests=True))
     return [*sorted(root.glob("*.py")), *below]
 
 
 def is_excluded(path: Path, excludes: Sequence[Patterns], top: Path | None = None) -> bool:
-    """Whether a walk from `top`, or the project's root, would leave it out. Git is not asked."""
+    """Tell whether a walk from `top`, or the project's root, would skip it. Git is not asked."""
     path = Path(os.path.realpath(path.parent), path.name)
     top = top or project_root(path.parent)
     folders = [folder for folder in path.parents if top in folder.parents]
@@ -108,7 +108,7 @@ def _ignores_in(folder: Path) -> list[Patterns]:
 
 
 def _git_folder(root: Path) -> Path:
-    """In a worktree or a submodule, .git is a file that points to it."""
+    """Return git's shared folder. In a worktree or submodule, .git is a file that points to it."""
     folder = root / ".git"
     with suppress(OSError):
         folder = root / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
@@ -123,7 +123,7 @@ def _read(base: Path, file: Path) -> list[Patterns]:
 
 
 def _is_pattern(line: str) -> bool:
-    """Git passes over a line that it cannot read."""
+    """Tell whether the line is a valid pattern. Git skips any that is not."""
     try:
         Patterns(Path(), [line])
     except InputError:

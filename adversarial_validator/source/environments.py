@@ -1,4 +1,4 @@
-"""What an interpreter can import, learnt from its files, as running it could run project code."""
+"""Learns what an interpreter can import from its files, as running it could run project code."""
 
 import hashlib
 import os
@@ -16,13 +16,13 @@ from adversarial_validator.source.modules import digest_of
 @dataclass(frozen=True)
 class Environment:
     digest: str
-    """Of the interpreter and its installed packages."""
+    """A digest of the interpreter and its installed packages."""
     source_roots: tuple[Path, ...]
-    """From PYTHONPATH and editable installs, whose code changes with no new version."""
+    """The folders of PYTHONPATH and editable installs, whose code changes with no new version."""
 
 
 def read_environment(python: Path | None) -> Environment:
-    """None means our own interpreter."""
+    """Describe the environment of `python`. None means our own interpreter."""
     program = python or Path(sys.executable)
     real = program.resolve()
     settings = content_of(program.parent.parent / "pyvenv.cfg")
@@ -47,7 +47,7 @@ def own_code_digest() -> str:
 
 
 def file_digest(path: Path) -> str:
-    """Empty for anything but a readable file."""
+    """Return the SHA-256 of a file, or "" for anything but a readable file."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
@@ -56,7 +56,7 @@ def file_digest(path: Path) -> str:
 
 
 def _packages(folder: Path) -> Iterator[tuple[str, str]]:
-    """By content and not by time, so that the same packages, installed again, still match."""
+    """Yield each entry with a digest of its content, so that a reinstall still matches."""
     for path in sorted(folder.glob("*")):
         if path.suffix == ".dist-info":
             yield path.name, file_digest(path / "RECORD")

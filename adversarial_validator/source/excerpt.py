@@ -1,4 +1,4 @@
-"""The part of a module that a model is shown."""
+"""Builds the part of a module that a model is shown."""
 
 import ast
 import copy
@@ -29,18 +29,18 @@ class Excerpt:
     """`head + body` is the function as written, after the code that it depends on."""
 
     head: str
-    """Up to the end of the docstring, with no final newline."""
+    """The text up to the end of the docstring, with no final newline."""
     body: str
     restart: str
     """The signature with a one-line docstring, after which a model writes only the body."""
     indent: str = ""
-    """Of the function itself: a method has one."""
+    """The indent of the `def`, which is not empty for a method."""
 
 
 def excerpt_of(
     outline: Outline, spec: str = "", namespace: Namespace | None = None, facts: Sequence[str] = ()
 ) -> Excerpt:
-    """`facts` are lines of comment to put above the function."""
+    """Build the excerpt. `facts` are lines to put in a comment above the function."""
     function = outline.function
     statements = body_of(function) or function.body
     start = outline.line_start(first_line(function))
@@ -52,7 +52,7 @@ def excerpt_of(
     head_end = outline.span(function.body[0])[1] if has_docstring else start + len(signature)
     head = outline.source[start:head_end]
     if not has_docstring and not spec:
-        # Else the model spends half of its tokens on a docstring of its own.
+        # Without a docstring, the model spends half of its tokens on writing one.
         name = function.name.replace("_", " ").strip().capitalize()
         head = f'{signature}\n{inner}"""{name}."""'
     if spec or outline.description != outline.docstring:
@@ -86,7 +86,7 @@ def _context(outline: Outline, namespace: Namespace | None) -> str:
 
 
 def _unread_constants(outline: Outline) -> Iterator[ast.stmt]:
-    """The body may have forgotten one, and a reference should not have to forget it too."""
+    """Yield constants that nothing reads. The body may forget one that a reference needs."""
     read = {
         node.id
         for node in ast.walk(outline.tree)
@@ -99,7 +99,7 @@ def _unread_constants(outline: Outline) -> Iterator[ast.stmt]:
 
 
 def _imported(outline: Outline, namespace: Namespace) -> Iterator[str]:
-    """What the function uses of the project's other modules, in brief and as comments."""
+    """Yield, as comments, the interfaces that the function uses from other project modules."""
     classes = [n for n in (*outline.dependencies, outline.holder) if isinstance(n, ast.ClassDef)]
     fields = [
         member for node in classes for member in node.body if not isinstance(member, Function)
@@ -107,9 +107,8 @@ def _imported(outline: Outline, namespace: Namespace) -> Iterator[str]:
     for name in sorted(names_used(outline.function).union(*map(names_used, fields))):
         meaning = namespace.resolve(ast.Name(name))
         if isinstance(meaning, Definition) and meaning.namespace is not namespace:
-            text = re.sub(
-                r":\n +\.\.\.$", ": ...", ast.unparse(_interface(meaning.node)), flags=re.M
-            )
+            text = ast.unparse(_interface(meaning.node))
+            text = re.sub(r":\n +\.\.\.$", ": ...", text, flags=re.M)
             if len(text) <= MAX_DEPENDENCY_CHARS:
                 lines = [f"In {meaning.namespace.module}:", *filter(None, text.split("\n"))]
                 yield "\n".join(f"# {line}" for line in lines)
@@ -142,7 +141,7 @@ def _shortened(outline: Outline, node: ast.stmt) -> str:
 
 
 def _class_head(outline: Outline, node: ast.ClassDef) -> str:
-    """The class with its fields and methods. Their code shows how the state is laid out."""
+    """Return the class with its fields and short methods, which show how its state is laid out."""
     members = [m for m in node.body if m is not outline.function and outline.starts_line(m)]
     texts = {member: _member(outline, member) for member in members}
     methods = [m for m in members if isinstance(m, Function) and m.name != "__init__"]
@@ -153,7 +152,7 @@ def _class_head(outline: Outline, node: ast.ClassDef) -> str:
 
 
 def _member(outline: Outline, member: ast.stmt) -> str:
-    """A method loses its docstring, which is often longer than its code."""
+    """Return a member's text. A method loses its docstring, which is often longer than its code."""
     if not isinstance(member, Function) or not (statements := body_of(member)):
         return _shortened(outline, member).rstrip() + "\n"
     if not outline.starts_line(statements[0]):

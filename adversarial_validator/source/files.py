@@ -1,4 +1,4 @@
-"""Reading a Python file the way the interpreter does, and remembering how it was saved."""
+"""Reads a Python file the way the interpreter does, and remembers how it was saved."""
 
 import ast
 import io
@@ -50,7 +50,7 @@ def read_source(path: Path) -> SourceFile:
 
 
 def content_of(path: Path) -> bytes:
-    """Empty for anything but a readable file."""
+    """Return a file's bytes, or nothing for anything but a readable file."""
     try:
         return path.read_bytes() if path.is_file() else b""
     except OSError:
@@ -68,7 +68,7 @@ def decode_source(content: bytes, label: str) -> SourceFile:
 
 
 def decode_prose(content: bytes) -> str:
-    """Text that is only read, in whichever of the usual encodings it was saved."""
+    """Decode text that is never written back, from whichever usual encoding it was saved in."""
     from charset_normalizer import from_bytes
 
     # However odd the text, every reading that decodes is kept, and Latin-1 always does.
@@ -90,7 +90,7 @@ def expression_in(text: str) -> ast.expr | None:
 def parse_module(
     text: str, label: str = "the code", shown_line: Callable[[int], int] = int
 ) -> ast.Module:
-    """`shown_line` gives the number under which the user sees a line of `text`."""
+    """Parse or raise `InputError`. `shown_line` maps a line number to the one the user sees."""
     too_deep = InputError(f"{label} nests over {MAX_NESTING} levels deep. Split the expression.")
     try:
         tree = parse_quietly(text)
@@ -115,7 +115,7 @@ def parse_module(
 
 
 def tree_of(text: str) -> ast.Module | None:
-    """None if it does not parse."""
+    """Parse a module, or return None."""
     try:
         return parse_module(text)
     except InputError:
@@ -123,5 +123,5 @@ def tree_of(text: str) -> ast.Module | None:
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines with their ends. Unlike `str.splitlines`, it breaks only where Python does."""
+    """Split into lines with their ends. Unlike `str.splitlines`, break only where Python does."""
     return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)

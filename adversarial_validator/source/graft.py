@@ -1,4 +1,4 @@
-"""Fitting a model's version of a function into the user's file, changing as little as it can."""
+"""Fits a model's version of a function into the user's file, changing as little as it can."""
 
 import ast
 import re
@@ -21,7 +21,7 @@ from adversarial_validator.source.patches import differing
 
 
 @dataclass(frozen=True)
-class Hunk:
+class LineEdit:
     """Replaces the file's lines from `start` up to `stop`, counted from 0."""
 
     start: int
@@ -31,8 +31,10 @@ class Hunk:
 
 @dataclass(frozen=True)
 class Graft:
+    """The user's file, with the edits that put a model's function body into it."""
+
     outline: Outline
-    hunks: tuple[Hunk, ...]
+    hunks: tuple[LineEdit, ...]
 
     @property
     def source(self) -> str:
@@ -41,7 +43,7 @@ class Graft:
             lines[hunk.start : hunk.stop] = hunk.lines
         return "".join(lines)
 
-    def without(self, hunk: Hunk) -> "Graft":
+    def without(self, hunk: LineEdit) -> "Graft":
         return Graft(self.outline, tuple(kept for kept in self.hunks if kept != hunk))
 
     @property
@@ -69,7 +71,7 @@ def graft(outline: Outline, proposal: str) -> Graft | None:
         hunks = tuple(_hunks(outline.lines, start, stop, new_lines))
     else:
         head = outline.source[outline.line_start(start + 1) : outline.span(own_body[0])[0]]
-        hunks = (Hunk(start, stop, (head.rstrip("; ") + "\n", *new_lines)),)
+        hunks = (LineEdit(start, stop, (head.rstrip("; ") + "\n", *new_lines)),)
     result = Graft(outline, hunks)
     return result if result.parses else None
 
@@ -88,7 +90,7 @@ def _forgotten_imports(outline: Outline, donor: Outline) -> list[str]:
 
 
 def _new_definitions(outline: Outline, donor: Outline) -> list[ast.stmt]:
-    """Imports and helpers that the proposal needs and the user's module lacks."""
+    """Return the imports and helpers that the proposal needs and the user's module lacks."""
     needed = names_used(donor.function).union(*map(names_used, donor.dependencies))
     wanted = {donor.definitions.get(name) for name in needed - outline.definitions.keys()}
     return [node for node in donor.dependencies if node in wanted]
@@ -109,20 +111,20 @@ def _lines_of(donor: Outline, statements: list[ast.stmt], indent: str, unit: str
                 yield f"{indent}{unit * depth}{rest[depth * len(donor_unit) :]}\n"
 
 
-def _hunks(lines: list[str], start: int, stop: int, new: list[str]) -> Iterator[Hunk]:
+def _hunks(lines: list[str], start: int, stop: int, new: list[str]) -> Iterator[LineEdit]:
     numbers = [number for number in range(start, stop) if _is_code(lines[number])]
     meanings = [_meaning(lines[n]) for n in numbers], [*map(_meaning, new)]
     for old_from, old_to, new_from, new_to in differing(*meanings, autojunk=False):
         old, replacement = numbers[old_from:old_to], new[new_from:new_to]
         if len(old) == len(replacement):
             for number, line in zip(old, replacement, strict=True):
-                yield Hunk(number, number + 1, (_with_comment_of(lines[number], line),))
+                yield LineEdit(number, number + 1, (_with_comment_of(lines[number], line),))
         elif old:
             comments = [line for line in lines[old[0] : old[-1]] if line.lstrip().startswith("#")]
-            yield Hunk(old[0], old[-1] + 1, (*comments, *replacement))
+            yield LineEdit(old[0], old[-1] + 1, (*comments, *replacement))
         else:
             place = numbers[old_from - 1] + 1 if old_from else start
-            yield Hunk(place, place, tuple(replacement))
+            yield LineEdit(place, place, tuple(replacement))
 
 
 def _is_code(line: str) -> bool:
@@ -133,7 +135,7 @@ _TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|#.*|\w+|\S""")
 
 
 def _meaning(line: str) -> tuple[str, ...]:
-    """The line without its comment, spacing or choice of quotes."""
+    """Return the line's indent and tokens, ignoring its comment and its choice of quotes."""
     tokens = [token for token in _TOKEN.findall(line) if not token.startswith("#")]
     indent = line[: len(line) - len(line.lstrip())]
     return (indent, *(f'"{t[1:-1]}"' if t.startswith("'") else t for t in tokens))

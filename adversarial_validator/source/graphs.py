@@ -1,4 +1,4 @@
-"""Following links, such as imports or the uses of names, as far as they lead."""
+"""Follows links, such as imports or the uses of names, as far as they lead."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar

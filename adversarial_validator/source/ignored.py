@@ -1,4 +1,4 @@
-"""The files that git ignores, and the constants in them. Both are taken to be private."""
+"""Finds the files that git ignores, and the constants in them. Both are treated as private."""
 
 import ast
 import os
@@ -12,14 +12,17 @@ SHORTEST_SECRET = 4
 
 
 def ignored_files(root: Path, files: Collection[Path], target: Path | None = None) -> set[Path]:
-    """All lie under `root`. The user asked for `target`, so the rule that ignores it is lifted."""
+    """Return the ignored `files`, which all lie under `root`.
+
+    The user asked for `target`, so the rule that ignores it does not count.
+    """
     rules = _rules_for(root, [*files, *filter(None, [target])]) if files else {}
     lifted = rules.get(target) if target else None
     return {file for file, rule in rules.items() if rule != lifted}
 
 
 def private_constants(tree: ast.AST) -> list[ast.Constant]:
-    """Those of an ignored module that could be a secret. Its types are not."""
+    """Return the constants of an ignored module that could be secrets. Those in types cannot."""
     places = ("annotation", "returns", "slice")
     types = (getattr(node, place, None) for node in ast.walk(tree) for place in places)
     typed = {node for each in types if each for node in ast.walk(each)}
@@ -37,7 +40,7 @@ def _is_long(value: object) -> bool:
 
 
 def _rules_for(root: Path, files: Collection[Path]) -> dict[Path, object]:
-    """For each file that is ignored, something that identifies the rule."""
+    """Map each ignored file to something that identifies the rule which ignores it."""
     command = ["git", "-c", "core.fsmonitor=false", "check-ignore", "-vz", "--stdin"]
     names = b"\0".join(os.fsencode(f"./{file.relative_to(root)}") for file in files)
     # In a hook, git's variables would describe the repository as seen from another folder.

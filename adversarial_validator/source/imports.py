@@ -1,4 +1,4 @@
-"""Following a module's imports to the project's other files, without running anything."""
+"""Follows a module's imports to the project's other files, without running anything."""
 
 import ast
 import re
@@ -14,7 +14,7 @@ _IMPORT = re.compile(r"^(?:from|import) +(\.*)([\w.]*)(?: +import[ (]+(\w+))?", 
 
 
 def module_location(path: Path) -> tuple[Path, str]:
-    """The folder from which the file at this absolute `path` is imported, and its dotted name."""
+    """Return the import root and the dotted name of the file at the absolute `path`."""
     root = min([path.parent, *_roots_implied_by(path)], key=lambda folder: len(folder.parts))
     while (root / "__init__.py").exists() and root != root.parent:
         root = root.parent
@@ -26,7 +26,7 @@ def module_name(path: Path, root: Path) -> str:
 
 
 def _roots_implied_by(path: Path) -> Iterator[Path]:
-    """A package needs no `__init__.py`, and then only its imports show where it starts."""
+    """Yield the roots that the file's imports imply, since a package needs no `__init__.py`."""
     packages = []
     for folder in path.parents:
         if not folder.name.isidentifier() or (folder / "pyproject.toml").exists():
@@ -43,25 +43,26 @@ def _roots_implied_by(path: Path) -> Iterator[Path]:
 
 
 def module_file(root: Path, module: str) -> Path | None:
-    """The file below `root` that holds the dotted `module`."""
+    """Return the file below `root` that holds the dotted `module`."""
     base = root.joinpath(*module.split("."))
     candidates = (base / "__init__.py", base.parent / f"{base.name}.py") if module else ()
     return next((path for path in candidates if path.is_file()), None)
 
 
 def imported_module(node: ast.ImportFrom, importer: str, *, is_package: bool) -> str:
-    """The absolute name after `from`, as the module called `importer` would resolve it."""
+    """Return the absolute name after `from`, as the module called `importer` would resolve it."""
     if not node.level:
         return node.module or ""
     parts = importer.split(".")
-    package = parts[: max(len(parts) + is_package - node.level, 0)]
+    levels_up = node.level - 1 if is_package else node.level
+    package = parts[: max(len(parts) - levels_up, 0)]
     return ".".join([*package, *filter(None, [node.module])])
 
 
 def bindings_of(
     node: ast.Import | ast.ImportFrom, importer: str, *, is_package: bool
 ) -> Iterator[tuple[str, str]]:
-    """Each name that an import binds, and the dotted name that it stands for."""
+    """Yield each name that an import binds, and the dotted name that it stands for."""
     for alias in node.names:
         if isinstance(node, ast.Import):
             top = alias.name.partition(".")[0]
@@ -86,5 +87,5 @@ def imports_in(
 
 
 def with_packages(module: str) -> list[str]:
-    """Return all that loads with it: `a`, `a.b` and `a.b.c` for `a.b.c`."""
+    """Return the module and its packages: `a`, `a.b` and `a.b.c` for `a.b.c`."""
     return list(accumulate(module.split("."), "{}.{}".format))

@@ -1,4 +1,4 @@
-"""Which Python runs a project's code."""
+"""Chooses the Python that runs a project's code."""
 
 import os
 import re
@@ -16,9 +16,9 @@ _TOO_OLD = re.compile(rb"^version(?:_info)? *= *(?:2\.|3\.\d\b)", re.M)
 
 
 def interpreter_for(file: Path | None, chosen: str | None) -> Path | None:
-    """The `chosen` interpreter or environment, or else the project's. None means our own.
+    """Return the `chosen` interpreter, or else the project's. None means our own.
 
-    From then on, it also parses the code that is too new for ours.
+    From then on, that interpreter also parses any code that is too new for ours.
     """
     if python := _find_interpreter(file, chosen):
         parse_also_with(python)
@@ -26,7 +26,7 @@ def interpreter_for(file: Path | None, chosen: str | None) -> Path | None:
 
 
 def prepare_to_parse(spec: str | Path, chosen: str | None) -> None:
-    """For a target that is read before its interpreter is asked for. Empty means pasted code."""
+    """Find a target's interpreter early, so that it can parse the file. "" means pasted code."""
     path = Path(os.path.realpath(str(spec).partition("::")[0]))
     file = path / "any.py" if os.path.isdir(path) else path  # noqa: PTH112
     interpreter_for(file if spec else None, chosen)
@@ -56,7 +56,7 @@ def _find_interpreter(file: Path | None, chosen: str | None) -> Path | None:
 
 
 def _can_hold_the_sandbox(environment: Path) -> bool:
-    """It is a virtual environment, of Python 3.10 or later."""
+    """Tell whether the folder is a virtual environment of Python 3.10 or later."""
     settings = environment / "pyvenv.cfg"
     try:
         return settings.is_file() and not _TOO_OLD.search(settings.read_bytes())
@@ -65,7 +65,7 @@ def _can_hold_the_sandbox(environment: Path) -> bool:
 
 
 def _project_folders(file: Path) -> list[Path]:
-    """From the file's folder up to the repository's root, or else to the nearest project's."""
+    """Return the folders from the file's up to the repository's root, or else the project's."""
     folders = list(file.parents)
     root = nearest_with(file.parent, ".git") or nearest_with(file.parent, *PROJECT_MARKS)
     top = root or Path.cwd()
@@ -74,7 +74,7 @@ def _project_folders(file: Path) -> list[Path]:
 
 @cache
 def _is_committed(environment: Path) -> bool:
-    """An interpreter starts before it is confined, so one that came with a clone is not run."""
+    """Detect an environment that came with a clone. It would start unconfined, so is never run."""
     command = ["git", "-c", "core.fsmonitor=false", "ls-files", "--", environment.name]
     try:
         return bool(subprocess.run(command, cwd=environment.parent, capture_output=True).stdout)

@@ -1,4 +1,4 @@
-"""Where a project begins."""
+"""Finds the root of a project."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,7 @@ PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 
 
 def nearest_with(folder: Path, *names: str) -> Path | None:
-    """`folder`, or the closest one above it, that holds any of `names`."""
+    """Return `folder`, or the closest one above it, that holds any of `names`."""
     candidates = (folder, *folder.parents)
     return next((f for f in candidates if any(os.path.lexists(f / name) for name in names)), None)
 
@@ -22,7 +22,7 @@ def marked_root(folder: Path) -> Path | None:
 
 
 def project_root(folder: Path) -> Path:
-    """For an absolute `folder`. With nothing to mark a root, the current folder may be it."""
+    """Return the root for an absolute `folder`. If no file marks one, it may be the current one."""
     if root := marked_root(folder):
         return root
     if folder.is_relative_to(Path.cwd()) and not os.path.lexists("__init__.py"):

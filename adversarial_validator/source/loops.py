@@ -1,4 +1,4 @@
-"""Finding the loops that cannot end once they have begun."""
+"""Finds the loops that cannot end once they have begun."""
 
 import ast
 
@@ -6,7 +6,7 @@ from adversarial_validator.source.outline import Outline, local_names, names_use
 
 
 def stuck_loops(code: Outline) -> list[ast.While]:
-    """The loops in which nothing changes what the condition reads."""
+    """Return the loops in which nothing changes what the condition reads."""
     variables = set(local_names(code.function))
     loops = [node for node in walk_body(code.function) if isinstance(node, ast.While)]
     return [loop for loop in loops if _is_stuck(loop, variables)]

@@ -1,4 +1,4 @@
-"""What a check needs to know about one file. The syntax tree is dropped once it is read."""
+"""Summarises what a check needs to know about one file, without keeping its syntax tree."""
 
 import ast
 import builtins
@@ -53,13 +53,13 @@ def words_in(text: str) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Definition:
+class FunctionSummary:
     first_line: int
     last_line: int
     digest: str
     is_silenced: bool
     is_declaration: bool
-    """A protocol's or an abstract method, with no code of its own."""
+    """Whether it is a protocol's or an abstract method, with no code of its own."""
 
 
 @dataclass
@@ -68,7 +68,7 @@ class Unit:
 
     digest: str = ""
     uses: set[str] = field(default_factory=set)
-    """Names, with the attributes that follow them: `rates.FREE`."""
+    """The names that it uses, each with the attributes that follow it: `rates.FREE`."""
 
     def add(self, text: str, uses: set[str]) -> None:
         self.digest = digest_of(self.digest, text)
@@ -76,16 +76,18 @@ class Unit:
 
 
 class Module:
+    """One file's functions, imports and state, and the names that each part uses."""
+
     def __init__(self, path: Path, file: SourceFile, label: str = "") -> None:
-        """Raises `InputError` if the file does not parse."""
+        """Raise `InputError` if the file does not parse."""
         self.path, self.file = path, file
         self.root, self.name = module_location(path)
         self.digest = digest_of(file.saved_text)
         self.units: dict[str, Unit] = {}
-        """By top-level name."""
+        """The code of each top-level name."""
         self.on_import = Unit()
         self.imports: set[str] = set()
-        """Dotted names, some of which are modules."""
+        """The dotted names that it imports, some of which are modules."""
         self.bindings: dict[str, set[str]] = defaultdict(set)
         """What each imported name stands for. `*` holds the modules that are imported whole."""
         self.state: set[str] = set()
@@ -129,7 +131,7 @@ class Module:
                 self.state.update(_changed_by(part, getattr(node, "name", part.name)))
         if isinstance(node, Function | ast.ClassDef):
             self.units.setdefault(node.name, Unit()).add(text, uses.union(*map(words_in, strings)))
-            if self._is_announced(node, tracks_subclasses):
+            if self._may_be_registered(node, tracks_subclasses):
                 self.on_import.add("", {node.name})
             for part in _run_by_defining(node):
                 used = _names_in(list(ast.walk(part))) - _QUIET_BASES
@@ -148,8 +150,8 @@ class Module:
             elif isinstance(part, Function | ast.ClassDef):
                 self.units.setdefault(part.name, Unit()).uses.update(uses)
 
-    def _is_announced(self, node: Function | ast.ClassDef, tracks_subclasses: bool) -> bool:
-        """Whether defining it may put it where code can reach it without its name."""
+    def _may_be_registered(self, node: Function | ast.ClassDef, tracks_subclasses: bool) -> bool:
+        """Tell whether defining it may register it where code can reach it without its name."""
         if decorators(node) - _QUIET_DECORATORS:
             return True
         if isinstance(node, Function):
@@ -171,24 +173,27 @@ def changed_variables(tree: ast.Module) -> set[str]:
     return changed & {name for node in assigned for name in names_bound(node)}
 
 
-def _definitions(tree: ast.Module, lines: list[str], marks: Marks) -> dict[str, Definition]:
+def _definitions(tree: ast.Module, lines: list[str], marks: Marks) -> dict[str, FunctionSummary]:
     silenced = {n.name for n in tree.body if isinstance(n, ast.ClassDef) and marks.silence(n)}
     classes = (node for node in tree.body if isinstance(node, ast.ClassDef))
     protocols = {node.name for node in classes if "Protocol" in map(last_name, node.bases)}
     return {
-        name: Definition(
+        name: FunctionSummary(
             first_line(node),
             last_line(node),
             digest_of(_text_of(node, lines)),
             marks.silence(node) or name.rpartition(".")[0] in silenced,
-            (name.rpartition(".")[0] in protocols or "abstractmethod" in decorators(node))
-            and all(
-                isinstance(each, ast.Pass | ast.Raise) or ast.unparse(each) == "..."
-                for each in body_of(node)
-            ),
+            _is_declaration(node, in_protocol=name.rpartition(".")[0] in protocols),
         )
         for name, node in functions_in(tree).items()
     }
+
+
+def _is_declaration(function: Function, *, in_protocol: bool) -> bool:
+    if not in_protocol and "abstractmethod" not in decorators(function):
+        return False
+    body = body_of(function)
+    return all(isinstance(s, ast.Pass | ast.Raise) or ast.unparse(s) == "..." for s in body)
 
 
 def _text_of(node: ast.stmt, lines: list[str]) -> str:
@@ -204,7 +209,7 @@ def _calls(node: ast.AST) -> bool:
 
 
 def _run_by_defining(node: ast.stmt) -> Iterator[ast.AST]:
-    """Defaults, annotations, bases and the statements of a class body."""
+    """Yield the code that runs on definition: defaults, annotations, bases and class bodies."""
     if isinstance(node, Function):
         for part in ast.iter_child_nodes(node.args):
             if expression := part.annotation if isinstance(part, ast.arg) else part:
@@ -219,7 +224,7 @@ def _run_by_defining(node: ast.stmt) -> Iterator[ast.AST]:
 
 
 def _changed_by(function: Function, holder: str) -> Iterator[str]:
-    """The top-level names whose values a call may change."""
+    """Yield the top-level names whose values a call may change."""
     changed: list[ast.expr] = []
     for node in ast.walk(function):
         match node:

@@ -1,4 +1,4 @@
-"""What a name in a syntax tree stands for, with the tree of its definition."""
+"""Resolves a name in a syntax tree to the tree of its definition."""
 
 import ast
 from collections.abc import Iterable, Iterator
@@ -23,7 +23,7 @@ class Definition:
 
 
 class Namespace:
-    """Of several statements that bind one name, the first counts."""
+    """The top-level names of one module. Of several statements that bind one, the first counts."""
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class Namespace:
                 self.units[defined] = Definition(node, self)
 
     def resolve(self, node: ast.expr) -> Definition | str | None:
-        """A string is the dotted name of a module, or of something outside the project."""
+        """Return the project's definition, or the dotted name of a module or an outside object."""
         while isinstance(node, ast.Subscript):
             node = node.value
         found = None
@@ -85,12 +85,12 @@ class _Namespaces(Resolver[Namespace]):
             return None
         target = module_file(root, self._own.module)
         for constant in private_constants(tree) if ignored_files(root, [path], target) else ():
-            constant.value = ...  # It would become an input, or be shown to the model.
+            constant.value = ...  # A secret could become an input, or be shown to the model.
         return Namespace(tree, name, is_package=path.name == "__init__.py", resolver=self)
 
 
 def _statements(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
-    """With those under `if TYPE_CHECKING:`, `try:` and the like."""
+    """Yield the statements, including those under `if TYPE_CHECKING:`, `try:` and the like."""
     for node in body:
         if isinstance(node, ast.If | ast.Try):
             yield from _statements([*node.body, *node.orelse])

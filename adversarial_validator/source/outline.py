@@ -1,4 +1,4 @@
-"""One function's place in its module: its parts, and the code that it depends on."""
+"""Describes one function within its module: its parts, and the code that it depends on."""
 
 import ast
 import re
@@ -14,12 +14,12 @@ Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 Located: TypeAlias = ast.stmt | ast.expr | ast.keyword | ast.arg
 CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 SETTER = "[setter]"
-"""Follows a property's name, to mean its setter."""
+"""The suffix that turns a property's name into the name of its setter."""
 _DISPATCHERS = {"singledispatch", "singledispatchmethod"}
 
 
 def functions_in(tree: ast.Module) -> dict[str, Function]:
-    """Functions and methods by qualified name. As at run time, the last definition wins."""
+    """Map qualified names to functions and methods. As at run time, the last definition wins."""
     found: dict[str, Function] = {}
     for node in tree.body:
         if isinstance(node, Function):
@@ -27,18 +27,18 @@ def functions_in(tree: ast.Module) -> dict[str, Function]:
         elif isinstance(node, ast.ClassDef):
             for member in node.body:
                 if isinstance(member, Function) and "deleter" not in decorators(member):
-                    suffix = SETTER * ("setter" in decorators(member))
+                    suffix = SETTER if "setter" in decorators(member) else ""
                     found[f"{node.name}.{_own_name(member, node)}{suffix}"] = member
     return found
 
 
 def called_name(name: str) -> str:
-    """`size` for `size[list]` or `size[setter]`, which are bodies with no name of their own."""
+    """Return `size` for `size[list]` or `size[setter]`, which have no name of their own."""
     return name.partition("[")[0]
 
 
 def registered_types(function: Function) -> list[ast.expr]:
-    """Those given to `@size.register(...)`, or else the annotation that it dispatches on."""
+    """Return the types given to `@size.register(...)`, or else the annotation to dispatch on."""
     marks = [mark for mark in function.decorator_list if _registry_in(mark)]
     given = [mark.args[0] for mark in marks if isinstance(mark, ast.Call) and mark.args]
     annotations = [p.annotation for p in parameters_of(function) if p.annotation]
@@ -53,12 +53,12 @@ def _registry_in(decorator: ast.expr) -> str:
 
 
 def _dispatcher_of(function: Function, scope: ast.Module | ast.ClassDef) -> str:
-    """The singledispatch function that this is a body of, if any."""
+    """Return the singledispatch function that `function` is registered with, or ""."""
     name = next(filter(None, map(_registry_in, function.decorator_list)), "")
     for node in scope.body if name and registered_types(function) else ():
         if isinstance(node, Function) and node.name == name and decorators(node) & _DISPATCHERS:
             return name
-        # Much else has a `register`, but only for singledispatch are bodies left unnamed.
+        # Many things have a `register`, but only singledispatch bodies are named `_`.
         if isinstance(node, ast.ImportFrom) and name in names_bound(node) and function.name == "_":
             return name
     return ""
@@ -79,7 +79,7 @@ def decorators(node: Function | ast.ClassDef) -> set[str]:
 
 
 def last_name(node: ast.AST) -> str:
-    """`c` for `c`, `a.b.c`, `a.b.c(...)` and `a.b.c[...]`."""
+    """Return `c` for `c`, `a.b.c`, `a.b.c(...)` and `a.b.c[...]`."""
     match node:
         case ast.Name(id=name) | ast.Attribute(attr=name):
             return name
@@ -89,7 +89,7 @@ def last_name(node: ast.AST) -> str:
 
 
 def dotted_name(node: ast.AST) -> str:
-    """`a.b.c` for that expression, and nothing for any other kind."""
+    """Return "a.b.c" for that expression, and "" for any other kind of node."""
     if isinstance(node, ast.Attribute) and (owner := dotted_name(node.value)):
         return f"{owner}.{node.attr}"
     return node.id if isinstance(node, ast.Name) else ""
@@ -118,7 +118,7 @@ def names_used(node: ast.AST) -> set[str]:
 
 
 def globals_used(node: ast.AST) -> set[str]:
-    """Return the names that it uses, less those that a function's body has as parameters."""
+    """Return the names that `node` uses, except where they are a function's own parameters."""
     if not isinstance(node, Function | ast.ClassDef):
         return names_used(node)
     hidden = {each.arg for each in parameters_of(node)} if isinstance(node, Function) else set()
@@ -149,7 +149,7 @@ def strings_in(nodes: Iterable[ast.AST]) -> list[str]:
 
 
 def statement_starts(function: Function) -> dict[int, int]:
-    """For each line of the body, the line by which coverage.py knows its statement."""
+    """Map each line of the body to the line by which coverage.py knows its statement."""
     statements = (node for node in walk_body(function) if isinstance(node, ast.stmt))
     return {
         line: node.lineno
@@ -160,7 +160,7 @@ def statement_starts(function: Function) -> dict[int, int]:
 
 
 def local_names(function: Function) -> list[str]:
-    """Every name bound inside the function, once each."""
+    """Return every name bound inside the function, once each."""
     names = []
     for node in ast.walk(function):
         match node:
@@ -172,8 +172,8 @@ def local_names(function: Function) -> list[str]:
 
 
 def body_of(function: Function) -> list[ast.stmt]:
-    """The statements after the docstring."""
-    return function.body[ast.get_docstring(function) is not None :]
+    """Return the statements after the docstring."""
+    return function.body[:] if ast.get_docstring(function) is None else function.body[1:]
 
 
 def walk_body(function: Function) -> Iterator[ast.AST]:
@@ -190,7 +190,7 @@ def only_prints(function: Function) -> bool:
 
 
 def comment_in(lines: Iterable[str]) -> str:
-    """The text of the comment that `lines` begin with."""
+    """Return the text of the comment that `lines` begin with."""
     comments = takewhile(lambda line: line.startswith("#"), map(str.strip, lines))
     return "\n".join(line.lstrip("# ") for line in comments)
 
@@ -220,6 +220,8 @@ _shared_tree = lru_cache(maxsize=8)(parse_module)
 
 
 class Outline:
+    """One function, with its module's source and syntax tree."""
+
     def __init__(self, source: str, name: str) -> None:
         self.source = source
         self.name = name
@@ -227,7 +229,7 @@ class Outline:
         self.called = called_name(name)
         """The name that calls use."""
         functions = functions_in(self.tree)
-        # A model's version of a registered body is asked for by the name after its `def`.
+        # In a model's version, a registered body is asked for by the name after its `def`.
         self.function = ({f.name: f for n, f in functions.items() if "[" in n} | functions)[name]
         self.lines = split_lines(source)
         self._line_starts = [0, *accumulate(map(len, self.lines))]
@@ -252,7 +254,7 @@ class Outline:
 
     @cached_property
     def dispatcher(self) -> str:
-        """The singledispatch function that this is or is a body of, by qualified name, if any."""
+        """The qualified name of the singledispatch function that this is or belongs to, or ""."""
         if decorators(self.function) & _DISPATCHERS:
             return self.name
         name, owner = _dispatcher_of(self.function, self.enclosing[0]), self.name.rpartition(".")[0]
@@ -260,7 +262,7 @@ class Outline:
 
     @cached_property
     def other_bodies(self) -> dict[str, Function]:
-        """The others among which its dispatcher chooses, the default included."""
+        """The other bodies among which its dispatcher chooses, including the default."""
         scope, short_name = self.enclosing[0], self.dispatcher.rpartition(".")[2]
         return {
             name: node
@@ -275,7 +277,7 @@ class Outline:
 
     @cached_property
     def description(self) -> str:
-        """The docstring, or else the comment that opens the body, less any code or pragma in it."""
+        """The docstring, or else the comment that opens the body, without any code or pragma."""
         above = self.lines[self.function.lineno : first_line(self.function.body[0]) - 1]
         comment = comment_in(filter(str.strip, reversed(above))).split("\n")[::-1]
         words = [line for line in comment if f"{self.function.name}(" in line or not tree_of(line)]
@@ -283,7 +285,7 @@ class Outline:
 
     @cached_property
     def own_parts(self) -> list[ast.AST]:
-        """The function and, of a method's class, all but the methods that it has no use for."""
+        """The function and, for a method, everything in its class but the methods it never uses."""
         if not isinstance(self.holder, ast.ClassDef):
             return [self.function]
         members = list(ast.iter_child_nodes(self.holder))
@@ -293,9 +295,8 @@ class Outline:
     @cached_property
     def dependencies(self) -> list[ast.stmt]:
         """Top-level statements that the function uses or its docstring names, in file order."""
-        wanted = set(re.findall(r"\w+_\w+", self.docstring)).union(
-            *map(globals_used, self.own_parts)
-        )
+        in_docstring = set(re.findall(r"\w+_\w+", self.docstring))
+        wanted = in_docstring.union(*map(globals_used, self.own_parts))
         nodes = {name: node for name, node in self.definitions.items() if node is not self.holder}
         names = reachable(wanted, lambda name: globals_used(nodes[name]) if name in nodes else ())
         found = set(map(nodes.get, names))
@@ -319,7 +320,7 @@ class Outline:
         return [m for m in members if isinstance(m, Function) and m.name in used]
 
     def registrations(self, statement: ast.stmt) -> list[Function]:
-        """The bodies that a top-level singledispatch function loses when it is defined again."""
+        """Return the bodies that a top-level singledispatch function loses if it is redefined."""
         functions = (node for node in self.tree.body if isinstance(node, Function))
         name = getattr(statement, "name", None)
         return [node for node in functions if _dispatcher_of(node, self.tree) == name]
@@ -337,7 +338,7 @@ class Outline:
         )
 
     def line_span(self, node: ast.stmt) -> tuple[int, int]:
-        """The whole lines of a statement, decorators included."""
+        """Return the offsets of a statement's whole lines, decorators included."""
         return self.line_start(first_line(node)), self.line_start(last_line(node) + 1)
 
     def text(self, node: Located) -> str:
@@ -358,7 +359,7 @@ class Outline:
 
 
 def names_bound(node: ast.AST) -> Iterator[str]:
-    """Yield the names that it binds in its own scope, except under a main guard."""
+    """Yield the names that `node` binds in its own scope, except under a main guard."""
     match node:
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             yield node.name

@@ -1,4 +1,4 @@
-"""Turning repaired text back into the user's own file, and into a patch."""
+"""Turns repaired text back into the user's own file, and into a patch."""
 
 import difflib
 import os
@@ -18,7 +18,7 @@ def differing(
 
 
 def as_saved(original: SourceFile, repaired: str) -> str:
-    """`repaired` with the original's line ends, byte order mark and encodable characters.
+    """Return `repaired` with the original's line ends, byte order mark and encodable characters.
 
     A changed line keeps its own end, and an added line takes its neighbour's.
     """
@@ -48,9 +48,9 @@ def as_saved(original: SourceFile, repaired: str) -> str:
 
 
 def make_patch(before: str, after: str, file_label: str, encoding: str = "utf-8") -> str:
-    """A unified diff for `git apply` in the folder that `file_label` starts from.
+    """Return a unified diff for `git apply` in the folder that `file_label` starts from.
 
-    It must be saved in the file's `encoding`.
+    The patch must be saved in the file's `encoding`.
     """
     path = PurePosixPath(file_label)
     name = path.name if path.is_absolute() or ".." in path.parts else file_label
@@ -73,14 +73,13 @@ def describe_change(before: str, after: str) -> str:
         return f"changed several lines, from line {old_from + 1}"
     if removed and added:
         return f"line {old_from + 1}: `{removed[0].strip()}` becomes `{added[0].strip()}`"
-    return (
-        f"line {old_from + 1}: {'added' if added else 'removed'} `{(added or removed)[0].strip()}`"
-    )
+    verb = "added" if added else "removed"
+    return f"line {old_from + 1}: {verb} `{(added or removed)[0].strip()}`"
 
 
 def _git_name(name: str, encoding: str) -> str:
     if name.isprintable() and '"' not in name and (name.isascii() or encoding == "utf-8"):
-        return name + "\t" * (" " in name)  # git reads a name with spaces up to a tab.
+        return f"{name}\t" if " " in name else name  # git reads a name with spaces up to a tab.
     return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(name)) + '"'
 
 

@@ -1,4 +1,4 @@
-"""A project's modules, each read once, and what each of their names depends on."""
+"""Indexes a project's modules, each read once, and what each of their names depends on."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -20,7 +20,7 @@ from adversarial_validator.source.pytest_settings import pythonpath_for
 from adversarial_validator.source.resolver import Resolver
 from adversarial_validator.source.targets import python_files
 
-Place: TypeAlias = tuple[Module, str]
+ScopedName: TypeAlias = tuple[Module, str]
 """A name, perhaps dotted, as one module sees it."""
 
 
@@ -28,7 +28,7 @@ class Project(Resolver[Module]):
     def __init__(
         self, python: str | None = None, copies: Mapping[Path, Path] = MappingProxyType({})
     ) -> None:
-        """`copies` has, for each folder that holds another version, the working tree."""
+        """`copies` maps each folder that holds another version to the working tree."""
         super().__init__()
         self._copies = copies
         self._interpreter_in = cache(lambda folder: interpreter_for(folder / "any.py", python))
@@ -41,7 +41,7 @@ class Project(Resolver[Module]):
         self._used_by = cache(self._find_used_by)
 
     def read(self, path: Path) -> Module:
-        """Raises `InputError` for a file that cannot be read or parsed."""
+        """Return the module at `path`. Raise `InputError` if it cannot be read or parsed."""
         real = Path(os.path.realpath(path))
         if real not in self._modules:
             self._stamps[real] = _stamp(real)
@@ -50,7 +50,7 @@ class Project(Resolver[Module]):
         return self._modules[real]
 
     def watch(self, files: Iterable[Path]) -> None:
-        """Have `is_as_read` answer for these too, as they are now."""
+        """Note the files' present state, so that `is_as_read` can answer for them too."""
         for path in files:
             self._stamps.setdefault(path, _stamp(path))
 
@@ -61,21 +61,21 @@ class Project(Resolver[Module]):
         return self._surroundings(module.path.parent, module.root)[0]
 
     def imported_files(self, module: Module) -> set[Path]:
-        """The project's other files that importing `module` or calling into it may load."""
+        """Return the project's other files that importing or calling `module` may load."""
         return set(reachable([module.path], self._imported)) - {module.path}
 
-    def reach(self, module: Module, names: Iterable[str]) -> set[Place]:
-        """The top-level names, in any module, that code which uses `names` may come to use."""
+    def reach(self, module: Module, names: Iterable[str]) -> set[ScopedName]:
+        """Return the top-level names, in any module, that using `names` may lead to."""
         starts = (place for name in names for place in self._meanings((module, name)))
         return set(reachable(starts, self._used_by))
 
-    def _find_used_by(self, place: Place) -> set[Place]:
+    def _find_used_by(self, place: ScopedName) -> set[ScopedName]:
         module, name = place
         uses = module.units[name].uses if name in module.units else ()
-        return set[Place]().union(*(self._meanings((module, used)) for used in uses))
+        return set[ScopedName]().union(*(self._meanings((module, used)) for used in uses))
 
-    def _find_meanings(self, place: Place) -> frozenset[Place]:
-        """Every definition or piece of state that a dotted name may lead to through imports."""
+    def _find_meanings(self, place: ScopedName) -> frozenset[ScopedName]:
+        """Return every definition or variable that a dotted name may lead to through imports."""
         heads = ((owner, name.partition(".")[0]) for owner, name in self.trail(place))
         return frozenset((m, name) for m, name in heads if name in m.units or name in m.state)
 
@@ -88,12 +88,11 @@ class Project(Resolver[Module]):
         return environment, tuple(dict.fromkeys(roots))
 
     def _environment_in(self, folder: Path) -> Environment:
-        """What is installed from the working tree, a copy has in its own version."""
+        """Return the environment. In a copy, editable installs point into that copy."""
         for copy, tree in self._copies.items():
             if folder.is_relative_to(copy):
-                found = self._read_environment(
-                    self._interpreter_in(tree / folder.relative_to(copy))
-                )
+                original = tree / folder.relative_to(copy)
+                found = self._read_environment(self._interpreter_in(original))
                 roots = (
                     copy / root.relative_to(tree) if root.is_relative_to(tree) else root
                     for root in found.source_roots

@@ -1,4 +1,4 @@
-"""Reading a project's pytest settings, from whichever file holds them."""
+"""Reads a project's pytest settings from whichever file holds them."""
 
 import configparser
 import json
@@ -17,7 +17,7 @@ SETTINGS_FILES = (
     *("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"),
     *("pyproject.toml", "tox.ini", "setup.cfg"),
 )
-"""In pytest's order. Its own files count even when they lack the section."""
+"""The files in the order that pytest tries them. Its own count even without the section."""
 _LISTS_OF_WORDS = ("pythonpath", "testpaths", "addopts")
 _MALFORMED = (ValueError, TypeError, AttributeError, configparser.Error)
 
@@ -25,7 +25,7 @@ _MALFORMED = (ValueError, TypeError, AttributeError, configparser.Error)
 def nearest_settings(
     folders: Iterable[Path], *, strict: bool = False
 ) -> tuple[Path, dict[str, str]] | None:
-    """The first folder with settings, and those. A broken file is an error only if `strict`."""
+    """Return the first folder with settings, and those. A broken file raises only if `strict`."""
     for file in (folder / name for folder in folders for name in SETTINGS_FILES):
         try:
             if not file.is_file():
@@ -43,7 +43,7 @@ def nearest_settings(
 
 
 def settings_in(name: str, text: str) -> dict[str, str]:
-    """Empty if the text is broken."""
+    """Parse the settings in the text of the file `name`. A broken file has none."""
     try:
         return _parse(name, text)
     except _MALFORMED:
@@ -51,7 +51,7 @@ def settings_in(name: str, text: str) -> dict[str, str]:
 
 
 def env_table_in(folder: Path) -> str:
-    """pytest-env's table alone, as the text of a pyproject.toml. Empty if there is none."""
+    """Return only pytest-env's table, as the text of a pyproject.toml, or "" if there is none."""
     for name in ("pytest.toml", ".pytest.toml", "pyproject.toml"):
         with suppress(OSError, KeyError, *_MALFORMED):
             tables = tomllib.loads((folder / name).read_text("utf-8-sig", "replace"))
@@ -70,9 +70,9 @@ def words_of(value: str) -> list[str]:
 
 
 def pythonpath_for(folder: Path | None) -> tuple[Path, ...]:
-    """What pytest puts on `sys.path` for the code in `folder`.
+    """Return what pytest's `pythonpath` setting adds for the code in `folder`.
 
-    The sandbox can read these, so a cloned project may name none outside itself.
+    The sandbox can read these folders, so a cloned project may name none outside itself.
     """
     found = folder and nearest_settings([folder, *folder.parents])
     if not found:

@@ -1,4 +1,4 @@
-"""What importing a module, or calling into it, can reach. Read from the text alone."""
+"""Works out, from the text alone, what importing or calling a module can reach."""
 
 import ast
 import sys
@@ -11,7 +11,7 @@ from adversarial_validator.source.files import parse_module, read_source
 from adversarial_validator.source.imports import imports_in, module_file, with_packages
 from adversarial_validator.source.outline import Function, is_main_guard, last_name, names_used
 
-# What is allowed is listed, so that an unknown module counts as able to do anything.
+# This is an allow list, so an unknown module counts as able to do anything.
 _PURE_MODULES = frozenset(
     {"__future__", "abc", "array", "bisect", "calendar", "cmath", "collections", "copy"}
     | {"dataclasses", "datetime", "decimal", "difflib", "enum", "fractions", "functools"}
@@ -47,9 +47,9 @@ def reach_of(
     """`texts` are the versions of `module` and what is imported with it. `calls` run later."""
     texts = [*texts, *calls]
     seen, names, is_pure = {module}, {module.partition(".")[0]}, True
-    waiting: list[tuple[str, str | Path, bool]] = [
-        (module, text, is_package) for text in (f"import {module}" * ("." in module), *texts)
-    ]
+    own_import = f"import {module}" if "." in module else ""  # It loads the packages above.
+    waiting: list[tuple[str, str | Path, bool]]
+    waiting = [(module, text, is_package) for text in (own_import, *texts)]
     trees, is_readable = [], True
     while waiting:
         importer, code, is_package = waiting.pop()
@@ -58,7 +58,8 @@ def reach_of(
         except InputError:
             is_pure = is_readable = False
             continue
-        trees += [tree] * (code not in calls)
+        if code not in calls:
+            trees.append(tree)
         nodes = [node for part in tree.body if not is_main_guard(part) for node in ast.walk(part)]
         is_pure &= not any(isinstance(n, ast.Name) and n.id in _IMPURE_BUILTINS for n in nodes)
         imports = list(imports_in(nodes, importer, is_package=is_package))

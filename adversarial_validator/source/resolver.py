@@ -1,4 +1,4 @@
-"""Following a name through a project's imports, as text, to where it is defined."""
+"""Follows a name through a project's imports, as text, to where it is defined."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
@@ -9,10 +9,10 @@ from typing import Generic, Protocol, TypeVar
 from adversarial_validator.source.graphs import reachable
 from adversarial_validator.source.imports import module_file
 
-_MOST_DOTS = 10
+_MAX_DOTS = 10
 
 
-class Names(Protocol):
+class ModuleScope(Protocol):
     """The top level of one module."""
 
     @property
@@ -24,11 +24,11 @@ class Names(Protocol):
         """What each imported name stands for. `*` holds the modules that are imported whole."""
 
 
-M = TypeVar("M", bound=Names)
+M = TypeVar("M", bound=ModuleScope)
 
 
 class Resolver(ABC, Generic[M]):
-    """A place is a module, and a name, perhaps dotted, as it sees it. No name means the module."""
+    """Resolves places. A place is a module and a dotted name in it, or "" for the module itself."""
 
     def __init__(self) -> None:
         self.usable = cache(self._read)
@@ -36,11 +36,11 @@ class Resolver(ABC, Generic[M]):
 
     @abstractmethod
     def roots(self, module: M) -> tuple[Path, ...]:
-        """The folders in which its imports are sought."""
+        """Return the folders in which the module's imports are searched for."""
 
     @abstractmethod
     def _read(self, path: Path) -> M | None:
-        """None for a file that cannot be read."""
+        """Read a module, or return None if it cannot be read."""
 
     def module(self, dotted: str, roots: Sequence[Path]) -> M | None:
         path = self.file_of(dotted, tuple(roots))
@@ -53,40 +53,28 @@ class Resolver(ABC, Generic[M]):
             if path := self.file_of(".".join(parts[:length]), tuple(roots)):
                 module, name = self.usable(path), ".".join(parts[length:])
                 if module and not name and parts[-1] in module.units:
-                    name = parts[-1] if self._is_hidden(dotted, roots) else ""
+                    name = parts[-1] if self._is_shadowed(dotted, roots) else ""
                 return (module, name) if module else None
         return None
 
     def trail(self, place: tuple[M, str]) -> list[tuple[M, str]]:
-        """The place, and every one that imports may lead to from it, nearest first."""
+        """Return the place, and every place that imports may lead to from it, nearest first."""
         return list(reachable([place], lambda known: self._origins(*known)))
-
-    def definition(self, place: tuple[M, str], hops: int = _MOST_DOTS) -> tuple[M, str] | None:
-        """Where a name is defined, through any re-exports. None unless that is certain."""
-        module, name = place
-        head = name.partition(".")[0]
-        if head in module.units:
-            return place
-        if not hops or len(module.bindings.get(head, ())) > 1:
-            return None
-        origins = {self.definition(origin, hops - 1) for origin in self._origins(module, name)}
-        origins.discard(None)
-        return origins.pop() if len(origins) == 1 else None
 
     def _origins(self, module: M, name: str) -> Iterator[tuple[M, str]]:
         starred = [f"{source}.{name}" for source in module.bindings.get("*", ()) if name]
-        meanings = [*imported_as(module, name), *starred] if name.count(".") < _MOST_DOTS else []
+        meanings = [*imported_as(module, name), *starred] if name.count(".") < _MAX_DOTS else []
         return filter(None, (self.locate(meaning, self.roots(module)) for meaning in meanings))
 
-    def _is_hidden(self, dotted: str, roots: Sequence[Path]) -> bool:
-        """In a package, `from .free import free` hides the module behind its function."""
+    def _is_shadowed(self, dotted: str, roots: Sequence[Path]) -> bool:
+        """Tell whether a function shadows its module, as after `from .free import free`."""
         outer, _, name = dotted.rpartition(".")
         bindings = package.bindings if (package := self.module(outer, roots)) else {}
         return f"{dotted}.{name}" in bindings.get(name, ()) or dotted in bindings.get("*", ())
 
 
-def imported_as(module: Names, name: str) -> list[str]:
-    """`os.path.join` for `path.join`, after `from os import path`."""
+def imported_as(module: ModuleScope, name: str) -> list[str]:
+    """Expand an imported name: `path.join` gives `os.path.join` after `from os import path`."""
     head, dot, rest = name.partition(".")
     return [meaning + dot + rest for meaning in module.bindings.get(head, ())]
 

@@ -1,4 +1,4 @@
-"""The steps of a script: what a module does at its top level, beside defining things."""
+"""Reads a module as a script: the steps that it takes at its top level, besides definitions."""
 
 import ast
 import re
@@ -30,14 +30,14 @@ OUTPUT_LABEL = re.compile(
 
 
 @dataclass(frozen=True)
-class Step:
+class ScriptStep:
     statement: ast.stmt
     comment: str
     """The comment that ends its line, or an `# Output:` on the line above or below."""
 
 
-def scripts_in(tree: ast.Module, source: str) -> Iterator[list[Step]]:
-    """The module's own steps, with those under its main guard, and then each test's."""
+def scripts_in(tree: ast.Module, source: str) -> Iterator[list[ScriptStep]]:
+    """Yield the module's own steps, with those under its main guard, and then each test's."""
     lines = split_lines(source)
     top: list[ast.stmt] = []
     for each in tree.body:
@@ -48,7 +48,7 @@ def scripts_in(tree: ast.Module, source: str) -> Iterator[list[Step]]:
         yield _steps(body, lines)
 
 
-def _steps(statements: Sequence[ast.stmt], lines: Sequence[str]) -> list[Step]:
+def _steps(statements: Sequence[ast.stmt], lines: Sequence[str]) -> list[ScriptStep]:
     steps, unclaimed = [], 0
     for statement in statements:
         end = last_line(statement)
@@ -59,12 +59,12 @@ def _steps(statements: Sequence[ast.stmt], lines: Sequence[str]) -> list[Step]:
         comment = comment_in([trailing]) or next(iter(labelled), "")
         # A comment between two steps belongs to only one of them.
         unclaimed = end + (len(below.splitlines()) if comment == below else 0)
-        steps.append(Step(statement, comment))
+        steps.append(ScriptStep(statement, comment))
     return steps
 
 
 def changing_state(code: Outline, steps: Sequence[ast.stmt], path: Path | None) -> str:
-    """A variable that the function reads, and that a call or one of `steps` may change."""
+    """Name a variable that the function reads and a call or a step may change, or return ""."""
     read = {name for each in _reached([code.holder], code.tree.body) for name in _free_names(each)}
     named = {name for each in steps for name in _free_names(each)}
     variables = {n for n, each in code.definitions.items() if not isinstance(each, _DEFINITIONS)}
@@ -73,12 +73,12 @@ def changing_state(code: Outline, steps: Sequence[ast.stmt], path: Path | None) 
 
 
 def interactive_part(code: Outline) -> list[ast.stmt]:
-    """The steps from the first that asks for input."""
+    """Return the steps from the first one that asks for input."""
     return _part_from(code, lambda node: last_name(node) in ("input", "stdin"))
 
 
 def demonstration(code: Outline) -> list[ast.stmt]:
-    """The steps from the first that asserts something or calls the function, to show its result."""
+    """Return the steps from the first one that asserts something or calls the function."""
     steps = next(scripts_in(code.tree, code.source))
     if not any(has_assertion(step.statement) or step.comment for step in steps):
         return []
@@ -86,7 +86,7 @@ def demonstration(code: Outline) -> list[ast.stmt]:
 
 
 def _part_from(code: Outline, is_start: Callable[[ast.AST], bool]) -> list[ast.stmt]:
-    """Empty if no step reaches such a node, or if the function may need what those steps do."""
+    """Return the steps from the first that reaches a start node, unless the function needs them."""
     body = [each for each in code.tree.body if not is_main_guard(each)]
     definitions = [each for each in body if isinstance(each, _DEFINITIONS)]
 
@@ -109,7 +109,7 @@ def _part_from(code: Outline, is_start: Callable[[ast.AST], bool]) -> list[ast.s
 
 
 def _reached(starts: Iterable[ast.stmt], among: Sequence[ast.stmt]) -> list[ast.stmt]:
-    """With the statements that bind what they use, and so on."""
+    """Return `starts` and, transitively, the statements that bind the names which they use."""
     bound = {each: set(names_bound(each)) for each in among}
 
     def binders(statement: ast.stmt) -> list[ast.stmt]:

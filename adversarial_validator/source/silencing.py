@@ -1,4 +1,4 @@
-"""`# advval: ignore`."""
+"""Finds the functions and classes that a `# advval: ignore` comment silences."""
 
 import ast
 import io
@@ -13,6 +13,8 @@ _MARK = re.compile(r"#\s*advval:\s*ignore\b", re.IGNORECASE)
 
 
 class Marks:
+    """The lines of one file that have the comment."""
+
     def __init__(self, text: str) -> None:
         self._alone: set[int] = set()
         self._after_code: set[int] = set()

@@ -1,4 +1,4 @@
-"""A file's syntax tree, with the way up from each node."""
+"""Wraps a file's syntax tree, so that each node's parents can be found."""
 
 import ast
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ class Tree:
             yield node
 
     def name_at(self, node: ast.AST) -> str:
-        """Of the function or method that holds `node`."""
+        """Return the qualified name of the function or method that holds `node`."""
         names: list[str] = []
         for outer in reversed([node, *self.above(node)]):
             if isinstance(outer, Function):
@@ -46,7 +46,7 @@ class Tree:
 
 
 def text_of(path: Path) -> str:
-    """Empty if it cannot be read."""
+    """Return the text of a Python file, or "" if it cannot be read."""
     try:
         return read_source(path).text
     except InputError:

@@ -1,4 +1,4 @@
-"""Syntax trees from text, even where the project's Python is newer than ours."""
+"""Parses text into syntax trees, even where the project's Python is newer than ours."""
 
 import ast
 import sys
@@ -13,12 +13,12 @@ _PARSERS: dict[Path, ParserProcess] = {}
 
 
 def parse_also_with(python: Path) -> None:
-    """`python` is started unconfined, so it must be one that was chosen to run the code."""
+    """Add a fallback parser. It starts unconfined, so `python` must be one chosen to run code."""
     _PARSERS.setdefault(python, ParserProcess(python))
 
 
 def parse_quietly(text: str, mode: str = "exec") -> ast.AST:
-    """`ast.parse`, without the warnings that users' escape sequences would print."""
+    """Parse as `ast.parse` does, without the warnings that users' escape sequences would print."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text, mode=mode)
@@ -29,7 +29,7 @@ def parse_quietly(text: str, mode: str = "exec") -> ast.AST:
 
 
 def newest_python() -> str:
-    """The version that has the last word on syntax."""
+    """Return the newest version of Python that we can parse with, such as "3.13"."""
     parser = _newest_parser()
     return "{}.{}".format(*(parser.version if parser else sys.version_info))
 

@@ -1,4 +1,4 @@
-"""Another Python's parser, kept running because a repair parses hundreds of versions of a file."""
+"""Keeps another Python's parser running, because a repair parses hundreds of versions of a file."""
 
 import atexit
 import marshal
@@ -26,7 +26,7 @@ class ParserProcess:
 
     @cached_property
     def version(self) -> tuple[int, ...]:
-        """Empty if it does not start, which the sandbox reports."""
+        """The major and minor version. It is empty if Python does not start."""
         with suppress(OSError, subprocess.TimeoutExpired):
             done = subprocess.run(
                 [self._python, "-V"], input=b"", capture_output=True, timeout=REPLY_SECONDS
@@ -36,7 +36,7 @@ class ParserProcess:
         return ()
 
     def parse(self, text: str, mode: str) -> Any:
-        """The tree as plain data. Raises `SyntaxError`."""
+        """Return the tree as plain data, or raise `SyntaxError`."""
         with self._lock:
             try:
                 tree, error = self._exchange(marshal.dumps((text, mode), server.MARSHAL_VERSION))

@@ -1,4 +1,4 @@
-"""A newer Python's tree in our own nodes, with positions intact, and fit for `ast.unparse`."""
+"""Rebuilds a newer Python's tree from our own nodes, with positions, so `ast.unparse` takes it."""
 
 import ast
 from typing import Any
@@ -9,7 +9,7 @@ _TYPE_PARAMETERS = {
 
 
 def rebuild(data: Any, field: str = "") -> Any:
-    """Undoes `server.flatten`. Raises `SyntaxError` for a node that ours cannot stand in for."""
+    """Undo `server.flatten`. Raise `SyntaxError` for a node that has no equivalent here."""
     if isinstance(data, list):
         return [rebuild(part) for part in data]
     if not isinstance(data, tuple):
@@ -33,7 +33,7 @@ def rebuild(data: Any, field: str = "") -> Any:
 
 
 def _is_spellable(node: ast.JoinedStr) -> bool:
-    """Before Python 3.12, a field could hold no backslash, and quotes could run out."""
+    """Tell whether our Python can write this f-string. Before 3.12, some could not be written."""
     try:
         ast.parse(ast.unparse(node))
     except (SyntaxError, ValueError):

@@ -12,7 +12,7 @@ MARSHAL_VERSION = 4
 
 
 def flatten(value: Any) -> Any:
-    """A node becomes the pair of its kind and its attributes."""
+    """Turn each node into the pair of its kind and its attributes."""
     if isinstance(value, ast.AST):
         return type(value).__name__, {key: flatten(part) for key, part in vars(value).items()}
     return [flatten(part) for part in value] if isinstance(value, list) else value
@@ -28,7 +28,7 @@ def reply_to(text: str, mode: str) -> tuple[Any, Any]:
 
 
 if __name__ == "__main__":
-    while True:  # Until the end of input raises.
+    while True:  # At the end of the input, `marshal.load` raises.
         reply = reply_to(*marshal.load(sys.stdin.buffer))
         content = marshal.dumps(reply, MARSHAL_VERSION)
         sys.stdout.buffer.write(len(content).to_bytes(8, "big") + content)
