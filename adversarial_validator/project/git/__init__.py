@@ -1,1 +1,1 @@
-"""Changes and versions, as git has them."""
+"""Reads changes and earlier versions from git."""

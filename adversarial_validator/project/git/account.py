@@ -1,4 +1,4 @@
-"""The account of a change: every part of it is inert, was run, or is a gap that must be named."""
+"""Accounts for each part of a change: it has no effect, it was run, or it is a gap to report."""
 
 import ast
 import os
@@ -10,7 +10,7 @@ from adversarial_validator.errors import InputError
 from adversarial_validator.project.git.change import FileChange
 from adversarial_validator.project.git.paired_functions import ChangedFunction, is_private
 from adversarial_validator.project.git.users import (
-    Name,
+    DefinedName,
     code_of,
     is_inert,
     names_set,
@@ -30,17 +30,21 @@ _BRANCHING = ast.If | ast.ExceptHandler | ast.Match
 
 @dataclass(frozen=True)
 class Gap:
+    """A part of a change that no run covers."""
+
     file: FileChange
     reason: str
-    """A whole sentence."""
+    """Why it is not covered, as a whole sentence."""
     name: str = ""
     """A top-level name or `Class.method`."""
     line: int = 0
     is_foreign: bool = False
-    """It is not Python, and no Python code is known to use it."""
+    """Whether the file is not Python, and no Python code is known to use it."""
 
 
 class Account:
+    """Finds the gaps in a change, given the functions that were checked."""
+
     def __init__(
         self,
         versions: Versions,
@@ -49,10 +53,10 @@ class Account:
         is_exact: bool,
         imported: Collection[str] = (),
     ) -> None:
-        """`ran` holds the functions that are answered for, with the helpers of their files.
+        """`ran` holds the functions that were checked, with the helpers in their files.
 
         With `is_exact`, it is not enough that a changed line ran: it must have been compared.
-        `imported` holds the files that are known to import, besides those of `ran`.
+        `imported` holds the files that were imported successfully, besides those of `ran`.
         """
         self._versions, self._is_exact = versions, is_exact
         self._imported = {self._place(name) for name in imported} | {e.new.path for e in ran}
@@ -62,7 +66,7 @@ class Account:
         self.gaps = [gap for file in versions.files for gap in self._gaps_in(file)]
 
     def bearing_on(self, target: Target) -> list[Gap]:
-        """The gaps in what this function uses."""
+        """Return the gaps in the code and data that `target` uses."""
         reached = self._reach(target)
 
         def is_used(gap: Gap) -> bool:
@@ -72,7 +76,7 @@ class Account:
             if not gap.file.is_python:
                 return self._is_read(gap.file, reached)
             owner, _, member = gap.name.partition(".")
-            # Which methods it uses is known only within its own file.
+            # We know which methods the target uses only within its own file.
             is_named = member and place == target.path and not member.endswith("__")
             return (place, member if is_named else owner) in reached
 
@@ -89,7 +93,7 @@ class Account:
             except InputError as error:
                 yield Gap(file, str(error).replace(f"{self._versions.after.resolve()}/", ""))
                 return
-        if is_test_code(path):  # It is no part of the behaviour, and a review runs it.
+        if is_test_code(path):  # Tests are not part of the behaviour, and a review runs them.
             return
         if file.points_elsewhere:
             yield Gap(file, f"It is {file.special}, and what changed behind it was not traced.")
@@ -116,19 +120,20 @@ class Account:
             if name in old and name in new and [*map(code_of, before)] == [*map(code_of, after)]:
                 continue
             added, removed = _lacking(after, before), _lacking(before, after)
-            what, how = f"`{name}`" if name else "code", "compared" if self._is_exact else "run"
-            fresh = added if added or removed else after  # Or else only their order changed.
+            what = f"`{name}`" if name else "code"
+            how = "compared" if self._is_exact else "run"
+            fresh = added if added or removed else after  # Otherwise only the order changed.
             if unrun := [n for n in fresh if not self._is_run(file, name, n, old.get(name))]:
                 line = getattr(unrun[0], "lineno", 0)
                 yield Gap(file, f"The change to {what} at line {line} was not {how}.", name, line)
             elif self._is_exact and not all(self._is_spare(file, name, n, added) for n in removed):
-                part = "a part of " * bool(name and name in new)
+                part = "a part of " if name and name in new else ""
                 yield Gap(file, f"The removal of {part}{what} was not compared.", name)
 
     def _is_run(
         self, file: FileChange, name: str, node: ast.AST, before: list[ast.AST] | None
     ) -> bool:
-        """Whether the added `node` is answered for. `before` is the earlier code of `name`."""
+        """Tell whether a run covers the added `node`. `before` is the earlier code of `name`."""
         place, project = self._place(file.path), self._versions.project
         if isinstance(node, Function):
             old = project.usable(self._versions.before / file.path_before)
@@ -156,7 +161,7 @@ class Account:
     def _is_spare(
         self, file: FileChange, name: str, node: ast.AST, added: Sequence[ast.AST]
     ) -> bool:
-        """Whether the comparison of its users shows that the removed `node` is not missed."""
+        """Tell whether comparing the users of the removed `node` shows that none needs it."""
         place = Path(os.path.realpath(self._versions.before / file.path_before))
         is_used = (place, name.rpartition(".")[2]) in self._reached
         if (place, name) in self._own or (added and isinstance(node, Function)):
@@ -170,8 +175,8 @@ class Account:
             return bool(own) and all(map(is_private, own))
         return is_used or (is_private(name) and not added)
 
-    def _reach(self, target: Target) -> set[Name]:
-        """The names that it may use in any module, and the attributes that it uses in its own."""
+    def _reach(self, target: Target) -> set[DefinedName]:
+        """Return the names that `target` may use anywhere, and the attributes in its own file."""
         assert target.path
         project, head = self._versions.project, target.name.partition(".")[0]
         code = Outline(target.file.text, target.name)
@@ -181,7 +186,7 @@ class Account:
         own = {(target.path, word) for word in (*words, head, target.name)}
         return own | {(module.path, name) for module, name in reached}
 
-    def _is_read(self, file: FileChange, reached: Collection[Name]) -> bool:
+    def _is_read(self, file: FileChange, reached: Collection[DefinedName]) -> bool:
         return any(
             (path, name.partition(".")[0]) in reached
             for path in {path for path, _ in reached}
@@ -197,7 +202,7 @@ class Account:
 
 
 def _traced(target: Target) -> set[int]:
-    """Where the functions begin whose changed lines a comparison of `target` must run."""
+    """Return the first line of each function whose changes a comparison of `target` must run."""
     code = Outline(target.file.text, target.name)
     used = {*code.own_parts, *code.dependencies}
     return {each.lineno for each in functions_in(code.tree).values() if each in used}

@@ -1,4 +1,4 @@
-"""Taking a change out of git. Contents come from blobs, which no attribute or setting reshapes."""
+"""Reads a change from git's blobs, whose content no attribute or setting can alter."""
 
 from collections.abc import Mapping
 
@@ -18,7 +18,7 @@ _DIFF = ("-r", "--raw", "-z", "--no-abbrev", "--find-renames", "-l1000", "--igno
 
 
 def starting_commit(repository: Repository, base: str | None) -> str | None:
-    """None before the first commit, which the id of the empty tree also stands for."""
+    """Return the commit that a change starts from. None means the empty tree, or no commit yet."""
     if base is not None and base == repository.tree_of(None):
         return None
     return repository.base("HEAD" if base is None else base, as_stored=True)

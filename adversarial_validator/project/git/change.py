@@ -19,14 +19,16 @@ _TEXT_THAT_RUNS = re.compile(r"requirements|constraints|(CMakeLists|runtime|entr
 @dataclass(frozen=True)
 class FileChange:
     path: str
-    """From the repository's root, with forward slashes. A deleted file keeps its old name."""
+    """The path from the repository's root, with forward slashes. A deleted file keeps its own."""
     before: bytes | None
     after: bytes | None
     old_path: str = ""
-    """Set if it was renamed."""
+    """The previous path, if the file was renamed."""
     special: str = ""
-    """What it is if not a plain file, or what changed besides its content: `a symbolic link`,
-    `a submodule`, `now executable`. The content of a link is its target."""
+    """What is unusual about the file: `a symbolic link`, `a submodule` or `now executable`.
+
+    The content of a link is its target.
+    """
 
     @property
     def status(self) -> str:
@@ -44,17 +46,17 @@ class FileChange:
 
     @property
     def is_document(self) -> bool:
-        """Prose or a picture, by its name."""
+        """Whether its name shows it to be prose or a picture."""
         return not self.special and all(map(_is_document, (self.path, self.path_before)))
 
     @property
     def points_elsewhere(self) -> bool:
-        """It is, or was, a symbolic link or a submodule."""
+        """Whether it is, or was, a symbolic link or a submodule."""
         return self.special.endswith(("link", "submodule"))
 
     @cached_property
     def is_binary(self) -> bool:
-        """Judged by content, as a change could mark its own code as binary in .gitattributes."""
+        """The content decides, as a change could mark its own code as binary in .gitattributes."""
         current = self.before if self.after is None else self.after
         return not self.is_python and b"\0" in (current or b"")[:_SNIFFED_BYTES]
 
@@ -94,12 +96,12 @@ class Change:
     root: Path
     """The repository's working tree."""
     base: str | None
-    """The commit that it starts from. None before the first commit."""
+    """The commit that the change starts from, or None before the first commit."""
     base_tree: str
     tree: str
-    """Git's ids of the whole content, before and after. In a review, `tree` lacks our output."""
+    """Git's ids of the trees before and after. In a review, `tree` omits advval's output."""
     files: tuple[FileChange, ...]
-    """Less advval's own output."""
+    """The changed files, except for advval's own output."""
 
     @property
     def changed_lines(self) -> int:

@@ -1,4 +1,4 @@
-"""The functions that a change touches."""
+"""Finds the functions that changed since a git ref."""
 
 from functools import cache
 from pathlib import Path
@@ -10,7 +10,7 @@ from adversarial_validator.source.modules import Module
 
 
 class Changes:
-    """Compares each function's text with what it was, which also shows lines that are gone."""
+    """Finds changed functions by comparing their text, which also catches deleted lines."""
 
     takes_any_named = False
     """Whether a function that is asked for by name counts, changed or not."""
@@ -21,7 +21,7 @@ class Changes:
         self._files_of = cache(self._read)
 
     def files(self, folder: Path) -> dict[Path, bytes | None]:
-        """The changed files of the repository around `folder`, with what each held before."""
+        """Map each changed file in the repository around `folder` to its earlier content."""
         return self._files_of(self.repository(folder))
 
     def touched(self, module: Module, before: bytes | None) -> set[str]:

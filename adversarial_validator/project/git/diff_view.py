@@ -1,4 +1,4 @@
-"""A change as a reviewer reads it: numbered lines with their enclosing code, in parts that fit."""
+"""Shows a change to a reviewer as numbered lines in context, split into parts that fit a prompt."""
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,16 +13,16 @@ _LONGEST_ROW = 1_000
 
 
 @dataclass(frozen=True)
-class Row:
+class DiffRow:
     file: str
     heading: str
     text: str
-    """Begins with a gutter, so no line of the change can pass for part of the prompt."""
+    """It begins with a gutter, so that no line of the change can pass for part of the prompt."""
 
 
 @dataclass(frozen=True)
 class Part:
-    rows: tuple[Row, ...]
+    rows: tuple[DiffRow, ...]
 
     @property
     def files(self) -> list[str]:
@@ -38,14 +38,14 @@ class Part:
         return "\n".join(lines)
 
     def halves(self) -> list["Part"]:
-        """Nothing, if it is a single row."""
+        """Split the part in two. A single row cannot be split, and gives an empty list."""
         middle = len(self.rows) // 2
         return [Part(self.rows[:middle]), Part(self.rows[middle:])] if middle else []
 
 
 def parts_of(files: Iterable[FileChange], characters: int) -> list[Part]:
-    """Every changed line is in one. A function is divided only if it is too long by itself."""
-    parts: list[list[Row]] = [[]]
+    """Split the diff into parts of about `characters`. Only overlong blocks are divided."""
+    parts: list[list[DiffRow]] = [[]]
     room = characters
     for block in (block for file in files for block in _blocks(file)):
         for rows in [block] if _size(block) <= characters else [[row] for row in block]:
@@ -58,7 +58,7 @@ def parts_of(files: Iterable[FileChange], characters: int) -> list[Part]:
 
 
 def lines_in_change(file: FileChange) -> set[int]:
-    """The changed lines, those beside them, and the functions that hold them."""
+    """Return the changed lines, the lines near them, and those of the functions that hold them."""
     if file.after is None:
         return set(file.removed_lines)
     count = len(split_lines(file.new_text))
@@ -73,7 +73,7 @@ def lines_in_change(file: FileChange) -> set[int]:
 
 
 def _definitions(file: FileChange) -> Iterator[tuple[int, range]]:
-    """The lines of each function and method, with the first line of what holds it."""
+    """Yield the line of each function's class (or else its own), and the lines that it spans."""
     tree = tree_of(file.new_text) if file.is_python else None
     for node in tree.body if tree else ():
         for member in node.body if isinstance(node, ast.ClassDef) else [node]:
@@ -81,20 +81,20 @@ def _definitions(file: FileChange) -> Iterator[tuple[int, range]]:
                 yield node.lineno, range(first_line(member), last_line(member) + 1)
 
 
-def _blocks(file: FileChange) -> Iterator[list[Row]]:
-    """Runs of adjacent rows."""
+def _blocks(file: FileChange) -> Iterator[list[DiffRow]]:
+    """Yield the file's diff as runs of adjacent rows."""
     renamed = f" from {file.old_path!r}" if file.old_path else ""
     remarks = ", ".join(filter(None, [file.status + renamed, file.special]))
     heading = f"File {file.path if file.path.isprintable() else ascii(file.path)} ({remarks}):"
     old, new = split_lines(file.old_text), split_lines(file.new_text)
     removed_before = {hunk.new.start: hunk.old for hunk in file.hunks}
     shown = set() if file.after is None else lines_in_change(file)
-    block: list[Row] = []
+    block: list[DiffRow] = []
 
     def add(gutter: str, line: str) -> None:
         line = line.rstrip("\n")
         for start in range(0, len(line) or 1, _LONGEST_ROW):
-            block.append(Row(file.path, heading, gutter + line[start : start + _LONGEST_ROW]))
+            block.append(DiffRow(file.path, heading, gutter + line[start : start + _LONGEST_ROW]))
 
     previous = None
     for number in sorted(shown | removed_before.keys()):
@@ -106,8 +106,8 @@ def _blocks(file: FileChange) -> Iterator[list[Row]]:
             add(f"{gone if file.after is None else '':>3} -|", old[gone - 1])
         if number <= len(new):
             add(f"{number:>3} {'+' if number in file.added_lines else ' '}|", new[number - 1])
-    yield block or [Row(file.path, heading, "No line changed.")]
+    yield block or [DiffRow(file.path, heading, "No line changed.")]
 
 
-def _size(rows: Sequence[Row]) -> int:
+def _size(rows: Sequence[DiffRow]) -> int:
     return len(rows[0].heading) // 4 + sum(len(row.text) + 1 for row in rows)

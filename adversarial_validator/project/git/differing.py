@@ -1,4 +1,4 @@
-"""Where two files differ, by git. On a long file, difflib takes quadratic time."""
+"""Finds where two files differ. It uses git, because difflib takes quadratic time on long files."""
 
 import os
 import re
@@ -38,6 +38,9 @@ def hunks_between(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
 
 
 def _lines(start: bytes, count: bytes) -> range:
-    """Git omits a count of 1, and numbers an empty side by the line before it."""
-    first = int(start) + (count == b"0")
+    """Read one side of a hunk header.
+
+    Git omits a count of 1, and numbers an empty side by the line before it.
+    """
+    first = int(start) + 1 if count == b"0" else int(start)
     return range(first, first + int(count or 1))

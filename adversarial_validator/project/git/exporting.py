@@ -1,4 +1,4 @@
-"""Writing one version of a project's code into a folder, where it can be run."""
+"""Writes one version of a project's code into a folder, where it can be run."""
 
 import os
 import stat
@@ -18,15 +18,15 @@ _BUILT_SUFFIXES = (".py", ".so", ".pyd")
 
 
 def export(repository: Repository, tree: str, folder: Path) -> list[str]:
-    """Write `tree`'s code, data, settings and manual, and what a build left among them.
+    """Write `tree`'s code, data, settings and manual, along with the modules that a build made.
 
-    Any other file is there but empty: code may only see that it exists. Returns a note for
-    each submodule, link or data file that could not be written.
+    Every other file is created empty, so that code can see that it exists. Return a note for each
+    submodule, link or data file that could not be written.
     """
     try:
         folder.mkdir(parents=True, exist_ok=True)
         notes = list(_write_tree(repository, tree, folder.resolve()))
-        # Marks the root for code that looks for one, without changing how pytest is set up.
+        # This marks the project's root without changing how pytest is set up.
         if not os.path.lexists(marker := folder / "advval-answers.toml"):
             marker.touch()
     except OSError as error:
@@ -42,7 +42,7 @@ def _write_tree(repository: Repository, tree: str, folder: Path) -> Iterator[str
     unfetched = repository.unfetched(tree)
     entries = [entry for entry in repository.entries(tree) if entry.id not in unfetched]
     files = [entry for entry in entries if entry.mode.startswith("100")]
-    data = _beside_code({entry.path for entry in entries})
+    data = _possible_data_files({entry.path for entry in entries})
     wanted = [
         e for e in files if e.path in data or e.path.endswith(PYTHON_SUFFIXES + _READ_ENDINGS)
     ]
@@ -63,7 +63,7 @@ def _write_tree(repository: Repository, tree: str, folder: Path) -> Iterator[str
         if not entry.path.endswith((".so", ".pyd", ".pyc", "pyvenv.cfg")):
             is_code = entry.path.endswith(PYTHON_SUFFIXES) or entry.path in data
             _write(folder, entry.path, content if is_code or is_read else b"")
-    built = _built(repository, {entry.path for entry in entries})
+    built = _built_files(repository, {entry.path for entry in entries})
     for path, content in built.items():
         _write(folder, path, content)
     # The sandbox masks the constants of ignored modules, and there is no git here to ask.
@@ -91,7 +91,7 @@ def _write_links(repository: Repository, links: list[Entry], folder: Path) -> It
                 place.parent.mkdir(parents=True, exist_ok=True)
                 place.symlink_to(os.fsdecode(targets[link.id]))
                 written.append(place)
-    # One link can lead through another, so each is judged once all are there.
+    # One link can lead through another, so they are checked only once all exist.
     for place in [p for p in written if not Path(os.path.realpath(p)).is_relative_to(folder)]:
         place.unlink()
         yield (
@@ -100,8 +100,8 @@ def _write_links(repository: Repository, links: list[Entry], folder: Path) -> It
         )
 
 
-def _beside_code(names: set[str]) -> set[str]:
-    """The files that may be a package's data. The sandbox decides which of them are."""
+def _possible_data_files(names: set[str]) -> set[str]:
+    """Return the files that may be a package's data. The sandbox decides which of them are."""
     paths = [PurePosixPath(name) for name in names]
     packages = {path.parent for path in paths if path.suffix == ".py"} - {PurePosixPath()}
     return {
@@ -113,8 +113,8 @@ def _beside_code(names: set[str]) -> set[str]:
     }
 
 
-def _built(repository: Repository, tracked: set[str]) -> dict[str, bytes]:
-    """Ignored files that the code may import, such as `_version.py` and compiled extensions."""
+def _built_files(repository: Repository, tracked: set[str]) -> dict[str, bytes]:
+    """Read the ignored files that code may import, such as `_version.py` and built extensions."""
     folders = {parent for path in tracked for parent in PurePosixPath(path).parents}
     ignored = ("--others", "--ignored", "--exclude-standard", "--directory")
     built = {}
@@ -131,7 +131,7 @@ def _built(repository: Repository, tracked: set[str]) -> dict[str, bytes]:
 
 
 def _place(folder: Path, name: str) -> Path | None:
-    """None for a name that git would refuse to check out, or that leads through a link."""
+    """Return the path for `name`, or None if git would refuse it or it leads through a link."""
     parts = name.split("/")
     if any(part.lower() in ("", ".", "..", ".git") for part in parts):
         return None

@@ -1,4 +1,4 @@
-"""The functions that a change touches, each beside its previous version."""
+"""Pairs each function that a change touches with its previous version."""
 
 import ast
 from collections.abc import Iterable, Iterator
@@ -22,30 +22,30 @@ class ChangedFunction:
     new: Target
     old: Target | None
     is_changed: bool
-    """If not, its text is as it was, but it uses something that changed."""
+    """False if its text is the same, but it uses something that changed."""
     altered: frozenset[str] = frozenset()
-    """The bare names of all that the change alters, directly or not."""
+    """The bare names of everything that the change alters, directly or not."""
     apart: frozenset[str] = frozenset()
-    """The functions of its file that are compared by themselves."""
+    """The functions in its file that are compared separately."""
     unchecked: str = ""
-    """In words, what it uses that changed and that no comparison covers."""
+    """A description of the changed code that it uses and that no comparison covers."""
 
 
 def changed_functions(
     versions: Versions, most_users: int | None = MAX_USERS
 ) -> list[ChangedFunction]:
-    """The changed functions in file order, then their unchanged users, nearest first."""
+    """Return the changed functions in file order, then their unchanged users, nearest first."""
     files = _python_files(versions)
-    departed = _departed(versions, files)
-    changed = [touched for file in files for touched in _changed_in(versions, file, departed)]
+    moved = _moved(versions, files)
+    changed = [touched for file in files for touched in _changed_in(versions, file, moved)]
     touched_functions = [*changed, *islice(_unchanged_users(versions), most_users)]
     covered = {touched.new.file_label for touched in touched_functions}
     rest = (file for file in files if file.path not in covered)
-    return [*touched_functions, *islice(_stand_ins(versions, rest), most_users)]
+    return [*touched_functions, *islice(_one_per_changed_import(versions, rest), most_users)]
 
 
 def altered_by(versions: Versions, touched: Iterable[ChangedFunction]) -> frozenset[str]:
-    """The bare names of what the change alters itself, and of the functions that use that."""
+    """Return the bare names of what the change alters, and of the functions that use those."""
     names = [name for file in _python_files(versions) for name in altered_names(file)]
     names += [each.new.name for each in touched]
     return frozenset(name.rpartition(".")[2] for name in names)
@@ -57,7 +57,10 @@ def is_private(name: str) -> bool:
 
 
 def is_spoken_for(helper: ChangedFunction, touched: Iterable[ChangedFunction]) -> bool:
-    """It is private or a new plain function, and an older function of its file uses it."""
+    """Tell whether `helper` is private or a new top-level function, and has an older caller.
+
+    The caller must be one of the `touched` functions, and in the same file.
+    """
     is_new = helper.old is None and "." not in helper.new.name
     if not is_new and not is_private(helper.new.name):
         return False
@@ -77,29 +80,29 @@ def _python_files(versions: Versions) -> list[FileChange]:
 
 
 def _changed_in(
-    versions: Versions, file: FileChange, departed: dict[str, Target]
+    versions: Versions, file: FileChange, moved: dict[str, Target]
 ) -> Iterator[ChangedFunction]:
-    old, new = _versions(versions, file)
+    old, new = _modules(versions, file)
     for name, now in new.functions.items() if new else ():
         assert new
         target = new.target(name, file.path)
         if not old or name not in old.functions:
-            yield ChangedFunction(target, departed.get(name), True)
+            yield ChangedFunction(target, moved.get(name), True)
             continue
         then = old.functions[name]
-        # A change cannot silence itself, and one that takes the mark away asks for a check.
+        # A change cannot silence itself, and removing `# advval: ignore` asks for a check.
         if (then.is_silenced and not now.is_silenced) or (
             then.digest != now.digest and not then.is_silenced
         ):
             yield ChangedFunction(target, old.target(name, file.path_before), True)
 
 
-def _departed(versions: Versions, files: list[FileChange]) -> dict[str, Target]:
-    """The functions that left one file for one other, by name."""
+def _moved(versions: Versions, files: list[FileChange]) -> dict[str, Target]:
+    """Return the old version of each function that moved to exactly one other file, by name."""
     left: dict[str, list[Target]] = {}
     arrived: list[str] = []
     for file in files:
-        old, new = _versions(versions, file)
+        old, new = _modules(versions, file)
         before, after = ({*module.functions} if module else set() for module in (old, new))
         arrived += after - before
         for name in before - after:
@@ -124,18 +127,20 @@ def _unchanged_users(versions: Versions) -> Iterator[ChangedFunction]:
             yield ChangedFunction(new.target(name, label), old.target(name, old_label), False)
 
 
-def _stand_ins(versions: Versions, files: Iterable[FileChange]) -> Iterator[ChangedFunction]:
-    """Every function depends on what its module does as it is imported. One can show that."""
+def _one_per_changed_import(
+    versions: Versions, files: Iterable[FileChange]
+) -> Iterator[ChangedFunction]:
+    """Yield one function of each file whose import-time code changed. Any one depends on it."""
     for file in files:
-        old, new = _versions(versions, file)
+        old, new = _modules(versions, file)
         if old and new and old.on_import.digest != new.on_import.digest:
-            names = (n for n in new.functions if n in old.functions)
-            for name in islice((n for n in names if not old.functions[n].is_silenced), 1):
+            kept = (n for n in new.functions if n in old.functions)
+            if name := next((n for n in kept if not old.functions[n].is_silenced), None):
                 before = old.target(name, file.path_before)
                 yield ChangedFunction(new.target(name, file.path), before, False)
 
 
-def _versions(versions: Versions, file: FileChange) -> tuple[Module | None, Module | None]:
+def _modules(versions: Versions, file: FileChange) -> tuple[Module | None, Module | None]:
     return (
         None if file.before is None else _module(versions, versions.before, file.path_before),
         None if file.after is None else _module(versions, versions.after, file.path),

@@ -1,4 +1,4 @@
-"""What git says has changed. Only output that no setting of the user's can reshape is read."""
+"""Runs git, and reads only output that the user's settings cannot alter."""
 
 import io
 import os
@@ -48,7 +48,7 @@ class Repository:
         return None if done.returncode else done.stdout.decode().strip()
 
     def base(self, ref: str, *, as_stored: bool = False) -> str | None:
-        """The commit at which HEAD parted from `ref`. None before the first commit."""
+        """Return the commit at which HEAD diverged from `ref`, or None before the first commit."""
         commit = self.commit(ref, as_stored=as_stored)
         if ref == "HEAD":
             return commit
@@ -66,7 +66,7 @@ class Repository:
         return done.stdout.decode().strip()
 
     def changed_files(self, base: str | None) -> dict[Path, bytes | None]:
-        """The Python files that differ from `base`, with what each held under any name, or None."""
+        """Map each Python file that differs from `base` to its old content, or None if new."""
         listed = ["--others", "--exclude-standard", *([] if base else ["--cached"])]
         blobs = dict.fromkeys(self._fields("ls-files", "-z", *listed), "")
         for old, new in entry_pairs(self._fields("diff", *_RAW_DIFF, base, "--") if base else ()):
@@ -77,7 +77,7 @@ class Repository:
         return {self.root / name: contents.get(blobs[name]) for name in names}
 
     def tree_of(self, commit: str | None) -> str:
-        """With None, the empty tree."""
+        """Return the id of the commit's tree. None gives the empty tree."""
         if commit is None:
             return self.text("hash-object", "-w", "-t", "tree", "--stdin")
         return self.text("rev-parse", "--verify", f"{commit}^{{tree}}")
@@ -87,7 +87,7 @@ class Repository:
         return [Entry(path, head[:6], head.rpartition(" ")[2]) for head, _, path in listed]
 
     def file_at(self, tree: str, path: str) -> bytes | None:
-        """`path` starts at the root. The content of a link is its target."""
+        """Return the content at `path`, from the root. A link's content is its target."""
         done = self.attempt("cat-file", "blob", f"{tree}:{path}")
         return None if done.returncode else done.stdout
 
@@ -112,23 +112,24 @@ class Repository:
 
     def unfetched(self, tree: str) -> set[str]:
         """Return the objects in `tree` that reading would fetch."""
-        listing = (
-            self.text("rev-list", "--objects", "--missing=print", tree) if self.is_partial else ""
-        )
+        if not self.is_partial:
+            return set()
+        listing = self.text("rev-list", "--objects", "--missing=print", tree)
         return {line[1:] for line in listing.split("\n") if line.startswith("?")}
 
     def git_path(self, *question: str) -> Path:
-        """A path that `git rev-parse` knows, such as `--git-common-dir`."""
+        """Ask `git rev-parse` for a path, such as `--git-common-dir`."""
         return self.root / self.text("rev-parse", *question)
 
     def attempt(
         self, *arguments: str, request: bytes = b"", index: Path | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        """Run git on the objects as they are stored, and perhaps on another index."""
+        """Run git, ignoring `git replace`. A failure is returned and not raised."""
         # The variables that a hook is given describe the outer repository.
         outer = _LOCATIONS if self.is_submodule else ()
         environment = {name: value for name, value in os.environ.items() if name not in outer}
-        environment |= {"GIT_INDEX_FILE": str(index)} if index else {}
+        if index:
+            environment["GIT_INDEX_FILE"] = str(index)
         return run_git(self.root, *_AS_STORED, *arguments, request=request, environment=environment)
 
     def text(self, *arguments: str, request: bytes = b"", index: Path | None = None) -> str:
@@ -153,7 +154,10 @@ def entry_pairs(raw_diff: Iterable[str]) -> Iterator[tuple[Entry, Entry]]:
 
 
 def _for_discovery(folder: Path) -> Mapping[str, str] | None:
-    """A hook's GIT_DIR makes git take any folder for the root, so find the real one without it."""
+    """Return the environment in which git finds the real root, or None to use our own.
+
+    The GIT_DIR that a hook is given makes git take any folder for the root.
+    """
     if "GIT_DIR" not in os.environ or "GIT_WORK_TREE" in os.environ:
         return None
     plain = {name: value for name, value in os.environ.items() if name != "GIT_DIR"}

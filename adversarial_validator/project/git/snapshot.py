@@ -1,4 +1,4 @@
-"""Making trees, always in a scratch index, so that the user's own is untouched."""
+"""Makes git trees in a scratch index, so that the user's own index is untouched."""
 
 import os
 import shutil
@@ -40,9 +40,9 @@ class _Index:
 
 
 def snapshot(repository: Repository, *, staged: bool = False) -> str:
-    """The tree that committing the index, or else the whole working tree, would give."""
+    """Return the tree that committing the working tree, or with `staged` the index, would give."""
     with _scratch_index(repository) as index:
-        # The copy keeps its time, by which git knows the entries whose timestamps prove nothing.
+        # The copy keeps its mtime, which tells git whose timestamps are too recent to trust.
         with suppress(FileNotFoundError):
             shutil.copy2(repository.git_path("--git-path", "index"), index.path)
         entries = index.list("--stage", "-v")
@@ -75,7 +75,7 @@ def _scratch_index(repository: Repository) -> Iterator[_Index]:
 
 
 def _unmask(index: _Index, entries: list[str]) -> None:
-    """Enter anew what git was told not to look at. A file outside a sparse checkout stays."""
+    """Clear the flags that tell git to skip a file, unless it is outside a sparse checkout."""
     root = index.repository.root
     masked = [
         entry[2:]

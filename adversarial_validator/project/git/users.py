@@ -1,6 +1,6 @@
-"""The functions that use what a change altered, in any module.
+"""Finds the functions, in any module, that use what a change altered.
 
-They are sought in the previous version, where what the change removed can still be followed.
+The search runs on the previous version, where names that the change removed still resolve.
 """
 
 import ast
@@ -29,21 +29,21 @@ from adversarial_validator.source.trees import Tree, text_of
 
 MAX_DISTANCE = 3
 MAX_MODULES = 200
-"""Read at each distance. A common word could otherwise have a whole project parsed."""
+"""The most modules read at each distance, so that a common word cannot cost the whole project."""
 
-Name: TypeAlias = tuple[Path, str]
+DefinedName: TypeAlias = tuple[Path, str]
 """A file, and a top-level name or `Class.method` in it."""
 
 
 def users_of_change(
     versions: Versions, files: Sequence[FileChange]
 ) -> Iterator[tuple[Module, str]]:
-    """Nearest first. Some may have changed themselves."""
+    """Yield the functions that use what `files` altered, nearest first. Some may have changed."""
     root, project = versions.before.resolve(), versions.project
     paths = [path for path in source_files(root) if not path.is_symlink()] if files else []
     read = cache(text_of)
-    frontier: set[Name] = set()
-    readers: set[Name] = set()
+    frontier: set[DefinedName] = set()
+    readers: set[DefinedName] = set()
     for file in files:
         place = Path(os.path.realpath(root / file.path_before))
         if file.points_elsewhere:
@@ -62,7 +62,7 @@ def users_of_change(
         words = {part for _, name in frontier for part in name.split(".")}
         pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(words)))})\b")
         near = [path for path in paths if words and pattern.search(read(path))][:MAX_MODULES]
-        found: set[Name] = set()
+        found: set[DefinedName] = set()
         for module in filter(None, map(project.usable, near)):
             for name in _users_in(project, module, frontier):
                 if name in module.functions and (module.path, name) not in seen:
@@ -73,7 +73,7 @@ def users_of_change(
 
 
 def readers_in(source: str, file: FileChange) -> set[str]:
-    """The names in `source` whose code holds the name of the data `file`."""
+    """Return the names in `source` whose code mentions the data `file`."""
     base = file.path_before.rpartition("/")[2]
     return {
         name
@@ -84,7 +84,7 @@ def readers_in(source: str, file: FileChange) -> set[str]:
 
 
 def altered_names(file: FileChange) -> set[str]:
-    """Those whose code differs by more than comments, layout and docstrings."""
+    """Return the names whose code changed in more than comments, layout and docstrings."""
     old, new = (
         {name: [*map(code_of, nodes)] for name, nodes in parts_of(text).items()}
         for text in (file.old_text, "" if file.old_path else file.new_text)
@@ -94,14 +94,14 @@ def altered_names(file: FileChange) -> set[str]:
 
 
 def _owner_if_implicit(name: str) -> str:
-    """Whoever uses a class may run its `__init__` or `__eq__` without naming it."""
+    """Return the class of a special method, which its users run without naming it, or `name`."""
     return name.partition(".")[0] if name.endswith("__") else name
 
 
 def parts_of(text: str) -> dict[str, list[ast.AST]]:
-    """The code behind each name. A class stands for all of it but its methods.
+    """Map each top-level name and `Class.method` to its code.
 
-    Statements that set no name are under the empty one.
+    A class's own name has everything but its methods. Statements that set no name are under "".
     """
     parts: dict[str, list[ast.AST]] = defaultdict(list)
     for node in Tree(text).module.body:
@@ -119,19 +119,21 @@ def parts_of(text: str) -> dict[str, list[ast.AST]]:
                 bound = alias.asname or alias.name.partition(".")[0]
                 parts[bound].append(ast.copy_location(ast.Constant(f"{source} {alias.name}"), node))
         elif not is_inert(node):
-            for name in [""] if is_main_guard(node) else {*names_set(node)} or [""]:
+            names = set() if is_main_guard(node) else set(names_set(node))
+            for name in names or [""]:
                 parts[name].append(node)
     return parts
 
 
 def is_inert(node: ast.AST) -> bool:
-    """A docstring, `...` or `pass`."""
+    """Tell whether `node` is a docstring, `...` or `pass`."""
     return isinstance(node, ast.Pass) or (
         isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     )
 
 
 def names_set(statement: ast.AST) -> Iterator[str]:
+    """Yield the names that the statement binds, assigns an item of, or calls a method on."""
     for node in ast.walk(statement):
         match node:
             case (
@@ -147,13 +149,14 @@ def names_set(statement: ast.AST) -> Iterator[str]:
 
 
 def code_of(node: ast.AST) -> str:
+    """Return a text that is the same for nodes which differ only in layout or comments."""
     if isinstance(node, Function):
         parts = [node.args, *node.decorator_list, *body_of(node)]
         return type(node).__name__ + "".join(map(ast.dump, parts))
     return ast.dump(node)
 
 
-def _users_in(project: Project, module: Module, names: set[Name]) -> Iterator[str]:
+def _users_in(project: Project, module: Module, names: set[DefinedName]) -> Iterator[str]:
     words = {part for _, name in names for part in name.split(".")}
     aliases = {
         alias
@@ -173,7 +176,6 @@ def _users_in(project: Project, module: Module, names: set[Name]) -> Iterator[st
         heads = {(owner.path, there.partition(".")[0]) for owner, there in places}
         # Types are not followed, so any attribute may be a method of any class in sight.
         attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-        if name and names & (
-            heads | {(path, f"{head}.{a}") for path, head in heads for a in attributes}
-        ):
+        methods = {(path, f"{head}.{a}") for path, head in heads for a in attributes}
+        if name and names & (heads | methods):
             yield name

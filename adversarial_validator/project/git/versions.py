@@ -1,4 +1,4 @@
-"""Both versions of a project, as folders."""
+"""Holds the versions of a project before and after a change, as two folders."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,7 +21,7 @@ class Versions:
     env: dict[str, str] = field(default_factory=dict, hash=False, repr=False)
     """The user's variables, and the project's as they were before the change."""
     notes: tuple[str, ...] = ()
-    """What the copies lack."""
+    """Notes on what could not be copied."""
     working_tree: Path | None = None
     """The repository that they were copied from."""
 

@@ -1,1 +1,1 @@
-"""What the user has stated: in docstrings, in tests, and in answers to questions."""
+"""Reads what the user has stated: in docstrings, in scripts, and in answers to questions."""

@@ -1,4 +1,4 @@
-"""Answers to questions, kept in a file that a team can read, edit and commit."""
+"""Keeps answers to questions in a file that a team can read, edit and commit."""
 
 import json
 import os
@@ -31,7 +31,7 @@ _ENTRY_START = re.compile(r"\s*\[\[\s*answer\s*\]\]")
 
 
 class Answers:
-    """Each project has its own file, in its root."""
+    """The saved answers of any number of projects, each of which has a file in its root."""
 
     def __init__(self) -> None:
         self._files: dict[Path, _File] = {}
@@ -50,7 +50,7 @@ class Answers:
         return file.properties.get(key, [])
 
     def without_waived(self, target: Target, result: Result) -> Result:
-        """`result`, less the questions that were left open for good."""
+        """Return `result` without the questions that the user chose to leave open."""
         if not target.path:
             return result
         file, key = self._entry(target)
@@ -63,7 +63,7 @@ class Answers:
         return replace(result, reason=reason_of(result))
 
     def unused(self, folders: Iterable[Path], project: Project) -> Iterator[str]:
-        """A warning for each answer that can never count, in the projects of `folders`."""
+        """Yield a warning for each answer that can never apply, in the projects of `folders`."""
         for file in dict.fromkeys(map(self._file_for, folders)):
             for line, key, statement in file.entries:
                 if fault := _why_unused(file.path.parent, key, project):
@@ -89,7 +89,7 @@ class Answers:
         return self._files[root]
 
     def _append(self, target: Target, kind: str, value: str) -> Path:
-        """Adds to what is there now, so comments and edits made meanwhile are kept."""
+        """Read the file again and append to it, so that edits made in the meantime are kept."""
         old, key = self._entry(target)
         path = old.path
         text = _read(path)
@@ -143,7 +143,7 @@ class _File:
         return f"{text.strip()}  # {ANSWERS_FILE}:{line}"
 
     def _enter(self, line: int, key: str, statement: str) -> str:
-        """Returns the key as a target has it, with no `./`, backslash or link in its path."""
+        """Record an entry, and return its key with no `./`, backslash or link in the path."""
         name, _, function = key.rpartition("::")
         root = self.path.parent
         path = root / name.replace("\\", "/")
@@ -206,5 +206,5 @@ def _damaged(path: Path, fault: str) -> InputError:
 
 
 def _quoted(text: str) -> str:
-    """JSON's escapes are TOML's too."""
+    """Return `text` as a TOML string. JSON's escapes are also valid in TOML."""
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,4 +1,4 @@
-"""Reading `assert` statements: those that open a function limit its arguments."""
+"""Sorts a function's `assert` statements. Those that open it are preconditions."""
 
 import ast
 from itertools import takewhile
@@ -7,7 +7,7 @@ from adversarial_validator.source.outline import Function, body_of, walk_body
 
 
 def leading_asserts(function: Function) -> list[ast.expr]:
-    """Return the tests that come before any work."""
+    """Return the conditions that the function asserts before it does any work."""
     opening = takewhile(lambda s: isinstance(s, ast.Assert) or _is_guard(s), body_of(function))
     return [statement.test for statement in opening if isinstance(statement, ast.Assert)]
 

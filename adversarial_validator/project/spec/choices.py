@@ -1,4 +1,4 @@
-"""The answers that a user can give to a `question` finding, and the example that each makes."""
+"""Lists the answers that a user can give to a `question` finding, and the example for each."""
 
 import re
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _RAISES = re.compile(r"raises ([A-Za-z_]\w*(?=:|$))")
 
 
 @dataclass(frozen=True)
-class Choice:
+class AnswerChoice:
     outcome: str
     remark: str
     example: str
@@ -21,21 +21,21 @@ class Choice:
     """The repair that follows from this answer."""
 
 
-def choices_for(finding: Finding, name: str) -> list[Choice]:
-    """Of what the call does and what it perhaps should do, those that can be stated."""
+def choices_for(finding: Finding, name: str) -> list[AnswerChoice]:
+    """Offer the actual and the expected outcome, where each can be written as an example."""
     outcomes = (
         (finding.actual, "as it does now", None),
         (finding.expected, "suggested", finding.patch),
     )
     return [
-        Choice(outcome, remark, example, patch)
+        AnswerChoice(outcome, remark, example, patch)
         for outcome, remark, patch in outcomes
         if (example := as_example(finding.call, outcome, name))
     ]
 
 
 def as_example(call: str, outcome: str, name: str) -> str | None:
-    """None unless `outcome` is a value, `raises SomeError` or `prints 'text'`."""
+    """Write an example, if `outcome` is a value, `raises SomeError` or `prints 'text'`."""
     if raised := _RAISES.match(outcome):
         example = f"{call} raises {raised[1]}"
     elif outcome.startswith("prints "):
@@ -52,6 +52,6 @@ def as_example(call: str, outcome: str, name: str) -> str | None:
 
 
 def _is_value(text: str) -> bool:
-    """A bare word is more likely a string without its quotes than the name of a constant."""
+    """Accept any value but a bare word, which is most likely a string without its quotes."""
     value = parse(text)
     return not is_opaque(value) and not (isinstance(value, Name) and text.isidentifier())

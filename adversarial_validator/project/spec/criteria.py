@@ -1,4 +1,4 @@
-"""The acceptance criteria in a requirement."""
+"""Reads the acceptance criteria in a requirement."""
 
 import re
 from collections.abc import Iterator
@@ -15,12 +15,14 @@ _LABEL_DEPTH = 7
 
 @dataclass(frozen=True)
 class Stated:
+    """One acceptance criterion, and the line on which it starts."""
+
     text: str
     line: int
 
 
 def criteria_in(requirement: str) -> list[Stated]:
-    """The items under a heading such as "Acceptance criteria", checkboxes, and `AC1:` lines."""
+    """Return the checkboxes, `AC1:` lines and items under a heading like "Acceptance criteria"."""
     found: list[Stated] = []
     section = 0  # The depth of the heading that opened a list of criteria.
     is_open = is_bare = False
@@ -30,14 +32,15 @@ def criteria_in(requirement: str) -> list[Stated]:
         numbered = _NUMBERED.fullmatch(text)
         if numbered or item:
             is_open, is_bare = bool(numbered or section or (item and item[1])), False
-            found += [Stated(numbered[1] if numbered else text, number)] * is_open
+            if is_open:
+                found.append(Stated(numbered[1] if numbered else text, number))
         elif depth:
             if not section or depth <= section:
                 section = depth if _TITLE.search(text) else 0
             is_open, is_bare = False, bool(section)
         elif not text:
             is_bare, is_open = is_bare and not is_open, False
-        elif is_bare:  # A list with no bullets.
+        elif is_bare:  # This list has no bullets.
             found.append(Stated(text, number))
             is_open = True
         elif is_open:
@@ -46,7 +49,7 @@ def criteria_in(requirement: str) -> list[Stated]:
 
 
 def _lines(text: str) -> Iterator[tuple[int, str, int]]:
-    """Those outside code blocks, each with its number and, for a heading, its depth."""
+    """Yield the number, text and heading depth (or 0) of each line outside code blocks."""
     lines = [line.rstrip() for line in split_lines(text)]
     is_code = False
     for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False), 1):

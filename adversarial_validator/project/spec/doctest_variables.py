@@ -1,7 +1,7 @@
-"""The variables of a run of `>>>` lines, so that each line can become a call that stands alone.
+"""Tracks variables across `>>>` lines, so that each line can become a standalone call.
 
-Where putting values in place would lose something, such as a change to a list, the lines that
-matter are kept in order, as in `(cart := Cart(), cart.add(3), cart.total())[-1]`.
+Where substituting values would lose something, such as a change to a list, the lines that matter
+are kept in order, as in `(cart := Cart(), cart.add(3), cart.total())[-1]`.
 """
 
 import ast
@@ -19,15 +19,17 @@ _DEFERRED = (ast.Lambda, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictCo
 
 @dataclass(eq=False)
 class _History:
-    """The steps, by their order, that may have shaped some variables which share state."""
+    """The numbered steps that may have affected a group of variables which share state."""
 
     steps: dict[int, ast.expr] = field(default_factory=dict)
     is_lost: bool = False
     names: set[str] = field(default_factory=set)
-    """All that the steps mention, the lost ones too."""
+    """Every name that the steps mention, including steps that could not be followed."""
 
 
 class Variables:
+    """The variables that the statements followed so far have set."""
+
     def __init__(self) -> None:
         self._constants: dict[str, ast.expr] = {}
         self._histories = {"_": _History(is_lost=True)}
@@ -37,11 +39,11 @@ class Variables:
         return bool(names_used(node) & self._histories.keys())
 
     def lead_to(self, node: ast.AST, name: str) -> bool:
-        """Whether `node`, or a line that it depends on, mentions `name`."""
+        """Tell whether `node`, or a line that it depends on, mentions `name`."""
         return mentions(node, name) or name.rpartition(".")[2] in self._joint_history(node).names
 
     def standalone(self, node: ast.expr) -> ast.expr | None:
-        """`node` with all that it depends on, or None if some of that could not be followed."""
+        """Return `node` with all that it depends on, or None if some of that was not followed."""
         node = substituted(node, self._constants)
         history = self._joint_history(node)
         steps = [history.steps[place] for place in sorted(history.steps)]
@@ -52,7 +54,7 @@ class Variables:
         return ast.Subscript(ast.Tuple([*steps, node]), ast.Constant(-1))
 
     def sketch(self, node: ast.expr) -> ast.expr:
-        """`node` with each variable's first value: the right types, if not the right state."""
+        """Substitute each variable's assigned value. The types are right, if not the state."""
         node = substituted(node, self._constants)
         steps = self._joint_history(node).steps
         return _inlined([steps[place] for place in sorted(steps)][:MAX_STEPS], node)
@@ -160,7 +162,7 @@ def _method_call(owner: ast.expr, name: str, *arguments: ast.expr) -> ast.expr:
 
 
 def _can_be_inlined(steps: list[ast.expr], node: ast.expr) -> bool:
-    """Only assignments came before, and each value is read once."""
+    """Tell whether all steps are assignments, and each value is read exactly once."""
     assigned = [step for step in steps if isinstance(step, ast.NamedExpr)]
     names = {step.target.id for step in assigned}
     parts = [part for each in (*(s.value for s in assigned), node) for part in ast.walk(each)]
@@ -179,7 +181,7 @@ def _inlined(steps: Iterable[ast.expr], node: ast.expr) -> ast.expr:
 
 
 def _own_names(node: ast.AST) -> set[str]:
-    """What the lambdas and comprehensions in `node` bind for themselves."""
+    """Return the names that the lambdas and comprehensions in `node` bind for themselves."""
     names = set()
     for part in ast.walk(node):
         if isinstance(part, ast.arg):

@@ -1,4 +1,4 @@
-"""Reading `>>>` examples: as lines to run and, where one will do, as a call and its value."""
+"""Reads `>>>` examples as lines to run and, where possible, as a call and its expected value."""
 
 import ast
 import doctest
@@ -30,7 +30,7 @@ _PRINTED_NAME = re.compile(
 _PROMPT = re.compile(r"(?m)^(?=[ \t]*>>>)")
 _STRAY_PROMPT = re.compile(r"([ \t]*)(?:>{1,2} ?|(?=print\())(\w.*\))\s*")
 _MATCHING_FLAGS = {
-    name: doctest.register_optionflag(name)  # The parser refuses pytest's, unless it is told.
+    name: doctest.register_optionflag(name)  # The parser rejects pytest's flags unless registered.
     for name in (
         *("ELLIPSIS", "NORMALIZE_WHITESPACE", "DONT_ACCEPT_TRUE_FOR_1", "DONT_ACCEPT_BLANKLINE"),
         *("NUMBER", "ALLOW_UNICODE", "ALLOW_BYTES"),
@@ -52,14 +52,15 @@ class DoctestReader:
 
     def examples(self, docstring: str, *, is_borrowed: bool = False) -> Iterator[Example]:
         name, entries = self._outline.called, doctest_entries(self._with_prompts(docstring))
-        # Where no entry shows output, they illustrate usage and do not promise None.
+        # If no entry shows output, the entries illustrate usage and do not promise None.
         shows_output = any(entry.want for entry in entries)
         variables, is_followed = Variables(), True
         earlier: list[str] = []
         for entry in entries:
             if entry.options.get(doctest.SKIP):
                 first_line = re.split(r"\n|#\s*doctest:", entry.source)[0].strip()
-                self.skipped += [first_line] if entry.want and not is_borrowed else []
+                if entry.want and not is_borrowed:
+                    self.skipped.append(first_line)
                 continue
             statements = self._statements(entry)
             source = "\n".join(map(ast.unparse, statements or ())) or entry.source.strip()
@@ -72,20 +73,19 @@ class DoctestReader:
                 is_about |= variables.lead_to(statement, _sign_of_use(name))
                 step = _loop_as_expression(statement)
                 if statements and statement is statements[-1]:
-                    example = self._plain(step, entry, variables, shows_output)
-                    example = (
-                        example if is_followed else replace(example, call="", expectation=None)
-                    )
-                is_followed &= not _acts_on_the_world(step, entry, variables, name)
+                    example = self._as_call(step, entry, variables, shows_output)
+                    if not is_followed:
+                        example = replace(example, call="", expectation=None)
+                is_followed &= not _may_change_global_state(step, entry, variables, name)
                 if not entry.exc_msg:
                     variables.follow(step)
             run = self._doctest((*earlier, source), entry, statements or [], example)
             if is_about or example.call or (run.states_result and not is_borrowed):
                 is_run = run.states_result or not example.call
                 yield replace(example, doctest=run if is_run else None, is_borrowed=is_borrowed)
-            earlier += self._as_earlier(source, entry, statements)
+            earlier += self._as_setup(source, entry, statements)
 
-    def _plain(
+    def _as_call(
         self, step: ast.stmt, entry: doctest.Example, variables: Variables, shows_output: bool
     ) -> Example:
         name = self._outline.called
@@ -118,34 +118,37 @@ class DoctestReader:
         return Doctest(lines, shown, "", flags, may_elide=is_open and "..." in entry.want)
 
     @staticmethod
-    def _as_earlier(
+    def _as_setup(
         source: str, entry: doctest.Example, statements: list[ast.stmt] | None
     ) -> list[str]:
-        """An error that the line is meant to raise must not be blamed for a later failure."""
+        """Return the line as set-up for later examples, catching any error it is meant to raise."""
         if statements and entry.exc_msg:
             return [f"try:\n{indent(source, '    ')}\nexcept (Exception, SystemExit):\n    pass"]
         return [source] if statements or (statements is None and not entry.want) else []
 
     def _with_prompts(self, docstring: str) -> str:
-        """An output ends at another call of the function, even if its prompt is mistyped."""
+        """Correct mistyped prompts, so that another call of the function is not read as output."""
         lines, in_example = [], False
         for line in docstring.split("\n"):
             stray = _STRAY_PROMPT.fullmatch(line) if in_example else None
             call = stray and expression_in(stray[2])
-            if stray and call and mentions(call, self._outline.called) and not self._writes("> "):
+            is_own_call = call and mentions(call, self._outline.called)
+            if stray and is_own_call and not self._has_string("> "):
                 lines.append(f"{stray[1]}>>> {stray[2]}")
+            elif line.strip() == "```" and not self._has_string("```"):
+                lines.append("")
             else:
-                lines.append("" if line.strip() == "```" and not self._writes("```") else line)
+                lines.append(line)
             in_example = bool(line.strip()) and (in_example or line.lstrip().startswith(">>>"))
         return "\n".join(lines)
 
-    def _writes(self, start: str) -> bool:
-        """Whether the module has text that starts so, which may then be real output."""
+    def _has_string(self, start: str) -> bool:
+        """Tell whether a string in the module begins with `start`, so it may be real output."""
         texts = (n.value for n in ast.walk(self._outline.tree) if isinstance(n, ast.Constant))
         return any(isinstance(t, str) and t.startswith(start) and ">>>" not in t for t in texts)
 
     def _statements(self, entry: doctest.Example) -> list[ast.stmt] | None:
-        """None if it is not Python."""
+        """Parse the entry and adapt it to run in the module. Return None if it is not Python."""
         try:
             tree = parse_module(entry.source)
         except InputError:
@@ -161,7 +164,7 @@ class DoctestReader:
         return [statement for statement in statements if getattr(statement, "names", True)]
 
     def _is_other(self, module: str) -> bool:
-        """Whether a name from `module` is only a namesake of one that this file defines."""
+        """Tell whether a name from `module` must differ from one that this file defines."""
         package = module.partition(".")[0]
         is_known = package == self._package or package in sys.stdlib_module_names
         return is_known and not f"{self._module}.".startswith(f"{module}.")
@@ -177,7 +180,7 @@ class DoctestReader:
         return is_ours and isinstance(node, ast.Name) and node.id == self._package
 
     def _is_own(self, node: ast.AST) -> bool:
-        """`shop.total` is called as `total`, so that each edited version is the one that runs."""
+        """Recognise `shop.total`, which is rewritten as `total` so that an edited version runs."""
         definition = self._outline.definitions.get(last_name(node))
         is_member = isinstance(node, ast.Attribute) and last_name(node.value)[:1].islower()
         return is_member and isinstance(definition, Function | ast.ClassDef)
@@ -207,7 +210,7 @@ def _loop_as_expression(statement: ast.stmt) -> ast.stmt:
 
 
 def _sign_of_use(name: str) -> str:
-    """`len(cart)` calls `Cart.__len__` without naming it, so any use of the class may."""
+    """Return the name that shows a use: `Cart` for `Cart.__len__`, which `len(cart)` calls."""
     holder, _, method = name.rpartition(".")
     is_implicit = method.endswith("__") and method not in ("__init__", "__new__")
     return holder if holder and is_implicit else name
@@ -217,10 +220,10 @@ def _is_brief(call: ast.expr) -> bool:
     return len(ast.unparse(call)) <= MAX_CALL_CHARS
 
 
-def _acts_on_the_world(
+def _may_change_global_state(
     statement: ast.stmt, entry: doctest.Example, variables: Variables, name: str
 ) -> bool:
-    """Such as `random.seed(1)`: what follows depends on state that no variable holds."""
+    """Tell whether the line may change state that no variable holds, as `random.seed(1)` does."""
     match statement:
         case ast.FunctionDef() | ast.ClassDef() | ast.Assign(targets=[ast.Name() | ast.Tuple()]):
             return False
@@ -228,7 +231,7 @@ def _acts_on_the_world(
 
 
 def doctest_entries(docstring: str) -> list[doctest.Example]:
-    """Each is parsed alone, so that a malformed one costs no other."""
+    """Parse each example separately, so that a malformed one does not spoil the others."""
     return [entry for text in _PROMPT.split(docstring)[1:] for entry in _entries_in(text)]
 
 
@@ -281,7 +284,7 @@ def _example(
 
 
 def _with_usual_names(shown: str) -> str:
-    """Dates and arrays print under names that a module seldom has."""
+    """Respell printed values as code would: `datetime.date` as `date`, `array` as `np.array`."""
     return _PRINTED_NAME.sub(lambda found: found[1] or ("np." if found[2] else ""), shown)
 
 

@@ -1,4 +1,4 @@
-"""Reading promises about edge cases, such as "Return None for an empty list"."""
+"""Reads promises about edge cases, such as "Return None for an empty list"."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""A call and its result, as the user stated them."""
+"""Defines an example, a call with its stated result, and parses those that the user passes in."""
 
 import ast
 import re
@@ -19,11 +19,11 @@ class Doctest:
     lines: tuple[str, ...]
     """The statements before it, and then its own."""
     shown: str | None
-    """Its output, as it was written. None if any will do."""
+    """Its output as written, or None if any output will do."""
     raises: str = ""
     flags: tuple[str, ...] = ()
     may_elide: bool = False
-    """The output has dots, and no flag says whether they are an ellipsis."""
+    """Whether the output has dots, and no flag says if they are an ellipsis."""
 
     @property
     def source(self) -> str:
@@ -37,9 +37,9 @@ class Doctest:
 @dataclass(frozen=True)
 class Example:
     call: str
-    """Empty for a doctest that no single expression can stand for."""
+    """The call's source. It is empty for a doctest that no single expression can stand for."""
     expected: str = ""
-    """With no expectation, the exception that the call was seen to crash with, if any."""
+    """The result or exception. With no expectation, it is the crash that was seen, if any."""
     expectation: Expectation | None = Expectation.EQUALS
     """None for a call that is shown with no result that we can read."""
     is_prose: bool = False
@@ -47,7 +47,7 @@ class Example:
     is_tentative: bool = False
     """The text may be a remark and not a result, so it counts only if the code agrees."""
     is_borrowed: bool = False
-    """From the docstring of the class or the module, so it may be about a namesake."""
+    """It is not from the function's own docstring, so it may be about another of the same name."""
     doctest: Doctest | None = None
     sketch: str = ""
     """The call with its variables' first values put in, which shows the arguments' types."""
@@ -58,7 +58,7 @@ class Example:
     imports: tuple[tuple[str, str], ...] = ()
     """Each name that it uses and the module may lack, with the statement that binds it."""
     is_recorded: bool = False
-    """A test was seen to make the call. The text is ours, and so is any fault in it."""
+    """It was recorded from a test. We wrote its text, so a fault in that is not the user's."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def example_from_assertion(node: ast.expr, name: str) -> Example | None:
 def parse_given_example(text: str, name: str) -> Example:
     """Read an example from `--example` or the answer to a question.
 
-    It may end with a comment that names its place.
+    It may end with a comment that says where it was written.
     """
     claim, place = split_place(text)
     example = _read_given(claim, called_name(name))
@@ -105,7 +105,7 @@ def parse_given_example(text: str, name: str) -> Example:
 
 
 def split_place(text: str) -> tuple[str, str]:
-    """An example or a property, and the `file:line` that its closing comment names, if any."""
+    """Split off the `file:line` comment that may end an example or a property."""
     placed = re.fullmatch(r"(.*)  # ([^'\"]+:\d+)", text.strip(), re.S)
     return (placed[1], placed[2]) if placed else (text, "")
 

@@ -1,4 +1,4 @@
-"""Picking a value out of prose, such as the `[2, 3]` in "gives [2, 3], since ..."."""
+"""Picks a value out of prose, such as the `[2, 3]` in "gives [2, 3], since ..."."""
 
 import ast
 import re
@@ -28,7 +28,7 @@ _CLEAN_END = re.compile(
 
 
 def closing_bracket(text: str, opening: int) -> int | None:
-    """The index just past the bracket that closes the one at `opening`."""
+    """Return the index just past the bracket that closes the one at `opening`."""
     depth = 0
     for token in _TOKEN.finditer(text, opening, opening + MAX_VALUE_CHARS):
         depth += (token[0] in "([{") - (token[0] in ")]}")
@@ -38,7 +38,7 @@ def closing_bracket(text: str, opening: int) -> int | None:
 
 
 def leading_value(text: str) -> tuple[str, str] | None:
-    """The value that `text` starts with, as Python, and the text after it."""
+    """Return the value that `text` starts with, as Python source, and the text after it."""
     text = text.lstrip(" \t`")
     start = _START.match(text)
     if not start:
@@ -50,18 +50,18 @@ def leading_value(text: str) -> tuple[str, str] | None:
 
 
 def stated_value(text: str) -> str | None:
-    """Like `leading_value`, but only if nothing after the value could change its meaning."""
+    """Return the leading value, but only if nothing after it could change its meaning."""
     found = leading_value(text)
     if found is None:
         return None
     value, rest = found
-    # A bracket after a number may say how rough it is. After any other value it explains.
+    # A bracket after a number may mark it as approximate. After other values it only explains.
     is_explained = not re.match(r"[-+.\d]", value) and re.match(r"`? *\(", rest)
     return value if is_explained or _CLEAN_END.match(rest) else None
 
 
 def as_value(node: ast.expr) -> str | None:
-    """The source of `node` if it has no free variable, with `true` and `null` read as Python."""
+    """Return the source of `node`, unless it has a free variable. `true` and `null` are values."""
     try:
         node = _PythonWords().visit(node)
         return None if any(free_names(node)) else ast.unparse(node)

@@ -1,4 +1,4 @@
-"""Reading the limits that a docstring puts on arguments."""
+"""Reads the preconditions that a docstring or an assertion puts on arguments, as bounds."""
 
 import ast
 import re
@@ -41,7 +41,7 @@ _DIGITS = (
     r"-?(?:\d{1,3}(?:[,_]\d{3}){1,9}|\d{1,30})(?:\.\d{1,30})?"
     r"(?:(?:[eE]\+?|\^|\*\*)-?\d{1,2})?"
 )
-# The start of a number is another number, so one that goes on in any way is not read at all.
+# A prefix of a number is a different number, so one that continues in any way is not read.
 _NUMBER = (
     rf"{_DIGITS}(?![\w^]|\.\d|,\d{{3}}| ?\*\*| ?[-+*/\u00d7] ?\d| ?[+*/] ?\w"
     r"| (?:hundred|thousand|million|billion))"
@@ -77,22 +77,15 @@ def read_bounds(text: str, parameters: list[str]) -> list[Bound]:
 
 
 def bounds_in(test: ast.expr, parameters: list[str]) -> Iterator[Bound]:
-    """As much of a condition in Python as bounds can express."""
+    """Yield as much of a Python condition as bounds can express."""
     match test:
         case ast.BoolOp(op=ast.And(), values=parts):
             yield from (bound for part in parts for bound in bounds_in(part, parameters))
         case ast.Name(id=name) | ast.Call(func=ast.Name(id="len"), args=[ast.Name(id=name)]):
-            yield from [Bound(1, Quantity(name, is_length=True))] * (name in parameters)
+            if name in parameters:
+                yield Bound(1, Quantity(name, is_length=True))
         case ast.Call(func=ast.Name(id="all"), args=[ast.GeneratorExp() | ast.ListComp() as each]):
-            match each.generators:
-                case [ast.comprehension(ast.Name(id=item), ast.Name(id=name), [])]:
-                    for bound in bounds_in(each.elt, [item] * (name in parameters)):
-                        sides = (bound.low, bound.high)
-                        if Quantity(item) in sides:
-                            low, high = (
-                                Quantity(name) if s == Quantity(item) else s for s in sides
-                            )
-                            yield Bound(low, high, bound.strict)
+            yield from _bounds_on_items(each, parameters)
         case ast.Compare(left=first, ops=signs, comparators=rest):
             terms = [_term(ast.unparse(n).replace(" ** ", "^"), parameters) for n in (first, *rest)]
             for (left, right), sign in zip(pairwise(terms), signs, strict=True):
@@ -104,8 +97,21 @@ def bounds_in(test: ast.expr, parameters: list[str]) -> Iterator[Bound]:
                         yield Bound(right, left, isinstance(sign, ast.Gt))
 
 
+def _bounds_on_items(
+    each: ast.GeneratorExp | ast.ListComp, parameters: list[str]
+) -> Iterator[Bound]:
+    """Read `x > 0 for x in xs` as a bound on `xs`."""
+    match each.generators:
+        case [ast.comprehension(ast.Name(id=item), ast.Name(id=name), [])] if name in parameters:
+            for bound in bounds_in(each.elt, [item]):
+                sides = (bound.low, bound.high)
+                if Quantity(item) in sides:
+                    low, high = (Quantity(name) if s == Quantity(item) else s for s in sides)
+                    yield Bound(low, high, bound.strict)
+
+
 def clauses(text: str) -> list[str]:
-    """Sentences and list items, without doctests. What is longer than any sentence is data."""
+    """Split `text` into sentences and list items. Doctests and very long parts are dropped."""
     text = re.sub(r"(?m)^[ \t]*>>>.*(?:\n[ \t]*\S.*)*", "", text)
     parts = re.split(r"[.;](?:\s+|$)|\n\s*\n|\n(?=\s*(?:[-*@:]|\d|[A-Z]|\w+(?: \(.*\))?:))", text)
     tidied = (" ".join(part.split()) for part in parts)
@@ -149,9 +155,8 @@ def _comparisons(clause: str, parameters: list[str]) -> Iterator[Bound]:
 
     clause = re.sub(rf"\b(\w+) \(([<>]=? ?{_NUMBER})\)", spell_out, clause)
     for match in _CHAIN.finditer(clause):
-        if _describes_behaviour(clause, match) or re.search(
-            r"[-+*/%] ?$", clause[2 : match.start()]
-        ):
+        follows_operator = re.search(r"[-+*/%] ?$", clause[2 : match.start()])
+        if follows_operator or _describes_behaviour(clause, match):
             continue
         if re.search(r"\bfor $", clause[: match.start()]) and match.start() > len("for "):
             continue
@@ -179,7 +184,8 @@ def _ranges(clause: str, parameter: str, *, is_only: bool) -> Iterator[Bound]:
         opens_cases = re.fullmatch(r"\w+ (?:an?|the) ", clause[: match.start()])
         if opens_cases or "(" in match[0] or not _describes_behaviour(clause, match):
             low, high = (_number(group) for group in match.groups() if group)
-            yield from (Bound(low, quantity), Bound(quantity, high)) if low < high else ()
+            if low < high:
+                yield from (Bound(low, quantity), Bound(quantity, high))
     for match in re.finditer(rf"{lead}at (least|most) ({_NUMBER})(?! ?\w)", clause):
         if not _describes_behaviour(clause, match):
             limit = _number(match[2])

@@ -1,4 +1,4 @@
-"""Expressions that must be true of every call: `--property`, and `pre:` and `post:` lines."""
+"""Reads expressions that must hold for every call: `--property`, and `pre:` and `post:` lines."""
 
 import ast
 import builtins
@@ -41,7 +41,7 @@ class ContractLine:
 
 
 def contract_lines(text: str, parameters: list[str]) -> Iterator[ContractLine]:
-    """As PEP 316 has them: one expression after the colon, or one on each line below."""
+    """Yield PEP 316 contracts: one expression after the colon, or one on each line below."""
     for match in _CONTRACT.finditer(text):
         if match["kind"] in parameters:
             continue  # It describes that parameter.
@@ -67,8 +67,8 @@ def parse_property(text: str) -> ast.expr:
     return node
 
 
-def _never_a_test(node: ast.expr) -> ast.expr | None:
-    """A part that is used for its truth, and is an iterator, a function or a new collection."""
+def _always_true_part(node: ast.expr) -> ast.expr | None:
+    """Find a part that is used as a condition but is always true, such as a generator."""
     parts: list[ast.expr] = []
     match node:
         case ast.BoolOp(values=values):
@@ -91,16 +91,16 @@ def _never_a_test(node: ast.expr) -> ast.expr | None:
             return node
         case ast.Attribute(attr=name) if name.startswith("is") and hasattr(str, name):
             return node
-    return next(filter(None, map(_never_a_test, parts)), None)
+    return next(filter(None, map(_always_true_part, parts)), None)
 
 
 def read_property(
     text: str, code: Outline, place: str = "", *, has_result: bool = True
 ) -> StatedProperty:
-    """Raises InputError unless it is about this function, and all of its names are known."""
-    own = [*variables_of(code), *[RESULT] * has_result]
+    """Parse a property. Raise `InputError` unless it is about this function and its names exist."""
+    own = [*variables_of(code), RESULT] if has_result else variables_of(code)
     node = _Respelling(own).visit(parse_property(text))
-    if part := _never_a_test(node):
+    if part := _always_true_part(node):
         raise InputError(
             f"The property {text!r} tests nothing: `{ast.unparse(part)}` is always true. "
             "Put it in `all(...)` or `any(...)`, call it, or compare it with something."
@@ -130,11 +130,11 @@ def variables_of(code: Outline) -> list[str]:
     function = code.function
     names = [parameter.arg for parameter in parameters_of(function)]
     names += [each.arg for each in (function.args.vararg, function.args.kwarg) if each]
-    return names["classmethod" in decorators(function) :]
+    return names[1:] if "classmethod" in decorators(function) else names
 
 
 def earlier_value_in(node: ast.AST) -> ast.expr | None:
-    """The `xs` of `old(xs)`."""
+    """Return `xs` if `node` is `old(xs)`."""
     match node:
         case ast.Call(func=ast.Name(id=name), args=[inner], keywords=[]) if name == OLD:
             return inner
@@ -156,7 +156,7 @@ def _free_names(node: ast.AST, bound: frozenset[str] = frozenset()) -> set[str]:
 
 
 class _Respelling(ast.NodeTransformer):
-    """From PEP 316's `__return__`, `_` and `__old__.xs`."""
+    """Rewrites PEP 316's `__return__` and `_` as `result`, and `__old__.xs` as `old(xs)`."""
 
     def __init__(self, own: list[str]) -> None:
         self._results = {"__return__", "_"} - {*own}

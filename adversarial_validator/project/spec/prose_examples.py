@@ -1,7 +1,8 @@
-"""Reading examples as people write them in prose.
+"""Reads examples as people write them in prose.
 
-An example counts only if its statement is nothing but the call, a link and a whole value.
-Other words may hedge it or date it, so such a statement is left out, and named.
+An example counts only if its sentence is just the call, a link such as "returns", and a whole
+value. Other words may qualify it or mark it as outdated, so such a sentence is left out and
+reported.
 """
 
 import ast
@@ -23,7 +24,7 @@ from adversarial_validator.source.scripts import OUTPUT_LABEL
 
 MAX_PLACES = 500
 """How many calls, and how many lines, are tried as the start of an example."""
-_LOOK_BACK_CHARS = 300
+_CONTEXT_CHARS = 300
 _ARROW = r"(?:={1,2}>|-{1,2}>|[➞→⇒⟶])"
 _VERB = (
     r"(?:(?:should|must|will|would) )?"
@@ -86,7 +87,7 @@ def read_prose_examples(text: str, name: str, parameters: list[str]) -> Iterator
 
 
 def example_ending_with(call: str, rest: str) -> Example | None:
-    """`rest` is what follows the call, such as ` == 4` or `# raises ValueError`."""
+    """Read the result from `rest`, the text after the call: ` == 4` or `# raises ValueError`."""
     if raises := _RAISES.match(rest):
         example = Example(call, raises[1], Expectation.RAISES, is_prose=True)
         return None if _CONDITION.match(rest, raises.end()) else example
@@ -106,8 +107,8 @@ def _after_value(rest: str) -> str:
 
 
 def _opens_statement(before: str, rest: str) -> bool:
-    """Whether an example may follow this text. The summary may introduce one with a colon."""
-    near = before[-_LOOK_BACK_CHARS:]
+    """Tell whether an example may follow `before`. A summary may introduce one with a colon."""
+    near = before[-_CONTEXT_CHARS:]
     if re.match(rf"`? {_VERB}", rest):
         near = _WRAPPED.sub(r"\1 ", near)  # The sentence began on the line above.
     sentence = re.split(r"(?<!e\.g)\.\s|\n\s*\n", near)[-1]
@@ -116,7 +117,7 @@ def _opens_statement(before: str, rest: str) -> bool:
 
 
 def _calls_then_results(text: str, name: str) -> Iterator[tuple[int, str, str]]:
-    """Where each call starts, its source, and the text after it."""
+    """Yield where each call starts, its source, and the text after it."""
     pattern = rf"(?<![\w.])(print\(|assert (?:not )?)?({re.escape(name)} ?\()"
     for match in islice(re.finditer(pattern, text), MAX_PLACES):
         end = closing_bracket(text, match.end() - 1)

@@ -1,4 +1,4 @@
-"""Reading the examples that stand beside a function, such as `print(f(2))  # 4` or an `assert`."""
+"""Reads the examples in a module's own code, such as `print(f(2))  # 4` or an `assert`."""
 
 import ast
 import re
@@ -25,7 +25,12 @@ from adversarial_validator.source.outline import (
     only_prints,
     returns_value,
 )
-from adversarial_validator.source.scripts import OUTPUT_LABEL, Step, changing_state, scripts_in
+from adversarial_validator.source.scripts import (
+    OUTPUT_LABEL,
+    ScriptStep,
+    changing_state,
+    scripts_in,
+)
 
 # Text with brackets, a number among words or a second line may only describe the output.
 _LOOSE_OUTPUT = re.compile(r"\s\(|\d.*\s|\s.*\d|\n")
@@ -50,7 +55,7 @@ def read_script_examples(code: Outline, path: Path | None) -> Iterator[Example |
             variables.follow(step.statement)
 
 
-def _example(step: Step, variables: Variables, code: Outline) -> Example | None:
+def _example(step: ScriptStep, variables: Variables, code: Outline) -> Example | None:
     match step.statement:
         case ast.Assert(test=test) if claim := variables.standalone(test):
             example = example_from_assertion(claim, code.called)
@@ -62,14 +67,13 @@ def _example(step: Step, variables: Variables, code: Outline) -> Example | None:
             return Example(ast.unparse(call), last_name(error), Expectation.RAISES)
         case ast.Expr(ast.Call(func=ast.Name("print")) as printing):
             return _printed(printing, step.comment, variables, code.called)
-        case ast.Expr(ast.Call() as value) | ast.Assign(value=ast.Call() as value) if last_name(
-            value
-        ) == code.function.name and (call := variables.standalone(value)):
-            return _called(call, step, code.function) or _input(call)
+        case ast.Expr(ast.Call() as value) | ast.Assign(value=ast.Call() as value):
+            if last_name(value) == code.function.name and (call := variables.standalone(value)):
+                return _called(call, step, code.function) or _input(call)
     return None
 
 
-def _called(call: ast.expr, step: Step, function: Function) -> Example | None:
+def _called(call: ast.expr, step: ScriptStep, function: Function) -> Example | None:
     if only_prints(function):
         return _output(ast.unparse(call), step.comment)
     example = _with_value(call, step.comment)
@@ -79,7 +83,7 @@ def _called(call: ast.expr, step: Step, function: Function) -> Example | None:
 
 
 def _printed(printing: ast.Call, comment: str, variables: Variables, name: str) -> Example | None:
-    """The comment gives the one value that is printed, or else all of the output."""
+    """Read the comment as the one value that is printed, or else as the whole output."""
     parts = [part for each in printing.args for part in getattr(each, "values", [each])]
     shown = [part for part in parts if variables.lead_to(part, name)]
     whole = variables.standalone(printing)
@@ -110,7 +114,7 @@ def _output(call: str, comment: str) -> Example | None:
 
 
 def _input(call: ast.expr) -> Example | None:
-    """A call with no stated result still shows what the function takes."""
+    """Return a literal call with no stated result, which still shows what the function takes."""
     calls = [part for part in ast.walk(call) if isinstance(part, ast.Call)]
     is_literal = calls == [call] and calls[0].args and as_value(call)
     return Example(ast.unparse(call), expectation=None) if is_literal else None

@@ -1,4 +1,4 @@
-"""Google, NumPy and Sphinx sections, put into the sentences that the other readers know."""
+"""Turns Google, NumPy and Sphinx docstring sections into sentences that the other readers know."""
 
 import ast
 import re
@@ -34,11 +34,13 @@ _BUILT_IN_TYPES = {*_TYPE_WORDS.values(), "float", "bytes", "list", "tuple", "se
 
 @dataclass(frozen=True)
 class Sections:
+    """What a docstring's sections say about parameters, exceptions and the result."""
+
     sentences: str = ""
     refused: str = ""
-    """The conditions under which it raises. A comparison there is no limit."""
+    """The conditions under which the function raises. A comparison here is not a precondition."""
     types: Mapping[str, ast.expr] = field(default_factory=dict)
-    """By parameter."""
+    """The stated type of each parameter."""
     returns: ast.expr | None = None
 
 
@@ -59,12 +61,12 @@ def read_sections(text: str, parameters: list[str]) -> Sections:
         kind = section.kind.value
         for item in section.value if kind in ("parameters", "other parameters") else ():
             if item.name in parameters:
-                sentences += _limits(item.name, _plain(item.description))
+                sentences += _preconditions(item.name, _plain(item.description))
                 if annotation := _annotation(item.annotation) or _type_in(item.description):
                     types[item.name] = annotation
         for item in section.value if kind == "raises" else ():
             refused.append(_plain(item.description))
-            sentences += _edges(_plain(str(item.annotation)), refused[-1])
+            sentences += _raising_rules(_plain(str(item.annotation)), refused[-1])
         if kind == "returns" and section.value:
             first, *others = section.value
             words = " ".join(item.description for item in section.value)
@@ -78,24 +80,22 @@ def _plain(text: str) -> str:
     return " ".join(re.sub(r"(?::\w+)+:(?=`)|`~?", "", text).split())
 
 
-def _limits(name: str, description: str) -> Iterator[str]:
-    """ "Day number, between 0 and 6." gives "n is between 0 and 6"."""
+def _preconditions(name: str, description: str) -> Iterator[str]:
+    """Restate preconditions: "Day number, between 0 and 6." gives "n is between 0 and 6"."""
     for sentence in re.split(r"(?<!e\.g)[.;](?:\s+|$)", description):
-        for part in (
-            () if _NO_LIMIT.search(sentence) else re.split(r", (?!-?\d\S*\])|[()]", sentence)
-        ):
+        if _NO_LIMIT.search(sentence):
+            continue
+        for part in re.split(r", (?!-?\d\S*\])|[()]", sentence):
             if match := _LIMIT.search(part.strip()):
                 limit = match["limit"].lower()
-                is_span = limit[0].isdigit()
-                yield (
-                    f"{name} ({limit})"
-                    if is_span
-                    else f"{name}{' is' * limit[0].isalpha()} {limit}"
-                )
+                if limit[0].isdigit():
+                    yield f"{name} ({limit})"
+                else:
+                    yield f"{name} is {limit}" if limit[0].isalpha() else f"{name} {limit}"
 
 
-def _edges(exception: str, description: str) -> Iterator[str]:
-    """ "If a or b is negative." gives a sentence for each."""
+def _raising_rules(exception: str, description: str) -> Iterator[str]:
+    """Restate when it raises: "If a or b is negative." gives a sentence for each of the two."""
     condition = re.split(r"\.(?:\s|$)", description)[0]
     condition = re.sub(r"(?i)^(?:raised )?(?:if|when) ", "", condition)
     condition = re.sub(
@@ -109,7 +109,7 @@ def _edges(exception: str, description: str) -> Iterator[str]:
 
 
 def _type_in(description: str) -> ast.expr | None:
-    """The built-in type that opens or closes a description, as in "str, the name"."""
+    """Return the built-in type that opens or closes a description, as in "str, the name"."""
     parts = re.split(r" *[,.;] *| - ", _plain(description).rstrip("."))
     for part in (parts[0], parts[-1]):
         node = _annotation(re.sub(r"(?i)^an? ", "", part))
@@ -119,7 +119,7 @@ def _type_in(description: str) -> ast.expr | None:
 
 
 def _annotation(stated: object) -> ast.expr | None:
-    """ "list of str, optional" is `list[str]`."""
+    """Read a type in words: "list of str, optional" gives `list[str]`."""
     text = re.sub(r",? *\(?\b(?:optional|default)\b.*", "", _plain(str(stated or "")))
     options = []
     for option in re.split(r",? or ", text):

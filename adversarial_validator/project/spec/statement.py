@@ -1,4 +1,4 @@
-"""Everything that the user has said about what a function should do."""
+"""Gathers everything that the user has said about what a function should do."""
 
 import ast
 import re
@@ -39,6 +39,8 @@ _IN_PLACE = re.compile(r"\bin[ -]place\b", re.I)
 
 @dataclass(frozen=True)
 class Statement:
+    """What a function's docstring, its module and the user's flags say it should do."""
+
     text: str
     examples: tuple[Example, ...]
     bounds: tuple[Bound, ...]
@@ -50,7 +52,7 @@ class Statement:
     skipped: tuple[str, ...] = ()
     """The doctests that are marked +SKIP."""
     is_cut_short: bool = False
-    """Examples lie beyond the part that was read."""
+    """Whether the text was too long, and the unread part has examples."""
     properties: tuple[StatedProperty, ...] = ()
     preconditions: tuple[str, ...] = ()
     """Expressions over the parameters. A call for which one is not true is never made."""
@@ -59,7 +61,7 @@ class Statement:
     has_unread_limit: bool = False
     sections: Sections = field(default_factory=Sections)
     doubtful: tuple[LeftOut, ...] = ()
-    """Sentences that may be examples. They promise nothing, so they are only named."""
+    """Sentences that may be examples. They promise nothing, so they are only reported."""
 
     def mentions(self, pattern: str) -> bool:
         text = f"{self.text}\n\n{self.sections.sentences}"
@@ -79,7 +81,7 @@ def read_statement(
     function = outline.function
     whole = [f"{outline.description}\n\n{spec}".strip()]
     whole += [ast.get_docstring(node) or "" for node in outline.enclosing]
-    text, *wider = read = list(map(_within_limit, whole))
+    text, *wider = read = list(map(_shortened, whole))
     unread = [all_of_it[len(part) :] for all_of_it, part in zip(whole, read, strict=True)]
     flags = configured_flags(path) if any(">>>" in part for part in read) else None
     names = [p.arg for p in parameters_of(function) if p.arg not in ("self", "cls")]
@@ -89,13 +91,11 @@ def read_statement(
     sections = read_sections(contracts.prose, names)
     examples = [*given, *doctests.examples(text)]
     required = names[: len(names) - optional] or names
-    in_prose = (
-        [*read_prose_examples(contracts.prose, outline.called, required)]
-        if "." not in outline.name
-        else []
-    )
-    beside = list(read_script_examples(outline, path))
-    examples += [each for each in (*in_prose, *beside) if isinstance(each, Example)]
+    in_prose: list[Example | LeftOut] = []
+    if "." not in outline.name:
+        in_prose += read_prose_examples(contracts.prose, outline.called, required)
+    in_script = list(read_script_examples(outline, path))
+    examples += [each for each in (*in_prose, *in_script) if isinstance(each, Example)]
     for part in wider:
         examples += doctests.examples(part, is_borrowed=True)
     if outline.dispatcher in outline.other_bodies:
@@ -107,7 +107,7 @@ def read_statement(
     sentences = f"{contracts.prose}\n\n{sections.sentences}"
     rules = {(r.parameter, r.edge, r.expected): r for r in read_edge_rules(sentences, names)}
     bounds = _bounds(sentences, sections, contracts.preconditions, names) if names else []
-    # Where the docstring speaks of a parameter, an assert on it may be the bug.
+    # Where the docstring already covers a parameter, an assert on it may itself be the bug.
     spoken_of = {rule.parameter for rule in rules.values()}.union(*(b.parameters for b in bounds))
     for test in leading_asserts(function) if asserts_are_limits else ():
         bounds += [bound for bound in bounds_in(test, names) if not bound.parameters & spoken_of]
@@ -123,7 +123,7 @@ def read_statement(
         ">>>" in unread[0] or any(f"{function.name}(" in part for part in unread),
         tuple(contracts.properties),
         tuple(contracts.preconditions),
-        (*contracts.unreadable, *(str(each) for each in beside if isinstance(each, LeftOut))),
+        (*contracts.unreadable, *(str(each) for each in in_script if isinstance(each, LeftOut))),
         contracts.has_unread_limit,
         sections,
         tuple(each for each in in_prose if isinstance(each, LeftOut)),
@@ -143,21 +143,18 @@ class _Contracts:
         self.imports = {"asyncio": "import asyncio"} if is_async else {}
         self._code = code
         for expression, place in map(split_place, given):
-            self._add(expression, place)
+            self._add_property(expression, place)
         for line in contract_lines(text, names):
             if not line.is_precondition:
-                self._add(line.text, "the docstring")
+                self._add_property(line.text, "the docstring")
                 self.prose = self.prose.replace(line.whole, "")
-            elif not self._limit(line.text):
-                if not read_bounds(line.text, names):  # Such as "pre: n is positive".
-                    self.has_unread_limit = True
-                    self.unreadable.append(
-                        f"`pre: {line.text}`: it is no condition on the parameters"
-                    )
-            else:
+            elif self._add_precondition(line.text):
                 self.prose = self.prose.replace(line.whole, "")
+            elif not read_bounds(line.text, names):  # It may be prose: "pre: n is positive".
+                self.has_unread_limit = True
+                self.unreadable.append(f"`pre: {line.text}`: it is no condition on the parameters")
 
-    def _add(self, text: str, place: str) -> None:
+    def _add_property(self, text: str, place: str) -> None:
         try:
             stated = read_property(text, self._code, place)
         except InputError as error:
@@ -169,7 +166,7 @@ class _Contracts:
             if all(stated.expression != other.expression for other in self.properties):
                 self.properties.append(stated)
 
-    def _limit(self, text: str) -> bool:
+    def _add_precondition(self, text: str) -> bool:
         try:
             stated = read_property(text, self._code, has_result=False)
         except InputError:
@@ -187,14 +184,14 @@ def _bounds(
     return bounds + [b for text in preconditions for b in bounds_in(parse_property(text), names)]
 
 
-def _within_limit(text: str) -> str:
-    """Cut between paragraphs, since half of an example would state something else."""
+def _shortened(text: str) -> str:
+    """Shorten `text` between paragraphs, since half of an example would state something else."""
     is_short = len(text) <= MAX_STATEMENT_CHARS
     return text if is_short else text[:MAX_STATEMENT_CHARS].rpartition("\n\n")[0]
 
 
 def _without_repeats(examples: list[Example]) -> tuple[Example, ...]:
-    """Prose is read several ways, so it alone cannot state a second result for a call."""
+    """Drop repeated examples. Prose is read several ways, so it cannot add a second result."""
     chosen: dict[str, Example] = {}
     others = []
     for example in examples:
@@ -202,7 +199,8 @@ def _without_repeats(examples: list[Example]) -> tuple[Example, ...]:
         if first is None or not (first.expectation or first.doctest):
             chosen[example.call] = example
         elif example.expectation is None or first.expectation is None:
-            others += [example] if example.expectation or example.doctest else []
+            if example.expectation or example.doctest:
+                others.append(example)
         elif example.expected != first.expected and not example.is_prose:
             others.append(example)
     return *chosen.values(), *others

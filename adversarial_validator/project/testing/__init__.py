@@ -1,1 +1,1 @@
-"""A project's own tests: running them in the sandbox, and recording the calls that they make."""
+"""Runs a project's own tests in the sandbox, and records the calls that they make."""

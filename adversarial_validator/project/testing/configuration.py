@@ -1,4 +1,4 @@
-"""A project's pytest settings, which are handed to the sandbox since it cannot read their file."""
+"""Collects a project's pytest settings for the sandbox, which cannot read their file."""
 
 import os
 import re
@@ -21,15 +21,15 @@ _SELECTING_OPTION = re.compile(r"-[km].*|--(deselect|ignore|ignore-glob)")
 
 
 @dataclass(frozen=True)
-class Configuration:
+class PytestConfiguration:
     root: Path
     folder: Path
-    """Where pytest would be started."""
+    """The folder in which pytest would be started."""
     values: dict[str, str]
 
     @property
     def paths(self) -> list[Path]:
-        """These come before an installed copy of the project, which is another version."""
+        """The folders to import from. They go before any installed copy, which may be outdated."""
         named = [(self.folder / entry).resolve() for entry in self.words("pythonpath")]
         usual = [base / part for base in (self.folder, self.root) for part in ("src", "")]
         usual = [path for path in usual if not (path.name == "src" and _is_package(path))]
@@ -53,26 +53,24 @@ class Configuration:
 
     @property
     def names_modules(self) -> bool:
-        """Whether the settings have modules loaded that no test need import."""
+        """Whether the settings may load modules that no test imports."""
         has_plugin = any(word.startswith("-p") for word in self.words("addopts"))
         names = [*self.values, *self.words("addopts")]
         has_django = any("DJANGO_" in name or name.startswith("--ds") for name in names)
-        return (
-            has_plugin
-            or has_django
-            or bool(self.variables or self.setup_module or self.manage_script)
-        )
+        if has_plugin or has_django:
+            return True
+        return bool(self.variables or self.setup_module or self.manage_script)
 
     @property
     def public_files(self) -> dict[str, str]:
-        """The files of settings that its tests may read. Ours may hold the user's variables."""
+        """The settings files that tests may read. Any that mentions advval may hold secrets."""
         files = (self.folder / name for name in ("pyproject.toml", "setup.cfg", "tox.ini"))
         texts = {file.name: public_text(file) for file in files if file.is_file()}
         return {name: text for name, text in texts.items() if text and "advval" not in text}
 
     @property
     def variables(self) -> dict[str, str]:
-        """Those of the user's that name one of the project's modules, which is no secret.
+        """The user's environment variables whose value names a project module, and so is no secret.
 
         A framework finds its settings by such a variable, as in `DJANGO_SETTINGS_MODULE`.
         """
@@ -84,7 +82,7 @@ class Configuration:
         }
 
     def options(self, selects: bool) -> list[str]:
-        """Those of `addopts`. A word that is no flag shares the fate of the flag before it."""
+        """Return the `addopts` to keep. A value is kept or dropped with the flag before it."""
         kept, flag = [], ""
         for word in self.words("addopts"):
             flag = word.partition("=")[0] if word.startswith("-") else flag
@@ -108,11 +106,11 @@ class Configuration:
         return is_named and path.name not in ("conftest.py", "__init__.py")
 
     def holds_tests(self, path: Path) -> bool:
-        """Also `tests.py`, which unittest finds and pytest has to be told of."""
+        """Tell whether to run it as tests. This includes `tests.py`, which only unittest finds."""
         return (self.is_test_file(path) or path.name == "tests.py") and self.is_collected(path)
 
     def is_collected(self, path: Path) -> bool:
-        """Whether a bare `pytest` would come to it."""
+        """Tell whether a bare `pytest` would search as far as `path`."""
         starts = [found for entry in self.words("testpaths") for found in self._matches(entry)]
         return not starts or any(map(path.is_relative_to, starts))
 
@@ -122,13 +120,13 @@ class Configuration:
         return []
 
 
-def configuration_for(root: Path, folder: Path) -> Configuration:
-    """That of the tests in `folder`: a repository may hold several projects."""
+def configuration_for(root: Path, folder: Path) -> PytestConfiguration:
+    """Return the settings for the tests in `folder`. A repository may hold several projects."""
     folders = [each for each in (folder, *folder.parents) if each.is_relative_to(root)]
     if found := nearest_settings(folders):
-        return Configuration(root, *found)
+        return PytestConfiguration(root, *found)
     marked = (each for each in folders if (each / "pyproject.toml").is_file())
-    return Configuration(root, next(marked, root), {})
+    return PytestConfiguration(root, next(marked, root), {})
 
 
 def _is_package(folder: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Tests that the user hands in, and a project on disk in which they can run on a paste."""
+"""Reads the tests that the user hands in, and builds a project in which they can run on a paste."""
 
 import ast
 import sys
@@ -31,7 +31,7 @@ def read_tests(given: Path | str) -> GivenTests:
 
 
 def given_in(root: Path, target: Target) -> dict[str, GivenTests]:
-    """By the name that their ids start with. Only a file below `root` keeps its path."""
+    """Key the given tests by the start of their ids. Only a file below `root` keeps its path."""
     found = {}
     for tests in target.tests:
         if tests.path and tests.path.is_relative_to(root):
@@ -79,6 +79,5 @@ def _modules_asked_for(given: Sequence[GivenTests], names: set[str]) -> set[str]
             asked |= {
                 meaning + use.removeprefix(name) for use in used if use.startswith(f"{name}.")
             }
-    return {module for module, _, name in (a.rpartition(".") for a in asked) if name in names} - {
-        ""
-    }
+    parts = (dotted.rpartition(".") for dotted in asked)
+    return {module for module, _, name in parts if module and name in names}

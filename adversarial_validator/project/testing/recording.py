@@ -1,4 +1,4 @@
-"""Running the tests that reach some functions, once, for the calls that they make."""
+"""Runs the tests that reach some functions, once, and records the calls that they make."""
 
 import ast
 import time
@@ -13,16 +13,17 @@ from typing import TypeAlias
 from adversarial_validator.errors import InputError, LoadError
 from adversarial_validator.project.spec.examples import Example, Recorded
 from adversarial_validator.project.testing import store
-from adversarial_validator.project.testing.configuration import Configuration
+from adversarial_validator.project.testing.configuration import PytestConfiguration
 from adversarial_validator.project.testing.given import given_in, on_disk
 from adversarial_validator.project.testing.replaying import SeenCall, merged, replayed, seen_calls
 from adversarial_validator.project.testing.running import (
     NO_SUCH_TEST,
     OUT_OF_TIME,
     Ending,
-    Session,
+    PytestSession,
     TestOutcome,
     cause_for,
+    file_of,
     is_due_to_sandbox,
     run_session,
     sandbox_for,
@@ -45,7 +46,7 @@ from adversarial_validator.source.project import Project
 from adversarial_validator.source.pytest_settings import pythonpath_for
 from adversarial_validator.source.targets import Target
 
-MOST_SECONDS = 120.0
+MAX_SECONDS = 120.0
 _FILES_AT_FIRST = 12
 Say: TypeAlias = Callable[[str], None] | None
 
@@ -58,17 +59,19 @@ class Recording:
     passing: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The tests that reach each function and pass."""
     failing: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Those that reach it and fail, and the files of tests that cannot run at all. Any whose
-    cause we can trace to the sandbox is left out."""
+    """The tests that reach each function and fail, and the test files that cannot run at all.
+
+    Failures that we can trace to the sandbox are left out.
+    """
     notes: tuple[str, ...] = ()
 
 
 def record(
     targets: Sequence[Target], project: Project, settings: Settings, say: Say = None
 ) -> dict[str, Recording]:
-    """By label, for the targets whose module some test or doctest may reach.
+    """Return a recording, by label, for each target whose module a test or doctest may reach.
 
-    `say` is told of a run that may be long.
+    `say` is told before a run that may be long.
     """
     if settings.preset == Preset.CLASSIC:
         if any(target.tests for target in targets):
@@ -84,12 +87,14 @@ def record(
             found = record([replace(saved, name=t.name) for t in pasted], project, its_settings)
     for root, own in by_root.items():
         seconds = settings.time_budget or SECONDS_WITHOUT_MODEL
-        seconds = max(seconds, min(seconds + len(own) - 1, MOST_SECONDS))
-        found |= _Recorder(root, own, project, settings, seconds).recordings(say)
+        seconds = max(seconds, min(seconds + len(own) - 1, MAX_SECONDS))
+        found |= _ProjectRecorder(root, own, project, settings, seconds).recordings(say)
     return found
 
 
-class _Recorder:
+class _ProjectRecorder:
+    """Records the tests of one project, resuming from the cache where it can."""
+
     def __init__(
         self,
         root: Path,
@@ -106,7 +111,7 @@ class _Recorder:
         self._survey = Survey(root, {module.path for _, module in self._targets})
         self._given = given_in(root, targets[0])
         self._files = cache(self._files_reaching)
-        self._entries: dict[Module, store.Entry] = {}
+        self._entries: dict[Module, store.CachedRecording] = {}
         self._seen: dict[str, list[SeenCall]] = defaultdict(list)
         self._is_cut = False
 
@@ -122,13 +127,14 @@ class _Recorder:
             roots = {module_location(self._root / file)[0] for file in self._files(module)}
             files = [data(root) for root in sorted({module.root, *roots})]
             # A given test may lie outside the project, and so may load any of its code.
-            tests = (
-                self._survey.files if self._given else map(self._root.joinpath, self._files(module))
-            )
+            own_tests = map(self._root.joinpath, self._files(module))
+            tests = self._survey.files if self._given else own_tests
             code = code_of(frozenset([module.path, *tests]))
             key = digest_of(own_code_digest(), environment, code, files, variables, given)
             uses_cache = self._settings.cache
-            self._entries[module] = store.load(module.path, key) if uses_cache else store.Entry(key)
+            self._entries[module] = (
+                store.load(module.path, key) if uses_cache else store.CachedRecording(key)
+            )
         if waiting := [module for module in modules if not self._entries[module].is_whole]:
             self._record(waiting, say)
         return {
@@ -138,14 +144,14 @@ class _Recorder:
         }
 
     def _given_digest(self, modules: list[Module]) -> str:
-        """The modules count too, as they decide whether a given test reaches nothing."""
+        """Digest the given tests, and the modules, which decide whether they reach anything."""
         files = [self._project.read(t.path) for t in self._targets[0][0].tests if t.path]
         helpers = sorted({path for file in files for path in self._project.imported_files(file)})
         choices = self._settings.project_tests, [module.path for module in modules]
         return digest_of(self._given, list(map(file_digest, helpers)), choices)
 
     def _files_reaching(self, module: Module) -> dict[str, int]:
-        """With how far each is from it."""
+        """Map each test or doctest file that may reach `module` to its distance in imports."""
         survey = self._survey
         # A lone function's doctests are read as its examples, and can reach no other.
         doctests = survey.with_doctests - ({module.path} if len(module.functions) < 2 else set())
@@ -197,8 +203,8 @@ class _Recorder:
     def _run(
         self,
         sandbox: Sandbox,
-        settings: Configuration,
-        session: Session,
+        settings: PytestConfiguration,
+        session: PytestSession,
         modules: list[Module],
         deadline: float,
     ) -> None:
@@ -214,14 +220,14 @@ class _Recorder:
         }
         session = replace(
             session,
-            done=sorted(test for test in done if test.partition("::")[0] in files),
+            done=sorted(test for test in done if file_of(test) in files),
             words=[self._words, self._callers],
             watched=watched,
         )
         has_most_of_the_time = deadline - time.monotonic() > self._seconds / 2
         found, rest = run_session(sandbox, settings, session, deadline)
-        # Tracing, or our order of the tests, may be all that made one fail.
-        for file in sorted({t.partition("::")[0] for t in found if self._has_failed(t, found[t])}):
+        # Tracing, or our order of the tests, may be the only cause of a failure, so retry without.
+        for file in sorted({file_of(t) for t in found if self._has_failed(t, found[t])}):
             plain = replace(session, files=[file], done=(), words=(), watched={})
             for test, again in run_session(sandbox, settings, plain, deadline)[0].items():
                 if again.ending is Ending.PASSED and self._has_failed(test, found.get(test, again)):
@@ -229,11 +235,11 @@ class _Recorder:
         # A test that outlasts the whole limit would keep every later run from getting further.
         if has_most_of_the_time and set(found.values()) == {OUT_OF_TIME}:
             found[next(iter(found))] = TestOutcome(Ending.NOT_RUN, "it is too slow")
-        unfinished = {test.partition("::")[0] for test, o in found.items() if o is OUT_OF_TIME}
+        unfinished = {file_of(test) for test, o in found.items() if o is OUT_OF_TIME}
         if not found and rest is not NO_SUCH_TEST and rest.ending is not Ending.SKIPPED:
             unfinished = set(files)
         self._is_cut |= rest is OUT_OF_TIME or OUT_OF_TIME in found.values()
-        collected = {test.partition("::")[0] for test in (*found, *session.done)}
+        collected = {file_of(test) for test in (*found, *session.done)}
         for module in modules:
             entry, own = self._entries[module], self._files(module)
             entry.done += [file for file in files if file not in unfinished]
@@ -244,27 +250,27 @@ class _Recorder:
                     entry.obstacles[file] = cause
             for test, outcome in found.items():
                 is_stopped = outcome.ending is Ending.NOT_RUN and outcome is not OUT_OF_TIME
-                if (is_stopped or self._fails_early(test, outcome)) and test.partition("::")[
-                    0
-                ] in own:
+                if (is_stopped or self._fails_early(test, outcome)) and file_of(test) in own:
                     entry.obstacles[test] = outcome.message
         for test, outcome in found.items():
-            self._take_in(test, outcome, entries)
+            self._collect_calls(test, outcome, entries)
 
     def _has_failed(self, test: str, outcome: TestOutcome) -> bool:
-        """Doctests run here without the project's flags, so they are judged as examples instead."""
-        is_test = self._is_given(test) or self._file_of(test) in self._survey.tests
+        """Ignore failed doctests, which lack the project's flags here and are judged elsewhere."""
+        is_test = self._is_given(test) or self._path_of(test) in self._survey.tests
         return outcome.ending is Ending.FAILED and is_test
 
     def _fails_early(self, test: str, outcome: TestOutcome) -> bool:
-        """Whether a given test failed before it reached any module that is checked."""
+        """Tell whether a given test failed before it reached any module that is checked."""
         has_reached = isinstance(outcome.seen, dict) and outcome.seen.get("reached")
         return self._is_given(test) and outcome.ending is Ending.FAILED and not has_reached
 
     def _is_given(self, test: str) -> bool:
-        return test.partition("::")[0] in self._given
+        return file_of(test) in self._given
 
-    def _take_in(self, test: str, outcome: TestOutcome, entries: dict[str, store.Entry]) -> None:
+    def _collect_calls(
+        self, test: str, outcome: TestOutcome, entries: dict[str, store.CachedRecording]
+    ) -> None:
         has_failed = self._has_failed(test, outcome)
         match outcome.seen:
             case {"calls": calls, "reached": list(reached)}:
@@ -308,9 +314,8 @@ class _Recorder:
         if not (setup := needed_setup(program, ())):
             with suppress(LoadError):
                 return replayed(sandbox, program, seen, deadline)
-        return replayed(
-            sandbox, replace(program, setup=setup or setup_for(program)), seen, deadline
-        )
+        program = replace(program, setup=setup or setup_for(program))
+        return replayed(sandbox, program, seen, deadline)
 
     def _uses_state(self, module: Module, seen: SeenCall) -> bool:
         reached = self._project.reach(module, [called_name(seen.function).partition(".")[0]])
@@ -329,7 +334,7 @@ class _Recorder:
         notes = self._notes(name, entry, broken)
         return Recording(entry.calls, entry.passing, entry.failing | failing, notes)
 
-    def _notes(self, name: str, entry: store.Entry, broken: list[str]) -> tuple[str, ...]:
+    def _notes(self, name: str, entry: store.CachedRecording, broken: list[str]) -> tuple[str, ...]:
         notes = []
         if self._is_cut and not entry.is_whole:
             goes_on = "The next check goes on from there. " if self._settings.cache else ""
@@ -340,14 +345,14 @@ class _Recorder:
         obstacles = [
             (test, why)
             for test, why in entry.obstacles.items()
-            # No failure goes unnamed.
+            # A failure is always reported.
             if name not in entry.calls or test in broken or why.startswith("it failed")
-            if "::" not in test or self._survey.mentions(self._file_of(test), [_word_for(name)])
+            if "::" not in test or self._survey.mentions(self._path_of(test), [_word_for(name)])
             if not self._is_given(test)
         ]
         notes += _note_on(obstacles, broken)
         for file in self._given:
-            own = [pair for pair in entry.obstacles.items() if pair[0].partition("::")[0] == file]
+            own = [pair for pair in entry.obstacles.items() if file_of(pair[0]) == file]
             notes += _note_on(own, broken)
             if not own and entry.is_whole and file not in self._reaching:
                 notes.append(
@@ -363,14 +368,14 @@ class _Recorder:
     def _reaching(self) -> set[str]:
         """The files of the tests that reached a target."""
         return {
-            test.partition("::")[0]
+            file_of(test)
             for target, module in self._targets
             for tests in (self._entries[module].passing, self._entries[module].failing)
             for test in tests.get(target.name, ())
         }
 
-    def _file_of(self, test: str) -> Path:
-        return self._root / test.partition("::")[0]
+    def _path_of(self, test: str) -> Path:
+        return self._root / file_of(test)
 
 
 def _note_on(obstacles: list[tuple[str, str]], broken: list[str]) -> list[str]:
@@ -397,7 +402,7 @@ def _callers_of(words: Sequence[str], modules: Collection[Module]) -> list[str]:
 
 
 def _batches(files: list[str]) -> Iterator[list[str]]:
-    """Growing, so that collecting a large suite does not use up the time of the nearest tests."""
+    """Yield growing batches, so that the nearest tests run before a large suite is collected."""
     size = _FILES_AT_FIRST
     while files:
         yield files[:size]

@@ -1,4 +1,4 @@
-"""From the calls that the recorder saw to a few examples that end as they did in the tests."""
+"""Replays the recorded calls, and keeps as examples a few that end as they did in the tests."""
 
 import time
 from collections import defaultdict
@@ -12,46 +12,50 @@ from adversarial_validator.records import Expectation
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.sandbox.values import is_opaque, parse, pauses_in, same
 
-MOST_CALLS = 20
-MOST_PAUSED = 8
-_ENOUGH = 3
-"""With so many calls, a test is paused only for a line that they miss."""
-_MOST_REPLAYED = 30
-_SECONDS_A_CALL = 0.03
+MAX_CALLS = 20
+MAX_PAUSED = 8
+_ENOUGH_CALLS = 3
+"""Once a function has this many calls, a test is paused only for a line that they miss."""
+_MAX_REPLAYED = 30
+_SECONDS_PER_CALL = 0.03
 """A slower call would hold up the search, or be taken for a hang."""
 _SECONDS_IF_BROKEN = 1.0
+_ENDING_LENGTHS = {"lazy": 1, "returned": 2, "crashed": 2, "raised": 3}
 _Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
 class SeenCall:
+    """One call that a test made, as the recorder in the sandbox reported it."""
+
     file: str
     function: str
     call: str
     place: str
     imports: dict[str, str]
     ending: list[str]
-    """`returned` and the result; `lazy`; `raised`, the class, and the one that was expected; or
-    `crashed` and the class, which failed the test."""
+    """One of `["returned", result]`, `["lazy"]`, `["raised", class, expected class]`, or
+    `["crashed", class]` for an exception that failed the test.
+    """
     claims: list[tuple[str, str | None, str]]
-    """An expression that the test compared, what with if that is known, and where."""
+    """Each expression that the test compared, its expected value if known, and the `file:line`."""
     kinds: list[str]
     """Each parameter, with the type of its argument."""
     lines: list[int]
     is_broken: bool
-    """The test failed on its one claim."""
+    """Whether the test failed on this call's one claim."""
     has_passed: bool = True
-    """Its test did. This is known only of a paused call."""
+    """Whether its test passed. This is known only for a paused call."""
     steps: int = 0
     """How many calls were made on its instance first."""
     must_raise: bool = False
-    """That claim names an exception, and not a value."""
+    """Whether its claim names an exception, and not a value."""
     follows_others: bool = False
-    """The test also called other functions, with which it shared no object."""
+    """Whether the test also called other functions, with which it shared no object."""
 
     @property
     def is_paused(self) -> bool:
-        """It can be made only by running its test again."""
+        """Whether it can be made only by running its test again."""
         return bool(pauses_in(self.call))
 
     @property
@@ -68,7 +72,7 @@ class SeenCall:
 
 
 def seen_calls(rows: Any) -> Iterator[SeenCall]:
-    """They come from the sandbox, so each part is checked."""
+    """Yield the well-formed rows as calls. They come from the sandbox, so each part is checked."""
     for row in rows if isinstance(rows, list) else ():
         try:
             seen = SeenCall(**row)
@@ -77,10 +81,7 @@ def seen_calls(rows: Any) -> Iterator[SeenCall]:
             texts += [*chain(*seen.imports.items()), *seen.ending]
             texts += [text for a, b, c in seen.claims for text in (a, b or "", c)]
             "".join(texts).encode()
-            if (
-                len(seen.ending)
-                == {"lazy": 1, "returned": 2, "crashed": 2, "raised": 3}[seen.ending[0]]
-            ):
+            if len(seen.ending) == _ENDING_LENGTHS[seen.ending[0]]:
                 yield seen
         except (TypeError, ValueError, AttributeError, LookupError):
             continue
@@ -89,10 +90,10 @@ def seen_calls(rows: Any) -> Iterator[SeenCall]:
 def replayed(
     sandbox: Sandbox, program: Program, seen: Sequence[SeenCall], deadline: float
 ) -> dict[str, list[Example]] | None:
-    """By function. None if the time ran out. Raises `LoadError` if the module does not import.
+    """Return the examples by function, or None if the time ran out.
 
-    A call's own text is far quicker than its test, so a test is paused only for the paths that
-    no text takes.
+    Running a call's text is far quicker than running its test, so a test is paused only for paths
+    that no text takes. Raise `LoadError` if the module does not import.
     """
     by_function = defaultdict(list)
     for each in seen:
@@ -102,8 +103,8 @@ def replayed(
     statements = {statement for each in chosen for statement in each.imports.values()}
     program = replace(program, imports=tuple(sorted(statements)))
 
-    def run(calls: Iterable[str], limit: float = _SECONDS_A_CALL) -> dict[str, Outcome]:
-        # The other worker has run no test, and shows a result that hangs on the order of a set.
+    def run(calls: Iterable[str], limit: float = _SECONDS_PER_CALL) -> dict[str, Outcome]:
+        # The other worker has run no test, and exposes a result that depends on set order.
         unique = list(dict.fromkeys(calls))
         outcomes = sandbox.run(
             program, unique, limit=limit, max_stalls=20, other_hash_seed=True, deadline=deadline
@@ -126,7 +127,8 @@ def replayed(
             found[each.function].append(_example(each, each.call))
         else:
             continue
-        taken[each.function] += [] if outcome.touched_files else [each]
+        if not outcome.touched_files:
+            taken[each.function].append(each)
     for name in {each.function for each in seen}:
         paused = [each for each in seen if each.function == name and each.is_paused]
         found[name] += map(_paused_example, _on_other_paths(paused, taken[name]))
@@ -134,23 +136,22 @@ def replayed(
 
 
 def _on_other_paths(paused: list[SeenCall], taken: list[SeenCall]) -> list[SeenCall]:
-    """Those that run the most new lines come first. Each costs a test, so there are few."""
+    """Choose a few paused calls that add to `taken`, preferring those that run most new lines."""
     lines = {line for each in taken for line in each.lines}
     paths = {each.path for each in taken}
     waiting = [each for each in paused if each.has_passed and each.path not in paths]
     written = {tuple(each.lines) for each in taken}
     failing = [e for e in paused if not e.has_passed and tuple(e.lines) not in written]
-    chosen = _in_turns(failing, lambda each: each.path)[:_ENOUGH]
-    while waiting and len(chosen) < MOST_PAUSED:
+    chosen = _interleaved(failing, lambda each: each.path)[:_ENOUGH_CALLS]
+    while waiting and len(chosen) < MAX_PAUSED:
         best = max(
             waiting, key=lambda e: (len({*e.lines} - lines), e.path not in paths, bool(e.claims))
         )
-        is_enough = taken and len(taken) + len(chosen) >= _ENOUGH
-        is_inner = any(pause.inner for pause in pauses_in(best.call))  # Nothing varies these.
-        if is_enough and lines.issuperset(best.lines) and not is_inner:
-            waiting.remove(best)
-            continue
+        is_enough = taken and len(taken) + len(chosen) >= _ENOUGH_CALLS
+        is_inner = any(pause.inner for pause in pauses_in(best.call))  # These are never varied.
         waiting.remove(best)
+        if is_enough and lines.issuperset(best.lines) and not is_inner:
+            continue
         chosen.append(best)
         lines.update(best.lines)
         paths.add(best.path)
@@ -158,7 +159,7 @@ def _on_other_paths(paused: list[SeenCall], taken: list[SeenCall]) -> list[SeenC
 
 
 def _paused_example(seen: SeenCall) -> Example:
-    """The check of its function will see whether it ends so again."""
+    """Make an example without a replay. The check of its function will run it again."""
     if seen.has_raised and seen.ending[1] != "SystemExit":
         return _example(seen, seen.call, seen.ending[2], Expectation.RAISES)
     for call, expected, place in seen.claims:
@@ -168,23 +169,23 @@ def _paused_example(seen: SeenCall) -> Example:
 
 
 def _worth_replaying(calls: list[SeenCall]) -> list[SeenCall]:
-    # A type that is only ever refused was given on purpose, and is no type of the parameter.
+    # A type that always raises was passed to test the refusal, and is not a type of the parameter.
     usual = {kind for each in calls if each.ending[0] != "raised" for kind in each.kinds}
     shown = {kind.partition(":")[0] for kind in usual}
     calls = [
         e for e in calls if all(k in usual or k.partition(":")[0] not in shown for k in e.kinds)
     ]
-    # Where the tests want two results of one call, it depends on something that we cannot see.
+    # If the tests expect two results of one call, it depends on something that we cannot see.
     met = {(c[0], c[1]) for e in calls for c in e.claims if e.ending == ["returned", c[1]]}
     calls = [e for e in calls if not (e.is_broken and (e.call, e.ending[-1]) in met)]
     calls.sort(key=lambda e: (not e.is_broken, not e.claims, len(e.call) // 40, e.place, e.call))
     first_of_each = {each.call: each for each in reversed(calls)}
     calls = [each for each in calls if first_of_each[each.call] is each]
-    return _in_turns(calls, lambda each: (each.path, each.steps, *each.kinds))[:_MOST_REPLAYED]
+    return _interleaved(calls, lambda each: (each.path, each.steps, *each.kinds))[:_MAX_REPLAYED]
 
 
-def _in_turns(items: Iterable[_Item], kind: Callable[[_Item], object]) -> list[_Item]:
-    """One of each kind, then a second of each, and so on."""
+def _interleaved(items: Iterable[_Item], kind: Callable[[_Item], object]) -> list[_Item]:
+    """Interleave the items: one of each kind, then a second of each, and so on."""
     groups = defaultdict(list)
     for item in items:
         groups[kind(item)].append(item)
@@ -192,14 +193,14 @@ def _in_turns(items: Iterable[_Item], kind: Callable[[_Item], object]) -> list[_
 
 
 def merged(earlier: Sequence[Example], later: Sequence[Example]) -> tuple[Example, ...]:
-    """Both are in order of worth."""
+    """Interleave two lists of examples, each sorted best first, and keep the best."""
     examples: dict[str, Example] = {}
     for example in filter(None, chain(*zip_longest(earlier, later))):
         if example.call not in examples or not examples[example.call].expectation:
             examples[example.call] = example
     paused = [each for each in examples.values() if pauses_in(each.call)]
     written = [each for each in examples.values() if each not in paused]
-    return *written[:MOST_CALLS], *paused[:MOST_PAUSED]
+    return *written[:MAX_CALLS], *paused[:MAX_PAUSED]
 
 
 def _ends_alike(seen: SeenCall, outcome: Outcome) -> bool:
@@ -211,13 +212,13 @@ def _ends_alike(seen: SeenCall, outcome: Outcome) -> bool:
 
 
 def _varies(first: Outcome, second: Outcome | None) -> bool:
-    """Then no replay could give the test's own result, and returning is all that can be asked."""
+    """Tell whether two replays gave different results, so that no value can be expected."""
     return bool(second and second.status is Status.RETURNED and second.value != first.value)
 
 
 def _examples(seen: SeenCall, outcomes: dict[str, Outcome]) -> list[Example]:
     for call, other, place in seen.claims if seen.is_broken else ():
-        # What the test's own variables or files decided is no fact about the call alone.
+        # A result that depends on the test's variables or files says nothing of the call alone.
         outcome = outcomes[call]
         is_plain = outcome.status in (Status.RETURNED, Status.RAISED) and not outcome.touched_files
         if is_plain and other and (seen.must_raise or not is_opaque(parse(other))):
@@ -232,7 +233,7 @@ def _examples(seen: SeenCall, outcomes: dict[str, Outcome]) -> list[Example]:
     stated = []
     for call, other, place in seen.claims:
         outcome = outcomes[call]
-        # What a lazy result held was not seen, so only the test's own value can vouch for it.
+        # The items of a lazy result were not seen, so only the test's own value can vouch for it.
         is_vouched = same(outcome.value, other) if other else seen.ending != ["lazy"]
         if outcome.status is Status.RETURNED and is_vouched and not is_opaque(parse(outcome.value)):
             example = _example(seen, call, outcome.value, Expectation.EQUALS)

@@ -1,4 +1,4 @@
-"""Running a project's tests in the sandbox."""
+"""Runs a project's tests in the sandbox."""
 
 import json
 import os
@@ -14,7 +14,10 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from adversarial_validator.project.testing.configuration import Configuration, configuration_for
+from adversarial_validator.project.testing.configuration import (
+    PytestConfiguration,
+    configuration_for,
+)
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.imports import module_location
@@ -22,7 +25,7 @@ from adversarial_validator.source.pytest_settings import env_table_in
 from adversarial_validator.source.targets import GivenTests
 
 _CPU_SECONDS = 10.0
-_MOST_STALLS = 2
+_MAX_STALLS = 2
 _SANDBOX_CAUSES = re.compile(
     r"the sandbox |it (reached a limit|needs the env|failed without|ran out)"
 )
@@ -33,7 +36,7 @@ class Ending(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     SKIPPED = "skipped"
-    """Also one that is marked as expected to fail."""
+    """This includes a test that is marked as expected to fail."""
     NOT_RUN = "not_run"
 
 
@@ -45,7 +48,7 @@ class TestOutcome:
     message: str = ""
     """The assertion that failed, or why it was skipped or could not run."""
     line: int | None = None
-    """Of the failure, in the test's own file."""
+    """The line of the failure, in the test's own file."""
     seen: Any = field(default=None, compare=False, repr=False)
     """What the recorder reported, unchecked."""
 
@@ -55,22 +58,22 @@ OUT_OF_TIME = TestOutcome(Ending.NOT_RUN, "the time ran out")
 
 
 @dataclass(frozen=True)
-class Session:
-    """What one process is to run. Files are given from the root."""
+class PytestSession:
+    """What one process is to run. File names are relative to the project's root."""
 
     files: Sequence[str] = ()
     doctests: Mapping[str, str] = field(default_factory=dict)
     """The module of each file whose doctests are to run."""
     ids: Sequence[str] = ()
-    """Only these tests, if there are any."""
+    """The only tests to run. If it is empty, all are run."""
     done: Sequence[str] = ()
-    """Never these."""
+    """The tests to leave out."""
     words: Sequence[Sequence[str]] = ()
-    """Tests that use one of the first names go first, then those that use one of the next."""
+    """Lists of names. Tests that use a name in the first list run first, and so on."""
     watched: Mapping[str, Any] = field(default_factory=dict)
     """The functions whose calls are recorded, as `Recorder` takes them."""
     replaced: Mapping[str, str] = field(default_factory=dict)
-    """Source to import in place of what is at a real path."""
+    """Source text to import in place of a file, by the file's real path."""
     last_paths: Sequence[str] = ()
     """More folders to import from."""
     explains: bool = True
@@ -78,13 +81,18 @@ class Session:
     selects: bool = False
     """Whether to leave out the tests that a bare `pytest` would."""
     text: str | None = None
-    """That of its one file, if this is not in the project."""
+    """The text of the session's one file, if that is not in the project."""
     paste: str = ""
     """The module whose names that file may use without importing them."""
 
     @property
     def all_files(self) -> list[str]:
         return [*self.files, *self.doctests]
+
+
+def file_of(test: str) -> str:
+    """Return the file in a test's id: `a.py` for `a.py::test_b`."""
+    return test.partition("::")[0]
 
 
 def run_tests(
@@ -94,10 +102,10 @@ def run_tests(
     deadline: float,
     env: Mapping[str, str] | None = None,
 ) -> dict[str, TestOutcome]:
-    """One outcome for each id. An id of a class or of several cases passes only if all do.
+    """Return one outcome for each id. An id of a class or of several cases passes only if all do.
 
-    A file's id gives way to the ids of its tests, unless it could not be collected.
-    Each file starts afresh. `deadline` is a `time.monotonic()` value.
+    A file's id is replaced by the ids of its tests, unless it could not be collected. Each file
+    starts afresh. `deadline` is a `time.monotonic()` value.
     """
     root = root.resolve()
     outcomes: dict[str, TestOutcome] = {}
@@ -114,11 +122,12 @@ def run_tests(
         for file, names in wanted.items():
             settings, plain = configuration_for(root, (root / file).parent), Path(file).as_posix()
             for batch in _batches(names):
-                session = Session([plain], ids=[f"{plain}::{name}" for name in batch])
+                session = PytestSession([plain], ids=[f"{plain}::{name}" for name in batch])
                 found, rest = run_session(sandbox, settings, session, deadline)
                 outcomes |= {f"{file}::{name}": rest for name in batch}
                 outcomes |= {file + test.removeprefix(plain): each for test, each in found.items()}
-                outcomes |= {} if batch or found else {file: rest}
+                if not batch and not found:
+                    outcomes[file] = rest
     return outcomes
 
 
@@ -127,10 +136,11 @@ def sessions_for(
     files: Sequence[str],
     import_roots: Collection[Path],
     given: Mapping[str, GivenTests] = MappingProxyType({}),
-) -> Iterator[tuple[Configuration, Session]]:
-    """As few as will do. A file that holds no tests is run for its doctests, without pytest.
+) -> Iterator[tuple[PytestConfiguration, PytestSession]]:
+    """Group the files into as few sessions as possible.
 
-    Each `given` file has a session of its own, in which no test is deselected.
+    A file that holds no tests is run for its doctests, without pytest. Each `given` file has a
+    session of its own, in which no test is deselected.
     """
     settings_in = cache(partial(configuration_for, root))
     groups = defaultdict[tuple[Path, bool], list[str]](list)
@@ -138,7 +148,7 @@ def sessions_for(
         if tests := given.get(file):
             paths = [*sorted(map(str, import_roots)), *map(str, tests.folders)]
             text = None if tests.path else tests.text
-            session = Session(
+            session = PytestSession(
                 [file], last_paths=paths, explains=False, text=text, paste=tests.paste
             )
             yield settings_in(tests.path.parent if tests.path else min(import_roots)), session
@@ -150,9 +160,8 @@ def sessions_for(
         paths = sorted(
             {*map(str, import_roots), *(str(module_location(root / f)[0]) for f in modules)}
         )
-        session = Session(
-            own * holds_tests, modules, last_paths=paths, explains=False, selects=True
-        )
+        to_run = own if holds_tests else []
+        session = PytestSession(to_run, modules, last_paths=paths, explains=False, selects=True)
         yield settings_in(folder), session
 
 
@@ -185,7 +194,7 @@ def _is_within(root: Path, file: str) -> bool:
 
 
 def _batches(names: list[str]) -> list[list[str]]:
-    """An empty one is the whole file. Pytest cannot run a test twice, so none overlap."""
+    """Group test names so that no batch has a test twice. An empty batch means the whole file."""
     batches: list[list[str]] = []
     for name in sorted(filter(None, names), key=len):
         free = (b for b in batches if not name.startswith(tuple(n + c for n in b for c in "[:")))
@@ -193,17 +202,20 @@ def _batches(names: list[str]) -> list[list[str]]:
             batches.append([name])
         else:
             batch.append(name)
-    return [[]] * ("" in names) + batches
+    return [[], *batches] if "" in names else batches
 
 
-def mounted(module: str, settings: Configuration, session: Session) -> str:
-    """Return the source of a package that has the public names of one of the modules `inside`."""
+def mounted(module: str, settings: PytestConfiguration, session: PytestSession) -> str:
+    """Return the source of a package that exposes one module of `inside` and gives it its job."""
+    options = settings.options(session.selects)
+    if not session.explains:
+        options.append("--assert=plain")
     job = asdict(session) | {
         "root": str(settings.root),
         "folder": str(settings.folder),
         "paths": list(map(str, settings.paths)),
         "settings": {"pytest.ini": settings.text, "pyproject.toml": env_table_in(settings.folder)},
-        "options": settings.options(session.selects) + ["--assert=plain"] * (not session.explains),
+        "options": options,
         "public_files": settings.public_files,
         "variables": settings.variables,
         "setup_module": settings.setup_module,
@@ -220,24 +232,24 @@ def mounted(module: str, settings: Configuration, session: Session) -> str:
 
 
 def run_session(
-    sandbox: Sandbox, settings: Configuration, session: Session, deadline: float
+    sandbox: Sandbox, settings: PytestConfiguration, session: PytestSession, deadline: float
 ) -> tuple[dict[str, TestOutcome], TestOutcome]:
-    """The outcome of each test that was collected, and why any other was not."""
+    """Return the outcome of each collected test, and the outcome that applies to any other."""
     if time.monotonic() >= deadline:
         return {}, OUT_OF_TIME
     source = mounted("harness", settings, session)
     program = Program(source, "step", module="_advval_pytest", import_root=settings.root)
-    # Inherited tests make more than a file shows, and a step past the end costs nothing.
+    # With inheritance a file has more tests than it shows, and a step past the end costs nothing.
     files = (settings.root / file for file in session.all_files)
     steps = len(session.ids) or 4 * sum(map(_definitions_in, files)) + 200
     steps += 4 * (session.text or "").count("def ")
-    # Pytest and plugins feel out their surroundings as they start, which would spoil one answer.
+    # pytest and its plugins probe their surroundings as they start, which can spoil the first call.
     calls = ["names()", "names()", *(f"step({index})" for index in range(steps))]
     first, listing, *results = sandbox.run(
         program,
         calls,
         limit=_CPU_SECONDS,
-        max_stalls=_MOST_STALLS,
+        max_stalls=_MAX_STALLS,
         keep_state=True,
         deadline=deadline,
     )
@@ -265,7 +277,7 @@ def cause_for(file: str, rest: TestOutcome) -> str | None:
 
 
 def is_due_to_sandbox(cause: str) -> bool:
-    """Whether a test that could not run for this cause may well run for the user."""
+    """Tell whether a test that could not run for this cause may well run for the user."""
     return bool(_SANDBOX_CAUSES.match(cause))
 
 

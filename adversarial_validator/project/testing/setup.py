@@ -1,11 +1,16 @@
-"""Loading a module as its project's tests load it."""
+"""Builds the set-up that loads a module as its project's tests load it."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from adversarial_validator.project.spec.examples import Example
 from adversarial_validator.project.testing.configuration import configuration_for
-from adversarial_validator.project.testing.running import Session, mounted, readable_for
+from adversarial_validator.project.testing.running import (
+    PytestSession,
+    file_of,
+    mounted,
+    readable_for,
+)
 from adversarial_validator.project.testing.survey import Survey
 from adversarial_validator.sandbox import Program, Setup
 from adversarial_validator.sandbox.values import pauses_in
@@ -24,15 +29,15 @@ def needed_setup(program: Program, examples: Iterable[Example]) -> Setup | None:
 
 
 def setup_for(program: Program, tests: Sequence[str] = ()) -> Setup | None:
-    """Return None for a project that has no way of its own to get ready.
+    """Build the set-up, or return None if the project has no tests or set-up code.
 
-    `tests` are those that calls may pause. Without any, the nearest file of tests is imported.
+    `tests` are those that calls may pause. Without any, the nearest test file is imported.
     """
     if not program.path:
         return None
     path = program.path
     root = project_root(path.parent)
-    files = [root / name for name in dict.fromkeys(test.partition("::")[0] for test in tests)]
+    files = [root / name for name in dict.fromkeys(file_of(test) for test in tests)]
     files = [file for file in files if file.is_file()] or _nearest_tests(root, path)
     # The first file's fixtures hold for every call. Doctests get those above their own module.
     conftests = (folder / "conftest.py" for folder in path.parents if folder.is_relative_to(root))
@@ -43,7 +48,7 @@ def setup_for(program: Program, tests: Sequence[str] = ()) -> Setup | None:
     if not (files or settings.setup_module or settings.manage_script):
         return None
     names = [file.relative_to(root).as_posix() for file in files]
-    session = Session(names, ids=tests, explains=False)
+    session = PytestSession(names, ids=tests, explains=False)
     folders = readable_for(root, {path.parent, *(file.parent for file in files)}, ())
     return Setup(mounted("rerunning", settings, session), folders)
 

@@ -1,4 +1,4 @@
-"""What the tests showed of each module, kept in the user's cache folder."""
+"""Keeps what the tests showed of each module in the user's cache folder."""
 
 import json
 from contextlib import suppress
@@ -14,7 +14,7 @@ from adversarial_validator.storage import write_atomically
 
 
 @dataclass
-class Entry:
+class CachedRecording:
     key: str
     calls: dict[str, tuple[Example, ...]] = field(default_factory=dict)
     passing: dict[str, list[str]] = field(default_factory=dict)
@@ -27,17 +27,17 @@ class Entry:
     is_whole: bool = False
 
 
-def load(path: Path, key: str) -> Entry:
-    """An empty one, unless the module at `path` has one under this key."""
+def load(path: Path, key: str) -> CachedRecording:
+    """Return the recording of the module at `path`, or an empty one if its key differs."""
     with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
         stored = json.loads(_file_for(path).read_bytes())
         if stored["key"] == key:
             calls = {name: tuple(map(_example, rows)) for name, rows in stored["calls"].items()}
-            return Entry(**stored | {"calls": calls})
-    return Entry(key)
+            return CachedRecording(**stored | {"calls": calls})
+    return CachedRecording(key)
 
 
-def save(path: Path, entry: Entry) -> None:
+def save(path: Path, entry: CachedRecording) -> None:
     file = _file_for(path)
     with suppress(OSError):
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # It quotes the tests' data.

@@ -1,4 +1,4 @@
-"""Which of a project's test files can reach a module, judged from their imports' text."""
+"""Finds which of a project's test files can reach a module, from the text of their imports."""
 
 import hashlib
 import os
@@ -16,7 +16,7 @@ from adversarial_validator.source.graphs import reachable
 from adversarial_validator.source.modules import digest_of
 from adversarial_validator.source.pytest_settings import env_table_in
 
-# Apart, as a pattern that starts with plain text is found far sooner.
+# These are two patterns, because one that starts with plain text is searched for much faster.
 _IMPORTED = re.compile(rb"import *(?:\([^)]*\)| (?:.*\\\r?\n)*.*)")
 _IMPORTED_FROM = re.compile(rb"from +[\w.\x80-\xff]+ +import")
 _IMPORTS_BY_NAME = (
@@ -31,6 +31,8 @@ _IMPORTS_OWN_PACKAGE = re.compile(rb"from +\.+ +import")
 
 
 class Survey:
+    """A project's Python files, with a rough graph of which imports which."""
+
     def __init__(self, root: Path, wanted: Collection[Path]) -> None:
         """`wanted` are the files of the functions to check."""
         self.root = root
@@ -40,7 +42,7 @@ class Survey:
         self._hash_of = cache(lambda file: hashlib.sha256(self._contents.get(file, b"")).digest())
         for file in sorted({*python_files_of(root, {path.parent for path in wanted}), *wanted}):
             with suppress(OSError):
-                # Our own files also record what the code merely does today.
+                # Tests that advval emitted may only pin what the code does today, so skip them.
                 if not is_ours(content := file.read_bytes()):
                     self._contents[file] = content
         self.files = self._contents.keys()
@@ -60,7 +62,7 @@ class Survey:
         return digest_of(code, self._settings_digest)
 
     def _may_load(self, file: Path) -> list[Path]:
-        """Any word may name a module, as one does in the text given to `mock.patch`."""
+        """Return the files that `file` may load. Any word may name one, as in `mock.patch`."""
         named = [other for word in self._words_in(file) for other in self._named.get(word, ())]
         above = (folder / name for folder in file.parents for name in _LOADED_FIRST)
         return [*named, *(other for other in above if other in self._contents)]
@@ -74,7 +76,7 @@ class Survey:
 
     @cached_property
     def _never_imported(self) -> set[Path]:
-        """These may be loaded in a way that we cannot see, as a plugin is."""
+        """The files that nothing imports. They may be loaded in a way we cannot see, as plugins."""
         others = self._contents.keys() - self.tests - self.with_doctests
         return {file for file in others if os.fsencode(_name_of(file)) not in self._importers}
 
@@ -85,7 +87,7 @@ class Survey:
 
     @cached_property
     def _loads_by_settings(self) -> bool:
-        """A framework's settings module or a plugin may load any of the project's code."""
+        """Whether a framework's settings module or a plugin may load any of the project's code."""
         folders = {self.root, *(file.parent for file in self.tests)}
         return any(self.settings_in(folder).names_modules for folder in folders)
 
@@ -98,7 +100,7 @@ class Survey:
         return digest_of(choices, list(tables))
 
     def distances(self, path: Path) -> dict[Path, int]:
-        """The files that may import `path`, and through how many others."""
+        """Map each file that may import `path` to the number of imports between them."""
         found, waiting = {path: 0}, [path]
         for file in waiting:
             users = self._importers.get(os.fsencode(_name_of(file)), [])

@@ -1,1 +1,1 @@
-"""Runs in the sandbox, under Python 3.10 or later, with nothing of advval's but the worker."""
+"""Runs in the sandbox, on Python 3.10 or later, where only the worker's part of advval exists."""

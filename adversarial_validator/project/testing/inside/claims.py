@@ -1,4 +1,4 @@
-"""What a test asserts about a call that it makes, read from the test's source."""
+"""Reads from a test's source what it asserts about a call that it makes."""
 
 import ast
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from types import FrameType, ModuleType, NoneType
 from typing import Any, NamedTuple
 
 from .lambdas import tree_of
-from .writing import LONGEST, render
+from .writing import MAX_CHARS, render
 
 RESULT = "_advval_result_"
 _WRAPPERS = {"bool", "dict", "len", "list", "repr", "set", "sorted", "str", "sum", "tuple"}
@@ -26,13 +26,15 @@ _UNKNOWN = object()
 
 
 class Claim(NamedTuple):
+    """One thing that a test asserts about a call's result or exception."""
+
     form: str
     """What is compared, such as `len(RESULT)`."""
     expected: str | None
-    """The value, or the name of the exception. None if only a call could tell."""
+    """The value, or the name of the exception. None if finding it would take a call."""
     line: int
     lines: range
-    """Those of the whole assertion."""
+    """The lines of the whole assertion."""
     raises: bool
 
 
@@ -54,7 +56,7 @@ def claims_at(test: FrameType, line: int, name: str) -> list[Claim]:
 
 
 def is_isolated(test: FrameType, name: str) -> bool:
-    """Whether the test checks the result of its call, and shares no object with that call."""
+    """Tell whether the test checks its call's result, and passes it no mutable object."""
     line = test.f_lineno
     if not any(
         claim.expected and (claim.form == RESULT or line in claim.lines)
@@ -72,7 +74,7 @@ def is_isolated(test: FrameType, name: str) -> bool:
 
 
 def error_expected_at(test: FrameType) -> str | None:
-    """Return the class in the `raises` around the test's line. Empty if it is not one class."""
+    """Return the class that an enclosing `raises` expects, or "" if it is not a single class."""
     for node in _source(test.f_code.co_filename).expecters:
         call = node.items[0].context_expr if isinstance(node, ast.With) else node
         if test.f_lineno in _lines_of(node) and isinstance(call, ast.Call):
@@ -117,12 +119,12 @@ def _filled(assertion: _Assertion, test: FrameType) -> Claim | None:
             return None
         gap = f"abs({form} {'+' if value < 0 else '-'} {render(abs(value))})"
         form, value = f"{gap} <= {render(delta)}", True
-    expected = None if value is _UNKNOWN else render(value)[: 2 * LONGEST]
+    expected = None if value is _UNKNOWN else render(value)[: 2 * MAX_CHARS]
     return Claim(form, expected, line, lines, raises)
 
 
 def _value_of(node: ast.expr, test: FrameType) -> Any:
-    """Evaluate `node` in the test's frame, unless doing so once more could change something."""
+    """Evaluate `node` in the test's frame, unless doing so again could have side effects."""
     if not all(map(_is_inert, ast.walk(node))):
         return _UNKNOWN
     try:
@@ -137,6 +139,8 @@ def _source(file: str) -> "_Source":
 
 
 class _Source:
+    """A test file, indexed by the names that it uses and by its `raises` blocks."""
+
     def __init__(self, tree: ast.Module) -> None:
         self.parents = {
             part: node for node in ast.walk(tree) for part in ast.iter_child_nodes(node)
@@ -162,16 +166,15 @@ class _Source:
         return self.parents[uses[0]] if isinstance(self.parents[uses[0]], ast.Await) else uses[0]
 
     def claims_after(self, assignment: ast.Assign) -> Iterator[_Assertion]:
-        """Until a statement that may have changed the result."""
+        """Yield the assertions about the assigned result, until a statement may have changed it."""
         block, target = getattr(self.parents[assignment], "body", []), assignment.targets[0]
         if assignment not in block or not isinstance(target, ast.Name):
             return
         for statement in block[block.index(assignment) + 1 :]:
             uses = [n for n in ast.walk(statement) if isinstance(n, ast.Name) and n.id == target.id]
             claims = [claim for claim in map(self.claim, uses) if claim]
-            if len(claims) < len(uses) or not isinstance(
-                statement, ast.Assert | ast.Expr | ast.Assign
-            ):
+            is_simple = isinstance(statement, ast.Assert | ast.Expr | ast.Assign)
+            if len(claims) < len(uses) or not is_simple:
                 return
             if not uses and not isinstance(statement, ast.Assert) and _calls_in(statement):
                 return

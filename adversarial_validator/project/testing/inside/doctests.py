@@ -1,4 +1,4 @@
-"""Running a module's doctests. The standard runner would start a debugger, which stops tracing."""
+"""Runs a module's doctests. The standard runner would start a debugger, which stops tracing."""
 
 import doctest
 import importlib
@@ -17,7 +17,7 @@ def doctests_of(module: str) -> list[doctest.DocTest]:
 
 
 def passes(test: doctest.DocTest, file: str) -> bool:
-    """It goes on after a failure, since the later examples still show real calls."""
+    """Run every example, even after a failure, since the later ones still show real calls."""
     scope, has_passed = test.globs | {"__name__": "__main__"}, True
     for example in test.examples:
         if example.options.get(doctest.SKIP):

@@ -1,4 +1,4 @@
-"""How a test ended, and whether that speaks of the code or of the sandbox."""
+"""Works out how a test ended, and whether the code or the sandbox caused a failure."""
 
 import errno
 import os
@@ -20,14 +20,14 @@ missed_variables: list[str] = []
 skipped_changes: list[str] = sys.modules["_advval_sandbox.worker.allowances"].skipped_changes
 
 
-class Ending(NamedTuple):
+class EndingReport(NamedTuple):
     kind: str
     message: str
     line: int
 
 
-class Variables(dict[Any, Any]):
-    """Stands behind `os.environ`, to fill `missed_variables`."""
+class WatchedEnvironment(dict[Any, Any]):
+    """Backs `os.environ`, and notes in `missed_variables` each absent name that is asked for."""
 
     def __missing__(self, name: bytes) -> bytes:
         frame: Any = sys._getframe(1)
@@ -39,18 +39,18 @@ class Variables(dict[Any, Any]):
         raise KeyError(name)
 
 
-def ending(kind: str, message: str = "", line: int = 0) -> Ending:
+def ending(kind: str, message: str = "", line: int = 0) -> EndingReport:
     if kind == "failed" and lacking:
         kind, message = "not_run", f"it failed without {lacking[0]}"
-    return Ending(kind, message.replace(JOB["root"] + os.sep, "")[:600], line)
+    return EndingReport(kind, message.replace(JOB["root"] + os.sep, "")[:600], line)
 
 
-def worst(endings: list[Ending]) -> Ending:
+def worst(endings: list[EndingReport]) -> EndingReport:
     unseen = ending("not_run", "a plugin or conftest.py kept it from running")
     return min(endings, key=lambda each: _WORST_FIRST.index(each.kind), default=unseen)
 
 
-def ending_of(error: BaseException, suffix: str = "") -> Ending:
+def ending_of(error: BaseException, suffix: str = "") -> EndingReport:
     cause: BaseException | None = error
     seen = set()
     while cause is not None and id(cause) not in seen:
@@ -65,7 +65,7 @@ def ending_of(error: BaseException, suffix: str = "") -> Ending:
 
 
 def _obstacle(error: BaseException) -> str:
-    """Why the error speaks of the place where the test ran, and not of the code."""
+    """Explain how the environment, and not the code, caused the error. Return "" if it did not."""
     if isinstance(error, ImportError) and not (error.path or "").startswith(JOB["root"]):
         return f"an import is missing: {error}"
     if isinstance(error, PermissionError) and (error.errno in (1, 13) or "tried to" in str(error)):

@@ -1,4 +1,4 @@
-"""Reading a call's arguments from its frame, and following the frame to its end."""
+"""Reads a call's arguments from its frame, and follows the frame to its end."""
 
 import inspect
 import sys
@@ -9,15 +9,15 @@ from types import CodeType, FrameType
 from typing import Any
 
 Ended = Callable[[Any, BaseException | None], object]
-"""Is given the result, or the exception."""
+"""A callback that receives a call's result, or its exception."""
 SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _RAISING = ("RERAISE", "RAISE_VARARGS", "END_ASYNC_FOR", "CALL_INTRINSIC_1")
-_MOST_LINE_EVENTS = 500
+_MAX_LINE_EVENTS = 500
 _NO_DEFAULT = object()
 
 
 def is_starting(frame: FrameType) -> bool:
-    """A generator or a coroutine is also entered each time that it goes on."""
+    """Tell a new call from a generator or coroutine that is only resuming."""
     code, at = frame.f_code, frame.f_lasti
     if not code.co_flags & SUSPENDS or at < 0:
         return True
@@ -30,7 +30,7 @@ def first_argument(frame: FrameType) -> Any:
 
 
 def function_of(frame: FrameType, owner: type | None) -> Any:
-    """Beneath its decorators. None if it cannot be found."""
+    """Find the frame's function beneath its decorators, or return None."""
     name = frame.f_code.co_name
     scopes = [vars(base) for base in owner.__mro__] if owner else [frame.f_globals]
     for found in (scope.get(name) for scope in scopes):
@@ -45,7 +45,7 @@ def function_of(frame: FrameType, owner: type | None) -> Any:
 def arguments_of(
     frame: FrameType, function: Any, *, skip: int, by_keyword: bool = False
 ) -> Iterator[tuple[str, str, Any]]:
-    """What to write before each argument, its parameter, and its value. Defaults are left out."""
+    """Yield each argument's prefix (`x=` or ""), parameter and value. Defaults are left out."""
     code, values = frame.f_code, frame.f_locals
     names, count = code.co_varnames, code.co_argcount
     named = count + code.co_kwonlyargcount
@@ -63,9 +63,8 @@ def arguments_of(
         if values[name] is not defaults.get(name, _NO_DEFAULT):
             yield f"{name}=", name, values[name]
     if code.co_flags & inspect.CO_VARKEYWORDS:
-        yield from (
-            (f"{key}=", "", value) for key, value in values[names[named + has_starred]].items()
-        )
+        keywords = values[names[named + 1 if has_starred else named]]
+        yield from ((f"{key}=", "", value) for key, value in keywords.items())
 
 
 def _defaults(code: CodeType, function: Any) -> dict[str, object]:
@@ -82,7 +81,7 @@ def callers(frame: FrameType) -> Iterator[FrameType]:
 
 
 class Follower:
-    """The trace function of one frame."""
+    """The trace function of one frame. It notes the lines that run, and how the frame ends."""
 
     def __init__(self, frame: FrameType) -> None:
         self.on_end: list[Ended] = []
@@ -97,7 +96,7 @@ class Follower:
         if event == "line":
             self.lines.add(frame.f_lineno)
             self._events += 1
-            frame.f_trace_lines = self._events < _MOST_LINE_EVENTS
+            frame.f_trace_lines = self._events < _MAX_LINE_EVENTS
         elif event == "exception":
             self._error = argument[1]
         elif event == "return":

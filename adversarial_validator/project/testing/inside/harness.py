@@ -1,4 +1,4 @@
-"""Takes pytest through some files, in the sandbox. It must work under Python 3.10 and pytest 7.
+"""Drives pytest through some files, in the sandbox. It must work on Python 3.10 and pytest 7.
 
 Each test is a call of its own, so that a refusal, a hang or a crash costs only that test.
 """
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from . import endings
-from .endings import Ending, ending, ending_of, in_words, worst
+from .endings import EndingReport, ending, ending_of, in_words, worst
 from .job import JOB, SCRATCH, path_of, test_paths
 from .recorder import Recorder
 from .starting import enter_project, import_pytest, name_of, run_manage_script, start_session
@@ -23,13 +23,13 @@ _LONGEST_ANSWER = 95_000
 Groups = dict[str, list[Any]]
 """The cases of each test: pytest's items, or functions to call."""
 
-_endings: list[Ending] = []
-_uncollected: dict[str, Ending] = {}
+_endings: list[EndingReport] = []
+_uncollected: dict[str, EndingReport] = {}
 """The ending of each file that could not be collected."""
 
 
 def names() -> str:
-    """The tests that were collected, or the outcome of them all if none could be."""
+    """Return, as JSON, the names of the collected tests and any failure to collect."""
     groups, failure = _session()
     return json.dumps([list(groups), failure])
 
@@ -40,7 +40,7 @@ def step(index: int) -> str:
         return ""
     items, recorder = groups[index], _recorder()
     following = groups[index + 1][0] if index + 1 < len(groups) else None
-    ended, calls, reached = list[Ending](), list[dict[str, Any]](), set[tuple[str, str]]()
+    ended, calls, reached = list[EndingReport](), list[dict[str, Any]](), set[tuple[str, str]]()
     on_import = len(endings.missed_variables)
     for item, after in zip(items, [*items[1:], following], strict=True):
         _endings.clear()
@@ -50,7 +50,7 @@ def step(index: int) -> str:
         _run(item, after)
         ended += _endings
         if recorder:
-            found = recorder.findings(worst(_endings).kind)
+            found = recorder.report(worst(_endings).kind)
             calls += found["calls"]
             reached.update(found["reached"])
     seen = {"reached": sorted(reached), "missed": sorted(set(endings.missed_variables))}
@@ -65,7 +65,7 @@ def step(index: int) -> str:
 
 
 def _run(item: Any, after: Any) -> None:
-    if isinstance(item, partial):  # A doctest, or a case that runs without pytest.
+    if isinstance(item, partial):  # It is a doctest, or a case that runs without pytest.
         try:
             with _tracing():
                 has_failed = item() is False
@@ -78,7 +78,7 @@ def _run(item: Any, after: Any) -> None:
         item.ihook.pytest_runtest_protocol(item=item, nextitem=after)
 
 
-def _failure(error: BaseException, suffix: str = "") -> Ending:
+def _failure(error: BaseException, suffix: str = "") -> EndingReport:
     found = ending_of(error, suffix)
     if found.kind == "failed" and (recorder := _recorder()):
         recorder.note_failure(error)
@@ -116,7 +116,9 @@ def _session() -> tuple[Groups, Any]:
 def _collect() -> tuple[Groups, Any]:
     _recorder()
     environments: Any = os.environ, os.environb
-    environments[0]._data = environments[1]._data = endings.Variables(environments[0]._data)
+    environments[0]._data = environments[1]._data = endings.WatchedEnvironment(
+        environments[0]._data
+    )
     pytest = import_pytest() if JOB["files"] else None
     if JOB["files"] and not pytest:
         _note_uncollected("/", ending("not_run", f"pytest is not installed for {sys.executable}"))
@@ -126,14 +128,14 @@ def _collect() -> tuple[Groups, Any]:
     groups = _pytest_groups(pytest) if pytest else _unittest_groups()
     for file, module in JOB["doctests"].items():
         with suppress(Exception, SystemExit):
-            from . import doctests  # slow to import, and seldom needed
+            from . import doctests  # It is slow to import, and seldom needed.
 
             for test in doctests.doctests_of(module):
                 name = f"{file}::{test.name}"
                 if not JOB["ids"] or name in JOB["ids"]:
                     groups[name] = [partial(doctests.passes, test, file)]
     done, ranks = set(JOB["done"]), list(map(set, JOB["words"]))
-    # If the time runs out, the tests that name a function have had their turn.
+    # Tests that name a watched function go first, in case the time runs out.
     waiting = sorted(
         groups, key=lambda name: [r.isdisjoint(_words_of(groups[name][0])) for r in ranks]
     )
@@ -141,7 +143,7 @@ def _collect() -> tuple[Groups, Any]:
     return {name: groups[name] for name in waiting if name not in done}, failure
 
 
-def _note_uncollected(path: str | Path, ended: Ending) -> None:
+def _note_uncollected(path: str | Path, ended: EndingReport) -> None:
     _endings.append(ended)
     files = (file for file in JOB["files"] if path_of(file).is_relative_to(path))
     _uncollected.update(dict.fromkeys(files, ended))
@@ -155,7 +157,7 @@ def _unittest_groups() -> Groups:
     groups: Groups = {}
     for file in JOB["files"]:
         with suppress(Exception, SystemExit):
-            from . import unit_tests  # slow to import, and seldom needed
+            from . import unit_tests  # It is slow to import, and seldom needed.
 
             for name, case in unit_tests.cases_in(path_of(file)).items():
                 for wanted in _ids_for(f"{file}::{name}"):
@@ -164,7 +166,7 @@ def _unittest_groups() -> Groups:
 
 
 def _ids_for(test: str) -> list[str]:
-    """Those of the ids that were asked for which take in this test."""
+    """Return the requested ids that include this test."""
     file, _, name = test.partition("::")
     ids = JOB["ids"] or [f"{file}::{name.partition('[')[0]}"]
     return [each for each in ids if test == each or test.startswith((f"{each}[", f"{each}::"))]
@@ -187,7 +189,7 @@ def _pytest_groups(pytest: Any) -> Groups:
 
 
 def _is_ignored(config: Any, file: Path) -> bool:
-    """pytest does not ask this of a file that is named on its command line."""
+    """Apply pytest's ignore rules, which it skips for a file named on its command line."""
     for paths in filter(None, [config.option.ignore, config.option.ignore_glob]):
         paths[:] = [str(Path(JOB["folder"], path)) for path in paths]
     paths = (path for path in (file, *file.parents) if Path(JOB["folder"]) in path.parents)
@@ -208,7 +210,7 @@ def _tracing_plugin(pytest: Any) -> object:
 
         @pytest.hookimpl(hookwrapper=True, trylast=True)
         def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
-            """Tables of parameters hold objects too."""
+            """Trace collection too, since `parametrize` tables construct objects."""
             if (recorder := _recorder()) and isinstance(collector, pytest.Module):
                 recorder.next_test()
                 with _tracing():
@@ -227,7 +229,7 @@ def _reporting_plugin(pytest: Any) -> object:
     class Plugin:
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
-            """It goes by what was raised, as a conftest.py can rewrite the report."""
+            """Judge the test by what it raised, since a conftest.py can rewrite the report."""
             report = (yield).get_result()
             error = call.excinfo and call.excinfo.value
             if hasattr(report, "wasxfail"):

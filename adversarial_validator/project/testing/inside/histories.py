@@ -1,4 +1,4 @@
-"""How each of the project's objects was made, and which public methods were called on it since."""
+"""Tracks how each of the project's objects was made, and which public methods it has run since."""
 
 import math
 import weakref
@@ -8,9 +8,9 @@ from types import FrameType
 from typing import Any
 
 from .frames import SUSPENDS, Ended
-from .writing import UnwritableError, Writer, fields_of, is_only_fields
+from .writing import DraftWriter, UnwritableError, fields_of, is_only_fields
 
-MOST_STEPS = 12
+MAX_STEPS = 12
 _DRAFTS_PER_TEST = 150
 _CHANGING = {f"__{word}__" for word in ("setitem", "delitem", "call", "next", "enter", "exit")}
 _CHANGING |= {f"__i{word}__" for word in ("add", "sub", "or", "and", "xor")}
@@ -18,52 +18,52 @@ _CHANGING |= {f"__i{word}__" for word in ("add", "sub", "or", "and", "xor")}
 
 @dataclass
 class History:
+    """The call that made one object, and the steps that it has taken since."""
+
     holder: Callable[[], object]
     made: str
     began: int
     steps: list[str] = field(default_factory=list)
     state: str = ""
-    """Its fields after the last step, where they are all that it has."""
+    """A draft of its fields after the last step, if they are its whole state."""
     is_busy: bool = False
     is_complete: bool = True
 
 
 class Histories:
     def __init__(
-        self, writer: Writer, arguments: Callable[..., str], now: Callable[[], int]
+        self, writer: DraftWriter, arguments: Callable[..., str], now: Callable[[], int]
     ) -> None:
-        """`arguments` drafts those of a method's frame."""
+        """`arguments` drafts the arguments in a method's frame."""
         self._writer, self._arguments, self._now = writer, arguments, now
         self._known: dict[int, History] = {}
         self._allowed = self.drafts_left = _DRAFTS_PER_TEST
         self._drafts_in_all = 0
         self.earliest = math.inf
-        """When the oldest history that was written out began. For the reader to clear."""
+        """When the oldest history that was written out began. The caller resets it."""
 
     def next_test(self) -> None:
-        """A long suite is looked at less closely as it goes on."""
+        """Forget dead objects, and allow fewer drafts for each test late in a long suite."""
         self._known = {key: each for key, each in self._known.items() if each.holder() is not None}
         self._drafts_in_all += self._allowed - self.drafts_left
-        self._allowed = self.drafts_left = _DRAFTS_PER_TEST // (
-            1 if self._drafts_in_all < 3000 else 6
-        )
+        self._allowed = _DRAFTS_PER_TEST if self._drafts_in_all < 3000 else _DRAFTS_PER_TEST // 6
+        self.drafts_left = self._allowed
 
     def of(self, value: object) -> History | None:
         history = self._known.get(id(value))
         return history if history and history.holder() is value else None
 
     def construction(self, value: object) -> str | None:
-        """One expression that makes it and takes its steps."""
+        """Return one expression that constructs `value` and repeats its steps."""
         if not (history := self.of(value)) or not history.steps or not history.is_complete:
             return history.made if history else None
         self.earliest = min(self.earliest, history.began)
         steps = ", ".join(f"it.{step}" for step in history.steps)
-        return (
-            f"prepared({history.made}, lambda it: {f'({steps})' if history.steps[1:] else steps})"
-        )
+        body = f"({steps})" if len(history.steps) > 1 else steps
+        return f"prepared({history.made}, lambda it: {body})"
 
     def made(self, frame: FrameType, value: object) -> Ended | None:
-        """At the start of `__init__`."""
+        """Start a history as `__init__` begins. Return what to call when it ends."""
         kind = type(value)
         if self.of(value) or (fields_of(kind) is not None and not _may_hold_more(kind)):
             return None
@@ -78,7 +78,7 @@ class Histories:
         return lambda *_: setattr(history, "is_busy", False)
 
     def catch_up(self, value: object) -> History | None:
-        """Before a method runs. Fields that were changed from outside start a new history."""
+        """Return the history before a method runs. Fields set from outside restart it."""
         history = self.of(value)
         if not is_only_fields(value):
             return history
@@ -92,7 +92,7 @@ class Histories:
         return history
 
     def step(self, frame: FrameType, value: object, history: History) -> Ended | None:
-        """At the start of a method."""
+        """Note a method as it begins. Return a callback that adds the step when it ends."""
         name = frame.f_code.co_name
         if history.is_busy or not history.is_complete:
             return None
@@ -115,7 +115,7 @@ class Histories:
             history.state = before and self._writer.draft(value)
             if text and error is None and not (before and before == history.state):
                 history.steps.append(text)
-                history.is_complete &= len(history.steps) <= MOST_STEPS
+                history.is_complete &= len(history.steps) <= MAX_STEPS
             elif before != history.state:
                 history.is_complete = False
 
@@ -148,7 +148,7 @@ def _is_frozen(kind: Any) -> bool:
 
 
 def _may_hold_more(kind: type) -> bool:
-    """Than the fields that it is built from."""
+    """Tell whether an instance may have more state than the fields that it is built from."""
     fields = getattr(kind, "__dataclass_fields__", {}).values()
     has_more = hasattr(kind, "__post_init__") or not all(each.init for each in fields)
     return (has_more or hasattr(kind, "__attrs_post_init__")) and not _is_frozen(kind)

@@ -1,4 +1,4 @@
-"""What the host has asked for, and the places that follow from it."""
+"""Holds the host's request, and the paths that follow from it."""
 
 import os
 from itertools import count
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 JOB: dict[str, Any] = {}
-"""The fields of a `running.Session`, and the project's settings. The host fills it in."""
+"""The fields of a `running.PytestSession`, and the project's settings. The host fills it in."""
 SCRATCH = Path.home()
 
 

@@ -1,4 +1,4 @@
-"""The source of a function that needs nothing but its arguments and the built-ins."""
+"""Writes a function as a lambda, if it needs nothing but its arguments and the built-ins."""
 
 import ast
 import builtins
@@ -9,7 +9,7 @@ from types import CodeType, FunctionType
 
 @cache
 def tree_of(file: str) -> ast.Module:
-    """Empty if the file cannot be read."""
+    """Parse a file. The tree is empty if the file cannot be read."""
     try:
         return ast.parse("".join(linecache.getlines(file)))
     except (SyntaxError, ValueError):
@@ -33,14 +33,14 @@ def as_lambda(function: FunctionType) -> str | None:
 
 
 def _essence(code: CodeType) -> object:
-    """Enough to tell apart the lambdas of one line."""
+    """Return enough of the code to tell apart the lambdas on one line."""
     constants = [each for each in code.co_consts if not isinstance(each, CodeType | None)]
     return code.co_code, code.co_names, code.co_varnames, constants
 
 
 @cache
 def _lambdas_in(file: str) -> dict[int, list[str]]:
-    """By line. A function that only returns counts as one."""
+    """Map each line to its lambdas. A function whose body is a single `return` counts as one."""
     found: dict[int, list[str]] = {}
     for node in ast.walk(tree_of(file)):
         match node:

@@ -1,4 +1,4 @@
-"""How the calls into one module name classes and functions."""
+"""Chooses how the recorded calls into one module name classes and functions."""
 
 import builtins
 import re
@@ -9,13 +9,13 @@ from .writing import NAME
 _MARK = re.compile(f"{NAME}(.*?){NAME}")
 
 
-class Names:
+class ImportNamer:
     def __init__(self, module: str, namespace: dict[str, object]) -> None:
         self._module, self._namespace = module, namespace
         self._chosen: dict[str, object] = {}
 
     def filled(self, draft: str, imports: dict[str, str]) -> str:
-        """Adds to `imports` the statement that binds each name from another module."""
+        """Replace the draft's name marks, and add the statements that they need to `imports`."""
         return _MARK.sub(lambda mark: self._name(mark[1], imports), draft)
 
     def _name(self, mark: str, imports: dict[str, str]) -> str:

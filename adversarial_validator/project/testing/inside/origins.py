@@ -1,4 +1,4 @@
-"""Whose code a file or a class is, and what annotations say."""
+"""Tells test, project and library code apart, and reads annotations at run time."""
 
 import inspect
 import os
@@ -13,7 +13,7 @@ from pathlib import PurePath
 from typing import Any
 
 DOCTEST = "<doctest "
-"""How the file name of a doctest's example starts. Its place follows."""
+"""The start of a doctest example's file name. Its `file:line` follows."""
 _TEST_FOLDERS = {"tests", "test"}
 _ALSO_ACCEPTED: dict[object, tuple[type, ...]] = {
     float: (int, float),
@@ -22,24 +22,24 @@ _ALSO_ACCEPTED: dict[object, tuple[type, ...]] = {
 }
 
 
-class Origin(Enum):
+class CodeOrigin(Enum):
     TEST = auto()
     PROJECT = auto()
     LIBRARY = auto()
 
 
-class Origins:
+class CodeOrigins:
     def __init__(self, root: str, tests: Mapping[str, str], watched: Collection[str]) -> None:
-        """The files are named from `root`. `tests` has the name of each by its path."""
+        """File names are relative to `root`. `tests` maps each test file's path to its name."""
         self._root, self._tests, self._watched = root + os.sep, tests, watched
         self.of_file = cache(self._of_file)
         self.relative = cache(self._relative)
 
-    def of_class(self, kind: Any) -> Origin:
-        """Or of a function."""
+    def of_class(self, kind: Any) -> CodeOrigin:
+        """Return the origin of a class or a function."""
         module = sys.modules.get(kind.__module__)
         if module is None or kind.__module__ == "__main__":
-            return Origin.TEST
+            return CodeOrigin.TEST
         return self.of_file(getattr(module, "__file__", None) or "<built-in>")
 
     def _relative(self, file: str) -> str:
@@ -47,22 +47,22 @@ class Origins:
             return file
         return self._tests.get(file) or os.path.realpath(file).removeprefix(self._root)
 
-    def _of_file(self, file: str) -> Origin:
+    def _of_file(self, file: str) -> CodeOrigin:
         path = self.relative(file)
         *folders, name = PurePath(path).parts or [path]
         if path in self._watched:
-            return Origin.PROJECT
+            return CodeOrigin.PROJECT
         if path in self._tests.values() or path.startswith(DOCTEST):
-            return Origin.TEST
+            return CodeOrigin.TEST
         if path.startswith((os.sep, "<")) or "site-packages" in folders:
-            return Origin.LIBRARY
+            return CodeOrigin.LIBRARY
         is_test = name == "conftest.py" or name.startswith("test_") or _TEST_FOLDERS & {*folders}
-        return Origin.TEST if is_test else Origin.PROJECT
+        return CodeOrigin.TEST if is_test else CodeOrigin.PROJECT
 
 
 @cache
 def hints_of(owner: Any) -> dict[str, Any]:
-    """Those annotations of a function or a class that can be evaluated."""
+    """Return those annotations of a function or a class that can be evaluated."""
     hints = {}
     for each in reversed(getattr(owner, "__mro__", [owner])):
         scope = getattr(sys.modules.get(getattr(each, "__module__", "")), "__dict__", {})
@@ -79,7 +79,7 @@ def options_of(hint: Any) -> list[Any]:
 
 
 def contradicts(value: object, hint: Any) -> bool:
-    """Whether the value is plainly not of the annotated type."""
+    """Tell whether the value is plainly not of the annotated type."""
     kinds = [typing.get_origin(option) or option for option in options_of(hint)]
     if hint is None or typing.Annotated in kinds:
         return False

@@ -1,4 +1,4 @@
-"""From the path of a test's temporary file to the text of a call that makes that file again."""
+"""Turns the path of a test's temporary file into a call that makes that file again."""
 
 import os
 import posix
@@ -7,17 +7,17 @@ from pathlib import Path
 
 from .job import SCRATCH
 
-_MOST_BYTES = 1_500
-_MOST_ENTRIES = 8
+_MAX_BYTES = 1_500
+_MAX_ENTRIES = 8
 _LONGEST_PATH = 300
 _exists = partial(posix.access, mode=os.F_OK)
-"""Every text is tried, so this goes past the sandbox's slower `os.access`."""
+"""Every string is tried as a path, so this avoids the sandbox's slower `os.access`."""
 
 
 def on_disk(text: str) -> str | None:
-    """Return None unless `text` is the path of a small file or folder of the test's own.
+    """Write an `on_disk(...)` call, if `text` is the path of a small file or folder of the test's.
 
-    Only its last part is kept, since the folders above have another name in each run.
+    An absolute path keeps only its last part, since the folders above differ in each run.
     """
     if len(text) > _LONGEST_PATH or not text.isprintable() or text.strip("./") == "":
         return None
@@ -38,12 +38,12 @@ def _content_of(path: Path) -> object:
         raise ValueError("a link")
     if path.is_dir():
         entries = sorted(path.iterdir())
-        if len(entries) > _MOST_ENTRIES:
+        if len(entries) > _MAX_ENTRIES:
             raise ValueError("a large folder")
         return {entry.name: _content_of(entry) for entry in entries}
     if not path.exists():
         return None
-    if not path.is_file() or path.stat().st_size > _MOST_BYTES:
+    if not path.is_file() or path.stat().st_size > _MAX_BYTES:
         raise ValueError("no small file")
     content = path.read_bytes()
     try:

@@ -1,6 +1,6 @@
-"""A pytest session that stays open, so that its tests can be run again and again.
+"""Keeps a pytest session open, so that its tests can be run again and again.
 
-These are the functions that the sandbox asks of a set-up.
+The sandbox calls these functions, in `sandbox/worker/set_up_program.py`.
 """
 # mypy: disable-error-code="untyped-decorator"
 
@@ -22,11 +22,11 @@ class _Open:
     pytest: Any = None
     items: dict[str, Any]
     folder: Path
-    """Where the tests run."""
+    """The folder in which the tests run."""
     resting: Any = None
-    """An empty test, in which the calls are made that need no test of the project's."""
+    """An empty test, whose fixtures are active for calls that need no test of the project's."""
     between: Any = None
-    """Named as the next test, it has all fixtures torn down but the session's."""
+    """A dummy next test, which makes pytest tear down all fixtures but the session's."""
     within: AbstractContextManager[None] = nullcontext()
     plugins: set[str]
 
@@ -90,7 +90,7 @@ def rerun(test: str, within: AbstractContextManager[None]) -> None:
 
 
 def stop_test() -> NoReturn:
-    """A skip is the ending that pytest reports most cheaply."""
+    """End the running test with a skip, which is the cheapest ending for pytest to report."""
     raise _Open.pytest.skip.Exception("the call has been made")
 
 

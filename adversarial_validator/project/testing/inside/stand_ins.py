@@ -1,4 +1,4 @@
-"""What the tests' own objects, functions, generators and mocks were seen to give."""
+"""Records what the tests' own objects, functions, generators and mocks return."""
 
 import inspect
 import re
@@ -11,26 +11,28 @@ from .frames import Follower, first_argument, is_starting
 from .writing import ANSWERS, UnwritableError, is_mock
 
 _MARK = re.compile(rf"{ANSWERS}(\d+){ANSWERS}")
-_MOST_ANSWERS = 200
-_MOST_NESTING = 4
+_MAX_ANSWERS = 200
+_MAX_NESTING = 4
 _YIELDED = ""
 
 
 @dataclass
 class _StandIn:
     value: object
-    """Held, so that nothing else takes its id."""
+    """A reference to the object, so that nothing else takes its id."""
     answers: list[tuple[int, str, str | None]] = field(default_factory=list)
-    """When, by which method, and a draft of what."""
+    """The time, the method's name and a draft of each answer."""
     awaited: set[str] = field(default_factory=set)
 
 
 class StandIns:
+    """The test doubles that were passed to the project, each to be written as a `Fake`."""
+
     def __init__(self, draft: Callable[[object], str], now: Callable[[], int]) -> None:
         self._draft, self._now = draft, now
         self._known: dict[int, _StandIn] = {}
         self._usual: dict[type, dict[str, str]] = {}
-        """An answer of each method, for the calls that a changed input may lead to."""
+        """One answer of each method, by class, for new calls that a changed input may cause."""
 
     def follow(self, value: Any) -> str:
         # A frame shows a function only by its code, and a generator only by itself.
@@ -44,7 +46,7 @@ class StandIns:
             each.answers.clear()
 
     def entered(self, frame: FrameType, *, is_from_test: bool) -> Follower | None:
-        """For a frame of the tests' code, or of a mock."""
+        """Follow a frame of the tests' code or of a mock, if it belongs to a known stand-in."""
         if not self._known:
             return None
         if generator := self._known.get(id(frame)):
@@ -67,8 +69,8 @@ class StandIns:
         return follower
 
     def filled(self, draft: str, start: float, end: float) -> str:
-        """With the answers that were given between two moments."""
-        for _ in range(_MOST_NESTING):
+        """Replace the draft's marks with the answers given between `start` and `end`."""
+        for _ in range(_MAX_NESTING):
             draft = _MARK.sub(lambda mark: self._answers(int(mark[1]), start, end), draft)
         if ANSWERS in draft:
             raise UnwritableError
@@ -86,7 +88,7 @@ class StandIns:
         return self._known.get(id(owner._mock_new_parent)), owner._mock_new_name
 
     def _note(self, stand_in: _StandIn, method: str, value: object, error: object) -> None:
-        if len(stand_in.answers) >= _MOST_ANSWERS:
+        if len(stand_in.answers) >= _MAX_ANSWERS:
             return
         text: str | None
         try:
@@ -114,11 +116,11 @@ class StandIns:
             given.setdefault(method, [text])
         members = ""
         for method, texts in sorted(given.items()):
-            while texts[1:] and texts[-1] == texts[-2]:  # The last answer is given for ever.
+            while texts[1:] and texts[-1] == texts[-2]:  # `Gives` repeats its last answer.
                 texts.pop()
             if isinstance(getattr(type(stand_in.value), method, None), property):
                 members += f", {method}={texts[0]}"
             else:
-                awaited = ", awaited=True" * (method in stand_in.awaited)
+                awaited = ", awaited=True" if method in stand_in.awaited else ""
                 members += f", {method}=Gives({', '.join(texts)}{awaited})"
         return members

@@ -1,4 +1,4 @@
-"""Starting a project's pytest in the sandbox, with its settings, plugins and `conftest.py`."""
+"""Starts a project's pytest in the sandbox, with its settings, plugins and `conftest.py`."""
 
 import builtins
 import importlib
@@ -30,19 +30,20 @@ _THEIR_MARKS = ("timeout", "xdist_group", "no_cover", "flaky", "benchmark", "hyp
 
 
 def import_pytest() -> Any:
-    """Return None if it is not installed."""
-    sys.path[:] = [entry for entry in sys.path if entry != JOB["root"]]  # It may hold a pytest.py.
+    """Import pytest, or return None if it is not installed."""
+    # The project's root may hold a pytest.py of its own.
+    sys.path[:] = [entry for entry in sys.path if entry != JOB["root"]]
     with suppress(ImportError):
         return importlib.import_module("pytest")
     return None
 
 
 def enter_project() -> None:
-    """Take the import path, working folder and variables that its tests expect."""
+    """Set up the import path, working folder and variables that the project's tests expect."""
     sys.path[:] = [*JOB["paths"], *sys.path, *JOB["last_paths"]]
     for name, module in JOB["variables"].items():
         os.environ.setdefault(name, module)
-    # The copy can be written in, and relative paths still find the project.
+    # Tests can write in this folder of links, and relative paths still find the project.
     copy = new_path("project")
     copy.mkdir()
     for entry in Path(JOB["folder"]).iterdir():
@@ -64,7 +65,7 @@ def enter_project() -> None:
 
 
 def run_manage_script() -> None:
-    """Django's script loads the settings and the apps before it does anything else."""
+    """Run Django's `manage.py`, if there is one, so that it loads the settings and the apps."""
     registry = sys.modules.get("django.apps.registry")
     if JOB["manage_script"] and not (registry and registry.apps.ready):
         arguments, sys.argv = sys.argv, [JOB["manage_script"], "version"]
@@ -101,7 +102,7 @@ def _start(pytest: Any, plugins: Sequence[object]) -> Any:
     lacks_conftest = JOB["text"] is not None and Path(JOB["folder"], "conftest.py").exists()
     arguments = [
         *JOB["options"],
-        *["-pconftest"] * lacks_conftest,
+        *(["-pconftest"] if lacks_conftest else []),
         *(f"-pno:{plugin}" for plugin in _UNWANTED),
         *("-c", str(SCRATCH / "pytest.ini"), f"--rootdir={top}", f"--confcutdir={top}"),
         *(f"--basetemp={new_path('temp')}", "--capture=sys", "--tb=line", "-q"),
@@ -137,7 +138,7 @@ def _replace_sources(sources: dict[str, str]) -> None:
 
 
 def _lend_names(paste: str) -> None:
-    """They become the tests' built-ins, among which pytest does not look for more tests."""
+    """Make the paste's names built-ins for the tests. pytest seeks no tests among built-ins."""
     loader: Any = importlib.machinery.SourceFileLoader
     execute = loader.exec_module
 

@@ -1,4 +1,4 @@
-"""Running a file's `unittest` cases and plain test functions where there is no pytest."""
+"""Runs a file's `unittest` cases and plain test functions where there is no pytest."""
 
 import importlib
 import inspect
@@ -12,7 +12,7 @@ from .frames import SUSPENDS
 
 
 def cases_in(file: Path) -> dict[str, unittest.TestCase]:
-    """By the names that pytest would give them."""
+    """Return the file's tests, under the names that pytest would give them."""
     root = next(folder for folder in file.parents if not (folder / "__init__.py").exists())
     sys.path.append(str(root))
     module = importlib.import_module(".".join(file.relative_to(root).with_suffix("").parts))
@@ -24,16 +24,14 @@ def cases_in(file: Path) -> dict[str, unittest.TestCase]:
     has_conftest = any((folder / "conftest.py").exists() for folder in file.parents)
     if not has_conftest and not any(name.lower().startswith("setup") for name in vars(module)):
         for name, test in inspect.getmembers(module, inspect.isfunction):
-            is_plain = (
-                not inspect.signature(test).parameters and not test.__code__.co_flags & SUSPENDS
-            )
-            if name.startswith("test") and is_plain:
+            needs_pytest = inspect.signature(test).parameters or test.__code__.co_flags & SUSPENDS
+            if name.startswith("test") and not needs_pytest:
                 found[name] = unittest.FunctionTestCase(test)
     return found
 
 
 def run(case: unittest.TestCase) -> None:
-    """With the set-up of its class and module. Raises what stopped it."""
+    """Run a case with the set-up of its class and module, and raise whatever stopped it."""
     result = _Result()
     unittest.TestSuite([case]).run(result)
     if result.raised:
@@ -58,4 +56,5 @@ class _Result(unittest.TestResult):
     addFailure = addError  # noqa: N815
 
     def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:  # noqa: N802
-        self.raised += [err[1]] if err else []
+        if err:
+            self.raised.append(err[1])

@@ -1,7 +1,7 @@
-"""From a live value to a draft of the source text that builds it again.
+"""Writes a live value as a draft of the source text that builds it again.
 
-A draft holds marks for what is known only later: how a module can name a class, and what a
-test's own object answered.
+A draft holds marks for what is known only later: how a module can name a class, and what a test's
+own object answered.
 """
 
 import builtins
@@ -20,26 +20,26 @@ from pathlib import PurePath
 from typing import Any
 
 from .lambdas import as_lambda
-from .origins import Origin, Origins, hints_of, options_of
+from .origins import CodeOrigin, CodeOrigins, hints_of, options_of
 from .paths import on_disk
 
 NAME, ANSWERS = "\0", "\1"
-"""Each stands on both sides of its mark. No `repr` of a string holds them."""
-LONGEST = 2_000
-_MOST_PARTS = 300
+"""The delimiters of the two kinds of mark. The `repr` of a string never contains them."""
+MAX_CHARS = 2_000
+_MAX_PARTS = 300
 _SCALARS = {type(None), bool, int, float, complex, str, bytes, bytearray, range}
 _RENDERED_MODULES = {"datetime", "decimal", "fractions", "zoneinfo"}
 _ARRAYS = {"numpy": "np", "pandas": "pd"}
-_BRACKETS: dict[type, str] = {list: "[{}]", set: "{{{}}}", frozenset: "frozenset({{{}}})"}
+_BRACKETS: dict[type, str] = {set: "{{{}}}", frozenset: "frozenset({{{}}})"}
 _ITERATORS = {type(iter(each)) for each in ([0], (0,), "a", "é", range(1), {0}, {0: 0})}
 
 
 class UnwritableError(Exception):
-    pass
+    """A value or a call cannot be written as source text."""
 
 
 def render(value: object) -> str:
-    """The sandbox's canonical text."""
+    """Return the sandbox's canonical text for `value`."""
     text: str = sys.modules["_advval_sandbox.values"].render(value)
     return text
 
@@ -49,7 +49,7 @@ def is_mock(value: object) -> bool:
 
 
 def fields_of(kind: Any) -> dict[str, str] | None:
-    """For a class that is built from its fields: each one's attribute, by its keyword."""
+    """Map each constructor keyword to its attribute, for a class that is built from its fields."""
     if dataclasses.is_dataclass(kind) and kind.__dataclass_params__.init:  # type: ignore[union-attr]
         return {field.name: field.name for field in dataclasses.fields(kind) if field.init}
     if hasattr(kind, "__attrs_attrs__"):
@@ -68,33 +68,35 @@ def is_only_fields(value: object) -> bool:
     return fields is not None and {*fields.values()} >= {*getattr(value, "__dict__", ())}
 
 
-class Writer:
+class DraftWriter:
     def __init__(
         self,
-        origins: Origins,
+        origins: CodeOrigins,
         construction: Callable[[object], str | None],
         follow: Callable[[object], str],
-        words: frozenset[str],
+        attributes: frozenset[str],
     ) -> None:
-        """`construction` is the call that made an object, if it was seen. `follow` starts to note
-        the answers of a test's own object, and gives its mark. `words` are those of the code.
+        """`construction` returns the call that made an object, if that was seen.
+
+        `follow` starts to record the answers of a test's own object, and returns its mark.
+        `attributes` holds the names of the attributes that the watched code may read.
         """
         self._origins, self._construction, self._follow = origins, construction, follow
-        self._words = words
+        self._attributes = attributes
         self._parts_left = 0
 
     def draft(self, value: object, hint: Any = None) -> str:
-        self._parts_left = _MOST_PARTS
+        self._parts_left = _MAX_PARTS
         try:
             text = self._text(value, hint)
         except Exception as error:  # Reading an attribute runs the project's code.
             raise UnwritableError from error
-        if len(text) > 2 * LONGEST:
+        if len(text) > 2 * MAX_CHARS:
             raise UnwritableError
         return text
 
     def name(self, value: Any) -> str:
-        """Of a class or a function that can be imported, and not from a test."""
+        """Return the name or mark of a class or function that non-test code makes importable."""
         module, name = value.__module__, value.__qualname__
         if module == "builtins" and getattr(builtins, name, None) is value:
             return str(name)
@@ -102,12 +104,12 @@ class Writer:
             found: Any = sys.modules.get(home)
             for part in name.split("."):
                 found = getattr(found, part, None)
-            if found is value and self._origins.of_class(value) is not Origin.TEST:
+            if found is value and self._origins.of_class(value) is not CodeOrigin.TEST:
                 return f"{NAME}{home}:{name}{NAME}"
         raise UnwritableError
 
     def is_stand_in(self, value: object) -> bool:
-        return is_mock(value) or self._origins.of_class(type(value)) is Origin.TEST
+        return is_mock(value) or self._origins.of_class(type(value)) is CodeOrigin.TEST
 
     def _text(self, value: Any, hint: Any = None) -> str:
         self._parts_left -= 1
@@ -148,7 +150,7 @@ class Writer:
             return "{" + ", ".join(pairs) + "}"
         texts = [self._text(each, item) for each in value]
         if isinstance(value, tuple):
-            return f"({', '.join(texts)}{',' * (len(texts) == 1)})"
+            return f"({texts[0]},)" if len(texts) == 1 else f"({', '.join(texts)})"
         if isinstance(value, list):
             return f"[{', '.join(texts)}]"
         members = ", ".join(sorted(texts))
@@ -162,12 +164,14 @@ class Writer:
                 raise
         if text := as_lambda(value):
             return text
-        if self._origins.of_file(value.__code__.co_filename) is not Origin.TEST:
+        if self._origins.of_file(value.__code__.co_filename) is not CodeOrigin.TEST:
             raise UnwritableError
         return f"Fake(None{self._follow(value)})"
 
     def _error(self, error: BaseException) -> str:
-        kind = next(k for k in type(error).__mro__ if self._origins.of_class(k) is not Origin.TEST)
+        kind = next(
+            k for k in type(error).__mro__ if self._origins.of_class(k) is not CodeOrigin.TEST
+        )
         made = self._construction(error) if kind is type(error) else None
         return made or self._built(kind, error.args)
 
@@ -181,7 +185,7 @@ class Writer:
         held = {n: v for n, v in held.items() if type(v) in _SCALARS and not is_mock(value)}
         held |= {name: getattr(value, name) for name in fields_of(type(value)) or ()}
         held |= getattr(value, "__dict__", {})
-        used = [name for name in held if name in self._words and not name.startswith("_")]
+        used = [name for name in held if name in self._attributes and not name.startswith("_")]
         attributes = "".join(f", {name}={self._text(held[name])}" for name in used)
         return f"Fake({kind}{attributes}{self._follow(value)})"
 
@@ -189,13 +193,13 @@ class Writer:
         return (
             isinstance(kind, type)
             and kind.__module__ not in ("builtins", "typing", "abc", "collections.abc")
-            and self._origins.of_class(kind) is not Origin.TEST
+            and self._origins.of_class(kind) is not CodeOrigin.TEST
         )
 
     def _iterator(self, value: Any) -> str:
-        """Without taking anything from it."""
+        """Write an iterator without consuming it."""
         if isinstance(value, types.GeneratorType):
-            if self._origins.of_file(value.gi_code.co_filename) is not Origin.TEST:
+            if self._origins.of_file(value.gi_code.co_filename) is not CodeOrigin.TEST:
                 raise UnwritableError
             return f"iter([{self._follow(value)}])"
         if isinstance(value, io.StringIO | io.BytesIO) and value.tell() == 0:
@@ -203,20 +207,20 @@ class Writer:
         if type(value) in _ITERATORS:
             _, (items,), *taken = value.__reduce__()
             start = (taken[0] if taken else 0) or 0
-            return f"iter({self._text(list(itertools.islice(items, start, start + _MOST_PARTS)))})"
+            return f"iter({self._text(list(itertools.islice(items, start, start + _MAX_PARTS)))})"
         return self._other(value)
 
     def _other(self, value: Any) -> str:
         kind = type(value)
         match value:
-            case _ if self._origins.of_class(kind) is Origin.PROJECT:
+            case _ if self._origins.of_class(kind) is CodeOrigin.PROJECT:
                 if kind.__init__ is object.__init__ and not getattr(value, "__dict__", None):
                     return self._built(kind, [])
             case PurePath():
                 general = next(k for k in kind.__mro__ if k.__name__ in ("Path", "PurePath"))
                 return self._built(general, [str(value)])
             case re.Pattern():
-                flags = [value.flags] * (value.flags != re.UNICODE)
+                flags = [] if value.flags == re.UNICODE else [value.flags]
                 return self._built(re.compile, [value.pattern, *flags])
             case collections.defaultdict():
                 return self._built(kind, [value.default_factory, dict(value)])
@@ -248,12 +252,13 @@ class Writer:
 
 
 def is_large(array: object) -> bool:
-    return getattr(array, "size", 0) > _MOST_PARTS
+    return getattr(array, "size", 0) > _MAX_PARTS
 
 
 def _rendered(value: Any, library: str) -> str:
     is_text = isinstance(value, str | bytes)
-    if len(value) > LONGEST if is_text else is_large(value):
+    is_too_large = len(value) > MAX_CHARS if is_text else is_large(value)
+    if is_too_large:
         raise UnwritableError
     text = render(value)
     if not is_text and "<" in text:
