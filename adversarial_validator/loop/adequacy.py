@@ -1,4 +1,4 @@
-"""Whether the trusted values are varied enough for `passed`, beyond taking every branch."""
+"""Checks that the trusted values are varied enough for `passed`, beyond taking every branch."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -22,7 +22,7 @@ EDITS_AT_ONCE = 60
 
 
 def unchecked_kind(subject: Subject, outcomes: Outcomes, trusted: Collection[str]) -> str | None:
-    """In words, a kind of input that works and has no trusted value. `trusted` are calls."""
+    """Describe a kind of input that works, but that none of the `trusted` calls covers."""
     working = [s for s, outcome in outcomes.items() if outcome.status is Status.RETURNED]
     working = subject.plain(working)
     if all(scenario.call in trusted for scenario in working):
@@ -31,7 +31,7 @@ def unchecked_kind(subject: Subject, outcomes: Outcomes, trusted: Collection[str
     read = (searched.get(call) or subject.domain.signature.input_in(call) for call in trusted)
     checked = list(filter(None, read))
     longest = max((len(scenario.steps) for scenario in working), default=0)
-    # A mutant cannot show that state is lost, so the history must be as long as any that we tried.
+    # Mutants cannot reveal lost state, so a trusted call must have as many steps as any we tried.
     if longest and not any(len(each.steps) >= longest for each in checked):
         return f"an instance after {counted(longest, 'call')}"
     covered = {kind for scenario in checked for kind in kinds_of(subject, scenario)}
@@ -42,7 +42,7 @@ def unchecked_kind(subject: Subject, outcomes: Outcomes, trusted: Collection[str
 def unnoticed_fault(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, trusted: Sequence[Check]
 ) -> str | None:
-    """Name a call that would settle it, if a mutant meets the trusted values yet differs."""
+    """Return a doubt if some mutant meets every trusted value, and yet behaves differently."""
     if any(check.origin in (Origin.USER_REFERENCE, Origin.MODEL_REFERENCES) for check in trusted):
         return None  # A reference has been compared on every call that a mutant could differ on.
     edits = [
@@ -62,7 +62,7 @@ def unnoticed_fault(
 
 
 def kinds_of(subject: Subject, scenario: Scenario) -> Iterator[str]:
-    """The cases that the annotations name."""
+    """Yield the annotated cases that the scenario covers, such as "`mode` as 'fast'"."""
     for parameter in subject.domain.signature.parameters:
         name = parameter.name
         if name in scenario.values or name in subject.domain.defaults:
@@ -72,7 +72,7 @@ def kinds_of(subject: Subject, scenario: Scenario) -> Iterator[str]:
 
 
 def _class_of(shape: Shape) -> object:
-    """One class may be built in several ways."""
+    """Return the shape's class if it has one, since several shapes may build the same class."""
     return getattr(shape, "class_name", None) or shape
 
 
@@ -94,4 +94,4 @@ def _cases(value: object, shape: Shape, place: str) -> Iterator[str]:
                 if key in parts:
                     yield from _cases(parts[key], field, key)
                 if key in optional and isinstance(value, dict):
-                    yield f"`{place}` with{'' if key in parts else 'out'} {key!r}"
+                    yield f"`{place}` {'with' if key in parts else 'without'} {key!r}"

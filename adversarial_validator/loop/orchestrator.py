@@ -1,4 +1,8 @@
-"""The loop that takes one function from its first test to its verdict. It calls no model."""
+"""The loop that takes one function from its first test to its verdict.
+
+It first judges the code by what is already known. In each round the adversary then searches for
+a bug, and the refiner repairs any that is found. Only these agents call a model.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -36,7 +40,7 @@ from adversarial_validator.events import (
     RunFinished,
     RunStarted,
 )
-from adversarial_validator.loop.verdict import Progress, conclude
+from adversarial_validator.loop.verdict import LoopState, conclude
 from adversarial_validator.models import Model
 from adversarial_validator.project.spec.examples import Recorded, parse_given_example
 from adversarial_validator.project.testing.recording import Recording
@@ -57,7 +61,9 @@ from adversarial_validator.source.scripts import demonstration, interactive_part
 from adversarial_validator.source.targets import Target
 
 CLEAN_PASSES = 2
+"""How many rounds in a row must find no bug before the function passes."""
 PASSES_WITHOUT_GAIN = 3
+"""After this many clean rounds in a row that reach no new branch, the search gives up."""
 SECONDS_FOR_TESTS = 30.0
 _AGENTS: dict[Preset, tuple[type[Generator], type[Adversary], type[Refiner]]] = {
     Preset.FULL: (Generator, Adversary, Refiner),
@@ -65,7 +71,7 @@ _AGENTS: dict[Preset, tuple[type[Generator], type[Adversary], type[Refiner]]] = 
 }
 
 Settle: TypeAlias = Callable[[Finding], str | None]
-"""Puts a question to the user, and returns the answer as an example such as `f(2) == 4`."""
+"""A callback that asks the user a question, and returns an answer such as `f(2) == 4`."""
 
 
 @dataclass(frozen=True)
@@ -79,11 +85,11 @@ class Brief:
     passing_tests: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The project's tests that reach each function of the module. A repair must not break them."""
     failing_tests: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """While one of these reaches the function, it cannot pass."""
+    """The failing tests that reach each function. Such a function cannot pass."""
     notes: tuple[str, ...] = ()
     properties: tuple[str, ...] = ()
     wants_tests: bool = False
-    """The tests will be written out, so they are worth a slower choice."""
+    """Whether the tests will be written out, which makes a slower choice of them worthwhile."""
 
     def with_recording(self, recording: Recording) -> "Brief":
         return replace(
@@ -111,7 +117,8 @@ def run_validation(
     """
     brief = brief or Brief()
     reference = brief.reference
-    python = interpreter_for(target.path, settings.python)  # First, as it may have to parse.
+    # This comes first, because the project's Python may be needed to parse the target.
+    python = interpreter_for(target.path, settings.python)
     may_grow = within.may_grow if within else settings.time_budget is None
     seconds = settings.seconds_allowed(has_model=bool(models))
     budget = Budget(seconds, may_grow=may_grow, within=within)
@@ -130,8 +137,8 @@ def run_validation(
     roots = [t.import_root for t in (target, reference) if t and t.import_root]
     stated = [brief.spec, *brief.examples]
     sandbox = Sandbox(readable=roots, python=python, env=settings.env, public=stated)
-    progress = Progress(subject, Corpus(), Runner(sandbox, program_of(target), budget))
-    progress.failing_tests = brief.failing_tests.get(target.name, ())
+    state = LoopState(subject, Corpus(), Runner(sandbox, program_of(target), budget))
+    state.failing_tests = brief.failing_tests.get(target.name, ())
     try:
         context.emit(RoundStarted(0))
         context.emit(
@@ -145,64 +152,68 @@ def run_validation(
         )
         with sandbox:
             tests = KeptTests(target, brief.passing_tests, settings, budget, context.note)
-            _Loop(target, settings, progress, context, settle, tests).run(brief.wants_tests)
+            _ValidationLoop(target, settings, state, context, settle, tests).run(brief.wants_tests)
     except BaseException as error:
         is_interrupt = not isinstance(error, Exception)
-        progress.stop_reason = StopReason.INTERRUPTED if is_interrupt else StopReason.ERROR
-        progress.failure = str(error)
+        state.stop_reason = StopReason.INTERRUPTED if is_interrupt else StopReason.ERROR
+        state.failure = str(error)
         raise
     finally:
-        result = conclude(target, settings, progress, context)
+        result = conclude(target, settings, state, context)
         context.emit(RunFinished(result))
     return result
 
 
-class _Loop:
+class _ValidationLoop:
+    """Asks the agents in turn, and keeps the `LoopState` up to date."""
+
     def __init__(
         self,
         target: Target,
         settings: Settings,
-        progress: Progress,
+        state: LoopState,
         context: RunContext,
         settle: Settle | None,
         tests: KeptTests,
     ) -> None:
-        self._target, self._settings, self._progress = target, settings, progress
+        self._target, self._settings, self._state = target, settings, state
         self._context, self._emit, self._settle = context, context.emit, settle
         self._shown: set[Finding] = set()
         self._asked: set[str] = set()
         self._tried_set_up: set[str] = set()
         self._proposals: dict[tuple[str, str], Candidate | None] = {}
-        """By the code and a question's call, the repair that was shown with that question."""
+        """The repair that was shown with each question, by the code and the question's call."""
         generator, adversary, refiner = _AGENTS[Preset(settings.preset)]
-        shared = progress.corpus, progress.runner, context.asker
+        shared = state.corpus, state.runner, context.asker
         self._generator = generator(*shared)
         self._adversary = adversary(*shared, settings.seed, guided=settings.guided)
         self._refiner = refiner(*shared, self._generator, tests.pass_on)
 
     def run(self, wants_tests: bool) -> None:
-        progress, context = self._progress, self._context
+        """Run the baseline and the rounds, and then choose the tests to emit."""
+        state, context = self._state, self._context
         try:
             self._baseline()
-            progress.stop_reason = self._rounds()
+            state.stop_reason = self._rounds()
         except OutOfTimeError:
-            progress.stop_reason = StopReason.TIME_BUDGET
-            if call := progress.runner.awaited_call:
+            state.stop_reason = StopReason.TIME_BUDGET
+            if call := state.runner.awaited_call:
                 context.note(f"{call} had not returned when the time ran out.")
         except LoadError as error:
-            progress.stop_reason, progress.skip_reason = StopReason.ERROR, str(error)
+            state.stop_reason, state.skip_reason = StopReason.ERROR, str(error)
             return
         context.budget.release_reserve()
         if wants_tests and self._settings.time_budget is None:
             context.budget.extend(SECONDS_FOR_TESTS)
         with suppress(OutOfTimeError):
             searched = self._settings.preset == Preset.FULL
-            progress.write_up(context.note, searched=searched, wants_tests=wants_tests)
+            state.write_up(context.note, searched=searched, wants_tests=wants_tests)
 
     def _baseline(self) -> None:
-        progress, subject, runner = self._progress, self._progress.subject, self._progress.runner
+        """Load the code and judge it before any search, first without the model, then with it."""
+        state, subject, runner = self._state, self._state.subject, self._state.runner
         self._context.asker.announce(Role.GENERATOR, "reading the examples, types and limits")
-        progress.subject = subject = self._loaded(subject)
+        state.subject = subject = self._loaded(subject)
         if subject.trusted:
             try:
                 runner.load(subject.trusted)
@@ -212,29 +223,29 @@ class _Loop:
         subject = replace(subject, variability=evident_variability(subject.code))
         # A mistyped --example is refused before the wait for the model. The examples are then read
         # again, as the model's tests may show how to make an instance that they lack.
-        progress.subject = subject = with_usable_examples(
-            subject, runner, lambda *_: None, strict=True
-        )
+        subject = with_usable_examples(subject, runner, lambda *_: None, strict=True)
+        state.subject = subject
         judgement = self._adversary.judge(subject)
-        if set_up := self._set_up(subject, judgement):
-            progress.subject = subject = with_usable_examples(set_up, runner, lambda *_: None)
+        if set_up := self._set_up_if_needed(subject, judgement):
+            state.subject = subject = with_usable_examples(set_up, runner, lambda *_: None)
             judgement = self._adversary.judge(subject)
-        progress.record(judgement)  # This stands if time runs out next.
+        state.record(judgement)  # The verdict rests on this if time runs out in the next step.
         self._show(judgement.bugs)  # The user need not wait for the model to see these.
         subject = self._generator.prepare(subject)
-        progress.subject = subject = with_usable_examples(subject, runner, self._context.note)
-        progress.record(self._adversary.judge(subject))
+        state.subject = subject = with_usable_examples(subject, runner, self._context.note)
+        state.record(self._adversary.judge(subject))
         calls = tuple(check.call for check in (*subject.examples, *subject.model_checks))
-        self._emit(InputsTried(Role.GENERATOR, len(calls), calls, progress.coverage))
+        self._emit(InputsTried(Role.GENERATOR, len(calls), calls, state.coverage))
 
     def _loaded(self, subject: Subject) -> Subject:
-        """A learner's script may ask for input or fail its own example, and loads without that."""
-        runner = self._progress.runner
+        """Load the module, leaving out a script's top-level steps if they ask for input or fail."""
+        runner = self._state.runner
         try:
             subject = loaded(subject, runner)
         except LoadError as error:
             asks = "standard input" in str(error)
-            if not (part := (interactive_part if asks else demonstration)(subject.code)):
+            part = interactive_part(subject.code) if asks else demonstration(subject.code)
+            if not part:
                 raise
             lines = subject.code.source.split("\n")
             omitted = tuple(lines[step.lineno - 1].strip() for step in part)
@@ -247,20 +258,21 @@ class _Loop:
         return subject
 
     def _rounds(self) -> StopReason:
-        progress, settings = self._progress, self._settings
-        versions = {progress.subject.code.source}
+        """Search and repair until there is a reason to stop, and return that reason."""
+        state, settings = self._state, self._settings
+        versions = {state.subject.code.source}
         clean = without_gain = 0
         for number in range(1, settings.max_rounds + 1):
             self._emit(RoundStarted(number))
-            covered = progress.coverage.percent
+            covered = state.coverage.percent
             if self._adversarial_pass(number).bugs:
                 if reason := self._repair(versions):
                     return reason
                 clean = without_gain = 0
                 continue
             clean += 1
-            without_gain = 0 if progress.coverage.percent > covered else without_gain + 1
-            is_covered = not settings.guided or progress.coverage.percent >= settings.threshold
+            without_gain = 0 if state.coverage.percent > covered else without_gain + 1
+            is_covered = not settings.guided or state.coverage.percent >= settings.threshold
             if clean >= CLEAN_PASSES and is_covered:
                 return StopReason.PASSED
             if without_gain >= PASSES_WITHOUT_GAIN:
@@ -268,44 +280,48 @@ class _Loop:
         return StopReason.MAX_ROUNDS
 
     def _adversarial_pass(self, number: int) -> Judgement:
-        judgement = self._weigh(self._adversary.search(self._progress.subject))
-        # A pass that has its bug needs no attack. The repaired code gets one.
-        if not judgement.bugs and (
-            attacked := self._adversary.attack(self._progress.subject, number)
-        ):
-            judgement = self._weigh(attacked)
-        judgement = self._with_patch(judgement)
+        """Look for a bug by search, then by the model's attack, then by asking the user."""
+        judgement = self._judge(self._adversary.search(self._state.subject))
+        # Once a bug is found, the model's attack is saved for the repaired code.
+        if not judgement.bugs and (attacked := self._adversary.attack(self._state.subject, number)):
+            judgement = self._judge(attacked)
+        judgement = self._with_proposed_patch(judgement)
         while not judgement.bugs and (answered := self._settle_a_question(judgement)):
-            judgement = self._with_patch(self._weigh(answered))
+            judgement = self._with_proposed_patch(self._judge(answered))
         self._show(judgement.failures)
         return judgement
 
     def _show(self, failures: Iterable[Failure]) -> None:
+        """Emit each finding that has not been emitted yet."""
         for finding, *_ in failures:
             if finding not in self._shown:
                 self._shown.add(finding)
                 self._emit(FindingMade(finding))
 
-    def _weigh(self, subject: Subject) -> Judgement:
-        """Go back to the Generator only while its answer could change the verdict."""
+    def _judge(self, subject: Subject) -> Judgement:
+        """Judge the subject, and again each time that the generator supplies what was wanted."""
         while True:
-            self._progress.subject = subject
+            self._state.subject = subject
             judgement = self._adversary.judge(subject)
-            if set_up := self._set_up(subject, judgement):
-                subject = with_usable_examples(set_up, self._progress.runner, self._context.note)
+            if set_up := self._set_up_if_needed(subject, judgement):
+                subject = with_usable_examples(set_up, self._state.runner, self._context.note)
                 continue
-            self._progress.record(judgement)
-            if (told := self._generator.add_wanted(subject, judgement)) is None:
+            self._state.record(judgement)
+            informed = self._generator.add_wanted(subject, judgement)
+            if informed is None:
                 return judgement
-            subject = told
+            subject = informed
 
-    def _set_up(self, subject: Subject, judgement: Judgement) -> Subject | None:
-        """A failure may only show that the project was not set up, as a framework needs."""
-        runner, seen = self._progress.runner, self._tried_set_up
-        outcomes = runner.observe(subject, self._progress.corpus.scenarios)
+    def _set_up_if_needed(self, subject: Subject, judgement: Judgement) -> Subject | None:
+        """Return the subject with the project's test set-up, if that changes a failing call.
+
+        A failure may only show that a framework was not configured.
+        """
+        runner, seen = self._state.runner, self._tried_set_up
+        outcomes = runner.observe(subject, self._state.corpus.scenarios)
         broken = [each.check for each in judgement.failures if each.finding.is_bug]
         calls = [check.call for check in broken]
-        # A doctest goes by how the value is shown, which a fixture may change by itself.
+        # A doctest compares the repr, which a fixture may change without changing the value.
         calls += [f"repr({check.call})" for check in broken if check.doctest]
         calls += [
             each.finding.call for each in judgement.questions if each.finding.fault is Fault.CRASH
@@ -316,9 +332,9 @@ class _Loop:
         seen.update(calls)
         return set_up_if_it_matters(subject, calls, runner)
 
-    def _with_patch(self, judgement: Judgement) -> Judgement:
-        """Give the references' question the repair that would follow from it."""
-        subject, believed = self._progress.subject, judgement.if_believed
+    def _with_proposed_patch(self, judgement: Judgement) -> Judgement:
+        """Attach to the references' question the patch that would apply if they were right."""
+        subject, believed = self._state.subject, judgement.if_believed
         if judgement.bugs or not believed:
             return judgement
         call = believed.bugs[0].finding.call
@@ -335,11 +351,12 @@ class _Loop:
             else each
             for each in judgement.failures
         )
-        self._progress.judgement = replace(judgement, failures=failures)
-        return self._progress.judgement
+        self._state.judgement = replace(judgement, failures=failures)
+        return self._state.judgement
 
     def _settle_a_question(self, judgement: Judgement) -> Subject | None:
-        progress = self._progress
+        """Ask the user the open questions, and return the subject with the first answer added."""
+        state = self._state
         for finding, *_ in judgement.questions:
             if self._settle and finding.call not in self._asked:
                 self._asked.add(finding.call)
@@ -347,13 +364,13 @@ class _Loop:
                     answer = self._settle(finding)
                 if answer:
                     self._emit(QuestionSettled(finding.call, answer))
-                    told = progress.subject.told([parse_given_example(answer, self._target.name)])
-                    return with_usable_examples(told, progress.runner, self._context.note)
+                    told = state.subject.told([parse_given_example(answer, self._target.name)])
+                    return with_usable_examples(told, state.runner, self._context.note)
         return None
 
-    def _accepted(self) -> tuple[Subject, RepairMethod] | None:
+    def _accepted_proposal(self) -> tuple[Subject, RepairMethod] | None:
         """Return the repair that was shown with a question, if the user's answer bears it out."""
-        subject, runner = self._progress.subject, self._progress.runner
+        subject, runner = self._state.subject, self._state.runner
         for call in self._asked:
             if proposal := self._proposals.get((subject.code.source, call)):
                 repaired = subject.with_code(proposal.code)
@@ -364,19 +381,23 @@ class _Loop:
         return None
 
     def _repair(self, versions: set[str]) -> StopReason | None:
-        progress, budget = self._progress, self._context.budget
+        """Repair the current bugs. Return a reason to stop, or None if the loop should go on.
+
+        `versions` holds every source so far, so that repairs cannot go round in a circle.
+        """
+        state, budget = self._state, self._context.budget
         cuts_before = budget.cuts
-        chosen = self._accepted() or self._refiner.repair(progress.subject, progress.judgement)
+        chosen = self._accepted_proposal() or self._refiner.repair(state.subject, state.judgement)
         if chosen is None:
-            progress.open_call = self._refiner.open_call
+            state.open_call = self._refiner.open_call
             return StopReason.TIME_BUDGET if budget.cuts > cuts_before else StopReason.NO_REPAIR
         repaired, method = chosen
-        before, after = progress.subject.code.source, repaired.code.source
+        before, after = state.subject.code.source, repaired.code.source
         if after in versions:
             return StopReason.STALLED
         versions.add(after)
-        repair = Repair(method, describe_change(before, after), progress.rests_on_one_sentence)
-        progress.record_repair(repaired, repair)
+        repair = Repair(method, describe_change(before, after), state.rests_on_one_sentence)
+        state.record_repair(repaired, repair)
         self._emit(RepairMade(repair, make_patch(before, after, self._target.file_label), after))
-        progress.subject = self._generator.update(repaired)
+        state.subject = self._generator.update(repaired)
         return None

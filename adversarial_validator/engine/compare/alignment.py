@@ -1,7 +1,7 @@
-"""Taking out of two versions' outcomes what is no difference: private parts, chance and the clock.
+"""Removes from two versions' outcomes what does not count: private parts, chance and the clock.
 
 Each version may have been run several times. A part differs only if one version always gives the
-same, and the other never gives that.
+same value for it, and the other never gives that value.
 """
 
 import re
@@ -16,7 +16,7 @@ _OBJECT_MARK = re.compile(rf"{_STRING}|<function [^<>]*>|<(\w+) ?|>|(?<!,) (?=\w
 
 
 def aligned(befores: Sequence[Outcome], afters: Sequence[Outcome], *, any_order: bool) -> Outcome:
-    """The first of `afters`, with the first of `befores` in each place that is no difference."""
+    """Return the first of `afters`, with the baseline's value wherever they do not differ."""
     before, after = befores[0], afters[0]
     old, new = ({(each.status, each.exception) for each in side} for side in (befores, afters))
     if old != new or len(old) > 1:
@@ -37,6 +37,7 @@ def aligned(befores: Sequence[Outcome], afters: Sequence[Outcome], *, any_order:
 
 
 def _aligned_calls(befores: Sequence[Outcome], afters: Sequence[Outcome]) -> tuple[FakeCall, ...]:
+    """Return the new calls to fakes, with the baseline's arguments where those do not differ."""
     olds, news = (
         [[call.name for call in each.fake_calls] for each in side] for side in (befores, afters)
     )
@@ -54,7 +55,7 @@ def _aligned_calls(befores: Sequence[Outcome], afters: Sequence[Outcome]) -> tup
 
 
 def _given(call: FakeCall) -> object:
-    """A fake of no class cannot tell that a keyword names the parameter of some place."""
+    """Return the arguments without names, as a fake of no class cannot match them to positions."""
     arguments = _value_of(call.arguments)
     return list(arguments.values()) if isinstance(arguments, dict) else arguments
 
@@ -64,7 +65,7 @@ def texts_differ(olds: Sequence[str], news: Sequence[str]) -> bool:
 
 
 def _value_of(text: str) -> object:
-    """With `<Cart items=[] total=0>` read as `Cart(items=[], total=0)`."""
+    """Parse a value's text, reading `<Cart items=[] total=0>` as `Cart(items=[], total=0)`."""
 
     def as_source(mark: re.Match[str]) -> str:
         if mark[0].startswith("<"):
@@ -80,7 +81,7 @@ def _differ(olds: Sequence[object], news: Sequence[object]) -> bool:
     parts = list(map(_parts_of, values))
     if all(parts) and len({frame for frame, _ in filter(None, parts)}) == 1:
         tables = [table for _, table in filter(None, parts)]
-        # A field that one version lacks may have become a property. A sequel asks for it.
+        # A field that one version lacks may have become a property. A follow-up reads it.
         keys = [key for key in tables[0] if all(key in table for table in tables)]
         columns = ([table[key] for table in tables] for key in keys)
         return any(_differ(column[: len(olds)], column[len(olds) :]) for column in columns)
@@ -94,7 +95,7 @@ def _differ(olds: Sequence[object], news: Sequence[object]) -> bool:
 
 
 def _parts_of(value: object) -> tuple[object, Mapping[object, object]] | None:
-    """What must match for the parts to be compared one by one, and the public parts."""
+    """Split a value into its frame and its public parts. Only equal frames are compared by part."""
     match value:
         case list() | tuple():
             return (type(value), len(value)), dict(enumerate(value))
@@ -102,7 +103,6 @@ def _parts_of(value: object) -> tuple[object, Mapping[object, object]] | None:
             return frozenset(map(render, value)), {render(k): v for k, v in value.items()}
         case Construct(name, args, fields) if name not in ("Decimal", "Fraction", "timedelta"):
             public = {key: part for key, part in fields if not key.startswith("_")}
-            return (name.startswith("_") or name, len(args)), dict(
-                [*enumerate(args), *public.items()]
-            )
+            frame = name.startswith("_") or name, len(args)  # A private class may be renamed.
+            return frame, dict([*enumerate(args), *public.items()])
     return None

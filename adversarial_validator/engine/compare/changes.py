@@ -1,15 +1,15 @@
-"""Everything that one version of a function does otherwise than its baseline."""
+"""Finds the ways in which one version of a function behaves differently from its baseline."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 
 from adversarial_validator.engine.arguments.shapes import numbers_in
-from adversarial_validator.engine.compare.aftermath import later_runs
 from adversarial_validator.engine.compare.differences import Aspect, Difference
 from adversarial_validator.engine.compare.follow_ups import Followed, Inspection
 from adversarial_validator.engine.compare.pair import AnyPair, Run
+from adversarial_validator.engine.compare.state_probes import follow_up_runs
 from adversarial_validator.engine.inputs.ancestry import has_known_types
 from adversarial_validator.engine.run.outcomes import STALLS, has_failed, in_words, is_telling
 from adversarial_validator.records import Fault
@@ -26,12 +26,13 @@ class Change:
     run: Run
     aspect: Aspect
     doubt: str = ""
-    """Why no caller may mind, if that is so."""
+    """The reason why callers may not mind the change. It is empty for a sure change."""
 
     @property
     def look(self) -> Inspection | None:
+        """The kind of follow-up that shows the change, or None if the call itself does."""
         scenario = self.run.scenario
-        return scenario.follow_up.look if isinstance(scenario, Followed) else None
+        return scenario.follow_up.inspection if isinstance(scenario, Followed) else None
 
     @property
     def difference(self) -> Difference:
@@ -44,21 +45,23 @@ class Change:
 
 
 def all_changes(pair: AnyPair) -> list[Change]:
-    """Return the sure changes on the pair's scenarios, or else those that no caller may mind."""
+    """Return the sure changes, or if there are none, those that callers may not mind."""
     return sure_changes(pair) or list(_smallest(pair, pair.runs, is_sure=False))
 
 
 def sure_changes(pair: AnyPair) -> list[Change]:
-    """The versions behave the same if there is none."""
+    """Return the changes that callers would notice. With none, the versions behave the same."""
     if sure := direct_changes(pair):
         return sure
-    found = (change for runs in later_runs(pair) for change in _smallest(pair, runs, is_sure=True))
-    return list(islice(found, 1))
+    for runs in follow_up_runs(pair):
+        if change := next(_smallest(pair, runs, is_sure=True), None):
+            return [change]
+    return []
 
 
 def is_different(pair: AnyPair) -> bool:
-    """Whether any call shows a difference. It is quick, as it does not seek the smallest."""
-    batches = chain([pair.runs], later_runs(pair))
+    """Return whether any call shows a difference. This is quick, since nothing is shrunk."""
+    batches = chain([pair.runs], follow_up_runs(pair))
     return any(run.differs and _is_evidence(pair, run) for runs in batches for run in runs)
 
 
@@ -68,7 +71,7 @@ def direct_changes(pair: AnyPair) -> list[Change]:
 
 
 def _smallest(pair: AnyPair, runs: Sequence[Run], *, is_sure: bool) -> Iterator[Change]:
-    """A run counts under its plainest aspect alone."""
+    """Yield the smallest change in each aspect. A run counts only under its plainest aspect."""
     runs = sorted((run for run in runs if run.differences), key=lambda run: run.scenario.size)
 
     def plainest(run: Run) -> Change | None:
@@ -83,7 +86,7 @@ def _smallest(pair: AnyPair, runs: Sequence[Run], *, is_sure: bool) -> Iterator[
 
 
 def _is_evidence(pair: AnyPair, run: Run) -> bool:
-    """And not the old version's complaint about a value of a kind that it was never meant for."""
+    """Return whether the run counts. It does not if the baseline failed on an unfit input."""
     before, domain = run.before, pair.old.subject.domain
     if not has_failed(before):
         return True
@@ -98,19 +101,18 @@ def _is_misuse(outcome: Outcome) -> bool:
 
 
 def _doubt(pair: AnyPair, run: Run, aspect: Aspect) -> str:
-    before, after = run.before, run.after
+    """Return why callers may not mind this difference, or "" if they would."""
+    before, after, baseline = run.before, run.after, pair.old.subject
     if after.status in STALLS and run.scenario.magnitude > MODEST_NUMBER:
         return "The numbers are large, so it may only have become slower."
     is_finite = all(abs(n) < math.inf for n in numbers_in([*run.scenario.values.values()]))
-    if run.both_return and not is_finite and run.scenario not in pair.old.subject.domain.examples:
+    if run.both_return and not is_finite and run.scenario not in baseline.domain.examples:
         return "Only NaN or infinity shows it."
-    if pair.old.subject.domain.sets_fields(run.scenario.origin):
+    if baseline.domain.sets_fields(run.scenario.origin):
         return "We set one of its attributes, perhaps as no caller does."
     if has_failed(before) and has_failed(after) and not pair.validity(run.scenario):
         return "Both versions crash on this unusual input."
-    is_guess = pair.old.subject.domain.guessed and not has_known_types(
-        pair.old.subject, run.scenario
-    )
+    is_guess = baseline.domain.guessed and not has_known_types(baseline, run.scenario)
     if is_guess and not pair.is_exact and _is_misuse(after):
         return "We guessed the types of its arguments."
     if aspect is Aspect.EXCEPTION:
@@ -119,7 +121,7 @@ def _doubt(pair: AnyPair, run: Run, aspect: Aspect) -> str:
         return "Only the message differs."
     if aspect is Aspect.TYPE and before.is_iterator == after.is_iterator:
         old, new = before.type_names[0], after.type_names[0]
-        # `sum([])` is 0 where a loop gave 0.0. A type that is never returned any more is another.
+        # `sum([])` is 0 where a loop gave 0.0. That is harmless if other calls still give floats.
         is_kept = {old, new} <= _NUMBERS and any(
             other.both_return and other.after.type_names[0] == old for other in pair.runs
         )

@@ -1,11 +1,10 @@
-"""From a difference to a check that the baseline meets and the other version does not."""
+"""Turns a difference into a check that the baseline meets and the other version does not."""
 
 import builtins
 from collections.abc import Iterable
 from dataclasses import replace
 
 from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.arguments.signature import Passing
 from adversarial_validator.engine.compare.changes import Change
 from adversarial_validator.engine.compare.differences import Aspect, lost_bases
 from adversarial_validator.engine.compare.effects import as_value, calls_to, effects_of
@@ -13,6 +12,7 @@ from adversarial_validator.engine.compare.follow_ups import (
     Followed,
     FollowUp,
     Inspection,
+    ordinary_parameters,
     variable_for,
 )
 from adversarial_validator.engine.compare.pair import AnyPair, Run
@@ -22,7 +22,7 @@ from adversarial_validator.sandbox.values import Construct, render
 
 
 def check_of(run: Run, origin: Origin, basis: str) -> Check:
-    """Return what the baseline does on this run, in the plainest aspect in which it differs."""
+    """Return a check of what the baseline does, in the plainest aspect in which the run differs."""
     check, before = check_from(run.call, run.before, origin, basis), run.before
     match next(iter(run.differences), None):
         case Aspect.ENDING if lost := lost_bases(before, run.after):
@@ -39,16 +39,15 @@ def check_of(run: Run, origin: Origin, basis: str) -> Check:
     return check
 
 
-def in_a_result(pair: AnyPair, change: Change) -> Scenario:
+def _scenario_showing(pair: AnyPair, change: Change) -> Scenario:
     """Return the change's scenario. Changed arguments get a follow-up that gives their values."""
     scenario, signature = change.run.scenario, pair.old.subject.domain.signature
     if change.aspect is not Aspect.ARGUMENTS or isinstance(scenario, Followed):
         return scenario
     held = tuple(
-        each.name
-        for each in signature.parameters
-        if each.passing in (Passing.POSITION, Passing.EITHER, Passing.KEYWORD)
-        if isinstance(scenario.values.get(each.name), list | dict | set | tuple | Construct)
+        name
+        for name in ordinary_parameters(signature)
+        if isinstance(scenario.values.get(name), list | dict | set | tuple | Construct)
     )
     shown = ", ".join(variable_for(name, signature) for name in held)
     follow_up = FollowUp(Inspection.OBJECT, (f"({shown})" if held[1:] else shown,), held)
@@ -56,11 +55,12 @@ def in_a_result(pair: AnyPair, change: Change) -> Scenario:
 
 
 def check_for(pair: AnyPair, change: Change, origin: Origin, basis: str) -> Check:
-    [run] = pair.run([in_a_result(pair, change)]) or [change.run]
+    """Return a check that fails for as long as the change is there."""
+    [run] = pair.run([_scenario_showing(pair, change)]) or [change.run]
     return check_of(run, origin, basis)
 
 
 def followed_alike(pair: AnyPair, change: Change, scenarios: Iterable[Scenario]) -> list[Scenario]:
     """Give these scenarios the follow-up that shows the change, if it needs one."""
-    shown = in_a_result(pair, change)
+    shown = _scenario_showing(pair, change)
     return list(filter(None, map(shown.on, scenarios))) if isinstance(shown, Followed) else []

@@ -12,6 +12,8 @@ from adversarial_validator.sandbox.values import same
 
 
 class Aspect(Enum):
+    """What differs between two outcomes."""
+
     VALUE = auto()
     ENDING = auto()
     """One returns and the other does not, or an `except` for the old error misses the new."""
@@ -21,24 +23,27 @@ class Aspect(Enum):
     ARGUMENTS = auto()
     OUTPUT = auto()
     CALLS = auto()
-    """What it does to its collaborators."""
+    """The effects on collaborators differ."""
     MESSAGE = auto()
-    """Of a refusal."""
+    """Both refuse the input with the same error, but in other words."""
 
 
 class Difference(NamedTuple):
+    """The kind of fault, and what each version does, in words."""
+
     fault: Fault
     before: str
     after: str
 
 
 def differences(before: Outcome, after: Outcome) -> dict[Aspect, Difference]:
-    """Plainest first."""
+    """Return each way in which the outcomes differ, plainest first."""
     both_return = before.status is after.status is Status.RETURNED
     found = {}
     if not agree(before, after):
         is_narrower = after.status is Status.RAISED and before.exception in after.type_names
-        aspect = Aspect.VALUE if both_return else Aspect.EXCEPTION if is_narrower else Aspect.ENDING
+        how_it_ends = Aspect.EXCEPTION if is_narrower else Aspect.ENDING
+        aspect = Aspect.VALUE if both_return else how_it_ends
         found[aspect] = Difference(fault_in(after), in_words(before), in_words(after))
     elif lost := lost_bases(before, after):
         words = (f"raises {before.exception}, which is {verb} {lost[0]}" for verb in ("a", "no"))
@@ -57,7 +62,7 @@ def differences(before: Outcome, after: Outcome) -> dict[Aspect, Difference]:
 
 
 def lost_bases(before: Outcome, after: Outcome) -> list[str]:
-    """Return the public classes by which a caller could catch the same error only before."""
+    """Return the public base classes that the same error had before, and has no longer."""
     bases = before.type_names if before.exception and before.exception == after.exception else ()
     return [name for name in bases if name not in after.type_names and not name.startswith("_")]
 

@@ -1,4 +1,4 @@
-"""What a call did to its collaborators, as opposed to what it asked them."""
+"""Tells a call's effects on its collaborators from the queries that it makes of them."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ _LEAVES_ALONE = re.compile(
 
 
 def is_effect(call: FakeCall) -> bool:
-    """Asking more or less often, or logging otherwise, is no change of behaviour."""
+    """Return whether the call is an effect. Queries and logging are no part of behaviour."""
     is_plain_question = call.arguments == "{}" or call.method == "__call__"
     if is_plain_question and call.answer not in ("None", ""):
         return False
@@ -21,18 +21,19 @@ def is_effect(call: FakeCall) -> bool:
 
 
 def effects_of(outcome: Outcome, among: Iterable[Outcome] = ()) -> list[FakeCall]:
-    """In order for each fake. A method that is a question in any of the outcomes is left out."""
+    """Return the effects, in order for each fake, less methods that any outcome uses as a query."""
     asked = {c.name for each in (outcome, *among) for c in each.fake_calls if not is_effect(c)}
     effects = (call for call in outcome.fake_calls if call.name not in asked)
     return sorted(effects, key=lambda call: call.fake)
 
 
 def as_value(calls: Iterable[FakeCall]) -> str:
-    """What `calls_to` gives for them."""
+    """Return the source of the value that the `calls_to` helper gives for these calls."""
     return f"[{', '.join(f'({call.name!r}, {call.arguments})' for call in calls)}]"
 
 
 def calls_to(names: Iterable[str], call: str) -> str:
+    """Return an expression that makes `call`, and gives its calls to the named methods."""
     return f"{CALLS_TO}({sorted(set(names))!r}, lambda: {call})"
 
 

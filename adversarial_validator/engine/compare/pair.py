@@ -1,8 +1,9 @@
-"""Two versions of one function, on the same scenarios."""
+"""Runs two versions of one function on the same scenarios."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import zip_longest
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from adversarial_validator.engine.arguments.scenario import Scenario
@@ -24,6 +25,8 @@ NO_EVIDENCE = (Status.INVALID, Status.NOT_RUN, Status.FORBIDDEN)
 
 @dataclass(eq=False)
 class Version:
+    """One side of a pair: the code, and the runner that runs it."""
+
     subject: Subject
     runner: Runner
     is_measured: bool = True
@@ -37,13 +40,13 @@ class Version:
     def again(
         self, calls: Sequence[str], *, keep_state: bool = False, elsewhere: bool = False
     ) -> list[Outcome]:
-        """`elsewhere` is another process, whose sets have another order."""
+        """Run the calls afresh. `elsewhere` uses another process, where sets have another order."""
         return self.runner.run_again(
             self.subject.program, calls, keep_state=keep_state, other_hash_seed=elsewhere
         )
 
     def patiently(self, call: str) -> Outcome:
-        """Wait long enough to tell a slow call from an endless one."""
+        """Run the call for long enough to tell a slow one from an endless one."""
         return self.runner.run_patiently(self.subject.program, [call], measure=self.is_measured)[0]
 
 
@@ -72,21 +75,35 @@ class Run:
         return bool(self.differences)
 
 
-Test: TypeAlias = Callable[[Run], object]
-Kind = TypeVar("Kind", bound=Version)
+RunPredicate: TypeAlias = Callable[[Run], object]
+VersionT = TypeVar("VersionT", bound=Version)
+T = TypeVar("T")
 
 
-class Pair(Generic[Kind]):
-    """The old version is the baseline, against which the new one is held."""
+def by_path(runs: Iterable[Run]) -> list[list[Run]]:
+    """Group the runs by the path that they take through both versions."""
+    paths: dict[object, list[Run]] = {}
+    for run in runs:
+        paths.setdefault((run.before.arcs, run.after.arcs), []).append(run)
+    return list(paths.values())
+
+
+def interleaved(groups: Iterable[Sequence[T]]) -> list[T]:
+    """Return the first of each group, then the second of each, and so on."""
+    return [each for row in zip_longest(*groups) for each in row if each is not None]
+
+
+class Pair(Generic[VersionT]):
+    """Two versions of a function. The old one is the baseline that the new one should match."""
 
     is_exact = True
-    """The baseline's answer vouches for a call, even where we guessed the types."""
+    """Whether the baseline's answer shows that a call is valid, even where we guessed the types."""
 
-    def __init__(self, old: Kind, new: Kind, scenarios: Sequence[Scenario] = ()) -> None:
+    def __init__(self, old: VersionT, new: VersionT, scenarios: Sequence[Scenario] = ()) -> None:
         self.old, self.new, self.scenarios = old, new, scenarios
         self.in_new = cache(self._in_new)
         self.has_variable_parts = False
-        """Something was left out of the comparison, as it changes from one run to the next."""
+        """Whether something was left out of the comparison because it varies between runs."""
         self._settled: dict[str, Run] = {}
 
     @property
@@ -96,12 +113,12 @@ class Pair(Generic[Kind]):
 
     @cached_property
     def runs(self) -> list[Run]:
-        """Smallest first."""
+        """The runs of the pair's scenarios, smallest first."""
         return self.run(self.scenarios)
 
     @property
     def finished_runs(self) -> list[Run]:
-        """All that were made so far. Asking for them runs nothing."""
+        """All the runs made so far. Reading this runs nothing."""
         return list(self._settled.values())
 
     @cached_property
@@ -127,7 +144,7 @@ class Pair(Generic[Kind]):
     def _first_runs(self, scenarios: Iterable[Scenario]) -> list[Run]:
         shared = {each: renamed for each in scenarios if (renamed := self.in_new(each))}
         before = self.old.observe(list(shared))
-        # What was endless before says nothing, and would use up the new version's stalls.
+        # A call that stalled the baseline proves nothing, and would waste the new version's time.
         ended = [each for each, o in before.items() if o.status not in (*STALLS, *NO_EVIDENCE)]
         after = self.new.observe([shared[each] for each in ended])
         return [
@@ -169,8 +186,11 @@ class Pair(Generic[Kind]):
     def _leaves_order_open(self) -> bool:
         return variability_of(self.old.subject, self.scenarios, self.old.runner) == SET_ORDER
 
-    def smallest(self, test: Test, runs: Sequence[Run] | None = None) -> Run | None:
-        """The surest of the plain runs that pass the test: shrunk, and seen to do so again."""
+    def smallest(self, test: RunPredicate, runs: Sequence[Run] | None = None) -> Run | None:
+        """Return a shrunk run that passes the test repeatably. The most valid are tried first.
+
+        `runs` defaults to the plain runs.
+        """
         passing = [run for run in (self.plain_runs if runs is None else runs) if test(run)]
         passing.sort(key=lambda run: -self.validity(run.scenario))
         for start in passing[:MAX_REPLAYED]:
@@ -179,22 +199,22 @@ class Pair(Generic[Kind]):
                 return shrunk
         return None
 
-    def _shrunk(self, start: Run, test: Test) -> Run:
+    def _shrunk(self, start: Run, test: RunPredicate) -> Run:
         def passing(smaller: Sequence[Scenario]) -> Iterable[Scenario]:
             return (run.scenario for run in self.run(smaller) if test(run))
 
         domain = self.old.subject.domain
         return self.run([shrink(start.scenario, domain, self.validity, passing)])[0]
 
-    def _repeats(self, run: Run, test: Test) -> bool:
+    def _repeats(self, run: Run, test: RunPredicate) -> bool:
         if run.after.status in STALLS:
             return self.new.patiently(run.call).status in STALLS
         [again] = self._steadied([run], REPEATS)
-        self.old.runner.budget.check()  # Or else it was not run again.
+        self.old.runner.budget.check()  # If time ran out, the call was not really repeated.
         return bool(test(again))
 
     def _in_new(self, scenario: Scenario) -> Scenario | None:
-        """The same call, unless the new version reads it otherwise or rules it out."""
+        """Return the new version's scenario, or None if it binds differently or is invalid."""
         old, new = self.old.subject.domain, self.new.subject.domain
         if old is new:
             return scenario
@@ -214,7 +234,7 @@ class Pair(Generic[Kind]):
 
 
 class ReferencePair(Pair[Version]):
-    """The code, held against an implementation that says only what valid calls should do."""
+    """The code, compared with a reference that defines only what valid calls should do."""
 
     def __init__(
         self, reference: Program, subject: Subject, runner: Runner, scenarios: Sequence[Scenario]
@@ -223,7 +243,7 @@ class ReferencePair(Pair[Version]):
         super().__init__(baseline, Version(subject, runner), scenarios)
 
     def _first_runs(self, scenarios: Iterable[Scenario]) -> list[Run]:
-        """A call on which the reference fails is not a valid one."""
+        """Leave out the calls on which the reference fails, since those are not valid."""
         return [
             run
             for run in super()._first_runs(scenarios)

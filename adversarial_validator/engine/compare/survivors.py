@@ -1,4 +1,4 @@
-"""Edits that meet every trusted value, and still change what the code does."""
+"""Finds mutants that meet every trusted value, and still change what the code does."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Long random sequences of calls, on objects that the two versions left different inside.
+"""Makes long random sequences of calls on objects that the two versions left different inside.
 
 A hidden difference, such as the order of a cache, may take several more calls to come out.
 """
@@ -30,8 +30,10 @@ def walked(pair: AnyPair, starts: Sequence[Followed], calls: Sequence[str]) -> l
 
 
 def _shortened(pair: AnyPair, start: Followed, steps: Sequence[str]) -> list[Run]:
+    """Return runs of as few of the steps as still show a difference."""
+
     def shown_by(some: Sequence[str]) -> list[Run]:
-        """A step is guarded only if the walk needs that."""
+        # The plain steps come first, so errors are caught only if the walk needs that.
         tails = (some, [*map(_attempted, some[:-1]), some[-1]])
         runs = pair.run(pair.followed(start.parent, start.follow_up.then(*tail)) for tail in tails)
         return [run for run in runs if run.differs]

@@ -1,1 +1,1 @@
-"""The kinds of evidence that code is wrong."""
+"""The oracles, each of which finds one kind of evidence that code is wrong."""

@@ -1,4 +1,4 @@
-"""The code fails one of its own asserts, after the opening ones that limit its arguments."""
+"""Finds where the code fails one of its own asserts, other than the opening preconditions."""
 
 from collections.abc import Sequence
 

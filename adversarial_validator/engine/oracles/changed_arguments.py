@@ -1,4 +1,4 @@
-"""The code changes an argument that its docstring promises to leave alone."""
+"""Finds where the code changes an argument that its docstring promises to leave alone."""
 
 from collections.abc import Sequence
 

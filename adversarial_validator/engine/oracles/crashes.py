@@ -1,4 +1,4 @@
-"""Crashes and hangs, graded by how sure we are that the input is valid."""
+"""Finds crashes and hangs, and grades them by how sure we are that the input is valid."""
 
 import ast
 import re
@@ -32,13 +32,15 @@ from adversarial_validator.source.outline import last_line
 
 MAX_KINDS = 3
 _MAY_BE_OUR_GUESS = ("TypeError", "AttributeError", "KeyError")
+_MISUSES = ("TypeError", "AttributeError", "UnboundLocalError", "RecursionError")
+"""Errors that, unlike ValueError or IndexError, do not come from text in the wrong format."""
 _RUNAWAY = "runaway"
 
 
 def judge_crashes(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
 ) -> Judgement:
-    """One failure for each kind of exception and line that raises it."""
+    """Report one failure for each kind of crash, by exception type and the line that raises it."""
     if known.failures:
         return Judgement()
     kinds: dict[object, list[Scenario]] = defaultdict(list)
@@ -57,16 +59,17 @@ def judge_crashes(
 def _failure(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, failing: list[Scenario]
 ) -> Failure | None:
+    """Shrink and grade one kind of crash. Return None if it is not worth reporting."""
     kind = _kind(runner.outcome(subject, failing[0]))
 
     def still_failing(smaller: Sequence[Scenario]) -> Iterator[Scenario]:
-        # Each try at a smaller hang costs a time limit, and the first is small already.
+        # Hangs are not shrunk: each try costs a time limit, and the first is small already.
         outcomes = runner.observe(subject, () if kind == _RUNAWAY else smaller)
         return (each for each, o in outcomes.items() if has_failed(o) and _kind(o) == kind)
 
     scenario = smallest(subject, failing, still_failing)
     if kind == _RUNAWAY and has_answer(runner.run_again(subject.program, [scenario.call])[0]):
-        # The machine held it up, once.
+        # It was no hang: a busy machine delayed the first run.
         others = [each for each in failing if each != scenario]
         return _failure(subject, scenarios, runner, others) if others else None
     outcome = runner.outcome(subject, scenario)
@@ -88,9 +91,10 @@ def _failure(
 def counts_as_failure(
     subject: Subject, scenario: Scenario, outcome: Outcome, runner: Runner
 ) -> bool:
+    """Return whether the outcome is a crash or a hang for which the code may be to blame."""
     if not has_failed(outcome) or not is_telling(scenario, outcome):
         return False
-    # Where its tests call it only with something around it, a call without that may well fail.
+    # If the project's tests call it only within their fixtures, a call without those may fail.
     lacks_test = PAUSE in subject.domain.shapes and PAUSE not in scenario.values
     if (lacks_test or subject.domain.sets_fields(scenario)) and outcome.exception != "NameError":
         return False
@@ -103,7 +107,7 @@ def counts_as_failure(
     stated = (check for check in subject.examples if check.expectation is Expectation.RAISES)
     if any(holds(check, outcome) for check in stated):
         return False
-    # What a test's objects accept is unknown, whatever the error. An undefined name is not ours.
+    # We do not know what a test's objects accept, so our input may cause any error but NameError.
     is_in_test = PAUSE in scenario.values and outcome.exception != "NameError"
     may_be_ours = subject.domain.guessed and (is_in_test or outcome.exception in _MAY_BE_OUR_GUESS)
     if may_be_ours and not has_known_types(subject, scenario):
@@ -114,7 +118,10 @@ def counts_as_failure(
 
 
 def _lacks_a_library(subject: Subject, outcome: Outcome) -> bool:
-    """Also where the module goes on without it, and so leaves its name unbound or None."""
+    """Return whether a missing library caused the crash.
+
+    That includes an optional import in a `try`, which leaves its name unbound or None.
+    """
     optional = {
         alias.asname or alias.name
         for statement in subject.code.tree.body
@@ -134,6 +141,7 @@ def _lacks_a_library(subject: Subject, outcome: Outcome) -> bool:
 def _is_worth_asking(
     subject: Subject, failing: Scenario, outcome: Outcome, others: Outcomes
 ) -> bool:
+    """Return whether a crash on an input that may be invalid deserves a question to the user."""
     if subject.references.written and not subject.validity(failing):
         return False  # If a reference copes with this edge, the fitted rule will say so.
     if any(other.status is Status.FORBIDDEN for other in others.values()):
@@ -159,6 +167,7 @@ def _grade(
     outcome: Outcome,
     failing: list[Scenario],
 ) -> tuple[Grade, str]:
+    """Return the crash's grade and the reason for it. `ordinary` has the plain outcomes."""
     validity = subject.validity(scenario)
     if outcome.exception == "NameError":
         return Grade.CONFIRMED, "The code uses a name that is never defined."
@@ -175,22 +184,12 @@ def _grade(
         return Grade.CONFIRMED, "The input is inside the range that you stated."
     if is_stuck:
         return Grade.LIKELY, "Nothing inside the loop changes what its condition reads."
-    plain = subject.plain(failing)
-    if not subject.domain.guessed and len(plain) == len(ordinary) > 10 and _is_misuse(outcome):
+    always_fails = len(subject.plain(failing)) == len(ordinary) > 10
+    if always_fails and not subject.domain.guessed and outcome.exception in _MISUSES:
         return Grade.LIKELY, "It fails on every ordinary input of the right types."
     if subject.domain.guessed & scenario.values.keys():
         return Grade.QUESTION, "We guessed the types of the arguments, so this input may be unfit."
     return (
         Grade.QUESTION,
         "The input fits the types, but nothing you wrote says that it is allowed.",
-    )
-
-
-def _is_misuse(outcome: Outcome) -> bool:
-    """Unlike a ValueError or an IndexError, these do not come from text in the wrong format."""
-    return outcome.exception in (
-        "TypeError",
-        "AttributeError",
-        "UnboundLocalError",
-        "RecursionError",
     )

@@ -24,7 +24,7 @@ def declared_crash(
         if derivation and derivation.change.is_declared and outcome.status is Status.RAISED:
             # A date may be any day, but a table of days need not hold them all.
             is_unlisted = derivation.change.is_of_a_date and "LookupError" in outcome.type_names
-            # No type says what a file holds, and its contents may have suited the old value only.
+            # No type says what a file holds, and its contents may suit only the working call.
             has_file = ON_DISK in names_in([*scenario.values.values()])
             is_unsuited = has_file and "ValueError" in outcome.type_names
             if not is_unlisted and not is_unsuited:

@@ -1,4 +1,4 @@
-"""Holding a doctest against the code by running it, where no plain call can stand for it."""
+"""Checks a doctest by running it as written, where no plain call can stand in for it."""
 
 import ast
 import builtins
@@ -22,7 +22,7 @@ _CURLY_QUOTES = re.compile("[\u2018\u2019\u201c\u201d]")
 
 
 class DoctestTrial:
-    """What the user's own code does with one doctest."""
+    """A run of one doctest on the user's original code."""
 
     def __init__(self, doctest: Doctest, original: Subject, runner: Runner) -> None:
         self._doctest, self._original, self._runner = doctest, original, runner
@@ -45,7 +45,7 @@ class DoctestTrial:
 
     @property
     def flaw(self) -> str | None:
-        """Why the outcome says nothing about the code, if it does not."""
+        """The reason why the outcome says nothing about the code, if there is one."""
         outcome = self.outcome
         if self._is_ambiguous:
             return "its dots may be text or an ellipsis, so mark it +ELLIPSIS or -ELLIPSIS"
@@ -64,10 +64,11 @@ class DoctestTrial:
         if not self.runs_function:
             return "it fails without running this function"
         if outcome.status is Status.RETURNED and self._doctest.shown:
-            return _miswritten(self._doctest, str(parse(outcome.value)))
+            return _flaw_in_output(self._doctest, str(parse(outcome.value)))
         return None
 
     def _run(self, doctest: Doctest) -> tuple[Check, Outcome]:
+        """Make a check that runs the doctest, and return it with its outcome."""
         words = set(re.findall(r"\w+", "\n".join(doctest.lines)))
         taken_for_granted = [
             line
@@ -93,7 +94,11 @@ class DoctestTrial:
 
 
 def _missing_instances(doctest: Doctest, subject: Subject) -> list[str]:
-    """Bind each undefined name whose methods are the class's, as the model's first test does."""
+    """Return lines that define the instances which the doctest uses but never makes.
+
+    An undefined name counts if it is used with a member of the class. It gets the first seed's
+    instance.
+    """
     receiver, tree = subject.domain.signature.receiver, tree_of("\n".join(doctest.lines))
     if not (receiver and tree and subject.seeds):
         return []
@@ -113,6 +118,7 @@ def _missing_instances(doctest: Doctest, subject: Subject) -> list[str]:
 
 
 def outside_need(outcome: Outcome) -> str | None:
+    """Describe what the call needs that the sandbox does not provide, if anything."""
     if outcome.exception == "ModuleNotFoundError":
         return f"it needs what is not installed ({outcome.message})"
     if outcome.status is Status.FORBIDDEN or outcome.touched_files:
@@ -120,8 +126,8 @@ def outside_need(outcome: Outcome) -> str | None:
     return None
 
 
-def _miswritten(doctest: Doctest, printed: str) -> str | None:
-    """How the output as written is at fault, and not the code."""
+def _flaw_in_output(doctest: Doctest, printed: str) -> str | None:
+    """Describe the mistake in the doctest's expected output, if the fault lies there."""
     shown = doctest.shown or ""
     if _CURLY_QUOTES.search(shown) and not _CURLY_QUOTES.search(printed) and not _is_literal(shown):
         return "its output is in curly quotes"

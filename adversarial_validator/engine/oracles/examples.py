@@ -1,4 +1,4 @@
-"""The code contradicts what the user wrote: an example, an answer or an edge rule."""
+"""Finds where the code contradicts what the user wrote: an example, an answer or an edge rule."""
 
 from collections.abc import Sequence
 
@@ -36,7 +36,11 @@ def judge_examples(
 def _without_other_refusals(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner
 ) -> list[Check]:
-    """ "Raises X if n is negative" gives way to a refusal that other inputs meet as well."""
+    """Return the stated checks, less the edge rules that another refusal pre-empts.
+
+    The docstring may say "Raises X if n is negative", while the code first raises Y for a reason
+    that applies to other inputs too. That is no contradiction.
+    """
     checks = subject.stated_checks(scenarios)
     ruled = {
         c.call: c for c in checks[len(subject.examples) :] if c.expectation is Expectation.RAISES
@@ -61,7 +65,7 @@ def _without_other_refusals(
 def broken_checks(
     subject: Subject, checks: Sequence[Check], runner: Runner
 ) -> list[tuple[Check, Outcome]]:
-    """Shortest call first."""
+    """Return the checks that the code fails, with their outcomes, shortest call first."""
     broken: list[tuple[Check, Outcome]] = []
     has_hung = False
     for check, outcome in zip(checks, runner.run_checks(subject, checks), strict=True):
@@ -78,6 +82,7 @@ def broken_checks(
 def contradiction(
     subject: Subject, check: Check, outcome: Outcome, grade: Grade, scenario: Scenario | None = None
 ) -> Failure:
+    """Return the failure for a check that the outcome does not meet."""
     actual = in_words(outcome)
     if check.expectation is Expectation.PRINTS and outcome.status is Status.RETURNED:
         actual = f"prints {outcome.printed.strip()!r}"
@@ -90,6 +95,7 @@ def contradiction(
 
 
 def returning_line(code: Outline, outcome: Outcome) -> int:
+    """Return the line at which the call left the function, or else the line of its `def`."""
     exits = (-first_line(code.function), -code.function.lineno)
     lines = [line for line, to_line in outcome.arcs if to_line in exits]
     inside = [line for line in lines if line <= last_line(code.function)]

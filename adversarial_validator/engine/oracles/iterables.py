@@ -1,4 +1,4 @@
-"""A parameter that takes any iterable must give the same result for an iterator as for a list."""
+"""Checks that a parameter which takes any iterable treats an iterator as it treats a list."""
 
 from collections.abc import Sequence
 
@@ -20,8 +20,8 @@ def judge_iterables(
     basis = "It gives this for a list of the same items, and the parameter is any `Iterable`."
     for parameter in subject.domain.signature.parameters:
         checks = {
-            check_from(twin.call, outcome, Origin.GENERAL_RULE, basis): twin
-            for twin, outcome in one_shot_twins(subject, parameter, scenarios, runner).items()
+            check_from(variant.call, outcome, Origin.GENERAL_RULE, basis): variant
+            for variant, outcome in one_shot_twins(subject, parameter, scenarios, runner).items()
         }
         for check, outcome in broken_checks(subject, list(checks), runner):
             # In a name or in prose, "iterable" often means no more than a list or a tuple.

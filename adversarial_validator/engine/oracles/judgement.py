@@ -14,15 +14,17 @@ EXPOSES = "exposes the bug"
 
 
 class Failure(NamedTuple):
+    """A finding, with the check and the scenario that reproduce it."""
+
     finding: Finding
     check: Check
-    """The test that fails while the finding stands."""
+    """The test that fails for as long as the fault is there."""
     scenario: Scenario | None = None
     """None for a call that the user wrote."""
 
 
 class Suspect(NamedTuple):
-    """A version of the function, of which the model should say whether it has a bug."""
+    """A version of the function that the model should inspect for a bug."""
 
     version: Outline
     disputed_call: str
@@ -30,11 +32,13 @@ class Suspect(NamedTuple):
 
 @dataclass(frozen=True)
 class Judgement:
+    """What one or more oracles found, what they trust, and what they want from the model."""
+
     failures: tuple[Failure, ...] = ()
     checks: tuple[Check, ...] = ()
     """Expected values that are trusted, whether or not the code meets them."""
     rules: tuple["Oracle", ...] = ()
-    """The oracles that must judge a repair too, as no expected value can stand for them."""
+    """The oracles that must also judge each repair, as no expected value can stand in for them."""
     doubt: str | None = None
     """Why the code cannot be said to pass, even if it has no bug."""
     wants_reference: bool = False
@@ -42,11 +46,11 @@ class Judgement:
     wants_reasoning_on: Finding | None = None
     """A likely bug, whose call the model should work out in words before it is reported."""
     vouched_for: tuple[Scenario, ...] = ()
-    """A trusted property holds of their results, which no check of their own calls shows."""
+    """The scenarios whose results meet a trusted property, though no check names their calls."""
     disputed: tuple[Scenario, ...] = ()
-    """The calls that fail as a bug's own call does, though no value is known for them."""
+    """Other scenarios that fail in the same way as a bug. A repair may change their results."""
     if_believed: "Judgement | None" = None
-    """What would follow if the question that the references raise were a bug."""
+    """The judgement that would follow if the references' question were taken as a bug."""
 
     @property
     def bugs(self) -> list[Failure]:
@@ -58,7 +62,7 @@ class Judgement:
 
     @property
     def scenarios(self) -> list[Scenario]:
-        """Those of the failures. Shrinking may have made them."""
+        """The failures' scenarios, some of which shrinking may have made."""
         return [failure.scenario for failure in self.failures if failure.scenario]
 
     def __add__(self, other: "Judgement") -> "Judgement":
@@ -77,7 +81,7 @@ class Judgement:
 
 
 Oracle: TypeAlias = Callable[[Subject, Sequence[Scenario], Runner, Judgement], Judgement]
-"""It is given the scenarios smallest first, and what the oracles before it found."""
+"""An oracle takes the scenarios, smallest first, and what the oracles before it found."""
 
 
 def broken_rule(
@@ -87,7 +91,7 @@ def broken_rule(
     expectation: Expectation,
     expected: str = "",
 ) -> Failure:
-    """A failure that needs no expected value."""
+    """Return the failure for a breach of a general rule, such as "it must not crash"."""
     check = Check(finding.call, expectation, expected, Origin.GENERAL_RULE, EXPOSES)
     line = finding.line or subject.code.function.lineno
     return Failure(replace(finding, line=line), check, scenario)

@@ -1,4 +1,4 @@
-"""Asking every oracle about the code."""
+"""Runs every oracle on the code, and merges what they find into one judgement."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ from adversarial_validator.records import Check, Grade
 
 
 def all_oracles() -> list[Oracle]:
-    """Surest first: one may keep quiet about what an earlier one has shown."""
+    """Return the oracles, surest first. A later one may skip what an earlier one has shown."""
     return [
         judge_examples,
         judge_by_trusted,
@@ -48,19 +48,19 @@ def all_oracles() -> list[Oracle]:
 
 
 def judge(oracles: Sequence[Oracle], subject: Subject, corpus: Corpus, runner: Runner) -> Judgement:
-    """Gives the surest failure first, and one check for each call."""
+    """Ask each oracle in turn. The result has the surest failure first, and one check per call."""
     corpus.add(subject, subject.shown)
     known = Judgement()
     for oracle in oracles:
         known += oracle(subject, corpus.scenarios, runner, known)
-        corpus.add(subject, known.scenarios)
+        corpus.add(subject, known.scenarios)  # Shrinking may have made new ones.
     checks: dict[str, Check] = {}
     for check in known.checks:
         checks.setdefault(check.call, check)
     asked = {question.finding.call for question in known.questions}
     if asked and any(scenario.call in asked for scenario in subject.plain(corpus.scenarios)):
-        doubt = "Answer it with --example."
-        known = replace(known, doubt=doubt)
+        # An open question about an ordinary input keeps the function from passing.
+        known = replace(known, doubt="Answer it with --example.")
     failures = _ranked(subject, known)
     return replace(known, failures=tuple(failures), checks=tuple(checks.values()))
 
@@ -75,9 +75,8 @@ def _ranked(subject: Subject, known: Judgement) -> list[Failure]:
         validity = subject.validity(each.scenario) if each.scenario else Validity.PLAIN
         suspicion = each.finding.suspicion or int(validity)
         questions.append(each._replace(finding=replace(each.finding, suspicion=suspicion)))
-    ranked = [
-        *sorted(known.bugs, key=lambda bug: bug.finding.grade is not Grade.CONFIRMED),
-        *sorted(questions, key=lambda each: (-each.finding.suspicion, len(each.finding.call))),
-    ]
+    questions.sort(key=lambda each: (-each.finding.suspicion, len(each.finding.call)))
+    bugs = sorted(known.bugs, key=lambda bug: bug.finding.grade is not Grade.CONFIRMED)
+    ranked = [*bugs, *questions]
     first = {each.finding.call: each for each in reversed(ranked)}
     return [each for each in ranked if each.finding.is_bug or first[each.finding.call] is each]

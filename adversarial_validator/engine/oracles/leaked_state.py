@@ -1,4 +1,4 @@
-"""One call leaves state behind, and the same call then gives another result."""
+"""Finds calls that leave state behind, so that the same call then gives another result."""
 
 import ast
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ def judge_leaks(
 
 
 def _could_leak(subject: Subject) -> bool:
-    """It has a place to keep state in, and does not say that it means to."""
+    """Return whether the function can keep state, and does not say that it means to."""
     code = subject.code
     is_global = any(isinstance(node, ast.Global) for node in walk_body(code.function))
     if subject.variability or is_global or subject.statement.mentions(_KEEPS_STATE):

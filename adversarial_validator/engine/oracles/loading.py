@@ -1,6 +1,6 @@
-"""Choosing how a module is loaded: plainly where that will do, or else as its tests load it.
+"""Loads a module plainly where that will do, and otherwise as the project's tests load it.
 
-A project's set-up takes a second or so, and most functions do the same without it.
+A project's test set-up takes about a second, and most functions behave the same without it.
 """
 
 import re
@@ -18,11 +18,12 @@ from adversarial_validator.sandbox.values import parse
 
 
 def loaded(subject: Subject, runner: Runner) -> Subject:
-    """Raises `LoadError` if the module does not import either way."""
+    """Return the subject once its module imports. Raise `LoadError` if neither way works."""
     return _with_live_types(_imported(subject, runner), runner)
 
 
 def _with_live_types(subject: Subject, runner: Runner) -> Subject:
+    """Add what only the imported module can tell: a wrapped function's path, and class fields."""
     code, callee, fields = subject.code, "", {}
     if code.function.decorator_list and code.holder is code.function:
         call = f"{INTROSPECTION}.path_to_function({code.called}, {code.function.name!r})"
@@ -37,7 +38,7 @@ def _with_live_types(subject: Subject, runner: Runner) -> Subject:
 
 
 def _fields_in(rows: object) -> tuple[LiveField, ...]:
-    """They come from the sandbox, so each part is checked."""
+    """Return the rows that are well formed. They come from the sandbox, so none is trusted."""
     found = []
     for row in rows if isinstance(rows, list) else ():
         match row:

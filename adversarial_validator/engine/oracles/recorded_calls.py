@@ -1,4 +1,4 @@
-"""Which of the calls that the project's tests made still end as they did."""
+"""Replays the calls that the project's tests made, and keeps those that end as they did then."""
 
 from dataclasses import replace
 
@@ -13,7 +13,10 @@ from adversarial_validator.sandbox.values import pauses_in
 
 
 def with_faithful_recordings(subject: Subject, runner: Runner) -> Subject:
-    """The others go without a word: the fault would be in our copy of the call, or in the clock."""
+    """Drop the recorded calls that do not replay, or that the user has given an example for.
+
+    No note is made, since the fault would lie in our copy of the call or in the clock.
+    """
     name, signature = subject.program.name, subject.domain.signature
     if not (recorded := subject.recorded.get(name)):
         return subject

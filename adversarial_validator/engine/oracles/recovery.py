@@ -1,4 +1,4 @@
-"""The code catches a collaborator's error, and then crashes as it otherwise does not."""
+"""Finds crashes that happen only after the code has caught a collaborator's error."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -54,9 +54,9 @@ def judge_recovery(
 
 
 def _expected_failures(subject: Subject, outcomes: Sequence[Outcome]) -> set[tuple[str, str]]:
-    """Return each method and error that the code is written to catch.
+    """Return each pair of a method and an error that the code is written to catch.
 
-    One `try` may hold several calls. Then the method's docstring must say that it can fail so.
+    Where a handler covers several methods, only those whose docstrings name the error count.
     """
     caught: dict[str, set[FakeCall]] = defaultdict(set)
     for outcome in outcomes:
@@ -73,6 +73,7 @@ def _expected_failures(subject: Subject, outcomes: Sequence[Outcome]) -> set[tup
 
 
 def _is_caught(subject: Subject, call: FakeCall, outcome: Outcome) -> bool:
+    """Return whether a handler for the call's error ran."""
     failure = subject.domain.failures.by_name.get(call.error)
     return bool(failure and failure.handlers & lines_run([outcome]))
 

@@ -1,4 +1,4 @@
-"""The code returns a value that its own annotation rules out."""
+"""Finds where the code returns a value that its own annotation rules out."""
 
 import ast
 import builtins
@@ -35,7 +35,7 @@ def judge_return_type(
         return [
             scenario
             for scenario, outcome in runner.observe(subject, tried).items()
-            if has_wrong_type(outcome, types)
+            if _has_wrong_type(outcome, types)
             # In prose, `int` also stands for NumPy's, and `dict` for any mapping.
             and (annotated or outcome.type_names[0] in (*_ACCEPTED_TYPES, "NoneType"))
         ]
@@ -56,30 +56,25 @@ def judge_return_type(
         if annotated
         else f"The docstring says that it returns `{annotation}`.",
     )
-    expected = isinstance_argument(types)
+    expected = _isinstance_argument(types)
     failure = broken_rule(subject, scenario, finding, Expectation.HAS_TYPE, expected)
     return Judgement((failure,), rules=(judge_return_type,), disputed=tuple(failing))
 
 
-def declared_types(code: Outline, stated: ast.expr | None = None) -> tuple[str, ...]:
-    """The built-in types that the return annotation allows; none if it allows others too."""
-    if code.function.decorator_list:
-        return ()
-    return tuple(dict.fromkeys(_types_in(stated or code.function.returns) or ()))
-
-
-def isinstance_argument(types: Sequence[str]) -> str:
+def _isinstance_argument(types: Sequence[str]) -> str:
+    """Return the source of the second argument of `isinstance`, such as `(int, type(None))`."""
     built_in = (name for name in types if name in _SINGLETONS or hasattr(builtins, name))
     names = [_SINGLETONS.get(name, name) for name in built_in]
     return names[0] if len(names) == 1 else f"({', '.join(names)})"
 
 
-def has_wrong_type(outcome: Outcome, types: Sequence[str]) -> bool:
+def _has_wrong_type(outcome: Outcome, types: Sequence[str]) -> bool:
     is_value = outcome.status is Status.RETURNED and not outcome.is_iterator
     return bool(types) and is_value and not set(types) & set(outcome.type_names)
 
 
 def _types_in(node: ast.expr | None) -> tuple[str, ...] | None:
+    """Return the built-in types that an annotation allows, or None if it allows others too."""
     options: list[ast.expr | None]
     match node:
         case None:
@@ -99,23 +94,25 @@ def _types_in(node: ast.expr | None) -> tuple[str, ...] | None:
 
 
 def _allowed_types(subject: Subject, stated: ast.expr | None, runner: Runner) -> tuple[str, ...]:
-    """The declared ones, and those that the user's examples or the docstring show."""
-    if not (types := declared_types(subject.code, stated)):
+    """Return the declared types, and any others that the examples, tests or docstring allow."""
+    types = tuple(dict.fromkeys(_types_in(stated) or ()))
+    if not types or subject.code.function.decorator_list:
         return ()
     shown = runner.run_checks(subject, subject.examples)
     for check, outcome in zip(subject.examples, shown, strict=True):
         is_direct = any(check.call == example.call for example in subject.domain.examples)
-        if is_direct and outcome.value == check.expected and has_wrong_type(outcome, types):
+        if is_direct and outcome.value == check.expected and _has_wrong_type(outcome, types):
             types += outcome.type_names[:1]
     # What the project's own tests get and accept is no fault, however loose the annotation is.
     calls = (each.call for each in subject.statement.examples if each.is_recorded)
     recorded = [each.call for each in filter(None, map(subject.domain.signature.input_in, calls))]
-    seen = (each for each in runner.run(subject.program, recorded) if has_wrong_type(each, types))
+    seen = (each for each in runner.run(subject.program, recorded) if _has_wrong_type(each, types))
     types += tuple({outcome.type_names[0] for outcome in seen} - {"NoneType"})
-    # An operator's method declines with NotImplemented, whatever else it returns.
-    types += ("NotImplementedType",) * subject.code.function.name.endswith("__")
-    may_be_none = subject.statement.mentions("None") or _returns_none_on_purpose(subject.code)
-    return types + ("NoneType",) * may_be_none
+    if subject.code.function.name.endswith("__"):  # An operator may decline an operand.
+        types += ("NotImplementedType",)
+    if subject.statement.mentions("None") or _returns_none_on_purpose(subject.code):
+        types += ("NoneType",)
+    return types
 
 
 def _returns_none_on_purpose(code: Outline) -> bool:

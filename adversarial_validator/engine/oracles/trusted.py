@@ -1,4 +1,4 @@
-"""The code behaves otherwise than the implementation that the user supplied."""
+"""Finds where the code behaves differently from the reference that the user supplied."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ def judge_by_trusted(
         grade = Grade.QUESTION if change.doubt else Grade.CONFIRMED
         failures.append(failure_of(pair, change, grade, Origin.USER_REFERENCE, _BASIS))
         runs = [*pair.run(followed_alike(pair, change, subject.plain(scenarios))), *runs]
-    # A result that varies is compared in its steady parts, and is no value for a test to hold.
+    # A result that varies is compared in its steady parts, but a test cannot expect it.
     steady = () if subject.variability else runs
     checks = [check_from(run.call, run.before, Origin.USER_REFERENCE, _BASIS) for run in steady]
     return Judgement(() if known.failures else tuple(failures), tuple(checks), (judge_by_trusted,))
@@ -37,6 +37,7 @@ def judge_by_trusted(
 def failure_of(
     pair: ReferencePair, change: Change, grade: Grade, origin: Origin, basis: str
 ) -> Failure:
+    """Return the failure for a difference between the code and a reference."""
     run, (fault, before, after) = change.run, change.difference
     line = run.after.line or returning_line(pair.new.subject.code, run.after)
     finding = Finding(

@@ -1,4 +1,4 @@
-"""Which of the user's examples can be held against the code. One that is broken is a note."""
+"""Decides which of the user's examples can be checked. A faulty example becomes a note."""
 
 import ast
 import re
@@ -25,7 +25,10 @@ _NOT_A_VALUE = "its result cannot be compared by value"
 def with_usable_examples(
     subject: Subject, runner: Runner, note: Callable[..., None], *, strict: bool = False
 ) -> Subject:
-    """`strict` refuses an example that was passed in directly and is wrong in its own text."""
+    """Return the subject with a check for each usable example.
+
+    With `strict`, raise `ExampleError` if an example that was passed in directly is malformed.
+    """
     examples = _Examples(subject.with_code(subject.original), runner)
     usable = examples.usable(subject.statement)
     note(*examples.notes)
@@ -37,12 +40,14 @@ def with_usable_examples(
 
 
 class _Examples:
+    """Turns examples into checks, and collects the reasons for leaving some out."""
+
     def __init__(self, original: Subject, runner: Runner) -> None:
         self.notes: list[str] = []
         self.unchecked: list[str] = []
         self.unusable: list[str] = []
         self.on_our_instance: list[Check] = []
-        """Doctests that fail on an instance which we supplied. They weigh as a model's tests."""
+        """Doctests that fail on an instance that we supplied. They count as the model's tests."""
         self._original, self._outline, self._runner = original, original.code, runner
 
     def usable(self, statement: Statement) -> list[Check]:
@@ -70,27 +75,26 @@ class _Examples:
                 continue
             if example.doctest and (not example.expectation or (first and first.doctest)):
                 check = self._by_running(example, example.doctest)
-            elif example.expectation and not self._is_namesake(example, outcomes[example][1]):
+            elif example.expectation and not self._is_misplaced(example, outcomes[example][1]):
                 check = self._check(example, *outcomes[example], values)
             if check and not same(checks.setdefault(check.call, check).expected, check.expected):
                 self._leave_out(example, "another example gives another result")
         return list(checks.values())
 
-    def _is_namesake(self, example: Example, actual: Outcome) -> bool:
-        """It was borrowed from the class or the module, and is about something else."""
+    def _is_misplaced(self, example: Example, actual: Outcome) -> bool:
+        """Return whether the example is about another function, or another body of this one."""
         lines = lines_run([actual])
         if lines & body_lines(self._outline.function):
             return False
         for name, body in self._outline.other_bodies.items():
             # A body with a name of its own is handed only the examples in the docstring.
-            is_handed = (
-                called_name(name) == self._outline.dispatcher
-                or not example.place + example.given_as
-            )
+            is_in_docstring = not (example.place or example.given_as)
+            is_handed = called_name(name) == self._outline.dispatcher or is_in_docstring
             if is_handed and lines & body_lines(body):
                 shown = example.doctest.source if example.doctest else example.call
                 note = f"The example for {shown} is left to {name}, which it runs."
-                self.notes += [note] * (not example.is_borrowed and note not in self.notes)
+                if not example.is_borrowed and note not in self.notes:
+                    self.notes.append(note)
                 return True
         if not example.is_borrowed:
             return False
@@ -99,6 +103,11 @@ class _Examples:
     def _check(
         self, example: Example, value: Outcome, actual: Outcome, values: list[Outcome]
     ) -> Check | None:
+        """Return the example's check, or None if it is left out.
+
+        `value` is the outcome of its expected result, and `actual` that of its call. `values` has
+        the expected results of all the examples.
+        """
         assert example.expectation
         doctest, is_value = example.doctest, example.expectation is Expectation.EQUALS
         expected = value.value if is_value else example.expected
@@ -134,11 +143,10 @@ class _Examples:
                 self.unusable.append(f"{example.given_as!r}: {flaw}")
             self._leave_out(example, flaw)
         elif example.is_prose and is_value:
-            # It was compared, and agrees as far as prose can.
-            flaw = _loose_prose(
-                value, actual, values, self._outline, self._value(f"str({example.call})")
-            )
-            self.notes += [f"Left out the example for {example.call}: {flaw}."] if flaw else []
+            printed = self._value(f"str({example.call})")
+            if flaw := _loose_prose(value, actual, values, self._outline, printed):
+                # It agrees as far as prose can, so it does not count as unchecked.
+                self.notes.append(f"Left out the example for {example.call}: {flaw}.")
         return None if flaw else check
 
     def _trial(self, doctest: Doctest) -> DoctestTrial:
@@ -147,9 +155,9 @@ class _Examples:
     def _by_running(
         self, example: Example, doctest: Doctest, why: str | None = None
     ) -> Check | None:
-        """`why` is a better account of an error in the example's own line, if it has one."""
+        """Check the doctest by running it. If it is left out, `why` overrides the reason."""
         trial = self._trial(doctest)
-        if self._is_namesake(example, trial.outcome):
+        if self._is_misplaced(example, trial.outcome):
             return None
         if flaw := trial.flaw:
             if trial.supplied and doctest.states_result:
@@ -168,7 +176,7 @@ class _Examples:
             self.unchecked.append(f"the example for {name}: {flaw}")
 
     def _is_unequal(self, example: Example, value: Outcome, actual: Outcome) -> bool:
-        """By the class's own `==`, which does hold between two that are written alike."""
+        """Return whether the result differs from the expected one by the class's own `==`."""
         expected = f"({example.expected})"
         return (
             value.type_names == actual.type_names
@@ -181,9 +189,8 @@ class _Examples:
         return self._value(f"repr({expression})")
 
     def _value(self, expression: str) -> str:
-        return self._runner.run_patiently(self._original.program, [expression], measure=True)[
-            0
-        ].value
+        [outcome] = self._runner.run_patiently(self._original.program, [expression], measure=True)
+        return outcome.value
 
 
 def _basis(example: Example) -> str:
@@ -193,7 +200,7 @@ def _basis(example: Example) -> str:
 
 
 def _own_flaw(example: Example, value: Outcome, actual: Outcome) -> str | None:
-    """What is wrong in the example's own text."""
+    """Describe what is wrong in the example's own text, if anything."""
     if value.status in (Status.RAISED, Status.INVALID):
         return f"its result, {example.expected}, does not evaluate"
     if actual.status is Status.INVALID and actual.exception != example.expected:
@@ -204,6 +211,7 @@ def _own_flaw(example: Example, value: Outcome, actual: Outcome) -> str | None:
 
 
 def _flaw(example: Example, value: Outcome, actual: Outcome) -> str | None:
+    """Describe why a well-formed example cannot be compared with the code, if it cannot."""
     if value.status is not Status.RETURNED:
         return f"its result, {example.expected}, could not be worked out"
     if actual.status is Status.INVALID:
@@ -221,6 +229,7 @@ def _flaw(example: Example, value: Outcome, actual: Outcome) -> str | None:
 def _loose_prose(
     value: Outcome, actual: Outcome, values: list[Outcome], outline: Outline, printed: str
 ) -> str | None:
+    """Describe how an example in prose only loosely states the actual result, if it does."""
     if actual.status is not Status.RETURNED:
         return None
     stated, got = parse(value.value), parse(actual.value)
@@ -241,7 +250,7 @@ def _loose_prose(
 
 
 def _is_rounded(stated: object, got: object) -> bool:
-    """Whether they agree to the last digit that is stated, in each number."""
+    """Return whether each number agrees up to the last digit that is stated."""
     if isinstance(stated, int | float) and isinstance(got, float) and not isinstance(stated, bool):
         last_digit = 10 ** -len(f"{Decimal(repr(stated)):f}".partition(".")[2])
         return bool(stated - last_digit < got < stated + last_digit)
@@ -255,6 +264,6 @@ def _is_rounded(stated: object, got: object) -> bool:
 
 
 def _returned_types(outline: Outline) -> set[type]:
-    """The types of the literals that the function returns, and of falling off its end."""
+    """Return the types of the literals that the function returns, and the type of None."""
     values = [node.value for node in walk_body(outline.function) if isinstance(node, ast.Return)]
     return {type(None), *(type(parse(ast.unparse(value))) for value in values if value)}

@@ -1,1 +1,1 @@
-"""Admitting repairs, and choosing one if the evidence singles it out."""
+"""Tests proposed repairs, and chooses one if the evidence singles it out."""

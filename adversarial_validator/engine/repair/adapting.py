@@ -1,4 +1,4 @@
-"""The smallest change that gives the user's code the behaviour of another implementation."""
+"""Finds the smallest change that gives the user's code the behaviour of a reference."""
 
 import re
 
@@ -41,18 +41,15 @@ def trimmed(fix: Graft, trial: Trial) -> Graft:
 
 
 def _in_the_users_names(code: Outline, donor: Outline) -> Graft | None:
-    """Give each of the donor's variables the user's name for it, where that spares some lines."""
+    """Graft the donor onto the code, with the user's names wherever they shorten the diff."""
     theirs, ours = (parameters_of(each.function) for each in (donor, code))
     names = {old.arg: new.arg for old, new in zip(theirs, ours, strict=False)}
     if donor.function.name != code.function.name:
         names[donor.function.name] = code.function.name
     best = _grafted(code, donor, names)
-    unused = [
-        name for name in local_names(code.function) if name not in local_names(donor.function)
-    ]
-    for old in (
-        name for name in local_names(donor.function) if name not in local_names(code.function)
-    ):
+    our_locals, their_locals = local_names(code.function), local_names(donor.function)
+    unused = [name for name in our_locals if name not in their_locals]
+    for old in (name for name in their_locals if name not in our_locals):
         for new in (name for name in unused if name not in names.values() and old not in names):
             renamed = _grafted(code, donor, names | {old: new})
             if best and renamed and _size(renamed) < _size(best):

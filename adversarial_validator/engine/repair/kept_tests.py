@@ -1,4 +1,4 @@
-"""A repair must keep the project's own tests passing."""
+"""Checks that a repair keeps the project's own tests passing."""
 
 import ast
 import time
@@ -8,18 +8,14 @@ from dataclasses import replace
 from adversarial_validator.engine.run.budget import Budget
 from adversarial_validator.project.testing.chosen import run_for
 from adversarial_validator.project.testing.given import on_disk
-from adversarial_validator.project.testing.running import (
-    OUT_OF_TIME,
-    Ending,
-    TestOutcome,
-)
+from adversarial_validator.project.testing.running import OUT_OF_TIME, Ending, TestOutcome
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.files import SourceFile, parse_module
 from adversarial_validator.source.outline import functions_in
 from adversarial_validator.source.targets import Target
 
 MOST_TRIED = 6
-"""Repairs whose tests fail. After so many, no more are offered."""
+"""Once this many repairs have broken a test, no more are offered."""
 _SECONDS = 30.0
 
 
@@ -38,7 +34,7 @@ class KeptTests:
         self._verdicts: dict[str, bool] = {}
 
     def pass_on(self, source: str) -> bool:
-        """`source` is the whole module. The time is not taken from the function's budget."""
+        """Return whether the tests pass on this source of the module. The budget is paused."""
         if source not in self._verdicts:
             if sum(not verdict for verdict in self._verdicts.values()) >= MOST_TRIED:
                 return False
@@ -50,6 +46,7 @@ class KeptTests:
         return self._verdicts[source]
 
     def _broken_by(self, source: str) -> list[str]:
+        """Return the tests that fail on this source, unless they fail on the original too."""
         if not self._passing:
             return []
         original = self._target.file.text

@@ -1,4 +1,4 @@
-"""Choosing among the repairs that pass their trial. One is offered only if evidence singles it out.
+"""Chooses among the repairs that pass their trial. One is offered only if evidence favours it.
 
 "It no longer crashes" and "it fits one example" do not say what the right results are.
 """
@@ -26,6 +26,8 @@ MIN_VALUES = 2
 
 @dataclass(frozen=True)
 class Candidate:
+    """A repair that has passed its trial."""
+
     code: Outline
     method: RepairMethod
     rank: Rank = Rank.RARE
@@ -34,13 +36,14 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Choice:
+class RepairChoice:
     candidate: Candidate | None = None
     open_call: str | None = None
-    """With no candidate, a call whose right result would tell the repairs apart."""
+    """If none was chosen, a call whose right result would tell the repairs apart."""
 
 
 def small_edit_candidates(trial: Trial) -> list[Candidate]:
+    """Return the repairs that take only one small edit."""
     subject, code = trial.subject, trial.subject.code
     donors = subject.references.written
     edits = copying_edits(code) if trial.is_about_state else edits_to_try(subject, donors)
@@ -69,7 +72,7 @@ def _suspect_lines(trial: Trial) -> set[int]:
     }
 
 
-def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice:
+def choose(trial: Trial, candidates: Sequence[Candidate]) -> RepairChoice:
     """Take the smallest repair that trusted values, references or the lack of rivals vouch for."""
     crashes = {each: trial.crashes(each.code) for each in candidates}
     fewest = min((ordinary for ordinary, _ in crashes.values()), default=0)
@@ -77,9 +80,9 @@ def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice:
     methods = list(RepairMethod)
     rivals.sort(key=lambda c: (methods.index(c.method), crashes[c], c.rank, _size(c.code)))
     if not rivals:
-        return Choice()
+        return RepairChoice()
     if vouched := next((each for each in rivals if not trial.unvouched_change(each.code)), None):
-        return Choice(vouched)
+        return RepairChoice(vouched)
     votes = {each: _agreeing_references(trial, each) for each in rivals}
     leaders = [each for each in rivals if votes[each] == max(votes.values())]
     best, *others = leaders
@@ -88,9 +91,9 @@ def choose(trial: Trial, candidates: Sequence[Candidate]) -> Choice:
         # A less usual edit is no reason to doubt the calls that the best one leaves alone.
         calls = changed if other.rank > best.rank else trial.scenarios
         if call := separating_call(repaired, other.code, calls, trial.runner):
-            return Choice(open_call=call)
+            return RepairChoice(open_call=call)
     call = None if votes[best] else _unpinned_call(trial, best, changed)
-    return Choice(open_call=call) if call else Choice(best)
+    return RepairChoice(open_call=call) if call else RepairChoice(best)
 
 
 def _size(code: Outline) -> int:
@@ -104,18 +107,18 @@ def _agreeing_references(trial: Trial, candidate: Candidate) -> int:
         return 0
     evidence = Evidence(repaired, trial.ordinary, trial.runner)
     shown = {bug.scenario for bug in trial.bugs if bug.scenario}
-    groups = (evidence.groups[each] for each in evidence.supporters if each in others)
-    return sum(not group.failures and shown <= group.agreed for group in groups)
+    ballots = (evidence.groups[each] for each in evidence.supporters if each in others)
+    return sum(not ballot.failures and shown <= ballot.agreed for ballot in ballots)
 
 
 def _unpinned_call(trial: Trial, candidate: Candidate, changed: Sequence[Scenario]) -> str | None:
-    """Return a call that shows the trusted values to leave the repaired lines open, if they do."""
+    """Return a call whose result the trusted values leave open in the repaired lines, if any."""
     code = candidate.code
     lines = _changed_lines(trial.subject.code, code)
     # Among the hundreds of rare edits, some fit any one value by chance.
-    mended = sum(values_in(check) for check, _ in trial.broken)
+    values_fixed = sum(values_in(check) for check, _ in trial.broken)
     enough = MIN_VALUES if candidate.rank is Rank.RARE else 1
-    if mended < enough or trial.values_that_run(code, lines) < MIN_VALUES:
+    if values_fixed < enough or trial.values_that_run(code, lines) < MIN_VALUES:
         return trial.unvouched_change(code)
     mutants = [mutant for mutant in mutants_of(code) if mutant.line in lines]
     repaired = trial.subject.with_code(code)

@@ -1,4 +1,4 @@
-"""Putting a proposed repair on trial. Expected values are frozen when the trial opens."""
+"""The trial that a proposed repair must pass."""
 
 import ast
 from collections.abc import Collection, Sequence
@@ -29,6 +29,8 @@ _REFERENCES = (Origin.USER_REFERENCE, Origin.MODEL_REFERENCES)
 
 
 class Trial:
+    """Tests repairs against one judgement. Expected values are frozen when the trial opens."""
+
     def __init__(
         self, subject: Subject, scenarios: Sequence[Scenario], runner: Runner, judgement: Judgement
     ) -> None:
@@ -49,8 +51,8 @@ class Trial:
     def _undisputed(self) -> list[Scenario]:
         """Return the calls that a repair must leave as they are.
 
-        A property or a crash is judged on every call, so the others are sound. A wrong example
-        casts doubt on calls that it does not name, and then the rivals show which those are.
+        A property or a crash is judged on every call, so the calls that passed are sound. A broken
+        example or reference casts doubt on calls that it does not name, so then none is returned.
         """
         if self.subject.trusted or any(
             check in self.subject.examples or check.origin in _REFERENCES
@@ -65,7 +67,10 @@ class Trial:
         ]
 
     def _demands(self) -> list[Demand]:
-        """Put first what the code breaks, as most edits break that too."""
+        """Return what the quick screen asks of a repair.
+
+        The checks that the code breaks come first, since most edits break those too.
+        """
         wrong = [*(check for check, _ in self.broken[:8]), *(bug.check for bug in self.bugs)]
         demands = dict(map(demand_of, wrong))
         outcomes = self.runner.run_checks(self.subject, self.checks)
@@ -97,7 +102,7 @@ class Trial:
         return [*(outcome for _, outcome in self.broken), *shown]
 
     def admits(self, code: Outline) -> bool:
-        """Whether it meets every trusted value, and keeps all that nothing disputes."""
+        """Return whether the repair meets every trusted value, and keeps undisputed behaviour."""
         repaired, runner = self.subject.with_code(code), self.runner
         if runner.screen(repaired.program, [""], self.demands, 0.1) != [None]:
             return False
@@ -116,10 +121,11 @@ class Trial:
         )
 
     def cuts_lines_off(self, code: Outline) -> bool:
-        """Such an edit has only moved the fault beyond our inputs."""
-        return self._unrun(self.subject.with_code(code)) > self._unrun(self.subject)
+        """Return whether more statements now go unrun, so that the edit may only hide the fault."""
+        repaired = self.subject.with_code(code)
+        return self._unrun_statements(repaired) > self._unrun_statements(self.subject)
 
-    def _unrun(self, version: Subject) -> int:
+    def _unrun_statements(self, version: Subject) -> int:
         """Count the statements that no input runs."""
         stated = self.runner.run_checks(version, version.examples)
         run = lines_run([*self.runner.observe(version, self.scenarios).values(), *stated])
@@ -127,7 +133,7 @@ class Trial:
         return sum(isinstance(node, ast.stmt) and node.lineno not in run for node in nodes)
 
     def unvouched_change(self, code: Outline) -> str | None:
-        """Return an ordinary call whose result it changes, though no trusted value says to what."""
+        """Return an ordinary call that the repair changes, and that has no trusted value."""
         if self.subject.trusted or self.is_about_state:
             return None  # `admits` has compared every call with the reference, or with the code.
         repaired, vouched = self.subject.with_code(code), {check.call for check in self.checks}
@@ -136,15 +142,12 @@ class Trial:
         for scenario, outcome in after.items():
             if scenario in self._before and not agree(self._before[scenario], outcome):
                 return scenario.call
-        is_of_type = all(bug.finding.fault is Fault.WRONG_TYPE for bug in self.bugs)
-        return (
-            None
-            if is_of_type
-            else separating_call(repaired, self.subject.code, others, self.runner)
-        )
+        if all(bug.finding.fault is Fault.WRONG_TYPE for bug in self.bugs):
+            return None
+        return separating_call(repaired, self.subject.code, others, self.runner)
 
     def changed_by(self, code: Outline) -> list[Scenario]:
-        """Return the ordinary calls that it may change. A method's may differ in state alone."""
+        """Return the ordinary calls that the repair changes. For a method, any call may be one."""
         after = self.runner.observe(self.subject.with_code(code), list(self._before))
         is_method = bool(self.subject.domain.signature.receiver)
         return [each for each in after if is_method or differences(self._before[each], after[each])]
@@ -159,17 +162,15 @@ class Trial:
         )
 
     def crashes(self, code: Outline) -> tuple[int, int]:
-        """Count them on ordinary inputs, and on the edges that a guard may be there for."""
-        edges = spread(
-            [each for each in self.scenarios if not self.subject.validity(each)], MAX_EDGES
-        )
-        ordinary, doubtful = (
-            sum(map(has_failed, self.runner.observe(self.subject.with_code(code), each).values()))
-            for each in (spread(self.ordinary, MAX_EDGES * 2), edges)
-        )
-        return ordinary, doubtful
+        """Count the repair's crashes on ordinary inputs, and its crashes on doubtful ones."""
+        repaired = self.subject.with_code(code)
+        edges = [each for each in self.scenarios if not self.subject.validity(each)]
+        ordinary = self.runner.observe(repaired, spread(self.ordinary, MAX_EDGES * 2))
+        doubtful = self.runner.observe(repaired, spread(edges, MAX_EDGES))
+        return sum(map(has_failed, ordinary.values())), sum(map(has_failed, doubtful.values()))
 
     def _keeps_the_rest(self, repaired: Subject) -> bool:
+        """Return whether the repair leaves alone the results and effects that nothing disputes."""
         if self.subject.trusted or self.is_about_state:
             return True
         original = self.subject.program
@@ -181,9 +182,8 @@ class Trial:
             for c, _ in self.broken
         ):
             return True
-        runs = ReferencePair(
-            original, repaired, self.runner, spread(self.ordinary, MAX_EDGES * 2)
-        ).runs
+        sample = spread(self.ordinary, MAX_EDGES * 2)
+        runs = ReferencePair(original, repaired, self.runner, sample).runs
         had_effects = any(
             o.changed_arguments or o.printed or o.fake_calls for o in self._before.values()
         )
@@ -194,7 +194,7 @@ class Trial:
         )
 
     def keeps_untested_code(self, code: Outline) -> bool:
-        """No evidence speaks for changing a statement that no input has run."""
+        """Return whether the repair keeps the statements that no input ran, and so none blames."""
         subject, runner = self.subject, self.runner
         searched = runner.observe(subject, self.scenarios).values()
         outcomes = [*searched, *runner.run_checks(subject, self.checks)]
@@ -207,21 +207,16 @@ class Trial:
         )
 
     def is_equivalent(self, code: Outline, admitted: Outline) -> bool:
+        """Return whether `code` passes the trial too, and behaves like an admitted repair."""
         version = self.subject.with_code(code)
-        return self.admits(code) and not separating_call(
-            version, admitted, self.ordinary, self.runner
-        )
+        if not self.admits(code):
+            return False
+        return not separating_call(version, admitted, self.ordinary, self.runner)
 
     def _special_cases(self, code: Outline) -> bool:
-        """The repair newly tests for the very argument of a failing call."""
-        known = {
-            *map(render, (*self.subject.words.numbers, *self.subject.words.strings)),
-            "0",
-            "1",
-            "''",
-            "[]",
-            "None",
-        }
+        """Return whether the repair cheats, by testing for the very argument of a failing call."""
+        words = self.subject.words
+        known = {*map(render, (*words.numbers, *words.strings)), "0", "1", "''", "[]", "None"}
         known |= _compared_values([self.subject.code, *self.subject.references.written])
         calls = [check.call for check, _ in self.broken] + [bug.finding.call for bug in self.bugs]
         failing = filter(None, map(self.subject.domain.signature.input_in, calls[:20]))
@@ -230,7 +225,7 @@ class Trial:
 
 
 def values_in(check: Check) -> int:
-    """A doctest such as `f(1), f(2)` states several at once."""
+    """Count the values that a check states. A doctest such as `f(1), f(2)` states two."""
     return len(getattr(expression_in(check.call), "elts", [check]))
 
 

@@ -1,1 +1,1 @@
-"""Which tests a result gets. `reports.pytest_file` writes them out."""
+"""Chooses the tests that a result gets. `reports.pytest_file` writes them out."""

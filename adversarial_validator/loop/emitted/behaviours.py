@@ -1,11 +1,11 @@
-"""A few words for a test's name, from what its call was seen to do."""
+"""Finds a few words for a test's name, from what its call was seen to do."""
 
 import ast
 import re
 
 from adversarial_validator.engine.compare.follow_ups import RESULT
 from adversarial_validator.engine.run.subject import Subject
-from adversarial_validator.loop.emitted.cases import Case
+from adversarial_validator.loop.emitted.cases import CandidateCase
 from adversarial_validator.sandbox.values import SUMMARY, parse
 from adversarial_validator.source.outline import last_name, walk_body
 
@@ -23,8 +23,8 @@ _COMPARISONS: dict[type, str] = {
 }
 
 
-def behaviour_of(subject: Subject, case: Case) -> str:
-    """Such as "after pause" or "when attempts is below 0". Empty if nothing stands out."""
+def behaviour_of(subject: Subject, case: CandidateCase) -> str:
+    """Return words such as "after pause" or "when n is below 0", or "" if nothing stands out."""
     if condition := _last_condition(subject, case):
         return f"when {condition}"
     told = parse(case.effects.expected) if case.effects else None
@@ -36,18 +36,18 @@ def behaviour_of(subject: Subject, case: Case) -> str:
             "set up" if "__set" in s.name else s.name for s in case.scenario.steps
         )
         return f"after {' and '.join(list(names)[-2:])}"
-    looks = (look.removeprefix(f"{SUMMARY}(") for look in case.changed)
-    paths = (re.split(r"[(),]", look)[0] for look in looks)
+    probes = (probe.removeprefix(f"{SUMMARY}(") for probe in case.changed)
+    paths = (re.split(r"[(),]", probe)[0] for probe in probes)
     if changed := [path.rpartition(".")[2] for path in paths if path != RESULT]:
         return f"changes {' and '.join(list(dict.fromkeys(changed))[:2])}"
-    if case.looks and case.outcome.value == "None" and not case.outcome.changed_arguments:
+    if case.probes and case.outcome.value == "None" and not case.outcome.changed_arguments:
         return "changes nothing"
     values = case.scenario.values if case.scenario else {}
     return next((f"with no {name}" for name in values if values[name] in ([], {}, "", None)), "")
 
 
-def _last_condition(subject: Subject, case: Case) -> str:
-    """The last that held, if it can be said in a few words."""
+def _last_condition(subject: Subject, case: CandidateCase) -> str:
+    """Describe the last `if` condition that held, if a few words can say it."""
     held = [
         node
         for node in walk_body(subject.code.function)

@@ -36,28 +36,31 @@ REPEATS = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class CandidateCase:
+    """A check that the code meets, and that may be chosen as a test."""
+
     check: Check
     outcome: Outcome
-    """Of the function's own call, whatever the check looks at afterwards."""
+    """The outcome of the function's own call, whatever the check probes afterwards."""
     scenario: Scenario | None = None
-    """None where the check is somebody's word, and so is not ours to reword."""
-    looks: tuple[str, ...] = ()
-    """The expressions whose values the check holds, after the call."""
+    """None for a trusted value, whose call must stay as it is."""
+    probes: tuple[str, ...] = ()
+    """The expressions that the check evaluates after the call."""
     effects: Check | None = None
-    """What the check's call does to its fakes."""
+    """A check of what the call writes, or of what it does to its fakes."""
     changed: tuple[str, ...] = ()
-    """The looks that show something else before the call."""
+    """The probes whose values the call changes."""
 
     @property
     def checks(self) -> list[Check]:
         return [self.check, self.effects] if self.effects else [self.check]
 
 
-def trusted_cases(subject: Subject, checks: Sequence[Check], runner: Runner) -> list[Case]:
+def trusted_cases(subject: Subject, checks: Sequence[Check], runner: Runner) -> list[CandidateCase]:
+    """Return a case for each trusted value that the code meets and a test file can hold."""
     steady = steady_checks(subject, runner)
     return [
-        Case(check, outcome)
+        CandidateCase(check, outcome)
         for check, outcome in zip(checks, runner.run_checks(subject, checks), strict=True)
         if holds(check, outcome)
         and (not subject.variability or check in steady)
@@ -67,7 +70,8 @@ def trusted_cases(subject: Subject, checks: Sequence[Check], runner: Runner) -> 
 
 def recorded_cases(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner
-) -> Iterator[Case]:
+) -> Iterator[CandidateCase]:
+    """Yield cases that pin what the code does now on these scenarios."""
     outcomes = runner.observe(subject, scenarios)
     refused = [each for each, outcome in outcomes.items() if outcome.deliberate]
     too_soon = _refused_before_the_call(subject, refused, runner)
@@ -77,11 +81,11 @@ def recorded_cases(
             if not is_writable(subject, check, outcome):
                 check = _shorter(subject, scenario, check, outcome)
             if check.expected or not outcome.exception:
-                yield Case(check, outcome, scenario)
+                yield CandidateCase(check, outcome, scenario)
 
 
 def inner_checks(subject: Subject, runner: Runner) -> Iterator[Check]:
-    """Yield what the functions that it returns give, when the project's tests call them."""
+    """Yield checks of the functions that the subject returns, as the project's tests call them."""
     for scenario, outcome in runner.observe(subject, subject.domain.inner_calls).items():
         check = check_from(scenario.call, outcome, Origin.CURRENT_BEHAVIOUR)
         if has_answer(outcome) and not (outcome.touched_files or subject.variability):
@@ -94,7 +98,7 @@ def inner_checks(subject: Subject, runner: Runner) -> Iterator[Check]:
 def _refused_before_the_call(
     subject: Subject, refused: Sequence[Scenario], runner: Runner
 ) -> set[Scenario]:
-    """By a constructor of an argument, or by an earlier step."""
+    """Return the scenarios that an argument's constructor or an earlier step refused."""
     own, signature = body_lines(subject.code.function), subject.domain.signature
     outcomes = runner.observe(subject, refused)
     late = [each for each in outcomes if each.steps and own & lines_run([outcomes[each]])]
@@ -113,7 +117,7 @@ def _refused_before_the_call(
 
 
 def _shorter(subject: Subject, scenario: Scenario, check: Check, outcome: Outcome) -> Check:
-    """Of a long iterator, the first items. Of anything else, only that it returns."""
+    """Check only the first items of a long iterator, or else only that the call returns."""
     items = parse(outcome.value) if outcome.is_iterator else None
     is_plain = isinstance(subject.code.function, ast.FunctionDef) and not scenario.steps
     if isinstance(items, list) and is_plain and not subject.code.is_context_manager:
@@ -136,8 +140,9 @@ def asserting(subject: Subject, checks: Sequence[Check], runner: Runner) -> Iter
             yield check
             continue
         *earlier, last = steps_of(check.call)
-        looks = [f"{SUMMARY}({last})"] * (not subject.variability) + [f"type({last}).__name__"]
-        for call in (in_order(*earlier, look) for look in looks):
+        type_name = f"type({last}).__name__"
+        probes = [type_name] if subject.variability else [f"{SUMMARY}({last})", type_name]
+        for call in (in_order(*earlier, probe) for probe in probes):
             first, *others = runner.run_again(subject.program, [call] * REPEATS)
             pinned = replace(check, call=call, expectation=Expectation.EQUALS, expected=first.value)
             ran = (each for each in (first, *others) if each.status is not Status.NOT_RUN)
@@ -148,15 +153,15 @@ def asserting(subject: Subject, checks: Sequence[Check], runner: Runner) -> Iter
 
 
 def effect_names(outcomes: Collection[Outcome]) -> set[str]:
-    """The fakes' methods that the function tells something, and never asks."""
+    """Return the fakes' methods that are only ever called for their effects, never as queries."""
     calls = [c for o in outcomes if len(o.fake_calls) < MAX_FAKE_CALLS for c in o.fake_calls]
     return {call.name for call in calls} - {call.name for call in calls if not is_effect(call)}
 
 
 def with_effects(
-    subject: Subject, cases: Sequence[Case], names: Collection[str], runner: Runner
-) -> list[Case]:
-    """Add a check of what each call writes, or else of what it tells the fakes' methods `names`."""
+    subject: Subject, cases: Sequence[CandidateCase], names: Collection[str], runner: Runner
+) -> list[CandidateCase]:
+    """Add a check of what each call writes, or else of its calls to the fakes' methods `names`."""
     calls = {}
     for case in () if subject.code.is_context_manager else cases:
         if case.scenario and case.outcome.wrote:
@@ -179,7 +184,7 @@ def with_effects(
 def is_writable(
     subject: Subject, check: Check, outcome: Outcome, most: int = MAX_EXPECTED_CHARS
 ) -> bool:
-    """A test file can hold the expected value, which is no longer than a reader would bear."""
+    """Return whether a test file can hold the expected value, at a length that is fit to read."""
     is_long = len(check.expected) > max(most, 2 * len(check.call)) and not check.doctest
     if outcome.touched_files or is_long or SCRATCH in check.expected:
         return False

@@ -1,4 +1,4 @@
-"""Hypothesis properties for the emitted tests: rules that held on every input that we tried."""
+"""Makes Hypothesis tests of the properties that held on every input that we tried."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ from adversarial_validator.engine.oracles.properties.stated import assertions_of
 from adversarial_validator.engine.run.coverage import total_coverage
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
-from adversarial_validator.loop.emitted.realism import Realism
+from adversarial_validator.loop.emitted.familiarity import Familiarity
 from adversarial_validator.project.spec.properties import OLD, RESULT
 from adversarial_validator.records import Expectation, Property
 from adversarial_validator.sandbox import Status
@@ -31,31 +31,32 @@ DRAWS = 300
 def properties_of(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, *, guesses: bool
 ) -> Iterator[Property]:
-    """Those that the user stated, and with `guesses` a round trip that was seen to hold."""
+    """Yield the properties that the user stated, and with `guesses` a round trip that held."""
     if not (guesses or subject.statement.properties or subject.statement.keeps_arguments):
         return
     outcomes = runner.observe(subject, scenarios)
     is_quick = sum(o.seconds for o in outcomes.values()) < QUICK_CALL_SECONDS * len(outcomes)
     is_safe = not runner.stalled_calls and len(outcomes) >= MIN_INPUTS
     is_safe = is_safe and not any(o.touched_files or o.wrote for o in outcomes.values())
-    # New inputs run outside the sandbox, so no branch may hold what we have never seen it do.
+    # Hypothesis runs new inputs outside the sandbox, so we must have seen what every branch does.
     if not (is_quick and is_safe) or total_coverage(subject, scenarios, runner).missed:
         return
     trips = round_trips(subject, scenarios, runner) if guesses else ()
     holding = [assertion for assertion, truth in trips if all(truth.values())]
-    assertions = [*assertions_of(subject), *holding[:1]]
-    keeps = bool(subject.statement.keeps_arguments)
-    keeps = keeps and not any(outcome.changed_arguments for outcome in outcomes.values())
-    if not (assertions or keeps):
+    assertions: list[Assertion | None] = [*assertions_of(subject), *holding[:1]]
+    changes_arguments = any(outcome.changed_arguments for outcome in outcomes.values())
+    if subject.statement.keeps_arguments and not changes_arguments:
+        assertions.append(None)
+    if not assertions:
         return
     valid = [s for s in subject.plain(outcomes) if outcomes[s].status is Status.RETURNED]
-    realism = Realism(subject)
-    valid.sort(key=lambda each: (each not in subject.domain.examples, realism.rank(each)))
+    familiarity = Familiarity(subject)
+    valid.sort(key=lambda each: (each not in subject.domain.examples, familiarity.rank(each)))
     is_iterator = any(outcome.is_iterator for outcome in outcomes.values())
     # Free text should be of every kind, and the fields of an object of the familiar kinds.
     has_text = any(isinstance(value, str) for each in valid[:1] for value in each.values.values())
-    familiar = [each for each in valid if not realism.oddness(each).texts]
-    for assertion in [*assertions, *[None] * keeps]:
+    familiar = [each for each in valid if not familiarity.oddness(each).texts]
+    for assertion in assertions:
         for sources in (valid, familiar) if has_text else (familiar, valid):
             if found := _property(subject, assertion, sources, runner, is_iterator):
                 yield found
@@ -69,13 +70,12 @@ def _property(
     runner: Runner,
     is_iterator: bool,
 ) -> Property | None:
-    """With no assertion, it is that the arguments stay as they were."""
+    """Return a property that holds on fresh draws like `sources`, or else None.
+
+    With no assertion, the property is that the arguments stay as they were.
+    """
     # Hypothesis is slow to import, and bad input should not wait for it.
-    from adversarial_validator.loop.emitted.strategies import (
-        NoStrategyError,
-        draws_of,
-        spanning,
-    )
+    from adversarial_validator.loop.emitted.strategies import NoStrategyError, draws_of, spanning
 
     signature, conditions = subject.domain.signature, _conditions(subject)
     expression = assertion.expression if assertion else "True"
@@ -106,15 +106,16 @@ def _property(
 
 
 def _conditions(subject: Subject) -> tuple[str, ...]:
-    """The stated limits, which a strategy's round numbers may overstep."""
+    """Return the stated preconditions and bounds, which a strategy's round numbers may overstep."""
     return (*subject.statement.preconditions, *map(str, subject.domain.bounds))
 
 
 def _holds_on(
     subject: Subject, assertion: Assertion | None, scenarios: list[Scenario], runner: Runner
 ) -> bool:
-    domain = subject.domain
-    for condition in _conditions(subject):
+    """Return whether each valid scenario returns, has no effects, and meets the assertion."""
+    domain, conditions = subject.domain, _conditions(subject)
+    for condition in conditions:
         calls = [truth_call(domain.signature, each, condition) for each in scenarios]
         answers = [outcome.value for outcome in runner.run(subject.program, calls)]
         if not all(answers):
@@ -125,7 +126,7 @@ def _holds_on(
     if not all(map(domain.admits, scenarios)):
         return False
     outcomes = runner.observe(subject, scenarios)
-    is_complete = len(outcomes) >= max(len(scenarios), MIN_INPUTS * bool(_conditions(subject)), 1)
+    is_complete = len(outcomes) >= max(len(scenarios), MIN_INPUTS if conditions else 1)
     if not is_complete or any(
         o.status is not Status.RETURNED or o.touched_files or o.wrote or o.changed_arguments
         for o in outcomes.values()
@@ -136,6 +137,8 @@ def _holds_on(
 
 
 class _WithoutOld(ast.NodeTransformer):
+    """Replaces `old(x)` with `x`."""
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
         is_old = isinstance(node.func, ast.Name) and node.func.id == OLD and node.args
         return self.generic_visit(node.args[0] if is_old else node)

@@ -1,4 +1,4 @@
-"""Building objects as a person would: no argument at its default, and few names where it fits."""
+"""Shortens constructor calls as a person would: no default arguments, and few keywords."""
 
 import ast
 from collections.abc import Sequence
@@ -20,6 +20,7 @@ _PARAMETERS = (
     "getattr(getattr({0}, '__dataclass_fields__', {{}}).get(p.name), 'default_factory', None)]) "
     "for p in __import__('inspect').signature({0}).parameters.values()]"
 )
+"""An expression that lists each parameter's name, whether it is required, and its default."""
 
 
 class _Constructor(NamedTuple):
@@ -28,6 +29,7 @@ class _Constructor(NamedTuple):
 
 
 def shortened(subject: Subject, checks: Sequence[Check], runner: Runner) -> list[Check]:
+    """Return the checks, with each constructor call in them shortened."""
     trees = {text: expression_in(text) for check in checks for text in (check.call, check.expected)}
     calls = [node for tree in trees.values() if tree for node in ast.walk(tree) if _builds(node)]
     names = sorted({ast.unparse(node.func) for node in calls if isinstance(node, ast.Call)})
@@ -54,6 +56,7 @@ def shortened(subject: Subject, checks: Sequence[Check], runner: Runner) -> list
 
 
 def _builds(node: ast.AST) -> bool:
+    """Return whether the node calls one of the user's classes, with keyword arguments only."""
     match node:
         case ast.Call(func=ast.Name(id=name), args=[], keywords=[_, *_]):
             return name[0].isupper() and name not in (*HELPERS, *KNOWN_CONSTRUCTORS)

@@ -1,4 +1,4 @@
-"""A Hypothesis strategy that spans some values: as text for the tests, and as draws to try."""
+"""Builds a Hypothesis strategy that spans some values, both as source text and to draw from."""
 
 import datetime
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ MAX_NUMBER = 1_000
 
 
 class NoStrategyError(Exception):
-    pass
+    """No strategy that we can write spans the values."""
 
 
 class Strategy(NamedTuple):
@@ -33,7 +33,10 @@ def draws_of(strategies: Mapping[str, Strategy], most: int) -> list[dict[str, ob
 
 
 def spanning(values: Sequence[Any], *, is_field: bool = False) -> Strategy:
-    """The first values should be the most familiar. A field's text is only ever one of those."""
+    """Return a strategy for values like these, of which the most familiar should come first.
+
+    With `is_field`, a string is sampled from those given and never made up.
+    """
     kinds: dict[object, list[Any]] = {}
     for value in values:
         kind = value.name if isinstance(value, Construct) else type(value)
@@ -79,7 +82,7 @@ def _call(name: str, *arguments: object, **options: int) -> Strategy:
 
 
 def _ends(numbers: Sequence[float]) -> tuple[int, int]:
-    """Round numbers, and none of a sign that is not among them."""
+    """Return round bounds for the numbers, which allow zero or negatives only if those occur."""
     modest = [number for number in numbers if abs(number) <= MAX_NUMBER]
     if not modest:
         raise NoStrategyError

@@ -1,4 +1,4 @@
-"""Choosing the tests to emit: one for each distinct reason."""
+"""Chooses the tests to emit, so that each is there for a distinct reason."""
 
 import ast
 import builtins
@@ -19,7 +19,7 @@ from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.engine.run.variability import SURROUNDINGS, defaulted_variables
 from adversarial_validator.loop.emitted.behaviours import behaviour_of
 from adversarial_validator.loop.emitted.cases import (
-    Case,
+    CandidateCase,
     asserting,
     effect_names,
     inner_checks,
@@ -66,13 +66,16 @@ def select_suite(
     bugs: Sequence[Failure],
     note: Callable[[str], None],
     *,
-    is_mended: bool,
+    is_clean: bool,
     searched: bool,
     thorough: bool = False,
 ) -> Suite:
-    """`bugs` are all that were found; `is_mended` says that none of them still stands."""
-    recorded = runner.observe(subject, scenarios) if is_mended and searched else {}
-    # The project has the tests that it wrote, so those need no second copy.
+    """Return tests of the bugs, the examples and the properties, and enough to kill the mutants.
+
+    `bugs` has every bug that was found, and `is_clean` says that the code now has none of them.
+    """
+    recorded = runner.observe(subject, scenarios) if is_clean and searched else {}
+    # The project's own tests need no second copy.
     theirs = {e.call for e in subject.statement.examples if thorough and ".py:" in e.place}
     vouched = [check for check in trusted if not (recorded and check.call in theirs)]
     by_call = {case.check.call: case for case in trusted_cases(subject, vouched, runner)}
@@ -89,10 +92,10 @@ def select_suite(
         note(_CALLS_LEFT_OUT.format(cases[0].check.call))
         cases = []
     unset = defaulted_variables(subject, runner) if thorough and cases else ()
-    if unset:  # The tests can say that they are for a machine without them.
+    if unset:  # The tests can unset these variables, and then the results do not vary.
         subject = replace(subject, variability=None)
     by_call = {case.check.call: case for case in cases}
-    tests = {bug.check.call: _sharpened(bug.check, by_call, is_mended) for bug in bugs}
+    tests = {bug.check.call: _sharpened(bug.check, by_call, is_clean) for bug in bugs}
     for check in subject.examples if searched else trusted:
         if (case := by_call.get(check.call)) and not case.scenario:
             tests.setdefault(check.call, _named(subject, case, check, "stated example"))
@@ -103,10 +106,10 @@ def select_suite(
     for check in inner_checks(subject, runner) if recorded else ():
         tests.setdefault(check.call, check)
 
-    mutants = mutants_of(subject.code) if is_mended and not subject.variability else []
+    mutants = mutants_of(subject.code) if is_clean and not subject.variability else []
     fixed = [by_call[call] for call, check in tests.items() if call in by_call and check.expected]
     others = [case for case in cases if case.check.call not in tests and searched]
-    duties = _duties(subject, runner, fixed, others, mutants, thorough=thorough and is_mended)
+    duties = _duties(subject, runner, fixed, others, mutants, thorough=thorough and is_clean)
     if cases and not (tests or duties):
         duties = {cases[0]: Duty({"": "smallest ordinary input"})}
     for case, duty in duties.items():
@@ -122,9 +125,8 @@ def select_suite(
     private += [each.call for each in properties if _holds_secret(each)]
     if private:
         note(_SECRETS_LEFT_OUT.format(private[0]))
-    outcomes = dict(
-        zip((c.call for c in trusted), runner.run_checks(subject, trusted), strict=True)
-    )
+    trusted_calls = [check.call for check in trusted]
+    outcomes = dict(zip(trusted_calls, runner.run_checks(subject, trusted), strict=True))
     outcomes |= {scenario.call: outcome for scenario, outcome in recorded.items()}
     if left_out := [call for call, o in outcomes.items() if o.touched_files and call not in tests]:
         note(_CALLS_LEFT_OUT.format(min(left_out, key=len)))
@@ -160,12 +162,13 @@ def _with_import_facts(
 def _duties(
     subject: Subject,
     runner: Runner,
-    fixed: Sequence[Case],
-    others: Sequence[Case],
+    fixed: Sequence[CandidateCase],
+    others: Sequence[CandidateCase],
     mutants: Sequence[Edit],
     *,
     thorough: bool,
-) -> dict[Case, Duty]:
+) -> dict[CandidateCase, Duty]:
+    """Choose the cases that take a new branch or kill a new mutant, and say what each is for."""
     facts_of = partial(_branches_taken, runner.branches(subject.program))
     chooser = Chooser(subject, runner, facts_of, TIME_SHARE_OF_MUTANTS)
     if thorough and not subject.variability:
@@ -178,7 +181,7 @@ def _duties(
     )
 
 
-def _branches_taken(branches: Sequence[Branch], case: Case) -> dict[Hashable, str]:
+def _branches_taken(branches: Sequence[Branch], case: CandidateCase) -> dict[Hashable, str]:
     arcs = case.outcome.arcs
     return {b: f"takes a branch at line {b.line}" for b in branches if (b.line, b.to_line) in arcs}
 
@@ -189,7 +192,7 @@ def suite_of(
     stalled: Collection[str],
     properties: Sequence[Property] = (),
 ) -> Suite:
-    """Needs no sandbox, so it also serves when a run is cut short."""
+    """Return a suite of these checks. It needs no sandbox, so it works after an error too."""
     program = subject.program
     checks = [check for check in checks if not _holds_secret(check)]
     properties = [each for each in properties if not _holds_secret(each)]
@@ -223,7 +226,7 @@ def suite_of(
 
 
 def _holds_secret(test: Check | Property) -> bool:
-    """Only the sandbox can put a masked part back. A whole variable, the test can."""
+    """Return whether the test has part of a secret masked, which only the sandbox can restore."""
     return bool(PART_MARK.search(repr(test)))
 
 
@@ -234,8 +237,8 @@ def _positional(subject: Subject) -> Iterator[str]:
             yield parameter.name
 
 
-def _has_unseen_calls(subject: Subject, cases: Sequence[Case]) -> bool:
-    """A constant from the environment may lead to lines that did not run here, and that act."""
+def _has_unseen_calls(subject: Subject, cases: Sequence[CandidateCase]) -> bool:
+    """Return whether a line that never ran makes a call, as it might in another environment."""
     seen = lines_run([case.outcome for case in cases])
     harmless = vars(builtins).keys() - {"open"}
     return any(
@@ -246,7 +249,8 @@ def _has_unseen_calls(subject: Subject, cases: Sequence[Case]) -> bool:
     )
 
 
-def _as_steady_test(subject: Subject, case: Case, check: Check, reason: str) -> Check:
+def _as_steady_test(subject: Subject, case: CandidateCase, check: Check, reason: str) -> Check:
+    """Return the check as a test. If results vary, it only asserts that the call returns."""
     if subject.variability and check.expectation is not Expectation.RAISES:
         return Check(
             (case.scenario or case.check).call,
@@ -258,15 +262,18 @@ def _as_steady_test(subject: Subject, case: Case, check: Check, reason: str) -> 
     return _named(subject, case, check, reason)
 
 
-def _named(subject: Subject, case: Case, check: Check, reason: str) -> Check:
+def _named(subject: Subject, case: CandidateCase, check: Check, reason: str) -> Check:
     check = replace(check, reason=reason, behaviour=behaviour_of(subject, case))
     is_of_the_result = check.call == (case.scenario or case.check).call
     return as_test(check, reason, case.outcome) if is_of_the_result else check
 
 
-def _sharpened(check: Check, cases: dict[str, Case], is_mended: bool) -> Check:
-    """A repair may mend a crash by refusing the input, and then the test must expect that."""
-    if not (is_mended and (case := cases.get(check.call))):
+def _sharpened(check: Check, cases: dict[str, CandidateCase], is_clean: bool) -> Check:
+    """Return a bug's test, updated with what the repaired code does.
+
+    A repair may fix a crash by refusing the input, and then the test must expect that refusal.
+    """
+    if not (is_clean and (case := cases.get(check.call))):
         return check
     known = case.check
     is_telling = known.expectation is Expectation.RAISES or not case.scenario
@@ -276,6 +283,7 @@ def _sharpened(check: Check, cases: dict[str, Case], is_mended: bool) -> Check:
 
 
 def _imports(subject: Subject, texts: Sequence[str]) -> Iterator[str]:
+    """Yield the import statements that these expressions need."""
     nodes = [node for node in map(expression_in, texts) if node]
     called = {
         last_name(n)

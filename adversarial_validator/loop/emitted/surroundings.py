@@ -1,4 +1,4 @@
-"""What the emitted tests need around them, to pass under the project's own pytest."""
+"""Works out what the emitted tests need around them to pass under the project's own pytest."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,6 +20,7 @@ _HAS_HYPOTHESIS = "__import__('importlib.util').util.find_spec('hypothesis') is 
 def runnable(
     properties: list[Property], subject: Subject, runner: Runner, note: Callable[[str], None]
 ) -> list[Property]:
+    """Return the properties, or none if the project's Python lacks Hypothesis."""
     if properties and runner.run(subject.program, [_HAS_HYPOTHESIS])[0].value != "True":
         note("The tests leave out the properties, as your Python has no Hypothesis to run them.")
         return []
@@ -27,6 +28,7 @@ def runnable(
 
 
 def with_surroundings(suite: Suite, subject: Subject, runner: Runner) -> Suite:
+    """Add the warnings, module state, time zone and set-up that the tests must allow for."""
     program = subject.program
     calls = [check.call for check in suite.checks if not check.guarded]
     outcomes = runner.run(program, calls, measure=True)
@@ -46,18 +48,17 @@ def with_surroundings(suite: Suite, subject: Subject, runner: Runner) -> Suite:
 
 
 def _with_setup(suite: Suite, subject: Subject, runner: Runner) -> Suite:
-    """pytest itself loads the plugins and `conftest.py`. The test file must do the rest."""
+    """Add the part of the project's set-up that pytest's plugins and `conftest.py` do not do."""
     program = subject.program
     assert program.path
     settings = configuration_for(project_root(program.path.parent), program.path.parent)
     importer = str(parse(runner.run(program, ["__spec__.loader.imported_by"])[0].value))
-    is_cycle = (
-        importer.rpartition(".")[2] in program.source and importer.replace(".", "_").isidentifier()
-    )
+    is_module = importer.replace(".", "_").isidentifier()
+    is_cycle = is_module and importer.rpartition(".")[2] in program.source
     return replace(
         suite,
         is_set_up=True,
-        first_imports=tuple(filter(None, [settings.setup_module, importer * is_cycle])),
+        first_imports=tuple(filter(None, [settings.setup_module, importer if is_cycle else ""])),
         manage_script=str(settings.manage_script or ""),
     )
 

@@ -1,1 +1,1 @@
-"""Running a function as it is and as it was at a git revision, for `--against` and `review`."""
+"""Compares a function with its version at a git revision, for `--against` and `review`."""

@@ -1,4 +1,4 @@
-"""Changed code in which the compared calls would not notice a mistake.
+"""Finds changed code in which the compared calls would not notice a mistake.
 
 That a changed line ran proves little, as it can give the same answer by luck. So it is mutated,
 and the same calls must catch each mutant.
@@ -25,7 +25,7 @@ MAX_MUTANTS = 40
 MAX_RUN_IN_FULL = 8
 MAX_CALLS = 120
 _AT_BOUNDARY = "(lambda a, b: 1 // 0 if 'True' in repr(a == b) else a {} b)(({}), ({}))"
-"""It fails if the operands are equal, or are arrays that are equal somewhere."""
+"""A comparison that raises if its operands are equal, or are arrays that are equal somewhere."""
 _LOG_LEVELS = ("debug", "info", "warning", "error", "exception", "critical")
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 
@@ -55,6 +55,7 @@ def blind_spot(side: TreeVersion, other: Outline, scenarios: Sequence[Scenario])
 
 
 def _mutants(code: Outline, other: Outline) -> Iterator[Edit]:
+    """Yield mutants of the parts of `code` that `other` lacks."""
     novel = novel_nodes(code, other)
     for function in (code.function, *code.helpers):
         scope = Scope(code, function, Vocabulary())
@@ -63,7 +64,7 @@ def _mutants(code: Outline, other: Outline) -> Iterator[Edit]:
         if not own:
             continue
         orderings = list(orderings_in(own))
-        # `a > b` and `a >= b` may be equally right, so it is enough that `a == b` was tried.
+        # `a > b` and `a >= b` may be equally right, so it is enough that some call has `a == b`.
         for node in orderings:
             parts = _SIGNS[type(node.ops[0])], *map(scope.text, (node.left, *node.comparators))
             yield scope.replace(node, _AT_BOUNDARY.format(*parts), Rank.COMMON)
@@ -86,5 +87,5 @@ def _holds(span: tuple[int, int], edit: Edit) -> bool:
 
 
 def _is_logging(node: ast.AST) -> bool:
-    """What is logged is no part of behaviour, so no call could catch a mutant there."""
+    """Return whether the statement logs. Logs are not compared, so no call kills a mutant there."""
     return isinstance(node, ast.Expr) and last_name(node.value) in _LOG_LEVELS

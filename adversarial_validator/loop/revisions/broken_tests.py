@@ -1,4 +1,4 @@
-"""A test that passed on the earlier version and fails now is a difference in its own right."""
+"""Finds the tests that passed on the earlier version and fail now, which proves a difference."""
 
 import sys
 import time
@@ -19,15 +19,15 @@ SECONDS = 20.0
 @dataclass(frozen=True)
 class FailingTests:
     broken: tuple[str, TestOutcome] | None = None
-    """One that passed before, and how it fails now."""
+    """A test that passed before, and how it fails now."""
     unexplained: Sequence[str] = ()
-    """Those that are not known to have failed before the change too."""
+    """The tests that are not known to have failed before the change too."""
 
 
 def judge_failing(
     versions: Versions, touched: ChangedFunction, failing: Sequence[str]
 ) -> FailingTests:
-    """`failing` are the tests that reach the new version and fail, and files that cannot run."""
+    """Run the `failing` tests on the earlier version. A file that cannot run may be among them."""
 
     def run(target: Target, tests: Sequence[str]) -> dict[str, TestOutcome]:
         python = str(versions.python or sys.executable)

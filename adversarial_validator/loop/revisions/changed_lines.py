@@ -1,4 +1,4 @@
-"""The statements that must run before two versions of a function can be said to agree."""
+"""Finds the statements that must run before two versions of a function can be said to agree."""
 
 import ast
 from collections.abc import Collection, Iterator
@@ -12,27 +12,26 @@ _BLOCKS = ast.stmt | ast.ExceptHandler | ast.match_case
 def changed_lines(
     code: Outline, other: Outline, altered: Collection[str] = (), apart: Collection[str] = ()
 ) -> set[int]:
-    """In `code` and its module's helpers: those that `other` lacks, or that use an `altered` name.
+    """Return the lines of `code` and its helpers that `other` lacks, or that use `altered` names.
 
-    The helpers in `apart` are compared by themselves.
+    The helpers in `apart` are left out, since they are compared by themselves.
     """
     theirs, used = functions_in(other.tree), {*code.own_parts, *code.dependencies}
     lines: set[int] = set()
     for name, function in functions_in(code.tree).items():
         if function is code.function or (function in used and name not in apart):
-            twin = other.function if function is code.function else theirs.get(name)
+            counterpart = other.function if function is code.function else theirs.get(name)
             own = list(_steps(function))
-            texts = [
-                [text for _, text, _ in steps] for steps in ((twin and _steps(twin)) or (), own)
-            ]
-            for _, _, start, end in differing(*texts, autojunk=False):
+            old_texts = [text for _, text, _ in _steps(counterpart)] if counterpart else []
+            new_texts = [text for _, text, _ in own]
+            for _, _, start, end in differing(old_texts, new_texts, autojunk=False):
                 lines.update(line for line, _, _ in own[start:end])
             lines.update(line for line, _, names in own if not names.isdisjoint(altered))
     return lines - {0}
 
 
 def _steps(node: ast.AST, depth: int = 0) -> Iterator[tuple[int, str, set[str]]]:
-    """For each statement less its blocks: the line that shows that it ran, its text, its names."""
+    """Yield for each statement the line which shows that it ran, and its head's text and names."""
     children = list(ast.iter_child_nodes(node))
     head = [child for child in children if not isinstance(child, _BLOCKS)]
     inner = [child for child in children if isinstance(child, _BLOCKS) and not _is_inert(child)]
@@ -54,7 +53,7 @@ def _without_annotations(arguments: ast.arguments) -> Iterator[ast.AST]:
 
 
 def _is_inert(node: ast.AST) -> bool:
-    """Python makes no code for it."""
+    """Return whether Python compiles the statement to nothing, so that it never shows as run."""
     match node:
         case ast.Expr(value=ast.Constant()) | ast.AnnAssign(value=None):
             return True

@@ -40,10 +40,12 @@ class Survivor(NamedTuple):
 
 
 class ChangedPair(Pair[TreeVersion]):
+    """A pair that also knows which lines changed, and whether the compared calls ran them."""
+
     def __init__(
         self, touched: ChangedFunction, old: TreeVersion, new: TreeVersion, *, is_exact: bool
     ) -> None:
-        """With `is_exact`, nothing that the new version says of itself excuses it from a call."""
+        """With `is_exact`, the new version must match even on calls that it now rules out."""
         super().__init__(old, new)
         self.touched, self.is_exact = touched, is_exact
         codes = old.subject.original, new.subject.original
@@ -55,7 +57,7 @@ class ChangedPair(Pair[TreeVersion]):
 
     @property
     def compares_names(self) -> bool:
-        """Callers in other modules may pass a public function's arguments by name."""
+        """Whether callers in other modules may pass the arguments by name."""
         name = self.old.subject.code.function.name
         is_public = not name.startswith("_") or name in CONSTRUCTORS
         return self.is_exact and is_public and not self.old.subject.code.name.startswith("_")
@@ -67,7 +69,7 @@ class ChangedPair(Pair[TreeVersion]):
 
     @cached_property
     def keeps_contract(self) -> bool:
-        """The docstring and the annotations say what they said. Parameters may be added."""
+        """Whether the docstring and the annotations are unchanged. Parameters may be added."""
         old, new = (_annotations(side) for side in (self.old, self.new))
         return self.keeps_docstring and all(new.get(n, old[n]) == old[n] for n in old)
 
@@ -77,7 +79,7 @@ class ChangedPair(Pair[TreeVersion]):
 
     @property
     def missed_lines(self) -> tuple[list[int], list[int]]:
-        """The changed ones of the old version and of the new that no compared call ran."""
+        """The changed lines that no compared call ran, in the old version and in the new."""
         # A few calls that were never varied can show a difference, but cannot rule one out.
         unvaried = self.old.subject.domain.inner_calls
         runs = [run for run in self.runs if self._counts(run) and run.scenario not in unvaried]
@@ -85,7 +87,11 @@ class ChangedPair(Pair[TreeVersion]):
         return sorted(old), sorted(self._changed["new"] - lines_run(run.after for run in runs))
 
     def _counts(self, run: Run) -> bool:
-        """A call that looked for files or variables may do more elsewhere. Mutants show that."""
+        """Return whether the run counts as coverage.
+
+        A call that touched files may do more outside the sandbox. In an exact comparison it still
+        counts, since a surviving mutant would reveal the gap.
+        """
         return self.is_exact or not run.after.touched_files
 
     @property
@@ -96,14 +102,14 @@ class ChangedPair(Pair[TreeVersion]):
         return replace(new.subject, variability=varies)
 
     def unproved(self, earlier: str) -> str:
-        """In words, what keeps the calls so far from showing that the versions are alike."""
+        """Say why the calls so far do not show that the versions are alike, or "" if they do."""
         if not any(has_answer(run.before) and self._counts(run) for run in self.runs):
             return "no call of ours runs it in the sandbox"
-        old, new = (", ".join(map(str, lines)) for lines in self.missed_lines)
+        old, new = self.missed_lines
         if new:
-            return f"no call runs line{'s' * (',' in new)} {new}"
+            return f"no call runs {_lines_in_words(new)}"
         if old:
-            return f"no call runs what was line{'s' * (',' in old)} {old} at {earlier}"
+            return f"no call runs what was {_lines_in_words(old)} at {earlier}"
         if self.survivor:
             side, line = self.survivor.side, self.survivor.mutant.line
             place = f"line {line}" if side is self.new else f"what was line {line} at {earlier}"
@@ -111,7 +117,7 @@ class ChangedPair(Pair[TreeVersion]):
         return ""
 
     def line_to_blame(self, outcome: Outcome | None = None) -> int:
-        """Of the changed lines: the one that raised, or the first that ran, or the first."""
+        """Return the changed line that raised, or else the first that ran, or else the first."""
         function = self.new.subject.original.function
         own = set(range(first_line(function), last_line(function) + 1))
         changed, raised = self._changed["new"] & own, own & {outcome.line if outcome else 0}
@@ -123,7 +129,7 @@ class ChangedPair(Pair[TreeVersion]):
         outcomes = zip(self._changed.values(), (run.before, run.after), strict=True)
         return any(lines & lines_run([outcome]) for lines, outcome in outcomes)
 
-    def take_up_corpus(self) -> None:
+    def adopt_corpus(self) -> None:
         """Compare the versions on all that the search has found so far."""
         self.scenarios = [*self.old.corpus.scenarios, *self.old.subject.domain.inner_calls]
         for cached in ("runs", "plain_runs"):
@@ -148,9 +154,11 @@ def open_pair(
     *,
     is_exact: bool = False,
 ) -> Iterator[ChangedPair]:
+    """Open a sandbox for each version of the function, and yield the two as a pair."""
     assert touched.old
+    calls_only = _without_expectations(known)
     with (
-        open_version(versions, touched.old, budget, known.examples, _unjudged(known)) as old,
+        open_version(versions, touched.old, budget, known.examples, calls_only) as old,
         open_version(versions, touched.new, budget, known.examples, known.recorded) as new,
     ):
         imports = tuple(dict.fromkeys(old.subject.program.imports + new.subject.program.imports))
@@ -160,12 +168,17 @@ def open_pair(
         yield ChangedPair(touched, old, new, is_exact=is_exact)
 
 
-def _unjudged(known: Known) -> Recorded:
-    """What the tests now expect says nothing about the old version."""
+def _without_expectations(known: Known) -> Recorded:
+    """Keep only the calls, as what the tests now expect may not hold of the old version."""
     return {
         name: tuple(replace(example, expected="", expectation=None) for example in examples)
         for name, examples in known.recorded.items()
     }
+
+
+def _lines_in_words(lines: Sequence[int]) -> str:
+    noun = "line" if len(lines) == 1 else "lines"
+    return f"{noun} {', '.join(map(str, lines))}"
 
 
 def _annotations(side: TreeVersion) -> dict[str, str]:

@@ -1,6 +1,6 @@
-"""Checking one function against an earlier version of its project. It needs no model."""
+"""Checks one function against an earlier version of its project. No model is needed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from types import MappingProxyType
@@ -8,6 +8,7 @@ from types import MappingProxyType
 from adversarial_validator.agents.adversary import separating_attack
 from adversarial_validator.engine.compare.changes import Change
 from adversarial_validator.engine.compare.checks import check_for
+from adversarial_validator.engine.compare.pair import Run
 from adversarial_validator.engine.oracles.examples import broken_checks, contradiction
 from adversarial_validator.engine.oracles.judgement import EXPOSES, Failure
 from adversarial_validator.engine.run.budget import Budget
@@ -49,6 +50,11 @@ from adversarial_validator.source.outline import Outline, first_line, last_line
 
 ATTACKS = 2
 _MORE_INPUTS = "Give --example a call that does, or add a test."
+_STOPS = {
+    Verdict.BUG: StopReason.NO_REPAIR,
+    Verdict.PASSED: StopReason.PASSED,
+    Verdict.INCONCLUSIVE: StopReason.COVERAGE_PLATEAU,
+}
 
 
 @dataclass(frozen=True)
@@ -68,11 +74,12 @@ def run_comparison(
     listeners: Sequence[Listener] = (),
     models: Mapping[Role, Model] = MappingProxyType({}),
 ) -> Result:
-    """Ends with a `RunFinished` event, even when it then raises."""
+    """Compare the function with its earlier version. The last event is always `RunFinished`."""
     seconds = settings.time_budget or (SECONDS_WITH_MODEL if models else SECONDS_TO_COMPARE)
     budget = Budget(seconds, may_grow=settings.time_budget is None)
     context = RunContext(budget, models, settings.seed, listeners)
-    comparison = _Comparison(earlier, context, recording.failing.get(earlier.touched.new.name, ()))
+    failing_tests = recording.failing.get(earlier.touched.new.name, ())
+    comparison = _RevisionCheck(earlier, context, failing_tests)
     known = Known(examples, recording.calls)
     context.note(*recording.notes)
     try:
@@ -83,7 +90,7 @@ def run_comparison(
         with open_pair(
             earlier.versions, earlier.touched, context.budget, known, is_exact=True
         ) as pair:
-            comparison.make(pair, settings.seed)
+            comparison.compare(pair, settings.seed)
     except OutOfTimeError:
         comparison.end(StopReason.TIME_BUDGET, "Time ran out. Raise --time-budget.")
     except Exception as error:
@@ -95,7 +102,9 @@ def run_comparison(
     return result
 
 
-class _Comparison:
+class _RevisionCheck:
+    """Builds the result step by step, so that there is one however the run ends."""
+
     def __init__(self, earlier: Earlier, context: RunContext, failing_tests: Sequence[str]) -> None:
         self._earlier, self._failing_tests = earlier, failing_tests
         self._ref, self._context, target = earlier.ref, context, earlier.touched.new
@@ -114,7 +123,7 @@ class _Comparison:
         )
 
     def end(self, stop: StopReason, reason: str) -> None:
-        """End early. A test that broke is a verdict by itself."""
+        """Record why the run ended early, unless a broken test has already given a verdict."""
         if not self.result.has_bug:
             self._set(stop_reason=stop, reason=reason)
 
@@ -139,7 +148,7 @@ class _Comparison:
     def _bug(self) -> tuple[Verdict, str]:
         return Verdict.BUG, f"It no longer does what it did at {self._ref}."
 
-    def make(self, pair: ChangedPair, seed: int) -> None:
+    def compare(self, pair: ChangedPair, seed: int) -> None:
         if self._does_not_load(pair):
             return
         asker, earlier = self._context.asker, pair.old.subject.code
@@ -153,7 +162,7 @@ class _Comparison:
             is_brief = self.result.has_bug
             self._judge(pair, search.brief_changes() if is_brief else search.first_changes(attacks))
         except OutOfTimeError:
-            alike = sum(has_answer(r.before) and not r.differs for r in pair.finished_runs)
+            alike = len(_agreeing(pair.finished_runs))
             self._set(inputs_tried=len(pair.finished_runs), trusted_values=alike)
             agreed = f"It agreed with {self._ref} on {counted(alike, 'call')}"
             self.end(
@@ -164,7 +173,7 @@ class _Comparison:
         findings = tuple(self._finding(pair, change) for change in changes)
         if not any(finding.is_bug for finding in findings):
             findings += self.result.findings
-        alike = [run for run in pair.runs if has_answer(run.before) and not run.differs]
+        alike = _agreeing(pair.runs)
         subject, runner = pair.new.subject, pair.new.runner
         coverage = coverage_of(subject, [run.after for run in pair.runs], runner)
         self._context.emit(InputsTried(Role.ADVERSARY, len(pair.runs), (), coverage))
@@ -185,12 +194,13 @@ class _Comparison:
         )
         if pair.has_variable_parts:
             self._context.note("What depends on chance or the clock was not compared.")
-        self._write_tests(pair, changes, self._context.note)
+        self._write_tests(pair, changes)
 
     def _set(self, **fields: object) -> None:
         self.result = replace(self.result, **fields)  # type: ignore[arg-type]
 
     def _does_not_load(self, pair: ChangedPair) -> bool:
+        """Return whether either version fails to import, and if so record the verdict."""
         old, new = pair.old.load_failure(), pair.new.load_failure()
         self._set(cut_short=not (old or new))
         self.end(StopReason.ERROR, self.result.reason)
@@ -226,7 +236,7 @@ class _Comparison:
         return Verdict.PASSED, f"It agreed with {self._ref} on {counted(alike, 'call')}{lines}."
 
     def _broken_example(self, pair: ChangedPair) -> str | None:
-        """Both versions may contradict an example. One in a docstring is left to a plain check."""
+        """Describe a given example that both versions contradict. Any other only gets a note."""
         stated, given = pair.new.stated, {example.call for example in pair.new.subject.given}
         for check, outcome in broken_checks(stated, stated.examples, pair.new.runner):
             shown = contradiction(stated, check, outcome, Grade.CONFIRMED).finding
@@ -239,31 +249,25 @@ class _Comparison:
             self._context.note(words)
         return None
 
-    def _write_tests(
-        self, pair: ChangedPair, changes: Sequence[Change], note: Callable[[str], None]
-    ) -> None:
-        """Of what the earlier version gave."""
+    def _write_tests(self, pair: ChangedPair, changes: Sequence[Change]) -> None:
+        """Choose tests that expect what the earlier version gave."""
         origin, basis = Origin.USER_REFERENCE, f"It gave this at {self._ref}."
         bugs = [
             Failure(finding, replace(check_for(pair, change, origin, basis), reason=EXPOSES))
             for finding, change in zip(self.result.findings, changes, strict=False)
             if finding.is_bug and has_answer(change.run.before)
         ]
-        alike = [run for run in pair.runs if has_answer(run.before) and not run.differs]
-        alike.sort(key=lambda run: not pair.validity(run.scenario))
+        alike = sorted(_agreeing(pair.runs), key=lambda run: not pair.validity(run.scenario))
         checks = [check_from(run.call, run.before, origin, basis) for run in alike]
-        subject, runner = pair.steady_subject, pair.new.runner
+        subject, runner, note = pair.steady_subject, pair.new.runner, self._context.note
         self._set(suite=suite_of(subject, [bug.check for bug in bugs], runner.stalled_calls))
         self._context.budget.release_reserve()
         with suppress(OutOfTimeError, LoadError):
             suite = select_suite(
-                subject, (), runner, checks, bugs, note, is_mended=not changes, searched=True
+                subject, (), runner, checks, bugs, note, is_clean=not changes, searched=True
             )
             self._set(suite=suite)
 
 
-_STOPS = {
-    Verdict.BUG: StopReason.NO_REPAIR,
-    Verdict.PASSED: StopReason.PASSED,
-    Verdict.INCONCLUSIVE: StopReason.COVERAGE_PLATEAU,
-}
+def _agreeing(runs: Sequence[Run]) -> list[Run]:
+    return [run for run in runs if has_answer(run.before) and not run.differs]

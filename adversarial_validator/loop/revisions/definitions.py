@@ -1,4 +1,4 @@
-"""Comparing what changed outside the bodies of functions: classes, constants and lambdas."""
+"""Compares what changed outside the bodies of functions: classes, constants and lambdas."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -29,9 +29,11 @@ _PARAMETERS = "__import__('inspect').signature({}).parameters"
 
 @dataclass(frozen=True)
 class Compared:
+    """The result of comparing one top-level definition."""
+
     findings: tuple[Finding, ...] = ()
     is_alike: bool = False
-    """All of the change was compared, and nothing differs."""
+    """Whether all of the change was compared, and nothing differs."""
 
 
 def compare_definition(versions: Versions, gap: Gap, earlier: str, seed: int) -> Compared:
@@ -53,6 +55,8 @@ def compare_definition(versions: Versions, gap: Gap, earlier: str, seed: int) ->
 
 
 class _Definition:
+    """One top-level name, in the old and the new version of its module."""
+
     def __init__(
         self, versions: Versions, modules: tuple[Target, Target], budget: Budget, seed: int
     ) -> None:
@@ -61,7 +65,7 @@ class _Definition:
         self._old, self._new = (parts_of(m.file.text).get(self._name, []) for m in modules)
 
     def compare(self, member: str) -> Compared:
-        """`member` is the name itself, or else the one method of it that is to be compared."""
+        """Compare `member`, which is the name itself or one of its methods."""
         name, modules = self._name, self._modules
         if not self._old or not self._new:
             return self._methods(member)
@@ -117,14 +121,14 @@ class _Definition:
             return Compared(findings, not changes and not pair.unproved(""))
 
     def _is_data(self, old: TreeVersion, new: TreeVersion) -> bool:
-        """Whether it is only assigned, and its value is the same and can be seen whole."""
+        """Return whether the name is only assigned, and has the same literal value in both."""
         [before], [after] = old.again([self._name]), new.again([self._name])
         is_plain = all(isinstance(n, ast.Assign | ast.AnnAssign) for n in (*self._old, *self._new))
         is_seen = before.status is Status.RETURNED and not is_opaque(parse(before.value))
         return is_plain and is_seen and before.value == after.value and not before.is_iterator
 
     def _changes_only_at(self, lines: Sequence[int]) -> bool:
-        """Whether the two versions are the same but for the functions that begin there."""
+        """Return whether the versions differ only in the functions that begin at these lines."""
         old, new = (
             [_without_function(node, line) for node in nodes]
             for nodes, line in zip((self._old, self._new), lines, strict=True)
@@ -148,7 +152,7 @@ def _start_of(name: str, side: TreeVersion) -> int:
 
 
 def _first_difference(old: TreeVersion, new: TreeVersion, views: Sequence[str]) -> Finding | None:
-    """A view counts only if each version gives the same for it in another process."""
+    """Return a finding for the first expression that differs, and is steady across processes."""
     runs = [side.again(views, elsewhere=other) for side in (old, new) for other in (False, True)]
     for view, before, again, after, still in zip(views, *runs, strict=True) if views else ():
         is_steady = in_words(before) == in_words(again) and in_words(after) == in_words(still)

@@ -1,4 +1,4 @@
-"""The expressions and statements that only one version of a function has."""
+"""Finds the expressions and statements that only one version of a function has."""
 
 import ast
 from collections import Counter
@@ -11,7 +11,7 @@ _HAS_BLOCKS = ("body", "cases")
 
 
 def novel_nodes(code: Outline, other: Outline) -> list[ast.expr | ast.stmt]:
-    """Return those of `code` and its helpers that `other` lacks.
+    """Return the nodes of `code` and its helpers that `other` lacks.
 
     A variable that is assigned once stands for its value. So `total = a + b` and `return total`
     bring nothing new to `return a + b`.

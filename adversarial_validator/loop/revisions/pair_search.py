@@ -14,6 +14,7 @@ from adversarial_validator.engine.compare.changes import (
     direct_changes,
     sure_changes,
 )
+from adversarial_validator.engine.compare.pair import by_path
 from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.inputs.search import Search
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass, Source
@@ -32,7 +33,7 @@ from adversarial_validator.source.outline import Outline
 SEARCH_SECONDS = 12.0
 SEARCH_SHARE = 0.2
 KEPT_SHARE = 0.5
-"""Of the budget. No search runs into it, as following up on the calls takes time too."""
+"""The share of the budget that no search may use, since the follow-ups take time too."""
 MAX_SMALL_STALLS = 6
 AIMED_SCENARIOS = 250
 MORE_PASSES = 2
@@ -51,7 +52,7 @@ class PairSearch:
         self._subjects = {side: self._beside_the_other(side) for side in self._others}
 
     def first_changes(self, attacks: Iterable[Sequence[Scenario]] = ()) -> list[Change]:
-        """Search only until a difference is sure. A model's `attacks` are asked for late."""
+        """Search until a difference is sure. The model's `attacks` are consumed only if needed."""
         pair = self._pair
         for _ in self._explore(attacks):
             if sure := direct_changes(pair):
@@ -81,7 +82,7 @@ class PairSearch:
         self._draw_on(pair.old, [self._varied, self._extremes])
         yield
         for side, other in self._others.items():
-            self._climb_to_parting(side, other.subject.code)
+            self._climb_to_difference(side, other.subject.code)
             yield
         for _ in range(MORE_PASSES):
             for place, side in enumerate(self._others):
@@ -93,7 +94,7 @@ class PairSearch:
             yield
 
     def _chase_mutants(self) -> Iterator[None]:
-        """An input that catches a mutant is one on which the two versions may part too."""
+        """Seek inputs that kill surviving mutants, as the two versions may differ on those too."""
         pair, chased = self._pair, list[Survivor]()
         while pair.is_exact and not any(pair.missed_lines):
             pair.survivor = survivor = self._first_survivor()
@@ -102,7 +103,7 @@ class PairSearch:
             chased.append(survivor)
             code = survivor.side.subject.code
             mutated = Outline(survivor.mutant.applied_to(code), code.name)
-            self._climb_to_parting(survivor.side, mutated, self._varied)
+            self._climb_to_difference(survivor.side, mutated, self._varied)
             yield
 
     def _first_survivor(self) -> Survivor | None:
@@ -120,7 +121,8 @@ class PairSearch:
         with self._searching(side):
             self._searches[side].draw_on(sources, self._subjects[side])
 
-    def _climb_to_parting(self, side: TreeVersion, other: Outline, *more: Source) -> None:
+    def _climb_to_difference(self, side: TreeVersion, other: Outline, *more: Source) -> None:
+        """Search for inputs on which an expression of this version and of `other` differ."""
         if probed := side_by_side(side.subject.code, other):
             with self._searching(side):
                 subject = self._subjects[side].with_code(probed)
@@ -136,15 +138,14 @@ class PairSearch:
         return extreme_scenarios(search, self._reaching_the_change() or answered)
 
     def _reaching_the_change(self) -> list[Scenario]:
-        """Return scenarios that run a changed line, as many for each path."""
-        pair, paths = self._pair, dict[object, list[Scenario]]()
-        for run in dict.fromkeys([*pair.plain_runs, *pair.runs]):
-            if has_answer(run.before) and pair.runs_a_changed_line(run):
-                paths.setdefault((run.before.arcs, run.after.arcs), []).append(run.scenario)
-        return [each for path in paths.values() for each in spread(path, 6)]
+        """Return scenarios that run a changed line, a few for each path."""
+        pair = self._pair
+        runs = dict.fromkeys([*pair.plain_runs, *pair.runs])
+        reaching = (run for run in runs if has_answer(run.before) and pair.runs_a_changed_line(run))
+        return [run.scenario for path in by_path(reaching) for run in spread(path, 6)]
 
     def _beside_the_other(self, side: TreeVersion) -> Subject:
-        """Within one sandbox, the other version's text is the nearest thing to running it."""
+        """Return the subject with both versions' constants, and the other's code as a reference."""
         subject, other = side.subject, self._others[side].subject
         trusted = None if subject.program.setup else subject.with_code(other.code).program
         words = self._pair.old.subject.words + self._pair.new.subject.words
@@ -152,7 +153,7 @@ class PairSearch:
 
     @contextmanager
     def _searching(self, side: TreeVersion) -> Iterator[None]:
-        """Afterwards, each version has the scenarios of both."""
+        """Give one side's search its own budget, and then share what it found with the other."""
         runner, budget, other = side.runner, side.runner.budget, self._others[side]
         budget.check()
         runner.budget = _SearchBudget(budget, runner.stalled_calls)
@@ -164,11 +165,11 @@ class PairSearch:
         if list(domain.shapes) != list(side.subject.domain.shapes):
             found = list(filter(None, (domain.signature.input_in(each.call) for each in found)))
         other.corpus.add(other.subject, filter(domain.fits, found))
-        self._pair.take_up_corpus()
+        self._pair.adopt_corpus()
 
 
 class _SearchBudget(Budget):
-    """It also runs out once the function keeps stalling on small inputs, as each costs a wait."""
+    """A budget that also runs out if the function keeps stalling on small inputs."""
 
     def __init__(self, whole: Budget, stalled: set[str]) -> None:
         super().__init__(whole.seconds / 2)  # Whatever it finds is run by the other version too.

@@ -1,4 +1,4 @@
-"""A copy of a function in which a branch is taken wherever the other version would part from it.
+"""Makes a copy of a function that takes a branch wherever the other version would differ from it.
 
 Where one version has `if a < b:` and the other `if a <= c:`, the copy first tests
 `a < b and not a <= c`, and the reverse. The search for missed branches then climbs to such inputs.
@@ -20,10 +20,10 @@ _OWN_SCOPE = ast.Lambda | ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.Di
 
 
 def side_by_side(code: Outline, other: Outline) -> Outline | None:
-    """Return None if no expression of `code` can be set beside one of `other`."""
+    """Return the copy of `code`, or None if there is no condition to add to it."""
     tests: dict[int, list[str]] = {}
     for ours, theirs in _counterparts(code.function, other.function):
-        tests.setdefault(id(ours), []).extend(_partings(ours, theirs))
+        tests.setdefault(id(ours), []).extend(_disagreements(ours, theirs))
     novel = set(novel_nodes(code, other))
     for statement, head in _heads(code.function):
         for node in orderings_in(_outside_inner_scopes(head)):
@@ -41,6 +41,8 @@ def side_by_side(code: Outline, other: Outline) -> Outline | None:
 
 
 class _Prober(ast.NodeTransformer):
+    """Inserts the given conditions before their statements, each as an empty `if`."""
+
     def __init__(self, tests: dict[int, list[str]]) -> None:
         self._tests, self._left = tests, MAX_PROBES
 
@@ -73,7 +75,7 @@ def _counterparts(ours: Function, theirs: Function) -> Iterator[tuple[ast.stmt, 
                 yield statement, match
 
 
-def _partings(ours: ast.stmt, theirs: ast.stmt) -> Iterator[str]:
+def _disagreements(ours: ast.stmt, theirs: ast.stmt) -> Iterator[str]:
     """Yield conditions under which the two statements evaluate to different values."""
     field = "test" if hasattr(ours, "test") else "value"
     whole = getattr(ours, field), getattr(theirs, field)
@@ -87,7 +89,7 @@ def _partings(ours: ast.stmt, theirs: ast.stmt) -> Iterator[str]:
 
 
 def _smallest_difference(one: ast.expr, two: ast.expr) -> tuple[ast.expr, ast.expr]:
-    """Descend for as long as the expressions differ in a single operand."""
+    """Return the innermost pair of operands that holds all of the difference."""
     ours, theirs = list(ast.iter_child_nodes(one)), list(ast.iter_child_nodes(two))
     if type(one) is type(two) and len(ours) == len(theirs) and not isinstance(one, _OWN_SCOPE):
         pairs = zip(ours, theirs, strict=True)
@@ -104,7 +106,7 @@ def _outside_inner_scopes(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _is_repeatable(node: ast.expr) -> bool:
-    """Whether it can stand alone in a condition, without suspending the call or binding a name."""
+    """Return whether it can stand alone in a condition, and neither suspends nor binds a name."""
     suspends = ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr
     is_whole = not isinstance(node, ast.Starred | ast.Slice | ast.FormattedValue)
     return is_whole and not any(isinstance(part, suspends) for part in ast.walk(node))

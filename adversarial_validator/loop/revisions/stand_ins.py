@@ -25,7 +25,7 @@ _BINDING = {"property", "classmethod"}
 
 
 def probe_of(module: Target) -> Target:
-    """A version is opened at a function, and the module may have none."""
+    """Add an empty function to the module, since a version can only be opened at a function."""
     return _with_text(module, PROBE, f"{module.file.text}\n\ndef {PROBE}(): ...\n")
 
 

@@ -48,7 +48,7 @@ class TreeVersion(Version):
 
     @cached_property
     def stated(self) -> Subject:
-        """With what the docstring and the project's tests say of particular calls."""
+        """The subject with checks for the examples in its docstring and in the project's tests."""
         return with_usable_examples(self.subject, self.runner, lambda *_: None)
 
     def observe(self, scenarios: Sequence[Scenario]) -> Outcomes:
@@ -62,7 +62,7 @@ class TreeVersion(Version):
         return [*map(self.tidied, outcomes)]
 
     def patiently(self, call: str) -> Outcome:
-        """A call that sleeps, or waits for its turn on a busy machine, has not hung."""
+        """Run the call with a long limit. One that only sleeps or waits counts as not run."""
         deadline = self.runner.budget.deadline
         [outcome] = self.sandbox.run(
             self.subject.program, [call], limit=HANG_SECONDS, deadline=deadline
@@ -85,13 +85,13 @@ class TreeVersion(Version):
         return replace(outcome, **tidied) if tidied else outcome
 
     def tidy(self, text: str) -> str:
-        """Without what differs between the two trees, or from one review to the next."""
+        """Remove the paths and addresses that differ between the trees, or between runs."""
         for tree in self._trees:
             text = text.replace(tree, PROJECT)
         return _WHEREABOUTS.sub("", text)
 
     def load_failure(self) -> str:
-        """Why the module does not import, if it does not."""
+        """Return why the module does not import, or "" if it does."""
         try:
             self.runner.load(self.subject.program)
         except LoadError as error:
@@ -107,6 +107,7 @@ def open_version(
     examples: Sequence[str] = (),
     recorded: Recorded = MappingProxyType({}),
 ) -> Iterator[TreeVersion]:
+    """Start a sandbox for the target's tree, and yield the version with seeds for its search."""
     budget.check()
     given: list[Example] = []
     for text in examples:

@@ -1,1 +1,1 @@
-"""Holding the code against expressions over its parameters and `result`."""
+"""Oracles that check properties: expressions over the parameters and `result`."""

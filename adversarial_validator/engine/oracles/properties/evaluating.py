@@ -1,4 +1,4 @@
-"""Running a property. It becomes an ordinary check, so repairs and tests need nothing new."""
+"""Evaluates a property. It becomes an ordinary check, so repairs and tests need nothing new."""
 
 import ast
 from collections.abc import Sequence
@@ -12,9 +12,8 @@ from adversarial_validator.engine.oracles.judgement import EXPOSES, Failure
 from adversarial_validator.engine.run.outcomes import Outcomes, in_words
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
-from adversarial_validator.project.spec.properties import RESULT as RESULT
 from adversarial_validator.records import Check, Expectation, Fault, Finding, Grade, Origin
-from adversarial_validator.sandbox import Status
+from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.source.outline import is_generator
 
 
@@ -27,20 +26,23 @@ class Assertion:
     basis: str
     """Why we believe it, as a sentence."""
     behaviour: str = ""
-    """For the name of its test."""
+    """A few words for the name of its test."""
 
 
-def check_of(
-    subject: Subject, assertion: Assertion, scenario: Scenario, *, is_iterator: bool = False
+def _check_of(
+    subject: Subject, assertion: Assertion, scenario: Scenario, outcome: Outcome
 ) -> Check:
-    """`is_iterator` says that the call returns one, though the function does not yield."""
-    result = partial(result_of, subject, is_iterator=is_iterator)
+    result = partial(result_of, subject, is_iterator=outcome.is_iterator)
     call = truth_call(subject.domain.signature, scenario, assertion.expression, result)
     return Check(call, Expectation.EQUALS, "True", assertion.origin, basis=assertion.basis)
 
 
-def result_of(subject: Subject, call: str, *, is_iterator: bool = False) -> str:
-    """It is awaited or entered. An iterator becomes a list, which can be read twice."""
+def result_of(subject: Subject, call: str, *, is_iterator: bool) -> str:
+    """Return an expression for the call's result, which is awaited or entered if need be.
+
+    An iterator becomes a list, so that a property can read it twice. `is_iterator` says that the
+    call returns one even though the function does not yield.
+    """
     function = subject.code.function
     yields, is_async = is_generator(function), isinstance(function, ast.AsyncFunctionDef)
     if subject.code.is_context_manager:
@@ -55,9 +57,9 @@ def result_of(subject: Subject, call: str, *, is_iterator: bool = False) -> str:
 def checks_of(
     subject: Subject, assertion: Assertion, scenarios: Sequence[Scenario], runner: Runner
 ) -> dict[Scenario, Check]:
-    """Where the function returns."""
+    """Return a check of the assertion for each scenario on which the function returns."""
     return {
-        scenario: check_of(subject, assertion, scenario, is_iterator=outcome.is_iterator)
+        scenario: _check_of(subject, assertion, scenario, outcome)
         for scenario, outcome in runner.judged(subject, scenarios).items()
         if outcome.status is Status.RETURNED
     }
@@ -66,7 +68,7 @@ def checks_of(
 def evaluations_of(
     subject: Subject, assertion: Assertion, scenarios: Sequence[Scenario], runner: Runner
 ) -> Outcomes:
-    """What the expression does, where the function returns."""
+    """Return the assertion's outcome for each scenario on which the function returns."""
     checks = checks_of(subject, assertion, scenarios, runner)
     outcomes = runner.run(subject.program, [check.call for check in checks.values()])
     return dict(zip(checks, outcomes, strict=True))
@@ -75,7 +77,7 @@ def evaluations_of(
 def truth_of(
     subject: Subject, assertion: Assertion, scenarios: Sequence[Scenario], runner: Runner
 ) -> dict[Scenario, bool]:
-    """Where the function returns, and the expression then has a value."""
+    """Return whether the assertion holds, for each scenario on which it has a value."""
     return {
         scenario: outcome.value == "True"
         for scenario, outcome in evaluations_of(subject, assertion, scenarios, runner).items()
@@ -83,17 +85,17 @@ def truth_of(
     }
 
 
-def breach_of(
+def counterexample(
     subject: Subject,
     assertion: Assertion,
     failing: Sequence[Scenario],
     runner: Runner,
     grade: Grade,
-    *,
-    shrinks: bool = True,
 ) -> Failure:
+    """Return the failure for the smallest input on which the assertion is false."""
+
     def still_failing(smaller: Sequence[Scenario]) -> list[Scenario]:
-        truth = truth_of(subject, assertion, smaller if shrinks else (), runner)
+        truth = truth_of(subject, assertion, smaller, runner)
         return [scenario for scenario, is_true in truth.items() if not is_true]
 
     scenario = smallest(subject, failing, still_failing)
@@ -112,5 +114,5 @@ def breach_of(
         assertion.basis,
         subject.code.function.lineno,
     )
-    check = check_of(subject, assertion, scenario, is_iterator=outcome.is_iterator)
+    check = _check_of(subject, assertion, scenario, outcome)
     return Failure(finding, replace(check, reason=EXPOSES), scenario)

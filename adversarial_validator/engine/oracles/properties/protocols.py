@@ -1,4 +1,4 @@
-"""What Python's data model requires of special methods that a class defines together."""
+"""Checks that a class's special methods agree with each other, as Python's data model requires."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,7 +8,7 @@ from adversarial_validator.engine.inputs.ancestry import known_calls, neighbours
 from adversarial_validator.engine.oracles.judgement import Judgement
 from adversarial_validator.engine.oracles.properties.evaluating import (
     Assertion,
-    breach_of,
+    counterexample,
     truth_of,
 )
 from adversarial_validator.engine.run.runner import Runner
@@ -35,20 +35,22 @@ _LAWS = {
     ("__ne__", "__eq__"): ("result is not ({0} == {1})", _ORDER),
     ("__eq__", "__hash__"): ("result is not True or hash({0}) == hash({1})", _HASH),
 }
-"""By the method that is called and the one that it must agree with. `{0}` is the instance."""
+"""Each law, by the method called and the one that it must agree with. `{0}` is the instance."""
 
 
 def judge_protocols(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
 ) -> Judgement:
-    for caller, law in () if known.bugs or subject.trusted else _laws(subject):
+    if known.bugs or subject.trusted:
+        return Judgement()
+    for caller, law in _laws(subject):
         own = subject.plain(scenarios) if caller is subject else []
-        truth = truth_of(caller, law, [*own, *_near_twins(caller)], runner)
+        truth = truth_of(caller, law, [*own, *_near_equal_pairs(caller)], runner)
         failing = [each for each in truth if not truth[each]]
-        # A law that mostly fails is not this class's: a mapping is not indexed by position.
+        # A law that mostly fails does not apply here. A mapping, say, is not indexed by position.
         applies = len(truth) - len(failing) >= max(MIN_HOLDING, len(failing))
         if failing and applies and not set(failing) & set(known_calls(caller, runner)):
-            failure = breach_of(caller, law, failing, runner, Grade.LIKELY)
+            failure = counterexample(caller, law, failing, runner, Grade.LIKELY)
             failure = failure if own else failure._replace(scenario=None)
             return Judgement((failure,), rules=(judge_protocols,), disputed=tuple(failing))
     return Judgement()
@@ -61,9 +63,9 @@ def _laws(subject: Subject) -> Iterator[tuple[Subject, Assertion]]:
     if subject.variability not in (None, SET_ORDER) or any(
         last_name(n) == "filter" or getattr(n, "ifs", ()) for n in walk_body(subject.code.function)
     ):
-        return  # It draws by chance, or leaves items out on purpose.
+        return  # Its results vary, or it leaves items out on purpose.
     for (called, other), (form, basis) in _LAWS.items():
-        # A hash cannot be judged alone, and it is as often the faulty one of its pair.
+        # `__hash__` has no law of its own, but it is as likely to be at fault as `__eq__`.
         is_involved = name == called or name == other == "__hash__"
         if is_involved and {f"{owner}.{called}", f"{owner}.{other}"} <= defined.keys():
             caller = subject if name == called else subject.sibling(f"{owner}.{called}")
@@ -71,8 +73,8 @@ def _laws(subject: Subject) -> Iterator[tuple[Subject, Assertion]]:
             yield caller, Assertion(expression, Origin.GENERAL_RULE, basis)
 
 
-def _near_twins(comparison: Subject) -> tuple[Scenario, ...]:
-    """An instance against itself with one part changed, as two drawn freely are seldom equal."""
+def _near_equal_pairs(comparison: Subject) -> tuple[Scenario, ...]:
+    """Compare an instance with itself and its near copies, as two random ones are seldom equal."""
     domain = comparison.domain
     if len(domain.shapes) != 2 or comparison.code.function.name == "__getitem__":
         return ()
@@ -82,4 +84,4 @@ def _near_twins(comparison: Subject) -> tuple[Scenario, ...]:
         domain.signature.input(dict.fromkeys(domain.shapes, instance))
         for instance in known or [simplest(domain.shapes[receiver])]
     ]
-    return tuple(twin for pair in pairs for twin in (pair, *neighbours(comparison, pair)))
+    return tuple(variant for pair in pairs for variant in (pair, *neighbours(comparison, pair)))

@@ -1,6 +1,6 @@
-"""A sibling undoes the function on most inputs, and not on some.
+"""Finds where another function of the module undoes this one on most inputs, but not on all.
 
-Nobody said that it must, since a formatter may round. So this is only ever a question.
+Nobody said that it must: a formatter may round, for example. So this is only ever a question.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from adversarial_validator.engine.inputs.ancestry import known_calls, spread
 from adversarial_validator.engine.oracles.judgement import Judgement
 from adversarial_validator.engine.oracles.properties.evaluating import (
     Assertion,
-    breach_of,
+    counterexample,
     truth_of,
 )
 from adversarial_validator.engine.run.runner import Runner
@@ -37,7 +37,7 @@ def judge_round_trips(
         if failing := [each for each in truth if not truth[each]]:
             basis = f"{assertion.basis} on {len(truth) - len(failing)} of {len(truth)} calls."
             assertion = replace(assertion, basis=basis)
-            return Judgement((breach_of(subject, assertion, failing, runner, Grade.QUESTION),))
+            return Judgement((counterexample(subject, assertion, failing, runner, Grade.QUESTION),))
     return Judgement()
 
 
@@ -63,13 +63,13 @@ def round_trips(
 
 
 def _candidates(subject: Subject) -> Iterator[Assertion]:
-    """Try the public functions that need one argument, nearest in the file first."""
+    """Yield a round trip through each public function of one argument, nearest first."""
     code = subject.code
     needed = [each.name for each in subject.domain.signature.parameters if not each.is_optional]
-    functions = functions_in(code.tree) if len(needed) == 1 else {}
-    for name in sorted(
-        functions, key=lambda name: abs(functions[name].lineno - code.function.lineno)
-    ):
+    if len(needed) != 1:
+        return
+    functions, line = functions_in(code.tree), code.function.lineno
+    for name in sorted(functions, key=lambda name: abs(functions[name].lineno - line)):
         if name != code.name and not functions[name].name.startswith("_"):
             sibling = Signature(Outline(code.source, name))
             takes = [each.name for each in sibling.parameters if not each.is_optional]

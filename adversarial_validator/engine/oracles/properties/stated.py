@@ -1,4 +1,4 @@
-"""The code breaks a property that the user stated."""
+"""Finds where the code breaks a property that the user stated."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,8 +7,8 @@ from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.oracles.judgement import EXPOSES, Failure, Judgement
 from adversarial_validator.engine.oracles.properties.evaluating import (
     Assertion,
-    breach_of,
     checks_of,
+    counterexample,
     evaluations_of,
     truth_of,
 )
@@ -28,7 +28,7 @@ def judge_properties(
         held = [each for each in truth if truth[each]]
         failing = [each for each in truth if not truth[each]]
         if failing and _grade(subject) is Grade.CONFIRMED:
-            failure = breach_of(subject, assertion, failing, runner, Grade.CONFIRMED)
+            failure = counterexample(subject, assertion, failing, runner, Grade.CONFIRMED)
             checks = checks_of(subject, assertion, [*failing, *held], runner).values()
             found += Judgement((failure,), (failure.check, *checks), disputed=tuple(failing))
         elif not truth and not truth_of(subject, assertion, scenarios, runner):
@@ -43,18 +43,19 @@ def judge_properties(
 def judge_breaches(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
 ) -> Judgement:
-    """For a repair, which must meet each property on every valid input."""
+    """Judge a repair, which must meet each property on every valid input."""
     for assertion in assertions_of(subject):
         truth = truth_of(subject, assertion, _valid(subject, scenarios), runner)
         if failing := [each for each in truth if not truth[each]]:
-            return Judgement((breach_of(subject, assertion, failing, runner, _grade(subject)),))
+            failure = counterexample(subject, assertion, failing, runner, _grade(subject))
+            return Judgement((failure,))
     return Judgement()
 
 
 def question_properties(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
 ) -> Judgement:
-    """A property is false on a doubtful input, or has no value on a valid one."""
+    """Ask about a property that is false on a doubtful input, or that raises on a valid one."""
     questions, valid = [], _valid(subject, scenarios)
     for assertion in () if known.bugs else assertions_of(subject):
         outcomes = evaluations_of(subject, assertion, _unanswered(subject, scenarios), runner)
@@ -76,18 +77,18 @@ def question_properties(
         elif failing:
             basis = f"{assertion.basis} Nothing you wrote says whether this input is allowed."
             doubted = replace(assertion, basis=basis)
-            questions.append(breach_of(subject, doubted, failing, runner, Grade.QUESTION))
+            questions.append(counterexample(subject, doubted, failing, runner, Grade.QUESTION))
     return Judgement(tuple(questions))
 
 
 def property_tests(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner
 ) -> Iterator[Check]:
-    """For each property, a small call and a large one on which it holds."""
+    """Yield tests of each property, on a small call and a large one where it holds."""
     for assertion in assertions_of(subject):
         truth = truth_of(subject, assertion, _valid(subject, scenarios) or scenarios, runner)
         held = [each for each in truth if truth[each]]
-        chosen = held[:1] + held[len(held) * 3 // 4 :][:1]
+        chosen = [held[0], held[len(held) * 3 // 4]] if held else []
         for check in checks_of(subject, assertion, chosen, runner).values():
             yield replace(check, reason="stated property")
 
@@ -112,6 +113,6 @@ def _valid(subject: Subject, scenarios: Sequence[Scenario]) -> list[Scenario]:
 
 
 def _unanswered(subject: Subject, scenarios: Sequence[Scenario]) -> list[Scenario]:
-    """An answer about one call makes an exception to a property."""
+    """Leave out the calls that the user has answered, since an answer overrides a property."""
     answered = {e.call for e in subject.given if e.expectation and ".py:" not in e.place}
     return [scenario for scenario in scenarios if scenario.call not in answered]

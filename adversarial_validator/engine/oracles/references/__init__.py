@@ -1,1 +1,1 @@
-"""Holding the code against implementations that a model wrote without seeing it."""
+"""Compares the code with references: implementations that a model wrote without seeing it."""

@@ -1,4 +1,4 @@
-"""Where the model's references disagree with the code, and what speaks for each of them."""
+"""Finds where the model's references disagree with the code, and weighs each dispute."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,12 +24,14 @@ from adversarial_validator.sandbox import Status
 from adversarial_validator.source.outline import Outline
 
 SURE_LEAD = 8.0
-"""A lead in log-odds beyond this says no more, and differs too much between models."""
+"""The cap on a lead in log-odds. A larger one says no more, and varies too much between models."""
 MIN_ANSWERED = 0.9
-"""The share of the code's results that a reference must also have, to stand for all of it."""
+"""The share of the code's results that a reference must also give, to count as a supporter."""
 
 
 class Realism(IntEnum):
+    """How likely a call is to be one that the author had in mind."""
+
     EDGE = -1
     ORDINARY = 0
     WRITTEN = 1
@@ -38,6 +40,8 @@ class Realism(IntEnum):
 
 @dataclass(frozen=True)
 class Dispute:
+    """One call on which a reference disagrees with the code."""
+
     reference: Outline
     scenario: Scenario
     signals: Signals
@@ -58,7 +62,7 @@ class Evidence:
         tried = [*with_follow_ups(subject, scenarios, runner), *smallest_first(self.test_calls)]
         self.outcomes = runner.judged(subject, tried)
         vote = ReferenceVote(subject, self.outcomes, runner)
-        self.groups = {each: vote.group_of([each]) for each in vote.references}
+        self.groups = {each: vote.ballot_of(each) for each in vote.references}
         """For each reference, its answers and where they differ from the code's."""
 
     def realism(self, scenario: Scenario) -> Realism:
@@ -73,17 +77,17 @@ class Evidence:
         returning = {s for s in self._ordinary if self.outcomes[s].status is Status.RETURNED}
         return [
             reference
-            for reference, group in self.groups.items()
-            if self._ordinary.isdisjoint(group.disputes)
-            and len(returning & group.answers.keys()) >= MIN_ANSWERED * len(returning) > 0
+            for reference, ballot in self.groups.items()
+            if self._ordinary.isdisjoint(ballot.disputes)
+            and len(returning & ballot.answers.keys()) >= MIN_ANSWERED * len(returning) > 0
         ]
 
     @cached_property
     def disputes(self) -> list[Dispute]:
-        """The strongest of each reference at each level of realism, likeliest first."""
+        """Each reference's strongest dispute at each level of realism, likeliest first."""
         found = []
-        for reference, group in self.groups.items():
-            differing = smallest_first([*group.disputes, *group.failures])
+        for reference, ballot in self.groups.items():
+            differing = smallest_first([*ballot.disputes, *ballot.failures])
             for realism in Realism:
                 votes = {
                     s: self._votes(reference, s) for s in differing if self.realism(s) is realism
@@ -100,18 +104,19 @@ class Evidence:
         return {test for test, outcome in zip(tests, outcomes, strict=True) if holds(test, outcome)}
 
     def check_on(self, reference: Outline, scenario: Scenario, basis: str) -> Check:
+        """Return a check that expects what the reference does on the scenario."""
         theirs, ours = self.groups[reference].answers[scenario], self.outcomes[scenario]
         if alike(theirs, ours):
             return check_from(scenario.call, theirs, Origin.MODEL_REFERENCES, basis)
         return check_of(Run(scenario, theirs, ours), Origin.MODEL_REFERENCES, basis)
 
     def vouched_by(self, reference: Outline, least: Realism) -> list[Scenario]:
-        """Return the calls on which it has an answer that the other references do not outvote."""
-        group = self.groups[reference]
-        agreed = group.agreed
+        """Return the calls, of at least this realism, on which the reference is not outvoted."""
+        ballot = self.groups[reference]
+        agreed = ballot.agreed
         return [
             scenario
-            for scenario in group.answers
+            for scenario in ballot.answers
             if self.realism(scenario) >= least
             if scenario in agreed or (votes := self._votes(reference, scenario))[0] >= votes[1]
         ]
@@ -119,22 +124,19 @@ class Evidence:
     def _votes(self, reference: Outline, scenario: Scenario) -> tuple[int, int]:
         """Count the other references that give its outcome, and those that give the code's."""
         theirs, ours = self.groups[reference].answers[scenario], self.outcomes[scenario]
-        others = [
-            g.answers.get(scenario) for each, g in self.groups.items() if each is not reference
-        ]
-        answers = list(filter(None, others))
-        return sum(alike(each, theirs) for each in answers), sum(
-            alike(each, ours) for each in answers
-        )
+        others = [ballot for each, ballot in self.groups.items() if each is not reference]
+        answers = [ballot.answers[scenario] for ballot in others if scenario in ballot.answers]
+        agreeing = sum(alike(each, theirs) for each in answers)
+        opposing = sum(alike(each, ours) for each in answers)
+        return agreeing, opposing
 
     def _signals(self, reference: Outline, scenario: Scenario) -> Signals:
-        subject, group = self._subject, self.groups[reference]
+        subject, ballot = self._subject, self.groups[reference]
         agreeing, opposing = self._votes(reference, scenario)
         tests = set(subject.references.tests)
         ours, theirs = self.passed_tests(subject.code), self.passed_tests(reference)
-        of_code, of_reference = (
-            subject.references.suspicion.get(v.source) for v in (subject.code, reference)
-        )
+        of_code = subject.references.suspicion.get(subject.code.source)
+        of_reference = subject.references.suspicion.get(reference.source)
         lead = 0.0 if of_code is None or of_reference is None else of_code - of_reference
         return Signals(
             agreeing=agreeing,
@@ -143,7 +145,7 @@ class Evidence:
             tests_failed=1 - len(theirs) / len(tests) if tests else 0.0,
             suspicion=max(-1.0, min(lead / SURE_LEAD, 1.0)),
             realism=self.realism(scenario),
-            closeness=len(self._ordinary & group.agreed) / max(len(self._ordinary), 1),
+            closeness=len(self._ordinary & ballot.agreed) / max(len(self._ordinary), 1),
             described=bool(subject.statement.text),
         )
 
@@ -158,7 +160,7 @@ class Evidence:
 
     @cached_property
     def _near_written(self) -> set[Scenario]:
-        """One change from a written call, other than to nothing or zero."""
+        """The scenarios one change from a seed, unless the change makes a part empty or zero."""
         subject = self._subject
         return {
             child

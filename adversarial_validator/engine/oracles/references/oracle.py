@@ -1,4 +1,4 @@
-"""Holding the code against the model's references, and asking for more while that matters."""
+"""Judges the code by the model's references, and asks for more while they could matter."""
 
 import math
 from collections.abc import Sequence
@@ -32,15 +32,15 @@ def judge_by_references(
     remaining = MAX_REFERENCES - subject.references.asked
     for dispute in evidence.disputes:
         if _best_case(dispute, remaining, suspicion=1.0) >= QUESTION:
-            # The server still holds the reference that it has just written, so that goes first.
-            # It then holds the code, on which the next prompts build.
+            # The reference goes first, as the server still has its prompt cached. That leaves the
+            # code in the cache, and the next prompts build on it.
             for version in (dispute.reference, subject.code):
                 if version.source not in subject.references.suspicion:
                     wanted = Suspect(version, dispute.scenario.call)
                     return Judgement(wants_suspicion_of=wanted, doubt=_UNSETTLED)
     leading = next(iter(evidence.disputes), None)
     strongest = next((each for each in evidence.disputes if each.signals.can_convict), None)
-    # One model's references share its mistakes in coding, which it often avoids in words.
+    # One model's references share its coding mistakes, which it often avoids when it reasons.
     is_upheld = subject.references.upheld.get(subject.code.source)
     if strongest and strongest.score >= LIKELY and not is_upheld:
         found = _believed(subject, evidence, strongest, runner)
@@ -65,12 +65,13 @@ def judge_by_references(
 
 
 def _best_case(dispute: Dispute, remaining: int, suspicion: float) -> float:
-    """Return its score if every reference that is still to come agreed with it."""
+    """Return the dispute's score if every reference that is still to come agreed with it."""
     signals = dispute.signals
     return score(signals._replace(agreeing=signals.agreeing + remaining, suspicion=suspicion))
 
 
 def _believed(subject: Subject, evidence: Evidence, dispute: Dispute, runner: Runner) -> Judgement:
+    """Return the judgement that follows if the dispute's reference is right."""
     failure = _failure(subject, evidence, dispute, runner, Grade.LIKELY)
     least = min(evidence.realism(dispute.scenario), Realism.ORDINARY)
     vouched = evidence.vouched_by(dispute.reference, least)
@@ -80,11 +81,13 @@ def _believed(subject: Subject, evidence: Evidence, dispute: Dispute, runner: Ru
 
 
 def _supported(subject: Subject, evidence: Evidence, runner: Runner) -> Judgement:
+    """Return the judgement that follows if the code is right wherever its supporters agree."""
     if not evidence.supporters:
         return Judgement(doubt=_UNSETTLED if evidence.disputes else None)
-    first, basis = evidence.supporters[0], f"An implementation written {subject.blind_source} gives"
-    group = evidence.groups[first]
-    agreed = smallest_first(s for s in group.agreed if evidence.realism(s) >= Realism.ORDINARY)
+    first = evidence.supporters[0]
+    basis = f"An implementation written {subject.blind_source} gives"
+    ballot = evidence.groups[first]
+    agreed = smallest_first(s for s in ballot.agreed if evidence.realism(s) >= Realism.ORDINARY)
     checks = tuple(evidence.check_on(first, each, f"{basis} this.") for each in agreed)
     # The references vote on results. Any other difference is worth a question if all show one.
     refused = [each for each, outcome in evidence.outcomes.items() if outcome.deliberate]

@@ -1,4 +1,4 @@
-"""How far to believe a reference that disagrees with the code.
+"""The rule for how far to believe a reference that disagrees with the code.
 
 The weights and cut-offs are fitted by `benchmark/fit.py`. Fit them again; do not adjust them.
 """
@@ -12,7 +12,7 @@ class Signals(NamedTuple):
     agreeing: float
     """How many other references give its outcome."""
     opposing: float
-    """How many give the code's."""
+    """How many other references give the code's outcome."""
     test_for: float
     """1 if one of the model's tests fails on the code and passes on the reference."""
     tests_failed: float
@@ -28,7 +28,7 @@ class Signals(NamedTuple):
 
     @property
     def can_convict(self) -> bool:
-        """An edge may be no valid input, and one reply with nothing behind it is only a guess."""
+        """Whether the input is ordinary, and a test or a second reference backs this one up."""
         return self.realism >= 0 and bool(self.agreeing or self.test_for)
 
 

@@ -1,4 +1,4 @@
-"""Where each of the model's references agrees with one version of the code, and where not."""
+"""Finds where each of the model's references agrees with one version of the code."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,15 +18,15 @@ from adversarial_validator.source.outline import Outline
 
 
 @dataclass(frozen=True)
-class ReferenceGroup:
+class Ballot:
     """One reference's outcomes, sorted by how the code's compare with them."""
 
     answers: Outcomes
-    """Wherever the reference has an opinion."""
+    """The reference's outcome on each scenario where it has an opinion."""
     disputes: tuple[Scenario, ...]
-    """Where the code gives another answer."""
+    """The scenarios on which the code gives another answer."""
     failures: tuple[Scenario, ...]
-    """Where the code gives none."""
+    """The scenarios on which the code gives no answer."""
 
     @property
     def agreed(self) -> set[Scenario]:
@@ -34,14 +34,14 @@ class ReferenceGroup:
 
 
 class ReferenceVote:
+    """Runs the references on the scenarios for which the code's outcomes are given."""
+
     def __init__(self, subject: Subject, outcomes: Outcomes, runner: Runner) -> None:
-        """`outcomes` are the code's, on the scenarios to compare."""
         self.references = () if subject.variability else subject.references.written
         self._subject, self._outcomes, self._runner = subject, outcomes, runner
         self._may_refuse = subject.statement.mentions(r"raises?|raising|\w*error|exception")
 
-    def group_of(self, members: Sequence[Outline]) -> ReferenceGroup:
-        [reference] = members
+    def ballot_of(self, reference: Outline) -> Ballot:
         answers, disputes, failures = {}, list[Scenario](), list[Scenario]()
         for scenario, theirs in self._answers(reference).items():
             outcome = self._outcomes[scenario]
@@ -51,10 +51,10 @@ class ReferenceVote:
                 answers[scenario] = theirs
                 if differs:
                     (disputes if has_answer(outcome) else failures).append(scenario)
-        return ReferenceGroup(answers, tuple(disputes), tuple(failures))
+        return Ballot(answers, tuple(disputes), tuple(failures))
 
     def _answers(self, reference: Outline) -> Outcomes:
-        """A reference that fails, or refuses where nothing says it may, has no opinion."""
+        """Return the reference's results, and its refusals if the docstring speaks of errors."""
         program = self._subject.with_code(reference).program
         outcomes = self._runner.consult(self._subject, program, list(self._outcomes))
         return {
@@ -65,7 +65,7 @@ class ReferenceVote:
         }
 
     def _is_excused(self, scenario: Scenario) -> bool:
-        """The code may refuse what a lenient reference accepts, unless the docstring names it."""
+        """Return whether the code may refuse this input, which a lenient reference accepts."""
         texts = [value for value in scenario.values.values() if isinstance(value, str)]
         is_named = bool(texts) and set(texts) <= set(self._subject.stated_words.strings)
         is_inside = self._subject.validity(scenario) >= Validity.FAMILIAR
@@ -76,16 +76,15 @@ class ReferenceVote:
 def with_follow_ups(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner
 ) -> list[Scenario]:
-    """Add the follow-ups that show a reference to leave another state behind than the code."""
+    """Add the follow-ups which show that a reference and the code leave different state behind."""
     followed = []
     for reference in () if subject.variability else subject.references.written:
         program = subject.with_code(reference).program
-        quiet = [
-            run.scenario
-            for run in ReferencePair(program, subject, runner, scenarios).runs
-            if run.differences.keys()
-            <= ({Aspect.ARGUMENTS} if run.before.value == "None" else set())
-        ]
+        quiet = []
+        for run in ReferencePair(program, subject, runner, scenarios).runs:
+            allowed = {Aspect.ARGUMENTS} if run.before.value == "None" else set()
+            if run.differences.keys() <= allowed:
+                quiet.append(run.scenario)
         pair = ReferencePair(program, subject, runner, quiet)
         for change in sure_changes(pair):
             if change.look in (None, Inspection.OBJECT, Inspection.ITEMS, Inspection.WRITES):
@@ -94,9 +93,9 @@ def with_follow_ups(
 
 
 def alike(one: Outcome, other: Outcome) -> bool:
-    """References vote only on what a docstring can be expected to settle.
+    """Return whether two outcomes agree in all that a docstring can be expected to settle.
 
-    That is the result, and the effects of a call that has none. Any other difference is a question.
+    That is the result and the calls to collaborators, and the output of a call that returns None.
     """
     open_to_choice = {Aspect.MESSAGE, Aspect.TYPE, Aspect.ARGUMENTS}
     if one.value != "None":

@@ -1,4 +1,4 @@
-"""The slips that a later change might make, and that the tests should notice."""
+"""Mutants that imitate the mistakes of a later change, which the emitted tests should catch."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -22,12 +22,12 @@ _GROWS = ("add", "append", "appendleft", "extend", "insert", "setdefault", "upda
 
 
 def own_functions(subject: Subject) -> list[Function]:
-    """A public helper has tests of its own."""
+    """Return the function and its private helpers. A public helper has tests of its own."""
     code = subject.code
     return [code.function, *(each for each in code.helpers if each.name.startswith("_"))]
 
 
-def slips_of(subject: Subject) -> list[Edit]:
+def likely_mutants(subject: Subject) -> list[Edit]:
     functions, source = own_functions(subject), subject.code.source
     nodes = [n for each in functions for n in Scope(subject.code, each, Vocabulary()).nodes]
     lines = {n for each in functions for n in range(first_line(each), last_line(each) + 1)}
@@ -39,7 +39,7 @@ def slips_of(subject: Subject) -> list[Edit]:
 
 
 def _falsy_as_absent(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:
-    """`not value` where only None, or another marker, is meant."""
+    """Yield mutants that treat any falsy value as None, as `not x` does in place of `x is None`."""
     for node in nodes:
         match node:
             case ast.Compare(ast.Name() | ast.Attribute() as left, [ast.Is() | ast.IsNot() as how]):
@@ -49,7 +49,7 @@ def _falsy_as_absent(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edi
 
 
 def _other_attributes(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:
-    """In a comparison, another attribute that the function compares."""
+    """Yield mutants that swap a compared attribute for another that the function compares."""
     compared = [
         side
         for node in nodes
@@ -64,7 +64,7 @@ def _other_attributes(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Ed
 
 
 def _other_members(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:
-    """A test for one member of an enumeration, made a test for or against another."""
+    """Yield mutants that compare with another member of the same enum."""
     choices = [part.options for part in subject.domain.parts if isinstance(part, shapes.Choice)]
     for node in nodes:
         match node:
@@ -77,7 +77,7 @@ def _other_members(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]
 
 
 def _forgetting(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:
-    """A container that is filled anew where it should be added to."""
+    """Yield mutants that clear a container before adding to it."""
     code = subject.code
     for node in nodes:
         match node:

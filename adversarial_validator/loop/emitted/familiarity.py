@@ -1,4 +1,4 @@
-"""Values that a reader would recognise: those of the project's tests, its code and its docs."""
+"""Prefers values that a reader would recognise from the project's tests, code and docs."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ _EVERYDAY: dict[type, tuple[object, ...]] = {
     int: (2, 5, 10),
     float: (1.5, 10.0, 100.0),
 }
-"""For where the project shows no value."""
+"""Values to use where the project shows none."""
 MAX_OFFERS = 3
 CALLS_OF_EACH_SIBLING = 8
 
@@ -35,13 +35,16 @@ class Oddness(NamedTuple):
     """How much of a call is new to a reader."""
 
     texts: int = 0
-    """Texts that are seen nowhere, and values of a type that their name never has."""
+    """The number of unfamiliar strings, and of values of an unusual type for their name."""
     others: int = 0
+    """The number of values that are new or negative."""
     parts: int = 0
-    """A familiar object counts as one, whatever it holds."""
+    """The size of the call. A familiar object counts as one, whatever it holds."""
 
 
-class Realism:
+class Familiarity:
+    """Ranks scenarios by how familiar their values are, and proposes more familiar ones."""
+
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self.oddness = cache(self._oddness)
@@ -58,7 +61,7 @@ class Realism:
         return *self.oddness(scenario), len(scenario.call), scenario.call
 
     def plainer(self, scenario: Scenario) -> list[Scenario]:
-        """Those that read better, best first. They may do something else."""
+        """Return variants that read better, best first. They may behave differently."""
         domain = self._subject.domain
         signature, steps = domain.signature, scenario.steps
         renamings: dict[tuple[str, object], None] = {}
@@ -99,11 +102,11 @@ class Realism:
         is_new, is_text = text not in self._known, isinstance(value, str | bytes)
         is_negative = min(shapes.numbers_in(value), default=0) < 0
         others = (is_new or (is_text and bool(named))) + is_negative
-        return Oddness(
-            is_misfit or (is_text and (is_new or (bool(named) and not value))), others, 1
-        )
+        is_odd_text = is_text and (is_new or (bool(named) and not value))
+        return Oddness(is_misfit or is_odd_text, others, 1)
 
     def _offers(self, key: object, part: object) -> list[object]:
+        """Return familiar values that could replace this part."""
         known = list(filter(self._subject.domain.is_in_scope, self._by_name[key].values()))
         alike = [value for value in known if _kind(value) == _kind(part)]
         return [*(alike or known or _EVERYDAY.get(type(part), ()))][:MAX_OFFERS]

@@ -1,9 +1,10 @@
-"""Calls that end alike in both versions, followed by others that may not."""
+"""Probes what a call leaves behind, where the call itself ends alike in both versions."""
 
 import ast
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, product, zip_longest
+from itertools import islice, product
 
 from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.signature import PAUSE, Passing
@@ -16,7 +17,7 @@ from adversarial_validator.engine.compare.follow_ups import (
     Inspection,
     variable_for,
 )
-from adversarial_validator.engine.compare.pair import AnyPair, Run
+from adversarial_validator.engine.compare.pair import AnyPair, Run, by_path, interleaved
 from adversarial_validator.engine.compare.walks import walked
 from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.inputs.instances import Instances
@@ -26,11 +27,11 @@ from adversarial_validator.sandbox.model import MAX_ITEMS
 from adversarial_validator.sandbox.values import FAKE, SUMMARY, Construct, parse, render
 from adversarial_validator.source.outline import is_generator
 
-MAX_PEEKS = 150
+MAX_SAMPLED = 150
 MAX_PROBED = 10
 MAX_WALKED = 40
 MAX_FOLLOW_UPS = 600
-MAX_MEDDLINGS = 6
+MAX_ALTERATIONS = 6
 MAX_HISTORY = 100
 DEPTH_OF_FUNCTIONS = 3
 MIN_DRAWN = 200
@@ -39,13 +40,14 @@ _DRAW = {
     False: "[item for _, item in zip(range({}), result)]",
     True: "asyncio.run(anext([item async for item in it] for it in [result]))[:{}]",
 }
-"""By whether the iterator is asynchronous."""
+"""An expression that draws items from `result`, by whether the iterator is asynchronous."""
 _ARGUMENTS = ("1", "0", "-2.5", "'a b'", "None", "[2, 1]", "float('nan')", "lambda *given: given")
-"""For a function that a call returns, of which nothing is known."""
+"""Arguments to try on a returned function, of which nothing is known."""
+_FILLS: dict[type, str] = {list: "append(0)", set: "add(0)", dict: "update({0: 0})"}
 _SPECIAL = {"__len__": "len({})", "__str__": "str({})", "__iter__": "list(zip(range(20), {}))"}
-# Only to choose what to look at, so private parts count. The digest takes in the nested ones,
-# but not the name of the module, as a reference lives in another.
-_PEEK = (
+# This only chooses which objects to probe, so private parts count. The hash covers nested parts,
+# but not the module's name, since a reference lives in another module.
+_FINGERPRINT = (
     "(attempt(lambda: {0}.__reduce_ex__(2)[2]), "
     "attempt(lambda: hash(__import__('pickle').dumps({0}, 3).replace(__name__.encode(), b''))), "
     "callable({0}))"
@@ -56,8 +58,8 @@ _MEMBERS = (
 )
 
 
-def later_runs(pair: AnyPair) -> Iterator[list[Run]]:
-    """A batch for each way of looking."""
+def follow_up_runs(pair: AnyPair) -> Iterator[list[Run]]:
+    """Yield a batch of runs for each kind of probe. A batch is run only when it is asked for."""
     if pair.old.subject.original.is_context_manager:
         return
     alike = [
@@ -69,12 +71,13 @@ def later_runs(pair: AnyPair) -> Iterator[list[Run]]:
     returning = [run for run in alike if run.both_return]
     writing = [run for run in alike if run.before.wrote or run.after.wrote]
     yield pair.run(
-        pair.followed(r.scenario, FollowUp(Inspection.WRITES)) for r in _varied(writing, MAX_PEEKS)
+        pair.followed(r.scenario, FollowUp(Inspection.WRITES))
+        for r in _varied(writing, MAX_SAMPLED)
     )
     yield _by_keyword(pair, returning)
     yield _awaited(pair, returning)
     yield _live_objects(pair, returning)
-    # The looks below take hundreds of calls, which is too many runs of a test.
+    # The probes below take hundreds of calls. In a paused test, each would cost a run of the test.
     alike = [run for run in alike if PAUSE not in run.scenario.values]
     returning = [run for run in alike if run.both_return]
     yield _drawn_further(pair, returning)
@@ -86,38 +89,37 @@ def later_runs(pair: AnyPair) -> Iterator[list[Run]]:
             holders = [run for run in alike if _is_object(run.scenario.values.get(name))]
             yield from _probed(pair, name, holders)
     objects = [run for run in returning if not run.before.is_iterator]
-    yield from _probed(pair, RESULT, [run for run in objects if _is_object(run.before.value, True)])
+    yield from _probed(pair, RESULT, [run for run in objects if _shows_object(run.before.value)])
 
 
 def _live_objects(pair: AnyPair, runs: Sequence[Run]) -> list[Run]:
-    """Look at the public state of the result, and of each object that a test has passed."""
+    """Compare the public state of the result, and of each object that a test passed in."""
     followed = []
     for run in _varied((r for r in runs if PAUSE in r.scenario.values), MAX_PROBED):
         live = [render(each) for each in run.scenario.values.values() if shapes.is_live(each)]
-        look = f"{SUMMARY}([{', '.join([RESULT, *live])}], 4)"
+        summary = f"{SUMMARY}([{', '.join([RESULT, *live])}], 4)"
         followed.append(
-            pair.followed(run.scenario, FollowUp(Inspection.OBJECT, (look,), (RESULT,)))
+            pair.followed(run.scenario, FollowUp(Inspection.OBJECT, (summary,), (RESULT,)))
         )
     return pair.run(followed)
 
 
-def _is_object(value: object, is_text: bool = False) -> bool:
-    if is_text:
-        return str(value).startswith("<") or _is_object(parse(str(value)))
+def _is_object(value: object) -> bool:
     return isinstance(value, Construct) and value.name not in (*shapes.CONSTRUCTED_KINDS, FAKE)
 
 
+def _shows_object(text: str) -> bool:
+    return text.startswith("<") or _is_object(parse(text))
+
+
 def _varied(runs: Iterable[Run], most: int) -> list[Run]:
-    """Of each path in turn, small and large ones."""
-    paths: dict[object, list[Run]] = {}
-    for run in runs:
-        paths.setdefault((run.before.arcs, run.after.arcs), []).append(run)
-    ranks = zip_longest(*(spread(path, -(-most // len(paths))) for path in paths.values()))
-    return [run for rank in ranks for run in rank if run][:most]
+    """Return a sample that has small and large runs from each path through the code."""
+    paths = by_path(runs)
+    return interleaved(spread(path, math.ceil(most / len(paths))) for path in paths)[:most]
 
 
 def _by_keyword(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
-    """A parameter that is renamed breaks the callers who name it."""
+    """Pass the arguments by name, since renaming a parameter breaks the callers who do."""
     passings = {each.passing for each in pair.old.subject.domain.signature.parameters}
     if not pair.compares_names or passings & {Passing.POSITION, Passing.STARRED}:
         return []
@@ -126,7 +128,7 @@ def _by_keyword(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
 
 
 def _awaited(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
-    """The sandbox awaits a result for us, while a caller must know whether to."""
+    """Compare whether the result must be awaited, which the sandbox hides by awaiting it."""
     old, new = (side.subject.original.function for side in (pair.old, pair.new))
     follow_up = FollowUp(Inspection.OBJECT, (f"hasattr({RESULT}, '__await__')",), (RESULT,))
     differing = alike[:1] if type(old) is not type(new) else ()
@@ -149,16 +151,16 @@ def _drawn_further(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
             run.scenario, FollowUp(Inspection.ITEMS, (_DRAW[is_async].format(count),), (RESULT,))
         )
         for count in sorted({MIN_DRAWN, max(MIN_DRAWN, 2 * largest)})
-        for run in _varied(long, MAX_PEEKS)
+        for run in _varied(long, MAX_SAMPLED)
     )
 
 
 def _after_others(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
-    """State outside the arguments: a cache, a default or a global that calls share."""
+    """Make calls in sequence, to expose a cache, a default or a global that they share."""
     sample = list(dict.fromkeys([*alike[: MAX_HISTORY // 2], *_varied(alike, MAX_HISTORY // 2)]))
     calls = [run.call for run in sample] * 2
     before, after = (side.again(calls, keep_state=True) for side in (pair.old, pair.new))
-    swayed = [
+    affected = [
         place
         for place, (old, new) in enumerate(zip(before, after, strict=True))
         if has_answer(old) and not agree(old, new) and texts_differ([old.value], [new.value])
@@ -167,67 +169,69 @@ def _after_others(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
         pair.followed(
             sample[place % len(sample)].scenario, FollowUp(Inspection.HISTORY, earlier=earlier)
         )
-        for place in swayed[:2]
+        for place in affected[:2]
         for earlier in dict.fromkeys([calls[place], *calls[:place]])
     )
 
 
 def _with_results_changed(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
-    """A result that was a copy may now be part of an argument, the instance or the module."""
+    """Alter each result, to see whether it shares data with an argument or with later calls."""
     parameters = pair.old.subject.domain.signature.parameters
     single = [p.name for p in parameters if p.passing not in (Passing.STARRED, Passing.KEYWORDS)]
     followed = []
     for run in _varied((run for run in alike if not run.before.is_iterator), MAX_PROBED):
         values = run.scenario.values
         held = [name for name in single if isinstance(values.get(name), list | dict | set)]
-        for meddling in islice(_meddlings(parse(run.before.value), RESULT), MAX_MEDDLINGS):
-            follow_up = FollowUp(Inspection.SHARING, (meddling, AGAIN), (*held, RESULT))
+        for alteration in islice(_alterations(parse(run.before.value), RESULT), MAX_ALTERATIONS):
+            follow_up = FollowUp(Inspection.SHARING, (alteration, AGAIN), (*held, RESULT))
             followed.append(pair.followed(run.scenario, follow_up))
     return pair.run(followed)
 
 
-def _meddlings(value: object, path: str) -> Iterator[str]:
-    """Expressions that each change one container in the value."""
+def _alterations(value: object, path: str) -> Iterator[str]:
+    """Yield expressions that each change one container in the value, such as `result.clear()`."""
     if isinstance(value, list | set | dict):
         yield f"{path}.clear()" if value else f"{path}.{_FILLS[type(value)]}"
     if isinstance(value, dict | list | tuple):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value[:1]):
-            yield from _meddlings(item, f"{path}[{render(key)}]")
-
-
-_FILLS: dict[type, str] = {list: "append(0)", set: "add(0)", dict: "update({0: 0})"}
+            yield from _alterations(item, f"{path}[{render(key)}]")
 
 
 def _probed(pair: AnyPair, name: str, runs: Sequence[Run]) -> Iterator[list[Run]]:
-    """Where the two objects are not the same inside, all that a caller can ask of them."""
+    """Yield runs that use the argument `name`, or the result, as a caller could after the call.
+
+    Only the objects that are callable, or that differ inside between the versions, are probed.
+    """
     signature = pair.old.subject.domain.signature
     it = RESULT if name == RESULT else variable_for(name, signature)
     starts = {
         run: FollowUp(Inspection.OBJECT, held=(name,), may_fail=not run.both_return)
-        for run in _varied(runs, MAX_PEEKS)
+        for run in _varied(runs, MAX_SAMPLED)
     }
     # A call may set what it should add to, which shows only when it is made twice.
     repeats = [()] if name == RESULT else [(), (AGAIN,)]
-    peeked = [(run, steps) for steps in repeats for run in starts]
-    peeks = [
-        starts[r].then(*steps, _PEEK.format(it)).after(r.scenario, signature) for r, steps in peeked
+    sampled = [(run, steps) for steps in repeats for run in starts]
+    fingerprints = [
+        starts[r].then(*steps, _FINGERPRINT.format(it)).after(r.scenario, signature)
+        for r, steps in sampled
     ]
-    olds, news = (side.runner.run(side.subject.program, peeks) for side in (pair.old, pair.new))
+    olds, news = (
+        side.runner.run(side.subject.program, fingerprints) for side in (pair.old, pair.new)
+    )
     unlike = {
         run: None
-        for (run, _), old, new in zip(peeked, olds, news, strict=True)
+        for (run, _), old, new in zip(sampled, olds, news, strict=True)
         if old.value != new.value or old.value.endswith("True)")
     }
     frontier = [pair.followed(run.scenario, starts[run]) for run in _varied(unlike, MAX_PROBED)]
     if not frontier:
         return
-    calls = (
-        Instances(pair.old.subject, pair.old.runner).probes if name == signature.receiver else []
-    )
+    is_receiver = name == signature.receiver
+    calls = Instances(pair.old.subject, pair.old.runner).probes if is_receiver else []
     followed = []
     for start, probes in zip(frontier, _probes(pair, frontier, it), strict=True):
         own = [f"{it}.{render(step)}" for step in start.parent.steps] if calls else []
-        again = [AGAIN] * (name != RESULT)
+        again = [] if name == RESULT else [AGAIN]
         acts = list(dict.fromkeys([*again, *own, *calls]))
         tails: list[tuple[str, ...]] = [(probe,) for probe in dict.fromkeys([*probes, *acts])]
         share = MAX_FOLLOW_UPS // len(frontier)
@@ -235,7 +239,7 @@ def _probed(pair: AnyPair, name: str, runs: Sequence[Run]) -> Iterator[list[Run]
         followed += [pair.followed(start.parent, start.follow_up.then(*tail)) for tail in tails]
     for _ in range(DEPTH_OF_FUNCTIONS):
         found = pair.run(followed)
-        yield _owed_to_the_call(pair, found) if name != RESULT else found
+        yield _caused_by_the_call(pair, found) if name != RESULT else found
         # A decorator's work shows only in what its result returns.
         functions = [run.scenario for run in found if run.before.value.startswith("<function ")]
         nested = [_holding_last(pair, each) for each in spread(functions, MAX_PROBED)]
@@ -245,10 +249,11 @@ def _probed(pair: AnyPair, name: str, runs: Sequence[Run]) -> Iterator[list[Run]
             for probe in probes
         ]
     origins = [pair.followed(run.scenario, starts[run]) for run in _varied(unlike, MAX_WALKED)]
-    yield _owed_to_the_call(pair, walked(pair, origins, calls))
+    yield _caused_by_the_call(pair, walked(pair, origins, calls))
 
 
 def _holding_last(pair: AnyPair, scenario: object) -> Followed:
+    """Return the scenario with the value of its last step bound to the name `then`."""
     assert isinstance(scenario, Followed)
     *steps, last = scenario.follow_up.steps
     return pair.followed(
@@ -257,7 +262,7 @@ def _holding_last(pair: AnyPair, scenario: object) -> Followed:
 
 
 def _probes(pair: AnyPair, starts: Sequence[Followed], it: str) -> Iterator[list[str]]:
-    """For each: its public attributes, and the calls that need no knowledge of its class."""
+    """For each start, yield expressions that read `it` or call its public methods."""
     asked = [pair.followed(s.parent, s.follow_up.then(_MEMBERS.format(it))).call for s in starts]
     for outcome in pair.old.runner.run(pair.old.subject.program, asked):
         members = parse(outcome.value) if outcome.status is Status.RETURNED else None
@@ -271,8 +276,8 @@ def _probes(pair: AnyPair, starts: Sequence[Followed], it: str) -> Iterator[list
         yield probes
 
 
-def _owed_to_the_call(pair: AnyPair, runs: Sequence[Run]) -> list[Run]:
-    """Less those that differ without the call too, as another method has changed."""
+def _caused_by_the_call(pair: AnyPair, runs: Sequence[Run]) -> list[Run]:
+    """Return the runs that differ only if the call is made, and not because of another method."""
     without = {
         run: pair.followed(each.parent, replace(each.follow_up, makes_call=False))
         for run in runs
