@@ -1,1 +1,1 @@
-"""Reviewing a change: a panel reads it, and evidence decides."""
+"""`advval review`: model reviewers read a change, and evidence decides what blocks it."""

@@ -6,15 +6,11 @@ from functools import cached_property
 
 from adversarial_validator.agents.auditor import NO_TEST, asserts_criterion, choose_test
 from adversarial_validator.commands.review.noise import stems
-from adversarial_validator.commands.review.proof.project_tests import (
-    Ending,
-    ProjectTest,
-    run_tests,
-    tests_in,
-)
+from adversarial_validator.commands.review.proof.project_tests import ProjectTest, tests_in
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.project.spec.criteria import Stated
+from adversarial_validator.project.testing.running import Ending, run_tests
 from adversarial_validator.records import Role
 from adversarial_validator.records.reviewing import (
     Criterion,
@@ -34,12 +30,13 @@ class Audit:
         self._run, self._versions = run, versions
 
     def weigh(self, criterion: str) -> Criterion:
+        """Find and run the test for a criterion, and return whether that meets it."""
         asker = self._run.asker
         asker.announce(Role.REVIEWER, f"auditing: {criterion}")
         name = self._name_for(criterion)
         if name == NO_TEST:
             return Criterion(criterion, False, reason="No test was found for it.")
-        test = next((t for t in self._tests if _is_called(t, name)), None)
+        test = next((t for t in self._tests if _is_named(t, name)), None)
         if test is None:
             return Criterion(criterion, False, reason=f"The test {name} does not exist.")
 
@@ -49,13 +46,8 @@ class Audit:
         if not test.has_assertion:
             return unmet("asserts nothing.")
         deadline = self._run.budget.share(1.0, TEST_SECONDS)
-        outcomes = run_tests(
-            self._versions.after,
-            self._versions.python,
-            [test.node_id],
-            deadline,
-            self._versions.env,
-        )
+        versions, node_ids = self._versions, [test.node_id]
+        outcomes = run_tests(versions.after, versions.python, node_ids, deadline, versions.env)
         self._run.budget.check()
         if (outcome := outcomes[test.node_id]).ending is not Ending.PASSED:
             return unmet(f"did not pass ({outcome.ending.replace('_', ' ')}): {outcome.message}")
@@ -70,13 +62,12 @@ class Audit:
         if not candidates:
             return NO_TEST
         name = choose_test(self._run.asker, criterion, [test.node_id for test in candidates])
-        is_unrelated = any(_is_called(t, name) for t in self._tests) and not any(
-            _is_called(test, name) for test in candidates
-        )
-        return NO_TEST if is_unrelated else name
+        exists = any(_is_named(test, name) for test in self._tests)
+        was_offered = any(_is_named(test, name) for test in candidates)
+        return NO_TEST if exists and not was_offered else name
 
     def _candidates(self, criterion: str) -> Sequence[ProjectTest]:
-        """A small model approves any test, so it is offered only those that speak of the point."""
+        """Return the tests that share words with the criterion. A small model approves any test."""
         wanted = stems(criterion)
         numbers = set(re.findall(r"\b\d+\b", criterion))
         changed = {file.path for file in self._versions.files}
@@ -95,11 +86,11 @@ class Audit:
         return tests_in(self._versions.after)
 
 
-def _is_called(test: ProjectTest, name: str) -> bool:
+def _is_named(test: ProjectTest, name: str) -> bool:
     return test.node_id == name or test.node_id.endswith((f"::{name}", f"/{name}"))
 
 
-def unmet_concern(stated: Stated, criterion: Criterion, file: str) -> ReviewFinding:
+def unmet_finding(stated: Stated, criterion: Criterion, file: str) -> ReviewFinding:
     return ReviewFinding(
         topic=Specialty.COMPLETION_AUDIT,
         severity=Level.HIGH,

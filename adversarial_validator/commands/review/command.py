@@ -5,10 +5,7 @@ from pathlib import Path
 
 from adversarial_validator.commands.check.rewriting import rewrite
 from adversarial_validator.commands.files import check_destination, refuse_same_names, write_output
-from adversarial_validator.commands.gate.outputs import (
-    remember_output,
-    reviewable,
-)
+from adversarial_validator.commands.gate.outputs import remember_output, reviewable
 from adversarial_validator.commands.gate.store import Store
 from adversarial_validator.commands.review.loop import REVIEWING_ROLES, run_review
 from adversarial_validator.commands.review.profiles import PANELS
@@ -28,6 +25,8 @@ from adversarial_validator.source.targets import Target
 
 @dataclass(frozen=True)
 class Request:
+    """The flags of `review` that are not settings."""
+
     staged: bool
     base: str | None
     profile: Profile | None
@@ -49,12 +48,12 @@ def review_change(session: Session, request: Request, repository: Repository) ->
     refuse_same_names(request.reports.values())
     for flag, path in request.reports.items():
         check_destination(path, flag)
-    command = _Command(request, repository, session)
+    command = _ReviewCommand(request, repository, session)
     result = command.review(wants_repairs=request.fix)
     return command.review(wants_repairs=False) if command.apply(result.repairs) else result
 
 
-class _Command:
+class _ReviewCommand:
     def __init__(self, request: Request, repository: Repository, session: Session) -> None:
         self._request, self._repository, self._session = request, repository, session
         self._change = self._capture()
@@ -76,25 +75,24 @@ class _Command:
             notes = (*self._notes, *request.notes)
             if failure := session.model_failure:
                 request = replace(request, no_model_reason=failure)
-                notes += (f"The validator had no model. {failure}",) * (
-                    request.profile not in PANELS
-                )
+                if request.profile not in PANELS:
+                    notes += (f"The validator had no model. {failure}",)
             request = replace(request, wants_repairs=wants_repairs, notes=notes)
             return run_review(request, configuration.settings, model_lists, listeners)
 
-    def apply(self, mends: tuple[Mend, ...]) -> bool:
-        """Whether any file was rewritten."""
+    def apply(self, repairs: tuple[Mend, ...]) -> bool:
+        """Write the repairs to the working tree, and return whether any file changed."""
         written = set()
-        for name, source in {mend.file: mend.source for mend in mends}.items():
+        for name, source in {repair.file: repair.source for repair in repairs}.items():
             try:
                 self._rewrite(name, source)
             except AdvvalError as error:
                 self._session.warn(str(error))
             else:
                 written.add(name)
-        for mend in (mend for mend in mends if mend.file in written):
-            self._notes += (f"--fix edited {mend.file}, for: {mend.problem}",)
-            self._session.say(*(line.expandtabs(4) for line in source_lines(mend.patch)))
+        for repair in (repair for repair in repairs if repair.file in written):
+            self._notes += (f"--fix edited {repair.file}, for: {repair.problem}",)
+            self._session.say(*(line.expandtabs(4) for line in source_lines(repair.patch)))
         if written:
             self._change = self._capture()
         if written and not self._change.files:

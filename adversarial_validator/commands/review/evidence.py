@@ -1,4 +1,4 @@
-"""Gathering the evidence about one change, which no profile goes without."""
+"""Gathering the evidence about one change. Every profile does this."""
 
 import os
 import time
@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from adversarial_validator.commands.check.jobs import with_project_tests
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.commands.review.profiles import is_code_change
-from adversarial_validator.commands.review.proof.behaviour import definition_concern
+from adversarial_validator.commands.review.proof.behaviour import definition_finding
 from adversarial_validator.commands.review.proof.comparison import compare, put_to_references
 from adversarial_validator.commands.review.proof.importing import try_import
 from adversarial_validator.commands.review.proof.pacing import SECONDS_FOR_EACH
@@ -52,6 +52,8 @@ _WEIGHTS = {
 
 
 class ReviewEvidence:
+    """Runs the static checks, the project's tests, the validator and both versions' code."""
+
     def __init__(
         self, run: WorkflowRun, versions: Versions, *, with_model: bool, is_exact: bool = False
     ) -> None:
@@ -60,16 +62,17 @@ class ReviewEvidence:
         self._compared: set[str] = set()
         """The labels of the functions in which every changed line ran in both versions."""
         self._doubts: dict[str, str] = {}
-        """For the others, the reason."""
+        """For each function that was not fully compared, the reason."""
         self._imports: dict[str, str] = {}
-        """By changed module, why it does not import. Empty if it does."""
+        """For each changed module, why it fails to import, or "" if it imports."""
         self.gaps: list[Gap] = []
-        self.concerns: list[ReviewFinding] = []
+        self.findings: list[ReviewFinding] = []
         self.attacked: list[Attacked] = []
         self.unfinished: list[str] = []
         self.results: dict[str, Result] = {}
-        """The validator's, by label."""
+        """The validator's results, by label."""
         self._run, self._versions, self._with_model = run, versions, with_model
+        self._answers = Answers()
 
     @cached_property
     def touched_functions(self) -> list[ChangedFunction]:
@@ -83,12 +86,12 @@ class ReviewEvidence:
 
     @property
     def adds_functions(self) -> bool:
-        """Other than the helpers of older functions."""
+        """Return whether the change adds a function that is not just an older one's helper."""
         touched = self.touched_functions
         return any(each.old is None and not is_spoken_for(each, touched) for each in touched)
 
     def gather(self) -> None:
-        """The quickest first, so that a run which is cut short has the most to show."""
+        """Run the quickest checks first, so that a run which is cut short has the most to show."""
         run, versions = self._run, self._versions
         if any(f.is_python or f.special for f in versions.files) or any(self._readers.values()):
             self._run_change()
@@ -100,13 +103,13 @@ class ReviewEvidence:
         run, versions = self._run, self._versions
         run.asker.announce(Role.REVIEWER, "checking signatures, callers and ruff's rules")
         with self._contained("read the change"):
-            self.concerns += static_concerns(versions)
+            self.findings += static_concerns(versions)
         run.asker.announce(Role.REVIEWER, "running the tests that reach the change")
         jobs = self._jobs.values()
         failing = {test for job in jobs for test in job.recording.failing.get(job.target.name, ())}
         deadline = run.budget.share(1 / 3, TEST_SECONDS)
         broken, notes = broken_test_concerns(self._with_users(), deadline, failing)
-        self.concerns += broken
+        self.findings += broken
         folders = [(versions.after / file.path).parent for file in versions.files if file.is_python]
         run.note(*notes, *self._answers.unused(folders, versions.project))
         for file in versions.files:
@@ -121,7 +124,7 @@ class ReviewEvidence:
 
     @cached_property
     def _readers(self) -> dict[str, list[str]]:
-        """For each changed file that is not Python, the modules and tests that name it."""
+        """Return, for each changed file that is not Python, the Python files that name it."""
         root, read = self._versions.after, cache(text_of)
         others = [file for file in self._versions.files if not file.is_python]
         paths = python_files(root) if others else []
@@ -132,7 +135,7 @@ class ReviewEvidence:
         }
 
     def _with_users(self) -> Versions:
-        """As if the users of changed data, links and submodules had changed, so their tests run."""
+        """Mark the users of changed data, links and submodules as changed, so their tests run."""
         versions = self._versions
         labels = {each.new.file_label for each in self.touched_functions}
         labels = labels.union(*self._readers.values()) - {file.path for file in versions.files}
@@ -148,11 +151,12 @@ class ReviewEvidence:
         if module and is_code_change(file, None):
             self._run.budget.check()
             budget = Budget(SECONDS_FOR_EACH)
-            self._imports[path], concern = try_import(versions, module, path, budget)
-            self.concerns += [concern] if concern else []
+            self._imports[path], finding = try_import(versions, module, path, budget)
+            if finding:
+                self.findings.append(finding)
 
     def _gaps(self) -> list[Gap]:
-        """What did not run, unless a finding shows that it fails."""
+        """Return the parts of the change that did not run, and that no blocker shows to fail."""
         versions, touched = self._versions, self.touched_functions
         files = {file.path: file for file in versions.files}
         gaps = [
@@ -173,8 +177,8 @@ class ReviewEvidence:
                 continue
             is_named = bool(self._readers.get(gap.file.path))
             gaps.append(replace(gap, is_foreign=gap.is_foreign and not is_named))
-        shown = (c for c in self.concerns if c.blocks and (c.call or c.rule == "syntax-error"))
-        blocked = {(concern.file, concern.function) for concern in shown}
+        shown = (f for f in self.findings if f.blocks and (f.call or f.rule == "syntax-error"))
+        blocked = {(finding.file, finding.function) for finding in shown}
         return [gap for gap in gaps if (gap.file.path, gap.name) not in blocked]
 
     def _compare_definitions(self, ran: list[ChangedFunction]) -> set[tuple[str, str]]:
@@ -183,24 +187,26 @@ class ReviewEvidence:
         for gap in Account(self._versions, ran, is_exact=True, imported=self._imports).gaps:
             self._run.budget.check()
             compared = compare_definition(self._versions, gap, "the base", self._run.settings.seed)
-            self.concerns += [
-                definition_concern(gap, each, is_exact=self.is_exact) for each in compared.findings
+            self.findings += [
+                definition_finding(gap, each, is_exact=self.is_exact) for each in compared.findings
             ]
-            settled |= {(gap.file.path, gap.name)} if compared.is_alike else set()
+            if compared.is_alike:
+                settled.add((gap.file.path, gap.name))
         return settled
 
     def _unrun(self, file: FileChange, touched: list[ChangedFunction]) -> Iterator[Gap]:
         left = [each for each in touched if each.new.label not in self._compared]
         if self.is_exact:
             left = [each for each in left if not is_spoken_for(each, touched)]
-            yield from (
-                Gap(file, self._doubts.get(e.new.label, ""), e.new.name) for e in left if e.old
-            )
+            for each in left:
+                if each.old:
+                    yield Gap(file, self._doubts.get(each.new.label, ""), each.new.name)
         wanted = [each for each in left if each.is_changed and not (self.is_exact and each.old)]
         callers = {each: self._known(each.new) for each in touched}
         for name, lines in unrun_lines(self._run, self._versions, wanted, callers).items():
             if lines:
-                listed = f"line{'s' * (len(lines) > 1)} {', '.join(map(str, sorted(lines)))}"
+                noun = "lines" if len(lines) > 1 else "line"
+                listed = f"{noun} {', '.join(map(str, sorted(lines)))}"
                 reason = f"No call in the sandbox runs {listed} of `{name}`. Add a test that does."
                 yield Gap(file, reason, name, min(lines))
 
@@ -224,7 +230,7 @@ class ReviewEvidence:
 
     @contextmanager
     def _contained(self, task: str) -> Iterator[None]:
-        """A fault of ours on one function leaves the others to be checked."""
+        """Record an internal error as unfinished work, so that the other checks still run."""
         try:
             yield
         except AdvvalError:
@@ -241,24 +247,25 @@ class ReviewEvidence:
         self.results[target.label] = result
         reason = result.reason.replace(f"{self._versions.after}{os.sep}", "")
         self.attacked.append(Attacked(target.label, result.verdict, reason))
-        self.concerns += self._concerns_in(target, result)
+        self.findings += self._findings_in(target, result)
 
     def _compare(self, touched: ChangedFunction) -> None:
         self._run.asker.announce(Role.ADVERSARY, f"comparing {touched.new.label} with the old")
         run, versions, calls = self._run, self._versions, self._known(touched.new)
-        # In a refactoring a helper may change as it likes, so its callers speak for it.
+        # A refactoring may change a helper freely, as long as its callers behave the same.
         is_exact = self.is_exact and not is_spoken_for(touched, self.touched_functions)
-        comparison = compare(run, versions, touched, calls, self.concerns, is_exact=is_exact)
-        self._compared |= {touched.new.label} if comparison.is_complete else set()
+        comparison = compare(run, versions, touched, calls, self.findings, is_exact=is_exact)
+        if comparison.is_complete:
+            self._compared.add(touched.new.label)
         doubt = " ".join(comparison.notes) or f"{touched.new.label} was not compared."
         self._doubts[touched.new.label] = doubt
         result = self.results.get(touched.new.label)
-        if self._with_model and comparison.wants_reference and not (result and result.has_bug):
+        if self._with_model and comparison.dispute and not (result and result.has_bug):
             try:
                 comparison = put_to_references(run, versions, touched, comparison)
             except ModelError as error:
                 self._go_on_without_model(error)
-        self.concerns += comparison.concerns
+        self.findings += comparison.concerns
         self._run.note(*comparison.notes)
 
     def _go_on_without_model(self, error: ModelError) -> None:
@@ -267,48 +274,43 @@ class ReviewEvidence:
 
     @cached_property
     def _jobs(self) -> dict[str, Job]:
-        """With what the tests show. The folder is a copy, so its recording is not worth keeping."""
+        """Return jobs with the tests' recorded calls, uncached as the folder is temporary."""
         jobs = [Job(touched.new) for touched in self.touched_functions]
         python = self._versions.python
         left = self._run.budget.share(1 / 6, RECORDING_SECONDS) - time.monotonic()
         settings = replace(self._run.settings, cache=False, time_budget=max(round(left), 1))
         settings = replace(settings, python=str(python)) if python else settings
-        return {
-            j.target.label: j for j in with_project_tests(jobs, self._versions.project, settings)
-        }
+        jobs = with_project_tests(jobs, self._versions.project, settings)
+        return {job.target.label: job for job in jobs}
 
-    @cached_property
-    def _answers(self) -> Answers:
-        return Answers()
-
-    def _concerns_in(self, target: Target, result: Result) -> Iterator[ReviewFinding]:
+    def _findings_in(self, target: Target, result: Result) -> Iterator[ReviewFinding]:
         assert target.path
         definition = self._versions.project.read(target.path).functions[target.name]
         repairs = "; ".join(repair.description for repair in result.repairs)
         for finding in result.findings:
-            # A finding made after a repair counts the repaired code's lines.
+            # A finding made after a repair has a line number in the repaired code.
             line = min(finding.line or definition.first_line, definition.last_line)
-            concern = _concern_of(finding, target, line)
-            yield replace(concern, fix=f"Repair: {repairs}.") if repairs else concern
+            converted = _as_review_finding(finding, target, line)
+            yield replace(converted, fix=f"Repair: {repairs}.") if repairs else converted
 
 
-def _concern_of(finding: Finding, target: Target, line: int) -> ReviewFinding:
+def _as_review_finding(finding: Finding, target: Target, line: int) -> ReviewFinding:
     severity, confidence = _WEIGHTS[finding.grade]
     fault = finding.fault.replace("_", " ")
+    if finding.is_bug:
+        problem = f"{target.name} has a {finding.grade} bug: {fault}."
+        fix = "Make the call give what is expected."
+    else:
+        problem = f"The validator has a question about {target.name}: {fault}?"
+        fix = "Say in the docstring what this call should give."
     return ReviewFinding(
         topic=Specialty.CORRECTNESS,
         severity=severity,
         confidence=confidence,
         file=target.file_label,
         line=line,
-        problem=(
-            f"{target.name} has a {finding.grade} bug: {fault}."
-            if finding.is_bug
-            else f"The validator has a question about {target.name}: {fault}?"
-        ),
-        fix="Make the call give what is expected."
-        if finding.is_bug
-        else "Say in the docstring what this call should give.",
+        problem=problem,
+        fix=fix,
         proof=Proof.VALIDATOR,
         evidence=finding.basis,
         rule=finding.fault.replace("_", "-"),

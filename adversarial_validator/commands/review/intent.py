@@ -1,4 +1,4 @@
-"""Which of the observed differences the requirement calls for, in the model's reading."""
+"""Asking the model whether the requirement calls for an observed change of behaviour."""
 
 from dataclasses import replace
 
@@ -15,22 +15,16 @@ from adversarial_validator.records.reviewing import (
 )
 
 
-def held_against(requirement: str, concern: ReviewFinding, asker: Asker) -> ReviewFinding:
-    """Return the concern, rated by the requirement. The model can neither block nor unblock it."""
-    if concern.proof is not Proof.PREVIOUS_VERSION or concern.severity is Level.HIGH:
-        return concern
-    if concern.showing is Showing.APPENDIX or not concern.function:
-        return concern
-    asker.announce(Role.REVIEWER, f"asking whether the requirement calls for {concern.call}")
-    if any(calls_for(asker, page, concern) for page in pages_of(requirement)):
-        return replace(
-            concern,
-            evidence=f"{concern.evidence} As the model reads it, the requirement calls for this.",
-        )
-    return replace(
-        concern,
-        severity=Level.MEDIUM,
-        confidence=8,
-        rule=UNREQUESTED,
-        evidence=f"{concern.evidence} As the model reads it, the requirement does not call for it.",
-    )
+def rated_by_requirement(requirement: str, finding: ReviewFinding, asker: Asker) -> ReviewFinding:
+    """Return the finding, rated by the requirement. The model can neither block nor unblock it."""
+    if finding.proof is not Proof.PREVIOUS_VERSION or finding.severity is Level.HIGH:
+        return finding
+    if finding.showing is Showing.APPENDIX or not finding.function:
+        return finding
+    asker.announce(Role.REVIEWER, f"asking whether the requirement calls for {finding.call}")
+    if any(calls_for(asker, page, finding) for page in pages_of(requirement)):
+        evidence = f"{finding.evidence} As the model reads it, the requirement calls for this."
+        return replace(finding, evidence=evidence)
+    evidence = f"{finding.evidence} As the model reads it, the requirement does not call for it."
+    unrequested = replace(finding, rule=UNREQUESTED, evidence=evidence)
+    return replace(unrequested, severity=Level.MEDIUM, confidence=8)

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from adversarial_validator.commands.review.audit import Audit, unmet_concern
+from adversarial_validator.commands.review.audit import Audit, unmet_finding
 from adversarial_validator.commands.review.evidence import ReviewEvidence
+from adversarial_validator.commands.review.fixing import repairs_for
 from adversarial_validator.commands.review.identity import identified
-from adversarial_validator.commands.review.intent import held_against
-from adversarial_validator.commands.review.mending import mends_for
-from adversarial_validator.commands.review.noise import Scope, ranked, sifted
+from adversarial_validator.commands.review.intent import rated_by_requirement
+from adversarial_validator.commands.review.noise import ChangeScope, ranked, sifted
 from adversarial_validator.commands.review.panel import Panel, readings_of
 from adversarial_validator.commands.review.profiles import PANELS, RED_TEAM_ABOVE_LINES, can_be_run
 from adversarial_validator.commands.review.proof.claims import run_claim
-from adversarial_validator.commands.review.request import ReviewRequest, staged
+from adversarial_validator.commands.review.request import ReviewRequest, exported
 from adversarial_validator.commands.workflow import CUT_SHORT, WorkflowRun
 from adversarial_validator.errors import ModelError
 from adversarial_validator.events import Listener, ReviewerAnswered, RoundStarted
@@ -52,14 +52,14 @@ def run_review(
     model_lists: ModelLists,
     listeners: Sequence[Listener] = (),
 ) -> ReviewResult:
-    """An empty `model_lists` leaves the evidence, and every required reviewer unheard."""
-    with staged(request, settings.python) as copies, reusing_workers():
+    """Review a change. With no models, evidence is still gathered, but no reviewer answers."""
+    with exported(request, settings.python) as copies, reusing_workers():
         versions = replace(copies, env=settings.env)
-        review = _Review(request, versions, settings, model_lists, listeners)
+        review = _ReviewLoop(request, versions, settings, model_lists, listeners)
         return review.run.conduct(review.loop, review.conclude)
 
 
-class _Review:
+class _ReviewLoop:
     def __init__(
         self,
         request: ReviewRequest,
@@ -82,16 +82,16 @@ class _Review:
             with_model=Role.ADVERSARY in model_lists,
             is_exact=request.profile is Profile.REFACTOR,
         )
-        self._panel, self._scope = Panel(self.run, readings), Scope(read)
+        self._panel, self._scope = Panel(self.run, readings), ChangeScope(read)
         self._has_readings = bool(readings)
         self._stated = criteria_in(request.requirement)
         self._claims: list[ReviewFinding] = []
         self._criteria: list[Criterion] = []
-        self._others: list[ReviewerReport] = []
-        self._mends: list[Mend] = []
+        self._other_reports: list[ReviewerReport] = []
+        self._repairs: list[Mend] = []
         self._dropped = 0
         self._is_read = False
-        """A panel reads the change, or the user chose a profile that vouches for it."""
+        """Whether a panel read the change, or the user chose a profile that vouches for it."""
 
     def loop(self) -> Ending:
         request = self._request
@@ -99,15 +99,15 @@ class _Review:
         self._evidence.gather()
         if request.requirement and self._has_model:
             self._weigh_differences()
-        if seats := self._seats():
-            self._hear(seats)
+        if specialties := self._specialties():
+            self._ask_reviewers(specialties)
             is_large = request.change.changed_lines > RED_TEAM_ABOVE_LINES
             known = self._findings()
             if is_large or any(finding.severity is Level.HIGH for finding in known):
-                self._hear([Specialty.RED_TEAM], known)
+                self._ask_reviewers([Specialty.RED_TEAM], known)
             if request.profile is Profile.FULL:
-                self._hear([Specialty.META_REVIEW])
-        self._is_read = bool(seats) or request.profile in (Profile.TRIVIAL, Profile.RESEARCH)
+                self._ask_reviewers([Specialty.META_REVIEW])
+        self._is_read = bool(specialties) or request.profile in (Profile.TRIVIAL, Profile.RESEARCH)
         if foreign := [gap.file.path for gap in self._evidence.gaps if self._is_excused(gap)]:
             self.run.note(f"Not Python, so not run: {', '.join(foreign)}.")
         if self._stated:
@@ -119,17 +119,17 @@ class _Review:
             )
         if request.wants_repairs:
             blockers = [finding for finding in self._findings() if finding.blocks]
-            self._mends += mends_for(self.run, self._versions, self._evidence, blockers)
+            self._repairs += repairs_for(self.run, self._versions, self._evidence, blockers)
         return Ending.REVIEWED
 
     def _weigh_differences(self) -> None:
-        concerns, requirement = self._evidence.concerns, self._request.requirement
+        found, requirement = self._evidence.findings, self._request.requirement
         try:
-            concerns[:] = [held_against(requirement, each, self.run.asker) for each in concerns]
+            found[:] = [rated_by_requirement(requirement, each, self.run.asker) for each in found]
         except ModelError as error:
             self.run.note(f"The differences were not held against the requirement. {error}")
 
-    def _seats(self) -> Sequence[Specialty]:
+    def _specialties(self) -> Sequence[Specialty]:
         request, evidence = self._request, self._evidence
         if not self._has_readings:
             return ()
@@ -140,40 +140,46 @@ class _Review:
         self.run.note("Running both versions did not cover the whole change, so it gets a panel.")
         return PANELS[Profile.FULL]
 
-    def _hear(self, seats: Sequence[Specialty], known: Sequence[ReviewFinding] = ()) -> None:
+    def _ask_reviewers(
+        self, specialties: Sequence[Specialty], known: Sequence[ReviewFinding] = ()
+    ) -> None:
         if not self._has_model:
-            self._others += [
-                ReviewerReport(seat, 0, self._request.no_model_reason) for seat in seats
+            failure = self._request.no_model_reason
+            self._other_reports += [
+                ReviewerReport(specialty, 0, failure) for specialty in specialties
             ]
             return
-        observed = [c for c in self._evidence.concerns if c.proof is Proof.PREVIOUS_VERSION]
-        for reported in self._panel.hear(seats, known, observed):
+        observed = [f for f in self._evidence.findings if f.proof is Proof.PREVIOUS_VERSION]
+        for reported in self._panel.ask(specialties, known, observed):
             claim = self._scope.place(reported)
             if claim and claim.call:
                 claim = run_claim(self.run, self._versions, self._evidence.known_calls, claim)
-            self._claims += [claim] if claim else []
-            self._dropped += claim is None or claim.confidence < APPENDIX_CONFIDENCE
+            if claim:
+                self._claims.append(claim)
+            if claim is None or claim.confidence < APPENDIX_CONFIDENCE:
+                self._dropped += 1
 
     def _audit(self) -> None:
         audit = Audit(self.run, self._versions)
         failure = "" if self._has_model else self._request.no_model_reason
-        try:
-            for stated in () if failure else self._stated:
-                self._criteria.append(audit.weigh(stated.text))
-        except ModelError as error:
-            failure = str(error)
+        if not failure:
+            try:
+                for stated in self._stated:
+                    self._criteria.append(audit.weigh(stated.text))
+            except ModelError as error:
+                failure = str(error)
         unmet = sum(not criterion.is_met for criterion in self._criteria)
-        self._others.append(ReviewerReport(Specialty.COMPLETION_AUDIT, unmet, failure))
-        self.run.emit(ReviewerAnswered(self._others[-1]))
+        self._other_reports.append(ReviewerReport(Specialty.COMPLETION_AUDIT, unmet, failure))
+        self.run.emit(ReviewerAnswered(self._other_reports[-1]))
 
     def _findings(self) -> list[ReviewFinding]:
         request = self._request
         unmet = [
-            unmet_concern(stated, criterion, request.requirement_file)
+            unmet_finding(stated, criterion, request.requirement_file)
             for stated, criterion in zip(self._stated, self._criteria, strict=False)
             if not criterion.is_met
         ]
-        proven = [*self._evidence.concerns, *unmet]
+        proven = [*self._evidence.findings, *unmet]
         found = [*identified(sifted(proven, self._claims, request.confidence_cap), request)]
         # Another seed or profile, or a dropped requirement, does not undo what was proven.
         standing = {
@@ -192,9 +198,9 @@ class _Review:
 
     def conclude(self) -> ReviewResult:
         run, change = self.run, self._request.change
-        sittings = sorted([*self._panel.sittings, *self._others], key=_seat_order)
-        gaps = list(identified(self._gap_concerns(), self._request))
-        unfinished = [*_unheard(sittings), *self._evidence.unfinished]
+        reports = sorted([*self._panel.reports, *self._other_reports], key=_specialty_order)
+        gaps = list(identified(self._gap_findings(), self._request))
+        unfinished = [*_unanswered(reports), *self._evidence.unfinished]
         unfinished += [gap.as_unfinished for gap in gaps if not gap.waiver]
         if run.ending is not Ending.REVIEWED:
             unfinished.append(CUT_SHORT.get(run.ending, f"The review failed: {run.failure}"))
@@ -212,17 +218,17 @@ class _Review:
             findings=tuple(findings),
             dropped=self._dropped,
             unfinished=tuple(unfinished),
-            reviewers=tuple(sittings),
+            reviewers=tuple(reports),
             criteria=tuple(self._criteria),
             functions=tuple(self._evidence.attacked),
-            repairs=tuple(self._mends),
+            repairs=tuple(self._repairs),
         )
 
     def _is_excused(self, gap: Gap) -> bool:
         return gap.is_foreign and self._is_read
 
-    def _gap_concerns(self) -> list[ReviewFinding]:
-        """As findings, which gives each an id by which it can be waived."""
+    def _gap_findings(self) -> list[ReviewFinding]:
+        """Return the unchecked parts as findings, so that each gets an id and can be waived."""
         return [
             ReviewFinding(
                 topic=Specialty.CORRECTNESS,
@@ -240,30 +246,31 @@ class _Review:
 
     def _listed(self, file: FileChange) -> ReviewedFile:
         added, removed = len(file.added_lines), len(file.removed_lines)
-        return ReviewedFile(
-            file.path, file.status, added, removed, file.old_path, self._unread(file)
-        )
+        unread = self._unread(file)
+        return ReviewedFile(file.path, file.status, added, removed, file.old_path, unread)
 
     def _unread(self, file: FileChange) -> str:
-        return "excluded" if file.path in self._versions.ignored else "binary" * file.is_binary
+        """Return why no reviewer reads the file, or "" if they do."""
+        if file.path in self._versions.ignored:
+            return "excluded"
+        return "binary" if file.is_binary else ""
 
 
-def _seat_order(sitting: ReviewerReport) -> int:
-    return list(Specialty).index(sitting.seat)
+def _specialty_order(report: ReviewerReport) -> int:
+    return list(Specialty).index(report.seat)
 
 
-def _unheard(sittings: Sequence[ReviewerReport]) -> list[str]:
-    seats: dict[str, list[str]] = {}
-    for sitting in sittings:
-        if sitting.failure:
-            seats.setdefault(sitting.failure, []).append(sitting.seat.replace("_", " "))
-    return [f"No answer from {', '.join(names)}. {why}" for why, names in seats.items()]
+def _unanswered(reports: Sequence[ReviewerReport]) -> list[str]:
+    """Return one message for each reason why reviewers did not answer."""
+    specialties: dict[str, list[str]] = {}
+    for report in reports:
+        if report.failure:
+            specialties.setdefault(report.failure, []).append(report.seat.replace("_", " "))
+    return [f"No answer from {', '.join(names)}. {why}" for why, names in specialties.items()]
 
 
 def _reason(blockers: int, unfinished: Sequence[str]) -> str:
     blocked = f"{counted(blockers, 'finding blocks', 'findings block')} it"
-    if unfinished:
-        return (
-            f"{blocked}, and the review is unfinished." if blockers else "The review is unfinished."
-        )
-    return f"{blocked}." if blockers else "Nothing blocks it."
+    if blockers:
+        return f"{blocked}, and the review is unfinished." if unfinished else f"{blocked}."
+    return "The review is unfinished." if unfinished else "Nothing blocks it."

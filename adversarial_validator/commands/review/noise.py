@@ -1,8 +1,9 @@
-"""From everything that was reported to what is worth a reader's time."""
+"""Reducing noise: merging, capping and ranking the findings of a review."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 from adversarial_validator.project.git.change import FileChange
 from adversarial_validator.project.git.diff_view import lines_in_change
@@ -25,41 +26,41 @@ _SAME_FAULTS = {
     "hang": ("now-hangs",),
     "leaked-state": ("state-leaks",),
 }
-"""The validator's rules, and those of the comparison that find the same."""
+"""For each rule of the validator, the comparison's rules that report the same fault."""
 _FILLER = {
     *("the", "and", "for", "not", "are", "that", "this", "with", "when", "may", "can", "has"),
     *("must", "should", "shall", "will", "its", "any", "from", "given", "then", "gives"),
 }
 
 
-class Scope:
-    """The places at which a model's finding may point."""
+class ChangeScope:
+    """The lines of a change at which a model's finding may point."""
 
     def __init__(self, files: Iterable[FileChange]) -> None:
         self._lines = {file.path: lines_in_change(file) or {1} for file in files}
 
-    def place(self, concern: ReviewFinding) -> ReviewFinding | None:
-        """With its file spelt as git spells it. None if it lies outside the change."""
-        name = concern.file.strip("`'\"").removeprefix("./")
-        spellings = (concern.file, name, re.sub(r"^[ab]/", "", name))
+    def place(self, finding: ReviewFinding) -> ReviewFinding | None:
+        """Return the finding with git's spelling of its path. None if it is outside the change."""
+        name = finding.file.strip("`'\"").removeprefix("./")
+        spellings = (finding.file, name, re.sub(r"^[ab]/", "", name))
         exact = [spelling for spelling in spellings if spelling in self._lines]
         matches = exact[:1] or [path for path in self._lines if path.endswith(f"/{name}")]
-        if len(matches) != 1 or concern.line not in self._lines[matches[0]]:
+        if len(matches) != 1 or finding.line not in self._lines[matches[0]]:
             return None
-        return replace(concern, file=matches[0])
+        return replace(finding, file=matches[0])
 
 
 def sifted(
     proven: Sequence[ReviewFinding], claimed: Sequence[ReviewFinding], cap: int
 ) -> list[ReviewFinding]:
-    """Merged, capped and ranked, without those that are too unsure to list."""
+    """Merge and rank the findings, cap the confidence of unproven ones, and drop the least sure."""
     kept: list[ReviewFinding] = []
-    for concern in ranked([*proven, *(claim for claim in claimed if claim.proof)]):
-        twin = next((n for n, other in enumerate(kept) if _prove_the_same(concern, other)), None)
-        if twin is None:
-            kept.append(concern)
+    for finding in ranked([*proven, *(claim for claim in claimed if claim.proof)]):
+        same = next((n for n, other in enumerate(kept) if _prove_the_same(finding, other)), None)
+        if same is None:
+            kept.append(finding)
         else:
-            kept[twin] = _credited(kept[twin], concern)
+            kept[same] = _credited(kept[same], finding)
     opinions = _merged([claim for claim in claimed if not claim.proof])
     for opinion in opinions:
         backer = next((n for n, other in enumerate(kept) if _backs(other, opinion)), None)
@@ -67,19 +68,20 @@ def sifted(
             kept.append(replace(opinion, confidence=min(opinion.confidence, cap)))
         else:
             kept[backer] = _backed(kept[backer], opinion, cap)
-    return ranked(concern for concern in kept if concern.confidence >= APPENDIX_CONFIDENCE)
+    return ranked(finding for finding in kept if finding.confidence >= APPENDIX_CONFIDENCE)
 
 
-def ranked(concerns: Iterable[ReviewFinding]) -> list[ReviewFinding]:
-    def rank(concern: ReviewFinding) -> tuple[object, ...]:
-        weight = (list(Level).index(concern.severity), -concern.confidence)
-        group = (not concern.blocks, concern.rule != UNREQUESTED, concern.proof is None)
-        return *group, *weight, concern.file, concern.line
+def ranked(findings: Iterable[ReviewFinding]) -> list[ReviewFinding]:
+    def rank(finding: ReviewFinding) -> tuple[object, ...]:
+        weight = (list(Level).index(finding.severity), -finding.confidence)
+        group = (not finding.blocks, finding.rule != UNREQUESTED, finding.proof is None)
+        return *group, *weight, finding.file, finding.line
 
-    return sorted(concerns, key=rank)
+    return sorted(findings, key=rank)
 
 
 def _merged(opinions: Sequence[ReviewFinding]) -> list[ReviewFinding]:
+    """Merge opinions that say the same. If specialists agree, the confidence rises by one."""
     groups: list[list[ReviewFinding]] = []
     for opinion in ranked(opinions):
         group = next((group for group in groups if _say_the_same(opinion, group[0])), None)
@@ -89,12 +91,11 @@ def _merged(opinions: Sequence[ReviewFinding]) -> list[ReviewFinding]:
             group.append(opinion)
     merged = []
     for group in groups:
-        seats = tuple(seat for seat in Specialty if any(seat in each.raised_by for each in group))
+        best = reduce(_credited, group, group[0])
         # The Red Team has seen the others' findings, so its agreement is worth nothing.
-        gain = sum(seat in SPECIALISTS for seat in seats) > 1
+        gain = 1 if len(set(best.raised_by).intersection(SPECIALISTS)) > 1 else 0
         # An unsure HIGH must not borrow the confidence of a LOW.
-        confidence = min(group[0].confidence + gain, 10)
-        merged.append(replace(group[0], confidence=confidence, raised_by=seats))
+        merged.append(replace(best, confidence=min(best.confidence + gain, 10)))
     return merged
 
 
@@ -132,7 +133,7 @@ def _is_security_rule_for(evidence: ReviewFinding, opinion: ReviewFinding) -> bo
 
 
 def _backed(evidence: ReviewFinding, opinion: ReviewFinding, cap: int) -> ReviewFinding:
-    """The evidence decides how grave it is, unless the team lets its model block by itself."""
+    """Merge an opinion into its evidence, whose severity stays unless the opinion alone blocks."""
     if _is_security_rule_for(evidence, opinion) and opinion.confidence >= BLOCKING_CONFIDENCE:
         evidence = replace(evidence, confidence=max(evidence.confidence, BLOCKING_CONFIDENCE))
     capped = replace(opinion, confidence=min(opinion.confidence, cap))
@@ -141,12 +142,13 @@ def _backed(evidence: ReviewFinding, opinion: ReviewFinding, cap: int) -> Review
     return _credited(evidence, opinion)
 
 
-def _credited(concern: ReviewFinding, other: ReviewFinding) -> ReviewFinding:
-    seats = {*concern.raised_by, *other.raised_by}
-    return replace(concern, raised_by=tuple(seat for seat in Specialty if seat in seats))
+def _credited(finding: ReviewFinding, other: ReviewFinding) -> ReviewFinding:
+    """Return the finding, credited also to the reviewers who raised `other`."""
+    specialties = {*finding.raised_by, *other.raised_by}
+    return replace(finding, raised_by=tuple(each for each in Specialty if each in specialties))
 
 
 def stems(text: str) -> set[str]:
-    """The words that carry meaning, cut so that their forms match."""
+    """Return the stems of the meaningful words, so that "sorted" matches "sorting"."""
     words = re.findall(r"[a-z0-9]{3,}", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
     return {re.sub(r"(?<=...)(ing|e?[ds]|e)$", "", w)[:6] for w in words if w not in _FILLER}

@@ -1,4 +1,4 @@
-"""Seating the reviewers: all at once, each alone with the change."""
+"""Asking the model reviewers in parallel, each of whom reads the change independently."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ MOST_OBSERVED = 5
 
 
 def readings_of(files: Sequence[FileChange], requirement: str, traps: str) -> list[Reading]:
-    """Nothing is cut: a long requirement or list of traps is read a page at a time."""
+    """Split the change, the requirement and the traps into prompts that fit, omitting nothing."""
     needs, warnings = pages_of(requirement), pages_of(traps)
     count = max(len(needs), len(warnings))
     pages = [(needs[n % len(needs)], warnings[n % len(warnings)]) for n in range(count)]
@@ -45,54 +45,57 @@ def pages_of(text: str) -> list[str]:
 
 class Panel:
     def __init__(self, run: WorkflowRun, readings: Sequence[Reading]) -> None:
-        self.sittings: list[ReviewerReport] = []
+        self.reports: list[ReviewerReport] = []
         self._run, self._readings = run, readings
         self._is_abandoned = threading.Event()
 
-    def hear(
+    def ask(
         self,
-        seats: Sequence[Specialty],
+        specialties: Sequence[Specialty],
         known: Sequence[ReviewFinding] = (),
         observed: Sequence[ReviewFinding] = (),
     ) -> list[ReviewFinding]:
-        """`observed` are the changes of behaviour. Ollama queues what it cannot answer at once."""
-        found: dict[Specialty, list[ReviewFinding]] = {seat: [] for seat in seats}
+        """Return what the reviewers find. `observed` are the changes of behaviour seen so far."""
+        found: dict[Specialty, list[ReviewFinding]] = {specialty: [] for specialty in specialties}
         failures: dict[Specialty, str] = {}
-        names = ", ".join(seat.replace("_", " ") for seat in seats)
-        with ThreadPoolExecutor(len(seats), "reviewer") as pool:
+        names = ", ".join(specialty.replace("_", " ") for specialty in specialties)
+        parts = len(self._readings)
+        with ThreadPoolExecutor(len(specialties), "reviewer") as pool:
             try:
-                # One reading at a time, so that Ollama reads its text once for all the seats.
+                # One reading at a time, so that Ollama reads its text once for all reviewers.
                 for number, reading in enumerate(self._readings, 1):
-                    place = f" (part {number} of {len(self._readings)})" * (len(self._readings) > 1)
+                    place = f" (part {number} of {parts})" if parts > 1 else ""
                     self._run.asker.announce(Role.REVIEWER, f"reading{place} for {names}")
                     here = [each for each in observed if each.file in reading.part.files]
                     told = replace(reading, observed=tuple(here[:MOST_OBSERVED]))
                     answers = {
-                        seat: pool.submit(list, self._read(seat, told, known))
-                        for seat in seats
-                        if seat not in failures
+                        specialty: pool.submit(list, self._read(specialty, told, known))
+                        for specialty in specialties
+                        if specialty not in failures
                     }
-                    for seat, answer in answers.items():
+                    for specialty, answer in answers.items():
                         try:
-                            found[seat] += answer.result()
+                            found[specialty] += answer.result()
                         except (ModelError, OutOfTimeError) as error:
-                            failures[seat] = str(error)
+                            failures[specialty] = str(error)
             except BaseException:
                 self._is_abandoned.set()
                 raise
-        for seat in seats:
-            self.sittings.append(ReviewerReport(seat, len(found[seat]), failures.get(seat, "")))
-            self._run.emit(ReviewerAnswered(self.sittings[-1]))
-        return [concern for seat in seats for concern in found[seat]]
+        for specialty in specialties:
+            report = ReviewerReport(specialty, len(found[specialty]), failures.get(specialty, ""))
+            self.reports.append(report)
+            self._run.emit(ReviewerAnswered(report))
+        return [finding for specialty in specialties for finding in found[specialty]]
 
     def _read(
-        self, seat: Specialty, reading: Reading, known: Sequence[ReviewFinding]
+        self, specialty: Specialty, reading: Reading, known: Sequence[ReviewFinding]
     ) -> Iterator[ReviewFinding]:
+        """Yield one reviewer's findings. A part too large for the model is read in halves."""
         run, files = self._run, reading.part.files
         asker = Asker(run.asker.models, run.budget, run.settings.seed, self._emit)
-        here = sorted(known, key=lambda concern: concern.file not in files)[:MOST_KNOWN]
+        here = sorted(known, key=lambda finding: finding.file not in files)[:MOST_KNOWN]
         try:
-            concerns = read_change(asker, seat, reading, here)
+            findings = read_change(asker, specialty, reading, here)
         except PromptTooLargeError:
             if not (halves := reading.part.halves()):
                 raise ModelError(
@@ -100,14 +103,14 @@ class Panel:
                     "Choose another with --reviewer-model."
                 ) from None
             for half in halves:
-                yield from self._read(seat, replace(reading, part=half), known)
+                yield from self._read(specialty, replace(reading, part=half), known)
             return
-        if concerns is None:
+        if findings is None:
             raise ModelError("Its replies were unusable. Try --seed or --reviewer-model.")
-        yield from concerns
+        yield from findings
 
     def _emit(self, event: Event) -> None:
-        """Events come at least twice a second, so raising here stops a reviewer's request."""
+        """Forward an event, or raise to cancel the request. Events come at least twice a second."""
         if self._is_abandoned.is_set():
             raise OutOfTimeError("The review was stopped.")
         self._run.emit(event)

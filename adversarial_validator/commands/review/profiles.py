@@ -1,4 +1,4 @@
-"""Which reviewers a change gets, and when a lighter profile is refused."""
+"""Choosing the profile that decides which reviewers a change gets."""
 
 import ast
 import re
@@ -15,13 +15,13 @@ TRIVIAL_LINES = 10
 PANELS = {Profile.FULL: SPECIALISTS, Profile.BUGFIX: (Specialty.CORRECTNESS, Specialty.SECURITY)}
 
 _OPTED_IN = "This repository has the evidence profile, which needs no panel either."
-_FINDINGS = (".csv", ".tsv", ".jsonl", ".parquet", ".bib", ".tex", ".svg")
+_RESEARCH_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".bib", ".tex", ".svg")
 
 
 def choose_profile(
     change: Change, asked: Profile | None, *, is_evidence_enough: bool = False
 ) -> tuple[Profile, str]:
-    """The profile, and a note if it is not the one that was asked for."""
+    """Return the profile, and a note if it is not the one that was asked for."""
     if asked is Profile.EVIDENCE and not is_evidence_enough:
         raise InputError(
             "The evidence profile is refused, as this repository has not opted into it. First "
@@ -57,19 +57,20 @@ def choose_profile(
 
 
 def can_be_run(change: Change) -> bool:
-    """All the code that it changes is Python, which both versions can show by running."""
+    """Return whether all the changed code is Python, so that both versions can be run."""
     code = (file for file in change.files if is_code_change(file, None))
     return all(file.is_python and not file.special for file in code)
 
 
 def is_code_change(file: FileChange, profile: Profile | None) -> bool:
-    """Anything that is not known to be inert, so settings and scripts count."""
+    """Return whether the change may affect behaviour. Settings and scripts count as code."""
     if file.special:
         return True
     if file.is_python:
         return file.status != "modified" or not _differs_only_in_prose(file)
-    is_finding = all(name.lower().endswith(_FINDINGS) for name in (file.path, file.path_before))
-    return not file.is_document and not (is_finding and profile is Profile.RESEARCH)
+    names = (file.path, file.path_before)
+    is_research = all(name.lower().endswith(_RESEARCH_SUFFIXES) for name in names)
+    return not file.is_document and not (is_research and profile is Profile.RESEARCH)
 
 
 def _differs_only_in_prose(file: FileChange) -> bool:

@@ -21,13 +21,13 @@ class ReviewRequest:
     change: Change
     profile: Profile
     is_evidence_enough: bool = False
-    """The repository had opted out of the panel before this change."""
+    """Whether the repository had opted out of the panel before this change."""
     requirement: str = ""
     requirement_file: str = ""
     traps: str = ""
     excludes: Sequence[Patterns] = ()
     confidence_cap: int = UNPROVEN_CAP
-    """The most that a finding with no evidence can have."""
+    """The highest confidence that a finding with no evidence can have."""
     waivers: Mapping[str, str] = field(default_factory=dict)
     waived_problems: Mapping[str, str] = field(default_factory=dict)
     earlier: Sequence[ReviewResult] = ()
@@ -35,7 +35,7 @@ class ReviewRequest:
     wants_repairs: bool = False
     notes: tuple[str, ...] = ()
     no_model_reason: str = "No model was given. Drop --no-model."
-    """What to say if there turns out to be none."""
+    """The explanation to give if there is no model."""
 
     def __post_init__(self) -> None:
         if not UNPROVEN_CAP <= self.confidence_cap <= 10:
@@ -54,7 +54,8 @@ def interpreter_of(change: Change, chosen: str | None) -> Path | None:
 
 
 @contextmanager
-def staged(request: ReviewRequest, python: str | None) -> Iterator[Versions]:
+def exported(request: ReviewRequest, python: str | None) -> Iterator[Versions]:
+    """Export the trees before and after the change to a temporary folder, and yield them."""
     change = request.change
     repository = Repository(change.root)
     interpreter = interpreter_of(change, python)
@@ -66,9 +67,8 @@ def staged(request: ReviewRequest, python: str | None) -> Iterator[Versions]:
     )
     with temporary_folder("advval-review-") as folder:
         before, after = folder / "before", folder / "after"
-        notes = export(repository, change.base_tree, before) + export(
-            repository, change.tree, after
-        )
+        notes = export(repository, change.base_tree, before)
+        notes += export(repository, change.tree, after)
         yield Versions(
             before,
             after,

@@ -18,7 +18,7 @@ from adversarial_validator.source.discovery import Patterns
 from adversarial_validator.source.files import decode_prose
 
 Configure: TypeAlias = Callable[[Pyproject | None], Configuration]
-"""Lays the user's own choices over a project's."""
+"""Combines a project's settings with the user's own, which take precedence."""
 
 USUAL_TRAPS = "TECH.md"
 MAX_REQUIREMENT_BYTES = 1_000_000
@@ -67,7 +67,7 @@ def _project_before(repository: Repository, change: Change) -> Pyproject | None:
 def _traps(
     repository: Repository, change: Change, home: Path, configured: str | None
 ) -> tuple[str, str]:
-    """The file's name from the repository's root, and its text."""
+    """Return the traps file's path from the repository's root, and its text before the change."""
     path = Path(os.path.normpath(home / (configured or USUAL_TRAPS)))
     if not path.is_relative_to(change.root):
         raise InputError(f"traps is {configured!r}. Name a file inside the repository.")
@@ -112,6 +112,7 @@ def _with_requirement(request: ReviewRequest, path: Path) -> ReviewRequest:
         )
     change, real = request.change, path.resolve()
     name = real.relative_to(change.root).as_posix() if change.root in real.parents else path.name
-    is_edited = any(file.path == name and file.before for file in change.files)
-    notes = (f"The change edits its own requirement, {name}.",) * is_edited
-    return replace(request, requirement=text, requirement_file=name, notes=request.notes + notes)
+    notes = request.notes
+    if any(file.path == name and file.before for file in change.files):
+        notes += (f"The change edits its own requirement, {name}.",)
+    return replace(request, requirement=text, requirement_file=name, notes=notes)

@@ -1,12 +1,13 @@
-"""Any other change of behaviour. Most changes mean theirs, so it is shown, and seldom blocks."""
+"""Findings for changes of behaviour that are not regressions as such, and so seldom block."""
 
 from adversarial_validator.commands.review.proof.blame import (
     Ruling,
-    brief,
-    concern_about,
+    finding_about,
     high,
+    low,
     medium,
 )
+from adversarial_validator.commands.review.proof.texts import clipped
 from adversarial_validator.engine.compare.changes import Change
 from adversarial_validator.engine.compare.differences import Aspect
 from adversarial_validator.engine.compare.follow_ups import Followed, Inspection
@@ -14,13 +15,13 @@ from adversarial_validator.engine.run.checks import holds
 from adversarial_validator.loop.revisions.changed_pair import ChangedPair
 from adversarial_validator.project.git.account import Gap
 from adversarial_validator.records import Finding
-from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
+from adversarial_validator.records.reviewing import Proof, ReviewFinding, Specialty
 from adversarial_validator.sandbox import Status, agree
 
 RULE = "value-changed"
 MAY_BE_MEANT = "It may be meant."
 _FIX = "If that is meant, pin it with a test. If not, restore what it did."
-_FORBIDDEN = high(9, "You said that nothing should change.")
+_FORBIDDEN = high("You said that nothing should change.", confidence=9)
 _KINDS: dict[object, tuple[str, str]] = {
     Inspection.HISTORY: ("state-leaks", "now gives another result after an earlier call."),
     Inspection.SHARING: (
@@ -35,13 +36,13 @@ _KINDS: dict[object, tuple[str, str]] = {
 }
 
 
-def change_concern(pair: ChangedPair, change: Change) -> ReviewFinding:
+def change_finding(pair: ChangedPair, change: Change) -> ReviewFinding:
     rule, problem = _KINDS.get(change.look or change.aspect, (RULE, "now gives another result."))
     if rule == RULE and change.run.after.deliberate and not change.run.before.exception:
         rule, problem = "now-refuses", "now refuses an input that it took."
     elif rule == RULE and change.run.before.deliberate and not change.run.after.exception:
         rule, problem = "exception-lost", "now takes an input that it refused."
-    return concern_about(
+    return finding_about(
         pair,
         change.run,
         _ruling(pair, change),
@@ -53,7 +54,7 @@ def change_concern(pair: ChangedPair, change: Change) -> ReviewFinding:
     )
 
 
-def definition_concern(gap: Gap, finding: Finding, *, is_exact: bool) -> ReviewFinding:
+def definition_finding(gap: Gap, finding: Finding, *, is_exact: bool) -> ReviewFinding:
     ruling = _FORBIDDEN if is_exact else medium(MAY_BE_MEANT)
     return ReviewFinding(
         topic=Specialty.API_CONTRACT,
@@ -68,13 +69,13 @@ def definition_concern(gap: Gap, finding: Finding, *, is_exact: bool) -> ReviewF
         rule=RULE,
         function=gap.name,
         call=finding.call,
-        expected=brief(finding.expected),
-        actual=brief(finding.actual),
+        expected=clipped(finding.expected),
+        actual=clipped(finding.actual),
     )
 
 
 def is_vouched_for(pair: ChangedPair) -> bool:
-    """An example or a test holds now, and did not before."""
+    """Return whether one of the user's examples or tests holds now, and did not before."""
     checks = pair.new.stated.stated_checks(pair.new.corpus.scenarios)
     calls = [check.call for check in checks]
     before, after = (s.runner.run(s.subject.program, calls) for s in (pair.old, pair.new))
@@ -86,24 +87,22 @@ def is_vouched_for(pair: ChangedPair) -> bool:
 
 def _ruling(pair: ChangedPair, change: Change) -> Ruling:
     if change.doubt:
-        return Ruling(Level.LOW, 4, change.doubt)
+        return low(change.doubt, confidence=4)
     if pair.is_exact:
         return _FORBIDDEN
-    if (
-        pair.keeps_docstring
-        and change.look is Inspection.HISTORY
-        and _is_newly_swayed(pair, change)
-    ):
-        return high(8, "The same call used to give the same result, whatever came before it.")
+    follows_a_call = change.look is Inspection.HISTORY
+    if pair.keeps_docstring and follows_a_call and _is_newly_stateful(pair, change):
+        reason = "The same call used to give the same result, whatever came before it."
+        return high(reason, confidence=8)
     if is_vouched_for(pair):
-        return Ruling(Level.LOW, 7, "An example or a test of yours holds only now.")
+        return low("An example or a test of yours holds only now.", confidence=7)
     if not pair.keeps_contract:
-        return Ruling(Level.LOW, 7, "Its docstring or annotations changed with it.")
+        return low("Its docstring or annotations changed with it.", confidence=7)
     return medium(MAY_BE_MEANT)
 
 
-def _is_newly_swayed(pair: ChangedPair, change: Change) -> bool:
-    """The old version gives what the call gives alone, and the new one does not."""
+def _is_newly_stateful(pair: ChangedPair, change: Change) -> bool:
+    """Return whether an earlier call affects the result in the new version but not in the old."""
     assert isinstance(change.run.scenario, Followed)
     return any(
         agree(alone.before, change.run.before) and not agree(alone.after, change.run.after)

@@ -1,34 +1,32 @@
-"""From a difference between two versions to a concern that points at a changed line."""
+"""Turning a difference between two versions into a finding that points at a changed line."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
+from adversarial_validator.commands.review.proof.texts import clipped
 from adversarial_validator.engine.compare.pair import Run
 from adversarial_validator.engine.run.outcomes import in_words
 from adversarial_validator.loop.revisions.changed_pair import ChangedPair
 from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
 
-MAX_SHOWN_CHARS = 200
-
 
 @dataclass(frozen=True)
 class Ruling:
+    """The rating that a finding gets, and the reason for it."""
+
     severity: Level
-    confidence: int
     reason: str = ""
     topic: Specialty = Specialty.CORRECTNESS
+    confidence: int = field(kw_only=True)
 
 
-def high(confidence: int, reason: str, topic: Specialty = Specialty.CORRECTNESS) -> Ruling:
-    return Ruling(Level.HIGH, confidence, reason, topic)
+high = partial(Ruling, Level.HIGH)
+medium = partial(Ruling, Level.MEDIUM, confidence=6)
+low = partial(Ruling, Level.LOW)
+MAY_LACK_SOMETHING = medium("It may need what the sandbox lacks.", Specialty.OPERATIONAL)
 
 
-def medium(
-    reason: str = "", topic: Specialty = Specialty.CORRECTNESS, confidence: int = 6
-) -> Ruling:
-    return Ruling(Level.MEDIUM, confidence, reason, topic)
-
-
-def concern_about(
+def finding_about(
     pair: ChangedPair,
     run: Run,
     ruling: Ruling,
@@ -39,9 +37,8 @@ def concern_about(
     expected: str = "",
     actual: str = "",
 ) -> ReviewFinding:
-    """`problem` follows the function's name."""
+    """Return the finding for a run. `problem` is a phrase that follows the function's name."""
     touched = pair.touched
-    expected, actual = brief(expected or in_words(run.before)), brief(actual or in_words(run.after))
     aside = "" if touched.is_changed else ", whose own text is unchanged,"
     return ReviewFinding(
         topic=ruling.topic if touched.is_changed else Specialty.INTEGRATION,
@@ -56,10 +53,6 @@ def concern_about(
         rule=rule,
         function=touched.new.name,
         call=run.call,
-        expected=expected,
-        actual=actual,
+        expected=clipped(expected or in_words(run.before)),
+        actual=clipped(actual or in_words(run.after)),
     )
-
-
-def brief(text: str) -> str:
-    return text if len(text) <= MAX_SHOWN_CHARS else f"{text[: MAX_SHOWN_CHARS - 3]}..."

@@ -1,4 +1,4 @@
-"""Running the test with which a reviewer backs a claim. Its word alone proves nothing."""
+"""Running the test with which a reviewer backs a claim, since a claim alone proves nothing."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,8 +7,8 @@ from dataclasses import replace
 from adversarial_validator.agents.model_tests import read_tests
 from adversarial_validator.agents.retrying import FlawedReplyError
 from adversarial_validator.commands.review.proof.behaviour import is_vouched_for
-from adversarial_validator.commands.review.proof.blame import brief
 from adversarial_validator.commands.review.proof.pacing import budget_for
+from adversarial_validator.commands.review.proof.texts import clipped
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.engine.compare.pair import NO_EVIDENCE
 from adversarial_validator.engine.run.checks import expected_in_words, holds
@@ -20,7 +20,7 @@ from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.records import Check, Reply
 from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding
 
-PROVEN = 8
+PROVEN_CONFIDENCE = 8
 
 
 def run_claim(
@@ -29,7 +29,7 @@ def run_claim(
     functions: Mapping[ChangedFunction, Known],
     claim: ReviewFinding,
 ) -> ReviewFinding | None:
-    """`claim.call` holds the test. Return None if the test passes on the new version."""
+    """Run the test in `claim.call`, and return the rated claim, or None if the test passes."""
     unproven = replace(claim, call="")
     words = set(re.findall(r"\w+", claim.call))
     named = [each for each in functions if each.old and each.new.name.rpartition(".")[2] in words]
@@ -60,24 +60,22 @@ def _judged(
         claim,
         function=pair.touched.new.name,
         call=check.call,
-        expected=brief(expected_in_words(check)),
-        actual=brief(in_words(after)),
+        expected=clipped(expected_in_words(check)),
+        actual=clipped(in_words(after)),
         evidence="The reviewer's test was run, and does not pass before the change either.",
     )
     if not holds(check, before) or not _is_steady(pair, check):
         return tried
     # A test can pin any old behaviour, also one that the author has set out to change.
     is_meant = not pair.keeps_contract or is_vouched_for(pair)
-    return replace(
-        tried,
-        proof=Proof.CLAIM_RUN,
-        severity=Level.LOW if is_meant else claim.severity,
-        confidence=PROVEN,
-        evidence="The reviewer's test passes before the change, and fails after it."
-        + " Its docstring, annotations or tests changed with it." * is_meant,
-    )
+    evidence = "The reviewer's test passes before the change, and fails after it."
+    if is_meant:
+        evidence += " Its docstring, annotations or tests changed with it."
+        tried = replace(tried, severity=Level.LOW)
+    return replace(tried, proof=Proof.CLAIM_RUN, confidence=PROVEN_CONFIDENCE, evidence=evidence)
 
 
 def _is_steady(pair: ChangedPair, check: Check) -> bool:
+    """Return whether a second run agrees: the check holds before the change, and fails after it."""
     [before], [after] = (side.again([check.call], elsewhere=True) for side in (pair.old, pair.new))
     return holds(check, before) and not holds(check, after)

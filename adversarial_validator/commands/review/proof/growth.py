@@ -1,4 +1,4 @@
-"""Whether the new version's time grows faster with its input than the old one's.
+"""Checking whether the new version's time grows faster with its input than the old one's.
 
 Times are CPU times, and the two versions take turns. A busy machine can stretch them by a small
 factor, which is far from the ratios that count here.
@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from adversarial_validator.commands.review.proof.blame import brief
+from adversarial_validator.commands.review.proof.texts import clipped
 from adversarial_validator.engine.inputs.growing import Flavour, grown_call, is_sized
 from adversarial_validator.engine.run.harness import Harness, MeasurementError
 from adversarial_validator.loop.revisions.changed_pair import ChangedPair
@@ -21,13 +21,13 @@ SIZES = (4, 8, 12, 16, 20, 24, 32, 64, 256, 1024, 4096)
 LARGE_NUMBERS = (2**14, 2**16, 2**18, 2**20)
 LIMIT_SECONDS = 1.5
 ENOUGH_SECONDS = 0.03
-FELT_SECONDS = 0.003
-"""Below this at the largest size, nobody would mind."""
+NOTICEABLE_SECONDS = 0.003
+"""A slowdown does not count if the largest input still takes less time than this."""
 MANY_TIMES = 8
 STEEPER = 2.5
-"""How much the ratio of the two times must itself grow, over the last two steps."""
+"""The factor by which the ratio of the two times must itself grow over the last two steps."""
 LEVEL_SIZE, LEVEL_RATIO = 1024, 1.8
-"""If the two are this near at this size, no larger size is tried."""
+"""If the ratio is below `LEVEL_RATIO` at `LEVEL_SIZE` or above, no larger size is tried."""
 _TICK = 1e-6
 
 
@@ -44,28 +44,33 @@ class Timing:
 
 
 def grows_faster(small: Timing, large: Timing) -> bool:
-    is_slower = large.ratio >= MANY_TIMES and large.new >= FELT_SECONDS
+    is_slower = large.ratio >= MANY_TIMES and large.new >= NOTICEABLE_SECONDS
     return is_slower and large.ratio >= STEEPER * small.ratio
 
 
 def growth_concern(pair: ChangedPair, seed: int) -> ReviewFinding | None:
     domain, race = pair.old.subject.domain, _Race(pair)
+    if not domain.shapes:
+        return None
     has_size = any(map(is_sized, domain.shapes.values()))
     sizes = SIZES if has_size else (*SIZES, *LARGE_NUMBERS)
-    for flavour in list(Flavour)[: None if has_size else 1] if domain.shapes else ():
-        if found := race.up(sizes, partial(grown_call, domain, flavour, seed=seed)):
-            return _concern(pair, *found, f"items of {flavour}" if has_size else "as the number")
+    flavours = list(Flavour) if has_size else list(Flavour)[:1]
+    for flavour in flavours:
+        if found := race.find_slowdown(sizes, partial(grown_call, domain, flavour, seed=seed)):
+            return _finding(pair, *found, f"items of {flavour}" if has_size else "as the number")
     return None
 
 
 class _Race:
+    """Times both versions on the same calls."""
+
     def __init__(self, pair: ChangedPair) -> None:
         self._sides = [
             Harness(side.sandbox, side.subject.program, side.runner.budget)
             for side in (pair.old, pair.new)
         ]
 
-    def up(
+    def find_slowdown(
         self, sizes: tuple[int, ...], call_at: Callable[[int], str | None]
     ) -> tuple[Timing, Timing] | None:
         """Return a small and a large timing, if the new version falls behind between them."""
@@ -95,14 +100,14 @@ class _Race:
         return Timing(size, call, old, new)
 
     def _agree(self, call: str) -> bool:
-        """More work for another result is no slowdown."""
+        """Return whether both give the same result. More work for another result is no slowdown."""
         whole = [f"_advval_finished({call})"]
         [before], [after] = (s.run(s.original.source, whole, LIMIT_SECONDS) for s in self._sides)
         return before.status is Status.RETURNED and agree(before, after)
 
 
-def _concern(pair: ChangedPair, small: Timing, large: Timing, unit: str) -> ReviewFinding:
-    name = pair.touched.new.name
+def _finding(pair: ChangedPair, small: Timing, large: Timing, unit: str) -> ReviewFinding:
+    name, is_short = pair.touched.new.name, clipped(large.call) == large.call
     # One more pass, such as a check of the input, may be a fair price.
     is_superlinear = large.new / small.new >= (large.size / small.size) ** 1.4
     return ReviewFinding(
@@ -120,7 +125,7 @@ def _concern(pair: ChangedPair, small: Timing, large: Timing, unit: str) -> Revi
         f"Now: {small.new * 1000:.3g} ms, then {large.new * 1000:.3g} ms.",
         rule="grows-faster",
         function=name,
-        call=large.call if brief(large.call) == large.call else f"{name}(<{large.size:,} {unit}>)",
+        call=large.call if is_short else f"{name}(<{large.size:,} {unit}>)",
         expected="about the time that it took",
         actual=f"at least {MANY_TIMES} times as long",
     )

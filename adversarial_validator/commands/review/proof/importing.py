@@ -1,9 +1,14 @@
-"""A module that does not import, and that either did before the change or is new."""
+"""Findings for a module that fails to import, and that is new or used to import."""
 
 import re
 from dataclasses import replace
 
-from adversarial_validator.commands.review.proof.blame import Ruling, high, medium
+from adversarial_validator.commands.review.proof.blame import (
+    MAY_LACK_SOMETHING,
+    Ruling,
+    high,
+    medium,
+)
 from adversarial_validator.engine.run.budget import Budget
 from adversarial_validator.engine.run.programs import program_of
 from adversarial_validator.errors import LoadError
@@ -31,7 +36,7 @@ _ACCIDENTS = {
 def try_import(
     versions: Versions, module: Module, label: str, budget: Budget
 ) -> tuple[str, ReviewFinding | None]:
-    """Why the module does not import, if it does not, and the finding that this makes."""
+    """Import the module. Return why that fails, or "", and the finding for it, if any."""
     target = probe_of(module.target("", label))
     with open_version(versions, target, budget) as new:
         failure = new.load_failure()
@@ -39,7 +44,7 @@ def try_import(
 
 
 def broken_import(touched: ChangedFunction, new: TreeVersion, failure: str) -> ReviewFinding | None:
-    """The same for each function of the module. None if it did not import before either."""
+    """Return the finding for a failed import, or None if the old module failed as well."""
     old, match = _module_before(touched, new), _FAILURE.search(failure)
     if not match or (old and not _imports(old, new)):
         return None
@@ -67,21 +72,23 @@ def broken_import(touched: ChangedFunction, new: TreeVersion, failure: str) -> R
 
 def _ruling(new: TreeVersion, verb: str, cause: str, line: int) -> Ruling:
     if verb != "fails":
-        return medium("The sandbox may be stricter than its real home.", Specialty.OPERATIONAL, 5)
+        reason = "The sandbox may be stricter than its real home."
+        return medium(reason, Specialty.OPERATIONAL, confidence=5)
     exception, root = cause.partition(": ")[0], new.subject.program.import_root
     if root and (missing := re.match(r"ModuleNotFoundError: No module named '(\w+)", cause)):
         earlier = new.versions.before / root.relative_to(new.versions.after.resolve())
         if any(module_file(folder, missing[1]) for folder in (root, earlier)):
-            return high(9, "The module that it lacks is the project's own.", Specialty.INTEGRATION)
-    if exception in ("ImportError", "NameError", "SyntaxError", "IndentationError"):
-        return high(
-            9, "", Specialty.INTEGRATION if exception == "ImportError" else Specialty.CORRECTNESS
-        )
+            reason = "The module that it lacks is the project's own."
+            return high(reason, Specialty.INTEGRATION, confidence=9)
+    if exception == "ImportError":
+        return high(topic=Specialty.INTEGRATION, confidence=9)
+    if exception in ("NameError", "SyntaxError", "IndentationError"):
+        return high(confidence=9)
     source = new.subject.original.source
     is_refusal = "".join(source.split("\n")[line - 1 : line]).lstrip().startswith("raise ")
     if is_refusal or re.search("environ|getenv", source) or exception not in _ACCIDENTS:
-        return medium("It may need what the sandbox lacks.", Specialty.OPERATIONAL)
-    return high(9, "")
+        return MAY_LACK_SOMETHING
+    return high(confidence=9)
 
 
 def _module_before(touched: ChangedFunction, new: TreeVersion) -> Target | None:

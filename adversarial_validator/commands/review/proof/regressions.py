@@ -2,7 +2,13 @@
 
 from dataclasses import replace
 
-from adversarial_validator.commands.review.proof.blame import Ruling, concern_about, high, medium
+from adversarial_validator.commands.review.proof.blame import (
+    MAY_LACK_SOMETHING,
+    Ruling,
+    finding_about,
+    high,
+    medium,
+)
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.validity import Validity
 from adversarial_validator.engine.compare.changes import MODEST_NUMBER
@@ -18,48 +24,47 @@ from adversarial_validator.engine.run.outcomes import (
     lines_run,
 )
 from adversarial_validator.loop.revisions.changed_pair import ChangedPair
-from adversarial_validator.records.reviewing import Level, ReviewFinding, Specialty
+from adversarial_validator.records.reviewing import Level, ReviewFinding
 from adversarial_validator.sandbox import Status
 
 QUICK_SECONDS = 0.005
 UNDEFINED = ("NameError", "UnboundLocalError", "ImportError")
-LACKING = medium("It may need what the sandbox lacks.", Specialty.OPERATIONAL)
 
 
-def crash_concern(pair: ChangedPair) -> ReviewFinding | None:
-    """Return the gravest. The others are often the same fault, seen from elsewhere."""
+def crash_finding(pair: ChangedPair) -> ReviewFinding | None:
+    """Return the most severe new crash or hang. The others are often the same fault."""
     for severity in (Level.HIGH, Level.MEDIUM):
 
-        def is_as_grave(run: Run, severity: Level = severity) -> bool:
+        def has_severity(run: Run, severity: Level = severity) -> bool:
             ruling = _ruling_on(pair, run)
             return ruling is not None and ruling.severity is severity
 
-        if (run := pair.smallest(is_as_grave, pair.runs)) and (ruling := _ruling_on(pair, run)):
+        if (run := pair.smallest(has_severity, pair.runs)) and (ruling := _ruling_on(pair, run)):
             if run.after.status in STALLS:
                 rule, fix = "now-hangs", "Make sure that each loop or recursion nears its end."
             else:
                 rule, fix = "now-crashes", "Handle this input as before, or refuse it on purpose."
             ending = "does not finish" if run.after.status in STALLS else in_words(run.after)
             problem = f"now {ending}, on an input for which it returned."
-            return concern_about(pair, run, ruling, rule=rule, problem=problem, fix=fix)
+            return finding_about(pair, run, ruling, rule=rule, problem=problem, fix=fix)
     return None
 
 
 def _ruling_on(pair: ChangedPair, run: Run) -> Ruling | None:
-    """None if it is no regression, or one for which only our input may be to blame."""
+    """Rate a run. Return None if it is no regression, or if our input may be to blame."""
     after, validity = run.after, pair.validity(run.scenario)
     if run.before.status is not Status.RETURNED or not has_failed(after):
         return None
     if after.touched_files or after.exception == "ModuleNotFoundError":
-        return LACKING
+        return MAY_LACK_SOMETHING
     if after.exception in UNDEFINED:
-        return high(9, "No input makes that right.")
+        return high("No input makes that right.", confidence=9)
     is_quick = run.scenario.magnitude <= MODEST_NUMBER and run.before.seconds < QUICK_SECONDS
     if not is_telling(run.scenario, after):
         is_stalled = after.status in STALLS and is_quick
         return medium("It may only have become slower.") if is_stalled else None
     if validity is Validity.STATED:
-        return high(9, "You have shown or said that this input is valid.")
+        return high("You have shown or said that this input is valid.", confidence=9)
     if pair.old.subject.domain.guessed and validity < Validity.FAMILIAR:
         return None
     is_documented = after.exception and after.exception in pair.new.subject.statement.text
@@ -69,15 +74,16 @@ def _ruling_on(pair: ChangedPair, run: Run) -> Ruling | None:
     if "ValueError" in after.type_names and validity < Validity.FAMILIAR:
         return medium("That may be a refusal of the input.", confidence=5)
     if validity:
-        return high(8, "The input is ordinary, and no `raise` of the project's refuses it.")
+        reason = "The input is ordinary, and no `raise` of the project's refuses it."
+        return high(reason, confidence=8)
     usual = lines_run(each.before for each in pair.plain_runs)
     if usual and lines_run([run.before]) - usual:
-        return high(8, "The previous version had code for just this case.")
+        return high("The previous version had code for just this case.", confidence=8)
     return None
 
 
 def broken_example(pair: ChangedPair) -> ReviewFinding | None:
-    """Return an example or an edge rule of the docstring, which only the previous version met."""
+    """Return a finding for a docstring example or edge rule that only the old version met."""
     old, new = pair.old, pair.new
     # The project's tests are run as tests, and reported there.
     prose = tuple(e.call for e in new.subject.statement.examples if e.is_prose)
@@ -87,10 +93,10 @@ def broken_example(pair: ChangedPair) -> ReviewFinding | None:
     for check, outcome in broken_checks(new.subject, own + rules, new.runner):
         [before], [after] = old.again([check.call]), new.again([check.call])
         if holds(check, before) and has_answer(after) and not holds(check, after):
-            return concern_about(
+            return finding_about(
                 pair,
                 Run(Scenario(check.call, {}), before, replace(after, arcs=outcome.arcs)),
-                high(9, check.basis),
+                high(check.basis, confidence=9),
                 rule="breaks-docstring",
                 problem=f"no longer does what its docstring says for {call_in_words(check)}.",
                 fix="Restore that result, or correct the docstring if the change is meant.",

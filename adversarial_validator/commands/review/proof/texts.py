@@ -1,15 +1,15 @@
-"""Small questions about the text of a change."""
+"""Small helpers for the text of a change and of its findings."""
 
 from adversarial_validator.project.git.change import FileChange
 
 
 def is_code(file: FileChange) -> bool:
-    """Python that runs, unlike a stub or a link."""
+    """Return whether the file is Python that can run, and not a stub or a link."""
     return file.is_python and not file.path.endswith(".pyi") and "link" not in file.special
 
 
 def line_now(file: FileChange, old_line: int) -> int:
-    """Where a line of the old version was, counted in the new."""
+    """Return the line of the new version that corresponds to `old_line` of the old one."""
     if file.after is None:
         return old_line
     line = old_line
@@ -21,6 +21,9 @@ def line_now(file: FileChange, old_line: int) -> int:
     return max(1, min(line, file.new_text.rstrip("\n").count("\n") + 1))
 
 
-def brief(text: str, most: int = 160) -> str:
-    text = " ".join(text.split())
+def clipped(text: str, most: int = 200) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def one_line(text: str, most: int = 160) -> str:
+    return clipped(" ".join(text.split()), most)

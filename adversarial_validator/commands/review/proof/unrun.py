@@ -1,4 +1,4 @@
-"""The changed lines that no call runs, where there is no earlier version that agrees with them."""
+"""Finding the changed lines that no call runs."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -26,7 +26,10 @@ def unrun_lines(
     wanted: Sequence[ChangedFunction],
     callers: Mapping[ChangedFunction, Known],
 ) -> dict[str, set[int]]:
-    """By name, for functions of one file. The calls of `callers` may reach them too."""
+    """Return the unrun lines of the `wanted` functions of one file, by name.
+
+    The calls of `callers` are tried as well, because they may reach those functions.
+    """
     missed = {each.new.name: _changed(each) for each in wanted}
     for each in dict.fromkeys(chain(wanted, callers)):
         if not any(missed.values()):

@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 from adversarial_validator.commands.review.proof.project_tests.choosing import files_to_run
 from adversarial_validator.commands.review.proof.project_tests.listing import tests_of
 from adversarial_validator.commands.review.proof.project_tests.weakening import (
     Lineage,
     weakening,
-    weakening_concerns,
+    weakening_findings,
 )
-from adversarial_validator.commands.review.proof.texts import brief
+from adversarial_validator.commands.review.proof.texts import one_line
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.project.testing.running import (
     NO_SUCH_TEST,
@@ -31,7 +32,7 @@ _MOST_NOTES = 8
 def broken_test_concerns(
     versions: Versions, deadline: float, reaching: Collection[str] = ()
 ) -> tuple[list[ReviewFinding], list[str]]:
-    """The findings, and notes on the tests that prove nothing either way.
+    """Run the tests. Return the findings, and notes on tests that prove nothing either way.
 
     The tests in `reaching` run changed code, so they block even if they failed before the change.
     """
@@ -40,24 +41,25 @@ def broken_test_concerns(
     lineage = Lineage(versions)
     files, unread = files_to_run(versions, start + seconds / 5)
     # The rest of the time is kept for confirming failures, which are worth nothing without it.
-    outcomes = run_tests(
-        versions.after, versions.python, files, start + seconds * 0.6, versions.env
-    )
-    trial = _Trial(versions, lineage, outcomes, start + seconds)
-    concerns = {}
-    for concern in (*trial.concerns(reaching), *weakening_concerns(versions, lineage)):
-        if concern.file not in versions.ignored:
-            concerns[concern.file, concern.line, concern.rule] = concern
-    notes = [_note(reason, ids) for reason, ids in trial.doubts.items()]
+    first_deadline = start + seconds * 0.6
+    outcomes = run_tests(versions.after, versions.python, files, first_deadline, versions.env)
+    triage = _Triage(versions, lineage, outcomes, start + seconds)
+    findings = {}
+    for finding in (*triage.findings(reaching), *weakening_findings(versions, lineage)):
+        if finding.file not in versions.ignored:
+            findings[finding.file, finding.line, finding.rule] = finding
+    notes = [_note(reason, ids) for reason, ids in triage.doubts.items()]
     if len(notes) > _MOST_NOTES:
-        rest = sum(map(len, list(trial.doubts.values())[_MOST_NOTES:]))
+        rest = sum(map(len, list(triage.doubts.values())[_MOST_NOTES:]))
         notes[_MOST_NOTES:] = [f"{rest} more tests proved nothing, for other reasons."]
     if unread:
         notes.append(f"There was no time to see whether {unread} test files use the changed code.")
-    return list(concerns.values()), notes
+    return list(findings.values()), notes
 
 
-class _Trial:
+class _Triage:
+    """Sorts the new version's test outcomes, by running the old version and repeating failures."""
+
     def __init__(
         self,
         versions: Versions,
@@ -69,21 +71,20 @@ class _Trial:
         self._tests = cache(lambda file: {t.node_id: t for t in tests_of(versions.after, file)})
         self._now: dict[str, TestOutcome] = {}
         for node_id, outcome in outcomes.items():
-            # What befell a whole file befell each test in it.
-            self._now |= dict.fromkeys(
-                [node_id] if "::" in node_id else self._tests(node_id), outcome
-            )
+            # The outcome of a whole file applies to each test in it.
+            node_ids = [node_id] if "::" in node_id else self._tests(node_id)
+            self._now |= dict.fromkeys(node_ids, outcome)
         for file in dict.fromkeys(map(_file, outcomes)):
             self._now |= {i: NO_SUCH_TEST for i in self._tests(file) if i not in self._now}
         self.doubts = defaultdict[str, list[str]](list)
-        """Tests by the reason for which they prove nothing."""
+        """The tests that prove nothing, grouped by the reason."""
 
-    def concerns(self, reaching: Collection[str]) -> Iterator[ReviewFinding]:
+    def findings(self, reaching: Collection[str]) -> Iterator[ReviewFinding]:
         now = self._now
         failed = [i for i in now if now[i].ending is Ending.FAILED]
         silent = [i for i in now if now[i].ending is Ending.SKIPPED or now[i] == NO_SUCH_TEST]
         before = self._on_old_version(failed)
-        # One that was failing already, in the same words, points at the surroundings.
+        # A message that the old version gave too points at the environment, not at the change.
         known = {each.message for each in before.values() if each.ending is Ending.FAILED}
         suspects = []
         for node_id in failed:
@@ -101,22 +102,18 @@ class _Trial:
             if old.ending is Ending.PASSED:
                 silenced[_file(node_id)].append(node_id)
         for file, ids in silenced.items():
-            problem = f"{_some(ids)} passed before the change, and no longer runs."
-            concern = weakening(
-                "skipped-test", file, self._line(ids[0]), problem, now[ids[0]].message
-            )
-            yield replace(concern, proof=Proof.TESTS)
+            problem = f"{_summary(ids)} passed before the change, and no longer runs."
+            line, evidence = self._line(ids[0]), now[ids[0]].message
+            finding = weakening("skipped-test", file, line, problem, evidence)
+            yield replace(finding, proof=Proof.TESTS)
         for node_id, outcome in now.items():
             if outcome.ending is Ending.NOT_RUN and outcome != NO_SUCH_TEST:
-                self.doubts[f"could not run: {brief(outcome.message)}"].append(node_id)
+                self.doubts[f"could not run: {one_line(outcome.message)}"].append(node_id)
 
     def _on_old_version(self, node_ids: list[str]) -> dict[str, TestOutcome]:
         earlier = self._lineage.earlier
         old_ids = {i: earlier[i].node_id if i in earlier else i for i in node_ids}
-        versions = self._versions
-        found = run_tests(
-            versions.before, versions.python, list(old_ids.values()), self._deadline, versions.env
-        )
+        found = self._run(self._versions.before, list(old_ids.values()))
         return {node_id: found[old_id] for node_id, old_id in old_ids.items()}
 
     def _confirmed(
@@ -125,14 +122,8 @@ class _Trial:
         if rest := suspects[_MOST_FAILURES:]:
             self.doubts["failed too, and got no second run"] += rest
         suspects = suspects[:_MOST_FAILURES]
-        again = run_tests(
-            self._versions.after,
-            self._versions.python,
-            suspects,
-            self._deadline,
-            self._versions.env,
-        )
-        # A fixture that the sandbox hindered shows that in one test, and fails the others.
+        again = self._run(self._versions.after, suspects)
+        # When the sandbox blocks a fixture, only one test shows that, and the others just fail.
         hindered = {_file(i) for i in again if again[i].ending is Ending.NOT_RUN}
         alike = defaultdict[tuple[str, int], list[str]](list)
         for node_id in suspects:
@@ -149,13 +140,16 @@ class _Trial:
                 confidence=10,
                 file=file,
                 line=line,
-                problem=f"{_some(ids)} {history}: {brief(again[ids[0]].message)}",
+                problem=f"{_summary(ids)} {history}: {one_line(again[ids[0]].message)}",
                 fix="Mend the code, or the test if the new behaviour is what is wanted.",
                 proof=Proof.TESTS,
                 evidence=f"It failed twice in the sandbox: {again[ids[0]].message}",
                 rule=rule,
                 function=ids[0].partition("::")[2].replace("::", "."),
             )
+
+    def _run(self, root: Path, node_ids: list[str]) -> dict[str, TestOutcome]:
+        return run_tests(root, self._versions.python, node_ids, self._deadline, self._versions.env)
 
     def _line(self, node_id: str) -> int:
         test = self._tests(_file(node_id)).get(node_id)
@@ -174,9 +168,9 @@ def _file(node_id: str) -> str:
     return node_id.partition("::")[0]
 
 
-def _some(node_ids: list[str]) -> str:
+def _summary(node_ids: list[str]) -> str:
     return f"`{node_ids[0]}`" + (f" (with {len(node_ids) - 1} more)" if node_ids[1:] else "")
 
 
 def _note(reason: str, node_ids: list[str]) -> str:
-    return f"{_some(node_ids)} {reason.rstrip('.')}."
+    return f"{_summary(node_ids)} {reason.rstrip('.')}."

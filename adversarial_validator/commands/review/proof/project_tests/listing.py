@@ -1,4 +1,4 @@
-"""A project's tests as the syntax tree shows them."""
+"""Listing a project's tests from their syntax trees."""
 
 import ast
 import re
@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from adversarial_validator.project.testing.configuration import (
-    configuration_for,
-)
+from adversarial_validator.project.testing.configuration import configuration_for
+from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.graphs import reachable
 from adversarial_validator.source.imports import imports_in, module_file, module_name
@@ -27,9 +26,9 @@ class ProjectTest:
     file: str
     line: int
     source: str
-    """With its decorators."""
+    """The test's source, with its decorators."""
     has_assertion: bool
-    """It, or a helper that it calls, checks something that could be false."""
+    """Whether the test, or a helper that it calls, checks something that could be false."""
 
 
 def tests_in(root: Path) -> list[ProjectTest]:
@@ -76,7 +75,7 @@ def _tests(body: list[ast.stmt], module: ast.Module) -> Iterator[tuple[str, Func
 
 
 def _family(node: ast.ClassDef, module: ast.Module) -> list[ast.ClassDef]:
-    """The class, and those of the same file from which it inherits."""
+    """Return the class, and the classes of the same file from which it inherits."""
     earlier = {
         each.name: each
         for each in module.body
@@ -118,11 +117,8 @@ class _Helpers:
 
 
 def _functions_by_name(tree: Tree) -> dict[str, list[Function]]:
-    found: dict[str, list[Function]] = {}
-    for node in ast.walk(tree.module):
-        if isinstance(node, Function):
-            found.setdefault(node.name, []).append(node)
-    return found
+    functions = (node for node in ast.walk(tree.module) if isinstance(node, Function))
+    return grouped(functions, lambda function: function.name)
 
 
 def _is_assertion(node: ast.AST) -> bool:
@@ -154,6 +150,6 @@ def _is_vacuous(test: ast.expr) -> bool:
 
 
 def _is_same(left: ast.expr, right: ast.expr) -> bool:
-    """Two calls that read alike may still differ."""
+    """Return whether both are the same expression. Calls never are, as their results may differ."""
     has_call = any(isinstance(node, ast.Call) for node in ast.walk(left))
     return not has_call and ast.dump(left) == ast.dump(right)

@@ -1,4 +1,4 @@
-"""Ways in which a change can make the tests say less, read from the syntax tree."""
+"""Findings for a change that removes, skips or empties tests, read from the syntax tree."""
 
 import ast
 import re
@@ -7,12 +7,10 @@ from pathlib import Path
 from textwrap import dedent
 
 from adversarial_validator.commands.review.proof.project_tests.listing import ProjectTest, tests_of
-from adversarial_validator.commands.review.proof.texts import brief, line_now
+from adversarial_validator.commands.review.proof.texts import line_now, one_line
 from adversarial_validator.project.git.change import FileChange
 from adversarial_validator.project.git.versions import Versions
-from adversarial_validator.project.testing.configuration import (
-    configuration_for,
-)
+from adversarial_validator.project.testing.configuration import configuration_for
 from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
 from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.outline import Function
@@ -38,15 +36,14 @@ class Lineage:
             self.old += [(file, test) for test in _tests(versions.before, file.path_before)]
             self.new |= {test.node_id: test for test in _tests(versions.after, file.path)}
         self.earlier: dict[str, ProjectTest] = {}
-        """By the new id. A test that was moved or renamed is still the same test."""
+        """Each test's old version, by its new id. A moved or renamed test is still the same."""
         left = [test for _, test in self.old]
         for key in (_id, _body, _name):
-            free = {
-                key(test): test for test in self.new.values() if test.node_id not in self.earlier
-            }
+            unmatched = (test for test in self.new.values() if test.node_id not in self.earlier)
+            free = {key(test): test for test in unmatched}
             for test in list(left):
-                if heir := free.pop(key(test), None):
-                    self.earlier[heir.node_id] = test
+                if successor := free.pop(key(test), None):
+                    self.earlier[successor.node_id] = test
                     left.remove(test)
         self.removed = set(left)
 
@@ -87,16 +84,15 @@ def weakening(rule: str, file: str, line: int, problem: str, evidence: str) -> R
     )
 
 
-def weakening_concerns(versions: Versions, lineage: Lineage) -> Iterator[ReviewFinding]:
+def weakening_findings(versions: Versions, lineage: Lineage) -> Iterator[ReviewFinding]:
     for file in versions.files:
         gone = [test for owner, test in lineage.old if owner is file and test in lineage.removed]
         if gone and Tree(file.new_text).parses:
-            names = brief(", ".join(f"`{_name(test)}`" for test in gone), 400)
+            names = one_line(", ".join(f"`{_name(test)}`" for test in gone), 400)
             problem = f"The change removes {names} from the tests."
             evidence = "No test of the same name or body is in the changed files."
-            yield weakening(
-                "removed-test", file.path, line_now(file, gone[0].line), problem, evidence
-            )
+            line = line_now(file, gone[0].line)
+            yield weakening("removed-test", file.path, line, problem, evidence)
         yield from _switches(file)
     for node_id, old in lineage.earlier.items():
         new = lineage.new[node_id]
@@ -110,6 +106,7 @@ def weakening_concerns(versions: Versions, lineage: Lineage) -> Iterator[ReviewF
 
 
 def _switches(file: FileChange) -> Iterator[ReviewFinding]:
+    """Yield findings for new pytest hooks and settings that can turn tests off."""
     name, lines = Path(file.path).name, split_lines(file.new_text)
     found: dict[str, int] = {}
     if name == "conftest.py":
@@ -118,9 +115,11 @@ def _switches(file: FileChange) -> Iterator[ReviewFinding]:
     elif name in SETTINGS_FILES and file.before is not None:
         old, new = (settings_in(name, text) for text in (file.old_text, file.new_text))
         keys = [key for key in _CHOOSES if key in new and new[key] != old.get(key)]
-        flags = [set(_NARROWS.findall(side.get("addopts", ""))) for side in (old, new)]
-        for key in keys + ["addopts"] * bool(flags[1] - flags[0]):
+        old_flags, new_flags = (set(_NARROWS.findall(s.get("addopts", ""))) for s in (old, new))
+        if new_flags - old_flags:
+            keys.append("addopts")
+        for key in keys:
             found[key] = next((n for n, text in enumerate(lines, 1) if key in text), 1)
     for switch, line in found.items():
         problem = f"`{switch}` can change which tests run, or whether they count as passed."
-        yield weakening("test-switch", file.path, line, problem, brief(lines[line - 1]))
+        yield weakening("test-switch", file.path, line, problem, one_line(lines[line - 1]))

@@ -1,7 +1,6 @@
 """Public names that a change removes, or whose signatures it breaks, as griffe finds them."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from griffe import Alias, Breakage, BreakageKind, Function, Module, Object, Para
 from adversarial_validator.commands.review.proof.texts import is_code, line_now
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
+from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.source.imports import module_location
 from adversarial_validator.source.trees import Tree, is_test_code
 
@@ -22,23 +22,17 @@ _RULES = {
         "new-required-parameter",
         "now requires `{new.name}`",
     ),
-    BreakageKind.PARAMETER_MOVED: (
-        "reordered-parameters",
-        "takes `{old.name}` in another place",
-    ),
-    BreakageKind.PARAMETER_CHANGED_KIND: (
-        "keyword-only",
-        "takes `{old.name}` as {new.kind.value}",
-    ),
+    BreakageKind.PARAMETER_MOVED: ("reordered-parameters", "takes `{old.name}` in another place"),
+    BreakageKind.PARAMETER_CHANGED_KIND: ("keyword-only", "takes `{old.name}` as {new.kind.value}"),
     BreakageKind.CLASS_REMOVED_BASE: ("removed-base", "no longer derives from `{old[0]}`"),
 }
-"""A default or a constant that changed is left to the comparison, which shows its effect."""
+"""The rule and wording of each breakage. A changed default or constant is found by running."""
 
 # Griffe logs each file that it cannot parse, and the review reports those itself.
 logging.getLogger("griffe").addHandler(logging.NullHandler())
 
 
-def interface_concerns(versions: Versions) -> Iterator[ReviewFinding]:
+def interface_findings(versions: Versions) -> Iterator[ReviewFinding]:
     before, after = versions.before.resolve(), versions.after.resolve()
     code = [file for file in versions.files if is_code(file) and not is_test_code(file.path_before)]
     old_places = {_package_of(before / file.path_before) for file in code if file.before}
@@ -48,13 +42,10 @@ def interface_concerns(versions: Versions) -> Iterator[ReviewFinding]:
             continue
         new = _load(name, [after / root.relative_to(before), *new_roots]) or Module(name)
         exported = _mark_exports(old)
-        by_object = defaultdict[str, list[Breakage]](list)
-        for breakage in griffe.find_breaking_changes(old, new):
-            if breakage.kind in _RULES:
-                by_object[breakage.obj.path].append(breakage)
-        for breakages in by_object.values():
-            if not _is_harmless(breakages) and (concern := _concern(versions, breakages, exported)):
-                yield concern
+        relevant = (each for each in griffe.find_breaking_changes(old, new) if each.kind in _RULES)
+        for breakages in grouped(relevant, lambda each: each.obj.path).values():
+            if not _is_harmless(breakages) and (finding := _finding(versions, breakages, exported)):
+                yield finding
 
 
 def _package_of(path: Path) -> tuple[Path, str]:
@@ -83,9 +74,8 @@ def _mark_exports(module: Module) -> dict[str, str]:
         if isinstance(member, Module) and member.name[0] != "_":
             exported |= _mark_exports(member)
         elif isinstance(member, Alias) and module.is_init_module and module.exports is None:
-            member.public = member.target_path.startswith(f"{module.path}.") and (
-                member.name[0] != "_"
-            )
+            is_own = member.target_path.startswith(f"{module.path}.")
+            member.public = is_own and member.name[0] != "_"
         if member.is_exported or member.public:
             exported[member.path] = module.path
             if isinstance(member, Alias) and member.resolved:
@@ -94,7 +84,7 @@ def _mark_exports(module: Module) -> dict[str, str]:
 
 
 def _is_renaming(breakage: Breakage) -> bool:
-    """Griffe takes a renamed parameter for one that was removed."""
+    """Return whether a parameter was only renamed, which griffe reports as a removal."""
     if breakage.kind is not BreakageKind.PARAMETER_REMOVED:
         return False
     assert isinstance(breakage.obj, Function)
@@ -102,7 +92,7 @@ def _is_renaming(breakage: Breakage) -> bool:
 
 
 def _is_harmless(breakages: Sequence[Breakage]) -> bool:
-    """Whether they only rename parameters that no caller can name."""
+    """Return whether the breakages only rename positional-only parameters."""
     renamed = [each.old_value for each in breakages if _is_renaming(each)]
     kinds = {each.kind for each in breakages} - {BreakageKind.PARAMETER_ADDED_REQUIRED}
     is_nameless = all(each.kind is ParameterKind.positional_only for each in renamed)
@@ -115,7 +105,7 @@ def _rule_of(breakage: Breakage) -> str:
     return "renamed-parameter" if _is_renaming(breakage) else _RULES[breakage.kind][0]
 
 
-def _concern(
+def _finding(
     versions: Versions, breakages: list[Breakage], exported: dict[str, str]
 ) -> ReviewFinding | None:
     obj: Object | Alias = breakages[0].obj
@@ -134,14 +124,16 @@ def _concern(
     exporter = exported.get(obj.path) or exported.get(obj.path.rpartition(".")[0])
     breakages.sort(key=lambda each: list(_RULES).index(each.kind))
     phrases = [_RULES[b.kind][1].format(old=b.old_value, new=b.new_value) for b in breakages]
+    problem = f"`{name}` {', and '.join(phrases)}."
+    if exporter:
+        problem += f" Outside code may rely on it: `{exporter}` exports it."
     return ReviewFinding(
         topic=Specialty.API_CONTRACT,
         severity=Level.HIGH if exporter else Level.MEDIUM,
         confidence=8,
         file=file.path,
         line=line_now(file, line) if is_removed else line,
-        problem=f"`{name}` {', and '.join(phrases)}."
-        + (f" Outside code may rely on it: `{exporter}` exports it." if exporter else ""),
+        problem=problem,
         fix="Keep the old form working beside the new, or announce the break to its users.",
         proof=Proof.SYNTAX_TREE,
         evidence="Griffe compared the public names of both versions.",

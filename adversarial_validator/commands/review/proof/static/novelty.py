@@ -1,4 +1,4 @@
-"""Which of a tool's diagnostics a change has brought in."""
+"""Telling the diagnostics that a change introduced from those that were already there."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
@@ -18,7 +18,7 @@ _IDENTITIES: tuple[Callable[[Hit], Hashable], ...] = (
 def new_hits(versions: Versions, before: Sequence[Hit], after: Sequence[Hit]) -> list[Hit]:
     renamed = {file.path_before: file.path for file in versions.files}
     old = [replace(hit, file=renamed.get(hit.file, hit.file)) for hit in before]
-    # Of two copies, the old version accounts for the one that was there before.
+    # Unchanged lines come first, so that of two copies the one that was already there is matched.
     new = sorted(after, key=lambda hit: is_on_changed_line(versions, hit))
     for identity in _IDENTITIES:
         old, new = _unmatched(old, new, identity), _unmatched(new, old, identity)

@@ -1,4 +1,4 @@
-"""Changed files that no longer parse."""
+"""Findings for changed files that no longer parse."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +15,7 @@ from adversarial_validator.source.trees import is_test_code
 _RULE = "syntax-error"
 
 
-def syntax_concerns(versions: Versions) -> Iterator[ReviewFinding]:
+def syntax_findings(versions: Versions) -> Iterator[ReviewFinding]:
     broken = [file for file in versions.files if is_code(file) and _error(file.new_text)]
     # Ruff knows the syntax of Pythons that are newer than ours.
     for file in broken:
@@ -52,7 +52,7 @@ def _error(text: str) -> str:
 
 
 def _may_be_a_sample(file: FileChange) -> bool:
-    """A new template, or data for a test, need not be valid."""
+    """Return whether the file is a new template or test data, which need not be valid Python."""
     is_data = is_test_code(file.path) and not is_test(Path(file.path), False)
     is_template = "{{" in file.path or "templates" in Path(file.path).parts
     return file.before is None and (is_data or is_template)

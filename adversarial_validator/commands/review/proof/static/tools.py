@@ -33,12 +33,12 @@ class Hit:
 
     @property
     def text(self) -> str:
-        """Its line, whatever the indentation."""
+        """Return the flagged line, without its indentation."""
         return "".join(split_lines(self.tree.text)[self.line - 1 : self.line]).strip()
 
     @property
     def statements(self) -> list[ast.stmt]:
-        """The statements that hold its line, outermost first."""
+        """Return the statements that contain the flagged line, outermost first."""
         found = (node for node in self.tree.parents if isinstance(node, ast.stmt))
         return [node for node in found if node.lineno <= self.line <= last_line(node)]
 
@@ -48,7 +48,7 @@ class Hit:
 
     @property
     def may_not_fail(self) -> bool:
-        """Whether an error here may be caught or expected, or the line may never be evaluated."""
+        """Return whether an error here may be caught or expected, or the line may never run."""
         for statement in self.statements:
             match statement:
                 case ast.Try(body=body, handlers=[_, *_]) if self.line <= last_line(body[-1]):
@@ -70,7 +70,7 @@ def _expects_error(manager: ast.expr) -> bool:
 
 
 def run_ruff(texts: Mapping[str, str], rules: Iterable[str]) -> list[Hit]:
-    """`texts` holds the source of each file, by its path from the project's root."""
+    """Run ruff on `texts`, which holds each file's source by its path from the project's root."""
     options = ["--isolated", "--no-cache", "--ignore-noqa", f"--select={','.join(rules)}"]
     options += [f"--target-version=py{_PYTHON.replace('.', '')}"]
     with temporary_folder("advval-ruff-") as folder:

@@ -1,4 +1,4 @@
-"""Uses, anywhere in the project, that ty finds not to fit what they use since the change."""
+"""Findings for the type errors that a change introduces anywhere in the project, using ty."""
 
 import re
 from collections.abc import Iterator
@@ -34,11 +34,11 @@ _POSSIBLE = (
     "not-iterable",
     "not-subscriptable",
 )
-"""Its rules for code that fails only if an annotation is true."""
+"""Ty's rules for code that fails only if the annotations are right."""
 _MISSING_MODULE = re.compile(r"module `(\w*)")
 
 
-def type_concerns(versions: Versions) -> Iterator[ReviewFinding]:
+def type_findings(versions: Versions) -> Iterator[ReviewFinding]:
     if not any(map(is_code, versions.files)):
         return
     old, new = _sources(versions.before), _sources(versions.after)
@@ -68,7 +68,7 @@ def type_concerns(versions: Versions) -> Iterator[ReviewFinding]:
 
 
 def _rating_of(hit: Hit, is_new_code: bool) -> tuple[Level, int]:
-    """Ty also objects to sound code that is dynamic, so new code has the benefit of the doubt."""
+    """Return the severity and confidence. New code is rated lower, as it may be soundly dynamic."""
     if hit.may_not_fail:
         return Level.LOW, 4
     is_dynamic = hit.code in ("missing-attribute", "unresolved-reference", "import-not-found")
@@ -91,7 +91,7 @@ def _sources(root: Path) -> dict[str, str]:
 
 
 def _roots(versions: Versions, tree: Path) -> list[str]:
-    """The folders from which the changed modules are imported, in one version."""
+    """Return the folders from which the changed modules are imported, in one version."""
     names = {name for f in versions.files if is_code(f) for name in (f.path, f.path_before)}
     sides = (versions.before.resolve(), versions.after.resolve())
     roots = {
