@@ -1,4 +1,4 @@
-"""The choices that a command runs under, and the project's file that may hold some of them."""
+"""The options that a command runs with, and the pyproject.toml that may set some of them."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,6 +13,8 @@ from adversarial_validator.settings import Settings
 
 @dataclass(frozen=True)
 class Configuration:
+    """The validator's settings, together with the options that only commands use."""
+
     settings: Settings
     log_folder: Path
     strict: bool
@@ -22,7 +24,7 @@ class Configuration:
 
 @dataclass(frozen=True)
 class Pyproject:
-    """A pyproject.toml, whose content need not be what is on disk."""
+    """A pyproject.toml. Its content may come from git, and so differ from the file on disk."""
 
     path: Path
     content: bytes
@@ -50,6 +52,7 @@ class Pyproject:
 
     @property
     def table(self) -> dict[str, Any]:
+        """Return the `[tool.advval]` table, which is empty if there is none."""
         try:
             text = self.content.decode("utf-8-sig")
         except UnicodeError:
@@ -88,13 +91,13 @@ def pyproject_in_force() -> Pyproject | None:
 
 
 def excludes_around(folders: Iterable[Path]) -> dict[Path, tuple[str, ...]]:
-    """The `exclude` of each folder's nearest pyproject.toml, by the folder of that file."""
+    """Return the `exclude` of each folder's nearest pyproject.toml, keyed by that file's folder."""
     projects = sorted(set(filter(None, map(_nearest_pyproject, folders))))
     return {path.parent: _read(path).excludes for path in projects}
 
 
 def unused_settings(folders: Iterable[Path]) -> list[Path]:
-    """The pyproject.toml files of `folders` that hold settings, and are not the one in force."""
+    """Return the pyproject.toml files of `folders` that hold settings but are not in force."""
     others = set(map(_nearest_pyproject, folders)) - {_nearest_pyproject(Path.cwd())}
     return sorted(path for path in others if path and _read(path).table.keys() - {"exclude"})
 

@@ -1,4 +1,4 @@
-"""What works here: the server, the model, its speed and the sandbox."""
+"""`advval doctor`: checking the server, the model, its speed and the sandbox."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace

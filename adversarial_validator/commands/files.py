@@ -1,10 +1,11 @@
-"""Writing the files that a command gives its user. None replaces a file of the user's."""
+"""Writing a command's output files, without ever replacing a file of the user's."""
 
 import os
 import re
 import shlex
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def refuse_same_names(paths: Iterable[Path | None]) -> None:
 
 
 def check_destination(path: Path, flag: str) -> None:
-    """Only an earlier output of the same kind may be replaced."""
+    """Raise `InputError` unless `path` is free or holds an earlier output of the same kind."""
     content = _present_content(path, flag)
     if flag == "--tests-out":
         is_free = not content or is_ours(content)
@@ -49,7 +50,7 @@ def check_destination(path: Path, flag: str) -> None:
 
 
 def _present_content(path: Path, flag: str) -> bytes:
-    """Also fails for a path that could not be written, which is better known before the run."""
+    """Return what `path` holds. Fail now, and not after the run, if it cannot be written."""
     try:
         holder = next(folder for folder in path.resolve().parents if folder.exists())
         if not holder.is_dir() or not os.access(holder, os.W_OK):
@@ -71,19 +72,20 @@ def write_output(path: Path, flag: str, content: bytes) -> None:
 
 
 def numbered(name: str) -> Iterator[str]:
+    """Yield `name`, `name_2`, `name_3` and so on."""
     return (f"{name}_{number}" if number > 1 else name for number in count(1))
 
 
 def fresh_folder(name: str, parent: Path | None = None) -> Path:
     if parent is None:
-        make_ignored_folder(parent := USUAL_FOLDER)
-    folders = map(parent.joinpath, numbered(name))
+        parent = USUAL_FOLDER
+        make_ignored_folder(parent)
+    names = numbered(name)
     while True:
-        try:
-            (folder := next(folders)).mkdir()
-        except FileExistsError:
-            continue
-        return folder
+        folder = parent / next(names)
+        with suppress(FileExistsError):
+            folder.mkdir()
+            return folder
 
 
 def save_files(session: Session, folder: Path, files: Files) -> None:
@@ -94,7 +96,7 @@ def save_files(session: Session, folder: Path, files: Files) -> None:
 
 
 class OutFolder:
-    """Where the files of `write` and `improve` go. Saving again replaces them."""
+    """The folder for the files of `write` and `improve`. Saving again replaces them."""
 
     def __init__(self, session: Session, out: Path | None) -> None:
         self._session, self._out = session, out

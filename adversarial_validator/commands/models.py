@@ -1,4 +1,4 @@
-"""Opening the models of a run: here, where it may go on without one, or on a worker."""
+"""Opening a run's models, either in this process or on a worker."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -24,7 +24,7 @@ def wanted_models(settings: Settings, dialog: SetupDialog) -> AbstractContextMan
 def available_models(
     settings: Settings, dialog: SetupDialog, on_missing: Callable[[ModelError], None]
 ) -> Iterator[Models]:
-    """Empty if there is no model to be had, and the user did not ask for one."""
+    """Yield the models, or none if they cannot be opened and the user did not require one."""
     with ExitStack() as stack:
         models: Models = {}
         with tolerating_no_model(settings, on_missing):
@@ -55,7 +55,7 @@ def require_same_code(planned_digest: str, own_digest: str) -> None:
 
 @dataclass(frozen=True)
 class WorkerModels(Generic[Opened]):
-    """How a worker gets its models. With no `host`, it uses its own OLLAMA_HOST."""
+    """Opens models on a worker. Without a `host`, the worker uses its own OLLAMA_HOST."""
 
     open: Callable[[Settings, SetupDialog], AbstractContextManager[Opened]]
     digests_of: Callable[[Opened], Digests]
@@ -68,6 +68,7 @@ class WorkerModels(Generic[Opened]):
     def matching(
         self, digests: Digests, settings: Settings, host: str | None = None
     ) -> Iterator[Opened]:
+        """Yield the worker's models, after checking that they have the planned digests."""
         with self._served(settings, host) as models:
             if self.digests_of(models) != digests:
                 raise AdvvalError(

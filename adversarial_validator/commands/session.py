@@ -1,4 +1,4 @@
-"""What a command gathers as it runs, and the ways in which it reaches its user."""
+"""The interface between a command and its user, which also collects the command's results."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -17,12 +17,12 @@ from adversarial_validator.reports.run_log import RunLog
 
 
 class Session(ABC):
-    """The front end reports what is here at the end, so that an error loses none of it."""
+    """Collects results as they come, so that the front end can report them even after an error."""
 
     def __init__(self, dialog: SetupDialog, *, as_json: bool, is_interactive: bool) -> None:
         self.dialog, self.as_json, self.is_interactive = dialog, as_json, is_interactive
         self.checked: dict[str, Result | None] = {}
-        """By label, in the order in which to report them. None for one that is still to come."""
+        """The results by label, in report order. None stands for one that is still to come."""
         self.workflow_result: WorkflowResult | None = None
         self.saved: list[tuple[str, str]] = []
         self.suggestions: dict[str, str] = {}
@@ -30,13 +30,13 @@ class Session(ABC):
         self.logs: dict[str, Path] = {}
         self.warnings: list[str] = []
         self.errors: list[AdvvalError] = []
-        """Each ended one function's check, and not the others'."""
+        """Errors that ended the check of one function, while the others went on."""
         self.has_unused = False
-        """Something that the user stated has no effect, which --strict does not let pass."""
+        """Whether something that the user stated has no effect, which fails under --strict."""
         self.input_ended = False
-        """The user will answer no more questions."""
+        """Whether the user has stopped answering questions."""
         self.model_failure = ""
-        """Why a workflow that can do without a model has none."""
+        """Why the model could not be opened, for a workflow that can run without one."""
 
     @property
     def results(self) -> list[Result]:
@@ -68,7 +68,7 @@ class Session(ABC):
         roles: Sequence[Role],
         deliver: Callable[[Any], None],
     ) -> Iterator[tuple[ModelLists, list[Listener]]]:
-        """Yields a workflow's models and listeners. `deliver` gets the result however it ends."""
+        """Yield a workflow's models and listeners. `deliver` gets the result, however it ends."""
         settings = configuration.settings
         log = RunLog(configuration.log_folder, settings, label, self.warn, kind=kind)
         try:
@@ -96,28 +96,28 @@ class Session(ABC):
 
     @abstractmethod
     def expect(self, labels: Sequence[str], *, strict: bool) -> None:
-        """Fix the order of the results."""
+        """Set the order in which the results are reported."""
 
     @abstractmethod
     def add(self, result: Result, *, in_full: bool = False) -> None:
-        """Keep a result, and show it if it is news."""
+        """Keep a result, and show it if it tells the user something new."""
 
     @abstractmethod
     def watching(
         self, title: str, kind: RunKind = RunKind.VALIDATION, *, is_alone: bool = True
     ) -> AbstractContextManager[Listener]:
-        """Yields the listener that shows one run's progress."""
+        """Yield the listener that shows one run's progress."""
 
     @abstractmethod
     def counting(self, title: str, total: int) -> AbstractContextManager[Callable[[], None]]:
-        """Yields what to call as each of many functions is finished."""
+        """Yield a callback that advances a progress counter by one function."""
 
     @abstractmethod
     def ask(
         self, finding: Finding, name: str, waive: Callable[[Finding], None] | None = None
     ) -> str | None:
-        """The answer as an example, or None. With `waive`, it may be left open for good."""
+        """Return the user's answer as an example, or None. `waive` dismisses the question."""
 
     @abstractmethod
     def approves(self, result: Result, question: str) -> bool:
-        """Show a repair, and ask about it."""
+        """Show a repair, and return whether the user accepts it."""

@@ -1,4 +1,4 @@
-"""Where work is done: in this process, in a pool of processes, or on a Dask cluster."""
+"""Running tasks in this process, in a pool of processes, or on a Dask cluster."""
 
 import gc
 import logging
@@ -29,9 +29,9 @@ class Workers(Protocol):
         tasks: Sequence[Task],
         lost: Callable[[Task], Product] | None = None,
     ) -> Iterator[tuple[Task, Product]]:
-        """As each finishes. An exception in one is raised here.
+        """Yield each task with its result as it finishes. A task's exception is raised here.
 
-        `lost` stands in for the work of a worker that died. Without it, that is an error.
+        `lost` makes the result of a task whose worker died. Without it, that is an error.
         """
 
 
@@ -45,10 +45,10 @@ def usable_cores() -> int:
 def open_workers(
     jobs: int, scheduler: str | None, *, without_dask: bool = False
 ) -> Iterator[Workers]:
-    """The scheduler's workers, else `jobs` local ones: Dask's, or plain processes."""
+    """Yield the scheduler's workers, or else `jobs` local ones: Dask's or plain processes."""
     if jobs == 1 and not scheduler:
         with reusing_workers():
-            yield _Here()
+            yield _InProcess()
     elif without_dask and not scheduler:
         with reusing_workers(), ExitStack() as stack:
             yield _Pool(jobs, stack)
@@ -57,13 +57,13 @@ def open_workers(
             yield _Cluster(client)
 
 
-def _stand_in(lost: Callable[[Task], Product] | None, task: Task, cause: object) -> Product:
+def _result_of_lost(lost: Callable[[Task], Product] | None, task: Task, cause: object) -> Product:
     if lost is None:
         raise AdvvalError(f"The workers lost a run: {cause}. Run the same command again.")
     return lost(task)
 
 
-class _Here:
+class _InProcess:
     def each(
         self,
         work: Callable[[Task], Product],
@@ -75,7 +75,7 @@ class _Here:
 
 
 class _Pool:
-    """Unlike `ProcessPoolExecutor`, it outlives a worker, and can stop one that is busy."""
+    """A process pool that, unlike `ProcessPoolExecutor`, survives a worker and can stop one."""
 
     def __init__(self, size: int, stack: ExitStack) -> None:
         self._size = size
@@ -89,20 +89,20 @@ class _Pool:
         lost: Callable[[Task], Product] | None = None,
     ) -> Iterator[tuple[Task, Product]]:
         if min(self._size, len(tasks)) < 2:
-            yield from _Here().each(work, tasks)
+            yield from _InProcess().each(work, tasks)
             return
         from multiprocessing.connection import wait
 
         waiting = deque(tasks)
         busy: dict[Connection, Task] = {}
 
-        def employ(worker: "Connection") -> None:
+        def assign_task(worker: "Connection") -> None:
             busy[worker] = waiting.popleft()
             with suppress(OSError):  # A dead worker is noticed when its reply is read.
                 worker.send((work, busy[worker]))
 
         for worker in [self._start() for _ in range(min(self._size, len(tasks)))]:
-            employ(worker)
+            assign_task(worker)
         while busy:
             for worker in cast("list[Connection]", wait(list(busy))):
                 task = busy.pop(worker)
@@ -110,11 +110,11 @@ class _Pool:
                     product, error = worker.recv()
                 except (EOFError, OSError):
                     worker.close()
-                    product, error = _stand_in(lost, task, "a process died"), None
+                    product, error = _result_of_lost(lost, task, "a process died"), None
                 if error:
                     raise error
                 if waiting:
-                    employ(self._start() if worker.closed else worker)
+                    assign_task(self._start() if worker.closed else worker)
                 else:
                     worker.close()
                 yield task, product
@@ -126,8 +126,8 @@ class _Pool:
         ours, theirs = context.Pipe()
         process = context.Process(target=_serve, args=(theirs, gc.get_threshold()[0]), daemon=True)
         with theirs, _safe_import_path():
-            resource_tracker.ensure_running()  # Its first start would unblock the signal.
-            # Held back until the worker has its handlers, or Ctrl-C would print a traceback.
+            resource_tracker.ensure_running()  # Starting it later would unblock SIGINT.
+            # Block SIGINT until the worker has its handlers, or Ctrl-C would print a traceback.
             mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             try:
                 process.start()
@@ -146,7 +146,7 @@ class _Pool:
 
 @contextmanager
 def _safe_import_path() -> Iterator[None]:
-    """A new process starts as `python -c`, which would import from the project being checked."""
+    """Keep a new process, which starts as `python -c`, from importing the checked project."""
     was_set = "PYTHONSAFEPATH" in os.environ
     os.environ["PYTHONSAFEPATH"] = os.environ.get("PYTHONSAFEPATH") or "1"
     try:
@@ -202,9 +202,9 @@ class _Cluster:
             try:
                 product = future.result()
             except distributed.KilledWorker as error:
-                product = _stand_in(lost, task, error)
+                product = _result_of_lost(lost, task, error)
             except distributed.CancelledError as error:
-                product = _stand_in(None, task, error)
+                product = _result_of_lost(None, task, error)
             yield task, product
 
 

@@ -1,4 +1,4 @@
-"""What `write`, `improve` and `review` add to a run: failover, an ending, and the validator."""
+"""The run context that `write`, `improve` and `review` share."""
 
 import math
 import time
@@ -25,7 +25,7 @@ from adversarial_validator.records.workflows import Ending, Failover, WorkflowRe
 from adversarial_validator.settings import WORKFLOW_SECONDS, Preset, Settings
 from adversarial_validator.source.targets import Target
 
-Product = TypeVar("Product", bound=WorkflowResult)
+AnyResult = TypeVar("AnyResult", bound=WorkflowResult)
 SECONDS_WITHOUT_MODEL = 30.0
 CUT_SHORT = {
     Ending.TIME_BUDGET: "Time ran out. Raise --time-budget.",
@@ -34,6 +34,8 @@ CUT_SHORT = {
 
 
 class WorkflowRun(RunContext):
+    """A run that can fail over to another model, call the validator, and record how it ended."""
+
     def __init__(
         self,
         settings: Settings,
@@ -48,22 +50,23 @@ class WorkflowRun(RunContext):
         self.ending = Ending.INTERRUPTED
         self.failure = ""
         self._failovers: list[Failover] = []
-        # Last, as a relay reports a missing model when it is made.
+        # This comes last, because a `FailoverModel` may report a missing model as it is made.
         self.asker.models = {
-            role: FailoverModel(role, of, self._failed_over) for role, of in model_lists.items()
+            role: FailoverModel(role, choices, self._failed_over)
+            for role, choices in model_lists.items()
         }
 
     @property
     def seconds_uncached(self) -> float:
-        """The time so far, had the model written the cached replies now."""
+        """Return the time so far, counting each cached reply at the time that it first took."""
         return round(self.seconds + self._seconds_spared, 3)
 
     @property
     def _seconds_spared(self) -> float:
         return sum(answer.reply.seconds for answer in self.answers if answer.reply.cached)
 
-    def conduct(self, loop: Callable[[], Ending], conclude: Callable[[], Product]) -> Product:
-        """Ends with a `WorkflowFinished` event, even when it then raises."""
+    def conduct(self, loop: Callable[[], Ending], conclude: Callable[[], AnyResult]) -> AnyResult:
+        """Run `loop`, and return what `conclude` makes. Emit `WorkflowFinished` even on error."""
         try:
             self.ending = loop()
         except OutOfTimeError:

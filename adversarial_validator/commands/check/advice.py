@@ -1,4 +1,4 @@
-"""`--differences`: how the changed functions behave otherwise, which may well be meant."""
+"""`check --differences`: showing how changed functions now behave, which may be intended."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ _LONGEST = 200
 def show_differences(
     session: Session, changes: Changes, jobs: Sequence[Job], settings: Settings
 ) -> None:
-    """It is advice, so it adds no result and has no say in the exit code."""
+    """Print one difference for each function. This adds no result, and keeps the exit code."""
     targets = [job.target for job in jobs]
     assert targets[0].path
     folder = targets[0].path.parent
@@ -32,7 +32,7 @@ def show_differences(
             tried = attempt(replace(job, earlier=earlier, wants_tests=False), settings)
             if tried.error:
                 session.warn(f"{job.target.label} was not compared. {tried.result.reason}")
-            for finding in [each for each in tried.result.findings if each.is_bug][:1]:
+            if finding := next((each for each in tried.result.findings if each.is_bug), None):
                 call, before, now = (
                     shortened(on_one_line(text), _LONGEST)
                     for text in (finding.call, finding.expected, finding.actual)

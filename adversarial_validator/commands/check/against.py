@@ -1,4 +1,4 @@
-"""`check --against REF`: which functions to compare, and with what."""
+"""`check --against REF`: choosing the functions to compare, and finding their old versions."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 
 class Against(Changes):
-    """The functions that changed, and those whose helpers or constants did."""
+    """Selects the functions that changed since a commit, or whose helpers or constants did."""
 
     takes_any_named = True
 
@@ -51,10 +51,12 @@ class Against(Changes):
         return {each.new.name for each in self._compared if each.new.path == module.path}
 
     def earlier(self, target: Target, others: Sequence[Target]) -> "Earlier | None":
-        """None for a new function. `others` are compared too, and are the same on every call."""
-        from adversarial_validator.loop.revisions.checking import (
-            Earlier,  # It loads the whole engine.
-        )
+        """Return what `target` is compared with, or None if the function is new.
+
+        `others` are all the targets of the run, and must be the same on every call.
+        """
+        # Imported late, because it loads the whole engine.
+        from adversarial_validator.loop.revisions.checking import Earlier
 
         versions, touched = self._versions, self._paired(target)
         if touched.old is None:
@@ -73,7 +75,7 @@ class Against(Changes):
     def beyond_functions(
         self, targets: Sequence[Target], is_asked: Callable[[Path], bool], seed: int
     ) -> list[Result]:
-        """Compare what `targets` leave out. What cannot be compared gives a result for its file."""
+        """Compare the changes outside `targets`. A file is inconclusive if that cannot be done."""
         from adversarial_validator.loop.revisions.definitions import compare_definition
 
         results, reasons = [], dict[str, list[str]]()
@@ -93,10 +95,8 @@ class Against(Changes):
                 reasons.setdefault(label, []).append(gap.reason)
                 continue
             result = Result(f"{label}::{gap.name}", *verdict, findings=compared.findings)
-            line = gap.line or 1
-            results.append(
-                replace(result, source=gap.file.new_text, first_line=line, last_line=line)
-            )
+            source, line = gap.file.new_text, gap.line or 1
+            results.append(replace(result, source=source, first_line=line, last_line=line))
         return results + [
             Result(label, Verdict.INCONCLUSIVE, " ".join(own), StopReason.COVERAGE_PLATEAU)
             for label, own in reasons.items()
@@ -117,12 +117,12 @@ class Against(Changes):
 
     def _paired(self, target: Target) -> ChangedFunction:
         assumed = ChangedFunction(target, self._namesake(target), True)
-        # Following the uses of a large change is slow, and a named function needs none of it.
+        # `_touched` is slow to compute and a named function needs none of it, so use it if cached.
         known = vars(self).get("_touched", ())
-        touched = next((each for each in known if _is(each.new, target)), assumed)
+        touched = next((each for each in known if _is_same(each.new, target)), assumed)
         if touched.old is None:
             moved = known or changed_functions(self._versions, most_users=0)
-            touched = next((each for each in moved if _is(each.new, target)), assumed)
+            touched = next((each for each in moved if _is_same(each.new, target)), assumed)
         return replace(touched, new=target)
 
     def as_new(self, target: Target) -> Result:
@@ -135,10 +135,11 @@ class Against(Changes):
 
     @cached_property
     def _compared(self) -> list[ChangedFunction]:
-        """A private helper may change as it likes, so its callers are compared in its place."""
+        """Return the functions to compare. A private helper is compared through its callers."""
         return [each for each in self._touched if not is_spoken_for(each, self._touched)]
 
     def _namesake(self, target: Target) -> Target | None:
+        """Return the function of the same name in the old version of the target's file."""
         assert target.path
         versions = self._versions
         if not target.path.is_relative_to(versions.after):
@@ -155,7 +156,7 @@ class Against(Changes):
 
 @contextmanager
 def open_against(ref: str, folder: Path, settings: Settings) -> Iterator[Against]:
-    """For the repository around `folder`."""
+    """Export `ref` of the repository around `folder`, and yield the comparison with it."""
     repository = Repository.around(folder)
     if (commit := repository.commit(ref)) is None:
         raise InputError(
@@ -164,13 +165,11 @@ def open_against(ref: str, folder: Path, settings: Settings) -> Iterator[Against
         )
     tree = repository.tree_of(commit)
     outputs = Outputs(repository)
-    files = files_between(
-        repository, *map(outputs.stripped, (tree, outputs.snapshot(staged=False)))
-    )
+    checkout = outputs.snapshot(staged=False)
+    files = files_between(repository, outputs.stripped(tree), outputs.stripped(checkout))
     # A tree holds a submodule's commit, while what runs is its working tree.
-    for name in repository.fields(
-        "diff-files", "--name-only", "-z", "--ignore-submodules=untracked"
-    ):
+    modified = repository.fields("diff-files", "--name-only", "-z", "--ignore-submodules=untracked")
+    for name in modified:
         if (repository.root / name / ".git").exists() and all(f.path != name for f in files):
             files += (FileChange(name, b"", b"", special="a submodule"),)
     with temporary_folder("advval-against-") as copy:
@@ -181,5 +180,5 @@ def open_against(ref: str, folder: Path, settings: Settings) -> Iterator[Against
         yield Against(ref, replace(versions, working_tree=root))
 
 
-def _is(one: Target, other: Target) -> bool:
+def _is_same(one: Target, other: Target) -> bool:
     return (one.path, one.name) == (other.path, other.name)

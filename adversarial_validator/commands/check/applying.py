@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from adversarial_validator.commands.check.merging import merge_repairs
-from adversarial_validator.commands.check.rewriting import is_confirmed, leans_on, rewrite
+from adversarial_validator.commands.check.rewriting import is_confirmed, may_use, rewrite
 from adversarial_validator.commands.session import Session
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.records import Result
@@ -18,7 +18,7 @@ Repaired = tuple[Target, Result]
 def apply_repairs(
     session: Session, targets: Sequence[Target], project: Project, *, also_likely: bool
 ) -> None:
-    """A repair that is passed over is a warning, and a file that cannot be written an error."""
+    """Write the repairs. Skipping one is a warning, and failing to write a file is an error."""
     results = ((target, session.checked.get(target.label)) for target in targets)
     repaired = [(target, result) for target, result in results if result and result.fixed_source]
     independent = _independent(session, repaired, project)
@@ -34,7 +34,7 @@ def apply_repairs(
             session.fail(target.file_label, error)
             continue
         for label in repair.left_out:
-            _pass_over(session, label, "another changes the same lines. Check again")
+            _skip(session, label, "another changes the same lines. Check again")
         written = counted(len(chosen) - len(repair.left_out), "repair")
         session.mention("repaired", f"{target.file_label} ({written})")
 
@@ -42,15 +42,15 @@ def apply_repairs(
 def _independent(
     session: Session, repaired: Sequence[Repaired], project: Project
 ) -> Iterator[Repaired]:
-    """Of functions that use each other, the first is repaired first."""
+    """Yield the repairs of functions that use no other repaired one. In a cycle the first wins."""
     targets = [target for target, _ in repaired]
     for place, (target, result) in enumerate(repaired):
         for other_place, other in enumerate(targets):
-            if other is target or not leans_on(target, other, project):
+            if other is target or not may_use(target, other, project):
                 continue
-            if other_place < place or not leans_on(other, target, project):
+            if other_place < place or not may_use(other, target, project):
                 why = f"it uses {other.label}, which has a bug too. Repair that, then check again"
-                _pass_over(session, target.label, why)
+                _skip(session, target.label, why)
                 break
         else:
             yield target, result
@@ -61,14 +61,14 @@ def _is_wanted(session: Session, result: Result, also_likely: bool) -> bool:
     if session.is_interactive:
         return session.approves(result, f"Write this repair of a {grade} bug?")
     if grade == "likely" and not also_likely:
-        _pass_over(session, result.target, "its bug is only likely. Add --write-likely")
+        _skip(session, result.target, "its bug is only likely. Add --write-likely")
         return False
     if any(repair.rests_on_one_sentence for repair in result.repairs):
         why = "it rests on one example in prose. If that is right, give it with --example"
-        _pass_over(session, result.target, why)
+        _skip(session, result.target, why)
         return False
     return True
 
 
-def _pass_over(session: Session, label: str, why: str) -> None:
+def _skip(session: Session, label: str, why: str) -> None:
     session.warn(f"The repair of {label} was not written, as {why}.")

@@ -1,4 +1,4 @@
-"""Running the functions of a check: on which workers, with which models, and with which logs."""
+"""Running a check's jobs: opening the workers and models, and saving the logs."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from adversarial_validator.commands.check import work
-from adversarial_validator.commands.check.phases import Phases, Runner
+from adversarial_validator.commands.check.phases import JobRunner, Phases
 from adversarial_validator.commands.check.store import ResultStore
 from adversarial_validator.commands.check.work import Attempt, Job
 from adversarial_validator.commands.configuration import Configuration
@@ -40,9 +40,9 @@ class Checker:
 
     @contextmanager
     def ready(
-        self, *, is_alone: bool, processes: int, scheduler: str | None
+        self, processes: int, scheduler: str | None, *, is_alone: bool
     ) -> Iterator[Callable[[Sequence[Job]], None]]:
-        """Yields what checks jobs, while the models and workers are open."""
+        """Open the models and workers, and yield a function that checks a list of jobs."""
         with ExitStack() as stack:
             if scheduler:
                 workers = stack.enter_context(open_workers(1, scheduler))
@@ -58,7 +58,7 @@ class Checker:
             yield self._phases(without_model, with_model, digests_of(models)).run
 
     def watch_each(self, jobs: Sequence[Job]) -> None:
-        """One after another, in this process, putting questions to the user as they arise."""
+        """Check the jobs in turn in this process, asking the user questions as they arise."""
         asks, is_alone = self._session.is_interactive, len(jobs) == 1
         with self._models() as models:
             for job in jobs:
@@ -95,13 +95,13 @@ class Checker:
             if isinstance(log.result, Result):
                 session.add(self._answers.without_waived(job.target, log.result), in_full=is_alone)
 
-    def _model_free(self, workers: Workers, attempt: Callable[..., Attempt]) -> Runner | None:
+    def _model_free(self, workers: Workers, attempt: Callable[..., Attempt]) -> JobRunner | None:
         if self._settings.preset == Preset.CLASSIC:  # It has nothing to run without a model.
             return None
         return _runner(workers, attempt, replace(self._settings, use_model=False))
 
     def _with_model(self, models: Models, jobs: Sequence[Job]) -> Iterator[tuple[Job, Attempt]]:
-        """One at a time, as one model would only queue them."""
+        """Run the jobs one at a time, since a single model would only queue them."""
         for number, job in enumerate(jobs, 1):
             title = f"[{number}/{len(jobs)}] {job.target.label}"
             with self._session.watching(title, is_alone=False) as progress:
@@ -112,7 +112,7 @@ class Checker:
         self._session.say(f"Using the workers of {scheduler}. The check waits until there is one.")
         digests: Digests = ()
         if self._settings.use_model:
-            with tolerating_no_model(self._settings, self._go_on):
+            with tolerating_no_model(self._settings, self._report_no_model):
                 [(_, digests)] = workers.each(VALIDATOR_MODELS.digests, [self._settings])
         attempt = partial(work.attempt_remotely, code_digest=own_code_digest())
         with_model = _runner(workers, partial(attempt, model_digests=digests), self._settings)
@@ -120,18 +120,17 @@ class Checker:
         return self._phases(without_model, with_model if digests else None, digests)
 
     def _models(self) -> AbstractContextManager[Models]:
-        return available_models(self._settings, self._session.dialog, self._go_on)
+        return available_models(self._settings, self._session.dialog, self._report_no_model)
 
-    def _go_on(self, error: ModelError) -> None:
-        self._session.say(
-            str(error), "Going on with no model: only the model-free checks will run."
-        )
+    def _report_no_model(self, error: ModelError) -> None:
+        notice = "Going on with no model: only the model-free checks will run."
+        self._session.say(str(error), notice)
 
     def _new_log(self, job: Job) -> RunLog:
         return RunLog(self._log_folder, self._settings, job.target.label, self._session.warn)
 
     def _keep_log(self, job: Job, log: RunLog) -> None:
-        """A function that is checked again keeps only its last log."""
+        """Remember the function's log, and delete the log of its earlier check in this session."""
         if log.is_saved:
             if earlier := self._session.logs.get(job.target.label):
                 with suppress(OSError):
@@ -139,5 +138,5 @@ class Checker:
             self._session.logs[job.target.label] = log.path
 
 
-def _runner(workers: Workers, attempt: Callable[..., Attempt], settings: Settings) -> Runner:
+def _runner(workers: Workers, attempt: Callable[..., Attempt], settings: Settings) -> JobRunner:
     return lambda jobs: workers.each(partial(attempt, settings=settings), jobs, work.lost)

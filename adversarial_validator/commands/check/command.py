@@ -67,7 +67,7 @@ class Request:
     differences: bool
     against: str | None
     names_model: bool
-    """`--model` is on the command line. Only then does a comparison use one."""
+    """Whether `--model` is on the command line. Only then does a comparison use a model."""
     exclude: Sequence[str]
     force_exclude: bool
     allow_empty: bool
@@ -88,7 +88,7 @@ def run_check(
     configuration: Configuration,
     read_input: Callable[[], bytes],
 ) -> list[list[str]]:
-    """Returns groups of labels. It is bad input if nothing in one of them could be checked."""
+    """Run the check, and return groups of labels. Each group must have a checked function."""
     _refuse_clashes(request, session)
     strict = configuration.strict
     with (
@@ -125,8 +125,9 @@ def run_check(
         for path in unused_settings(folders):
             session.warn(f"Of the settings in {path}, only exclude is used. Run from its folder.")
         if requests and not targets and not unchecked:
-            for result in skipped if session.as_json else ():
-                session.keep(result)
+            if session.as_json:
+                for result in skipped:
+                    session.keep(result)
             raise InputError(*_why_nothing(request, skipped))
         labels = [*(result.target for result in skipped), *(target.label for target in targets)]
         session.expect(labels, strict=strict)
@@ -141,7 +142,7 @@ def run_check(
 
 
 def check_paste(session: Session, jobs: Sequence[Job], configuration: Configuration) -> None:
-    """Plain `advval`. With no project, there is nothing to reuse and there are no answers."""
+    """Check pasted code for plain `advval`. It has no cached results and no saved answers."""
     project, settings = Project(configuration.settings.python), configuration.settings
     jobs = [replace(job, wants_tests=True) for job in with_project_tests(jobs, project, settings)]
     try:
@@ -162,13 +163,14 @@ def _check(
     earlier: Mapping[str, "Earlier"],
 ) -> None:
     settings = configuration.settings
-    stated = request.spec, request.examples, request.reference, request.properties
-    jobs = plan_jobs(targets, *stated, list(map(read_tests, request.tests)))
+    tests = [read_tests(path) for path in request.tests]
+    jobs = plan_jobs(
+        targets, request.spec, request.examples, request.reference, request.properties, tests
+    )
     # Any test may be the one that the change breaks, so a comparison waits longer for them.
     patient = replace(settings, time_budget=settings.time_budget or SECONDS_TO_COMPARE)
-    jobs = with_project_examples(
-        jobs, answers, project, patient if earlier else settings, session.say
-    )
+    test_settings = patient if earlier else settings
+    jobs = with_project_examples(jobs, answers, project, test_settings, session.say)
     jobs = [replace(job, wants_tests=bool(request.tests_out)) for job in jobs]
     if earlier:
         jobs = [replace(job, earlier=earlier[job.target.label]) for job in jobs]
@@ -183,11 +185,8 @@ def _check(
 
     fingerprints = Fingerprints(project, settings, request.scheduler) if settings.cache else None
     checker = Checker(session, configuration, ResultStore(project, fingerprints), answers)
-    with checker.ready(
-        is_alone=len(jobs) == 1,
-        processes=request.jobs or usable_cores(),
-        scheduler=request.scheduler,
-    ) as check:
+    is_alone, processes = len(jobs) == 1, request.jobs or usable_cores()
+    with checker.ready(processes, request.scheduler, is_alone=is_alone) as check:
         check(jobs)
         if request.ask:
             interview(session, answers, jobs, check)
@@ -206,7 +205,7 @@ def _check(
 def _changes(
     request: Request, configuration: Configuration
 ) -> Iterator[tuple[Changes | None, Sequence[str]]]:
-    """What narrows the targets, if anything, and those targets."""
+    """Yield the changes that narrow the targets, if any, together with the targets."""
     if request.against is not None:
         folder = next(filter(Path.is_dir, _folders_of(request.specs)), Path.cwd())
         with open_against(request.against, folder, configuration.settings) as against:
@@ -229,7 +228,7 @@ def _selector(
 
 
 def _is_asked(request: Request, selector: Selector, specs: Sequence[str], file: Path) -> bool:
-    """The reports of an earlier run are no part of the change."""
+    """Return whether a target covers `file`. The reports of an earlier run do not count."""
     reports = {path.resolve() for path in (request.junit, request.sarif) if path}
     return file not in reports and any(selector.covers(spec, file) for spec in specs)
 
@@ -248,8 +247,8 @@ def _refuse_clashes(request: Request, session: Session) -> None:
         raise InputError("--ask needs a terminal. Drop it here; saved answers still count.")
     if request.jobs and request.scheduler:
         raise InputError("--jobs is for this machine, and --scheduler for a cluster. Give one.")
-    for name in _NOT_WITH_AGAINST if request.against is not None else ():
-        if getattr(request, name):
+    for name in _NOT_WITH_AGAINST:
+        if request.against is not None and getattr(request, name):
             flag = "--property" if name == "properties" else f"--{name.replace('_', '-')}"
             raise InputError(f"--against only compares two versions. Drop it, or drop {flag}.")
     if request.differences and request.changed is None:

@@ -1,4 +1,4 @@
-"""A digest of all that a function's result depends on, and of nothing else in its file."""
+"""Cache keys: a digest of everything that a function's result depends on, and no more."""
 
 import ast
 from dataclasses import asdict
@@ -26,7 +26,7 @@ _LOOKS_UP_NAMES = {"globals", "eval", "exec", "sys.modules"}
 class Fingerprints:
     def __init__(self, project: Project, settings: Settings, scheduler: str | None = None) -> None:
         self._project = project
-        # A model is known by its digest, however it is named and wherever it is served.
+        # A model is identified by its digest, so its name and host do not matter.
         choices = {
             name: value
             for name, value in asdict(settings).items()
@@ -51,14 +51,14 @@ class Fingerprints:
         return digest_of(self._tool, own, *asked, flags, self._of_recording(job))
 
     def still_hold(self, target: Target) -> bool:
-        """False if an imported file was edited during the run, which may have seen either text."""
+        """Return False if an imported file was edited during the run, which voids the result."""
         assert target.path
         module = self._project.read(target.path)
         data = self._package_data(*_package_of(module))
         return all(map(self._project.is_as_read, [*self._imported(module), *data]))
 
     def _of_recording(self, job: Job) -> str:
-        """Without the places of the calls, which move with every edit above them."""
+        """Digest the recorded calls without their locations, which move with every edit."""
         target, recording = job.target, job.recording
         calls = [
             (name, [(e.call, e.expected, e.expectation, e.imports) for e in examples])
@@ -77,6 +77,7 @@ class Fingerprints:
         return digest_of(module.path, module.name, target.name, used, scripts, self._shared(module))
 
     def _own_code(self, module: Module, names: set[str]) -> str:
+        """Digest what `names` reach in their module, or all of it if names are looked up."""
         reached = {name for owner, name in self._project.reach(module, names) if owner is module}
         units = {name: module.units[name] for name in sorted(reached & module.units.keys())}
         if any(uses & _LOOKS_UP_NAMES for uses in (names, *(u.uses for u in units.values()))):
@@ -84,6 +85,7 @@ class Fingerprints:
         return digest_of([(name, unit.digest) for name, unit in units.items()])
 
     def _shared_by_functions(self, module: Module) -> str:
+        """Digest what all the module's functions depend on: imports, data and environment."""
         files = self._imported(module)
         others = {path: self._project.usable(path) for path in sorted(files)}
         code = [(p, m.digest if m else self._file_digest(p)) for p, m in others.items()]
@@ -102,7 +104,7 @@ class Fingerprints:
         )
 
     def _read_package_data(self, root: Path, package: str) -> dict[Path, str]:
-        """All of it, since a file's name may be computed."""
+        """Digest every data file of the package, since the code may compute a file's name."""
         files = data_files(root, package)
         self._project.watch(files)
         return {path: self._file_digest(path) for path in files}
@@ -113,7 +115,7 @@ class Fingerprints:
 
 
 def _scripts_of(module: Module) -> list[str]:
-    """The steps, tests and comments that examples are read from."""
+    """Return the module's scripts, tests and comments from which examples are read."""
     scripts = scripts_in(parse_module(module.file.text), module.file.text)
     return [
         "\n".join(f"{ast.unparse(s.statement)} # {s.comment}" for s in each) for each in scripts
@@ -121,7 +123,7 @@ def _scripts_of(module: Module) -> list[str]:
 
 
 def _package_of(module: Module) -> tuple[Path, str]:
-    """Only a package with no `__init__.py` needs its name. The rest of a root share one search."""
+    """Return the module's root and top package. The name is "" unless it lacks `__init__.py`."""
     top = module.name.partition(".")[0]
     is_evident = module.path.parent == module.root or (module.root / top / "__init__.py").is_file()
     return module.root, "" if is_evident else top

@@ -15,7 +15,7 @@ from adversarial_validator.source.targets import label_of
 def interview(
     session: Session, answers: Answers, jobs: Sequence[Job], check: Callable[[Sequence[Job]], None]
 ) -> None:
-    """Each answer is saved at once. What was answered is checked again, and may ask more."""
+    """Ask the open questions, and check each answered function again, until none are left."""
     asked: set[tuple[str, str]] = set()
     while jobs := _ask_about(jobs, session, answers, asked):
         check(jobs)
@@ -24,7 +24,10 @@ def interview(
 def _ask_about(
     jobs: Sequence[Job], session: Session, answers: Answers, asked: set[tuple[str, str]]
 ) -> list[Job]:
-    """In the report's order. Returns the jobs that got an answer, which may settle others too."""
+    """Ask in report order, and return the jobs that got an answer.
+
+    A job gets one answer in each round, because that may settle its other questions too.
+    """
     waiting = {job.target.label: job for job in jobs}
     answered, shown = [], ""
     for result, finding in ranked_questions(r for r in session.results if r.target in waiting):
@@ -36,13 +39,11 @@ def _ask_about(
         if shown != target.label:
             session.say("", f"{target.file_label}:{result.first_line}: {target.name}")
         shown = target.label
-        if example := session.ask(
-            finding, target.name, partial(_waive, session, answers, job, result)
-        ):
+        waive = partial(_waive, session, answers, job, result)
+        if example := session.ask(finding, target.name, waive):
             session.mention("answers", label_of(answers.save_example(target, example)))
-            answered.append(
-                replace(waiting.pop(target.label), examples=_in_saved_order(job, answers))
-            )
+            del waiting[target.label]
+            answered.append(replace(job, examples=_in_saved_order(job, answers)))
     return answered
 
 
@@ -52,6 +53,6 @@ def _waive(session: Session, answers: Answers, job: Job, result: Result, finding
 
 
 def _in_saved_order(job: Job, answers: Answers) -> tuple[str, ...]:
-    """As the next run will have them, so that it can reuse the result."""
+    """Return the examples in the order that the next run will use, so that it hits the cache."""
     saved = answers.examples(job.target)
     return *(example for example in job.examples if example not in saved), *saved

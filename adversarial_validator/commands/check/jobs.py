@@ -1,4 +1,4 @@
-"""Turning the command line into work, with every input checked before a model is started."""
+"""Turning the command line into jobs, and validating every input before a model starts."""
 
 import os
 from collections import Counter
@@ -35,7 +35,7 @@ def select(
 
 
 def read_changed(value: str, specs: Sequence[str]) -> tuple[Changes, list[str]]:
-    """The word after --changed is a REF, or else, if it names a path, the first TARGET."""
+    """Return the changes and targets for `--changed VALUE`. A path as VALUE is the first target."""
     if "-" in (value, *specs):
         raise InputError("Standard input has no history. Drop - or --changed.")
     changes, path = Changes(value), Path(value.partition("::")[0])
@@ -52,7 +52,7 @@ def read_changed(value: str, specs: Sequence[str]) -> tuple[Changes, list[str]]:
 def with_project_examples(
     jobs: Sequence[Job], answers: Answers, project: Project, settings: Settings, say: Say = None
 ) -> list[Job]:
-    """Add what the project's tests and saved answers say."""
+    """Add the calls of the project's tests, and the user's saved answers, to the jobs."""
     return [
         replace(
             job,
@@ -84,8 +84,8 @@ def plan_jobs(
             f"--spec describes one function, and there are {len(targets)} to check. "
             f"Name one, as in: advval check {targets[0].label}"
         )
-    own_examples = _shares(targets, examples, lambda text, t: parse_given_example(text, t.name))
-    own_properties = _shares(targets, properties, _read_property)
+    own_examples = _distribute(targets, examples, lambda text, t: parse_given_example(text, t.name))
+    own_properties = _distribute(targets, properties, _read_property)
     references = _match_references(targets, reference) if reference else {}
     copies = Counter(target.file_label for target in targets)
     return [
@@ -105,11 +105,11 @@ def _read_property(text: str, target: Target) -> object:
     return read_property(text, Outline(target.file.text, target.name))
 
 
-def _shares(
+def _distribute(
     targets: Sequence[Target], texts: Sequence[str], read: Callable[[str, Target], object]
 ) -> dict[str, tuple[str, ...]]:
-    """Each text goes to the targets for which it can be read, and there must be one."""
-    shares: dict[str, tuple[str, ...]] = {target.label: () for target in targets}
+    """Give each text to the targets for which `read` accepts it. Raise if none does."""
+    texts_by_label: dict[str, tuple[str, ...]] = {target.label: () for target in targets}
     for text in texts:
         errors = []
         for target in targets:
@@ -118,10 +118,10 @@ def _shares(
             except InputError as error:
                 errors.append(error)
             else:
-                shares[target.label] += (text,)
+                texts_by_label[target.label] += (text,)
         if len(errors) == len(targets):
             raise errors[0]
-    return shares
+    return texts_by_label
 
 
 def _match_references(targets: Sequence[Target], spec: str) -> dict[str, Target]:

@@ -1,4 +1,4 @@
-"""Joining the repairs of several functions in one file, each made on the original."""
+"""Merging the repairs of several functions in one file, each made against the original."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,11 +26,11 @@ class FileRepair:
     patch: str
     encoding: str
     left_out: tuple[str, ...] = ()
-    """Targets whose repair changes the same lines as an earlier one."""
+    """The targets whose repair was dropped, because an earlier one changes the same lines."""
 
 
 def merge_repairs(results: Sequence[Result]) -> FileRepair | None:
-    """The repairs in `results`, which are all of one file, or None if there are none."""
+    """Merge the repairs in `results`, which all belong to one file. Return None if none has one."""
     repaired = [result for result in results if result.patch and result.fixed_source]
     if not repaired:
         return None

@@ -20,9 +20,10 @@ from adversarial_validator.source.targets import Target
 def writing_reports(
     session: Session, junit: Path | None, sarif: Path | None, *, strict: bool
 ) -> Iterator[list[list[str]]]:
-    """However the run ends, so that CI never reads an earlier run's report as this one's.
+    """Write the reports however the run ends, so that CI never reads an earlier run's.
 
-    Yields a list for the groups of labels in which something has to be checked.
+    The caller fills the yielded list with groups of labels. Each group must have a checked
+    function.
     """
     paths = {flag: path for flag, path in (("--junit", junit), ("--sarif", sarif)) if path}
     for flag, path in paths.items():
@@ -49,7 +50,7 @@ def _sarif(session: Session) -> bytes:
 
 
 def _junit(session: Session, requests: list[list[str]], ending: str, strict: bool) -> bytes:
-    """What failed the run, and is no function's result, gets a case of its own."""
+    """Return the JUnit report. Errors that belong to no function get a test case of their own."""
     from adversarial_validator.reports.junit import junit_document
 
     results, errors = session.results, [*map(str, session.errors), ending]
@@ -63,7 +64,7 @@ def _junit(session: Session, requests: list[list[str]], ending: str, strict: boo
 
 
 def write_patch(session: Session, path: Path) -> None:
-    repairs = [_repair_of(session, results) for results in by_file(session.results).values()]
+    repairs = [_merged_repair(session, results) for results in by_file(session.results).values()]
     patch = b"".join(patch_bytes(repair.patch, repair.encoding) for repair in repairs if repair)
     if patch:
         files.write_output(path, "--patch-out", patch)
@@ -79,7 +80,7 @@ def save_paste(session: Session, target: Target) -> None:
     name, stem, encoding = target.file_label, Path(target.file_label).stem, target.file.encoding
     pasted = target.file.saved_text.encode(encoding)
     saved: Files = {"code": (name, pasted)}
-    if repair := _repair_of(session, session.results):
+    if repair := _merged_repair(session, session.results):
         saved = {
             "repaired": (name, repair.source.encode(encoding)),
             "original": (f"{stem}_as_pasted.py", pasted),
@@ -102,12 +103,12 @@ def save_paste(session: Session, target: Target) -> None:
 
 
 def _python() -> str:
-    """Our own interpreter, which is sure to have pytest and Hypothesis."""
+    """Return the path of our own interpreter, which is sure to have pytest and Hypothesis."""
     python = Path(sys.executable)
     return str(python.relative_to(Path.cwd()) if Path.cwd() in python.parents[1:-1] else python)
 
 
-def _repair_of(session: Session, results: Sequence[Result]) -> FileRepair | None:
+def _merged_repair(session: Session, results: Sequence[Result]) -> FileRepair | None:
     repair = merge_repairs(results)
     for target in repair.left_out if repair else ():
         session.warn(

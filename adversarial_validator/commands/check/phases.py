@@ -1,4 +1,4 @@
-"""The order of a project's check: reuse, then the model-free checks, then the model."""
+"""The phases of a project's check: cached results, model-free checks, then the model."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -10,7 +10,7 @@ from adversarial_validator.commands.check.work import Attempt, Job
 from adversarial_validator.errors import ModelError, PromptTooLargeError
 from adversarial_validator.records import Result, StopReason, Verdict
 
-Runner: TypeAlias = Callable[[Sequence[Job]], Iterable[tuple[Job, Attempt]]]
+JobRunner: TypeAlias = Callable[[Sequence[Job]], Iterable[tuple[Job, Attempt]]]
 _MODEL_ORDER = (Verdict.BUG, Verdict.FIXED, Verdict.INCONCLUSIVE, Verdict.PASSED)
 
 
@@ -18,10 +18,10 @@ _MODEL_ORDER = (Verdict.BUG, Verdict.FIXED, Verdict.INCONCLUSIVE, Verdict.PASSED
 class Phases:
     store: ResultStore
     receive: Callable[[Job, Attempt], None]
-    """Takes the place of any earlier result and log of the function."""
+    """Accepts a function's attempt, which replaces any earlier result and log of that function."""
     counting: Callable[[str, int], AbstractContextManager[Callable[[], None]]]
-    without_model: Runner | None
-    with_model: Runner | None = None
+    without_model: JobRunner | None
+    with_model: JobRunner | None = None
     model_digests: tuple[str, ...] = ()
 
     def run(self, jobs: Sequence[Job]) -> None:
@@ -67,14 +67,14 @@ class Phases:
         return result
 
     def _attempts(
-        self, title: str, run: Runner, jobs: Sequence[Job]
+        self, title: str, run: JobRunner, jobs: Sequence[Job]
     ) -> Iterator[tuple[Job, Attempt]]:
         if not jobs:
             return
         with self.counting(title, len(jobs)) as advance:
             for job, attempt in run(jobs):
                 result = attempt.result
-                if result.source:  # A worker's copy of the file is dropped for the shared one.
+                if result.source:  # Share one copy of the file, and drop the worker's.
                     result = replace(result, source=job.target.file.saved_text)
                 yield job, replace(attempt, result=result)
                 advance()
@@ -90,9 +90,9 @@ def _urgency(result: Result) -> tuple[int, int]:
 
 
 def is_settled(job: Job, result: Result | None) -> bool:
-    """Whether a model could add nothing to a model-free result.
+    """Return whether a model could add nothing to a model-free result.
 
-    A pass on a few examples is not settled: the model is there for the bugs between them.
+    A pass on a few examples is not settled: the model is there to find the bugs between them.
     """
     if result is None:
         return False
@@ -106,7 +106,7 @@ def is_settled(job: Job, result: Result | None) -> bool:
 
 
 def _says_more(earlier: Result, later: Result) -> bool:
-    """A model that fails or runs out of time must not cost what was known without it."""
+    """Return whether to keep the model-free result, as when the model failed or ran out of time."""
     if earlier.has_bug or later.has_bug:
         return not later.has_bug
     if later.stop_reason is StopReason.TIME_BUDGET:

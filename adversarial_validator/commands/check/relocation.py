@@ -9,10 +9,10 @@ _LINE_OR_CODE = re.compile(r"`[^`]*`|\bline (\d+)")
 
 
 def moved(result: Result, first_line: int) -> Result | None:
-    """The result of the same function at `first_line`. None where that cannot be worked out."""
+    """Return the result as it would be with the function at `first_line`, or None if unsure."""
     own = range(result.first_line, result.last_line + 1)
     shift = first_line - result.first_line
-    # These may speak of a helper's lines, or quote a message of the code's.
+    # Line numbers in these may belong to a helper or to a quoted message, so they cannot be moved.
     remarks = [*result.notes, *(f"{f.basis} {f.actual}" for f in result.findings)]
     if result.has_bug or any(re.search(r"\blines? \d", remark) for remark in remarks):
         return None
@@ -20,7 +20,9 @@ def moved(result: Result, first_line: int) -> Result | None:
         return None
 
     def line(number: int) -> int:
-        return number + shift if number > 0 else number - shift if number else 0
+        if number < 0:  # A branch that leaves the function ends at a negative line.
+            return number - shift
+        return number + shift if number else 0
 
     def words(text: str) -> str:
         return _LINE_OR_CODE.sub(lambda m: f"line {line(int(m[1]))}" if m[1] else m[0], text)

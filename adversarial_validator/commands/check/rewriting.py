@@ -11,13 +11,13 @@ from adversarial_validator.storage import write_atomically
 
 
 def is_confirmed(result: Result) -> bool:
-    """Of several repairs, one may mend only a `likely` bug, and they cannot be taken apart."""
+    """Return whether a bug is confirmed. Several repairs come as one, so then all bugs must be."""
     confirmed = [f.grade is Grade.CONFIRMED for f in result.findings if f.is_bug]
     return any(confirmed) and (len(result.repairs) < 2 or all(confirmed))
 
 
-def leans_on(target: Target, other: Target, project: Project) -> bool:
-    """Whether `target` may use `other`, so that its repair may only make up for that one's bug."""
+def may_use(target: Target, other: Target, project: Project) -> bool:
+    """Return whether `target` may use `other`, so that its repair may only mask `other`'s bug."""
     assert target.path
     assert other.path
     reached = project.reach(project.read(target.path), [target.name.partition(".")[0]])

@@ -1,4 +1,4 @@
-"""From the targets that a user names to the functions that are checked."""
+"""Expanding the targets that a user names into the functions to check."""
 
 import os
 from collections.abc import Sequence
@@ -17,12 +17,12 @@ from adversarial_validator.source.targets import Target, label_of, targets_in
 
 @dataclass
 class Selection:
-    """What one TARGET on the command line stands for."""
+    """The functions that one TARGET on the command line stands for."""
 
     targets: list[Target] = field(default_factory=list)
     skipped: list[Result] = field(default_factory=list)
     is_mistaken: bool = False
-    """It names something that does not exist."""
+    """Whether the TARGET names something that does not exist."""
 
     @property
     def has_silenced(self) -> bool:
@@ -42,7 +42,7 @@ class Selector:
     allow_empty: bool = False
 
     def select(self, spec: str) -> Selection:
-        """A file that cannot be used becomes a skipped result, so that it never stops the rest."""
+        """Expand one TARGET. An unusable file becomes a skipped result, so the rest still run."""
         selection = Selection()
         location, _, name = spec.partition("::")
         if name and self.changes and self.changes.takes_any_named:
@@ -59,14 +59,14 @@ class Selector:
         return selection
 
     def covers(self, spec: str, file: Path) -> bool:
-        """Whether the target `spec` asks for all that changed in `file`."""
+        """Return whether the target `spec` includes the whole of `file`."""
         top = Path(os.path.realpath(spec))
         return file == top or (
             file.is_relative_to(top) and not is_excluded(file, self.excludes, top)
         )
 
     def requests(self, selections: Sequence[Selection]) -> list[list[str]]:
-        """Groups of labels. It is bad input if nothing in one of them could be checked."""
+        """Return groups of labels. It is bad input if nothing in a group could be checked."""
         mistaken = [each for each in selections if each.is_mistaken]
         if self.allow_empty:
             groups = [[each] for each in mistaken]
@@ -82,11 +82,11 @@ class Selector:
 
     @property
     def _is_a_filter(self) -> bool:
-        """Whether it is usual for a target to come to nothing."""
+        """Return whether it is normal for a target to select nothing."""
         return bool(self.changes) or self.force_exclude or self.allow_empty
 
     def _files(self, path: Path, selection: Selection) -> dict[Path, bytes | None]:
-        """With what each held before the change, if only changes count."""
+        """Return the files at `path`. If only changes count, each comes with its old content."""
 
         def skip_folder(error: OSError) -> None:
             reason = f"Cannot read {error.filename}: {error.strerror}. Check its permissions."
@@ -116,7 +116,7 @@ class Selector:
             selection.skip(f"{label}::{name}" if name else label, str(error))
             selection.is_mistaken = module is not None
             return
-        if not name and module.file.text.startswith(MARK):  # The helpers of our own tests.
+        if not name and module.file.text.startswith(MARK):  # We wrote this file for our tests.
             return
         touched = self.changes.touched(module, before) if self.changes else module.functions
         for target in (target for target in targets if target.name in touched):
@@ -141,5 +141,7 @@ def _mistake_in(location: str, name: str) -> str | None:
 
 
 def _remedy_for(path: Path) -> str:
-    left_out = " Tests, and what is excluded or git ignores, are left out." * path.is_dir()
-    return f"Name a file that holds a `def`.{left_out}"
+    remedy = "Name a file that holds a `def`."
+    if path.is_dir():
+        remedy += " Tests, and what is excluded or git ignores, are left out."
+    return remedy

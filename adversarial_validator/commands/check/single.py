@@ -1,4 +1,4 @@
-"""Checking one function for another program, which is asked nothing and shown nothing."""
+"""Checking one function on behalf of another program, with no prompts and no printing."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -18,7 +18,7 @@ _MOST_NAMES = 30
 
 
 class SilentChecker(ExitStack):
-    """Keeps its models until it is closed, so that an Ollama of our own loads them only once."""
+    """Keeps its models open until it is closed, so that a private Ollama loads them only once."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -34,7 +34,7 @@ class SilentChecker(ExitStack):
 
 
 def is_path(code: str) -> bool:
-    """Whether it is `file.py` or `file.py::name`, and not source text."""
+    """Return whether `code` is `file.py` or `file.py::name`, and not source text."""
     return "\n" not in code and code.partition("::")[0].endswith(".py")
 
 

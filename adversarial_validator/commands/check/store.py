@@ -1,4 +1,4 @@
-"""Earlier results, kept in the user's cache folder, where a cloned project cannot plant one."""
+"""The cache of results. It lies in the user's cache folder, where a clone cannot plant one."""
 
 import re
 from contextlib import suppress
@@ -26,16 +26,16 @@ class _Entry:
     file: str
     """A digest of the whole file and its label, which a patch depends on."""
     places: list[str]
-    """Where the examples stood."""
+    """The locations of the examples when the result was stored."""
     result: Result
-    """Without its source."""
+    """The result, without its source text."""
 
 
 class ResultStore:
-    """Holds two results of a function: its latest with a model, and its latest without."""
+    """Keeps two results for each function: the latest with a model, and the latest without."""
 
     def __init__(self, project: Project, fingerprints: Fingerprints | None) -> None:
-        """With no `fingerprints`, nothing is kept or reused."""
+        """If `fingerprints` is None, nothing is stored or reused."""
         self._project = project
         self._fingerprints = fingerprints
         self._keys: dict[tuple[str, tuple[str, ...]], str] = {}
@@ -63,7 +63,7 @@ class ResultStore:
         )
 
     def keep(self, job: Job, result: Result, model_digests: tuple[str, ...] = ()) -> None:
-        """Under the key that `find` made before the run began."""
+        """Store `result` under the key that `find` computed before the run began."""
         key = self._keys.get((job.target.label, model_digests))
         if not key or not self._fingerprints or result.cut_short:
             return
@@ -94,5 +94,6 @@ def _places(job: Job) -> list[str]:
 
 
 def _cites_old_place(entry: _Entry, job: Job) -> bool:
+    """Return whether the result mentions the location of an example that has since moved."""
     gone = [old for old, new in zip(entry.places, _places(job), strict=False) if old and old != new]
     return any(re.search(rf"{re.escape(place)}\b", repr(entry.result)) for place in gone)

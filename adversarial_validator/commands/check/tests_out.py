@@ -27,7 +27,7 @@ FLAG = "--tests-out"
 
 
 def plan_test_files(destination: Path, targets: Sequence[Target]) -> dict[str, Path]:
-    """Where the tests of each source file go: `destination` is a .py file, or else a folder."""
+    """Return the test file for each source file. `destination` is a .py file or a folder."""
     modules = {target.file_label: target for target in targets}
     if destination.suffix == ".py":
         if len(modules) > 1:
@@ -56,7 +56,7 @@ def _is_free_for(path: Path, target: Target) -> bool:
 
 
 def _earlier_in(path: Path, source: str = "") -> EarlierTests:
-    """`source` is the module that they test."""
+    """Return the tests that `path` already holds. `source` is the module that they test."""
     files.check_destination(path, FLAG)
     text = read_source(path).text if path.exists() else ""
     return EarlierTests(text, str(path), functions_in(parse_module(source)))
@@ -73,7 +73,8 @@ def write_tests(
     helpers, module = None, ""
     if destination.suffix != ".py" and not uses_importlib_mode(destination.resolve()):
         helpers = _helpers_file(destination, suites[0])
-        module = "." * (destination / "__init__.py").exists() + helpers.stem
+        is_package = (destination / "__init__.py").exists()
+        module = f".{helpers.stem}" if is_package else helpers.stem
     for (label, results), suite in zip(tested.items(), suites, strict=True):
         path, has_namesakes = paths[label], _has_namesakes(suite, suites)
         earlier = _earlier_in(path, results[0].source)
@@ -90,23 +91,22 @@ def write_tests(
         files.write_output(helpers, FLAG, render_helpers(names, helpers).encode())
         session.mention("helpers", helpers)
     for label, results in tested.items():
-        # A test may have passed only for what a test that is now left out did before it.
+        # Repeat, because a test may have passed only thanks to one that has now been removed.
         while passing := without_failing_tests(paths[label], results, settings, session.warn):
             files.write_output(paths[label], FLAG, passing.encode())
 
 
 def _helpers_file(folder: Path, suite: Suite) -> Path:
-    """Named after the code, as pytest would take two folders' `helpers` for one module."""
-    ours = (
-        path for path in sorted(folder.glob(f"{HELPERS_STEM}*.py")) if is_ours(path.read_bytes())
-    )
+    """Return the helpers' path. Its name includes the package's, or pytest could confuse two."""
+    existing = sorted(folder.glob(f"{HELPERS_STEM}*.py"))
+    ours = (path for path in existing if is_ours(path.read_bytes()))
     stems = files.numbered(HELPERS_STEM + suite.module.split(".")[0])
     new = (folder / f"{stem}.py" for stem in stems)
     return next(ours, None) or next(path for path in new if not path.exists())
 
 
 def _imported_from(helpers: Path) -> Iterator[str]:
-    """By any file beside it, so that the tests of an earlier run keep theirs."""
+    """Yield the names that any neighbouring file imports from `helpers`, earlier tests included."""
     for path in filter(Path.is_file, helpers.parent.glob("*.py")):
         tree = tree_of(path.read_text("utf-8-sig", "replace"))
         for node in tree.body if tree else ():

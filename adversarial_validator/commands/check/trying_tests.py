@@ -21,9 +21,9 @@ SECONDS = 60.0
 def without_failing_tests(
     path: Path, results: Sequence[Result], settings: Settings, warn: Callable[[str], None]
 ) -> str | None:
-    """Return the file's text without the new tests that fail. None if it is to stay as it is.
+    """Return the file's text without the new tests that fail, or None to leave it as it is.
 
-    Only a file that rests on the project's fixtures is tried, as those depend on where it lies.
+    Only a file that uses the project's fixtures is run, because those depend on its location.
     """
     suite, path = results[0].suite, path.resolve()
     if not any(r.suite.is_set_up for r in results) or any(r.has_bug for r in results):

@@ -1,4 +1,4 @@
-"""Checking one function, wherever that is done."""
+"""Checking one function, in this process or on a worker."""
 
 import traceback
 from collections.abc import Callable, Sequence
@@ -26,12 +26,14 @@ MOST_REPEATED_SOURCE = 2_000_000
 
 @dataclass(frozen=True)
 class Job:
+    """One function to check, with everything that the user and the project state about it."""
+
     target: Target
     spec: str = ""
     examples: tuple[str, ...] = ()
     reference: Target | None = None
     copies: int = 1
-    """How many functions of the file are checked in this run."""
+    """The number of functions of the same file that this run checks."""
     recording: Recording = field(default_factory=Recording, compare=False)
     properties: tuple[str, ...] = ()
     earlier: "Earlier | None" = field(default=None, compare=False)
@@ -62,13 +64,15 @@ class Job:
 
 @dataclass(frozen=True)
 class Attempt:
+    """The result of a job, with its log and the error that ended it, if any."""
+
     result: Result
     log: bytes = b""
     error: AdvvalError | None = None
 
 
 def for_export(result: Result, copies: int) -> Result:
-    """Without the source of a big file that would be written out once for each of its functions."""
+    """Drop the source from a result if a big file would be written once for each function."""
     is_bulky = copies > 1 and len(result.source) * copies > MOST_REPEATED_SOURCE
     return replace(result, source="") if is_bulky and not result.has_bug else result
 
@@ -79,7 +83,7 @@ def attempt(
     models: Models = MappingProxyType({}),
     listeners: Sequence[Listener] = (),
 ) -> Attempt:
-    """A failure is returned and not raised, so that it costs only this function."""
+    """Run a job. A failure is returned and not raised, so that it affects only this function."""
     recorder = RunRecorder(settings, job.target.label)
     failure = None
     try:
@@ -87,9 +91,8 @@ def attempt(
     except AdvvalError as error:
         failure = error
     except Exception:
-        failure = AdvvalError(
-            f"{traceback.format_exc()}This is a fault in advval, not in your code."
-        )
+        trace = traceback.format_exc()
+        failure = AdvvalError(f"{trace}This is a fault in advval, not in your code.")
     result = recorder.result
     if not isinstance(result, Result):
         result = _unfinished(job, str(failure).rpartition("\n")[2])
@@ -110,7 +113,7 @@ def _unfinished(job: Job, reason: str) -> Result:
 def attempt_remotely(
     job: Job, settings: Settings, code_digest: str, model_digests: tuple[str, ...] = ()
 ) -> Attempt:
-    """On a cluster's worker, which must see what the client sees."""
+    """Run a job on a cluster's worker, which must have the client's code, files and models."""
     require_same_code(code_digest, own_code_digest())
     for target in filter(None, (job.target, job.reference)):
         if target.path and not _is_here(target):

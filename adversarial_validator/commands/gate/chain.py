@@ -1,4 +1,4 @@
-"""Whether cleared reviews lead, one after another, from a starting point to some content."""
+"""Finding a chain of cleared reviews that leads from a starting point to some content."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from functools import cached_property
 
 from adversarial_validator.commands.gate.history import Start, earlier_trees
 from adversarial_validator.commands.gate.outputs import Outputs
-from adversarial_validator.commands.gate.store import Record, Store, clears
+from adversarial_validator.commands.gate.store import SavedReview, Store, clears
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.project.git.repository import Repository
 from adversarial_validator.records.reviewing import ReviewResult
@@ -16,18 +16,20 @@ _RESTRIPPED_RECORDS = 8
 
 @dataclass
 class Trail:
-    """What was met on the way back from the content."""
+    """What a search found on its way back from the content to the start."""
 
     is_unchanged: bool
     links: tuple[ReviewResult, ...] = ()
-    """The chain, oldest first. Empty if there is none."""
+    """The reviews of the chain, oldest first. Empty if there is no chain."""
     falls_short: bool = False
-    """A review cleared this content, but no chain reaches the start."""
+    """Whether a review cleared this content, although no chain reaches the start."""
     refused: list[ReviewResult] = field(default_factory=list)
-    damaged: list[Record] = field(default_factory=list)
+    damaged: list[SavedReview] = field(default_factory=list)
 
 
 class Chains:
+    """Searches a repository's saved reviews for chains."""
+
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.outputs = Outputs(repository)
@@ -36,6 +38,7 @@ class Chains:
         self._records = store.records()
 
     def follow(self, tree: str, start: Start) -> Trail:
+        """Search backwards from `tree` for cleared reviews that reach `start`."""
         trees = [self.repository.tree_of(commit) for commit in start.commits or [None]]
         trees += [self.repository.tree_of(commit) for commit in start.replaced]
         starts = {self.content(each) for each in trees}
@@ -45,7 +48,7 @@ class Chains:
         return trail
 
     def content(self, tree: str) -> str:
-        """`tree` less our output. One that git has pruned can still be compared by its id."""
+        """Return `tree` without our output files. A tree that git has pruned keeps its id."""
         try:
             return self.outputs.stripped(tree)
         except AdvvalError:
@@ -54,16 +57,16 @@ class Chains:
             raise
 
     @cached_property
-    def _restripped(self) -> list[Record]:
-        """Recent records that hold a file which only later turned out to be ours."""
+    def _restripped(self) -> list[SavedReview]:
+        """Return recent records, stripped of files that only later turned out to be our output."""
         return [
-            Record(record.path, record.base_tree, content)
+            SavedReview(record.path, record.base_tree, content)
             for record in self._records[:_RESTRIPPED_RECORDS]
             if (content := self.content(record.tree)) != record.tree
         ]
 
     def _search(
-        self, tree: str, start: Start, starts: set[str], records: Sequence[Record]
+        self, tree: str, start: Start, starts: set[str], records: Sequence[SavedReview]
     ) -> Trail:
         content = self.content(tree)
         trail = Trail(is_unchanged=content in starts)
@@ -85,7 +88,7 @@ class Chains:
                     queue.append((base, links))
         return trail
 
-    def _cleared(self, records: Sequence[Record], trail: Trail) -> list[ReviewResult]:
+    def _cleared(self, records: Sequence[SavedReview], trail: Trail) -> list[ReviewResult]:
         cleared = []
         for record in records:
             result = record.read()

@@ -1,4 +1,4 @@
-"""Our folder in the git directory, which every worktree shares and no commit can write to."""
+"""Our folder in the git directory, which all worktrees share and no commit can write to."""
 
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ def save_file(path: Path, content: bytes) -> None:
 
 
 def load_document(path: Path) -> dict[str, Any] | None:
-    """None if it is missing or damaged."""
+    """Return the document, or None if it is missing or damaged."""
     try:
         document = orjson.loads(path.read_bytes())
     except (OSError, orjson.JSONDecodeError):

@@ -1,4 +1,4 @@
-"""The gate's decision, on a checkout and on a push."""
+"""Deciding whether a checkout or a push has been reviewed."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
-class Decision:
+class GateDecision:
     outcome: Outcome
     reason: str
     tree: str
@@ -29,12 +29,12 @@ class Decision:
     unfinished: tuple[str, ...] = ()
     waived: tuple[ReviewFinding, ...] = ()
     next: str = ""
-    """The command to run."""
+    """The command that the user should run next."""
 
 
 def judge_checkout(
     repository: Repository, *, staged: bool = False, base: str | None = None
-) -> Decision:
+) -> GateDecision:
     chains = Chains(repository)
     if base is None:
         start = history.start_of_checkout(repository)
@@ -47,7 +47,7 @@ def judge_checkout(
             "There is no change, and no review of this content. "
             "To judge commits, give --base with a commit before them."
         )
-        return Decision(Outcome.NO_CHANGE, reason, tree)
+        return GateDecision(Outcome.NO_CHANGE, reason, tree)
 
     def command() -> str:
         chosen = base if base and not trail.is_unchanged else remedies.base_for(chains, tree, start)
@@ -58,13 +58,13 @@ def judge_checkout(
 
 def judge_push(
     repository: Repository, remote: str, url: str, lines: Iterable[str]
-) -> list[tuple[str, Decision]]:
-    """`lines` are what git gives a pre-push hook. Refs that bring nothing new are left out."""
+) -> list[tuple[str, GateDecision]]:
+    """Judge each pushed ref that brings something new. `lines` are a pre-push hook's input."""
     chains = Chains(repository)
     known = history.held_by(repository, remote, url)
     decisions = []
     passed: list[str] = []
-    updates = [_update(line) for line in lines if line]
+    updates = [_parse_update(line) for line in lines if line]
     for local_ref, new, ref, old in sorted(updates, key=lambda update: _is_tag(update[2])):
         commit = repository.commit(new, as_stored=True)
         if commit is None or ref.startswith("refs/notes/"):
@@ -80,7 +80,9 @@ def judge_push(
     return decisions
 
 
-def _judge_commit(chains: Chains, commit: str, ref: str, start: history.Start) -> Decision | None:
+def _judge_commit(
+    chains: Chains, commit: str, ref: str, start: history.Start
+) -> GateDecision | None:
     tree = chains.content(chains.repository.tree_of(commit))
     trail = chains.follow(tree, start)
     if trail.is_unchanged and start.is_on_remote:
@@ -90,7 +92,7 @@ def _judge_commit(chains: Chains, commit: str, ref: str, start: history.Start) -
     )
 
 
-def _decide(chains: Chains, trail: Trail, tree: str, command: Callable[[], str]) -> Decision:
+def _decide(chains: Chains, trail: Trail, tree: str, command: Callable[[], str]) -> GateDecision:
     if trail.links:
         waived = {
             finding.id: replace(finding, waiver=chains.waivers[finding.id])
@@ -100,8 +102,8 @@ def _decide(chains: Chains, trail: Trail, tree: str, command: Callable[[], str])
         }
         profiles = ", ".join(dict.fromkeys(result.profile for result in trail.links))
         reason = f"{counted(len(trail.links), 'review')} ({profiles}) passed this content."
-        return Decision(Outcome.CLEARED, reason, tree, waived=tuple(waived.values()))
-    refusal = Decision(Outcome.REFUSED, "", tree, next=command())
+        return GateDecision(Outcome.CLEARED, reason, tree, waived=tuple(waived.values()))
+    refusal = GateDecision(Outcome.REFUSED, "", tree, next=command())
     if trail.refused:
         result = trail.refused[0]
         blockers = open_blockers(result, chains.waivers)
@@ -113,13 +115,12 @@ def _decide(chains: Chains, trail: Trail, tree: str, command: Callable[[], str])
     if trail.damaged:
         return replace(refusal, reason=f"The record {trail.damaged[0].path} is damaged.")
     if trail.falls_short:
-        return replace(
-            refusal, reason="The last change was reviewed, but not all that is under it."
-        )
+        reason = "The last change was reviewed, but not all that is under it."
+        return replace(refusal, reason=reason)
     return replace(refusal, reason="No review has seen this content. Any edit voids a review.")
 
 
-def _update(line: str) -> list[str]:
+def _parse_update(line: str) -> list[str]:
     # The local side is as the user typed it, such as `HEAD@{1 day ago}`.
     fields = line.rsplit(" ", 3)
     if len(fields) != 4 or not (fields[1] + fields[3]).isalnum():

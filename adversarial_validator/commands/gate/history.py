@@ -1,4 +1,4 @@
-"""Where the history that needs a review begins."""
+"""Finding the point in the history after which commits need a review."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,12 +12,14 @@ _INSTALLED = "installed.json"
 
 @dataclass(frozen=True)
 class Start:
+    """The boundary between the history that needs no review and the history that does."""
+
     tip: str | None
-    """The commit that is judged, or that the judged content lies on."""
+    """The commit that is judged, or the one on which the judged content is based."""
     commits: tuple[str, ...]
-    """The last commits before `tip` that need no review. With none, all history needs it."""
+    """The last commits before `tip` that need no review. If empty, all the history needs one."""
     replaced: tuple[str, ...] = ()
-    """Commits that need none either, and that an amend may have taken out of that history."""
+    """Other commits that need no review, which an amend may have removed from the history."""
     is_on_remote: bool = False
 
 
@@ -42,7 +44,7 @@ def start_of_checkout(repository: Repository) -> Start:
 
 
 def start_of(repository: Repository, tip: str, known: Sequence[str], last: str | None) -> Start:
-    """`known` are the commits that the remote holds, and `last` the one that `tip` replaces."""
+    """Return the start for `tip`. The remote holds `known`, and `tip` replaces `last` there."""
     replaced = (last,) if last else ()
     if commits := _boundary(repository, tip, [*known, *replaced]):
         return Start(tip, commits, replaced, is_on_remote=True)
@@ -55,7 +57,7 @@ def start_of(repository: Repository, tip: str, known: Sequence[str], last: str |
 
 
 def held_by(repository: Repository, remote: str, url: str) -> list[str]:
-    """The remote's branches as last seen. A push may name it by its address."""
+    """Return the last known tips of a remote's branches. A push may name the remote by its URL."""
     names = repository.text("remote").splitlines()
     if remote in names:
         names = [remote]
@@ -65,7 +67,7 @@ def held_by(repository: Repository, remote: str, url: str) -> list[str]:
 
 
 def earlier_trees(repository: Repository, start: Start) -> set[str]:
-    """The trees before the start, less any that a later commit went back to unreviewed."""
+    """Return the trees up to the start, except any that a commit after the start went back to."""
     earlier = {repository.tree_of(None), *_trees(repository, start.commits)}
     later = [start.tip, *(f"^{commit}" for commit in start.commits)] if start.tip else []
     return earlier - set(_trees(repository, later))
@@ -76,7 +78,7 @@ def is_within(repository: Repository, commit: str, tips: Sequence[str]) -> bool:
 
 
 def note_install(repository: Repository) -> None:
-    """Only the first install counts, or a second would excuse the commits in between."""
+    """Record the branch tips at the first install. A second must not excuse later commits."""
     path = folder_of(repository) / _INSTALLED
     if not path.exists():
         tips = {*_tips(repository, "refs/heads/"), repository.commit("HEAD")}
@@ -90,22 +92,22 @@ def _commits_at_install(repository: Repository) -> tuple[str, ...] | None:
         return None
     commits = (load_document(path) or {}).get("commits")
     names = [name for name in commits if str(name).isalnum()] if isinstance(commits, list) else []
-    return tuple(_listed(repository, names, "--no-walk"))
+    return tuple(_rev_list(repository, names, "--no-walk"))
 
 
 def _boundary(repository: Repository, tip: str, known: Sequence[str]) -> tuple[str, ...]:
-    """The last commits of `tip`'s history that `known` holds too."""
+    """Return the newest commits in `tip`'s history that `known` also reaches."""
     if not known:
         return ()
-    listed = _listed(repository, [tip, *(f"^{commit}" for commit in known)], "--boundary")
+    listed = _rev_list(repository, [tip, *(f"^{commit}" for commit in known)], "--boundary")
     return tuple(line[1:] for line in listed if line.startswith("-")) if listed else (tip,)
 
 
 def _trees(repository: Repository, revisions: Sequence[str]) -> list[str]:
-    return _listed(repository, revisions, "--format=%T")[1::2]
+    return _rev_list(repository, revisions, "--format=%T")[1::2]
 
 
-def _listed(repository: Repository, revisions: Sequence[str], option: str) -> list[str]:
+def _rev_list(repository: Repository, revisions: Sequence[str], option: str) -> list[str]:
     if not revisions:
         return []
     request = "".join(f"{revision}\n" for revision in revisions).encode()

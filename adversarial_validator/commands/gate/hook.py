@@ -1,4 +1,4 @@
-"""Installing the pre-push hook, beside any that is there."""
+"""Installing the pre-push hook, while keeping any hook that is already there."""
 
 import os
 import re
@@ -16,7 +16,7 @@ LINE = (
     'refs=$(mktemp) && cat >"$refs" && exec <"$refs" 9<"$refs" && rm "$refs" && '
     'advval gate pre-push -- "$@" <&9 || exit 1'
 )
-"""For a hook that we may not touch. It leaves standard input for the lines after it."""
+"""The line to add to a hook that we cannot edit. Later lines can still read standard input."""
 
 _OTHER = "pre-push.before-advval"
 _MARK = b"# Written by `advval gate install`."
@@ -53,7 +53,7 @@ class Installation:
     other: Path | None = None
     """The hook that was there before, and still runs."""
     obstacle: str = ""
-    """Why nothing was written, so that the user must add `LINE`."""
+    """Why nothing was written. The user must then add `LINE` by hand."""
 
 
 def install(repository: Repository) -> Installation:
@@ -96,6 +96,7 @@ def _install(repository: Repository, folder: Path) -> Installation:
 
 
 def _sharing(repository: Repository, folder: Path) -> str:
+    """Return why other people or repositories may share the hooks folder, or "" if none do."""
     real = folder.resolve()
     if real.is_relative_to(repository.git_path("--git-common-dir").resolve()):
         return ""
@@ -109,6 +110,7 @@ def _sharing(repository: Repository, folder: Path) -> str:
 
 
 def _clash(hook: Path, other: Path) -> str:
+    """Return why the existing hook cannot be moved aside, or "" if it can."""
     if not os.path.lexists(hook):
         return ""
     if os.path.lexists(other) and _content(other) != _content(hook):
@@ -119,7 +121,7 @@ def _clash(hook: Path, other: Path) -> str:
 
 
 def _keep_out_of_commits(repository: Repository, folder: Path) -> None:
-    """In the working tree, our hook would be a change of its own."""
+    """Make git ignore our hook if it lies in the working tree, where it would be a change."""
     real, common = folder.resolve(), repository.git_path("--git-common-dir").resolve()
     if real.is_relative_to(repository.root) and not real.is_relative_to(common):
         name = (real / "pre-push").relative_to(repository.root).as_posix()

@@ -1,4 +1,4 @@
-"""Our own output is no part of a change."""
+"""Recognising the files that advval itself wrote, so that they never count as a change."""
 
 import hashlib
 import os
@@ -30,7 +30,10 @@ _JUST_NOW = time.time() - 10
 
 
 def reviewable(repository: Repository, *, staged: bool = False, base: str | None = None) -> Change:
-    """From HEAD, or its merge-base with `base`, to the working tree or index, less our files."""
+    """Return the change to review, without our own output files.
+
+    It leads from HEAD, or its merge-base with `base`, to the working tree or the index.
+    """
     outputs = Outputs(repository)
     commit = starting_commit(repository, base)
     base_tree = repository.tree_of(commit)
@@ -65,7 +68,7 @@ def remember_printed(repository: Repository, printed: bytes) -> None:
 
 
 class Outputs:
-    """Tells our files from the user's. Each note is an empty file, named by a digest."""
+    """Tells our files from the user's. Each is remembered as an empty file named by its digest."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
@@ -77,7 +80,7 @@ class Outputs:
             self._note(self._blob(content))
 
     def snapshot(self, *, staged: bool, expects_tee: bool = False) -> str:
-        """The whole content, having noted the files that are still to receive our output."""
+        """Return the checkout's tree, after noting the files that are receiving our output."""
         receiving = set(self.redirected())
         tree = snapshot(self._repository, staged=staged)
         if expects_tee:
@@ -90,13 +93,14 @@ class Outputs:
         return tree
 
     def stripped(self, tree: str) -> str:
-        """The id of `tree` without our files, which is what a record is bound to."""
+        """Return the id of `tree` without our files. A saved review is bound to this id."""
         if tree not in self._stripped:
             paths = [entry.path for entry in self.within(tree)]
             self._stripped[tree] = without(self._repository, tree, paths) if paths else tree
         return self._stripped[tree]
 
     def within(self, tree: str) -> list[Entry]:
+        """Return the entries of `tree` that are our files."""
         entries = [entry for entry in self._repository.entries(tree) if _could_be_ours(entry)]
         logs = self._repository.contents([e.id for e in entries if _RUN_LOG.search(e.path)])
         return [
@@ -106,7 +110,7 @@ class Outputs:
         ]
 
     def redirected(self) -> list[str]:
-        """The files that our output flows into, except those that are the user's."""
+        """Return the files to which our output is redirected, except those that are the user's."""
         sizes = destinations()
         names = self._untracked + self._tracked_outputs() if sizes else []
         return [
@@ -116,7 +120,7 @@ class Outputs:
         ]
 
     def _just_created(self) -> list[str]:
-        """Empty files that may be `tee`'s. What it writes later must be remembered to be ours."""
+        """Return the empty files that were just created, perhaps by a `tee` of our output."""
         return [
             name
             for name, status in self._statuses(self._untracked)
@@ -159,7 +163,7 @@ class Outputs:
 
 
 def _digest(path: str, blob: str) -> str:
-    """For content that is ours under one name only."""
+    """Return the digest for content that counts as ours only under this one path."""
     return hashlib.sha256(os.fsencode(f"{blob} {path}")).hexdigest()
 
 
@@ -168,7 +172,7 @@ def _could_be_ours(entry: Entry) -> bool:
 
 
 def _is_report_name(path: str) -> bool:
-    """Code never passes as ours, whatever wrote it."""
+    """Return whether a report could have this name. Code never counts as our output."""
     name = path.rpartition("/")[2]
     return bool(_REPORT_NAME.fullmatch(name)) and not _READ_BY_TOOLS.search(path)
 

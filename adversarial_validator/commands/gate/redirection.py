@@ -1,4 +1,4 @@
-"""The files into which this process's standard output and error flow."""
+"""Finding the files to which this process's standard output and error are redirected."""
 
 import os
 import stat
@@ -18,7 +18,7 @@ def file_id(status: os.stat_result) -> FileId:
 
 
 def destinations() -> dict[FileId, int]:
-    """Each file, and how many bytes it held before our output was appended."""
+    """Return each such file, with the number of bytes that it held before our output."""
     found = list(_own_files())
     for descriptor in (1, 2):
         with suppress(OSError):
@@ -29,7 +29,7 @@ def destinations() -> dict[FileId, int]:
 
 
 def settle() -> None:
-    """Let what was printed reach those files."""
+    """Flush what was printed, and give it a moment to reach those files."""
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError):
             stream.flush()
@@ -53,7 +53,7 @@ def _is_appended_to(descriptor: int) -> bool:
 
 
 def _written_by_tee(pipe: int) -> Iterator[tuple[FileId, int]]:
-    """Only Linux says who reads a pipe."""
+    """Yield the files of a `tee` that reads `pipe`. This needs /proc, so it works only on Linux."""
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             if os.getpgid(int(process.name)) != os.getpgrp():

@@ -1,4 +1,4 @@
-"""The command that reviews exactly what the gate refused."""
+"""Composing the command that reviews exactly what the gate refused."""
 
 import shlex
 from contextlib import suppress
@@ -12,12 +12,12 @@ _COMPARED_STARTS = 10
 
 
 def review_command(*, staged: bool, base: str | None) -> str:
-    flags = [*(["--staged"] if staged else []), *(["--base", base] if base else [])]
-    return shlex.join(["advval", "review", *flags])
+    command = "advval review --staged" if staged else "advval review"
+    return f"{command} --base {shlex.quote(base)}" if base else command
 
 
 def base_for(chains: Chains, tree: str, start: Start) -> str | None:
-    """What to give `--base`, or None if HEAD will do."""
+    """Return the value for `--base`, or None if HEAD will do."""
     repository = chains.repository
 
     def distance(commit: str) -> int:
@@ -33,7 +33,7 @@ def base_for(chains: Chains, tree: str, start: Start) -> str | None:
 
 
 def review_of_commit(chains: Chains, commit: str, ref: str, start: Start) -> str:
-    """A review reads the checkout, which need not hold the commit that is pushed."""
+    """Return the commands that review `commit`, which may have to be checked out first."""
     repository = chains.repository
     tree = repository.tree_of(commit)
     base = base_for(chains, tree, start)

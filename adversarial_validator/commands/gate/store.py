@@ -1,4 +1,4 @@
-"""The records of reviews, and the waivers of their findings."""
+"""Saving and loading reviews, and the waivers of their findings."""
 
 import hashlib
 import os
@@ -19,17 +19,17 @@ _RECORD_NAME = re.compile(r"([0-9a-f]+)-([0-9a-f]+)-\w+\.json")
 
 
 @dataclass(frozen=True)
-class Record:
-    """A saved review, which is read only if its content matters."""
+class SavedReview:
+    """The file of a saved review. Its name gives both trees, so it is read only when needed."""
 
     path: Path
     base_tree: str
     tree: str
 
     def read(self) -> ReviewResult | None:
-        """None if it is damaged."""
+        """Return the review, or None if the file is damaged."""
         review = (load_document(self.path) or {}).get("review")
-        # Their defaults would make a record that lost them clear.
+        # These fields default to empty, so a record that lost them would pass the gate.
         if not isinstance(review, dict) or not {"findings", "unfinished"} <= review.keys():
             return None
         try:
@@ -40,7 +40,7 @@ class Record:
 
 
 def open_blockers(result: ReviewResult, waivers: Mapping[str, str]) -> tuple[ReviewFinding, ...]:
-    """Judged by today's waivers, not by those that the review knew of."""
+    """Return the findings that block under `waivers`, whatever was waived at review time."""
     findings = (replace(each, waiver=waivers.get(each.id, "")) for each in result.findings)
     return tuple(finding for finding in findings if finding.blocks)
 
@@ -55,8 +55,10 @@ class Store:
         self._folder = folder_of(repository)
 
     def save(self, result: ReviewResult) -> None:
-        """An unfinished review replaces a finished one only if it found a new blocker."""
-        record = Record(self._folder / "reviews" / _name(result), result.base_tree, result.tree)
+        """Save a review. An unfinished one replaces a finished one only if it has a new blocker."""
+        record = SavedReview(
+            self._folder / "reviews" / _name(result), result.base_tree, result.tree
+        )
         earlier = record.read()
         if result.unfinished and earlier and not earlier.unfinished:
             known = {finding.id for finding in open_blockers(earlier, {})}
@@ -64,33 +66,33 @@ class Store:
                 return
         save_document(record.path, {"saved": _now(), "review": result})
 
-    def records(self) -> list[Record]:
-        """The newest first."""
+    def records(self) -> list[SavedReview]:
+        """Return the saved reviews, newest first."""
         paths = sorted((self._folder / "reviews").glob("*.json"), key=_age)
         names = ((path, _RECORD_NAME.fullmatch(path.name)) for path in paths)
-        return [Record(path, name[2], name[1]) for path, name in names if name]
+        return [SavedReview(path, name[2], name[1]) for path, name in names if name]
 
     def earlier(self, tree: str) -> list[ReviewResult]:
-        """The reviews of the same content, the newest first."""
+        """Return the reviews of `tree`, newest first."""
         results = (record.read() for record in self.records() if record.tree == tree)
         return [result for result in results if result]
 
     def waivers(self) -> dict[str, str]:
-        """Each reason, by the finding's id."""
-        return self._of_waivers("reason")
+        """Return the reason for each waiver, by the finding's id."""
+        return self._waiver_field("reason")
 
     def waived_problems(self) -> dict[str, str]:
-        """The words in which each waived finding was put, by its id."""
-        return self._of_waivers("problem")
+        """Return the wording of each waived finding, by its id."""
+        return self._waiver_field("problem")
 
-    def _of_waivers(self, key: str) -> dict[str, str]:
+    def _waiver_field(self, key: str) -> dict[str, str]:
         documents = (load_document(path) or {} for path in self._folder.glob("waivers/*.json"))
         pairs = ((document.get("id"), document.get(key)) for document in documents)
-        return {id: text for id, text in pairs if _is_said(id) and _is_said(text)}
+        return {id: text for id, text in pairs if _is_text(id) and _is_text(text)}
 
     def waive(self, id: str, reason: str) -> ReviewFinding:
         """Record the waiver, and return the finding."""
-        if not _is_said(reason):
+        if not _is_text(reason):
             raise InputError("A waiver needs a reason. Say with --reason why the finding is false.")
         finding = next((each for each in self._findings() if id and each.id == id), None)
         if finding is None:
@@ -136,5 +138,5 @@ def _now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
 
 
-def _is_said(text: object) -> TypeGuard[str]:
+def _is_text(text: object) -> TypeGuard[str]:
     return isinstance(text, str) and bool(text.strip())

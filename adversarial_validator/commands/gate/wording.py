@@ -1,8 +1,8 @@
-"""The gate's decisions as lines for a terminal."""
+"""Formatting the gate's decisions for a terminal."""
 
 import shlex
 
-from adversarial_validator.commands.gate.gate import Decision, Outcome
+from adversarial_validator.commands.gate.gate import GateDecision, Outcome
 from adversarial_validator.records.reviewing import ReviewFinding
 from adversarial_validator.reports.text import printable, shortened
 
@@ -10,8 +10,8 @@ _LONGEST_TEXT = 400
 _HEADINGS = {Outcome.CLEARED: "Cleared", Outcome.REFUSED: "Refused"}
 
 
-def described(decision: Decision, ref: str = "") -> str:
-    """Each line is made printable alone, so that no name or finding can start one of its own."""
+def described(decision: GateDecision, ref: str = "") -> str:
+    """Return the decision as text. Each line is escaped, so a name or finding cannot forge one."""
     heading = " ".join(filter(None, (_HEADINGS.get(decision.outcome), ref)))
     lines = [f"{heading}: {decision.reason}" if heading else decision.reason]
     lines += [f"  {finding_line(finding)}" for finding in decision.blockers]
