@@ -28,7 +28,7 @@ def run_baseline(
     models: Mapping[Role, Model],
     emit: Listener,
 ) -> Result:
-    """Any change to the code counts as a claim to have fixed a bug."""
+    """Ask the model once. Any change to the code counts as a claim to have fixed a bug."""
     code = Outline(target.file.text, target.name)
     budget = Budget(settings.seconds_allowed(has_model=True), may_grow=settings.time_budget is None)
     context = RunContext(budget, models, settings.seed, [emit])
@@ -44,9 +44,10 @@ def run_baseline(
         answer = asker.ask(Role.REFINER, [prompt], lambda reply: graft_from(reply, code))
         stop_reason = StopReason.MAX_ROUNDS
     fixed = answer.source if answer and answer.hunks else None
+    unfixed = Verdict.PASSED if answer else Verdict.INCONCLUSIVE
     result = Result(
         target.label,
-        Verdict.FIXED if fixed else Verdict.PASSED if answer else Verdict.INCONCLUSIVE,
+        Verdict.FIXED if fixed else unfixed,
         "The model was asked once, and nothing was checked.",
         stop_reason,
         source=code.source,

@@ -1,11 +1,11 @@
-"""Making one run of a sweep, here or on a worker, and returning its scored log."""
+"""Executing one run of a sweep, in this process or on a worker, and scoring it."""
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from adversarial_validator.commands.bench.baselines import run_baseline
-from adversarial_validator.commands.bench.plan import Baseline, Run, code_hash
+from adversarial_validator.commands.bench.plan import Baseline, SweepRun, code_hash
 from adversarial_validator.commands.bench.scoring import passes_hidden_test
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.commands.models import VALIDATOR_MODELS, require_same_code
@@ -34,17 +34,17 @@ class Experiment:
     twin_as_reference: bool
     code_hash: str
     passes_hidden_test: bool
-    """Of the code that the user would be left with."""
+    """Whether the code that the user would be left with passes."""
     passes_after_round: tuple[bool, ...]
-    """Of the code as it stood after each attack and its repair."""
+    """Whether the code passed, as it stood after each attack and its repair."""
 
 
-def execute(run: Run, host: str | None) -> bytes:
+def execute(run: SweepRun, host: str | None) -> bytes:
     return retried(run.code_hash, lambda: _attempt(run, host))
 
 
 def retried(planned_hash: str, attempt: Callable[[], bytes]) -> bytes:
-    """A run's log. A failure of Ollama is retried and then raised, so it is never scored."""
+    """Return a run's log. A failure of Ollama is retried and then raised, so it is never scored."""
     require_same_code(planned_hash, code_hash())
     for pause in RETRY_SECONDS:
         try:
@@ -54,7 +54,7 @@ def retried(planned_hash: str, attempt: Callable[[], bytes]) -> bytes:
     return attempt()
 
 
-def _attempt(run: Run, host: str | None) -> bytes:
+def _attempt(run: SweepRun, host: str | None) -> bytes:
     case, settings = run.case, run.settings
     [target] = pasted_targets(run.source, case.entry)
     recorder = RunRecorder(settings, target.label)
@@ -62,9 +62,9 @@ def _attempt(run: Run, host: str | None) -> bytes:
         if run.method in list(Baseline):
             result = run_baseline(Baseline(run.method), target, settings, models, recorder)
         else:
-            twin = (
-                pasted_targets(case.correct or "", case.entry)[0] if run.twin_as_reference else None
-            )
+            twin = None
+            if run.twin_as_reference:
+                twin = pasted_targets(case.correct or "", case.entry)[0]
             result = Job(target, reference=twin).run(settings, models, [recorder])
     if _model_never_answered(result):
         raise ModelError(NO_ANSWER)
@@ -76,7 +76,7 @@ def _model_never_answered(result: Result) -> bool:
     return result.stop_reason is StopReason.TIME_BUDGET and waited and not result.tokens_generated
 
 
-def _scored(run: Run, result: Result, recorder: RunRecorder) -> Experiment:
+def _scored(run: SweepRun, result: Result, recorder: RunRecorder) -> Experiment:
     versions = [result.source]
     for round_ in recorder.rounds[1:]:
         repairs = [t.event.source for t in round_.events if isinstance(t.event, RepairMade)]

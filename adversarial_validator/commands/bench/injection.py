@@ -45,7 +45,7 @@ def _raised(call):
 
 
 def inject(target: Target, seed: int, count: int) -> list[Case]:
-    """Up to `count` cases. Raises InputError, with the reason, if there are none."""
+    """Return up to `count` cases. Raise `InputError` with the reason if there are none."""
     with Sandbox() as sandbox:
         try:
             cases = list(islice(_cases(sandbox, target, seed), count))
@@ -72,12 +72,11 @@ def _cases(sandbox: Sandbox, target: Target, seed: int) -> Iterator[Case]:
     number = 0
     for mutant in (mutant for mutant, killer in zip(mutants, killers, strict=True) if killer):
         buggy, correct = mutant.applied_to(subject.code), subject.code.source
-        made = Case(
-            f"{target.module}/{target.name}-{number + 1}", target.name, buggy, correct, test
-        )
-        if passes_hidden_test(sandbox, correct, made):
+        case_id = f"{target.module}/{target.name}-{number + 1}"
+        case = Case(case_id, target.name, buggy, correct, test)
+        if passes_hidden_test(sandbox, correct, case):
             number += 1
-            yield made
+            yield case
 
 
 def _is_testable(outcome: Outcome) -> bool:
@@ -92,10 +91,10 @@ def _hidden_test(outcomes: dict[str, Outcome]) -> str:
         else f"assert _raised(lambda: {call}) == {outcome.exception!r}"
         for call, outcome in outcomes.items()
     ]
-    # Inside a function, so that an import cannot rebind a name that the code under test uses.
     text = "\n".join(lines)
     imports = [
         f"from {m} import {name}" for name, m in KNOWN_CONSTRUCTORS.items() if f"{name}(" in text
     ]
+    # The test is a function, so that an import cannot rebind a name that the tested code uses.
     body = "".join(f"    {line}\n" for line in (*imports, *lines))
     return f"{_TEST_HEAD}def _test():\n{body}\n\n_test()\n"

@@ -1,4 +1,4 @@
-"""The runs that a sweep consists of, and what makes two runs the same."""
+"""Planning the runs of a sweep, and deciding when two runs are the same."""
 
 import hashlib
 import json
@@ -35,12 +35,12 @@ class Baseline(StrEnum):
 
 
 @dataclass(frozen=True)
-class Run:
+class SweepRun:
     suite: str
     case: Case
     side: Side
     method: str
-    """A preset or a baseline."""
+    """The name of a preset or a baseline."""
     settings: Settings
     model_digests: tuple[str, ...]
     twin_as_reference: bool
@@ -64,6 +64,8 @@ class Run:
 
 @dataclass(frozen=True)
 class Design:
+    """The cases, methods, conditions and seeds that a sweep combines."""
+
     suite: CaseSuite
     methods: Sequence[str]
     conditions: Sequence[bool]
@@ -71,14 +73,16 @@ class Design:
     twin_seeds: int
     twin_as_reference: bool = False
 
-    def runs(self, settings: Settings, model_digests: tuple[str, ...]) -> Iterator[Run]:
-        """Seed by seed, so that a sweep that is cut short is still balanced. The runs of one
-        function are neighbours, so that they share Ollama's prompt cache."""
+    def runs(self, settings: Settings, model_digests: tuple[str, ...]) -> Iterator[SweepRun]:
+        """Yield the runs seed by seed, so that a sweep that is cut short is still balanced.
+
+        The runs of one function are adjacent, so that they share Ollama's prompt cache.
+        """
         for offset in range(max(self.seeds, self.twin_seeds)):
             for case in self.suite.cases:
                 for method, chosen in self._arms(replace(settings, seed=settings.seed + offset)):
                     for side in self._sides(case, offset):
-                        yield Run(
+                        yield SweepRun(
                             self.suite.name,
                             case,
                             side,
@@ -105,8 +109,7 @@ class Design:
 
 
 def identity_of(run: dict[str, Any]) -> str:
-    """Where the model is served, what it is called and whether replies are cached do not change
-    a result."""
+    """Hash a run, without the settings that cannot change its result, such as the host."""
     incidental = ("host", "threads", "cache", "model", *(f"{role}_model" for role in Role))
     settings = {k: v for k, v in run["settings"].items() if k not in incidental}
     facts = json.dumps({**run, "settings": settings}, sort_keys=True)
@@ -115,7 +118,7 @@ def identity_of(run: dict[str, Any]) -> str:
 
 @cache
 def code_hash() -> str:
-    """Of the code and the prompts: a change to either makes every run a new one."""
+    """Hash our code and prompts, so that a change to either makes every run a new one."""
     digest = hashlib.sha256()
     for file in sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.rglob("*.j2")]):
         if not any(file.is_relative_to(_PACKAGE / part) for part in _DECIDES_NO_RESULT):

@@ -40,7 +40,7 @@ class _StoredModel:
 
 
 def replay_log(path: Path) -> tuple[Result, Result]:
-    """The logged result, and the new one."""
+    """Return the logged result and the replayed one."""
     run = read_log(path)
     logged = run.result
     if run.kind is not RunKind.VALIDATION:

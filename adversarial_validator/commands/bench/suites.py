@@ -9,7 +9,7 @@ from adversarial_validator.errors import InputError
 from adversarial_validator.source.targets import pasted_targets
 
 TASKS_FOLDER = "tasks"
-"""Lies among the suites, and holds the tasks of `write` and `improve`."""
+"""The folder among the suites that holds the tasks of `write` and `improve`."""
 _HERE = Path(__file__).parent
 _FORMS = "`id`, `entry`, `buggy`, `correct` and `test`, or HumanEvalFix's own keys"
 
@@ -34,7 +34,7 @@ class CaseSuite:
 
 
 def load_suite(name_or_path: str) -> CaseSuite:
-    """One of ours by name, or a JSON Lines file."""
+    """Load a built-in suite by its name, or a JSON Lines file by its path."""
     ours = {folder.name: folder for folder in sorted(suites_folder().iterdir())}
     ours.pop(TASKS_FOLDER, None)
     if name_or_path in ours:
@@ -62,7 +62,7 @@ def load_suite(name_or_path: str) -> CaseSuite:
 
 
 def suites_folder() -> Path:
-    """A wheel carries a copy; a checkout has the original."""
+    """Return the folder of built-in suites: the wheel's copy, or else the checkout's original."""
     packaged = _HERE / "packaged_suites"
     return packaged if packaged.is_dir() else _HERE.parents[2] / "benchmark" / "suites"
 
@@ -98,11 +98,8 @@ def _case_in_line(line: str, place: str) -> Case:
                 test += f"\ncheck({entry})\n"
         case _:
             raise InputError(f"{place} is not a case. Give {_FORMS}.")
-    if (
-        not any(sides)
-        or not all(isinstance(side, str | None) for side in sides)
-        or not test.strip()
-    ):
+    has_source = any(sides) and all(isinstance(side, str | None) for side in sides)
+    if not has_source or not test.strip():
         raise InputError(f"{place} needs a `test`, and source text in `buggy` or `correct`.")
     for source in filter(None, sides):
         try:

@@ -1,4 +1,4 @@
-"""Running the runs that have no log yet."""
+"""Completing a sweep, by executing the planned runs that have no log yet."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -30,7 +30,7 @@ class Sweep:
     scheduler: str | None
     dialog: SetupDialog
     follow: Callable[[Iterator[str], int], None]
-    """Draws the name of each log as it is written, given how many are to come."""
+    """Consumes the names of the logs as they are written, and is told how many to expect."""
 
     def complete(
         self,

@@ -41,7 +41,7 @@ def writing_tasks() -> list[WritingTask]:
 
 
 def writing_task(name: str) -> WritingTask:
-    """By its name, or its place in the list."""
+    """Return a task by its name or by its number in the list."""
     tasks = writing_tasks()
     for place, task in enumerate(tasks, 1):
         if name == task.id or name.lstrip("0") == str(place):
@@ -50,7 +50,7 @@ def writing_task(name: str) -> WritingTask:
 
 
 def improving_tasks() -> dict[str, str]:
-    """Each task's name and summary."""
+    """Return each task's summary, by its name."""
     return {folder.name: _facts(folder)["summary"] for folder in _folders("improve")}
 
 
@@ -63,7 +63,7 @@ def improving_task(name: str) -> tuple[Target, "Goal"]:
     facts = _facts(folders[name])
 
     def function(file: str, called: str) -> Target:
-        """With no path, so that the sandbox is not let into the task's folder."""
+        """Return a target with no path, so that the sandbox cannot read the task's folder."""
         return Target(read_source(folders[name] / file), called, f"{name}.py", name)
 
     subject = function("subject.py", facts["function"])
@@ -73,10 +73,8 @@ def improving_task(name: str) -> tuple[Target, "Goal"]:
 
 
 def _folders(command: str) -> list[Path]:
-    return [
-        file.parent
-        for file in sorted(suites_folder().glob(f"{TASKS_FOLDER}/{command}/*/task.toml"))
-    ]
+    files = suites_folder().glob(f"{TASKS_FOLDER}/{command}/*/task.toml")
+    return [file.parent for file in sorted(files)]
 
 
 def _facts(folder: Path) -> dict[str, Any]:

@@ -48,11 +48,11 @@ class WritingExperiment:
     rounds: int
     code_hash: str
     single_pass_passes: bool
-    """The Writer's first draft, as it was written."""
+    """Whether the Writer's first draft passes, before any repair."""
     passes_hidden_test: bool
     passes_after_round: tuple[bool, ...]
     seconds: float
-    """The whole run, with each cached reply counted at the time that it first took."""
+    """The time of the whole run, with each cached reply counted at the time that it first took."""
 
 
 def writing_runs(

@@ -1,4 +1,4 @@
-"""From a function to a measurably better one."""
+"""`advval improve`: making a function measurably better."""
 
 from adversarial_validator.commands.improve.goals import Goal, Judged, Scored, Speed
 from adversarial_validator.commands.improve.loop import improving_roles, run_improvement

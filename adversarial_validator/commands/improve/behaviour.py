@@ -1,4 +1,4 @@
-"""Whether a proposal does exactly what the original does."""
+"""Checking that a proposal does exactly what the original does."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,6 +28,8 @@ _NOT_BEHAVIOUR = ("RecursionError", "MemoryError")
 
 
 class Behaviour:
+    """Holds the original's behaviour, and searches for a call on which a proposal differs."""
+
     def __init__(self, run: WorkflowRun, harness: Harness, runner: Runner, target: Target) -> None:
         self._run, self._harness, self._runner, self._target = run, harness, runner, target
         self.original = read_subject(harness.original, is_compared=True)
@@ -68,19 +70,16 @@ class Behaviour:
     def on_workloads(self, source: str) -> Finding | None:
         outcomes = self._harness.run(source, list(self._large), self._limit)
         for (call, before), after in zip(self._large.items(), outcomes, strict=True):
-            is_behaviour = before.status in (Status.RETURNED, Status.RAISED)
-            if (
-                is_behaviour
-                and before.exception not in _NOT_BEHAVIOUR
-                and after.status is not Status.NOT_RUN
-            ):
+            has_ended = before.status in (Status.RETURNED, Status.RAISED)
+            is_behaviour = has_ended and before.exception not in _NOT_BEHAVIOUR
+            if is_behaviour and after.status is not Status.NOT_RUN:
                 for aspect, difference in differences(before, after).items():
                     if aspect is not Aspect.MESSAGE:
                         return _finding(call.replace("_advval_finished", "list"), difference)
         return None
 
     def under_attack(self, proposal: Outline) -> Finding | None:
-        """The Adversary's attack, with the original as the reference."""
+        """Run the validator on the proposal, with the original as its reference."""
         target = replace(self._target, file=SourceFile(proposal.source))
         result = self._run.validate(target, Brief(reference=self._target), with_model=True)
         # The original may break its own docstring, and the proposal must then do so too.
@@ -96,9 +95,8 @@ class Behaviour:
         # A proposal may get further than the original before the stack or the memory runs out.
         outcomes = self._runner.observe(self.original, scenarios).items()
         usable = [each for each, outcome in outcomes if outcome.exception not in _NOT_BEHAVIOUR]
-        old, new = (
-            Version(s, self._runner) for s in (self.original, self.original.with_code(proposal))
-        )
+        old = Version(self.original, self._runner)
+        new = Version(self.original.with_code(proposal), self._runner)
         for change in all_changes(Pair(old, new, usable)):
             # Another message is harmless, and speed is judged on the workloads.
             if change.aspect is not Aspect.MESSAGE and change.run.after.status not in STALLS:
@@ -107,11 +105,5 @@ class Behaviour:
 
 
 def _finding(call: str, difference: Difference) -> Finding:
-    return Finding(
-        Grade.CONFIRMED,
-        difference.fault,
-        call,
-        difference.before,
-        difference.after,
-        "The original does this.",
-    )
+    expected, actual, basis = difference.before, difference.after, "The original does this."
+    return Finding(Grade.CONFIRMED, difference.fault, call, expected, actual, basis)

@@ -19,7 +19,7 @@ from adversarial_validator.source.outline import Outline, parameters_of
 from adversarial_validator.source.targets import Target
 
 PAIRS = 11
-"""All but one must show a gain, which equal versions do by chance 6 times in 1,000."""
+"""All pairs but one must show a gain. Equal versions do that by chance 6 times in 1,000."""
 PAIRS_BEFORE_GIVING_UP = 5
 LEAST_SPEED_GAIN = 0.03
 BASELINE_SAMPLES = 3
@@ -27,6 +27,8 @@ METRIC_LIMIT_SECONDS = 60.0
 
 
 class Gauge(Protocol):
+    """Measures the original once, and then each proposal against the best version so far."""
+
     def baseline(self) -> float: ...
 
     def measure(self, proposal: str, best: str, best_value: float) -> Measurement: ...
@@ -36,7 +38,7 @@ class SpeedGauge:
     def __init__(self, harness: Harness, workloads: Workloads) -> None:
         self._harness, self._batches = harness, workloads.timed
         self.limit = OWN_LIMIT_SECONDS
-        """Seconds for one call: far more than the original needs."""
+        """The time limit for one call, in seconds. It is far more than the original needs."""
 
     def baseline(self) -> float:
         source = self._harness.original.source
@@ -46,12 +48,12 @@ class SpeedGauge:
 
     def measure(self, proposal: str, best: str, best_value: float) -> Measurement:
         def gain(own: float, rival: float) -> float:
-            """As a ratio within one pair, which a change in the machine's load leaves alone."""
+            """Compare within one pair, so that a change in the machine's load cancels out."""
             return best_value * (1 - own / rival)
 
-        self._sample(proposal)  # Pays for its first imports.
+        self._sample(proposal)  # Warm up, so that its imports are not timed.
         own, rival = _interleaved(self._sample, proposal, best, gain)
-        middle, margin = _middle_and_margin(list(map(gain, own, rival)))
+        middle, margin = _median_and_margin(list(map(gain, own, rival)))
         return Measurement(best_value - middle, own, rival, margin + LEAST_SPEED_GAIN * best_value)
 
     def _sample(self, source: str) -> float:
@@ -88,7 +90,7 @@ class ScoreGauge:
             return self._sign * (own - rival)
 
         own, rival = _interleaved(self.sample, proposal, best, gain)
-        middle, margin = _middle_and_margin(list(map(gain, own, rival)))
+        middle, margin = _median_and_margin(list(map(gain, own, rival)))
         return Measurement(best_value + self._sign * middle, own, rival, margin)
 
     def sample(self, source: str) -> float:
@@ -138,7 +140,7 @@ class JudgeGauge:
 def _interleaved(
     sample: Callable[[str], float], proposal: str, best: str, gain: Callable[[float, float], float]
 ) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    """The proposal's samples and the best version's, each going first in turn."""
+    """Return samples of the proposal and of the best version, which take turns to go first."""
     own: list[float] = []
     rival: list[float] = []
     for pair in range(PAIRS):
@@ -151,7 +153,7 @@ def _interleaved(
     return tuple(own), tuple(rival)
 
 
-def _middle_and_margin(gains: list[float]) -> tuple[float, float]:
-    """The median gain, and how far below it the second worst lies."""
+def _median_and_margin(gains: list[float]) -> tuple[float, float]:
+    """Return the median gain, and how far below it the second worst gain lies."""
     middle = median(gains)
     return middle, middle - sorted(gains)[1]

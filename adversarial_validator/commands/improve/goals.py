@@ -11,7 +11,7 @@ from adversarial_validator.source.targets import Target
 @dataclass(frozen=True)
 class Speed:
     workloads: tuple[str, ...] = ()
-    """Calls to time. With none, they are grown from the parameters' types."""
+    """The calls to time. If empty, calls are generated from the parameters' types."""
 
     @property
     def metric(self) -> Metric:
@@ -23,7 +23,7 @@ class Scored:
     score: Target
     """A function that takes the function under improvement, and returns a number."""
     held_out: Target | None = None
-    """Another such, which is run only after the last decision."""
+    """A second scoring function, which is run only after the last decision."""
     lower_is_better: bool = False
 
     @property
@@ -37,7 +37,7 @@ class Scored:
 class Judged:
     rubric: str
     questions: tuple[str, ...]
-    """Each is given to the function, which must return its answer as text."""
+    """The inputs to the function, which must return each answer as text."""
 
     @property
     def metric(self) -> Metric:

@@ -1,4 +1,4 @@
-"""The loop that keeps whichever version measures best. The Reviewer has no say in that."""
+"""The loop that keeps whichever version measures best. The Reviewer only gives advice."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ from functools import partial
 from adversarial_validator.agents.reviewer import review
 from adversarial_validator.agents.worker import propose
 from adversarial_validator.commands.improve.goals import Goal, Judged, Scored, Speed
-from adversarial_validator.commands.improve.trial import Trial
+from adversarial_validator.commands.improve.trial import ProposalTrial
 from adversarial_validator.commands.workflow import CUT_SHORT, WorkflowRun
 from adversarial_validator.errors import ModelError, OutOfTimeError, UnusableReplyError
 from adversarial_validator.events import (
@@ -53,11 +53,11 @@ def run_improvement(
 ) -> ImproveResult:
     """`keep` gets the result so far whenever a version is accepted, so that it can be saved."""
     run = WorkflowRun(settings, model_lists, listeners)
-    loop = _Loop(target, goal, run, advise, keep)
+    loop = _ImprovingLoop(target, goal, run, advise, keep)
     return run.conduct(lambda: loop.run(iterations), loop.conclude)
 
 
-class _Loop:
+class _ImprovingLoop:
     def __init__(
         self,
         target: Target,
@@ -70,7 +70,7 @@ class _Loop:
         self._advise, self._keep, self._metric = advise, keep, goal.metric
         self._best = Outline(target.file.text, target.name)
         self._best_value = 0.0
-        self._trial: Trial | None = None
+        self._trial: ProposalTrial | None = None
         self._steps: list[Step] = []
         self._held_out: HeldOut | None = None
 
@@ -81,7 +81,7 @@ class _Loop:
         python = interpreter_for(target.path, run.settings.python)
         run.emit(RoundStarted(0))
         with Sandbox(readable=roots, python=python, env=run.settings.env) as sandbox:
-            self._trial = trial = Trial(run, sandbox, target, goal)
+            self._trial = trial = ProposalTrial(run, sandbox, target, goal)
             self._best_value = trial.baseline
             run.emit(BaselineMeasured(self._metric, trial.baseline, target.file.text))
             try:
@@ -116,7 +116,7 @@ class _Loop:
             steps=tuple(self._steps),
         )
 
-    def _iterate(self, trial: Trial, iterations: int) -> Ending:
+    def _iterate(self, trial: ProposalTrial, iterations: int) -> Ending:
         for number in range(1, iterations + 1):
             self._run.emit(RoundStarted(number))
             self._step(trial, number)
@@ -125,11 +125,10 @@ class _Loop:
                 return Ending.NO_USABLE_REPLY
         return Ending.MAX_ROUNDS
 
-    def _step(self, trial: Trial, number: int) -> None:
+    def _step(self, trial: ProposalTrial, number: int) -> None:
         run, before = self._run, self._best
-        ask = partial(
-            propose, run.asker, before, self._metric, self._best_value, number, self._advice
-        )
+        value, advice = self._best_value, self._advice
+        ask = partial(propose, run.asker, before, self._metric, value, number, advice)
         proposal = ask()
         if proposal is None:
             step = Step(number, Fate.UNUSABLE, "The Worker's replies held no usable function.")
@@ -138,7 +137,9 @@ class _Loop:
         self._steps.append(step)
         if step.fate is Fate.DIFFERS and (second := ask(rejected=step)):
             retried = trial.judge(number, second, before, self._best_value)
-            if retried.fate is not Fate.REPEATED:  # The counterexample says more than that.
+            if (
+                retried.fate is not Fate.REPEATED
+            ):  # Otherwise keep the step with the counterexample.
                 proposal, step = second, retried
                 self._steps[-1] = step
         if proposal and step.measurement and step.fate is Fate.ACCEPTED:
@@ -149,7 +150,7 @@ class _Loop:
         if proposal:
             self._review(trial, before)
 
-    def _review(self, trial: Trial, before: Outline) -> None:
+    def _review(self, trial: ProposalTrial, before: Outline) -> None:
         run, step = self._run, self._steps[-1]
         try:
             feedback = review(run.asker, self._metric, trial.baseline, before, self._steps)
@@ -175,5 +176,6 @@ class _Loop:
         if not is_improved:
             return f"No proposal beat the original. {ending}".strip()
         change = change_in_words(self._metric, trial.baseline, self._best_value)
-        same = ", with the same behaviour on every input tried" * isinstance(self._goal, Speed)
-        return f"{change}{same}. {ending}".strip()
+        if isinstance(self._goal, Speed):
+            change += ", with the same behaviour on every input tried"
+        return f"{change}. {ending}".strip()

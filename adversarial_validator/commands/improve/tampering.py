@@ -1,4 +1,4 @@
-"""Refusing a proposal that could rig its own measurement, with which it shares a process."""
+"""Refusing a proposal that could rig its measurement, which runs in the same process."""
 
 import ast
 import re
@@ -20,7 +20,7 @@ _MUTATORS = frozenset({"add", "append", "clear", "extend", "insert", "pop", "set
 
 
 def overreach(original: Outline, proposal: Outline) -> str | None:
-    """What the proposal does, and the original does not, that reaches beyond its arguments."""
+    """Describe how the proposal reaches beyond its arguments where the original does not."""
     allowed = {*_reaches(original), *(f"imports {name}" for name in _imported(original.tree))}
     return next((reach for reach in _reaches(proposal) if reach not in allowed), None)
 

@@ -25,9 +25,10 @@ from adversarial_validator.source.targets import Target
 _LONGEST_VALUE = 120
 
 
-class Trial:
+class ProposalTrial:
+    """Measures the original when it is created, and then judges one proposal at a time."""
+
     def __init__(self, run: WorkflowRun, sandbox: Sandbox, target: Target, goal: Goal) -> None:
-        """Measures the original."""
         self._run, self._target, self._goal = run, target, goal
         self._original = Outline(target.file.text, target.name)
         self._harness = Harness(sandbox, program_of(target), run.budget)
@@ -57,8 +58,8 @@ class Trial:
         diff = make_patch(best.source, proposal.source, self._target.file_label)
         step = Step(number, Fate.FAILED, "", proposal.source, diff)
         # Measuring the same code again would only give luck another chance.
-        if twin := self._seen.get(key := ast.dump(proposal.function)):
-            return replace(step, fate=Fate.REPEATED, reason=f"It is the same code as {twin}.")
+        if earlier := self._seen.get(key := ast.dump(proposal.function)):
+            return replace(step, fate=Fate.REPEATED, reason=f"It is the same code as {earlier}.")
         self._seen[key] = f"step {number}"
         if reach := overreach(self._original, proposal):
             reason = f"It {reach}, with which it could rig the measurement."

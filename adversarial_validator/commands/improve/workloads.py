@@ -1,4 +1,4 @@
-"""The calls on which a function is timed: the user's own, or grown ones."""
+"""The calls on which a function is timed: either the user's own or generated ones."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -26,9 +26,9 @@ _REMEDY = "Give a typical large call with --workload."
 @dataclass
 class Workloads:
     timed: list[list[str]] = field(default_factory=list)
-    """In batches."""
+    """The calls to time, in batches."""
     compared: list[str] = field(default_factory=list)
-    """The timed calls, and the smaller ones that led up to them."""
+    """The calls whose results must not change: the timed ones and the smaller ones before them."""
     labels: list[str] = field(default_factory=list)
 
 
@@ -52,12 +52,12 @@ def given_workloads(harness: Harness, texts: Sequence[str]) -> Workloads:
 
 
 def grown_workloads(harness: Harness, domain: Domain, small: Outcomes, seed: int) -> Workloads:
-    """`small` are the outcomes of the search, for a function that no large input makes slow."""
+    """Generate large calls. If none is slow enough to time, add the search's `small` calls."""
     found = Workloads()
     for flavour in Flavour:
         ladder = list(_ladder(harness, domain, flavour, seed))
         found.compared += [call for call, _, _ in ladder]
-        # Not always the last, as the cost may depend on more than the size.
+        # The slowest is not always the last, as the cost may depend on more than the size.
         call, size, seconds = max(ladder, key=lambda rung: rung[2], default=("", 0, 0.0))
         if seconds >= TIMEABLE_SECONDS and [call] not in found.timed:
             found.timed.append([call])
@@ -77,7 +77,7 @@ def grown_workloads(harness: Harness, domain: Domain, small: Outcomes, seed: int
 def _ladder(
     harness: Harness, domain: Domain, flavour: Flavour, seed: int
 ) -> Iterator[tuple[str, int, float]]:
-    """Calls of growing size that return, each with its size and its seconds."""
+    """Yield ever larger calls that return, each with its size and its time in seconds."""
     has_collection = any(map(is_sized, domain.shapes.values()))
     size, failures = 4, 0
     while size < MAX_NUMBER and failures < 3:
@@ -94,5 +94,7 @@ def _ladder(
             yield call, size, seconds
             if seconds >= ENOUGH_SECONDS and size > 4:  # The first may have paid for an import.
                 return
-        # Slowly at first, as the cost may be exponential.
-        size += size // 4 if size < 32 else size if has_collection else size // 2
+        if size < 32:  # Grow slowly at first, as the cost may be exponential.
+            size += size // 4
+        else:
+            size += size if has_collection else size // 2

@@ -1,4 +1,4 @@
-"""What the user asks for, and the module in which every draft is set."""
+"""The user's description of a function, and the stub module that every draft starts from."""
 
 import ast
 import re
@@ -52,8 +52,8 @@ class WriteRequest:
         return signature.partition("(")[0].split()[-1] if signature else name_in(self.text)
 
     def stub(self, signature: str) -> Outline:
-        """The function with the description as its docstring, and no body."""
-        lines = [line for line in self.text.split("\n") if not _is_only(signature, line)]
+        """Return a function that has the description as its docstring, and no body."""
+        lines = [line for line in self.text.split("\n") if not _is_signature_line(signature, line)]
         words = "\n".join(lines).strip() or self.text
         prefix = "r" if "\\" in words else ""
         if '"""' in words:
@@ -66,7 +66,7 @@ class WriteRequest:
         return Outline(source, next(iter(functions_in(tree))))
 
 
-def _is_only(signature: str, line: str) -> bool:
+def _is_signature_line(signature: str, line: str) -> bool:
     def bare(text: str) -> str:
         return re.sub(r"""[\s`:'"]""", "", text.strip("` ").removeprefix("def "))
 
@@ -74,7 +74,7 @@ def _is_only(signature: str, line: str) -> bool:
 
 
 def with_imports_on_top(code: Outline) -> Outline:
-    """Grafting leaves them at the start of the body."""
+    """Move the imports at the start of the function's body to the top of the module."""
     body = body_of(code.function)
     leading: list[ast.stmt] = []
     for statement in body[:-1]:

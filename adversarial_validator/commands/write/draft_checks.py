@@ -1,4 +1,4 @@
-"""Everything that one draft must get through, cheapest first."""
+"""The checks that one draft must pass, cheapest first."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,14 +16,14 @@ from adversarial_validator.loop.orchestrator import Brief
 from adversarial_validator.project.spec.examples import parse_given_example
 from adversarial_validator.records import Fault, Result
 from adversarial_validator.records.writing import Draft
-from adversarial_validator.sandbox import Program, Sandbox
+from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.source.files import SourceFile
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.targets import Target
 
 MAX_FINDINGS = 3
 ENOUGH_EXAMPLES = 5
-"""This many earn approval even if no independent implementation agrees with the draft."""
+"""With this many examples, a draft needs no independent implementation that agrees with it."""
 _FAILURES = (Fault.CRASH, Fault.HANG)
 _NO_REVIEW = "The Critic gave no usable review. Try another --critic-model."
 
@@ -34,14 +34,11 @@ class DraftChecks:
     ) -> None:
         self.file_label = stub.file_label
         self._run, self._sandbox, self._stub = run, sandbox, stub
-        self._brief = Brief(
-            examples=request.examples, reference=request.reference, wants_tests=True
-        )
+        reference = request.reference
+        self._brief = Brief(examples=request.examples, reference=reference, wants_tests=True)
         self._given = [parse_given_example(text, stub.name) for text in request.examples]
         self._draft_runs: dict[str, DraftRun] = {}
-        self._reference: Program | None = None
-        if reference := request.reference:
-            self._reference = program_of(reference, called=stub.name)
+        self._reference = program_of(reference, called=stub.name) if reference else None
         if error := self._load_error(stub.file.text):
             raise InputError(
                 f"The signature cannot be used. {error} "
@@ -57,12 +54,12 @@ class DraftChecks:
         return self._draft_runs[source]
 
     def tidied(self, code: Outline) -> Outline:
-        """An import that fails stays in the body, where it is a bug like any other."""
+        """Move the imports to the top, unless one fails. In the body that is an ordinary bug."""
         tidy = with_imports_on_top(code)
         return code if self._load_error(tidy.source) else tidy
 
     def stages(self, draft: Draft) -> Iterator[Draft]:
-        """The draft, with more known about it each time."""
+        """Run the checks, and yield the updated draft after each stage."""
         draft, validation = self._attacked(draft, with_model=False)
         yield draft
         if not draft.bugs:
@@ -94,17 +91,21 @@ class DraftChecks:
         draft_run = self.draft_run(draft.source)
         broken = draft_run.broken_examples()
         standing = {finding.call: finding for finding in (*bugs, *broken)}
-        return replace(
+        attacked = replace(
             draft,
             findings=tuple(standing.values())[:MAX_FINDINGS],
             questions=tuple(f for f in result.findings if not f.is_bug and f.fault in _FAILURES),
             examples=draft_run.examples,
             examples_met=draft_run.examples - len(broken),
             suite=result.suite,
-        ), result
+        )
+        return attacked, result
 
     def _weighed(self, draft: Draft, validation: Result) -> tuple[Draft, str | None]:
-        """Meeting a few examples is easy, so approval takes a second source of right answers."""
+        """Compare the draft with references, and return it with any reason for doubt.
+
+        Meeting a few examples is easy, so approval needs a second source of right answers.
+        """
         draft_run = self.draft_run(draft.source)
         if cause := draft_run.variability:
             return draft, f"Its results depend on {cause}, so there is no fixed value to check."

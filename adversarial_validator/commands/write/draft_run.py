@@ -1,4 +1,4 @@
-"""Running one draft: against the examples, the Critic's claims, and independent implementations."""
+"""Running one draft against the examples, the Critic's claims and independent implementations."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -54,7 +54,7 @@ class DraftRun:
 
     @cached_property
     def calls(self) -> list[str]:
-        """The inputs on which behaviour is compared. The search for them runs on first use."""
+        """Return the calls on which behaviour is compared. The search runs on first use."""
         Search(self._corpus, self._runner, self._run.asker.seed(1)).run(self._subject)
         return [scenario.call for scenario in self._corpus.scenarios]
 
@@ -65,9 +65,10 @@ class DraftRun:
         return variability_of(self._subject, self._corpus.scenarios, self._runner)
 
     def weigh(self, questioned: Sequence[str]) -> tuple[Poll, list[Finding]]:
-        """Return how the references compare with the draft, and the dispute that the rule upholds.
+        """Return how the references compare with the draft, and the disputes that are upheld.
 
-        `questioned` are the calls of the validator's findings, which our search may lack.
+        `questioned` are the calls of the validator's findings, which our own search may have
+        missed.
         """
         corpus, runner, signature = self._corpus, self._runner, self._subject.domain.signature
         corpus.add(self._subject, filter(None, map(signature.input_in, questioned)))
@@ -80,13 +81,13 @@ class DraftRun:
         return poll, [each.finding for each in judgement.failures if each.finding.call in upheld]
 
     def tried(self, issue: Issue) -> Issue:
-        """The issue, with what its call does and whether it then still counts."""
+        """Run the issue's call, and return the issue with the outcome and any reason to drop it."""
         if not issue.category.needs_input:
             return issue
         domain = self._subject.domain
-        scenario = domain.signature.input_in(issue.call) or domain.signature.input_in(
-            f"{self._subject.code.name}({issue.call})" if issue.call.strip() else ""
-        )
+        # The Critic may give only the arguments.
+        as_call = f"{self._subject.code.name}({issue.call})" if issue.call.strip() else ""
+        scenario = domain.signature.input_in(issue.call) or domain.signature.input_in(as_call)
         if scenario is None:
             return replace(issue, dropped="It names no input that can be run.")
         if not domain.is_well_formed(scenario) or not domain.admits(scenario):
@@ -99,9 +100,8 @@ class DraftRun:
         subject = self._subject
         if is_as_stated(outcome, issue.expected):
             return "The code already does what the Critic expects."
-        if any(
-            c.call == issue.call and holds(c, outcome) for c in subject.stated_checks([scenario])
-        ):
+        stated = subject.stated_checks([scenario])
+        if any(check.call == issue.call and holds(check, outcome) for check in stated):
             return "The code does what the description states for this input."
         if subject.trusted:
             [trusted] = self._runner.run(subject.trusted, [issue.call])

@@ -47,11 +47,11 @@ def run_writing(
     listeners: Sequence[Listener] = (),
 ) -> WriteResult:
     run = WorkflowRun(settings, model_lists, listeners)
-    loop = _Loop(request, run)
+    loop = _WritingLoop(request, run)
     return run.conduct(loop.run, loop.conclude)
 
 
-class _Loop:
+class _WritingLoop:
     def __init__(self, request: WriteRequest, run: WorkflowRun) -> None:
         self._request, self._run = request, run
         self._writer = Writer(run.asker)
@@ -69,9 +69,8 @@ class _Loop:
         [self._target] = pasted_targets(stub.source, stub.name)
         roots = [reference.import_root] if reference and reference.import_root else []
         python = interpreter_for(None, self._run.settings.python)
-        with Sandbox(
-            readable=roots, python=python, env=self._run.settings.env, public=[request.text]
-        ) as sandbox:
+        env = self._run.settings.env
+        with Sandbox(readable=roots, python=python, env=env, public=[request.text]) as sandbox:
             checks = DraftChecks(request, self._run, sandbox, self._target)
             return self._rounds(stub, checks)
 
@@ -99,7 +98,7 @@ class _Loop:
             draft = self._judged(code, checks)
             if draft.is_approved:
                 return Ending.APPROVED
-            # A repair that nothing bears out may only fit the examples by luck.
+            # A repaired draft gets another round, as the repair may fit the examples by luck.
             if not draft.is_disputed and not draft.mended:
                 return Ending.UNPROVEN
             if draft.number >= self._request.rounds:
@@ -122,7 +121,7 @@ class _Loop:
         return drafts[-1]
 
     def _revision(self, stub: Outline, draft: Draft, checks: DraftChecks) -> Outline | Ending:
-        """The best of a few attempts, by how many examples it meets and objections it heeds."""
+        """Return the best of a few revisions, by the examples met and the objections addressed."""
         findings = draft.findings if draft.is_disputed else draft.mended
         code = Outline(draft.source if draft.is_disputed else draft.written, stub.name)
         draft_run = checks.draft_run(code.source)
@@ -130,7 +129,8 @@ class _Loop:
         calls = [each.call for each in objections if each.actual and each.call]
         is_wrong = any(finding.is_bug for finding in findings)
         ranked: list[tuple[tuple[Any, ...], Outline | Ending]] = []
-        for attempt in range(1 + FRESH_STARTS * bool(findings)):
+        fresh_starts = FRESH_STARTS if findings else 0
+        for attempt in range(1 + fresh_starts):
             if attempt:
                 new = self._writer.start_afresh(stub)
             else:
@@ -178,12 +178,12 @@ class _Loop:
 
 
 def _body(code: Outline) -> str:
-    """Without the docstring, which all drafts share."""
+    """Return the function's body without the docstring, which all drafts share."""
     return code.source[code.span(body_of(code.function)[0])[0] :]
 
 
 def _merit(draft: Draft) -> tuple[Any, ...]:
-    """Of equals, the earliest wins: a change that no evidence favours is only a risk."""
+    """Rank a draft. The earliest wins a tie, since a change without evidence is only a risk."""
     return (
         draft.is_approved,
         draft.examples_met,
@@ -198,11 +198,8 @@ def _merit(draft: Draft) -> tuple[Any, ...]:
 def _support(draft: Draft, request: WriteRequest) -> str:
     if request.reference:
         return "it matches your reference"
-    if count := draft.poll.agreeing:
-        who = (
-            "an independent implementation agrees"
-            if count == 1
-            else f"{count} independent implementations agree"
-        )
-        return f"{who} with it"
+    if draft.poll.agreeing == 1:
+        return "an independent implementation agrees with it"
+    if draft.poll.agreeing:
+        return f"{draft.poll.agreeing} independent implementations agree with it"
     return f"it meets your {draft.examples} examples"
