@@ -1,11 +1,11 @@
-"""The Adversary: looks for a scenario on which the code fails."""
+"""The Adversary, which looks for a scenario on which the code fails."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import unified_diff
 
 from adversarial_validator.agents.conversation import conversation_on
-from adversarial_validator.agents.model_tests import Written, read_tests
+from adversarial_validator.agents.model_tests import ModelTests, read_tests
 from adversarial_validator.agents.prompts import words
 from adversarial_validator.agents.retrying import ask_with_retry
 from adversarial_validator.engine.arguments.scenario import Scenario
@@ -39,22 +39,22 @@ class Adversary:
         self._writes_calls = True
 
     def search(self, subject: Subject) -> Subject:
-        """Draw on every source that needs no model."""
+        """Run the search, which needs no model, and note whether the results vary between runs."""
         self._asker.announce(Role.ADVERSARY, "searching for a failing input")
         self._report(subject, [scenario.call for scenario in self._search.run(subject)])
         variability = variability_of(subject, self._corpus.scenarios, self._runner)
         return replace(subject, variability=variability)
 
     def attack(self, subject: Subject, round_number: int) -> Subject | None:
-        """Add an attack that the model writes. None if there is nothing new to judge."""
+        """Add the model's attack to the corpus. Return None if there is nothing new to judge."""
         if not self._asker.has_model or not self._writes_calls:
             return None
         request = self._attack_request(subject, "attack", needs_setup=_needs_setup(subject))
-        written = _written_attack(self._asker, subject, request, round_number)
-        # A model that twice fails to build the arguments will not manage it next round.
+        written = _ask_for_attack(self._asker, subject, request, round_number)
+        # A model that twice failed to build the arguments will not manage it next round.
         self._writes_calls = written is not None
         new = self._corpus.add(subject, written.scenarios if written else [])
-        if new:  # Even a call that misses may have the form that the search lacked.
+        if new:  # Even a call that passes may be a starting point that the search lacked.
             new += self._search.refine(subject, new)
         self._report(subject, [scenario.call for scenario in new])
         return subject if new else None
@@ -74,7 +74,7 @@ class Adversary:
         )
 
     def _missed_branches(self, subject: Subject) -> tuple[Branch, ...]:
-        """Return those that the model is told of. Without guidance there are none."""
+        """Return the missed branches to show the model, or none if coverage guidance is off."""
         return self._coverage(subject).missed[:MAX_BRANCHES_NAMED] if self._guided else ()
 
     def _report(self, subject: Subject, tried: Sequence[str]) -> None:
@@ -97,19 +97,20 @@ def separating_attack(
     diff = "\n".join(list(unified_diff(old, new, n=1, lineterm=""))[2:])
     name, needs_setup = subject.code.function.name, _needs_setup(subject)
     request = words("separate", diff=diff, name=name, needs_setup=needs_setup)
-    written = _written_attack(asker, subject, request, number) if diff else None
+    written = _ask_for_attack(asker, subject, request, number) if diff else None
     return written.scenarios if written else []
 
 
 def _needs_setup(subject: Subject) -> bool:
-    return bool(subject.domain.signature.receiver) or any(
-        getattr(shape, "class_name", None) for shape in subject.domain.shapes.values()
-    )
+    """Return whether a call needs an object to be built first, and so takes several lines."""
+    shapes = subject.domain.shapes.values()
+    takes_instance = any(getattr(shape, "class_name", None) for shape in shapes)
+    return bool(subject.domain.signature.receiver) or takes_instance
 
 
-def _written_attack(asker: Asker, subject: Subject, request: str, number: int) -> Written | None:
+def _ask_for_attack(asker: Asker, subject: Subject, request: str, number: int) -> ModelTests | None:
     signature = subject.domain.signature
     opening, lines = ("", SETUP_LINES) if _needs_setup(subject) else (signature.opening, 1)
-    talk = conversation_on(subject)
-    prompt = talk.lines(request, opening, lines, TEMPERATURE, asker.seed(2 * number))
+    conversation = conversation_on(subject)
+    prompt = conversation.lines(request, opening, lines, TEMPERATURE, asker.seed(2 * number))
     return ask_with_retry(asker, Role.ADVERSARY, prompt, lambda reply: read_tests(reply, subject))

@@ -1,11 +1,11 @@
-"""Short questions about a requirement: which test meets it, and which differences it calls for."""
+"""The auditor, which asks which test meets a requirement, and which changes it calls for."""
 
 from collections.abc import Sequence
 
 from pydantic import BaseModel, Field, create_model
 
 from adversarial_validator.agents.prompts import words
-from adversarial_validator.agents.schemas import Shape, shaped, shaped_tries
+from adversarial_validator.agents.schemas import Parsed, ask_for_json
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.errors import UnusableReplyError
 from adversarial_validator.records import Message, Prompt, Role
@@ -28,26 +28,29 @@ class _Relevance(BaseModel):
 
 
 def choose_test(asker: Asker, criterion: str, tests: Sequence[str]) -> str:
-    """The model's answer as it stands, which may name no test that exists."""
+    """Return the test that the model picks for a criterion. The name may not be in `tests`."""
     choices = Field(json_schema_extra={"enum": [*tests, NO_TEST]})
     grammar = create_model("Choice", test=(str, choices))
     request = words("choose_test", criterion=criterion, tests=tests, none=NO_TEST)
-    return _ask(asker, request, grammar, _Choice).test
+    return _ask(asker, request, _Choice, grammar).test
 
 
 def asserts_criterion(asker: Asker, criterion: str, test_source: str) -> bool:
     request = words("read_test", criterion=criterion, source=test_source)
-    return _ask(asker, request, _Reading, _Reading).asserts_it
+    return _ask(asker, request, _Reading).asserts_it
 
 
 def calls_for(asker: Asker, requirement: str, change: ReviewFinding) -> bool:
+    """Ask whether the requirement calls for this change of behaviour."""
     request = words("asked_for", requirement=requirement, change=change)
-    return _ask(asker, request, _Relevance, _Relevance).called_for
+    return _ask(asker, request, _Relevance).called_for
 
 
-def _ask(asker: Asker, request: str, grammar: type[BaseModel], shape: type[Shape]) -> Shape:
+def _ask(
+    asker: Asker, request: str, shape: type[Parsed], grammar: type[BaseModel] | None = None
+) -> Parsed:
     prompt = Prompt((Message("user", request),), REPLY_TOKENS, 0.0, asker.seed(0))
-    answer = asker.insist(Role.REVIEWER, shaped_tries(prompt, grammar), lambda r: shaped(r, shape))
+    answer = ask_for_json(asker, Role.REVIEWER, prompt, shape, grammar)
     if answer is None:
         raise UnusableReplyError("Its replies were unusable. Try --seed or --reviewer-model.")
     return answer

@@ -1,6 +1,6 @@
-"""The `classic` preset, kept as the baseline to measure against.
+"""The agents of the `classic` preset, which is the baseline that experiments measure against.
 
-The model states expected values with the body in view, and its word is taken. There is no
+The model states expected values with the body in view, and they are taken as true. There is no
 search, no reference and no small edit.
 """
 
@@ -61,15 +61,16 @@ def _expected_errors(reply: Reply, subject: Subject) -> tuple[Check, ...]:
 
 class ClassicGenerator(Generator):
     def prepare(self, subject: Subject) -> Subject:
-        asker, talk = self._asker, conversation_on(subject)
+        asker, conversation = self._asker, conversation_on(subject)
         asker.announce(Role.GENERATOR, "writing tests")
-        request, opening = words("classic_tests", name=talk.name), f"assert {subject.code.called}("
-        tries = (talk.lines(request, opening, TESTS_ASKED, t, asker.seed(0)) for t in TEMPERATURES)
+        request = words("classic_tests", name=conversation.name)
+        opening, seed = f"assert {subject.code.called}(", asker.seed(0)
+        tries = (conversation.lines(request, opening, TESTS_ASKED, t, seed) for t in TEMPERATURES)
         new = _checks_from(asker, Role.GENERATOR, tries, subject)
         return replace(subject, model_checks=subject.model_checks + new)
 
     def update(self, subject: Subject) -> Subject:
-        """Tests that the new code fails are out of date, and the model writes new ones."""
+        """Drop the tests that the repaired code fails, and have the model write new ones."""
         outdated = dict(broken_checks(subject, subject.model_checks, self._runner))
         kept = tuple(check for check in subject.model_checks if check not in outdated)
         return self.prepare(replace(subject, model_checks=kept))
@@ -77,21 +78,22 @@ class ClassicGenerator(Generator):
 
 class ClassicAdversary(Adversary):
     def search(self, subject: Subject) -> Subject:
-        """This preset has none."""
+        """Do nothing, since this preset has no search."""
         return subject
 
     def attack(self, subject: Subject, round_number: int) -> Subject | None:
-        talk, request = conversation_on(subject), self._attack_request(subject, "classic_attack")
+        conversation = conversation_on(subject)
+        request = self._attack_request(subject, "classic_attack")
         seeds = [self._asker.seed(2 * round_number + attempt) for attempt in range(2)]
         if self._aims_at_raise(subject):
             # No `assert f(x) == y` covers a `raise`, so the model would have to make up a value.
             opening = "with pytest.raises("
-            tries = [talk.lines(request, opening, 2, TEMPERATURE, seed) for seed in seeds]
+            tries = [conversation.lines(request, opening, 2, TEMPERATURE, seed) for seed in seeds]
             read = partial(_expected_errors, subject=subject)
             new = self._asker.ask(Role.ADVERSARY, tries, read) or ()
         else:
             opening = f"assert {subject.code.called}("
-            tries = [talk.lines(request, opening, 1, TEMPERATURE, seed) for seed in seeds]
+            tries = [conversation.lines(request, opening, 1, TEMPERATURE, seed) for seed in seeds]
             new = _checks_from(self._asker, Role.ADVERSARY, tries, subject)
         subject = replace(subject, model_checks=subject.model_checks + new)
         self._report(subject, [check.call for check in new])
@@ -106,6 +108,7 @@ class ClassicAdversary(Adversary):
     def judge(self, subject: Subject) -> Judgement:
         self._corpus.add(subject, subject.shown)
         stated = [*subject.examples, *subject.model_checks]
+        # Of several checks of one call the first wins, so the user's outranks the model's.
         checks = tuple({check.call: check for check in reversed(stated)}.values())
         failures = []
         for check, outcome in broken_checks(subject, checks, self._runner)[:MAX_FINDINGS]:
@@ -119,7 +122,7 @@ class ClassicAdversary(Adversary):
 
 class ClassicRefiner(Refiner):
     def repair(self, subject: Subject, judgement: Judgement) -> tuple[Subject, RepairMethod] | None:
-        asker, talk = self._asker, conversation_on(subject)
+        asker, conversation = self._asker, conversation_on(subject)
 
         def changed(reply: Reply) -> Graft | None:
             rewrite = graft_from(reply, subject.code)
@@ -127,7 +130,7 @@ class ClassicRefiner(Refiner):
 
         asker.announce(Role.REFINER, "rewriting the function")
         request = words("classic_repair", findings=[bug.finding for bug in judgement.bugs])
-        tries = (talk.revision(request, temperature, asker.seed(0)) for temperature in TEMPERATURES)
+        tries = (conversation.revision(request, t, asker.seed(0)) for t in TEMPERATURES)
         rewrite = asker.ask(Role.REFINER, tries, changed)
         if rewrite is None:
             return None

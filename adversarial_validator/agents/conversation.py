@@ -1,4 +1,4 @@
-"""Building the prompts about one function so that they share the longest possible prefix."""
+"""Builds the prompts about one function. They share a prefix, so that Ollama reads it once."""
 
 import ast
 from collections.abc import Sequence
@@ -26,13 +26,18 @@ MAX_CALL_CHARS = 240
 
 @dataclass(frozen=True)
 class Conversation:
+    """The prompts about one function. The `blind_` ones hide its body from the model.
+
+    A model that sees buggy code tends to copy the bug into its answer.
+    """
+
     name: str
     excerpt: Excerpt
     is_described: bool = True
     class_name: str = ""
 
     def blind_rewrite(self, temperature: float, seed: int) -> Prompt:
-        """Has the model write the body without seeing it."""
+        """Ask for the body, given the signature and the docstring."""
         opening = FENCE + self.excerpt.head
         stop: tuple[str, ...] = END_OF_FUNCTION
         if indent := self.excerpt.indent:
@@ -42,7 +47,7 @@ class Conversation:
     def lines(
         self, request: str, opening: str, count: int, temperature: float, seed: int
     ) -> Prompt:
-        """Asks for `count` lines of code about the function, with its body in view."""
+        """Ask for `count` lines of code about the function, with its body in view."""
         stop = END_OF_LINE if count == 1 else ("\n```", "\n\n")
         messages, max_tokens = self._with_code(request), count * LINE_TOKENS
         # Tokenizers keep `([` and `("` in one piece, so a lone `(` steers away from such arguments.
@@ -50,40 +55,37 @@ class Conversation:
         return Prompt(messages, max_tokens, temperature, seed, opening, stop)
 
     def blind_tests(self, seed: int) -> Prompt:
-        """Has the model write tests without seeing the body."""
+        """Ask for up to four pytest tests."""
         request = words("tests", name=self.name, is_described=self.is_described)
         messages = self._with_code(request, body=f"\n{self.excerpt.indent}    ...")
         # With numbered names, the reply can be stopped where one test too many begins.
-        return Prompt(
-            messages, TEST_TOKENS, 0.2, seed, f"{FENCE}def test_1", ("\n```", "\ndef test_5")
-        )
+        opening, stop = f"{FENCE}def test_1", ("\n```", "\ndef test_5")
+        return Prompt(messages, TEST_TOKENS, 0.2, seed, opening, stop)
 
     def suspicion(self) -> Prompt:
-        """Asks in one token whether the body has a bug."""
+        """Ask whether the body has a bug, for a one-token answer of Yes or No."""
         return Prompt(self._with_code(words("suspicion", name=self.name)), 1, 0.0, 0)
 
     def blind_value(self, call: str) -> Prompt:
-        """Has the model state one call's result from the docstring, without seeing the body."""
+        """Ask what one call should return."""
         messages = self._with_code(words("opinion", call=call), body="\n    ...")
         return Prompt(messages, LINE_TOKENS, 0.0, 0, f"{FENCE}assert {call} ==", END_OF_LINE)
 
     def blind_reasoning(self, finding: Finding) -> Prompt:
-        """Has the model work out one disputed call in words, without seeing the body."""
+        """Ask for the result of one disputed call to be worked out step by step."""
         texts = {"call": finding.call, "actual": finding.actual, "expected": finding.expected}
         request = words("work_out", is_described=self.is_described, **texts)
         messages = self._with_code(request, body=f"\n{self.excerpt.indent}    ...")
         return Prompt(messages, REASONING_TOKENS, 0.0, 0)
 
     def revision(self, request: str, temperature: float, seed: int) -> Prompt:
-        """Asks for a new version of the function, with its body in view."""
-        messages = self._with_code(request)
-        return Prompt(
-            messages, self._body_tokens, temperature, seed, self.new_start, END_OF_FUNCTION
-        )
+        """Ask for a new version of the function, with its body in view."""
+        messages, opening = self._with_code(request), self.rewrite_opening
+        return Prompt(messages, self._body_tokens, temperature, seed, opening, END_OF_FUNCTION)
 
     @property
-    def new_start(self) -> str:
-        """Opens another version of the function, without its context and docstring."""
+    def rewrite_opening(self) -> str:
+        """The opening of a reply that rewrites the function: its signature and a stub docstring."""
         return FENCE + self.excerpt.restart
 
     @classmethod
@@ -96,7 +98,7 @@ class Conversation:
 
     @property
     def _task(self) -> Message:
-        # A method goes unnamed here, so that the prompts about one class start alike.
+        # For a method, the task names only the class, so all its methods share the prefix.
         names = {"name": self.name, "class_name": self.class_name}
         return Message("user", words("task", is_described=self.is_described, **names))
 
@@ -116,7 +118,7 @@ def conversation_on(subject: Subject) -> Conversation:
 
 
 def _known_calls(subject: Subject) -> list[str]:
-    """The shortest of the examples that the docstring does not show."""
+    """Return the shortest known examples that the docstring does not show, as `f(1) == 2`."""
     lines = {
         f"{example.call} == {example.expected}"
         for example in (*subject.given, *subject.recorded.get(subject.code.name, ()))

@@ -1,4 +1,4 @@
-"""The Critic: reviews a draft, seeing only the description and the code."""
+"""The Critic, which reviews a draft, seeing only the description and the code."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from adversarial_validator.agents.conversation import Conversation
 from adversarial_validator.agents.prompts import words
-from adversarial_validator.agents.schemas import Sentence, SourceText, shaped, shaped_tries
+from adversarial_validator.agents.schemas import Sentence, SourceText, ask_for_json
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.records import Role
 from adversarial_validator.records.writing import Category, Critique, Decision, Issue
@@ -33,8 +33,8 @@ def criticise(asker: Asker, code: Outline) -> Critique | None:
     asker.announce(Role.CRITIC, "reviewing the draft")
     request = words("critique", name=code.name)
     prompt = Conversation.about(code, "").lines(request, "", 1, TEMPERATURE, asker.seed(0))
-    tries = shaped_tries(replace(prompt, max_tokens=REPLY_TOKENS, opening="", stop=()), _Review)
-    review = asker.insist(Role.CRITIC, tries, lambda reply: shaped(reply, _Review))
+    prompt = replace(prompt, max_tokens=REPLY_TOKENS, opening="", stop=())
+    review = ask_for_json(asker, Role.CRITIC, prompt, _Review)
     if review is None:
         return None
     issues = dict.fromkeys(Issue(**issue.model_dump()) for issue in review.issues)

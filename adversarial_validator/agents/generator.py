@@ -1,10 +1,10 @@
-"""The Generator: baseline tests, and sources of expected values that never saw the body."""
+"""The Generator, which gets tests, reference implementations and expected values from the model."""
 
 from dataclasses import replace
 from functools import partial
 
 from adversarial_validator.agents.conversation import conversation_on
-from adversarial_validator.agents.model_tests import Written, read_tests
+from adversarial_validator.agents.model_tests import ModelTests, read_tests
 from adversarial_validator.agents.reading import (
     assertions_from,
     graft_from,
@@ -33,37 +33,43 @@ MAX_VALUE_CHARS = 200
 
 
 class Generator:
+    """Gathers what the model thinks the function should do, mostly without showing it the body.
+
+    Each `add_` method returns the subject with one more piece of evidence, or None if there is no
+    model to ask.
+    """
+
     def __init__(self, corpus: Corpus, runner: Runner, asker: Asker) -> None:
         self._corpus, self._runner, self._asker = corpus, runner, asker
 
     def prepare(self, subject: Subject) -> Subject:
-        written = self._tests(subject)
+        """Return the subject with the model's tests, and with seed calls for the search."""
+        written = self._ask_for_tests(subject)
         seeds = written.scenarios or working_seeds(subject, self._runner)
-        subject = replace(subject, references=replace(subject.references, tests=(*written.checks,)))
+        references = replace(subject.references, tests=tuple(written.checks))
+        subject = replace(subject, references=references)
         subject = subject.told(seeds=seeds) if seeds else subject
         files = file_seeds(subject, self._runner)
         return subject.told(seeds=files) if files else subject
 
-    def _tests(self, subject: Subject) -> Written:
-        """Beside the user's reference they are needed only to show what the arguments are."""
+    def _ask_for_tests(self, subject: Subject) -> ModelTests:
+        """Ask for tests, unless the user gave a reference and the argument types are clear."""
         asker = self._asker
         if not asker.has_model or (subject.trusted and not subject.domain.unclear):
-            return Written()
+            return ModelTests()
         asker.announce(Role.GENERATOR, f"writing tests {subject.blind_source}")
         prompt = conversation_on(subject).blind_tests(asker.seed(0))
-        return (
-            ask_with_retry(asker, Role.GENERATOR, prompt, lambda r: read_tests(r, subject))
-            or Written()
-        )
+        read = partial(read_tests, subject=subject)
+        return ask_with_retry(asker, Role.GENERATOR, prompt, read) or ModelTests()
 
     def update(self, subject: Subject) -> Subject:
-        """After a repair, the known scenarios become the new code's regression tests."""
+        """Run the known scenarios on the repaired code, as its regression tests."""
         self._asker.announce(Role.GENERATOR, "running the tests on the repaired code")
         self._corpus.avoid_slow(subject, self._runner.observe(subject, self._corpus.scenarios))
         return subject
 
     def add_wanted(self, subject: Subject, judgement: Judgement) -> Subject | None:
-        """Ask for one thing that the oracles lack. None if there is none, or no model to ask."""
+        """Ask for one thing that the oracles want. Return None if they want nothing."""
         if suspect := judgement.wants_suspicion_of:
             activity = f"asking who is wrong, as a reference disagrees on {suspect.disputed_call}"
             self._asker.announce(Role.GENERATOR, activity)
@@ -73,30 +79,27 @@ class Generator:
         return self.add_reference(subject) if judgement.wants_reference else None
 
     def add_suspicion(self, subject: Subject, version: Outline) -> Subject | None:
-        """Ask whether one version has a bug. None if there is no model to ask."""
+        """Ask whether `version` has a bug, and record the log-odds of a Yes."""
         asker, known = self._asker, subject.references
         prompt = conversation_on(subject.with_code(version)).suspicion()
         reply = asker.ask(Role.GENERATOR, [prompt], lambda reply: reply)
         suspicion = {**known.suspicion, version.source: log_odds_of_yes(reply) if reply else None}
-        return (
-            replace(subject, references=replace(known, suspicion=suspicion))
-            if asker.has_model
-            else None
-        )
+        known = replace(known, suspicion=suspicion)
+        return replace(subject, references=known) if asker.has_model else None
 
     def add_reasoning(self, subject: Subject, finding: Finding) -> Subject | None:
-        """Ask for a disputed call to be worked out in words. None if there is no model to ask."""
+        """Have a disputed call worked out in words, and record whether the code agrees."""
         asker, known = self._asker, subject.references
         asker.announce(Role.GENERATOR, "working out the disputed call in words")
         prompt = conversation_on(subject).blind_reasoning(finding)
         result = asker.ask(Role.GENERATOR, [prompt], result_in) or ""
         [outcome] = self._runner.run(subject.program, [finding.call])
         upheld = {**known.upheld, subject.code.source: is_as_stated(outcome, result)}
-        told = replace(subject, references=replace(known, upheld=upheld))
-        return told if asker.has_model else None
+        known = replace(known, upheld=upheld)
+        return replace(subject, references=known) if asker.has_model else None
 
     def add_opinion(self, subject: Subject, call: str) -> Subject | None:
-        """Ask what one call should return. None if there is no model to ask."""
+        """Ask what one call should return."""
         asker, known = self._asker, subject.references
         asker.announce(Role.GENERATOR, f"asking what {call} should return")
         prompt = conversation_on(subject.with_code(subject.original)).blind_value(call)
@@ -105,40 +108,41 @@ class Generator:
         return replace(subject, references=known) if asker.has_model else None
 
     def add_reference(self, subject: Subject) -> Subject | None:
-        """Ask for one more reference. None if there is no model to ask."""
+        """Ask for one more reference implementation."""
         asker, known, original = self._asker, subject.references, subject.original
         if not asker.has_model:
             return None
         number = known.asked
         asker.announce(Role.GENERATOR, f"writing reference {number + 1} {subject.blind_source}")
         temperature = LATER_TEMPERATURE if number else FIRST_TEMPERATURE
-        talk = conversation_on(subject.with_code(original))
-        prompt = talk.blind_rewrite(temperature, asker.seed(number))
+        conversation = conversation_on(subject.with_code(original))
+        prompt = conversation.blind_rewrite(temperature, asker.seed(number))
         read = partial(self._reference_in, subject=subject)
-        if reference := ask_with_retry(asker, Role.GENERATOR, prompt, read, talk.new_start):
+        if reference := ask_with_retry(
+            asker, Role.GENERATOR, prompt, read, conversation.rewrite_opening
+        ):
             known = replace(known, written=(*known.written, reference))
         return replace(subject, references=replace(known, asked=number + 1))
 
     def _reference_in(self, reply: Reply, subject: Subject) -> Outline:
-        """A model's code gets no patience: it is often an endless loop."""
+        """Return the reply's implementation, or raise if it breaks what the user stated."""
         if not (written := graft_from(reply, subject.original)):
             raise FlawedReplyError("it is not one short, complete function with that signature")
         reference = subject.with_code(Outline(written.source, subject.original.name))
         checks = reference.stated_checks(self._corpus.scenarios)
+        # A model's code often loops forever, so a timeout is not retried with a longer limit.
         outcomes = self._runner.run(reference.program, [check.call for check in checks])
         for check, outcome in zip(checks, outcomes, strict=True):
             if not holds(check, outcome):
                 wrong = contradiction(reference, check, outcome, Grade.CONFIRMED).finding
                 raise FlawedReplyError(_in_words(wrong))
-        for breach in judge_breaches(
-            reference, self._corpus.scenarios, self._runner, Judgement()
-        ).bugs:
-            raise FlawedReplyError(_in_words(breach.finding))
+        breaches = judge_breaches(reference, self._corpus.scenarios, self._runner, Judgement()).bugs
+        if breaches:
+            raise FlawedReplyError(_in_words(breaches[0].finding))
         return reference.code
 
 
 def _in_words(finding: Finding) -> str:
-    expected, actual = (
-        shortened(text, MAX_VALUE_CHARS) for text in (finding.expected, finding.actual)
-    )
+    expected = shortened(finding.expected, MAX_VALUE_CHARS)
+    actual = shortened(finding.actual, MAX_VALUE_CHARS)
     return f"for `{finding.call}` the right outcome is {expected}, and yours is {actual}"

@@ -1,11 +1,11 @@
-"""The Judge: a model's opinion of an answer, for a goal that no program can score."""
+"""The Judge, which has a model rate an answer when no program can score the goal."""
 
 from typing import Literal
 
 from pydantic import BaseModel
 
 from adversarial_validator.agents.prompts import words
-from adversarial_validator.agents.schemas import shaped, shaped_tries
+from adversarial_validator.agents.schemas import ask_for_json
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.records import Message, Prompt, Role
 
@@ -17,7 +17,8 @@ class _Mark(BaseModel):
 
 
 def mark(asker: Asker, rubric: str, question: str, answer: str) -> int | None:
+    """Return the model's rating of the answer from 1 to 5, or None if it gave none."""
     request = words("judge", rubric=rubric, question=question, answer=answer)
     prompt = Prompt((Message("user", request),), REPLY_TOKENS, 0.0, 0)
-    given = asker.insist(Role.JUDGE, shaped_tries(prompt, _Mark), lambda r: shaped(r, _Mark))
-    return given.score if given else None
+    rating = ask_for_json(asker, Role.JUDGE, prompt, _Mark)
+    return rating.score if rating else None

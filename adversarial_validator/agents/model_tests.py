@@ -1,4 +1,4 @@
-"""Reading the pytest tests and attacks that a model writes, as calls that stand alone."""
+"""Turns the pytest tests and attacks that a model writes into self-contained calls."""
 
 import ast
 import copy
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeGuard
 
+from adversarial_validator.agents.reading import complete_lines
 from adversarial_validator.agents.retrying import FlawedReplyError
 from adversarial_validator.agents.written_files import with_files_inlined
 from adversarial_validator.engine.arguments.scenario import Scenario
@@ -28,26 +29,26 @@ _HARMLESS = {
     *("list", "max", "min", "next", "range", "round", "set", "setattr", "sorted", "str"),
     *("sum", "tuple"),
 }
-"""A call may end up in an emitted test, which runs outside the sandbox."""
+"""The built-ins that a check may use. It may be emitted as a test, and run outside the sandbox."""
 _TOO_LONG = "it is too long, and was cut off before a call was complete"
 
 
 @dataclass
-class Written:
+class ModelTests:
     scenarios: list[Scenario] = field(default_factory=list)
-    """Its calls of the function."""
+    """The calls of the function that the tests make."""
     checks: list[Check] = field(default_factory=list)
-    """What it asserts."""
+    """What the tests assert."""
 
 
-def read_tests(reply: Reply, subject: Subject) -> Written:
-    """Raises `FlawedReplyError` if the reply has no call that fits the function."""
-    # In a reply that was cut off, `== 12` may be the start of `== 123`.
-    statements = statements_in(reply.text.rpartition("\n")[0] if reply.cut_off else reply.text)
+def read_tests(reply: Reply, subject: Subject) -> ModelTests:
+    """Return the calls and assertions in a reply. Raise `FlawedReplyError` if none is usable."""
+    statements = statements_in(complete_lines(reply))
     shared = [each for each in statements if not isinstance(each, Function | ast.ClassDef)]
     set_up = [each for each in shared if isinstance(each, ast.Assign)]
-    tests = [[*set_up, *n.body] for each in statements for n in ast.walk(each) if _is_test(n)]
-    reader = _Reader(subject)
+    nodes = (node for statement in statements for node in ast.walk(statement))
+    tests = [[*set_up, *node.body] for node in nodes if _is_test(node)]
+    reader = _TestReader(subject)
     for body in (shared, *tests):
         reader.read(body)
     if not (reader.written.scenarios or reader.written.checks):
@@ -59,9 +60,11 @@ def _is_test(node: ast.AST) -> TypeGuard[Function]:
     return isinstance(node, Function) and node.name.startswith("test")
 
 
-class _Reader:
+class _TestReader:
+    """Gathers calls and assertions from test bodies, replacing variables by their values."""
+
     def __init__(self, subject: Subject) -> None:
-        self.written, self._subject = Written(), subject
+        self.written, self._subject = ModelTests(), subject
         self._name = subject.code.called.rpartition(".")[2]
         self._variables = Variables()
         self.flaw = f"it has no complete call of `{self._name}` with values written out"
@@ -108,9 +111,9 @@ class _Reader:
                     )
 
     def _add_check(self, node: ast.expr, expectation: Expectation, expected: str) -> None:
-        whole = (
-            self._variables.standalone(node) if self._variables.lead_to(node, self._name) else None
-        )
+        if not self._variables.lead_to(node, self._name):
+            return
+        whole = self._variables.standalone(node)
         if whole and self._is_harmless(whole):
             call, domain = ast.unparse(whole), self._subject.domain
             scenario = domain.signature.input_in(call)
@@ -118,19 +121,19 @@ class _Reader:
                 self.written.checks.append(Check(call, expectation, expected, Origin.MODEL_CLAIM))
 
     def _is_harmless(self, node: ast.expr) -> bool:
-        """It calls only the function, its module's classes and a few built-ins."""
+        """Return whether it uses only its own variables, the module's names and safe built-ins."""
         code, parts = self._subject.code, list(ast.walk(node))
-        own = {part.id for part in parts if isinstance(part, ast.Name) and not _is_read(part)}
+        own = {part.id for part in parts if _is_assigned(part)}
         own |= {part.target.id for part in parts if isinstance(part, ast.NamedExpr)}
         own |= {name for name, each in code.definitions.items() if not _is_import(each)}
         allowed = {*own, *_HARMLESS, *KNOWN_CONSTRUCTORS, ON_DISK}
         attributes = [part.attr for part in parts if isinstance(part, ast.Attribute)]
-        is_prying = any(name.startswith("__") and "item" not in name for name in attributes)
-        return names_used(node) <= allowed and not is_prying
+        uses_dunder = any(name.startswith("__") and "item" not in name for name in attributes)
+        return names_used(node) <= allowed and not uses_dunder
 
 
-def _is_read(name: ast.Name) -> bool:
-    return not isinstance(getattr(name, "ctx", None), ast.Store)
+def _is_assigned(node: ast.AST) -> TypeGuard[ast.Name]:
+    return isinstance(node, ast.Name) and isinstance(getattr(node, "ctx", None), ast.Store)
 
 
 def _is_import(statement: ast.stmt) -> bool:

@@ -1,4 +1,4 @@
-"""Reading a whole new body out of a reply, for the roles that write one."""
+"""Reads a whole new function body out of a reply, for the Writer and the Worker."""
 
 import ast
 import builtins
@@ -13,7 +13,7 @@ from adversarial_validator.source.graft import graft
 from adversarial_validator.source.outline import Function, Outline, local_names, names_used
 
 END_OF_CODE = ("\n```", "\nif ", "\nprint", "\nassert ", "\n# Test", "\n# Example", "\n>>>")
-"""Unlike a repair, new code may go on to define a helper."""
+"""Stop sequences that leave out `def`: unlike a repair, new code may go on to define a helper."""
 _USUAL_MODULES = (
     *("collections", "typing", "itertools", "functools", "heapq", "bisect", "math"),
     *("datetime", "decimal", "fractions"),
@@ -21,7 +21,7 @@ _USUAL_MODULES = (
 
 
 def proposal_from(reply: Reply, code: Outline) -> Outline | None:
-    """`code` with the reply's body. A function that was cut off may still parse, so is not used."""
+    """Return `code` with the reply's body. A cut-off reply is refused, even if it parses."""
     name = code.function.name
     text = None if reply.cut_off else function_in(reply.text, name)
     if text is None:
@@ -30,29 +30,29 @@ def proposal_from(reply: Reply, code: Outline) -> Outline | None:
         donor = Outline(text, name)
         functions = [node for node in donor.tree.body if isinstance(node, Function)]
         bound = set(code.definitions).union(donor.definitions, *map(local_names, functions))
-        code_of_own = [*donor.function.body, *donor.dependencies]
-        # A reply that is begun for the model leaves it no place for imports.
-        grafted = graft(code, imports_for(code_of_own, bound) + text)
+        own_code = [*donor.function.body, *donor.dependencies]
+        # The reply opens with the signature, so the model had no place to write imports.
+        grafted = graft(code, imports_for(own_code, bound) + text)
     except InputError:
         return None
     return Outline(grafted.source, code.name) if grafted else None
 
 
 def imports_for(code: Sequence[ast.AST], bound: Container[str] = ()) -> str:
-    """Import statements for the unbound names that plainly mean part of the standard library."""
+    """Return import statements for the unbound names that clearly mean the standard library."""
     nodes = [node for part in code for node in ast.walk(part)]
     dotted = {
         n.value.id for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.value, ast.Name)
     }
     lines = []
     for name in sorted(set().union(*map(names_used, code))):
-        # A lone `e` is far more often a slip than Euler's number.
+        # A lone `e` is far more often a mistake than Euler's number.
         if name in bound or hasattr(builtins, name) or len(name) == 1:
             continue
         if name in dotted and name in sys.stdlib_module_names:
             lines.append(f"import {name}\n")
-        elif home := next((m for m in _USUAL_MODULES if name in _exports(m)), None):
-            lines.append(f"from {home} import {name}\n")
+        elif module := next((m for m in _USUAL_MODULES if name in _exports(m)), None):
+            lines.append(f"from {module} import {name}\n")
     return "".join(lines)
 
 

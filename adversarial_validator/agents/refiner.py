@@ -1,4 +1,7 @@
-"""The Refiner: small edits, then a reference's lines or the model's fix, and a rewrite last."""
+"""The Refiner, which repairs a bug and tries the cheapest kind of repair first.
+
+The order is: small edits, lines borrowed from a reference, the model's fix, a whole rewrite.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -37,9 +40,10 @@ class Refiner:
         self._asker, self._generator = asker, generator
         self._keeps_tests = keeps_tests
         self.open_call: str | None = None
-        """After a repair that failed, a call whose right result could have singled one out."""
+        """After a failed repair, a call whose right result would decide between candidates."""
 
     def repair(self, subject: Subject, judgement: Judgement) -> tuple[Subject, RepairMethod] | None:
+        """Return the repaired subject and the method used, or None if no repair can be trusted."""
         self._asker.announce(Role.REFINER, "trying small edits")
         trial = Trial(subject, self._corpus.scenarios, self._runner, judgement)
         chosen = self._first_trusted(trial, self._candidates(trial, may_ask=self._asker.has_model))
@@ -51,28 +55,30 @@ class Refiner:
         return self._first_trusted(trial, self._candidates(trial, may_ask=False))
 
     def _candidates(self, trial: Trial, *, may_ask: bool) -> Iterator[list[Candidate]]:
-        """Yield all the repairs so far, each time that a costlier step has added to them."""
-        edits, fixes = small_edit_candidates(trial), list[Candidate]()
+        """Yield batches of candidate repairs. Each costlier step runs only when it is needed."""
+        edits = small_edit_candidates(trial)
         yield [each for each in edits if each.rank is Rank.COMMON] if trial.donors else edits
         while True:
             adapted = adaptations(trial)
             partial = [each for each in adapted if each.method is not RepairMethod.REWRITE]
-            # An unusual edit may match a reference only on our inputs, and its own lines always do.
+            # A reference's own lines come before unusual edits, which may match it by chance.
             yield partial
             yield edits + partial
-            if not may_ask or not (told := self._with_another_reference(trial)):
+            if not may_ask or not (extended := self._with_another_reference(trial)):
                 break
-            trial.subject = told
+            trial.subject = extended
             edits = small_edit_candidates(trial)
+        fixes: list[Candidate] = []
         for attempt in range(len(FIX_TEMPERATURES) if may_ask else 0):
             if fix := self._model_fix(trial, attempt):
                 fixes += fix
                 yield edits + partial + fixes
         yield edits + fixes + adapted
 
-    def _first_trusted(self, trial: Trial, rounds: Iterable[list[Candidate]]) -> Candidate | None:
+    def _first_trusted(self, trial: Trial, batches: Iterable[list[Candidate]]) -> Candidate | None:
+        """Return the first repair that the evidence singles out and the project's tests accept."""
         refused: set[str] = set()
-        for candidates in rounds:
+        for candidates in batches:
             while True:
                 choice = choose(trial, [c for c in candidates if c.code.source not in refused])
                 chosen, self.open_call = choice.candidate, choice.open_call
@@ -92,8 +98,8 @@ class Refiner:
         subject, asker = trial.subject, self._asker
         asker.announce(Role.REFINER, "asking for the smallest fix")
         request = words("repair", finding=trial.bugs[0].finding)
-        talk = conversation_on(subject)
-        prompt = talk.revision(request, FIX_TEMPERATURES[attempt], asker.seed(attempt))
+        conversation = conversation_on(subject)
+        prompt = conversation.revision(request, FIX_TEMPERATURES[attempt], asker.seed(attempt))
         fix = asker.ask(Role.REFINER, [prompt], lambda reply: graft_from(reply, subject.code))
         if not fix or not fix.hunks or not trial.admits(Outline(fix.source, subject.code.name)):
             return []
@@ -103,11 +109,13 @@ class Refiner:
 
 
 def rewrite_for(asker: Asker, code: Outline, finding: ReviewFinding) -> Iterator[str]:
-    """Versions of the module that may mend a fault which no call shows. None has been tried."""
-    talk = Conversation.about(code, "")
+    """Yield untested versions of the module that may fix a finding which has no failing call."""
+    conversation = Conversation.about(code, "")
     for attempt, temperature in enumerate(FIX_TEMPERATURES):
         asker.announce(Role.REFINER, f"asking for the smallest fix of {code.name}")
-        prompt = talk.revision(words("mend", finding=finding), temperature, asker.seed(attempt))
+        prompt = conversation.revision(
+            words("mend", finding=finding), temperature, asker.seed(attempt)
+        )
         fix = asker.ask(Role.REFINER, [prompt], lambda reply: graft_from(reply, code))
         if fix and fix.hunks:
             yield fix.source

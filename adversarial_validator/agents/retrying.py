@@ -1,4 +1,4 @@
-"""A reply that cannot be used gets one more try, which says why."""
+"""Gives the model a second try after an unusable reply, and tells it what was wrong."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -22,21 +22,24 @@ def ask_with_retry(
     read: Callable[[Reply], Answer],
     opening: str | None = None,
 ) -> Answer | None:
-    """`read` raises `FlawedReplyError`. `opening` starts the second reply, if not as the first."""
-    exchange: list[Message] = []
+    """Return what `read` makes of the reply, asking once more if it raises `FlawedReplyError`.
 
-    def reading(reply: Reply) -> Answer | None:
+    `opening` starts the second reply. By default it starts as the first did.
+    """
+    correction: list[Message] = []
+
+    def read_or_correct(reply: Reply) -> Answer | None:
         try:
             return read(reply)
         except FlawedReplyError as flaw:
             text = reply.text if reply.text.count("```") % 2 == 0 else f"{reply.text}\n```"
-            exchange[:] = Message("assistant", text), Message("user", words("retry", why=flaw))
+            correction[:] = Message("assistant", text), Message("user", words("retry", why=flaw))
             return None
 
     def tries() -> Iterator[Prompt]:
         yield prompt
         yield replace(
-            prompt, messages=(*prompt.messages, *exchange), opening=opening or prompt.opening
+            prompt, messages=(*prompt.messages, *correction), opening=opening or prompt.opening
         )
 
-    return asker.ask(role, tries(), reading)
+    return asker.ask(role, tries(), read_or_correct)

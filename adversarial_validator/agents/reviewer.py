@@ -1,4 +1,4 @@
-"""The Reviewer: sees the whole history of an improvement, and comments on its latest step."""
+"""The Reviewer, which sees the whole history of an improvement and comments on its latest step."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, Field
 
 from adversarial_validator.agents.prompts import words
-from adversarial_validator.agents.schemas import Sentence, shaped, shaped_tries
+from adversarial_validator.agents.schemas import Sentence, ask_for_json
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.errors import PromptTooLargeError
 from adversarial_validator.records import Message, Prompt, Role
@@ -18,11 +18,11 @@ from adversarial_validator.source.outline import Outline
 TEMPERATURE = 0.0
 REPLY_TOKENS = 250
 MAX_PROMPT_CHARS = 16_000
-"""Safely inside the context. A model that still refuses the prompt gets a shorter one."""
+"""A size well inside the context. A model that still refuses the prompt gets a shorter one."""
 
 
 def _as_share(confidence: float) -> float:
-    """A grammar cannot bound a float, and models often answer in percent."""
+    """Convert a percentage to a share. Models often give one, and a grammar cannot bound floats."""
     return confidence / 100 if confidence > 1 else confidence
 
 
@@ -37,7 +37,10 @@ class _Feedback(BaseModel):
 def review(
     asker: Asker, metric: Metric, baseline: float, before: Outline, steps: Sequence[Step]
 ) -> Feedback | None:
-    """`before` is the version that the last of the steps set out to beat."""
+    """Return feedback on the last of `steps`, which set out to beat the version `before`.
+
+    If the history is too long for the prompt, its oldest steps are condensed into a summary.
+    """
     asker.announce(Role.REVIEWER, "reviewing the step")
     *earlier, latest = steps
     old, new = excerpt_of(before), excerpt_of(Outline(latest.source, before.name))
@@ -59,13 +62,13 @@ def review(
             except PromptTooLargeError:
                 if is_shortest:
                     raise
+        # Summarise half of the steps that are still shown in full.
         condensed += (len(earlier) - condensed + 1) // 2
 
 
 def _feedback(asker: Asker, request: str, condensed: int) -> Feedback | None:
     prompt = Prompt((Message("user", request),), REPLY_TOKENS, TEMPERATURE, asker.seed(0))
-    tries = shaped_tries(prompt, _Feedback)
-    answer = asker.insist(Role.REVIEWER, tries, lambda reply: shaped(reply, _Feedback))
+    answer = ask_for_json(asker, Role.REVIEWER, prompt, _Feedback)
     if answer is None:
         return None
     pattern = (answer.pattern_detected or "").strip()

@@ -1,4 +1,4 @@
-"""Replies that must have a shape: asked for with a JSON schema, and checked on arrival."""
+"""Asks for replies in JSON, constrained by a schema and validated on arrival."""
 
 import json
 import re
@@ -7,20 +7,24 @@ from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
-from adversarial_validator.records import Prompt, Reply
+from adversarial_validator.engine.run.asking import Asker
+from adversarial_validator.records import Prompt, Reply, Role
 
-Shape = TypeVar("Shape", bound=BaseModel)
+Parsed = TypeVar("Parsed", bound=BaseModel)
 Sentence = Annotated[str, Field(json_schema_extra={"maxLength": 240})]
-"""The limit keeps a model from rambling until it is cut off. A longer text is still accepted."""
+"""Text whose limit keeps a model from rambling until it is cut off. Longer text still passes."""
 SourceText = Annotated[
     Sentence, BeforeValidator(lambda value: value if isinstance(value, str) else repr(value))
 ]
-"""Where the schema is ignored, a model may give a value as JSON and not as text."""
+"""Python source. If the server ignores the schema, a model may give a JSON value instead."""
 RETRY_TEMPERATURE = 0.5
 
 
 def shaped_tries(prompt: Prompt, shape: type[BaseModel]) -> list[Prompt]:
-    """The prompt, and a retry. The model never sees the schema, so describe it in the prompt."""
+    """Return the prompt with the schema of `shape`, and a retry.
+
+    The schema only constrains decoding. The model never sees it, so the prompt must describe it.
+    """
     # With every key required, the grammar keeps them in their declared order.
     schema = shape.model_json_schema()
     for part in (schema, *schema.get("$defs", {}).values()):
@@ -31,8 +35,8 @@ def shaped_tries(prompt: Prompt, shape: type[BaseModel]) -> list[Prompt]:
     return [first, replace(first, temperature=max(first.temperature, RETRY_TEMPERATURE))]
 
 
-def shaped(reply: Reply, shape: type[Shape]) -> Shape | None:
-    """The first object of that shape. Some servers ignore the schema, so it may be amid prose."""
+def shaped(reply: Reply, shape: type[Parsed]) -> Parsed | None:
+    """Return the first JSON object that fits `shape`. Some servers let prose surround it."""
     text = reply.text.rpartition("</think>")[2]
     decoder = json.JSONDecoder(strict=False)
     for opening in re.finditer(r"\{", text):
@@ -41,3 +45,18 @@ def shaped(reply: Reply, shape: type[Shape]) -> Shape | None:
         except (ValidationError, ValueError, RecursionError):
             continue
     return None
+
+
+def ask_for_json(
+    asker: Asker,
+    role: Role,
+    prompt: Prompt,
+    shape: type[Parsed],
+    grammar: type[BaseModel] | None = None,
+) -> Parsed | None:
+    """Return the model's reply as a `shape`, or None if no reply fits it.
+
+    A stricter `grammar` may constrain what the model writes. The reply need only fit `shape`.
+    """
+    tries = shaped_tries(prompt, grammar or shape)
+    return asker.insist(role, tries, lambda reply: shaped(reply, shape))

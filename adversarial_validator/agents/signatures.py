@@ -1,4 +1,4 @@
-"""Finding a function's signature, or at least its name, in prose or in a reply."""
+"""Finds a function's signature, or at least its name, in prose or in a reply."""
 
 import ast
 import builtins
@@ -17,13 +17,15 @@ _NAMED = re.compile(r"\bfunction (?:(?:called|named) `?|`)([^\W\d]\w*)", re.I)
 
 
 def signature_in(text: str, name: str | None = None) -> str | None:
-    """A `def` line, with its colon. Prose such as "O(n)" or "word(s)" is not taken for one."""
+    """Return the first signature as a `def` line. Prose such as "O(n)" or "word(s)" is skipped."""
     for start, end, called in _calls(text):
         returns = _RETURNS.match(text, end)
-        is_async = text[:start].endswith("async def ")
-        line = f"{'async ' * is_async}def {text[start:end]}"
+        line = "async def " if text[:start].endswith("async def ") else "def "
+        line += text[start:end]
         line += f" -> {returns[1]}:" if returns else ":"
-        match fragments.parse(f"{line} ...") if fragments.compiles(f"{line} ...") else None:
+        if not fragments.compiles(f"{line} ..."):
+            continue
+        match fragments.parse(f"{line} ..."):
             case [ast.FunctionDef() | ast.AsyncFunctionDef() as function] if name in (None, called):
                 is_typed = any(isinstance(n, ast.arg) and n.annotation for n in ast.walk(function))
                 is_defined = text[:start].endswith("def ")
@@ -34,7 +36,7 @@ def signature_in(text: str, name: str | None = None) -> str | None:
 
 
 def name_in(text: str) -> str | None:
-    """The name that the text gives the function, or calls it by in an example."""
+    """Return the name that the text gives the function, or calls it by in an example."""
     if (named := _NAMED.search(text)) and not keyword.iskeyword(named[1]):
         return named[1]
     for start, end, called in _calls(text):
@@ -48,6 +50,7 @@ def name_in(text: str) -> str | None:
 
 
 def _calls(text: str) -> Iterator[tuple[int, int, str]]:
+    """Yield the start, the end and the name of each `name(...)` in the text."""
     for match in _CALL.finditer(text):
         if end := fragments.end_of_brackets(text, match.end() - 1):
             yield match.start(), end, match[1]

@@ -1,4 +1,4 @@
-"""The reviewers of a change. Each starts afresh, with the same reading and its own checklist."""
+"""The specialists who review a change. All see the same material, each with its own checklist."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, create_model
 
 from adversarial_validator.agents.prompts import words
-from adversarial_validator.agents.schemas import SourceText, shaped, shaped_tries
+from adversarial_validator.agents.schemas import SourceText, ask_for_json
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.project.git.diff_view import Part
 from adversarial_validator.records import Message, Prompt, Role
@@ -72,54 +72,62 @@ class _Report(BaseModel):
 
 @dataclass(frozen=True)
 class Reading:
-    """All that a reviewer is shown."""
+    """Everything that a specialist is shown."""
 
     part: Part
     requirement: str = ""
     traps: str = ""
     observed: tuple[ReviewFinding, ...] = ()
-    """What running both versions showed."""
+    """The differences that running both versions showed."""
 
 
 def read_change(
-    asker: Asker, seat: Specialty, reading: Reading, known: Sequence[ReviewFinding] = ()
+    asker: Asker, specialty: Specialty, reading: Reading, known: Sequence[ReviewFinding] = ()
 ) -> list[ReviewFinding] | None:
-    """None if no reply was usable. Only the Red Team is told what is `known`."""
-    specialty, checklist = seat.replace("_", " "), CHECKLISTS[seat]
+    """Return one specialist's findings, or None if no reply was usable.
+
+    `known` holds the other specialists' findings, which only the Red Team is given.
+    """
+    title, checklist = specialty.replace("_", " "), CHECKLISTS[specialty]
     request = words(
-        "review_change", reading=reading, specialty=specialty, checklist=checklist, known=known
+        "review_change", reading=reading, specialty=title, checklist=checklist, known=known
     )
-    return ask_for_findings(asker, seat, request, reading.part.files)
+    return ask_for_findings(asker, specialty, request, reading.part.files)
 
 
 def ask_for_findings(
-    asker: Asker, seat: Specialty, request: str, files: Sequence[str]
+    asker: Asker, specialty: Specialty, request: str, files: Sequence[str]
 ) -> list[ReviewFinding] | None:
-    """`request` ends in a question of yes or no. Return None if no report was usable."""
-    # Asked for a report at once, a model describes harmless changes for minutes.
+    """Ask the Yes/No question in `request`, then ask for a report unless the answer is No.
+
+    Return None if no report was usable.
+    """
+    # A model that is asked for a report straight away describes harmless changes for minutes.
     question = Message("user", request)
     answer = asker.insist(Role.REVIEWER, [Prompt((question,), 1, 0.0, 0)], lambda reply: reply)
     if answer and answer.text.strip().lower() == "no":
         return []
     messages = question, Message("assistant", "Yes."), Message("user", words("review_report"))
     prompt = Prompt(messages, REPLY_TOKENS, 0.0, asker.seed(0))
-    tries = shaped_tries(prompt, _report_on(files))
-    report = asker.insist(Role.REVIEWER, tries, lambda reply: shaped(reply, _Report))
+    report = ask_for_json(asker, Role.REVIEWER, prompt, _Report, _report_grammar(files))
     if report is None:
         return None
-    # The test stands in for the call until it has been run.
+    # `call` holds the model's test until that has been run.
     return [
         ReviewFinding(
-            **each.model_dump(exclude={"test"}), call=each.test, topic=seat, raised_by=(seat,)
+            **each.model_dump(exclude={"test"}),
+            call=each.test,
+            topic=specialty,
+            raised_by=(specialty,),
         )
         for each in report.findings
     ]
 
 
-def _report_on(files: Sequence[str]) -> type[BaseModel]:
-    """A small model spells a path wrongly unless the grammar spells it."""
-    is_plain = all(name.isascii() and name.isprintable() for name in files)
-    file = Field(json_schema_extra={"enum": [*files]} if is_plain else None)
+def _report_grammar(files: Sequence[str]) -> type[BaseModel]:
+    """Return a schema that allows only these files, since a small model misspells paths."""
+    is_ascii = all(name.isascii() and name.isprintable() for name in files)
+    file = Field(json_schema_extra={"enum": [*files]} if is_ascii else None)
     finding = create_model("Finding", __base__=_Finding, file=(str, file))
     findings = Field(json_schema_extra={"maxItems": MAX_FINDINGS})
     return create_model("Report", findings=(list[finding], findings))  # type: ignore[valid-type]

@@ -1,4 +1,4 @@
-"""The Worker: proposes a change, seeing only the current code and its metric."""
+"""The Worker, which proposes an improvement, seeing only the current code and its metric."""
 
 from adversarial_validator.agents.conversation import FENCE
 from adversarial_validator.agents.prompts import words
@@ -10,7 +10,7 @@ from adversarial_validator.source.excerpt import excerpt_of
 from adversarial_validator.source.outline import Outline
 
 TEMPERATURE = 0.8
-"""With no history, only sampling keeps it from making the same proposal at every step."""
+"""The Worker sees no history, so only sampling keeps it from repeating one proposal."""
 MIN_BODY_TOKENS = 600
 TRIES = 2
 
@@ -24,7 +24,7 @@ def propose(
     advice: str | None,
     rejected: Step | None = None,
 ) -> Outline | None:
-    """With `rejected`, the Worker is shown that proposal and why it failed, and tries again."""
+    """Return a new version of `code`. A `rejected` step is shown to the model, with the reason."""
     activity = f"trying again. {rejected.reason}" if rejected else "proposing a change"
     asker.announce(Role.WORKER, activity)
     excerpt = excerpt_of(code)
@@ -37,19 +37,12 @@ def propose(
         why = f"it differs from the original. {rejected.reason.removesuffix('.')}"
         messages.append(Message("assistant", f"{FENCE}{wrong.head}{wrong.body}\n```"))
         messages.append(Message("user", words("retry", why=why)))
-    aim = (
-        "Same results, with a faster algorithm." if metric.kind is MetricKind.SPEED else "Improved."
-    )
-    signature = excerpt.restart.rpartition('"""')[0].rpartition('"""')[0]
-    tries = [
-        Prompt(
-            tuple(messages),
-            max(MIN_BODY_TOKENS, len(excerpt.body) // 2),
-            TEMPERATURE,
-            asker.seed(TRIES * step + attempt),
-            f'{FENCE}{signature}"""{aim}"""',
-            END_OF_CODE,
-        )
-        for attempt in range(TRIES)
-    ]
+    is_timed = metric.kind is MetricKind.SPEED
+    aim = "Same results, with a faster algorithm." if is_timed else "Improved."
+    # The reply opens with the signature, and the aim in place of the docstring.
+    signature = excerpt.restart.rsplit('"""', 2)[0]
+    opening = f'{FENCE}{signature}"""{aim}"""'
+    max_tokens = max(MIN_BODY_TOKENS, len(excerpt.body) // 2)
+    seeds = [asker.seed(TRIES * step + attempt) for attempt in range(TRIES)]
+    tries = [Prompt((*messages,), max_tokens, TEMPERATURE, s, opening, END_OF_CODE) for s in seeds]
     return asker.insist(Role.WORKER, tries, lambda reply: proposal_from(reply, code))

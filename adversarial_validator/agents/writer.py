@@ -1,4 +1,4 @@
-"""The Writer: drafts a function from its description, and revises it against objections."""
+"""The Writer, which drafts a function from its description and revises it after objections."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,10 +14,11 @@ from adversarial_validator.source.outline import Outline
 
 TEMPERATURE = 0.3
 RETRY_TEMPERATURE = 0.8
+TEMPERATURES = (TEMPERATURE, RETRY_TEMPERATURE)
 BODY_TOKENS = 600
 SIGNATURE_TOKENS = 80
 FIRST_SEED = 500
-"""Far from the Generator's, so that no draft is checked against a copy of itself."""
+"""Far from the Generator's seeds, so that no draft is checked against a copy of itself."""
 
 
 class Writer:
@@ -29,38 +30,36 @@ class Writer:
         self._asker.announce(Role.WRITER, "choosing a signature")
         request = (Message("user", words("signature", description=description)),)
         opening = f"{FENCE}def {name}(" if name else f"{FENCE}def"
-        tries = [
-            self._varied(Prompt(request, SIGNATURE_TOKENS, 0, 0, opening, ("\n ", "\n\n")), heat)
-            for heat in (TEMPERATURE, RETRY_TEMPERATURE)
-        ]
-        return self._asker.insist(Role.WRITER, tries, lambda r: signature_in(r.text, name))
+        prompt = Prompt(request, SIGNATURE_TOKENS, 0, 0, opening, ("\n ", "\n\n"))
+        tries = [self._with_new_seed(prompt, temperature) for temperature in TEMPERATURES]
+        return self._asker.insist(Role.WRITER, tries, lambda reply: signature_in(reply.text, name))
 
     def draft(self, stub: Outline) -> Outline | None:
         self._asker.announce(Role.WRITER, "drafting the function")
-        prompt = Conversation.about(stub, "").blind_rewrite(0, 0)
-        tries = [self._code(prompt, heat) for heat in (TEMPERATURE, RETRY_TEMPERATURE)]
-        return self._asker.insist(Role.WRITER, tries, lambda r: proposal_from(r, stub))
+        return self._ask_for_body(Conversation.about(stub, "").blind_rewrite(0, 0), stub)
 
     def revise(
         self, stub: Outline, code: Outline, findings: Sequence[Finding], issues: Sequence[Issue]
     ) -> Outline | None:
         self._asker.announce(Role.WRITER, "revising against the objections")
         request = words("revise", findings=findings, issues=issues)
-        prompt = Conversation.about(code, "").revision(request, 0, 0)
-        tries = [self._code(prompt, heat) for heat in (TEMPERATURE, RETRY_TEMPERATURE)]
-        return self._asker.insist(Role.WRITER, tries, lambda r: proposal_from(r, stub))
+        return self._ask_for_body(Conversation.about(code, "").revision(request, 0, 0), stub)
 
     def start_afresh(self, stub: Outline) -> Outline | None:
-        """With its draft in view, a small model tends to copy it."""
+        """Write a new draft without showing the old one, which a small model tends to copy."""
         self._asker.announce(Role.WRITER, "starting afresh")
-        prompt = self._code(Conversation.about(stub, "").blind_rewrite(0, 0), RETRY_TEMPERATURE)
-        return self._asker.ask(Role.WRITER, [prompt], lambda r: proposal_from(r, stub))
+        prompt = self._for_body(Conversation.about(stub, "").blind_rewrite(0, 0), RETRY_TEMPERATURE)
+        return self._asker.ask(Role.WRITER, [prompt], lambda reply: proposal_from(reply, stub))
 
-    def _code(self, prompt: Prompt, temperature: float) -> Prompt:
-        roomy = replace(prompt, max_tokens=max(prompt.max_tokens, BODY_TOKENS), stop=END_OF_CODE)
-        return self._varied(roomy, temperature)
+    def _ask_for_body(self, prompt: Prompt, stub: Outline) -> Outline | None:
+        tries = [self._for_body(prompt, temperature) for temperature in TEMPERATURES]
+        return self._asker.insist(Role.WRITER, tries, lambda reply: proposal_from(reply, stub))
 
-    def _varied(self, prompt: Prompt, temperature: float) -> Prompt:
+    def _for_body(self, prompt: Prompt, temperature: float) -> Prompt:
+        longer = replace(prompt, max_tokens=max(prompt.max_tokens, BODY_TOKENS), stop=END_OF_CODE)
+        return self._with_new_seed(longer, temperature)
+
+    def _with_new_seed(self, prompt: Prompt, temperature: float) -> Prompt:
         seed = self._asker.seed(FIRST_SEED + self._prompts_made)
         self._prompts_made += 1
         return replace(prompt, temperature=temperature, seed=seed)

@@ -1,4 +1,4 @@
-"""Reading the files that a model's test writes, as arguments that make themselves."""
+"""Replaces the files that a model's test writes by `on_disk(...)` arguments."""
 
 import ast
 from collections.abc import Sequence
@@ -10,21 +10,21 @@ from adversarial_validator.source.outline import last_name, strings_in
 
 def with_files_inlined(body: Sequence[ast.stmt]) -> list[ast.stmt]:
     """Turn `p = tmp_path / "a.csv"; p.write_text("1"); f(p)` into `f(on_disk("a.csv", "1"))`."""
-    files, kept = _Files(), []
+    files, kept = _FileInliner(), []
     for statement in body:
         if not files.read(statement):
             kept.append(cast(ast.stmt, files.visit(statement)))
     return kept
 
 
-class _Files(ast.NodeTransformer):
+class _FileInliner(ast.NodeTransformer):
     def __init__(self) -> None:
         self._values: dict[str, ast.expr] = {}
         self._contents: dict[str, str] = {}
-        """By the name of the file."""
+        """The text written to each file, by file name."""
 
     def read(self, statement: ast.stmt) -> bool:
-        """Return whether the statement only serves to make a file, or to remove it."""
+        """Note what the statement does, and return whether it only makes or removes a file."""
         match statement:
             case ast.Assign([ast.Name(variable)], value):
                 self._values[variable] = value
@@ -63,11 +63,10 @@ class _Files(ast.NodeTransformer):
         return self._values.get(last_name(node), node) if is_read else node
 
     def _text_in(self, node: ast.expr) -> str:
-        value = self._value(node)
-        return "".join(strings_in([value]))
+        return "".join(strings_in([self._value(node)]))
 
     def _name_in(self, node: ast.expr) -> str:
-        """Return the last part of a path that is written out, or else nothing."""
+        """Return the file name in a literal path such as `tmp_path / "a.csv"`, or else ""."""
         match self._value(node):
             case ast.Constant(str(text)):
                 return text if text.replace(".", "_").replace("-", "_").isidentifier() else ""
@@ -75,8 +74,6 @@ class _Files(ast.NodeTransformer):
                 return self._name_in(last)
             case ast.Call(ast.Attribute(ast.Name("tmp_path" | "tmpdir")), [last]):
                 return self._name_in(last)
-            case ast.Call(ast.Name("str"), [path]) if not isinstance(
-                self._value(path), ast.Constant
-            ):
-                return self._name_in(path)
+            case ast.Call(ast.Name("str"), [path]):
+                return "" if isinstance(self._value(path), ast.Constant) else self._name_in(path)
         return ""

@@ -1,7 +1,7 @@
-"""The words sent to the model, kept in the template files beside this one.
+"""The text that is sent to the model, kept in the Jinja templates beside this file.
 
-Every prompt about a function starts with the same task and the same head of the function, so
-Ollama reads that part once.
+Every prompt about a function starts with the same task and the same head of the function, so Ollama
+reads that part once.
 """
 
 from functools import cache
@@ -25,4 +25,5 @@ def _environment() -> "Environment":
 
 
 def words(template: str, **values: object) -> str:
+    """Render `<template>.j2` with these values. A missing value raises."""
     return _environment().get_template(f"{template}.j2").render(values).strip()
