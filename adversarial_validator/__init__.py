@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        # Late, so that `advval --help` does not wait for the whole loop to import.
+        # Imported late, so that `advval --help` does not wait for the whole loop.
         if name == "validate":
             from adversarial_validator.api import validate
 

@@ -1,4 +1,4 @@
-"""The way in for other programs."""
+"""The Python API: `validate()`."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -21,7 +21,7 @@ class ModelError(AdvvalError):
 
 
 class PromptTooLargeError(ModelError):
-    """A prompt does not fit the model's context. It is refused, never cut."""
+    """A prompt does not fit the model's context. It is refused, never truncated."""
 
 
 class UnusableReplyError(ModelError):

@@ -13,7 +13,7 @@ from adversarial_validator.records.writing import Critique, Draft
 
 @dataclass(frozen=True)
 class RunStarted:
-    """What the user said beyond the source. With it, a run can be repeated from its log."""
+    """Records what the user stated beyond the source, so that the log can repeat the run."""
 
     spec: str
     examples: tuple[str, ...]
@@ -22,7 +22,7 @@ class RunStarted:
     event: Literal["run_started"] = "run_started"
     properties: tuple[str, ...] = ()
     against: str = ""
-    """The git revision that it was compared with. Such a run needs its repository."""
+    """The git revision given to `--against`. Repeating such a run needs its repository."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class DraftWritten:
 
 @dataclass(frozen=True)
 class CritiqueMade:
-    """Its claims have been run by now."""
+    """The Critic has answered, and its claims have been run."""
 
     critique: Critique
     event: Literal["critique_made"] = "critique_made"
@@ -145,7 +145,7 @@ class BaselineMeasured:
 
 @dataclass(frozen=True)
 class StepJudged:
-    """Comes before the Reviewer is asked, so the step has no feedback yet."""
+    """A step was accepted or rejected. The Reviewer is asked later, so it has no feedback yet."""
 
     step: Step
     event: Literal["step_judged"] = "step_judged"
@@ -166,8 +166,10 @@ class ReviewerAnswered:
 
 @dataclass(frozen=True)
 class WorkflowFinished:
-    """What `RunFinished` is to a validation. The validations within a workflow add neither their
-    rounds nor their ends to its stream."""
+    """The last event of `write`, `improve` or `review`.
+
+    The validations inside a workflow do not add their own starts, rounds or ends to its stream.
+    """
 
     result: WorkflowResult
     event: Literal["workflow_finished"] = "workflow_finished"

@@ -1,4 +1,4 @@
-"""Libraries that only sweeps, clusters and the studio need."""
+"""Imports the optional libraries that only sweeps, clusters and the studio need."""
 
 from importlib import import_module
 from typing import Any
@@ -11,6 +11,7 @@ class MissingExtraError(AdvvalError):
 
 
 def require(module: str, extra: str = "bench") -> Any:
+    """Import `module`, or raise an error that says which extra to install."""
     try:
         return import_module(module)
     except ImportError as error:

@@ -51,9 +51,9 @@ class Settings:
     python: str | None = None
     """The interpreter that runs the code. None means the project's own, or else ours."""
     threads: int | None = None
-    """How many the model computes with. None leaves it to Ollama, within our share of cores."""
+    """The CPU threads for the model. None leaves it to Ollama, within the cores that we may use."""
     env: dict[str, str] = field(default_factory=dict, hash=False, repr=False)
-    """Variables that the code finds set. It sees none of the user's own."""
+    """The environment variables that the code under test sees. It inherits none of the user's."""
 
     def __post_init__(self) -> None:
         if self.preset not in list(Preset):
@@ -74,13 +74,13 @@ class Settings:
             raise InputError("The classic preset needs a model. Drop --no-model or --preset.")
 
     def named_model(self, role: Role) -> str | None:
-        """The model that the user chose for a role, if they chose one."""
+        """Return the model that the user chose for a role, if they chose one."""
         own: str | None = getattr(self, f"{role}_model")
         return own or self.model or None
 
     @property
     def requires_model(self) -> bool:
-        """The user asked for a model, so going on without one would mislead."""
+        """Whether the user asked for a model, so that going on without one would mislead."""
         named = map(self.named_model, VALIDATOR_ROLES)
         return self.use_model and bool(any(named) or self.host or self.preset == Preset.CLASSIC)
 
@@ -89,7 +89,7 @@ class Settings:
 
 
 def _require_usable(name: object, value: object) -> None:
-    """No message shows a value, nor a malformed name, which may be a value in the wrong place."""
+    """Check one entry of `env`. No message shows a value or a bad name: it may be a secret."""
     if not isinstance(name, str) or not _VARIABLE.fullmatch(name):
         raise InputError("A name in env is not a variable's. Use letters, digits and underscores.")
     if _RESERVED_VARIABLE.fullmatch(name):

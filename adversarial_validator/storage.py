@@ -1,4 +1,4 @@
-"""Writing files so that a crash never leaves half of one."""
+"""Writes files so that a crash never leaves half of one."""
 
 import os
 import secrets
@@ -9,9 +9,9 @@ from pathlib import Path
 
 def write_atomically(path: Path, content: bytes, *, like: os.stat_result | None = None) -> None:
     """Replace `path` with `content`, or leave it as it was. `like` gives the mode and owner."""
-    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    temporary = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
-        with draft.open("xb") as file:
+        with temporary.open("xb") as file:
             if like:
                 with suppress(PermissionError):  # Only root may give a file away.
                     os.fchown(file.fileno(), -1, like.st_gid)
@@ -20,13 +20,13 @@ def write_atomically(path: Path, content: bytes, *, like: os.stat_result | None 
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def make_ignored_folder(folder: Path) -> None:
-    """Create `folder` so that git ignores it. One that exists is the user's, and is left alone."""
+    """Create `folder` so that git ignores it. An existing folder is the user's, so leave it be."""
     if not folder.is_dir():
         folder.mkdir(parents=True, exist_ok=True)
         (folder / ".gitignore").write_text("*\n", encoding="utf-8")

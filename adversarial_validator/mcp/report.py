@@ -1,4 +1,4 @@
-"""A result as an agent reads it: only what it can act on, since it pays for every token."""
+"""A result as a coding agent reads it: only what it can act on, since it pays for every token."""
 
 import re
 from typing import Self
@@ -21,7 +21,7 @@ _ARGUMENTS = {
 
 
 def in_tool_terms(message: str) -> str:
-    """An agent cannot pass a flag, so a remedy names the tool's argument."""
+    """Replace the flags in a message by the tool's arguments, since an agent cannot pass a flag."""
     return printable(re.sub(r"--[a-z-]+", lambda flag: _ARGUMENTS.get(flag[0], flag[0]), message))
 
 

@@ -21,11 +21,11 @@ from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.events import AgentStarted, Event, TokensWritten
 from adversarial_validator.mcp.report import Report, in_tool_terms
 from adversarial_validator.mcp.targets import (
-    compared,
-    in_its_project,
     python_file_below,
-    subject,
-    trusted_twin,
+    reference_function,
+    target_function,
+    with_earlier_version,
+    with_project_evidence,
 )
 from adversarial_validator.project.testing.given import read_tests
 from adversarial_validator.records import Role
@@ -47,9 +47,9 @@ inconclusive (not a pass: `reason` says what is missing); skipped (the code did 
 A finding graded `question` is not a bug: decide the right result and add it to `examples`."""
 
 
-class _Server(MCPServer[Any]):
+class _StrictServer(MCPServer[Any]):
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        """The SDK would drop an unknown argument, and with it what the agent meant to state."""
+        """Refuse an unknown argument. The SDK would drop it, and what the agent meant by it."""
         [tool] = await self.list_tools()
         known = tool.input_schema["properties"]
         if name == tool.name and (unknown := [each for each in arguments if each not in known]):
@@ -59,7 +59,7 @@ class _Server(MCPServer[Any]):
 
 
 def serve(settings: Settings, root: Path) -> None:
-    server = _Server(
+    server = _StrictServer(
         "advval", version=installed_versions()["adversarial_validator"], log_level="WARNING"
     )
     validator = _Validator(settings, root)
@@ -84,7 +84,7 @@ class _Validator:
         self._closing = threading.Event()
 
     def close(self) -> None:
-        """End any run, with its sandbox, and then any Ollama that we started."""
+        """End any run and its sandbox, and then any Ollama server that we started."""
         self._closing.set()
         with self._running:
             self._checker.close()
@@ -126,8 +126,8 @@ class _Validator:
         ] = 0,
     ) -> Annotated[CallToolResult, Report]:
         def work() -> Report:
-            target = subject(self._root, path, code, name, self._settings.python)
-            twin = trusted_twin(self._root, reference, target.name) if reference else None
+            target = target_function(self._root, path, code, name, self._settings.python)
+            trusted = reference_function(self._root, reference, target.name) if reference else None
             if against and properties:
                 raise InputError("`against` only compares two versions. Drop it, or `properties`.")
             tests_file = python_file_below(self._root, tests_path) if tests_path else None
@@ -136,10 +136,12 @@ class _Validator:
             [job] = plan_jobs([target], spec, examples, None, properties, own_tests)
             seconds = time_budget or self._settings.time_budget
             settings = replace(self._settings, time_budget=seconds)
-            job = replace(job, reference=twin, wants_tests=bool(tests_file))
-            job = in_its_project(self._root, job, settings)
-            with self._running, compared(self._root, job, against, settings) as job:
-                result = self._checker.check(job, settings, [_Relay(context, self._closing)])
+            job = replace(job, reference=trusted, wants_tests=bool(tests_file))
+            job = with_project_evidence(self._root, job, settings)
+            with self._running, with_earlier_version(self._root, job, against, settings) as job:
+                result = self._checker.check(
+                    job, settings, [_ProgressSender(context, self._closing)]
+                )
             wants_tests = tests_file is not None and has_tests(result)
             return Report.of(result, render_tests(result, tests_file) if wants_tests else "")
 
@@ -154,8 +156,8 @@ class _Validator:
         )
 
 
-class _Relay:
-    """In the run's thread: passes progress to the client, and ends a run that it has cancelled."""
+class _ProgressSender:
+    """Sends a run's progress to the client, and ends a cancelled run. Runs in the run's thread."""
 
     def __init__(self, context: Context[Any, Any], closing: threading.Event) -> None:
         self._context, self._closing = context, closing
@@ -169,7 +171,8 @@ class _Relay:
         if step := self._step(event):
             self._steps += 1
             self._last_sent = time.monotonic()
-            message = printable(f"{step[0].title()}: {step[1]}")
+            role, activity = step
+            message = printable(f"{role.title()}: {activity}")
             from_thread.run(self._context.report_progress, self._steps, None, message)
 
     def _step(self, event: Event) -> tuple[Role, str] | None:

@@ -1,4 +1,4 @@
-"""From a tool's arguments to a function, never leaving the server's folder."""
+"""Turns the tool's arguments into a job, without ever leaving the server's folder."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,9 @@ from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target, find_targets, pasted_targets
 
 
-def subject(root: Path, path: str, code: str, name: str, python: str | None = None) -> Target:
+def target_function(
+    root: Path, path: str, code: str, name: str, python: str | None = None
+) -> Target:
     if bool(path) == bool(code):
         raise InputError("Give either `path`, such as 'file.py::name', or `code`, but not both.")
     prepare_to_parse(path and python_file_below(root, path.partition("::")[0]), python)
@@ -28,8 +30,8 @@ def subject(root: Path, path: str, code: str, name: str, python: str | None = No
     return only_function(targets, "Set `name` to one of")
 
 
-def trusted_twin(root: Path, reference: str, name: str) -> Target:
-    """`reference` is a path or source text. Among several functions, the one called `name`."""
+def reference_function(root: Path, reference: str, name: str) -> Target:
+    """Return the reference from a path or source text. Of several functions, prefer `name`."""
     try:
         targets = _in_file(root, reference, "") if is_path(reference) else pasted_targets(reference)
         return only_function(targets, "Give only one, or 'file.py::name' with one of", name)
@@ -37,8 +39,8 @@ def trusted_twin(root: Path, reference: str, name: str) -> Target:
         raise InputError(f"`reference`: {error}") from None
 
 
-def in_its_project(root: Path, job: Job, settings: Settings) -> Job:
-    """With the examples of its tests and saved answers, unless the project reaches above `root`."""
+def with_project_evidence(root: Path, job: Job, settings: Settings) -> Job:
+    """Add the project's test examples and saved answers, unless it reaches above `root`."""
     target, project, answers = job.target, Project(settings.python), Answers()
     if not target.path or not project_root(target.path.parent).is_relative_to(root):
         return with_project_tests([job], project, replace(settings, project_tests=False))[0]
@@ -48,8 +50,8 @@ def in_its_project(root: Path, job: Job, settings: Settings) -> Job:
 
 
 @contextmanager
-def compared(root: Path, job: Job, ref: str, settings: Settings) -> Iterator[Job]:
-    """With its version at `ref`, if one is named."""
+def with_earlier_version(root: Path, job: Job, ref: str, settings: Settings) -> Iterator[Job]:
+    """Yield the job with the function's version at the git revision `ref`, if one is named."""
     if not ref:
         yield job
         return
@@ -65,7 +67,7 @@ def compared(root: Path, job: Job, ref: str, settings: Settings) -> Iterator[Job
 
 
 def python_file_below(root: Path, path: str) -> Path:
-    """Links are followed first, so that none leads out."""
+    """Resolve `path`, and refuse it unless it is a .py file below `root`, even through symlinks."""
     try:
         file = (root / path).resolve()
     except (OSError, RuntimeError, ValueError):

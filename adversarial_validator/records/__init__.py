@@ -1,6 +1,6 @@
 """What a validation finds, as plain data.
 
-Calls and values are held as Python source text, which survives JSON whole.
+Calls and values are held as Python source text, which JSON stores without loss.
 """
 
 from dataclasses import dataclass, field
@@ -71,7 +71,7 @@ class Finding:
     """Why we believe `expected`, as a sentence."""
     line: int | None = None
     suspicion: int = field(default=0, compare=False)
-    """Of two questions, the one with more is likelier to be a bug."""
+    """Ranks questions: the one with the higher value is likelier to be a bug."""
     patch: str | None = field(default=None, compare=False)
     """For a question, the repair that would follow if `expected` is right."""
 
@@ -101,7 +101,7 @@ class Coverage:
 class RepairMethod(StrEnum):
     SMALL_EDIT = "small_edit"
     ADAPTED = "adapted"
-    """The lines of a reference that make the difference."""
+    """Only the lines of a reference that fix the bug were borrowed."""
     MODEL = "model"
     REWRITE = "rewrite"
 
@@ -111,7 +111,7 @@ class Repair:
     method: RepairMethod
     description: str
     rests_on_one_sentence: bool = False
-    """The only evidence of the bug is one example in prose, which may itself be the mistake."""
+    """Whether the only evidence of the bug is one example in prose, which may itself be wrong."""
 
 
 class Origin(StrEnum):
@@ -131,9 +131,9 @@ class Expectation(StrEnum):
     EQUALS = "equals"
     """A value; floats compare approximately at any depth, and NaN equals NaN."""
     YIELDS = "yields"
-    """A list of an iterator's first items. If fewer than the sandbox draws, it ends there."""
+    """A list of an iterator's first items. A list shorter than the sandbox draws is all of them."""
     PRINTS = "prints"
-    """A string literal: standard output, less surrounding white space."""
+    """A string literal: standard output, without surrounding white space."""
     RAISES = "raises"
     """The name of an exception class."""
     COMPLETES = "completes"
@@ -148,7 +148,7 @@ class Expectation(StrEnum):
 
 @dataclass(frozen=True)
 class Check:
-    """What one call must do. Those of a `Suite` are its tests."""
+    """What one call must do. Each check in a `Suite` becomes a test."""
 
     call: str
     expectation: Expectation
@@ -157,17 +157,17 @@ class Check:
     reason: str = ""
     """Why the test is kept, in a few words, such as "exposes the bug"."""
     guarded: bool = False
-    """The call ran without end on some version of the code, so it needs a limit."""
+    """Whether the call hung on some version of the code, so that its test needs a limit."""
     basis: str = ""
     """Why we believe `expected`, as a sentence."""
     doctest: str = ""
-    """The `>>>` line that states it, if one does."""
+    """The `>>>` line that states this check, if there is one."""
     doctest_output: str = ""
-    """What that line should show, if `call` runs it and so gives True or else what it printed."""
+    """The doctest's expected output, if `call` runs the doctest and returns True or its output."""
     behaviour: str = ""
-    """For the test's name, such as "when amount is 0"."""
+    """Words for the test's name, such as "when amount is 0"."""
     is_loose: bool = False
-    """The code's value only counts as `expected`, as 1 does for True or 4.000000000000001 for 4."""
+    """Whether the value matches `expected` only loosely, like 1 and True, or 4.0000000001 and 4."""
 
 
 @dataclass(frozen=True)
@@ -182,7 +182,7 @@ class Property:
     expectation: Expectation
     expected: str
     behaviour: str = ""
-    """For the test's name."""
+    """Words for the test's name."""
 
 
 @dataclass(frozen=True)
@@ -192,7 +192,7 @@ class Suite:
     module: str = ""
     """The dotted name under which the target's file is imported."""
     import_root: str | None = None
-    """The folder to put on `sys.path`. None for a paste."""
+    """The folder to put on `sys.path`. None for pasted code."""
     imports: tuple[str, ...] = ()
     """Import statements for every name that the tests use, the target's included."""
     is_async: bool = False
@@ -203,33 +203,33 @@ class Suite:
     project_names: tuple[str, ...] = ()
     """The top-level names of the project's modules that the tests may load."""
     is_pure: bool = False
-    """None of that code has a means of acting outside its process."""
+    """Whether none of the code that the tests load can act outside its process."""
     import_has_effects: bool = False
-    """On import, it used or looked for files, or left work for the exit."""
+    """Whether importing the code used or looked for files, or registered exit handlers."""
     variables: tuple[str, ...] = ()
-    """The names of the given variables that the code read. Their values are never stored."""
+    """The `--env` variables that the code read, by name. Their values are never stored."""
     is_context_manager: bool = False
-    """The tests enter and leave what the function returns, and its value is what it yields."""
+    """Whether the tests must enter what the function returns, and check the value it yields."""
     search_path: tuple[str, ...] = ()
     """More folders for `sys.path`, from pytest's `pythonpath`."""
     omitted: tuple[str, ...] = ()
     """The first lines of the top-level statements that the tests must not run."""
     is_import_plain: bool = False
-    """Importing it takes the same course on any machine."""
+    """Whether importing the code does the same on any machine."""
     parameters: tuple[str, ...] = ()
     """The names of the arguments that can be given by position."""
     gives_iterator: bool = False
-    """So a call does its work, or fails, only as its items are drawn."""
+    """Whether a call does its work, or fails, only as its items are drawn."""
     unset: tuple[str, ...] = ()
-    """Variables whose defaults the tests rest on. They are skipped where one is set."""
+    """Environment variables whose defaults the tests assume. Tests are skipped if one is set."""
     warns: bool = False
-    """Some call gives a warning, which the project's settings may turn into an error."""
+    """Whether some call gives a warning, which the project's settings may turn into an error."""
     time_zone: str = ""
-    """The one in which the values were seen, if some depend on it."""
+    """The time zone in which the expected values were seen, if some depend on it."""
     state: tuple[str, ...] = ()
     """The module's variables that each test must find as the import left them."""
     is_set_up: bool = False
-    """The code ran with the project's plugins, `conftest.py` or other set-up."""
+    """Whether the code ran with the project's plugins, `conftest.py` or other set-up."""
     first_imports: tuple[str, ...] = ()
     """Modules that must be imported before the code is."""
     manage_script: str = ""
@@ -251,7 +251,7 @@ class Prompt:
     temperature: float
     seed: int
     opening: str = ""
-    """The start of the reply, written for the model."""
+    """The start of the reply, which we write and the model continues."""
     stop: tuple[str, ...] = ()
     """Where to stop, when the model continues `opening`."""
     json_schema: str | None = None
@@ -259,27 +259,27 @@ class Prompt:
 
     @property
     def text(self) -> str:
-        """All that the model must have read before it writes, less the template's own tokens."""
+        """Everything that the model reads before it writes, without the chat template's tokens."""
         return "\n".join([*(message.content for message in self.messages), self.opening])
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
-    """The whole reply: with the prompt's opening, if the model continued it."""
+    """The whole reply, including the prompt's opening if the model continued it."""
     tokens: int
     seconds: float
     """How long the model took when it wrote this, even if it now comes from the cache."""
     cut_off: bool = False
     cached: bool = False
     failed: bool = False
-    """It added nothing to its opening, or the server broke it off. It is never stored."""
+    """Whether the reply added nothing, or the server broke it off. Such a reply is never cached."""
     only_thought: bool = False
-    """It failed because the model thought and gave no answer."""
+    """Whether it failed because the model wrote only its thinking, and no answer."""
     logprobs: dict[str, float] = field(default_factory=dict, hash=False)
-    """For a reply of one token, the likeliest tokens. Empty if the server does not tell."""
+    """For a one-token reply, the log-probabilities of the top tokens, if the server gives them."""
     tokens_read: int = 0
-    """The prompt's tokens, less an estimate of those that the server had from the last request."""
+    """The prompt's tokens, minus an estimate of those that the server had cached."""
     reading_seconds: float = 0.0
     """The part of `seconds` before the first token."""
 
@@ -323,7 +323,7 @@ class Result:
     trusted_values: int = 0
     suite: Suite = Suite()
     models: dict[str, ModelIdentity] = field(default_factory=dict)
-    """By role. Empty for a run with no model."""
+    """The model of each role. Empty for a run with no model."""
     model_calls: dict[str, int] = field(
         default_factory=lambda: {role.value: 0 for role in VALIDATOR_ROLES}
     )
@@ -335,9 +335,9 @@ class Result:
     """The part of `seconds` spent waiting for the model."""
     seconds: float = 0.0
     cut_short: bool = False
-    """The clock or a failure stopped some of the work, so another run could find more."""
+    """Whether the clock or a failure stopped some work, so that another run could find more."""
     reused: bool = False
-    """Taken from an earlier run, as nothing that the function depends on has changed."""
+    """Whether this comes from an earlier run, since nothing that the function needs has changed."""
 
     @property
     def has_bug(self) -> bool:

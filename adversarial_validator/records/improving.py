@@ -18,7 +18,7 @@ class Metric:
     kind: MetricKind
     name: str
     description: str
-    """What the Worker is told about it."""
+    """What the Worker is told about the metric."""
     lower_is_better: bool = False
 
 
@@ -28,12 +28,14 @@ class Measurement:
     """For speed: the best version's seconds, times the median ratio of the interleaved runs."""
     samples: tuple[float, ...] = ()
     rival_samples: tuple[float, ...] = ()
-    """The best version's, taken in turn with `samples`."""
+    """The samples of the best version so far, interleaved with `samples`."""
     noise: float = 0.0
-    """The gain that it had to exceed, in the metric's own unit."""
+    """The gain that a proposal had to exceed, in the metric's own unit."""
 
 
 class Fate(StrEnum):
+    """What became of one proposal."""
+
     ACCEPTED = "accepted"
     NO_GAIN = "no_gain"
     DIFFERS = "differs"
@@ -41,7 +43,7 @@ class Fate(StrEnum):
     FAILED = "failed"
     """It could not be measured."""
     REFUSED = "refused"
-    """It reaches for something with which it could rig the measurement."""
+    """It uses something with which it could rig the measurement."""
     REPEATED = "repeated"
     UNUSABLE = "unusable"
 
@@ -79,7 +81,7 @@ class Step:
     source: str = ""
     """The whole file, as proposed."""
     diff: str = ""
-    """From the best version at the time."""
+    """The diff from the best version at the time."""
     measurement: Measurement | None = None
     counterexample: Finding | None = None
     feedback: Feedback | None = None

@@ -7,13 +7,14 @@ from enum import StrEnum
 from adversarial_validator.records.workflows import WorkflowResult
 
 UNCHECKED = "unchecked"
-"""The rule of a finding that names a part of the change which did not run."""
+"""The `rule` of a finding that names a part of the change which did not run."""
 UNREQUESTED = "unrequested-change"
-"""The rule of a difference in behaviour for which the requirement does not call."""
+"""The `rule` of a change in behaviour that the requirement does not call for."""
 BLOCKING_CONFIDENCE = 7
 VERIFY_CONFIDENCE = 5
 APPENDIX_CONFIDENCE = 3
 UNPROVEN_CAP = 4
+"""By default, the highest confidence of a finding that rests on a model's word alone."""
 
 
 class Profile(StrEnum):
@@ -27,7 +28,7 @@ class Profile(StrEnum):
 
 
 class Specialty(StrEnum):
-    """A reviewer, and so the kind of fault that a finding is."""
+    """The kind of fault that a reviewer looks for, and so the topic of a finding."""
 
     CORRECTNESS = "correctness"
     SECURITY = "security"
@@ -63,6 +64,8 @@ class Proof(StrEnum):
 
 
 class Showing(StrEnum):
+    """How prominently a report shows a finding, which depends on its confidence."""
+
     SHOWN = "shown"
     VERIFY = "verify"
     APPENDIX = "appendix"
@@ -70,45 +73,43 @@ class Showing(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class ReviewFinding:
-    """One finding of a review."""
-
     topic: Specialty
     severity: Level
     confidence: int
     """From 1 to 10."""
     file: str
-    """From the repository's root."""
+    """The path from the repository's root."""
     line: int
-    """In the new version of the file; in the old one, if the file was deleted."""
+    """The line in the new version of the file, or in the old one if the file was deleted."""
     problem: str
     fix: str
     proof: Proof | None = None
     evidence: str = ""
     """What was run or read, and what it showed."""
     rule: str = ""
-    """The check that made it, such as `S602` or `removed-parameter`. Empty for a model's."""
+    """The check that found it, such as `S602` or `removed-parameter`. Empty if a model did."""
     function: str = ""
     call: str = ""
     expected: str = ""
     actual: str = ""
     raised_by: tuple[Specialty, ...] = ()
-    """The reviewers who reported it. With two or more, they agree."""
+    """The specialists who reported it. Two or more count as agreement."""
     id: str = ""
-    """The same in every review, for as long as the file stays as it is."""
+    """An id that is the same in every review, as long as the file does not change."""
     waiver: str = ""
     """The reason for which it was waived."""
 
     @property
     def blocks(self) -> bool:
-        is_grave = self.severity is Level.HIGH and self.confidence >= BLOCKING_CONFIDENCE
-        return is_grave and not self.waiver
+        is_serious = self.severity is Level.HIGH and self.confidence >= BLOCKING_CONFIDENCE
+        return is_serious and not self.waiver
 
     @property
     def as_unfinished(self) -> str:
+        """The line that stands for this finding in `ReviewResult.unfinished`."""
         waive = f"To vouch for it yourself: advval gate waive {self.id} --reason WHY"
-        return " ".join(
-            filter(None, [f"{self.file} was not fully checked.", self.problem, self.fix, waive])
-        )
+        sentences = [f"{self.file} was not fully checked.", self.problem, self.fix, waive]
+        return " ".join(filter(None, sentences))
 
     @property
     def showing(self) -> Showing:
@@ -119,27 +120,29 @@ class ReviewFinding:
 
 @dataclass(frozen=True)
 class ReviewerReport:
-    """One reviewer's part in a review."""
+    """What one specialist contributed to a review."""
 
     seat: Specialty
     findings: int
-    """As reported, before any were merged or dropped."""
+    """How many findings it reported, before any were merged or dropped."""
     failure: str = ""
-    """Why it did not answer."""
+    """Why it did not answer, if it did not."""
 
 
 @dataclass(frozen=True)
 class Criterion:
+    """One acceptance criterion of the requirement, and whether a test shows that it is met."""
+
     text: str
     is_met: bool
     test: str = ""
-    """As pytest names it."""
+    """The test's id, as pytest writes it."""
     reason: str = ""
 
 
 @dataclass(frozen=True)
 class Attacked:
-    """What the validator made of one changed function."""
+    """The validator's verdict on one changed function."""
 
     target: str
     verdict: str
@@ -160,6 +163,8 @@ class ReviewedFile:
 
 @dataclass(frozen=True)
 class Mend:
+    """One repair that `review --fix` made."""
+
     file: str
     problem: str
     patch: str
@@ -181,23 +186,23 @@ class ReviewResult(WorkflowResult):
     """Git's ids of the content before and after the change."""
     files: tuple[ReviewedFile, ...] = ()
     findings: tuple[ReviewFinding, ...] = ()
-    """Those that block come first. A validator's bug and an unmet criterion are findings too."""
+    """Blocking findings first. The validator's bugs and unmet criteria are findings too."""
     dropped: int = 0
-    """Findings that were too unsure, outside the change, or refuted by running them."""
+    """How many findings were too unsure, outside the change, or refuted by running them."""
     unfinished: tuple[str, ...] = ()
     """The required parts of the review that were not done. Each blocks."""
     reviewers: tuple[ReviewerReport, ...] = ()
     criteria: tuple[Criterion, ...] = ()
     functions: tuple[Attacked, ...] = ()
     repairs: tuple[Mend, ...] = ()
-    """What `--fix` made of this review's findings."""
+    """The repairs that `--fix` made for this review's findings."""
 
     @property
     def blockers(self) -> tuple[ReviewFinding, ...]:
         return tuple(finding for finding in self.findings if finding.blocks)
 
     def left_undone(self, waived: Container[str]) -> tuple[str, ...]:
-        """`unfinished`, as it stands when the findings with these ids are waived."""
+        """Return `unfinished` as it stands once the findings with these ids are waived."""
         ids = {f.as_unfinished: f.id for f in self.findings if f.rule == UNCHECKED}
         lines = dict.fromkeys([*self.unfinished, *ids])
         return tuple(line for line in lines if line not in ids or ids[line] not in waived)

@@ -1,4 +1,4 @@
-"""What every loop above the validator reports, whatever it makes."""
+"""What the results of `write`, `improve` and `review` have in common."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -14,6 +14,8 @@ class RunKind(StrEnum):
 
 
 class Ending(StrEnum):
+    """Why a workflow stopped."""
+
     APPROVED = "approved"
     REVIEWED = "reviewed"
     STALLED = "stalled"
@@ -44,7 +46,7 @@ class WorkflowResult:
     stop_reason: Ending
     notes: tuple[str, ...] = ()
     models: dict[str, ModelIdentity] = field(default_factory=dict)
-    """By role, as they stood at the end."""
+    """The model of each role at the end of the run."""
     failovers: tuple[Failover, ...] = ()
     model_calls: dict[str, int] = field(default_factory=dict)
     cached_calls: int = 0
@@ -53,4 +55,4 @@ class WorkflowResult:
     tokens_read: int = 0
     seconds: float = 0.0
     seconds_spared: float = 0.0
-    """What the replies that came from the cache took when they were written."""
+    """The time that the cached replies took when they were first written."""

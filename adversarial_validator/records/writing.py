@@ -31,11 +31,13 @@ class Decision(StrEnum):
 
 @dataclass(frozen=True)
 class Issue:
+    """One problem that the Critic sees in a draft."""
+
     category: Category
     problem: str
     call: str = ""
     expected: str = ""
-    """On the Critic's word alone."""
+    """The right result, according to the Critic alone."""
     actual: str = ""
     """What the call did when we ran it."""
     dropped: str | None = None
@@ -45,12 +47,12 @@ class Issue:
 @dataclass(frozen=True)
 class Critique:
     decision: Decision
-    """As the Critic gave it, before its claims were run."""
+    """The Critic's own decision, from before its claims were run."""
     issues: tuple[Issue, ...] = ()
 
     @property
     def objections(self) -> list[Issue]:
-        """The issues that stand in the way. Beside an APPROVE, a matter of taste is only advice."""
+        """The issues that block approval. After an APPROVE, matters of taste are only advice."""
         return [
             issue
             for issue in self.issues
@@ -66,7 +68,7 @@ class Poll:
     asked: int = 0
     agreeing: int = 0
     dissenting: int = 0
-    """The rest of those asked were unusable, or broke an example."""
+    """Those asked that neither agree nor dissent were unusable, or broke an example."""
 
 
 @dataclass(frozen=True)
@@ -75,9 +77,9 @@ class Draft:
     written: str
     """The module as the Writer left it."""
     source: str
-    """The same, after any `repairs`. The rest of the record is about this."""
+    """The module after any `repairs`. The rest of the record describes this version."""
     diff: str = ""
-    """From the draft before."""
+    """The diff from the previous draft."""
     tokens: int = 0
     seconds: float = 0.0
     """What the run had cost when the Writer finished, as if no reply had been cached."""
@@ -87,7 +89,7 @@ class Draft:
     findings: tuple[Finding, ...] = ()
     """Bugs, then disputes with the independent implementations."""
     questions: tuple[Finding, ...] = ()
-    """Failures on inputs that the description leaves open. They do not stand in the way."""
+    """Failures on inputs that the description leaves open. They do not block approval."""
     examples: int = 0
     examples_met: int = 0
     critique: Critique | None = None
