@@ -67,7 +67,7 @@ _OUTPUT_OPTIONS = [
 ]
 
 
-class _Command(click.Command):
+class _CheckCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # click would read the value of `--changed=--write` as another flag.
         if not ctx.resilient_parsing and any(word.startswith("--changed=-") for word in args):
@@ -75,7 +75,9 @@ class _Command(click.Command):
         return super().parse_args(ctx, args)
 
 
-@click.command(cls=_Command, short_help="Validate functions in files, folders or standard input.")
+@click.command(
+    cls=_CheckCommand, short_help="Validate functions in files, folders or standard input."
+)
 @click.argument("specs", metavar="TARGET...", nargs=-1, shell_complete=complete_file)
 @with_options(*_PROJECT_OPTIONS, run_options, *_OUTPUT_OPTIONS)
 @click.pass_context

@@ -1,4 +1,4 @@
-"""Where a choice comes from: flags, then ADVVAL_* variables, then [tool.advval]."""
+"""Merges the settings: flags override ADVVAL_* variables, which override [tool.advval]."""
 
 import os
 import re
@@ -23,9 +23,8 @@ DEFAULT_LOG_FOLDER = Path("experiment_logs")
 
 # Deliberately narrower than what a URL parser accepts, so that no parser can read it another way.
 _LOOPBACK = re.compile(r"(https?://)?(localhost|127(\.[0-9]{1,3}){3}|\[::1\])(:[0-9]+)?/?")
-_TRUTH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
-    ("0", "false", "no", "off"), False
-)
+_TRUTH = dict.fromkeys(("1", "true", "yes", "on"), True)
+_TRUTH |= dict.fromkeys(("0", "false", "no", "off"), False)
 _TYPE_NAMES = {str: "text", bool: "true or false", int: "a whole number", float: "a number"}
 
 
@@ -64,7 +63,7 @@ _KEYS = [*_OPTIONS, "env", "exclude", "review-profile", "setup"]
 
 
 def configuration_from(**flags: Any) -> Configuration:
-    """Flags are named as the fields of `Settings`, with None for one that was not given."""
+    """Return the configuration. Flags are named like `Settings` fields, and None if not given."""
     return configuration_in(pyproject_in_force(), flags)
 
 
@@ -85,6 +84,7 @@ def configuration_in(project: Pyproject | None, flags: Mapping[str, Any]) -> Con
 
 
 def _merged(weaker: dict[str, Any], stronger: dict[str, Any]) -> dict[str, Any]:
+    """Lay `stronger` over `weaker`. Naming a model also overrides a weaker `no-model`."""
     if any(field in stronger for field in _MODEL_FIELDS):
         weaker = {**weaker, "use_model": True}
     return weaker | stronger | {"env": weaker.get("env", {}) | stronger.get("env", {})}
@@ -97,7 +97,7 @@ def _from_variables(variables: Mapping[str, str]) -> dict[str, Any]:
     known = {key.upper().replace("-", "_"): option for key, option in _VARIABLES.items()}
     for name in variables:
         if name.startswith("ADVVAL_") and (key := name.removeprefix("ADVVAL_")) not in known:
-            # Other modules have variables of their own, so only a near miss is surely a slip.
+            # Other modules have variables of their own, so only a near miss is surely a typo.
             for near in get_close_matches(key.upper(), known, n=1, cutoff=0.8):
                 say(f"Warning: {name} is not used. Did you mean ADVVAL_{near}?")
     for key, option in known.items():
@@ -119,10 +119,10 @@ def _from_pyproject(project: Pyproject) -> dict[str, Any]:
     path = project.path
     for key, value in project.table.items():
         if key == "exclude":
-            _ = project.excludes  # Refused here too, by the commands that exclude nothing.
+            _ = project.excludes  # Reading it validates it, for every command.
             continue
         if key.replace("_", "-") == "review-profile":
-            _ = project.opts_into_evidence  # No flag or variable can set it.
+            _ = project.opts_into_evidence  # Validate it. No flag or variable can set it.
             continue
         if key == "setup":  # The sandbox reads it from the file, for each version of the project.
             if not isinstance(value, str) or not all(map(str.isidentifier, value.split("."))):

@@ -10,8 +10,8 @@ from adversarial_validator.reports.text import counted
 _SECONDS_BETWEEN_LINES = 15
 
 
-class Count:
-    """Redrawn in place on a terminal. In a CI log, a new line now and then."""
+class ProgressCounter:
+    """A count that is redrawn in place on a terminal, and printed now and then in a CI log."""
 
     def __init__(self, title: str, total: int) -> None:
         self.done, self.total = 0, total
@@ -29,7 +29,7 @@ class Count:
             self._draw()
         elif time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
-            say(self._words())
+            say(self._line())
 
     def clear(self) -> None:
         """Make way for other output, until the next function is finished."""
@@ -37,8 +37,8 @@ class Count:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
     def _draw(self) -> None:
-        print(f"\r{self._words()}\x1b[K", end="", file=sys.stderr, flush=True)
+        print(f"\r{self._line()}\x1b[K", end="", file=sys.stderr, flush=True)
 
-    def _words(self) -> str:
+    def _line(self) -> str:
         seconds = time.monotonic() - self._started
         return f"{self._title}: {self.done:,} of {self.total:,}, {seconds:.0f} s"

@@ -1,4 +1,4 @@
-"""Talking to the user on standard error, which leaves standard output to the results."""
+"""Talks to the user on standard error, which leaves standard output to the results."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ _PLAIN_PROGRESS_STEPS = 5
 
 
 def say(*lines: str) -> None:
-    """A line break within one of `lines` is spelled out."""
+    """Print each of `lines`, with any control character or line break in it escaped."""
     print("\n".join(map(printable, lines)), file=sys.stderr, flush=True)
 
 
@@ -19,7 +19,7 @@ def is_interactive() -> bool:
 
 
 def ask(question: str, key: str = "") -> str | None:
-    """One line from the user, or None at the end of input. `key` answers without Enter."""
+    """Return one line from the user, or None at the end of input. `key` answers without Enter."""
     with _ending_lines_at(key):
         print(printable(question), end=" ", file=sys.stderr, flush=True)
         line = sys.stdin.buffer.read(1)

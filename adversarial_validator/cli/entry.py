@@ -111,7 +111,7 @@ def _prepare_process() -> None:
     gc.set_threshold(50_000)
     # httpx tries to import its own command line, which costs a tenth of a second.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    # Ending as Ctrl-C does saves the log, and stops the sandbox and any private server.
+    # Treat these like Ctrl-C, which saves the log and stops the sandbox and any private server.
     for name in ("SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) is signal.SIG_DFL:

@@ -71,7 +71,8 @@ def install(context: click.Context) -> None:
         ]
     else:
         lines = [f"{done.hook} now runs the gate before each push."]
-        lines += [f"The hook that was there still runs, as {done.other}."] if done.other else []
+        if done.other:
+            lines.append(f"The hook that was there still runs, as {done.other}.")
     _print(repository, "".join(f"{printable(line)}\n" for line in lines))
     context.exit(_REFUSED if done.obstacle else 0)
 
@@ -100,7 +101,7 @@ def _repository() -> "Repository":
 
 
 def _print(repository: "Repository", output: str | bytes) -> None:
-    """Saving what the gate says in the working tree must not void the review."""
+    """Print `output`, and remember it so that saving it in the tree does not void the review."""
     from adversarial_validator.commands.gate.outputs import remember_printed
 
     click.echo(output, nl=False)

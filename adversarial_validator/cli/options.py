@@ -1,7 +1,6 @@
 """The flags that several commands share. Each is None unless it was given."""
 
 from collections.abc import Callable
-from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -41,6 +40,7 @@ def _variables_in(
 
 
 def switch_off(flag: str, field: str, help: str) -> Option:
+    """Return a flag that sets `field` to False. With no `help`, the flag is hidden."""
     return click.option(
         flag,
         field,
@@ -117,6 +117,7 @@ METHOD_OPTIONS = [
         help="Guide the Adversary with the missed branches. [default: on]",
     ),
 ]
+SEED_OPTION = click.option("--seed", type=int, metavar="N", help=f"[default: {Settings.seed}]")
 SEARCH_OPTIONS = [
     switch_off("--no-model", "use_model", "Run only the checks that need no model."),
     switch_off("--no-cache", "cache", "Work afresh, ignoring stored results and replies."),
@@ -126,7 +127,7 @@ SEARCH_OPTIONS = [
         metavar="PERCENT",
         help=f"Branch coverage needed to pass. [default: {Settings.threshold:g}]",
     ),
-    click.option("--seed", type=int, metavar="N", help=f"[default: {Settings.seed}]"),
+    SEED_OPTION,
     click.option("--max-rounds", type=int, metavar="N", help=f"[default: {Settings.max_rounds}]"),
     click.option(
         "--time-budget",
@@ -186,15 +187,14 @@ def model_options(command: Command) -> Command:
 
 def run_options(command: Command) -> Command:
     """Add every flag that shapes a validation."""
-    search = [*SEARCH_OPTIONS, PROJECT_TESTS_OPTION]
     stated = [_SPEC, *EXAMPLE_OPTIONS, _PROPERTY, _TESTS]
-    groups = (stated, [_MODEL], SERVER_OPTIONS, METHOD_OPTIONS, search)
-    options = (*chain(*groups), PYTHON_OPTION, ENV_OPTION, _STRICT, *OUTPUT_OPTIONS)
-    return with_options(*options)(command)
+    method = [model_options, *METHOD_OPTIONS, *SEARCH_OPTIONS, PROJECT_TESTS_OPTION]
+    environment = [PYTHON_OPTION, ENV_OPTION]
+    return with_options(*stated, *method, *environment, _STRICT, *OUTPUT_OPTIONS)(command)
 
 
 def refuse_flags_before_command(context: click.Context) -> None:
-    """A group's own flags would be silently ignored by its subcommand."""
+    """Fail if a group was given flags, which its subcommand would silently ignore."""
     command = f"{context.command_path} {context.invoked_subcommand}"
     for option in context.command.params:
         if context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE:

@@ -15,14 +15,14 @@ from adversarial_validator.source.targets import pasted_targets
 
 
 def run_paste_mode(flags: dict[str, Any]) -> int:
-    stated = [flags.pop(name) for name in ("spec", "examples", "reference", "properties")]
+    spec, examples = flags.pop("spec"), flags.pop("examples")
+    reference, properties = flags.pop("reference"), flags.pop("properties")
     as_json, assume_yes = flags.pop("as_json"), flags.pop("assume_yes")
     with TerminalSession(as_json=as_json, assume_yes=assume_yes) as session:
         tests = list(map(read_tests, flags.pop("tests")))
         configuration = configuration_from(**flags)
         if standard_input.is_terminal():
             say("Paste a Python function, then type END on a line of its own.")
-        spec, examples, reference, properties = stated
         is_about_one = bool(spec or reference or properties)
         targets = pasted_targets(standard_input.read_until_end(), with_helpers=not is_about_one)
         jobs = plan_jobs(targets, spec, examples, reference, properties, tests)

@@ -1,4 +1,4 @@
-"""Asking the user to settle a `question` finding."""
+"""Asks the user to settle a `question` finding."""
 
 from collections.abc import Callable
 
@@ -15,9 +15,10 @@ _TAB = "\t"
 def put_question(
     finding: Finding, name: str, waive: Callable[[Finding], None] | None
 ) -> str | None:
-    """The answer as an example, or None to leave it open. Raises EOFError at the end of input."""
+    """Return the answer as an example, or None to leave it open. Raise EOFError if input ends."""
     *earlier, last = (shortened(step, _LONGEST_VALUE) for step in statements_of(finding.call))
-    say("", *earlier, f"What should {last} do{' then' * bool(earlier)}?", f"  {finding.basis}")
+    question = f"What should {last} do then?" if earlier else f"What should {last} do?"
+    say("", *earlier, question, f"  {finding.basis}")
     offered = choices_for(finding, name)
     for label, outcome in (("Now", finding.actual), ("Perhaps", finding.expected)):
         if not any(choice.outcome == outcome for choice in offered):

@@ -63,9 +63,11 @@ def review(
     from adversarial_validator.commands.review.command import Request, review_change
     from adversarial_validator.project.git.repository import Repository
 
-    asked, configure = Profile(profile) if profile else None, partial(configuration_in, flags=flags)
+    asked = Profile(profile) if profile else None
+    configure = partial(configuration_in, flags=flags)
     request = Request(staged, base, asked, requirement, fix, markdown, sarif, configure)
-    session, repository = TerminalSession(as_json=as_json, assume_yes=assume_yes), None
+    session = TerminalSession(as_json=as_json, assume_yes=assume_yes)
+    repository = None
     try:
         with session:
             repository = Repository.around(Path.cwd())

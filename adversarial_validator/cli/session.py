@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from adversarial_validator.cli.counting import Count
+from adversarial_validator.cli.counting import ProgressCounter
 from adversarial_validator.cli.dialog import TerminalDialog, ask_yes_or_no, is_interactive, say
 from adversarial_validator.cli.questions import put_question
 from adversarial_validator.cli.streams import without_bracket_commands
@@ -37,16 +37,16 @@ _VERBS = {
 
 
 class TerminalSession(Session):
-    """A context that prints what was gathered however the command ends."""
+    """A context manager that prints the results so far, however the command ends."""
 
     def __init__(self, *, as_json: bool, assume_yes: bool, verbose: bool = False) -> None:
         dialog = TerminalDialog(assume_yes)
         super().__init__(dialog, as_json=as_json, is_interactive=is_interactive())
         self.printed = b""
-        """The JSON document, once it is out."""
+        """The JSON document, once it has been printed."""
         self._verbose = verbose
         self._is_brief = self._strict = False
-        self._count: Count | None = None
+        self._counter: ProgressCounter | None = None
         self._progress: PlainProgress | LiveProgress | None = None
         self._started = time.monotonic()
 
@@ -75,7 +75,7 @@ class TerminalSession(Session):
             say(f"Warning: {warning}")
 
     def exit_code(self, requests: Sequence[Sequence[str]], *, strict: bool) -> int:
-        """`requests` holds, for each TARGET, the labels of its functions: one must be checked."""
+        """Return the exit code. `requests` lists each TARGET's functions: one must be checked."""
         failure = max((error.exit_code for error in self.errors), default=NO_BUG)
         has_bad_example = any(isinstance(error, ExampleError) for error in self.errors)
         if failure == AdvvalError.exit_code or has_bad_example:
@@ -95,32 +95,31 @@ class TerminalSession(Session):
         return failure
 
     def say(self, *lines: str) -> None:
-        self._clear_count()
+        self._clear_counter()
         say(*lines)
 
     def expect(self, labels: Sequence[str], *, strict: bool) -> None:
-        """Of several functions, only those with a bug are shown as they come."""
+        """Note which functions will be checked. Of several, show only bugs as they come."""
         self.checked = dict.fromkeys(labels)
         self._is_brief, self._strict = len(labels) > 1 and not self._verbose, strict
 
     def add(self, result: Result, *, in_full: bool = False) -> None:
         earlier = self.checked.get(result.target)
         self.keep(result)
-        is_news = not earlier or (earlier.verdict, earlier.patch) != (result.verdict, result.patch)
-        if not self.as_json and (in_full or (is_news and (result.has_bug or not self._is_brief))):
-            self._clear_count()
-            self._report.result(
-                result, in_full=in_full, with_questions=in_full or not self._is_brief
-            )
+        is_new = not earlier or (earlier.verdict, earlier.patch) != (result.verdict, result.patch)
+        if not self.as_json and (in_full or (is_new and (result.has_bug or not self._is_brief))):
+            self._clear_counter()
+            with_questions = in_full or not self._is_brief
+            self._report.result(result, in_full=in_full, with_questions=with_questions)
 
     @contextmanager
     def watching(
         self, title: str, kind: RunKind = RunKind.VALIDATION, *, is_alone: bool = True
     ) -> Iterator[Listener]:
-        if self._count and not sys.stderr.isatty():  # In a CI log, the count says enough.
+        if self._counter and not sys.stderr.isatty():  # In a CI log, the count says enough.
             yield lambda _: None
             return
-        self._clear_count()
+        self._clear_counter()
         self._progress = progress = open_progress(keeps_steps=is_alone)
         try:
             with progress.showing(title, _VERBS[kind]):
@@ -130,12 +129,12 @@ class TerminalSession(Session):
 
     @contextmanager
     def counting(self, title: str, total: int) -> Iterator[Callable[[], None]]:
-        self._count = Count(title, total)
+        self._counter = ProgressCounter(title, total)
         try:
-            yield self._count.advance
+            yield self._counter.advance
         finally:
-            self._clear_count()
-            self._count = None
+            self._clear_counter()
+            self._counter = None
 
     def ask(
         self, finding: Finding, name: str, waive: Callable[[Finding], None] | None = None
@@ -165,20 +164,21 @@ class TerminalSession(Session):
 
         return TerminalReport()
 
-    def _clear_count(self) -> None:
-        if self._count:
-            self._count.clear()
+    def _clear_counter(self) -> None:
+        if self._counter:
+            self._counter.clear()
 
     def _print_json(self, error: BaseException | None) -> None:
         files = by_file(self.results)
         results: list[object] = [for_export(r, len(files[file_of(r)])) for r in self.results]
-        if made := self.workflow_result:
+        if workflow := self.workflow_result:
             # A review has `files` of its own: those of the change.
-            key = "saved" if isinstance(made, ReviewResult) else "files"
-            results = [{**fields_of(made), key: dict(self.saved)}]
+            key = "saved" if isinstance(workflow, ReviewResult) else "files"
+            results = [{**fields_of(workflow), key: dict(self.saved)}]
         message = "Interrupted." if isinstance(error, KeyboardInterrupt) else str(error or "")
         self.printed = without_bracket_commands(results_document(results, message or None))
         sys.stdout.buffer.write(self.printed)
         sys.stdout.flush()
-        for label, value in () if made else self.saved:
-            say(f"{label}: {value}")
+        if not workflow:
+            for label, value in self.saved:
+                say(f"{label}: {value}")

@@ -1,4 +1,4 @@
-"""Reading pasted or piped code."""
+"""Reads pasted or piped code."""
 
 import sys
 
@@ -16,20 +16,20 @@ def read_all() -> bytes:
 
 
 def read_until_end() -> bytes:
-    """The lines before END, or before the end of input."""
+    """Return the lines before END, or before the end of input."""
     paste = bytearray()
     while sys.stdin and (line := sys.stdin.buffer.readline(MAX_PASTE_BYTES + 1)):
         if _is_end(line, paste):
             break
         if len(paste) <= MAX_PASTE_BYTES:
             paste += line
-        elif not is_terminal():  # A terminal is read on, or its shell would run the rest.
+        elif not is_terminal():  # Keep reading a terminal, or its shell would run the rest.
             break
     return bytes(paste)
 
 
 def read_piped_answer() -> bool | None:
-    """The y or n that may follow END in a pipe."""
+    """Return the y or n that may follow END in a pipe."""
     while sys.stdin and (line := sys.stdin.buffer.readline(100)):
         if answer := line.decode(errors="replace").strip():
             if (choice := yes_or_no(answer)) is None:

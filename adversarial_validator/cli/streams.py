@@ -1,4 +1,4 @@
-"""Standard output and error, made so that nothing printed can end a run or command a CI runner."""
+"""Guards standard output and error, so that printing can neither fail nor command a CI runner."""
 
 import errno
 import io
@@ -22,7 +22,7 @@ _READER_HAS_GONE = (errno.EPIPE, errno.ECONNRESET, errno.EBADF)
 
 
 def without_bracket_commands(text: bytes) -> bytes:
-    """The escape is one that JSON knows too, so a document keeps its meaning."""
+    """Escape the bracket in `##[` and `##vso[`, in a way that leaves JSON's meaning unchanged."""
     return _BRACKET_COMMAND.sub(rb"\1\\u005b", text)
 
 
@@ -32,7 +32,7 @@ class Outlet(io.FileIO):
     def __init__(self, descriptor: int) -> None:
         super().__init__(descriptor, "w", closefd=False)
         self.loss: str | None = None
-        """Why output that somebody wanted did not arrive."""
+        """Why output was lost, unless the reader merely went away."""
         self._line_so_far = b"\n"
 
     def write(self, data: "ReadableBuffer", /) -> int:
@@ -49,16 +49,19 @@ class Outlet(io.FileIO):
         return len(content)
 
     def _escaped(self, content: bytes) -> bytes:
-        """A line may come in pieces, so each escape falls on a command's last character."""
+        """Escape CI commands. One may span two writes, so only its end is ever changed."""
         earlier = self._line_so_far
         text = without_bracket_commands(_COMMAND_START.sub(rb"\1\\", earlier + content))
         line, hashes = _UNDECIDED_LINE.search(text), _UNDECIDED_HASHES.search(text)
-        self._line_so_far = b"\n" + line[1] if line else hashes[0] if hashes else b""
+        if line:
+            self._line_so_far = b"\n" + line[1]
+        else:
+            self._line_so_far = hashes[0] if hashes else b""
         return text[len(earlier) :]
 
 
 def guard_streams() -> Outlet | None:
-    """Put an outlet under each stream that a caller has not replaced. Returns standard output's."""
+    """Guard each stream that a caller has not replaced, and return standard output's outlet."""
     output = None
     if sys.stdout is sys.__stdout__:
         output, sys.stdout = _guarded(1, sys.stdout)

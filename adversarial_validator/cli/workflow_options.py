@@ -9,6 +9,7 @@ from adversarial_validator.cli.options import (
     ENV_OPTION,
     OUTPUT_OPTIONS,
     PYTHON_OPTION,
+    SEED_OPTION,
     Option,
     count_option,
     model_options,
@@ -18,7 +19,7 @@ from adversarial_validator.cli.options import (
 from adversarial_validator.commands.configuration import Configuration
 from adversarial_validator.errors import InputError
 from adversarial_validator.records import Role
-from adversarial_validator.settings import WORKFLOW_SECONDS, WRITING_ROUNDS, Preset, Settings
+from adversarial_validator.settings import WORKFLOW_SECONDS, WRITING_ROUNDS, Preset
 
 OUT_OPTION = path_option(
     "--out",
@@ -44,7 +45,7 @@ def workflow_options(
         ),
         switch_off("--no-model", "use_model", no_model_help),
         switch_off("--no-cache", "cache", "Ask afresh, ignoring stored replies."),
-        click.option("--seed", type=int, metavar="N", help=f"[default: {Settings.seed}]"),
+        SEED_OPTION,
         click.option(
             "--time-budget",
             type=float,

@@ -1,4 +1,4 @@
-"""The architectures that Ollama 0.24 converts, without those that cannot write text."""
+"""The text-generating architectures that Ollama 0.24 can convert."""
 
 _BY_SUFFIX = {
     "ForCausalLM": (

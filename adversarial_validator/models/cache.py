@@ -1,4 +1,4 @@
-"""Replies kept on disk, so that a repeated request costs nothing and gives the same text."""
+"""Keeps replies on disk, so that a repeated request costs nothing and gives the same text."""
 
 import contextlib
 import hashlib
@@ -65,7 +65,7 @@ def _read(entry: Path, opening: str) -> Reply | None:
 
 
 def _write(entry: Path, reply: Reply, opening: str) -> None:
-    """The opening is the user's code, so only what the model added to it is kept."""
+    """Store the reply without its opening, which is the user's code."""
     stored = asdict(reply) | {"format": _FORMAT, "seconds": float(reply.seconds)}
     stored |= {
         "text": reply.text.removeprefix(opening),

@@ -1,4 +1,4 @@
-"""Asking one model on one Ollama server."""
+"""Sends prompts to one model on one Ollama server."""
 
 import json
 import re
@@ -33,7 +33,7 @@ FIXED_OPTIONS: Mapping[str, float] = {
 _RETRY_PAUSES = (0.2, 1.0)
 _OVERFLOW = re.compile(r"(exceeds|longer than) .*context (length|size)|prompt (is )?too long")
 _CHARACTERS_PER_TOKEN = 2
-"""Low on purpose: docstrings full of digits take many tokens."""
+"""A low estimate on purpose, since docstrings full of digits take many tokens."""
 _THINKING_TOKENS = 1000
 _LOAD_SECONDS = 600
 _TOP_TOKENS = 10
@@ -79,7 +79,7 @@ class OllamaModel:
                 if error.status == 400 and self._accepts_think and "think" in error.detail:
                     self._accepts_think = False
                     continue
-                self._raise_if_lasting(error)
+                self._raise_if_permanent(error)
                 if (pause := next(pauses, None)) is None:
                     raise
                 time.sleep(max(0.0, min(pause, deadline - time.monotonic())))
@@ -87,7 +87,7 @@ class OllamaModel:
     def load_for(self, prompt: Prompt, on_wait: Callable[[], None]) -> None:
         if time.monotonic() < self._loaded_until:
             return
-        # With other options than a chat's, the chat would load the model again.
+        # These must be a chat's options, or the first chat would load the model again.
         request = {"model": self._name, "options": self._options}
         try:
             list(self._client.generate(request, time.monotonic() + _LOAD_SECONDS, on_wait))
@@ -101,7 +101,7 @@ class OllamaModel:
             ) from None
 
     def _may_be_cut(self, prompt: Prompt) -> bool:
-        """An old server ignores `truncate`, so it gets only what is all but sure to fit."""
+        """Return whether an old server, which ignores `truncate`, might silently cut the prompt."""
         tokens = len(prompt.text) // _CHARACTERS_PER_TOKEN + prompt.max_tokens
         return not self._traits.honours_truncate and tokens > CONTEXT_TOKENS
 
@@ -111,7 +111,7 @@ class OllamaModel:
             f"{CONTEXT_TOKENS} tokens). Split the function, or use --no-model."
         )
 
-    def _raise_if_lasting(self, error: ServerError) -> None:
+    def _raise_if_permanent(self, error: ServerError) -> None:
         if _OVERFLOW.search(error.detail):
             raise self._too_large() from error
         if error.status == 404:
@@ -119,10 +119,11 @@ class OllamaModel:
                 f"Ollama at {self._client.url} no longer has {self.identity.name}. "
                 f"Run `advval setup --model {self.identity.name}`."
             ) from error
-        if not error.may_pass:
+        if not error.is_transient:
             raise error
 
     def _attempt(self, prompt: Prompt, deadline: float, meter: WritingMeter) -> Reply:
+        """Ask once, adapting the prompt to the model's chat template and to its thinking."""
         if prompt.opening:
             if self._continues_openings is None:
                 rendered = self._rendered(_PROBE, deadline, meter)
@@ -134,7 +135,7 @@ class OllamaModel:
         return self._generate(prompt, deadline, meter)
 
     def _rendered(self, prompt: Prompt, deadline: float, meter: WritingMeter) -> str:
-        # A server that cannot render answers instead, so it is allowed one token.
+        # An old server generates a reply instead of rendering, so limit it to one token.
         request = self._request(replace(prompt, max_tokens=1))
         return self._client.render(request, deadline, meter.report)
 
@@ -219,12 +220,12 @@ class OllamaModel:
 
 
 def _sendable(text: str) -> str:
-    """A failing input may hold a lone surrogate, which UTF-8 cannot."""
+    """Escape lone surrogates, which a failing input may hold and UTF-8 cannot encode."""
     return text.encode(errors="backslashreplace").decode()
 
 
 def _with_opening_as_instruction(prompt: Prompt) -> Prompt:
-    """For a template that closes a prefilled message: the model must write the opening itself."""
+    """Ask the model to write the opening itself, for a template that cannot continue a message."""
     *earlier, last = prompt.messages
     instruction = f"{last.content}\n\nBegin your answer with exactly this:\n{prompt.opening}"
     allowance = len(prompt.opening) // _CHARACTERS_PER_TOKEN + _CLOSING_WORDS_TOKENS

@@ -39,7 +39,7 @@ class Checkpoint:
 
     @property
     def missing(self) -> list[str]:
-        """The files without which the model cannot be imported."""
+        """The files that an import needs and the folder lacks."""
         present = {path.name for path in self.files}
         shards = self._json("model.safetensors.index.json").get("weight_map", {}).values()
         needed = {"config.json", "tokenizer_config.json", *(shards or ["model.safetensors"])}
@@ -77,7 +77,7 @@ class Checkpoint:
         return {"template": _CHATML, "parameters": {"stop": ["<|im_end|>", "<|im_start|>"]}}
 
     def require_importable(self, name: str) -> None:
-        """Reads only config.json, by which Ollama's converter decides."""
+        """Raise unless Ollama can convert this architecture. Only config.json is needed."""
         match self._json("config.json").get("architectures"):
             case [str(architecture), *_] if architecture not in architectures.IMPORTABLE:
                 raise ModelError(

@@ -1,4 +1,4 @@
-"""Turning a checkpoint into one quantized GGUF file."""
+"""Converts a checkpoint into one quantized GGUF file."""
 
 import re
 from collections.abc import Mapping
@@ -40,13 +40,13 @@ def convert(checkpoint: Checkpoint, program: Path, scratch: Path, report: BytePr
         changes[gguf.Keys.Tokenizer.CHAT_TEMPLATE] = None
     if not changes:
         return converted
-    mended = scratch / "mended.gguf"
-    copy_with_fields(converted, mended, changes)
-    return mended
+    corrected = scratch / "corrected.gguf"
+    copy_with_fields(converted, corrected, changes)
+    return corrected
 
 
 def copy_with_fields(source: Path, destination: Path, changes: Mapping[str, str | None]) -> None:
-    """Copy a GGUF file, with other texts in some of its fields. None drops a field."""
+    """Copy a GGUF file, replacing the text of some fields. None drops a field."""
     reader = gguf.GGUFReader(source)
     architecture = reader.fields[gguf.Keys.General.ARCHITECTURE].contents()
     writer = gguf.GGUFWriter(destination, architecture)

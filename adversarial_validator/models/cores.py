@@ -1,4 +1,4 @@
-"""How many threads a server on this machine should compute with."""
+"""Decides how many CPU threads a server on this machine should use."""
 
 import math
 import os
@@ -9,7 +9,7 @@ _SYSTEM = Path("/sys")
 
 
 def thread_limit() -> int | None:
-    """The cores that we may use, if that is not all. Ollama would start a thread for every one."""
+    """Return how many cores we may use, or None for all. Ollama would start a thread on each."""
     siblings = _SYSTEM.glob("devices/system/cpu/cpu[0-9]*/topology/thread_siblings_list")
     physical = len({path.read_bytes() for path in siblings})
     if not physical:

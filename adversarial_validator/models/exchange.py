@@ -36,7 +36,7 @@ def _network_variables_hidden() -> Iterator[None]:
 with _network_variables_hidden():
     import ollama
 
-Part = TypeVar("Part")
+Chunk = TypeVar("Chunk")
 _TICK_SECONDS = 0.5
 _CONNECT_SECONDS = 5.0
 
@@ -53,12 +53,13 @@ class ServerError(ModelError):
         self.status = status
 
     @property
-    def may_pass(self) -> bool:
+    def is_transient(self) -> bool:
+        """Whether the same request might succeed later."""
         return self.status is None or self.status == 429 or self.status >= 500
 
 
-class Exchange:
-    """One call, on a connection of its own. `additions` join the fields of its request."""
+class OllamaCall:
+    """One API call on its own connection. `additions` are extra fields for the request body."""
 
     def __init__(self, url: str, **additions: object) -> None:
         self._url = url
@@ -66,18 +67,18 @@ class Exchange:
 
     def stream(
         self,
-        call: Callable[[ollama.Client], Iterable[Part]],
+        send: Callable[[ollama.Client], Iterable[Chunk]],
         deadline: float = math.inf,
         on_wait: Callable[[], None] | None = None,
-    ) -> Generator[Part, None, None]:
-        """The parts of the call's answer, as they come. Closing disconnects."""
-        received: queue.SimpleQueue[Part | Exception | None] = queue.SimpleQueue()
+    ) -> Generator[Chunk, None, None]:
+        """Yield the chunks of the answer as they arrive. Closing the generator disconnects."""
+        received: queue.SimpleQueue[Chunk | Exception | None] = queue.SimpleQueue()
 
         def read() -> None:
             try:
                 with self._client() as client:
-                    for part in call(client):
-                        received.put(part)
+                    for chunk in send(client):
+                        received.put(chunk)
             except Exception as error:
                 received.put(self._explained(error))
             else:
@@ -115,8 +116,8 @@ class Exchange:
 
     def _explained(self, error: Exception) -> Exception:
         match error:
-            case ollama.ResponseError(error=words, status_code=status):
-                detail = " ".join(str(words).split())[:500] or f"HTTP {status}"
+            case ollama.ResponseError(error=message, status_code=status):
+                detail = " ".join(str(message).split())[:500] or f"HTTP {status}"
                 return ServerError(self._url, detail, status if status > 0 else None)
             case ConnectionError():
                 return ServerError(self._url, "no connection could be made")

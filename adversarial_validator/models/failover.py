@@ -1,4 +1,4 @@
-"""An ordered list of models for each role, of which the first that works is used."""
+"""Fails over along each role's list of models, using the first that works."""
 
 import threading
 import time
@@ -26,7 +26,7 @@ ModelLists: TypeAlias = Mapping[Role, Sequence[Model | Missing]]
 
 
 class FailoverModel:
-    """One role's list as one model, for one run. A prompt that was answered is not sent again."""
+    """Presents one role's list as a single model for one run, and remembers its replies."""
 
     def __init__(
         self, role: Role, choices: Sequence[Model | Missing], report: Callable[[Failover], None]
@@ -65,9 +65,9 @@ class FailoverModel:
         return None
 
     def hand_over(self, reason: str, failed: ModelIdentity | None = None) -> bool:
-        """Move on to the next model for the rest of the run. False if there is none.
+        """Switch to the next model for the rest of the run. Return False if there is none.
 
-        Requests that fail together name the model that `failed`, and so move on only once.
+        Callers name the model that `failed`, so that concurrent failures switch only once.
         """
         with self._lock:
             if failed not in (None, self.identity):
@@ -93,7 +93,7 @@ class FailoverModel:
     def _watch(
         self, prompt: Prompt, deadline: float, on_progress: TokenProgress | None
     ) -> TokenProgress:
-        """A model that stays silent must leave its successor some time."""
+        """Return a callback that gives up on a silent model while its successor still has time."""
         asked = time.monotonic()
         halfway = (asked + deadline) / 2
 

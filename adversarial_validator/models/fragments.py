@@ -1,4 +1,4 @@
-"""Finding the pieces of Python in text that is mostly something else. Nothing here runs them."""
+"""Finds the pieces of Python in text that is mostly something else. Nothing here runs them."""
 
 import ast
 import re
@@ -9,7 +9,7 @@ from typing import cast
 
 from adversarial_validator.source.parsing import parse_quietly
 
-# Bounds on how far a search runs on, so that a model stuck in a loop costs linear time.
+# These bound the lookahead, so that a reply that repeats itself is still read in linear time.
 _MAX_OPEN_BRACKETS = 64
 _MAX_DECORATOR_LINES = 20
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -38,7 +38,7 @@ class Fragment:
 
 
 def parse(source: str) -> list[ast.stmt]:
-    """The statements of `source`, or none if it does not parse."""
+    """Return the statements of `source`, or an empty list if it does not parse."""
     try:
         return _module(source).body
     except _UNPARSABLE:
@@ -46,7 +46,7 @@ def parse(source: str) -> list[ast.stmt]:
 
 
 def compiles(source: str) -> bool:
-    """Stricter than parsing, which lets a stray `break` or a repeated parameter through."""
+    """Return whether `source` compiles. Mere parsing accepts a stray `break`, for example."""
     try:
         with warnings.catch_warnings(action="ignore"):
             compile(_module(source), "<reply>", "exec", dont_inherit=True)
@@ -56,7 +56,7 @@ def compiles(source: str) -> bool:
 
 
 def statements_in(text: str) -> Iterator[Fragment]:
-    """Each outermost statement that parses. Prose and fences do not, so they drop out."""
+    """Yield each outermost statement that parses. Prose and fences do not, so they drop out."""
     lines = text.split("\n")
     start = 0
     while start < len(lines):
@@ -65,7 +65,7 @@ def statements_in(text: str) -> Iterator[Fragment]:
 
 
 def end_of_brackets(text: str, opener: int) -> int | None:
-    """The position after the bracket that closes the one at `opener`."""
+    """Return the position after the bracket that closes the one at `opener`."""
     for lexeme, depth in _lexemes(text, opener):
         if lexeme["open_string"] or depth > _MAX_OPEN_BRACKETS:
             break
@@ -75,7 +75,7 @@ def end_of_brackets(text: str, opener: int) -> int | None:
 
 
 def end_of_assertion(text: str, start: int) -> int:
-    """Where the logical line at `start` ends, or the next `assert` begins."""
+    """Return where the logical line at `start` ends, or where the next `assert` begins."""
     for lexeme, depth in _lexemes(text, start):
         if lexeme["keyword"] or (lexeme["line_end"] and depth <= 0) or depth > _MAX_OPEN_BRACKETS:
             return lexeme.start()
@@ -83,7 +83,7 @@ def end_of_assertion(text: str, start: int) -> int:
 
 
 def _lexemes(text: str, start: int) -> Iterator[tuple[re.Match[str], int]]:
-    """Each lexeme, with the number of brackets that are open after it."""
+    """Yield each lexeme, with the number of brackets that are open after it."""
     depth = 0
     for lexeme in _LEXEME.finditer(text, start):
         depth += bool(lexeme["opener"]) - bool(lexeme["closer"])
@@ -91,7 +91,7 @@ def _lexemes(text: str, start: int) -> Iterator[tuple[re.Match[str], int]]:
 
 
 def _first_closed_end(lines: list[str], start: int, end: int) -> int | None:
-    """The first end after `end` at which no bracket or string since `start` is left open."""
+    """Return the first end past `end` at which `lines[start:]` has no open bracket or string."""
     text = "\n".join(lines[start:]) + "\n"
     known_open = sum(len(line) + 1 for line in lines[start:end])
     for lexeme, depth in _lexemes(text, 0):
@@ -103,12 +103,12 @@ def _first_closed_end(lines: list[str], start: int, end: int) -> int | None:
 
 
 def _statements_at(lines: list[str], start: int) -> tuple[list[Fragment], int]:
-    """The statements that start on this line, and where to look next."""
+    """Return the statements that start on this line, and the line at which to go on."""
     if not _is_code(lines[start]) or _NEXT_CLAUSE.match(lines[start]):
         return [], start + 1
     margin = _margin(lines[start])
     is_definition = _DEFINITION.match(lines[start]) is not None
-    # The body of a broken definition is not code of its own. What follows prose may be.
+    # After a broken definition, skip its whole body. After prose, skip just that line.
     after_failure = next(_possible_ends(lines, start)) if is_definition else start + 1
     earliest_end = start
     for end in _possible_ends(lines, start):
@@ -132,6 +132,7 @@ def _statements_at(lines: list[str], start: int) -> tuple[list[Fragment], int]:
 
 
 def _possible_ends(lines: list[str], start: int) -> Iterator[int]:
+    """Yield each line before which the statement at `start` might end, judging by indentation."""
     depth = len(_margin(lines[start]))
     lines_to_await = _MAX_DECORATOR_LINES if lines[start].lstrip().startswith("@") else 0
     for end in range(start + 1, len(lines)):

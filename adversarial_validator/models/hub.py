@@ -1,4 +1,4 @@
-"""Downloading a checkpoint from huggingface.co into its usual cache."""
+"""Downloads a checkpoint from huggingface.co into the hub's usual cache."""
 
 from fnmatch import fnmatch
 from pathlib import Path
@@ -50,9 +50,8 @@ def _download(repository: str, dialog: SetupDialog, *, agreed: bool) -> Checkpoi
     }
     if not any(name.endswith(".safetensors") for name in sizes):
         raise ModelError(f"hf:{repository} has no safetensors weights. Choose a model that has.")
-    config = huggingface_hub.hf_hub_download(
-        repository, "config.json", tqdm_class=_bar_that_reports(lambda completed, total: None, 0, 0)
-    )
+    silent_bar = _bar_that_reports(lambda completed, total: None, 0, 0)
+    config = huggingface_hub.hf_hub_download(repository, "config.json", tqdm_class=silent_bar)
     Checkpoint(Path(config).parent).require_importable(f"hf:{repository}")
     total = sum(sizes.values())
     question = f"Download {repository} ({size_in_words(total)}) from huggingface.co?"
@@ -71,13 +70,13 @@ def _download(repository: str, dialog: SetupDialog, *, agreed: bool) -> Checkpoi
 
 
 def _size_of(repository: str, name: str) -> int:
-    """Some mirrors of the hub leave sizes out of their listings."""
+    """Ask for one file's size, which some mirrors of the hub leave out of their listings."""
     url = huggingface_hub.hf_hub_url(repository, name)
     return huggingface_hub.get_hf_file_metadata(url, timeout=_LOOKUP_SECONDS).size or 0
 
 
 def _bar_that_reports(report: ByteProgress, finished: int, total: int) -> type[Any]:
-    """The hub reports progress only to a tqdm class."""
+    """Return a tqdm class that calls `report`, since the hub reports progress in no other way."""
 
     class Bar(tqdm):  # type: ignore[misc]
         def __init__(self, *args: object, initial: int = 0, **options: object) -> None:

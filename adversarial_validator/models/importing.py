@@ -1,4 +1,4 @@
-"""Importing `hf:OWNER/NAME`, or a folder of weights, into Ollama."""
+"""Imports `hf:OWNER/NAME`, or a folder of weights, into Ollama."""
 
 import glob
 import hashlib
@@ -44,7 +44,7 @@ class FolderSource:
 
     @property
     def ollama_name(self) -> str:
-        """Changes with the files, so that retrained weights are imported again."""
+        """A name that changes with the files, so that retrained weights are imported again."""
         stats = [(path.name, path.stat()) for path in Checkpoint(self.folder).files]
         versions = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
         return _ollama_name(self.folder.name, repr((str(self.folder), versions)))
@@ -54,7 +54,7 @@ class FolderSource:
 
 
 def source_of(model: str) -> HubSource | FolderSource | None:
-    """Where to import `model` from. None for an ordinary Ollama name."""
+    """Return where to import `model` from, or None for an ordinary Ollama name."""
     if model.startswith("hf:"):
         if not re.fullmatch(r"hf:\w[\w.-]*/\w[\w.-]*", model, re.ASCII):
             raise ModelError(f"{model!r} is not a model's name. Write it as hf:OWNER/NAME.")
@@ -121,7 +121,7 @@ def _convert_and_create(
 
 
 def _converter(dialog: SetupDialog) -> Path:
-    """Our own Ollama comes first here, because later releases convert only on some machines."""
+    """Return an Ollama to convert with. Prefer ours: later ones convert only on some machines."""
     try:
         return install.own_program(dialog, "Importing a model needs Ollama 0.24 to convert it.")
     except ModelError:

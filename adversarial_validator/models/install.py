@@ -1,4 +1,4 @@
-"""Our own copy of Ollama, from conda-forge. It needs no conda and no administrator."""
+"""Installs our own copy of Ollama from conda-forge. It needs no conda and no administrator."""
 
 import shutil
 import sys
@@ -15,7 +15,7 @@ _BY_HAND = "or install Ollama yourself from ollama.com"
 
 
 def own_program(dialog: SetupDialog, reason: str) -> Path:
-    """The path of our copy, which is installed first if need be and the user agrees."""
+    """Return the path of our copy. If it is missing, install it once the user agrees."""
     folder = locations.ollama_folder()
     finished = folder / ".complete"
     if finished.exists() and (program := _program_in(folder)):
@@ -38,9 +38,8 @@ def own_program(dialog: SetupDialog, reason: str) -> Path:
 
 
 def _program_in(folder: Path) -> Path | None:
-    places = (
-        ("Library/bin/ollama.exe", "bin/ollama.exe") if sys.platform == "win32" else ("bin/ollama",)
-    )
+    is_windows = sys.platform == "win32"
+    places = ["Library/bin/ollama.exe", "bin/ollama.exe"] if is_windows else ["bin/ollama"]
     return next((folder / place for place in places if (folder / place).is_file()), None)
 
 

@@ -1,4 +1,4 @@
-"""Counting the tokens that a model reads and writes."""
+"""Counts the tokens that a model reads and writes."""
 
 import time
 from os.path import commonprefix
@@ -42,7 +42,7 @@ class ReadingMeter:
         self._tokens_per_character = 1 / _USUAL_CHARACTERS_PER_TOKEN
 
     def count(self, prompt: Prompt, prompt_tokens: int | None, written: str) -> int:
-        """`prompt_tokens` is the server's count, which a reply that we broke off lacks."""
+        """Return the tokens newly read. `prompt_tokens` is the server's count, if it gave one."""
         if prompt_tokens:
             self._tokens_per_character = prompt_tokens / len(prompt.text)
         shared = commonprefix([self._kept, prompt.text])  # noqa: RUF071 (these are not paths)

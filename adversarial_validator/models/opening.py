@@ -1,4 +1,4 @@
-"""The way in: settings to ready models."""
+"""The package's entry points, which turn settings into models that are ready to ask."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ from adversarial_validator.settings import Settings
 
 @contextmanager
 def open_models(settings: Settings, dialog: SetupDialog) -> Iterator[Mapping[Role, Model]]:
-    """A model for each role, set up as far as `dialog` agrees; else a `ModelError`.
+    """Yield a model for each role, or raise `ModelError`. `dialog` must agree to any download.
 
     No model is loaded until it is first asked something that the cache cannot answer.
     """
@@ -21,20 +21,18 @@ def open_models(settings: Settings, dialog: SetupDialog) -> Iterator[Mapping[Rol
         from adversarial_validator.models.client import OllamaClient
         from adversarial_validator.models.provision import models_for
 
-        yield models_for(
-            OllamaClient(server.url, settings.threads or server.threads), settings, dialog
-        )
+        client = OllamaClient(server.url, settings.threads or server.threads)
+        yield models_for(client, settings, dialog)
 
 
 @contextmanager
 def open_model_lists(
     settings: Settings, roles: Sequence[Role], dialog: SetupDialog
 ) -> Iterator[ModelLists]:
-    """Like `open_models`, where a setting may list several models with commas between them."""
+    """Yield a list of models for each role, from settings that name several with commas."""
     with open_server(settings.host, dialog) as server:
         from adversarial_validator.models.client import OllamaClient
         from adversarial_validator.models.provision import model_lists_for
 
-        yield model_lists_for(
-            OllamaClient(server.url, settings.threads or server.threads), settings, roles, dialog
-        )
+        client = OllamaClient(server.url, settings.threads or server.threads)
+        yield model_lists_for(client, settings, roles, dialog)

@@ -7,10 +7,10 @@ from typing import Protocol, TypeAlias, runtime_checkable
 from adversarial_validator.records import ModelIdentity, Prompt, Reply
 
 TokenProgress: TypeAlias = Callable[[int, float], None]
-"""Takes the tokens written so far, and tokens a second."""
+"""A callback that takes the tokens written so far, and the tokens per second."""
 
 ByteProgress: TypeAlias = Callable[[int, int], None]
-"""Takes completed and total bytes. A total of 0 means that it is not known."""
+"""A callback that takes the completed and total bytes. A total of 0 means unknown."""
 
 
 class Model(Protocol):

@@ -1,4 +1,4 @@
-"""From the name that a user gave to a model that is ready on the server."""
+"""Turns the name that a user gave into a model that is ready on the server."""
 
 import contextlib
 import os
@@ -25,10 +25,10 @@ _CLOUD_NAME = re.compile(r":(.*-)?cloud$", re.IGNORECASE)
 
 
 def models_for(client: OllamaClient, settings: Settings, dialog: SetupDialog) -> dict[Role, Model]:
-    """Roles that name the same model share one object."""
+    """Return a model for each validator role. Roles that name the same model share one object."""
     choices = {role: settings.named_model(role) for role in VALIDATOR_ROLES}
     models = {
-        choice: _ready(client, choice, settings, dialog)
+        choice: _open_model(client, choice, settings, dialog)
         for choice in dict.fromkeys(choices.values())
     }
     return {role: models[choice] for role, choice in choices.items()}
@@ -37,26 +37,26 @@ def models_for(client: OllamaClient, settings: Settings, dialog: SetupDialog) ->
 def model_lists_for(
     client: OllamaClient, settings: Settings, roles: Sequence[Role], dialog: SetupDialog
 ) -> ModelLists:
-    """A role for which no model is named shares the first role's."""
+    """Return each role's list of models. A role that names none shares the first role's list."""
 
     @cache
-    def present(name: str) -> Model | Missing:
+    def open_if_installed(name: str) -> Model | Missing:
         try:
-            return _ready(client, name, settings, SilentDialog())
+            return _open_model(client, name, settings, SilentDialog())
         except ModelError as error:
             return Missing(name, str(error))
 
     @cache
-    def opened(choice: str | None) -> Sequence[Model | Missing]:
+    def open_list(choice: str | None) -> Sequence[Model | Missing]:
         names = _names_in(choice or "")
-        listed = [*map(present, names)] if len(names) > 1 else []
+        listed = [*map(open_if_installed, names)] if len(names) > 1 else []
         if any(not isinstance(model, Missing) for model in listed):
             return listed
         # A download is offered only when nothing on the list is there.
-        return [_ready(client, next(iter(names), None), settings, dialog)]
+        return [_open_model(client, next(iter(names), None), settings, dialog)]
 
     shared = settings.named_model(roles[0])
-    return {role: opened(settings.named_model(role) or shared) for role in roles}
+    return {role: open_list(settings.named_model(role) or shared) for role in roles}
 
 
 def _names_in(choice: str) -> list[str]:
@@ -64,16 +64,16 @@ def _names_in(choice: str) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, parts))))
 
 
-def _ready(
+def _open_model(
     client: OllamaClient, name: str | None, settings: Settings, dialog: SetupDialog
 ) -> Model:
-    model = _named(client, name, dialog) if name else _default(client, dialog)
+    model = _open_named(client, name, dialog) if name else _open_default(client, dialog)
     if settings.cache:
         return CachedModel(model, locations.replies_folder(), FIXED_OPTIONS)
     return model
 
 
-def _named(client: OllamaClient, name: str, dialog: SetupDialog) -> Model:
+def _open_named(client: OllamaClient, name: str, dialog: SetupDialog) -> Model:
     if _CLOUD_NAME.search(name.strip()):
         raise _not_local(name, "Ollama's cloud")
     source = source_of(name)
@@ -87,19 +87,20 @@ def _named(client: OllamaClient, name: str, dialog: SetupDialog) -> Model:
         listed = client.find(ollama_name)
     if listed is None:
         raise ModelError(f"Ollama does not list {name}. Give --model a name from `ollama list`.")
-    return _checked(client, name, listed)
+    return _open_listed(client, name, listed)
 
 
-def _default(client: OllamaClient, dialog: SetupDialog) -> Model:
-    needs_stand_in = _fallback_was_accepted() and not client.find(DEFAULT_MODEL)
-    if needs_stand_in and (listed := client.find(FALLBACK.ollama_name)):
+def _open_default(client: OllamaClient, dialog: SetupDialog) -> Model:
+    """Open the default model, and offer the weaker fallback if it cannot be pulled."""
+    needs_fallback = _fallback_was_accepted() and not client.find(DEFAULT_MODEL)
+    if needs_fallback and (listed := client.find(FALLBACK.ollama_name)):
         dialog.say(
             f"Using {FALLBACK_MODEL}, the weaker model that you accepted earlier. "
             f"For better results, run `advval setup --model {DEFAULT_MODEL}`."
         )
-        return _checked(client, FALLBACK_MODEL, listed)
+        return _open_listed(client, FALLBACK_MODEL, listed)
     try:
-        return _named(client, DEFAULT_MODEL, dialog)
+        return _open_named(client, DEFAULT_MODEL, dialog)
     except PullFailedError as failure:
         dialog.say(str(failure))
     if not dialog.confirm(
@@ -110,10 +111,10 @@ def _default(client: OllamaClient, dialog: SetupDialog) -> Model:
     if not client.find(FALLBACK.ollama_name):
         import_model(client, FALLBACK, dialog, agreed=True)
     _remember_fallback()
-    return _named(client, FALLBACK_MODEL, dialog)
+    return _open_named(client, FALLBACK_MODEL, dialog)
 
 
-def _checked(client: OllamaClient, name: str, listed: wire.ListedModel) -> Model:
+def _open_listed(client: OllamaClient, name: str, listed: wire.ListedModel) -> Model:
     # The listing is checked first, since even `show` is forwarded for some remote models.
     if listed.remote_host:
         raise _not_local(name, listed.remote_host)

@@ -1,4 +1,4 @@
-"""Pulling a model from Ollama's library, once the user has agreed."""
+"""Pulls a model from Ollama's library, once the user has agreed."""
 
 import re
 from typing import TYPE_CHECKING
@@ -48,7 +48,7 @@ def pull(client: OllamaClient, name: str, dialog: SetupDialog) -> None:
 
 
 def _likely_size(name: str) -> str:
-    """Ollama tells a size only once it is downloading, so this one is read off the tag."""
+    """Estimate the size from the tag, since Ollama tells it only once the download has begun."""
     tag = name.lower().partition(":")[2]
     count = re.match(r"(\d+(?:\.\d+)?)([bm])\b", tag)
     if count is None:

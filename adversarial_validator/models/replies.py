@@ -1,4 +1,4 @@
-"""Reading code out of a model's reply. No reply makes these functions raise."""
+"""Reads code out of a model's reply. No reply makes these functions raise."""
 
 import ast
 import re
@@ -20,12 +20,11 @@ _FENCE_AFTER_CODE = re.compile(r"(?<=[^\s`])```[ \t]*$", re.MULTILINE)
 
 
 def function_in(reply_text: str, name: str) -> str | None:
-    """The source of the function `name`, with the imports, helpers and constants that it uses.
+    """Return the source of the function `name`, with the imports, helpers and constants it uses.
 
     The last usable definition wins, since a model often quotes the old code before its own.
     """
-    answer = _FENCE_AFTER_CODE.sub("\n```", _answer_in(reply_text))
-    statements = list(fragments.statements_in(answer))
+    statements = _fragments_in(reply_text)
     for function in reversed(_definitions(name, statements)):
         if not _is_placeholder(function.node) and fragments.compiles(function.source):
             source = _joined(with_support(function, name, statements))
@@ -34,13 +33,12 @@ def function_in(reply_text: str, name: str) -> str | None:
 
 
 def statements_in(reply_text: str) -> list[ast.stmt]:
-    """The outermost statements that parse, in order."""
-    answer = _FENCE_AFTER_CODE.sub("\n```", _answer_in(reply_text))
-    return [fragment.node for fragment in fragments.statements_in(answer)]
+    """Return the outermost statements that parse, in order."""
+    return [fragment.node for fragment in _fragments_in(reply_text)]
 
 
 def calls_in(reply_text: str, name: str) -> list[str]:
-    """The source of each complete, outermost call of `name`, without repeats."""
+    """Return the source of each complete, outermost call of `name`, without repeats."""
     answer = _answer_in(reply_text)
     opening = re.compile(rf"(?<![\w.])(?P<definition>def\s+)?{re.escape(name)}\(")
     calls: dict[str, str] = {}
@@ -59,7 +57,7 @@ def calls_in(reply_text: str, name: str) -> list[str]:
 
 
 def assertions_in(reply_text: str, name: str) -> list[tuple[str, str]]:
-    """Each call of `name` that an `assert` gives a value to, with that value's source."""
+    """Return the source of the call and of the value for each `assert name(...) == value`."""
     answer = _answer_in(reply_text)
     claims: dict[tuple[str, str], None] = {}
     for keyword in re.finditer(r"\bassert\b", answer):
@@ -71,12 +69,17 @@ def assertions_in(reply_text: str, name: str) -> list[tuple[str, str]]:
     return list(claims)
 
 
+def _fragments_in(reply_text: str) -> list[Fragment]:
+    answer = _FENCE_AFTER_CODE.sub("\n```", _answer_in(reply_text))
+    return list(fragments.statements_in(answer))
+
+
 def _answer_in(reply_text: str) -> str:
     return _THINKING.sub("", re.sub(r"\r\n?", "\n", reply_text), count=1)
 
 
 def _definitions(name: str, statements: list[Fragment]) -> list[Fragment]:
-    """Functions of that name or, failing those, methods."""
+    """Return the functions of that name, or the methods if there is no such function."""
     methods = (
         method
         for statement in statements

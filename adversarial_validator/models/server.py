@@ -1,4 +1,4 @@
-"""Finding an Ollama server, or starting one for the length of a run."""
+"""Finds an Ollama server, or starts one for the length of a run."""
 
 import os
 import shutil
@@ -27,16 +27,16 @@ class Server:
     program: Path | None = None
     """The program that we started. None for a server that was already running."""
     threads: int | None = None
-    """What to ask of a server that we started, where its own choice would be too many."""
+    """The thread limit for a server that we started, if its own choice would be too high."""
 
     def with_threads(self, settings: Settings) -> Settings:
-        """For runs that are given only this server's address."""
+        """Copy the thread limit into `settings`, for runs that get only this server's address."""
         return replace(settings, threads=settings.threads or self.threads)
 
 
 @contextmanager
 def open_server(host: str | None, dialog: SetupDialog) -> Iterator[Server]:
-    """The chosen server, else the running one, else one of our own that is stopped afterwards."""
+    """Yield the server at `host`, or the one already running, or else a temporary one of ours."""
     if host:
         yield Server(hosts.url_for(host))
     elif _may_use_system_ollama() and hosts.is_listening(hosts.OLLAMA_PORT):

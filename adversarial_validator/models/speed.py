@@ -1,4 +1,4 @@
-"""How fast a model reads and writes."""
+"""Measures how fast a model reads and writes."""
 
 import secrets
 import time
@@ -10,7 +10,7 @@ from adversarial_validator.records import Message, Prompt
 
 _SECONDS_ALLOWED = 180
 _SLOWEST_CHARACTERS_PER_SECOND = 6
-"""About two tokens, which is a third of what an 8B model reads on one core."""
+"""About two tokens a second, which is a third of what an 8B model reads on one core."""
 _SECONDS_TO_START = 60
 _REQUEST = (
     "This is a test of speed, and its text is long only so that reading it takes some time. "
@@ -20,7 +20,7 @@ _REQUEST = (
 
 
 class Speeds(NamedTuple):
-    """In tokens a second."""
+    """Both speeds, in tokens per second."""
 
     reading: float
     writing: float
@@ -32,7 +32,7 @@ def longest_reading(prompt: Prompt) -> float:
 
 
 def speeds_of(model: Model) -> Speeds:
-    """Load the model, which proves that it runs. Its replies must not be cached."""
+    """Time one short reply, which also proves that the model runs. Pass an uncached model."""
     # A new first word keeps the server from skipping text that it has read before.
     request = Message("user", f"{secrets.token_hex(4)}\n{_REQUEST}")
     prompt = Prompt((request,), max_tokens=32, temperature=0, seed=0, opening="1, 2, 3,")

@@ -1,4 +1,4 @@
-"""Which of a reply's other statements a function needs in order to run."""
+"""Finds the other statements of a reply that a function needs in order to run."""
 
 import ast
 import builtins
@@ -11,7 +11,7 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 def with_support(function: Fragment, name: str, fragments: list[Fragment]) -> list[Fragment]:
-    """The function and, in the reply's order, every statement that it depends on."""
+    """Return the function and every statement that it depends on, with the imports first."""
     usable = {f: _names_set(f.node) for f in fragments if _could_support(f, name)}
     chosen = {function}
     wanted = _globals_read(function) | {"*"}
@@ -35,7 +35,7 @@ def _could_support(fragment: Fragment, name: str) -> bool:
 
 
 def _names_set(statement: ast.stmt) -> set[str]:
-    """The names that a statement binds or whose values it changes. A star import sets `*`."""
+    """Return the names that a statement binds or mutates. A star import binds `*`."""
     if isinstance(statement, _DEFINITIONS):
         return {statement.name}
     names = _names_changed(statement)
@@ -51,7 +51,7 @@ def _names_set(statement: ast.stmt) -> set[str]:
 
 
 def _names_changed(statement: ast.stmt) -> set[str]:
-    """As `table` is by `table[0].size = 1` or `table[0].append(1)`."""
+    """Return the names that are mutated, like `t` in `t[0].size = 1` or `t[0].append(1)`."""
     names = set()
     for node in ast.walk(statement):
         match node:

@@ -8,7 +8,7 @@ from adversarial_validator.models import wire
 _JOIN_PUNCTUATION = {"qwen2", "qwen35", "llama-bpe", "smaug-bpe"}
 """Pre-tokenizers that keep a run of punctuation, and the newlines after it, in one piece."""
 _JOINING_ARCHITECTURES = {"gptoss", "gpt-oss", "mistral3"}
-"""These do so too, but Ollama's converter does not name their pre-tokenizers."""
+"""Architectures that do the same, but whose pre-tokenizer Ollama's converter does not name."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,12 @@ class Traits:
 
     @property
     def chat_drops_schema(self) -> bool:
-        """With thinking off, the grammar waits for the end of thinking that never began."""
+        """Whether a chat ignores the schema, waiting for the end of thinking that is off."""
         can_think = "thinking" in (self.details.capabilities or ())
         return can_think and not self.always_thinks and _is_older(self.server_version, (0, 31, 2))
 
     def at_token_boundary(self, opening: str) -> str:
-        """In training, such a model saw `):\\n` whole, and seldom its first half."""
+        r"""Add a newline to the opening if the model expects `):\n` and the like as one token."""
         joins_newline = self._fact("tokenizer.ggml.pre") in _JOIN_PUNCTUATION
         joins_newline |= self._fact("general.architecture") in _JOINING_ARCHITECTURES
         return f"{opening}\n" if joins_newline and opening.endswith(('"', "'", ":")) else opening

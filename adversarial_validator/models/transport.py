@@ -1,4 +1,4 @@
-"""What the `ollama` package cannot do by itself, supplied as its httpx transport."""
+"""An httpx transport that lets the `ollama` package hang up, and send and see extra fields."""
 
 import contextlib
 import json
@@ -22,7 +22,7 @@ class Transport(httpx.HTTPTransport):
         # Loading certificates is slow, and plain HTTP has no use for them.
         super().__init__(verify=ssl.create_default_context() if url.startswith("https:") else False)
         self.answer = bytearray()
-        """As it arrived, with the fields that the package discards."""
+        """The raw response body, including the fields that the package discards."""
         self._additions = additions
         self._socket: socket.socket | None = None
         self._abandoned = False

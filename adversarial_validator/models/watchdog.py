@@ -1,7 +1,7 @@
-"""Run a command until standard input speaks or closes, then end it and its children.
+"""Run a command until standard input has data or closes, then end it and its children.
 
-The system closes that pipe however its owner dies, so not even SIGKILL strands a server.
-This file runs as a script, as the leader of a new process group.
+The system closes that pipe however its owner dies, so not even SIGKILL strands a server. This file
+runs as a script, as the leader of a new process group.
 """
 
 import contextlib

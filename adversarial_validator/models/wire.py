@@ -1,4 +1,7 @@
-"""Answers of which the `ollama` package loses a part. Ollama omits fields that are zero."""
+"""Our own types for Ollama's responses, where those of the `ollama` package lose fields.
+
+Ollama omits fields that are zero, so most have defaults.
+"""
 
 import json
 import re
@@ -6,27 +9,27 @@ import re
 from pydantic import BaseModel, ConfigDict, Field
 
 
-class Answer(BaseModel):
+class Response(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, protected_namespaces=())
 
     error: str = ""
 
 
-class Version(Answer):
+class ServerVersion(Response):
     version: str
 
 
-class ListedModel(Answer):
+class ListedModel(Response):
     name: str
     digest: str
     remote_host: str = ""
 
 
-class Listing(Answer):
+class Listing(Response):
     models: list[ListedModel] | None
 
 
-class ModelDetails(Answer):
+class ModelDetails(Response):
     modelfile: str = ""
     template: str = ""
     parameters: str = ""
@@ -40,11 +43,11 @@ class ModelDetails(Answer):
         return tuple(map(_unquote, quoted))
 
 
-class Rendering(Answer):
+class Rendering(Response):
     rendered_template: str = ""
 
 
-class Rendered(Answer):
+class Rendered(Response):
     debug_info: Rendering | None = Field(default=None, alias="_debug_info")
 
 
