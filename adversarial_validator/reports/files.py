@@ -1,4 +1,4 @@
-"""The files that a result gives the user, by label: a name and its content."""
+"""Builds the files that a result gives the user: tests, patches, code and plots."""
 
 import os
 from pathlib import PurePosixPath
@@ -13,11 +13,11 @@ from adversarial_validator.source.paste_lines import as_pasted
 from adversarial_validator.source.patches import make_patch
 
 Files: TypeAlias = dict[str, tuple[str, bytes]]
-"""A file that the result does not have is empty."""
+"""The name and content of each file, by label. A file that the result lacks is empty."""
 
 
 def patch_bytes(patch: str | None, encoding: str) -> bytes:
-    """File names as the system spells them, and lines as the file does."""
+    """Encode a patch: the file names as the system does, and the hunks as the source file does."""
     if not patch:
         return b""
     old_name, new_name, hunks = patch.split("\n", 2)
@@ -30,9 +30,8 @@ def validation_files(result: Result, pasted: str = "") -> Files:
     code = (result.fixed_source or result.source).encode(result.encoding, "backslashreplace")
     patch = result.patch
     if pasted and result.fixed_source:
-        patch = make_patch(
-            pasted, as_pasted(pasted, result.source, result.fixed_source), module.name
-        )
+        repaired = as_pasted(pasted, result.source, result.fixed_source)
+        patch = make_patch(pasted, repaired, module.name)
     return {
         "tests": (f"test_{module.stem}.py", tests.encode(errors="backslashreplace")),
         "patch": (f"{module.stem}.patch", patch_bytes(patch, result.encoding)),
@@ -47,7 +46,7 @@ def written_files(result: WriteResult) -> Files:
 
 
 def _written_tests(result: WriteResult) -> str:
-    """For a file beside the code. Empty if the run found nothing to assert."""
+    """Return the tests to put beside the code, or "" if the run found nothing to assert."""
     if (best := result.best) is None:
         return ""
     verdict = Verdict.BUG if best.bugs else Verdict.PASSED

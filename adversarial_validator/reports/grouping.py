@@ -1,6 +1,7 @@
-"""Sorting results into groups."""
+"""Groups and ranks results."""
 
 from collections.abc import Callable, Hashable, Iterable
+from operator import itemgetter
 from typing import TypeVar
 
 from adversarial_validator.records import Finding, Result
@@ -17,14 +18,18 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
 
 
 def ranked_questions(results: Iterable[Result]) -> list[tuple[Result, Finding]]:
-    """Of the functions with no bug, likeliest to be a bug first. Equals take turns by function."""
-    places = [(r, *each) for r in results if not r.has_bug for each in enumerate(r.findings)]
-    places.sort(key=lambda place: (-place[2].suspicion, place[1]))
-    return [(result, finding) for result, _, finding in places]
+    """Return the questions on bug-free functions, likeliest first. Ties alternate by function."""
+    questions = [
+        ((-finding.suspicion, position), result, finding)
+        for result in results
+        if not result.has_bug
+        for position, finding in enumerate(result.findings)
+    ]
+    return [(result, finding) for _, result, finding in sorted(questions, key=itemgetter(0))]
 
 
 def file_of(result: Result) -> str:
-    """A file that was skipped whole has no function in its label."""
+    """Return the file in a result's label. The label of a skipped file is just its path."""
     return result.target.rpartition("::")[0] or result.target
 
 

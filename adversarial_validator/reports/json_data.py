@@ -1,4 +1,4 @@
-"""Records as JSON."""
+"""Writes records as JSON, and reads them back."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -33,13 +33,13 @@ def to_json_line(data: object) -> bytes:
 
 
 def results_document(results: Sequence[object], error: str | None = None) -> bytes:
-    """What `--json` prints. `error` says why the command ended before its work was done."""
+    """Return what `--json` prints. `error` says why the command ended early, if it did."""
     return to_json({"format": FORMAT, "results": results, "error": error})
 
 
 @cache
 def reader_of(kind: type) -> "TypeAdapter[Any]":
-    """pydantic is imported late, as most runs read nothing."""
+    """Return a validator for `kind`. pydantic is imported late, since most runs read nothing."""
     from pydantic import TypeAdapter
 
     return TypeAdapter(kind)

@@ -17,7 +17,7 @@ _COUNTED_TAGS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 def junit_document(
     results: Sequence[Result], *, strict: bool, required: Collection[str] = ()
 ) -> bytes:
-    """A result that makes `advval check` exit with 1 is a failure, and with more, an error.
+    """Return the XML. A result that means exit code 1 is a failure, and a higher code an error.
 
     `required` has the labels whose skipping is an error even without `strict`.
     """
@@ -34,7 +34,7 @@ def junit_document(
 
 
 def _element(tag: str, text: str = "", /, **attributes: str) -> Element:
-    """XML has no escape for most control characters, so they are spelled out as Python does."""
+    """Build an element. XML cannot hold most control characters, so they get Python's escapes."""
     element = Element(tag, {key: printable(value) for key, value in attributes.items()})
     element.text = printable(shortened(text, _LONGEST_TEXT).replace("\r\n", "\n"), keep="\n\t")
     return element

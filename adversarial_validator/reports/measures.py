@@ -17,7 +17,7 @@ def value_in_words(metric: Metric, value: float) -> str:
 
 
 def change_in_words(metric: Metric, before: float, after: float) -> str:
-    """A sentence, less its full stop."""
+    """Describe the change in a sentence, without the full stop."""
     old, new = (value_in_words(metric, value) for value in (before, after))
     if metric.kind is MetricKind.SPEED:
         factor = f" ({float(f'{before / after:.3g}'):,g} times as fast)" if after < before else ""
@@ -25,11 +25,9 @@ def change_in_words(metric: Metric, before: float, after: float) -> str:
     subject = "The model-judged rating" if metric.kind is MetricKind.MODEL_JUDGED else "The score"
     if before == after:
         return f"{subject} stayed at {old}"
-    return (
-        f"{subject} went from {before!r} to {after!r}"
-        if old == new
-        else f"{subject} went from {old} to {new}"
-    )
+    if old == new:  # Rounding would hide the change.
+        old, new = repr(before), repr(after)
+    return f"{subject} went from {old} to {new}"
 
 
 def model_use(result: Result | WorkflowResult) -> str:

@@ -18,7 +18,7 @@ GREEN, GREY, RED, INK, FAINT = "#1a7f37", "#6e7781", "#cf222e", "#1f2328", "#e1e
 
 
 def render_plot(result: ImproveResult) -> str:
-    """Needs a result whose baseline was measured."""
+    """Return the SVG. The result's baseline must have been measured."""
     return "\n".join(_Plot(result).elements()) + "\n"
 
 
@@ -37,7 +37,7 @@ class _Plot:
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" '
             f'width="{WIDTH}" height="{HEIGHT}" font-family="sans-serif" font-size="12" role="img">'
         )
-        yield f"<title>{_inert(self._result.reason)}</title>"
+        yield f"<title>{_escaped(self._result.reason)}</title>"
         yield f'<rect width="{WIDTH}" height="{HEIGHT}" fill="white"/>'
         yield from self._headings()
         yield from self._axes()
@@ -49,7 +49,8 @@ class _Plot:
         title = result.target[-LONGEST_TITLE:]
         yield _text(24, 30, title, "start", INK, 'font-size="16" font-weight="bold"')
         words = f"{metric.name}, {'lower' if metric.lower_is_better else 'higher'} is better"
-        words += ", on a log scale" * self._is_log
+        if self._is_log:
+            words += ", on a log scale"
         if (held := result.held_out) and held.before is not None and held.after is not None:
             old, new = (value_in_words(metric, value) for value in (held.before, held.after))
             words += f". Held out: from {old} to {new}"
@@ -121,7 +122,7 @@ def _round_numbers(low: float, high: float) -> Sequence[float]:
 
 
 def _marker(x: float, y: float, fate: Fate, tip: str) -> str:
-    title = f"<title>{_inert(tip)}</title>"
+    title = f"<title>{_escaped(tip)}</title>"
     if fate in (Fate.ACCEPTED, Fate.NO_GAIN, Fate.REPEATED):
         fill, rim = (GREEN, GREEN) if fate is Fate.ACCEPTED else ("white", GREY)
         paint = f'fill="{fill}" stroke="{rim}" stroke-width="1.5"'
@@ -132,8 +133,8 @@ def _marker(x: float, y: float, fate: Fate, tip: str) -> str:
 
 def _text(x: float, y: float, words: str, anchor: str, colour: str, more: str = "") -> str:
     place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
-    return f'<text {place} fill="{colour}" {more}>{_inert(words)}</text>'
+    return f'<text {place} fill="{colour}" {more}>{_escaped(words)}</text>'
 
 
-def _inert(text: str) -> str:
+def _escaped(text: str) -> str:
     return escape(printable(text))

@@ -1,4 +1,4 @@
-"""What the agents are doing, on standard error."""
+"""Shows what the agents are doing, on standard error."""
 
 import sys
 import time
@@ -47,7 +47,7 @@ _COLOURS = {
 
 
 def outcome(event: Event) -> tuple[Role, str] | None:
-    """The agent behind an event that is worth a lasting line, and that line."""
+    """Return the agent and a line about the event, or None if it deserves no lasting line."""
     match event:
         case ModelAnswered(role, _, reply, usable):
             words = f"wrote {counted(reply.tokens, 'token')}"
@@ -75,23 +75,23 @@ def _workflow_outcome(event: Event) -> tuple[Role, str] | None:
         case DraftWritten(number):
             return Role.WRITER, f"finished draft {number}"
         case CritiqueMade(critique):
-            dropped = sum(bool(issue.dropped) for issue in critique.issues)
-            issues = counted(len(critique.issues), "issue") + f", {dropped} dropped" * bool(dropped)
+            issues = counted(len(critique.issues), "issue")
+            if dropped := sum(bool(issue.dropped) for issue in critique.issues):
+                issues += f", {dropped} dropped"
             return Role.CRITIC, f"says {critique.decision}, with {issues}"
         case DraftJudged(draft):
             return Role.WRITER, f"draft {draft.number}: {draft_in_words(draft)}"
         case BaselineMeasured(metric, value):
-            return Role.WORKER, _one_line(
-                f"starts from {value_in_words(metric, value)}: {metric.name}"
-            )
+            words = f"starts from {value_in_words(metric, value)}: {metric.name}"
+            return Role.WORKER, _one_line(words)
         case StepJudged(step):
             return Role.WORKER, _one_line(f"{step.fate.replace('_', ' ')}: {step.reason}")
         case FeedbackGiven(_, feedback):
             words = f"{feedback.issue_type}, {feedback.severity}: {feedback.fix_suggestion}"
             return Role.REVIEWER, _one_line(words)
-        case ReviewerAnswered(sitting):
-            words = sitting.failure or f"reported {counted(sitting.findings, 'finding')}"
-            return Role.REVIEWER, _one_line(f"{sitting.seat.replace('_', ' ')}: {words}")
+        case ReviewerAnswered(report):
+            words = report.failure or f"reported {counted(report.findings, 'finding')}"
+            return Role.REVIEWER, _one_line(f"{report.seat.replace('_', ' ')}: {words}")
     return None
 
 
@@ -214,5 +214,5 @@ class LiveProgress:
 
 
 def open_progress(*, keeps_steps: bool) -> PlainProgress | LiveProgress:
-    """Without `keeps_steps`, a terminal is left with the results alone."""
+    """Return the display that suits stderr. Without `keeps_steps`, a terminal erases each step."""
     return LiveProgress(keeps_steps=keeps_steps) if sys.stderr.isatty() else PlainProgress()

@@ -25,12 +25,12 @@ _OPERATORS = {
 
 
 def parse(text: str) -> ast.expr:
-    """Raises SyntaxError or ValueError unless `text` is exactly one expression."""
+    """Parse exactly one expression, or raise SyntaxError or ValueError."""
     return ast.parse(text.strip(), mode="eval").body
 
 
 def tidy(text: str) -> str:
-    """One expression on one line, with no comments."""
+    """Return the expression on one line, with no comments."""
     node = parse(text)
     try:
         return ast.unparse(node)
@@ -39,7 +39,7 @@ def tidy(text: str) -> str:
 
 
 def steps_of(call: str) -> list[str]:
-    """The parts of `(xs := [1], f(xs), xs)[-1]`, or else the call alone."""
+    """Return the steps of a sequence such as `(xs := [1], f(xs), xs)[-1]`, or the call alone."""
     match parse(call):
         case ast.Subscript(ast.Tuple([_, *_] as steps), index) if ast.unparse(index) == "-1":
             return [ast.unparse(step) for step in steps]
@@ -47,7 +47,7 @@ def steps_of(call: str) -> list[str]:
 
 
 def statements_of(call: str) -> list[str]:
-    """For a person to read: `(xs := [1], f(xs))[-1]` is `xs = [1]`, then `f(xs)`."""
+    """Return a call as statements: `(xs := [1], f(xs))[-1]` is `xs = [1]`, then `f(xs)`."""
     with suppress(SyntaxError, ValueError, RecursionError):
         if len(steps := steps_of(call)) > 1:
             return [assignment_in(step) or as_written(step) for step in steps]
@@ -68,9 +68,9 @@ def assignment_in(step: str) -> str | None:
             target = ast.Subscript(owner, key)
         case ast.Call(
             ast.Attribute(owner, "__setattr__"), [ast.Constant(str(name)), value], []
-        ) | ast.Call(ast.Name("setattr"), [owner, ast.Constant(str(name)), value], []) if (
-            name.isidentifier() and not keyword.iskeyword(name)
-        ):
+        ) | ast.Call(ast.Name("setattr"), [owner, ast.Constant(str(name)), value], []):
+            if not name.isidentifier() or keyword.iskeyword(name):
+                return None
             target = ast.Attribute(owner, name)
         case _:
             return None
@@ -78,7 +78,7 @@ def assignment_in(step: str) -> str | None:
 
 
 def as_written(call: str) -> str:
-    """`len(cart)` for `cart.__len__()`."""
+    """Return a special method's call as people write it: `len(cart)` for `cart.__len__()`."""
     match parse(call):
         case ast.Call(ast.Attribute(ast.Name() | ast.Call() as owner, name), arguments, []):
             if form := _OPERATORS.get((name, len(arguments))):
@@ -87,7 +87,7 @@ def as_written(call: str) -> str:
 
 
 def asserted_in(step: str) -> str | None:
-    """The `x > 0` of `bool(x > 0)`, which is how a property ends."""
+    """Return the `x > 0` of `bool(x > 0)`, which is the last step of a property's check."""
     match parse(step):
         case ast.Call(func=ast.Name(id="bool"), args=[test], keywords=[]):
             return ast.unparse(test)
@@ -113,6 +113,6 @@ def comment(text: str) -> list[str]:
 
 
 def snake_case(text: str) -> str:
-    """`raises_value_error` for "raises ValueError"."""
+    """Turn "raises ValueError" into `raises_value_error`."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", text).lower())
     return "_".join(word for word in words if f"_{word}".isidentifier())

@@ -12,7 +12,7 @@ def doubt_of(result: Result) -> str:
 
 
 def reason_of(result: Result) -> str:
-    """Choose the opening anew, as a question may be waived, or come from an older log."""
+    """Return the reason with a fresh opening, since a question may have been waived since."""
     if (doubt := doubt_of(result)) == result.reason:
         return doubt
     return (MAYBE_A_BUG if result.findings else NO_BUG) + doubt

@@ -1,12 +1,11 @@
 """A review as Markdown, for a pull request, and as SARIF, for code scanning."""
 
-import re
 from collections.abc import Iterator
 
 from adversarial_validator.records.reviewing import Level, ReviewFinding, ReviewResult, Showing
 from adversarial_validator.reports import review_words as words
 from adversarial_validator.reports import sarif
-from adversarial_validator.reports.text import printable
+from adversarial_validator.reports.text import code_span, printable
 
 MARKDOWN_MARK = "<!-- advval review -->"
 
@@ -48,14 +47,11 @@ def _markdown_finding(finding: ReviewFinding) -> Iterator[str]:
 
 
 def _literal(text: str) -> str:
-    """In a code span, nothing becomes a link, an image, HTML or a mention."""
-    text = printable(text)
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence} {text} {fence}" if len(fence) > 1 or not text else f"`{text}`"
+    return code_span(printable(text))
 
 
 def review_sarif(result: ReviewResult) -> bytes:
-    """Without the appendix, and without what was waived."""
+    """Return the findings as SARIF, without the appendix and the waived ones."""
     listed = [f for f in result.findings if f.showing is not Showing.APPENDIX and not f.waiver]
     place = result.files[0].path if result.files else "."
     notices = [sarif.Notice("error", line, place) for line in result.unfinished]
@@ -64,13 +60,13 @@ def review_sarif(result: ReviewResult) -> bytes:
         for file in result.files
         if file.unread
     ]
-    # GitHub discards the whole file of a run that failed, and code that did not run is no failure.
+    # GitHub discards the whole file of a failed run, so unchecked code must not count as failure.
     has_failed = result.left_undone({finding.id for finding in result.findings})
     return sarif.sarif_log([*map(_alert, listed)], notices, finished=not has_failed)
 
 
 def _alert(finding: ReviewFinding) -> sarif.Alert:
-    topic = words.seat_name(finding.topic)
+    topic = words.specialty_name(finding.topic)
     rule = sarif.Rule(
         f"{finding.topic}/{finding.rule or 'reviewer'}",
         f"{topic[0].upper()}{topic[1:]}: {finding.rule or 'reported by a reviewer'}",

@@ -30,7 +30,9 @@ def print_review(console: Console, result: ReviewResult) -> None:
 def _print_finding(console: Console, finding: ReviewFinding) -> None:
     style = _COLOURS[finding.severity] if finding.proof or finding.blocks else "dim"
     head = [(f"  {finding.severity:<6} ", style), (_place(finding), "bold")]
-    tail = f"  {words.tags(finding)}" + f"  id {finding.id}" * finding.blocks
+    tail = f"  {words.tags(finding)}"
+    if finding.blocks:
+        tail += f"  id {finding.id}"
     console.print(Text.assemble(*head, (tail, "dim")))
     console.print(Text(f"{'':9}{printable(finding.problem)}"))
     for label, text in words.details(finding):

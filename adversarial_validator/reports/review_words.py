@@ -15,11 +15,11 @@ from adversarial_validator.reports.text import counted, shortened
 Rows = Iterator[tuple[str, str]]
 _LONGEST_VALUE = 300
 _WITH_A_BUG = {"fixed": "bug"}
-"""A review writes no repair unless it is asked to."""
+"""A review applies no repair unless it is asked to, so `fixed` is shown as `bug`."""
 
 
-def seat_name(seat: Specialty) -> str:
-    return seat.replace("_", " ").replace("api", "API")
+def specialty_name(specialty: Specialty) -> str:
+    return specialty.replace("_", " ").replace("api", "API")
 
 
 def verdict_in_words(result: ReviewResult) -> str:
@@ -32,7 +32,7 @@ def extent(result: ReviewResult) -> str:
 
 
 def sections(result: ReviewResult) -> Iterator[tuple[str, list[ReviewFinding]]]:
-    """The findings that are shown in full. The rest are the `appendix`."""
+    """Return each title with its findings, for those that are not in the `appendix`."""
     groups: dict[str, list[ReviewFinding]] = {"Blocking": [], "Findings": [], "Waived": []}
     for finding in result.findings:
         if finding.showing is not Showing.APPENDIX:
@@ -42,17 +42,17 @@ def sections(result: ReviewResult) -> Iterator[tuple[str, list[ReviewFinding]]]:
 
 
 def appendix(result: ReviewResult) -> list[ReviewFinding]:
-    """Less what did not run and is listed as unfinished."""
+    """Return the low-confidence findings, except those already listed as unfinished."""
     unsure = (finding for finding in result.findings if finding.showing is Showing.APPENDIX)
     return [finding for finding in unsure if finding.as_unfinished not in result.unfinished]
 
 
 def tags(finding: ReviewFinding) -> str:
-    words = [seat_name(finding.topic), f"confidence {finding.confidence}"]
+    words = [specialty_name(finding.topic), f"confidence {finding.confidence}"]
     if finding.showing is Showing.VERIFY:
         words.append("verify")
     if len(finding.raised_by) > 1:
-        words.append(f"agreed: {' and '.join(map(seat_name, finding.raised_by))}")
+        words.append(f"agreed: {' and '.join(map(specialty_name, finding.raised_by))}")
     return ", ".join(words)
 
 
@@ -75,9 +75,10 @@ def criterion_rows(result: ReviewResult) -> Rows:
 
 
 def coverage_rows(result: ReviewResult) -> Rows:
-    """Who read the change, and what nobody did."""
+    """Yield rows that say who reviewed the change, and what was not run or read."""
     if answered := [each for each in result.reviewers if not each.failure]:
-        yield "reviewers", ", ".join(f"{seat_name(s.seat)} ({s.findings})" for s in answered)
+        counts = (f"{specialty_name(report.seat)} ({report.findings})" for report in answered)
+        yield "reviewers", ", ".join(counts)
     if result.dropped:
         yield "dropped", f"{counted(result.dropped, 'finding')}: unsure, elsewhere or refuted"
     verdicts = Counter(_WITH_A_BUG.get(each.verdict, each.verdict) for each in result.functions)

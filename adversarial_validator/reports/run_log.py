@@ -1,4 +1,4 @@
-"""One JSON file for each run: writing it as events arrive, and reading it back."""
+"""Writes one JSON file for each run as its events arrive, and reads it back."""
 
 import re
 import secrets
@@ -116,7 +116,7 @@ class RunRecorder:
         }
 
     def _checkpoint(self) -> None:
-        """Called after each round, and at the end."""
+        """Do nothing. A subclass can save the log here, after each round and at the end."""
 
 
 class RunLog(RunRecorder):
@@ -211,6 +211,6 @@ def _unique_name(started: datetime, target: str) -> str:
 
 
 def _without_credentials(settings: Settings) -> Settings:
-    """Logs get shared, and a host can be written as user:password@name."""
+    """Remove the host's `user:password@` and the values of `env`, since logs get shared."""
     host = settings.host and re.sub(r"^(\w+://)?.*@", r"\1", settings.host)
     return replace(settings, host=host, env=dict.fromkeys(settings.env, "<withheld>"))

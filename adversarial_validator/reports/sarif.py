@@ -17,11 +17,11 @@ from adversarial_validator.records import Fault, Finding, Grade, Result, StopRea
 from adversarial_validator.reports.grouping import file_of
 from adversarial_validator.reports.json_data import to_json
 from adversarial_validator.reports.python_text import on_one_line
-from adversarial_validator.reports.text import printable, shortened, source_lines
+from adversarial_validator.reports.text import code_span, printable, shortened, source_lines
 from adversarial_validator.reports.versions import installed_versions
 from adversarial_validator.source.patches import differing
 
-Level: TypeAlias = Literal["error", "warning", "note"]
+SarifLevel: TypeAlias = Literal["error", "warning", "note"]
 _Json: TypeAlias = dict[str, Any]
 
 _SCHEMA = (
@@ -51,7 +51,7 @@ class Fix:
 @dataclass(frozen=True)
 class Alert:
     rule: Rule
-    level: Level
+    level: SarifLevel
     message: str
     file: str
     line: int
@@ -64,12 +64,12 @@ class Alert:
 class Notice:
     """Something that could not be judged, which is not an alert about the code."""
 
-    level: Level
+    level: SarifLevel
     message: str
     file: str
 
 
-_LEVELS: dict[Grade, Level] = {
+_LEVELS: dict[Grade, SarifLevel] = {
     Grade.CONFIRMED: "error",
     Grade.LIKELY: "warning",
     Grade.QUESTION: "note",
@@ -96,23 +96,20 @@ def sarif_document(results: Sequence[Result]) -> bytes:
         for result in results
         if result.verdict in (Verdict.SKIPPED, Verdict.INCONCLUSIVE)
     ]
-    # GitHub discards all the alerts of a run that is not finished, so one error must not say so.
+    # GitHub discards all alerts of an unfinished run, so one function's error does not count.
     is_interrupted = any(result.stop_reason is StopReason.INTERRUPTED for result in results)
     return sarif_log(alerts, notices, finished=not is_interrupted)
 
 
-def _level_of(result: Result) -> Level:
+def _level_of(result: Result) -> SarifLevel:
     if result.verdict is Verdict.SKIPPED:
         return "warning"
     return "error" if result.stop_reason is StopReason.ERROR else "note"
 
 
 def _as_code(text: str) -> str:
-    """GitHub reads a message as Markdown, which leaves only a code span as it is."""
-    if not re.search(r"[`*_<~&]", text):
-        return text
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+    """Quote text that GitHub would otherwise read as Markdown."""
+    return code_span(text) if re.search(r"[`*_<~&]", text) else text
 
 
 def _alert(result: Result, finding: Finding) -> Alert:
@@ -120,9 +117,8 @@ def _alert(result: Result, finding: Finding) -> Alert:
         _as_code(shortened(text, _LONGEST_VALUE))
         for text in (on_one_line(finding.call), finding.expected, finding.actual)
     )
-    title, verb = (
-        (f"{finding.grade.title()} bug", "expected") if finding.is_bug else ("Question", "perhaps")
-    )
+    title = f"{finding.grade.title()} bug" if finding.is_bug else "Question"
+    verb = "expected" if finding.is_bug else "perhaps"
     fix = None
     if finding.is_bug and result.fixed_source is not None:
         description = "; ".join(repair.description for repair in result.repairs)
@@ -185,7 +181,7 @@ def _descriptor(rule: Rule) -> _Json:
 
 
 def _fingerprints(alerts: Sequence[Alert]) -> Iterator[str]:
-    """Free of lines and inputs, which change with edits and seeds while the bug stays."""
+    """Yield an id for each alert that ignores lines and inputs, which vary while the bug stays."""
     seen: Counter[str] = Counter()
     for alert in alerts:
         identity = ascii((alert.file, alert.function, alert.rule.id))
@@ -242,7 +238,7 @@ def _artifact(file: str) -> _Json:
 
 
 def _message(text: str) -> _Json:
-    """In SARIF, `{0}` is a placeholder and `[x](1)` a link, even in plain text."""
+    """Return an escaped message. In SARIF, `{0}` is a placeholder and `[x](1)` is a link."""
     text = printable(shortened(text, _LONGEST_MESSAGE), keep="\n")
     if "](" in text:
         text = re.sub(r"[\[\]\\]", r"\\\g<0>", text)

@@ -23,7 +23,7 @@ def headline(console: Console, verdict: str, colour: str, title: str) -> Text:
 
 
 def print_facts(console: Console, title: str, rows: Iterable[tuple[str, str]]) -> None:
-    """Labelled lines, such as where files were saved. Never wrapped, so they can be copied."""
+    """Print labelled lines, such as saved paths. They are never wrapped, so they can be copied."""
     if lines := [(safe(label, "dim"), safe(value)) for label, value in rows]:
         console.print(Text.assemble("\n", (title, "bold")), soft_wrap=True)
         width = max(len(label) for label, _ in lines)

@@ -76,7 +76,7 @@ class TerminalReport:
             self._console.width = _WIDTH_WHEN_PIPED  # Whole lines suit grep and CI logs.
 
     def result(self, result: Result, *, in_full: bool = True, with_questions: bool = True) -> None:
-        """Without `in_full`, a function with no bug gets no listing and no figures."""
+        """Print one result. Without `in_full`, only a bug gets a listing and figures."""
         colour = _VERDICT_COLOURS[result.verdict]
         self._print([Text(), headline(self._console, result.verdict, colour, result.target)])
         self._print([safe(reason_of(result))])
@@ -118,7 +118,9 @@ class TerminalReport:
     def _section(self, lines: list[Text], noun: str, most: int = _MOST_LINES) -> None:
         if len(lines) > most:
             lines[most:] = [Text(f"{len(lines) - most:,} more {noun}; see --verbose.", "dim")]
-        for line in [Text(), *lines] if lines else ():
+        if lines:
+            self._console.print(Text(), soft_wrap=True)
+        for line in lines:
             self._console.print(line, soft_wrap=True)
 
     def totals(self, results: Sequence[Result], seconds: float) -> None:
@@ -204,7 +206,8 @@ def _place(result: Result, line: int | None) -> Text:
 def _question_line(result: Result, finding: Finding) -> Text:
     call = shortened(on_one_line(finding.call), _LONGEST_VALUE)
     actual = shortened(finding.actual, _LONGEST_VALUE // 3)
-    verb = "gives " if finding.fault is Fault.WRONG_VALUE and actual[:7] != "raises " else ""
+    is_value = finding.fault is Fault.WRONG_VALUE and not actual.startswith("raises ")
+    verb = "gives " if is_value else ""
     words = safe(f": {call} {verb}{actual}")
     return Text.assemble(_place(result, finding.line), _GRADE_TITLES[finding.grade], words)
 
@@ -224,7 +227,7 @@ def _finding(result: Result, finding: Finding) -> Iterator[RenderableType]:
     expected_style, actual_style = ("green", "red") if finding.is_bug else ("", "")
     steps = [safe(step, "bold", _LONGEST_VALUE) for step in statements_of(finding.call)]
     rows = (
-        ("calls" if steps[1:] else "call", Text("\n").join(steps)),
+        ("calls" if len(steps) > 1 else "call", Text("\n").join(steps)),
         (expected_label, safe(finding.expected, expected_style, _LONGEST_VALUE)),
         ("actual", safe(finding.actual, actual_style, _LONGEST_VALUE)),
         ("why", safe(finding.basis)),
@@ -255,7 +258,8 @@ def _repair(result: Result) -> Iterator[RenderableType]:
 def _diff(patch: str) -> Iterator[RenderableType]:
     in_hunk = False
     for line in source_lines(patch):
-        if in_hunk := in_hunk or line.startswith("@@"):
+        in_hunk = in_hunk or line.startswith("@@")
+        if in_hunk:
             yield _indented(Text(line[:1] + _code(line[1:]), _DIFF_STYLES.get(line[:1], "")))
 
 

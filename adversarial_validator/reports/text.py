@@ -1,4 +1,4 @@
-"""Wording that every report shares, and keeping text from code or a model harmless."""
+"""Wording that every report shares, and escaping for text that comes from code or a model."""
 
 import math
 import re
@@ -39,5 +39,12 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 
 def percent(value: float) -> str:
-    """Never rounds to a false 0% or 100%."""
+    """Format a percentage without ever rounding to a false 0% or 100%."""
     return "<1%" if 0 < value < 1 else f"{math.floor(value)}%"
+
+
+def code_span(text: str) -> str:
+    """Return `text` as a Markdown code span, in which nothing becomes a link, HTML or a mention."""
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * (longest_run + 1)
+    return f"{fence} {text} {fence}" if longest_run or not text else f"`{text}`"

@@ -1,7 +1,7 @@
 """The results of `write`, `improve` and `review`, laid out for a person at a terminal."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from rich.console import Console
 from rich.text import Text
@@ -15,10 +15,10 @@ from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.measures import model_use, value_in_words
 from adversarial_validator.reports.progress import draft_in_words
 from adversarial_validator.reports.review_terminal import print_review
+from adversarial_validator.reports.review_words import Rows
 from adversarial_validator.reports.screen import headline, highlighted, print_facts
 from adversarial_validator.reports.text import counted, printable, shortened, source_lines
 
-Rows = Iterator[tuple[str, str]]
 _LONGEST_VALUE = 200
 
 
@@ -56,9 +56,8 @@ def _print_improving(console: Console, result: ImproveResult) -> None:
 
 def _print_verdict(console: Console, result: WriteResult | ImproveResult, is_good: bool) -> None:
     console.line()
-    console.print(
-        headline(console, result.verdict, "green" if is_good else "yellow", result.target)
-    )
+    colour = "green" if is_good else "yellow"
+    console.print(headline(console, result.verdict, colour, result.target))
     console.print(Text(printable(result.reason)))
 
 

@@ -10,9 +10,9 @@ from adversarial_validator.records import Origin, Result
 from adversarial_validator.reports.pytest_file.earlier import EarlierTests
 from adversarial_validator.reports.pytest_file.formatting import formatted
 from adversarial_validator.reports.pytest_file.functions import PREFIXES, FunctionWriter
-from adversarial_validator.reports.pytest_file.loading import Loading
+from adversarial_validator.reports.pytest_file.loading import ImportWriter
 from adversarial_validator.reports.pytest_file.naming import own_name
-from adversarial_validator.reports.pytest_file.scope import Scope
+from adversarial_validator.reports.pytest_file.scope import FileScope
 from adversarial_validator.source.outline import called_name
 
 MARK = "# Written by advval, which may replace this file. Delete this line to keep your edits."
@@ -27,7 +27,7 @@ def is_ours(content: bytes) -> bool:
 
 
 def render_tests(result: Result, destination: Path | None) -> str:
-    """The tests of one function. With no destination, they are for the current folder."""
+    """Return the test file of one function. With no destination, it is for the current folder."""
     return render_module_tests([result], destination)
 
 
@@ -39,14 +39,16 @@ def render_module_tests(
     has_namesakes: bool = False,
     earlier: EarlierTests | None = None,
 ) -> str:
-    """One file for functions of one module. It imports its helpers from `helpers`, if given.
+    """Return one test file for several functions of one module.
 
-    The `earlier` tests of the module's other functions are kept.
+    It imports its helpers from the module `helpers`, if given, and keeps the `earlier` tests of the
+    module's other functions.
     """
     earlier = earlier or EarlierTests()
     owners = earlier.owners
     results = [result for result in results if has_tests(result)]
-    results = [r for r in results if not _is_detail(r) or owner_of(r) in owners.values()] or results
+    wanted = [r for r in results if not _is_detail(r) or owner_of(r) in owners.values()]
+    results = wanted or results
     if not results:
         return f"{MARK}\n# The run found nothing to assert.\n"
     replaced = {"", *map(owner_of, results)}
@@ -55,36 +57,40 @@ def render_module_tests(
     imported = dict(earlier.imports(needed))
     # A helper is called `same_` where the user has a `same`, and it must keep that name.
     bare = {name: name.rstrip("_") for name in needed - imported.keys()}
-    probe = Scope((), ())
+    probe = FileScope((), ())
     ours = {name: helper for name, helper in bare.items() if probe.has_helper(helper)}
     support = earlier.texts(needed - ours.keys())
     suites = [result.suite for result in results]
     variables = [name for suite in suites for each in suite.properties for name in each.strategies]
     variables += re.findall(r"(\w+) := ", "\n".join(c.call for s in suites for c in s.checks))
     lines = [*(line for s in suites for line in s.imports), *imported.values()]
-    scope = Scope(lines, [*variables, *support, *(set(ours.values()) - ours.keys())], helpers)
+    scope = FileScope(lines, [*variables, *support, *(set(ours.values()) - ours.keys())], helpers)
     for helper in ours.values():
         scope.use(helper)
     folder = destination.resolve().parent if destination else Path.cwd().resolve()
     needs_of_kept = [replace(suites[0], variables=tuple(earlier.variables))] if kept else []
-    loading = Loading(scope, [*suites, *needs_of_kept], folder, has_namesakes=has_namesakes)
-    writer = FunctionWriter(scope, results, kept, is_confined=loading.is_confined)
+    importer = ImportWriter(scope, [*suites, *needs_of_kept], folder, has_namesakes=has_namesakes)
+    writer = FunctionWriter(scope, results, kept, is_confined=importer.is_confined)
     by_owner = {owner: [kept[t] for t in kept if owners[t] == owner] for owner in owners.values()}
     builders = [*support.values(), *writer.builders.definitions()]
     for result in results:
         by_owner.setdefault(owner_of(result), []).extend(writer.blocks(result))
     tests = [*builders, *chain(*by_owner.values())]
-    imports, later = loading.blocks()
+    imports, later = importer.blocks()
     origins = {check.origin for suite in suites for check in suite.checks}
-    origins |= {o for o, (name, _) in PREFIXES.items() for t in kept if t.split("_")[1] == name}
-    legend = [f"# test_{name}_*: {means}." for o, (name, means) in PREFIXES.items() if o in origins]
+    kept_prefixes = {test.split("_")[1] for test in kept}
+    legend = [
+        f"# test_{prefix}_*: {meaning}."
+        for origin, (prefix, meaning) in PREFIXES.items()
+        if origin in origins or prefix in kept_prefixes
+    ]
     top = "\n".join([MARK, *legend, "", imports])
     return formatted("\n\n\n".join([top, *scope.helpers(), *later, *tests]) + "\n", destination)
 
 
 def render_helpers(names: Iterable[str], destination: Path) -> str:
-    """The module that a folder's test files share."""
-    scope = Scope((), ())
+    """Return the module of helpers that a folder's test files share."""
+    scope = FileScope((), ())
     for name in filter(scope.has_helper, names):
         scope.use(name)
     top = "\n".join([MARK, "", *scope.own_imports()])
@@ -96,7 +102,7 @@ def owner_of(result: Result) -> str:
 
 
 def _is_detail(result: Result) -> bool:
-    """A private function, of which nothing is promised. A refactoring is free to change it."""
+    """Return whether this is a private function with no bug and no stated behaviour to test."""
     name = re.split(r"[.:]", result.target)[-1]
     origins = {check.origin for check in result.suite.checks}
     is_promised = result.has_bug or origins & {Origin.USER, Origin.USER_REFERENCE}

@@ -1,11 +1,11 @@
-"""The statements of one emitted test."""
+"""Writes the statements of one emitted test."""
 
 import ast
 from dataclasses import dataclass, replace
 
 from adversarial_validator.records import Expectation
-from adversarial_validator.reports.pytest_file.comparing import Comparison, comparison_for
-from adversarial_validator.reports.pytest_file.scope import Scope
+from adversarial_validator.reports.pytest_file.comparing import AssertionForm, assertion_for
+from adversarial_validator.reports.pytest_file.scope import FileScope
 from adversarial_validator.reports.python_text import (
     INDENT,
     WIDTH,
@@ -21,19 +21,19 @@ from adversarial_validator.reports.python_text import (
 from adversarial_validator.sandbox.values import CALLS_TO, WRITTEN_BY
 
 ITEMS_DRAWN = 20
-"""As many as the sandbox draws, so a shorter expected list means that the iterator ends there."""
+"""How many items the sandbox draws. A shorter expected list means that the iterator ends there."""
 
 
 @dataclass(frozen=True)
 class BodyWriter:
-    scope: Scope
+    scope: FileScope
     is_async: bool = False
     is_context_manager: bool = False
     may_give_arrays: bool = False
-    """An array's `==` gives an array, and NumPy has a `True` of its own."""
+    """Whether a result may be an array, for which `==` and `is True` do not work."""
     is_loose: bool = False
-    comparison: Comparison | None = None
-    """For a table, whose expected value is a variable."""
+    assertion: AssertionForm | None = None
+    """A fixed form, for when the expected value is a variable and so cannot decide it."""
     depth: int = 1
     gives_iterator: bool = False
     may_not_end: bool = True
@@ -52,9 +52,9 @@ class BodyWriter:
             return [*lines, f"assert {test}"]
         if earlier and expectation is Expectation.EQUALS and not self.is_async:
             match parse(last), parse(expected):
-                case ast.Tuple(elts=looks), ast.Tuple(elts=values) if len(looks) == len(values):
-                    for look, value in zip(looks, values, strict=True):
-                        lines += self.equal(as_written(ast.unparse(look)), ast.unparse(value))
+                case ast.Tuple(elts=probes), ast.Tuple(elts=values) if len(probes) == len(values):
+                    for probe, value in zip(probes, values, strict=True):
+                        lines += self.equal(as_written(ast.unparse(probe)), ast.unparse(value))
                     return lines
         return lines + self._statements(as_written(last), expectation, expected)
 
@@ -108,7 +108,7 @@ class BodyWriter:
         return f"{use('list')}({use('islice')}({call}, {count}))"
 
     def _same(self, actual: str, expected: str) -> list[str]:
-        return replace(self, comparison=Comparison.SAME).equal(actual, expected)
+        return replace(self, assertion=AssertionForm.SAME).equal(actual, expected)
 
     def equal(self, actual: str, expected: str) -> list[str]:
         if isinstance(parse(actual), ast.Compare | ast.BoolOp) and expected == "True":
@@ -116,16 +116,16 @@ class BodyWriter:
         match parse(actual), expected:
             case ast.Compare(item, [ast.In()], [whole]), "False":
                 return [f"assert {ast.unparse(ast.Compare(item, [ast.NotIn()], [whole]))}"]
-        comparison = self.comparison or comparison_for(
+        assertion = self.assertion or assertion_for(
             expected, is_loose=self.is_loose, may_give_arrays=self.may_give_arrays
         )
         helpers = {
-            n: self.scope.use(n) for n in ("pytest", "same") if f"{{{n}}}" in comparison.value
+            n: self.scope.use(n) for n in ("pytest", "same") if f"{{{n}}}" in assertion.value
         }
 
         def line(left: str) -> str:
             sides = {"actual": operand(left), "expected": operand(expected)}
-            return f"assert {comparison.value.format(**sides, **helpers)}"
+            return f"assert {assertion.value.format(**sides, **helpers)}"
 
         if len(INDENT * self.depth + line(actual)) <= WIDTH or len(actual) < WIDTH // 3:
             return [line(actual)]
@@ -159,6 +159,7 @@ class BodyWriter:
 
 
 def within(context: str, lines: list[str]) -> list[str]:
+    """Put `lines` in a `with` block, merging it with one that already encloses them."""
     if lines[0].startswith("with ") and all(line.startswith(INDENT) for line in lines[1:]):
         return [f"with {context}, {lines[0].removeprefix('with ')}", *lines[1:]]
     return [f"with {context}:", *indented(lines)]

@@ -1,4 +1,4 @@
-"""Running a check in the middle of one of the project's own tests, with that test's fixtures.
+"""Runs a check in the middle of one of the project's own tests, with that test's fixtures.
 
 The definitions here are copied, as text, into the emitted test files that use them. advval never
 imports this module.
@@ -90,7 +90,7 @@ def checking(module: str, function: str, call: int, check: Any) -> Any:
 
 
 def one_case(metafunc: Any) -> None:
-    """Of a test with parameters, have pytest keep only the case that the check was made for."""
+    """Have pytest keep only the parametrized case that the check was made for."""
 
     class Plugin:
         def pytest_collection_modifyitems(self, items: list[Any]) -> None:

@@ -1,4 +1,4 @@
-"""The plainest comparison that means what the sandbox's does."""
+"""Chooses the simplest assertion that compares values as the sandbox does."""
 
 import ast
 from enum import Enum
@@ -7,7 +7,7 @@ from adversarial_validator.reports.python_text import parse
 from adversarial_validator.source.outline import last_name
 
 
-class Comparison(Enum):
+class AssertionForm(Enum):
     IS = "{actual} is {expected}"
     EQUAL = "{actual} == {expected}"
     CLOSE = "{actual} == {pytest}.approx({expected}, rel=1e-9)"
@@ -15,23 +15,22 @@ class Comparison(Enum):
     """For floats at depth or among other values, NaN and arrays."""
 
 
-def comparison_for(expected: str, *, is_loose: bool, may_give_arrays: bool) -> Comparison:
+def assertion_for(expected: str, *, is_loose: bool, may_give_arrays: bool) -> AssertionForm:
     node = parse(expected)
     if expected == "None":
-        return Comparison.IS
-    if may_give_arrays or any(
-        isinstance(p, ast.Call) and last_name(p) == "float" for p in ast.walk(node)
-    ):
-        return Comparison.SAME
+        return AssertionForm.IS
+    calls = (part for part in ast.walk(node) if isinstance(part, ast.Call))
+    if may_give_arrays or "float" in map(last_name, calls):  # Such as `float("nan")`.
+        return AssertionForm.SAME
     if expected in ("True", "False"):
-        return Comparison.SAME if is_loose else Comparison.IS
+        return AssertionForm.SAME if is_loose else AssertionForm.IS
     if is_loose or any(map(_is_inexact, ast.walk(node))):
-        return Comparison.CLOSE if is_flat(expected) else Comparison.SAME
-    return Comparison.EQUAL
+        return AssertionForm.CLOSE if is_flat(expected) else AssertionForm.SAME
+    return AssertionForm.EQUAL
 
 
 def is_flat(expected: str) -> bool:
-    """`pytest.approx` can take it. With a tolerance, it raises on a text or a `None`."""
+    """Return whether it holds only numbers, unnested, as `pytest.approx` with a tolerance needs."""
     match node := parse(expected):
         case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Dict(values=items):
             return all(map(_is_number, items))

@@ -1,4 +1,4 @@
-"""Reading a test file that we wrote, to keep the tests of the functions that are not rewritten."""
+"""Reads a test file that we wrote earlier, to keep the tests of functions that were not rerun."""
 
 import ast
 import re
@@ -20,15 +20,15 @@ _FOLDER = re.compile(r"Path_*\(__file__\)\.resolve\(\)\.parent(?:s\[(\d+)\])?(?:
 
 class EarlierTests:
     def __init__(self, text: str = "", label: str = "", functions: Collection[str] = ()) -> None:
-        """`functions` are those that the module has. Raises `InputError` if it does not parse."""
+        """`functions` are the module's functions. Raises `InputError` if `text` does not parse."""
         self._tree, self._lines = parse_module(text, label), split_lines(text)
         self._definitions = {n.name: n for n in self._tree.body if isinstance(n, Definition)}
         self._functions = dict.fromkeys(map(called_name, functions))
         self.owners = {n: self._owner(n) for n in self._definitions if n.startswith("test_")}
-        """The function of each test. It is empty if that is gone, and None for a user's test."""
+        """The function that each test is for: "" if it is gone, and None for a user's test."""
 
     def is_of(self, module: str, source: Path | None, folder: Path) -> bool:
-        """Whether the tests, which lie in `folder`, are of this module and not of a namesake."""
+        """Return whether the tests in `folder` are for this module, not another of its name."""
         text = ast.unparse(self._tree)
         steps = ("../" * int(up or 0) + down for up, down in _FOLDER.findall(text))
         roots = ((folder / step).resolve() for step in steps)
@@ -37,7 +37,7 @@ class EarlierTests:
         return not self.owners or (f"from {module} import " in text and not is_namesake)
 
     def needs(self, names: Collection[str]) -> set[str]:
-        """These definitions, and every name that they use, directly or through another."""
+        """Return these names, and every name that their definitions use, directly or not."""
         return set(reachable(names, lambda name: _names_needed(self._definitions.get(name))))
 
     def texts(self, names: Collection[str]) -> dict[str, str]:
@@ -45,23 +45,25 @@ class EarlierTests:
         return {n.name: "".join(self._lines[first_line(n) - 1 : n.end_lineno]) for n in nodes}
 
     def imports(self, names: Collection[str]) -> Iterator[tuple[str, str]]:
-        """Each of the names that is imported, but not from our helpers, with a statement for it."""
+        """Yield each of the names that is imported, except our helpers, with its import."""
         for node in ast.walk(self._tree):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                start = ast.unparse(node).partition("import ")[0]
-                for alias in node.names if HELPERS_STEM not in start else ():
-                    if (name := alias.asname or alias.name.partition(".")[0]) in names:
-                        yield name, f"{start}import {ast.unparse(alias)}"
+            if not isinstance(node, ast.Import | ast.ImportFrom):
+                continue
+            start = ast.unparse(node).partition("import ")[0]
+            for alias in node.names:
+                name = alias.asname or alias.name.partition(".")[0]
+                if name in names and HELPERS_STEM not in start:
+                    yield name, f"{start}import {ast.unparse(alias)}"
 
     @property
     def variables(self) -> set[str]:
-        """Those that the file sets for its tests."""
+        """The environment variables that the file sets for its tests."""
         calls = (node for node in ast.walk(self._tree) if isinstance(node, ast.Call))
         given = (call.args[-1] for call in calls if last_name(call) == "variables" and call.args)
         return {name.value for each in given for name in getattr(each, "elts", ())}
 
     def _owner(self, test: str) -> str | None:
-        """A test's name starts with its function's. Where several fit, its code decides."""
+        """Find a test's function from its name. Where several fit, the test's code decides."""
         if not (prefix := _OUR_NAME.match(test)):
             return None
         title = f"{test[prefix.end() :]}_"
@@ -77,6 +79,6 @@ class EarlierTests:
 
 
 def _names_needed(node: ast.stmt | None) -> set[str]:
-    """The parameters of a test name its fixtures."""
+    """Return the names that a definition uses, including the fixtures in its parameters."""
     parameters = node.args.args if isinstance(node, ast.FunctionDef) else []
     return names_used(node) | {each.arg for each in parameters} if node else set()

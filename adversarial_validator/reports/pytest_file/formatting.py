@@ -1,4 +1,4 @@
-"""Laying out a test file as the project's own ruff settings ask."""
+"""Formats a test file as the project's own ruff settings ask."""
 
 import subprocess
 import sys
@@ -8,7 +8,7 @@ _STEPS = (("check", "--fix-only", "--no-unsafe-fixes", "--extend-select=I001,F40
 
 
 def formatted(text: str, destination: Path | None) -> str:
-    """Where ruff cannot read those settings, the text is as good a test file as it stands."""
+    """Return the text formatted by ruff, or unchanged if ruff fails."""
     place = ["--stdin-filename", str(destination.resolve())] if destination else ["--isolated"]
     content = text.encode(errors="backslashreplace")
     for step in _STEPS:

@@ -1,4 +1,4 @@
-"""The test functions of one file."""
+"""Writes the test functions of one file."""
 
 import ast
 import re
@@ -8,17 +8,21 @@ from dataclasses import replace
 from adversarial_validator.records import Check, Expectation, Origin, Property, Result
 from adversarial_validator.reports.pytest_file.body import ITEMS_DRAWN, BodyWriter, within
 from adversarial_validator.reports.pytest_file.builders import Builders
-from adversarial_validator.reports.pytest_file.comparing import Comparison, comparison_for, is_flat
+from adversarial_validator.reports.pytest_file.comparing import (
+    AssertionForm,
+    assertion_for,
+    is_flat,
+)
 from adversarial_validator.reports.pytest_file.naming import (
     CLAIMS,
-    Names,
+    NameGiver,
     claim_of,
     function_name,
     is_python,
+    optional_argument_words,
     outcome_of,
-    spare_words,
 )
-from adversarial_validator.reports.pytest_file.scope import Scope
+from adversarial_validator.reports.pytest_file.scope import FileScope
 from adversarial_validator.reports.pytest_file.tables import form_of, table_of
 from adversarial_validator.reports.python_text import (
     comment,
@@ -40,19 +44,18 @@ PREFIXES = {
     Origin.CURRENT_BEHAVIOUR: ("current", "today's behaviour, which may not be right"),
 }
 _DOCTEST_CALL = "_advval_run_doctest(__name__, "
-_REMARKS = {"exposes the bug": "Exposes the bug."}
 _STRING = re.compile(r"""b?(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""")
 _ARRAYS = re.compile(r"\b(?:numpy|pandas|np\.|pd\.)")
 
 
 class FunctionWriter:
     def __init__(
-        self, scope: Scope, results: Sequence[Result], kept: Iterable[str], *, is_confined: bool
+        self, scope: FileScope, results: Sequence[Result], kept: Iterable[str], *, is_confined: bool
     ) -> None:
         """`kept` are the names of the file's other tests."""
         self._scope = scope
         self._decorators = [f"@{scope.use('confined')}()"] if is_confined else []
-        self._names = Names(results, [*scope.their_names, *kept])
+        self._names = NameGiver(results, [*scope.their_names, *kept])
         texts = [
             text
             for result in results
@@ -69,7 +72,7 @@ class FunctionWriter:
         yield from (self._property(result, each) for each in result.suite.properties)
 
     def _edited(self, result: Result, check: Check) -> Check:
-        """The sandbox gives `${NAME}` for a variable's value, which the test must put back."""
+        """Apply the builders, and expand the `${NAME}` with which the sandbox masks a variable."""
         marks = [f"${{{name}}}" for name in result.suite.variables]
 
         def expanded(string: re.Match[str]) -> str:
@@ -94,8 +97,8 @@ class FunctionWriter:
             if check not in effects.values():
                 form = None if check.call in effects else self._form(result, check)
                 groups.setdefault(form or check, []).append(check)
-        for group in sorted(groups.values(), key=_place):
-            if group[1:]:
+        for group in sorted(groups.values(), key=_sort_key):
+            if len(group) > 1:
                 yield self._table(result, group)
                 continue
             try:
@@ -142,15 +145,14 @@ class FunctionWriter:
         )
 
     def _single(self, result: Result, check: Check, effects: Check | None) -> str:
+        """Write one test. `effects` checks the calls that the same call makes to its fakes."""
         use, writer, call = self._scope.use, self._writer(result, check), check.call
-        claim = claim_of(check)
-        claim = "writes" if f"{WRITTEN_BY}(" in call else claim
+        claim = "writes" if f"{WRITTEN_BY}(" in call else claim_of(check)
         if pauses := pauses_in(call):
             call = f"({', '.join(steps_of(call)[1:])},)[-1]"
         if call.startswith(_DOCTEST_CALL):
-            call = (
-                f"{use('run_doctest')}({result.suite.module!r}, {call.removeprefix(_DOCTEST_CALL)}"
-            )
+            rest = call.removeprefix(_DOCTEST_CALL)
+            call = f"{use('run_doctest')}({result.suite.module!r}, {rest}"
             writer, claim = BodyWriter(self._scope), "doctest"
         if effects and (recorded := _recorded_in(effects)):
             says_nothing = check.expected == "None" and check.origin is Origin.CURRENT_BEHAVIOUR
@@ -158,25 +160,19 @@ class FunctionWriter:
             claim = claim if check.expectation is Expectation.RAISES else ""
             calls = self._scope.free("calls")
             context = f"{use('recording')}({recorded[0]}) as {calls}"
-            body = within(
-                context, replace(writer, depth=2).write(call, expectation, check.expected)
-            )
+            inner = replace(writer, depth=2).write(call, expectation, check.expected)
+            body = within(context, inner)
             made = _flattened(effects.expected)
-            comparison = comparison_for(effects.expected, is_loose=False, may_give_arrays=False)
-            if made[1:] and len(set(made)) == 1:
+            assertion = assertion_for(effects.expected, is_loose=False, may_give_arrays=False)
+            if len(made) > 1 and len(set(made)) == 1:
                 body.append(f"{self._scope.free('each')} = {made[0]}")
                 made = [self._scope.free("each")] * len(made)
-            body += replace(writer, comparison=comparison).equal(calls, f"[{', '.join(made)}]")
+            body += replace(writer, assertion=assertion).equal(calls, f"[{', '.join(made)}]")
         else:
             body = writer.write(call, check.expectation, check.expected)
-        name = self._names.give(
-            result,
-            PREFIXES[check.origin][0],
-            claim,
-            check.behaviour,
-            "" if effects else outcome_of(check),
-            spare=spare_words(result, check),
-        )
+        details = check.behaviour, "" if effects else outcome_of(check)
+        prefix, fallback = PREFIXES[check.origin][0], optional_argument_words(result, check)
+        name = self._names.give(result, prefix, claim, *details, fallback=fallback)
         marks = self._marks(result)
         has_fakes = any("Fake(" in each.call for each in result.suite.checks)
         if has_fakes and "sleep" in (result.fixed_source or result.source):
@@ -186,29 +182,24 @@ class FunctionWriter:
             function = pause.inner or function_name(result)
             place = f"{pause.test!r}, {result.suite.module!r}, {function!r}"
             marks = [f"@{use('during')}({place}, call={pause.number})"]
-        return "\n".join(
-            [*marks, f"def {name}({LIVE * bool(pauses)}):", *indented([*_remark(check), *body])]
-        )
+        header = f"def {name}({LIVE if pauses else ''}):"
+        return "\n".join([*marks, header, *indented([*_remark(check), *body])])
 
     def _table(self, result: Result, checks: Sequence[Check]) -> str:
         first, writer = checks[0], self._writer(result, checks[0])
         call, columns = table_of(checks, result.suite.parameters, self._scope.local)
         expected = first.expected
         if first.expectation is not Expectation.RAISES:
-            writer = replace(writer, comparison=_comparison_for_all(checks, writer.may_give_arrays))
-            columns[expected := self._scope.free("expected")] = [c.expected for c in checks]
+            writer = replace(writer, assertion=_assertion_for_all(checks, writer.may_give_arrays))
+            expected = self._scope.free("expected")
+            columns[expected] = [check.expected for check in checks]
         rows = [", ".join(row) for row in zip(*columns.values(), strict=True)]
         rows = [f"({row})" for row in rows] if len(columns) > 1 else rows
         names = repr(tuple(columns) if len(columns) > 1 else "".join(columns))
-        is_alike = len({check.behaviour for check in checks}) == 1
+        behaviour = first.behaviour if len({check.behaviour for check in checks}) == 1 else ""
         claim = claim_of(first) if first.expectation is Expectation.RAISES else ""
-        name = self._names.give(
-            result,
-            PREFIXES[first.origin][0],
-            claim,
-            first.behaviour * is_alike,
-            spare=spare_words(result, first),
-        )
+        prefix, fallback = PREFIXES[first.origin][0], optional_argument_words(result, first)
+        name = self._names.give(result, prefix, claim, behaviour, fallback=fallback)
         lines = [
             f"@{self._scope.use('pytest')}.mark.parametrize({names}, [{', '.join(rows)}])",
             *self._marks(result),
@@ -221,9 +212,8 @@ class FunctionWriter:
         try:
             strategies = [f"{name}={tidy(text)}" for name, text in property_.strategies.items()]
             body = [f"{use('assume')}({tidy(text)})" for text in property_.assumptions]
-            claim = self._writer(result).write(
-                property_.call, property_.expectation, property_.expected
-            )
+            writer = self._writer(result)
+            claim = writer.write(property_.call, property_.expectation, property_.expected)
         except (SyntaxError, ValueError):
             return _left_out(property_.call)
         choices = ["derandomize=True", "deadline=None"]
@@ -244,14 +234,14 @@ class FunctionWriter:
         return "\n".join([*lines, *indented(body + claim)])
 
 
-def _place(group: Sequence[Check]) -> tuple[int, bool, int]:
-    """The most trusted first, and what works before what is refused."""
+def _sort_key(group: Sequence[Check]) -> tuple[int, bool, int]:
+    """Order tests by how trusted their origin is, with results before expected errors."""
     first = group[0]
     return list(PREFIXES).index(first.origin), first.expectation is Expectation.RAISES, -len(group)
 
 
 def _recorded_in(check: Check) -> tuple[str, str] | None:
-    """The methods and the call, if the check is of what a call does to its fakes."""
+    """Return the methods and the call of a `calls_to([...], lambda: ...)` check, or None."""
     match parse(check.call):
         case ast.Call(ast.Name(id=name), [ast.List(elts=methods), ast.Lambda(body=call)]):
             if name == CALLS_TO:
@@ -260,7 +250,7 @@ def _recorded_in(check: Check) -> tuple[str, str] | None:
 
 
 def _flattened(expected: str) -> list[str]:
-    """From the form that `calls_to` gives to that of `recording`."""
+    """Convert expected calls from the form that `calls_to` gives to that of `recording`."""
     return [
         ast.unparse(ast.Tuple([method, *arguments.values]))
         for method, arguments in (each.elts for each in getattr(parse(expected), "elts", ()))
@@ -268,17 +258,17 @@ def _flattened(expected: str) -> list[str]:
 
 
 def _remark(check: Check) -> list[str]:
-    return comment(_REMARKS[check.reason]) if check.reason in _REMARKS else []
+    return ["# Exposes the bug."] if check.reason == "exposes the bug" else []
 
 
-def _comparison_for_all(checks: Sequence[Check], may_give_arrays: bool) -> Comparison:
+def _assertion_for_all(checks: Sequence[Check], may_give_arrays: bool) -> AssertionForm:
     needed = {
-        comparison_for(check.expected, is_loose=check.is_loose, may_give_arrays=may_give_arrays)
+        assertion_for(check.expected, is_loose=check.is_loose, may_give_arrays=may_give_arrays)
         for check in checks
     }
-    if Comparison.CLOSE in needed and not all(is_flat(check.expected) for check in checks):
-        return Comparison.SAME
-    return max(needed, key=list(Comparison).index)
+    if AssertionForm.CLOSE in needed and not all(is_flat(check.expected) for check in checks):
+        return AssertionForm.SAME
+    return max(needed, key=list(AssertionForm).index)
 
 
 def _left_out(call: str) -> str:

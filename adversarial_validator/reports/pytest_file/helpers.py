@@ -75,7 +75,7 @@ def import_script(name: str, *omitted: str) -> None:
 
 @contextmanager
 def search_path(code: Path, paths: list[Path]) -> Iterator[None]:
-    """Add the project's `pythonpath`, which pytest does only from inside the project."""
+    """Add the project's `pythonpath`, which pytest does only inside the project."""
     added = [str(path) for path in paths if str(path) not in sys.path]
     at = sys.path[0] == str(code)
     sys.path[at:at] = added
@@ -87,7 +87,7 @@ def search_path(code: Path, paths: list[Path]) -> Iterator[None]:
 
 @contextmanager
 def variables(code: Path, names: list[str]) -> Iterator[None]:
-    """Set the variables from [tool.advval.env], or else expect them in the environment."""
+    """Set the variables from [tool.advval.env], or else require them to be set."""
     table: dict[str, str] = {}
     for folder in (code, *code.parents):
         with suppress(OSError, KeyError, ImportError, ValueError):
@@ -109,7 +109,7 @@ def variables(code: Path, names: list[str]) -> Iterator[None]:
 
 
 def escapes(folder: str, event: str, args: tuple[Any, ...]) -> bool:
-    """Whether an audit event acts on anything outside the folder."""
+    """Return whether an audit event acts on anything outside the folder."""
 
     def is_outside(name: Any) -> bool:
         if isinstance(name, int) or name in (":memory:", os.devnull):
@@ -166,7 +166,7 @@ def confined(report: Any = pytest.fail, *, move: bool = True) -> Iterator[Any]:
 
 @contextmanager
 def confined_import() -> Iterator[None]:
-    """Give the import a temporary home. Drop its exit handlers, and keep its threads confined."""
+    """Import in a temporary home, with no exit handlers and with threads confined."""
     earlier = set(threading.enumerate())
     with confined(warnings.warn) as patch:
         patch.setenv("HOME", str(Path.cwd()))
@@ -196,7 +196,7 @@ def set_up_django(script: Path) -> None:
 
 @contextmanager
 def time_zone(name: str) -> Iterator[None]:
-    """Make it the local one, as it was when the expected values were seen."""
+    """Switch to the time zone in which the expected values were seen."""
     if not hasattr(time, "tzset"):
         pytest.skip("this system cannot change its time zone")
     try:
@@ -227,7 +227,7 @@ def fresh_state(module: str, *names: str) -> Any:
 
 
 def same(actual: Any, expected: Any) -> bool:
-    """Equality in which floats are close at any depth, and NaN equals NaN."""
+    """Compare values, with floats close at any depth, and NaN equal to NaN."""
     if actual is expected:
         return True
     if hasattr(actual, "iloc") and hasattr(expected, "iloc"):  # pandas
@@ -264,7 +264,7 @@ def same(actual: Any, expected: Any) -> bool:
 
 
 async def first_items(source: Any, count: int) -> list[Any]:
-    """The start of an async generator, or of what a coroutine returns."""
+    """Return the first items of an async generator, or of a coroutine's result."""
     if inspect.isawaitable(source):
         source = await source
     if not hasattr(source, "__aiter__"):

@@ -1,4 +1,4 @@
-"""How a test file gets at the code: by plain imports, wherever those are sure to find it."""
+"""Writes how a test file imports the code: plainly, wherever that is sure to find it."""
 
 import os
 import sys
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from adversarial_validator.records import Suite
-from adversarial_validator.reports.pytest_file.scope import Scope
+from adversarial_validator.reports.pytest_file.scope import FileScope
 from adversarial_validator.reports.python_text import indented
 from adversarial_validator.source.pytest_settings import nearest_settings, pythonpath_for
 
@@ -14,7 +14,7 @@ _ALREADY_IMPORTED = {*sys.stdlib_module_names, "hypothesis", "packaging", "plugg
 
 
 def uses_importlib_mode(folder: Path) -> bool:
-    """Then pytest puts no test's folder on `sys.path`."""
+    """Return whether pytest imports with importlib, and so puts no test folder on `sys.path`."""
     found = nearest_settings([folder, *folder.parents])
     return found is not None and "importlib" in found[1].get("addopts", "")
 
@@ -23,11 +23,11 @@ def top_level_names(suite: Suite) -> set[str]:
     return {suite.module.partition(".")[0], *suite.project_names}
 
 
-class Loading:
+class ImportWriter:
     """`has_namesakes` says that other tests in the folder import other modules of these names."""
 
     def __init__(
-        self, scope: Scope, suites: Sequence[Suite], folder: Path, *, has_namesakes: bool
+        self, scope: FileScope, suites: Sequence[Suite], folder: Path, *, has_namesakes: bool
     ) -> None:
         self._scope, self._suites, self._folder = scope, suites, folder
         first = suites[0]
@@ -39,16 +39,15 @@ class Loading:
         self.is_confined = self._has_effects or not all(suite.is_pure for suite in suites)
         on_path = {*pythonpath_for(folder)}
         if not uses_importlib_mode(folder):
-            on_path.add(
-                next(f for f in (folder, *folder.parents) if not (f / "__init__.py").exists())
-            )
+            folders = (folder, *folder.parents)
+            on_path.add(next(each for each in folders if not (each / "__init__.py").exists()))
         self._search_path = [Path(each) for each in first.search_path]
         self._missing = [each for each in (self._root, *self._search_path) if each not in on_path]
         home = self._root.parent if self._root.name == "src" else self._root
         is_stray = "." not in first.module and not folder.is_relative_to(home)
-        # A framework knows the project's modules as they are first imported, so those are shared.
+        # A framework keeps the modules that it first imported, so those cannot be isolated.
         self._is_set_up = any(suite.is_set_up for suite in suites)
-        self._is_apart = not self._is_set_up and (
+        self._is_isolated = not self._is_set_up and (
             has_namesakes
             or self._has_effects
             or bool(self._omitted or _ALREADY_IMPORTED & {*self._names})
@@ -56,20 +55,19 @@ class Loading:
         )
 
     def blocks(self) -> tuple[str, list[str]]:
-        """The imports, and what must follow the helpers. Call it after all else is written."""
+        """Return the imports, and the blocks that must follow the helpers. Call this last."""
         scope, use = self._scope, self._scope.use
-        constants, lasting = self._surroundings()
+        constants, contexts = self._surroundings()
         guard = self._guard()
         steps = []
-        if not self._is_apart:
-            steps += [f"{use('sys')}.path.insert(0, str({self._path(p)}))" for p in self._missing][
-                ::-1
-            ]
+        if not self._is_isolated:
+            for path in reversed(self._missing):
+                steps.append(f"{use('sys')}.path.insert(0, str({self._path(path)}))")
         if script := next(filter(None, (suite.manage_script for suite in self._suites)), ""):
             steps.append(f"{use('set_up_django')}({self._path(Path(script))})")
         first = dict.fromkeys(name for suite in self._suites for name in suite.first_imports)
         steps += [f"{use('import_module')}({name!r})" for name in first]
-        untested = [
+        not_tests = [
             f"{name}.__test__ = False  # pytest would take it for a test"
             for name in scope.their_names
             if name.startswith(("test", "Test"))
@@ -80,12 +78,12 @@ class Loading:
             theirs.insert(0, f"{use('import_script')}({arguments})")
         later = []
         if script:  # It needs a helper, and those follow the imports.
-            later, steps, theirs = ["\n".join([*steps, "", *theirs, *untested])], [], []
-            untested = []
-        if lasting or guard:
+            later, steps, theirs = ["\n".join([*steps, "", *theirs, *not_tests])], [], []
+            not_tests = []
+        if contexts or guard:
             lines = [
-                f"with {', '.join([*lasting, *guard])}:",
-                *indented([*theirs, *untested] or ["pass"]),
+                f"with {', '.join([*contexts, *guard])}:",
+                *indented([*theirs, *not_tests] or ["pass"]),
             ]
             if guard:  # An error here would stop the whole pytest run.
                 skip = f'{use("pytest")}.skip(f"on import, {{refusal}}", allow_module_level=True)'
@@ -95,27 +93,29 @@ class Loading:
                     "except PermissionError as refusal:",
                     *indented([skip]),
                 ]
-            later, theirs, untested = [*later, "\n".join(lines)], [], []
-        if lasting:
+            later, theirs, not_tests = [*later, "\n".join(lines)], [], []
+        if contexts:
             fixture = [
                 f"@{use('pytest')}.fixture(autouse=True)",
                 f"def {scope.free('the_code')}():",
             ]
-            fixture += indented([f"with {', '.join(lasting)}:", *indented(["yield"])])
+            fixture += indented([f"with {', '.join(contexts)}:", *indented(["yield"])])
             later.append("\n".join(fixture))
         usual = [*scope.own_imports(), *scope.their_imports(lambda n: not self._is_project(n))]
         parts = [usual, steps, theirs] if steps else [[*usual, *theirs]]
-        return "\n\n".join("\n".join(part) for part in (*parts, untested, constants) if part), later
+        return "\n\n".join(
+            "\n".join(part) for part in (*parts, not_tests, constants) if part
+        ), later
 
     def _is_project(self, name: str) -> bool:
         return name in self._names or name not in _ALREADY_IMPORTED
 
     def _surroundings(self) -> tuple[list[str], list[str]]:
-        """Constants, and the contexts within which the import and each test run."""
+        """Return the constants, and the contexts within which the import and each test run."""
         use, code, contexts = self._scope.use, self._scope.free("CODE"), []
         if self._variables:
             contexts.append(f"{use('variables')}({code}, {self._variables!r})")
-        if self._is_apart:
+        if self._is_isolated:
             # The constants of a module with effects may name its temporary folder.
             helper = use("private_modules" if self._has_effects else "own_modules")
             contexts.append(f"{helper}({code}, {self._names!r})")
@@ -124,6 +124,7 @@ class Loading:
         return [f"{code} = {self._path(self._root)}"] if contexts else [], contexts
 
     def _guard(self) -> list[str]:
+        """Return the context that confines the import, if it needs one."""
         use = self._scope.use
         if self._has_effects:
             return [f"{use('confined_import')}()"]
@@ -133,7 +134,7 @@ class Loading:
         return []
 
     def _path(self, place: Path) -> str:
-        """Relative to the test file, so that both can move together."""
+        """Return source for a path relative to the test file, so that both can move together."""
         try:
             steps = Path(os.path.relpath(place.resolve(), self._folder)).parts
         except ValueError:  # On another drive.

@@ -17,19 +17,22 @@ CLAIMS = {
 }
 
 
-class Names:
+class NameGiver:
     def __init__(self, results: Sequence[Result], taken: Iterable[str]) -> None:
         self._results, self._names = results, set(taken)
 
-    def give(self, result: Result, prefix: str, claim: str, *details: str, spare: str = "") -> str:
-        """With the first of the details that fits and is free, or else `spare` or a number."""
+    def give(
+        self, result: Result, prefix: str, claim: str, *details: str, fallback: str = ""
+    ) -> str:
+        """Return a unique name, with the first detail that fits, else `fallback` or a number."""
         owner, _, function = own_name(result).rpartition(".")
         own = [function_name(each) for each in self._results]
-        owner *= function.startswith("__") or own.count(function) > 1
+        if not function.startswith("__") and own.count(function) <= 1:
+            owner = ""  # The method's name is clear without its class.
         start = snake_case(f"test {prefix} {owner} {function} {claim}")
         longer = (snake_case(f"{start} {detail}") for detail in details if detail)
         fitting = [name for name in longer if len(name) <= MAX_NAME_CHARS] or [start]
-        fitting.append(snake_case(f"{start} {spare}"))
+        fitting.append(snake_case(f"{start} {fallback}"))
         wanted = next((name for name in fitting if name not in self._names), fitting[0])
         name, number = wanted, 1
         while name in self._names:
@@ -58,19 +61,19 @@ def claim_of(check: Check) -> str:
     if check.expectation is Expectation.RAISES:
         return f"raises {check.expected}"
     steps = steps_of(check.call)
-    if steps[1:] and asserted_in(steps[-1]):
+    if len(steps) > 1 and asserted_in(steps[-1]):
         return "keeps its property"
     return CLAIMS.get(check.expectation, "")
 
 
 def outcome_of(check: Check) -> str:
-    """For a name, where nothing else tells the test from the function's others."""
+    """Return words such as "returns None", for a test that nothing else tells from the others."""
     is_word = check.expected.strip("'").isalpha()
     return f"returns {check.expected}" if is_word and not claim_of(check) else ""
 
 
-def spare_words(result: Result, check: Check) -> str:
-    """What tells calls with an optional argument from those without."""
+def optional_argument_words(result: Result, check: Check) -> str:
+    """Return words that tell calls with an optional argument from those without it."""
     parameters, call = result.suite.parameters, parse(steps_of(check.call)[-1])
     if not isinstance(call, ast.Call) or len({len(c.args) for c in _last_calls(result)}) < 2:
         return ""

@@ -1,4 +1,4 @@
-"""The names in an emitted test file: which of ours it needs, kept clear of the user's."""
+"""Tracks the names in an emitted test file, so that ours never clash with the user's."""
 
 import ast
 import builtins
@@ -20,7 +20,7 @@ _HELPER_FILES = (
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
-class Scope:
+class FileScope:
     """Hands out our names, and remembers the imports and helpers that they need.
 
     A tested function may be called `same`, `list` or `settings`; ours then becomes `same_`.
@@ -49,18 +49,18 @@ class Scope:
         return name in self._definitions
 
     def free(self, name: str) -> str:
-        """`name`, or a variant of it that hides nothing of the user's."""
+        """Return `name`, with underscores added until it hides nothing of the user's."""
         while name in self._taken:
             name += "_"
         return name
 
     def local(self, name: str) -> str:
-        """For a test's own variable, which must hide no import and no helper."""
+        """Return a name for a test's own variable that hides no import and no helper."""
         is_taken = any(name in each for each in (self._theirs, self._importable, self._definitions))
         return self.local(f"{name}_") if is_taken or name == "list" else name
 
     def use(self, name: str) -> str:
-        """What the file calls a helper, a builtin or one of the helpers' imports."""
+        """Add a helper, a builtin or an import to the file, and return its name there."""
         if name in self._theirs and self._theirs[name] == self._importable.get(name):
             return name
         local = self.free(name)
@@ -77,7 +77,7 @@ class Scope:
         return local
 
     def localised(self, call: str) -> str:
-        """`call`, with the helpers that it names under the file's names for them."""
+        """Return `call` with each helper under the name that this file gives it."""
         tree = ast.parse(call.strip(), mode="eval")
         names = helper_names(tree, self._theirs)
         for name in names:
@@ -91,11 +91,12 @@ class Scope:
         return list(_statements(set(self._imported.items())))
 
     def their_imports(self, wanted: Callable[[str], bool]) -> list[str]:
-        """Those from the top-level packages that are `wanted`."""
+        """Return the user's imports from the top-level packages that are `wanted`."""
         theirs = self._theirs.items()
         return list(_statements({(n, of) for n, of in theirs if wanted(of[0].partition(".")[0])}))
 
     def _copy(self, definition: Definition) -> str:
+        """Return a helper's source, renamed for this file, and add whatever it uses."""
         lines = list(self._lines)
         own = {node.arg for node in ast.walk(definition) if isinstance(node, ast.arg)}
         names = [node for node in ast.walk(definition) if isinstance(node, ast.Name)]
@@ -109,13 +110,12 @@ class Scope:
                 )
         start = definition.lineno - 1 - len(definition.decorator_list)
         text = "\n".join(lines[start : definition.end_lineno])
-        return re.sub(
-            rf"(def|class) {definition.name}\b", rf"\1 {self.free(definition.name)}", text
-        )
+        name = definition.name
+        return re.sub(rf"(def|class) {name}\b", rf"\1 {self.free(name)}", text)
 
 
 def _bindings(tree: ast.Module) -> Iterator[tuple[str, tuple[str, str]]]:
-    """Each imported name, with its module and its name there ("" for a whole module)."""
+    """Yield each imported name, with its module and its name there ("" for a whole module)."""
     for node in tree.body:
         if isinstance(node, ast.Import):
             for alias in node.names:

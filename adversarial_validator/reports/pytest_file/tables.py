@@ -1,4 +1,4 @@
-"""Calls that differ only in their values, as one parametrized test."""
+"""Merges calls that differ only in their values into one parametrized test."""
 
 import ast
 from collections.abc import Callable, Hashable, Sequence
@@ -12,14 +12,14 @@ from adversarial_validator.source.outline import CONSTRUCTORS, last_name, names_
 MAX_ROW_CHARS = 5 * WIDTH
 
 
-class Table(NamedTuple):
+class ParameterTable(NamedTuple):
     call: str
-    """With a variable for each column."""
+    """The call, with a variable in place of each column."""
     columns: dict[str, list[str]]
 
 
 def form_of(check: Check, function: str) -> Hashable | None:
-    """What the rows of one table share. None for a check that needs a test of its own."""
+    """Return a key that the rows of one table share, or None if the check needs its own test."""
     node = parse(check.call)
     is_simple = check.expectation in (Expectation.EQUALS, Expectation.YIELDS, Expectation.RAISES)
     # A table's values are built as the file loads, where a failure would stop every test.
@@ -35,7 +35,7 @@ def form_of(check: Check, function: str) -> Hashable | None:
 
 def table_of(
     checks: Sequence[Check], parameters: Sequence[str], free: Callable[[str], str]
-) -> Table:
+) -> ParameterTable:
     trees = [parse(check.call) for check in checks]
     rows = [_parts(tree, parameters) for tree in trees]
     taken, columns = names_used(trees[0]) | {"request", "expected", "actual"}, {}
@@ -44,12 +44,12 @@ def table_of(
         if len(set(values)) > 1:
             name = free(f"{name}_" if name in taken else name)
             columns[name] = values
-            _Replacing(part, ast.Name(name)).visit(trees[0])
-    return Table(ast.unparse(trees[0]), columns)
+            _NodeReplacer(part, ast.Name(name)).visit(trees[0])
+    return ParameterTable(ast.unparse(trees[0]), columns)
 
 
 def _parts(node: ast.expr, parameters: Sequence[str]) -> dict[str, ast.expr]:
-    """The instance and the arguments, each under a name."""
+    """Return the instance and the arguments of a call, each under a name for its column."""
     parts: dict[str, ast.expr] = {}
     callee = node.func if isinstance(node, ast.Call) else node
     if isinstance(callee, ast.Attribute) and isinstance(callee.value, ast.Call):
@@ -62,7 +62,7 @@ def _parts(node: ast.expr, parameters: Sequence[str]) -> dict[str, ast.expr]:
     return parts
 
 
-class _Replacing(ast.NodeTransformer):
+class _NodeReplacer(ast.NodeTransformer):
     def __init__(self, old: ast.AST, new: ast.AST) -> None:
         self._old, self._new = old, new
 
