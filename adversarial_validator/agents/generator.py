@@ -118,9 +118,8 @@ class Generator:
         conversation = conversation_on(subject.with_code(original))
         prompt = conversation.blind_rewrite(temperature, asker.seed(number))
         read = partial(self._reference_in, subject=subject)
-        if reference := ask_with_retry(
-            asker, Role.GENERATOR, prompt, read, conversation.rewrite_opening
-        ):
+        opening = conversation.rewrite_opening
+        if reference := ask_with_retry(asker, Role.GENERATOR, prompt, read, opening):
             known = replace(known, written=(*known.written, reference))
         return replace(subject, references=replace(known, asked=number + 1))
 

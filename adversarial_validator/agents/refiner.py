@@ -113,9 +113,8 @@ def rewrite_for(asker: Asker, code: Outline, finding: ReviewFinding) -> Iterator
     conversation = Conversation.about(code, "")
     for attempt, temperature in enumerate(FIX_TEMPERATURES):
         asker.announce(Role.REFINER, f"asking for the smallest fix of {code.name}")
-        prompt = conversation.revision(
-            words("mend", finding=finding), temperature, asker.seed(attempt)
-        )
+        request = words("mend", finding=finding)
+        prompt = conversation.revision(request, temperature, asker.seed(attempt))
         fix = asker.ask(Role.REFINER, [prompt], lambda reply: graft_from(reply, code))
         if fix and fix.hunks:
             yield fix.source

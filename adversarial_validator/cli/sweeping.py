@@ -74,7 +74,7 @@ def run_sweep(
     )
     if not list(design.runs(first, ())):
         raise InputError("These flags leave nothing to run. Check --limit and --twin-seeds.")
-    sweep = Sweep(folder, jobs, scheduler, TerminalDialog(assume_yes), _show_progress)
+    sweep = Sweep(folder, jobs, scheduler, TerminalDialog(assume_yes), _track)
     choices = [configuration.settings for configuration in configurations]
     logs = sweep.complete(choices, VALIDATOR_MODELS, design.runs, execute)
     if as_json:
@@ -102,9 +102,7 @@ def run_write_sweep(
 ) -> None:
     configuration = workflow_configuration(**flags)
     chosen = (list(dict.fromkeys(map(writing_task, tasks))) or writing_tasks())[:limit]
-    sweep = Sweep(
-        configuration.log_folder, jobs, scheduler, TerminalDialog(assume_yes), _show_progress
-    )
+    sweep = Sweep(configuration.log_folder, jobs, scheduler, TerminalDialog(assume_yes), _track)
     plan = partial(writing_runs, chosen, seeds, rounds)
     logs = sweep.complete([configuration.settings], WRITING_MODELS, plan, execute_writing)
     rows = read_writing_rows(logs)
@@ -115,7 +113,7 @@ def run_write_sweep(
         print_writing_tables(rows)
 
 
-def _show_progress(finished: Iterator[str], total: int) -> None:
+def _track(finished: Iterator[str], total: int) -> None:
     console = Console(stderr=True)
     if console.is_terminal:
         columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left")

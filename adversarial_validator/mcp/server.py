@@ -139,9 +139,8 @@ class _Validator:
             job = replace(job, reference=trusted, wants_tests=bool(tests_file))
             job = with_project_evidence(self._root, job, settings)
             with self._running, with_earlier_version(self._root, job, against, settings) as job:
-                result = self._checker.check(
-                    job, settings, [_ProgressSender(context, self._closing)]
-                )
+                listeners = [_ProgressSender(context, self._closing)]
+                result = self._checker.check(job, settings, listeners)
             wants_tests = tests_file is not None and has_tests(result)
             return Report.of(result, render_tests(result, tests_file) if wants_tests else "")
 

@@ -103,9 +103,8 @@ class ImportWriter:
             later.append("\n".join(fixture))
         usual = [*scope.own_imports(), *scope.their_imports(lambda n: not self._is_project(n))]
         parts = [usual, steps, theirs] if steps else [[*usual, *theirs]]
-        return "\n\n".join(
-            "\n".join(part) for part in (*parts, not_tests, constants) if part
-        ), later
+        sections = ["\n".join(part) for part in (*parts, not_tests, constants) if part]
+        return "\n\n".join(sections), later
 
     def _is_project(self, name: str) -> bool:
         return name in self._names or name not in _ALREADY_IMPORTED
