@@ -19,6 +19,11 @@ _OTHER_LANGUAGES = {"bash", "console", "diff", "ini", "json", "sh", "shell", "to
 _PROMPTS = r"(?:(?P<first>>>>|In\s\[\d+\]:)|\.\.\.:?)"
 _PROMPTED = re.compile(rf"\s*+{_PROMPTS}(?:\s|$)(?P<code>.*)")
 _DEFINES = re.compile(rf"^[^\S\n]*+(?:{_PROMPTS}[^\S\n]++)?(?:async\s++)?def\s", re.M)
+# The start of an import, a class, a decorator, a misspelt `def` or an assignment.
+_RESEMBLES_BINDING = re.compile(
+    r"\s*+(?:import\s|from\s\S++\simport|class\s|@\w|\w++\s++\w++\(.*:\s*+$"
+    r"|[A-Za-z_][\w.]*+\s*+(?::[^=]++)?=(?!=))"
+)
 _FAILURE = re.compile(r"Traceback \(|^\s*+\w*Error\b")
 _BINDINGS = (
     *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom),
@@ -31,12 +36,14 @@ _CURLY_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
 
 @dataclass(frozen=True)
 class Paste:
+    """Tidied code, with a note for each kind of tidying that it needed."""
+
     code: str
     notes: tuple[str, ...] = ()
 
 
 def clean_paste(text: str) -> Paste:
-    """Text that is already Python is left exactly as it is."""
+    """Tidy the text until it parses. Text that is already Python is left as it is."""
     code = SourceFile(text).text
     notes = []
     for clean, note in _CLEANERS:
@@ -51,18 +58,20 @@ def clean_paste(text: str) -> Paste:
 
 
 def bare_line(line: str) -> str:
-    """What no tidying changes in it."""
+    """Return the part of a line that is the same before and after tidying."""
     line = line.translate(_ODD_SPACES).translate(_CURLY_QUOTES)
     prompted = _PROMPTED.match(line)
     return (prompted["code"] if prompted else line).strip().removeprefix("# ")
 
 
 def _binds_a_name(code: str) -> bool:
-    """False for a call or its output. A broken `def` counts, so that its error is reported."""
+    """Tell definitions from calls and output. Broken ones count, so that their errors show."""
     if _DEFINES.search(code):
         return True
-    tree = tree_of(code)
-    return tree is not None and any(isinstance(node, _BINDINGS) for node in ast.walk(tree))
+    if tree := tree_of(code):
+        return any(isinstance(node, _BINDINGS) for node in ast.walk(tree))
+    lines = code.split("\n")
+    return any(map(_RESEMBLES_BINDING.match, lines)) and not any(map(_FAILURE.search, lines))
 
 
 def _inside_fences(text: str) -> str:
@@ -74,8 +83,8 @@ def _inside_fences(text: str) -> str:
         for block in _FENCED.finditer(text)
         if _DEFINES.search(block["code"]) or block["language"].lower() not in _OTHER_LANGUAGES
     ]
-    if not any(map(_DEFINES.search, blocks)):
-        return text
+    if _DEFINES.search(text) and not any(map(_DEFINES.search, blocks)):
+        return text  # The code is outside the fences.
     if len(blocks) == 1:
         return blocks[0]
     blocks = [_without_margin(_without_prompts(block)) for block in blocks]
@@ -97,7 +106,7 @@ def _without_prompts(text: str) -> str:
 
 
 def _session_entries(text: str) -> Iterator[tuple[str, list[str]]]:
-    """What was typed at each prompt, and the lines of output that followed."""
+    """Yield what was typed at each prompt, and the lines of output that followed."""
     typed: list[str] = []
     output: list[str] = []
     for line in [*text.split("\n"), ">>>"]:

@@ -6,7 +6,7 @@ import keyword
 import os
 import re
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,8 @@ from adversarial_validator.errors import InputError
 from adversarial_validator.source.files import SourceFile, decode_source, parse_module, read_source
 from adversarial_validator.source.imports import module_location
 from adversarial_validator.source.outline import (
+    CONSTRUCTORS,
+    Function,
     called_name,
     functions_in,
     is_test_definition,
@@ -43,6 +45,8 @@ class GivenTests:
 
 @dataclass(frozen=True)
 class Target:
+    """One function to check, with the file or paste that holds it."""
+
     file: SourceFile
     name: str
     """`function`, or `Class.method`."""
@@ -59,7 +63,7 @@ class Target:
 
 
 def find_targets(spec: str) -> list[Target]:
-    """The targets of `file.py`, `file.py::name`, `file.py::Class.method` or a folder."""
+    """Return the targets of `file.py`, `file.py::name`, `file.py::Class.method` or a folder."""
     location, _, name = spec.partition("::")
     path = Path(location)
     if name and path.is_dir():
@@ -76,8 +80,9 @@ def find_targets(spec: str) -> list[Target]:
 def pasted_targets(
     given: str | bytes, name: str = "", *, with_helpers: bool = False
 ) -> list[Target]:
-    """The function called `name`, or else those that no other calls, and then any helpers.
+    """Return the function called `name`, or else those that no other function calls.
 
+    `with_helpers` adds the other functions and special methods. A note names what is left out.
     Bytes that need no tidying are kept as they are, so that a patch applies to their file.
     """
     if len(given.encode(errors="replace") if isinstance(given, str) else given) > MAX_PASTE_BYTES:
@@ -97,18 +102,41 @@ def pasted_targets(
     if not functions:
         raise InputError("There is no function in the paste. Paste one that starts with `def`.")
     names = _select(functions, name, "the paste")
-    uses = (names_used(node) - {called_name(own)} for own, node in functions.items())
-    helpers = set[str]().union(*uses)
-    callers = [candidate for candidate in names if candidate not in helpers] or names
-    others, notes = [each for each in names if each not in callers], paste.notes
-    if others and not with_helpers:
-        notes += (f"Not checked by themselves: {', '.join(others)}.",)
-    module, names = _module_name_for(callers[0]), callers + others * with_helpers
-    return [Target(file, chosen, f"{module}.py", module, notes=notes) for chosen in names]
+    used = {
+        each for own, node in functions.items() for each in names_used(node) - {called_name(own)}
+    }
+    chosen = [each for each in names if each not in used] or names
+    if with_helpers:
+        others = names if name else _worth_checking(functions)
+        chosen += [each for each in others if each not in chosen]
+    notes = paste.notes + unchecked_notes(names if name else functions, chosen)
+    module = _module_name_for(chosen[0])
+    return [Target(file, each, f"{module}.py", module, notes=notes) for each in chosen]
+
+
+def unchecked_notes(functions: Collection[str], checked: Collection[str]) -> tuple[str, ...]:
+    """Name the functions that are left out. A constructor runs with any method of its class."""
+    classes = {name.partition(".")[0] for name in checked if "." in name}
+    constructors = {f"{owner}.{method}" for owner in classes for method in CONSTRUCTORS}
+    left = [name for name in functions if name not in checked and name not in constructors]
+    return (f"Not checked by themselves: {', '.join(left)}.",) if left else ()
+
+
+def _worth_checking(functions: Mapping[str, Function]) -> list[str]:
+    """Return the names of all but the constructors that have no doctest."""
+    return [
+        name
+        for name, node in functions.items()
+        if node.name not in CONSTRUCTORS or _has_doctest(node)
+    ]
+
+
+def _has_doctest(function: Function) -> bool:
+    return ">>>" in (ast.get_docstring(function) or "")
 
 
 def source_files(folder: Path) -> list[Path]:
-    """The Python files below `folder`, less tests, environments and build output."""
+    """Return the Python files below `folder`, less tests, environments and build output."""
     return python_files(folder, is_test)
 
 
@@ -117,7 +145,7 @@ def python_files(
     leaves_out: Callable[[Path, bool], bool] = lambda _path, _is_folder: False,
     on_error: Callable[[OSError], None] | None = None,
 ) -> list[Path]:
-    """`leaves_out` is given each path, and whether it is a folder."""
+    """List the Python files. `leaves_out` is given each path, and whether it is a folder."""
     files = []
     for parent, folders, names in os.walk(folder, onerror=on_error):
         below = (Path(parent, name) for name in folders)
@@ -128,7 +156,7 @@ def python_files(
 
 
 def holds_no_source(folder: Path) -> bool:
-    """Hidden folders, environments and build output."""
+    """Tell whether a folder is hidden, an environment or build output."""
     if folder.name in _OUTPUT_FOLDERS:
         return not os.path.lexists(folder / "__init__.py")
     return folder.name.startswith(".") or os.path.lexists(folder / "pyvenv.cfg")
@@ -144,13 +172,18 @@ def label_of(path: Path) -> str:
 
 
 def targets_in(path: Path, file: SourceFile, functions: Collection[str], name: str) -> list[Target]:
-    """The one called `name`, or else all, for a file that has been read."""
+    """Return the function called `name`, or else all of those in a file that has been read.
+
+    Beside ordinary functions, a special method is included only if it has a doctest.
+    """
+    names = _select(functions, name, str(path))
+    if not name and len(names) < len(functions) and ">>>" in file.text:
+        nodes = functions_in(parse_module(file.text, str(path)))
+        wanted = {*names, *(each for each, node in nodes.items() if _has_doctest(node))}
+        names = [each for each in functions if each in wanted]
     absolute, label = path.resolve(), label_of(path)
     root, module = module_location(absolute)
-    return [
-        Target(file, chosen, label, module, absolute, root)
-        for chosen in _select(functions, name, str(path))
-    ]
+    return [Target(file, each, label, module, absolute, root) for each in names]
 
 
 def _select(functions: Collection[str], name: str, place: str) -> list[str]:
@@ -175,6 +208,7 @@ def _select(functions: Collection[str], name: str, place: str) -> list[str]:
 
 
 def _module_name_for(function_name: str) -> str:
+    """Name a paste after its function, without shadowing a module that its tests may import."""
     name = called_name(function_name).partition(".")[0].lower()
     taken = name in sys.stdlib_module_names or keyword.iskeyword(name)
     clashes = taken or name in ("coverage", "hypothesis", "pytest") or name.startswith("test")

@@ -18,10 +18,21 @@ def test_a_pasted_function_does_not_shadow_a_standard_module():
     [
         ("def f(:\n    pass\n", "line 1"),
         ("x = 1\n", "no function"),
+        ("Here:\n```\nx = 1\n```", "no function"),
+        ("Here:\n```\ndeff f(n):\n    pass\n```", "line 3"),
+        ("```\nimport math as\n```\n```\ndef f(): ...\n```", "line 2"),
         ("#" * (MAX_PASTE_BYTES + 1), "advval check"),
         ("def f():\n    return " + "+".join("1" * 400) + "\n", "nests over"),
     ],
-    ids=["syntax", "no function", "too large", "too deep"],
+    ids=[
+        "syntax",
+        "no function",
+        "fenced",
+        "misspelt def",
+        "broken fence",
+        "too large",
+        "too deep",
+    ],
 )
 def test_a_bad_paste_names_its_remedy(pasted, message):
     with pytest.raises(InputError, match=message):
@@ -58,3 +69,18 @@ def test_an_undecodable_file_is_bad_input(tmp_path):
     (tmp_path / "m.py").write_bytes(b'def f():\n    x = 1\n    return "\xa7"\n')
     with pytest.raises(InputError, match="Save it as UTF-8"):
         find_targets(str(tmp_path / "m.py"))
+
+
+def test_special_methods_are_offered_or_named(tmp_path):
+    source = (
+        "def f(): ...\nclass A:\n    def __init__(self): ...\n    def __len__(self): ...\n"
+        "    def __neg__(self):\n        '>>> -A()'\n"
+    )
+    (tmp_path / "m.py").write_text(source)
+
+    offered = pasted_targets(source, with_helpers=True)
+    [alone] = pasted_targets(source)
+
+    assert [target.name for target in offered] == ["f", "A.__len__", "A.__neg__"]
+    assert alone.notes == ("Not checked by themselves: A.__init__, A.__len__, A.__neg__.",)
+    assert [target.name for target in find_targets(str(tmp_path))] == ["f", "A.__neg__"]
