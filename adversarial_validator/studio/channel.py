@@ -33,7 +33,8 @@ class Channel:
 
     def send(self, message: dict[str, Any]) -> None:
         line = to_json_line(message)
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})  # No half lines.
+        # A cancel must not cut a line in half.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
         try:
             with suppress(BrokenPipeError):
                 self._output.write(line)
@@ -42,7 +43,7 @@ class Channel:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def shield(self) -> None:
-        """From here on the run is only saving its log, which a cancel must not cut short."""
+        """Stop a cancel from interrupting, now that the run is only saving its log."""
         self._may_interrupt = False
 
     def _read(self) -> None:
@@ -53,7 +54,7 @@ class Channel:
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
     def _interrupt(self, *_: object) -> None:
-        """As Ctrl-C does: it wakes any wait, hangs up on the model and closes the sandbox."""
+        """Act as Ctrl-C does, which wakes any wait, hangs up on the model and ends the sandbox."""
         self.is_cancelled = True
         if self._may_interrupt:
             self._may_interrupt = False

@@ -24,12 +24,12 @@ _USE_THE_ADDRESS = "Open the address that `advval studio` printed."
 
 
 class Keys:
-    """No cookie is used, as a browser would send it to every other port of this machine."""
+    """The studio's secrets. They are in no cookie, which a browser would send to every port."""
 
     def __init__(self) -> None:
         self.token = secrets.token_urlsafe(24)
         self.ticket = secrets.token_urlsafe(24)
-        """Buys the token, once. It goes on the browser's command line, which others can read."""
+        """Exchanged once for the token, as others can read the browser's command line."""
 
     def opens(self, offered: str) -> bool:
         return _same(offered, self.token)
@@ -40,7 +40,9 @@ class Keys:
         return is_valid
 
 
-class Guard:
+class RequestGuard:
+    """Middleware that checks each request's host, origin, token and size."""
+
     def __init__(self, app: ASGIApp, keys: Keys, port: int) -> None:
         self._app, self._keys = app, keys
         names = ("127.0.0.1", "localhost")
@@ -64,7 +66,8 @@ class Guard:
 
     def _intercept(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
-        query = {key: values[0] for key, values in parse_qs(_text(scope["query_string"])).items()}
+        fields = parse_qs(scope["query_string"].decode("latin-1"))
+        query = {key: values[0] for key, values in fields.items()}
         host = headers.get("host", "")
         if host not in self._hosts:
             return _refusal(scope, 403, f"The studio does not go by that name. {_USE_THE_ADDRESS}")
@@ -82,7 +85,7 @@ class Guard:
 
 
 async def _body_within_limit(scope: Scope, receive: Receive) -> bytes | None:
-    """Counted as it arrives, since a chunked body declares no length."""
+    """Return the body, or None if it is too long. A chunked one declares no length up front."""
     if int(Headers(scope=scope).get("content-length", 0)) > MAX_BODY_BYTES:
         return None
     body = bytearray()
@@ -113,7 +116,3 @@ def _refusal(scope: Scope, status: int, words: str) -> Response:
 
 def _same(offered: str, secret: str) -> bool:
     return secrets.compare_digest(offered.encode(errors="replace"), secret.encode())
-
-
-def _text(raw: bytes) -> str:
-    return raw.decode("latin-1")

@@ -1,5 +1,6 @@
 """The log folder as a list that can be filtered. Only its own plain files are ever read."""
 
+import math
 import os
 import stat
 import threading
@@ -11,7 +12,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from adversarial_validator.commands.bench.report.rows import row_of
+from adversarial_validator.commands.bench.report.rows import DAMAGE, row_of
+from adversarial_validator.commands.bench.report.study import NO_BUGGY_SIDE
+from adversarial_validator.commands.bench.report.writing import writing_row_of
 from adversarial_validator.errors import InputError
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.run_log import read_document
@@ -21,43 +24,48 @@ PAGE_SIZE = 25
 MAX_LOG_BYTES = 64_000_000
 _LONGEST_TEXT = 240
 _CHOSEN_FROM = ("verdict", "outcome", "kind", "model")
-_FILTERS = (*_CHOSEN_FROM, "case", "arm", "sides")
+_FILTERS = (*_CHOSEN_FROM, "suite", "case", "arm")
 _Stamp: TypeAlias = tuple[int, int, int]
 """A file's size, time of change in nanoseconds, and inode."""
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class LogEntry:
     """A log's line in the list."""
 
     name: str
     started: float
     verdict: str
-    """Or `partial`, or `damaged`."""
+    """The run's verdict, or else `partial` or `damaged`."""
     kind: str = ""
     target: str = ""
     detail: str = ""
     model: str = ""
     seconds: float | None = None
     suite: str = ""
-    """For a run of a sweep, as are the rest."""
+    """This and the fields below are set only for a run of a sweep."""
     case: str = ""
+    side: str = ""
     condition: str = ""
     arm: str = ""
-    sides: str = ""
-    """`both`, if the case has a buggy side."""
+    groups: tuple[str, ...] = ()
+    """The groups of runs, which the sweep's counts are out of, that this run is in."""
     outcome: str = ""
-    """By the hidden test, which may belie the verdict."""
+    """What the hidden test showed, which may contradict the verdict."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Known:
+    """A file that has been read, with the stamp that it had then."""
+
     stamp: _Stamp
     file_name: str
-    entry: Entry
+    entry: LogEntry
 
 
 class Library:
+    """An index of the log folder, brought up to date on each use."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._known: list[_Known] = []
@@ -68,14 +76,16 @@ class Library:
         self._refreshed()
 
     def page(self, query: Mapping[str, str], number: int) -> dict[str, Any]:
-        """Newest first. `name` is part of a target's or a file's name; the rest are whole."""
+        """Return one page, newest first. `name` may match part of a value; no other filter may."""
         everything = [known.entry for known in self._refreshed()]
         name = query.get("name", "").strip().lower()
         entries = [e for e in everything if name in e.target.lower() or name in e.name.lower()]
         for field in (field for field in _FILTERS if query.get(field)):
             wanted = query[field].split(",") if field == "outcome" else [query[field]]
             entries = [entry for entry in entries if getattr(entry, field) in wanted]
-        pages = max(1, -(-len(entries) // PAGE_SIZE))
+        if group := query.get("group"):
+            entries = [entry for entry in entries if group in entry.groups]
+        pages = max(1, math.ceil(len(entries) / PAGE_SIZE))
         number = min(max(number, 1), pages)
         return {
             "entries": entries[(number - 1) * PAGE_SIZE : number * PAGE_SIZE],
@@ -90,20 +100,22 @@ class Library:
             "sweeps": _sweeps_among(everything),
         }
 
-    def path_of(self, name: str) -> Path | None:
-        """A name is only ever looked up among those listed, and never joined to the folder."""
-        paths = (self.folder / k.file_name for k in self._refreshed() if k.entry.name == name)
-        return next(paths, None)
+    def find(self, name: str) -> tuple[Path, LogEntry] | None:
+        """Look the name up among those listed. It is never joined to the folder, to stay inside."""
+        for known in self._refreshed():
+            if known.entry.name == name:
+                return self.folder / known.file_name, known.entry
+        return None
 
     def paths_of_sweep(self, kind: str, suite: str) -> list[Path]:
         own = [k for k in self._refreshed() if (k.entry.kind, k.entry.suite) == (kind, suite)]
         return sorted(self.folder / known.file_name for known in own)
 
-    def count_damaged(self) -> int:
-        return sum(known.entry.verdict == "damaged" for known in self._refreshed())
+    def damaged_names(self) -> list[str]:
+        return [k.entry.name for k in self._refreshed() if k.entry.verdict == "damaged"]
 
     def _refreshed(self) -> list[_Known]:
-        """Newest first. Reads only the files that are new or have changed."""
+        """Read the files that are new or have changed, and return all, newest first."""
         with self._lock:
             stamps = _plain_logs(self.folder)
             if stamps != self._stamps:
@@ -118,7 +130,7 @@ class Library:
         return _Known(stamp, file_name, _entry(self.folder / file_name, stamp))
 
 
-def _sweeps_among(entries: list[Entry]) -> list[dict[str, Any]]:
+def _sweeps_among(entries: list[LogEntry]) -> list[dict[str, Any]]:
     runs = Counter((entry.kind, entry.suite) for entry in entries if entry.suite)
     return [{"kind": kind, "suite": suite, "runs": count} for (kind, suite), count in runs.items()]
 
@@ -129,7 +141,7 @@ def require_readable(path: Path, size: int) -> None:
 
 
 def _plain_logs(folder: Path) -> dict[str, _Stamp]:
-    """No link, folder or pipe."""
+    """Return the stamps of the `.json` files, leaving out links, folders and pipes."""
     found = {}
     with suppress(OSError), os.scandir(folder) as files:
         for file in files:
@@ -142,44 +154,70 @@ def _plain_logs(folder: Path) -> dict[str, _Stamp]:
     return found
 
 
-def _entry(path: Path, stamp: _Stamp) -> Entry:
+def _entry(path: Path, stamp: _Stamp) -> LogEntry:
     name, (size, changed, _) = printable(path.name), stamp
     try:
         require_readable(path, size)
         log = read_document(path)
         entry = _summary(name, log)
-        if "experiment" not in log or entry.kind != RunKind.VALIDATION:
-            return entry
-        row = row_of(path, log)
-        arm, sides = row.setup.arm_id(row.guided), "both" * row.has_buggy_side
-        return replace(entry, arm=arm, sides=sides, outcome=row.outcome)
+        return _with_experiment(entry, path, log) if "experiment" in log else entry
     except InputError as error:
         why = str(error).replace(str(path), "It")
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+    except DAMAGE as error:
         why = f"A part of it is missing or wrong: {error}."
-    return Entry(name, changed / 1e9, "damaged", detail=_brief(why))
+    return LogEntry(name, changed / 1e9, "damaged", detail=_brief(why))
 
 
-def _summary(name: str, log: dict[str, Any]) -> Entry:
-    experiment = log.get("experiment", {})
-    models = dict.fromkeys(model["name"] for model in log.get("models", {}).values())
+def _summary(name: str, log: dict[str, Any]) -> LogEntry:
+    is_partial = log["partial"]
+    models = ", ".join(dict.fromkeys(model["name"] for model in log.get("models", {}).values()))
+    if not (models or is_partial):
+        models = "no model"
     calls = [each["call"] for each in log.get("findings", ()) if each.get("call")]
     detail = log.get("reason", "The run is still going, or was killed.")
-    guidance = "guided" if log["settings"]["guided"] else "unguided"
-    twin = [f"{experiment['side']} twin"] if "side" in experiment else []
-    method = [experiment["method"]] if "method" in experiment else []
-    return Entry(
+    return LogEntry(
         name,
-        datetime.fromisoformat(log["started"]).timestamp(),
-        "partial" if log["partial"] else _brief(log["verdict"]),
-        log["kind"],
-        _brief(log["target"]),
-        _brief(f"{calls[0]} · {detail}" if calls else detail),
-        _brief(", ".join(models) or "no model" * (not log["partial"])),
-        None if log["partial"] else float(log["seconds"]),
-        _brief(experiment.get("suite", "tasks")) if experiment else "",
-        _brief(experiment.get("case", "")),
-        _brief(", ".join([*twin, *method, guidance, f"seed {log['seed']}"])) if experiment else "",
+        started=datetime.fromisoformat(log["started"]).timestamp(),
+        verdict="partial" if is_partial else _brief(log["verdict"]),
+        kind=log["kind"],
+        target=_brief(log["target"]),
+        detail=_brief(f"{calls[0]} · {detail}" if calls else detail),
+        model=_brief(models),
+        seconds=None if is_partial else float(log["seconds"]),
+    )
+
+
+def _with_experiment(entry: LogEntry, path: Path, log: dict[str, Any]) -> LogEntry:
+    """Add where the run stands in its sweep, and what the hidden test showed."""
+    if entry.kind == RunKind.WRITE:
+        task = writing_row_of(path, log)
+        first_draft = "first draft right" if task.single_passes else "first draft wrong"
+        return replace(
+            entry,
+            suite="tasks",
+            case=_brief(task.task),
+            condition=f"{first_draft}, seed {task.seed}",
+            arm=task.arm_id,
+            groups=task.rates,
+            outcome=task.outcome,
+        )
+    row = row_of(path, log)
+    setup = row.setup
+    method = f"{setup.method}, {'guided' if row.guided else 'unguided'}"
+    if setup.is_baseline:
+        method = f"{setup.method} baseline"
+    condition = f"{row.side} twin, {method}, seed {row.seed}"
+    if setup.twin_as_reference:
+        condition += ", twin as reference"
+    return replace(
+        entry,
+        suite=_brief(setup.suite),
+        case=_brief(row.case),
+        side=row.side,
+        condition=_brief(condition),
+        arm=setup.arm_id(row.guided),
+        groups=(row.side if row.has_buggy_side else NO_BUGGY_SIDE,),
+        outcome=row.outcome,
     )
 
 

@@ -15,7 +15,7 @@ MAX_STEP_BYTES = 8_000_000
 _SECONDS_BETWEEN_HEARTBEATS = 15
 
 
-class State(StrEnum):
+class RunState(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
     ASKING = "asking"
@@ -29,7 +29,7 @@ class LiveRun:
     def __init__(self, order: Order) -> None:
         self.id = secrets.token_hex(6)
         self.order = order
-        self.state = State.QUEUED
+        self.state = RunState.QUEUED
         self.question: dict[str, Any] | None = None
         self._messages: list[bytes] = []
         self._step_bytes = 0
@@ -37,11 +37,12 @@ class LiveRun:
         """Only the latest count is kept."""
         self._changed = asyncio.Event()
         source = order.work.target.file.text if isinstance(order.work, Job) else ""
-        self.add({"type": "opened", **self.summary(), "source": source, "form": order.form})
+        asked = {"source": source, "form": order.form, "functions": order.functions}
+        self.add({"type": "opened", **self.summary(), **asked})
 
     @property
     def is_over(self) -> bool:
-        return self.state in (State.FINISHED, State.CANCELLED, State.FAILED)
+        return self.state in (RunState.FINISHED, RunState.CANCELLED, RunState.FAILED)
 
     def summary(self) -> dict[str, Any]:
         order = self.order
@@ -53,7 +54,7 @@ class LiveRun:
             "uses_model": order.settings.use_model,
         }
 
-    def move_to(self, state: State) -> None:
+    def move_to(self, state: RunState) -> None:
         self.state, self.question = state, None
         self.add({"type": "state", "state": state, "time": time.time()})
 
@@ -63,21 +64,21 @@ class LiveRun:
                 self._tokens = to_json_line(message)
             case "step":
                 self._add_step(to_json_line(message))
-            case "question" if self.state is State.RUNNING:
-                self.state = State.ASKING
+            case "question" if self.state is RunState.RUNNING:
+                self.state = RunState.ASKING
                 self.question = message | {"number": len(self._messages)}
                 self._messages.append(to_json_line(self.question))
             case "question":
-                return  # It crossed with a cancel.
+                return  # The run was cancelled while the question was on its way.
             case kind:
                 if kind == "ended":
-                    self.state, self.question = State(message["state"]), None
+                    self.state, self.question = RunState(message["state"]), None
                 self._messages.append(to_json_line(message))
         self._changed.set()
         self._changed = asyncio.Event()
 
     async def stream(self, after: int = 0) -> AsyncIterator[bytes]:
-        """Server-sent events. Each has as its id the number of messages up to and with it."""
+        """Yield server-sent events, whose ids count the messages from 1, until the run ends."""
         sent, tokens = after, b""
         while True:
             changed = self._changed

@@ -22,6 +22,8 @@ _SWITCHED_OFF = "The studio was started with no model. Start it again without --
 
 @dataclass(frozen=True)
 class Offer:
+    """The models that the page can list, and what is wrong if the usual one is not ready."""
+
     configured: str | None = None
     """The name of the model that the flags choose, if it is ready."""
     others: tuple[str, ...] = ()
@@ -42,7 +44,7 @@ class Ollama:
             self._current = None
 
     def server(self) -> Server:
-        """A server of our own is kept between runs, so that it loads its model only once."""
+        """Return the server. One of our own is kept between runs, to load its model only once."""
         if not self._settings.use_model:
             raise ModelError(_SWITCHED_OFF)
         with self._lock:
@@ -67,18 +69,18 @@ class Ollama:
         return Offer(", ".join(ready.values()), others)
 
     def require_installed(self, name: str) -> None:
-        """A name from the page must not reach the importer, which reads folders."""
+        """Refuse an unlisted name, which would otherwise reach the importer and its folders."""
         if name not in self._installed(OllamaClient(self.server().url)) or source_of(name):
             raise InputError(f"Ollama does not list {name!r}. Choose a model from the list.")
 
     def _require_imported(self, installed: Collection[str]) -> None:
-        """An import asks the hub and takes minutes, which opening a page must not set off."""
+        """Refuse a model that needs importing, as opening a page must not start minutes of work."""
         for name in filter(None, map(self._settings.named_model, VALIDATOR_ROLES)):
             if (source := source_of(name)) and source.ollama_name not in installed:
                 raise ModelError(f"Ollama does not have {name}. Run `advval setup --model {name}`.")
 
     def _installed(self, client: OllamaClient) -> dict[str, str]:
-        """Digests, by name."""
+        """Return the digest of each local model, by name."""
         try:
             return {each.name: each.digest for each in client.installed() if not each.remote_host}
         except ServerError:

@@ -1,4 +1,4 @@
-"""From what the page asks for to work that is ready to run, with every input checked."""
+"""Checking what the page asks for, and turning it into work that is ready to run."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +13,11 @@ from adversarial_validator.errors import InputError
 from adversarial_validator.records import Role
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.settings import WRITING_ROUNDS, Settings
-from adversarial_validator.source.targets import pasted_targets
+from adversarial_validator.source.files import SourceFile, parse_module
+from adversarial_validator.source.outline import functions_in, is_test_definition
+from adversarial_validator.source.paste import clean_paste
+from adversarial_validator.source.paste_lines import numbered_as_pasted
+from adversarial_validator.source.targets import pasted_targets, unchecked_notes
 from adversarial_validator.studio.ollama import Ollama
 
 MAX_DRAFTS = 10
@@ -63,6 +67,8 @@ _FORMS: TypeAdapter[_ValidationForm | _WritingForm] = TypeAdapter(
 
 @dataclass(frozen=True)
 class Order:
+    """All that a worker needs to carry out one run."""
+
     kind: RunKind
     label: str
     work: Job | WriteRequest
@@ -71,6 +77,8 @@ class Order:
     log_folder: Path
     form: dict[str, Any]
     """What the page sent, with which it can fill its form again."""
+    functions: list[str]
+    """The functions of the paste that the page can offer."""
 
 
 def order_from(body: bytes, settings: Settings, ollama: Ollama, log_folder: Path) -> Order:
@@ -82,8 +90,12 @@ def order_from(body: bytes, settings: Settings, ollama: Ollama, log_folder: Path
         raise InputError(f"The {place} cannot be used. {first['msg']}.") from None
     chosen: dict[str, Any] = {"seed": form.seed}
     work: Job | WriteRequest
+    functions = []
     if isinstance(form, _ValidationForm):
-        work = _job(form)
+        functions = [target.name for target in pasted_targets(form.code, with_helpers=True)]
+        if len(functions) > 1 and not form.name:
+            raise SeveralFunctionsError(functions)
+        work = _job(form, form.name or functions[0])
         label = work.target.label
         chosen |= {"guided": form.guided, "use_model": form.use_model}
     else:
@@ -97,16 +109,25 @@ def order_from(body: bytes, settings: Settings, ollama: Ollama, log_folder: Path
         url, settings = server.url, server.with_threads(settings)
     if url and form.model:
         ollama.require_installed(form.model)
-        for_no_role: dict[str, Any] = {f"{role}_model": None for role in Role}
-        settings = replace(settings, model=form.model, **for_no_role)
-    return Order(RunKind(form.kind), label, work, settings, url, log_folder, form.model_dump())
+        no_role_models: dict[str, Any] = {f"{role}_model": None for role in Role}
+        settings = replace(settings, model=form.model, **no_role_models)
+    kind = RunKind(form.kind)
+    return Order(kind, label, work, settings, url, log_folder, form.model_dump(), functions)
 
 
-def _job(form: _ValidationForm) -> Job:
-    targets = pasted_targets(form.code, form.name, with_helpers=True)
-    if len(targets) > 1:
-        raise SeveralFunctionsError([target.name for target in targets])
-    [job] = plan_jobs(targets, form.spec, form.example_lines, None, _lines_of(form.properties))
+def _job(form: _ValidationForm, name: str) -> Job:
+    """Plan the run of one function, with every line numbered as in the page's box."""
+    targets = pasted_targets(form.code, name, with_helpers=True)
+    target = next(each for each in targets if each.name == name)
+    paste = clean_paste(form.code)
+    tree = parse_module(paste.code)
+    tree.body = [each for each in tree.body if not is_test_definition(each)]
+    target = replace(
+        target,
+        file=SourceFile(numbered_as_pasted(form.code, paste.code)),
+        notes=paste.notes + unchecked_notes(functions_in(tree), [target.name]),
+    )
+    [job] = plan_jobs([target], form.spec, form.example_lines, None, _lines_of(form.properties))
     return replace(job, wants_tests=True)
 
 

@@ -15,18 +15,21 @@ from adversarial_validator.reports.files import (
     validation_files,
     written_files,
 )
+from adversarial_validator.reports.grouping import file_of
 from adversarial_validator.reports.json_data import fields_of
 from adversarial_validator.reports.measures import value_in_words
 from adversarial_validator.reports.progress import draft_in_words, outcome
 from adversarial_validator.reports.python_text import statements_of
 from adversarial_validator.reports.reasons import reason_of
 from adversarial_validator.reports.run_log import LoggedRun
+from adversarial_validator.source.paste_lines import as_pasted
+from adversarial_validator.source.patches import make_patch
 
 Data = dict[str, Any]
 
 
 def step_of(event: Event, round_number: int, at: float) -> Data:
-    """`role` and `words` are the terminal's line for the event, where it has one."""
+    """Describe an event. `role` and `words` are the terminal's line for it, if it has one."""
     role, words = outcome(event) or (getattr(event, "role", None), getattr(event, "activity", ""))
     shown = fields_of(event)
     if isinstance(event, DraftJudged):
@@ -37,11 +40,11 @@ def step_of(event: Event, round_number: int, at: float) -> Data:
 
 
 def outcome_of(result: Result | WorkflowResult, pasted: str = "") -> Data:
-    """`pasted` is the text in the page's box, which the patch then applies to."""
+    """Describe a result and its files. The patch applies to `pasted`, the text in the box."""
     data, files = fields_of(result), Files()
     match result:
         case Result():
-            files = validation_files(result, pasted)
+            files = _files_of_paste(result, pasted) if pasted else validation_files(result)
             data["findings"] = [*map(with_steps, result.findings)]
             data["reason"] = reason_of(result)
         case WriteResult():
@@ -63,7 +66,23 @@ def outcome_of(result: Result | WorkflowResult, pasted: str = "") -> Data:
     return {"result": data, "files": downloads}
 
 
+def _files_of_paste(result: Result, pasted: str) -> Files:
+    files = validation_files(result, pasted)
+    # The code starts with blank lines where the paste had prose or a fence.
+    label = "repaired" if result.fixed_source else "code"
+    name, code = files[label]
+    files[label] = name, code.lstrip(b"\n")
+    if result.fixed_source:
+        # A browser turns every line end into LF, so we cannot tell which the user's file has.
+        repaired = as_pasted(pasted, result.source, result.fixed_source)
+        before, after = (text.replace("\n", "\r\n") for text in (pasted, repaired))
+        patch = make_patch(before, after, file_of(result))
+        files["crlf_patch"] = f"{name.removesuffix('.py')}.crlf.patch", patch.encode()
+    return files
+
+
 def with_steps(finding: Finding | ReviewFinding) -> Data:
+    """Describe a finding, with its call split into statements."""
     return {**fields_of(finding), "steps": statements_of(finding.call)}
 
 

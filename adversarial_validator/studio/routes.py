@@ -35,9 +35,12 @@ _STATUSES = ((StaleError, 404), (BusyError, 429), (InputError, 400), (AdvvalErro
 class _Answer(BaseModel):
     number: int
     outcome: str | None
+    is_bug: bool = False
 
 
 class Routes:
+    """The handlers of the studio's requests."""
+
     def __init__(
         self, settings: Settings, token: str, manager: RunManager, library: Library, ollama: Ollama
     ) -> None:
@@ -113,7 +116,7 @@ class Routes:
             given = _Answer.model_validate_json(await request.body())
         except ValidationError:
             raise InputError("Give the question's `number`, and an `outcome` or null.") from None
-        self._manager.answer(run, given.number, given.outcome)
+        self._manager.answer(run, given.number, given.outcome, is_bug=given.is_bug)
         return _json(run.summary())
 
     def logs(self, request: Request) -> Response:
@@ -121,23 +124,27 @@ class Routes:
         return _json(self._library.page(query, _number(query.get("page", ""))))
 
     def log(self, request: Request) -> Response:
-        if (path := self._library.path_of(request.path_params["name"])) is None:
+        if (found := self._library.find(request.path_params["name"])) is None:
             raise StaleError("The log folder holds no log of that name. Choose one under Runs.")
+        path, entry = found
         try:
             require_readable(path, path.lstat().st_size)
-            return _json(replay_of(read_log(path)))
+            replay = replay_of(read_log(path))
+            if entry.verdict == "damaged":
+                raise ValueError(entry.detail)
         except (OSError, ValueError, LookupError, SyntaxError, ArithmeticError) as error:
             raise InputError(f"The log {path} is damaged ({error}). Make the run again.") from None
+        return _json({**replay, "entry": entry})
 
     def sweep(self, request: Request) -> Response:
         kind, suite = (request.query_params.get(key, "") for key in ("kind", "suite"))
         if not (suite and (paths := self._library.paths_of_sweep(kind, suite))):
             raise StaleError("The log folder holds no such sweep. Make one with `advval bench`.")
-        return _json(sweep_of(kind, paths, self._library.count_damaged()))
+        return _json(sweep_of(kind, paths, self._library.damaged_names()))
 
 
 async def _in_thread(work: Callable[[], Value]) -> Value:
-    """A silent Ollama must not hold up Ctrl-C."""
+    """Run `work` in a thread that may be abandoned, so a silent Ollama cannot hold up Ctrl-C."""
     return await to_thread.run_sync(work, abandon_on_cancel=True)
 
 

@@ -11,7 +11,7 @@ import orjson
 
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.project.spec.choices import HOW_TO_WRITE, as_example
-from adversarial_validator.studio.live import LiveRun, State
+from adversarial_validator.studio.live import LiveRun, RunState
 from adversarial_validator.studio.orders import Order
 
 MAX_WAITING = 8
@@ -19,11 +19,12 @@ MAX_KEPT = 20
 SECONDS_TO_STOP = 8
 _LONGEST_MESSAGE = 32_000_000
 _WORKER = (sys.executable, "-P", "-m", "adversarial_validator.studio.worker")
+_HOW_TO_ANSWER = f"{HOW_TO_WRITE} For an error, write `raises ValueError` or the like."
 _LOST = "The run's process ended without a result. See the studio's terminal, and run it again."
 
 
 class BusyError(AdvvalError):
-    pass
+    """The studio cannot take another run now."""
 
 
 class StaleError(AdvvalError):
@@ -71,31 +72,31 @@ class RunManager:
         return run
 
     def cancel(self, run: LiveRun) -> None:
-        if run.state is State.QUEUED:
-            run.add({"type": "ended", "state": State.CANCELLED})
-        elif self._current and run.state in (State.RUNNING, State.ASKING):
-            run.move_to(State.STOPPING)
+        if run.state is RunState.QUEUED:
+            run.add({"type": "ended", "state": RunState.CANCELLED})
+        elif self._current and run.state in (RunState.RUNNING, RunState.ASKING):
+            run.move_to(RunState.STOPPING)
             worker = self._current[1]
             assert worker.stdin
             worker.stdin.close()
             asyncio.get_running_loop().call_later(SECONDS_TO_STOP, _kill, worker)
 
-    def answer(self, run: LiveRun, number: int, outcome: str | None) -> None:
-        """An `outcome` of None leaves the question open."""
+    def answer(self, run: LiveRun, number: int, outcome: str | None, *, is_bug: bool) -> None:
+        """Give the right `outcome`, or call the result a bug. Neither leaves the question open."""
         if not (self._current and run.question and run.question["number"] == number):
             raise StaleError("That question is no longer waiting. Reload the page.")
-        example = None
+        example = run.question["example_if_bug"] if is_bug else None
         if outcome is not None:
             name = run.order.label.rpartition("::")[2]
             example = as_example(run.question["finding"]["call"], outcome.strip(), name)
             if example is None:
-                raise InputError(HOW_TO_WRITE)
-        run.move_to(State.RUNNING)
+                raise InputError(_HOW_TO_ANSWER)
+        run.move_to(RunState.RUNNING)
         _tell(self._current[1], example)
 
     async def _serve(self) -> None:
         while not self._is_closing:
-            # Started ahead, so that a run does not wait for its imports.
+            # The worker is started ahead, so that a run does not wait for its imports.
             worker = await _start_worker()
             try:
                 if run := await self._next():
@@ -118,15 +119,15 @@ class RunManager:
         if worker and not run.is_over:
             assert worker.stdout
             self._current = run, worker
-            run.move_to(State.RUNNING)
+            run.move_to(RunState.RUNNING)
             _tell(worker, run.order)
             with suppress(ValueError):  # A message that is cut off, or far too long.
                 while not run.is_over and (line := await worker.stdout.readline()):
                     run.add(orjson.loads(line))
-        if run.state is State.STOPPING:
-            run.add({"type": "ended", "state": State.CANCELLED})
+        if run.state is RunState.STOPPING:
+            run.add({"type": "ended", "state": RunState.CANCELLED})
         elif not run.is_over:
-            run.add({"type": "ended", "state": State.FAILED, "error": _LOST})
+            run.add({"type": "ended", "state": RunState.FAILED, "error": _LOST})
 
 
 async def _start_worker() -> Process | None:
@@ -146,7 +147,7 @@ def _tell(worker: Process, value: Any) -> None:
 
 
 def _kill(worker: Process) -> None:
-    """The sandbox notices that its host is gone, and ends itself."""
+    """Kill a worker. Its sandbox notices that its host is gone, and ends itself."""
     if worker.returncode is None:
         with suppress(ProcessLookupError):
             worker.kill()

@@ -12,7 +12,7 @@ import uvicorn
 
 from adversarial_validator.errors import InputError
 from adversarial_validator.settings import Settings
-from adversarial_validator.studio.guard import Guard, Keys
+from adversarial_validator.studio.guard import Keys, RequestGuard
 from adversarial_validator.studio.library import Library
 from adversarial_validator.studio.ollama import Ollama
 from adversarial_validator.studio.routes import Routes
@@ -31,7 +31,7 @@ def serve(
     *,
     opens_browser: bool,
 ) -> None:
-    """Until a signal comes. `announce` is given the address once it answers."""
+    """Serve until a signal comes. `announce` is given the address once the server answers."""
     with _listener(port) as listener, closing(Ollama(settings)) as ollama:
         # Connections inherit it. Without it, each answer waits 40 ms for an acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -46,11 +46,11 @@ def serve(
                 threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
         config = uvicorn.Config(
-            Guard(Routes(settings, keys.token, manager, library, ollama).app(), keys, port),
+            RequestGuard(Routes(settings, keys.token, manager, library, ollama).app(), keys, port),
             loop="asyncio",
             ws="none",
             lifespan="off",
-            access_log=False,  # It would hold the token.
+            access_log=False,  # An access log would hold the token.
             log_level="error",
             server_header=False,
             proxy_headers=False,

@@ -11,6 +11,10 @@ from typing import Any
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.commands.models import wanted_models
 from adversarial_validator.commands.write import WRITING_ROLES, run_writing
+from adversarial_validator.engine.arguments.binding import truth_call
+from adversarial_validator.engine.oracles.properties.evaluating import result_of
+from adversarial_validator.engine.run.programs import program_of
+from adversarial_validator.engine.run.subject import read_subject
 from adversarial_validator.errors import AdvvalError, ModelError
 from adversarial_validator.events import (
     Event,
@@ -34,7 +38,7 @@ _SECONDS_BETWEEN_TOKEN_COUNTS = 0.25
 def main() -> None:
     gc.set_threshold(50_000)
     channel = Channel()
-    with suppress(KeyboardInterrupt):  # Cancelled before it began.
+    with suppress(KeyboardInterrupt):  # The run was cancelled before it began.
         channel.listen()
         _Run(channel.receive(), channel).carry_out()
 
@@ -58,8 +62,8 @@ class _Run:
         except KeyboardInterrupt:
             self._ending["state"] = "cancelled"
         except AdvvalError as error:
-            is_models = isinstance(error, ModelError)
-            self._ending |= {"state": "failed", "error": str(error), "model_failed": is_models}
+            self._ending |= {"state": "failed", "error": str(error)}
+            self._ending["model_failed"] = isinstance(error, ModelError)
         except Exception as error:
             traceback.print_exc()
             words = f"This is a fault in advval, not in your code: {error!r}. See its terminal."
@@ -74,7 +78,7 @@ class _Run:
         served = replace(order.settings, host=order.ollama_url)
         if isinstance(work, Job):
             with wanted_models(served, SilentDialog()) as models:
-                work.run(order.settings, models, listeners, partial(self._ask, work.target.name))
+                work.run(order.settings, models, listeners, partial(self._ask, work))
         else:
             with open_model_lists(served, WRITING_ROLES, SilentDialog()) as model_lists:
                 run_writing(work, order.settings, model_lists, listeners)
@@ -96,14 +100,30 @@ class _Run:
         elif not isinstance(event, RunFinished | WorkflowFinished):
             self._channel.send({"type": "step", **step_of(event, self._round, now - self._began)})
 
-    def _ask(self, name: str, finding: Finding) -> str | None:
-        choices = choices_for(finding, name)
-        self._channel.send({"type": "question", "finding": with_steps(finding), "choices": choices})
+    def _ask(self, job: Job, finding: Finding) -> str | None:
+        question = {
+            "finding": with_steps(finding),
+            "choices": choices_for(finding, job.target.name),
+            "example_if_bug": _broken_property(job, finding),
+        }
+        self._channel.send({"type": "question", **question})
         example: str | None = self._channel.receive()
         return example
 
     def _warn(self, words: str) -> None:
         self._ending["warning"] = words
+
+
+def _broken_property(job: Job, finding: Finding) -> str | None:
+    """If the question is about a property, return an example that demands it of this call."""
+    subject = read_subject(program_of(job.target), job.spec, properties=job.properties)
+    signature = subject.domain.signature
+    scenario = signature.input_in(finding.call)
+    result = partial(result_of, subject, is_iterator=False)
+    for stated in subject.statement.properties:
+        if scenario and finding.expected.endswith(f"for which {stated.expression}"):
+            return f"({truth_call(signature, scenario, stated.expression, result)}) == True"
+    return None
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import pytest
 
 from adversarial_validator.commands.bench.plan import Side
 from adversarial_validator.commands.bench.report.inference import clustered_rate, paired_difference
-from adversarial_validator.commands.bench.report.rows import Row, Setup
+from adversarial_validator.commands.bench.report.rows import SweepRow, SweepSetup
 from adversarial_validator.commands.bench.report.study import Study
 
 
@@ -31,11 +31,11 @@ def test_the_paired_test_counts_functions():
     assert paired_difference([0.0] * 5).p_value == 1
 
 
-def row(guided, passes, variant="v"):
-    setup = Setup("s", "classic", "m", False, variant)
+def row(guided, passes, variant="v", case="f"):
+    setup = SweepSetup("s", "classic", "m", False, variant)
     verdict = "fixed" if passes[-1] else "passed"
     facts = (verdict, passes[-1], passes, 100.0, (), None, 1, 1.0, guided, "", "")
-    return Row(Path("log"), setup, guided, "f", Side.BUGGY, True, 0, *facts)
+    return SweepRow(Path("log"), setup, guided, case, Side.BUGGY, True, 0, *facts)
 
 
 def test_a_fix_that_needed_extra_rounds_does_not_count_at_equal_attacks():
@@ -56,3 +56,18 @@ def test_runs_of_different_code_are_never_pooled():
 def test_one_function_gives_no_interval():
     _, guidance = Study([row(True, (True,)), row(False, (False,))]).headline_tables
     assert {line[1]: line[4] for line in guidance.lines}["fixed, %"] == "+100.0 (no interval)"
+
+
+@pytest.mark.parametrize(
+    ("functions", "winner", "answer"),
+    [(6, True, "yes"), (6, False, "no, it did harm"), (2, True, "no, not by more than chance")],
+)
+def test_guidance_helped_only_if_chance_is_ruled_out(functions, winner, answer):
+    rows = [
+        row(guided, (guided == winner,), case=f"f{number}")
+        for number in range(functions)
+        for guided in (True, False)
+    ]
+    [said] = Study(rows).answers
+    assert said.startswith(f"classic: {answer}. ")
+    assert f"{functions} of {functions} runs found the bug and {functions} fixed it" in said

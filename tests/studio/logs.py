@@ -1,6 +1,7 @@
 """A log folder with one log of each kind."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from adversarial_validator import events
@@ -24,6 +25,7 @@ from adversarial_validator.settings import Settings
 
 TESTS = Path(__file__).parents[1]
 RECORDED_SWEEP = TESTS.parent / "experiment_logs"
+RELEASED_LOGS = TESTS / "released" / "logs"
 OLD_LOG = TESTS / "reports" / "format_1_log.json"
 REVIEW = ReviewResult(
     target="the working tree",
@@ -89,6 +91,19 @@ def add_sweep(folder):
     folder.mkdir(exist_ok=True)
     for path in RECORDED_SWEEP.glob("classic-letter_grade-buggy-*guided-seed0-*.json"):
         shutil.copy(path, folder)
+
+
+def add_large_review(path, files):
+    """Two findings in each file, under long paths and with long values."""
+    names = [f"src/a_long_package_name/and_a_longer_folder/module_{n}.py" for n in range(files)]
+    findings = [
+        replace(finding, file=name, actual="x" * 500)
+        for name in names
+        for finding in REVIEW.findings
+    ]
+    reviewed = [ReviewedFile(name, "modified", 120, 30) for name in names]
+    review = replace(REVIEW, files=tuple(reviewed), findings=tuple(findings))
+    _record(path, RunKind.REVIEW, [events.WorkflowFinished(review)])
 
 
 def _record(path, kind, stream):

@@ -9,7 +9,7 @@ import pytest
 from adversarial_validator.studio import library as library_module
 from adversarial_validator.studio.library import PAGE_SIZE, Library
 from adversarial_validator.studio.sweeps import sweep_of
-from tests.studio.logs import OLD_LOG, RECORDED_SWEEP, add_sweep, fill_with_logs
+from tests.studio.logs import OLD_LOG, RECORDED_SWEEP, RELEASED_LOGS, add_sweep, fill_with_logs
 
 
 @pytest.fixture
@@ -34,17 +34,37 @@ def test_a_damaged_log_says_why(library):
     assert entry.detail.startswith("It is damaged or is not JSON (line ")
 
 
-def test_each_count_of_a_sweep_leads_to_as_many_runs():
+def test_each_count_of_a_sweep_leads_to_the_runs_that_it_is_out_of():
     library = Library(RECORDED_SWEEP)
-    sweep = sweep_of("validation", library.paths_of_sweep("validation", "classic"), unreadable=1)
-    columns = {"fixed": "fixed", "wrong": "wrong", "false alarms": "alarm,broken"}
-    for table in (sweep["scorecards"][0], sweep["details"][0]):
-        for line, runs in zip(table.lines, table.runs, strict=True):
-            for column, outcome in columns.items():
-                count = int(line[table.header.index(column)].partition("/")[0])
-                assert library.page({**runs, "outcome": outcome}, 1)["matches"] == count
-    assert "runs found the bug with guidance" in sweep["answers"][0]
-    assert "1 damaged log" in sweep["notes"][0]
+    sweep = sweep_of("validation", library.paths_of_sweep("validation", "classic"), ["odd.json"])
+    for table in (sweep["outcomes"], sweep["scorecards"][0], sweep["details"][0]):
+        for line, links in zip(table.lines, table.links, strict=True):
+            for column, filters in links.items():
+                if (cell := line[table.header.index(column)]) != "-":
+                    runs = int(cell.split()[0].rpartition("/")[2])
+                    assert library.page(filters, 1)["matches"] == runs
+    assert "odd.json" in sweep["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "spoiled",
+    [
+        {"verdict": "fixd"},
+        {"guided": "no"},
+        {"branch_coverage": 1e308},
+        {"tokens_generated": -1},
+        {"inputs_until_bug": "3"},
+        {"passes_after_round": [None]},
+        {"identity": []},
+    ],
+    ids=str,
+)
+def test_a_bad_value_makes_a_sweeps_log_damaged(tmp_path, spoiled):
+    log = json.loads((RELEASED_LOGS / "sweep-buggy.json").read_bytes())
+    log["experiment"] |= spoiled
+    (tmp_path / "run.json").write_text(json.dumps(log | spoiled))
+
+    assert Library(tmp_path).damaged_names() == ["run.json"]
 
 
 def test_pages_hold_every_log_once_newest_first():
@@ -113,7 +133,8 @@ def test_a_sweep_of_writing_has_its_scorecard(library):
     document = json.loads(path.read_bytes())
     document["experiment"] = {
         **dict.fromkeys(("identity", "code_hash", "case"), "a"),
-        **dict.fromkeys(("tier", "rounds", "seconds", "passes_hidden_test"), 1),
+        **dict.fromkeys(("tier", "rounds", "seconds"), 1),
+        "passes_hidden_test": True,
         "single_pass_passes": False,
         "passes_after_round": [True] * len(document["drafts"]),
     }

@@ -11,12 +11,12 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from rich import box
 from rich.console import Console
-from rich.table import Table as RichTable
+from rich.table import Table
 from rich.text import Text
 
 from adversarial_validator.commands.bench.report.plots import plots
-from adversarial_validator.commands.bench.report.rows import Row
-from adversarial_validator.commands.bench.report.study import Study, Table
+from adversarial_validator.commands.bench.report.rows import SweepRow
+from adversarial_validator.commands.bench.report.study import ReportTable, Study
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.text import printable
@@ -25,13 +25,13 @@ from adversarial_validator.storage import write_atomically
 _WIDTH_WHEN_PIPED = 200
 
 
-def print_tables(heading: str, tables: Sequence[Table]) -> None:
+def print_tables(heading: str, tables: Sequence[ReportTable]) -> None:
     console = Console()
     if not console.is_terminal:
         console.width = _WIDTH_WHEN_PIPED
     console.print(Text(printable(heading)))
     for table in tables:
-        grid = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
         for name in table.header:
             grid.add_column(name, overflow="fold")
         for line in table.lines:
@@ -59,7 +59,7 @@ def write_report(study: Study, folder: Path) -> None:
         ) from error
 
 
-def as_csv(rows: Sequence[Row]) -> str:
+def as_csv(rows: Sequence[SweepRow]) -> str:
     records = [
         {
             "suite": row.setup.suite,
@@ -92,10 +92,11 @@ def as_csv(rows: Sequence[Row]) -> str:
 
 
 def _inert(cell: object) -> object:
-    """A spreadsheet runs a cell that starts like a formula, and reads `3/4` as a date."""
+    """Quote a cell that a spreadsheet would run as a formula, or read as a date like `3/4`."""
     if not isinstance(cell, str):
         return cell
-    return "'" * bool(re.match(r"\s*[-=+@]|[\d\s/.:e-]+$", cell)) + printable(cell)
+    needs_quote = re.match(r"\s*[-=+@]|[\d\s/.:e-]+$", cell)
+    return f"'{printable(cell)}" if needs_quote else printable(cell)
 
 
 def as_markdown(study: Study) -> str:

@@ -12,6 +12,8 @@ RESAMPLES = 9_999
 
 @dataclass(frozen=True)
 class Rate:
+    """A share of successes, with its confidence interval."""
+
     successes: int
     trials: int
     low: float
@@ -19,7 +21,9 @@ class Rate:
 
 
 @dataclass(frozen=True)
-class Difference:
+class PairedDifference:
+    """A mean difference over functions, with its confidence interval."""
+
     functions: int
     mean: float
     low: float
@@ -28,7 +32,7 @@ class Difference:
 
 
 def clustered_rate(groups: Sequence[Sequence[bool]]) -> Rate:
-    """A Clopper-Pearson interval on the effective sample size (Korn and Graubard's method).
+    """Put a Clopper-Pearson interval on the effective sample size, as Korn and Graubard do.
 
     Seeds that always agree count as one run. When nothing varies at all we cannot tell how
     alike they are, and assume the worst.
@@ -49,17 +53,17 @@ def clustered_rate(groups: Sequence[Sequence[bool]]) -> Rate:
     return Rate(successes, trials, float(low), float(high))
 
 
-def paired_difference(differences: Sequence[float]) -> Difference:
-    """From one mean difference for each function: a bootstrap interval and a sign-flip test."""
+def paired_difference(differences: Sequence[float]) -> PairedDifference:
+    """Run a bootstrap and a sign-flip test on one mean difference for each function."""
     mean = fmean(differences)
     if len(differences) < 2 or not any(differences):
-        return Difference(len(differences), mean, mean, mean, 1.0)
+        return PairedDifference(len(differences), mean, mean, mean, 1.0)
     stats, numpy = require("scipy.stats"), require("numpy")
     data, shared = (differences,), {"n_resamples": RESAMPLES, "random_state": 0, "batch": 500}
     test = stats.permutation_test(data, numpy.mean, permutation_type="samples", **shared)
     interval = stats.bootstrap(
         data, numpy.mean, method="percentile", confidence_level=CONFIDENCE, **shared
     ).confidence_interval
-    return Difference(
+    return PairedDifference(
         len(differences), mean, float(interval.low), float(interval.high), float(test.pvalue)
     )

@@ -44,18 +44,18 @@ def _svg(study: Study, draw: Callable[[Study, Any], None]) -> str:
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 
-def _look(study: Study, arm: Arm) -> dict[str, str]:
+def _line_style(study: Study, arm: Arm) -> dict[str, str]:
     colour = _COLOURS[list(study.setups).index(arm.setup) % len(_COLOURS)]
     return {"color": colour, "label": printable(arm.label)}
 
 
-def _mark(arm: Arm) -> dict[str, object]:
-    """A ring and a cross, which both show when they coincide."""
+def _marker(arm: Arm) -> dict[str, object]:
+    """Choose a ring or a cross, which both stay visible when they coincide."""
     return {"marker": "o", "mfc": "none", "ms": 11} if arm.guided else {"marker": "x"}
 
 
 def _fix_rate(study: Study, axes: Any) -> None:
-    """A grid for each suite, because bars of 0% cannot be seen and dots of 100% hide each other."""
+    """Draw a grid for each suite, as bars of 0% cannot be seen and dots of 100% overlap."""
     figure = axes.figure
     figure.suptitle("Runs that fixed the bug, by function and condition")
     by_suite = grouped(study.rows, lambda row: row.setup.suite)
@@ -69,7 +69,7 @@ def _fix_rate(study: Study, axes: Any) -> None:
 
 
 def _grid(study: Study, axes: Any) -> int:
-    """Returns how many functions it shows."""
+    """Draw one suite's grid, and return how many functions it shows."""
     arms = [arm for arm in study.arms if arm.buggy]
     by_case = [grouped(arm.buggy, lambda row: row.case) for arm in arms]
     cases = list(dict.fromkeys(case for groups in by_case for case in groups))
@@ -102,7 +102,7 @@ def _coverage_by_round(study: Study, axes: Any) -> None:
     for arm in study.arms:
         if means := arm.coverage_by_round:
             line = "-" if arm.guided else "--"
-            axes.plot(means, linestyle=line, **_mark(arm), **_look(study, arm))
+            axes.plot(means, linestyle=line, **_marker(arm), **_line_style(study, arm))
     axes.xaxis.get_major_locator().set_params(integer=True)
     axes.set(
         title="Branch coverage by round",
@@ -115,7 +115,7 @@ def _coverage_by_round(study: Study, axes: Any) -> None:
 def _fixes_against_tokens(study: Study, axes: Any) -> None:
     for arm in study.arms:
         if point := arm.tokens_and_fixes:
-            axes.plot(*point, linestyle="", **_mark(arm), **_look(study, arm))
+            axes.plot(*point, linestyle="", **_marker(arm), **_line_style(study, arm))
     axes.set_xlim(left=min(0, axes.get_xlim()[0]))
     axes.set(
         title="Fixes against tokens",

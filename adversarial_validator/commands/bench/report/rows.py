@@ -3,21 +3,26 @@
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from adversarial_validator.commands.bench.plan import Baseline, Side
 from adversarial_validator.errors import InputError
+from adversarial_validator.records import Verdict
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.run_log import read_document
 from adversarial_validator.reports.text import shortened
 from adversarial_validator.source.modules import digest_of
 
+Value = TypeVar("Value")
+DAMAGE = (InputError, LookupError, TypeError, ValueError, AttributeError, OverflowError)
+"""What reading a damaged log may raise."""
+_LARGEST_AMOUNT = 1e12
 _SHARED_BUDGETS = ("threshold", "max_rounds", "time_budget")
 _LONGEST_DETAIL = 400
 
 
 @dataclass(frozen=True, order=True)
-class Setup:
+class SweepSetup:
     """Everything that runs must share before they may be pooled, except guidance."""
 
     suite: str
@@ -36,9 +41,11 @@ class Setup:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class SweepRow:
+    """What the reports need to know about one run of a sweep."""
+
     log: Path
-    setup: Setup
+    setup: SweepSetup
     guided: bool
     case: str
     side: Side
@@ -56,6 +63,8 @@ class Row:
     """Some replies came from the cache, so `seconds` is less than the run would take."""
     finding: str
     patch: str
+    tokens_read: int = 0
+    """Zero in older logs, which did not count them."""
 
     @property
     def rounds(self) -> int:
@@ -75,62 +84,92 @@ class Row:
 
     @property
     def outcome(self) -> str:
+        """Say in one word how the verdict fared against the twin and the hidden test."""
         if self.side is Side.CORRECT:
-            return "broken" if self.is_wrongly_repaired else "alarm" if self.is_flagged else "quiet"
+            if self.is_wrongly_repaired:
+                return "broken"
+            return "alarm" if self.is_flagged else "quiet"
         if self.verdict == "fixed":
             return "fixed" if self.passes_hidden_test else "wrong"
         return "found" if self.is_flagged else "missed"
 
 
-def read_rows(paths: Iterable[Path]) -> tuple[list[Row], list[Path]]:
-    """The rows of the sweep logs among `paths`, and the files that are damaged."""
-    rows: dict[str, Row] = {}
+def read_rows(paths: Iterable[Path]) -> tuple[list[SweepRow], list[Path]]:
+    """Return the rows of the sweep logs among `paths`, and the files that are damaged."""
+    rows: dict[str, SweepRow] = {}
     damaged = []
     for path in paths:
         try:
             document = read_document(path)
             if "experiment" in document and document["kind"] == RunKind.VALIDATION:
                 rows.setdefault(document["experiment"]["identity"], row_of(path, document))
-        except (InputError, LookupError, TypeError, ValueError, AttributeError):
+        except DAMAGE:
             damaged.append(path)
     return sorted(rows.values(), key=lambda row: (row.setup, row.case, row.seed)), damaged
 
 
-def row_of(path: Path, log: dict[str, Any]) -> Row:
+def row_of(path: Path, log: dict[str, Any]) -> SweepRow:
+    """Read one run. A value of the wrong type or range raises, as it would skew the figures."""
     experiment, models = log["experiment"], log["models"].values()
     budgets = [f"{name}={log['settings'][name]}" for name in _SHARED_BUDGETS]
     digests = sorted({model["digest"][:12] for model in models})
-    setup = Setup(
-        str(experiment["suite"]),
-        str(experiment["method"]),
-        " + ".join(sorted({model["name"] for model in models})) or "no model",
-        bool(experiment["twin_as_reference"]),
-        " ".join([experiment["code_hash"], *digests, *budgets]),
+    setup = SweepSetup(
+        suite=value_at(experiment, "suite", str),
+        method=value_at(experiment, "method", str),
+        model=" + ".join(sorted({model["name"] for model in models})) or "no model",
+        twin_as_reference=value_at(experiment, "twin_as_reference", bool),
+        variant=" ".join([experiment["code_hash"], *digests, *budgets]),
     )
     coverages = [
-        [event["coverage"]["percent"] for event in round_["events"] if "coverage" in event]
+        [event["coverage"] for event in round_["events"] if "coverage" in event]
         for round_ in log["rounds"]
     ]
     findings = (
         f"{f['call']}: expected {f['expected']}, got {f['actual']}" for f in log["findings"]
     )
-    return Row(
-        path,
-        setup,
-        bool(log["guided"]),
-        str(experiment["case"]),
-        Side(experiment["side"]),
-        bool(experiment["has_buggy_side"]),
-        int(log["seed"]),
-        str(log["verdict"]),
-        bool(experiment["passes_hidden_test"]),
-        tuple(experiment["passes_after_round"]),
-        float(log["branch_coverage"]),
-        tuple(float(found[-1]) for found in coverages if found),
-        log["inputs_until_bug"],
-        int(log["tokens_generated"]),
-        float(log["seconds"]),
-        log["cached_calls"] > 0,
-        shortened(next(findings, ""), _LONGEST_DETAIL),
-        shortened(log["patch"] or "", 4 * _LONGEST_DETAIL),
+    value_at(experiment, "identity", str)
+    has_count = log["inputs_until_bug"] is not None
+    return SweepRow(
+        log=path,
+        setup=setup,
+        guided=value_at(log, "guided", bool),
+        case=value_at(experiment, "case", str),
+        side=Side(experiment["side"]),
+        has_buggy_side=value_at(experiment, "has_buggy_side", bool),
+        seed=value_at(log, "seed", int),
+        verdict=Verdict(log["verdict"]).value,
+        passes_hidden_test=value_at(experiment, "passes_hidden_test", bool),
+        passes_after_round=passes_after_round(experiment),
+        coverage=amount_at(log, "branch_coverage", 100),
+        coverage_by_round=tuple(amount_at(each[-1], "percent", 100) for each in coverages if each),
+        inputs_until_bug=int(amount_at(log, "inputs_until_bug")) if has_count else None,
+        tokens=int(amount_at(log, "tokens_generated")),
+        seconds=amount_at(log, "seconds"),
+        is_cached=amount_at(log, "cached_calls") > 0,
+        finding=shortened(next(findings, ""), _LONGEST_DETAIL),
+        patch=shortened(log["patch"] or "", 4 * _LONGEST_DETAIL),
+        tokens_read=int(amount_at(log, "tokens_read")) if "tokens_read" in log else 0,
     )
+
+
+def value_at(data: dict[str, Any], key: str, kind: type[Value]) -> Value:
+    """Return a value that has exactly this type, so that "false" cannot count as true."""
+    value = data[key]
+    if type(value) is not kind:
+        raise ValueError(f"{key} is {value!r}")
+    return value
+
+
+def amount_at(data: dict[str, Any], key: str, most: float = _LARGEST_AMOUNT) -> float:
+    """Return a number that lies between 0 and `most`."""
+    value = data[key]
+    if type(value) not in (int, float) or not 0 <= value <= most:
+        raise ValueError(f"{key} is {value!r}")
+    return float(value)
+
+
+def passes_after_round(experiment: dict[str, Any]) -> tuple[bool, ...]:
+    passes = value_at(experiment, "passes_after_round", list)
+    if not all(isinstance(each, bool) for each in passes):
+        raise ValueError(f"passes_after_round is {passes!r}")
+    return tuple(passes)

@@ -8,16 +8,25 @@ from statistics import fmean, stdev
 from typing import Any
 
 from adversarial_validator.commands.bench.report.formats import print_tables
-from adversarial_validator.commands.bench.report.study import Table
-from adversarial_validator.errors import InputError
+from adversarial_validator.commands.bench.report.rows import (
+    DAMAGE,
+    amount_at,
+    passes_after_round,
+    value_at,
+)
+from adversarial_validator.commands.bench.report.study import ReportTable
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.records.writing import Approval, Decision, WriteResult
+from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.run_log import read_document, read_log
 from adversarial_validator.reports.text import counted
+from adversarial_validator.source.modules import digest_of
 
 
 @dataclass(frozen=True)
 class WritingRow:
+    """What the reports need to know about one run of `bench write`."""
+
     setup: str
     """Everything that runs must share before they may be pooled."""
     task: str
@@ -37,6 +46,23 @@ class WritingRow:
     loop_tokens: int
     single_seconds: float
     loop_seconds: float
+    tokens_read: int
+
+    @property
+    def arm_id(self) -> str:
+        return digest_of(self.setup)[:12]
+
+    @property
+    def rates(self) -> tuple[str, ...]:
+        """Return the names of the rates that are out of runs like this one."""
+        return tuple(name for name, (_, applies, _) in _RATES.items() if applies(self))
+
+    @property
+    def outcome(self) -> str:
+        """Say how the verdict fared against the hidden test."""
+        if self.is_approved:
+            return "approved_right" if self.loop_passes else "approved_wrong"
+        return "rejected_right" if self.loop_passes else "rejected_wrong"
 
 
 @dataclass(frozen=True)
@@ -70,8 +96,9 @@ _RATES: dict[str, tuple[str, _Reading, _Reading]] = {
 }
 _COSTS: dict[str, tuple[str, _Reading]] = {
     "rounds": ("rounds, loop", lambda r: r.rounds),
-    "single_tokens": ("tokens, single pass", lambda r: r.single_tokens),
-    "loop_tokens": ("tokens, loop", lambda r: r.loop_tokens),
+    "single_tokens": ("tokens written, single pass", lambda r: r.single_tokens),
+    "loop_tokens": ("tokens written, loop", lambda r: r.loop_tokens),
+    "loop_tokens_read": ("tokens read, loop", lambda r: r.tokens_read),
     "single_seconds": ("seconds, single pass", lambda r: r.single_seconds),
     "loop_seconds": ("seconds, loop", lambda r: r.loop_seconds),
 }
@@ -84,15 +111,13 @@ _NOTE = (
 
 
 def read_writing_rows(paths: Iterable[Path]) -> list[WritingRow]:
-    """Other logs, and damaged ones, are passed over."""
+    """Read the logs of `bench write` among `paths`. Others, and damaged ones, are passed over."""
     rows: dict[str, WritingRow] = {}
     for path in paths:
-        with suppress(InputError, LookupError, TypeError, ValueError):
+        with suppress(*DAMAGE):
             log = read_document(path)
-            if log["kind"] == RunKind.WRITE and isinstance(
-                result := read_log(path).result, WriteResult
-            ):
-                rows.setdefault(log["experiment"]["identity"], _row(log, result))
+            if log["kind"] == RunKind.WRITE:
+                rows.setdefault(log["experiment"]["identity"], writing_row_of(path, log))
     return sorted(rows.values(), key=lambda row: (row.setup, row.tier, row.task, row.seed))
 
 
@@ -109,53 +134,48 @@ def print_writing_tables(rows: Sequence[WritingRow]) -> None:
         print_tables(title, tables)
 
 
-def writing_tables(rows: Sequence[WritingRow]) -> Iterator[tuple[str, list[Table]]]:
-    """A title and its tables, for each setup."""
-    for setup in dict.fromkeys(row.setup for row in rows):
-        own = [row for row in rows if row.setup == setup]
+def writing_tables(rows: Sequence[WritingRow]) -> Iterator[tuple[str, list[ReportTable]]]:
+    """Yield each setup's title, with its table of tasks and its table of figures."""
+    for setup, own in grouped(rows, lambda row: row.setup).items():
         tasks, seeds = len({row.task for row in own}), len({row.seed for row in own})
         title = f"{counted(tasks, 'task')}, {counted(seeds, 'seed')}, {setup}"
-        header = ("task", "tier", "seed", "single pass", "loop", "verdict", "stopped", "rounds")
-        yield (
-            title,
-            [
-                Table("By task", header, [*map(_task_line, own)]),
-                Table(
-                    "Single pass and loop",
-                    ("figure", "all runs", "over seeds"),
-                    [*_lines(own)],
-                    _NOTE,
-                ),
-            ],
-        )
+        yield title, [_task_table(own), _figure_table(own)]
 
 
-def _row(log: dict[str, Any], result: WriteResult) -> WritingRow:
+def writing_row_of(path: Path, log: dict[str, Any]) -> WritingRow:
+    """Read one run. A value of the wrong type or range raises, as it would skew the figures."""
+    result = read_log(path).result
+    if not isinstance(result, WriteResult):
+        raise ValueError("it has no result")
     experiment, drafts = log["experiment"], result.drafts
+    value_at(experiment, "identity", str)
     models = dict.fromkeys(f"{m.name} ({m.digest[:12]})" for m in result.models.values())
     choices = [log["settings"][name] for name in ("preset", "guided", "threshold", "time_budget")]
+    rounds = counted(value_at(experiment, "rounds", int), "round")
     first = drafts[0] if drafts else None
+    seconds = amount_at(experiment, "seconds")
     return WritingRow(
-        f"{' + '.join(models)}, at most {counted(experiment['rounds'], 'round')}, "
+        setup=f"{' + '.join(models)}, at most {rounds}, "
         f"code {experiment['code_hash']}, settings {'/'.join(map(str, choices))}",
-        str(experiment["case"]),
-        int(experiment["tier"]),
-        int(log["seed"]),
-        bool(experiment["single_pass_passes"]),
-        bool(experiment["passes_hidden_test"]),
-        result.verdict is Approval.APPROVED,
-        first is not None and bool(first.is_disputed or first.mended),
-        first is not None and any(draft.source != first.written for draft in drafts),
-        any(
+        task=value_at(experiment, "case", str),
+        tier=value_at(experiment, "tier", int),
+        seed=value_at(log, "seed", int),
+        single_passes=value_at(experiment, "single_pass_passes", bool),
+        loop_passes=value_at(experiment, "passes_hidden_test", bool),
+        is_approved=result.verdict is Approval.APPROVED,
+        was_objected_to=first is not None and bool(first.is_disputed or first.mended),
+        was_changed=first is not None and any(draft.source != first.written for draft in drafts),
+        critic_was_fooled=any(
             draft.critique and draft.critique.decision is Decision.APPROVE and not passes
-            for draft, passes in zip(drafts, experiment["passes_after_round"], strict=True)
+            for draft, passes in zip(drafts, passes_after_round(experiment), strict=True)
         ),
-        result.stop_reason,
-        len(drafts),
-        first.tokens if first else result.tokens_generated,
-        result.tokens_generated,
-        first.seconds if first else float(experiment["seconds"]),
-        float(experiment["seconds"]),
+        stop_reason=result.stop_reason,
+        rounds=len(drafts),
+        single_tokens=first.tokens if first else result.tokens_generated,
+        loop_tokens=int(amount_at(log, "tokens_generated")),
+        single_seconds=first.seconds if first else seconds,
+        loop_seconds=seconds,
+        tokens_read=result.tokens_read,
     )
 
 
@@ -165,28 +185,43 @@ def _figure(rows: Sequence[WritingRow], reading: _Reading) -> Figure:
     return Figure(sum(map(reading, rows)), len(rows), by_seed)
 
 
-def _lines(rows: Sequence[WritingRow]) -> Iterator[tuple[str, ...]]:
+def _figure_table(rows: Sequence[WritingRow]) -> ReportTable:
+    lines, links = [], []
     for name, figure in figures_of(rows).items():
+        if name == "loop_tokens_read" and not figure.total:
+            continue  # Older logs did not count them.
         is_rate = name in _RATES
+        title = _RATES[name][0] if is_rate else _COSTS[name][0]
         shown = ("{:.0%}" if is_rate else "{:,.1f}").format
-        whole = "no case" if figure.mean is None else shown(figure.mean)
+        whole, spread, link = "no case", "-", {}
+        if figure.mean is not None:
+            whole = shown(figure.mean)
         if is_rate and figure.runs:
             whole = f"{figure.total:g} of {figure.runs} ({whole})"
-        values, spread = list(figure.by_seed.values()), "-"
-        if len(values) > 1:
+            about = f"The runs behind the figure for {title}"
+            link["all runs"] = {"arm": rows[0].arm_id, "group": name, "title": about}
+        if len(values := list(figure.by_seed.values())) > 1:
             spread = f"{shown(min(values))} to {shown(max(values))}, sd {shown(stdev(values))}"
-        yield (_RATES[name] if is_rate else _COSTS[name])[0], whole, spread
+        lines.append((title, whole, spread))
+        links.append(link)
+    header = ("figure", "all runs", "over seeds")
+    return ReportTable("Single pass and loop", header, lines, _NOTE, links)
 
 
-def _task_line(row: WritingRow) -> tuple[str, ...]:
-    passes = ("passes" if each else "fails" for each in (row.single_passes, row.loop_passes))
-    verdict = Approval.APPROVED if row.is_approved else Approval.UNAPPROVED
-    return (
-        row.task,
-        str(row.tier),
-        str(row.seed),
-        *passes,
-        verdict,
-        row.stop_reason,
-        str(row.rounds),
-    )
+def _task_table(rows: Sequence[WritingRow]) -> ReportTable:
+    header = ("task", "tier", "seed", "single pass", "loop", "verdict", "stopped", "rounds")
+    lines = [
+        (
+            row.task,
+            str(row.tier),
+            str(row.seed),
+            "passes" if row.single_passes else "fails",
+            "passes" if row.loop_passes else "fails",
+            Approval.APPROVED if row.is_approved else Approval.UNAPPROVED,
+            row.stop_reason,
+            str(row.rounds),
+        )
+        for row in rows
+    ]
+    links = [{"task": {"arm": row.arm_id, "case": row.task, "title": row.task}} for row in rows]
+    return ReportTable("By task", header, lines, links=links)

@@ -8,7 +8,7 @@ export const get = (path, signal) => request(path, { signal });
 export const post = (path, data = {}) =>
   request(path, { method: "POST", body: JSON.stringify(data) });
 
-/** Rejects with an Error that also has the fields of the server's answer. */
+/** Call the API. A refusal rejects with an Error that also has the fields of the server's answer. */
 async function request(path, options) {
   const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
   let response;
@@ -25,7 +25,7 @@ async function request(path, options) {
   throw Object.assign(new Error(data.error), data);
 }
 
-/** Every message of a run, from its first. A broken connection resumes where it was. */
+/** Pass on every message of a run, from its first. A broken connection resumes where it was. */
 export function follow(id, signal, onMessage, onLost) {
   const address = `/api/runs/${encodeURIComponent(id)}/events?${new URLSearchParams({ token })}`;
   const stream = new EventSource(address);

@@ -4,6 +4,7 @@ import { listing } from "./code.js";
 import { fill, h } from "./dom.js";
 import { counted, percent } from "./format.js";
 import { Lanes } from "./lanes.js";
+import { ModelWork } from "./model_work.js";
 import { prose } from "./parts.js";
 
 const MISSED_NAMED = 3;
@@ -18,13 +19,15 @@ export class Board {
     this.lit = new Set();
     this.lanes = new Lanes(["generator", "adversary", "refiner"]);
     this.pane = h("section.card.source", { "aria-label": "Source" });
-    this.node = h(".board", this.pane, this.lanes.node);
+    this.modelWork = new ModelWork();
+    this.node = h(".stack", h(".board", this.pane, this.lanes.node), this.modelWork.node);
     this.paint();
   }
 
   add(step) {
     const { event } = step;
     this.lanes.add(step);
+    this.modelWork.add(step);
     if (event.event === "inputs_tried") this.cover(event.coverage);
     else if (event.event === "finding_made" && event.finding.grade !== "question")
       this.flagged.push(event.finding.line);
@@ -44,7 +47,8 @@ export class Board {
   finish(result) {
     this.lanes.finish();
     if (!result) return;
-    if (!result.fixed_source && this.source !== this.original) this.show(this.original); // Half a repair is not offered.
+    // Half a repair is not offered.
+    if (!result.fixed_source && this.source !== this.original) this.show(this.original);
     this.cover({
       percent: result.branch_coverage,
       branches: result.branches,
@@ -54,7 +58,7 @@ export class Board {
     this.paint();
   }
 
-  /** A result, and an older log, name only what was missed: any other known branch was reached. */
+  /** Record coverage. Results and older logs name only misses, so other branches count as reached. */
   cover(coverage) {
     const earlier = this.coverages.get(this.source) ?? { reached: [], missed: [] };
     const known = new Map(

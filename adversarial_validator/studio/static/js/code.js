@@ -23,7 +23,7 @@ const KINDS = Object.keys(PATTERNS);
 const MOST_LINES = 400;
 const DEEPEST_HANG = 12;
 
-/** For each line, its pieces as `[text, kind]`. */
+/** Split each line into pieces of the form `[text, kind]`. */
 export function tokenise(lines) {
   const source = lines.join("\n");
   const coloured = [[]];
@@ -54,9 +54,11 @@ export const inline = (text) =>
 /** `flagged` holds the numbers of lines with a bug. A long file is cut `around` a line. */
 export function listing(source, label, { branches = [], flagged = [], around = 1 } = {}) {
   const lines = linesOf(source);
-  const first = lines.length > MOST_LINES ? Math.max(around - 5, 1) : 1;
+  // A paste starts with blank lines where it had prose or a fence.
+  const blank = Math.max(lines.findIndex(Boolean), 0);
+  const first = Math.max(lines.length > MOST_LINES ? around - 5 : 1, blank + 1);
   const shown = tokenise(lines).slice(first - 1, first - 1 + MOST_LINES);
-  const left = lines.length - shown.length;
+  const left = lines.length - blank - shown.length;
   const rows = shown.map((pieces, index) => {
     const number = first + index;
     return row(
@@ -74,7 +76,7 @@ export function listing(source, label, { branches = [], flagged = [], around = 1
   );
 }
 
-/** A line that wraps goes on to the right of its own indentation. */
+/** Make a line that wraps go on to the right of its own indentation. */
 export function hanging(line) {
   const indent = Math.min(line.textContent.search(/[^ ]|$/), DEEPEST_HANG) + 2;
   Object.assign(line.style, { paddingLeft: `${indent}ch`, textIndent: `-${indent}ch` });

@@ -2,8 +2,10 @@
 
 import { post } from "./api.js";
 import { fill, h } from "./dom.js";
+import { keep, kept, replacedTexts, saveText, takeText, textOf } from "./drafts.js";
 import { icon } from "./icons.js";
 import { button, notice } from "./parts.js";
+import { inPageTerms } from "./remedies.js";
 
 export const NO_MODEL = "/none";
 const PAGES = { validation: "validate", write: "write" };
@@ -14,22 +16,6 @@ export const runAddress = ({ kind, id }) => `${formAddress(kind)}/${id}`;
 
 export async function start(form) {
   location.hash = runAddress(await post("runs", form));
-}
-
-export function keepDraft(kind, values) {
-  try {
-    sessionStorage.setItem(kind, JSON.stringify(values));
-  } catch {
-    // The form works without storage, and only forgets.
-  }
-}
-
-function draftOf(kind) {
-  try {
-    return JSON.parse(sessionStorage.getItem(kind)) ?? {};
-  } catch {
-    return {};
-  }
 }
 
 export function field(label, control, hint) {
@@ -64,7 +50,7 @@ export function submitButton(label) {
   );
 }
 
-export function sampleCards(samples, onPick) {
+function sampleCards(samples, onPick) {
   return h(
     "section.samples",
     { "aria-label": "Samples" },
@@ -83,8 +69,14 @@ export function sampleCards(samples, onPick) {
   );
 }
 
-/** Wires up a form. `request` makes the request from the values, and `onError` may add to one. */
-export function compose(kind, form, { defaults, request, problem, onError }) {
+/**
+ * Wire up a form, and return its kept draft and its sample cards. `request` turns the form's values
+ * into a request, and `onError` is told of a refusal.
+ */
+export function compose(kind, form, { setup, request, problem, onError }) {
+  const samples = setup.samples[kind];
+  const replaced = h(".problem");
+  problem.after(replaced);
   const controls = () => [...form.elements].filter(({ name }) => name);
   const property = (control) => (control.type === "checkbox" ? "checked" : "value");
   const values = () =>
@@ -96,6 +88,22 @@ export function compose(kind, form, { defaults, request, problem, onError }) {
       control.dispatchEvent(new Event("input", { bubbles: true }));
     }
     fill(problem);
+    const noun = kind === "write" ? "description" : "code";
+    const restore = button(`Bring my ${noun} back`, null, () => replace(takeText(kind, samples)));
+    const words = `Other text has taken the place of your ${noun}.`;
+    fill(replaced, replacedTexts(kind).length > 0 && notice("info", "", words, restore));
+  }
+
+  function replace(text) {
+    set(textOf(kind, text));
+    const area = form.querySelector("textarea");
+    area.setSelectionRange(0, 0);
+    area.focus();
+  }
+
+  function pick(sample) {
+    saveText(kind, samples);
+    replace(sample);
   }
 
   let isSending = false;
@@ -106,7 +114,7 @@ export function compose(kind, form, { defaults, request, problem, onError }) {
     try {
       await start({ kind, ...request(values()) });
     } catch (error) {
-      fill(problem, notice("bad", "", error.message));
+      fill(problem, notice("bad", "", inPageTerms(kind, error.message)));
       problem.scrollIntoView({ block: "nearest" });
       onError(error);
     }
@@ -115,13 +123,13 @@ export function compose(kind, form, { defaults, request, problem, onError }) {
   form.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   });
-  const draft = draftOf(kind);
-  set({ ...defaults, ...draft, model: null });
-  form.addEventListener("input", () => keepDraft(kind, values()));
-  return { set, draft, values };
+  const draft = kept(kind) ?? {};
+  set({ ...setup.defaults, ...draft, model: null });
+  form.addEventListener("input", () => keep(kind, values()));
+  return { draft, samples: sampleCards(samples, pick) };
 }
 
-/** The list of models, and a notice for when the one that the flags choose is not ready. */
+/** Make the list of models, and a notice for when the one that the flags choose is not ready. */
 export function modelChooser({ isNeeded }) {
   const select = h("select", { name: "model" }, h("option", { value: "" }, "Looking for Ollama…"));
   const status = h(".model-status", { role: "status" });
@@ -151,11 +159,11 @@ export function modelChooser({ isNeeded }) {
         select.value = "";
         refresh();
       });
-    if (offer.others.length)
-      return notice("info", "The usual model is not ready", offer.problem, retry);
+    const problem = inPageTerms("validation", offer.problem);
+    if (offer.others.length) return notice("info", "The usual model is not ready", problem, retry);
     const title = isNeeded ? "Writing needs a model" : "No model is ready";
     const meanwhile = isNeeded ? "" : " Until then, you can validate with no model.";
-    return notice("warn", title, offer.problem + meanwhile, retry);
+    return notice("warn", title, problem + meanwhile, retry);
   }
 
   return { field: field("Model", select), status, refresh };

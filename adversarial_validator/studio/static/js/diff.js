@@ -31,7 +31,7 @@ export function sideBySide(patch, titles = ["Before", "After"]) {
   );
 }
 
-/** Each hunk as pairs of lines. A line with no partner is paired with undefined. */
+/** Return each hunk as pairs of lines. A line with no partner is paired with undefined. */
 function hunksOf(patch) {
   const hunks = [];
   let [oldNumber, newNumber, removed, added] = [0, 0, [], []];
@@ -72,7 +72,7 @@ function side(line, partner, tag) {
   );
 }
 
-/** Marks what lies between the words with which both lines start and end. */
+/** Mark what lies between the words with which both lines start and end. */
 function changedWords(text, other) {
   if (other === undefined) return painted(tokenise([text])[0]);
   const [own, theirs] = [text, other].map((line) => line.match(/\w+|[<>=!]+|\s+|[^]/gu) ?? []);

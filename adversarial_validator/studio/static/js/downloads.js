@@ -5,7 +5,11 @@ import { titled } from "./format.js";
 import { icon } from "./icons.js";
 import { button, card, iconButton, openDialog } from "./parts.js";
 
-const LABELS = { repaired: "Repaired code", best: "Best version" };
+const LABELS = {
+  repaired: "Repaired code",
+  best: "Best version",
+  crlf_patch: "Patch for Windows line ends (CRLF)",
+};
 
 export function downloads(files) {
   return files.length > 0 && card("Files", null, h("ul.files", files.map(fileRow)));
@@ -14,7 +18,8 @@ export function downloads(files) {
 function fileRow({ label, name, base64 }) {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
   const text = new TextDecoder().decode(bytes);
-  const view = () => openDialog(name, label === "patch" ? sideBySide(text) : listing(text, name));
+  const isPatch = label.endsWith("patch");
+  const view = () => openDialog(name, isPatch ? sideBySide(text) : listing(text, name));
   const save = button("Download", "download", () => download(name, bytes));
   save.setAttribute("aria-label", `Download ${name}`);
   return h(

@@ -7,21 +7,27 @@ import { callRows, findingView } from "./findings.js";
 import { capitalised, titled } from "./format.js";
 import { icon } from "./icons.js";
 import { agentHead, tokensInWords } from "./lanes.js";
+import { ModelWork } from "./model_work.js";
 import { badge, prose } from "./parts.js";
+import { inPageTerms } from "./remedies.js";
 
 const RUBRIC = ["correctness", "edge_cases", "security", "readability", "performance"];
 
 export class Exchange {
   constructor() {
     this.rounds = new Map();
-    this.node = h(".stack");
+    this.modelWork = new ModelWork();
+    this.cards = h(".stack");
+    this.node = h(".stack", this.cards, this.modelWork.node);
   }
 
-  add({ event, round: number, role, words }) {
+  add(step) {
+    const { event, round: number, role, words } = step;
+    this.modelWork.add(step);
     if (event.event === "writing_started") {
       const text = [event.description.trim(), ...event.examples].join("\n");
       append(
-        this.node,
+        this.cards,
         h(
           "section.card.brief",
           { "aria-label": "Description" },
@@ -58,7 +64,7 @@ export class Exchange {
       this.rest();
       this.latest = new Round(number);
       this.rounds.set(number, this.latest);
-      append(this.node, this.latest.node);
+      append(this.cards, this.latest.node);
     }
     return this.rounds.get(number);
   }
@@ -121,6 +127,7 @@ class Round {
   }
 
   showJudged(draft, chosen) {
+    const doubt = draft.doubt && prose(inPageTerms("write", draft.doubt));
     this.isJudged = true;
     this.showCode(draft.source, draft.diff);
     if (draft.critique) this.showCritique(draft.critique);
@@ -133,7 +140,7 @@ class Round {
       this.checks,
       h(
         ".draft-checks",
-        h("p", h("b", "Checks "), `${capitalised(draft.words)}.`, draft.doubt && ` ${draft.doubt}`),
+        h("p", h("b", "Checks "), `${capitalised(draft.words)}. `, doubt),
         draft.repairs.map(({ description }) => h("p", h("b", "Repair "), prose(description))),
       ),
       draft.mended.map((finding) => findingView(finding, "Repaired")),

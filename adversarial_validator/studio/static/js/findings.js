@@ -34,6 +34,6 @@ export function findingView(finding, remark) {
     ),
     callRows(finding),
     h("p.basis", prose(basis)),
-    patch && sideBySide(patch, ["Now", "If so, repaired"]),
+    patch && [h("p", "If so, this repairs it:"), sideBySide(patch, ["Now", "Repaired"])],
   );
 }

@@ -1,7 +1,7 @@
 export const counted = (number, noun, plural = `${noun}s`) =>
   `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
 
-/** Never rounds to a false 0% or 100%. */
+/** Write a percentage, which never rounds to a false 0% or 100%. */
 export const percent = (value) => (value > 0 && value < 1 ? "<1%" : `${Math.floor(value)}%`);
 
 export const capitalised = (words) => words.charAt(0).toUpperCase() + words.slice(1);
@@ -17,7 +17,7 @@ export function duration(seconds) {
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 export const moment = (time) => MOMENT.format(new Date(time));
 
-/** The file and the function of `file.py::name`. */
+/** Split `file.py::name` into its file and its name. */
 export function partsOf(target) {
   const at = target.lastIndexOf("::");
   return at < 0

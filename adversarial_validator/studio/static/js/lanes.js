@@ -35,6 +35,13 @@ export function tokensInWords({ tokens, tokens_per_second: speed }) {
     : "Waiting for the model";
 }
 
+/** Older logs did not count the tokens read. */
+export function replyTokens({ tokens, tokens_read: read }) {
+  return read
+    ? `${counted(read, "token")} read, ${tokens.toLocaleString("en")} written`
+    : `${counted(tokens, "token")} written`;
+}
+
 export function promptAndReply({ prompt, reply }) {
   const turns = prompt.messages.map(({ role, content }) => [titled(role), content]);
   const turn = ([speaker, content]) => h(".turn", h("h3", speaker), h("pre", content));
@@ -49,7 +56,11 @@ export function promptAndReply({ prompt, reply }) {
         `Temperature ${prompt.temperature}, seed ${prompt.seed}, at most ${prompt.max_tokens} tokens`,
       ),
     ),
-    h(".reply", turn([reply.cut_off ? "Reply (cut off)" : "Reply", reply.text])),
+    h(
+      ".reply",
+      turn([reply.cut_off ? "Reply (cut off)" : "Reply", reply.text]),
+      h("p.quiet", replyTokens(reply)),
+    ),
   );
 }
 
@@ -123,7 +134,7 @@ class Lane {
     this.showActive("Working");
   }
 
-  /** Unless the reader has scrolled up. Once for each frame, as measuring is slow. */
+  /** Scroll to the end, unless the reader has scrolled up. It is slow, so do it once a frame. */
   followEnd() {
     const { list } = this;
     if (this.isFollowing || list.scrollHeight - list.scrollTop - list.clientHeight > 60) return;
@@ -134,7 +145,7 @@ class Lane {
     });
   }
 
-  /** Ends on the agent's first finding or repair, which says more than its last clean pass. */
+  /** Scroll to the agent's first finding or repair, which says more than its last clean pass. */
   finish() {
     const { list } = this;
     fill(this.idle, "Has not taken a turn.");

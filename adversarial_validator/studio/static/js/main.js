@@ -77,6 +77,7 @@ function themeSwitch() {
   return control;
 }
 
+history.scrollRestoration = "manual"; // Pages load late, so they restore their own place.
 fill(document.getElementById("tools"), activity, themeSwitch());
 document.getElementById("skip").addEventListener("click", () => main.focus());
 addEventListener("hashchange", () => {

@@ -5,12 +5,11 @@ import { h } from "./dom.js";
 import { downloads } from "./downloads.js";
 import { findingView } from "./findings.js";
 import { counted, duration, percent, titled } from "./format.js";
-import { icon } from "./icons.js";
 import { improvementSections } from "./improvement.js";
-import { card, figures, prose, toneOf } from "./parts.js";
+import { banner, card, figures, prose, toneOf } from "./parts.js";
+import { inPageTerms } from "./remedies.js";
 import { reviewSections } from "./review.js";
 
-const ICONS = { good: "check", warn: "alert", bad: "close", info: "question", plain: "info" };
 const METHODS = {
   small_edit: "A small edit",
   adapted: "The lines of a reference that make the difference",
@@ -23,40 +22,30 @@ const SECTIONS = {
   review: reviewSections,
 };
 
-// A remedy names a flag. Where the form has a field for it, name that.
-const FIELDS = {
-  validation: [
-    [/pass --example( or --reference)?/, "fill in Examples"],
-    ["with --property", "under Properties"],
-  ],
-  write: [
-    ["--max-rounds", "Most drafts"],
-    ["--seed", "seed"],
-  ],
-};
-const inFormTerms = (kind, reason) =>
-  (FIELDS[kind] ?? []).reduce((words, [flag, field]) => words.replace(flag, field), reason);
-
-export function verdictView(kind, result) {
-  const tone = toneOf(result.verdict);
-  return h(
-    "section.card.verdict",
-    { "data-tone": tone, "aria-label": "Verdict" },
-    h(
-      ".verdict-words",
-      h("span.verdict-icon", icon(result.verdict === "fixed" ? "wrench" : ICONS[tone])),
-      h("div", h("h2", titled(result.verdict)), h("p", prose(inFormTerms(kind, result.reason)))),
-    ),
-    result.verdict !== "skipped" &&
+/** `isJudged` says that a hidden test has the last word, so the verdict gets no colour. */
+export function verdictView(kind, result, isJudged = false) {
+  const { verdict, reason, notes } = result;
+  const heading = isJudged
+    ? { tone: "plain", title: `The run's own verdict: ${titled(verdict)}` }
+    : { tone: toneOf(verdict), title: titled(verdict) };
+  if (verdict === "fixed") heading.iconName = "wrench";
+  const sentences = [reason, ...notes.filter(limitsTheVerdict)];
+  return banner(
+    "Verdict",
+    heading,
+    sentences.map((sentence) => h("p", prose(inPageTerms(kind, sentence)))),
+    verdict !== "skipped" &&
       figures([...(kind === "validation" ? evidence(result) : []), ...costs(result)]),
   );
 }
+
+const limitsTheVerdict = (note) => note.startsWith("Not checked by themselves");
 
 export function detailsView(kind, { result, files }) {
   const moves = (result.failovers ?? []).map(
     ({ failed, successor, reason }) => `Moved from ${failed} to ${successor}. ${reason}`,
   );
-  const notes = [...result.notes, ...new Set(moves)];
+  const notes = [...result.notes.filter((note) => !limitsTheVerdict(note)), ...new Set(moves)];
   return [
     SECTIONS[kind]?.(result),
     downloads(files),
@@ -66,7 +55,7 @@ export function detailsView(kind, { result, files }) {
         null,
         h(
           "ul.notes",
-          notes.map((note) => h("li", prose(note))),
+          notes.map((note) => h("li", prose(inPageTerms(kind, note)))),
         ),
       ),
   ];
@@ -74,11 +63,12 @@ export function detailsView(kind, { result, files }) {
 
 function validationSections({ findings, patch, repairs }) {
   const methods = repairs.map(({ method }) => METHODS[method]).join(". Then: ");
+  const questions = findings.filter(({ grade }) => grade === "question");
   const shown = [
     findings.length > 0 &&
       card(
         "Findings",
-        null,
+        questions.length > 1 && "The question likeliest to be a bug comes first",
         findings.map((finding) => findingView(finding)),
       ),
     patch && card("Repair", methods, sideBySide(patch)),
@@ -109,8 +99,10 @@ function costs(result) {
   const cached =
     result.cached_calls > 0 && `${counted(result.cached_calls, "reply", "replies")} cached`;
   return [
+    // Older logs did not count the tokens read.
+    result.tokens_read > 0 && ["Tokens read", result.tokens_read.toLocaleString("en")],
     hasModel && [
-      "Tokens",
+      "Tokens written",
       result.tokens_generated.toLocaleString("en"),
       counted(calls, "model call"),
     ],

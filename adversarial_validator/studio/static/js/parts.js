@@ -5,8 +5,8 @@ import { partsOf, titled } from "./format.js";
 import { icon } from "./icons.js";
 
 const TONES = {
-  good: ["passed", "approved", "improved", "push_ready", "accepted", "met", "approve", "quiet"],
-  warn: ["fixed", "unapproved", "partial", "revise", "medium", "verify"],
+  good: ["passed", "approved", "improved", "push_ready", "accepted", "met", "approve"],
+  warn: ["fixed", "unapproved", "partial", "revise", "medium", "verify", "unusable"],
   bad: [
     "bug",
     "damaged",
@@ -19,13 +19,16 @@ const TONES = {
     "differs",
     "refused",
     "unmet",
-    "wrong",
-    "missed",
-    "alarm",
-    "broken",
   ],
   info: ["inconclusive", "question", "asking"],
   accent: ["running", "stopping"],
+};
+const BANNER_ICONS = {
+  good: "check",
+  warn: "alert",
+  bad: "close",
+  info: "question",
+  plain: "info",
 };
 const NOTICE_ICONS = { bad: "alert", warn: "alert", good: "check" };
 
@@ -33,17 +36,32 @@ export function toneOf(word) {
   return Object.keys(TONES).find((tone) => TONES[tone].includes(word.toLowerCase())) ?? "plain";
 }
 
-export function badge(word, label = titled(word.toLowerCase())) {
-  return h("span.badge", { "data-tone": toneOf(word) }, label);
+export function badge(word, label = titled(word.toLowerCase()), tone = toneOf(word)) {
+  return h("span.badge", { "data-tone": tone }, label);
 }
 
-/** A sentence, with what is between backticks set as code. */
+/** Make the large card that says how a run ended. */
+export function banner(label, { tone, title, iconName = BANNER_ICONS[tone] }, words, aside) {
+  return h(
+    "section.card.verdict",
+    { "data-tone": tone, "aria-label": label },
+    h(".verdict-words", h("span.verdict-icon", icon(iconName)), h("div", h("h2", title), words)),
+    aside,
+  );
+}
+
+/** Show a sentence, with what is between backticks set as code. */
 export function prose(text) {
   return text.split(/`([^`\n]+)`/).map((piece, index) => (index % 2 ? h("code", piece) : piece));
 }
 
-export function button(label, iconName, onclick, look = "") {
-  return h(`button.button${look}`, { type: "button", onclick }, iconName && icon(iconName), label);
+export function button(label, iconName, onclick, classes = "") {
+  return h(
+    `button.button${classes}`,
+    { type: "button", onclick },
+    iconName && icon(iconName),
+    label,
+  );
 }
 
 export function iconButton(label, iconName, onclick) {
@@ -51,8 +69,8 @@ export function iconButton(label, iconName, onclick) {
   return h("button.button.square", attributes, icon(iconName));
 }
 
-export function link(label, iconName, href, look = "") {
-  return h(`a.button${look}`, { href }, iconName && icon(iconName), label);
+export function link(label, iconName, href, classes = "") {
+  return h(`a.button${classes}`, { href }, iconName && icon(iconName), label);
 }
 
 export function notice(tone, title, words, ...actions) {

@@ -1,4 +1,4 @@
-// Steps through a log, on the same stage that shows a live run.
+// The controls that step through a log, on the same stage that shows a live run.
 
 import { inline } from "./code.js";
 import { sideBySide } from "./diff.js";

@@ -8,7 +8,7 @@ import { capitalised, shortened } from "./format.js";
 import { icon } from "./icons.js";
 import { button, prose } from "./parts.js";
 
-export function questionView(runId, { number, finding, choices }) {
+export function questionView(runId, { number, finding, choices, example_if_bug: ifBug }) {
   const problem = h("p.field-error", { role: "alert" });
   const typed = h("input.mono", {
     id: "answer",
@@ -18,11 +18,11 @@ export function questionView(runId, { number, finding, choices }) {
     placeholder: "0, 'text' or raises ValueError",
   });
 
-  async function answer(outcome) {
+  async function answer(outcome, isBug = false) {
     try {
-      await post(`runs/${runId}/answer`, { number, outcome });
+      await post(`runs/${runId}/answer`, { number, outcome, is_bug: isBug });
     } catch (error) {
-      fill(problem, error.message);
+      fill(problem, prose(error.message));
     }
   }
 
@@ -56,7 +56,7 @@ export function questionView(runId, { number, finding, choices }) {
     h("p.basis", prose(finding.basis)),
     unlessOffered("Now", finding.actual),
     unlessOffered("Perhaps", finding.expected),
-    choices.length > 0 &&
+    (choices.length > 0 || ifBug) &&
       h(
         ".choices",
         choices.map(({ outcome, remark }) =>
@@ -67,8 +67,16 @@ export function questionView(runId, { number, finding, choices }) {
             h("span", capitalised(remark)),
           ),
         ),
+        ifBug &&
+          h(
+            "button.choice",
+            { type: "button", onclick: () => answer(null, true) },
+            h("b", "That is a bug"),
+            h("span", "The property must hold for this input too"),
+          ),
       ),
     repair && [
+      h("p", "If so, this repairs it:"),
       sideBySide(repair.patch, ["Now", "With the suggested result"]),
       h(
         ".actions",

@@ -5,6 +5,7 @@ import { Board } from "./board.js";
 import { fill, h, setTitle } from "./dom.js";
 import { Exchange } from "./exchange.js";
 import { moment, partsOf } from "./format.js";
+import { hiddenTestView } from "./hidden_test.js";
 import { Lanes } from "./lanes.js";
 import { detailsView, modelsOf, verdictView } from "./outcome.js";
 import { empty, link, loading, notice, runHead } from "./parts.js";
@@ -44,13 +45,14 @@ export function replayPage({ id, signal }) {
 }
 
 function view(run, signal) {
-  const { kind, outcome, settings } = run;
+  const { kind, outcome, settings, entry } = run;
+  const isJudged = Boolean(entry.outcome);
   const result = outcome?.result;
   setTitle(partsOf(run.target).name);
   const meta = [
     moment(run.started),
     result && modelsOf(result),
-    kind === "validation" && `preset ${settings.preset}`,
+    kind === "validation" && !isJudged && `preset ${settings.preset}`,
     `seed ${settings.seed}`,
   ];
   const player =
@@ -62,7 +64,8 @@ function view(run, signal) {
       lastList,
       meta.filter(Boolean).map((words) => h("span", words)),
     ),
-    result ? verdictView(kind, result) : notice("warn", "This log is partial", PARTIAL),
+    isJudged && hiddenTestView(entry),
+    result ? verdictView(kind, result, isJudged) : notice("warn", "This log is partial", PARTIAL),
     details,
     player,
   ];

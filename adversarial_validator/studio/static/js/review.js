@@ -34,8 +34,8 @@ export function reviewSections(result) {
           table(
             "Reviewers",
             ["Reviewer", "Reported"],
-            reviewers.map(({ seat, findings, failure }) => [
-              titled(seat),
+            reviewers.map(({ seat: specialty, findings, failure }) => [
+              titled(specialty),
               failure ? [badge("failed", "No answer"), " ", failure] : counted(findings, "finding"),
             ]),
           ),
@@ -113,36 +113,36 @@ function fileView(path, file, findings) {
     ),
   ];
   return findings.length
-    ? h("details.step", { open: true }, h("summary", head), findings.map(concernView))
+    ? h("details.step", { open: true }, h("summary", head), findings.map(reviewFindingView))
     : h(".step", h(".summary", head));
 }
 
-function concernView(concern) {
-  const { severity, confidence, topic, line, showing, waiver, proof, raised_by: seats } = concern;
+function reviewFindingView(finding) {
+  const { severity, confidence, topic, line, showing, waiver, proof, raised_by: raisers } = finding;
   const facts = [
     line > 0 && `Line ${line}`,
     titled(topic),
     `confidence ${confidence} of 10`,
     proof ? `backed by ${proof.replaceAll("_", " ")}` : "on a model's word",
-    seats.length > 1 && `raised by ${seats.map(titled).join(" and ")}`,
-    concern.rule,
-    concern.id && `id ${concern.id}`,
+    raisers.length > 1 && `raised by ${raisers.map(titled).join(" and ")}`,
+    finding.rule,
+    finding.id && `id ${finding.id}`,
   ];
   return h(
     "article.finding",
     h(
       "header",
       badge(severity),
-      concern.blocks && badge("blocks"),
+      finding.blocks && badge("blocks"),
       waiver && badge("waived"),
       showing !== "shown" && badge(showing, showing === "verify" ? "Verify" : "Unsure"),
       h("span.quiet", facts.filter(Boolean).join(" · ")),
     ),
-    h("p", prose(concern.problem)),
-    concern.call && callRows(concern),
+    h("p", prose(finding.problem)),
+    finding.call && callRows(finding),
     [
-      ["Evidence", concern.evidence],
-      ["Fix", concern.fix],
+      ["Evidence", finding.evidence],
+      ["Fix", finding.fix],
       ["Waived", waiver],
     ].map(([label, words]) => words && h("p.basis", h("b", `${label} `), prose(words))),
   );

@@ -2,25 +2,28 @@
 
 import { every, follow, post } from "./api.js";
 import { Board } from "./board.js";
-import { NO_MODEL, formAddress, keepDraft, start } from "./compose.js";
+import { NO_MODEL, formAddress, start } from "./compose.js";
 import { announce, append, fill, h, setTitle } from "./dom.js";
+import { keep, saveText } from "./drafts.js";
 import { Exchange } from "./exchange.js";
 import { duration, partsOf, titled } from "./format.js";
 import { detailsView, modelsOf, verdictView } from "./outcome.js";
 import { badge, button, empty, link, loading, notice, runHead } from "./parts.js";
 import { questionView } from "./question.js";
+import { inPageTerms } from "./remedies.js";
 
 const ANNOUNCED = ["finding_made", "repair_made", "draft_judged"];
 const STATE_WORDS = { asking: "Waiting for you", queued: "In the queue" };
 
-export function runPage({ id, signal }) {
-  return new RunPage(id, signal).node;
+export function runPage({ id, setup, signal }) {
+  return new RunPage(id, setup, signal).node;
 }
 
 /** Each type of message from the server has a method of its name. */
 class RunPage {
-  constructor(id, signal) {
+  constructor(id, setup, signal) {
     this.id = id;
+    this.samples = setup.samples;
     this.node = h(".stack", loading("Opening the run…"));
     [this.status, this.clock, this.model] = [h("span"), h("span"), h("span")];
     [this.actions, this.top, this.notices, this.details] = [
@@ -104,7 +107,9 @@ class RunPage {
     fill(this.model, result && modelsOf(result));
     fill(this.status, state !== "finished" && badge(state));
     const edit = () => {
-      keepDraft(kind, { ...form, model: this.run.uses_model ? form.model : NO_MODEL });
+      saveText(kind, [form, ...this.samples[kind]]);
+      keep("functions", this.run.functions);
+      keep(kind, { ...form, model: this.run.uses_model ? form.model : NO_MODEL });
       location.hash = formAddress(kind);
     };
     const withoutModel = () =>
@@ -123,18 +128,17 @@ class RunPage {
         notice(
           "bad",
           "The run failed",
-          error,
+          inPageTerms(kind, error),
           modelFailed && kind === "validation" && button("Run with no model", "play", withoutModel),
         ),
       state === "cancelled" &&
         !result &&
         notice("plain", "", "The run was cancelled before it began."),
-      warning && notice("warn", "", warning),
+      warning && notice("warn", "", inPageTerms(kind, warning)),
     );
     fill(this.details, result && detailsView(kind, this.ending));
-    // In one column, the board would push the findings far down the page.
-    if (kind === "validation" && matchMedia("(max-width: 1100px)").matches)
-      this.top.after(this.details);
+    // The verdict refers to the findings, so they follow it at once.
+    if (kind === "validation") this.top.after(this.details);
     announce(error ?? (result ? `${titled(result.verdict)}. ${result.reason}` : "Cancelled."));
   }
 

@@ -3,6 +3,7 @@
 import { runAddress } from "./compose.js";
 import { h } from "./dom.js";
 import { counted, duration, moment, partsOf } from "./format.js";
+import { OUTCOMES } from "./hidden_test.js";
 import { icon } from "./icons.js";
 import { badge, card, prose } from "./parts.js";
 
@@ -13,22 +14,12 @@ export const KINDS = {
   review: "Review",
 };
 
-export const OUTCOMES = {
-  fixed: "Rightly fixed",
-  found: "Bug found",
-  wrong: "Wrong repair",
-  missed: "Bug missed",
-  quiet: "Rightly quiet",
-  alarm: "False alarm",
-  broken: "Broke right code",
-};
-const SUCCESSES = ["fixed", "found"];
-
 /** In a sweep, the hidden test says whether the verdict was right. */
-const outcomeBadge = ({ verdict, outcome }) =>
-  outcome
-    ? badge(SUCCESSES.includes(outcome) ? "met" : outcome, OUTCOMES[outcome])
-    : badge(verdict);
+function outcomeBadge({ verdict, outcome }) {
+  if (!outcome) return badge(verdict);
+  const [title, tone] = OUTCOMES[outcome];
+  return badge(outcome, title, tone);
+}
 
 export function entryRow(entry) {
   const { name } = partsOf(entry.target);
@@ -40,7 +31,11 @@ export function entryRow(entry) {
       h(".row-verdict", outcomeBadge(entry)),
       h(
         ".row-main",
-        h("p", h("b", name || entry.name), entry.condition && h("span.quiet", entry.condition)),
+        h(
+          "p.row-title",
+          h("b", name || entry.name),
+          entry.condition && h("span.quiet", entry.condition),
+        ),
         h("p.quiet", prose(entry.detail)),
       ),
       h(
@@ -82,10 +77,12 @@ export function activeRuns(runs) {
   );
 }
 
+export const sweepAddress = ({ kind, suite }) => `#/sweep?${new URLSearchParams({ kind, suite })}`;
+
 export function sweepLink({ kind, suite, runs }) {
   return h(
     "a.card.sweep-link",
-    { href: `#/sweep?${new URLSearchParams({ kind, suite })}` },
+    { href: sweepAddress({ kind, suite }) },
     h("span.file-icon", icon("chart")),
     h("span", h("b", `Sweep: ${suite}`), h("span.quiet", `Scorecards of ${counted(runs, "run")}`)),
     icon("forward"),

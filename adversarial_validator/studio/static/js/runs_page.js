@@ -3,34 +3,32 @@
 import { every, get } from "./api.js";
 import { announce, fill, h } from "./dom.js";
 import { counted, titled } from "./format.js";
+import { OUTCOMES } from "./hidden_test.js";
 import { icon } from "./icons.js";
-import { button, empty, link, loading, notice, pageHead } from "./parts.js";
-import { KINDS, OUTCOMES, activeRuns, entryRow, sweepLink } from "./run_rows.js";
+import { button, empty, link, loading, notice, pageHead, runHead } from "./parts.js";
+import { KINDS, activeRuns, entryRow, sweepAddress, sweepLink } from "./run_rows.js";
 
 // For each filter, the words for its values.
 const FILTERS = {
   verdict: titled,
-  outcome: (outcomes) =>
-    outcomes
-      .split(",")
-      .map((outcome) => OUTCOMES[outcome])
-      .join(" or "),
+  outcome: (outcome) => OUTCOMES[outcome]?.[0],
   kind: (kind) => KINDS[kind],
   model: (model) => model,
 };
-const FROM_A_TABLE = ["arm", "case", "sides"];
+// The links of a sweep set these too.
+const FROM_A_SWEEP = ["suite", "arm", "case", "group", "title"];
 const TYPING_PAUSE_MS = 150;
 
-/** Where the list was left, for the way back from a run. */
+/** This remembers where the list was left, for the way back from a run. */
 export const lastList = { href: "#/runs", label: "Back to Runs", place: null };
 
 export function runsPage({ setup, query, signal }) {
-  const keys = ["name", ...Object.keys(FILTERS), ...FROM_A_TABLE];
+  const keys = ["name", ...Object.keys(FILTERS), ...FROM_A_SWEEP];
   const state = Object.fromEntries(keys.map((key) => [key, query.get(key) ?? ""]));
   state.page = Number(query.get("page")) || 1;
   const address = () => new URLSearchParams(Object.entries(state).filter(([, value]) => value));
   const place = lastList.href === location.hash && lastList.place;
-  const origin = h("div");
+  const head = h("div");
   const [active, sweeps, list] = [
     h("div"),
     h(".sweep-list"),
@@ -71,6 +69,7 @@ export function runsPage({ setup, query, signal }) {
     Object.assign(state, changes);
     lastList.href = `#/runs?${address()}`;
     history.replaceState(null, "", lastList.href);
+    if ("suite" in changes) drawHead();
     await refresh();
     announce(range.textContent);
   }
@@ -93,6 +92,17 @@ export function runsPage({ setup, query, signal }) {
     }
   }
 
+  function drawHead() {
+    const { suite, title } = state;
+    const back = { href: sweepAddress(state), label: "Back to the sweep" };
+    fill(
+      head,
+      suite
+        ? runHead(`Runs of the ${suite} sweep`, back, h("span", title), all())
+        : pageHead("Runs", `Every log in \`${setup.log_folder}\`, newest first.`),
+    );
+  }
+
   function draw(data) {
     [state.page, pages] = [data.page, data.pages];
     for (const filter of filters) {
@@ -107,13 +117,11 @@ export function runsPage({ setup, query, signal }) {
       );
       filter.hidden = !values.size;
     }
-    const isFromATable = FROM_A_TABLE.some((key) => state[key]);
-    fill(origin, isFromATable && notice("info", "", "These runs are from a sweep's table.", all()));
     const isFirst = !list.querySelector(".rows");
     const focused =
       [list, sweeps].some((part) => part.contains(document.activeElement)) &&
       document.activeElement.href;
-    fill(sweeps, data.sweeps.map(sweepLink));
+    fill(sweeps, !state.suite && data.sweeps.map(sweepLink));
     fill(
       list,
       data.entries.length ? h("ol.rows", data.entries.map(entryRow)) : nothing(data.total),
@@ -162,21 +170,17 @@ export function runsPage({ setup, query, signal }) {
     lastList.place = { top: scrollY, href: target.closest("a")?.getAttribute("href") ?? "" };
   });
   Object.assign(lastList, { href: location.hash, place: null });
+  drawHead();
   refresh();
   every(3, signal, () => latest || refresh());
   return [
-    pageHead("Runs", `Every log in \`${setup.log_folder}\`, newest first.`),
+    head,
     active,
     sweeps,
-    origin,
     h(
       "section.card",
       { "aria-label": "Logs" },
-      h(
-        ".toolbar",
-        h("label.search", icon("search"), search),
-        h(".filters", filters),
-      ),
+      h(".toolbar", h("label.search", icon("search"), search), h(".filters", filters)),
       list,
       pager,
     ),

@@ -5,42 +5,43 @@ import { chart, ticksFor } from "./chart.js";
 import { fill, h } from "./dom.js";
 import { capitalised } from "./format.js";
 import { card, empty, link, loading, notice, prose, runHead, table } from "./parts.js";
-import { lastList } from "./runs_page.js";
 
 const COLOURS = 5;
 const PERCENT = { ticks: [0, 25, 50, 75, 100], words: (tick) => `${tick}%` };
-// The outcomes that each column counts.
-const COUNTED = {
-  found: "found,fixed,wrong",
-  fixed: "fixed",
-  wrong: "wrong",
-  "false alarms": "alarm,broken",
-  broken: "broken",
-};
-
-const runsLink = (filters, words) =>
-  h("a", { href: `#/runs?${new URLSearchParams(filters)}` }, words);
+const BACK = { href: "#/runs", label: "Back to Runs" };
+// For each sweep that was left: how far down the reader was, and which sections were open.
+const places = new Map();
 
 export function sweepPage({ query, signal }) {
   const node = h(".stack", loading("Working out the figures…"));
-  get(`sweep?${query}`, signal).then(
-    (sweep) => fill(node, view(query.get("suite"), sweep)),
-    (error) =>
-      fill(
-        node,
-        empty(
-          "chart",
-          "This sweep cannot be shown",
-          error.message,
-          link(lastList.label, "back", lastList.href),
-        ),
-      ),
-  );
+  const [kind, suite] = [query.get("kind"), query.get("suite")];
+  const runsLink = (filters, words) =>
+    h("a", { href: `#/runs?${new URLSearchParams({ kind, suite, ...filters })}` }, words);
+
+  function show(sweep) {
+    fill(node, view(suite, sweep, runsLink));
+    const key = `${kind}/${suite}`;
+    const sections = [...node.querySelectorAll("details")];
+    const { top = 0, open = [] } = places.get(key) ?? {};
+    sections.forEach((section, index) => section.toggleAttribute("open", Boolean(open[index])));
+    scrollTo(0, top);
+    signal.addEventListener("abort", () =>
+      places.set(key, { top: scrollY, open: sections.map((section) => section.open) }),
+    );
+  }
+
+  function explain({ message }) {
+    const back = link(BACK.label, "back", BACK.href);
+    fill(node, empty("chart", "This sweep cannot be shown", message, back));
+  }
+
+  get(`sweep?${query}`, signal).then(show, explain);
   return node;
 }
 
-function view(suite, { description, answers, notes, scorecards, details, arms }) {
-  const tableOf = ({ title, header, lines, note, runs }) => [
+function view(suite, sweep, runsLink) {
+  const { description, answers, notes, outcomes, scorecards, details, arms } = sweep;
+  const tableOf = ({ title, header, lines, note, links }) => [
     h(
       ".scorecard",
       table(
@@ -48,10 +49,8 @@ function view(suite, { description, answers, notes, scorecards, details, arms })
         header.map((name) => (name === "p" ? name : capitalised(name))),
         lines.map((cells, line) =>
           cells.map((cell, column) => {
-            const outcome = COUNTED[header[column]];
-            return outcome && runs[line] && cell !== "-"
-              ? runsLink({ ...runs[line], outcome }, cell)
-              : cell;
+            const filters = links[line]?.[header[column]];
+            return filters && cell !== "-" ? runsLink(filters, cell) : cell;
           }),
         ),
       ),
@@ -60,7 +59,7 @@ function view(suite, { description, answers, notes, scorecards, details, arms })
   ];
   const cards = scorecards.map((each) => card(each.title, null, tableOf(each)));
   return [
-    runHead(`Sweep: ${suite}`, lastList, h("span", prose(description))),
+    runHead(`Sweep: ${suite}`, BACK, h("span", prose(description))),
     answers.length > 0 &&
       card(
         "Did guidance help?",
@@ -70,9 +69,13 @@ function view(suite, { description, answers, notes, scorecards, details, arms })
           answers.map((answer) => h("li", answer)),
         ),
       ),
-    notes.map((note) => notice("info", "", note)),
+    notes.map((note) => notice("warn", "", note)),
     cards[0],
-    fixGrid(arms.filter(({ cases }) => cases.length)),
+    outcomes && card(outcomes.title, null, tableOf(outcomes)),
+    fixGrid(
+      arms.filter(({ cases }) => cases.length),
+      runsLink,
+    ),
     h(".pair", coveragePlot(arms), tokensPlot(arms)),
     cards.slice(1),
     details.length > 0 &&
@@ -84,26 +87,27 @@ function view(suite, { description, answers, notes, scorecards, details, arms })
   ];
 }
 
-const lookOf = ({ label, setup, guided }) => ({
+const styleOf = ({ label, setup, guided }) => ({
   label,
   colour: setup % COLOURS,
   shape: guided ? "ring" : "cross",
 });
 
-function fixGrid(arms) {
+function fixGrid(arms, runsLink) {
   const names = [...new Set(arms.flatMap(({ cases }) => cases.map((each) => each.case)))];
-  const cell = (found, arm) => {
+  const cell = (found, filters) => {
     if (!found) return "";
     const node = h("span.heat", `${found.fixed}/${found.runs}`);
     node.style.setProperty("--share", found.fixed / found.runs);
-    return runsLink({ arm, case: found.case, outcome: "fixed" }, node);
+    const title = `${filters.title} of ${found.case}`;
+    return runsLink({ ...filters, case: found.case, title }, node);
   };
   const rows = names.map((name) => [
-    runsLink({ case: name }, name),
-    ...arms.map(({ cases, id }) =>
+    runsLink({ case: name, title: name }, name),
+    ...arms.map(({ cases, runs }) =>
       cell(
         cases.find((each) => each.case === name),
-        id,
+        runs,
       ),
     ),
   ]);
@@ -124,7 +128,7 @@ function coveragePlot(arms) {
   const series = arms
     .filter((arm) => arm.coverage_by_round.length)
     .map((arm) => ({
-      ...lookOf(arm),
+      ...styleOf(arm),
       line: arm.guided ? "solid" : "dashed",
       points: arm.coverage_by_round.map((value, round) => [
         round,
@@ -150,14 +154,14 @@ function tokensPlot(arms) {
     .map((arm) => {
       const [tokens, fixed] = arm.tokens_and_fixes;
       return {
-        ...lookOf(arm),
+        ...styleOf(arm),
         points: [[tokens, fixed, `${arm.label}: ${fixed.toFixed(0)}% fixed, ${tokens} tokens`]],
       };
     });
   if (!series.length) return null;
   const x = {
     ticks: ticksFor(0, Math.max(...series.map(({ points }) => points[0][0])), 1),
-    title: "Median tokens on a buggy function",
+    title: "Median tokens written on a buggy function",
   };
   return card(
     "Fixes against tokens",

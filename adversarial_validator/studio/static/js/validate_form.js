@@ -5,12 +5,12 @@ import {
   field,
   modelChooser,
   numberField,
-  sampleCards,
   submitButton,
 } from "./compose.js";
 import { fill, h } from "./dom.js";
+import { keep, kept } from "./drafts.js";
 import { editor } from "./editor.js";
-import { button, notice, pageHead } from "./parts.js";
+import { pageHead } from "./parts.js";
 
 const PLACEHOLDER = `def area(width: int, height: int) -> int:
     """Paste a function here, with any helpers that it needs.
@@ -69,8 +69,8 @@ export function validateForm({ setup }) {
     ),
   );
 
-  const { set, draft, values } = compose("validation", form, {
-    defaults: setup.defaults,
+  const { draft, samples } = compose("validation", form, {
+    setup,
     problem,
     request: ({ model, seed, ...rest }) => ({
       ...rest,
@@ -82,29 +82,18 @@ export function validateForm({ setup }) {
       if (error.functions) offer(error.functions).focus();
     },
   });
-  if (draft.name) offer([draft.name], button("Choose another", null, () => fill(choice)));
+  if (draft.name) offer(kept("functions") ?? [draft.name], draft.name);
   models.refresh(draft.model);
 
-  function offer(functions, more) {
+  function offer(functions, chosen) {
+    keep("functions", functions);
     const select = h(
       "select",
       { name: "name" },
-      functions.map((name) => h("option", name)),
+      functions.map((name) => h("option", { selected: name === chosen }, name)),
     );
-    fill(choice, field("Function", select), more);
+    fill(choice, field("Function", select));
     return select;
-  }
-
-  let typed;
-  function pick({ code }) {
-    const now = values();
-    const isSample = setup.samples.validation.some((sample) => sample.code === now.code);
-    if (now.code.trim() && !isSample) typed = now;
-    set({ code, spec: "", examples: "", properties: "" });
-    const restore = button("Bring my code back", null, () => set(typed));
-    fill(problem, typed && notice("info", "", "The sample took the place of your code.", restore));
-    form.elements.code.setSelectionRange(0, 0);
-    form.elements.code.focus();
   }
 
   return [
@@ -114,6 +103,6 @@ export function validateForm({ setup }) {
     ),
     models.status,
     form,
-    sampleCards(setup.samples.validation, pick),
+    samples,
   ];
 }

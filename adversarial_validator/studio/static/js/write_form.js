@@ -1,11 +1,4 @@
-import {
-  compose,
-  examplesField,
-  modelChooser,
-  numberField,
-  sampleCards,
-  submitButton,
-} from "./compose.js";
+import { compose, examplesField, modelChooser, numberField, submitButton } from "./compose.js";
 import { h } from "./dom.js";
 import { pageHead } from "./parts.js";
 
@@ -43,8 +36,8 @@ export function writeForm({ setup }) {
     ),
   );
 
-  const { set, draft } = compose("write", form, {
-    defaults: setup.defaults,
+  const { draft, samples } = compose("write", form, {
+    setup,
     problem,
     request: ({ seed, rounds, ...rest }) => ({
       ...rest,
@@ -62,9 +55,6 @@ export function writeForm({ setup }) {
     ),
     models.status,
     form,
-    sampleCards(setup.samples.write, ({ description }) => {
-      set({ description, examples: "" });
-      form.elements.description.focus();
-    }),
+    samples,
   ];
 }
