@@ -68,7 +68,7 @@ def evidence_on(case: dict, side: str, models) -> dict:
             [right] = runner.run(
                 replace(subject.program, source=case["correct"]), [dispute.scenario.call]
             )
-            theirs = evidence.groups[dispute.reference].answers[dispute.scenario]
+            theirs = evidence.ballots[dispute.reference].answers[dispute.scenario]
             ours = evidence.outcomes[dispute.scenario]
             disputes.append(
                 {

@@ -13,7 +13,7 @@ from typing import Any
 import click
 from changes import SETS, PlantedChange, load
 
-from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.agents.specialists import ask_for_findings
 from adversarial_validator.commands.gate.outputs import reviewable
 from adversarial_validator.commands.gate.store import clears
@@ -64,7 +64,7 @@ def generalist(change: Change, settings: Settings, model_lists: ModelLists) -> O
     run, findings, is_mute = WorkflowRun(settings, model_lists, []), [], False
     checklist = "faults of " + ", ".join(seat.replace("_", " ") for seat in SPECIALISTS) + " kinds"
     for reading in readings_of(change.files, "", ""):
-        request = words(
+        request = render_prompt(
             "review_change", reading=reading, specialty="only", checklist=checklist, known=()
         )
         found = ask_for_findings(run.asker, Specialty.CORRECTNESS, request, reading.part.files)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from difflib import unified_diff
 
 from adversarial_validator.agents.conversation import conversation_on
-from adversarial_validator.agents.model_tests import ModelTests, read_tests
-from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.model_tests import ModelTests, read_model_tests
+from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.agents.retrying import ask_with_retry
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.inputs.search import Search
@@ -69,7 +69,7 @@ class Adversary:
         lines = {branch.line for branch in missed}
         near = [each for each in self._search.climber.near_misses if each.nearest.line in lines]
         name = subject.code.function.name
-        return words(
+        return render_prompt(
             template, name=name, missed=missed, near=near[:MAX_NEAR_MISSES], needs_setup=needs_setup
         )
 
@@ -96,7 +96,7 @@ def separating_attack(
     )
     diff = "\n".join(list(unified_diff(old, new, n=1, lineterm=""))[2:])
     name, needs_setup = subject.code.function.name, _needs_setup(subject)
-    request = words("separate", diff=diff, name=name, needs_setup=needs_setup)
+    request = render_prompt("separate", diff=diff, name=name, needs_setup=needs_setup)
     written = _ask_for_attack(asker, subject, request, number) if diff else None
     return written.scenarios if written else []
 
@@ -113,4 +113,6 @@ def _ask_for_attack(asker: Asker, subject: Subject, request: str, number: int) -
     opening, lines = ("", SETUP_LINES) if _needs_setup(subject) else (signature.opening, 1)
     conversation = conversation_on(subject)
     prompt = conversation.lines(request, opening, lines, TEMPERATURE, asker.seed(2 * number))
-    return ask_with_retry(asker, Role.ADVERSARY, prompt, lambda reply: read_tests(reply, subject))
+    return ask_with_retry(
+        asker, Role.ADVERSARY, prompt, lambda reply: read_model_tests(reply, subject)
+    )

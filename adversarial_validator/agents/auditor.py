@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field, create_model
 
-from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.agents.schemas import Parsed, ask_for_json
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.errors import UnusableReplyError
@@ -31,18 +31,18 @@ def choose_test(asker: Asker, criterion: str, tests: Sequence[str]) -> str:
     """Return the test that the model picks for a criterion. The name may not be in `tests`."""
     choices = Field(json_schema_extra={"enum": [*tests, NO_TEST]})
     grammar = create_model("Choice", test=(str, choices))
-    request = words("choose_test", criterion=criterion, tests=tests, none=NO_TEST)
+    request = render_prompt("choose_test", criterion=criterion, tests=tests, none=NO_TEST)
     return _ask(asker, request, _Choice, grammar).test
 
 
 def asserts_criterion(asker: Asker, criterion: str, test_source: str) -> bool:
-    request = words("read_test", criterion=criterion, source=test_source)
+    request = render_prompt("read_test", criterion=criterion, source=test_source)
     return _ask(asker, request, _Reading).asserts_it
 
 
-def calls_for(asker: Asker, requirement: str, change: ReviewFinding) -> bool:
+def is_called_for(asker: Asker, requirement: str, change: ReviewFinding) -> bool:
     """Ask whether the requirement calls for this change of behaviour."""
-    request = words("asked_for", requirement=requirement, change=change)
+    request = render_prompt("asked_for", requirement=requirement, change=change)
     return _ask(asker, request, _Relevance).called_for
 
 

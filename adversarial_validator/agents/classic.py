@@ -12,8 +12,8 @@ from functools import partial
 from adversarial_validator.agents.adversary import TEMPERATURE, Adversary
 from adversarial_validator.agents.conversation import conversation_on
 from adversarial_validator.agents.generator import Generator
-from adversarial_validator.agents.model_tests import read_tests
-from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.model_tests import read_model_tests
+from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.agents.reading import assertions_from, graft_from
 from adversarial_validator.agents.refiner import Refiner
 from adversarial_validator.agents.retrying import FlawedReplyError
@@ -52,7 +52,7 @@ def _checks_from(
 
 def _expected_errors(reply: Reply, subject: Subject) -> tuple[Check, ...]:
     try:
-        checks = read_tests(reply, subject).checks
+        checks = read_model_tests(reply, subject).checks
     except FlawedReplyError:
         return ()
     raising = (check for check in checks if check.expectation is Expectation.RAISES)
@@ -63,7 +63,7 @@ class ClassicGenerator(Generator):
     def prepare(self, subject: Subject) -> Subject:
         asker, conversation = self._asker, conversation_on(subject)
         asker.announce(Role.GENERATOR, "writing tests")
-        request = words("classic_tests", name=conversation.name)
+        request = render_prompt("classic_tests", name=conversation.name)
         opening, seed = f"assert {subject.code.called}(", asker.seed(0)
         tries = (conversation.lines(request, opening, TESTS_ASKED, t, seed) for t in TEMPERATURES)
         new = _checks_from(asker, Role.GENERATOR, tries, subject)
@@ -129,7 +129,7 @@ class ClassicRefiner(Refiner):
             return rewrite if rewrite and rewrite.hunks else None
 
         asker.announce(Role.REFINER, "rewriting the function")
-        request = words("classic_repair", findings=[bug.finding for bug in judgement.bugs])
+        request = render_prompt("classic_repair", findings=[bug.finding for bug in judgement.bugs])
         tries = (conversation.revision(request, t, asker.seed(0)) for t in TEMPERATURES)
         rewrite = asker.ask(Role.REFINER, tries, changed)
         if rewrite is None:

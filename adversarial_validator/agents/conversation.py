@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.records import Expectation, Finding, Message, Prompt
 from adversarial_validator.sandbox.values import pauses_in
@@ -56,7 +56,7 @@ class Conversation:
 
     def blind_tests(self, seed: int) -> Prompt:
         """Ask for up to four pytest tests."""
-        request = words("tests", name=self.name, is_described=self.is_described)
+        request = render_prompt("tests", name=self.name, is_described=self.is_described)
         messages = self._with_code(request, body=f"\n{self.excerpt.indent}    ...")
         # With numbered names, the reply can be stopped where one test too many begins.
         opening, stop = f"{FENCE}def test_1", ("\n```", "\ndef test_5")
@@ -64,17 +64,17 @@ class Conversation:
 
     def suspicion(self) -> Prompt:
         """Ask whether the body has a bug, for a one-token answer of Yes or No."""
-        return Prompt(self._with_code(words("suspicion", name=self.name)), 1, 0.0, 0)
+        return Prompt(self._with_code(render_prompt("suspicion", name=self.name)), 1, 0.0, 0)
 
     def blind_value(self, call: str) -> Prompt:
         """Ask what one call should return."""
-        messages = self._with_code(words("opinion", call=call), body="\n    ...")
+        messages = self._with_code(render_prompt("opinion", call=call), body="\n    ...")
         return Prompt(messages, LINE_TOKENS, 0.0, 0, f"{FENCE}assert {call} ==", END_OF_LINE)
 
     def blind_reasoning(self, finding: Finding) -> Prompt:
         """Ask for the result of one disputed call to be worked out step by step."""
         texts = {"call": finding.call, "actual": finding.actual, "expected": finding.expected}
-        request = words("work_out", is_described=self.is_described, **texts)
+        request = render_prompt("work_out", is_described=self.is_described, **texts)
         messages = self._with_code(request, body=f"\n{self.excerpt.indent}    ...")
         return Prompt(messages, REASONING_TOKENS, 0.0, 0)
 
@@ -100,7 +100,7 @@ class Conversation:
     def _task(self) -> Message:
         # For a method, the task names only the class, so all its methods share the prefix.
         names = {"name": self.name, "class_name": self.class_name}
-        return Message("user", words("task", is_described=self.is_described, **names))
+        return Message("user", render_prompt("task", is_described=self.is_described, **names))
 
     @property
     def _body_tokens(self) -> int:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pydantic import BaseModel, Field
 
 from adversarial_validator.agents.conversation import Conversation
-from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.agents.schemas import Sentence, SourceText, ask_for_json
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.records import Role
@@ -31,7 +31,7 @@ class _Review(BaseModel):
 
 def criticise(asker: Asker, code: Outline) -> Critique | None:
     asker.announce(Role.CRITIC, "reviewing the draft")
-    request = words("critique", name=code.name)
+    request = render_prompt("critique", name=code.name)
     prompt = Conversation.about(code, "").lines(request, "", 1, TEMPERATURE, asker.seed(0))
     prompt = replace(prompt, max_tokens=REPLY_TOKENS, opening="", stop=())
     review = ask_for_json(asker, Role.CRITIC, prompt, _Review)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from adversarial_validator.agents.conversation import conversation_on
-from adversarial_validator.agents.model_tests import ModelTests, read_tests
+from adversarial_validator.agents.model_tests import ModelTests, read_model_tests
 from adversarial_validator.agents.reading import (
     assertions_from,
     graft_from,
@@ -17,7 +17,7 @@ from adversarial_validator.engine.inputs.files import file_seeds
 from adversarial_validator.engine.inputs.probing import working_seeds
 from adversarial_validator.engine.oracles.examples import contradiction
 from adversarial_validator.engine.oracles.judgement import Judgement
-from adversarial_validator.engine.oracles.properties.stated import judge_breaches
+from adversarial_validator.engine.oracles.properties.stated import judge_violations
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.engine.run.checks import holds
 from adversarial_validator.engine.run.corpus import Corpus
@@ -59,7 +59,7 @@ class Generator:
             return ModelTests()
         asker.announce(Role.GENERATOR, f"writing tests {subject.blind_source}")
         prompt = conversation_on(subject).blind_tests(asker.seed(0))
-        read = partial(read_tests, subject=subject)
+        read = partial(read_model_tests, subject=subject)
         return ask_with_retry(asker, Role.GENERATOR, prompt, read) or ModelTests()
 
     def update(self, subject: Subject) -> Subject:
@@ -135,7 +135,9 @@ class Generator:
             if not holds(check, outcome):
                 wrong = contradiction(reference, check, outcome, Grade.CONFIRMED).finding
                 raise FlawedReplyError(_in_words(wrong))
-        breaches = judge_breaches(reference, self._corpus.scenarios, self._runner, Judgement()).bugs
+        breaches = judge_violations(
+            reference, self._corpus.scenarios, self._runner, Judgement()
+        ).bugs
         if breaches:
             raise FlawedReplyError(_in_words(breaches[0].finding))
         return reference.code

@@ -41,7 +41,7 @@ class ModelTests:
     """What the tests assert."""
 
 
-def read_tests(reply: Reply, subject: Subject) -> ModelTests:
+def read_model_tests(reply: Reply, subject: Subject) -> ModelTests:
     """Return the calls and assertions in a reply. Raise `FlawedReplyError` if none is usable."""
     statements = statements_in(complete_lines(reply))
     shared = [each for each in statements if not isinstance(each, Function | ast.ClassDef)]

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 from adversarial_validator.agents.conversation import Conversation, conversation_on
 from adversarial_validator.agents.generator import Generator
-from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.agents.reading import graft_from
 from adversarial_validator.engine.edits.scope import Rank
 from adversarial_validator.engine.oracles.judgement import Judgement
 from adversarial_validator.engine.oracles.references.oracle import MAX_REFERENCES
 from adversarial_validator.engine.repair.adapting import adaptations, trimmed
 from adversarial_validator.engine.repair.rivals import Candidate, choose, small_edit_candidates
-from adversarial_validator.engine.repair.trial import Trial
+from adversarial_validator.engine.repair.trial import RepairTrial
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.engine.run.corpus import Corpus
 from adversarial_validator.engine.run.runner import Runner
@@ -45,16 +45,16 @@ class Refiner:
     def repair(self, subject: Subject, judgement: Judgement) -> tuple[Subject, RepairMethod] | None:
         """Return the repaired subject and the method used, or None if no repair can be trusted."""
         self._asker.announce(Role.REFINER, "trying small edits")
-        trial = Trial(subject, self._corpus.scenarios, self._runner, judgement)
+        trial = RepairTrial(subject, self._corpus.scenarios, self._runner, judgement)
         chosen = self._first_trusted(trial, self._candidates(trial, may_ask=self._asker.has_model))
         return (trial.subject.with_code(chosen.code), chosen.method) if chosen else None
 
     def propose(self, subject: Subject, judgement: Judgement) -> Candidate | None:
         """Return the repair that would follow if a question were a bug. No model is asked."""
-        trial = Trial(subject, self._corpus.scenarios, self._runner, judgement)
+        trial = RepairTrial(subject, self._corpus.scenarios, self._runner, judgement)
         return self._first_trusted(trial, self._candidates(trial, may_ask=False))
 
-    def _candidates(self, trial: Trial, *, may_ask: bool) -> Iterator[list[Candidate]]:
+    def _candidates(self, trial: RepairTrial, *, may_ask: bool) -> Iterator[list[Candidate]]:
         """Yield batches of candidate repairs. Each costlier step runs only when it is needed."""
         edits = small_edit_candidates(trial)
         yield [each for each in edits if each.rank is Rank.COMMON] if trial.donors else edits
@@ -75,7 +75,9 @@ class Refiner:
                 yield edits + partial + fixes
         yield edits + fixes + adapted
 
-    def _first_trusted(self, trial: Trial, batches: Iterable[list[Candidate]]) -> Candidate | None:
+    def _first_trusted(
+        self, trial: RepairTrial, batches: Iterable[list[Candidate]]
+    ) -> Candidate | None:
         """Return the first repair that the evidence singles out and the project's tests accept."""
         refused: set[str] = set()
         for candidates in batches:
@@ -89,15 +91,15 @@ class Refiner:
                 refused.add(chosen.code.source)
         return None
 
-    def _with_another_reference(self, trial: Trial) -> Subject | None:
+    def _with_another_reference(self, trial: RepairTrial) -> Subject | None:
         subject = trial.subject
         is_wanted = not subject.trusted and subject.references.asked < MAX_REFERENCES
         return self._generator.add_reference(subject) if is_wanted else None
 
-    def _model_fix(self, trial: Trial, attempt: int) -> list[Candidate]:
+    def _model_fix(self, trial: RepairTrial, attempt: int) -> list[Candidate]:
         subject, asker = trial.subject, self._asker
         asker.announce(Role.REFINER, "asking for the smallest fix")
-        request = words("repair", finding=trial.bugs[0].finding)
+        request = render_prompt("repair", finding=trial.bugs[0].finding)
         conversation = conversation_on(subject)
         prompt = conversation.revision(request, FIX_TEMPERATURES[attempt], asker.seed(attempt))
         fix = asker.ask(Role.REFINER, [prompt], lambda reply: graft_from(reply, subject.code))
@@ -108,12 +110,12 @@ class Refiner:
         return [Candidate(code, RepairMethod.MODEL)] if is_minimal else []
 
 
-def rewrite_for(asker: Asker, code: Outline, finding: ReviewFinding) -> Iterator[str]:
+def fixes_for(asker: Asker, code: Outline, finding: ReviewFinding) -> Iterator[str]:
     """Yield untested versions of the module that may fix a finding which has no failing call."""
     conversation = Conversation.about(code, "")
     for attempt, temperature in enumerate(FIX_TEMPERATURES):
         asker.announce(Role.REFINER, f"asking for the smallest fix of {code.name}")
-        request = words("mend", finding=finding)
+        request = render_prompt("mend", finding=finding)
         prompt = conversation.revision(request, temperature, asker.seed(attempt))
         fix = asker.ask(Role.REFINER, [prompt], lambda reply: graft_from(reply, code))
         if fix and fix.hunks:

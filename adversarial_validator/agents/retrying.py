@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.records import Message, Prompt, Reply, Role
 
@@ -33,7 +33,10 @@ def ask_with_retry(
             return read(reply)
         except FlawedReplyError as flaw:
             text = reply.text if reply.text.count("```") % 2 == 0 else f"{reply.text}\n```"
-            correction[:] = Message("assistant", text), Message("user", words("retry", why=flaw))
+            correction[:] = (
+                Message("assistant", text),
+                Message("user", render_prompt("retry", why=flaw)),
+            )
             return None
 
     def tries() -> Iterator[Prompt]:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.agents.schemas import Sentence, ask_for_json
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.errors import PromptTooLargeError
@@ -46,7 +46,7 @@ def review(
     old, new = excerpt_of(before), excerpt_of(Outline(latest.source, before.name))
     condensed = 0
     while True:
-        request = words(
+        request = render_prompt(
             "review_step",
             metric=metric,
             baseline=baseline,

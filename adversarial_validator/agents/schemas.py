@@ -20,7 +20,7 @@ SourceText = Annotated[
 RETRY_TEMPERATURE = 0.5
 
 
-def shaped_tries(prompt: Prompt, shape: type[BaseModel]) -> list[Prompt]:
+def json_prompts(prompt: Prompt, shape: type[BaseModel]) -> list[Prompt]:
     """Return the prompt with the schema of `shape`, and a retry.
 
     The schema only constrains decoding. The model never sees it, so the prompt must describe it.
@@ -35,7 +35,7 @@ def shaped_tries(prompt: Prompt, shape: type[BaseModel]) -> list[Prompt]:
     return [first, replace(first, temperature=max(first.temperature, RETRY_TEMPERATURE))]
 
 
-def shaped(reply: Reply, shape: type[Parsed]) -> Parsed | None:
+def parse_json_reply(reply: Reply, shape: type[Parsed]) -> Parsed | None:
     """Return the first JSON object that fits `shape`. Some servers let prose surround it."""
     text = reply.text.rpartition("</think>")[2]
     decoder = json.JSONDecoder(strict=False)
@@ -58,5 +58,5 @@ def ask_for_json(
 
     A stricter `grammar` may constrain what the model writes. The reply need only fit `shape`.
     """
-    tries = shaped_tries(prompt, grammar or shape)
-    return asker.insist(role, tries, lambda reply: shaped(reply, shape))
+    tries = json_prompts(prompt, grammar or shape)
+    return asker.insist(role, tries, lambda reply: parse_json_reply(reply, shape))

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, create_model
 
-from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.agents.schemas import SourceText, ask_for_json
 from adversarial_validator.engine.run.asking import Asker
-from adversarial_validator.project.git.diff_view import Part
+from adversarial_validator.project.git.diff_view import DiffPart
 from adversarial_validator.records import Message, Prompt, Role
 from adversarial_validator.records.reviewing import Level, ReviewFinding, Specialty
 
@@ -71,10 +71,10 @@ class _Report(BaseModel):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReviewMaterial:
     """Everything that a specialist is shown."""
 
-    part: Part
+    part: DiffPart
     requirement: str = ""
     traps: str = ""
     observed: tuple[ReviewFinding, ...] = ()
@@ -82,14 +82,14 @@ class Reading:
 
 
 def read_change(
-    asker: Asker, specialty: Specialty, reading: Reading, known: Sequence[ReviewFinding] = ()
+    asker: Asker, specialty: Specialty, reading: ReviewMaterial, known: Sequence[ReviewFinding] = ()
 ) -> list[ReviewFinding] | None:
     """Return one specialist's findings, or None if no reply was usable.
 
     `known` holds the other specialists' findings, which only the Red Team is given.
     """
     title, checklist = specialty.replace("_", " "), CHECKLISTS[specialty]
-    request = words(
+    request = render_prompt(
         "review_change", reading=reading, specialty=title, checklist=checklist, known=known
     )
     return ask_for_findings(asker, specialty, request, reading.part.files)
@@ -107,7 +107,11 @@ def ask_for_findings(
     answer = asker.insist(Role.REVIEWER, [Prompt((question,), 1, 0.0, 0)], lambda reply: reply)
     if answer and answer.text.strip().lower() == "no":
         return []
-    messages = question, Message("assistant", "Yes."), Message("user", words("review_report"))
+    messages = (
+        question,
+        Message("assistant", "Yes."),
+        Message("user", render_prompt("review_report")),
+    )
     prompt = Prompt(messages, REPLY_TOKENS, 0.0, asker.seed(0))
     report = ask_for_json(asker, Role.REVIEWER, prompt, _Report, _report_grammar(files))
     if report is None:

@@ -1,7 +1,7 @@
 """The Worker, which proposes an improvement, seeing only the current code and its metric."""
 
 from adversarial_validator.agents.conversation import FENCE
-from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.agents.proposals import END_OF_CODE, proposal_from
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.records import Message, Prompt, Role
@@ -28,7 +28,7 @@ def propose(
     activity = f"trying again. {rejected.reason}" if rejected else "proposing a change"
     asker.announce(Role.WORKER, activity)
     excerpt = excerpt_of(code)
-    request = words(
+    request = render_prompt(
         "propose", code=excerpt.head + excerpt.body, metric=metric, value=value, advice=advice
     )
     messages = [Message("user", request)]
@@ -36,7 +36,7 @@ def propose(
         wrong = excerpt_of(Outline(rejected.source, code.name))
         why = f"it differs from the original. {rejected.reason.removesuffix('.')}"
         messages.append(Message("assistant", f"{FENCE}{wrong.head}{wrong.body}\n```"))
-        messages.append(Message("user", words("retry", why=why)))
+        messages.append(Message("user", render_prompt("retry", why=why)))
     is_timed = metric.kind is MetricKind.SPEED
     aim = "Same results, with a faster algorithm." if is_timed else "Improved."
     # The reply opens with the signature, and the aim in place of the docstring.

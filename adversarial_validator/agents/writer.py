@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from adversarial_validator.agents.conversation import FENCE, Conversation
-from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.agents.proposals import END_OF_CODE, proposal_from
 from adversarial_validator.agents.signatures import signature_in
 from adversarial_validator.engine.run.asking import Asker
@@ -28,7 +28,7 @@ class Writer:
 
     def signature(self, description: str, name: str | None) -> str | None:
         self._asker.announce(Role.WRITER, "choosing a signature")
-        request = (Message("user", words("signature", description=description)),)
+        request = (Message("user", render_prompt("signature", description=description)),)
         opening = f"{FENCE}def {name}(" if name else f"{FENCE}def"
         prompt = Prompt(request, SIGNATURE_TOKENS, 0, 0, opening, ("\n ", "\n\n"))
         tries = [self._with_new_seed(prompt, temperature) for temperature in TEMPERATURES]
@@ -42,7 +42,7 @@ class Writer:
         self, stub: Outline, code: Outline, findings: Sequence[Finding], issues: Sequence[Issue]
     ) -> Outline | None:
         self._asker.announce(Role.WRITER, "revising against the objections")
-        request = words("revise", findings=findings, issues=issues)
+        request = render_prompt("revise", findings=findings, issues=issues)
         return self._ask_for_body(Conversation.about(code, "").revision(request, 0, 0), stub)
 
     def start_afresh(self, stub: Outline) -> Outline | None:

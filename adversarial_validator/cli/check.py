@@ -96,10 +96,10 @@ def check(
     # Imported late, so that --help does not wait for the whole validator.
     from adversarial_validator.cli.session import TerminalSession
     from adversarial_validator.cli.standard_input import read_all
-    from adversarial_validator.commands.check.command import Request, run_check
+    from adversarial_validator.commands.check.command import CheckOptions, run_check
 
     flags["names_model"] = context.get_parameter_source("model") is ParameterSource.COMMANDLINE
-    request = Request(**{field.name: flags.pop(field.name) for field in fields(Request)})
+    request = CheckOptions(**{field.name: flags.pop(field.name) for field in fields(CheckOptions)})
     with TerminalSession(as_json=as_json, assume_yes=assume_yes, verbose=verbose) as session:
         configuration = configuration_from(**flags)
         requests = run_check(session, request, configuration, read_all)

@@ -28,7 +28,7 @@ def gate(context: click.Context, /, staged: bool, base: str | None, as_json: boo
             raise click.UsageError(f"Give no flags before {context.invoked_subcommand}.")
         return
     from adversarial_validator.commands.gate.folder import FORMAT
-    from adversarial_validator.commands.gate.gate import Outcome, judge_checkout
+    from adversarial_validator.commands.gate.gate import GateOutcome, judge_checkout
     from adversarial_validator.commands.gate.wording import described
     from adversarial_validator.reports.json_data import fields_of, to_json
 
@@ -38,7 +38,11 @@ def gate(context: click.Context, /, staged: bool, base: str | None, as_json: boo
         _print(repository, to_json({"format": FORMAT, **fields_of(decision)}))
     else:
         _print(repository, described(decision))
-    codes = {Outcome.CLEARED: 0, Outcome.REFUSED: _REFUSED, Outcome.NO_CHANGE: _NO_CHANGE}
+    codes = {
+        GateOutcome.CLEARED: 0,
+        GateOutcome.REFUSED: _REFUSED,
+        GateOutcome.NO_CHANGE: _NO_CHANGE,
+    }
     context.exit(codes[decision.outcome])
 
 
@@ -83,14 +87,14 @@ def install(context: click.Context) -> None:
 @click.pass_context
 def pre_push(context: click.Context, /, remote: str, url: str) -> None:
     """Judge the commits that git is about to push. The hook runs this."""
-    from adversarial_validator.commands.gate.gate import Outcome, judge_push
+    from adversarial_validator.commands.gate.gate import GateOutcome, judge_push
     from adversarial_validator.commands.gate.wording import described
 
     lines = os.fsdecode(sys.stdin.buffer.read()).split("\n")
     decisions = judge_push(_repository(), remote, url, lines)
     for ref, decision in decisions:
         say(*f"advval gate: {described(decision, ref)}".splitlines())
-    is_refused = any(decision.outcome is Outcome.REFUSED for _, decision in decisions)
+    is_refused = any(decision.outcome is GateOutcome.REFUSED for _, decision in decisions)
     context.exit(_REFUSED if is_refused else 0)
 
 

@@ -60,12 +60,12 @@ def review(
     """
     from adversarial_validator.cli.session import TerminalSession
     from adversarial_validator.commands.gate.outputs import remember_printed
-    from adversarial_validator.commands.review.command import Request, review_change
+    from adversarial_validator.commands.review.command import ReviewOptions, review_change
     from adversarial_validator.project.git.repository import Repository
 
     asked = Profile(profile) if profile else None
     configure = partial(configuration_in, flags=flags)
-    request = Request(staged, base, asked, requirement, fix, markdown, sarif, configure)
+    request = ReviewOptions(staged, base, asked, requirement, fix, markdown, sarif, configure)
     session = TerminalSession(as_json=as_json, assume_yes=assume_yes)
     repository = None
     try:

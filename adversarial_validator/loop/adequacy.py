@@ -78,7 +78,7 @@ def _class_of(shape: Shape) -> object:
 
 def _cases(value: object, shape: Shape, place: str) -> Iterator[str]:
     option, options = shapes.option_for(shape, value), shapes.options_of(shape)
-    if isinstance(option, shapes.Choice):
+    if isinstance(option, shapes.Enumerated):
         if not holds_code(value) and (options[1:] or option.options[1:]):
             yield f"`{place}` as {render(value)}"
     elif option and any(_class_of(each) != _class_of(option) for each in options):
@@ -88,7 +88,7 @@ def _cases(value: object, shape: Shape, place: str) -> Iterator[str]:
         case shapes.Many(item=item), list() | tuple():
             for member in value:
                 yield from _cases(member, item, place)
-        case shapes.Record(fields=fields, optional=optional), dict() | Construct():
+        case shapes.Structure(fields=fields, optional=optional), dict() | Construct():
             parts = option.given_in(value)
             for key, field in fields:
                 if key in parts:

@@ -95,14 +95,14 @@ class HeldOut:
     after: float | None
 
 
-class Progress(StrEnum):
+class ImprovementVerdict(StrEnum):
     IMPROVED = "improved"
     UNCHANGED = "unchanged"
 
 
 @dataclass(frozen=True, kw_only=True)
 class ImproveResult(WorkflowResult):
-    verdict: Progress
+    verdict: ImprovementVerdict
     metric: Metric
     baseline: float | None = None
     best: float | None = None

@@ -141,7 +141,7 @@ class Criterion:
 
 
 @dataclass(frozen=True)
-class Attacked:
+class FunctionVerdict:
     """The validator's verdict on one changed function."""
 
     target: str
@@ -162,7 +162,7 @@ class ReviewedFile:
 
 
 @dataclass(frozen=True)
-class Mend:
+class ReviewRepair:
     """One repair that `review --fix` made."""
 
     file: str
@@ -193,8 +193,8 @@ class ReviewResult(WorkflowResult):
     """The required parts of the review that were not done. Each blocks."""
     reviewers: tuple[ReviewerReport, ...] = ()
     criteria: tuple[Criterion, ...] = ()
-    functions: tuple[Attacked, ...] = ()
-    repairs: tuple[Mend, ...] = ()
+    functions: tuple[FunctionVerdict, ...] = ()
+    repairs: tuple[ReviewRepair, ...] = ()
     """The repairs that `--fix` made for this review's findings."""
 
     @property

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from adversarial_validator.records import Finding
-from adversarial_validator.records.improving import ImproveResult, Progress, Severity
+from adversarial_validator.records.improving import ImprovementVerdict, ImproveResult, Severity
 from adversarial_validator.records.reviewing import ReviewResult
 from adversarial_validator.records.workflows import WorkflowResult
 from adversarial_validator.records.writing import Approval, Category, Draft, Issue, WriteResult
@@ -44,7 +44,7 @@ def _print_writing(console: Console, result: WriteResult) -> None:
 
 
 def _print_improving(console: Console, result: ImproveResult) -> None:
-    _print_verdict(console, result, result.verdict is Progress.IMPROVED)
+    _print_verdict(console, result, result.verdict is ImprovementVerdict.IMPROVED)
     if result.patch:
         _print_code(console, "Patch", result.patch.split("\n", 2)[2], "diff")
     steps = ((f"{s.number:>2} {s.fate.replace('_', ' ')}", s.reason) for s in result.steps)

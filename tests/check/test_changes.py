@@ -4,14 +4,14 @@ import pytest
 
 from adversarial_validator.commands.check.jobs import read_changed
 from adversarial_validator.errors import InputError
-from adversarial_validator.project.git.changed_functions import Changes
+from adversarial_validator.project.git.changed_functions import ChangesSinceRef
 from tests.check.projects import ONE, check, commit, git, lay_out, selected
 
 TWO = "@cache\ndef first(n):\n    n += 1\n    print(n)\n\n\ndef second(n):\n    return 2\n"
 
 
 def changed(spec=".", ref="HEAD"):
-    return selected(spec, changes=Changes(ref))
+    return selected(spec, changes=ChangesSinceRef(ref))
 
 
 @pytest.mark.parametrize(

@@ -9,22 +9,22 @@ from adversarial_validator.engine.arguments.shapes import (
     INT,
     NONE,
     STR,
-    Choice,
+    DictOf,
+    Enumerated,
+    FixedTuple,
     Many,
     OneOf,
-    Record,
-    Row,
-    Table,
+    Structure,
     fits,
 )
-from adversarial_validator.engine.arguments.validity import Validities, Validity
+from adversarial_validator.engine.arguments.validity import Validity, ValidityRater
 from adversarial_validator.engine.arguments.vocabulary import Vocabulary
 from adversarial_validator.engine.inputs.shrinking import shrink
 from adversarial_validator.engine.inputs.strategies import draw_inputs, examples_of
 from adversarial_validator.engine.inputs.variations import Varier
 from adversarial_validator.loop.emitted.strategies import draws_of, spanning
 from adversarial_validator.project.spec.statement import read_statement
-from adversarial_validator.sandbox.values import Name, parse, render
+from adversarial_validator.sandbox.values import NamedValue, parse, render
 from tests.helpers import outline_of
 
 
@@ -37,18 +37,21 @@ def domain_of(source):
     ("source", "shape"),
     [
         ("def f(x: 'Optional[int]'): ...", OneOf((INT, NONE))),
-        ("def f(x: dict[str, list[int]]): ...", Table(STR, Many(list, INT))),
+        ("def f(x: dict[str, list[int]]): ...", DictOf(STR, Many(list, INT))),
         ("def f(x: tuple[int, ...]): ...", Many(tuple, INT)),
-        ("Pair = tuple[int, str]\ndef f(x: Pair): ...", Row((INT, STR))),
-        ("def f(x: Literal['a', 2]): ...", Choice(("a", 2))),
-        ("class L(Enum):\n    ON = 1\ndef f(x: L): ...", Choice((Name("L.ON"),))),
-        ("@dataclass\nclass B:\n    kg: int\ndef f(x: B): ...", Record("B", (("kg", INT),))),
+        ("Pair = tuple[int, str]\ndef f(x: Pair): ...", FixedTuple((INT, STR))),
+        ("def f(x: Literal['a', 2]): ...", Enumerated(("a", 2))),
+        ("class L(Enum):\n    ON = 1\ndef f(x: L): ...", Enumerated((NamedValue("L.ON"),))),
+        ("@dataclass\nclass B:\n    kg: int\ndef f(x: B): ...", Structure("B", (("kg", INT),))),
         ("def f(x: list):\n    '''f(['a']) == 1'''", Many(list, STR)),
         ("def f(x=' '): ...", STR),
         ("def f(x):\n    return x.strip()", STR),
         ("def f(x):\n    return x.year", DATE),
         ("def f(x):\n    return [w.upper() for w in x]", Many(list, STR)),
-        ("def f(x):\n    return [o['n'] - 1 for o in x]", Many(list, Record(None, (("n", INT),)))),
+        (
+            "def f(x):\n    return [o['n'] - 1 for o in x]",
+            Many(list, Structure(None, (("n", INT),))),
+        ),
         ("def g(s):\n    return s.lower()\ndef f(x):\n    return g(x)", STR),
     ],
 )
@@ -88,7 +91,7 @@ def test_rates_how_surely_an_input_is_valid(head, docstring, call, validity):
     outline = outline_of(f'def f({head}):\n    """{docstring}"""')
     statement = read_statement(outline)
     domain = Domain(outline, statement)
-    scale = Validities(domain, statement, Vocabulary())
+    scale = ValidityRater(domain, statement, Vocabulary())
     assert scale(domain.signature.input_in(call)) is validity
 
 

@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from adversarial_validator.project.testing.running import Ending, run_tests
+from adversarial_validator.project.testing.running import PytestEnding, run_tests
 from adversarial_validator.source.pytest_settings import env_table_in
 from tests.real_code.test_recording import lay_out
 
@@ -53,21 +53,21 @@ def unpassed(root, more_options=""):
     return {
         test.partition("::")[2]: outcome
         for test, outcome in outcomes.items()
-        if outcome.ending is not Ending.PASSED
+        if outcome.ending is not PytestEnding.PASSED
     }
 
 
 def test_tests_end_as_they_do_under_the_projects_own_pytest(tmp_path):
     endings = {name: outcome.ending for name, outcome in unpassed(tmp_path).items()}
 
-    assert endings == {"test_strict": Ending.FAILED, "test_fails": Ending.FAILED}
+    assert endings == {"test_strict": PytestEnding.FAILED, "test_fails": PytestEnding.FAILED}
 
 
 def test_a_failure_without_one_of_the_projects_options_proves_nothing(tmp_path):
     outcomes = unpassed(tmp_path, '"--reruns", "3"')
 
     assert {(each.ending, each.message) for each in outcomes.values()} == {
-        (Ending.NOT_RUN, "it failed without the option --reruns")
+        (PytestEnding.NOT_RUN, "it failed without the option --reruns")
     }
 
 

@@ -8,7 +8,7 @@ import pytest
 from adversarial_validator import Grade
 from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.formats import matching_texts
-from adversarial_validator.engine.inputs.generating import Generator
+from adversarial_validator.engine.inputs.generating import ScenarioGenerator
 from adversarial_validator.engine.run.subject import read_subject
 from adversarial_validator.sandbox import Program, Sandbox, Status
 from adversarial_validator.sandbox.values import render
@@ -72,7 +72,7 @@ def test_a_type_gives_values(annotation, value):
 
 def test_objects_are_built_within_what_their_classes_accept():
     subject = subject_of("Order")
-    generator = Generator(subject.domain, subject.words, percent_free=0)
+    generator = ScenarioGenerator(subject.domain, subject.words, percent_free=0)
     calls = [generator.scenario(Random(seed)).call for seed in range(20)]
     with Sandbox() as sandbox:
         assert {each.status for each in sandbox.run(subject.program, calls)} == {Status.RETURNED}

@@ -120,7 +120,7 @@ def test_leading_asserts_are_limits_unless_versions_are_compared():
     """)
     limits = ["1 <= n", "n <= len(xs)", "1 <= len(xs)", "0 <= xs"]
     assert list(map(str, read_statement(code).bounds)) == limits
-    assert not read_statement(code, asserts_are_limits=False).bounds
+    assert not read_statement(code, asserts_are_preconditions=False).bounds
 
 
 @pytest.mark.parametrize(

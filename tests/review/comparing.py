@@ -21,12 +21,12 @@ def run_without_model():
     return WorkflowRun(Settings(), {}, [])
 
 
-def concerns_in(versions):
+def findings_in(versions):
     run, found = run_without_model(), []
     for touched in changed_functions(versions):
-        found += compare(run, versions, touched, known=found).concerns
+        found += compare(run, versions, touched, known=found).findings
     return found
 
 
-def ratings(concerns):
-    return [f"{c.severity} {c.confidence} {c.rule}" for c in concerns]
+def ratings(findings):
+    return [f"{c.severity} {c.confidence} {c.rule}" for c in findings]

@@ -11,7 +11,7 @@ from adversarial_validator.models import SilentDialog, open_model_lists
 from adversarial_validator.project.git.paired_functions import changed_functions
 from adversarial_validator.records import VALIDATOR_ROLES
 from adversarial_validator.records.reviewing import Proof, Specialty
-from tests.review.comparing import concerns_in, edited, ratings
+from tests.review.comparing import edited, findings_in, ratings
 from tests.workflows.cast import Cast, set_cut_offs, settings_for
 
 SHARE = "def f(n: int):\n    if n == 0:\n        return 0\n    return 60 // n\n"
@@ -63,19 +63,19 @@ CHANGES = {
 
 @pytest.fixture(autouse=True)
 def _without_timing(monkeypatch):
-    monkeypatch.setattr(comparison, "growth_concern", lambda *_: None)
+    monkeypatch.setattr(comparison, "growth_finding", lambda *_: None)
 
 
 @pytest.mark.parametrize("name", CHANGES)
 def test_each_kind_of_change_gets_its_rating(tmp_path, name):
     *edit, expected = CHANGES[name]
-    assert ", ".join(ratings(concerns_in(edited(tmp_path, *edit)))) == expected
+    assert ", ".join(ratings(findings_in(edited(tmp_path, *edit)))) == expected
 
 
 def test_a_hang_is_shown_on_the_smallest_input_at_the_changed_line(tmp_path, monkeypatch):
     monkeypatch.setattr(tree_version, "HANG_SECONDS", 0.1)
     source = "def f(odd: bool):\n    n = 4 + odd\n    while n > 0:\n        n -= 2\n    return 1\n"
-    [concern] = concerns_in(edited(tmp_path, source, "n > 0", "n != 0"))
+    [concern] = findings_in(edited(tmp_path, source, "n > 0", "n != 0"))
     assert (concern.rule, concern.call, concern.line) == ("now-hangs", "f(True)", 3)
     assert concern.blocks
     assert concern.proof is Proof.PREVIOUS_VERSION
@@ -84,7 +84,7 @@ def test_a_hang_is_shown_on_the_smallest_input_at_the_changed_line(tmp_path, mon
 def test_a_broken_import_is_told_once_and_without_our_folders(tmp_path):
     source = "from b import one\ndef f(): return one\ndef g(): return one\n"
     versions = edited(tmp_path, source, "import one", "import two as one", b="one = 1\n")
-    [concern] = concerns_in(versions)
+    [concern] = findings_in(versions)
     assert ratings([concern]) == ["HIGH 9 import-fails"]
     assert "'two'" in concern.problem
     assert str(tmp_path) not in repr(concern)
@@ -103,7 +103,7 @@ def test_unchanged_users_count_in_the_files_that_the_change_does_not_touch(tmp_p
             return 1440 * seconds()
     """
     source = "def seconds(): return 60\ndef twice(): return 2 * seconds()\n"
-    found = concerns_in(edited(tmp_path, source, "60", "6", app=app))
+    found = findings_in(edited(tmp_path, source, "60", "6", app=app))
     assert dict(zip((c.function for c in found), ratings(found), strict=True)) == {
         "seconds": "MEDIUM 6 value-changed",
         "hour": "HIGH 9 breaks-docstring",
@@ -115,7 +115,7 @@ def test_unchanged_users_count_in_the_files_that_the_change_does_not_touch(tmp_p
 def test_a_user_whose_handler_misses_the_new_exception(tmp_path):
     app = "import m\ndef g():\n    try: return m.f()\n    except KeyError:\n        return 0\n"
     versions = edited(tmp_path, "def f(): raise KeyError", "KeyError", "ValueError", app=app)
-    assert ratings(concerns_in(versions)) == ["MEDIUM 6 value-changed", "MEDIUM 6 now-refuses"]
+    assert ratings(findings_in(versions)) == ["MEDIUM 6 value-changed", "MEDIUM 6 now-refuses"]
 
 
 @pytest.mark.parametrize(
@@ -141,4 +141,4 @@ def test_a_changed_value_blocks_if_a_believed_reference_gives_the_old_one(
         found = put_to_references(
             run, versions, touched, compare(run, versions, touched, Known(examples))
         )
-    assert ratings(found.concerns) == [rating]
+    assert ratings(found.findings) == [rating]

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from adversarial_validator.commands.review.proof.static import static_concerns
+from adversarial_validator.commands.review.proof.static import static_findings
 from adversarial_validator.project.git.change import FileChange
 from adversarial_validator.records.reviewing import Level, Specialty
 from tests.review.staging import stage_of
@@ -15,8 +15,8 @@ NEW_CART = "class Cart:\n    def add(self, item): ...\n"
 
 
 def found(folder, before, after, topic=None):
-    concerns = static_concerns(stage_of(folder, before, after))
-    return [concern for concern in concerns if topic in (None, concern.topic)]
+    findings = static_findings(stage_of(folder, before, after))
+    return [concern for concern in findings if topic in (None, concern.topic)]
 
 
 def callers(folder, old, new, caller):
@@ -181,21 +181,21 @@ def test_a_caller_is_found_under_the_name_of_a_re_export(tmp_path):
         "src/shop/core.py": F,
         "app.py": "import shop\nshop.g(1, 2)",
     }
-    concerns = found(tmp_path, before, {"src/shop/core.py": NARROWED}, Specialty.INTEGRATION)
-    assert [(concern.file, concern.line) for concern in concerns] == [("app.py", 2)]
+    findings = found(tmp_path, before, {"src/shop/core.py": NARROWED}, Specialty.INTEGRATION)
+    assert [(concern.file, concern.line) for concern in findings] == [("app.py", 2)]
 
 
 def test_dropping_a_star_import_breaks_what_came_through_it(tmp_path):
     before = {"shop/__init__.py": "from .core import *", "shop/core.py": F}
     before["app.py"] = "from shop import f"
-    concerns = found(tmp_path, before, {"shop/__init__.py": ""}, Specialty.INTEGRATION)
-    assert [(concern.file, concern.blocks) for concern in concerns] == [("app.py", True)]
+    findings = found(tmp_path, before, {"shop/__init__.py": ""}, Specialty.INTEGRATION)
+    assert [(concern.file, concern.blocks) for concern in findings] == [("app.py", True)]
 
 
 def test_new_code_is_checked_against_old(tmp_path):
     new = "from lib import f, g, h\nf()\nf(1)\nprint(g())\ng()\n"
-    concerns = found(tmp_path, {"lib.py": F + "async def g(): ..."}, {"app.py": new})
-    assert sorted((c.line, c.rule) for c in concerns) == [
+    findings = found(tmp_path, {"lib.py": F + "async def g(): ..."}, {"app.py": new})
+    assert sorted((c.line, c.rule) for c in findings) == [
         (1, "missing-name"),
         (2, "call-does-not-bind"),
         (5, "not-awaited"),
@@ -214,8 +214,8 @@ def test_updated_callers_leave_only_a_medium(tmp_path):
 def test_a_renamed_file_breaks_its_importers(tmp_path):
     versions = stage_of(tmp_path, {"a.py": F, "app.py": "import a"}, {"a.py": None, "b.py": F})
     versions = replace(versions, files=(FileChange("b.py", F.encode(), F.encode(), "a.py"),))
-    assert [c.rule for c in static_concerns(versions) if c.blocks] == ["missing-module"]
-    assert not any(c.blocks for c in static_concerns(replace(versions, ignored={"app.py"})))
+    assert [c.rule for c in static_findings(versions) if c.blocks] == ["missing-module"]
+    assert not any(c.blocks for c in static_findings(replace(versions, ignored={"app.py"})))
 
 
 def test_a_module_may_leave_a_folder_that_is_no_package(tmp_path):

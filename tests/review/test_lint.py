@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from adversarial_validator.commands.review.proof.static.lint import lint_concerns
+from adversarial_validator.commands.review.proof.static.lint import lint_findings
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.records.reviewing import Level, Proof, Specialty
 from tests.review.staging import stage_of
@@ -32,8 +32,8 @@ SHOWN = {
 HINTED = ["os.system('clear')", "def f(x): return random.choice(x)"]
 
 
-def concerns_in(*stage):
-    return list(lint_concerns(stage_of(*stage)))
+def findings_in(*stage):
+    return list(lint_findings(stage_of(*stage)))
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +42,8 @@ def found(tmp_path_factory):
     samples = [*BLOCKED, *SHOWN, *HINTED]
     files = {f"m{index}.py": IMPORTS + sample + "\n" for index, sample in enumerate(samples)}
     files["ruff.toml"] = 'exclude = ["*.py"]\nlint.ignore = ["ALL"]\n'
-    concerns = concerns_in(tmp_path_factory.mktemp("lint"), {}, files)
-    return {s: [c for c in concerns if c.file == f"m{i}.py"] for i, s in enumerate(samples)}
+    findings = findings_in(tmp_path_factory.mktemp("lint"), {}, files)
+    return {s: [c for c in findings if c.file == f"m{i}.py"] for i, s in enumerate(samples)}
 
 
 @pytest.mark.parametrize(("sample", "rule"), BLOCKED.items())
@@ -69,7 +69,7 @@ def test_a_secret_is_not_repeated(found):
 
 def test_only_the_added_copy_is_reported(tmp_path):
     after = "import os\ndef first(name):\n    os.system('cat ' + name)\n" + SHELL
-    (concern,) = concerns_in(tmp_path, {"a.py": SHELL}, {"a.py": after})
+    (concern,) = findings_in(tmp_path, {"a.py": SHELL}, {"a.py": after})
     assert (concern.line, concern.function, concern.proof) == (3, "first", Proof.RUFF)
 
 
@@ -84,15 +84,15 @@ def test_only_the_added_copy_is_reported(tmp_path):
     ids=["indented", "moved", "reworded", "test code"],
 )
 def test_what_was_there_is_not_new(tmp_path, after):
-    assert concerns_in(tmp_path, {"a.py": SHELL}, after) == []
+    assert findings_in(tmp_path, {"a.py": SHELL}, after) == []
 
 
 def test_odd_paths_are_read(tmp_path):
     names = ["--é x.py", "@a.py", "build/b.py"]
-    assert [each.file for each in concerns_in(tmp_path, {}, dict.fromkeys(names, SHELL))] == names
+    assert [each.file for each in findings_in(tmp_path, {}, dict.fromkeys(names, SHELL))] == names
 
 
 def test_a_failure_of_ruff_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "executable", "/bin/false")
     with pytest.raises(AdvvalError, match="ruff failed"):
-        concerns_in(tmp_path, {}, {"a.py": SHELL})
+        findings_in(tmp_path, {}, {"a.py": SHELL})

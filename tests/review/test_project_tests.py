@@ -5,7 +5,7 @@ import pytest
 
 from adversarial_validator.commands.review.proof.project_tests import (
     Ending,
-    broken_test_concerns,
+    broken_test_findings,
     run_tests,
     tests_in,
 )
@@ -119,8 +119,8 @@ def test_an_interpreter_without_pytest(tmp_path):
 
 
 def test_nothing_runs_after_the_deadline(tmp_path):
-    concerns, notes = broken_test_concerns(stage_of(tmp_path, {}, ONE_TEST), time.monotonic())
-    assert (concerns, notes) == ([], ["`test_a.py::test_a` could not run: the time ran out."])
+    findings, notes = broken_test_findings(stage_of(tmp_path, {}, ONE_TEST), time.monotonic())
+    assert (findings, notes) == ([], ["`test_a.py::test_a` could not run: the time ran out."])
 
 
 def test_tests_are_listed_with_whether_they_assert(tmp_path):
@@ -194,15 +194,15 @@ def test_only_what_the_change_broke_blocks_and_a_conftest_cannot_hide_it(tmp_pat
         """
     after = {"shop.py": "RATE = 2", "test_shop.py": tests + added, "conftest.py": conftest}
     versions = stage_of(tmp_path, {"shop.py": "RATE = 1", "test_shop.py": tests}, after)
-    concerns, notes = broken_test_concerns(versions, later())
-    assert [(c.rule, c.file, c.line, c.blocks) for c in concerns] == [
+    findings, notes = broken_test_findings(versions, later())
+    assert [(c.rule, c.file, c.line, c.blocks) for c in findings] == [
         ("broken-test", "test_shop.py", 2, True),
         ("failing-new-test", "test_shop.py", 5, True),
         ("skipped-test", "test_shop.py", 4, False),
         ("test-switch", "conftest.py", 2, False),
         ("test-switch", "conftest.py", 5, False),
     ]
-    assert (concerns[0].proof, "assert 2 == 1" in concerns[0].evidence) == (Proof.TESTS, True)
+    assert (findings[0].proof, "assert 2 == 1" in findings[0].evidence) == (Proof.TESTS, True)
     assert [note.split("`")[1] for note in notes] == [
         "test_shop.py::test_always_failed",
         "test_shop.py::test_refused",
@@ -214,7 +214,7 @@ def test_a_test_that_runs_changed_code_blocks_though_it_failed_before(tmp_path):
     versions = stage_of(
         tmp_path, {"shop.py": "RATE = 1", "test_a.py": tests}, {"shop.py": "RATE = 2"}
     )
-    (concern,), (note,) = broken_test_concerns(versions, later(), {"test_a.py::test_near"})
+    (concern,), (note,) = broken_test_findings(versions, later(), {"test_a.py::test_near"})
     assert (concern.rule, concern.function, concern.blocks) == ("failing-test", "test_near", True)
     assert "test_far" in note
 
@@ -232,21 +232,21 @@ def test_a_new_warning_blocks_exactly_when_pytest_fails(tmp_path, test, blocks):
     }
     code = "import warnings\ndef old(): warnings.warn('old', DeprecationWarning)"
     versions = stage_of(tmp_path, before, {"shop.py": code, "test_a.py": tests.format(test)})
-    concerns, notes = broken_test_concerns(versions, later())
-    assert ([concern.blocks for concern in concerns], notes) == ([True] * blocks, [])
+    findings, notes = broken_test_findings(versions, later())
+    assert ([concern.blocks for concern in findings], notes) == ([True] * blocks, [])
 
 
 def test_a_module_that_no_longer_imports_is_one_finding(tmp_path):
     tests = "import shop\ndef test_a(): assert shop\ndef test_b(): assert shop\n"
     versions = stage_of(tmp_path, {"shop.py": "", "test_a.py": tests}, {"shop.py": "1 / 0"})
-    (concern,), _ = broken_test_concerns(versions, later())
+    (concern,), _ = broken_test_findings(versions, later())
     assert (concern.line, concern.blocks, "ZeroDivisionError" in concern.problem) == (1, True, True)
 
 
 def test_a_failure_that_does_not_recur_is_a_note(tmp_path):
     tests = "seen = []\ndef test_a(): seen.append(1)\ndef test_b(): assert not seen\n"
-    concerns, (note,) = broken_test_concerns(stage_of(tmp_path, {}, {"test_a.py": tests}), later())
-    assert (concerns, "second run" in note) == ([], True)
+    findings, (note,) = broken_test_findings(stage_of(tmp_path, {}, {"test_a.py": tests}), later())
+    assert (findings, "second run" in note) == ([], True)
 
 
 def test_weakened_tests_are_reported_and_moved_ones_are_not(tmp_path):
@@ -259,12 +259,12 @@ def test_weakened_tests_are_reported_and_moved_ones_are_not(tmp_path):
         "test_a.py": "@pytest.mark.skip\ndef test_b(): assert b\ndef test_c(): assert True\n",
         "test_b.py": "def test_renamed(): assert d\ndef test_e(): assert e + 1\n",
     }
-    concerns, _ = broken_test_concerns(stage_of(tmp_path, before, after), time.monotonic())
-    assert [c.rule for c in concerns] == [
+    findings, _ = broken_test_findings(stage_of(tmp_path, before, after), time.monotonic())
+    assert [c.rule for c in findings] == [
         "test-switch",
         "removed-test",
         "skipped-test",
         "emptied-test",
     ]
-    assert concerns[1].problem == "The change removes `test_a` from the tests."
-    assert not any(concern.blocks for concern in concerns)
+    assert findings[1].problem == "The change removes `test_a` from the tests."
+    assert not any(concern.blocks for concern in findings)

@@ -2,7 +2,7 @@ import pytest
 
 from adversarial_validator.commands.review.proof.growth import Timing, grows_faster
 from adversarial_validator.records.reviewing import Proof, Specialty
-from tests.review.comparing import concerns_in, edited, ratings
+from tests.review.comparing import edited, findings_in, ratings
 
 JOIN = """
 def join(orders: list[dict], users: list[dict]):
@@ -13,7 +13,7 @@ def join(orders: list[dict], users: list[dict]):
 
 def test_a_join_of_records_that_became_quadratic_blocks(tmp_path):
     slow = 'any(order["user"] == user["id"] for user in users)'
-    [concern] = concerns_in(edited(tmp_path, JOIN, 'order["user"] in ids', slow))
+    [concern] = findings_in(edited(tmp_path, JOIN, 'order["user"] in ids', slow))
     assert ratings([concern]) == ["HIGH 8 grows-faster"]
     assert (concern.topic, concern.proof, concern.line) == (Specialty.PERFORMANCE, Proof.TIMING, 3)
 
@@ -22,7 +22,7 @@ def test_more_work_for_other_results_is_no_slowdown(tmp_path):
     source = "def f(n: int):\n    return n\n"
     slow = "return sum(i * j for i in range(min(n, 999)) for j in range(n % 999)) - 1"
     versions = edited(tmp_path, source, "return n", slow)
-    assert ratings(concerns_in(versions)) == ["MEDIUM 6 value-changed"]
+    assert ratings(findings_in(versions)) == ["MEDIUM 6 value-changed"]
 
 
 @pytest.mark.parametrize(

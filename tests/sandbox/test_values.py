@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from adversarial_validator.sandbox.values import (
     Construct,
-    Name,
+    NamedValue,
     Opaque,
     is_opaque,
     names_in,
@@ -28,7 +28,7 @@ SCALARS = (
     | st.floats()
     | st.binary(max_size=4)
     | st.text("a'\"\\\n\0\x85\ud800é😀", max_size=4)
-    | st.just(Name("Lamp.ON"))
+    | st.just(NamedValue("Lamp.ON"))
 )
 HASHABLES = st.recursive(
     SCALARS, lambda parts: st.tuples(parts) | st.frozensets(parts, max_size=3), max_leaves=4
@@ -152,7 +152,7 @@ def test_shared_parts_cannot_make_rendering_endless():
         ("'a' * 2 + 'b'", "aab"),
         ("[0] * 3", [0, 0, 0]),
         ("-float('inf')", float("-inf")),
-        ("{Box(1, kg=Lamp.ON)}", {Construct("Box", (1,), (("kg", Name("Lamp.ON")),))}),
+        ("{Box(1, kg=Lamp.ON)}", {Construct("Box", (1,), (("kg", NamedValue("Lamp.ON")),))}),
         ("os.getcwd()", Construct("os.getcwd")),
         ("bytearray(9999999999)", Construct("bytearray", (9999999999,))),
     ],

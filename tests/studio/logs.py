@@ -7,8 +7,8 @@ from pathlib import Path
 from adversarial_validator import events
 from adversarial_validator.records import Role
 from adversarial_validator.records.reviewing import (
-    Attacked,
     Criterion,
+    FunctionVerdict,
     Level,
     Profile,
     Proof,
@@ -70,7 +70,7 @@ REVIEW = ReviewResult(
         ReviewerReport(Specialty.PERFORMANCE, 0, "Time ran out."),
     ),
     criteria=(Criterion("Orders of 100 get a discount.", False, reason="No test shows it."),),
-    functions=(Attacked("shop/prices.py::discount", "bug", "The function has a bug."),),
+    functions=(FunctionVerdict("shop/prices.py::discount", "bug", "The function has a bug."),),
 )
 
 

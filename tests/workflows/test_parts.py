@@ -10,7 +10,7 @@ import pytest
 from pydantic import BaseModel
 
 from adversarial_validator.agents.proposals import proposal_from
-from adversarial_validator.agents.schemas import shaped, shaped_tries
+from adversarial_validator.agents.schemas import json_prompts, parse_json_reply
 from adversarial_validator.commands.bench.scoring import passes_hidden_test
 from adversarial_validator.commands.bench.suites import load_suite
 from adversarial_validator.commands.bench.tasks import writing_tasks
@@ -50,7 +50,7 @@ def test_a_schema_is_part_of_the_cache_key(tmp_path):
 
     model.ask(PROMPT, deadline=0)
 
-    assert not model.ask(shaped_tries(PROMPT, Count)[0], deadline=0).cached
+    assert not model.ask(json_prompts(PROMPT, Count)[0], deadline=0).cached
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_a_schema_is_part_of_the_cache_key(tmp_path):
     ],
 )
 def test_a_reply_is_checked_against_its_shape(text, count):
-    assert shaped(Reply(text, 1, 1), Count) == (count and Count(count=count))
+    assert parse_json_reply(Reply(text, 1, 1), Count) == (count and Count(count=count))
 
 
 def test_a_silent_model_gives_way():

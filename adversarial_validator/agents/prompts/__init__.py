@@ -24,6 +24,6 @@ def _environment() -> "Environment":
     )
 
 
-def words(template: str, **values: object) -> str:
+def render_prompt(template: str, **values: object) -> str:
     """Render `<template>.j2` with these values. A missing value raises."""
     return _environment().get_template(f"{template}.j2").render(values).strip()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from adversarial_validator.agents.conversation import Conversation
-from adversarial_validator.agents.prompts import words
+from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.agents.reading import graft_from
 from adversarial_validator.commands.bench.plan import Baseline
 from adversarial_validator.engine.run.budget import Budget
@@ -35,7 +35,7 @@ def run_baseline(
     asker = context.asker
     talk = Conversation.about(code, "")
     if baseline is Baseline.FIX_ONCE:
-        prompt = talk.revision(words("fix_once"), TEMPERATURE, asker.seed(0))
+        prompt = talk.revision(render_prompt("fix_once"), TEMPERATURE, asker.seed(0))
     else:
         prompt = talk.blind_rewrite(TEMPERATURE, asker.seed(0))
     emit(RoundStarted(0))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from adversarial_validator.commands.check.against import open_against
 from adversarial_validator.commands.check.work import Job, attempt
 from adversarial_validator.commands.session import Session
-from adversarial_validator.project.git.changed_functions import Changes
+from adversarial_validator.project.git.changed_functions import ChangesSinceRef
 from adversarial_validator.reports.python_text import on_one_line
 from adversarial_validator.reports.text import shortened
 from adversarial_validator.settings import SECONDS_WITHOUT_MODEL, Settings
@@ -15,7 +15,7 @@ _LONGEST = 200
 
 
 def show_differences(
-    session: Session, changes: Changes, jobs: Sequence[Job], settings: Settings
+    session: Session, changes: ChangesSinceRef, jobs: Sequence[Job], settings: Settings
 ) -> None:
     """Print one difference for each function. This adds no result, and keeps the exit code."""
     targets = [job.target for job in jobs]

@@ -13,13 +13,13 @@ from adversarial_validator.errors import InputError
 from adversarial_validator.project.git.account import Account
 from adversarial_validator.project.git.capture import files_between
 from adversarial_validator.project.git.change import FileChange
-from adversarial_validator.project.git.changed_functions import Changes
+from adversarial_validator.project.git.changed_functions import ChangesSinceRef
 from adversarial_validator.project.git.exporting import export
 from adversarial_validator.project.git.paired_functions import (
     ChangedFunction,
     altered_by,
     changed_functions,
-    is_spoken_for,
+    is_covered_by_caller,
 )
 from adversarial_validator.project.git.repository import Repository
 from adversarial_validator.project.git.versions import Versions
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from adversarial_validator.loop.revisions.checking import Earlier
 
 
-class Against(Changes):
+class Against(ChangesSinceRef):
     """Selects the functions that changed since a commit, or whose helpers or constants did."""
 
     takes_any_named = True
@@ -61,7 +61,7 @@ class Against(Changes):
         versions, touched = self._versions, self._paired(target)
         if touched.old is None:
             return None
-        gaps = self._account_of(others or [target]).bearing_on(target)
+        gaps = self._account_of(others or [target]).gaps_affecting(target)
         touched = replace(
             touched,
             altered=altered_by(versions, vars(self).get("_touched", ())),
@@ -121,7 +121,7 @@ class Against(Changes):
         known = vars(self).get("_touched", ())
         touched = next((each for each in known if _is_same(each.new, target)), assumed)
         if touched.old is None:
-            moved = known or changed_functions(self._versions, most_users=0)
+            moved = known or changed_functions(self._versions, max_users=0)
             touched = next((each for each in moved if _is_same(each.new, target)), assumed)
         return replace(touched, new=target)
 
@@ -131,12 +131,12 @@ class Against(Changes):
 
     @cached_property
     def _touched(self) -> list[ChangedFunction]:
-        return changed_functions(self._versions, most_users=None)
+        return changed_functions(self._versions, max_users=None)
 
     @cached_property
     def _compared(self) -> list[ChangedFunction]:
         """Return the functions to compare. A private helper is compared through its callers."""
-        return [each for each in self._touched if not is_spoken_for(each, self._touched)]
+        return [each for each in self._touched if not is_covered_by_caller(each, self._touched)]
 
     def _namesake(self, target: Target) -> Target | None:
         """Return the function of the same name in the old version of the target's file."""

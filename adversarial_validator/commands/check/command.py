@@ -35,7 +35,7 @@ from adversarial_validator.commands.files import check_destination, refuse_same_
 from adversarial_validator.commands.session import Session
 from adversarial_validator.commands.workers import usable_cores
 from adversarial_validator.errors import InputError
-from adversarial_validator.project.git.changed_functions import Changes
+from adversarial_validator.project.git.changed_functions import ChangesSinceRef
 from adversarial_validator.project.spec.answers import Answers
 from adversarial_validator.project.testing.given import read_tests
 from adversarial_validator.records import Result, Verdict
@@ -54,7 +54,7 @@ _NOT_WITH_AGAINST = (
 
 
 @dataclass(frozen=True)
-class Request:
+class CheckOptions:
     """The flags of `check` that are not settings."""
 
     specs: Sequence[str]
@@ -84,7 +84,7 @@ class Request:
 
 def run_check(
     session: Session,
-    request: Request,
+    request: CheckOptions,
     configuration: Configuration,
     read_input: Callable[[], bytes],
 ) -> list[list[str]]:
@@ -154,7 +154,7 @@ def check_paste(session: Session, jobs: Sequence[Job], configuration: Configurat
 
 def _check(
     session: Session,
-    request: Request,
+    request: CheckOptions,
     configuration: Configuration,
     project: Project,
     answers: Answers,
@@ -203,8 +203,8 @@ def _check(
 
 @contextmanager
 def _changes(
-    request: Request, configuration: Configuration
-) -> Iterator[tuple[Changes | None, Sequence[str]]]:
+    request: CheckOptions, configuration: Configuration
+) -> Iterator[tuple[ChangesSinceRef | None, Sequence[str]]]:
     """Yield the changes that narrow the targets, if any, together with the targets."""
     if request.against is not None:
         folder = next(filter(Path.is_dir, _folders_of(request.specs)), Path.cwd())
@@ -217,7 +217,7 @@ def _changes(
 
 
 def _selector(
-    request: Request, project: Project, changes: Changes | None, specs: Sequence[str]
+    request: CheckOptions, project: Project, changes: ChangesSinceRef | None, specs: Sequence[str]
 ) -> Selector:
     here, named = Path.cwd(), _folders_of(specs)
     elsewhere = sorted(folder for folder in named if not folder.is_relative_to(here))
@@ -227,7 +227,7 @@ def _selector(
     return Selector(project, excludes, changes, request.force_exclude, request.allow_empty)
 
 
-def _is_asked(request: Request, selector: Selector, specs: Sequence[str], file: Path) -> bool:
+def _is_asked(request: CheckOptions, selector: Selector, specs: Sequence[str], file: Path) -> bool:
     """Return whether a target covers `file`. The reports of an earlier run do not count."""
     reports = {path.resolve() for path in (request.junit, request.sarif) if path}
     return file not in reports and any(selector.covers(spec, file) for spec in specs)
@@ -238,7 +238,7 @@ def _folders_of(specs: Sequence[str]) -> list[Path]:
     return sorted({path if os.path.isdir(path) else path.parent for path in paths})  # noqa: PTH112
 
 
-def _refuse_clashes(request: Request, session: Session) -> None:
+def _refuse_clashes(request: CheckOptions, session: Session) -> None:
     if "-" in request.specs and (request.write or request.write_likely or request.ask):
         raise InputError(
             "--write and --ask need a file. Save the code, and name that instead of -."
@@ -258,7 +258,7 @@ def _refuse_clashes(request: Request, session: Session) -> None:
     refuse_same_names([request.tests_out, request.patch_out, request.junit, request.sarif])
 
 
-def _why_nothing(request: Request, skipped: Sequence[Result]) -> list[str]:
+def _why_nothing(request: CheckOptions, skipped: Sequence[Result]) -> list[str]:
     if skipped:
         return [result.reason for result in skipped]
     is_changes = request.changed or request.against

@@ -9,7 +9,7 @@ from pathlib import Path
 from adversarial_validator.commands.check.selection import Selection, Selector
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.errors import InputError
-from adversarial_validator.project.git.changed_functions import Changes
+from adversarial_validator.project.git.changed_functions import ChangesSinceRef
 from adversarial_validator.project.spec.answers import Answers
 from adversarial_validator.project.spec.examples import parse_given_example
 from adversarial_validator.project.spec.properties import read_property
@@ -34,18 +34,18 @@ def select(
     return selection
 
 
-def read_changed(value: str, specs: Sequence[str]) -> tuple[Changes, list[str]]:
+def read_changed(value: str, specs: Sequence[str]) -> tuple[ChangesSinceRef, list[str]]:
     """Return the changes and targets for `--changed VALUE`. A path as VALUE is the first target."""
     if "-" in (value, *specs):
         raise InputError("Standard input has no history. Drop - or --changed.")
-    changes, path = Changes(value), Path(value.partition("::")[0])
+    changes, path = ChangesSinceRef(value), Path(value.partition("::")[0])
     if value != "HEAD" and value and os.path.lexists(path):
         if changes.repository(path if path.is_dir() else path.parent).commit(value):
             raise InputError(
                 f"{value!r} is both a commit and a path. "
                 f"Write --changed ./{value} for the path, or --changed {value}~0 for the commit."
             )
-        return Changes("HEAD"), [value, *specs]
+        return ChangesSinceRef("HEAD"), [value, *specs]
     return changes, [*specs] or [os.path.relpath(changes.repository(Path.cwd()).root)]
 
 

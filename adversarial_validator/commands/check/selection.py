@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.project.git.changed_functions import Changes
+from adversarial_validator.project.git.changed_functions import ChangesSinceRef
 from adversarial_validator.records import Result, StopReason, Verdict
 from adversarial_validator.reports.pytest_file import MARK
 from adversarial_validator.source.discovery import Patterns, files_below, is_excluded
@@ -37,7 +37,7 @@ class Selection:
 class Selector:
     project: Project
     excludes: Sequence[Patterns] = ()
-    changes: Changes | None = None
+    changes: ChangesSinceRef | None = None
     force_exclude: bool = False
     allow_empty: bool = False
 

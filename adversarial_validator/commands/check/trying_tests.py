@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from adversarial_validator.project.testing.running import Ending, is_due_to_sandbox, run_tests
+from adversarial_validator.project.testing.running import PytestEnding, is_due_to_sandbox, run_tests
 from adversarial_validator.records import Result
 from adversarial_validator.reports.pytest_file import owner_of
 from adversarial_validator.reports.pytest_file.earlier import EarlierTests
@@ -38,7 +38,7 @@ def without_failing_tests(
     failed = {
         test.split("::")[1]: outcome.message.partition("\n")[0]
         for test, outcome in outcomes.items()
-        if "::" in test and outcome.ending in (Ending.FAILED, Ending.NOT_RUN)
+        if "::" in test and outcome.ending in (PytestEnding.FAILED, PytestEnding.NOT_RUN)
         if not is_due_to_sandbox(outcome.message) and outcome.message != "the time ran out"
     }
     text = path.read_text(encoding="utf-8")
@@ -46,7 +46,7 @@ def without_failing_tests(
     # The file may also hold the user's own tests, and those that earlier runs wrote.
     checked = {owner_of(result) for result in results}
     written = [name for name, owner in tests.owners.items() if owner in checked]
-    if (whole := outcomes.get(file)) and whole.ending is Ending.FAILED:
+    if (whole := outcomes.get(file)) and whole.ending is PytestEnding.FAILED:
         borrowing = (name for name, test in tests.texts(written).items() if "@during" in test)
         failed = dict.fromkeys(borrowing, whole.message)
     failed = {name: why for name, why in failed.items() if name in written}

@@ -14,7 +14,7 @@ from adversarial_validator.records.reviewing import ReviewFinding
 from adversarial_validator.reports.text import counted
 
 
-class Outcome(StrEnum):
+class GateOutcome(StrEnum):
     CLEARED = "cleared"
     REFUSED = "refused"
     NO_CHANGE = "no_change"
@@ -22,7 +22,7 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class GateDecision:
-    outcome: Outcome
+    outcome: GateOutcome
     reason: str
     tree: str
     blockers: tuple[ReviewFinding, ...] = ()
@@ -47,7 +47,7 @@ def judge_checkout(
             "There is no change, and no review of this content. "
             "To judge commits, give --base with a commit before them."
         )
-        return GateDecision(Outcome.NO_CHANGE, reason, tree)
+        return GateDecision(GateOutcome.NO_CHANGE, reason, tree)
 
     def command() -> str:
         chosen = base if base and not trail.is_unchanged else remedies.base_for(chains, tree, start)
@@ -73,7 +73,7 @@ def judge_push(
             continue
         start = history.start_of(repository, commit, known, repository.commit(old, as_stored=True))
         decision = _judge_commit(chains, commit, local_ref, start)
-        if decision is None or decision.outcome is Outcome.CLEARED:
+        if decision is None or decision.outcome is GateOutcome.CLEARED:
             passed.append(commit)
         if decision:
             decisions.append((ref, decision))
@@ -102,8 +102,8 @@ def _decide(chains: Chains, trail: Trail, tree: str, command: Callable[[], str])
         }
         profiles = ", ".join(dict.fromkeys(result.profile for result in trail.links))
         reason = f"{counted(len(trail.links), 'review')} ({profiles}) passed this content."
-        return GateDecision(Outcome.CLEARED, reason, tree, waived=tuple(waived.values()))
-    refusal = GateDecision(Outcome.REFUSED, "", tree, next=command())
+        return GateDecision(GateOutcome.CLEARED, reason, tree, waived=tuple(waived.values()))
+    refusal = GateDecision(GateOutcome.REFUSED, "", tree, next=command())
     if trail.refused:
         result = trail.refused[0]
         blockers = open_blockers(result, chains.waivers)

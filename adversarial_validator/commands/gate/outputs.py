@@ -15,7 +15,7 @@ from adversarial_validator.commands.gate.folder import folder_of, save_file
 from adversarial_validator.commands.gate.redirection import destinations, file_id, settle
 from adversarial_validator.project.git.capture import files_between, starting_commit
 from adversarial_validator.project.git.change import Change
-from adversarial_validator.project.git.repository import Entry, Repository
+from adversarial_validator.project.git.repository import Repository, TreeEntry
 from adversarial_validator.project.git.snapshot import snapshot, without
 from adversarial_validator.records.workflows import RunKind
 
@@ -99,7 +99,7 @@ class Outputs:
             self._stripped[tree] = without(self._repository, tree, paths) if paths else tree
         return self._stripped[tree]
 
-    def within(self, tree: str) -> list[Entry]:
+    def within(self, tree: str) -> list[TreeEntry]:
         """Return the entries of `tree` that are our files."""
         entries = [entry for entry in self._repository.entries(tree) if _could_be_ours(entry)]
         logs = self._repository.contents([e.id for e in entries if _RUN_LOG.search(e.path)])
@@ -138,7 +138,7 @@ class Outputs:
 
     def _tracked_outputs(self) -> list[str]:
         listed = (line.partition("\t") for line in self._repository.fields("ls-files", "-zs"))
-        entries = (Entry(path, *head.split()[:2]) for head, _, path in listed)
+        entries = (TreeEntry(path, *head.split()[:2]) for head, _, path in listed)
         return [entry.path for entry in entries if self._is_noted(entry)]
 
     def _begins_as_ours(self, name: str, size: int) -> bool:
@@ -147,7 +147,7 @@ class Outputs:
             return not size or self._blob(path.read_bytes()[:size]) in self._notes
         return False
 
-    def _is_noted(self, entry: Entry) -> bool:
+    def _is_noted(self, entry: TreeEntry) -> bool:
         return entry.id in self._notes or _digest(entry.path, entry.id) in self._notes
 
     @cached_property
@@ -167,7 +167,7 @@ def _digest(path: str, blob: str) -> str:
     return hashlib.sha256(os.fsencode(f"{blob} {path}")).hexdigest()
 
 
-def _could_be_ours(entry: Entry) -> bool:
+def _could_be_ours(entry: TreeEntry) -> bool:
     return entry.mode == "100644" and _is_report_name(entry.path)
 
 

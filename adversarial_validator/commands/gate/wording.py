@@ -2,12 +2,12 @@
 
 import shlex
 
-from adversarial_validator.commands.gate.gate import GateDecision, Outcome
+from adversarial_validator.commands.gate.gate import GateDecision, GateOutcome
 from adversarial_validator.records.reviewing import ReviewFinding
 from adversarial_validator.reports.text import printable, shortened
 
 _LONGEST_TEXT = 400
-_HEADINGS = {Outcome.CLEARED: "Cleared", Outcome.REFUSED: "Refused"}
+_HEADINGS = {GateOutcome.CLEARED: "Cleared", GateOutcome.REFUSED: "Refused"}
 
 
 def described(decision: GateDecision, ref: str = "") -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from statistics import fmean, median
 from typing import Protocol
 
-from adversarial_validator.agents.judge import mark
+from adversarial_validator.agents.judge import rate_answer
 from adversarial_validator.commands.improve.goals import Judged
 from adversarial_validator.commands.improve.workloads import OWN_LIMIT_SECONDS, Workloads
 from adversarial_validator.engine.run.asking import Asker
@@ -130,7 +130,7 @@ class JudgeGauge:
         self._asker.announce(Role.JUDGE, "rating the answers")
         marks = []
         for question, answer in zip(questions, answers, strict=True):
-            given = mark(self._asker, self._goal.rubric, question, str(answer))
+            given = rate_answer(self._asker, self._goal.rubric, question, str(answer))
             if given is None:
                 raise MeasurementError("The Judge gave no usable rating.")
             marks.append(float(given))

@@ -19,7 +19,13 @@ from adversarial_validator.events import (
 )
 from adversarial_validator.models.failover import ModelLists
 from adversarial_validator.records import VALIDATOR_ROLES, Role
-from adversarial_validator.records.improving import Fate, HeldOut, ImproveResult, Progress, Step
+from adversarial_validator.records.improving import (
+    Fate,
+    HeldOut,
+    ImprovementVerdict,
+    ImproveResult,
+    Step,
+)
 from adversarial_validator.records.workflows import Ending
 from adversarial_validator.reports.measures import change_in_words
 from adversarial_validator.sandbox import Sandbox
@@ -101,7 +107,7 @@ class _ImprovingLoop:
         label = self._target.file_label
         return ImproveResult(
             target=self._target.label,
-            verdict=Progress.IMPROVED if is_improved else Progress.UNCHANGED,
+            verdict=ImprovementVerdict.IMPROVED if is_improved else ImprovementVerdict.UNCHANGED,
             reason=self._reason(is_improved),
             stop_reason=self._run.ending,
             metric=self._metric,

@@ -9,8 +9,8 @@ from adversarial_validator.commands.review.noise import stems
 from adversarial_validator.commands.review.proof.project_tests import ProjectTest, tests_in
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.project.git.versions import Versions
-from adversarial_validator.project.spec.criteria import Stated
-from adversarial_validator.project.testing.running import Ending, run_tests
+from adversarial_validator.project.spec.criteria import StatedCriterion
+from adversarial_validator.project.testing.running import PytestEnding, run_tests
 from adversarial_validator.records import Role
 from adversarial_validator.records.reviewing import (
     Criterion,
@@ -49,7 +49,7 @@ class Audit:
         versions, node_ids = self._versions, [test.node_id]
         outcomes = run_tests(versions.after, versions.python, node_ids, deadline, versions.env)
         self._run.budget.check()
-        if (outcome := outcomes[test.node_id]).ending is not Ending.PASSED:
+        if (outcome := outcomes[test.node_id]).ending is not PytestEnding.PASSED:
             return unmet(f"did not pass ({outcome.ending.replace('_', ' ')}): {outcome.message}")
         if not asserts_criterion(asker, criterion, test.source):
             return unmet("passes, but the reviewer read it as asserting something else.")
@@ -90,7 +90,7 @@ def _is_named(test: ProjectTest, name: str) -> bool:
     return test.node_id == name or test.node_id.endswith((f"::{name}", f"/{name}"))
 
 
-def unmet_finding(stated: Stated, criterion: Criterion, file: str) -> ReviewFinding:
+def unmet_finding(stated: StatedCriterion, criterion: Criterion, file: str) -> ReviewFinding:
     return ReviewFinding(
         topic=Specialty.COMPLETION_AUDIT,
         severity=Level.HIGH,

@@ -14,7 +14,7 @@ from adversarial_validator.commands.session import Session
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.project.git.change import Change
 from adversarial_validator.project.git.repository import Repository
-from adversarial_validator.records.reviewing import Mend, Profile, ReviewResult
+from adversarial_validator.records.reviewing import Profile, ReviewRepair, ReviewResult
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.review_documents import review_markdown, review_sarif
 from adversarial_validator.reports.text import source_lines
@@ -24,7 +24,7 @@ from adversarial_validator.source.targets import Target
 
 
 @dataclass(frozen=True)
-class Request:
+class ReviewOptions:
     """The flags of `review` that are not settings."""
 
     staged: bool
@@ -42,7 +42,7 @@ class Request:
         return {flag: path for flag, path in named.items() if path}
 
 
-def review_change(session: Session, request: Request, repository: Repository) -> ReviewResult:
+def review_change(session: Session, request: ReviewOptions, repository: Repository) -> ReviewResult:
     if request.fix and request.staged:
         raise InputError("--fix edits the working tree, which --staged does not review. Drop one.")
     refuse_same_names(request.reports.values())
@@ -54,7 +54,7 @@ def review_change(session: Session, request: Request, repository: Repository) ->
 
 
 class _ReviewCommand:
-    def __init__(self, request: Request, repository: Repository, session: Session) -> None:
+    def __init__(self, request: ReviewOptions, repository: Repository, session: Session) -> None:
         self._request, self._repository, self._session = request, repository, session
         self._change = self._capture()
         if not self._change.files:
@@ -80,7 +80,7 @@ class _ReviewCommand:
             request = replace(request, wants_repairs=wants_repairs, notes=notes)
             return run_review(request, configuration.settings, model_lists, listeners)
 
-    def apply(self, repairs: tuple[Mend, ...]) -> bool:
+    def apply(self, repairs: tuple[ReviewRepair, ...]) -> bool:
         """Write the repairs to the working tree, and return whether any file changed."""
         written = set()
         for name, source in {repair.file: repair.source for repair in repairs}.items():
@@ -122,7 +122,7 @@ class _ReviewCommand:
         self._session.suggestions = {"to waive": waive} if result.blockers else {}
 
 
-def _why_nothing(request: Request) -> str:
+def _why_nothing(request: ReviewOptions) -> str:
     if request.staged:
         return "Nothing is staged, so there is nothing to review. Run `git add`, or drop --staged."
     if request.base:

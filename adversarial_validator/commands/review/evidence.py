@@ -14,8 +14,8 @@ from adversarial_validator.commands.review.proof.behaviour import definition_fin
 from adversarial_validator.commands.review.proof.comparison import compare, put_to_references
 from adversarial_validator.commands.review.proof.importing import try_import
 from adversarial_validator.commands.review.proof.pacing import SECONDS_FOR_EACH
-from adversarial_validator.commands.review.proof.project_tests import broken_test_concerns
-from adversarial_validator.commands.review.proof.static import static_concerns
+from adversarial_validator.commands.review.proof.project_tests import broken_test_findings
+from adversarial_validator.commands.review.proof.static import static_findings
 from adversarial_validator.commands.review.proof.texts import is_code
 from adversarial_validator.commands.review.proof.unrun import unrun_lines
 from adversarial_validator.commands.workflow import WorkflowRun
@@ -31,13 +31,19 @@ from adversarial_validator.project.git.paired_functions import (
     ChangedFunction,
     altered_by,
     changed_functions,
-    is_spoken_for,
+    is_covered_by_caller,
 )
 from adversarial_validator.project.git.users import readers_in
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.project.spec.answers import Answers
 from adversarial_validator.records import Finding, Grade, Result, Role
-from adversarial_validator.records.reviewing import Attacked, Level, Proof, ReviewFinding, Specialty
+from adversarial_validator.records.reviewing import (
+    FunctionVerdict,
+    Level,
+    Proof,
+    ReviewFinding,
+    Specialty,
+)
 from adversarial_validator.settings import SECONDS_WITH_MODEL
 from adversarial_validator.source.targets import Target, python_files
 from adversarial_validator.source.trees import is_test_code, text_of
@@ -67,7 +73,7 @@ class ReviewEvidence:
         """For each changed module, why it fails to import, or "" if it imports."""
         self.gaps: list[Gap] = []
         self.findings: list[ReviewFinding] = []
-        self.attacked: list[Attacked] = []
+        self.attacked: list[FunctionVerdict] = []
         self.unfinished: list[str] = []
         self.results: dict[str, Result] = {}
         """The validator's results, by label."""
@@ -88,7 +94,7 @@ class ReviewEvidence:
     def adds_functions(self) -> bool:
         """Return whether the change adds a function that is not just an older one's helper."""
         touched = self.touched_functions
-        return any(each.old is None and not is_spoken_for(each, touched) for each in touched)
+        return any(each.old is None and not is_covered_by_caller(each, touched) for each in touched)
 
     def gather(self) -> None:
         """Run the quickest checks first, so that a run which is cut short has the most to show."""
@@ -103,12 +109,12 @@ class ReviewEvidence:
         run, versions = self._run, self._versions
         run.asker.announce(Role.REVIEWER, "checking signatures, callers and ruff's rules")
         with self._contained("read the change"):
-            self.findings += static_concerns(versions)
+            self.findings += static_findings(versions)
         run.asker.announce(Role.REVIEWER, "running the tests that reach the change")
         jobs = self._jobs.values()
         failing = {test for job in jobs for test in job.recording.failing.get(job.target.name, ())}
         deadline = run.budget.share(1 / 3, TEST_SECONDS)
-        broken, notes = broken_test_concerns(self._with_users(), deadline, failing)
+        broken, notes = broken_test_findings(self._with_users(), deadline, failing)
         self.findings += broken
         folders = [(versions.after / file.path).parent for file in versions.files if file.is_python]
         run.note(*notes, *self._answers.unused(folders, versions.project))
@@ -169,7 +175,7 @@ class ReviewEvidence:
                 own = [each for each in touched if each.new.file_label == path]
                 gaps += self._unrun(files.get(path, FileChange(path, None, None)), own)
         ran = [t for t in touched if t.is_changed or self.is_exact or t.new.label in self._compared]
-        ran = [t for t in ran if not (self.is_exact and is_spoken_for(t, touched))]
+        ran = [t for t in ran if not (self.is_exact and is_covered_by_caller(t, touched))]
         account = Account(versions, ran, is_exact=self.is_exact, imported=self._imports)
         settled = self._compare_definitions(ran)
         for gap in account.gaps:
@@ -197,7 +203,7 @@ class ReviewEvidence:
     def _unrun(self, file: FileChange, touched: list[ChangedFunction]) -> Iterator[Gap]:
         left = [each for each in touched if each.new.label not in self._compared]
         if self.is_exact:
-            left = [each for each in left if not is_spoken_for(each, touched)]
+            left = [each for each in left if not is_covered_by_caller(each, touched)]
             for each in left:
                 if each.old:
                     yield Gap(file, self._doubts.get(each.new.label, ""), each.new.name)
@@ -246,14 +252,14 @@ class ReviewEvidence:
         result = self._answers.without_waived(target, self.validate(target))
         self.results[target.label] = result
         reason = result.reason.replace(f"{self._versions.after}{os.sep}", "")
-        self.attacked.append(Attacked(target.label, result.verdict, reason))
+        self.attacked.append(FunctionVerdict(target.label, result.verdict, reason))
         self.findings += self._findings_in(target, result)
 
     def _compare(self, touched: ChangedFunction) -> None:
         self._run.asker.announce(Role.ADVERSARY, f"comparing {touched.new.label} with the old")
         run, versions, calls = self._run, self._versions, self._known(touched.new)
         # A refactoring may change a helper freely, as long as its callers behave the same.
-        is_exact = self.is_exact and not is_spoken_for(touched, self.touched_functions)
+        is_exact = self.is_exact and not is_covered_by_caller(touched, self.touched_functions)
         comparison = compare(run, versions, touched, calls, self.findings, is_exact=is_exact)
         if comparison.is_complete:
             self._compared.add(touched.new.label)
@@ -265,7 +271,7 @@ class ReviewEvidence:
                 comparison = put_to_references(run, versions, touched, comparison)
             except ModelError as error:
                 self._go_on_without_model(error)
-        self.findings += comparison.concerns
+        self.findings += comparison.findings
         self._run.note(*comparison.notes)
 
     def _go_on_without_model(self, error: ModelError) -> None:

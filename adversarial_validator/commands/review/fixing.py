@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from adversarial_validator.agents.refiner import rewrite_for
+from adversarial_validator.agents.refiner import fixes_for
 from adversarial_validator.commands.review.evidence import ReviewEvidence
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.errors import ExampleError, InputError, ModelError
 from adversarial_validator.project.git.change import FileChange
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.project.spec.examples import parse_given_example
-from adversarial_validator.records.reviewing import Mend, Proof, ReviewFinding
+from adversarial_validator.records.reviewing import Proof, ReviewFinding, ReviewRepair
 from adversarial_validator.source.files import SourceFile
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.patches import as_saved, make_patch
@@ -25,7 +25,7 @@ def repairs_for(
     versions: Versions,
     evidence: ReviewEvidence,
     blockers: Sequence[ReviewFinding],
-) -> Iterator[Mend]:
+) -> Iterator[ReviewRepair]:
     """Yield repairs that build on each other. The copy in `versions.after` keeps them all."""
     # Locate the functions first, because a repair moves the lines below it.
     places = [(finding, _function_at(versions, finding)) for finding in blockers]
@@ -44,7 +44,7 @@ def repairs_for(
             left = {_key(each) for each in check.findings if each.blocks}
             if left <= standing - {_key(finding)}:
                 patch = make_patch(target.file.text, source, finding.file)
-                yield Mend(finding.file, finding.problem, patch, source)
+                yield ReviewRepair(finding.file, finding.problem, patch, source)
                 versions, standing = tried, left
                 break
             _with_source(versions, target, target.file.text)
@@ -67,7 +67,7 @@ def _candidates(
             yield SourceFile(result.fixed_source).text
     if run.asker.has_model and finding.proof is not Proof.VALIDATOR:
         try:
-            yield from rewrite_for(run.asker, Outline(target.file.text, target.name), finding)
+            yield from fixes_for(run.asker, Outline(target.file.text, target.name), finding)
         except ModelError as error:
             run.note(f"The Refiner failed. {error}")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from adversarial_validator.agents.auditor import calls_for
+from adversarial_validator.agents.auditor import is_called_for
 from adversarial_validator.commands.review.panel import pages_of
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.records import Role
@@ -22,7 +22,7 @@ def rated_by_requirement(requirement: str, finding: ReviewFinding, asker: Asker)
     if finding.showing is Showing.APPENDIX or not finding.function:
         return finding
     asker.announce(Role.REVIEWER, f"asking whether the requirement calls for {finding.call}")
-    if any(calls_for(asker, page, finding) for page in pages_of(requirement)):
+    if any(is_called_for(asker, page, finding) for page in pages_of(requirement)):
         evidence = f"{finding.evidence} As the model reads it, the requirement calls for this."
         return replace(finding, evidence=evidence)
     evidence = f"{finding.evidence} As the model reads it, the requirement does not call for it."

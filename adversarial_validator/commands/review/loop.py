@@ -28,13 +28,13 @@ from adversarial_validator.records.reviewing import (
     UNCHECKED,
     Criterion,
     Level,
-    Mend,
     Profile,
     Proof,
     Readiness,
     ReviewedFile,
     ReviewerReport,
     ReviewFinding,
+    ReviewRepair,
     ReviewResult,
     Specialty,
 )
@@ -88,7 +88,7 @@ class _ReviewLoop:
         self._claims: list[ReviewFinding] = []
         self._criteria: list[Criterion] = []
         self._other_reports: list[ReviewerReport] = []
-        self._repairs: list[Mend] = []
+        self._repairs: list[ReviewRepair] = []
         self._dropped = 0
         self._is_read = False
         """Whether a panel read the change, or the user chose a profile that vouches for it."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from adversarial_validator.agents.specialists import Reading, read_change
+from adversarial_validator.agents.specialists import ReviewMaterial, read_change
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.errors import ModelError, OutOfTimeError, PromptTooLargeError
@@ -23,13 +23,13 @@ MOST_KNOWN = 15
 MOST_OBSERVED = 5
 
 
-def readings_of(files: Sequence[FileChange], requirement: str, traps: str) -> list[Reading]:
+def readings_of(files: Sequence[FileChange], requirement: str, traps: str) -> list[ReviewMaterial]:
     """Split the change, the requirement and the traps into prompts that fit, omitting nothing."""
     needs, warnings = pages_of(requirement), pages_of(traps)
     count = max(len(needs), len(warnings))
     pages = [(needs[n % len(needs)], warnings[n % len(warnings)]) for n in range(count)]
     room = READING_CHARACTERS - max(len(need) + len(warning) for need, warning in pages)
-    return [Reading(part, *page) for part in parts_of(files, room) for page in pages]
+    return [ReviewMaterial(part, *page) for part in parts_of(files, room) for page in pages]
 
 
 def pages_of(text: str) -> list[str]:
@@ -44,7 +44,7 @@ def pages_of(text: str) -> list[str]:
 
 
 class Panel:
-    def __init__(self, run: WorkflowRun, readings: Sequence[Reading]) -> None:
+    def __init__(self, run: WorkflowRun, readings: Sequence[ReviewMaterial]) -> None:
         self.reports: list[ReviewerReport] = []
         self._run, self._readings = run, readings
         self._is_abandoned = threading.Event()
@@ -88,7 +88,7 @@ class Panel:
         return [finding for specialty in specialties for finding in found[specialty]]
 
     def _read(
-        self, specialty: Specialty, reading: Reading, known: Sequence[ReviewFinding]
+        self, specialty: Specialty, reading: ReviewMaterial, known: Sequence[ReviewFinding]
     ) -> Iterator[ReviewFinding]:
         """Yield one reviewer's findings. A part too large for the model is read in halves."""
         run, files = self._run, reading.part.files

@@ -16,12 +16,12 @@ from adversarial_validator.engine.arguments.live_types import LiveTypes
 from adversarial_validator.engine.arguments.shapes import (
     NOTHING,
     UNKNOWN,
-    Choice,
+    Enumerated,
     OneOf,
-    Record,
     Shape,
+    Structure,
 )
-from adversarial_validator.sandbox.values import Name, parse
+from adversarial_validator.sandbox.values import NamedValue, parse
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.namespaces import Definition, Namespace
 from adversarial_validator.source.outline import last_name
@@ -88,7 +88,7 @@ class AnnotationReader:
             case ast.BinOp(left=left, op=ast.BitOr(), right=right):
                 return _either([self._read(left, namespace), self._read(right, namespace)])
             case ast.List(elts=parameters):
-                return shapes.Row(tuple(self._read(each, namespace) for each in parameters))
+                return shapes.FixedTuple(tuple(self._read(each, namespace) for each in parameters))
             case ast.Call():
                 base = library_types.shape_named(last_name(node).removeprefix("con"), [UNKNOWN])
                 return self._constrained(base, [node], namespace)
@@ -103,7 +103,7 @@ class AnnotationReader:
             case _ if isinstance(meaning, Definition):
                 return self._defined(meaning, [self._read(each, namespace) for each in arguments])
             case "Literal", _:
-                return Choice(tuple(self._literal(each, namespace) for each in arguments))
+                return Enumerated(tuple(self._literal(each, namespace) for each in arguments))
             case "Annotated", [base, *marks]:
                 return self._constrained(self._read(base, namespace), marks, namespace)
             case "Callable", [*_, returns]:
@@ -116,12 +116,12 @@ class AnnotationReader:
         if name in _TRANSPARENT:
             return parts[0]
         if name.lower() == "tuple" and arguments and ast.unparse(arguments[-1]) != "...":
-            return NOTHING if NOTHING in parts else shapes.Row(tuple(parts))
+            return NOTHING if NOTHING in parts else shapes.FixedTuple(tuple(parts))
         assert not isinstance(meaning, Definition)
         shape = library_types.shape_named(meaning or name, parts)
         if name == "Callable":
             self.guesses += 1
-        if isinstance(shape, Record) and shape.class_name in library_types.IMPORTS:
+        if isinstance(shape, Structure) and shape.class_name in library_types.IMPORTS:
             self.imports[shape.class_name] = library_types.IMPORTS[shape.class_name]
         return shape
 
@@ -129,7 +129,7 @@ class AnnotationReader:
         if isinstance(node, ast.Attribute):
             owner = namespace.resolve(node.value)
             if isinstance(owner, Definition) and as_class(owner):
-                return Name(f"{self.name(owner)}.{node.attr}")
+                return NamedValue(f"{self.name(owner)}.{node.attr}")
         return parse(ast.unparse(node))
 
     def _constrained(self, shape: Shape, marks: Sequence[ast.expr], namespace: Namespace) -> Shape:
@@ -168,8 +168,8 @@ class AnnotationReader:
         options: list[Shape] = []
         for kind in declared.concrete_kinds(method):
             if kind.is_enum:
-                names = [Name(f"{self.name(kind.definition)}.{n}") for n in kind.enum_members]
-                options.append(Choice(tuple(names)) if names else UNKNOWN)
+                names = [NamedValue(f"{self.name(kind.definition)}.{n}") for n in kind.enum_members]
+                options.append(Enumerated(tuple(names)) if names else UNKNOWN)
             else:
                 options.append(self._record(kind))
         return options
@@ -186,8 +186,8 @@ class AnnotationReader:
         kept = {key: shape for key, shape in fields.items() if shape != NOTHING}
         optional = frozenset(each.key for each in declared if each.is_optional and each.key in kept)
         if kind.is_typed_dict:
-            return Record(None, tuple(kept.items()), optional)
-        record = Record(self.name(kind.definition), tuple(kept.items()), optional, tuple(fields))
+            return Structure(None, tuple(kept.items()), optional)
+        record = Structure(self.name(kind.definition), tuple(kept.items()), optional, tuple(fields))
         shown = kind.documented_instances() if record.class_name == kind.name else []
         return shapes.union([*map(shapes.shape_of, shown), record])
 
@@ -228,12 +228,12 @@ class AnnotationReader:
     def _callable(self, taken: Shape, returns: ast.expr, namespace: Namespace) -> Shape:
         """Return a fake for a callable, plus a few lambdas if its result is easy to compute."""
         answers = self._answers(returns, namespace)
-        if not isinstance(answers, Record):
+        if not isinstance(answers, Structure):
             return NOTHING
         arguments, given = getattr(taken, "items", (UNKNOWN,)), dict(answers.fields)["0"]
         if arguments:  # A key or a predicate must give the same answer each time.
             fields = tuple(each for each in answers.fields if each[0] not in answers.optional)
-            answers = Record(answers.class_name, fields)
+            answers = Structure(answers.class_name, fields)
         fake = fakes.fake_shape(None, {"__call__": answers})
         is_awaited = "awaited" in dict(answers.fields)
         is_simple = given in (*arguments, UNKNOWN, shapes.BOOL) and not is_awaited

@@ -40,7 +40,7 @@ def constrained(
     def within(option: Shape) -> Shape:
         if samples and isinstance(option, shapes.Scalar):
             option = replace(option, samples=samples)
-        if isinstance(option, shapes.Scalar | shapes.Many | shapes.Table):
+        if isinstance(option, shapes.Scalar | shapes.Many | shapes.DictOf):
             return replace(option, limits=(*option.limits, *limits))
         return option
 

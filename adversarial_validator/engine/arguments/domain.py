@@ -21,10 +21,10 @@ from adversarial_validator.engine.arguments.shapes import (
     INT,
     STR,
     UNKNOWN,
+    DictOf,
     Many,
-    Record,
     Shape,
-    Table,
+    Structure,
 )
 from adversarial_validator.engine.arguments.signature import PAUSE, Parameter, Passing, Signature
 from adversarial_validator.engine.arguments.usage import (
@@ -104,7 +104,7 @@ class Domain:
         self.parts = [part for shape in self.shapes.values() for part in shapes.parts_of(shape)]
         """Every shape inside the parameters'."""
         if self._paused:
-            self.shapes[PAUSE] = shapes.Choice(tuple(self._paused))
+            self.shapes[PAUSE] = shapes.Enumerated(tuple(self._paused))
         has_fakes = any(getattr(part, "class_name", None) == FAKE for part in self.parts)
         with_fakes = outline if has_fakes else None
         self.failures = FakeFailures(with_fakes, self._namespace, self._annotations)
@@ -133,7 +133,7 @@ class Domain:
         bare = [self.shapes[p.name] for p in self.signature.parameters if not p.annotation]
         return any(
             isinstance(part, shapes.OneOf)
-            or (isinstance(part, shapes.Choice) and holds_code(part.options))
+            or (isinstance(part, shapes.Enumerated) and holds_code(part.options))
             for shape in bare
             for part in shapes.parts_of(shape)
         )
@@ -290,8 +290,8 @@ class Domain:
 
     def _built_names(self) -> set[str]:
         """Return the constructors that the shapes call, and the enumerations that they name."""
-        choices = [part.options for part in self.parts if isinstance(part, shapes.Choice)]
-        built = {p.class_name for p in self.parts if isinstance(p, Record) and p.class_name}
+        choices = [part.options for part in self.parts if isinstance(part, shapes.Enumerated)]
+        built = {p.class_name for p in self.parts if isinstance(p, Structure) and p.class_name}
         return built | names_in(choices)
 
     def _library_imports(self, statement: Statement) -> dict[str, str]:
@@ -320,9 +320,9 @@ class Domain:
             if parameter.annotation and last_name(parameter.annotation) == "Unpack":
                 return shape
             keys = guess_shape(parameter.name, outline.function)
-            if not isinstance(keys, Record):
+            if not isinstance(keys, Structure):
                 read = keys_read(outline.function, parameter.name)
-                keys = Record(None, tuple(read.items()), frozenset(read))
+                keys = Structure(None, tuple(read.items()), frozenset(read))
             reader.guesses += 1
             return keys.with_fields(lambda _key, used: shapes.fill(shape, used))
         return Many(list, shape) if parameter.passing is Passing.STARRED else shape
@@ -368,8 +368,10 @@ class Domain:
         """Fill the gaps in `shape` from the seeds, the function's body and the parameter's name."""
         name = parameter.name
         used = guess_shape(name, self._outline.function, self._outline.helpers)
-        if isinstance(shape, Record) and shape.class_name == DATA_FRAME:
-            used = built_from(DATA_FRAME, Many(list, used if isinstance(used, Record) else UNKNOWN))
+        if isinstance(shape, Structure) and shape.class_name == DATA_FRAME:
+            used = built_from(
+                DATA_FRAME, Many(list, used if isinstance(used, Structure) else UNKNOWN)
+            )
         # A model that has read the docstring knows more than our guess from the body does.
         shape = shapes.fill(shapes.fill(shape, _shown_shape(name, seeds)), used)
         if shape == UNKNOWN:
@@ -422,15 +424,15 @@ def _with_defaults(shape: Shape, item: Shape) -> Shape:
             return INT
         case Many():
             return replace(shape, item=_with_defaults(shapes.fill(shape.item, item), item))
-        case Table():
+        case DictOf():
             key = _with_defaults(shapes.fill(shape.key, STR), item)
             value = _with_defaults(shapes.fill(shape.value, item), item)
             return replace(shape, key=key, value=value)
-        case shapes.Row():
-            return shapes.Row(tuple(_with_defaults(part, item) for part in shape.items))
+        case shapes.FixedTuple():
+            return shapes.FixedTuple(tuple(_with_defaults(part, item) for part in shape.items))
         case shapes.OneOf():
             return shapes.union(_with_defaults(option, item) for option in shape.options)
-        case shapes.Record():
+        case shapes.Structure():
             return shape.with_fields(
                 lambda key, field: _with_defaults(shapes.fill(field, shape_from_name(key)), item)
             )

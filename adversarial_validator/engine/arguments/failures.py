@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.annotations import AnnotationReader
 from adversarial_validator.engine.arguments.classes import ProjectClass, as_class
-from adversarial_validator.sandbox.values import Construct, Name
+from adversarial_validator.sandbox.values import Construct, NamedValue
 from adversarial_validator.source.namespaces import Definition, Namespace
 from adversarial_validator.source.outline import Outline, dotted_name, last_name
 
@@ -34,7 +34,9 @@ class FakeFailure:
 
     def is_possible_in(self, method: str) -> bool:
         """Tell whether the method's docstring names it, or it is our stand-in for a catch-all."""
-        return method in self.methods or (bool(self.handlers) and self.error == Name(ANY_ERROR))
+        return method in self.methods or (
+            bool(self.handlers) and self.error == NamedValue(ANY_ERROR)
+        )
 
 
 class FakeFailures:
@@ -61,7 +63,7 @@ class FakeFailures:
     def of(self, method: str) -> list[FakeFailure]:
         """Return what `method` may raise, without the exceptions documented for other methods."""
         own = [each for each in self.by_name.values() if method in each.methods or not each.methods]
-        return own or [FakeFailure(Name(ANY_ERROR))]
+        return own or [FakeFailure(NamedValue(ANY_ERROR))]
 
     def _read_handler(self, handler: ast.ExceptHandler, namespace: Namespace) -> None:
         reads_details = any(
@@ -80,14 +82,14 @@ class FakeFailures:
         self, node: ast.expr, namespace: Namespace, *, is_caught: bool = False
     ) -> FakeFailure | None:
         meaning, name = namespace.resolve(node), last_name(node)
-        error: object = Name(dotted_name(node))
+        error: object = NamedValue(dotted_name(node))
         if isinstance(meaning, Definition):
             if not as_class(meaning) or not (is_caught or ProjectClass(meaning).is_exception):
                 return None
             name = ProjectClass(meaning).name
             built = shapes.simplest(self._reader.instances(meaning))
             has_arguments = isinstance(built, Construct) and shapes.arguments_of(built)
-            error = built if has_arguments else Name(self._reader.name(meaning))
+            error = built if has_arguments else NamedValue(self._reader.name(meaning))
         elif not (is_caught and meaning) and not _is_builtin_error(name):
             return None
         if _NO_FAILURES.fullmatch(name):

@@ -5,16 +5,16 @@ from dataclasses import replace
 from typing import TypeGuard
 
 from adversarial_validator.engine.arguments import shapes
-from adversarial_validator.engine.arguments.shapes import Choice, Record, Shape
-from adversarial_validator.sandbox.values import FAKE, GIVES, RAISES, Construct, Name
+from adversarial_validator.engine.arguments.shapes import Enumerated, Shape, Structure
+from adversarial_validator.sandbox.values import FAKE, GIVES, RAISES, Construct, NamedValue
 
 
-def fake_shape(kind: str | None, members: Mapping[str, Shape]) -> Record:
-    passes_for = {"0": Choice((Name(kind),))} if kind else {}
-    return Record(FAKE, tuple({**passes_for, **members}.items()))
+def fake_shape(kind: str | None, members: Mapping[str, Shape]) -> Structure:
+    passes_for = {"0": Enumerated((NamedValue(kind),))} if kind else {}
+    return Structure(FAKE, tuple({**passes_for, **members}.items()))
 
 
-def gives_shape(answer: Shape, *, is_awaited: bool = False) -> Record:
+def gives_shape(answer: Shape, *, is_awaited: bool = False) -> Structure:
     """Return the shape of the answers that a fake's method gives.
 
     A simple answer may be followed by a second one, which could end a loop. Floats and dates get
@@ -22,14 +22,14 @@ def gives_shape(answer: Shape, *, is_awaited: bool = False) -> Record:
     """
     fields = [("0", answer)]
     if answer != shapes.NONE and all(
-        isinstance(option, Choice) or option in (shapes.INT, shapes.STR, shapes.Scalar("bytes"))
+        isinstance(option, Enumerated) or option in (shapes.INT, shapes.STR, shapes.Scalar("bytes"))
         for option in shapes.options_of(answer)
     ):
         fields.append(("1", answer))
     optional = frozenset(key for key, _ in fields[1:])
     if is_awaited:
-        fields.append(("awaited", Choice((True,))))
-    return Record(GIVES, tuple(fields), optional)
+        fields.append(("awaited", Enumerated((True,))))
+    return Structure(GIVES, tuple(fields), optional)
 
 
 def is_call_of(value: object, name: str) -> TypeGuard[Construct]:

@@ -9,15 +9,15 @@ from adversarial_validator.engine.arguments.shapes import (
     NOTHING,
     STR,
     UNKNOWN,
-    Choice,
+    DictOf,
+    Enumerated,
     Limit,
     Many,
-    Record,
     Scalar,
     Shape,
-    Table,
+    Structure,
 )
-from adversarial_validator.sandbox.values import Construct, Lambda, Name
+from adversarial_validator.sandbox.values import Construct, Lambda, NamedValue
 
 IMPORTS = {
     name: f"from {module} import {name}"
@@ -44,12 +44,12 @@ _SAMPLES: dict[Shape, str] = {INT: "1", FLOAT: "1.5", STR: "'a'"}
 _MAPPINGS = ("dict", "mapping", "mutablemapping")
 
 
-def built_from(name: str, argument: Shape) -> Record:
-    return Record(name, (("0", argument),))
+def built_from(name: str, argument: Shape) -> Structure:
+    return Structure(name, (("0", argument),))
 
 
 ARRAY = built_from("np.array", Many(list, FLOAT))
-UTC = Name("timezone.utc")
+UTC = NamedValue("timezone.utc")
 ZONES = (UTC, *(Construct("ZoneInfo", (key,)) for key in ("Europe/Berlin", "America/New_York")))
 _SLICES = ((1, 3), (None, 2), (1, None), (None, -1), (-2, None), (None, None, 2), (None, None, -1))
 _SIGNS = {"Positive": "gt", "NonNegative": "ge", "Negative": "lt", "NonPositive": "le"}
@@ -70,19 +70,21 @@ _FIXED: dict[str, Shape] = {
         "datetime",
         samples=tuple(Construct("datetime", (2024, 3, 31, 9, 0), (("tzinfo", z),)) for z in ZONES),
     ),
-    "tzinfo": Choice(ZONES),
-    "timezone": Choice(ZONES[:1]),
-    "ZoneInfo": Choice(ZONES[1:]),
-    "Logger": Record("getLogger", ()),
-    "Lock": Record("Lock", ()),
-    "RLock": Record("RLock", ()),
+    "tzinfo": Enumerated(ZONES),
+    "timezone": Enumerated(ZONES[:1]),
+    "ZoneInfo": Enumerated(ZONES[1:]),
+    "Logger": Structure("getLogger", ()),
+    "Lock": Structure("Lock", ()),
+    "RLock": Structure("RLock", ()),
     "bool": shapes.BOOL,
     "bytearray": built_from("bytearray", Scalar("bytes")),
-    "complex": Choice((1 + 2j, -3 + 0.5j, 1j, 4 + 0j)),
-    "range": Record("range", (("0", INT), ("1", INT))),
-    "slice": Choice(tuple(Construct("slice", ends) for ends in _SLICES)),
-    "time": Record("time", (("0", Choice((9, 0, 12, 17, 23))), ("1", Choice((30, 0, 1, 59))))),
-    "UUID": Record("UUID", (("int", INT),)),
+    "complex": Enumerated((1 + 2j, -3 + 0.5j, 1j, 4 + 0j)),
+    "range": Structure("range", (("0", INT), ("1", INT))),
+    "slice": Enumerated(tuple(Construct("slice", ends) for ends in _SLICES)),
+    "time": Structure(
+        "time", (("0", Enumerated((9, 0, 12, 17, 23))), ("1", Enumerated((30, 0, 1, 59))))
+    ),
+    "UUID": Structure("UUID", (("int", INT),)),
     **dict.fromkeys(("Real", "Number", "SupportsFloat"), FLOAT),
     **dict.fromkeys(("Integral", "SupportsInt", "SupportsIndex"), INT),
     **dict.fromkeys(("AnyStr", "LiteralString", "Text"), STR),
@@ -101,18 +103,18 @@ def shape_named(dotted: str, parts: Sequence[Shape]) -> Shape:
         return Scalar(name)
     if NOTHING in parts:  # A recursive type ends here, in an empty collection.
         empty = dict if name.lower() in _MAPPINGS else _CONTAINERS.get(name.lower())
-        return Choice((Construct(empty.__name__),)) if empty else NOTHING
+        return Enumerated((Construct(empty.__name__),)) if empty else NOTHING
     if name.lower() in _CONTAINERS:
         return Many(_CONTAINERS[name.lower()], parts[0])
     if name.lower() in _MAPPINGS:
-        return Table(parts[0], parts[-1])
+        return DictOf(parts[0], parts[-1])
     match name:
         case "Iterator" | "Generator":
             return built_from("iter", Many(list, parts[0]))
         case "deque" | "Deque" | "Counter":
             return built_from(name.replace("D", "d"), Many(list, parts[0]))
         case "OrderedDict":
-            return built_from(name, Table(parts[0], parts[-1]))
+            return built_from(name, DictOf(parts[0], parts[-1]))
         case "Callable":
             return functions([UNKNOWN])
         case "ContextManager" | "AbstractContextManager":
@@ -131,7 +133,7 @@ def functions(taken: Sequence[Shape], given: Shape = UNKNOWN) -> Shape:
         bodies += ["True", "False", *([f"len(str({names[0]})) > 1"] if names else [])]
     head = f"lambda {', '.join(names)}".strip()
     bodies = bodies or [_SAMPLES.get(given, "None")]
-    return Choice(tuple(Lambda(f"{head}: {body}") for body in bodies))
+    return Enumerated(tuple(Lambda(f"{head}: {body}") for body in bodies))
 
 
 def _scientific(name: str) -> Shape:
@@ -144,7 +146,7 @@ def _scientific(name: str) -> Shape:
             return built_from(DATA_FRAME, Many(list, UNKNOWN))
         case "Timestamp":
             days = ("2024-02-29", "2023-12-31 23:59", "2025-06-01 12:00")
-            return Choice(tuple(Construct("pd.Timestamp", (day,)) for day in days))
+            return Enumerated(tuple(Construct("pd.Timestamp", (day,)) for day in days))
     if name.startswith("float"):
         return FLOAT
     return INT if name.startswith("int") else UNKNOWN

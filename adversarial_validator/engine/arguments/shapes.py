@@ -15,7 +15,7 @@ from adversarial_validator.sandbox.values import (
     RAISES,
     Construct,
     Lambda,
-    Name,
+    NamedValue,
     render,
 )
 
@@ -47,7 +47,7 @@ class Scalar(_Limited):
 
 
 @dataclass(frozen=True)
-class Choice:
+class Enumerated:
     """One of a fixed set of values, as for a `Literal`, an enumeration or a bool."""
 
     options: tuple[object, ...]
@@ -62,14 +62,14 @@ class Many(_Limited):
 
 
 @dataclass(frozen=True)
-class Row:
+class FixedTuple:
     """A tuple of fixed length, with one shape for each position."""
 
     items: tuple["Shape", ...]
 
 
 @dataclass(frozen=True)
-class Table(_Limited):
+class DictOf(_Limited):
     """A dict with any number of keys."""
 
     key: "Shape"
@@ -77,7 +77,7 @@ class Table(_Limited):
 
 
 @dataclass(frozen=True)
-class Record:
+class Structure:
     """An instance that a call builds or, without a class name, a dict with fixed keys.
 
     The key of a positional argument is its index: "0", "1" and so on.
@@ -90,7 +90,7 @@ class Record:
     by_position: tuple[str, ...] = field(default=(), compare=False)
     """The keywords that a call's positional arguments stand for, in order."""
 
-    def with_fields(self, change: Callable[[str, "Shape"], "Shape"]) -> "Record":
+    def with_fields(self, change: Callable[[str, "Shape"], "Shape"]) -> "Structure":
         return replace(self, fields=tuple((key, change(key, part)) for key, part in self.fields))
 
     def given_in(self, value: Construct | Mapping[str, object]) -> dict[str, object]:
@@ -112,7 +112,7 @@ class OneOf:
     options: tuple["Shape", ...]
 
 
-Shape: TypeAlias = Unknown | Scalar | Choice | Many | Row | Table | Record | OneOf
+Shape: TypeAlias = Unknown | Scalar | Enumerated | Many | FixedTuple | DictOf | Structure | OneOf
 
 CONSTRUCTED_KINDS = ("date", "datetime", "timedelta", "Decimal", "Fraction")
 _WHOLE_KINDS = ("date", "datetime", "Decimal", "Fraction", "slice")
@@ -122,7 +122,7 @@ UNKNOWN = Unknown()
 NOTHING = OneOf(())
 """The shape that no value has. It occurs only while an annotation is being read."""
 INT, FLOAT, STR, DATE = Scalar("int"), Scalar("float"), Scalar("str"), Scalar("date")
-BOOL, NONE = Choice((False, True)), Choice((None,))
+BOOL, NONE = Enumerated((False, True)), Enumerated((None,))
 
 
 def shape_of(value: object) -> Shape:
@@ -132,26 +132,30 @@ def shape_of(value: object) -> Shape:
         case int() | float() | str() | bytes():
             return Scalar(type(value).__name__)
         case tuple() if 2 <= len(value) <= 4:
-            return Row(tuple(map(shape_of, value)))
+            return FixedTuple(tuple(map(shape_of, value)))
         case list() | tuple() | set() | frozenset():
             return Many(type(value), common_shape(members(value)))
         case dict():
-            return Table(common_shape(value), common_shape(value.values()))
+            return DictOf(common_shape(value), common_shape(value.values()))
         case Construct(name=name) if name in CONSTRUCTED_KINDS:
             return Scalar(name)
         case Construct("on_disk", (name, content)):
-            contents = Choice((None,)) if content is None else shape_of(content)
+            contents = Enumerated((None,)) if content is None else shape_of(content)
             if isinstance(content, dict):
-                contents = Record(None, tuple((k, shape_of(v)) for k, v in content.items()))
-            return Record(ON_DISK, (("0", Choice((name,))), ("1", contents)))
+                contents = Structure(None, tuple((k, shape_of(v)) for k, v in content.items()))
+            return Structure(ON_DISK, (("0", Enumerated((name,))), ("1", contents)))
         case Construct(name="range"):
-            return OneOf((Choice((value,)), Many(list, INT)))
+            return OneOf((Enumerated((value,)), Many(list, INT)))
         case Construct(name=name) if arguments := arguments_of(value):
-            return Record(name, tuple((key, shape_of(part)) for key, part in arguments.items()))
-        case Name("str" | "int" | "float"):  # Where one converter is passed, the others may be.
-            return Choice(tuple(dict.fromkeys([value, *map(Name, ("str", "int", "float"))])))
-        case None | Construct() | Name() | Lambda():
-            return Choice((value,))
+            return Structure(name, tuple((key, shape_of(part)) for key, part in arguments.items()))
+        case NamedValue(
+            "str" | "int" | "float"
+        ):  # Where one converter is passed, the others may be.
+            return Enumerated(
+                tuple(dict.fromkeys([value, *map(NamedValue, ("str", "int", "float"))]))
+            )
+        case None | Construct() | NamedValue() | Lambda():
+            return Enumerated((value,))
     return UNKNOWN
 
 
@@ -198,25 +202,25 @@ def _join(left: Shape, right: Shape) -> Shape | None:
             return left
         case Many(), Many() if left.container is right.container:
             return Many(left.container, _merge(left.item, right.item))
-        case Table(), Table():
-            return Table(_merge(left.key, right.key), _merge(left.value, right.value))
-        case Row(), Row() if len(left.items) == len(right.items):
-            return Row(tuple(map(_merge, left.items, right.items)))
-        case Record(), Record(fields=other) if _may_join(left, right):
+        case DictOf(), DictOf():
+            return DictOf(_merge(left.key, right.key), _merge(left.value, right.value))
+        case FixedTuple(), FixedTuple() if len(left.items) == len(right.items):
+            return FixedTuple(tuple(map(_merge, left.items, right.items)))
+        case Structure(), Structure(fields=other) if _may_join(left, right):
             joined = left.with_fields(lambda key, part: _merge(part, dict(other)[key]))
             order = left.by_position or right.by_position
             return replace(joined, optional=left.optional | right.optional, by_position=order)
     return None
 
 
-def _may_join(left: Record, right: Record) -> bool:
+def _may_join(left: Structure, right: Structure) -> bool:
     """Tell whether both have the same class and keys. Fakes must also fake the same class."""
     if _form(left) != _form(right):
         return False
     return left.class_name != FAKE or dict(left.fields).get("0") == dict(right.fields).get("0")
 
 
-def _form(record: Record) -> tuple[str | None, set[str]]:
+def _form(record: Structure) -> tuple[str | None, set[str]]:
     return record.class_name, {key for key, _ in record.fields}
 
 
@@ -230,11 +234,11 @@ def fill(shape: Shape, hint: Shape) -> Shape:
         match shape, option:
             case Many(item=item), Many(item=item_hint):
                 return replace(shape, item=fill(item, item_hint))
-            case Table(key, value), Table(key_hint, value_hint):
+            case DictOf(key, value), DictOf(key_hint, value_hint):
                 return replace(shape, key=fill(key, key_hint), value=fill(value, value_hint))
-            case Table(), Record(class_name=None):
+            case DictOf(), Structure(class_name=None):
                 return option
-            case Record(fields=own), Record(fields=hints) if _form(shape) == _form(option):
+            case Structure(fields=own), Structure(fields=hints) if _form(shape) == _form(option):
                 filled = tuple((key, fill(part, dict(hints)[key])) for key, part in own)
                 return replace(shape, fields=filled)
     return shape
@@ -246,11 +250,11 @@ def parts_of(shape: Shape) -> Iterator[Shape]:
     match shape:
         case Many():
             inner: Iterable[Shape] = (shape.item,)
-        case Row(items=inner) | OneOf(options=inner):
+        case FixedTuple(items=inner) | OneOf(options=inner):
             pass
-        case Table():
+        case DictOf():
             inner = (shape.key, shape.value)
-        case Record():
+        case Structure():
             inner = (part for _, part in shape.fields)
         case _:
             return
@@ -267,7 +271,7 @@ def option_for(shape: Shape, value: object) -> Shape | None:
     options = [option for option in options_of(shape) if _describes(option, value)]
     if isinstance(value, Construct):  # A class may be built in several ways.
         form = (value.name, set(arguments_of(value)))
-        options.sort(key=lambda option: not isinstance(option, Record) or _form(option) != form)
+        options.sort(key=lambda option: not isinstance(option, Structure) or _form(option) != form)
     if len(options) > 1:
         options.sort(key=lambda option: not fits(value, option))
     return next(iter(options), None)
@@ -275,7 +279,7 @@ def option_for(shape: Shape, value: object) -> Shape | None:
 
 def is_live(value: object) -> bool:
     """Tell whether the value is an object of a paused test. Such an object fits any shape."""
-    return isinstance(value, Name) and value.dotted.startswith(f"{LIVE}.")
+    return isinstance(value, NamedValue) and value.dotted.startswith(f"{LIVE}.")
 
 
 def _describes(shape: Shape, value: object) -> bool:
@@ -285,17 +289,17 @@ def _describes(shape: Shape, value: object) -> bool:
         case Scalar(kind=kind):
             own = value.name if isinstance(value, Construct) else type(value).__name__
             return own == kind or (own, kind) in (("int", "float"), (ON_DISK, "str"))
-        case Choice():
+        case Enumerated():
             return any(type(value) is type(option) and value == option for option in shape.options)
         case Many():
             return type(value) is shape.container
-        case Row():
+        case FixedTuple():
             return isinstance(value, tuple) and len(value) == len(shape.items)
-        case Table():
+        case DictOf():
             return isinstance(value, dict)
-        case Record(class_name=None):
+        case Structure(class_name=None):
             return isinstance(value, dict) and _required(shape) <= value.keys()
-        case Record(class_name=name):
+        case Structure(class_name=name):
             if not isinstance(value, Construct) or value.name != name:
                 return False
             given = shape.given_in(value)
@@ -306,7 +310,7 @@ def _describes(shape: Shape, value: object) -> bool:
     return True
 
 
-def _required(record: Record) -> set[str]:
+def _required(record: Structure) -> set[str]:
     return {key for key, _ in record.fields} - record.optional
 
 
@@ -318,11 +322,11 @@ def shaped_parts(value: object, shape: Shape) -> Iterator[tuple[object, Shape | 
     match option, value:
         case Many(item=item), list() | tuple() | set() | frozenset():
             inner = ((member, item) for member in members(value))
-        case Row(items=items), tuple():
+        case FixedTuple(items=items), tuple():
             inner = zip(value, items, strict=True)
-        case Table(key, item), dict():
+        case DictOf(key, item), dict():
             inner = (*((k, key) for k in value), *((v, item) for v in value.values()))
-        case Record(fields=fields), dict() | Construct():
+        case Structure(fields=fields), dict() | Construct():
             given = option.given_in(value)
             if option.class_name == GIVES:  # Any answer may be a failure.
                 given = {k: v for k, v in given.items() if getattr(v, "name", None) != RAISES}
@@ -360,7 +364,7 @@ def is_numeric(shape: Shape) -> bool:
 def simplest(shape: Shape) -> object:
     """Return one ordinary value of this shape."""
     match shape:
-        case Scalar(samples=(first, *_)) | Choice(options=(first, *_)):
+        case Scalar(samples=(first, *_)) | Enumerated(options=(first, *_)):
             return first
         case Scalar(kind):
             literals = {"int": 2, "float": 2.5, "str": "a", "bytes": b"a"}
@@ -370,11 +374,11 @@ def simplest(shape: Shape) -> object:
             return simplest(option)
         case Many(container, item):
             return container([simplest(item)] if container in (list, tuple) else [])
-        case Row(items):
+        case FixedTuple(items):
             return tuple(map(simplest, items))
-        case Table():
+        case DictOf():
             return {}
-        case Record(fields=fields, optional=optional):
+        case Structure(fields=fields, optional=optional):
             return shape.built({key: simplest(part) for key, part in fields if key not in optional})
     return 2
 

@@ -15,7 +15,7 @@ from adversarial_validator.project.spec.doctest_variables import substituted
 from adversarial_validator.sandbox.values import (
     LIVE,
     Construct,
-    Name,
+    NamedValue,
     Pause,
     is_opaque,
     names_in,
@@ -229,7 +229,7 @@ class Signature:
             else:
                 return None
         final = self.input_in(ast.unparse(substituted(last, values)))
-        if built is None or final is None or final.values[str(self.receiver)] != Name(it):
+        if built is None or final is None or final.values[str(self.receiver)] != NamedValue(it):
             return None
         given = {**final.values, str(self.receiver): built}
         arguments = [*given.values(), *([step.args, step.kwargs] for step in steps)]
@@ -264,7 +264,7 @@ class Signature:
 def _step_on(instance: str, call: object) -> Construct | None:
     """Return a call on the instance or on one of its attributes, without the instance's name."""
     match call:
-        case Construct("setattr", (Name(owner), *rest)) if owner == instance:
+        case Construct("setattr", (NamedValue(owner), *rest)) if owner == instance:
             return Construct("__setattr__", tuple(rest))
         case Construct(name) if name.startswith(f"{instance}."):
             return replace(call, name=name.removeprefix(f"{instance}."))

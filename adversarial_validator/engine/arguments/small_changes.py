@@ -140,15 +140,15 @@ class Changer:
                 yield from self._of_parts(value, {"0": shapes.shape_of(rows)}, (), inside)
             case shapes.Scalar(), _:
                 yield from (_becomes(place, other) for other in self._other_scalars(value))
-            case shapes.Record(fields=fields, optional=optional), Construct() | dict():
+            case shapes.Structure(fields=fields, optional=optional), Construct() | dict():
                 at = inside + ("[{!r}]" if isinstance(value, dict) else ".{}")
                 yield from self._of_parts(value, dict(fields), optional, at)
-            case shapes.Table(value=item), dict():
+            case shapes.DictOf(value=item), dict():
                 # One shape for all of a record's values would let them swap types.
                 is_mixed = len({type(part) for part in value.values()} - {type(None)}) > 1
                 by_key = {k: shapes.shape_of(v) if is_mixed else item for k, v in value.items()}
                 yield from self._of_parts(value, by_key, (), inside + "[{!r}]")
-            case shapes.Row(items), tuple():
+            case shapes.FixedTuple(items), tuple():
                 yield from self._of_parts(value, dict(enumerate(items)), (), inside + "[{}]")
             case shapes.Many(container, item), list() | tuple():
                 for change in self._of_items(list(value), item, place):
@@ -195,7 +195,7 @@ def _alternatives(shape: Shape, place: str, present: Shape | None) -> Iterator[S
     """Yield the other members of a choice, and samples of each other type that `shape` allows."""
     options = shapes.options_of(shape)
     for option in options:
-        if isinstance(option, shapes.Choice):
+        if isinstance(option, shapes.Enumerated):
             if not holds_code(option.options):
                 for each in option.options:
                     # An instance from an example is not a case that the annotations name.

@@ -13,11 +13,11 @@ from adversarial_validator.engine.arguments.shapes import (
     INT,
     STR,
     UNKNOWN,
+    DictOf,
+    FixedTuple,
     Many,
-    Record,
-    Row,
     Shape,
-    Table,
+    Structure,
     fill,
     shape_of,
     union,
@@ -26,7 +26,7 @@ from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.outline import Function, dotted_name, last_name, parameters_of
 
 MAX_DEPTH = 4
-_ANY_LIST, _ANY_DICT = Many(list, UNKNOWN), Table(UNKNOWN, UNKNOWN)
+_ANY_LIST, _ANY_DICT = Many(list, UNKNOWN), DictOf(UNKNOWN, UNKNOWN)
 _BY_ATTRIBUTE: dict[str, Shape] = {
     **{name: STR for name in dir(str) if not hasattr(list, name)},
     **dict.fromkeys(("append", "extend", "insert", "sort", "reverse"), _ANY_LIST),
@@ -121,14 +121,14 @@ class _Usage:
         if not self.depth and self._is_collaborator(uses):
             return fake_shape(None, {})
         clues = [clue for use in uses for clue in self._clues(use) if clue != UNKNOWN]
-        records = [clue for clue in clues if isinstance(clue, Record) and not clue.class_name]
+        records = [clue for clue in clues if isinstance(clue, Structure) and not clue.class_name]
         required = {key for record in records for key, _ in record.fields if not record.optional}
         if required or (records and _ANY_DICT not in clues):
             fields = dict(field for record in records for field in record.fields)
             parents = [self.parents[use] for use in uses]
             tests = [parent for parent in parents if isinstance(parent, ast.Compare)]
             required -= {read.key for read in map(_read_by, tests) if read}
-            return Record(None, tuple(fields.items()), frozenset(fields.keys() - required))
+            return Structure(None, tuple(fields.items()), frozenset(fields.keys() - required))
         clues = [clue for clue in clues if clue not in records]
         # A string is iterated, indexed and multiplied too, so those clues are the weakest.
         clues.sort(key=lambda clue: (isinstance(clue, Many), clue == INT))
@@ -167,13 +167,13 @@ class _Usage:
     def _clues(self, use: ast.expr) -> Iterator[Shape]:
         match parent := self.parents.get(use):
             case ast.Attribute() if (read := _read_by(self.parents[parent])) and read.holder is use:
-                yield Record(None, ((read.key, self.value_of(read)),), frozenset([read.key]))
+                yield Structure(None, ((read.key, self.value_of(read)),), frozenset([read.key]))
             case ast.Attribute(attr=attribute):
                 yield _BY_ATTRIBUTE.get(attribute, UNKNOWN)
             case ast.For(target=target) | ast.comprehension(target=target) if parent.iter is use:
                 yield self._collection_of(target)
             case ast.Subscript(slice=ast.Constant(value=str(key))) if parent.value is use:
-                yield Record(None, ((key, self._key_shape(parent, key)),))
+                yield Structure(None, ((key, self._key_shape(parent, key)),))
             case ast.Subscript() if parent.value is use:
                 is_slice = isinstance(parent.slice, ast.Slice)
                 yield Many(list, UNKNOWN if is_slice else self._first_clue(parent))
@@ -201,7 +201,7 @@ class _Usage:
 
     def _item(self, target: ast.expr) -> Shape:
         if isinstance(target, ast.Tuple):
-            return Row(tuple(map(self._item, target.elts)))
+            return FixedTuple(tuple(map(self._item, target.elts)))
         name = last_name(target)
         return fill(self._deeper(self.function).of(name), shape_from_name(name))
 

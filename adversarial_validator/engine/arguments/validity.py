@@ -37,7 +37,7 @@ class Validity(IntEnum):
     """One of the user's examples, or inside a stated range for every parameter."""
 
 
-class Validities:
+class ValidityRater:
     """Rates scenarios. Call it with a scenario to get that scenario's validity."""
 
     def __init__(self, domain: Domain, statement: Statement, words: Vocabulary) -> None:
@@ -113,7 +113,7 @@ class _Profile:
             if statement.mentions(pattern) and all(map(rule, self._shown))
         ]
         self.is_stated = all(
-            (isinstance(option, shapes.Choice) and not holds_code(option.options))
+            (isinstance(option, shapes.Enumerated) and not holds_code(option.options))
             or option == shapes.DATE
             or (option in (shapes.INT, shapes.FLOAT) and bounded)
             for option in shapes.options_of(self.shape)

@@ -8,10 +8,10 @@ from itertools import chain
 from adversarial_validator.engine.arguments.shapes import numbers_in
 from adversarial_validator.engine.compare.differences import Aspect, Difference
 from adversarial_validator.engine.compare.follow_ups import Followed, Inspection
-from adversarial_validator.engine.compare.pair import AnyPair, Run
+from adversarial_validator.engine.compare.pair import AnyPair, PairedRun
 from adversarial_validator.engine.compare.state_probes import follow_up_runs
 from adversarial_validator.engine.inputs.ancestry import has_known_types
-from adversarial_validator.engine.run.outcomes import STALLS, has_failed, in_words, is_telling
+from adversarial_validator.engine.run.outcomes import STALLS, has_failed, in_words, is_attributable
 from adversarial_validator.records import Fault
 from adversarial_validator.sandbox import Outcome
 
@@ -20,16 +20,16 @@ _NUMBERS = {"bool", "int", "float", "Decimal", "Fraction"}
 
 
 @dataclass(frozen=True)
-class Change:
+class BehaviourChange:
     """One kind of difference, on the smallest scenario that shows it."""
 
-    run: Run
+    run: PairedRun
     aspect: Aspect
     doubt: str = ""
     """The reason why callers may not mind the change. It is empty for a sure change."""
 
     @property
-    def look(self) -> Inspection | None:
+    def inspection(self) -> Inspection | None:
         """The kind of follow-up that shows the change, or None if the call itself does."""
         scenario = self.run.scenario
         return scenario.follow_up.inspection if isinstance(scenario, Followed) else None
@@ -38,18 +38,18 @@ class Change:
     def difference(self) -> Difference:
         found = self.run.differences[self.aspect]
         is_state = (
-            self.look not in (None, Inspection.ITEMS, Inspection.WRITES)
+            self.inspection not in (None, Inspection.ITEMS, Inspection.WRITES)
             and found.fault is Fault.WRONG_VALUE
         )
         return found._replace(fault=Fault.LEAKED_STATE) if is_state else found
 
 
-def all_changes(pair: AnyPair) -> list[Change]:
+def all_changes(pair: AnyPair) -> list[BehaviourChange]:
     """Return the sure changes, or if there are none, those that callers may not mind."""
     return sure_changes(pair) or list(_smallest(pair, pair.runs, is_sure=False))
 
 
-def sure_changes(pair: AnyPair) -> list[Change]:
+def sure_changes(pair: AnyPair) -> list[BehaviourChange]:
     """Return the changes that callers would notice. With none, the versions behave the same."""
     if sure := direct_changes(pair):
         return sure
@@ -65,17 +65,19 @@ def is_different(pair: AnyPair) -> bool:
     return any(run.differs and _is_evidence(pair, run) for runs in batches for run in runs)
 
 
-def direct_changes(pair: AnyPair) -> list[Change]:
+def direct_changes(pair: AnyPair) -> list[BehaviourChange]:
     """Return the sure changes that the calls show by themselves, with no follow-up."""
     return list(_smallest(pair, pair.runs, is_sure=True))
 
 
-def _smallest(pair: AnyPair, runs: Sequence[Run], *, is_sure: bool) -> Iterator[Change]:
+def _smallest(
+    pair: AnyPair, runs: Sequence[PairedRun], *, is_sure: bool
+) -> Iterator[BehaviourChange]:
     """Yield the smallest change in each aspect. A run counts only under its plainest aspect."""
     runs = sorted((run for run in runs if run.differences), key=lambda run: run.scenario.size)
 
-    def plainest(run: Run) -> Change | None:
-        changes = (Change(run, each, _doubt(pair, run, each)) for each in run.differences)
+    def plainest(run: PairedRun) -> BehaviourChange | None:
+        changes = (BehaviourChange(run, each, _doubt(pair, run, each)) for each in run.differences)
         usable = changes if _is_evidence(pair, run) else ()
         return next((each for each in usable if bool(each.doubt) is not is_sure), None)
 
@@ -85,7 +87,7 @@ def _smallest(pair: AnyPair, runs: Sequence[Run], *, is_sure: bool) -> Iterator[
             yield change
 
 
-def _is_evidence(pair: AnyPair, run: Run) -> bool:
+def _is_evidence(pair: AnyPair, run: PairedRun) -> bool:
     """Return whether the run counts. It does not if the baseline failed on an unfit input."""
     before, domain = run.before, pair.old.subject.domain
     if not has_failed(before):
@@ -93,14 +95,14 @@ def _is_evidence(pair: AnyPair, run: Run) -> bool:
     if before.exception == "TypeError" and before.line is None:
         return False  # It did not take such arguments yet.
     is_guess = domain.guessed or domain.is_mixed or isinstance(run.scenario, Followed)
-    return is_telling(run.scenario, before) and not (_is_misuse(before) and is_guess)
+    return is_attributable(run.scenario, before) and not (_is_misuse(before) and is_guess)
 
 
 def _is_misuse(outcome: Outcome) -> bool:
     return bool({"TypeError", "AttributeError"} & {*outcome.type_names})
 
 
-def _doubt(pair: AnyPair, run: Run, aspect: Aspect) -> str:
+def _doubt(pair: AnyPair, run: PairedRun, aspect: Aspect) -> str:
     """Return why callers may not mind this difference, or "" if they would."""
     before, after, baseline = run.before, run.after, pair.old.subject
     if after.status in STALLS and run.scenario.magnitude > MODEST_NUMBER:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.compare.changes import Change
+from adversarial_validator.engine.compare.changes import BehaviourChange
 from adversarial_validator.engine.compare.differences import Aspect, lost_bases
 from adversarial_validator.engine.compare.effects import as_value, calls_to, effects_of
 from adversarial_validator.engine.compare.follow_ups import (
@@ -15,13 +15,13 @@ from adversarial_validator.engine.compare.follow_ups import (
     ordinary_parameters,
     variable_for,
 )
-from adversarial_validator.engine.compare.pair import AnyPair, Run
+from adversarial_validator.engine.compare.pair import AnyPair, PairedRun
 from adversarial_validator.engine.run.checks import check_from
 from adversarial_validator.records import Check, Expectation, Origin
 from adversarial_validator.sandbox.values import Construct, render
 
 
-def check_of(run: Run, origin: Origin, basis: str) -> Check:
+def check_of(run: PairedRun, origin: Origin, basis: str) -> Check:
     """Return a check of what the baseline does, in the plainest aspect in which the run differs."""
     check, before = check_from(run.call, run.before, origin, basis), run.before
     match next(iter(run.differences), None):
@@ -39,7 +39,7 @@ def check_of(run: Run, origin: Origin, basis: str) -> Check:
     return check
 
 
-def _scenario_showing(pair: AnyPair, change: Change) -> Scenario:
+def _scenario_showing(pair: AnyPair, change: BehaviourChange) -> Scenario:
     """Return the change's scenario. Changed arguments get a follow-up that gives their values."""
     scenario, signature = change.run.scenario, pair.old.subject.domain.signature
     if change.aspect is not Aspect.ARGUMENTS or isinstance(scenario, Followed):
@@ -54,13 +54,15 @@ def _scenario_showing(pair: AnyPair, change: Change) -> Scenario:
     return pair.followed(scenario, follow_up) if held else scenario
 
 
-def check_for(pair: AnyPair, change: Change, origin: Origin, basis: str) -> Check:
+def check_for(pair: AnyPair, change: BehaviourChange, origin: Origin, basis: str) -> Check:
     """Return a check that fails for as long as the change is there."""
     [run] = pair.run([_scenario_showing(pair, change)]) or [change.run]
     return check_of(run, origin, basis)
 
 
-def followed_alike(pair: AnyPair, change: Change, scenarios: Iterable[Scenario]) -> list[Scenario]:
+def followed_alike(
+    pair: AnyPair, change: BehaviourChange, scenarios: Iterable[Scenario]
+) -> list[Scenario]:
     """Give these scenarios the follow-up that shows the change, if it needs one."""
     shown = _scenario_showing(pair, change)
     return list(filter(None, map(shown.on, scenarios))) if isinstance(shown, Followed) else []

@@ -12,7 +12,7 @@ from adversarial_validator.engine.compare.alignment import aligned
 from adversarial_validator.engine.compare.differences import Aspect, Difference, differences
 from adversarial_validator.engine.compare.follow_ups import Followed, FollowUp
 from adversarial_validator.engine.inputs.shrinking import shrink
-from adversarial_validator.engine.run.outcomes import STALLS, Outcomes, has_answer, is_telling
+from adversarial_validator.engine.run.outcomes import STALLS, Outcomes, has_answer, is_attributable
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.engine.run.variability import SET_ORDER, variability_of
@@ -51,7 +51,7 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Run:
+class PairedRun:
     """One call of both versions. The scenario's names are those of the old one."""
 
     scenario: Scenario
@@ -75,14 +75,14 @@ class Run:
         return bool(self.differences)
 
 
-RunPredicate: TypeAlias = Callable[[Run], object]
+RunPredicate: TypeAlias = Callable[[PairedRun], object]
 VersionT = TypeVar("VersionT", bound=Version)
 T = TypeVar("T")
 
 
-def by_path(runs: Iterable[Run]) -> list[list[Run]]:
+def by_path(runs: Iterable[PairedRun]) -> list[list[PairedRun]]:
     """Group the runs by the path that they take through both versions."""
-    paths: dict[object, list[Run]] = {}
+    paths: dict[object, list[PairedRun]] = {}
     for run in runs:
         paths.setdefault((run.before.arcs, run.after.arcs), []).append(run)
     return list(paths.values())
@@ -104,7 +104,7 @@ class Pair(Generic[VersionT]):
         self.in_new = cache(self._in_new)
         self.has_variable_parts = False
         """Whether something was left out of the comparison because it varies between runs."""
-        self._settled: dict[str, Run] = {}
+        self._settled: dict[str, PairedRun] = {}
 
     @property
     def compares_names(self) -> bool:
@@ -112,17 +112,17 @@ class Pair(Generic[VersionT]):
         return False
 
     @cached_property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[PairedRun]:
         """The runs of the pair's scenarios, smallest first."""
         return self.run(self.scenarios)
 
     @property
-    def finished_runs(self) -> list[Run]:
+    def finished_runs(self) -> list[PairedRun]:
         """All the runs made so far. Reading this runs nothing."""
         return list(self._settled.values())
 
     @cached_property
-    def plain_runs(self) -> list[Run]:
+    def plain_runs(self) -> list[PairedRun]:
         return [run for run in self.runs if self.validity(run.scenario)]
 
     def validity(self, scenario: Scenario) -> Validity:
@@ -134,24 +134,26 @@ class Pair(Generic[VersionT]):
     def followed(self, parent: Scenario, follow_up: FollowUp) -> Followed:
         return follow_up.following(parent, self.old.subject.domain.signature)
 
-    def run(self, scenarios: Iterable[Scenario]) -> list[Run]:
+    def run(self, scenarios: Iterable[Scenario]) -> list[PairedRun]:
         """Run those of the scenarios that both versions take."""
         wanted = list(scenarios)
         fresh = self._first_runs(each for each in wanted if each.call not in self._settled)
         self._settled |= {run.call: run for run in self._steadied(fresh, 1)}
         return [self._settled[each.call] for each in wanted if each.call in self._settled]
 
-    def _first_runs(self, scenarios: Iterable[Scenario]) -> list[Run]:
+    def _first_runs(self, scenarios: Iterable[Scenario]) -> list[PairedRun]:
         shared = {each: renamed for each in scenarios if (renamed := self.in_new(each))}
         before = self.old.observe(list(shared))
         # A call that stalled the baseline proves nothing, and would waste the new version's time.
         ended = [each for each, o in before.items() if o.status not in (*STALLS, *NO_EVIDENCE)]
         after = self.new.observe([shared[each] for each in ended])
         return [
-            Run(each, before[each], after[shared[each]]) for each in ended if shared[each] in after
+            PairedRun(each, before[each], after[shared[each]])
+            for each in ended
+            if shared[each] in after
         ]
 
-    def _steadied(self, runs: Sequence[Run], rounds: int) -> list[Run]:
+    def _steadied(self, runs: Sequence[PairedRun], rounds: int) -> list[PairedRun]:
         """Run the calls that differ again, to take out what chance or the clock decides.
 
         They are repeated `rounds` times, and for as long as that makes some of them alike.
@@ -177,7 +179,7 @@ class Pair(Generic[VersionT]):
                 break
         return list(steadied.values())
 
-    def _aligned(self, run: Run, befores: list[Outcome], afters: list[Outcome]) -> Run:
+    def _aligned(self, run: PairedRun, befores: list[Outcome], afters: list[Outcome]) -> PairedRun:
         if len(befores) == 1 and not run.differs:
             return run
         return replace(run, after=aligned(befores, afters, any_order=self._leaves_order_open))
@@ -186,7 +188,9 @@ class Pair(Generic[VersionT]):
     def _leaves_order_open(self) -> bool:
         return variability_of(self.old.subject, self.scenarios, self.old.runner) == SET_ORDER
 
-    def smallest(self, test: RunPredicate, runs: Sequence[Run] | None = None) -> Run | None:
+    def smallest(
+        self, test: RunPredicate, runs: Sequence[PairedRun] | None = None
+    ) -> PairedRun | None:
         """Return a shrunk run that passes the test repeatably. The most valid are tried first.
 
         `runs` defaults to the plain runs.
@@ -199,14 +203,14 @@ class Pair(Generic[VersionT]):
                 return shrunk
         return None
 
-    def _shrunk(self, start: Run, test: RunPredicate) -> Run:
+    def _shrunk(self, start: PairedRun, test: RunPredicate) -> PairedRun:
         def passing(smaller: Sequence[Scenario]) -> Iterable[Scenario]:
             return (run.scenario for run in self.run(smaller) if test(run))
 
         domain = self.old.subject.domain
         return self.run([shrink(start.scenario, domain, self.validity, passing)])[0]
 
-    def _repeats(self, run: Run, test: RunPredicate) -> bool:
+    def _repeats(self, run: PairedRun, test: RunPredicate) -> bool:
         if run.after.status in STALLS:
             return self.new.patiently(run.call).status in STALLS
         [again] = self._steadied([run], REPEATS)
@@ -242,13 +246,13 @@ class ReferencePair(Pair[Version]):
         baseline = Version(replace(subject, program=reference), runner, is_measured=False)
         super().__init__(baseline, Version(subject, runner), scenarios)
 
-    def _first_runs(self, scenarios: Iterable[Scenario]) -> list[Run]:
+    def _first_runs(self, scenarios: Iterable[Scenario]) -> list[PairedRun]:
         """Leave out the calls on which the reference fails, since those are not valid."""
         return [
             run
             for run in super()._first_runs(scenarios)
             if has_answer(run.before) and not run.before.touched_files
-            if is_telling(run.scenario, run.after)
+            if is_attributable(run.scenario, run.after)
         ]
 
 

@@ -17,7 +17,7 @@ from adversarial_validator.engine.compare.follow_ups import (
     Inspection,
     variable_for,
 )
-from adversarial_validator.engine.compare.pair import AnyPair, Run, by_path, interleaved
+from adversarial_validator.engine.compare.pair import AnyPair, PairedRun, by_path, interleaved
 from adversarial_validator.engine.compare.walks import walked
 from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.inputs.instances import Instances
@@ -58,7 +58,7 @@ _MEMBERS = (
 )
 
 
-def follow_up_runs(pair: AnyPair) -> Iterator[list[Run]]:
+def follow_up_runs(pair: AnyPair) -> Iterator[list[PairedRun]]:
     """Yield a batch of runs for each kind of probe. A batch is run only when it is asked for."""
     if pair.old.subject.original.is_context_manager:
         return
@@ -92,7 +92,7 @@ def follow_up_runs(pair: AnyPair) -> Iterator[list[Run]]:
     yield from _probed(pair, RESULT, [run for run in objects if _shows_object(run.before.value)])
 
 
-def _live_objects(pair: AnyPair, runs: Sequence[Run]) -> list[Run]:
+def _live_objects(pair: AnyPair, runs: Sequence[PairedRun]) -> list[PairedRun]:
     """Compare the public state of the result, and of each object that a test passed in."""
     followed = []
     for run in _varied((r for r in runs if PAUSE in r.scenario.values), MAX_PROBED):
@@ -112,13 +112,13 @@ def _shows_object(text: str) -> bool:
     return text.startswith("<") or _is_object(parse(text))
 
 
-def _varied(runs: Iterable[Run], most: int) -> list[Run]:
+def _varied(runs: Iterable[PairedRun], most: int) -> list[PairedRun]:
     """Return a sample that has small and large runs from each path through the code."""
     paths = by_path(runs)
     return interleaved(spread(path, math.ceil(most / len(paths))) for path in paths)[:most]
 
 
-def _by_keyword(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
+def _by_keyword(pair: AnyPair, alike: Sequence[PairedRun]) -> list[PairedRun]:
     """Pass the arguments by name, since renaming a parameter breaks the callers who do."""
     passings = {each.passing for each in pair.old.subject.domain.signature.parameters}
     if not pair.compares_names or passings & {Passing.POSITION, Passing.STARRED}:
@@ -127,7 +127,7 @@ def _by_keyword(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
     return pair.run(pair.followed(run.scenario, FollowUp(Inspection.KEYWORDS)) for run in fullest)
 
 
-def _awaited(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
+def _awaited(pair: AnyPair, alike: Sequence[PairedRun]) -> list[PairedRun]:
     """Compare whether the result must be awaited, which the sandbox hides by awaiting it."""
     old, new = (side.subject.original.function for side in (pair.old, pair.new))
     follow_up = FollowUp(Inspection.OBJECT, (f"hasattr({RESULT}, '__await__')",), (RESULT,))
@@ -135,7 +135,7 @@ def _awaited(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
     return pair.run(pair.followed(run.scenario, follow_up) for run in differing)
 
 
-def _drawn_further(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
+def _drawn_further(pair: AnyPair, alike: Sequence[PairedRun]) -> list[PairedRun]:
     """Draw more of the iterators that had not ended, past every constant in either version."""
     iterators = [(run, parse(run.before.value)) for run in alike if run.before.is_iterator]
     long = [
@@ -155,7 +155,7 @@ def _drawn_further(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
     )
 
 
-def _after_others(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
+def _after_others(pair: AnyPair, alike: Sequence[PairedRun]) -> list[PairedRun]:
     """Make calls in sequence, to expose a cache, a default or a global that they share."""
     sample = list(dict.fromkeys([*alike[: MAX_HISTORY // 2], *_varied(alike, MAX_HISTORY // 2)]))
     calls = [run.call for run in sample] * 2
@@ -174,7 +174,7 @@ def _after_others(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
     )
 
 
-def _with_results_changed(pair: AnyPair, alike: Sequence[Run]) -> list[Run]:
+def _with_results_changed(pair: AnyPair, alike: Sequence[PairedRun]) -> list[PairedRun]:
     """Alter each result, to see whether it shares data with an argument or with later calls."""
     parameters = pair.old.subject.domain.signature.parameters
     single = [p.name for p in parameters if p.passing not in (Passing.STARRED, Passing.KEYWORDS)]
@@ -197,7 +197,7 @@ def _alterations(value: object, path: str) -> Iterator[str]:
             yield from _alterations(item, f"{path}[{render(key)}]")
 
 
-def _probed(pair: AnyPair, name: str, runs: Sequence[Run]) -> Iterator[list[Run]]:
+def _probed(pair: AnyPair, name: str, runs: Sequence[PairedRun]) -> Iterator[list[PairedRun]]:
     """Yield runs that use the argument `name`, or the result, as a caller could after the call.
 
     Only the objects that are callable, or that differ inside between the versions, are probed.
@@ -276,7 +276,7 @@ def _probes(pair: AnyPair, starts: Sequence[Followed], it: str) -> Iterator[list
         yield probes
 
 
-def _caused_by_the_call(pair: AnyPair, runs: Sequence[Run]) -> list[Run]:
+def _caused_by_the_call(pair: AnyPair, runs: Sequence[PairedRun]) -> list[PairedRun]:
     """Return the runs that differ only if the call is made, and not because of another method."""
     without = {
         run: pair.followed(each.parent, replace(each.follow_up, makes_call=False))

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.compare.follow_ups import Followed
-from adversarial_validator.engine.compare.pair import AnyPair, Run
+from adversarial_validator.engine.compare.pair import AnyPair, PairedRun
 from adversarial_validator.sandbox.values import ATTEMPT
 
 WALKS = 120
 STEPS = 10
 
 
-def walked(pair: AnyPair, starts: Sequence[Followed], calls: Sequence[str]) -> list[Run]:
+def walked(pair: AnyPair, starts: Sequence[Followed], calls: Sequence[str]) -> list[PairedRun]:
     """Return the shortest part of a walk that shows a difference, if one does."""
     rng = random.Random(0)
     walks: dict[Scenario, tuple[Followed, list[str]]] = {}
@@ -29,10 +29,10 @@ def walked(pair: AnyPair, starts: Sequence[Followed], calls: Sequence[str]) -> l
     return []
 
 
-def _shortened(pair: AnyPair, start: Followed, steps: Sequence[str]) -> list[Run]:
+def _shortened(pair: AnyPair, start: Followed, steps: Sequence[str]) -> list[PairedRun]:
     """Return runs of as few of the steps as still show a difference."""
 
-    def shown_by(some: Sequence[str]) -> list[Run]:
+    def shown_by(some: Sequence[str]) -> list[PairedRun]:
         # The plain steps come first, so errors are caught only if the walk needs that.
         tails = (some, [*map(_attempted, some[:-1]), some[-1]])
         runs = pair.run(pair.followed(start.parent, start.follow_up.then(*tail)) for tail in tails)

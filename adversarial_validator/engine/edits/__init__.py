@@ -8,7 +8,7 @@ from adversarial_validator.engine.arguments.vocabulary import Vocabulary
 from adversarial_validator.engine.edits.calls import call_edits
 from adversarial_validator.engine.edits.operands import borrowed_edits, operand_edits
 from adversarial_validator.engine.edits.operators import operator_edits
-from adversarial_validator.engine.edits.scope import Edit, Scope
+from adversarial_validator.engine.edits.scope import Edit, EditScope
 from adversarial_validator.engine.edits.statements import (
     aliasing_edits,
     guard_edits,
@@ -30,7 +30,7 @@ def small_edits(outline: Outline, words: Vocabulary, donors: Sequence[Outline] =
     edits: dict[tuple[int, int, str], Edit] = {}
     limit = min(MAX_EDITS, MAX_EDITED_CHARS // len(outline.whole_lines(outline.holder)))
     for function in (outline.function, *outline.helpers):
-        scope = Scope(outline, function, words)
+        scope = EditScope(outline, function, words)
         for family in (
             operator_edits(scope),
             operand_edits(scope),
@@ -47,23 +47,23 @@ def small_edits(outline: Outline, words: Vocabulary, donors: Sequence[Outline] =
 
 def guarding_edits(outline: Outline, rules: Sequence[EdgeRule]) -> list[Edit]:
     """Return the edits that add a missing check for one of the docstring's edge cases."""
-    return list(guard_edits(Scope(outline, outline.function, Vocabulary()), rules))
+    return list(guard_edits(EditScope(outline, outline.function, Vocabulary()), rules))
 
 
 def copying_edits(outline: Outline) -> list[Edit]:
     """Return the edits that stop a call from changing its arguments or a mutable default."""
-    scopes = (Scope(outline, f, Vocabulary()) for f in (outline.function, *outline.helpers))
+    scopes = (EditScope(outline, f, Vocabulary()) for f in (outline.function, *outline.helpers))
     return [edit for scope in scopes for edit in aliasing_edits(scope)]
 
 
 def mutants_of(outline: Outline) -> list[Edit]:
     """Return up to `MAX_MUTANTS` mutants, spread evenly over the function."""
-    mutants = mutants_in(Scope(outline, outline.function, Vocabulary()))
+    mutants = mutants_in(EditScope(outline, outline.function, Vocabulary()))
     stride = math.ceil(len(mutants) / MAX_MUTANTS) or 1
     return mutants[::stride]
 
 
-def mutants_in(scope: Scope) -> list[Edit]:
+def mutants_in(scope: EditScope) -> list[Edit]:
     """Return all that the classic mutation operators make, in the order of the source."""
     families = (operator_edits(scope), operand_edits(scope), statement_edits(scope))
     mutants = [edit for family in families for edit in islice(family, MAX_EDITS) if edit.is_mutant]

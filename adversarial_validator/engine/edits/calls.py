@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise, product
 
-from adversarial_validator.engine.edits.scope import Edit, Rank, Scope
+from adversarial_validator.engine.edits.scope import Edit, EditScope, Rank
 from adversarial_validator.source.outline import last_name, parameters_of
 
 _CONFUSABLE = (
@@ -35,7 +35,7 @@ _WRAPPERS = ("abs", "sorted", "set", "list", "tuple", "len", "int", "str", "roun
 _SUFFIXES = (".lower()", ".upper()", ".strip()", "[::-1]", "[1:]", "[:-1]")
 
 
-def call_edits(scope: Scope) -> Iterator[Edit]:
+def call_edits(scope: EditScope) -> Iterator[Edit]:
     for node in scope.nodes:
         if isinstance(node, ast.Call):
             yield from _callee_edits(scope, node)
@@ -49,7 +49,7 @@ def call_edits(scope: Scope) -> Iterator[Edit]:
             yield from _limits(scope, node)
 
 
-def _limits(scope: Scope, result: ast.expr) -> Iterator[Edit]:
+def _limits(scope: EditScope, result: ast.expr) -> Iterator[Edit]:
     """Yield edits that add a forgotten cap or floor to a result."""
     text, names = scope.text(result), [each.arg for each in parameters_of(scope.function)]
     if not isinstance(result, ast.Constant | ast.Tuple | ast.Starred):
@@ -58,7 +58,7 @@ def _limits(scope: Scope, result: ast.expr) -> Iterator[Edit]:
             yield scope.replace(result, f"{limit}({text}, {name})", Rank.RARE)
 
 
-def _may_be_wrapped(scope: Scope, node: ast.expr) -> bool:
+def _may_be_wrapped(scope: EditScope, node: ast.expr) -> bool:
     parent = scope.parents[node]
     if isinstance(parent, ast.Expr) or node is getattr(parent, "func", None):
         return False
@@ -68,7 +68,7 @@ def _may_be_wrapped(scope: Scope, node: ast.expr) -> bool:
     return is_read and isinstance(node, ast.Call | ast.BinOp | ast.Subscript | ast.ListComp)
 
 
-def _callee_edits(scope: Scope, call: ast.Call) -> Iterator[Edit]:
+def _callee_edits(scope: EditScope, call: ast.Call) -> Iterator[Edit]:
     name, stop = last_name(call.func), scope.outline.span(call.func)[1]
     if not isinstance(call.func, ast.Name | ast.Attribute):
         return
@@ -84,7 +84,7 @@ def _callee_edits(scope: Scope, call: ast.Call) -> Iterator[Edit]:
         yield scope.replace(call, scope.text(argument), Rank.OCCASIONAL)
 
 
-def _argument_edits(scope: Scope, call: ast.Call) -> Iterator[Edit]:
+def _argument_edits(scope: EditScope, call: ast.Call) -> Iterator[Edit]:
     span, source = scope.outline.span, scope.outline.source
     arguments: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
     for left, right in pairwise(arguments):

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 
 from adversarial_validator.engine.arguments.shapes import is_number
-from adversarial_validator.engine.edits.scope import Edit, Rank, Scope
+from adversarial_validator.engine.edits.scope import Edit, EditScope, Rank
 from adversarial_validator.source.outline import Outline, names_used, parameters_of, walk_body
 
 MAX_ITEMS = 14
 MAX_CONSTANT_EDITS = 3_000
 
 
-def operand_edits(scope: Scope) -> Iterator[Edit]:
+def operand_edits(scope: EditScope) -> Iterator[Edit]:
     yield from islice(_constant_edits(scope), MAX_CONSTANT_EDITS)
     for node in scope.nodes:
         match node:
@@ -31,7 +31,7 @@ def operand_edits(scope: Scope) -> Iterator[Edit]:
             yield from _slice_edits(scope, node)
 
 
-def _constant_edits(scope: Scope) -> Iterator[Edit]:
+def _constant_edits(scope: EditScope) -> Iterator[Edit]:
     for node in scope.nodes:
         match node:
             case ast.Constant(value=bool(value)):
@@ -42,14 +42,14 @@ def _constant_edits(scope: Scope) -> Iterator[Edit]:
                 yield from _string_edits(scope, node, value)
 
 
-def _variable_edits(scope: Scope, node: ast.Name) -> Iterator[Edit]:
+def _variable_edits(scope: EditScope, node: ast.Name) -> Iterator[Edit]:
     yield from (scope.replace(node, other, Rank.OCCASIONAL) for other in scope.variables)
     if isinstance(node.ctx, ast.Load):
         for parameter in parameters_of(scope.function):
             yield scope.replace(node, f"len({parameter.arg})", Rank.RARE)
 
 
-def _number_edits(scope: Scope, node: ast.Constant, value: float) -> Iterator[Edit]:
+def _number_edits(scope: EditScope, node: ast.Constant, value: float) -> Iterator[Edit]:
     def becomes(number: float, rank: Rank, is_mutant: bool = False) -> Edit:
         text = repr(float(number) if isinstance(value, float) else number)
         return scope.replace(node, text, rank, is_mutant=is_mutant)
@@ -63,7 +63,7 @@ def _number_edits(scope: Scope, node: ast.Constant, value: float) -> Iterator[Ed
         yield from (scope.replace(node, size, Rank.RARE) for size in sizes)
 
 
-def _string_edits(scope: Scope, node: ast.Constant, value: str) -> Iterator[Edit]:
+def _string_edits(scope: EditScope, node: ast.Constant, value: str) -> Iterator[Edit]:
     def becomes(new: str, rank: Rank, is_mutant: bool = False) -> Edit:
         text = repr(new)
         if scope.text(node).endswith('"') and '"' not in new:
@@ -76,7 +76,7 @@ def _string_edits(scope: Scope, node: ast.Constant, value: str) -> Iterator[Edit
         yield becomes(new, Rank.OCCASIONAL)
 
 
-def _slice_edits(scope: Scope, node: ast.Slice) -> Iterator[Edit]:
+def _slice_edits(scope: EditScope, node: ast.Slice) -> Iterator[Edit]:
     for bound in filter(None, (node.lower, node.upper, node.step)):
         yield Edit(*scope.outline.span(bound), "", bound.lineno, Rank.OCCASIONAL)
     if not node.step and (only := node.lower or node.upper) and not (node.lower and node.upper):
@@ -84,7 +84,7 @@ def _slice_edits(scope: Scope, node: ast.Slice) -> Iterator[Edit]:
         yield Edit(*scope.outline.span(node), moved, node.lineno, Rank.OCCASIONAL)
 
 
-def _item_edits(scope: Scope, node: ast.List | ast.Tuple | ast.Set) -> Iterator[Edit]:
+def _item_edits(scope: EditScope, node: ast.List | ast.Tuple | ast.Set) -> Iterator[Edit]:
     span = scope.outline.span
     for index, (left, right) in enumerate(pairwise(node.elts)):
         yield Edit(span(left)[1], span(right)[1], "", node.lineno, Rank.RARE)
@@ -99,7 +99,7 @@ def _item_edits(scope: Scope, node: ast.List | ast.Tuple | ast.Set) -> Iterator[
         yield from (Edit(end, end, f", {word!r}", node.lineno, Rank.RARE) for word in words)
 
 
-def borrowed_edits(scope: Scope, donors: Sequence[Outline]) -> Iterator[Edit]:
+def borrowed_edits(scope: EditScope, donors: Sequence[Outline]) -> Iterator[Edit]:
     """Put a condition or a returned expression from another implementation in place of ours."""
     foreign = {name for donor in donors for name in names_used(donor.function)}
     unknown = foreign - {*scope.variables, *scope.outline.definitions, *dir(builtins)}

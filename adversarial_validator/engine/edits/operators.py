@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise
 
-from adversarial_validator.engine.edits.scope import Edit, Rank, Scope
+from adversarial_validator.engine.edits.scope import Edit, EditScope, Rank
 
 # Each operator's replacements, likeliest first.
 _COMPARISONS: dict[type, tuple[str, ...]] = {
@@ -35,7 +35,7 @@ _ARITHMETIC: dict[type, tuple[str, ...]] = {
 }
 
 
-def operator_edits(scope: Scope) -> Iterator[Edit]:
+def operator_edits(scope: EditScope) -> Iterator[Edit]:
     for node in scope.nodes:
         match node:
             case ast.Compare():
@@ -62,20 +62,20 @@ def operator_edits(scope: Scope) -> Iterator[Edit]:
 
 
 def _swaps(
-    scope: Scope, left: ast.expr, right: ast.expr, operators: tuple[str, ...], suffix: str = ""
+    scope: EditScope, left: ast.expr, right: ast.expr, operators: tuple[str, ...], suffix: str = ""
 ) -> Iterator[Edit]:
     for place, operator in enumerate(operators):
         rank = Rank.COMMON if place < 2 else Rank.RARE
         yield scope.swap_operator(left, right, operator + suffix, rank, is_mutant=place == 0)
 
 
-def _comparison_edits(scope: Scope, node: ast.Compare) -> Iterator[Edit]:
+def _comparison_edits(scope: EditScope, node: ast.Compare) -> Iterator[Edit]:
     operands = [node.left, *node.comparators]
     for (left, right), operator in zip(pairwise(operands), node.ops, strict=True):
         yield from _swaps(scope, left, right, _COMPARISONS[type(operator)])
 
 
-def _arithmetic_edits(scope: Scope, node: ast.BinOp) -> Iterator[Edit]:
+def _arithmetic_edits(scope: EditScope, node: ast.BinOp) -> Iterator[Edit]:
     left, op, right = node.left, node.op, node.right
     yield from _swaps(scope, left, right, _ARITHMETIC.get(type(op), ()))
     for kept, dropped in ((left, right), (right, left)):
@@ -90,7 +90,7 @@ def _arithmetic_edits(scope: Scope, node: ast.BinOp) -> Iterator[Edit]:
         yield scope.replace(node, ast.unparse(each), Rank.OCCASIONAL)
 
 
-def _logic_edits(scope: Scope, node: ast.BoolOp) -> Iterator[Edit]:
+def _logic_edits(scope: EditScope, node: ast.BoolOp) -> Iterator[Edit]:
     own, other = ("and", "or") if isinstance(node.op, ast.And) else ("or", "and")
     for left, right in pairwise(node.values):
         yield scope.swap_operator(left, right, other, Rank.COMMON, is_mutant=True)
@@ -108,7 +108,7 @@ def _logic_edits(scope: Scope, node: ast.BoolOp) -> Iterator[Edit]:
         yield scope.replace(node, unless_none, Rank.OCCASIONAL)
 
 
-def _missing_operator_edits(scope: Scope, node: ast.expr) -> Iterator[Edit]:
+def _missing_operator_edits(scope: EditScope, node: ast.expr) -> Iterator[Edit]:
     parent, text = scope.parents[node], scope.text(node)
     is_condition = node is getattr(parent, "test", None) or isinstance(parent, ast.BoolOp)
     if is_condition and not isinstance(node, ast.Compare | ast.UnaryOp):

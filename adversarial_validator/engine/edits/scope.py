@@ -40,7 +40,7 @@ class Edit:
         return "".join([edited, *map(outline.whole_lines, outline.registrations(statement))])
 
 
-class Scope:
+class EditScope:
     """One function's nodes, and the means to edit them."""
 
     def __init__(self, outline: Outline, function: Function, words: Vocabulary) -> None:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from adversarial_validator.engine.edits.scope import Edit, Rank, Scope
+from adversarial_validator.engine.edits.scope import Edit, EditScope, Rank
 from adversarial_validator.project.spec.edge_rules import Edge, EdgeRule
 from adversarial_validator.records import Expectation
 from adversarial_validator.source.files import split_lines
@@ -13,7 +13,7 @@ from adversarial_validator.source.outline import body_of, mutable_defaults, para
 _EDGE_TESTS = {Edge.EMPTY: "not {}", Edge.ZERO: "{} == 0", Edge.NEGATIVE: "{} < 0"}
 
 
-def statement_edits(scope: Scope) -> Iterator[Edit]:
+def statement_edits(scope: EditScope) -> Iterator[Edit]:
     for block in _blocks(scope):
         for statement in block:
             yield from _removals(scope, statement, is_alone=len(block) == 1)
@@ -26,7 +26,7 @@ def statement_edits(scope: Scope) -> Iterator[Edit]:
             yield Edit(start, stop, swapped, first.lineno, Rank.RARE)
 
 
-def _blocks(scope: Scope) -> Iterator[list[ast.stmt]]:
+def _blocks(scope: EditScope) -> Iterator[list[ast.stmt]]:
     blocks = [body_of(scope.function)]
     for node in scope.nodes:
         if isinstance(node, ast.stmt):
@@ -37,7 +37,7 @@ def _blocks(scope: Scope) -> Iterator[list[ast.stmt]]:
             yield block
 
 
-def _lines(scope: Scope, statement: ast.stmt, indent: str | None = None) -> str:
+def _lines(scope: EditScope, statement: ast.stmt, indent: str | None = None) -> str:
     """Return the statement's lines, moved to `indent` if one is given."""
     own = scope.outline.indent(statement)
     lines = split_lines(scope.outline.whole_lines(statement).rstrip("\n") + "\n")
@@ -46,12 +46,12 @@ def _lines(scope: Scope, statement: ast.stmt, indent: str | None = None) -> str:
 
 
 def _replace(
-    scope: Scope, statement: ast.stmt, text: str, rank: Rank, is_mutant: bool = False
+    scope: EditScope, statement: ast.stmt, text: str, rank: Rank, is_mutant: bool = False
 ) -> Edit:
     return Edit(*scope.outline.line_span(statement), text, statement.lineno, rank, is_mutant)
 
 
-def _removals(scope: Scope, statement: ast.stmt, *, is_alone: bool) -> Iterator[Edit]:
+def _removals(scope: EditScope, statement: ast.stmt, *, is_alone: bool) -> Iterator[Edit]:
     indent = scope.outline.indent(statement)
     if not is_alone and not isinstance(statement, ast.Pass):
         is_simple = isinstance(statement, ast.AugAssign | ast.Expr | ast.Break | ast.Continue)
@@ -76,7 +76,7 @@ def _removals(scope: Scope, statement: ast.stmt, *, is_alone: bool) -> Iterator[
                 yield Edit(at, at + len("if"), "elif", statement.lineno, Rank.RARE)
 
 
-def _swapped_arms(scope: Scope, body: list[ast.stmt], orelse: list[ast.stmt]) -> Iterator[Edit]:
+def _swapped_arms(scope: EditScope, body: list[ast.stmt], orelse: list[ast.stmt]) -> Iterator[Edit]:
     outline = scope.outline
     if outline.indent(orelse[0]) == outline.indent(body[0]):
         a, b = outline.span(body[0])[0], outline.span(body[-1])[1]
@@ -85,7 +85,7 @@ def _swapped_arms(scope: Scope, body: list[ast.stmt], orelse: list[ast.stmt]) ->
         yield Edit(a, d, source[c:d] + source[b:c] + source[a:b], body[0].lineno, Rank.COMMON)
 
 
-def _moves(scope: Scope, statement: ast.stmt) -> Iterator[Edit]:
+def _moves(scope: EditScope, statement: ast.stmt) -> Iterator[Edit]:
     """Yield the edit that moves the last statement of a block out of that block."""
     if not isinstance(statement, ast.If | ast.For | ast.While):
         return
@@ -95,7 +95,7 @@ def _moves(scope: Scope, statement: ast.stmt) -> Iterator[Edit]:
         yield _replace(scope, block[-1], _lines(scope, block[-1], indent), Rank.OCCASIONAL)
 
 
-def guard_edits(scope: Scope, rules: Sequence[EdgeRule]) -> Iterator[Edit]:
+def guard_edits(scope: EditScope, rules: Sequence[EdgeRule]) -> Iterator[Edit]:
     """Add a check for each edge case that the docstring describes and the code does not handle."""
     statements = body_of(scope.function)
     if not statements or not scope.outline.starts_line(statements[0]):
@@ -114,7 +114,7 @@ def guard_edits(scope: Scope, rules: Sequence[EdgeRule]) -> Iterator[Edit]:
             yield Edit(top, top, text, statements[0].lineno, Rank.COMMON)
 
 
-def aliasing_edits(scope: Scope) -> Iterator[Edit]:
+def aliasing_edits(scope: EditScope) -> Iterator[Edit]:
     """Copy an argument before it is changed, and make a mutable default afresh for each call."""
     statements = body_of(scope.function)
     if not statements or not scope.outline.starts_line(statements[0]):

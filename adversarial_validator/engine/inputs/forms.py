@@ -13,7 +13,14 @@ from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.project.spec.preconditions import Quantity
 from adversarial_validator.sandbox.climb import ITEM, KEY, STEPS, Form
-from adversarial_validator.sandbox.values import Construct, Lambda, Name, is_opaque, parse, render
+from adversarial_validator.sandbox.values import (
+    Construct,
+    Lambda,
+    NamedValue,
+    is_opaque,
+    parse,
+    render,
+)
 
 MAX_STEPS = 24
 _BY_POSITION = (Passing.POSITION, Passing.STARRED)
@@ -134,14 +141,14 @@ def _add(form: Form, shape: shapes.Shape, *, is_open: bool) -> Form:
             case shapes.Many(container, item):
                 form.kinds.append(container.__name__)
                 inside(ITEM, item)
-            case shapes.Row(items):
+            case shapes.FixedTuple(items):
                 for at, item in enumerate(items):
                     inside(str(at), item)
-            case shapes.Table(key, value):
+            case shapes.DictOf(key, value):
                 form.kinds.append("dict")
                 inside(KEY, key)
                 inside(ITEM, value)
-            case shapes.Record(name, fields, optional, by_position):
+            case shapes.Structure(name, fields, optional, by_position):
                 form.kinds += [name] if name else []
                 form.optional += [f"{name or ''}.{key}" for key in sorted(optional)]
                 for field, part in fields:
@@ -167,7 +174,7 @@ def _code_in(value: object) -> set[str]:
     Emitted tests evaluate it outside the sandbox, so it must name only code that we sent.
     """
     match value:
-        case Name(text) | Lambda(text):
+        case NamedValue(text) | Lambda(text):
             return {text}
         case Construct(name, args, kwargs):
             return {name} | _code_in([args, kwargs])

@@ -25,11 +25,11 @@ Range = tuple[float, float]
 
 
 def fields_of(domain: Domain) -> list[tuple[str, Shape]]:
-    records = [part for part in domain.parts if isinstance(part, shapes.Record)]
+    records = [part for part in domain.parts if isinstance(part, shapes.Structure)]
     return [field for record in records for field in record.fields]
 
 
-class Generator:
+class ScenarioGenerator:
     """Draws scenarios in which each part is free with a chance of `percent_free`."""
 
     def __init__(self, domain: Domain, words: Vocabulary, *, percent_free: int) -> None:
@@ -53,17 +53,17 @@ class Generator:
 
     def _value(self, key: str, shape: Shape, depth: int) -> object:
         match shape:
-            case shapes.Choice(options):
+            case shapes.Enumerated(options):
                 return self._rng.choice(options)
             case shapes.OneOf(options):
                 return self._value(key, self._rng.choice(options), depth)
-            case shapes.Row(items):
+            case shapes.FixedTuple(items):
                 return tuple(self._value("", item, depth + 1) for item in items)
             case shapes.Many(container, item):
                 return self._collection(shape, container, item, depth)
-            case shapes.Table(keys, item):
-                return self._collection(shape, dict, shapes.Row((keys, item)), depth)
-            case shapes.Record(fields=fields, optional=optional):
+            case shapes.DictOf(keys, item):
+                return self._collection(shape, dict, shapes.FixedTuple((keys, item)), depth)
+            case shapes.Structure(fields=fields, optional=optional):
                 kept = [each for each in fields if each[0] not in optional or self._chance(50)]
                 return shape.built({name: self._value(name, part, depth) for name, part in kept})
             case shapes.Scalar(kind) if key.isidentifier():

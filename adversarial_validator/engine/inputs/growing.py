@@ -45,7 +45,8 @@ def _prime_from(number: int) -> int:
 
 def is_sized(shape: shapes.Shape) -> bool:
     return any(
-        isinstance(part, shapes.Many | shapes.Table) or part in (shapes.STR, shapes.Scalar("bytes"))
+        isinstance(part, shapes.Many | shapes.DictOf)
+        or part in (shapes.STR, shapes.Scalar("bytes"))
         for part in shapes.parts_of(shape)
     )
 
@@ -76,17 +77,17 @@ class _Grower:
             case shapes.Many(container, item):
                 items = [self._value(item, n, depth + 1) for n in self._numbers(depth)]
                 return container(items)
-            case shapes.Table(key, item):
+            case shapes.DictOf(key, item):
                 pairs = zip(self._numbers(depth), self._numbers(depth), strict=True)
                 return {self._value(key, k, 2): self._value(item, v, depth + 1) for k, v in pairs}
-            case shapes.Row(items):
+            case shapes.FixedTuple(items):
                 return tuple(self._value(s, number + i, depth) for i, s in enumerate(items))
-            case shapes.Record(fields=fields):
+            case shapes.Structure(fields=fields):
                 values = {name: self._value(part, number, depth) for name, part in fields}
                 return shape.built(values)
             case shapes.OneOf(options):
                 return self._value(next(o for o in options if o != shapes.NONE), number, depth)
-            case shapes.Choice(options):
+            case shapes.Enumerated(options):
                 return options[number % len(options)]
             case shapes.Scalar("str" | "bytes" as kind):
                 text = _word(number) if depth else self._text()

@@ -17,7 +17,7 @@ from adversarial_validator.engine.arguments.moments import in_zone
 from adversarial_validator.engine.arguments.parts import with_all_changed
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.vocabulary import Vocabulary
-from adversarial_validator.engine.inputs.generating import Generator, fields_of
+from adversarial_validator.engine.inputs.generating import ScenarioGenerator, fields_of
 
 MAX_PARTS = 12
 """Hypothesis takes seconds to draw objects with more parts than this."""
@@ -28,14 +28,14 @@ def draw_inputs(domain: Domain, words: Vocabulary, count: int, seed: int) -> lis
     """Return random scenarios. Hypothesis makes the free choices, starting with the simplest."""
     rng, drawn = random.Random(seed), []
     if any(not key.isdigit() for key, _ in fields_of(domain)):
-        ordinary = Generator(domain, words, percent_free=0)
+        ordinary = ScenarioGenerator(domain, words, percent_free=0)
         drawn = [ordinary.scenario(rng) for _ in range(count)]
         count //= 2
     if drawn and len(domain.parts) > MAX_PARTS:
-        mixed = Generator(domain, words, percent_free=35)
+        mixed = ScenarioGenerator(domain, words, percent_free=35)
         drawn += [mixed.scenario(rng) for _ in range(count)]
     else:
-        free = Generator(domain, words, percent_free=100)
+        free = ScenarioGenerator(domain, words, percent_free=100)
         drawn += examples_of(st.randoms().map(free.scenario), count, seed)
     if domain.wants_aware:
         return [with_all_changed(each, domain.signature, in_zone(UTC)) for each in drawn]

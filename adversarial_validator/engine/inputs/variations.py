@@ -11,7 +11,13 @@ from adversarial_validator.engine.arguments.vocabulary import Vocabulary
 from adversarial_validator.engine.inputs.forms import form_of
 from adversarial_validator.sandbox.values import parse, render
 from adversarial_validator.sandbox.worker.climbing.mutating import Mutator
-from adversarial_validator.sandbox.worker.climbing.parts import Part, Place, learn, live, parts_of
+from adversarial_validator.sandbox.worker.climbing.parts import (
+    InputPart,
+    InputSlot,
+    parts_of,
+    remember_samples,
+    with_real_values,
+)
 
 MAX_CALL_CHARS = 300
 MAX_ATTEMPTS = 4
@@ -24,10 +30,10 @@ class Varier:
         """The parts of the `known` inputs are used where a whole new value is needed."""
         self._domain, self._rng = domain, rng
         self._mutator = Mutator(rng, words.strings, words.boundaries())
-        self._root = Place(asdict(form_of(domain)))
+        self._root = InputSlot(asdict(form_of(domain)))
         self._read = cache(self._live)
         for scenario in known:
-            learn(live(dict(scenario.values)), self._root)
+            remember_samples(with_real_values(dict(scenario.values)), self._root)
 
     def vary(self, parent: Scenario) -> Scenario:
         """Return a variant of the parent, or the parent itself if no change suits it."""
@@ -41,11 +47,11 @@ class Varier:
                 return child
         return parent
 
-    def _live(self, scenario: Scenario) -> tuple[dict[str, object], list[Part]]:
-        values = live(dict(scenario.values))
+    def _live(self, scenario: Scenario) -> tuple[dict[str, object], list[InputPart]]:
+        values = with_real_values(dict(scenario.values))
         return values, list(parts_of(values, self._root))
 
-    def _changed(self, values: dict[str, object], parts: list[Part]) -> dict[str, object]:
+    def _changed(self, values: dict[str, object], parts: list[InputPart]) -> dict[str, object]:
         """Change up to three parameters, each in one place."""
         rng, new = self._rng, values
         for _ in range(rng.choice((1, 1, 2, 3))):

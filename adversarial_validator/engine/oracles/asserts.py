@@ -34,7 +34,7 @@ def judge_asserts(
     scenario = smallest(subject, failing, failing_in)
     outcome = runner.outcome(subject, scenario)
     is_stated = subject.validity(scenario) is Validity.STATED and subject.domain.bounds
-    if is_stated and not subject.statement.has_unread_limit:
+    if is_stated and not subject.statement.has_unread_precondition:
         grade, why = Grade.CONFIRMED, "The input is inside the limits that you stated."
     else:
         grade, why = Grade.QUESTION, "It may be meant to refuse such an input."

@@ -20,7 +20,7 @@ from adversarial_validator.engine.run.outcomes import (
     has_answer,
     has_failed,
     in_words,
-    is_telling,
+    is_attributable,
 )
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
@@ -92,7 +92,7 @@ def counts_as_failure(
     subject: Subject, scenario: Scenario, outcome: Outcome, runner: Runner
 ) -> bool:
     """Return whether the outcome is a crash or a hang for which the code may be to blame."""
-    if not has_failed(outcome) or not is_telling(scenario, outcome):
+    if not has_failed(outcome) or not is_attributable(scenario, outcome):
         return False
     # If the project's tests call it only within their fixtures, a call without those may fail.
     lacks_test = PAUSE in subject.domain.shapes and PAUSE not in scenario.values

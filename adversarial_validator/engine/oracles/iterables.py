@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.inputs.sources.one_shot import one_shot_twins
+from adversarial_validator.engine.inputs.sources.one_shot import one_shot_variants
 from adversarial_validator.engine.oracles.examples import broken_checks, contradiction
 from adversarial_validator.engine.oracles.judgement import Judgement
 from adversarial_validator.engine.run.checks import check_from
@@ -21,7 +21,7 @@ def judge_iterables(
     for parameter in subject.domain.signature.parameters:
         checks = {
             check_from(variant.call, outcome, Origin.GENERAL_RULE, basis): variant
-            for variant, outcome in one_shot_twins(subject, parameter, scenarios, runner).items()
+            for variant, outcome in one_shot_variants(subject, parameter, scenarios, runner).items()
         }
         for check, outcome in broken_checks(subject, list(checks), runner):
             # In a name or in prose, "iterable" often means no more than a list or a tuple.

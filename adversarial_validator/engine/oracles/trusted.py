@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.compare.changes import Change, all_changes
+from adversarial_validator.engine.compare.changes import BehaviourChange, all_changes
 from adversarial_validator.engine.compare.checks import check_for, followed_alike
 from adversarial_validator.engine.compare.pair import ReferencePair
 from adversarial_validator.engine.oracles.examples import returning_line
@@ -35,7 +35,7 @@ def judge_by_trusted(
 
 
 def failure_of(
-    pair: ReferencePair, change: Change, grade: Grade, origin: Origin, basis: str
+    pair: ReferencePair, change: BehaviourChange, grade: Grade, origin: Origin, basis: str
 ) -> Failure:
     """Return the failure for a difference between the code and a reference."""
     run, (fault, before, after) = change.run, change.difference

@@ -3,14 +3,14 @@
 import re
 
 from adversarial_validator.engine.repair.rivals import Candidate
-from adversarial_validator.engine.repair.trial import Trial
+from adversarial_validator.engine.repair.trial import RepairTrial
 from adversarial_validator.records import RepairMethod
 from adversarial_validator.source.files import split_lines, tree_of
 from adversarial_validator.source.graft import Graft, graft
 from adversarial_validator.source.outline import Outline, body_of, local_names, parameters_of
 
 
-def adaptations(trial: Trial) -> list[Candidate]:
+def adaptations(trial: RepairTrial) -> list[Candidate]:
     """Return one repair for each reference that passes the trial, the user's included."""
     subject, found = trial.subject, []
     for donor in trial.donors:
@@ -26,7 +26,7 @@ def adaptations(trial: Trial) -> list[Candidate]:
     return found
 
 
-def trimmed(fix: Graft, trial: Trial) -> Graft:
+def trimmed(fix: Graft, trial: RepairTrial) -> Graft:
     """Leave out the changes that make no difference."""
     name = trial.subject.code.name
     for hunk in fix.hunks:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from adversarial_validator.engine.run.budget import Budget
 from adversarial_validator.project.testing.chosen import run_for
 from adversarial_validator.project.testing.given import on_disk
-from adversarial_validator.project.testing.running import OUT_OF_TIME, Ending, TestOutcome
+from adversarial_validator.project.testing.running import OUT_OF_TIME, PytestEnding, TestOutcome
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.files import SourceFile, parse_module
 from adversarial_validator.source.outline import functions_in
@@ -58,11 +58,13 @@ class KeptTests:
             self._budget.cuts += 1
             self._note(f"There was no time to run {unrun} of your tests on the repair. Run them.")
         ran = [test for test in tests if outcomes[test] is not OUT_OF_TIME]
-        if not (suspects := [test for test in ran if outcomes[test].ending is not Ending.PASSED]):
+        if not (
+            suspects := [test for test in ran if outcomes[test].ending is not PytestEnding.PASSED]
+        ):
             return []
         # A test may fail only because it runs without the others.
         unchanged = self._run(ran, original)
-        kept = (test for test in suspects if unchanged[test].ending is Ending.PASSED)
+        kept = (test for test in suspects if unchanged[test].ending is PytestEnding.PASSED)
         return [*kept, *(test for test in suspects if unchanged[test] is OUT_OF_TIME)]
 
     def _run(self, tests: Sequence[str], source: str) -> dict[str, TestOutcome]:

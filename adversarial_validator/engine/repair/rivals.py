@@ -14,7 +14,7 @@ from adversarial_validator.engine.edits import copying_edits, mutants_of
 from adversarial_validator.engine.edits.scope import Rank
 from adversarial_validator.engine.edits.screening import edits_meeting, edits_to_try
 from adversarial_validator.engine.oracles.references.disputes import Evidence
-from adversarial_validator.engine.repair.trial import Trial, values_in
+from adversarial_validator.engine.repair.trial import RepairTrial, values_in
 from adversarial_validator.engine.run.outcomes import lines_run
 from adversarial_validator.records import RepairMethod
 from adversarial_validator.source.outline import Outline, last_line, statement_starts
@@ -42,7 +42,7 @@ class RepairChoice:
     """If none was chosen, a call whose right result would tell the repairs apart."""
 
 
-def small_edit_candidates(trial: Trial) -> list[Candidate]:
+def small_edit_candidates(trial: RepairTrial) -> list[Candidate]:
     """Return the repairs that take only one small edit."""
     subject, code = trial.subject, trial.subject.code
     donors = subject.references.written
@@ -58,7 +58,7 @@ def small_edit_candidates(trial: Trial) -> list[Candidate]:
     return admitted
 
 
-def _suspect_lines(trial: Trial) -> set[int]:
+def _suspect_lines(trial: RepairTrial) -> set[int]:
     """Return the lines of the statements that failing calls ran, or none if that is not known."""
     runs = [lines_run([outcome]) for outcome in trial.failing_outcomes()]
     ran, code = set[int]().union(*runs) if all(runs) else set(), trial.subject.code
@@ -72,7 +72,7 @@ def _suspect_lines(trial: Trial) -> set[int]:
     }
 
 
-def choose(trial: Trial, candidates: Sequence[Candidate]) -> RepairChoice:
+def choose(trial: RepairTrial, candidates: Sequence[Candidate]) -> RepairChoice:
     """Take the smallest repair that trusted values, references or the lack of rivals vouch for."""
     crashes = {each: trial.crashes(each.code) for each in candidates}
     fewest = min((ordinary for ordinary, _ in crashes.values()), default=0)
@@ -100,18 +100,20 @@ def _size(code: Outline) -> int:
     return sum(1 for function in (code.function, *code.helpers) for _ in ast.walk(function))
 
 
-def _agreeing_references(trial: Trial, candidate: Candidate) -> int:
+def _agreeing_references(trial: RepairTrial, candidate: Candidate) -> int:
     """Count the model's references, other than its own donor, that behave like it."""
     repaired = trial.subject.with_code(candidate.code)
     if not (others := set(repaired.references.written) - {candidate.donor}):
         return 0
     evidence = Evidence(repaired, trial.ordinary, trial.runner)
     shown = {bug.scenario for bug in trial.bugs if bug.scenario}
-    ballots = (evidence.groups[each] for each in evidence.supporters if each in others)
+    ballots = (evidence.ballots[each] for each in evidence.supporters if each in others)
     return sum(not ballot.failures and shown <= ballot.agreed for ballot in ballots)
 
 
-def _unpinned_call(trial: Trial, candidate: Candidate, changed: Sequence[Scenario]) -> str | None:
+def _unpinned_call(
+    trial: RepairTrial, candidate: Candidate, changed: Sequence[Scenario]
+) -> str | None:
     """Return a call whose result the trusted values leave open in the repaired lines, if any."""
     code = candidate.code
     lines = _changed_lines(trial.subject.code, code)

@@ -28,7 +28,7 @@ _EFFECTS = {Aspect.ARGUMENTS, Aspect.OUTPUT, Aspect.CALLS}
 _REFERENCES = (Origin.USER_REFERENCE, Origin.MODEL_REFERENCES)
 
 
-class Trial:
+class RepairTrial:
     """Tests repairs against one judgement. Expected values are frozen when the trial opens."""
 
     def __init__(

@@ -14,7 +14,7 @@ _GROWS_WITH_INPUT = ("RecursionError", "OverflowError", "MemoryError")
 Outcomes: TypeAlias = Mapping[Scenario, Outcome]
 
 
-def is_telling(scenario: Scenario, outcome: Outcome) -> bool:
+def is_attributable(scenario: Scenario, outcome: Outcome) -> bool:
     """Tell whether the code caused the outcome, and not the sandbox or the input's sheer size."""
     if outcome.status is Status.FORBIDDEN or outcome.touched_files:
         return False

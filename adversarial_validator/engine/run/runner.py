@@ -9,7 +9,7 @@ from adversarial_validator.engine.arguments.binding import truth_call
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.run.budget import Budget
 from adversarial_validator.engine.run.checks import Demand
-from adversarial_validator.engine.run.outcomes import STALLS, Outcomes, is_telling
+from adversarial_validator.engine.run.outcomes import STALLS, Outcomes, is_attributable
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.errors import LoadError
 from adversarial_validator.records import Branch, Check, Origin
@@ -51,7 +51,7 @@ class Runner:
 
     def judged(self, subject: Subject, scenarios: Sequence[Scenario]) -> Outcomes:
         """Like `observe`, but keep only the outcomes that the code itself is responsible for."""
-        return {s: o for s, o in self.observe(subject, scenarios).items() if is_telling(s, o)}
+        return {s: o for s, o in self.observe(subject, scenarios).items() if is_attributable(s, o)}
 
     def consult(self, subject: Subject, other: Program, scenarios: Sequence[Scenario]) -> Outcomes:
         """Return the outcomes of another implementation of the subject."""

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from adversarial_validator.engine.arguments.domain import Domain
 from adversarial_validator.engine.arguments.live_types import LiveTypes
 from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.arguments.validity import Validities
+from adversarial_validator.engine.arguments.validity import ValidityRater
 from adversarial_validator.engine.arguments.vocabulary import (
     Vocabulary,
     code_vocabulary,
@@ -56,7 +56,7 @@ class Subject:
     """Ordinary calls, which the model wrote or which were found by trial."""
     statement: Statement
     domain: Domain
-    validity: Validities
+    validity: ValidityRater
     stated_words: Vocabulary
     words: Vocabulary
     """The numbers and strings in the statement and in the original code."""
@@ -151,7 +151,7 @@ def read_subject(
     is_compared = is_compared or trusted is not None
     place = program.module, program.path
     statement = read_statement(
-        code, spec, examples, *place, properties, asserts_are_limits=not is_compared
+        code, spec, examples, *place, properties, asserts_are_preconditions=not is_compared
     )
     live = live or LiveTypes()
     domain = Domain(code, statement, seeds, namespace, live)
@@ -172,7 +172,7 @@ def read_subject(
         seeds=tuple(seeds),
         statement=statement,
         domain=domain,
-        validity=Validities(domain, statement, words),
+        validity=ValidityRater(domain, statement, words),
         stated_words=stated_words,
         words=words,
         trusted=trusted and replace(trusted, imports=imports),

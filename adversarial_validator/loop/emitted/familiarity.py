@@ -18,7 +18,7 @@ from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.signature import Signature
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.errors import InputError
-from adversarial_validator.sandbox.values import ON_DISK, Construct, Name, render
+from adversarial_validator.sandbox.values import ON_DISK, Construct, NamedValue, render
 from adversarial_validator.source.outline import Outline
 
 _EVERYDAY: dict[type, tuple[object, ...]] = {
@@ -93,7 +93,7 @@ class Familiarity:
 
     def _of_part(self, key: object, value: object) -> Oddness:
         text, named = render(value), self._by_name[key]
-        if text in named or value is None or isinstance(value, bool | Name):
+        if text in named or value is None or isinstance(value, bool | NamedValue):
             return Oddness(parts=1)
         kinds = {_kind(each) for each in named.values() if each is not None}
         is_misfit = bool(kinds) and _kind(value) not in kinds
@@ -121,7 +121,7 @@ def _calls_of_siblings(subject: Subject) -> Iterator[Scenario]:
 
 
 def _kind(value: object) -> object:
-    if isinstance(value, Name):
+    if isinstance(value, NamedValue):
         return value.dotted.partition(".")[0]
     return value.name if isinstance(value, Construct) else type(value)
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.vocabulary import Vocabulary
 from adversarial_validator.engine.edits import Edit, small_edits
-from adversarial_validator.engine.edits.scope import Rank, Scope
+from adversarial_validator.engine.edits.scope import EditScope, Rank
 from adversarial_validator.engine.run.subject import Subject
-from adversarial_validator.sandbox.values import Name
+from adversarial_validator.sandbox.values import NamedValue
 from adversarial_validator.source.outline import (
     Function,
     dotted_name,
@@ -29,7 +29,7 @@ def own_functions(subject: Subject) -> list[Function]:
 
 def likely_mutants(subject: Subject) -> list[Edit]:
     functions, source = own_functions(subject), subject.code.source
-    nodes = [n for each in functions for n in Scope(subject.code, each, Vocabulary()).nodes]
+    nodes = [n for each in functions for n in EditScope(subject.code, each, Vocabulary()).nodes]
     lines = {n for each in functions for n in range(first_line(each), last_line(each) + 1)}
     edits = (edit for edit in small_edits(subject.code, Vocabulary()) if edit.line in lines)
     # To notice an added `.strip()`, a test would have to pin what odd input happens to give.
@@ -65,12 +65,14 @@ def _other_attributes(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Ed
 
 def _other_members(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:
     """Yield mutants that compare with another member of the same enum."""
-    choices = [part.options for part in subject.domain.parts if isinstance(part, shapes.Choice)]
+    choices = [part.options for part in subject.domain.parts if isinstance(part, shapes.Enumerated)]
     for node in nodes:
         match node:
             case ast.Compare(left, [ast.Is() | ast.IsNot() | ast.Eq() | ast.NotEq()], [right]):
-                members = next((c for c in choices if Name(dotted_name(right)) in c), ())
-                for member in (each for each in members[:MAX_MEMBERS] if isinstance(each, Name)):
+                members = next((c for c in choices if NamedValue(dotted_name(right)) in c), ())
+                for member in (
+                    each for each in members[:MAX_MEMBERS] if isinstance(each, NamedValue)
+                ):
                     for operator in ("==", "!="):
                         text = f"({subject.code.text(left)}) {operator} {member.dotted}"
                         yield Edit(*subject.code.span(node), text, node.lineno, Rank.COMMON)

@@ -12,7 +12,7 @@ from adversarial_validator.engine.arguments.vocabulary import Vocabulary
 from adversarial_validator.engine.compare.changes import is_different
 from adversarial_validator.engine.compare.pair import Pair, Version
 from adversarial_validator.engine.edits import Edit, mutants_in
-from adversarial_validator.engine.edits.scope import Rank, Scope
+from adversarial_validator.engine.edits.scope import EditScope, Rank
 from adversarial_validator.engine.edits.screening import is_quick_answer, killing_calls
 from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.run.outcomes import has_answer, lines_run
@@ -58,7 +58,7 @@ def _mutants(code: Outline, other: Outline) -> Iterator[Edit]:
     """Yield mutants of the parts of `code` that `other` lacks."""
     novel = novel_nodes(code, other)
     for function in (code.function, *code.helpers):
-        scope = Scope(code, function, Vocabulary())
+        scope = EditScope(code, function, Vocabulary())
         logged = {part for node in scope.nodes if _is_logging(node) for part in ast.walk(node)}
         own = [node for node in novel if node in scope.parents and node not in logged]
         if not own:

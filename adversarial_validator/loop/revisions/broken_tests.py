@@ -9,7 +9,7 @@ from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.project.git.paired_functions import ChangedFunction
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.project.testing.chosen import run_for
-from adversarial_validator.project.testing.running import Ending, TestOutcome
+from adversarial_validator.project.testing.running import PytestEnding, TestOutcome
 from adversarial_validator.source.targets import Target
 
 MAX_TRIED = 12
@@ -39,12 +39,12 @@ def judge_failing(
     tried = spread(sorted(failing), MAX_TRIED)
     before = run(replace(touched.old, tests=touched.new.tests), tried)
     # A file that could not be collected stands for its tests.
-    passed = [test for test, outcome in before.items() if outcome.ending is Ending.PASSED]
+    passed = [test for test, outcome in before.items() if outcome.ending is PytestEnding.PASSED]
     # The same tests run on both versions, as one may fail only in the company of others.
     after = run(touched.new, tried) if passed else {}
     for test in passed:
         now = after.get(test) or after.get(test.partition("::")[0])
-        if now and now.ending is Ending.FAILED:
+        if now and now.ending is PytestEnding.FAILED:
             return FailingTests((test, now))
-    unexplained = [t for t in tried if "::" not in t or before[t].ending is not Ending.FAILED]
+    unexplained = [t for t in tried if "::" not in t or before[t].ending is not PytestEnding.FAILED]
     return FailingTests(None, unexplained)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.validity import Validity
-from adversarial_validator.engine.compare.pair import Pair, Run
+from adversarial_validator.engine.compare.pair import Pair, PairedRun
 from adversarial_validator.engine.edits import Edit
 from adversarial_validator.engine.run.budget import Budget
 from adversarial_validator.engine.run.outcomes import has_answer, lines_run
@@ -86,7 +86,7 @@ class ChangedPair(Pair[TreeVersion]):
         old = self._changed["old"] - lines_run(run.before for run in runs)
         return sorted(old), sorted(self._changed["new"] - lines_run(run.after for run in runs))
 
-    def _counts(self, run: Run) -> bool:
+    def _counts(self, run: PairedRun) -> bool:
         """Return whether the run counts as coverage.
 
         A call that touched files may do more outside the sandbox. In an exact comparison it still
@@ -125,7 +125,7 @@ class ChangedPair(Pair[TreeVersion]):
         choices = changed & raised, changed & ran, changed, raised
         return min(next(filter(None, choices), {function.lineno}))
 
-    def runs_a_changed_line(self, run: Run) -> bool:
+    def runs_a_changed_line(self, run: PairedRun) -> bool:
         outcomes = zip(self._changed.values(), (run.before, run.after), strict=True)
         return any(lines & lines_run([outcome]) for lines, outcome in outcomes)
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from types import MappingProxyType
 
 from adversarial_validator.agents.adversary import separating_attack
-from adversarial_validator.engine.compare.changes import Change
+from adversarial_validator.engine.compare.changes import BehaviourChange
 from adversarial_validator.engine.compare.checks import check_for
-from adversarial_validator.engine.compare.pair import Run
+from adversarial_validator.engine.compare.pair import PairedRun
 from adversarial_validator.engine.oracles.examples import broken_checks, contradiction
 from adversarial_validator.engine.oracles.judgement import EXPOSES, Failure
 from adversarial_validator.engine.run.budget import Budget
@@ -169,7 +169,7 @@ class _RevisionCheck:
                 StopReason.TIME_BUDGET, f"{agreed}, and then time ran out. Raise --time-budget."
             )
 
-    def _judge(self, pair: ChangedPair, changes: Sequence[Change]) -> None:
+    def _judge(self, pair: ChangedPair, changes: Sequence[BehaviourChange]) -> None:
         findings = tuple(self._finding(pair, change) for change in changes)
         if not any(finding.is_bug for finding in findings):
             findings += self.result.findings
@@ -212,7 +212,7 @@ class _RevisionCheck:
             self._set(verdict=Verdict.BUG, reason="It no longer imports.", findings=(finding,))
         return bool(old or new)
 
-    def _finding(self, pair: ChangedPair, change: Change) -> Finding:
+    def _finding(self, pair: ChangedPair, change: BehaviourChange) -> Finding:
         fault, before, after = change.difference
         basis = f"It did this at {self._ref}. {change.doubt}".strip()
         grade = Grade.QUESTION if change.doubt else Grade.CONFIRMED
@@ -249,7 +249,7 @@ class _RevisionCheck:
             self._context.note(words)
         return None
 
-    def _write_tests(self, pair: ChangedPair, changes: Sequence[Change]) -> None:
+    def _write_tests(self, pair: ChangedPair, changes: Sequence[BehaviourChange]) -> None:
         """Choose tests that expect what the earlier version gave."""
         origin, basis = Origin.USER_REFERENCE, f"It gave this at {self._ref}."
         bugs = [
@@ -269,5 +269,5 @@ class _RevisionCheck:
             self._set(suite=suite)
 
 
-def _agreeing(runs: Sequence[Run]) -> list[Run]:
+def _agreeing(runs: Sequence[PairedRun]) -> list[PairedRun]:
     return [run for run in runs if has_answer(run.before) and not run.differs]

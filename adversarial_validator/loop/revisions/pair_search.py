@@ -9,7 +9,7 @@ from itertools import chain
 
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.compare.changes import (
-    Change,
+    BehaviourChange,
     all_changes,
     direct_changes,
     sure_changes,
@@ -51,7 +51,7 @@ class PairSearch:
         }
         self._subjects = {side: self._beside_the_other(side) for side in self._others}
 
-    def first_changes(self, attacks: Iterable[Sequence[Scenario]] = ()) -> list[Change]:
+    def first_changes(self, attacks: Iterable[Sequence[Scenario]] = ()) -> list[BehaviourChange]:
         """Search until a difference is sure. The model's `attacks` are consumed only if needed."""
         pair = self._pair
         for _ in self._explore(attacks):
@@ -64,7 +64,7 @@ class PairSearch:
                 return sure
         return all_changes(pair)
 
-    def brief_changes(self) -> list[Change]:
+    def brief_changes(self) -> list[BehaviourChange]:
         """Return what a single pass finds."""
         next(self._explore(()))
         return sure_changes(self._pair)

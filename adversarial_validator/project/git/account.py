@@ -65,7 +65,7 @@ class Account:
         self._traced = {(each.new.path, line) for each in ran for line in _traced(each.new)}
         self.gaps = [gap for file in versions.files for gap in self._gaps_in(file)]
 
-    def bearing_on(self, target: Target) -> list[Gap]:
+    def gaps_affecting(self, target: Target) -> list[Gap]:
         """Return the gaps in the code and data that `target` uses."""
         reached = self._reach(target)
 

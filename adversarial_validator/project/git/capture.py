@@ -7,8 +7,8 @@ from adversarial_validator.project.git.repository import (
     ABSENT,
     LINK,
     SUBMODULE,
-    Entry,
     Repository,
+    TreeEntry,
     entry_pairs,
 )
 
@@ -44,7 +44,7 @@ def files_between(repository: Repository, old_tree: str, new_tree: str) -> tuple
     return tuple(sorted(files, key=lambda file: file.path))
 
 
-def _content(entry: Entry, contents: Mapping[str, bytes]) -> bytes | None:
+def _content(entry: TreeEntry, contents: Mapping[str, bytes]) -> bytes | None:
     if entry.mode == SUBMODULE:
         return f"Subproject commit {entry.id}\n".encode()
     return None if entry.mode == ABSENT else contents[entry.id]

@@ -9,7 +9,7 @@ from adversarial_validator.source.files import decode_source
 from adversarial_validator.source.modules import Module
 
 
-class Changes:
+class ChangesSinceRef:
     """Finds changed functions by comparing their text, which also catches deleted lines."""
 
     takes_any_named = False

@@ -21,7 +21,7 @@ class DiffRow:
 
 
 @dataclass(frozen=True)
-class Part:
+class DiffPart:
     rows: tuple[DiffRow, ...]
 
     @property
@@ -37,13 +37,13 @@ class Part:
             lines.append(row.text)
         return "\n".join(lines)
 
-    def halves(self) -> list["Part"]:
+    def halves(self) -> list["DiffPart"]:
         """Split the part in two. A single row cannot be split, and gives an empty list."""
         middle = len(self.rows) // 2
-        return [Part(self.rows[:middle]), Part(self.rows[middle:])] if middle else []
+        return [DiffPart(self.rows[:middle]), DiffPart(self.rows[middle:])] if middle else []
 
 
-def parts_of(files: Iterable[FileChange], characters: int) -> list[Part]:
+def parts_of(files: Iterable[FileChange], characters: int) -> list[DiffPart]:
     """Split the diff into parts of about `characters`. Only overlong blocks are divided."""
     parts: list[list[DiffRow]] = [[]]
     room = characters
@@ -54,7 +54,7 @@ def parts_of(files: Iterable[FileChange], characters: int) -> list[Part]:
                 room = characters
             parts[-1] += rows
             room -= _size(rows)
-    return [Part(tuple(rows)) for rows in parts if rows]
+    return [DiffPart(tuple(rows)) for rows in parts if rows]
 
 
 def lines_in_change(file: FileChange) -> set[int]:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.project.git.change import PYTHON_SUFFIXES
-from adversarial_validator.project.git.repository import LINK, SUBMODULE, Entry, Repository
+from adversarial_validator.project.git.repository import LINK, SUBMODULE, Repository, TreeEntry
 from adversarial_validator.project.git.snapshot import snapshot
 from adversarial_validator.sandbox.package_data import has_private_name
 
@@ -83,7 +83,7 @@ def _write_tree(repository: Repository, tree: str, folder: Path) -> Iterator[str
     yield from _write_links(repository, [e for e in entries if e.mode == LINK], folder)
 
 
-def _write_links(repository: Repository, links: list[Entry], folder: Path) -> Iterator[str]:
+def _write_links(repository: Repository, links: list[TreeEntry], folder: Path) -> Iterator[str]:
     targets, written = repository.contents([link.id for link in links]), []
     for link in links:
         if place := _place(folder, link.path):

@@ -32,16 +32,16 @@ class ChangedFunction:
 
 
 def changed_functions(
-    versions: Versions, most_users: int | None = MAX_USERS
+    versions: Versions, max_users: int | None = MAX_USERS
 ) -> list[ChangedFunction]:
     """Return the changed functions in file order, then their unchanged users, nearest first."""
     files = _python_files(versions)
     moved = _moved(versions, files)
     changed = [touched for file in files for touched in _changed_in(versions, file, moved)]
-    touched_functions = [*changed, *islice(_unchanged_users(versions), most_users)]
+    touched_functions = [*changed, *islice(_unchanged_users(versions), max_users)]
     covered = {touched.new.file_label for touched in touched_functions}
     rest = (file for file in files if file.path not in covered)
-    return [*touched_functions, *islice(_one_per_changed_import(versions, rest), most_users)]
+    return [*touched_functions, *islice(_one_per_changed_import(versions, rest), max_users)]
 
 
 def altered_by(versions: Versions, touched: Iterable[ChangedFunction]) -> frozenset[str]:
@@ -56,7 +56,7 @@ def is_private(name: str) -> bool:
     return own.startswith("_") and not own.endswith("__")
 
 
-def is_spoken_for(helper: ChangedFunction, touched: Iterable[ChangedFunction]) -> bool:
+def is_covered_by_caller(helper: ChangedFunction, touched: Iterable[ChangedFunction]) -> bool:
     """Tell whether `helper` is private or a new top-level function, and has an older caller.
 
     The caller must be one of the `touched` functions, and in the same file.

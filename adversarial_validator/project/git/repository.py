@@ -17,7 +17,7 @@ _LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 ABSENT, LINK, SUBMODULE = "000000", "120000", "160000"
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """A file, link or submodule in a tree."""
 
     path: str
@@ -82,9 +82,9 @@ class Repository:
             return self.text("hash-object", "-w", "-t", "tree", "--stdin")
         return self.text("rev-parse", "--verify", f"{commit}^{{tree}}")
 
-    def entries(self, tree: str) -> list[Entry]:
+    def entries(self, tree: str) -> list[TreeEntry]:
         listed = (field.partition("\t") for field in self.fields("ls-tree", "-r", "-z", tree))
-        return [Entry(path, head[:6], head.rpartition(" ")[2]) for head, _, path in listed]
+        return [TreeEntry(path, head[:6], head.rpartition(" ")[2]) for head, _, path in listed]
 
     def file_at(self, tree: str, path: str) -> bytes | None:
         """Return the content at `path`, from the root. A link's content is its target."""
@@ -144,13 +144,13 @@ class Repository:
         return [os.fsdecode(field) for field in output.split(b"\0")[:-1]]
 
 
-def entry_pairs(raw_diff: Iterable[str]) -> Iterator[tuple[Entry, Entry]]:
+def entry_pairs(raw_diff: Iterable[str]) -> Iterator[tuple[TreeEntry, TreeEntry]]:
     """Yield each file before and after, from the fields of `git diff --raw -z`."""
     for header in (fields := iter(raw_diff)):
         old_mode, new_mode, old_id, new_id, status = header[1:].split()
         old_path = next(fields)
         path = next(fields) if status[0] in "RC" else old_path
-        yield Entry(old_path, old_mode, old_id), Entry(path, new_mode, new_id)
+        yield TreeEntry(old_path, old_mode, old_id), TreeEntry(path, new_mode, new_id)
 
 
 def _for_discovery(folder: Path) -> Mapping[str, str] | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from adversarial_validator.errors import InputError
 from adversarial_validator.project.spec.examples import parse_given_example
 from adversarial_validator.records import Finding
-from adversarial_validator.sandbox.values import Name, is_opaque, parse
+from adversarial_validator.sandbox.values import NamedValue, is_opaque, parse
 
 HOW_TO_WRITE = "Write the value as in Python, such as 4, 'text', [1, 2] or None."
 _RAISES = re.compile(r"raises ([A-Za-z_]\w*(?=:|$))")
@@ -54,4 +54,4 @@ def as_example(call: str, outcome: str, name: str) -> str | None:
 def _is_value(text: str) -> bool:
     """Accept any value but a bare word, which is most likely a string without its quotes."""
     value = parse(text)
-    return not is_opaque(value) and not (isinstance(value, Name) and text.isidentifier())
+    return not is_opaque(value) and not (isinstance(value, NamedValue) and text.isidentifier())

@@ -14,16 +14,16 @@ _LABEL_DEPTH = 7
 
 
 @dataclass(frozen=True)
-class Stated:
+class StatedCriterion:
     """One acceptance criterion, and the line on which it starts."""
 
     text: str
     line: int
 
 
-def criteria_in(requirement: str) -> list[Stated]:
+def criteria_in(requirement: str) -> list[StatedCriterion]:
     """Return the checkboxes, `AC1:` lines and items under a heading like "Acceptance criteria"."""
-    found: list[Stated] = []
+    found: list[StatedCriterion] = []
     section = 0  # The depth of the heading that opened a list of criteria.
     is_open = is_bare = False
     for number, line, depth in _lines(requirement):
@@ -33,7 +33,7 @@ def criteria_in(requirement: str) -> list[Stated]:
         if numbered or item:
             is_open, is_bare = bool(numbered or section or (item and item[1])), False
             if is_open:
-                found.append(Stated(numbered[1] if numbered else text, number))
+                found.append(StatedCriterion(numbered[1] if numbered else text, number))
         elif depth:
             if not section or depth <= section:
                 section = depth if _TITLE.search(text) else 0
@@ -41,10 +41,10 @@ def criteria_in(requirement: str) -> list[Stated]:
         elif not text:
             is_bare, is_open = is_bare and not is_open, False
         elif is_bare:  # This list has no bullets.
-            found.append(Stated(text, number))
+            found.append(StatedCriterion(text, number))
             is_open = True
         elif is_open:
-            found[-1] = Stated(f"{found[-1].text} {text}", found[-1].line)
+            found[-1] = StatedCriterion(f"{found[-1].text} {text}", found[-1].line)
     return [criterion for criterion in found if criterion.text]
 
 

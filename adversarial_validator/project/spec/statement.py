@@ -58,7 +58,7 @@ class Statement:
     """Expressions over the parameters. A call for which one is not true is never made."""
     unreadable: tuple[str, ...] = ()
     """The properties, preconditions and assertions that cannot be used, each with the reason."""
-    has_unread_limit: bool = False
+    has_unread_precondition: bool = False
     sections: Sections = field(default_factory=Sections)
     doubtful: tuple[LeftOut, ...] = ()
     """Sentences that may be examples. They promise nothing, so they are only reported."""
@@ -76,7 +76,7 @@ def read_statement(
     path: Path | None = None,
     properties: Sequence[str] = (),
     *,
-    asserts_are_limits: bool = True,
+    asserts_are_preconditions: bool = True,
 ) -> Statement:
     function = outline.function
     whole = [f"{outline.description}\n\n{spec}".strip()]
@@ -109,7 +109,7 @@ def read_statement(
     bounds = _bounds(sentences, sections, contracts.preconditions, names) if names else []
     # Where the docstring already covers a parameter, an assert on it may itself be the bug.
     spoken_of = {rule.parameter for rule in rules.values()}.union(*(b.parameters for b in bounds))
-    for test in leading_asserts(function) if asserts_are_limits else ():
+    for test in leading_asserts(function) if asserts_are_preconditions else ():
         bounds += [bound for bound in bounds_in(test, names) if not bound.parameters & spoken_of]
     imports = dict(pair for example in given for pair in example.imports) | doctests.imports
     return Statement(
@@ -124,7 +124,7 @@ def read_statement(
         tuple(contracts.properties),
         tuple(contracts.preconditions),
         (*contracts.unreadable, *(str(each) for each in in_script if isinstance(each, LeftOut))),
-        contracts.has_unread_limit,
+        contracts.has_unread_precondition,
         sections,
         tuple(each for each in in_prose if isinstance(each, LeftOut)),
     )
@@ -138,7 +138,7 @@ class _Contracts:
         self.properties: list[StatedProperty] = []
         self.preconditions: list[str] = []
         self.unreadable: list[str] = []
-        self.has_unread_limit = False
+        self.has_unread_precondition = False
         is_async = isinstance(code.function, ast.AsyncFunctionDef)
         self.imports = {"asyncio": "import asyncio"} if is_async else {}
         self._code = code
@@ -151,7 +151,7 @@ class _Contracts:
             elif self._add_precondition(line.text):
                 self.prose = self.prose.replace(line.whole, "")
             elif not read_bounds(line.text, names):  # It may be prose: "pre: n is positive".
-                self.has_unread_limit = True
+                self.has_unread_precondition = True
                 self.unreadable.append(f"`pre: {line.text}`: it is no condition on the parameters")
 
     def _add_property(self, text: str, place: str) -> None:

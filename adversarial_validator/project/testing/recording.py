@@ -19,7 +19,7 @@ from adversarial_validator.project.testing.replaying import SeenCall, merged, re
 from adversarial_validator.project.testing.running import (
     NO_SUCH_TEST,
     OUT_OF_TIME,
-    Ending,
+    PytestEnding,
     PytestSession,
     TestOutcome,
     cause_for,
@@ -230,13 +230,15 @@ class _ProjectRecorder:
         for file in sorted({file_of(t) for t in found if self._has_failed(t, found[t])}):
             plain = replace(session, files=[file], done=(), words=(), watched={})
             for test, again in run_session(sandbox, settings, plain, deadline)[0].items():
-                if again.ending is Ending.PASSED and self._has_failed(test, found.get(test, again)):
-                    found[test] = TestOutcome(Ending.NOT_RUN, "it failed only while recorded")
+                if again.ending is PytestEnding.PASSED and self._has_failed(
+                    test, found.get(test, again)
+                ):
+                    found[test] = TestOutcome(PytestEnding.NOT_RUN, "it failed only while recorded")
         # A test that outlasts the whole limit would keep every later run from getting further.
         if has_most_of_the_time and set(found.values()) == {OUT_OF_TIME}:
-            found[next(iter(found))] = TestOutcome(Ending.NOT_RUN, "it is too slow")
+            found[next(iter(found))] = TestOutcome(PytestEnding.NOT_RUN, "it is too slow")
         unfinished = {file_of(test) for test, o in found.items() if o is OUT_OF_TIME}
-        if not found and rest is not NO_SUCH_TEST and rest.ending is not Ending.SKIPPED:
+        if not found and rest is not NO_SUCH_TEST and rest.ending is not PytestEnding.SKIPPED:
             unfinished = set(files)
         self._is_cut |= rest is OUT_OF_TIME or OUT_OF_TIME in found.values()
         collected = {file_of(test) for test in (*found, *session.done)}
@@ -249,7 +251,7 @@ class _ProjectRecorder:
                 if file not in collected and (cause := cause_for(file, rest)):
                     entry.obstacles[file] = cause
             for test, outcome in found.items():
-                is_stopped = outcome.ending is Ending.NOT_RUN and outcome is not OUT_OF_TIME
+                is_stopped = outcome.ending is PytestEnding.NOT_RUN and outcome is not OUT_OF_TIME
                 if (is_stopped or self._fails_early(test, outcome)) and file_of(test) in own:
                     entry.obstacles[test] = outcome.message
         for test, outcome in found.items():
@@ -258,12 +260,12 @@ class _ProjectRecorder:
     def _has_failed(self, test: str, outcome: TestOutcome) -> bool:
         """Ignore failed doctests, which lack the project's flags here and are judged elsewhere."""
         is_test = self._is_given(test) or self._path_of(test) in self._survey.tests
-        return outcome.ending is Ending.FAILED and is_test
+        return outcome.ending is PytestEnding.FAILED and is_test
 
     def _fails_early(self, test: str, outcome: TestOutcome) -> bool:
         """Tell whether a given test failed before it reached any module that is checked."""
         has_reached = isinstance(outcome.seen, dict) and outcome.seen.get("reached")
-        return self._is_given(test) and outcome.ending is Ending.FAILED and not has_reached
+        return self._is_given(test) and outcome.ending is PytestEnding.FAILED and not has_reached
 
     def _is_given(self, test: str) -> bool:
         return file_of(test) in self._given
@@ -276,11 +278,11 @@ class _ProjectRecorder:
             case {"calls": calls, "reached": list(reached)}:
                 for seen in seen_calls(calls):
                     accuses = seen.is_broken or seen.ending[0] == "crashed"
-                    if not accuses or outcome.ending is Ending.FAILED:
+                    if not accuses or outcome.ending is PytestEnding.FAILED:
                         self._seen[seen.file].append(seen)
             case _:
                 return
-        for pair in reached if has_failed or outcome.ending is Ending.PASSED else ():
+        for pair in reached if has_failed or outcome.ending is PytestEnding.PASSED else ():
             match pair:
                 case [str(file), str(name)] if entry := entries.get(file):
                     tests = entry.failing if has_failed else entry.passing

@@ -32,7 +32,7 @@ _SANDBOX_CAUSES = re.compile(
 INSIDE = Path(__file__).resolve().with_name("inside")
 
 
-class Ending(StrEnum):
+class PytestEnding(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     SKIPPED = "skipped"
@@ -44,7 +44,7 @@ class Ending(StrEnum):
 class TestOutcome:
     __test__ = False
 
-    ending: Ending
+    ending: PytestEnding
     message: str = ""
     """The assertion that failed, or why it was skipped or could not run."""
     line: int | None = None
@@ -53,8 +53,8 @@ class TestOutcome:
     """What the recorder reported, unchecked."""
 
 
-NO_SUCH_TEST = TestOutcome(Ending.NOT_RUN, "pytest finds no such test")
-OUT_OF_TIME = TestOutcome(Ending.NOT_RUN, "the time ran out")
+NO_SUCH_TEST = TestOutcome(PytestEnding.NOT_RUN, "pytest finds no such test")
+OUT_OF_TIME = TestOutcome(PytestEnding.NOT_RUN, "the time ran out")
 
 
 @dataclass(frozen=True)
@@ -259,7 +259,7 @@ def run_session(
         case _:
             collected, rest = [], _stopped(listing)
     if rest is not NO_SUCH_TEST and first.status is not Status.RETURNED:
-        is_spoilt = first.status is not Status.FORBIDDEN or rest.ending is Ending.FAILED
+        is_spoilt = first.status is not Status.FORBIDDEN or rest.ending is PytestEnding.FAILED
         rest = _stopped(first) if is_spoilt else rest
     found = dict.fromkeys(map(str, collected), OUT_OF_TIME)
     for name, result in zip(collected, results, strict=False):
@@ -272,7 +272,7 @@ def cause_for(file: str, rest: TestOutcome) -> str | None:
     """Return why a session collected no test of `file`. None if it has none, or skips them all."""
     if isinstance(rest.seen, dict):  # The session started, and each file has its own cause.
         rest = _decoded(rest.seen[file]) if file in rest.seen else NO_SUCH_TEST
-    is_silent = rest in (NO_SUCH_TEST, OUT_OF_TIME) or rest.ending is Ending.SKIPPED
+    is_silent = rest in (NO_SUCH_TEST, OUT_OF_TIME) or rest.ending is PytestEnding.SKIPPED
     return None if is_silent else rest.message
 
 
@@ -298,15 +298,17 @@ def _decoded(row: Any) -> TestOutcome:
     match row:
         case ["failed", _, _, {"missed": [*names]}] if own := [n for n in os.environ if n in names]:
             why = f"it failed without your variable {own[0]}, which --env can set"
-            return TestOutcome(Ending.NOT_RUN, why, seen=row[3])
-        case [str(ending), str(message), int(line), *seen] if ending in tuple(Ending):
-            return TestOutcome(Ending(ending), message, line or None, *seen[:1])
-    return TestOutcome(Ending.NOT_RUN, "pytest gave no answer that could be read")
+            return TestOutcome(PytestEnding.NOT_RUN, why, seen=row[3])
+        case [str(ending), str(message), int(line), *seen] if ending in tuple(PytestEnding):
+            return TestOutcome(PytestEnding(ending), message, line or None, *seen[:1])
+    return TestOutcome(PytestEnding.NOT_RUN, "pytest gave no answer that could be read")
 
 
 def _stopped(outcome: Outcome) -> TestOutcome:
     if outcome.status is Status.NOT_RUN:
         return OUT_OF_TIME
     if outcome.status is Status.RAISED:
-        return TestOutcome(Ending.NOT_RUN, f"pytest raised {outcome.exception}: {outcome.message}")
-    return TestOutcome(Ending.NOT_RUN, f"the sandbox stopped it: it {outcome.message}")
+        return TestOutcome(
+            PytestEnding.NOT_RUN, f"pytest raised {outcome.exception}: {outcome.message}"
+        )
+    return TestOutcome(PytestEnding.NOT_RUN, f"the sandbox stopped it: it {outcome.message}")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .symbols import Construct, Name
+from .symbols import Construct, NamedValue
 
 
 def plain_form(value: Any) -> object:
@@ -24,7 +24,7 @@ def plain_form(value: Any) -> object:
         case "Timestamp" | "Timedelta":
             return Construct(f"pd.{kind.__name__}", (str(value),))
         case "NaTType" | "NAType":
-            return Name(f"pd.{kind.__name__.removesuffix('Type')}")
+            return NamedValue(f"pd.{kind.__name__.removesuffix('Type')}")
     return Construct("pd.Index", (value.tolist(),)) if kind.__name__.endswith("Index") else value
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .rendering import MAX_TEXT, render
-from .symbols import PAUSED_IN, Construct, Lambda, Name, Opaque, Pause
+from .symbols import PAUSED_IN, Construct, Lambda, NamedValue, Opaque, Pause
 
 _MAX_BITS = 100_000
 _NUMBERS = (int, float, complex)
@@ -89,7 +89,7 @@ class _Evaluator:
                 pairs = zip(node.keys, node.values, strict=True)
                 return {self.value(key): self.value(item) for key, item in pairs}
             case ast.Name() | ast.Attribute():
-                return Name(_dotted(node))
+                return NamedValue(_dotted(node))
             case ast.Lambda():
                 return Lambda(ast.unparse(node))
             case ast.Call():

@@ -16,7 +16,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from .arrays import plain_form
-from .symbols import PAUSED_IN, Construct, Lambda, Name, Opaque, Pause
+from .symbols import PAUSED_IN, Construct, Lambda, NamedValue, Opaque, Pause
 
 MAX_TEXT = 100_000
 """Longer text is replaced by its digest."""
@@ -86,7 +86,7 @@ _SCALARS: dict[type, Callable[[Any], str]] = {
     str: _string,
     bytes: _string,
     types.EllipsisType: lambda _: "...",
-    Name: lambda value: value.dotted,
+    NamedValue: lambda value: value.dotted,
     Lambda: lambda value: value.text,
     Opaque: lambda value: value.text,
     Pause: lambda value: f"{PAUSED_IN}{tuple(filter(None, dataclasses.astuple(value)))!r}",

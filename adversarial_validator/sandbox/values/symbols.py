@@ -32,7 +32,7 @@ class Construct:
 
 
 @dataclass(frozen=True)
-class Name:
+class NamedValue:
     """A value that is known by its name, such as `Lamp.ON`."""
 
     dotted: str
@@ -72,7 +72,7 @@ def names_in(value: object) -> set[str]:
     return {
         (part.name if isinstance(part, Construct) else part.dotted).partition(".")[0]
         for part in _parts(value)
-        if isinstance(part, Construct | Name)
+        if isinstance(part, Construct | NamedValue)
     }
 
 

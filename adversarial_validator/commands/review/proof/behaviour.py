@@ -8,7 +8,7 @@ from adversarial_validator.commands.review.proof.blame import (
     medium,
 )
 from adversarial_validator.commands.review.proof.texts import clipped
-from adversarial_validator.engine.compare.changes import Change
+from adversarial_validator.engine.compare.changes import BehaviourChange
 from adversarial_validator.engine.compare.differences import Aspect
 from adversarial_validator.engine.compare.follow_ups import Followed, Inspection
 from adversarial_validator.engine.run.checks import holds
@@ -36,8 +36,10 @@ _KINDS: dict[object, tuple[str, str]] = {
 }
 
 
-def change_finding(pair: ChangedPair, change: Change) -> ReviewFinding:
-    rule, problem = _KINDS.get(change.look or change.aspect, (RULE, "now gives another result."))
+def change_finding(pair: ChangedPair, change: BehaviourChange) -> ReviewFinding:
+    rule, problem = _KINDS.get(
+        change.inspection or change.aspect, (RULE, "now gives another result.")
+    )
     if rule == RULE and change.run.after.deliberate and not change.run.before.exception:
         rule, problem = "now-refuses", "now refuses an input that it took."
     elif rule == RULE and change.run.before.deliberate and not change.run.after.exception:
@@ -85,12 +87,12 @@ def is_vouched_for(pair: ChangedPair) -> bool:
     )
 
 
-def _ruling(pair: ChangedPair, change: Change) -> Ruling:
+def _ruling(pair: ChangedPair, change: BehaviourChange) -> Ruling:
     if change.doubt:
         return low(change.doubt, confidence=4)
     if pair.is_exact:
         return _FORBIDDEN
-    follows_a_call = change.look is Inspection.HISTORY
+    follows_a_call = change.inspection is Inspection.HISTORY
     if pair.keeps_docstring and follows_a_call and _is_newly_stateful(pair, change):
         reason = "The same call used to give the same result, whatever came before it."
         return high(reason, confidence=8)
@@ -101,7 +103,7 @@ def _ruling(pair: ChangedPair, change: Change) -> Ruling:
     return medium(MAY_BE_MEANT)
 
 
-def _is_newly_stateful(pair: ChangedPair, change: Change) -> bool:
+def _is_newly_stateful(pair: ChangedPair, change: BehaviourChange) -> bool:
     """Return whether an earlier call affects the result in the new version but not in the old."""
     assert isinstance(change.run.scenario, Followed)
     return any(

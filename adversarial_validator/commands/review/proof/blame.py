@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from adversarial_validator.commands.review.proof.texts import clipped
-from adversarial_validator.engine.compare.pair import Run
+from adversarial_validator.engine.compare.pair import PairedRun
 from adversarial_validator.engine.run.outcomes import in_words
 from adversarial_validator.loop.revisions.changed_pair import ChangedPair
 from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
@@ -28,7 +28,7 @@ MAY_LACK_SOMETHING = medium("It may need what the sandbox lacks.", Specialty.OPE
 
 def finding_about(
     pair: ChangedPair,
-    run: Run,
+    run: PairedRun,
     ruling: Ruling,
     *,
     rule: str,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from adversarial_validator.agents.model_tests import read_tests
+from adversarial_validator.agents.model_tests import read_model_tests
 from adversarial_validator.agents.retrying import FlawedReplyError
 from adversarial_validator.commands.review.proof.behaviour import is_vouched_for
 from adversarial_validator.commands.review.proof.pacing import budget_for
@@ -38,7 +38,7 @@ def run_claim(
     touched = min(named, key=lambda each: (each.new.file_label != claim.file, not each.is_changed))
     try:
         with open_pair(versions, touched, budget_for(run, touched.new), functions[touched]) as pair:
-            checks = read_tests(Reply(claim.call, 0, 0.0), pair.new.subject).checks
+            checks = read_model_tests(Reply(claim.call, 0, 0.0), pair.new.subject).checks
             return _judged(pair, checks, unproven) if checks else unproven
     except (FlawedReplyError, LoadError, OutOfTimeError):
         run.budget.check()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from adversarial_validator.commands.review.proof import behaviour
 from adversarial_validator.commands.review.proof.echoes import is_echo
-from adversarial_validator.commands.review.proof.growth import growth_concern
+from adversarial_validator.commands.review.proof.growth import growth_finding
 from adversarial_validator.commands.review.proof.importing import broken_import
 from adversarial_validator.commands.review.proof.pacing import budget_for
 from adversarial_validator.commands.review.proof.regressions import broken_example, crash_finding
@@ -36,7 +36,7 @@ class DisputedValue:
 
 @dataclass(frozen=True)
 class VersionComparison:
-    concerns: tuple[ReviewFinding, ...] = ()
+    findings: tuple[ReviewFinding, ...] = ()
     notes: tuple[str, ...] = ()
     dispute: DisputedValue | None = field(default=None, repr=False)
     is_complete: bool = False
@@ -105,8 +105,8 @@ def put_to_references(
         [before], [after] = (side.again([finding.call]) for side in (pair.old, new))
         if any(holds(check, before) and not holds(check, after) for check in believed):
             finding = _contradicted(finding, new.subject.blind_source)
-    updated = tuple(finding if f is dispute.finding else f for f in comparison.concerns)
-    return replace(comparison, concerns=updated, dispute=None)
+    updated = tuple(finding if f is dispute.finding else f for f in comparison.findings)
+    return replace(comparison, findings=updated, dispute=None)
 
 
 def _unloadable(
@@ -130,9 +130,9 @@ def _findings(pair: ChangedPair, seed: int) -> Iterator[ReviewFinding]:
     for change in all_changes(pair):
         is_the_crash = crash and (has_failed(change.run.after) or change.run.call == crash.call)
         is_the_example = example and change.aspect is Aspect.VALUE
-        if change.look or not (is_the_crash or is_the_example):
+        if change.inspection or not (is_the_crash or is_the_example):
             yield behaviour.change_finding(pair, change)
-    if not (crash and crash.blocks) and (slower := growth_concern(pair, seed)):
+    if not (crash and crash.blocks) and (slower := growth_finding(pair, seed)):
         yield slower
 
 

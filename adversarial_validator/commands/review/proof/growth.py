@@ -48,7 +48,7 @@ def grows_faster(small: Timing, large: Timing) -> bool:
     return is_slower and large.ratio >= STEEPER * small.ratio
 
 
-def growth_concern(pair: ChangedPair, seed: int) -> ReviewFinding | None:
+def growth_finding(pair: ChangedPair, seed: int) -> ReviewFinding | None:
     domain, race = pair.old.subject.domain, _Race(pair)
     if not domain.shapes:
         return None

@@ -12,7 +12,7 @@ from adversarial_validator.commands.review.proof.blame import (
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.validity import Validity
 from adversarial_validator.engine.compare.changes import MODEST_NUMBER
-from adversarial_validator.engine.compare.pair import Run
+from adversarial_validator.engine.compare.pair import PairedRun
 from adversarial_validator.engine.oracles.examples import broken_checks
 from adversarial_validator.engine.run.checks import call_in_words, expected_in_words, holds
 from adversarial_validator.engine.run.outcomes import (
@@ -20,7 +20,7 @@ from adversarial_validator.engine.run.outcomes import (
     has_answer,
     has_failed,
     in_words,
-    is_telling,
+    is_attributable,
     lines_run,
 )
 from adversarial_validator.loop.revisions.changed_pair import ChangedPair
@@ -35,7 +35,7 @@ def crash_finding(pair: ChangedPair) -> ReviewFinding | None:
     """Return the most severe new crash or hang. The others are often the same fault."""
     for severity in (Level.HIGH, Level.MEDIUM):
 
-        def has_severity(run: Run, severity: Level = severity) -> bool:
+        def has_severity(run: PairedRun, severity: Level = severity) -> bool:
             ruling = _ruling_on(pair, run)
             return ruling is not None and ruling.severity is severity
 
@@ -50,7 +50,7 @@ def crash_finding(pair: ChangedPair) -> ReviewFinding | None:
     return None
 
 
-def _ruling_on(pair: ChangedPair, run: Run) -> Ruling | None:
+def _ruling_on(pair: ChangedPair, run: PairedRun) -> Ruling | None:
     """Rate a run. Return None if it is no regression, or if our input may be to blame."""
     after, validity = run.after, pair.validity(run.scenario)
     if run.before.status is not Status.RETURNED or not has_failed(after):
@@ -60,7 +60,7 @@ def _ruling_on(pair: ChangedPair, run: Run) -> Ruling | None:
     if after.exception in UNDEFINED:
         return high("No input makes that right.", confidence=9)
     is_quick = run.scenario.magnitude <= MODEST_NUMBER and run.before.seconds < QUICK_SECONDS
-    if not is_telling(run.scenario, after):
+    if not is_attributable(run.scenario, after):
         is_stalled = after.status in STALLS and is_quick
         return medium("It may only have become slower.") if is_stalled else None
     if validity is Validity.STATED:
@@ -95,7 +95,7 @@ def broken_example(pair: ChangedPair) -> ReviewFinding | None:
         if holds(check, before) and has_answer(after) and not holds(check, after):
             return finding_about(
                 pair,
-                Run(Scenario(check.call, {}), before, replace(after, arcs=outcome.arcs)),
+                PairedRun(Scenario(check.call, {}), before, replace(after, arcs=outcome.arcs)),
                 high(check.basis, confidence=9),
                 rule="breaks-docstring",
                 problem=f"no longer does what its docstring says for {call_in_words(check)}.",

@@ -41,7 +41,7 @@ def _boundaries(shape: Shape, words: Vocabulary) -> Iterator[object]:
             ends = filter(math.isfinite, shapes.range_of(option))
             yield from map(int if option == shapes.INT else float, ends)
         match option:
-            case shapes.Choice():
+            case shapes.Enumerated():
                 yield from option.options
             case shapes.Scalar("int"):
                 yield from map(int, words.boundaries())
@@ -51,7 +51,7 @@ def _boundaries(shape: Shape, words: Vocabulary) -> Iterator[object]:
                 yield from (Construct("Decimal", (str(number),)) for number in words.boundaries())
             case shapes.Scalar("str"):
                 yield from ("", "a", *words.strings, string.ascii_lowercase, string.ascii_uppercase)
-            case shapes.Table():
+            case shapes.DictOf():
                 yield {}
             case shapes.Many(container=container):
                 yield container()

@@ -13,7 +13,7 @@ from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.inputs.instances import has_state
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
 from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, Construct, parse
-from adversarial_validator.sandbox.worker.climbing.parts import inside, replaced
+from adversarial_validator.sandbox.worker.climbing.parts import children_of, replaced
 from adversarial_validator.source.outline import last_name
 
 MAX_PARENTS = 12
@@ -56,7 +56,7 @@ def extreme_scenarios(search: SearchPass, parents: Sequence[Scenario]) -> Batche
 def _varied_steps(steps: tuple[Construct, ...]) -> Iterator[list[Construct]]:
     """Yield the steps with one argument zero or empty, which code may mistake for None."""
     for place, step in enumerate(steps):
-        for key, _, argument in inside(step):
+        for key, _, argument in children_of(step):
             if type(argument) in (int, float, str, list, dict):
                 yield replaced(list(steps), (place, key), type(argument)())
 
@@ -90,7 +90,7 @@ def _extremes(value: object, *, is_cell: bool = False) -> Iterator[object]:
             elif isinstance(value, dict):
                 yield dict(reversed(value.items()))
             is_cell |= isinstance(value, Construct) and value.name.startswith("pd.")
-            for step, _, part in spread(inside(value), 4):
+            for step, _, part in spread(children_of(value), 4):
                 for new in _extremes(part, is_cell=is_cell):
                     yield replaced(value, (step,), new)
 

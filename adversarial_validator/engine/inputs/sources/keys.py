@@ -37,7 +37,7 @@ def key_scenarios(search: SearchPass) -> Batches:
 
 
 def _is_dict(shape: Shape) -> bool:
-    return isinstance(shape, shapes.Table) or getattr(shape, "class_name", "") is None
+    return isinstance(shape, shapes.DictOf) or getattr(shape, "class_name", "") is None
 
 
 def _holds_a_dict(value: object) -> bool:
@@ -54,8 +54,8 @@ def _with_a_key(parent: Scenario, domain: Domain, keys: Mapping[str, Shape]) -> 
 
     def larger(_key: object, part: object) -> Iterator[object]:
         if isinstance(part, dict) and all(isinstance(key, str) for key in part):
-            shape = declared.get(id(part), shapes.Table(shapes.STR, shapes.UNKNOWN))
-            if isinstance(shape, shapes.Table) and shape.key == shapes.STR:
+            shape = declared.get(id(part), shapes.DictOf(shapes.STR, shapes.UNKNOWN))
+            if isinstance(shape, shapes.DictOf) and shape.key == shapes.STR:
                 for key in (key for key in keys if key not in part):
                     values = [*_values(keys[key]), *_values(shape.value)]
                     fitting = [each for each in values if shapes.fits(each, shape.value)]
@@ -66,6 +66,6 @@ def _with_a_key(parent: Scenario, domain: Domain, keys: Mapping[str, Shape]) -> 
 
 def _values(shape: Shape) -> tuple[object, ...]:
     """Return sample values, two where possible, since one may equal the default."""
-    if isinstance(shape, shapes.Choice):
+    if isinstance(shape, shapes.Enumerated):
         return shape.options
     return (2, 7) if shape in (shapes.INT, shapes.UNKNOWN) else (shapes.simplest(shape),)

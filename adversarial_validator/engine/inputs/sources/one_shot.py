@@ -17,10 +17,10 @@ MAX_SCENARIOS = 20
 
 def one_shot_scenarios(search: SearchPass) -> Batches:
     for parameter in search.subject.domain.signature.parameters:
-        yield one_shot_twins(search.subject, parameter, search.corpus.scenarios, search.runner)
+        yield one_shot_variants(search.subject, parameter, search.corpus.scenarios, search.runner)
 
 
-def one_shot_twins(
+def one_shot_variants(
     subject: Subject, parameter: Parameter, scenarios: Sequence[Scenario], runner: Runner
 ) -> dict[Scenario, Outcome]:
     """Return calls that pass an iterator, each with the outcome for a list of the same items."""

@@ -22,7 +22,7 @@ from adversarial_validator.sandbox import Status
 def judge_properties(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
 ) -> Judgement:
-    found = Judgement(rules=(judge_breaches,) if subject.statement.properties else ())
+    found = Judgement(rules=(judge_violations,) if subject.statement.properties else ())
     for assertion in assertions_of(subject):
         truth = truth_of(subject, assertion, _valid(subject, scenarios), runner)
         held = [each for each in truth if truth[each]]
@@ -40,7 +40,7 @@ def judge_properties(
     return found
 
 
-def judge_breaches(
+def judge_violations(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
 ) -> Judgement:
     """Judge a repair, which must meet each property on every valid input."""
@@ -105,7 +105,7 @@ def assertions_of(subject: Subject) -> list[Assertion]:
 
 
 def _grade(subject: Subject) -> Grade:
-    return Grade.QUESTION if subject.statement.has_unread_limit else Grade.CONFIRMED
+    return Grade.QUESTION if subject.statement.has_unread_precondition else Grade.CONFIRMED
 
 
 def _valid(subject: Subject, scenarios: Sequence[Scenario]) -> list[Scenario]:

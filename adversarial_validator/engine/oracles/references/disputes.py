@@ -8,7 +8,7 @@ from functools import cached_property
 from adversarial_validator.engine.arguments.parts import parts_in
 from adversarial_validator.engine.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.engine.compare.checks import check_of
-from adversarial_validator.engine.compare.pair import Run
+from adversarial_validator.engine.compare.pair import PairedRun
 from adversarial_validator.engine.inputs.ancestry import MAX_PARENTS, neighbours, spread
 from adversarial_validator.engine.oracles.references.rule import Signals, score
 from adversarial_validator.engine.oracles.references.vote import (
@@ -62,7 +62,7 @@ class Evidence:
         tried = [*with_follow_ups(subject, scenarios, runner), *smallest_first(self.test_calls)]
         self.outcomes = runner.judged(subject, tried)
         vote = ReferenceVote(subject, self.outcomes, runner)
-        self.groups = {each: vote.ballot_of(each) for each in vote.references}
+        self.ballots = {each: vote.ballot_of(each) for each in vote.references}
         """For each reference, its answers and where they differ from the code's."""
 
     def realism(self, scenario: Scenario) -> Realism:
@@ -77,7 +77,7 @@ class Evidence:
         returning = {s for s in self._ordinary if self.outcomes[s].status is Status.RETURNED}
         return [
             reference
-            for reference, ballot in self.groups.items()
+            for reference, ballot in self.ballots.items()
             if self._ordinary.isdisjoint(ballot.disputes)
             and len(returning & ballot.answers.keys()) >= MIN_ANSWERED * len(returning) > 0
         ]
@@ -86,7 +86,7 @@ class Evidence:
     def disputes(self) -> list[Dispute]:
         """Each reference's strongest dispute at each level of realism, likeliest first."""
         found = []
-        for reference, ballot in self.groups.items():
+        for reference, ballot in self.ballots.items():
             differing = smallest_first([*ballot.disputes, *ballot.failures])
             for realism in Realism:
                 votes = {
@@ -105,14 +105,14 @@ class Evidence:
 
     def check_on(self, reference: Outline, scenario: Scenario, basis: str) -> Check:
         """Return a check that expects what the reference does on the scenario."""
-        theirs, ours = self.groups[reference].answers[scenario], self.outcomes[scenario]
+        theirs, ours = self.ballots[reference].answers[scenario], self.outcomes[scenario]
         if alike(theirs, ours):
             return check_from(scenario.call, theirs, Origin.MODEL_REFERENCES, basis)
-        return check_of(Run(scenario, theirs, ours), Origin.MODEL_REFERENCES, basis)
+        return check_of(PairedRun(scenario, theirs, ours), Origin.MODEL_REFERENCES, basis)
 
     def vouched_by(self, reference: Outline, least: Realism) -> list[Scenario]:
         """Return the calls, of at least this realism, on which the reference is not outvoted."""
-        ballot = self.groups[reference]
+        ballot = self.ballots[reference]
         agreed = ballot.agreed
         return [
             scenario
@@ -123,15 +123,15 @@ class Evidence:
 
     def _votes(self, reference: Outline, scenario: Scenario) -> tuple[int, int]:
         """Count the other references that give its outcome, and those that give the code's."""
-        theirs, ours = self.groups[reference].answers[scenario], self.outcomes[scenario]
-        others = [ballot for each, ballot in self.groups.items() if each is not reference]
+        theirs, ours = self.ballots[reference].answers[scenario], self.outcomes[scenario]
+        others = [ballot for each, ballot in self.ballots.items() if each is not reference]
         answers = [ballot.answers[scenario] for ballot in others if scenario in ballot.answers]
         agreeing = sum(alike(each, theirs) for each in answers)
         opposing = sum(alike(each, ours) for each in answers)
         return agreeing, opposing
 
     def _signals(self, reference: Outline, scenario: Scenario) -> Signals:
-        subject, ballot = self._subject, self.groups[reference]
+        subject, ballot = self._subject, self.ballots[reference]
         agreeing, opposing = self._votes(reference, scenario)
         tests = set(subject.references.tests)
         ours, theirs = self.passed_tests(subject.code), self.passed_tests(reference)

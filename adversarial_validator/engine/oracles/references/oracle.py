@@ -86,7 +86,7 @@ def _supported(subject: Subject, evidence: Evidence, runner: Runner) -> Judgemen
         return Judgement(doubt=_UNSETTLED if evidence.disputes else None)
     first = evidence.supporters[0]
     basis = f"An implementation written {subject.blind_source} gives"
-    ballot = evidence.groups[first]
+    ballot = evidence.ballots[first]
     agreed = smallest_first(s for s in ballot.agreed if evidence.realism(s) >= Realism.ORDINARY)
     checks = tuple(evidence.check_on(first, each, f"{basis} this.") for each in agreed)
     # The references vote on results. Any other difference is worth a question if all show one.

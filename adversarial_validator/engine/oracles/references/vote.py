@@ -10,7 +10,7 @@ from adversarial_validator.engine.compare.checks import followed_alike
 from adversarial_validator.engine.compare.differences import Aspect, differences
 from adversarial_validator.engine.compare.follow_ups import Inspection
 from adversarial_validator.engine.compare.pair import ReferencePair
-from adversarial_validator.engine.run.outcomes import Outcomes, has_answer, is_telling
+from adversarial_validator.engine.run.outcomes import Outcomes, has_answer, is_attributable
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.sandbox import Outcome, Status
@@ -47,7 +47,7 @@ class ReferenceVote:
             outcome = self._outcomes[scenario]
             differs = not alike(theirs, outcome)
             is_excused = differs and outcome.deliberate and self._is_excused(scenario)
-            if is_telling(scenario, outcome) and not is_excused:
+            if is_attributable(scenario, outcome) and not is_excused:
                 answers[scenario] = theirs
                 if differs:
                     (disputes if has_answer(outcome) else failures).append(scenario)
@@ -87,7 +87,7 @@ def with_follow_ups(
                 quiet.append(run.scenario)
         pair = ReferencePair(program, subject, runner, quiet)
         for change in sure_changes(pair):
-            if change.look in (None, Inspection.OBJECT, Inspection.ITEMS, Inspection.WRITES):
+            if change.inspection in (None, Inspection.OBJECT, Inspection.ITEMS, Inspection.WRITES):
                 followed += followed_alike(pair, change, scenarios)
     return list(dict.fromkeys([*scenarios, *followed]))
 

@@ -11,7 +11,7 @@ from typing import Any
 from ...climb import ITEM, KEY
 from ...values import Construct, render
 from .operands import number_of, shifted
-from .parts import COLLECTIONS, Part, PartEdit, Place, inside, members, replaced
+from .parts import COLLECTIONS, InputPart, InputSlot, PartEdit, children_of, members, replaced
 from .variables import ALPHABETS, random_step, variables_in
 
 _CHARACTERS = "0123456789" * 2 + "abcxyzABCXYZ -_.,:/"
@@ -30,13 +30,13 @@ class Mutator:
         self._rng, self._formatted = rng, formatted
         self._words, self._numbers = [*words, "a", "1"], [*numbers, 0, 1]
 
-    def edit(self, parts: Sequence[Part]) -> PartEdit | None:
+    def edit(self, parts: Sequence[InputPart]) -> PartEdit | None:
         """Return a random edit, or None if the change that was drawn does not suit the value."""
         with suppress(TypeError, ValueError, ArithmeticError, IndexError):
             return self._edit(parts)
         return None
 
-    def _edit(self, parts: Sequence[Part]) -> PartEdit:
+    def _edit(self, parts: Sequence[InputPart]) -> PartEdit:
         rng = self._rng
         # A list has one way to grow, and would lose it among its many items.
         part = min(rng.choices(parts, k=rng.choice((1, 1, 3))), key=lambda each: len(each.path))
@@ -68,7 +68,7 @@ class Mutator:
             return rng.choice(variables).moved(unit * random_step(rng))
         return PartEdit(part, not value if type(value) is bool else part.slot.sample(rng))
 
-    def _number(self, value: Any, parts: Sequence[Part]) -> Any:
+    def _number(self, value: Any, parts: Sequence[InputPart]) -> Any:
         """Return a constant of the code, or a number that is related to another part."""
         rng, own = self._rng, number_of(value)
         other = rng.choice(parts).value
@@ -82,13 +82,13 @@ class Mutator:
             )
         )
 
-    def _new(self, slot: Place, parts: Sequence[Part]) -> Any:
+    def _new(self, slot: InputSlot, parts: Sequence[InputPart]) -> Any:
         """Return a sample, or often a value from elsewhere in the input, as equal values matter."""
         other = self._rng.choice(parts).value
         fits = type(other) is type(sample := slot.sample(self._rng)) and slot.allows(other)
         return other if fits and self._rng.random() < 0.6 else sample
 
-    def _with_repeat(self, part: Part) -> list[Any]:
+    def _with_repeat(self, part: InputPart) -> list[Any]:
         """Append a repeat of some of the list's items, to expose state that they left behind."""
         rng, items = self._rng, part.value
         start = rng.randrange(len(items))
@@ -104,7 +104,7 @@ class Mutator:
             raise ValueError("they have nothing in common there")
         return self._rng.choice((one[:at] + other[found:], other[:found] + one[at:]))
 
-    def _items(self, part: Part, parts: Sequence[Part]) -> list[Any]:
+    def _items(self, part: InputPart, parts: Sequence[InputPart]) -> list[Any]:
         rng, items = self._rng, members(part.value)
         new, at = self._new(part.slot.below(ITEM), parts), rng.randint(0, len(items))
         if rng.random() < 0.2:
@@ -119,7 +119,7 @@ class Mutator:
             )
         )
 
-    def _fields(self, part: Part, parts: Sequence[Part]) -> Any:
+    def _fields(self, part: InputPart, parts: Sequence[InputPart]) -> Any:
         rng, value, slot = self._rng, part.value, part.slot
         prefix = f"{value.name}." if type(value) is Construct else "."
         given = dict(value.kwargs if type(value) is Construct else value)
@@ -170,7 +170,7 @@ def _shifted_after(item: Any, first: Any, start: Any, last: Any, gap: float) -> 
     if number_of(item) is not None:
         is_rising = number_of(last) > number_of(first)
         return shifted(item, number_of(last) - number_of(start) + gap) if is_rising else item
-    for parts in zip(*map(inside, (item, first, start, last)), strict=False):
+    for parts in zip(*map(children_of, (item, first, start, last)), strict=False):
         own, *others = (part for _, _, part in parts)
         item = replaced(
             item, (parts[0][0],), _shifted_after(own, others[0], others[1], others[2], gap)
@@ -184,6 +184,6 @@ def _continued(earlier: Any, last: Any) -> Any:
         return last
     if number_of(last) is not None:
         return shifted(last, number_of(last) - number_of(earlier))
-    for (step, _, old), (_, _, new) in zip(inside(earlier), inside(last), strict=False):
+    for (step, _, old), (_, _, new) in zip(children_of(earlier), children_of(last), strict=False):
         last = replaced(last, (step,), _continued(old, new))
     return last

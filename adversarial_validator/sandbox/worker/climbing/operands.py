@@ -8,7 +8,7 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from ...values import Name, Opaque
+from ...values import NamedValue, Opaque
 from .tracing import ConditionEvent
 
 MAX_MEMBERS = 40
@@ -70,7 +70,7 @@ def plain(value: Any, depth: int = 3) -> Any:
     if kind in _SCALARS or kind in _TIMES:
         return value
     if issubclass(kind, enum.Enum):
-        return Name(f"{kind.__qualname__}.{value._name_}")
+        return NamedValue(f"{kind.__qualname__}.{value._name_}")
     if kind in (bytearray, range):
         return bytes(value) if kind is bytearray else [*value[:2], *value[-2:]]
     if depth and (issubclass(kind, dict) or kind is type({}.keys())):

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ...climb import ITEM, KEY, Form
-from ...values import Construct, Name, parse, render
+from ...values import Construct, NamedValue, parse, render
 from .operands import ANY, number_of
 
 MAX_SAMPLES = 40
@@ -30,20 +30,22 @@ class _DictKey(NamedTuple):
     key: Any
 
 
-class Place:
+class InputSlot:
     """A position in an input: its form, and sample values that it has been seen to hold."""
 
     def __init__(self, form: dict[str, Any] | None = None, *, is_open: bool = False) -> None:
         self.form = Form(**(form or {"is_open": is_open}))
-        self.inside = {key: Place(each) for key, each in (form or {}).get("inside", {}).items()}
-        self.samples = {render(value): value for value in map(live, map(parse, self.form.samples))}
+        self.inside = {key: InputSlot(each) for key, each in (form or {}).get("inside", {}).items()}
+        self.samples = {
+            render(value): value for value in map(with_real_values, map(parse, self.form.samples))
+        }
 
-    def below(self, key: str) -> "Place":
+    def below(self, key: str) -> "InputSlot":
         """Return the slot for the part named `key`, creating one if the form has none."""
         if key not in self.inside:
             if ITEM in self.inside and key != KEY and not self.form.is_open:
                 return self.inside[ITEM]
-            self.inside[key] = Place(is_open=self.form.is_open)
+            self.inside[key] = InputSlot(is_open=self.form.is_open)
             self.inside[key].samples |= getattr(self.inside.get(ITEM), "samples", {})
         return self.inside[key]
 
@@ -53,9 +55,9 @@ class Place:
         is_plain = kind in _LITERALS or (kind in _BUILT and type(value) is not Construct)
         return kind in self.form.kinds or (self.form.is_open and is_plain)
 
-    def parts(self, value: Any) -> Iterator[tuple[Any, Any, "Place"]]:
+    def parts(self, value: Any) -> Iterator[tuple[Any, Any, "InputSlot"]]:
         """Yield the step, the value and the slot of each part directly inside `value`."""
-        for step, key, part in inside(value):
+        for step, key, part in children_of(value):
             is_row = type(value) is tuple and str(step) in self.inside
             yield step, part, self.below(str(step) if is_row else key)
 
@@ -95,7 +97,7 @@ class Place:
 class PartEdit(NamedTuple):
     """A new value for one part of an input."""
 
-    part: "Part"
+    part: "InputPart"
     new: Any
     start: float = -math.inf
     stop: float = math.inf
@@ -114,23 +116,23 @@ class PartEdit(NamedTuple):
         return is_same and self.start < other.stop and other.start < self.stop
 
 
-class Part(NamedTuple):
+class InputPart(NamedTuple):
     """A value inside an input, with the path that leads to it."""
 
     path: PartPath
     value: Any
-    slot: Place
+    slot: InputSlot
 
 
-def parts_of(value: Any, slot: Place, path: PartPath = ()) -> Iterator[Part]:
+def parts_of(value: Any, slot: InputSlot, path: PartPath = ()) -> Iterator[InputPart]:
     """Yield every part inside `value`, at any depth."""
     for step, inner, below in slot.parts(value):
         if type(step) is not _DictKey or slot.is_free(value):
-            yield (part := Part((*path, step), inner, below))
+            yield (part := InputPart((*path, step), inner, below))
             yield from parts_of(inner, below, part.path)
 
 
-def learn(values: dict[str, Any], root: Place) -> None:
+def remember_samples(values: dict[str, Any], root: InputSlot) -> None:
     """Add each part of `values` to the samples of its slot."""
     for _, value, slot in parts_of(values, root):
         if len(slot.samples) < len(slot.form.samples) + MAX_SAMPLES:
@@ -141,7 +143,7 @@ def replaced(value: Any, path: PartPath, new: object) -> Any:
     """Return a copy of `value` in which the part at `path` is `new`."""
     step, *rest = path
     if rest:
-        child = next(part for each, _, part in inside(value) if each is step or each == step)
+        child = next(part for each, _, part in children_of(value) if each is step or each == step)
         new = replaced(child, tuple(rest), new)
     return _with(value, step, new)
 
@@ -151,23 +153,23 @@ def members(collection: Any) -> list[Any]:
     return sorted(collection, key=render) if is_set else list(collection)
 
 
-def live(value: Any) -> Any:
+def with_real_values(value: Any) -> Any:
     """Return `value` with real dates and decimals, to compare with the code's operands."""
     if type(value) is Construct and value.name in _BUILT:
-        zone = Name("timezone.utc")
+        zone = NamedValue("timezone.utc")
         keywords = {k: datetime.timezone.utc if v == zone else v for k, v in value.kwargs}  # noqa: UP017
         with suppress(TypeError, ValueError, ArithmeticError):
             return _BUILT[value.name](*value.args, **keywords)
         return value
     if type(value) in (set, frozenset):
         return value
-    for step, _, part in inside(value):
-        if (new := live(part)) is not part and type(step) is not _DictKey:
+    for step, _, part in children_of(value):
+        if (new := with_real_values(part)) is not part and type(step) is not _DictKey:
             value = _with(value, step, new)
     return value
 
 
-def inside(value: Any) -> list[tuple[Any, str, Any]]:
+def children_of(value: Any) -> list[tuple[Any, str, Any]]:
     """Return the step, the form's name and the value of each part directly inside `value`."""
     kind = type(value)
     if kind in COLLECTIONS:

@@ -11,7 +11,7 @@ from ...values import parse, render
 from .instrumenting import Instrumented
 from .mutating import Mutator
 from .operands import plain
-from .parts import learn, live
+from .parts import remember_samples, with_real_values
 from .solving import Aim, Solver, aim_at
 from .tracing import MAX_EVENTS, ConditionEvent
 from .trials import ClimbGoal, ClimbTrial, SiteOutcome, TrialPool
@@ -64,11 +64,11 @@ class BranchSearch:
 
     def run(self) -> None:
         trials, climb = self._trials, self._climb
-        starts = [(template, live(parse(values))) for template, values in climb.starts]
+        starts = [(template, with_real_values(parse(values))) for template, values in climb.starts]
         with suppress(StopError):
             for _, values in starts:
                 if type(values) is dict:
-                    learn(values, trials.root)
+                    remember_samples(values, trials.root)
             # In reverse, since the input that was tried last is explored first.
             tried = [trials.trial(*each) for each in reversed(starts) if type(each[1]) is dict]
             common = Counter(o for t in tried[: climb.typical] if t for o in set(t.outcomes))
@@ -208,7 +208,7 @@ class BranchSearch:
     def _report(self, trial: ClimbTrial) -> None:
         if trial.call not in self._reported:
             self._reported.add(trial.call)
-            learn(trial.values, self._trials.root)
+            remember_samples(trial.values, self._trials.root)
             self._times_reported.update(set(trial.outcomes))
             self._hooks.report(render(trial.values), False)
 

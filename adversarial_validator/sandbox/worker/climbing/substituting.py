@@ -9,14 +9,14 @@ from itertools import islice, product
 from typing import Any
 
 from .operands import ANY, number_of, shifted
-from .parts import COLLECTIONS, Part, PartEdit, members
+from .parts import COLLECTIONS, InputPart, PartEdit, members
 
 MAX_IN_ONE_TEXT = 12
 _TIME_FIELDS = ("year", "month", "day", "hour", "minute", "second")
 _NUMBERS = (int, float, Decimal)
 
 
-def substitutions(parts: Sequence[Part], have: Any, want: Any) -> Iterator[PartEdit]:
+def substitutions(parts: Sequence[InputPart], have: Any, want: Any) -> Iterator[PartEdit]:
     """Yield edits that turn `have` into `want`: whole parts, inside texts and dates, by item."""
     for part in parts:
         if _is_same(part.value, have):
@@ -53,7 +53,7 @@ def _like(value: Any, have: Any, want: Any) -> Any:
     return want
 
 
-def _within(part: Part, have: Any, want: Any) -> Iterator[PartEdit]:
+def _within(part: InputPart, have: Any, want: Any) -> Iterator[PartEdit]:
     value = part.value
     if type(value) in (datetime.date, datetime.datetime):
         fields = (name for name in _TIME_FIELDS if getattr(value, name, None) == have)

@@ -13,7 +13,7 @@ from typing import Any
 from ...climb import STEPS, Climb
 from ...values import PAUSED_IN, render
 from .operands import distance, plain
-from .parts import Part, PartEdit, Place, parts_of
+from .parts import InputPart, InputSlot, PartEdit, parts_of
 from .tracing import MAX_EVENTS, ConditionEvent
 
 MAX_CALL_CHARS = 600
@@ -36,12 +36,12 @@ class ClimbTrial:
 
     template: str
     values: dict[str, Any]
-    root: Place
+    root: InputSlot
     call: str
     events: list[ConditionEvent]
 
     @cached_property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[InputPart]:
         return list(parts_of(self.values, self.root))
 
     @cached_property
@@ -75,7 +75,7 @@ class TrialPool:
     ) -> None:
         """`run` returns None for an input that may not be used."""
         self._climb, self._run, self._on_new, self._rng = climb, run, on_new, rng
-        self.root = Place(climb.form)  # type: ignore[arg-type]
+        self.root = InputSlot(climb.form)  # type: ignore[arg-type]
         self.spent = self.progressed_at = 0.0
         """Effort, in units of about one small call. Unlike time, it is the same in every run."""
         self.goals: dict[int, ClimbGoal] = {}

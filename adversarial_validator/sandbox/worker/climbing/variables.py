@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from .operands import ANY, number_of, shifted
-from .parts import Part, PartEdit
+from .parts import InputPart, PartEdit
 
 MAX_LENGTH = 300
 ALPHABETS = (string.digits, string.ascii_lowercase, string.ascii_uppercase)
@@ -31,7 +31,7 @@ class Variable(NamedTuple):
     """It is only one of the many characters of a text."""
 
 
-def variables_in(part: Part) -> Iterator[Variable]:
+def variables_in(part: InputPart) -> Iterator[Variable]:
     value, path = part.value, part.path
     if type(value) is tuple and value[1:] and all(number_of(each) is not None for each in value):
         # They may be the two ends of a span, which must keep their distance.
@@ -57,11 +57,11 @@ def random_step(rng: random.Random) -> float:
     return rng.choice((size, size, -size))
 
 
-def _together(part: Part, by: float) -> PartEdit:
+def _together(part: InputPart, by: float) -> PartEdit:
     return PartEdit(part, tuple(shifted(each, by) for each in part.value))
 
 
-def _resized(part: Part, by: float) -> PartEdit:
+def _resized(part: InputPart, by: float) -> PartEdit:
     value, length = part.value, len(part.value) + round(by)
     if not 0 <= length <= MAX_LENGTH:
         raise ValueError("no such length")
@@ -70,7 +70,7 @@ def _resized(part: Part, by: float) -> PartEdit:
     return PartEdit(part, (value + (value[-1:] or first) * round(by))[:length], -1, 0)
 
 
-def _number(part: Part, digits: re.Match[str], by: float) -> PartEdit:
+def _number(part: InputPart, digits: re.Match[str], by: float) -> PartEdit:
     if (number := int(digits[0]) + round(by)) < 0:
         raise ValueError("a sign is not a digit")
     is_padded = len(digits[0]) > 4 or digits[0].startswith("0")
@@ -79,7 +79,7 @@ def _number(part: Part, digits: re.Match[str], by: float) -> PartEdit:
     return PartEdit(part, part.value[:start] + new + part.value[stop:], start, start + len(new))
 
 
-def _character(part: Part, at: int, by: float) -> PartEdit:
+def _character(part: InputPart, at: int, by: float) -> PartEdit:
     value, old = part.value, part.value[at]
     if type(value) is bytes:
         new: Any = bytes([(old + round(by)) % 256])

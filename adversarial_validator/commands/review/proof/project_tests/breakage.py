@@ -18,7 +18,7 @@ from adversarial_validator.commands.review.proof.texts import one_line
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.project.testing.running import (
     NO_SUCH_TEST,
-    Ending,
+    PytestEnding,
     TestOutcome,
     run_tests,
 )
@@ -29,7 +29,7 @@ _MOST_FAILURES = 20
 _MOST_NOTES = 8
 
 
-def broken_test_concerns(
+def broken_test_findings(
     versions: Versions, deadline: float, reaching: Collection[str] = ()
 ) -> tuple[list[ReviewFinding], list[str]]:
     """Run the tests. Return the findings, and notes on tests that prove nothing either way.
@@ -81,25 +81,25 @@ class _Triage:
 
     def findings(self, reaching: Collection[str]) -> Iterator[ReviewFinding]:
         now = self._now
-        failed = [i for i in now if now[i].ending is Ending.FAILED]
-        silent = [i for i in now if now[i].ending is Ending.SKIPPED or now[i] == NO_SUCH_TEST]
+        failed = [i for i in now if now[i].ending is PytestEnding.FAILED]
+        silent = [i for i in now if now[i].ending is PytestEnding.SKIPPED or now[i] == NO_SUCH_TEST]
         before = self._on_old_version(failed)
         # A message that the old version gave too points at the environment, not at the change.
-        known = {each.message for each in before.values() if each.ending is Ending.FAILED}
+        known = {each.message for each in before.values() if each.ending is PytestEnding.FAILED}
         suspects = []
         for node_id in failed:
             old = before[node_id]
             is_new_failure = old == NO_SUCH_TEST and now[node_id].message not in known
-            if old.ending is Ending.PASSED or is_new_failure or node_id in reaching:
+            if old.ending is PytestEnding.PASSED or is_new_failure or node_id in reaching:
                 suspects.append(node_id)
-            elif old.ending is Ending.FAILED or old == NO_SUCH_TEST:
+            elif old.ending is PytestEnding.FAILED or old == NO_SUCH_TEST:
                 self.doubts["failed, but so did the version before the change"].append(node_id)
             else:
                 self.doubts["failed, and did not run before the change"].append(node_id)
         yield from self._confirmed(suspects, before)
         silenced = defaultdict[str, list[str]](list)
         for node_id, old in self._on_old_version(silent).items():
-            if old.ending is Ending.PASSED:
+            if old.ending is PytestEnding.PASSED:
                 silenced[_file(node_id)].append(node_id)
         for file, ids in silenced.items():
             problem = f"{_summary(ids)} passed before the change, and no longer runs."
@@ -107,7 +107,7 @@ class _Triage:
             finding = weakening("skipped-test", file, line, problem, evidence)
             yield replace(finding, proof=Proof.TESTS)
         for node_id, outcome in now.items():
-            if outcome.ending is Ending.NOT_RUN and outcome != NO_SUCH_TEST:
+            if outcome.ending is PytestEnding.NOT_RUN and outcome != NO_SUCH_TEST:
                 self.doubts[f"could not run: {one_line(outcome.message)}"].append(node_id)
 
     def _on_old_version(self, node_ids: list[str]) -> dict[str, TestOutcome]:
@@ -124,10 +124,10 @@ class _Triage:
         suspects = suspects[:_MOST_FAILURES]
         again = self._run(self._versions.after, suspects)
         # When the sandbox blocks a fixture, only one test shows that, and the others just fail.
-        hindered = {_file(i) for i in again if again[i].ending is Ending.NOT_RUN}
+        hindered = {_file(i) for i in again if again[i].ending is PytestEnding.NOT_RUN}
         alike = defaultdict[tuple[str, int], list[str]](list)
         for node_id in suspects:
-            if again[node_id].ending is Ending.FAILED and _file(node_id) not in hindered:
+            if again[node_id].ending is PytestEnding.FAILED and _file(node_id) not in hindered:
                 line = again[node_id].line or self._line(node_id)
                 alike[_file(node_id), line].append(node_id)
             else:
@@ -157,7 +157,7 @@ class _Triage:
 
 
 def _kind_of_failure(before: TestOutcome) -> tuple[str, str]:
-    if before.ending is Ending.PASSED:
+    if before.ending is PytestEnding.PASSED:
         return "broken-test", "passed before the change, and fails now"
     if before == NO_SUCH_TEST:
         return "failing-new-test", "is new, and fails"

@@ -42,7 +42,7 @@ _RATINGS = {code: rating for rating, codes in _CODES.items() for code in codes.s
 _SELECTED = ("ASYNC", "B", "F", "PLE", "RUF", "S", "SIM")
 
 
-def lint_concerns(versions: Versions) -> Iterator[ReviewFinding]:
+def lint_findings(versions: Versions) -> Iterator[ReviewFinding]:
     files = [file for file in versions.files if is_code(file)]
     before = run_ruff({file.path_before: file.old_text for file in files}, _SELECTED)
     after = run_ruff({file.path: file.new_text for file in files}, _SELECTED)
