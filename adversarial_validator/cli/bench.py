@@ -108,7 +108,8 @@ def report(folder: Path, out: Path | None) -> None:
 
     paths = sorted(folder.glob("*.json"))
     rows, damaged = read_rows(paths)
-    written = read_writing_rows(paths)
+    written, damaged_written = read_writing_rows(paths)
+    damaged = sorted({*damaged, *damaged_written})
     if written:
         print_writing_tables(written)
     if damaged:

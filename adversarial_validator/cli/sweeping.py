@@ -105,7 +105,7 @@ def run_write_sweep(
     sweep = Sweep(configuration.log_folder, jobs, scheduler, TerminalDialog(assume_yes), _track)
     plan = partial(writing_runs, chosen, seeds, rounds)
     logs = sweep.complete([configuration.settings], WRITING_MODELS, plan, execute_writing)
-    rows = read_writing_rows(logs)
+    rows, _ = read_writing_rows(logs)
     if as_json:
         figures = figures_of(rows).items()
         _print_json(logs, summary={name: {**asdict(f), "mean": f.mean} for name, f in figures})

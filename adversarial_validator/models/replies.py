@@ -37,25 +37,6 @@ def statements_in(reply_text: str) -> list[ast.stmt]:
     return [fragment.node for fragment in _fragments_in(reply_text)]
 
 
-def calls_in(reply_text: str, name: str) -> list[str]:
-    """Return the source of each complete, outermost call of `name`, without repeats."""
-    answer = _answer_in(reply_text)
-    opening = re.compile(rf"(?<![\w.])(?P<definition>def\s+)?{re.escape(name)}\(")
-    calls: dict[str, str] = {}
-    position = 0
-    while match := opening.search(answer, position):
-        end = fragments.end_of_brackets(answer, match.end() - 1)
-        if end is None:
-            # Calls within a broken one are not outermost, but the next line may be sound.
-            position = answer.find("\n", match.end()) + 1 or len(answer)
-            continue
-        position = end
-        source = answer[match.start() : end]
-        if not match["definition"] and fragments.parse(source):
-            calls.setdefault(_layout_free(source), source)
-    return list(calls.values())
-
-
 def assertions_in(reply_text: str, name: str) -> list[tuple[str, str]]:
     """Return the source of the call and of the value for each `assert name(...) == value`."""
     answer = _answer_in(reply_text)
@@ -113,13 +94,6 @@ def _joined(statements: list[Fragment]) -> str:
             text = text.rstrip("\n") + "\n\n\n"
         text += statement.source + ("\n\n\n" if is_block else "\n")
     return text.rstrip("\n") + "\n"
-
-
-def _layout_free(call: str) -> str:
-    try:
-        return ast.dump(fragments.parse(call)[0])
-    except (RecursionError, ValueError):  # Nested too deeply, or an integer too long to print.
-        return call
 
 
 def _claims_in(test: ast.expr, rows: list[bytes], name: str) -> Iterator[tuple[str, str]]:

@@ -19,7 +19,6 @@ MAX_KEPT = 20
 SECONDS_TO_STOP = 8
 _LONGEST_MESSAGE = 32_000_000
 _WORKER = (sys.executable, "-P", "-m", "adversarial_validator.studio.worker")
-_HOW_TO_ANSWER = f"{HOW_TO_WRITE} For an error, write `raises ValueError` or the like."
 _LOST = "The run's process ended without a result. See the studio's terminal, and run it again."
 
 
@@ -90,7 +89,7 @@ class RunManager:
             name = run.order.label.rpartition("::")[2]
             example = as_example(run.question["finding"]["call"], outcome.strip(), name)
             if example is None:
-                raise InputError(_HOW_TO_ANSWER)
+                raise InputError(HOW_TO_WRITE)
         run.move_to(RunState.RUNNING)
         _tell(self._current[1], example)
 

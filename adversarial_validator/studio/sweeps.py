@@ -92,7 +92,7 @@ def _arm(study: Study, arm: Arm) -> dict[str, Any]:
 
 
 def _writing_sweep(paths: Sequence[Path]) -> dict[str, Any]:
-    rows = read_writing_rows(paths)
+    rows, _ = read_writing_rows(paths)
     titled = [
         [replace(table, title=f"{table.title}: {title}") for table in both]
         for title, both in writing_tables(rows)

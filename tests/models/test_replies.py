@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adversarial_validator.models.replies import assertions_in, calls_in, function_in
+from adversarial_validator.models.replies import assertions_in, function_in, statements_in
 
 DOUBLE = "def f(x):\n    return 2 * x\n"
 
@@ -111,24 +111,6 @@ def test_unusable_function_is_none(reply: str) -> None:
 
 
 @pytest.mark.parametrize(
-    ("reply", "calls"),
-    [
-        ("def f(x):\n    pass\nf(1)\nprint(f(2), f(3))", ["f(1)", "f(2)", "f(3)"]),
-        ("f(f(1))", ["f(f(1))"]),
-        ("f('a', 1)\nf(\"a\",1)\nf('a', True)", ["f('a', 1)", "f('a', True)"]),
-        ("It's `f(')')` that's odd", ["f(')')"]),
-        ("f([1,  # one)\n   2])", ["f([1,  # one)\n   2])"]),
-        ("f(1)\nf([f(2), 3", ["f(1)"]),
-        ("f('open)\nf(2)", ["f(2)"]),
-        ("elf(1) os.f(2) f(1 2)", []),
-        ("<think>f(1)</think>f(2)", ["f(2)"]),
-    ],
-)
-def test_calls(reply: str, calls: list[str]) -> None:
-    assert calls_in(reply, "f") == calls
-
-
-@pytest.mark.parametrize(
     ("reply", "claims"),
     [
         ("    assert f(1) == [2], 'why'  # it's so", [("f(1)", "[2]")]),
@@ -148,7 +130,6 @@ def test_assertions(reply: str, claims: list[tuple[str, str]]) -> None:
 @pytest.mark.parametrize("argument", ["[" * 500 + "]" * 500, "1+" * 3000 + "1", "0x" + "f" * 9000])
 def test_extreme_expressions_cost_only_themselves(argument: str) -> None:
     reply = f"assert f({argument}) == 1\nassert f(1) == 2\n{DOUBLE}"
-    assert calls_in(reply, "f")[-1] == "f(1)"
     assert assertions_in(reply, "f")[-1] == ("f(1)", "2")
     assert function_in(reply, "f") == DOUBLE
 
@@ -159,7 +140,7 @@ def test_extreme_expressions_cost_only_themselves(argument: str) -> None:
 def test_whatever_is_found_parses(reply: str) -> None:
     if source := function_in(reply, "f"):
         assert "f" in [getattr(node, "name", None) for node in ast.parse(source).body]
-    for call in calls_in(reply, "f") + [call for call, _ in assertions_in(reply, "f")]:
+    for call, _ in assertions_in(reply, "f"):
         assert isinstance(ast.parse(call, mode="eval").body, ast.Call)
 
 
@@ -169,12 +150,11 @@ def test_written_assertions_are_read_back(pairs: list[tuple[str, str]]) -> None:
     claims = [(f"f({argument})", expected) for argument, expected in pairs]
     reply = "".join(f"assert {call} == {expected}\n" for call, expected in claims)
     assert assertions_in(reply, "f") == claims
-    assert calls_in(reply, "f") == [call for call, _ in claims]
 
 
 @quick
 @given(literals, st.data())
 def test_cut_off_call_is_never_returned(argument: str, data: st.DataObject) -> None:
     call = f"f({argument})"
-    cut = data.draw(st.integers(0, len(call) - 1))
-    assert calls_in(f"f(0.5)\n{call[:cut]}", "f") == ["f(0.5)"]
+    cut = data.draw(st.integers(len("f("), len(call) - 1))
+    assert list(map(ast.unparse, statements_in(f"f(0.5)\n{call[:cut]}"))) == ["f(0.5)"]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adversarial_validator.models.replies import assertions_in, calls_in, function_in
+from adversarial_validator.models.replies import assertions_in, function_in
 from tests.helpers import function_of
 from tests.properties.seeded import functions, plain_data, seeded
 
@@ -41,7 +41,6 @@ def test_assertions_come_back_from_any_surroundings(pairs, data):
     )
     reply = data.draw(replies("".join(form.format(*claim) for claim in claims)))
     assert assertions_in(reply, "f") == list(dict.fromkeys(claims))
-    assert calls_in(reply, "f") == list(dict.fromkeys(call for call, _ in claims))
 
 
 SUPPORT = [
@@ -82,4 +81,3 @@ def test_a_model_that_falls_into_a_loop_loses_nothing_that_came_before(loop):
     reply = f"{code}assert f(2) == 2\nassert {loop * 400}"
     assert function_in(reply, "f") == code
     assert assertions_in(reply, "f")[0] == ("f(2)", "2")
-    assert calls_in(reply, "f")[0] == "f(2)"

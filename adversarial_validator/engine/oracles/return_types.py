@@ -107,7 +107,7 @@ def _allowed_types(subject: Subject, stated: ast.expr | None, runner: Runner) ->
     calls = (each.call for each in subject.statement.examples if each.is_recorded)
     recorded = [each.call for each in filter(None, map(subject.domain.signature.input_in, calls))]
     seen = (each for each in runner.run(subject.program, recorded) if _has_wrong_type(each, types))
-    types += tuple({outcome.type_names[0] for outcome in seen} - {"NoneType"})
+    types += tuple(sorted({outcome.type_names[0] for outcome in seen} - {"NoneType"}))
     if subject.code.function.name.endswith("__"):  # An operator may decline an operand.
         types += ("NotImplementedType",)
     if subject.statement.mentions("None") or _returns_none_on_purpose(subject.code):

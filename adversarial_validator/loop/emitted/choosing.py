@@ -22,7 +22,7 @@ class Duty:
 
     @property
     def reason(self) -> str:
-        guards = (f"guards line {mutant.line} against a small slip" for mutant in self.kills)
+        guards = (f"guards line {mutant.line} against a small mistake" for mutant in self.kills)
         return next(iter([*self.facts.values(), *guards]), "")
 
 

@@ -157,9 +157,11 @@ class PairSearch:
         runner, budget, other = side.runner, side.runner.budget, self._others[side]
         budget.check()
         runner.budget = _SearchBudget(budget, runner.stalled_calls)
-        with suppress(OutOfTimeError):
-            yield
-        runner.budget = budget
+        try:
+            with suppress(OutOfTimeError):
+                yield
+        finally:
+            runner.budget = budget
         domain = other.subject.domain
         found = [each for each in side.corpus.scenarios if each not in other.corpus.as_made]
         if list(domain.shapes) != list(side.subject.domain.shapes):

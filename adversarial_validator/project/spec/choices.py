@@ -8,7 +8,10 @@ from adversarial_validator.project.spec.examples import parse_given_example
 from adversarial_validator.records import Finding
 from adversarial_validator.sandbox.values import NamedValue, is_opaque, parse
 
-HOW_TO_WRITE = "Write the value as in Python, such as 4, 'text', [1, 2] or None."
+HOW_TO_WRITE = (
+    "Write the value as in Python, such as 4, 'text', [1, 2] or None. "
+    "For an error, write `raises ValueError` or the like."
+)
 _RAISES = re.compile(r"raises ([A-Za-z_]\w*(?=:|$))")
 
 

@@ -1,7 +1,6 @@
 """The figures of `bench write`: a single pass against the loop, with their spread over seeds."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, stdev
@@ -110,15 +109,18 @@ _NOTE = (
 )
 
 
-def read_writing_rows(paths: Iterable[Path]) -> list[WritingRow]:
-    """Read the logs of `bench write` among `paths`. Others, and damaged ones, are passed over."""
+def read_writing_rows(paths: Iterable[Path]) -> tuple[list[WritingRow], list[Path]]:
+    """Return the rows of the `bench write` logs among `paths`, and the files that are damaged."""
     rows: dict[str, WritingRow] = {}
+    damaged = []
     for path in paths:
-        with suppress(*DAMAGE):
+        try:
             log = read_document(path)
-            if log["kind"] == RunKind.WRITE:
+            if "experiment" in log and log["kind"] == RunKind.WRITE:
                 rows.setdefault(log["experiment"]["identity"], writing_row_of(path, log))
-    return sorted(rows.values(), key=lambda row: (row.setup, row.tier, row.task, row.seed))
+        except DAMAGE:
+            damaged.append(path)
+    return sorted(rows.values(), key=lambda row: (row.setup, row.tier, row.task, row.seed)), damaged
 
 
 def figures_of(rows: Sequence[WritingRow]) -> dict[str, Figure]:
