@@ -243,3 +243,24 @@ def test_code_that_reads_a_variable_passes_if_the_change_is_elsewhere(project, o
     source = "import os\ndef f(n: int):\n    return n + 1, os.environ.get('SHIFT')\n"
     edit(project, source, old, new)
     assert against()[1]["m.py::f"]["verdict"] == verdict
+
+
+def test_a_constant_that_both_versions_have_elsewhere_is_still_put_to_the_test(project):
+    source = (
+        "_seen = []\ndef f(n: int):\n    _seen.append(dict(on=True))\n    return n, True, False\n"
+    )
+    edit(project, source, "on=True", "on=False")
+    assert "a small mistake in line 3" in against()[1]["m.py::f"]["reason"]
+
+
+def test_a_change_that_shows_only_in_a_later_message_is_not_passed(project):
+    source = """class Log:
+    def __init__(self):
+        self._lines = []
+    def add(self, n: int):
+        self._lines.append(n)
+    def close(self):
+        raise ValueError(self._lines)
+"""
+    edit(project, source, "self._lines.append(n)", "pass")
+    assert against()[1]["m.py::Log.add"]["verdict"] != "passed"

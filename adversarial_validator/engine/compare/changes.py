@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 from adversarial_validator.engine.arguments.shapes import numbers_in
 from adversarial_validator.engine.compare.differences import Aspect, Difference
@@ -60,9 +59,15 @@ def sure_changes(pair: AnyPair) -> list[BehaviourChange]:
 
 
 def is_different(pair: AnyPair) -> bool:
-    """Return whether any call shows a difference. This is quick, since nothing is shrunk."""
-    batches = chain([pair.runs], follow_up_runs(pair))
-    return any(run.differs and _is_evidence(pair, run) for runs in batches for run in runs)
+    """Return whether `all_changes` would find any. This is quick, since nothing is shrunk."""
+    if any(run.differs and _is_evidence(pair, run) for run in pair.runs):
+        return True
+    return any(
+        _is_evidence(pair, run) and not _doubt(pair, run, aspect)
+        for runs in follow_up_runs(pair)
+        for run in runs
+        for aspect in run.differences
+    )
 
 
 def direct_changes(pair: AnyPair) -> list[BehaviourChange]:

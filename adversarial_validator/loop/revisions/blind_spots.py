@@ -61,6 +61,8 @@ def _mutants(code: Outline, other: Outline) -> Iterator[Edit]:
         scope = EditScope(code, function, Vocabulary())
         logged = {part for node in scope.nodes if _is_logging(node) for part in ast.walk(node)}
         own = [node for node in novel if node in scope.parents and node not in logged]
+        # A constant such as `True` occurs in both versions, but perhaps not in this place.
+        own += [each for node in own for each in _constants_of(node) if each not in own]
         if not own:
             continue
         orderings = list(orderings_in(own))
@@ -80,6 +82,12 @@ def _mutants(code: Outline, other: Outline) -> Iterator[Edit]:
                     yield scope.replace(value, "None", Rank.COMMON)
                 case ast.Assign(value=value) if type(value) is not ast.Constant:
                     yield scope.replace(value, "None", Rank.COMMON)
+
+
+def _constants_of(node: ast.AST) -> list[ast.Constant]:
+    """Return the node's direct operands and arguments that are constants."""
+    children = (c.value if isinstance(c, ast.keyword) else c for c in ast.iter_child_nodes(node))
+    return [child for child in children if isinstance(child, ast.Constant)]
 
 
 def _holds(span: tuple[int, int], edit: Edit) -> bool:
