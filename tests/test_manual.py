@@ -10,7 +10,9 @@ from pathlib import Path
 import click
 import pytest
 
+from adversarial_validator.agents import adversary
 from adversarial_validator.cli.entry import advval
+from tests.helpers import check, function_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -127,3 +129,11 @@ def test_a_walkthrough_prints_what_it_shows(tmp_path, page):
         )
         assert done.returncode in (0, 1) if any(shown) else done.returncode == 0, done.stderr
         assert [line for line in shown if line != "..." and line not in done.stdout] == []
+
+
+def test_the_oracle_that_contributors_are_shown_works(monkeypatch):
+    [source] = re.findall(r"```python\n(.*?)```", PAGES["docs/architecture.md"], re.DOTALL)
+    oracles = [*adversary.all_oracles(), function_of(source, "judge_counts")]
+    monkeypatch.setattr(adversary, "all_oracles", lambda: oracles)
+    [finding] = check("def count_left(used: int):\n    return 3 - used\n").findings
+    assert (finding.grade, finding.call) == ("question", "count_left(4) >= 0")
