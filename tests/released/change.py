@@ -1,4 +1,4 @@
-"""The change that version 0.1.0 reviewed. Waivers are bound to this content, so do not edit it."""
+"""The change that each release reviewed. Waivers are bound to this content, so do not edit it."""
 
 _SHAPES = '''\
 def perimeter(width: int, height: int) -> int:

@@ -1,6 +1,6 @@
-"""What version 0.1.0 stored still opens and still counts.
+"""What each release stored still opens and still counts.
 
-That version wrote the files beside this one. Only their paths and white space were changed.
+Each folder here holds what the commit of its name wrote. Only paths and white space were changed.
 """
 
 import json
@@ -20,8 +20,7 @@ from tests.cli.running import advval
 from tests.released.change import AFTER, BEFORE, SHARE
 from tests.review.scene import blockers
 
-RELEASED = Path(__file__).parent
-LOGS = RELEASED / "logs"
+HERE = Path(__file__).parent
 VERDICTS = {
     "check.json": "fixed",
     "write.json": "approved",
@@ -54,6 +53,16 @@ def lost(stored, read, path=""):
         yield path
 
 
+@pytest.fixture(params=["395b501", "6d2ab19"])
+def release(request):
+    return HERE / request.param
+
+
+@pytest.fixture
+def logs(release):
+    return release / "logs"
+
+
 @pytest.fixture
 def changed(project):
     project.git("rm", "deploy.sh")
@@ -63,12 +72,12 @@ def changed(project):
 
 
 @pytest.mark.parametrize("name", VERDICTS)
-def test_the_studio_reads_all_of_a_log(name):
-    stored = json.loads((LOGS / name).read_bytes())
+def test_the_studio_reads_all_of_a_log(logs, name):
+    stored = json.loads((logs / name).read_bytes())
     events = [event for round_ in stored.pop("rounds") for event in round_["events"]]
     result = {key: stored[key] for key in stored.keys() - ABOUT_THE_RUN - {"experiment"}}
 
-    read = json.loads(to_json(replay_of(read_log(LOGS / name))))
+    read = json.loads(to_json(replay_of(read_log(logs / name))))
 
     assert list(lost(result, read["outcome"]["result"])) == []
     assert list(lost(stored["settings"], read["settings"])) == []
@@ -85,32 +94,32 @@ def test_the_studio_reads_all_of_a_log(name):
         ("sweep-correct.json", ["PASSED"]),
     ],
 )
-def test_show_prints_a_log(name, texts):
-    done = advval("show", "--prompts", str(LOGS / name))
+def test_show_prints_a_log(logs, name, texts):
+    done = advval("show", "--prompts", str(logs / name))
 
     assert done.returncode == 0
     assert [text for text in texts if text not in done.stdout] == []
 
 
-def test_the_studio_lists_the_logs_and_their_sweep():
-    library = Library(LOGS)
+def test_the_studio_lists_the_logs_and_their_sweep(logs):
+    library = Library(logs)
 
     assert {entry.name: entry.verdict for entry in library.page({}, 1)["entries"]} == VERDICTS
     [arm] = sweep_of("validation", library.paths_of_sweep("validation", "own"))["arms"]
     assert arm["cases"] == [{"case": "own/right", "fixed": 1, "runs": 1}]
 
 
-def test_a_sweep_is_reported(tmp_path):
-    done = advval("bench", "report", str(shutil.copytree(LOGS, tmp_path / "logs")))
+def test_a_sweep_is_reported(logs, tmp_path):
+    done = advval("bench", "report", str(shutil.copytree(logs, tmp_path / "logs")))
 
     assert (done.returncode, "left out" in done.stderr) == (0, False)
     overall = next(line for line in done.stdout.splitlines() if "full, guided" in line).split()
     assert [cell for cell in overall if "/" in cell] == ["1/1", "1/1", "0/1", "0/1", "0/1"]
 
 
-def test_answers_count(project):
+def test_answers_count(release, project):
     project.write({"m.py": SHARE, "n.py": SHARE.replace("share", "rest").replace("//", "%")})
-    shutil.copy(RELEASED / "advval-answers.toml", ".")
+    shutil.copy(release / "advval-answers.toml", ".")
 
     done = advval("check", "m.py", "n.py", "--no-model", "--jobs=1", "--json")
 
@@ -120,10 +129,10 @@ def test_answers_count(project):
     assert (left_open["verdict"], left_open["findings"]) == ("inconclusive", [])
 
 
-def test_a_review_and_its_waivers_clear_the_gate(changed):
-    shutil.copytree(RELEASED / "records/reviews", ".git/advval/reviews")
+def test_a_review_and_its_waivers_clear_the_gate(release, changed):
+    shutil.copytree(release / "records/reviews", ".git/advval/reviews")
     refused = json.loads(advval("gate", "--json").stdout)
-    shutil.copytree(RELEASED / "records/waivers", ".git/advval/waivers")
+    shutil.copytree(release / "records/waivers", ".git/advval/waivers")
     cleared = json.loads(advval("gate", "--json").stdout)
 
     assert {each["file"]: each["rule"] for each in refused["blockers"]} == WAIVED
@@ -132,7 +141,7 @@ def test_a_review_and_its_waivers_clear_the_gate(changed):
 
 
 def test_each_waiver_clears_its_finding_in_a_new_review(changed, reviewers):
-    shutil.copytree(RELEASED / "records/waivers", ".git/advval/waivers")
+    shutil.copytree(HERE / "395b501/records/waivers", ".git/advval/waivers")
 
     result = changed.review()
 
@@ -150,7 +159,7 @@ def test_the_hook_refuses_and_clears_and_is_recognised(project, tmp_path):
     project.git("remote", "add", "origin", str(tmp_path / "remote.git"))
     project.git("push", "--set-upstream", "origin", "main")
     project.commit(AFTER)
-    released = (RELEASED / "pre-push").read_text()
+    released = (HERE / "395b501/pre-push").read_text()
     project.write({".git/hooks/pre-push": released})
     hook = Path(".git/hooks/pre-push")
     hook.chmod(0o755)
@@ -158,5 +167,5 @@ def test_the_hook_refuses_and_clears_and_is_recognised(project, tmp_path):
     assert advval("gate", "install").returncode == 0
     assert hook.read_text() == released.replace("/gone/bin/python", shlex.quote(sys.executable))
     assert "No review has seen" in project.git("push", check=False).stderr
-    shutil.copytree(RELEASED / "records", ".git/advval", dirs_exist_ok=True)
+    shutil.copytree(HERE / "395b501/records", ".git/advval", dirs_exist_ok=True)
     assert project.git("push", check=False).returncode == 0

@@ -25,7 +25,7 @@ from adversarial_validator.settings import Settings
 
 TESTS = Path(__file__).parents[1]
 RECORDED_SWEEP = TESTS.parent / "experiment_logs"
-RELEASED_LOGS = TESTS / "released" / "logs"
+RELEASED_LOGS = TESTS / "released" / "395b501" / "logs"
 OLD_LOG = TESTS / "reports" / "format_1_log.json"
 REVIEW = ReviewResult(
     target="the working tree",
