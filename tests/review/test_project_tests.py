@@ -4,7 +4,7 @@ import venv
 import pytest
 
 from adversarial_validator.commands.review.proof.project_tests import (
-    Ending,
+    PytestEnding,
     broken_test_findings,
     run_tests,
     tests_in,
@@ -62,23 +62,23 @@ PROJECT = {
         """,
 }
 EXPECTED = {
-    "test_fails": (Ending.FAILED, "assert 4 == 5"),
-    "test_fixtures": (Ending.PASSED, ""),
-    "test_cases": (Ending.FAILED, "case [1]"),
-    "test_cases[0]": (Ending.PASSED, ""),
-    "test_skipped": (Ending.SKIPPED, ""),
-    "test_expected": (Ending.SKIPPED, "expected to fail"),
-    "test_process": (Ending.NOT_RUN, "start a process"),
-    "test_data": (Ending.PASSED, ""),
-    "test_other_data": (Ending.NOT_RUN, "data.txt"),
-    "test_variable": (Ending.NOT_RUN, "NO_SUCH_VARIABLE"),
-    "test_plugin": (Ending.NOT_RUN, "no_such_fixture"),
-    "test_exits": (Ending.NOT_RUN, "exit code 1"),
-    "Cases::test_good": (Ending.PASSED, ""),
-    "Cases::test_bad": (Ending.FAILED, "4 != 2"),
-    "Cases::test_sub": (Ending.FAILED, "1 != 2"),
-    "Cases::test_skipped": (Ending.SKIPPED, "no"),
-    "test_unheard_of": (Ending.NOT_RUN, "no such test"),
+    "test_fails": (PytestEnding.FAILED, "assert 4 == 5"),
+    "test_fixtures": (PytestEnding.PASSED, ""),
+    "test_cases": (PytestEnding.FAILED, "case [1]"),
+    "test_cases[0]": (PytestEnding.PASSED, ""),
+    "test_skipped": (PytestEnding.SKIPPED, ""),
+    "test_expected": (PytestEnding.SKIPPED, "expected to fail"),
+    "test_process": (PytestEnding.NOT_RUN, "start a process"),
+    "test_data": (PytestEnding.PASSED, ""),
+    "test_other_data": (PytestEnding.NOT_RUN, "data.txt"),
+    "test_variable": (PytestEnding.NOT_RUN, "NO_SUCH_VARIABLE"),
+    "test_plugin": (PytestEnding.NOT_RUN, "no_such_fixture"),
+    "test_exits": (PytestEnding.NOT_RUN, "exit code 1"),
+    "Cases::test_good": (PytestEnding.PASSED, ""),
+    "Cases::test_bad": (PytestEnding.FAILED, "4 != 2"),
+    "Cases::test_sub": (PytestEnding.FAILED, "1 != 2"),
+    "Cases::test_skipped": (PytestEnding.SKIPPED, "no"),
+    "test_unheard_of": (PytestEnding.NOT_RUN, "no such test"),
 }
 ONE_TEST = {"test_a.py": "def test_a(): assert 1\n"}
 
@@ -105,7 +105,7 @@ def test_each_test_gets_its_own_outcome(outcomes, name):
 def test_a_failure_has_its_line_and_an_obstacle_its_reason(outcomes):
     assert outcomes["tests/test_shop.py::test_fails"].line == 4
     absent = outcomes["tests/test_absent.py::test_it"]
-    assert (absent.ending, "no_such_library" in absent.message) == (Ending.NOT_RUN, True)
+    assert (absent.ending, "no_such_library" in absent.message) == (PytestEnding.NOT_RUN, True)
     assert outcomes["../before/pyproject.toml::test"] == running.NO_SUCH_TEST
 
 
@@ -115,7 +115,10 @@ def test_an_interpreter_without_pytest(tmp_path):
     (outcome,) = run_tests(
         root, tmp_path / "env/bin/python", ["test_a.py::test_a"], later()
     ).values()
-    assert (outcome.ending, "pytest is not installed" in outcome.message) == (Ending.NOT_RUN, True)
+    assert (outcome.ending, "pytest is not installed" in outcome.message) == (
+        PytestEnding.NOT_RUN,
+        True,
+    )
 
 
 def test_nothing_runs_after_the_deadline(tmp_path):
