@@ -25,6 +25,7 @@ from adversarial_validator.source.outline import Outline
 TEMPERATURE = 0.7
 MAX_BRANCHES_NAMED = 4
 MAX_NEAR_MISSES = 2
+MAX_SAMPLE_CHARS = 80
 SETUP_LINES = 3
 LOGGED_INPUTS = 20
 
@@ -68,9 +69,15 @@ class Adversary:
         self._asker.announce(Role.ADVERSARY, aim)
         lines = {branch.line for branch in missed}
         near = [each for each in self._search.climber.near_misses if each.nearest.line in lines]
-        name = subject.code.function.name
+        # With no call to go by, a model attacks with arguments of the wrong types.
+        calls = [each.call for each in subject.shown if len(each.call) <= MAX_SAMPLE_CHARS]
         return render_prompt(
-            template, name=name, missed=missed, near=near[:MAX_NEAR_MISSES], needs_setup=needs_setup
+            template,
+            name=subject.code.function.name,
+            missed=missed,
+            near=near[:MAX_NEAR_MISSES],
+            needs_setup=needs_setup,
+            sample=max(calls, key=len, default=""),
         )
 
     def _missed_branches(self, subject: Subject) -> tuple[Branch, ...]:

@@ -162,3 +162,13 @@ def test_the_users_reference_lends_the_lines_that_make_the_difference():
     assert check(source, reference=reference).fixed_source == source.replace(
         "        acc += x", added
     )
+
+
+def test_a_reference_that_sorts_its_argument_in_place_draws_no_question(ollama):
+    source = 'def ordered(xs: list[int]):\n    """Its items, sorted."""\n    return sorted(xs)\n'
+    tests = ["assert ordered([2, 1]) == [1, 2]"]
+    roles = Roles(
+        ollama, reference=["xs.sort()\nreturn list(xs)"], pytest=tests, attack=["ordered([3])"]
+    )
+    assert check(source, ollama=ollama).findings == ()
+    assert "`ordered([2, 1])` is a valid call" in roles.asked["attack"][0]

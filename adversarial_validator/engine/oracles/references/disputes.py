@@ -6,6 +6,7 @@ from enum import IntEnum
 from functools import cached_property
 
 from adversarial_validator.engine.arguments.parts import parts_in
+from adversarial_validator.engine.arguments.regularities import Regularities
 from adversarial_validator.engine.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.engine.compare.checks import check_of
 from adversarial_validator.engine.compare.pair import PairedRun
@@ -85,9 +86,11 @@ class Evidence:
     @cached_property
     def disputes(self) -> list[Dispute]:
         """Each reference's strongest dispute at each level of realism, likeliest first."""
-        found = []
+        found, regularities = [], Regularities(self._subject.shown)
         for reference, ballot in self.ballots.items():
+            # Neither the model nor the user can say what an odd call should give.
             differing = smallest_first([*ballot.disputes, *ballot.failures])
+            differing.sort(key=regularities.broken_by)
             for realism in Realism:
                 votes = {
                     s: self._votes(reference, s) for s in differing if self.realism(s) is realism

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from adversarial_validator.engine.arguments.scenario import Scenario, smallest_first
-from adversarial_validator.engine.compare.changes import sure_changes
+from adversarial_validator.engine.compare.changes import BehaviourChange, sure_changes
+from adversarial_validator.engine.compare.differences import Aspect
 from adversarial_validator.engine.compare.pair import ReferencePair
 from adversarial_validator.engine.oracles.examples import contradiction
 from adversarial_validator.engine.oracles.judgement import Failure, Judgement, Suspect
@@ -95,15 +96,19 @@ def _supported(subject: Subject, evidence: Evidence, runner: Runner) -> Judgemen
     calls = [each for each in tried if each.origin is each and each not in evidence.test_calls]
     programs = (subject.with_code(each).program for each in evidence.supporters)
     pairs = [ReferencePair(program, subject, runner, calls) for program in programs]
-    changes = [
-        [c for c in sure_changes(pair) if c.run.before.status is c.run.after.status]
-        for pair in pairs
-    ]
+    changes = [list(filter(_is_worth_asking, sure_changes(pair))) for pair in pairs]
     if not all(changes):
         return Judgement(checks=checks)
     basis += " the same results, but does this."
     question = failure_of(pairs[0], changes[0][0], Grade.QUESTION, Origin.MODEL_REFERENCES, basis)
     return Judgement((question,), checks)
+
+
+def _is_worth_asking(change: BehaviourChange) -> bool:
+    """Nobody wants code to spoil its arguments merely because a reference does."""
+    before, after = change.run.before, change.run.after
+    is_tidier = change.aspect is Aspect.ARGUMENTS and not after.changed_arguments
+    return before.status is after.status and not is_tidier
 
 
 def _failure(

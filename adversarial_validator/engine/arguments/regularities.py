@@ -1,0 +1,51 @@
+"""Learns what all the written calls of a function have in common, to tell odd inputs from others.
+
+If every interval in the tests has two ends and starts low, `[1, 0]` is odd. That is no proof that
+it is invalid, so this only decides which of several calls is shown.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import TypeAlias
+
+from adversarial_validator.engine.arguments.parts import inside_of
+from adversarial_validator.engine.arguments.scenario import Scenario
+
+MIN_SIGHTINGS = 2
+Trait: TypeAlias = tuple[object, ...]
+"""A place in the arguments, followed by what is measured there."""
+
+
+class Regularities:
+    def __init__(self, written: Iterable[Scenario]) -> None:
+        seen = defaultdict(list)
+        for scenario in written:
+            for trait, value in _traits(dict(scenario.values), ()):
+                seen[trait].append(value)
+        self._usual = {
+            trait: values[0]
+            for trait, values in seen.items()
+            if len(values) >= MIN_SIGHTINGS and len(set(values)) == 1
+        }
+
+    def broken_by(self, scenario: Scenario) -> int:
+        """Count the regularities that the scenario does not keep."""
+        traits = _traits(dict(scenario.values), ())
+        return len({trait for trait, value in traits if self._usual.get(trait, value) != value})
+
+
+def _traits(value: object, place: Trait) -> Iterator[tuple[Trait, int]]:
+    """Yield the lengths of the sequences in the value, and the order of its numbers."""
+    parts = inside_of(value)
+    numbers = {key: part for key, part in parts.items() if isinstance(part, int | float)}
+    is_sequence = isinstance(value, list | tuple)
+    if is_sequence:
+        yield (*place, len), len(parts)
+        if len(numbers) > 1:
+            yield (*place, sorted), list(numbers.values()) == sorted(numbers.values())
+    else:
+        for one, other in combinations(numbers, 2):
+            yield (*place, one, other, sorted), numbers[one] <= numbers[other]
+    for key, part in parts.items():
+        yield from _traits(part, (*place, ... if is_sequence else key))
