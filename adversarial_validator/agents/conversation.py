@@ -48,7 +48,9 @@ class Conversation:
         self, request: str, opening: str, count: int, temperature: float, seed: int
     ) -> Prompt:
         """Ask for `count` lines of code about the function, with its body in view."""
-        stop = END_OF_LINE if count == 1 else ("\n```", "\n\n")
+        stop: tuple[str, ...] = END_OF_LINE if count == 1 else ("\n```",)
+        if count > 1 and opening:  # With no opening, a blank line may only end the imports.
+            stop += ("\n\n",)
         messages, max_tokens = self._with_code(request), count * LINE_TOKENS
         # Tokenizers keep `([` and `("` in one piece, so a lone `(` steers away from such arguments.
         opening = FENCE + opening.removesuffix("(")

@@ -172,3 +172,12 @@ def test_a_reference_that_sorts_its_argument_in_place_draws_no_question(ollama):
     )
     assert check(source, ollama=ollama).findings == ()
     assert "`ordered([2, 1])` is a valid call" in roles.asked["attack"][0]
+
+
+def test_an_attack_that_opens_with_imports_is_read_to_its_end(ollama):
+    source = "class Tally:\n    total = 0\n    def add(self, n: int):\n        self.total += n\n"
+    Roles(ollama, attack=["import os\n\ntally = Tally()\ntally.add(4321)"])
+    assert check(source, "Tally.add", ollama=ollama).model_calls["adversary"] == 2
+    assert not any(
+        "cannot be used" in str(each) for each in ollama.requests if "expose" in str(each)
+    )
