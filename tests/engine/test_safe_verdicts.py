@@ -94,9 +94,11 @@ def test_no_function_passes_while_a_test_that_reaches_it_fails(tmp_path, monkeyp
     test = "from m import two\ndef test_large():\n    assert two(3) > 9\n"
     projects.commit({"m.py": source + projects.ONE, "test_m.py": test})
     Path("m.py").write_text(source.replace("2 * n", "n * 2") + projects.ONE)
-    for flags in ((), ("--against", "HEAD")):
-        done = projects.check(capsys, "m.py", "--strict", *flags)
-        assert (done.code, "test_m.py::test_large" in done.out) == (1, True)
+    done = projects.check(capsys, "m.py", "--strict")
+    assert (done.code, "test_m.py::test_large" in done.out) == (1, True)
+    # A comparison asks only whether anything changed, and the test failed before too.
+    compared = projects.check(capsys, "m.py", "--strict", "--against", "HEAD")
+    assert (compared.code, "test_m.py::test_large" in compared.out) == (0, True)
 
 
 def test_a_report_with_a_question_does_not_say_that_no_bug_was_found():
