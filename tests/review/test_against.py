@@ -30,6 +30,7 @@ TICKET = "import uuid\ndef ticket(n: int):\n    return {'id': uuid.uuid4().hex, 
 DIGITS = "import math\ndef f(n: int):\n    return len(str(n)) if n > 0 else 0\n"
 TODAY = "import datetime as dt\ndef f(at: dt.datetime):\n    return dt.date.today()\n"
 DIFFERENCES = {
+    "a key beside a random value": (TICKET, "'id'", "'key'", "ticket", "ticket("),
     "a constant": (FEE, "RATE = 2", "RATE = 3", "fee", "fee(1)"),
     "a private helper": (FEE, "return 5", "return 6", "fee", "fee(1)"),
     "later behaviour": (TILL, "+= cents", "= cents", "Till.add", "till.total()"),
@@ -52,7 +53,7 @@ DIFFERENCES = {
         "f",
         "f('0",
     ),
-    "a far time zone": (TODAY, "date.today()", "datetime.now(at.tzinfo).date()", "f", "timezone("),
+    "a far time zone": (TODAY, "date.today()", "datetime.now(at.tzinfo).date()", "f", "tzinfo="),
     "a type that one version tests": (
         "from collections.abc import Mapping\ndef f(x):\n"
         "    return sorted(x.items()) if isinstance(x, Mapping) else None\n",

@@ -87,6 +87,11 @@ def _differ(olds: Sequence[object], news: Sequence[object]) -> bool:
         return any(_differ(column[: len(olds)], column[len(olds) :]) for column in columns)
     if len(values) == 2:
         return not same(render(olds[0]), render(news[0]))
+    if all(isinstance(value, dict) for value in values):
+        # The keys may be steady although a value, such as a new id, is not.
+        names = [sorted(map(render, value)) for value in values if isinstance(value, dict)]
+        if _differ(names[: len(olds)], names[len(olds) :]):
+            return True
     return any(
         not any(_differ(side[:1], [each]) for each in side[1:])
         and all(_differ(side[:1], [each]) for each in other)
