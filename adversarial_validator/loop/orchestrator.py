@@ -282,8 +282,10 @@ class _ValidationLoop:
     def _adversarial_pass(self, number: int) -> Judgement:
         """Look for a bug by search, then by the model's attack, then by asking the user."""
         judgement = self._judge(self._adversary.search(self._state.subject))
-        # Once a bug is found, the model's attack is saved for the repaired code.
-        if not judgement.bugs and (attacked := self._adversary.attack(self._state.subject, number)):
+        # Once a bug is found, the model's attack is saved for the repaired code. The classic
+        # preset is a published baseline, which attacks in every round.
+        may_attack = not judgement.bugs or self._settings.preset == Preset.CLASSIC
+        if may_attack and (attacked := self._adversary.attack(self._state.subject, number)):
             judgement = self._judge(attacked)
         judgement = self._with_proposed_patch(judgement)
         while not judgement.bugs and (answered := self._settle_a_question(judgement)):

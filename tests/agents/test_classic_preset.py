@@ -44,3 +44,9 @@ def test_a_missed_raise_is_covered_by_expecting_the_error(ollama):
     result = check(source, ollama=ollama, preset="classic")
     assert (result.verdict, result.branch_coverage) == (Verdict.PASSED, 100)
     assert ollama.requests[1]["messages"][-1]["content"].endswith("with pytest.raises")
+
+
+def test_it_attacks_even_in_a_round_that_already_has_a_bug(ollama):
+    roles = Roles(ollama, tests=["assert double(3) == 6"], attack=["assert double(0) == 0"])
+    check(DOUBLE, ollama=ollama, preset="classic", max_rounds=1)
+    assert len(roles.asked["attack"]) == 1

@@ -12,6 +12,7 @@ def test_a_validation_runs_on_the_real_server(real_model, preset):
     settings = Settings(model=real_model, preset=preset, max_rounds=3, threads=THREADS)
     result = validate(source, settings=settings)
     assert result.has_bug
-    assert result.model_calls["adversary"] >= 1
+    assert result.model_calls["adversary" if preset == "classic" else "generator"] >= 1
+    assert result.tokens_read > 0
     assert result.tokens_generated > 0
     assert len(result.models["adversary"].digest) == 64
