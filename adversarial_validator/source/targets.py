@@ -191,6 +191,8 @@ def _select(functions: Collection[str], name: str, place: str) -> list[str]:
         return [own for own in functions if not own.endswith("__")] or list(functions)
     if name in functions:
         return [own for own in functions if name in (own, called_name(own))]
+    if methods := [own for own in functions if own.startswith(f"{name}.")]:
+        return _select(methods, "", place)
     if name.count(".") > 1:
         raise InputError(
             f"{name!r} is a method of a nested class, which cannot be checked by itself. "

@@ -84,3 +84,10 @@ def test_special_methods_are_offered_or_named(tmp_path):
     assert [target.name for target in offered] == ["f", "A.__len__", "A.__neg__"]
     assert alone.notes == ("Not checked by themselves: A.__init__, A.__len__, A.__neg__.",)
     assert [target.name for target in find_targets(str(tmp_path))] == ["f", "A.__neg__"]
+
+
+def test_a_class_stands_for_its_methods(tmp_path):
+    methods = "".join(f"    def {name}(self): return 1\n" for name in ("__init__", "add", "total"))
+    (tmp_path / "m.py").write_text(f"class Cart:\n{methods}class Carts:\n{methods}")
+    found = find_targets(f"{tmp_path / 'm.py'}::Cart")
+    assert [target.name for target in found] == ["Cart.add", "Cart.total"]
