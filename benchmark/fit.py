@@ -3,7 +3,7 @@
     python benchmark/fit.py benchmark/measures/evidence.jsonl
 
 The rows come from `gather.py`. This prints the figures of a cross-validation that leaves out one
-task at a time, and then the numbers for `oracles/references/rule.py`.
+task at a time, and then the numbers for `engine/oracles/references/rule.py`.
 """
 
 import json
