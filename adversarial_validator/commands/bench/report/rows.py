@@ -1,6 +1,6 @@
 """One small row for each log, so that a report over many thousands fits in memory."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from adversarial_validator.reports.text import shortened
 from adversarial_validator.source.modules import digest_of
 
 Value = TypeVar("Value")
+AnyRow = TypeVar("AnyRow")
 DAMAGE = (InputError, LookupError, TypeError, ValueError, AttributeError, OverflowError)
 """What reading a damaged log may raise."""
 _LARGEST_AMOUNT = 1e12
@@ -96,16 +97,24 @@ class SweepRow:
 
 def read_rows(paths: Iterable[Path]) -> tuple[list[SweepRow], list[Path]]:
     """Return the rows of the sweep logs among `paths`, and the files that are damaged."""
-    rows: dict[str, SweepRow] = {}
+    rows, damaged = read_sweep_logs(paths, RunKind.VALIDATION, row_of)
+    return sorted(rows, key=lambda row: (row.setup, row.case, row.seed)), damaged
+
+
+def read_sweep_logs(
+    paths: Iterable[Path], kind: RunKind, read: Callable[[Path, dict[str, Any]], AnyRow]
+) -> tuple[list[AnyRow], list[Path]]:
+    """Return one row for each distinct run of this kind, and the files that are damaged."""
+    rows: dict[str, AnyRow] = {}
     damaged = []
     for path in paths:
         try:
-            document = read_document(path)
-            if "experiment" in document and document["kind"] == RunKind.VALIDATION:
-                rows.setdefault(document["experiment"]["identity"], row_of(path, document))
+            log = read_document(path)
+            if "experiment" in log and log["kind"] == kind:
+                rows.setdefault(log["experiment"]["identity"], read(path, log))
         except DAMAGE:
             damaged.append(path)
-    return sorted(rows.values(), key=lambda row: (row.setup, row.case, row.seed)), damaged
+    return list(rows.values()), damaged
 
 
 def row_of(path: Path, log: dict[str, Any]) -> SweepRow:

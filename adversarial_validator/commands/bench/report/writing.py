@@ -8,16 +8,16 @@ from typing import Any
 
 from adversarial_validator.commands.bench.report.formats import print_tables
 from adversarial_validator.commands.bench.report.rows import (
-    DAMAGE,
     amount_at,
     passes_after_round,
+    read_sweep_logs,
     value_at,
 )
 from adversarial_validator.commands.bench.report.study import ReportTable
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.records.writing import Approval, Decision, WriteResult
 from adversarial_validator.reports.grouping import grouped
-from adversarial_validator.reports.run_log import read_document, read_log
+from adversarial_validator.reports.run_log import read_log
 from adversarial_validator.reports.text import counted
 from adversarial_validator.source.modules import digest_of
 
@@ -111,16 +111,8 @@ _NOTE = (
 
 def read_writing_rows(paths: Iterable[Path]) -> tuple[list[WritingRow], list[Path]]:
     """Return the rows of the `bench write` logs among `paths`, and the files that are damaged."""
-    rows: dict[str, WritingRow] = {}
-    damaged = []
-    for path in paths:
-        try:
-            log = read_document(path)
-            if "experiment" in log and log["kind"] == RunKind.WRITE:
-                rows.setdefault(log["experiment"]["identity"], writing_row_of(path, log))
-        except DAMAGE:
-            damaged.append(path)
-    return sorted(rows.values(), key=lambda row: (row.setup, row.tier, row.task, row.seed)), damaged
+    rows, damaged = read_sweep_logs(paths, RunKind.WRITE, writing_row_of)
+    return sorted(rows, key=lambda row: (row.setup, row.tier, row.task, row.seed)), damaged
 
 
 def figures_of(rows: Sequence[WritingRow]) -> dict[str, Figure]:
