@@ -7,23 +7,20 @@ search, no reference and no small edit.
 import ast
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 
 from adversarial_validator.agents.adversary import TEMPERATURE, Adversary
 from adversarial_validator.agents.conversation import conversation_on
 from adversarial_validator.agents.generator import Generator
-from adversarial_validator.agents.model_tests import read_model_tests
+from adversarial_validator.agents.model_tests import checks_in
 from adversarial_validator.agents.prompts import render_prompt
-from adversarial_validator.agents.reading import assertions_from, graft_from
+from adversarial_validator.agents.proposals import graft_from
 from adversarial_validator.agents.refiner import Refiner
-from adversarial_validator.agents.retrying import FlawedReplyError
 from adversarial_validator.engine.oracles.examples import broken_checks, contradiction
 from adversarial_validator.engine.oracles.judgement import Judgement
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.records import (
     Check,
-    Expectation,
     Grade,
     Origin,
     Prompt,
@@ -43,20 +40,8 @@ _BASIS = "The model says so, with the code in view. The classic preset takes its
 def _checks_from(
     asker: Asker, role: Role, tries: Iterable[Prompt], subject: Subject
 ) -> tuple[Check, ...]:
-    stated = asker.ask(role, tries, lambda reply: assertions_from(reply, subject))
-    return tuple(
-        Check(scenario.call, Expectation.EQUALS, value, Origin.MODEL_CLAIM, basis=_BASIS)
-        for scenario, value in stated or ()
-    )
-
-
-def _expected_errors(reply: Reply, subject: Subject) -> tuple[Check, ...]:
-    try:
-        checks = read_model_tests(reply, subject).checks
-    except FlawedReplyError:
-        return ()
-    raising = (check for check in checks if check.expectation is Expectation.RAISES)
-    return tuple(replace(check, basis=_BASIS) for check in raising)
+    stated = asker.ask(role, tries, lambda reply: checks_in(reply, subject))
+    return tuple(replace(check, basis=_BASIS) for check in stated or ())
 
 
 class ClassicGenerator(Generator):
@@ -85,16 +70,12 @@ class ClassicAdversary(Adversary):
         conversation = conversation_on(subject)
         request = self._attack_request(subject, "classic_attack")
         seeds = [self._asker.seed(2 * round_number + attempt) for attempt in range(2)]
+        opening, lines = f"assert {subject.code.called}(", 1
         if self._aims_at_raise(subject):
             # No `assert f(x) == y` covers a `raise`, so the model would have to make up a value.
-            opening = "with pytest.raises("
-            tries = [conversation.lines(request, opening, 2, TEMPERATURE, seed) for seed in seeds]
-            read = partial(_expected_errors, subject=subject)
-            new = self._asker.ask(Role.ADVERSARY, tries, read) or ()
-        else:
-            opening = f"assert {subject.code.called}("
-            tries = [conversation.lines(request, opening, 1, TEMPERATURE, seed) for seed in seeds]
-            new = _checks_from(self._asker, Role.ADVERSARY, tries, subject)
+            opening, lines = "with pytest.raises(", 2
+        tries = [conversation.lines(request, opening, lines, TEMPERATURE, seed) for seed in seeds]
+        new = _checks_from(self._asker, Role.ADVERSARY, tries, subject)
         subject = replace(subject, model_checks=subject.model_checks + new)
         self._report(subject, [check.call for check in new])
         return subject if new else None

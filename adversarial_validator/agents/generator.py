@@ -4,14 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 from adversarial_validator.agents.conversation import conversation_on
-from adversarial_validator.agents.model_tests import ModelTests, read_model_tests
-from adversarial_validator.agents.reading import (
-    assertions_from,
-    graft_from,
-    is_as_stated,
-    log_odds_of_yes,
-    result_in,
-)
+from adversarial_validator.agents.model_tests import ModelTests, checks_in, read_model_tests
+from adversarial_validator.agents.proposals import proposal_from
+from adversarial_validator.agents.reading import is_as_stated, log_odds_of_yes, result_in
 from adversarial_validator.agents.retrying import FlawedReplyError, ask_with_retry
 from adversarial_validator.engine.inputs.files import file_seeds
 from adversarial_validator.engine.inputs.probing import working_seeds
@@ -103,8 +98,9 @@ class Generator:
         asker, known = self._asker, subject.references
         asker.announce(Role.GENERATOR, f"asking what {call} should return")
         prompt = conversation_on(subject.with_code(subject.original)).blind_value(call)
-        stated = asker.ask(Role.GENERATOR, [prompt], lambda reply: assertions_from(reply, subject))
-        known = replace(known, opinions={**known.opinions, call: stated[0][1] if stated else None})
+        stated = asker.ask(Role.GENERATOR, [prompt], lambda reply: checks_in(reply, subject)) or ()
+        values = (each.expected for each in stated if subject.domain.signature.input_in(each.call))
+        known = replace(known, opinions={**known.opinions, call: next(values, None)})
         return replace(subject, references=known) if asker.has_model else None
 
     def add_reference(self, subject: Subject) -> Subject | None:
@@ -125,9 +121,9 @@ class Generator:
 
     def _reference_in(self, reply: Reply, subject: Subject) -> Outline:
         """Return the reply's implementation, or raise if it breaks what the user stated."""
-        if not (written := graft_from(reply, subject.original)):
+        if not (written := proposal_from(reply, subject.original)):
             raise FlawedReplyError("it is not one short, complete function with that signature")
-        reference = subject.with_code(Outline(written.source, subject.original.name))
+        reference = subject.with_code(written)
         checks = reference.stated_checks(self._corpus.scenarios)
         # A model's code often loops forever, so a timeout is not retried with a longer limit.
         outcomes = self._runner.run(reference.program, [check.call for check in checks])

@@ -43,7 +43,7 @@ class ModelTests:
 
 def read_model_tests(reply: Reply, subject: Subject) -> ModelTests:
     """Return the calls and assertions in a reply. Raise `FlawedReplyError` if none is usable."""
-    statements = statements_in(complete_lines(reply))
+    statements = list(filter(_is_tractable, statements_in(complete_lines(reply))))
     shared = [each for each in statements if not isinstance(each, Function | ast.ClassDef)]
     set_up = [each for each in shared if isinstance(each, ast.Assign)]
     nodes = (node for statement in statements for node in ast.walk(statement))
@@ -54,6 +54,23 @@ def read_model_tests(reply: Reply, subject: Subject) -> ModelTests:
     if not (reader.written.scenarios or reader.written.checks):
         raise FlawedReplyError(_TOO_LONG if reply.cut_off else reader.flaw)
     return reader.written
+
+
+def checks_in(reply: Reply, subject: Subject) -> tuple[Check, ...]:
+    """Return what the reply asserts, which is nothing if it is unusable."""
+    try:
+        return tuple(dict.fromkeys(read_model_tests(reply, subject).checks))
+    except FlawedReplyError:
+        return ()
+
+
+def _is_tractable(statement: ast.stmt) -> bool:
+    """Return whether it can be copied and written out, unlike a sum of a thousand terms."""
+    try:
+        ast.unparse(copy.deepcopy(statement))
+    except (RecursionError, ValueError):
+        return False
+    return True
 
 
 def _is_test(node: ast.AST) -> TypeGuard[Function]:
@@ -143,12 +160,16 @@ def _is_import(statement: ast.stmt) -> bool:
 def _asserted(test: ast.expr) -> tuple[ast.expr, Expectation, str]:
     """Return an expression, and the value that the assertion gives it."""
     match test:
+        case ast.Compare(ast.Constant() as expected, [ast.Eq()], [ast.Call() as actual]):
+            return actual, Expectation.EQUALS, render(parse(ast.unparse(expected)))
         case ast.Compare(actual, [ast.Eq() | ast.Is()], [expected]):
             if isinstance(expected, ast.Call) and last_name(expected) == "approx" and expected.args:
                 expected = expected.args[0]
             value = parse(ast.unparse(expected))
             if not is_opaque(value) and not names_in(value):
                 return actual, Expectation.EQUALS, render(value)
+        case ast.UnaryOp(ast.Not(), operand):
+            return ast.Call(ast.Name("bool"), [operand], []), Expectation.EQUALS, "False"
     return ast.Call(ast.Name("bool"), [test], []), Expectation.EQUALS, "True"
 
 

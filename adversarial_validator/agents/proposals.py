@@ -1,4 +1,4 @@
-"""Reads a whole new function body out of a reply, for the Writer and the Worker."""
+"""Reads a function's new body out of a reply, and fits it into the user's code."""
 
 import ast
 import builtins
@@ -9,7 +9,7 @@ from importlib import import_module
 from adversarial_validator.errors import InputError
 from adversarial_validator.models.replies import function_in
 from adversarial_validator.records import Reply
-from adversarial_validator.source.graft import graft
+from adversarial_validator.source.graft import Graft, graft
 from adversarial_validator.source.outline import Function, Outline, local_names, names_used
 
 END_OF_CODE = ("\n```", "\nif ", "\nprint", "\nassert ", "\n# Test", "\n# Example", "\n>>>")
@@ -21,7 +21,13 @@ _USUAL_MODULES = (
 
 
 def proposal_from(reply: Reply, code: Outline) -> Outline | None:
-    """Return `code` with the reply's body. A cut-off reply is refused, even if it parses."""
+    """Return `code` with the reply's body, or None if the reply has no usable one."""
+    grafted = graft_from(reply, code)
+    return Outline(grafted.source, code.name) if grafted else None
+
+
+def graft_from(reply: Reply, code: Outline) -> Graft | None:
+    """Graft the reply's function into `code`. A cut-off reply is refused, even if it parses."""
     name = code.function.name
     text = None if reply.cut_off else function_in(reply.text, name)
     if text is None:
@@ -32,10 +38,9 @@ def proposal_from(reply: Reply, code: Outline) -> Outline | None:
         bound = set(code.definitions).union(donor.definitions, *map(local_names, functions))
         own_code = [*donor.function.body, *donor.dependencies]
         # The reply opens with the signature, so the model had no place to write imports.
-        grafted = graft(code, imports_for(own_code, bound) + text)
+        return graft(code, imports_for(own_code, bound) + text)
     except InputError:
         return None
-    return Outline(grafted.source, code.name) if grafted else None
 
 
 def imports_for(code: Sequence[ast.AST], bound: Container[str] = ()) -> str:

@@ -1,16 +1,11 @@
-"""Reads functions, expected values and Yes/No answers out of a model's replies."""
+"""Reads stated results and Yes/No answers out of a model's replies."""
 
 import math
 import re
 
-from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.run.subject import Subject
-from adversarial_validator.models.replies import assertions_in, function_in
 from adversarial_validator.records import Reply
 from adversarial_validator.sandbox import Outcome, Status
-from adversarial_validator.sandbox.values import is_opaque, names_in, parse, render, same
-from adversarial_validator.source.graft import Graft, graft
-from adversarial_validator.source.outline import Outline
+from adversarial_validator.sandbox.values import is_opaque, parse, same
 
 _JSON = {"true": "True", "false": "False", "null": "None"}
 
@@ -18,23 +13,6 @@ _JSON = {"true": "True", "false": "False", "null": "None"}
 def complete_lines(reply: Reply) -> str:
     """Drop the last line of a reply that was cut off: its `== 12` may have meant `== 123`."""
     return reply.text.rpartition("\n")[0] if reply.cut_off else reply.text
-
-
-def graft_from(reply: Reply, code: Outline) -> Graft | None:
-    """Graft the reply's function into `code`. A cut-off reply is refused, even if it parses."""
-    proposal = None if reply.cut_off else function_in(reply.text, code.function.name)
-    return graft(code, proposal) if proposal else None
-
-
-def assertions_from(reply: Reply, subject: Subject) -> list[tuple[Scenario, str]]:
-    """Return each call that the reply asserts about, with the literal value that it expects."""
-    found = []
-    for call, expected in assertions_in(complete_lines(reply), subject.code.called):
-        scenario, value = subject.domain.signature.input_in(call), parse(expected)
-        is_literal = not is_opaque(value) and not names_in(value)
-        if scenario and is_literal and subject.domain.is_well_formed(scenario):
-            found.append((scenario, render(value)))
-    return found
 
 
 def is_as_stated(outcome: Outcome, stated: str) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from adversarial_validator.agents.conversation import Conversation, conversation_on
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.prompts import render_prompt
-from adversarial_validator.agents.reading import graft_from
+from adversarial_validator.agents.proposals import graft_from
 from adversarial_validator.engine.edits.scope import Rank
 from adversarial_validator.engine.oracles.judgement import Judgement
 from adversarial_validator.engine.oracles.references.oracle import MAX_REFERENCES

@@ -22,8 +22,7 @@ _LEXEME = re.compile(
       (?P<quote>"{3}|'{3}) (?:\\.|[^\\])*? (?P=quote)
     | "(?:\\.|[^\\"\n])*" | '(?:\\.|[^\\'\n])*'
     | \#[^\n]* | \\\n
-    | (?P<opener>[(\[{]) | (?P<closer>[)\]}]) | (?P<line_end>[\n`]) | (?P<open_string>["'])
-    | (?P<keyword>\bassert\b)
+    | (?P<opener>[(\[{]) | (?P<closer>[)\]}]) | \n | (?P<open_string>["'])
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -72,14 +71,6 @@ def end_of_brackets(text: str, opener: int) -> int | None:
         if depth == 0:
             return lexeme.end()
     return None
-
-
-def end_of_assertion(text: str, start: int) -> int:
-    """Return where the logical line at `start` ends, or where the next `assert` begins."""
-    for lexeme, depth in _lexemes(text, start):
-        if lexeme["keyword"] or (lexeme["line_end"] and depth <= 0) or depth > _MAX_OPEN_BRACKETS:
-            return lexeme.start()
-    return len(text)
 
 
 def _lexemes(text: str, start: int) -> Iterator[tuple[re.Match[str], int]]:

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adversarial_validator.models.replies import assertions_in, function_in, statements_in
+from adversarial_validator.models.replies import function_in, statements_in
+from tests.models.claims import assertions_in
 
 DOUBLE = "def f(x):\n    return 2 * x\n"
 
@@ -116,21 +117,23 @@ def test_unusable_function_is_none(reply: str) -> None:
         ("    assert f(1) == [2], 'why'  # it's so", [("f(1)", "[2]")]),
         ("assert 'é' == f('é')", [("f('é')", "'é'")]),
         ("assert f(1) is None\nassert f(2) is False", [("f(1)", "None"), ("f(2)", "False")]),
-        ("assert f(1)\nassert not f(2)\nassert f(1)", [("f(1)", "True"), ("f(2)", "False")]),
-        ("- `assert f(1) == 2 and f(2) == 4`", [("f(1)", "2"), ("f(2)", "4")]),
-        ("assert f(1) == (1 +\n 2)", [("f(1)", "(1 +\n 2)")]),
+        ("assert f(1)\nassert not f(2)", [("bool(f(1))", "True"), ("bool(f(2))", "False")]),
+        ("assert f(1) == 2 and f(2) == 4", [("bool(f(1) == 2 and f(2) == 4)", "True")]),
+        ("assert f(1) == [1,\n 2]", [("f(1)", "[1, 2]")]),
         ("assert f(1) == 2\nassert f(2) == [4,", [("f(1)", "2")]),
-        ("assert f(1) != 2\nassert f(1) == f(2)\nassert g(f(1)) == 2\nassert f(1) is x", []),
+        ("assert g(f(1)) == 2\nassert f(1) is x", []),
     ],
 )
 def test_assertions(reply: str, claims: list[tuple[str, str]]) -> None:
-    assert assertions_in(reply, "f") == claims
+    assert assertions_in(reply) == claims
 
 
-@pytest.mark.parametrize("argument", ["[" * 500 + "]" * 500, "1+" * 3000 + "1", "0x" + "f" * 9000])
+@pytest.mark.parametrize(
+    "argument", ["[" * 500 + "]" * 500, "1+" * 3000 + "1", "1+" * 400 + "1", "0x" + "f" * 9000]
+)
 def test_extreme_expressions_cost_only_themselves(argument: str) -> None:
     reply = f"assert f({argument}) == 1\nassert f(1) == 2\n{DOUBLE}"
-    assert assertions_in(reply, "f")[-1] == ("f(1)", "2")
+    assert assertions_in(reply)[-1] == ("f(1)", "2")
     assert function_in(reply, "f") == DOUBLE
 
 
@@ -140,7 +143,7 @@ def test_extreme_expressions_cost_only_themselves(argument: str) -> None:
 def test_whatever_is_found_parses(reply: str) -> None:
     if source := function_in(reply, "f"):
         assert "f" in [getattr(node, "name", None) for node in ast.parse(source).body]
-    for call, _ in assertions_in(reply, "f"):
+    for call, _ in assertions_in(reply):
         assert isinstance(ast.parse(call, mode="eval").body, ast.Call)
 
 
@@ -149,7 +152,7 @@ def test_whatever_is_found_parses(reply: str) -> None:
 def test_written_assertions_are_read_back(pairs: list[tuple[str, str]]) -> None:
     claims = [(f"f({argument})", expected) for argument, expected in pairs]
     reply = "".join(f"assert {call} == {expected}\n" for call, expected in claims)
-    assert assertions_in(reply, "f") == claims
+    assert assertions_in(reply) == claims
 
 
 @quick

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adversarial_validator.models.replies import assertions_in, function_in
+from adversarial_validator.models.replies import function_in
 from tests.helpers import function_of
+from tests.models.claims import assertions_in
 from tests.properties.seeded import functions, plain_data, seeded
 
 BEFORE = [
@@ -40,7 +41,7 @@ def test_assertions_come_back_from_any_surroundings(pairs, data):
         st.sampled_from(["assert {} == {}\n", "assert (\n    {}\n    == {}\n), 'x'\n"])
     )
     reply = data.draw(replies("".join(form.format(*claim) for claim in claims)))
-    assert assertions_in(reply, "f") == list(dict.fromkeys(claims))
+    assert assertions_in(reply) == list(dict.fromkeys(claims))
 
 
 SUPPORT = [
@@ -80,4 +81,4 @@ def test_a_model_that_falls_into_a_loop_loses_nothing_that_came_before(loop):
     code = "def f(n):\n    return n\n"
     reply = f"{code}assert f(2) == 2\nassert {loop * 400}"
     assert function_in(reply, "f") == code
-    assert assertions_in(reply, "f")[0] == ("f(2)", "2")
+    assert assertions_in(reply)[0] == ("f(2)", "2")

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from adversarial_validator.agents.conversation import Conversation
 from adversarial_validator.agents.prompts import render_prompt
-from adversarial_validator.agents.reading import graft_from
+from adversarial_validator.agents.proposals import graft_from
 from adversarial_validator.commands.bench.plan import Baseline
 from adversarial_validator.engine.run.budget import Budget
 from adversarial_validator.engine.run.context import RunContext
