@@ -1,8 +1,9 @@
 """The one stream of typed events that the terminal and the run log both read."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from adversarial_validator.records import Coverage, Finding, Prompt, Repair, Reply, Result, Role
 from adversarial_validator.records.improving import Feedback, Metric, Step
@@ -12,189 +13,160 @@ from adversarial_validator.records.writing import Critique, Draft
 
 
 @dataclass(frozen=True)
-class RunStarted:
+class Event:
+    event: str = field(init=False)
+    """The name in logs, such as `run_started`. It comes from the class, so never rename one."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "event", self.logged_name())
+
+    @classmethod
+    def logged_name(cls) -> str:
+        return re.sub(r"\B(?=[A-Z])", "_", cls.__name__).lower()
+
+
+@dataclass(frozen=True)
+class RunStarted(Event):
     """Records what the user stated beyond the source, so that the log can repeat the run."""
 
     spec: str
     examples: tuple[str, ...]
     reference_source: str | None
     reference_name: str | None
-    event: Literal["run_started"] = "run_started"
     properties: tuple[str, ...] = ()
     against: str = ""
     """The git revision given to `--against`. Repeating such a run needs its repository."""
 
 
 @dataclass(frozen=True)
-class RoundStarted:
+class RoundStarted(Event):
     """Round 0 is the Generator's baseline. Each later round is one attack and its repair."""
 
     number: int
-    event: Literal["round_started"] = "round_started"
 
 
 @dataclass(frozen=True)
-class AgentStarted:
+class AgentStarted(Event):
     role: Role
     activity: str
-    event: Literal["agent_started"] = "agent_started"
 
 
 @dataclass(frozen=True)
-class TokensWritten:
+class TokensWritten(Event):
     """Progress within one reply. Shown live, and not logged."""
 
     role: Role
     tokens: int
     tokens_per_second: float
-    event: Literal["tokens_written"] = "tokens_written"
 
 
 @dataclass(frozen=True)
-class ModelAnswered:
+class ModelAnswered(Event):
     role: Role
     prompt: Prompt
     reply: Reply
     usable: bool
-    event: Literal["model_answered"] = "model_answered"
 
 
 @dataclass(frozen=True)
-class InputsTried:
+class InputsTried(Event):
     role: Role
     count: int
     inputs: tuple[str, ...]
     """The model's calls, and a sample of the search's. The seed reproduces the rest."""
     coverage: Coverage
-    event: Literal["inputs_tried"] = "inputs_tried"
 
 
 @dataclass(frozen=True)
-class FindingMade:
+class FindingMade(Event):
     finding: Finding
-    event: Literal["finding_made"] = "finding_made"
 
 
 @dataclass(frozen=True)
-class QuestionSettled:
+class QuestionSettled(Event):
     call: str
     example: str
-    event: Literal["question_settled"] = "question_settled"
 
 
 @dataclass(frozen=True)
-class RepairMade:
+class RepairMade(Event):
     repair: Repair
     patch: str
     source: str = ""
     """The whole file after this repair."""
-    event: Literal["repair_made"] = "repair_made"
 
 
 @dataclass(frozen=True)
-class RunFinished:
+class RunFinished(Event):
     """Always the last event, also after Ctrl-C or a failure."""
 
     result: Result
-    event: Literal["run_finished"] = "run_finished"
 
 
 @dataclass(frozen=True)
-class ModelFailedOver:
+class ModelFailedOver(Event):
     failover: Failover
-    event: Literal["model_failed_over"] = "model_failed_over"
 
 
 @dataclass(frozen=True)
-class WritingStarted:
+class WritingStarted(Event):
     description: str
     examples: tuple[str, ...]
     rounds: int
-    event: Literal["writing_started"] = "writing_started"
 
 
 @dataclass(frozen=True)
-class DraftWritten:
+class DraftWritten(Event):
     number: int
     source: str
     diff: str
-    event: Literal["draft_written"] = "draft_written"
 
 
 @dataclass(frozen=True)
-class CritiqueMade:
+class CritiqueMade(Event):
     """The Critic has answered, and its claims have been run."""
 
     critique: Critique
-    event: Literal["critique_made"] = "critique_made"
 
 
 @dataclass(frozen=True)
-class DraftJudged:
+class DraftJudged(Event):
     draft: Draft
-    event: Literal["draft_judged"] = "draft_judged"
 
 
 @dataclass(frozen=True)
-class BaselineMeasured:
+class BaselineMeasured(Event):
     metric: Metric
     value: float
     source: str
-    event: Literal["baseline_measured"] = "baseline_measured"
 
 
 @dataclass(frozen=True)
-class StepJudged:
+class StepJudged(Event):
     """A step was accepted or rejected. The Reviewer is asked later, so it has no feedback yet."""
 
     step: Step
-    event: Literal["step_judged"] = "step_judged"
 
 
 @dataclass(frozen=True)
-class FeedbackGiven:
+class FeedbackGiven(Event):
     step: int
     feedback: Feedback
-    event: Literal["feedback_given"] = "feedback_given"
 
 
 @dataclass(frozen=True)
-class ReviewerAnswered:
+class ReviewerAnswered(Event):
     sitting: ReviewerReport
-    event: Literal["reviewer_answered"] = "reviewer_answered"
 
 
 @dataclass(frozen=True)
-class WorkflowFinished:
+class WorkflowFinished(Event):
     """The last event of `write`, `improve` or `review`.
 
     The validations inside a workflow do not add their own starts, rounds or ends to its stream.
     """
 
     result: WorkflowResult
-    event: Literal["workflow_finished"] = "workflow_finished"
 
 
-Event: TypeAlias = (
-    RunStarted
-    | RoundStarted
-    | AgentStarted
-    | TokensWritten
-    | ModelAnswered
-    | InputsTried
-    | FindingMade
-    | QuestionSettled
-    | RepairMade
-    | RunFinished
-    | ModelFailedOver
-    | WritingStarted
-    | DraftWritten
-    | CritiqueMade
-    | DraftJudged
-    | BaselineMeasured
-    | StepJudged
-    | FeedbackGiven
-    | ReviewerAnswered
-    | WorkflowFinished
-)
 Listener: TypeAlias = Callable[[Event], None]

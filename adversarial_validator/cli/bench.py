@@ -5,26 +5,15 @@ from typing import Any
 
 import click
 
+from adversarial_validator.cli import options
 from adversarial_validator.cli.dialog import say
-from adversarial_validator.cli.options import (
-    OUTPUT_OPTIONS,
-    PATH,
-    SCHEDULER_OPTION,
-    SEARCH_OPTIONS,
-    SERVER_OPTIONS,
-    count_option,
-    path_option,
-    refuse_flags_before_command,
-    with_options,
-)
-from adversarial_validator.cli.workflow_options import WRITING_OPTIONS
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.settings import Preset
 
-_CLUSTER_OPTIONS = [
-    count_option("--jobs", default=1, shown=False, help="Use a local Dask cluster of N workers."),
-    SCHEDULER_OPTION,
-]
+_cluster = options.group(
+    options.count("--jobs", default=1, shown=False, help="Use a local Dask cluster of N workers."),
+    options.scheduler,
+)
 
 
 @click.group(
@@ -37,14 +26,14 @@ _CLUSTER_OPTIONS = [
     show_default=True,
     help="classic, basic, everyday, deep or your own.",
 )
-@count_option("--seeds", default=5, help="Counted up from --seed.")
+@options.count("--seeds", default=5, help="Counted up from --seed.")
 @click.option(
     "--twin-seeds",
     type=click.IntRange(min=0),
     metavar="N",
     help="Seeds for the correct twins. [default: --seeds]",
 )
-@count_option("--limit", help="Only the first N cases.")
+@options.count("--limit", help="Only the first N cases.")
 @click.option(
     "--preset",
     "presets",
@@ -63,7 +52,7 @@ _CLUSTER_OPTIONS = [
     default=None,
     help="Run one condition only. [default: both]",
 )
-@with_options(*_CLUSTER_OPTIONS, *SERVER_OPTIONS, *SEARCH_OPTIONS, *OUTPUT_OPTIONS)
+@options.group(_cluster, options.server, options.search, options.output)
 @click.pass_context
 def bench(context: click.Context, /, **flags: Any) -> None:
     """Run each case with and without coverage guidance, and score it by hidden tests.
@@ -71,7 +60,7 @@ def bench(context: click.Context, /, **flags: Any) -> None:
     The same command resumes a sweep that was stopped.
     """
     if context.invoked_subcommand:
-        refuse_flags_before_command(context)
+        options.refuse_before_command(context)
         return
     from adversarial_validator.cli.sweeping import run_sweep
 
@@ -79,10 +68,10 @@ def bench(context: click.Context, /, **flags: Any) -> None:
 
 
 @bench.command()
-@count_option("--seeds", default=3, help="Counted up from --seed.")
+@options.count("--seeds", default=3, help="Counted up from --seed.")
 @click.option("--task", "tasks", metavar="ID", multiple=True, help="Repeatable. [default: all]")
-@count_option("--limit", help="Only the first N tasks.")
-@with_options(*_CLUSTER_OPTIONS, *WRITING_OPTIONS)
+@options.count("--limit", help="Only the first N tasks.")
+@options.group(_cluster, options.writing)
 def write(**flags: Any) -> None:
     """Compare a single pass with the loop of `advval write`, by hidden tests.
 
@@ -94,8 +83,8 @@ def write(**flags: Any) -> None:
 
 
 @bench.command()
-@click.argument("folder", metavar="DIR", type=PATH)
-@path_option("--out", "FOLDER", "For the files. [default: DIR/report]")
+@click.argument("folder", metavar="DIR", type=options.PATH)
+@options.path("--out", "FOLDER", "For the files. [default: DIR/report]")
 def report(folder: Path, out: Path | None) -> None:
     """Make tables, plots and a page from the sweep logs in DIR."""
     from adversarial_validator.commands.bench.report.formats import print_tables, write_report
@@ -125,7 +114,7 @@ def report(folder: Path, out: Path | None) -> None:
 
 
 @bench.command()
-@click.argument("log", type=PATH)
+@click.argument("log", type=options.PATH)
 @click.pass_context
 def replay(context: click.Context, log: Path) -> None:
     """Run LOG again from its stored replies, with no model. Exits 1 if the result differs."""
@@ -145,9 +134,9 @@ def replay(context: click.Context, log: Path) -> None:
 
 @bench.command()
 @click.argument("spec", metavar="FILE.py[::NAME]")
-@path_option("--out", "FILE.jsonl", "[default: standard output]")
+@options.path("--out", "FILE.jsonl", "[default: standard output]")
 @click.option("--seed", type=int, default=0, metavar="N", show_default=True)
-@count_option("--per-function", default=1, help="Bugs for each function.")
+@options.count("--per-function", default=1, help="Bugs for each function.")
 def inject(spec: str, out: Path | None, seed: int, per_function: int) -> None:
     """Make a suite by putting bugs into correct functions."""
     from adversarial_validator.commands.bench import injection

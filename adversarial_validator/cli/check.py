@@ -6,65 +6,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from adversarial_validator.cli import options
 from adversarial_validator.cli.configuration import configuration_from
-from adversarial_validator.cli.options import (
-    SCHEDULER_OPTION,
-    complete_file,
-    count_option,
-    path_option,
-    run_options,
-    with_options,
-)
-
-_PROJECT_OPTIONS = [
-    click.option(
-        "--changed",
-        is_flag=False,
-        flag_value="HEAD",
-        metavar="[REF]",
-        shell_complete=complete_file,
-        help="Only functions that differ from REF in git. [default REF: HEAD]",
-    ),
-    click.option(
-        "--differences",
-        is_flag=True,
-        help="With --changed, also show how each function behaves otherwise than at REF.",
-    ),
-    click.option(
-        "--against",
-        metavar="REF",
-        help="Run both versions: any difference from REF in git is a bug. Needs no model.",
-    ),
-    click.option(
-        "--exclude",
-        metavar="PATTERN",
-        multiple=True,
-        shell_complete=complete_file,
-        help="Leave out these paths, written as in .gitignore. Repeatable.",
-    ),
-    click.option(
-        "--force-exclude", is_flag=True, help="Leave out tests and excluded files even if named."
-    ),
-    click.option("--allow-empty", is_flag=True, help="Exit with 0 if there is nothing to check."),
-    count_option(
-        "--jobs", "-j", help="Processes for the model-free checks. [default: the usable cores]"
-    ),
-    SCHEDULER_OPTION,
-    click.option("--ask", is_flag=True, help="Ask the open questions, and save the answers."),
-    click.option(
-        "--write", is_flag=True, help="Put repairs into your files. A terminal asks first."
-    ),
-    click.option(
-        "--write-likely", is_flag=True, help="As --write, and with no terminal, likely bugs too."
-    ),
-]
-_OUTPUT_OPTIONS = [
-    click.option("--verbose", "-v", is_flag=True, help="Show every function's result."),
-    path_option("--tests-out", "PATH", "Write the pytest file: a .py file or a folder."),
-    path_option("--patch-out", "FILE", "Write the repairs, for git apply."),
-    path_option("--junit", "FILE", "Write the results as JUnit XML."),
-    path_option("--sarif", "FILE", "Write the findings as SARIF 2.1.0."),
-]
 
 
 class _CheckCommand(click.Command):
@@ -78,8 +21,50 @@ class _CheckCommand(click.Command):
 @click.command(
     cls=_CheckCommand, short_help="Validate functions in files, folders or standard input."
 )
-@click.argument("specs", metavar="TARGET...", nargs=-1, shell_complete=complete_file)
-@with_options(*_PROJECT_OPTIONS, run_options, *_OUTPUT_OPTIONS)
+@click.argument("specs", metavar="TARGET...", nargs=-1, shell_complete=options.complete_file)
+@click.option(
+    "--changed",
+    is_flag=False,
+    flag_value="HEAD",
+    metavar="[REF]",
+    shell_complete=options.complete_file,
+    help="Only functions that differ from REF in git. [default REF: HEAD]",
+)
+@click.option(
+    "--differences",
+    is_flag=True,
+    help="With --changed, also show how each function behaves otherwise than at REF.",
+)
+@click.option(
+    "--against",
+    metavar="REF",
+    help="Run both versions: any difference from REF in git is a bug. Needs no model.",
+)
+@options.repeatable(
+    "--exclude",
+    metavar="PATTERN",
+    shell_complete=options.complete_file,
+    help="Leave out these paths, written as in .gitignore.",
+)
+@click.option(
+    "--force-exclude", is_flag=True, help="Leave out tests and excluded files even if named."
+)
+@click.option("--allow-empty", is_flag=True, help="Exit with 0 if there is nothing to check.")
+@options.count(
+    "--jobs", "-j", help="Processes for the model-free checks. [default: the usable cores]"
+)
+@options.scheduler
+@click.option("--ask", is_flag=True, help="Ask the open questions, and save the answers.")
+@click.option("--write", is_flag=True, help="Put repairs into your files. A terminal asks first.")
+@click.option(
+    "--write-likely", is_flag=True, help="As --write, and with no terminal, likely bugs too."
+)
+@options.validation
+@click.option("--verbose", "-v", is_flag=True, help="Show every function's result.")
+@options.path("--tests-out", "PATH", "Write the pytest file: a .py file or a folder.")
+@options.path("--patch-out", "FILE", "Write the repairs, for git apply.")
+@options.path("--junit", "FILE", "Write the results as JUnit XML.")
+@options.path("--sarif", "FILE", "Write the findings as SARIF 2.1.0.")
 @click.pass_context
 def check(
     context: click.Context, /, as_json: bool, assume_yes: bool, verbose: bool, **flags: Any

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -27,44 +26,46 @@ _TRUTH = dict.fromkeys(("1", "true", "yes", "on"), True)
 _TRUTH |= dict.fromkeys(("0", "false", "no", "off"), False)
 _TYPE_NAMES = {str: "text", bool: "true or false", int: "a whole number", float: "a number"}
 
-
-@dataclass(frozen=True)
-class _Option:
-    field: str
-    type: type
-    negated: bool = False
-
-    def field_value(self, value: Any) -> Any:
-        return not value if self.negated else self.type(value)
-
-
-_OPTIONS = {
-    "model": _Option("model", str),
-    **{f"{role}-model": _Option(f"{role}_model", str) for role in Role},
-    "host": _Option("host", str),
-    "threads": _Option("threads", int),
-    "no-model": _Option("use_model", bool, negated=True),
-    "no-cache": _Option("cache", bool, negated=True),
-    "no-project-tests": _Option("project_tests", bool, negated=True),
-    "preset": _Option("preset", str),
-    "coverage": _Option("guided", bool),
-    "threshold": _Option("threshold", float),
-    "seed": _Option("seed", int),
-    "max-rounds": _Option("max_rounds", int),
-    "time-budget": _Option("time_budget", float),
-    "strict": _Option("strict", bool),
-    "log-dir": _Option("log_dir", str),
-    "traps": _Option("traps", str),
-    "confidence-cap": _Option("confidence_cap", int),
+_TYPES: dict[str, type] = {
+    "model": str,
+    **{f"{role}-model": str for role in Role},
+    "host": str,
+    "threads": int,
+    "no-model": bool,
+    "no-cache": bool,
+    "no-project-tests": bool,
+    "preset": str,
+    "coverage": bool,
+    "threshold": float,
+    "seed": int,
+    "max-rounds": int,
+    "time-budget": float,
+    "strict": bool,
+    "log-dir": str,
+    "traps": str,
+    "confidence-cap": int,
+}
+"""The settings that have both a key and a variable."""
+_RENAMED = {
+    "no-model": "use_model",
+    "no-cache": "cache",
+    "no-project-tests": "project_tests",
+    "coverage": "guided",
 }
 _MODEL_FIELDS = ("model", *(f"{role}_model" for role in Role))
-_VARIABLES = _OPTIONS | {"python": _Option("python", str)}
-_KEYS = [*_OPTIONS, "env", "exclude", "review-profile", "setup"]
+_KEYS = [*_TYPES, "env", "exclude", "review-profile", "setup"]
 
 
 def configuration_from(**flags: Any) -> Configuration:
     """Return the configuration. Flags are named like `Settings` fields, and None if not given."""
     return configuration_in(pyproject_in_force(), flags)
+
+
+def workflow_configuration(**flags: Any) -> Configuration:
+    chosen = configuration_from(**flags)
+    if not chosen.settings.use_model:
+        raise InputError("This command needs a model. Drop --no-model, or give --model.")
+    return chosen
 
 
 def configuration_in(project: Pyproject | None, flags: Mapping[str, Any]) -> Configuration:
@@ -90,67 +91,72 @@ def _merged(weaker: dict[str, Any], stronger: dict[str, Any]) -> dict[str, Any]:
     return weaker | stronger | {"env": weaker.get("env", {}) | stronger.get("env", {})}
 
 
+def _as_field(key: str, value: Any) -> dict[str, Any]:
+    field = _RENAMED.get(key, key.replace("-", "_"))
+    return {field: not value if key.startswith("no-") else value}
+
+
 def _from_variables(variables: Mapping[str, str]) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
     if host := variables.get("OLLAMA_HOST", "").strip():
         chosen["host"] = host
-    known = {key.upper().replace("-", "_"): option for key, option in _VARIABLES.items()}
-    for name in variables:
-        if name.startswith("ADVVAL_") and (key := name.removeprefix("ADVVAL_")) not in known:
-            # Other modules have variables of their own, so only a near miss is surely a typo.
-            for near in get_close_matches(key.upper(), known, n=1, cutoff=0.8):
-                say(f"Warning: {name} is not used. Did you mean ADVVAL_{near}?")
-    for key, option in known.items():
-        name = f"ADVVAL_{key}"
-        if not (text := variables.get(name, "").strip()):
+    keys = {key.upper().replace("-", "_"): key for key in [*_TYPES, "python"]}
+    for name, text in variables.items():
+        if not name.startswith("ADVVAL_"):
             continue
-        try:
-            value = _TRUTH[text.lower()] if option.type is bool else text
-            chosen[option.field] = option.field_value(value)
-        except (KeyError, ValueError):
-            raise InputError(
-                f"{name} is {text!r}. Set it to {_TYPE_NAMES[option.type]}, or unset it."
-            ) from None
+        ending, text = name.removeprefix("ADVVAL_"), text.strip()
+        if ending not in keys:
+            # Other modules have variables of their own, so only a near miss is surely a typo.
+            for near in get_close_matches(ending.upper(), keys, n=1, cutoff=0.8):
+                say(f"Warning: {name} is not used. Did you mean ADVVAL_{near}?")
+        elif text:
+            chosen |= _as_field(keys[ending], _parsed(name, text, _TYPES.get(keys[ending], str)))
     return chosen
 
 
+def _parsed(variable: str, text: str, kind: type) -> Any:
+    try:
+        return _TRUTH[text.lower()] if kind is bool else kind(text)
+    except (KeyError, ValueError):
+        message = f"{variable} is {text!r}. Set it to {_TYPE_NAMES[kind]}, or unset it."
+        raise InputError(message) from None
+
+
 def _from_pyproject(project: Pyproject) -> dict[str, Any]:
-    chosen: dict[str, Any] = {}
     path = project.path
-    for key, value in project.table.items():
-        if key == "exclude":
-            _ = project.excludes  # Reading it validates it, for every command.
-            continue
-        if key.replace("_", "-") == "review-profile":
-            _ = project.opts_into_evidence  # Validate it. No flag or variable can set it.
-            continue
-        if key == "setup":  # The sandbox reads it from the file, for each version of the project.
-            if not isinstance(value, str) or not all(map(str.isidentifier, value.split("."))):
+    _ = project.excludes, project.opts_into_evidence  # Reading these validates them.
+    chosen: dict[str, Any] = {}
+    for written, value in project.table.items():
+        match written.replace("_", "-"):
+            case "python":
                 raise InputError(
-                    f"{path}: setup in [tool.advval] is {value!r}. "
-                    'Give the name of a module, such as "app.bootstrap".'
+                    f"{path}: a project's file may not name a program to run. "
+                    "Remove python from [tool.advval], and use --python or ADVVAL_PYTHON."
                 )
-            continue
-        if key == "env":
-            if not isinstance(value, dict):
-                raise InputError(f'{path}: env is not a table. Write env = {{ NAME = "value" }}.')
-            chosen["env"] = value
-            continue
-        if key == "python":
-            raise InputError(
-                f"{path}: a project's file may not name a program to run. "
-                "Remove python from [tool.advval], and use --python or ADVVAL_PYTHON."
-            )
-        option = _OPTIONS.get(key.replace("_", "-"))
-        if option is None:
-            raise InputError(f"{path}: [tool.advval] has no key {key!r}. {_suggest_keys(key)}")
-        if option.field in chosen:
-            raise InputError(f"{path}: [tool.advval] has {key} in two spellings. Remove one.")
-        if type(value) is not option.type and (option.type, type(value)) != (float, int):
-            raise InputError(
-                f"{path}: {key} in [tool.advval] is {value!r}. Give {_TYPE_NAMES[option.type]}."
-            )
-        chosen[option.field] = option.field_value(value)
+            case key if key not in _KEYS:
+                remedy = _suggest_keys(written)
+                raise InputError(f"{path}: [tool.advval] has no key {written!r}. {remedy}")
+            case "setup":  # The sandbox reads it from the file, for each version of the project.
+                if not isinstance(value, str) or not all(map(str.isidentifier, value.split("."))):
+                    raise InputError(
+                        f"{path}: setup in [tool.advval] is {value!r}. "
+                        'Give the name of a module, such as "app.bootstrap".'
+                    )
+            case "env":
+                if not isinstance(value, dict):
+                    remedy = 'Write env = { NAME = "value" }.'
+                    raise InputError(f"{path}: env is not a table. {remedy}")
+                chosen["env"] = value
+            case key if kind := _TYPES.get(key):
+                if type(value) is not kind and (kind, type(value)) != (float, int):
+                    remedy = f"Give {_TYPE_NAMES[kind]}."
+                    raise InputError(f"{path}: {written} in [tool.advval] is {value!r}. {remedy}")
+                field = _as_field(key, kind(value))
+                if field.keys() & chosen.keys():
+                    raise InputError(
+                        f"{path}: [tool.advval] has {key} in two spellings. Remove one."
+                    )
+                chosen |= field
     if "log_dir" in chosen:
         chosen["log_dir"] = _folder_in_project(chosen["log_dir"], path)
     return chosen

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from adversarial_validator.reports.text import printable
 
@@ -78,39 +78,12 @@ class TerminalDialog:
     def say(self, message: str) -> None:
         say(message)
 
-    @contextmanager
-    def progress(self, label: str) -> Iterator[Callable[[int, int], None]]:
-        """Yield a function that takes the completed and the total bytes."""
-        if sys.stderr.isatty():
-            with _progress_bar(label) as update:
-                yield update
-        else:
-            yield _progress_lines(label)
+    def progress(self, label: str) -> AbstractContextManager[Callable[[int, int], None]]:
+        if not sys.stderr.isatty():
+            return nullcontext(_progress_lines(label))
+        from adversarial_validator.cli.live import download_bar
 
-
-@contextmanager
-def _progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    from rich import progress
-    from rich.console import Console
-    from rich.filesize import decimal
-
-    with progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(bar_width=24),
-        progress.TextColumn("{task.fields[size]}"),
-        progress.TimeElapsedColumn(),
-        console=Console(stderr=True),
-        redirect_stdout=False,
-    ) as bar:
-        task = bar.add_task(printable(label), total=None, size="")
-
-        def update(completed: int, total: int) -> None:
-            if total:
-                size = f"{decimal(completed)} of {decimal(total)}"
-                bar.update(task, completed=completed, total=total, size=size)
-
-        yield update
-        bar.update(task, completed=1, total=1)
+        return download_bar(label)
 
 
 def _progress_lines(label: str) -> Callable[[int, int], None]:

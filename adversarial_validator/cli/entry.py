@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 
 import click
 
+from adversarial_validator.cli import options
 from adversarial_validator.cli.dialog import say
-from adversarial_validator.cli.options import refuse_flags_before_command, run_options
 from adversarial_validator.cli.streams import guard_streams
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.reports.text import printable
@@ -58,7 +58,7 @@ class _LazyGroup(click.Group):
     subcommand_metavar="[COMMAND]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@run_options
+@options.validation
 @click.version_option(package_name="adversarial-validator", message="advval %(version)s")
 @click.pass_context
 def advval(context: click.Context, /, **flags: Any) -> None:
@@ -67,7 +67,7 @@ def advval(context: click.Context, /, **flags: Any) -> None:
     With no command: paste a function, then type END on a line of its own.
     """
     if context.invoked_subcommand:
-        refuse_flags_before_command(context)
+        options.refuse_before_command(context)
         return
     from adversarial_validator.cli.paste import run_paste_mode
 

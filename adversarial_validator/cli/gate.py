@@ -3,17 +3,22 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from adversarial_validator.cli.dialog import say
+from adversarial_validator.commands.gate import hook
+from adversarial_validator.commands.gate.folder import FORMAT
+from adversarial_validator.commands.gate.gate import GateOutcome, judge_checkout, judge_push
+from adversarial_validator.commands.gate.outputs import remember_printed
+from adversarial_validator.commands.gate.store import Store
+from adversarial_validator.commands.gate.wording import described, finding_line
+from adversarial_validator.project.git.repository import Repository
+from adversarial_validator.reports.json_data import fields_of, to_json
 from adversarial_validator.reports.text import printable
 
-if TYPE_CHECKING:
-    from adversarial_validator.project.git.repository import Repository
-
-_REFUSED, _NO_CHANGE = 1, 2
+_REFUSED = 1
+_EXIT_CODES = {GateOutcome.CLEARED: 0, GateOutcome.REFUSED: _REFUSED, GateOutcome.NO_CHANGE: 2}
 
 
 @click.group(invoke_without_command=True, subcommand_metavar="[COMMAND]")
@@ -27,23 +32,13 @@ def gate(context: click.Context, /, staged: bool, base: str | None, as_json: boo
         if staged or as_json or base is not None:
             raise click.UsageError(f"Give no flags before {context.invoked_subcommand}.")
         return
-    from adversarial_validator.commands.gate.folder import FORMAT
-    from adversarial_validator.commands.gate.gate import GateOutcome, judge_checkout
-    from adversarial_validator.commands.gate.wording import described
-    from adversarial_validator.reports.json_data import fields_of, to_json
-
-    repository = _repository()
+    repository = Repository.around(Path.cwd())
     decision = judge_checkout(repository, staged=staged, base=base)
     if as_json:
         _print(repository, to_json({"format": FORMAT, **fields_of(decision)}))
     else:
         _print(repository, described(decision))
-    codes = {
-        GateOutcome.CLEARED: 0,
-        GateOutcome.REFUSED: _REFUSED,
-        GateOutcome.NO_CHANGE: _NO_CHANGE,
-    }
-    context.exit(codes[decision.outcome])
+    context.exit(_EXIT_CODES[decision.outcome])
 
 
 @gate.command()
@@ -51,10 +46,7 @@ def gate(context: click.Context, /, staged: bool, base: str | None, as_json: boo
 @click.option("--reason", required=True, metavar="TEXT", help="Why the finding is false.")
 def waive(finding: str, reason: str) -> None:
     """Let one false finding pass, and record why."""
-    from adversarial_validator.commands.gate.store import Store
-    from adversarial_validator.commands.gate.wording import finding_line
-
-    repository = _repository()
+    repository = Repository.around(Path.cwd())
     waived = Store(repository).waive(finding, reason)
     _print(repository, f"Waived {printable(finding_line(waived))}\n")
 
@@ -63,9 +55,7 @@ def waive(finding: str, reason: str) -> None:
 @click.pass_context
 def install(context: click.Context) -> None:
     """Add a pre-push hook that refuses what no review has cleared."""
-    from adversarial_validator.commands.gate import hook
-
-    repository = _repository()
+    repository = Repository.around(Path.cwd())
     done = hook.install(repository)
     if done.obstacle:
         lines = [
@@ -87,26 +77,15 @@ def install(context: click.Context) -> None:
 @click.pass_context
 def pre_push(context: click.Context, /, remote: str, url: str) -> None:
     """Judge the commits that git is about to push. The hook runs this."""
-    from adversarial_validator.commands.gate.gate import GateOutcome, judge_push
-    from adversarial_validator.commands.gate.wording import described
-
     lines = os.fsdecode(sys.stdin.buffer.read()).split("\n")
-    decisions = judge_push(_repository(), remote, url, lines)
+    decisions = judge_push(Repository.around(Path.cwd()), remote, url, lines)
     for ref, decision in decisions:
         say(*f"advval gate: {described(decision, ref)}".splitlines())
     is_refused = any(decision.outcome is GateOutcome.REFUSED for _, decision in decisions)
     context.exit(_REFUSED if is_refused else 0)
 
 
-def _repository() -> "Repository":
-    from adversarial_validator.project.git.repository import Repository
-
-    return Repository.around(Path.cwd())
-
-
-def _print(repository: "Repository", output: str | bytes) -> None:
+def _print(repository: Repository, output: str | bytes) -> None:
     """Print `output`, and remember it so that saving it in the tree does not void the review."""
-    from adversarial_validator.commands.gate.outputs import remember_printed
-
     click.echo(output, nl=False)
     remember_printed(repository, output.encode() if isinstance(output, str) else output)

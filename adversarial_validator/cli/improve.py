@@ -6,12 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from adversarial_validator.cli.options import count_option, with_options
-from adversarial_validator.cli.workflow_options import (
-    OUT_OPTION,
-    workflow_configuration,
-    workflow_options,
-)
+from adversarial_validator.cli import options
+from adversarial_validator.cli.configuration import workflow_configuration
 from adversarial_validator.errors import InputError
 from adversarial_validator.records import Role
 from adversarial_validator.settings import IMPROVING_ITERATIONS
@@ -25,7 +21,7 @@ if TYPE_CHECKING:
 @click.argument("spec", metavar="[FILE.py::NAME]", required=False)
 @click.option("--task", metavar="NAME", help="Improve one of the tasks that come with advval.")
 @click.option("--list", "lists", is_flag=True, help="Show the tasks.")
-@count_option("--iterations", default=IMPROVING_ITERATIONS, help="How many proposals to try.")
+@options.count("--iterations", default=IMPROVING_ITERATIONS, help="How many proposals to try.")
 @click.option(
     "--metric", metavar="FILE::NAME", help="Takes the function, and scores it. [default: speed]"
 )
@@ -39,7 +35,8 @@ if TYPE_CHECKING:
     help="A call to time. Repeatable. [default: grown from the types]",
 )
 @click.option("--advise", is_flag=True, help="Pass the Reviewer's latest suggestion to the Worker.")
-@with_options(OUT_OPTION, *workflow_options(Role.WORKER, Role.REVIEWER, Role.JUDGE))
+@options.out_folder
+@options.workflow(Role.WORKER, Role.REVIEWER, Role.JUDGE)
 def improve(
     spec: str | None,
     task: str | None,
@@ -90,12 +87,12 @@ def improve(
 
 def _list_tasks(as_json: bool) -> None:
     from adversarial_validator.commands.bench.tasks import improving_tasks
-    from adversarial_validator.reports.json_data import FORMAT, to_json
+    from adversarial_validator.reports.json_data import document
 
     tasks = improving_tasks()
     if as_json:
         listed = [{"id": name, "description": summary} for name, summary in tasks.items()]
-        click.echo(to_json({"format": FORMAT, "tasks": listed}), nl=False)
+        click.echo(document(tasks=listed), nl=False)
         return
     for name, summary in tasks.items():
         click.echo(f"{name:<{max(map(len, tasks))}}  {summary}")

@@ -1,41 +1,28 @@
 """`advval mcp`."""
 
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import click
 
+from adversarial_validator.cli import options
 from adversarial_validator.cli.configuration import configuration_from
 from adversarial_validator.cli.dialog import is_interactive, say
 from adversarial_validator.cli.entry import INTERRUPTED
-from adversarial_validator.cli.options import (
-    ENV_OPTION,
-    PROJECT_TESTS_OPTION,
-    PYTHON_OPTION,
-    SEARCH_OPTIONS,
-    model_options,
-    with_options,
-)
-from adversarial_validator.errors import AdvvalError
+from adversarial_validator.extras import require
 
 
 @click.command(short_help="Serve a coding agent over the Model Context Protocol.")
-@model_options
-@with_options(*SEARCH_OPTIONS, PROJECT_TESTS_OPTION, PYTHON_OPTION, ENV_OPTION)
+@options.models
+@options.group(options.search, options.project_tests, options.environment)
 def mcp(**flags: Any) -> None:
     """Let a coding agent have its functions attacked, over MCP on standard input and output.
 
     The server changes no file, downloads nothing, and takes paths only below the current folder.
     """
     settings = configuration_from(**flags).settings
-    # The second name tells the SDK from its 1.x releases, which have another interface.
-    if not (find_spec("mcp") and find_spec("mcp.server.mcpserver")):
-        raise AdvvalError(
-            "This needs the MCP SDK, version 2 or later, from the `mcp` extra. "
-            'In a clone of advval, run: pip install ".[mcp]"'
-        )
+    require("mcp.server.mcpserver", extra="mcp")  # The 1.x releases of the SDK lack this module.
     from adversarial_validator.mcp.server import serve
 
     if is_interactive():

@@ -2,32 +2,37 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import click
 from click.core import ParameterSource
 from click.shell_completion import CompletionItem
 
+from adversarial_validator import settings
 from adversarial_validator.cli.configuration import DEFAULT_LOG_FOLDER
-from adversarial_validator.records import VALIDATOR_ROLES
-from adversarial_validator.settings import (
-    DEFAULT_MODEL,
-    SECONDS_WITH_MODEL,
-    SECONDS_WITHOUT_MODEL,
-    Preset,
-    Settings,
-)
+from adversarial_validator.records import VALIDATOR_ROLES, Role
+from adversarial_validator.settings import Preset, Settings
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 Option: TypeAlias = Callable[[Any], Any]
 PATH = click.Path(path_type=Path, readable=False)
+
+
+def group(*options: Option) -> Option:
+    """Return one decorator that adds all of `options`, in this order."""
+
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
 
 
 def complete_file(_context: click.Context, _option: object, start: str) -> list[CompletionItem]:
     return [CompletionItem(start, type="file")]
 
 
-def complete_folder(_context: click.Context, _option: object, start: str) -> list[CompletionItem]:
+def _complete_folder(_context: click.Context, _option: object, start: str) -> list[CompletionItem]:
     return [CompletionItem(start, type="dir")]
 
 
@@ -51,23 +56,26 @@ def switch_off(flag: str, field: str, help: str) -> Option:
     )
 
 
-def count_option(*names: str, help: str, default: int | None = None, shown: bool = True) -> Option:
+def count(*names: str, help: str, default: int | None = None, shown: bool = True) -> Option:
     whole = click.IntRange(min=1)
     return click.option(
         *names, type=whole, metavar="N", default=default, show_default=shown, help=help
     )
 
 
-def path_option(flag: str, metavar: str, help: str) -> Option:
+def path(flag: str, metavar: str, help: str) -> Option:
     return click.option(flag, type=PATH, metavar=metavar, shell_complete=complete_file, help=help)
 
 
-_MODEL = click.option(
-    "--model",
-    metavar="NAME",
-    help=f"An Ollama name, hf:OWNER/NAME or a folder. [default: {DEFAULT_MODEL}]",
-)
-SERVER_OPTIONS = [
+def repeatable(*names: str, metavar: str, help: str, **more: Any) -> Option:
+    return click.option(*names, metavar=metavar, multiple=True, help=f"{help} Repeatable.", **more)
+
+
+def _time_budget(help: str) -> Option:
+    return click.option("--time-budget", type=float, metavar="SECONDS", help=help)
+
+
+server = group(
     *(
         click.option(f"--{role}-model", metavar="NAME", help=f"The {role.title()}'s own model.")
         for role in VALIDATOR_ROLES
@@ -76,39 +84,25 @@ SERVER_OPTIONS = [
     click.option(
         "--threads", type=int, metavar="N", help="CPU threads for the model. [default: one a core]"
     ),
-]
-EXAMPLE_OPTIONS = [
+)
+models = group(
     click.option(
-        "--example",
-        "examples",
-        metavar="'f(2) == 4'",
-        multiple=True,
-        help="A call and its right result. Repeatable.",
+        "--model",
+        metavar="NAME",
+        help=f"An Ollama name, hf:OWNER/NAME or a folder. [default: {settings.DEFAULT_MODEL}]",
     ),
+    server,
+)
+examples = group(
+    repeatable("--example", "examples", metavar="'f(2) == 4'", help="A call and its right result."),
     click.option(
         "--reference",
         metavar="FILE::NAME",
         shell_complete=complete_file,
         help="A trusted implementation to compare with.",
     ),
-]
-_SPEC = click.option("--spec", metavar="TEXT", help="What the function should do, in words.")
-_PROPERTY = click.option(
-    "--property",
-    "properties",
-    metavar="'result >= 0'",
-    multiple=True,
-    help="What must be true of the parameters and the result. Repeatable.",
 )
-_TESTS = click.option(
-    "--tests",
-    type=PATH,
-    metavar="FILE",
-    multiple=True,
-    shell_complete=complete_file,
-    help="Pytest tests that count as the project's own. Repeatable.",
-)
-METHOD_OPTIONS = [
+method = group(
     click.option("--preset", metavar="|".join(Preset), help=f"[default: {Settings.preset}]"),
     click.option(
         "--coverage/--no-coverage",
@@ -116,9 +110,9 @@ METHOD_OPTIONS = [
         default=None,
         help="Guide the Adversary with the missed branches. [default: on]",
     ),
-]
-SEED_OPTION = click.option("--seed", type=int, metavar="N", help=f"[default: {Settings.seed}]")
-SEARCH_OPTIONS = [
+)
+_seed = click.option("--seed", type=int, metavar="N", help=f"[default: {Settings.seed}]")
+search = group(
     switch_off("--no-model", "use_model", "Run only the checks that need no model."),
     switch_off("--no-cache", "cache", "Work afresh, ignoring stored results and replies."),
     click.option(
@@ -127,73 +121,109 @@ SEARCH_OPTIONS = [
         metavar="PERCENT",
         help=f"Branch coverage needed to pass. [default: {Settings.threshold:g}]",
     ),
-    SEED_OPTION,
+    _seed,
     click.option("--max-rounds", type=int, metavar="N", help=f"[default: {Settings.max_rounds}]"),
-    click.option(
-        "--time-budget",
-        type=float,
-        metavar="SECONDS",
-        help=f"For each function. [default: {SECONDS_WITH_MODEL:g}, more for a slow model, "
-        f"or {SECONDS_WITHOUT_MODEL:g} with no model]",
+    _time_budget(
+        f"For each function. [default: {settings.SECONDS_WITH_MODEL:g}, more for a slow model, "
+        f"or {settings.SECONDS_WITHOUT_MODEL:g} with no model]"
     ),
-]
-PYTHON_OPTION = click.option(
-    "--python",
-    metavar="PATH",
-    shell_complete=complete_file,
-    help="The interpreter or environment that runs the code. [default: the project's]",
 )
-PROJECT_TESTS_OPTION = switch_off(
+project_tests = switch_off(
     "--no-project-tests", "project_tests", "Take no examples from the project's tests."
 )
-ENV_OPTION = click.option(
-    "--env",
-    metavar="NAME=VALUE",
-    multiple=True,
-    callback=_variables_in,
-    help="A variable that the code finds set. Repeatable.",
+environment = group(
+    click.option(
+        "--python",
+        metavar="PATH",
+        shell_complete=complete_file,
+        help="The interpreter or environment that runs the code. [default: the project's]",
+    ),
+    repeatable(
+        "--env",
+        metavar="NAME=VALUE",
+        callback=_variables_in,
+        help="A variable that the code finds set.",
+    ),
 )
-_STRICT = click.option(
-    "--strict/--no-strict", default=None, help="Exit with 1 for `inconclusive` too."
-)
-LOG_OPTION = click.option(
+log_dir = click.option(
     "--log-dir",
     type=PATH,
     metavar="FOLDER",
-    shell_complete=complete_folder,
+    shell_complete=_complete_folder,
     help=f"Where run logs go. [default: {DEFAULT_LOG_FOLDER}]",
 )
-JSON_OPTION = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-YES_OPTION = click.option("--yes", "-y", "assume_yes", is_flag=True, help="Agree to any download.")
-OUTPUT_OPTIONS = [LOG_OPTION, JSON_OPTION, YES_OPTION]
-SCHEDULER_OPTION = click.option(
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+yes = click.option("--yes", "-y", "assume_yes", is_flag=True, help="Agree to any download.")
+output = group(log_dir, as_json, yes)
+scheduler = click.option(
     "--scheduler", metavar="tcp://HOST:PORT", help="Use a running Dask cluster."
+)
+out_folder = path(
+    "--out",
+    "FOLDER",
+    "For the files. Nothing in it is replaced. [default: a new one in advval_output]",
+)
+validation = group(
+    click.option("--spec", metavar="TEXT", help="What the function should do, in words."),
+    examples,
+    repeatable(
+        "--property",
+        "properties",
+        metavar="'result >= 0'",
+        help="What must be true of the parameters and the result.",
+    ),
+    repeatable(
+        "--tests",
+        type=PATH,
+        metavar="FILE",
+        shell_complete=complete_file,
+        help="Pytest tests that count as the project's own.",
+    ),
+    models,
+    method,
+    search,
+    project_tests,
+    environment,
+    click.option("--strict/--no-strict", default=None, help="Exit with 1 for `inconclusive` too."),
+    output,
 )
 
 
-def with_options(*options: Option) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
+def workflow(
+    *roles: Role, no_model_help: str = "", default_seconds: str = f"{settings.WORKFLOW_SECONDS:g}"
+) -> Option:
+    """Return the flags of `write`, `improve` or `review`, with a list of models for each role."""
+    return group(
+        models,
+        *(
+            click.option(
+                f"--{role}-model",
+                metavar="NAME[,NAME]",
+                multiple=True,
+                callback=lambda _context, _option, names: ",".join(names) or None,
+                help=f"The {role.title()}'s models, in the order in which to try them.",
+            )
+            for role in roles
+        ),
+        switch_off("--no-model", "use_model", no_model_help),
+        switch_off("--no-cache", "cache", "Ask afresh, ignoring stored replies."),
+        _seed,
+        _time_budget(f"For the whole run. [default: {default_seconds}]"),
+        click.option("--preset", metavar="|".join(Preset), help="For the validator."),
+        click.option("--coverage/--no-coverage", "guided", default=None, help="For the validator."),
+        click.option("--threshold", type=float, metavar="PERCENT", help="For the validator."),
+        environment,
+        output,
+    )
 
-    return decorate
+
+writing = group(
+    count("--max-rounds", "rounds", default=settings.WRITING_ROUNDS, help="The most drafts."),
+    workflow(Role.WRITER, Role.CRITIC),
+)
 
 
-def model_options(command: Command) -> Command:
-    """Add the flags that choose the models and their server."""
-    return with_options(_MODEL, *SERVER_OPTIONS)(command)
-
-
-def run_options(command: Command) -> Command:
-    """Add every flag that shapes a validation."""
-    stated = [_SPEC, *EXAMPLE_OPTIONS, _PROPERTY, _TESTS]
-    method = [model_options, *METHOD_OPTIONS, *SEARCH_OPTIONS, PROJECT_TESTS_OPTION]
-    environment = [PYTHON_OPTION, ENV_OPTION]
-    return with_options(*stated, *method, *environment, _STRICT, *OUTPUT_OPTIONS)(command)
-
-
-def refuse_flags_before_command(context: click.Context) -> None:
+def refuse_before_command(context: click.Context) -> None:
     """Fail if a group was given flags, which its subcommand would silently ignore."""
     command = f"{context.command_path} {context.invoked_subcommand}"
     for option in context.command.params:

@@ -29,11 +29,9 @@ def put_question(
         say(f"  {letter}) {shortened(choice.outcome, _LONGEST_VALUE)}  ({choice.remark})")
     key = ""
     if offered and offered[-1].patch:
-        from rich.console import Console
+        from adversarial_validator.reports.terminal import show_proposal
 
-        from adversarial_validator.reports.terminal import TerminalReport
-
-        TerminalReport(Console(stderr=True)).proposal(offered[-1].patch)
+        show_proposal(offered[-1].patch)
         key, choices[_TAB] = _TAB, offered[-1].example
         say("Press Tab to accept the suggestion.")
     say(f"Type {'a letter, ' if choices else ''}the right value or `raises SomeError`.")

@@ -6,9 +6,8 @@ from typing import Any
 
 import click
 
+from adversarial_validator.cli import options
 from adversarial_validator.cli.configuration import configuration_in
-from adversarial_validator.cli.options import PROJECT_TESTS_OPTION, path_option, with_options
-from adversarial_validator.cli.workflow_options import workflow_options
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.records import Role
 from adversarial_validator.records.reviewing import Profile, Readiness
@@ -23,17 +22,15 @@ from adversarial_validator.records.reviewing import Profile, Readiness
     help="Who reads it. With refactor, any change of behaviour blocks. "
     "[default: full, or docs if no code changed]",
 )
-@path_option("--requirement", "FILE", "What the change is for, with its criteria.")
+@options.path("--requirement", "FILE", "What the change is for, with its criteria.")
 @click.option("--fix", is_flag=True, help="Repair what blocks, in your files, and review again.")
-@path_option("--markdown", "FILE", "Also write the report as Markdown.")
-@path_option("--sarif", "FILE", "Also write the findings as SARIF.")
-@with_options(
-    PROJECT_TESTS_OPTION,
-    *workflow_options(
-        Role.REVIEWER,
-        no_model_help="Gather only the evidence. A profile with a panel cannot pass.",
-        default_seconds="grows with the change",
-    ),
+@options.path("--markdown", "FILE", "Also write the report as Markdown.")
+@options.path("--sarif", "FILE", "Also write the findings as SARIF.")
+@options.project_tests
+@options.workflow(
+    Role.REVIEWER,
+    no_model_help="Gather only the evidence. A profile with a panel cannot pass.",
+    default_seconds="grows with the change",
 )
 @click.pass_context
 def review(

@@ -7,8 +7,8 @@ from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from adversarial_validator.cli.counting import ProgressCounter
 from adversarial_validator.cli.dialog import TerminalDialog, ask_yes_or_no, is_interactive, say
+from adversarial_validator.cli.progress import PlainProgress, ProgressCounter
 from adversarial_validator.cli.questions import put_question
 from adversarial_validator.cli.streams import without_bracket_commands
 from adversarial_validator.commands.check.work import for_export
@@ -19,12 +19,12 @@ from adversarial_validator.records import Finding, Result, Verdict
 from adversarial_validator.records.reviewing import ReviewResult
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.reports.grouping import by_file, file_of
-from adversarial_validator.reports.json_data import fields_of, results_document
-from adversarial_validator.reports.progress import LiveProgress, PlainProgress, open_progress
+from adversarial_validator.reports.json_data import document, fields_of
 from adversarial_validator.reports.text import counted
 from adversarial_validator.source.silencing import SILENCED
 
 if TYPE_CHECKING:
+    from adversarial_validator.cli.live import LiveProgress
     from adversarial_validator.reports.terminal import TerminalReport
 
 NO_BUG, BUG = 0, 1
@@ -47,7 +47,7 @@ class TerminalSession(Session):
         self._verbose = verbose
         self._is_brief = self._strict = False
         self._counter: ProgressCounter | None = None
-        self._progress: PlainProgress | LiveProgress | None = None
+        self._live: LiveProgress | None = None
         self._started = time.monotonic()
 
     def __enter__(self) -> Self:
@@ -120,12 +120,16 @@ class TerminalSession(Session):
             yield lambda _: None
             return
         self._clear_counter()
-        self._progress = progress = open_progress(keeps_steps=is_alone)
+        if sys.stderr.isatty():
+            from adversarial_validator.cli.live import LiveProgress
+
+            self._live = LiveProgress(keeps_steps=is_alone)
+        progress = self._live or PlainProgress()
         try:
             with progress.showing(title, _VERBS[kind]):
                 yield progress
         finally:
-            self._progress = None
+            self._live = None
 
     @contextmanager
     def counting(self, title: str, total: int) -> Iterator[Callable[[], None]]:
@@ -142,7 +146,7 @@ class TerminalSession(Session):
         if self.input_ended:
             return None
         example = None
-        with self._progress.paused() if self._progress else nullcontext():
+        with self._live.paused() if self._live else nullcontext():
             try:
                 example = put_question(finding, name, waive)
             except EOFError:
@@ -151,11 +155,9 @@ class TerminalSession(Session):
         return example
 
     def approves(self, result: Result, question: str) -> bool:
-        from rich.console import Console
+        from adversarial_validator.reports.terminal import show_repair
 
-        from adversarial_validator.reports.terminal import TerminalReport
-
-        TerminalReport(Console(stderr=True)).repair(result)
+        show_repair(result)
         return ask_yes_or_no(question, default=False)
 
     @cached_property
@@ -176,7 +178,7 @@ class TerminalSession(Session):
             key = "saved" if isinstance(workflow, ReviewResult) else "files"
             results = [{**fields_of(workflow), key: dict(self.saved)}]
         message = "Interrupted." if isinstance(error, KeyboardInterrupt) else str(error or "")
-        self.printed = without_bracket_commands(results_document(results, message or None))
+        self.printed = without_bracket_commands(document(results=results, error=message or None))
         sys.stdout.buffer.write(self.printed)
         sys.stdout.flush()
         if not workflow:

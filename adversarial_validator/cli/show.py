@@ -4,17 +4,17 @@ from pathlib import Path
 
 import click
 
-from adversarial_validator.cli.options import PATH
+from adversarial_validator.cli import options
 
 
 @click.command()
-@click.argument("log", type=PATH)
+@click.argument("log", type=options.PATH)
 @click.option("--prompts", is_flag=True, help="Also print each prompt and reply.")
 def show(log: Path, prompts: bool) -> None:
     """Print the run that LOG recorded."""
     from adversarial_validator.records import Result
-    from adversarial_validator.reports.replay import replay
     from adversarial_validator.reports.run_log import read_log
+    from adversarial_validator.reports.steps import replay
     from adversarial_validator.reports.terminal import TerminalReport
     from adversarial_validator.reports.workflow_terminal import print_workflow
 

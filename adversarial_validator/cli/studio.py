@@ -4,17 +4,9 @@ from typing import Any
 
 import click
 
+from adversarial_validator.cli import options
 from adversarial_validator.cli.configuration import configuration_from
 from adversarial_validator.cli.dialog import say
-from adversarial_validator.cli.options import (
-    ENV_OPTION,
-    LOG_OPTION,
-    METHOD_OPTIONS,
-    PYTHON_OPTION,
-    SEARCH_OPTIONS,
-    model_options,
-    with_options,
-)
 from adversarial_validator.extras import require
 
 
@@ -26,8 +18,8 @@ from adversarial_validator.extras import require
     help="0 picks a free one. [default: 8642, or a free one if that is taken]",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-@model_options
-@with_options(*METHOD_OPTIONS, *SEARCH_OPTIONS, PYTHON_OPTION, ENV_OPTION, LOG_OPTION)
+@options.models
+@options.group(options.method, options.search, options.environment, options.log_dir)
 def studio(port: int | None, no_browser: bool, **flags: Any) -> None:
     """Serve a page on which to validate and write functions, and to replay any logged run.
 

@@ -11,9 +11,8 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from adversarial_validator.cli.configuration import configuration_from
+from adversarial_validator.cli.configuration import configuration_from, workflow_configuration
 from adversarial_validator.cli.dialog import TerminalDialog, say
-from adversarial_validator.cli.workflow_options import workflow_configuration
 from adversarial_validator.commands.bench.execution import execute
 from adversarial_validator.commands.bench.plan import Baseline, Design
 from adversarial_validator.commands.bench.report.formats import print_tables
@@ -35,7 +34,7 @@ from adversarial_validator.commands.bench.writing import (
 from adversarial_validator.commands.models import VALIDATOR_MODELS
 from adversarial_validator.errors import InputError
 from adversarial_validator.extras import MissingExtraError
-from adversarial_validator.reports.json_data import FORMAT, to_json
+from adversarial_validator.reports.json_data import document
 from adversarial_validator.reports.run_log import read_document
 
 _SPEED_WINDOW_SECONDS = 3_600
@@ -133,4 +132,4 @@ def _print_json(logs: Sequence[Path], **more: object) -> None:
     results = [{**read_document(log), "log": str(log)} for log in logs]
     for result in results:
         del result["rounds"]
-    sys.stdout.buffer.write(to_json({"format": FORMAT, "results": results, **more}))
+    sys.stdout.buffer.write(document(results=results, **more))

@@ -6,12 +6,8 @@ from typing import Any
 
 import click
 
-from adversarial_validator.cli.options import EXAMPLE_OPTIONS, with_options
-from adversarial_validator.cli.workflow_options import (
-    OUT_OPTION,
-    WRITING_OPTIONS,
-    workflow_configuration,
-)
+from adversarial_validator.cli import options
+from adversarial_validator.cli.configuration import workflow_configuration
 from adversarial_validator.errors import InputError
 
 
@@ -19,7 +15,7 @@ from adversarial_validator.errors import InputError
 @click.argument("description", required=False)
 @click.option("--task", metavar="ID", help="Take the description from the bank of tasks.")
 @click.option("--list", "lists", is_flag=True, help="Show the tasks.")
-@with_options(*EXAMPLE_OPTIONS, OUT_OPTION, *WRITING_OPTIONS)
+@options.group(options.examples, options.out_folder, options.writing)
 @click.pass_context
 def write(
     context: click.Context,
@@ -65,12 +61,12 @@ def write(
 
 def _list_tasks(as_json: bool) -> None:
     from adversarial_validator.commands.bench.tasks import writing_tasks
-    from adversarial_validator.reports.json_data import FORMAT, to_json
+    from adversarial_validator.reports.json_data import document
 
     tasks = writing_tasks()
     if as_json:
         listed = [{"id": t.id, "tier": t.tier, "description": t.description} for t in tasks]
-        click.echo(to_json({"format": FORMAT, "tasks": listed}), nl=False)
+        click.echo(document(tasks=listed), nl=False)
         return
     width = max(len(task.id) for task in tasks)
     for task in tasks:

@@ -29,8 +29,8 @@ from adversarial_validator.mcp.targets import (
 )
 from adversarial_validator.project.testing.given import read_tests
 from adversarial_validator.records import Role
-from adversarial_validator.reports.progress import outcome
 from adversarial_validator.reports.pytest_file import has_tests, render_tests
+from adversarial_validator.reports.steps import step_in_words
 from adversarial_validator.reports.text import counted, printable
 from adversarial_validator.reports.versions import installed_versions
 from adversarial_validator.settings import Settings
@@ -180,4 +180,4 @@ class _ProgressSender:
         is_due = time.monotonic() - self._last_sent >= _SECONDS_BETWEEN_TOKEN_COUNTS
         if isinstance(event, TokensWritten) and is_due:
             return event.role, f"waiting for the model, {counted(event.tokens, 'token')} so far"
-        return outcome(event)
+        return step_in_words(event)

@@ -1,7 +1,6 @@
 """Writes records as JSON, and reads them back."""
 
 import dataclasses
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -32,9 +31,9 @@ def to_json_line(data: object) -> bytes:
     return to_json(data, orjson.OPT_APPEND_NEWLINE)
 
 
-def results_document(results: Sequence[object], error: str | None = None) -> bytes:
-    """Return what `--json` prints. `error` says why the command ended early, if it did."""
-    return to_json({"format": FORMAT, "results": results, "error": error})
+def document(**fields: object) -> bytes:
+    """Return what a command prints for `--json`."""
+    return to_json({"format": FORMAT, **fields})
 
 
 @cache

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 from xml.etree.ElementTree import Element, indent, tostring
 
-from adversarial_validator.records import Finding, Result, StopReason, Verdict
+from adversarial_validator.records import Result, StopReason, Verdict
+from adversarial_validator.reports.findings import place_of, summary_of, title_of
 from adversarial_validator.reports.grouping import by_file, file_of
-from adversarial_validator.reports.python_text import on_one_line
 from adversarial_validator.reports.text import printable, shortened
 from adversarial_validator.source.silencing import SILENCED
 
@@ -62,7 +62,7 @@ def _case(result: Result, strict: bool, is_required: bool) -> Element:
     details = "\n\n".join(_details(result))
     bug = next((finding for finding in result.findings if finding.is_bug), None)
     if result.has_bug or (strict and result.verdict is Verdict.INCONCLUSIVE):
-        message = _headline(bug) if bug else result.reason
+        message = summary_of(bug, _LONGEST_VALUE) if bug else result.reason
         case.append(_element("failure", details, message=message, type=result.verdict))
         return case
     if result.verdict is Verdict.SKIPPED:
@@ -76,20 +76,11 @@ def _case(result: Result, strict: bool, is_required: bool) -> Element:
     return case
 
 
-def _headline(finding: Finding) -> str:
-    call, expected, actual = (
-        shortened(text, _LONGEST_VALUE)
-        for text in (on_one_line(finding.call), finding.expected, finding.actual)
-    )
-    return f"{call}: {'expected' if finding.is_bug else 'perhaps'} {expected}, actual {actual}"
-
-
 def _details(result: Result) -> Iterator[str]:
     yield result.reason
     for finding in result.findings:
-        place = f"{file_of(result)}:{finding.line or result.first_line or 1}"
-        title = f"{finding.grade} bug" if finding.is_bug else "question"
-        yield f"{place}: {title}\n{_headline(finding)}\n{finding.basis}"
+        summary = summary_of(finding, _LONGEST_VALUE)
+        yield f"{place_of(result, finding)}: {title_of(finding)}\n{summary}\n{finding.basis}"
     for note in result.notes:
         yield f"Note: {note}"
     if result.patch:

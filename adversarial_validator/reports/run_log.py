@@ -12,26 +12,16 @@ from typing import Any
 
 import orjson
 
+from adversarial_validator import events
 from adversarial_validator.errors import InputError
-from adversarial_validator.events import (
-    Event,
-    RoundStarted,
-    RunFinished,
-    TokensWritten,
-    WorkflowFinished,
-)
+from adversarial_validator.events import Event
 from adversarial_validator.records import Result
 from adversarial_validator.records.improving import ImproveResult
 from adversarial_validator.records.reviewing import ReviewResult
 from adversarial_validator.records.workflows import RunKind, WorkflowResult
 from adversarial_validator.records.writing import WriteResult
-from adversarial_validator.reports.json_data import (
-    FORMAT,
-    fields_of,
-    reader_of,
-    refuse_newer,
-    to_json,
-)
+from adversarial_validator.reports import json_data
+from adversarial_validator.reports.json_data import fields_of, reader_of
 from adversarial_validator.reports.versions import installed_versions
 from adversarial_validator.settings import Settings
 from adversarial_validator.storage import make_ignored_folder, write_atomically
@@ -42,6 +32,7 @@ _RESULTS = {
     RunKind.IMPROVE: ImproveResult,
     RunKind.REVIEW: ReviewResult,
 }
+_EVENTS: dict[str, type] = {kind.logged_name(): kind for kind in Event.__subclasses__()}
 
 
 @dataclass(frozen=True)
@@ -85,15 +76,15 @@ class RunRecorder:
         self._origin = self._round_began = time.monotonic()
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, TokensWritten):
+        if isinstance(event, events.TokensWritten):
             return
         now = time.monotonic()
         if self.rounds:
             self.rounds[-1].seconds = round(now - self._round_began, 3)
-        if isinstance(event, RunFinished | WorkflowFinished):
+        if isinstance(event, events.RunFinished | events.WorkflowFinished):
             self.result = event.result
             self._checkpoint()
-        elif isinstance(event, RoundStarted):
+        elif isinstance(event, events.RoundStarted):
             if self.rounds:
                 self._checkpoint()
             self.rounds.append(Round(event.number))
@@ -104,7 +95,7 @@ class RunRecorder:
 
     def document(self) -> dict[str, Any]:
         return {
-            "format": FORMAT,
+            "format": json_data.FORMAT,
             "kind": self._kind,
             "partial": self.result is None,
             "started": self._started,
@@ -153,7 +144,7 @@ class RunLog(RunRecorder):
             self.is_saved = is_whole
 
     def _checkpoint(self) -> None:
-        self.save(to_json(self.document()), is_whole=self.result is not None)
+        self.save(json_data.to_json(self.document()), is_whole=self.result is not None)
 
 
 def read_log(path: Path) -> LoggedRun:
@@ -161,11 +152,7 @@ def read_log(path: Path) -> LoggedRun:
 
     document = read_document(path)
     try:
-        rounds = [
-            {**round_, "events": [{"at": data["at"], "event": data} for data in round_["events"]]}
-            for round_ in document["rounds"]
-        ]
-        facts = {**document, "rounds": rounds, "result": None}
+        facts = {**document, "rounds": [*map(_read_round, document["rounds"])], "result": None}
         run: LoggedRun = reader_of(LoggedRun).validate_python(facts)
         if document["partial"]:
             return run
@@ -193,16 +180,23 @@ def read_document(path: Path) -> dict[str, Any]:
     is_ours = isinstance(document, dict) and document.get("kind") in list(RunKind)
     if not is_ours or not isinstance(document.get("format"), int):
         raise InputError(f"{path} is not the log of a validation or of another run. {remedy}")
-    refuse_newer(path, document["format"])
+    json_data.refuse_newer(path, document["format"])
     return dict(document)
 
 
 def _round_data(round_: Round) -> dict[str, Any]:
-    events = [
-        {"event": timed.event.event, "at": timed.at, **fields_of(timed.event)}
-        for timed in round_.events
-    ]
-    return {**fields_of(round_), "events": events}
+    logged = [{**fields_of(timed.event), "at": timed.at} for timed in round_.events]
+    return {**fields_of(round_), "events": logged}
+
+
+def _read_round(data: dict[str, Any]) -> dict[str, Any]:
+    timed = []
+    for each in data["events"]:
+        if each["event"] not in _EVENTS:
+            raise InputError(f"there is no event {each['event']!r}")
+        event = reader_of(_EVENTS[each["event"]]).validate_python(each)
+        timed.append({"at": each["at"], "event": event})
+    return {**data, "events": timed}
 
 
 def _unique_name(started: datetime, target: str) -> str:

@@ -14,9 +14,9 @@ from typing import Any, Literal, TypeAlias
 from urllib.parse import quote
 
 from adversarial_validator.records import Fault, Finding, Grade, Result, StopReason, Verdict
+from adversarial_validator.reports.findings import summary_of, title_of
 from adversarial_validator.reports.grouping import file_of
 from adversarial_validator.reports.json_data import to_json
-from adversarial_validator.reports.python_text import on_one_line
 from adversarial_validator.reports.text import code_span, printable, shortened, source_lines
 from adversarial_validator.reports.versions import installed_versions
 from adversarial_validator.source.patches import differing
@@ -113,12 +113,7 @@ def _as_code(text: str) -> str:
 
 
 def _alert(result: Result, finding: Finding) -> Alert:
-    call, expected, actual = (
-        _as_code(shortened(text, _LONGEST_VALUE))
-        for text in (on_one_line(finding.call), finding.expected, finding.actual)
-    )
-    title = f"{finding.grade.title()} bug" if finding.is_bug else "Question"
-    verb = "expected" if finding.is_bug else "perhaps"
+    summary = summary_of(finding, _LONGEST_VALUE, _as_code)
     fix = None
     if finding.is_bug and result.fixed_source is not None:
         description = "; ".join(repair.description for repair in result.repairs)
@@ -128,7 +123,7 @@ def _alert(result: Result, finding: Finding) -> Alert:
     return Alert(
         Rule(finding.fault.replace("_", "-"), *_RULE_TEXTS[finding.fault]),
         _LEVELS[finding.grade],
-        f"{title} in {call}: {verb} {expected}, actual {actual}. {finding.basis}",
+        f"{title_of(finding).capitalize()} in {summary}. {finding.basis}",
         file_of(result),
         line,
         result.target.rpartition("::")[2],

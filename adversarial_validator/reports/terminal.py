@@ -8,27 +8,14 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from adversarial_validator.records import (
-    Fault,
-    Finding,
-    Grade,
-    RepairMethod,
-    Result,
-    StopReason,
-    Verdict,
-)
-from adversarial_validator.reports.grouping import file_of, grouped, ranked_questions
+from adversarial_validator.records import Fault, Finding, RepairMethod, Result, StopReason, Verdict
+from adversarial_validator.reports.findings import place_of, title_of
+from adversarial_validator.reports.grouping import grouped, ranked_questions
 from adversarial_validator.reports.measures import model_use
 from adversarial_validator.reports.python_text import on_one_line, statements_of
 from adversarial_validator.reports.reasons import doubt_of, reason_of
 from adversarial_validator.reports.screen import headline, highlighted, print_facts, safe
-from adversarial_validator.reports.text import (
-    counted,
-    percent,
-    printable,
-    shortened,
-    source_lines,
-)
+from adversarial_validator.reports.text import counted, percent, printable, shortened, source_lines
 
 _LONGEST_VALUE = 300
 _MOST_FINDINGS = 3
@@ -46,11 +33,6 @@ _VERDICT_COLOURS = {
     Verdict.BUG: "red",
     Verdict.INCONCLUSIVE: "blue",
     Verdict.SKIPPED: "white",
-}
-_GRADE_TITLES = {
-    Grade.CONFIRMED: ("confirmed bug", "bold red"),
-    Grade.LIKELY: ("likely bug", "bold red"),
-    Grade.QUESTION: ("question", "bold blue"),
 }
 _METHODS = {
     RepairMethod.SMALL_EDIT: "a small edit",
@@ -78,22 +60,22 @@ class TerminalReport:
     def result(self, result: Result, *, in_full: bool = True, with_questions: bool = True) -> None:
         """Print one result. Without `in_full`, only a bug gets a listing and figures."""
         colour = _VERDICT_COLOURS[result.verdict]
-        self._print([Text(), headline(self._console, result.verdict, colour, result.target)])
-        self._print([safe(reason_of(result))])
+        title = headline(self._console, result.verdict, colour, result.target)
+        _print(self._console, [Text(), title, safe(reason_of(result))])
         if result.reused:
-            self._print([Text(_REUSED, "dim")])
+            _print(self._console, [Text(_REUSED, "dim")])
         sections = [*_findings(result, with_questions), _notes(result), _repair(result)]
         if (in_full or result.has_bug) and result.verdict is not Verdict.SKIPPED:
             sections += [self._listing(result), _figures(result)]
         for section in filter(None, map(list, sections)):
-            self._print([Text(), *section])
+            _print(self._console, [Text(), *section])
 
     def overview(self, results: Sequence[Result], *, strict: bool = False) -> None:
         """Show the likeliest question in full, and then the rest of the results with no bug."""
         rest = [result for result in results if not result.has_bug]
         shown = ranked_questions(rest)[:_MOST_QUESTIONS]
         if shown:
-            self._print([Text(), *_finding(*shown[0])])
+            _print(self._console, [Text(), *_finding(*shown[0])])
         lines = [_question_line(*each) for each in shown[1:]]
         if more := sum(not f.is_bug for result in results for f in result.findings) - len(shown):
             count = counted(more, "more question" if shown else "question")
@@ -108,12 +90,6 @@ class TerminalReport:
             elif verdict is not Verdict.PASSED:
                 alike = sorted(grouped(own, doubt_of).values(), key=len, reverse=True)
                 self._section(list(map(_verdict_line, alike)), "reasons")
-
-    def repair(self, result: Result) -> None:
-        self._print([Text(), safe(result.target, "bold"), *_repair(result)])
-
-    def proposal(self, patch: str) -> None:
-        self._print(_proposal(patch))
 
     def _section(self, lines: list[Text], noun: str, most: int = _MOST_LINES) -> None:
         if len(lines) > most:
@@ -132,17 +108,10 @@ class TerminalReport:
         ]
         reused = sum(result.reused for result in results)
         ending = f" in {seconds:.1f} s" + (f" ({reused} reused)" if reused else "")
-        self._print([Text(), Text.assemble(Text(", ").join(parts), ending)])
+        _print(self._console, [Text(), Text.assemble(Text(", ").join(parts), ending)])
 
     def facts(self, title: str, rows: Sequence[tuple[str, str]]) -> None:
         print_facts(self._console, title, rows)
-
-    def _print(self, items: Iterable[RenderableType]) -> None:
-        for item in items:
-            for segments in self._console.render_lines(item, pad=False):
-                line = Text.assemble(*((part.text, part.style or "") for part in segments))
-                line.rstrip()
-                self._console.print(line, soft_wrap=True)
 
     def _listing(self, result: Result) -> Iterator[RenderableType]:
         lines = source_lines(result.fixed_source or result.source)
@@ -174,6 +143,24 @@ class TerminalReport:
         yield _indented(table)
 
 
+def show_repair(result: Result) -> None:
+    """Print a repair on standard error, where the user is about to be asked about it."""
+    _print(Console(stderr=True), [Text(), safe(result.target, "bold"), *_repair(result)])
+
+
+def show_proposal(patch: str) -> None:
+    _print(Console(stderr=True), _proposal(patch))
+
+
+def _print(console: Console, items: Iterable[RenderableType]) -> None:
+    """Print without the spaces with which Rich pads the lines of a table."""
+    for item in items:
+        for segments in console.render_lines(item, pad=False):
+            line = Text.assemble(*((part.text, part.style or "") for part in segments))
+            line.rstrip()
+            console.print(line, soft_wrap=True)
+
+
 def _code(line: str) -> str:
     return printable(shortened(line, _LONGEST_VALUE).expandtabs(4))
 
@@ -199,8 +186,9 @@ def _findings(result: Result, with_questions: bool) -> Iterator[Iterable[Rendera
     yield from (_finding(result, f) for f in result.findings if with_questions and not f.is_bug)
 
 
-def _place(result: Result, line: int | None) -> Text:
-    return safe(f"{file_of(result)}:{line or result.first_line or 1}: ", "bold")
+def _heading(result: Result, finding: Finding) -> Text:
+    title = title_of(finding), "bold red" if finding.is_bug else "bold blue"
+    return Text.assemble(safe(f"{place_of(result, finding)}: ", "bold"), title)
 
 
 def _question_line(result: Result, finding: Finding) -> Text:
@@ -208,8 +196,7 @@ def _question_line(result: Result, finding: Finding) -> Text:
     actual = shortened(finding.actual, _LONGEST_VALUE // 3)
     is_value = finding.fault is Fault.WRONG_VALUE and not actual.startswith("raises ")
     verb = "gives " if is_value else ""
-    words = safe(f": {call} {verb}{actual}")
-    return Text.assemble(_place(result, finding.line), _GRADE_TITLES[finding.grade], words)
+    return _heading(result, finding) + safe(f": {call} {verb}{actual}")
 
 
 def _verdict_line(alike: Sequence[Result]) -> Text:
@@ -222,7 +209,7 @@ def _verdict_line(alike: Sequence[Result]) -> Text:
 
 
 def _finding(result: Result, finding: Finding) -> Iterator[RenderableType]:
-    yield Text.assemble(_place(result, finding.line), _GRADE_TITLES[finding.grade])
+    yield _heading(result, finding)
     expected_label = "expected" if finding.is_bug else "perhaps"
     expected_style, actual_style = ("green", "red") if finding.is_bug else ("", "")
     steps = [safe(step, "bold", _LONGEST_VALUE) for step in statements_of(finding.call)]

@@ -8,18 +8,20 @@ from rich.text import Text
 
 from adversarial_validator.records import Finding
 from adversarial_validator.records.improving import ImprovementVerdict, ImproveResult, Severity
-from adversarial_validator.records.reviewing import ReviewResult
+from adversarial_validator.records.reviewing import Level, Readiness, ReviewFinding, ReviewResult
 from adversarial_validator.records.workflows import WorkflowResult
 from adversarial_validator.records.writing import Approval, Category, Draft, Issue, WriteResult
+from adversarial_validator.reports import review_words as words
+from adversarial_validator.reports.findings import title_of
 from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.measures import model_use, value_in_words
-from adversarial_validator.reports.progress import draft_in_words
-from adversarial_validator.reports.review_terminal import print_review
 from adversarial_validator.reports.review_words import Rows
 from adversarial_validator.reports.screen import headline, highlighted, print_facts
+from adversarial_validator.reports.steps import draft_in_words
 from adversarial_validator.reports.text import counted, printable, shortened, source_lines
 
 _LONGEST_VALUE = 200
+_COLOURS = {Level.HIGH: "red", Level.MEDIUM: "yellow", Level.LOW: "cyan"}
 
 
 def print_workflow(result: WorkflowResult, saved: Sequence[tuple[str, str]] = ()) -> None:
@@ -29,13 +31,14 @@ def print_workflow(result: WorkflowResult, saved: Sequence[tuple[str, str]] = ()
     elif isinstance(result, ImproveResult):
         _print_improving(console, result)
     elif isinstance(result, ReviewResult):
-        print_review(console, result)
+        _print_review(console, result)
     print_facts(console, "Run", _run_rows(result))
     print_facts(console, "Saved", saved)
 
 
 def _print_writing(console: Console, result: WriteResult) -> None:
-    _print_verdict(console, result, result.verdict is Approval.APPROVED)
+    colour = "green" if result.verdict is Approval.APPROVED else "yellow"
+    _print_opening(console, headline(console, result.verdict, colour, result.target), result.reason)
     if best := result.best:
         _print_code(console, f"Code (draft {best.number})", best.source, "python")
         print_facts(console, "Findings", _finding_rows(best))
@@ -44,21 +47,52 @@ def _print_writing(console: Console, result: WriteResult) -> None:
 
 
 def _print_improving(console: Console, result: ImproveResult) -> None:
-    _print_verdict(console, result, result.verdict is ImprovementVerdict.IMPROVED)
+    colour = "green" if result.verdict is ImprovementVerdict.IMPROVED else "yellow"
+    _print_opening(console, headline(console, result.verdict, colour, result.target), result.reason)
     if result.patch:
         _print_code(console, "Patch", result.patch.split("\n", 2)[2], "diff")
     steps = ((f"{s.number:>2} {s.fate.replace('_', ' ')}", s.reason) for s in result.steps)
     print_facts(console, "Steps", steps)
     print_facts(console, "Metric", _metric_rows(result))
     title = "Reviewer (a model's opinion, which decides nothing)"
-    print_facts(console, title, _review_rows(result))
+    print_facts(console, title, _feedback_rows(result))
 
 
-def _print_verdict(console: Console, result: WriteResult | ImproveResult, is_good: bool) -> None:
+def _print_review(console: Console, result: ReviewResult) -> None:
+    colour = "green" if result.verdict is Readiness.PUSH_READY else "red"
+    title = headline(console, words.verdict_in_words(result), colour, words.extent(result))
+    _print_opening(console, title, result.reason, *result.unfinished)
+    for heading, findings in words.sections(result):
+        console.print(Text(f"\n{heading}", "bold"))
+        for finding in findings:
+            _print_finding(console, finding)
+    brief = [(_place(f), f"{f.problem} {f.call}".rstrip()) for f in words.appendix(result)]
+    print_facts(console, "Appendix (confidence 3 or 4)", brief)
+    print_facts(console, "Acceptance criteria", words.criterion_rows(result))
+    print_facts(console, "Review", words.coverage_rows(result))
+
+
+def _print_finding(console: Console, finding: ReviewFinding) -> None:
+    style = _COLOURS[finding.severity] if finding.proof or finding.blocks else "dim"
+    head = [(f"  {finding.severity:<6} ", style), (_place(finding), "bold")]
+    tail = f"  {words.tags(finding)}"
+    if finding.blocks:
+        tail += f"  id {finding.id}"
+    console.print(Text.assemble(*head, (tail, "dim")))
+    console.print(Text(f"{'':9}{printable(finding.problem)}"))
+    for label, text in words.details(finding):
+        console.print(Text.assemble((f"{'':9}{label:<9}", "dim"), printable(text)))
+
+
+def _place(finding: ReviewFinding) -> str:
+    return printable(f"{finding.file}:{finding.line}")
+
+
+def _print_opening(console: Console, title: Text, *sentences: str) -> None:
     console.line()
-    colour = "green" if is_good else "yellow"
-    console.print(headline(console, result.verdict, colour, result.target))
-    console.print(Text(printable(result.reason)))
+    console.print(title)
+    for sentence in sentences:
+        console.print(Text(printable(sentence)))
 
 
 def _print_code(console: Console, title: str, source: str, language: str) -> None:
@@ -70,7 +104,7 @@ def _print_code(console: Console, title: str, source: str, language: str) -> Non
 
 def _finding_rows(draft: Draft) -> Rows:
     for finding in draft.findings:
-        yield f"{finding.grade} bug" if finding.is_bug else "question", _call_in_words(finding)
+        yield title_of(finding), _call_in_words(finding)
     for finding in draft.questions:
         yield "left open", f"{shortened(finding.call, _LONGEST_VALUE)} {finding.actual}"
     for finding in draft.mended:
@@ -111,7 +145,7 @@ def _metric_rows(result: ImproveResult) -> Rows:
         yield "held out", f"from {old} to {new}, on data that played no part in the loop"
 
 
-def _review_rows(result: ImproveResult) -> Rows:
+def _feedback_rows(result: ImproveResult) -> Rows:
     given = [step.feedback for step in result.steps if step.feedback]
     if not given:
         return

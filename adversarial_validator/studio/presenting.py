@@ -18,10 +18,10 @@ from adversarial_validator.reports.files import (
 from adversarial_validator.reports.grouping import file_of
 from adversarial_validator.reports.json_data import fields_of
 from adversarial_validator.reports.measures import value_in_words
-from adversarial_validator.reports.progress import draft_in_words, outcome
 from adversarial_validator.reports.python_text import statements_of
 from adversarial_validator.reports.reasons import reason_of
 from adversarial_validator.reports.run_log import LoggedRun
+from adversarial_validator.reports.steps import draft_in_words, step_in_words
 from adversarial_validator.source.paste_lines import as_pasted
 from adversarial_validator.source.patches import make_patch
 
@@ -30,7 +30,8 @@ Data = dict[str, Any]
 
 def step_of(event: Event, round_number: int, at: float) -> Data:
     """Describe an event. `role` and `words` are the terminal's line for it, if it has one."""
-    role, words = outcome(event) or (getattr(event, "role", None), getattr(event, "activity", ""))
+    own_words = getattr(event, "role", None), getattr(event, "activity", "")
+    role, words = step_in_words(event) or own_words
     shown = fields_of(event)
     if isinstance(event, DraftJudged):
         shown["draft"] = _draft(event.draft)

@@ -106,6 +106,7 @@ def test_an_unwritable_folder_warns_once(tmp_path):
         ({"verdict": "splendid"}, r"damaged \(verdict"),
         ({"rounds": [{}]}, "damaged .*'events' is missing"),
         ({"rounds": 3}, "damaged"),
+        ({"rounds": [{"events": [{"event": "dance"}]}]}, "damaged .*no event 'dance'"),
         ({"settings": {"seed": -1}}, "damaged .*seed"),
     ],
 )

@@ -5,8 +5,9 @@ import pytest
 from rich.console import Console
 
 from adversarial_validator import events
+from adversarial_validator.cli.live import LiveProgress
+from adversarial_validator.cli.progress import PlainProgress
 from adversarial_validator.records import Branch, Grade, Role, Verdict
-from adversarial_validator.reports.progress import LiveProgress, PlainProgress
 from adversarial_validator.reports.terminal import TerminalReport
 from adversarial_validator.reports.text import percent
 from tests.reports.samples import FINDING, FIXED

@@ -1,13 +1,39 @@
-"""The one line of progress for many functions, on standard error."""
+"""Progress on standard error, in the forms that need no drawing library."""
 
 import os
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from adversarial_validator.cli.dialog import say
+from adversarial_validator.events import AgentStarted, Event, RoundStarted
+from adversarial_validator.reports.steps import brief_line, step_in_words
 from adversarial_validator.reports.text import counted
 
 _SECONDS_BETWEEN_LINES = 15
+
+
+class PlainProgress:
+    """A line for each step of a run, for a pipe or a CI log."""
+
+    def __init__(self) -> None:
+        self._round = 0
+
+    def __call__(self, event: Event) -> None:
+        step = step_in_words(event)
+        if isinstance(event, RoundStarted):
+            self._round = event.number
+        elif isinstance(event, AgentStarted):
+            step = event.role, brief_line(event.activity)
+        if step:
+            role, words = step
+            say(f"  round {self._round}  {role.title():<9}  {words}")
+
+    @contextmanager
+    def showing(self, target: str, verb: str = "Checking") -> Iterator[None]:
+        say(f"{verb} {target}")
+        yield
 
 
 class ProgressCounter:
