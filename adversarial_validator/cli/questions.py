@@ -35,6 +35,9 @@ def put_question(
         key, choices[_TAB] = _TAB, offered[-1].example
         say("Press Tab to accept the suggestion.")
     say(f"Type {'a letter, ' if choices else ''}the right value or `raises SomeError`.")
+    if finding.example_if_bug:
+        choices["bug"] = finding.example_if_bug
+        say("Type `bug` if the property must hold for this input too.")
     if waive:
         say("Type `never` to leave it open for good.")
     while answer := ask("Your answer (Enter to leave it open):", key):

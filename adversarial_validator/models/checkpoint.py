@@ -6,12 +6,26 @@ from pathlib import Path
 from typing import Any
 
 from adversarial_validator.errors import ModelError
-from adversarial_validator.models import architectures
 
 _FILE_PATTERNS = ("*.safetensors", "*.json", "tokenizer.model", "chat_template.jinja")
 
 # Below this, 4-bit weights cost much skill and save little time.
 _SMALL_MODEL_BYTES = 1_500_000_000
+
+# The text-generating architectures that Ollama 0.24 can convert, by the ending of their names.
+_ARCHITECTURES = {
+    "ForCausalLM": (
+        "Cohere DeepseekOCR DeepseekV3 Gemma Gemma2 Gemma3 Gemma4 Glm4MoeLite GptOss Laguna Lfm2 "
+        "Lfm2Moe Llama Ministral3 Mixtral NemotronH Olmo3 Phi3 Qwen2 Qwen3Next"
+    ),
+    "ForConditionalGeneration": (
+        "Gemma3 Gemma3n Gemma4 GlmOcr Lfm2Vl Llama4 Mistral3 Mllama Qwen2_5_VL Qwen3_5 Qwen3_5Moe "
+        "Qwen3VL Qwen3VLMoe"
+    ),
+    "": "NemotronH_Nano_Omni_Reasoning_V3 NemotronH_Nano_VL_V2",
+}
+_IMPORTABLE = {stem + end for end, stems in _ARCHITECTURES.items() for stem in stems.split()}
+_FAMILIES = sorted({stem for stems in _ARCHITECTURES.values() for stem in stems.split()})
 
 # ChatML that leaves a final assistant message open, and adds no system prompt.
 _CHATML = (
@@ -79,10 +93,10 @@ class Checkpoint:
     def require_importable(self, name: str) -> None:
         """Raise unless Ollama can convert this architecture. Only config.json is needed."""
         match self._json("config.json").get("architectures"):
-            case [str(architecture), *_] if architecture not in architectures.IMPORTABLE:
+            case [str(architecture), *_] if architecture not in _IMPORTABLE:
                 raise ModelError(
                     f"{name} is a {architecture}, which Ollama cannot import. Give --model its "
-                    f"name on ollama.com, or one of these: {', '.join(architectures.FAMILIES)}."
+                    f"name on ollama.com, or one of these: {', '.join(_FAMILIES)}."
                 )
 
     def _json(self, name: str) -> dict[str, Any]:

@@ -44,9 +44,8 @@ class OllamaClient:
 
     def find(self, name: str) -> wire.ListedModel | None:
         """Return the installed model of that name, ignoring case and a `:latest` tag."""
-        listed = self.installed()
         spellings = (name.lower(), f"{name.lower()}:latest")
-        return next((model for model in listed if model.name.lower() in spellings), None)
+        return next((model for model in self.installed() if model.name.lower() in spellings), None)
 
     def show(self, name: str) -> wire.ModelDetails:
         return self._query(wire.ModelDetails, lambda api: api.show(name))
@@ -66,10 +65,9 @@ class OllamaClient:
     def render(self, request: RequestFields, deadline: float, on_wait: Callable[[], None]) -> str:
         """Return the chat with its template applied ("" on an old server). It loads the model."""
         call = OllamaCall(self.url, **_UNCUT, _debug_render_only=True)
-        answer = self._read_whole(
+        return self._read_whole(
             wire.Rendered, call, lambda api: api.chat(**request), deadline, on_wait
-        )
-        return answer.debug_info.rendered_template if answer.debug_info else ""
+        ).text
 
     def pull(self, name: str, on_step: Callable[["ProgressResponse"], None]) -> None:
         self._transfer(lambda api: api.pull(name, stream=True), on_step)

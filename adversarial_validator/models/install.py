@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from adversarial_validator.errors import ModelError
-from adversarial_validator.models import locations
+from adversarial_validator.models.locations import cache_root
 from adversarial_validator.models.protocols import SetupDialog
 
 # The GPU builds are far larger. This series also converts safetensors on any machine.
@@ -16,7 +16,7 @@ _BY_HAND = "or install Ollama yourself from ollama.com"
 
 def own_program(dialog: SetupDialog, reason: str) -> Path:
     """Return the path of our copy. If it is missing, install it once the user agrees."""
-    folder = locations.ollama_folder()
+    folder = cache_root() / "ollama"
     finished = folder / ".complete"
     if finished.exists() and (program := _program_in(folder)):
         return program
@@ -49,7 +49,7 @@ def _install_into(folder: Path) -> None:
     import rattler
 
     async def solve_and_install() -> None:
-        downloads = locations.packages_folder()
+        downloads = cache_root() / "packages"
         records = await rattler.solve(
             [_CHANNEL],
             [_PACKAGE],

@@ -15,15 +15,3 @@ def cache_root() -> Path:
 
 def replies_folder() -> Path:
     return cache_root() / "replies"
-
-
-def ollama_folder() -> Path:
-    return cache_root() / "ollama"
-
-
-def packages_folder() -> Path:
-    return cache_root() / "packages"
-
-
-def fallback_marker() -> Path:
-    return cache_root() / "accepted-fallback"

@@ -3,57 +3,57 @@
 import contextlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from adversarial_validator.errors import ModelError
-from adversarial_validator.models import locations, wire
+from adversarial_validator.models import wire
 from adversarial_validator.models.cache import CachedModel
 from adversarial_validator.models.chat import FIXED_OPTIONS, OllamaModel
 from adversarial_validator.models.client import OllamaClient
 from adversarial_validator.models.failover import Missing, ModelLists
 from adversarial_validator.models.importing import HubSource, import_model, source_of
+from adversarial_validator.models.locations import cache_root, replies_folder
 from adversarial_validator.models.protocols import Model, SetupDialog, SilentDialog
 from adversarial_validator.models.pulling import PullFailedError, pull
+from adversarial_validator.models.server import Server
 from adversarial_validator.models.traits import Traits
 from adversarial_validator.records import VALIDATOR_ROLES, ModelIdentity, Role
 from adversarial_validator.settings import DEFAULT_MODEL, Settings
 
 FALLBACK = HubSource("HuggingFaceTB/SmolLM2-1.7B-Instruct")
 FALLBACK_MODEL = f"hf:{FALLBACK.repository}"
+_FALLBACK_MARKER = "accepted-fallback"
 _CLOUD_NAME = re.compile(r":(.*-)?cloud$", re.IGNORECASE)
 
 
-def models_for(client: OllamaClient, settings: Settings, dialog: SetupDialog) -> dict[Role, Model]:
+def models_for(server: Server, settings: Settings, dialog: SetupDialog) -> dict[Role, Model]:
     """Return a model for each validator role. Roles that name the same model share one object."""
-    choices = {role: settings.named_model(role) for role in VALIDATOR_ROLES}
-    models = {
-        choice: _open_model(client, choice, settings, dialog)
-        for choice in dict.fromkeys(choices.values())
-    }
-    return {role: models[choice] for role, choice in choices.items()}
+    open_model = _opener(server, settings, dialog)
+    return {role: open_model(settings.named_model(role)) for role in VALIDATOR_ROLES}
 
 
 def model_lists_for(
-    client: OllamaClient, settings: Settings, roles: Sequence[Role], dialog: SetupDialog
+    server: Server, settings: Settings, roles: Sequence[Role], dialog: SetupDialog
 ) -> ModelLists:
     """Return each role's list of models. A role that names none shares the first role's list."""
+    open_model = _opener(server, settings, dialog)
+    open_installed = _opener(server, settings, SilentDialog())
 
-    @cache
-    def open_if_installed(name: str) -> Model | Missing:
+    def installed_or_missing(name: str) -> Model | Missing:
         try:
-            return _open_model(client, name, settings, SilentDialog())
+            return open_installed(name)
         except ModelError as error:
             return Missing(name, str(error))
 
     @cache
     def open_list(choice: str | None) -> Sequence[Model | Missing]:
         names = _names_in(choice or "")
-        listed = [*map(open_if_installed, names)] if len(names) > 1 else []
+        listed = [*map(installed_or_missing, names)] if len(names) > 1 else []
         if any(not isinstance(model, Missing) for model in listed):
             return listed
         # A download is offered only when nothing on the list is there.
-        return [_open_model(client, next(iter(names), None), settings, dialog)]
+        return [open_model(next(iter(names), None))]
 
     shared = settings.named_model(roles[0])
     return {role: open_list(settings.named_model(role) or shared) for role in roles}
@@ -64,13 +64,18 @@ def _names_in(choice: str) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, parts))))
 
 
-def _open_model(
-    client: OllamaClient, name: str | None, settings: Settings, dialog: SetupDialog
-) -> Model:
-    model = _open_named(client, name, dialog) if name else _open_default(client, dialog)
-    if settings.cache:
-        return CachedModel(model, locations.replies_folder(), FIXED_OPTIONS)
-    return model
+def _opener(
+    server: Server, settings: Settings, dialog: SetupDialog
+) -> Callable[[str | None], Model]:
+    """Return a function that opens each name once. None stands for the default model."""
+    client = OllamaClient(server.url, settings.threads or server.threads)
+
+    @cache
+    def open_model(name: str | None) -> Model:
+        model = _open_named(client, name, dialog) if name else _open_default(client, dialog)
+        return CachedModel(model, replies_folder(), FIXED_OPTIONS) if settings.cache else model
+
+    return open_model
 
 
 def _open_named(client: OllamaClient, name: str, dialog: SetupDialog) -> Model:
@@ -133,13 +138,13 @@ def _not_local(name: str, place: str) -> ModelError:
 
 def _fallback_was_accepted() -> bool:
     try:
-        return locations.fallback_marker().read_bytes() == FALLBACK_MODEL.encode()
+        return (cache_root() / _FALLBACK_MARKER).read_bytes() == FALLBACK_MODEL.encode()
     except OSError:
         return False
 
 
 def _remember_fallback() -> None:
-    marker = locations.fallback_marker()
+    marker = cache_root() / _FALLBACK_MARKER
     with contextlib.suppress(OSError):
         marker.parent.mkdir(parents=True, exist_ok=True)
         marker.write_bytes(FALLBACK_MODEL.encode())

@@ -1,5 +1,6 @@
 """Finds an Ollama server, or starts one for the length of a run."""
 
+import math
 import os
 import shutil
 import subprocess
@@ -7,17 +8,18 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
 from adversarial_validator.errors import ModelError
-from adversarial_validator.models import cores, hosts, install
+from adversarial_validator.models import hosts, install
 from adversarial_validator.models.protocols import SetupDialog
 from adversarial_validator.settings import Settings
 
 _START_SECONDS = 30
+_SYSTEM = Path("/sys")
 _WATCHDOG = Path(__file__).with_name("watchdog.py")
 
 
@@ -76,9 +78,22 @@ def private_server(program: Path, store: Path | None = None) -> Iterator[Server]
                     f"Ollama did not start: {_last_line(log)}. Run `{program} serve` to see why, "
                     "or name a running server with --host."
                 )
-            yield Server(f"http://127.0.0.1:{port}", program, cores.thread_limit())
+            yield Server(f"http://127.0.0.1:{port}", program, thread_limit())
         finally:
             watchdog.communicate(b"stop")
+
+
+def thread_limit() -> int | None:
+    """Return how many cores we may use, or None for all. Ollama would start a thread on each."""
+    siblings = _SYSTEM.glob("devices/system/cpu/cpu[0-9]*/topology/thread_siblings_list")
+    physical = len({path.read_bytes() for path in siblings})
+    if not physical:
+        return None
+    usable = len(os.sched_getaffinity(0))
+    with suppress(OSError, ValueError):  # A container with no quota has "max" there.
+        quota, period = map(int, (_SYSTEM / "fs/cgroup/cpu.max").read_bytes().split())
+        usable = min(usable, math.ceil(quota / period))
+    return usable if usable < physical else None
 
 
 def _comes_up(watchdog: subprocess.Popen[bytes], port: int) -> bool:

@@ -6,7 +6,7 @@ Ollama omits fields that are zero, so most have defaults.
 import json
 import re
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AliasPath, BaseModel, ConfigDict, Field
 
 
 class Response(BaseModel):
@@ -43,12 +43,8 @@ class ModelDetails(Response):
         return tuple(map(_unquote, quoted))
 
 
-class Rendering(Response):
-    rendered_template: str = ""
-
-
 class Rendered(Response):
-    debug_info: Rendering | None = Field(default=None, alias="_debug_info")
+    text: str = Field("", validation_alias=AliasPath("_debug_info", "rendered_template"))
 
 
 def _unquote(literal: str) -> str:

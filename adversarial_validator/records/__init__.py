@@ -74,6 +74,8 @@ class Finding:
     """Ranks questions: the one with the higher value is likelier to be a bug."""
     patch: str | None = field(default=None, compare=False)
     """For a question, the repair that would follow if `expected` is right."""
+    example_if_bug: str | None = field(default=None, compare=False)
+    """For a question about a property, an example that demands the property of this call."""
 
     @property
     def is_bug(self) -> bool:

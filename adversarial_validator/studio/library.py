@@ -2,15 +2,14 @@
 
 import math
 import os
-import stat
 import threading
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 from adversarial_validator.commands.bench.report.rows import DAMAGE, row_of
 from adversarial_validator.commands.bench.report.study import NO_BUGGY_SIDE
@@ -25,8 +24,6 @@ MAX_LOG_BYTES = 64_000_000
 _LONGEST_TEXT = 240
 _CHOSEN_FROM = ("verdict", "outcome", "kind", "model")
 _FILTERS = (*_CHOSEN_FROM, "suite", "case", "arm")
-_Stamp: TypeAlias = tuple[int, int, int]
-"""A file's size, time of change in nanoseconds, and inode."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,13 +51,13 @@ class LogEntry:
     """What the hidden test showed, which may contradict the verdict."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Known:
-    """A file that has been read, with the stamp that it had then."""
+class _File(NamedTuple):
+    """One version of a file in the log folder. Any change makes it unequal."""
 
-    stamp: _Stamp
-    file_name: str
-    entry: LogEntry
+    name: str
+    size: int
+    changed_ns: int
+    inode: int
 
 
 class Library:
@@ -68,8 +65,7 @@ class Library:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._known: list[_Known] = []
-        self._stamps: dict[str, _Stamp] = {}
+        self._entries: dict[_File, LogEntry] = {}
         self._lock = threading.Lock()
 
     def warm_up(self) -> None:
@@ -77,7 +73,7 @@ class Library:
 
     def page(self, query: Mapping[str, str], number: int) -> dict[str, Any]:
         """Return one page, newest first. `name` may match part of a value; no other filter may."""
-        everything = [known.entry for known in self._refreshed()]
+        everything = list(self._refreshed().values())
         name = query.get("name", "").strip().lower()
         entries = [e for e in everything if name in e.target.lower() or name in e.name.lower()]
         for field in (field for field in _FILTERS if query.get(field)):
@@ -102,32 +98,27 @@ class Library:
 
     def find(self, name: str) -> tuple[Path, LogEntry] | None:
         """Look the name up among those listed. It is never joined to the folder, to stay inside."""
-        for known in self._refreshed():
-            if known.entry.name == name:
-                return self.folder / known.file_name, known.entry
+        for file, entry in self._refreshed().items():
+            if entry.name == name:
+                return self.folder / file.name, entry
         return None
 
     def paths_of_sweep(self, kind: str, suite: str) -> list[Path]:
-        own = [k for k in self._refreshed() if (k.entry.kind, k.entry.suite) == (kind, suite)]
-        return sorted(self.folder / known.file_name for known in own)
+        listed = self._refreshed().items()
+        return sorted(self.folder / f.name for f, e in listed if (e.kind, e.suite) == (kind, suite))
 
     def damaged_names(self) -> list[str]:
-        return [k.entry.name for k in self._refreshed() if k.entry.verdict == "damaged"]
+        return [entry.name for entry in self._refreshed().values() if entry.verdict == "damaged"]
 
-    def _refreshed(self) -> list[_Known]:
+    def _refreshed(self) -> dict[_File, LogEntry]:
         """Read the files that are new or have changed, and return all, newest first."""
         with self._lock:
-            stamps = _plain_logs(self.folder)
-            if stamps != self._stamps:
-                kept = [k for k in self._known if stamps.get(k.file_name) == k.stamp]
-                unread = stamps.keys() - {known.file_name for known in kept}
-                known = kept + [self._read(name, stamps[name]) for name in unread]
-                self._known = sorted(known, key=lambda each: (-each.entry.started, each.file_name))
-                self._stamps = stamps
-            return self._known
-
-    def _read(self, file_name: str, stamp: _Stamp) -> _Known:
-        return _Known(stamp, file_name, _entry(self.folder / file_name, stamp))
+            files = set(_plain_logs(self.folder))
+            if files != self._entries.keys():
+                entries = {f: self._entries.get(f) or _entry(self.folder, f) for f in files}
+                newest_first = sorted(files, key=lambda file: (-entries[file].started, file.name))
+                self._entries = {file: entries[file] for file in newest_first}
+            return self._entries
 
 
 def _sweeps_among(entries: list[LogEntry]) -> list[dict[str, Any]]:
@@ -140,24 +131,20 @@ def require_readable(path: Path, size: int) -> None:
         raise InputError(f"{path.name} is too large for the studio. Read it with `advval show`.")
 
 
-def _plain_logs(folder: Path) -> dict[str, _Stamp]:
-    """Return the stamps of the `.json` files, leaving out links, folders and pipes."""
-    found = {}
+def _plain_logs(folder: Path) -> Iterator[_File]:
+    """Yield the `.json` files, leaving out links, folders and pipes."""
     with suppress(OSError), os.scandir(folder) as files:
         for file in files:
-            try:
-                status = file.stat(follow_symlinks=False)
-            except OSError:
-                continue  # Deleted since it was listed.
-            if file.name.endswith(".json") and stat.S_ISREG(status.st_mode):
-                found[file.name] = status.st_size, status.st_mtime_ns, status.st_ino
-    return found
+            with suppress(OSError):  # It may have been deleted since it was listed.
+                if file.name.endswith(".json") and file.is_file(follow_symlinks=False):
+                    status = file.stat(follow_symlinks=False)
+                    yield _File(file.name, status.st_size, status.st_mtime_ns, status.st_ino)
 
 
-def _entry(path: Path, stamp: _Stamp) -> LogEntry:
-    name, (size, changed, _) = printable(path.name), stamp
+def _entry(folder: Path, file: _File) -> LogEntry:
+    path, name = folder / file.name, printable(file.name)
     try:
-        require_readable(path, size)
+        require_readable(path, file.size)
         log = read_document(path)
         entry = _summary(name, log)
         return _with_experiment(entry, path, log) if "experiment" in log else entry
@@ -165,7 +152,7 @@ def _entry(path: Path, stamp: _Stamp) -> LogEntry:
         why = str(error).replace(str(path), "It")
     except DAMAGE as error:
         why = f"A part of it is missing or wrong: {error}."
-    return LogEntry(name, changed / 1e9, "damaged", detail=_brief(why))
+    return LogEntry(name, file.changed_ns / 1e9, "damaged", detail=_brief(why))
 
 
 def _summary(name: str, log: dict[str, Any]) -> LogEntry:

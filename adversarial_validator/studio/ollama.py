@@ -58,10 +58,9 @@ class Ollama:
             return Offer(problem=_SWITCHED_OFF, is_off=True)
         installed: dict[str, str] = {}
         try:
-            client = OllamaClient(self.server().url)
-            installed = self._installed(client)
+            installed = self._installed()
             self._require_imported(installed)
-            models = models_for(client, self._settings, SilentDialog()).values()
+            models = models_for(self.server(), self._settings, SilentDialog()).values()
         except AdvvalError as error:
             return Offer(others=tuple(installed), problem=str(error))
         ready = {model.identity.digest: model.identity.name for model in models}
@@ -70,7 +69,7 @@ class Ollama:
 
     def require_installed(self, name: str) -> None:
         """Refuse an unlisted name, which would otherwise reach the importer and its folders."""
-        if name not in self._installed(OllamaClient(self.server().url)) or source_of(name):
+        if name not in self._installed() or source_of(name):
             raise InputError(f"Ollama does not list {name!r}. Choose a model from the list.")
 
     def _require_imported(self, installed: Collection[str]) -> None:
@@ -79,8 +78,9 @@ class Ollama:
             if (source := source_of(name)) and source.ollama_name not in installed:
                 raise ModelError(f"Ollama does not have {name}. Run `advval setup --model {name}`.")
 
-    def _installed(self, client: OllamaClient) -> dict[str, str]:
+    def _installed(self) -> dict[str, str]:
         """Return the digest of each local model, by name."""
+        client = OllamaClient(self.server().url)
         try:
             return {each.name: each.digest for each in client.installed() if not each.remote_host}
         except ServerError:

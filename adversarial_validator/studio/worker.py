@@ -11,10 +11,6 @@ from typing import Any
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.commands.models import wanted_models
 from adversarial_validator.commands.write import WRITING_ROLES, run_writing
-from adversarial_validator.engine.arguments.binding import truth_call
-from adversarial_validator.engine.oracles.properties.evaluating import result_of
-from adversarial_validator.engine.run.programs import program_of
-from adversarial_validator.engine.run.subject import read_subject
 from adversarial_validator.errors import AdvvalError, ModelError
 from adversarial_validator.events import (
     Event,
@@ -104,7 +100,7 @@ class _Run:
         question = {
             "finding": with_steps(finding),
             "choices": choices_for(finding, job.target.name),
-            "example_if_bug": _broken_property(job, finding),
+            "example_if_bug": finding.example_if_bug,
         }
         self._channel.send({"type": "question", **question})
         example: str | None = self._channel.receive()
@@ -112,18 +108,6 @@ class _Run:
 
     def _warn(self, words: str) -> None:
         self._ending["warning"] = words
-
-
-def _broken_property(job: Job, finding: Finding) -> str | None:
-    """If the question is about a property, return an example that demands it of this call."""
-    subject = read_subject(program_of(job.target), job.spec, properties=job.properties)
-    signature = subject.domain.signature
-    scenario = signature.input_in(finding.call)
-    result = partial(result_of, subject, is_iterator=False)
-    for stated in subject.statement.properties:
-        if scenario and finding.expected.endswith(f"for which {stated.expression}"):
-            return f"({truth_call(signature, scenario, stated.expression, result)}) == True"
-    return None
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Answering a question that comes with a repair, at a real terminal."""
 
+import io
 import os
 import pty
 import select
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.check.projects import check
 from tests.cli.questioning import CART, GREETING, LEAP_YEAR
 from tests.cli.running import ADVVAL, advval, only_log, pytest_exit_code, write
 
@@ -88,3 +90,21 @@ def test_piped_input_is_shown_the_question_and_asked_nothing(ollama):
     assert f"+    return {LEAP_YEAR.right}" in done.stdout
     assert "No bug" not in done.stdout
     assert "Your answer" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("returned", "stated"),
+    [("count", "result >= 0"), ("iter([count])", "min(result) >= 0 and len(result) == 1")],
+    ids=["value", "iterator"],
+)
+def test_a_property_that_fails_can_be_called_a_bug_for_good(capsys, monkeypatch, returned, stated):
+    write("m.py", f"def size(count: int):\n    return {returned}\n")
+    monkeypatch.setattr("adversarial_validator.cli.session.is_interactive", lambda: True)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"bug\n")))
+    asked = check(capsys, "m.py", "--property", stated, "--ask")
+    later = check(capsys, "m.py", "--json")
+
+    assert "Type `bug`" in asked.err
+    assert (asked.code, later.code) == (1, 1)
+    finding = later.results["m.py::size"]["findings"][0]
+    assert (finding["grade"], finding["actual"]) == ("confirmed", "False")

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from adversarial_validator.models import cores
+from adversarial_validator.models import server
 from tests.models.helpers import PROMPT, ask, model_on
 from tests.scripted_ollama import Lines, ending, token
 
@@ -81,6 +81,6 @@ def test_threads_are_limited_only_where_cores_are(tmp_path, monkeypatch, allowed
     for name, text in (files | {"fs/cgroup/cpu.max": quota}).items():
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text(text)
-    monkeypatch.setattr(cores, "_SYSTEM", tmp_path)
+    monkeypatch.setattr(server, "_SYSTEM", tmp_path)
     monkeypatch.setattr("os.sched_getaffinity", lambda pid: range(allowed), raising=False)
-    assert cores.thread_limit() == threads
+    assert server.thread_limit() == threads

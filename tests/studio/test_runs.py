@@ -134,6 +134,17 @@ def test_a_typed_answer_is_checked_and_then_confirms_the_bug(studio):
     )
 
 
+def test_a_property_that_fails_can_be_called_a_bug(studio):
+    code = "def size(count: int) -> int:\n    return count\n"
+    run = studio.start(code, use_model=False, properties="result >= 0")
+    question = studio.first(run, "question")
+
+    studio.post(f"runs/{run}/answer", number=question["number"], outcome=None, is_bug=True)
+
+    assert question["example_if_bug"]
+    assert studio.first(run, "outcome")["result"]["findings"][0]["grade"] == "confirmed"
+
+
 @pytest.mark.parametrize(("action", "state"), [("answer", "finished"), ("cancel", "cancelled")])
 def test_a_question_can_be_left_open_or_its_run_cancelled(studio, action, state):
     run = studio.start(SHARE, use_model=False)

@@ -78,7 +78,12 @@ def question_properties(
             basis = f"{assertion.basis} Nothing you wrote says whether this input is allowed."
             doubted = replace(assertion, basis=basis)
             questions.append(counterexample(subject, doubted, failing, runner, Grade.QUESTION))
-    return Judgement(tuple(questions))
+    return Judgement(tuple(map(_with_example_if_bug, questions)))
+
+
+def _with_example_if_bug(question: Failure) -> Failure:
+    example = f"({question.check.call}) == True"
+    return question._replace(finding=replace(question.finding, example_if_bug=example))
 
 
 def property_tests(
