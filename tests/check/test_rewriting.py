@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from adversarial_validator.cli.session import TerminalSession
-from adversarial_validator.commands.check.applying import apply_repairs
+from adversarial_validator.commands.check.rewriting import apply_repairs
 from adversarial_validator.records import Grade
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import find_targets

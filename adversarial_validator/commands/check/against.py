@@ -22,13 +22,15 @@ from adversarial_validator.project.git.paired_functions import (
     is_covered_by_caller,
 )
 from adversarial_validator.project.git.repository import Repository
+from adversarial_validator.project.git.users import altered_names
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.records import Result, StopReason, Verdict
 from adversarial_validator.sandbox.temporary import temporary_folder
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.interpreter import interpreter_for
-from adversarial_validator.source.modules import Module
+from adversarial_validator.source.modules import Module, words_in
 from adversarial_validator.source.targets import Target
+from adversarial_validator.source.trees import is_test_code
 
 if TYPE_CHECKING:
     from adversarial_validator.loop.revisions.checking import Earlier
@@ -43,6 +45,8 @@ class Against(ChangesSinceRef):
         super().__init__(ref)
         self._versions, self.notes = versions, versions.notes
         self._account: Account | None = None
+        self._touched: list[ChangedFunction] = []
+        """What the change touches. Finding that is slow, so it stays empty for a named function."""
 
     def files(self, folder: Path) -> dict[Path, bytes | None]:
         return {each.new.path: None for each in self._compared if each.new.path}
@@ -53,7 +57,7 @@ class Against(ChangesSinceRef):
     def earlier(self, target: Target, others: Sequence[Target]) -> "Earlier | None":
         """Return what `target` is compared with, or None if the function is new.
 
-        `others` are all the targets of the run, and must be the same on every call.
+        `others` are the functions that the run compares.
         """
         # Imported late, because it loads the whole engine.
         from adversarial_validator.loop.revisions.checking import Earlier
@@ -64,7 +68,7 @@ class Against(ChangesSinceRef):
         gaps = self._account_of(others or [target]).gaps_affecting(target)
         touched = replace(
             touched,
-            altered=altered_by(versions, vars(self).get("_touched", ())),
+            altered=altered_by(versions, self._touched),
             apart=frozenset(each.name for each in others if each.path == target.path),
             unchecked=" ".join(f"{gap.file.path}: {gap.reason}" for gap in gaps),
         )
@@ -102,6 +106,18 @@ class Against(ChangesSinceRef):
             for label, own in reasons.items()
         ]
 
+    def lies_within(self, targets: Sequence[Target]) -> bool:
+        """Return whether the change only edits these functions, and adds new names for them."""
+        versions, own = self._versions, {(each.path, each.name) for each in targets}
+        if not all(gap.is_foreign for gap in self._account_of(targets).gaps):
+            return False
+        for file in (f for f in versions.files if f.is_python and not is_test_code(f.path)):
+            others = {n for n in altered_names(file) if (versions.after / file.path, n) not in own}
+            # A new method may override another, and a new name may hide a builtin.
+            if any("." in name for name in others) or others & {"*", *words_in(file.old_text)}:
+                return False
+        return True
+
     def _python_for(self, path: Path) -> Path | None:
         return interpreter_for(path, str(self._versions.python or "") or None)
 
@@ -116,26 +132,25 @@ class Against(ChangesSinceRef):
         return self._account
 
     def _paired(self, target: Target) -> ChangedFunction:
-        assumed = ChangedFunction(target, self._namesake(target), True)
-        # `_touched` is slow to compute and a named function needs none of it, so use it if cached.
-        known = vars(self).get("_touched", ())
-        touched = next((each for each in known if _is_same(each.new, target)), assumed)
-        if touched.old is None:
-            moved = known or changed_functions(self._versions, max_users=0)
-            touched = next((each for each in moved if _is_same(each.new, target)), assumed)
-        return replace(touched, new=target)
+        namesake = self._namesake(target)
+        # A function with no namesake may have moved here from another file.
+        known = self._touched or ([] if namesake else changed_functions(self._versions, 0))
+        for touched in known:
+            if (touched.new.path, touched.new.name) == (target.path, target.name):
+                return replace(touched, new=target)
+        return ChangedFunction(target, namesake, is_changed=True)
+
+    def is_new(self, target: Target) -> bool:
+        return self._paired(target).old is None
 
     def as_new(self, target: Target) -> Result:
         reason = f"It is new since {self.ref}. To check it, drop --against."
         return Result(target.label, Verdict.SKIPPED, reason, StopReason.ERROR)
 
     @cached_property
-    def _touched(self) -> list[ChangedFunction]:
-        return changed_functions(self._versions, max_users=None)
-
-    @cached_property
     def _compared(self) -> list[ChangedFunction]:
         """Return the functions to compare. A private helper is compared through its callers."""
+        self._touched = changed_functions(self._versions, max_users=None)
         return [each for each in self._touched if not is_covered_by_caller(each, self._touched)]
 
     def _namesake(self, target: Target) -> Target | None:
@@ -178,7 +193,3 @@ def open_against(ref: str, folder: Path, settings: Settings) -> Iterator[Against
         root = repository.root
         versions = Versions(copy, root, files, python, env=settings.env, notes=notes)
         yield Against(ref, replace(versions, working_tree=root))
-
-
-def _is_same(one: Target, other: Target) -> bool:
-    return (one.path, one.name) == (other.path, other.name)

@@ -1,28 +1,26 @@
 """One run of `advval check`, from its targets to its outputs."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from adversarial_validator.commands.check import outputs
 from adversarial_validator.commands.check.advice import show_differences
 from adversarial_validator.commands.check.against import Against, open_against
-from adversarial_validator.commands.check.applying import apply_repairs
 from adversarial_validator.commands.check.checker import Checker
 from adversarial_validator.commands.check.fingerprints import Fingerprints
 from adversarial_validator.commands.check.interview import interview
 from adversarial_validator.commands.check.jobs import (
     plan_jobs,
     read_changed,
-    select,
     with_project_examples,
     with_project_tests,
 )
-from adversarial_validator.commands.check.selection import Selector
+from adversarial_validator.commands.check.rewriting import apply_repairs
+from adversarial_validator.commands.check.selection import Selection, Selector
 from adversarial_validator.commands.check.store import ResultStore
 from adversarial_validator.commands.check.tests_out import plan_test_files, write_tests
 from adversarial_validator.commands.check.work import Job
@@ -43,9 +41,6 @@ from adversarial_validator.settings import SECONDS_TO_COMPARE, Preset
 from adversarial_validator.source.discovery import Patterns
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target
-
-if TYPE_CHECKING:
-    from adversarial_validator.loop.revisions.checking import Earlier
 
 _NOT_WITH_AGAINST = (
     *("changed", "reference", "spec", "properties", "scheduler"),
@@ -95,48 +90,42 @@ def run_check(
         outputs.writing_reports(session, request.junit, request.sarif, strict=strict) as wanted,
         _changes(request, configuration) as (changes, specs),
     ):
-        project = Project(configuration.settings.python)
+        project, answers = Project(configuration.settings.python), Answers()
         selector = _selector(request, project, changes, specs)
         is_about_one = bool(request.spec or request.reference or request.properties)
         selections = [
-            select(spec, selector, read_input, with_helpers=not is_about_one)
+            Selection.pasted(read_input, with_helpers=not is_about_one)
+            if spec == "-"
+            else selector.select(spec)
             for spec in dict.fromkeys(specs)
         ]
         targets = list({t.label: t for each in selections for t in each.targets}.values())
         skipped = list({r.target: r for each in selections for r in each.skipped}.values())
-        requests = selector.requests(selections)
-        earlier, unchecked = {}, []
+        requests, beyond = selector.requests(selections), []
         if isinstance(changes, Against):
             is_asked = partial(_is_asked, request, selector, specs)
-            unchecked = changes.beyond_functions(targets, is_asked, configuration.settings.seed)
-            earlier = {t.label: found for t in targets if (found := changes.earlier(t, targets))}
-            skipped += [*(changes.as_new(t) for t in targets if t.label not in earlier), *unchecked]
-            targets = [target for target in targets if target.label in earlier]
+            beyond = changes.beyond_functions(targets, is_asked, configuration.settings.seed)
+            skipped += [*map(changes.as_new, filter(changes.is_new, targets)), *beyond]
+            targets = [target for target in targets if not changes.is_new(target)]
             if not any(each.is_mistaken for each in selections):
-                requests = [[*labels, *(r.target for r in unchecked)] for labels in requests]
+                requests = [[*labels, *(r.target for r in beyond)] for labels in requests]
             for note in changes.notes:
                 session.warn(note)
         wanted += requests
-        answers = Answers()
         folders = sorted({*_folders_of(specs), *(t.path.parent for t in targets if t.path)})
-        for warning in answers.unused(folders, project):
-            session.has_unused = True
-            session.warn(warning)
-        for path in unused_settings(folders):
-            session.warn(f"Of the settings in {path}, only exclude is used. Run from its folder.")
-        if requests and not targets and not unchecked:
-            if session.as_json:
-                for result in skipped:
-                    session.keep(result)
+        _warn_of_unused(session, folders, answers, project)
+        if requests and not targets and not beyond:
+            for result in skipped if session.as_json else ():
+                session.keep(result)
             raise InputError(*_why_nothing(request, skipped))
         labels = [*(result.target for result in skipped), *(target.label for target in targets)]
         session.expect(labels, strict=strict)
         if targets:
-            _check(session, request, configuration, project, answers, targets, skipped, earlier)
+            _check(session, request, configuration, project, answers, targets, skipped, changes)
         else:
             for result in skipped:
                 session.add(result)
-            if not unchecked:
+            if not beyond:
                 session.say("There is nothing to check.")
     return requests
 
@@ -160,20 +149,20 @@ def _check(
     answers: Answers,
     targets: Sequence[Target],
     skipped: Sequence[Result],
-    earlier: Mapping[str, "Earlier"],
+    changes: ChangesSinceRef | None,
 ) -> None:
-    settings = configuration.settings
+    settings, against = configuration.settings, changes if isinstance(changes, Against) else None
     tests = [read_tests(path) for path in request.tests]
     jobs = plan_jobs(
         targets, request.spec, request.examples, request.reference, request.properties, tests
     )
     # Any test may be the one that the change breaks, so a comparison waits longer for them.
     patient = replace(settings, time_budget=settings.time_budget or SECONDS_TO_COMPARE)
-    test_settings = patient if earlier else settings
+    test_settings = patient if against else settings
     jobs = with_project_examples(jobs, answers, project, test_settings, session.say)
     jobs = [replace(job, wants_tests=bool(request.tests_out)) for job in jobs]
-    if earlier:
-        jobs = [replace(job, earlier=earlier[job.target.label]) for job in jobs]
+    if against:
+        jobs = [replace(job, earlier=against.earlier(job.target, targets)) for job in jobs]
         use_model = settings.use_model and request.names_model
         settings = replace(settings, use_model=use_model, cache=False, preset=Preset.FULL)
         configuration = replace(configuration, settings=settings)
@@ -187,18 +176,47 @@ def _check(
     checker = Checker(session, configuration, ResultStore(project, fingerprints), answers)
     is_alone, processes = len(jobs) == 1, request.jobs or usable_cores()
     with checker.ready(processes, request.scheduler, is_alone=is_alone) as check:
-        check(jobs)
+        if against and not settings.use_model:
+            _check_edits_first(session, against, jobs, check)
+        else:
+            check(jobs)
         if request.ask:
             interview(session, answers, jobs, check)
 
-    if request.differences and request.changed:
-        show_differences(session, read_changed(request.changed, request.specs)[0], jobs, settings)
+    if request.differences and changes:
+        show_differences(session, changes, jobs, settings)
     if request.tests_out:
         write_tests(session, request.tests_out, test_files, configuration.settings)
     if request.patch_out:
         outputs.write_patch(session, request.patch_out)
     if request.write or request.write_likely:
         apply_repairs(session, targets, project, also_likely=request.write_likely)
+
+
+def _check_edits_first(
+    session: Session, against: Against, jobs: Sequence[Job], check: Callable[[Sequence[Job]], None]
+) -> None:
+    """Compare the edited functions before their callers, which need less search if those pass."""
+    earlier = {job: job.earlier for job in jobs if job.earlier}
+    edited = [job for job in jobs if earlier[job].touched.is_changed]
+    callers = [job for job in jobs if job not in edited]
+    if not (edited and callers and against.lies_within([job.target for job in edited])):
+        check(jobs)
+        return
+    check(edited)
+    passed = {result.target for result in session.results if result.verdict is Verdict.PASSED}
+    have_passed = all(job.target.label in passed for job in edited)
+    check([replace(j, earlier=replace(earlier[j], has_edit_passed=have_passed)) for j in callers])
+
+
+def _warn_of_unused(
+    session: Session, folders: Sequence[Path], answers: Answers, project: Project
+) -> None:
+    for warning in answers.unused(folders, project):
+        session.has_unused = True
+        session.warn(warning)
+    for path in unused_settings(folders):
+        session.warn(f"Of the settings in {path}, only exclude is used. Run from its folder.")
 
 
 @contextmanager

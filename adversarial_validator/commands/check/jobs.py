@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from adversarial_validator.commands.check.selection import Selection, Selector
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.errors import InputError
 from adversarial_validator.project.git.changed_functions import ChangesSinceRef
@@ -17,21 +16,7 @@ from adversarial_validator.project.testing.recording import Say, record
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.outline import Outline
 from adversarial_validator.source.project import Project
-from adversarial_validator.source.targets import GivenTests, Target, find_targets, pasted_targets
-
-
-def select(
-    spec: str, selector: Selector, read_input: Callable[[], bytes], *, with_helpers: bool
-) -> Selection:
-    if spec != "-":
-        return selector.select(spec)
-    selection = Selection()
-    try:
-        selection.targets += pasted_targets(read_input(), with_helpers=with_helpers)
-    except InputError as error:
-        selection.skip(spec, str(error))
-        selection.is_mistaken = True
-    return selection
+from adversarial_validator.source.targets import GivenTests, Target, find_targets
 
 
 def read_changed(value: str, specs: Sequence[str]) -> tuple[ChangesSinceRef, list[str]]:

@@ -1,7 +1,7 @@
 """Expanding the targets that a user names into the functions to check."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from adversarial_validator.reports.pytest_file import MARK
 from adversarial_validator.source.discovery import Patterns, files_below, is_excluded
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.silencing import SILENCED
-from adversarial_validator.source.targets import Target, label_of, targets_in
+from adversarial_validator.source.targets import Target, label_of, pasted_targets, targets_in
 
 
 @dataclass
@@ -23,6 +23,15 @@ class Selection:
     skipped: list[Result] = field(default_factory=list)
     is_mistaken: bool = False
     """Whether the TARGET names something that does not exist."""
+
+    @classmethod
+    def pasted(cls, read_input: Callable[[], bytes], *, with_helpers: bool) -> "Selection":
+        try:
+            return cls(pasted_targets(read_input(), with_helpers=with_helpers))
+        except InputError as error:
+            selection = cls(is_mistaken=True)
+            selection.skip("-", str(error))
+            return selection
 
     @property
     def has_silenced(self) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from adversarial_validator.commands.check.fingerprints import Fingerprints
-from adversarial_validator.commands.check.relocation import moved
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.models.locations import cache_root
 from adversarial_validator.project.spec.examples import split_place
@@ -17,6 +16,7 @@ from adversarial_validator.source.project import Project
 from adversarial_validator.storage import write_atomically
 
 FORMAT = 1
+_LINE_OR_CODE = re.compile(r"`[^`]*`|\bline (\d+)")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class ResultStore:
         result: Result | None = entry.result
         if entry.file != self._file_of(job):
             lines = self._project.read(target.path).functions[target.name]
-            result = moved(entry.result, lines.first_line)
+            result = _moved(entry.result, lines.first_line)
         file = target.file
         return result and replace(
             result, target=target.label, source=file.saved_text, encoding=file.encoding, reused=True
@@ -97,3 +97,37 @@ def _cites_old_place(entry: _Entry, job: Job) -> bool:
     """Return whether the result mentions the location of an example that has since moved."""
     gone = [old for old, new in zip(entry.places, _places(job), strict=False) if old and old != new]
     return any(re.search(rf"{re.escape(place)}\b", repr(entry.result)) for place in gone)
+
+
+def _moved(result: Result, first_line: int) -> Result | None:
+    """Return the result as it would be with the function at `first_line`, or None if unsure."""
+    own = range(result.first_line, result.last_line + 1)
+    shift = first_line - result.first_line
+    # Line numbers in these may belong to a helper or to a quoted message, so they cannot be moved.
+    remarks = [*result.notes, *(f"{f.basis} {f.actual}" for f in result.findings)]
+    if result.has_bug or any(re.search(r"\blines? \d", remark) for remark in remarks):
+        return None
+    if any(finding.line and finding.line not in own for finding in result.findings):
+        return None
+
+    def line(number: int) -> int:
+        if number < 0:  # A branch that leaves the function ends at a negative line.
+            return number - shift
+        return number + shift if number else 0
+
+    def words(text: str) -> str:
+        return _LINE_OR_CODE.sub(lambda m: f"line {line(int(m[1]))}" if m[1] else m[0], text)
+
+    checks = tuple(replace(check, reason=words(check.reason)) for check in result.suite.checks)
+    return replace(
+        result,
+        reason=words(result.reason),
+        first_line=first_line,
+        last_line=line(result.last_line),
+        findings=tuple(replace(f, line=f.line and line(f.line)) for f in result.findings),
+        missed_branches=tuple(
+            replace(b, line=line(b.line), to_line=line(b.to_line), description=words(b.description))
+            for b in result.missed_branches
+        ),
+        suite=replace(result.suite, checks=checks),
+    )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from adversarial_validator.engine.arguments.shapes import numbers_in
 from adversarial_validator.engine.compare.differences import Aspect, Difference
@@ -45,7 +46,11 @@ class BehaviourChange:
 
 def all_changes(pair: AnyPair) -> list[BehaviourChange]:
     """Return the sure changes, or if there are none, those that callers may not mind."""
-    return sure_changes(pair) or list(_smallest(pair, pair.runs, is_sure=False))
+    return sure_changes(pair) or doubtful_changes(pair)
+
+
+def doubtful_changes(pair: AnyPair) -> list[BehaviourChange]:
+    return list(_smallest(pair, pair.runs, is_sure=False))
 
 
 def sure_changes(pair: AnyPair) -> list[BehaviourChange]:
@@ -86,8 +91,12 @@ def _smallest(
         usable = changes if _is_evidence(pair, run) else ()
         return next((each for each in usable if bool(each.doubt) is not is_sure), None)
 
+    def shows(aspect: Aspect, run: PairedRun) -> bool:
+        change = plainest(run)
+        return change is not None and change.aspect is aspect
+
     for aspect in Aspect:
-        found = pair.smallest(lambda r: (c := plainest(r)) and c.aspect is aspect, runs)  # noqa: B023
+        found = pair.smallest(partial(shows, aspect), runs)
         if change := found and plainest(found):
             yield change
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from typing import Any
 
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.shapes import is_live
@@ -48,12 +49,6 @@ class FollowUp:
     makes_call: bool = True
     """If false, the steps run without the scenario's last call, as a control."""
 
-    def then(self, *steps: str) -> "FollowUp":
-        return replace(self, steps=(*self.steps, *steps))
-
-    def can_follow(self, scenario: Scenario) -> bool:
-        return all(name == RESULT or name in scenario.values for name in self.held)
-
     def following(self, scenario: Scenario, signature: Signature) -> "Followed":
         call = self.after(scenario, signature)
         return Followed(call, scenario.values, parent=scenario, follow_up=self, signature=signature)
@@ -97,8 +92,14 @@ class Followed(Scenario):
 
     def on(self, origin: Scenario) -> "Followed | None":
         """Return the same follow-up on another scenario, unless that lacks a held argument."""
-        can_follow = self.follow_up.can_follow(origin)
+        can_follow = all(name == RESULT or name in origin.values for name in self.follow_up.held)
         return self.follow_up.following(origin, self.signature) if can_follow else None
+
+    def with_follow_up(self, **changes: Any) -> "Followed":
+        return replace(self.follow_up, **changes).following(self.parent, self.signature)
+
+    def then(self, *steps: str) -> "Followed":
+        return self.with_follow_up(steps=(*self.follow_up.steps, *steps))
 
 
 def ordinary_parameters(signature: Signature) -> list[str]:

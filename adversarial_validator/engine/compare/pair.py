@@ -16,6 +16,7 @@ from adversarial_validator.engine.run.outcomes import STALLS, Outcomes, has_answ
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.engine.run.variability import SET_ORDER, variability_of
+from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.sandbox import Outcome, Program, Status
 
 MAX_REPLAYED = 3
@@ -82,10 +83,7 @@ T = TypeVar("T")
 
 def by_path(runs: Iterable[PairedRun]) -> list[list[PairedRun]]:
     """Group the runs by the path that they take through both versions."""
-    paths: dict[object, list[PairedRun]] = {}
-    for run in runs:
-        paths.setdefault((run.before.arcs, run.after.arcs), []).append(run)
-    return list(paths.values())
+    return list(grouped(runs, lambda run: (run.before.arcs, run.after.arcs)).values())
 
 
 def interleaved(groups: Iterable[Sequence[T]]) -> list[T]:
@@ -133,6 +131,10 @@ class Pair(Generic[VersionT]):
 
     def followed(self, parent: Scenario, follow_up: FollowUp) -> Followed:
         return follow_up.following(parent, self.old.subject.domain.signature)
+
+    def follow(self, runs: Iterable[PairedRun], follow_up: FollowUp) -> list[PairedRun]:
+        """Run the scenarios of these runs once more, each with the follow-up."""
+        return self.run(self.followed(run.scenario, follow_up) for run in runs)
 
     def run(self, scenarios: Iterable[Scenario]) -> list[PairedRun]:
         """Run those of the scenarios that both versions take."""

@@ -2,11 +2,12 @@
 
 import ast
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+import random
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product
 
 from adversarial_validator.engine.arguments import shapes
+from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.signature import PAUSE, Passing
 from adversarial_validator.engine.compare.alignment import texts_differ
 from adversarial_validator.engine.compare.follow_ups import (
@@ -18,18 +19,19 @@ from adversarial_validator.engine.compare.follow_ups import (
     variable_for,
 )
 from adversarial_validator.engine.compare.pair import AnyPair, PairedRun, by_path, interleaved
-from adversarial_validator.engine.compare.walks import walked
 from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.inputs.instances import Instances
 from adversarial_validator.engine.run.outcomes import has_answer
 from adversarial_validator.sandbox import Status, agree
 from adversarial_validator.sandbox.model import MAX_ITEMS
-from adversarial_validator.sandbox.values import FAKE, SUMMARY, Construct, parse, render
+from adversarial_validator.sandbox.values import ATTEMPT, FAKE, SUMMARY, Construct, parse, render
 from adversarial_validator.source.outline import is_generator
 
 MAX_SAMPLED = 150
 MAX_PROBED = 10
 MAX_WALKED = 40
+WALKS = 120
+STEPS_OF_A_WALK = 10
 MAX_FOLLOW_UPS = 600
 MAX_ALTERATIONS = 6
 MAX_HISTORY = 100
@@ -70,10 +72,7 @@ def follow_up_runs(pair: AnyPair) -> Iterator[list[PairedRun]]:
     ]
     returning = [run for run in alike if run.both_return]
     writing = [run for run in alike if run.before.wrote or run.after.wrote]
-    yield pair.run(
-        pair.followed(r.scenario, FollowUp(Inspection.WRITES))
-        for r in _varied(writing, MAX_SAMPLED)
-    )
+    yield pair.follow(_varied(writing, MAX_SAMPLED), FollowUp(Inspection.WRITES))
     yield _by_keyword(pair, returning)
     yield _awaited(pair, returning)
     yield _live_objects(pair, returning)
@@ -98,10 +97,12 @@ def _live_objects(pair: AnyPair, runs: Sequence[PairedRun]) -> list[PairedRun]:
     for run in _varied((r for r in runs if PAUSE in r.scenario.values), MAX_PROBED):
         live = [render(each) for each in run.scenario.values.values() if shapes.is_live(each)]
         summary = f"{SUMMARY}([{', '.join([RESULT, *live])}], 4)"
-        followed.append(
-            pair.followed(run.scenario, FollowUp(Inspection.OBJECT, (summary,), (RESULT,)))
-        )
+        followed.append(pair.followed(run.scenario, _on_the_result(summary)))
     return pair.run(followed)
+
+
+def _on_the_result(step: str, inspection: Inspection = Inspection.OBJECT) -> FollowUp:
+    return FollowUp(inspection, (step,), (RESULT,))
 
 
 def _is_object(value: object) -> bool:
@@ -124,15 +125,14 @@ def _by_keyword(pair: AnyPair, alike: Sequence[PairedRun]) -> list[PairedRun]:
     if not pair.compares_names or passings & {Passing.POSITION, Passing.STARRED}:
         return []
     fullest = sorted(alike, key=lambda run: -len(run.scenario.values))[:1]
-    return pair.run(pair.followed(run.scenario, FollowUp(Inspection.KEYWORDS)) for run in fullest)
+    return pair.follow(fullest, FollowUp(Inspection.KEYWORDS))
 
 
 def _awaited(pair: AnyPair, alike: Sequence[PairedRun]) -> list[PairedRun]:
     """Compare whether the result must be awaited, which the sandbox hides by awaiting it."""
     old, new = (side.subject.original.function for side in (pair.old, pair.new))
-    follow_up = FollowUp(Inspection.OBJECT, (f"hasattr({RESULT}, '__await__')",), (RESULT,))
     differing = alike[:1] if type(old) is not type(new) else ()
-    return pair.run(pair.followed(run.scenario, follow_up) for run in differing)
+    return pair.follow(differing, _on_the_result(f"hasattr({RESULT}, '__await__')"))
 
 
 def _drawn_further(pair: AnyPair, alike: Sequence[PairedRun]) -> list[PairedRun]:
@@ -147,9 +147,7 @@ def _drawn_further(pair: AnyPair, alike: Sequence[PairedRun]) -> list[PairedRun]
     is_async = isinstance(function, ast.AsyncFunctionDef) and is_generator(function)
     # An endless iterator may be too slow for the longer draw, and still differ in the shorter.
     return pair.run(
-        pair.followed(
-            run.scenario, FollowUp(Inspection.ITEMS, (_DRAW[is_async].format(count),), (RESULT,))
-        )
+        pair.followed(run.scenario, _on_the_result(_DRAW[is_async].format(count), Inspection.ITEMS))
         for count in sorted({MIN_DRAWN, max(MIN_DRAWN, 2 * largest)})
         for run in _varied(long, MAX_SAMPLED)
     )
@@ -198,73 +196,70 @@ def _alterations(value: object, path: str) -> Iterator[str]:
 
 
 def _probed(pair: AnyPair, name: str, runs: Sequence[PairedRun]) -> Iterator[list[PairedRun]]:
-    """Yield runs that use the argument `name`, or the result, as a caller could after the call.
-
-    Only the objects that are callable, or that differ inside between the versions, are probed.
-    """
+    """Yield runs that use the argument `name`, or the result, as a caller could after the call."""
     signature = pair.old.subject.domain.signature
     it = RESULT if name == RESULT else variable_for(name, signature)
+    # A call may set what it should add to, which shows only when it is made twice.
+    again = [] if name == RESULT else [AGAIN]
     starts = {
-        run: FollowUp(Inspection.OBJECT, held=(name,), may_fail=not run.both_return)
+        run: pair.followed(
+            run.scenario, FollowUp(Inspection.OBJECT, held=(name,), may_fail=not run.both_return)
+        )
         for run in _varied(runs, MAX_SAMPLED)
     }
-    # A call may set what it should add to, which shows only when it is made twice.
-    repeats = [()] if name == RESULT else [(), (AGAIN,)]
-    sampled = [(run, steps) for steps in repeats for run in starts]
-    fingerprints = [
-        starts[r].then(*steps, _FINGERPRINT.format(it)).after(r.scenario, signature)
-        for r, steps in sampled
-    ]
-    olds, news = (
-        side.runner.run(side.subject.program, fingerprints) for side in (pair.old, pair.new)
-    )
-    unlike = {
-        run: None
-        for (run, _), old, new in zip(sampled, olds, news, strict=True)
-        if old.value != new.value or old.value.endswith("True)")
-    }
-    frontier = [pair.followed(run.scenario, starts[run]) for run in _varied(unlike, MAX_PROBED)]
+    unlike = _worth_probing(pair, starts, it, again)
+    frontier = [starts[run] for run in _varied(unlike, MAX_PROBED)]
     if not frontier:
         return
     is_receiver = name == signature.receiver
     calls = Instances(pair.old.subject, pair.old.runner).probes if is_receiver else []
     followed = []
-    for start, probes in zip(frontier, _probes(pair, frontier, it), strict=True):
+    for start, probes in _probes(pair, frontier, it):
         own = [f"{it}.{render(step)}" for step in start.parent.steps] if calls else []
-        again = [] if name == RESULT else [AGAIN]
         acts = list(dict.fromkeys([*again, *own, *calls]))
         tails: list[tuple[str, ...]] = [(probe,) for probe in dict.fromkeys([*probes, *acts])]
         share = MAX_FOLLOW_UPS // len(frontier)
         tails += spread(list(product(acts, [*again, *probes])), max(share - len(tails), share // 2))
-        followed += [pair.followed(start.parent, start.follow_up.then(*tail)) for tail in tails]
+        followed += [start.then(*tail) for tail in tails]
     for _ in range(DEPTH_OF_FUNCTIONS):
         found = pair.run(followed)
         yield _caused_by_the_call(pair, found) if name != RESULT else found
         # A decorator's work shows only in what its result returns.
         functions = [run.scenario for run in found if run.before.value.startswith("<function ")]
-        nested = [_holding_last(pair, each) for each in spread(functions, MAX_PROBED)]
-        followed = [
-            pair.followed(each.parent, each.follow_up.then(probe))
-            for each, probes in zip(nested, _probes(pair, nested, "then"), strict=True)
-            for probe in probes
-        ]
-    origins = [pair.followed(run.scenario, starts[run]) for run in _varied(unlike, MAX_WALKED)]
-    yield _caused_by_the_call(pair, walked(pair, origins, calls))
+        nested = [_holding_last(each) for each in spread(functions, MAX_PROBED)]
+        followed = [each.then(p) for each, probes in _probes(pair, nested, "then") for p in probes]
+    origins = [starts[run] for run in _varied(unlike, MAX_WALKED)]
+    yield _caused_by_the_call(pair, _walked(pair, origins, calls))
 
 
-def _holding_last(pair: AnyPair, scenario: object) -> Followed:
-    """Return the scenario with the value of its last step bound to the name `then`."""
-    assert isinstance(scenario, Followed)
-    *steps, last = scenario.follow_up.steps
-    return pair.followed(
-        scenario.parent, replace(scenario.follow_up, steps=(*steps, f"then := {last}"))
+def _worth_probing(
+    pair: AnyPair, starts: Mapping[PairedRun, Followed], it: str, again: Sequence[str]
+) -> Collection[PairedRun]:
+    """Return the runs after which `it` is callable, or differs inside between the versions."""
+    sampled = [(run, steps) for steps in dict.fromkeys([(), (*again,)]) for run in starts]
+    calls = [starts[run].then(*steps, _FINGERPRINT.format(it)).call for run, steps in sampled]
+    olds, news = (side.runner.run(side.subject.program, calls) for side in (pair.old, pair.new))
+    return dict.fromkeys(
+        run
+        for (run, _), old, new in zip(sampled, olds, news, strict=True)
+        if old.value != new.value or old.value.endswith("True)")
     )
 
 
-def _probes(pair: AnyPair, starts: Sequence[Followed], it: str) -> Iterator[list[str]]:
-    """For each start, yield expressions that read `it` or call its public methods."""
-    asked = [pair.followed(s.parent, s.follow_up.then(_MEMBERS.format(it))).call for s in starts]
-    for outcome in pair.old.runner.run(pair.old.subject.program, asked):
+def _holding_last(scenario: object) -> Followed:
+    """Return the scenario with the value of its last step bound to the name `then`."""
+    assert isinstance(scenario, Followed)
+    *steps, last = scenario.follow_up.steps
+    return scenario.with_follow_up(steps=(*steps, f"then := {last}"))
+
+
+def _probes(
+    pair: AnyPair, starts: Sequence[Followed], it: str
+) -> Iterator[tuple[Followed, list[str]]]:
+    """Yield each start, with expressions that read `it` or call its public methods."""
+    asked = [start.then(_MEMBERS.format(it)).call for start in starts]
+    outcomes = pair.old.runner.run(pair.old.subject.program, asked)
+    for start, outcome in zip(starts, outcomes, strict=True):
         members = parse(outcome.value) if outcome.status is Status.RETURNED else None
         members = members if isinstance(members, dict) else {}
         given = _ARGUMENTS if "__call__" in members else ()
@@ -273,16 +268,52 @@ def _probes(pair: AnyPair, starts: Sequence[Followed], it: str) -> Iterator[list
             if name == "__call__" or not name.startswith("_"):
                 part = it if name == "__call__" else f"{it}.{name}"
                 probes += [f"{part}({each})" for each in ("", *given)] if is_callable else [part]
-        yield probes
+        yield start, probes
 
 
 def _caused_by_the_call(pair: AnyPair, runs: Sequence[PairedRun]) -> list[PairedRun]:
     """Return the runs that differ only if the call is made, and not because of another method."""
     without = {
-        run: pair.followed(each.parent, replace(each.follow_up, makes_call=False))
+        run: each.with_follow_up(makes_call=False)
         for run in runs
         if run.differences and isinstance(each := run.scenario, Followed)
     }
     others = {run.call for run in pair.run(without.values()) if run.differences}
     is_constructor = pair.old.subject.code.function.name.endswith("init__")
     return [run for run, each in without.items() if is_constructor or each.call not in others]
+
+
+def _walked(pair: AnyPair, starts: Sequence[Followed], calls: Sequence[str]) -> list[PairedRun]:
+    """Make long random sequences of calls, and return the shortest part that shows a difference.
+
+    A hidden difference, such as the order of a cache, may take several more calls to come out.
+    """
+    rng = random.Random(0)
+    walks: dict[Scenario, tuple[Followed, list[str]]] = {}
+    for number in range(WALKS if starts and calls else 0):
+        start, steps = starts[number % len(starts)], rng.choices(calls, k=STEPS_OF_A_WALK)
+        walks[start.then(f"[{', '.join(map(_attempted, steps))}]")] = start, steps
+    for run in pair.run(walks):
+        if run.differs:
+            return _shortened(pair, *walks[run.scenario]) or [run]
+    return []
+
+
+def _shortened(pair: AnyPair, start: Followed, steps: Sequence[str]) -> list[PairedRun]:
+    """Return runs of as few of the steps as still show a difference."""
+
+    def shown_by(some: Sequence[str]) -> list[PairedRun]:
+        # The plain steps come first, so errors are caught only if the walk needs that.
+        tails = (some, [*map(_attempted, some[:-1]), some[-1]])
+        return [run for run in pair.run(start.then(*tail) for tail in tails) if run.differs]
+
+    prefixes = (steps[:length] for length in range(1, len(steps) + 1))
+    kept = next((list(each) for each in prefixes if shown_by(each)), [])
+    for place in reversed(range(len(kept) - 1)):
+        if shown_by(shorter := kept[:place] + kept[place + 1 :]):
+            kept = shorter
+    return shown_by(kept) if kept else []
+
+
+def _attempted(call: str) -> str:
+    return f"{ATTEMPT}(lambda: {call})"

@@ -3,31 +3,27 @@
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.project.git.paired_functions import ChangedFunction
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.project.testing.chosen import run_for
 from adversarial_validator.project.testing.running import PytestEnding, TestOutcome
+from adversarial_validator.records import Fault, Finding, Grade
 from adversarial_validator.source.targets import Target
 
 MAX_TRIED = 12
 SECONDS = 20.0
 
 
-@dataclass(frozen=True)
-class FailingTests:
-    broken: tuple[str, TestOutcome] | None = None
-    """A test that passed before, and how it fails now."""
-    unexplained: Sequence[str] = ()
-    """The tests that are not known to have failed before the change too."""
-
-
 def judge_failing(
-    versions: Versions, touched: ChangedFunction, failing: Sequence[str]
-) -> FailingTests:
-    """Run the `failing` tests on the earlier version. A file that cannot run may be among them."""
+    versions: Versions, touched: ChangedFunction, failing: Sequence[str], ref: str
+) -> tuple[Finding | None, list[str]]:
+    """Run the `failing` tests, or test files that cannot run, on the version at `ref`.
+
+    Return a finding if one passed there, or else those that are not known to have failed there too.
+    """
 
     def run(target: Target, tests: Sequence[str]) -> dict[str, TestOutcome]:
         python = str(versions.python or sys.executable)
@@ -35,7 +31,7 @@ def judge_failing(
 
     assert touched.old
     if not failing:
-        return FailingTests()
+        return None, []
     tried = spread(sorted(failing), MAX_TRIED)
     before = run(replace(touched.old, tests=touched.new.tests), tried)
     # A file that could not be collected stands for its tests.
@@ -45,6 +41,7 @@ def judge_failing(
     for test in passed:
         now = after.get(test) or after.get(test.partition("::")[0])
         if now and now.ending is PytestEnding.FAILED:
-            return FailingTests((test, now))
-    unexplained = [t for t in tried if "::" not in t or before[t].ending is not PytestEnding.FAILED]
-    return FailingTests(None, unexplained)
+            basis = f"This test runs the function, and passed at {ref}."
+            fault = Fault.WRONG_VALUE
+            return Finding(Grade.CONFIRMED, fault, test, "it passes", now.message, basis), []
+    return None, [t for t in tried if "::" not in t or before[t].ending is not PytestEnding.FAILED]

@@ -13,8 +13,6 @@ from adversarial_validator.engine.compare.pair import Pair, PairedRun
 from adversarial_validator.engine.edits import Edit
 from adversarial_validator.engine.run.budget import Budget
 from adversarial_validator.engine.run.outcomes import has_answer, lines_run
-from adversarial_validator.engine.run.subject import Subject
-from adversarial_validator.engine.run.variability import variability_of
 from adversarial_validator.loop.revisions.changed_lines import changed_lines
 from adversarial_validator.loop.revisions.tree_version import TreeVersion, open_version
 from adversarial_validator.project.git.paired_functions import ChangedFunction
@@ -50,10 +48,10 @@ class ChangedPair(Pair[TreeVersion]):
         self.touched, self.is_exact = touched, is_exact
         codes = old.subject.original, new.subject.original
         self.survivor: Survivor | None = None
-        self._changed = {
-            side: changed_lines(*versions, touched.altered, touched.apart)
-            for side, versions in (("old", codes), ("new", codes[::-1]))
-        }
+        self._old_lines, self._new_lines = (
+            changed_lines(*versions, touched.altered, touched.apart)
+            for versions in (codes, codes[::-1])
+        )
 
     @property
     def compares_names(self) -> bool:
@@ -75,16 +73,16 @@ class ChangedPair(Pair[TreeVersion]):
 
     @property
     def has_changed_lines(self) -> bool:
-        return any(self._changed.values())
+        return bool(self._old_lines or self._new_lines)
 
-    @property
+    @cached_property
     def missed_lines(self) -> tuple[list[int], list[int]]:
         """The changed lines that no compared call ran, in the old version and in the new."""
         # A few calls that were never varied can show a difference, but cannot rule one out.
         unvaried = self.old.subject.domain.inner_calls
         runs = [run for run in self.runs if self._counts(run) and run.scenario not in unvaried]
-        old = self._changed["old"] - lines_run(run.before for run in runs)
-        return sorted(old), sorted(self._changed["new"] - lines_run(run.after for run in runs))
+        old = self._old_lines - lines_run(run.before for run in runs)
+        return sorted(old), sorted(self._new_lines - lines_run(run.after for run in runs))
 
     def _counts(self, run: PairedRun) -> bool:
         """Return whether the run counts as coverage.
@@ -93,13 +91,6 @@ class ChangedPair(Pair[TreeVersion]):
         counts, since a surviving mutant would reveal the gap.
         """
         return self.is_exact or not run.after.touched_files
-
-    @property
-    def steady_subject(self) -> Subject:
-        """The new version, marked if its results vary."""
-        new = self.new
-        varies = variability_of(new.subject, new.corpus.scenarios, new.runner)
-        return replace(new.subject, variability=varies)
 
     def unproved(self, earlier: str) -> str:
         """Say why the calls so far do not show that the versions are alike, or "" if they do."""
@@ -120,19 +111,19 @@ class ChangedPair(Pair[TreeVersion]):
         """Return the changed line that raised, or else the first that ran, or else the first."""
         function = self.new.subject.original.function
         own = set(range(first_line(function), last_line(function) + 1))
-        changed, raised = self._changed["new"] & own, own & {outcome.line if outcome else 0}
+        changed, raised = self._new_lines & own, own & {outcome.line if outcome else 0}
         ran = lines_run([outcome] if outcome else [])
         choices = changed & raised, changed & ran, changed, raised
         return min(next(filter(None, choices), {function.lineno}))
 
     def runs_a_changed_line(self, run: PairedRun) -> bool:
-        outcomes = zip(self._changed.values(), (run.before, run.after), strict=True)
-        return any(lines & lines_run([outcome]) for lines, outcome in outcomes)
+        old, new = lines_run([run.before]), lines_run([run.after])
+        return bool(old & self._old_lines or new & self._new_lines)
 
     def adopt_corpus(self) -> None:
         """Compare the versions on all that the search has found so far."""
         self.scenarios = [*self.old.corpus.scenarios, *self.old.subject.domain.inner_calls]
-        for cached in ("runs", "plain_runs"):
+        for cached in ("runs", "plain_runs", "missed_lines"):
             vars(self).pop(cached, None)
 
     def validity(self, scenario: Scenario) -> Validity:
@@ -156,7 +147,11 @@ def open_pair(
 ) -> Iterator[ChangedPair]:
     """Open a sandbox for each version of the function, and yield the two as a pair."""
     assert touched.old
-    calls_only = _without_expectations(known)
+    # What the tests now expect may not hold of the old version, so it gets only their calls.
+    calls_only = {
+        name: tuple(replace(example, expected="", expectation=None) for example in examples)
+        for name, examples in known.recorded.items()
+    }
     with (
         open_version(versions, touched.old, budget, known.examples, calls_only) as old,
         open_version(versions, touched.new, budget, known.examples, known.recorded) as new,
@@ -166,14 +161,6 @@ def open_pair(
             program = replace(side.subject.program, imports=imports)
             side.subject = replace(side.subject, program=program)
         yield ChangedPair(touched, old, new, is_exact=is_exact)
-
-
-def _without_expectations(known: Known) -> Recorded:
-    """Keep only the calls, as what the tests now expect may not hold of the old version."""
-    return {
-        name: tuple(replace(example, expected="", expectation=None) for example in examples)
-        for name, examples in known.recorded.items()
-    }
 
 
 def _lines_in_words(lines: Sequence[int]) -> str:

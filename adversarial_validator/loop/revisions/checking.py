@@ -16,6 +16,7 @@ from adversarial_validator.engine.run.checks import check_from
 from adversarial_validator.engine.run.context import RunContext
 from adversarial_validator.engine.run.coverage import coverage_of
 from adversarial_validator.engine.run.outcomes import has_answer
+from adversarial_validator.engine.run.variability import variability_of
 from adversarial_validator.errors import LoadError, OutOfTimeError
 from adversarial_validator.events import (
     FindingMade,
@@ -49,12 +50,6 @@ from adversarial_validator.settings import SECONDS_TO_COMPARE, SECONDS_WITH_MODE
 from adversarial_validator.source.outline import Outline, first_line, last_line
 
 ATTACKS = 2
-_MORE_INPUTS = "Give --example a call that does, or add a test."
-_STOPS = {
-    Verdict.BUG: StopReason.NO_REPAIR,
-    Verdict.PASSED: StopReason.PASSED,
-    Verdict.INCONCLUSIVE: StopReason.COVERAGE_PLATEAU,
-}
 
 
 @dataclass(frozen=True)
@@ -64,6 +59,8 @@ class Earlier:
     ref: str
     versions: Versions
     touched: ChangedFunction
+    has_edit_passed: bool = False
+    """Whether the whole change lies in other functions, and each of those has passed."""
 
 
 def run_comparison(
@@ -78,15 +75,14 @@ def run_comparison(
     seconds = settings.time_budget or (SECONDS_WITH_MODEL if models else SECONDS_TO_COMPARE)
     budget = Budget(seconds, may_grow=settings.time_budget is None)
     context = RunContext(budget, models, settings.seed, listeners)
-    failing_tests = recording.failing.get(earlier.touched.new.name, ())
-    comparison = _RevisionCheck(earlier, context, failing_tests)
+    comparison = _RevisionCheck(earlier, context)
     known = Known(examples, recording.calls)
     context.note(*recording.notes)
     try:
         context.emit(RoundStarted(0))
         context.emit(RunStarted("", examples, None, None, against=earlier.ref))
         context.asker.announce(Role.ADVERSARY, f"comparing it with {earlier.ref}")
-        comparison.run_tests()
+        comparison.run_tests(recording.failing.get(earlier.touched.new.name, ()))
         with open_pair(
             earlier.versions, earlier.touched, context.budget, known, is_exact=True
         ) as pair:
@@ -105,9 +101,10 @@ def run_comparison(
 class _RevisionCheck:
     """Builds the result step by step, so that there is one however the run ends."""
 
-    def __init__(self, earlier: Earlier, context: RunContext, failing_tests: Sequence[str]) -> None:
-        self._earlier, self._failing_tests = earlier, failing_tests
-        self._ref, self._context, target = earlier.ref, context, earlier.touched.new
+    def __init__(self, earlier: Earlier, context: RunContext) -> None:
+        self._earlier, self._ref, self._context = earlier, earlier.ref, context
+        self._failing_tests: Sequence[str] = ()
+        target = earlier.touched.new
         function = Outline(target.file.text, target.name).function
         context.note(*target.notes)
         self.result = Result(
@@ -127,40 +124,23 @@ class _RevisionCheck:
         if not self.result.has_bug:
             self._set(stop_reason=stop, reason=reason)
 
-    def run_tests(self) -> None:
+    def run_tests(self, failing: Sequence[str]) -> None:
+        versions, touched = self._earlier.versions, self._earlier.touched
         with self._context.budget.paused():
-            failing = judge_failing(
-                self._earlier.versions, self._earlier.touched, self._failing_tests
-            )
-        self._failing_tests = failing.unexplained
-        if failing.broken:
-            test, now = failing.broken
-            basis = f"This test runs the function, and passed at {self._ref}."
-            finding = Finding(
-                Grade.CONFIRMED, Fault.WRONG_VALUE, test, "it passes", now.message, basis
-            )
-            verdict, reason = self._bug
-            self._set(
-                verdict=verdict, reason=reason, stop_reason=_STOPS[verdict], findings=(finding,)
-            )
+            broken, self._failing_tests = judge_failing(versions, touched, failing, self._ref)
+        if broken:
+            self._set_bug(broken)
 
-    @property
-    def _bug(self) -> tuple[Verdict, str]:
-        return Verdict.BUG, f"It no longer does what it did at {self._ref}."
+    def _set_bug(self, *findings: Finding) -> None:
+        reason = f"It no longer does what it did at {self._ref}."
+        stop = StopReason.NO_REPAIR
+        self._set(verdict=Verdict.BUG, reason=reason, stop_reason=stop, findings=findings)
 
     def compare(self, pair: ChangedPair, seed: int) -> None:
         if self._does_not_load(pair):
             return
-        asker, earlier = self._context.asker, pair.old.subject.code
-        attacks = (
-            separating_attack(asker, pair.new.subject, earlier, number)
-            for number in range(ATTACKS if asker.has_model else 0)
-        )
-        search = PairSearch(pair, seed)
         try:
-            # With a broken test in hand, it only looks briefly for a plainer case.
-            is_brief = self.result.has_bug
-            self._judge(pair, search.brief_changes() if is_brief else search.first_changes(attacks))
+            self._judge(pair, self._search(pair, seed))
         except OutOfTimeError:
             alike = len(_agreeing(pair.finished_runs))
             self._set(inputs_tried=len(pair.finished_runs), trusted_values=alike)
@@ -168,6 +148,17 @@ class _RevisionCheck:
             self.end(
                 StopReason.TIME_BUDGET, f"{agreed}, and then time ran out. Raise --time-budget."
             )
+
+    def _search(self, pair: ChangedPair, seed: int) -> list[BehaviourChange]:
+        search, asker = PairSearch(pair, seed), self._context.asker
+        if self.result.has_bug:  # With a broken test in hand, it only looks for a plainer case.
+            return search.brief_changes()
+        if self._earlier.has_edit_passed:
+            return search.changes_in_caller()
+        return search.first_changes(
+            separating_attack(asker, pair.new.subject, pair.old.subject.code, number)
+            for number in range(ATTACKS if asker.has_model else 0)
+        )
 
     def _judge(self, pair: ChangedPair, changes: Sequence[BehaviourChange]) -> None:
         findings = tuple(self._finding(pair, change) for change in changes)
@@ -179,12 +170,15 @@ class _RevisionCheck:
         self._context.emit(InputsTried(Role.ADVERSARY, len(pair.runs), (), coverage))
         for finding in findings:
             self._context.emit(FindingMade(finding))
-        verdict, reason = self._verdict(pair, findings, len(alike))
+        if any(finding.is_bug for finding in findings):
+            self._set_bug(*findings)
+        elif doubt := self._doubt(pair, findings):
+            self._set(reason=doubt, stop_reason=StopReason.COVERAGE_PLATEAU, findings=findings)
+        else:
+            lines = ", and every changed line ran" if pair.has_changed_lines else ""
+            reason = f"It agreed with {self._ref} on {counted(len(alike), 'call')}{lines}."
+            self._set(verdict=Verdict.PASSED, reason=reason, stop_reason=StopReason.PASSED)
         self._set(
-            verdict=verdict,
-            reason=reason,
-            stop_reason=_STOPS[verdict],
-            findings=findings,
             branch_coverage=coverage.percent,
             branches=coverage.branches,
             missed_branches=coverage.missed,
@@ -219,21 +213,18 @@ class _RevisionCheck:
         line = pair.line_to_blame(change.run.after)
         return Finding(grade, fault, change.run.call, before, after, basis, line)
 
-    def _verdict(
-        self, pair: ChangedPair, findings: Sequence[Finding], alike: int
-    ) -> tuple[Verdict, str]:
-        if any(finding.is_bug for finding in findings):
-            return self._bug
+    def _doubt(self, pair: ChangedPair, questions: Sequence[Finding]) -> str | None:
+        """Return why the function has not passed, although no bug was found."""
         if doubt := failing_test_doubt(self._failing_tests) or self._broken_example(pair):
-            return Verdict.INCONCLUSIVE, doubt
-        if findings:
-            return Verdict.INCONCLUSIVE, "It differs only in a way that callers may not mind."
+            return doubt
+        if questions:
+            return "It differs only in a way that callers may not mind."
         if unproved := pair.unproved(self._ref):
-            return Verdict.INCONCLUSIVE, f"No difference was found, but {unproved}. {_MORE_INPUTS}"
+            remedy = "Give --example a call that does, or add a test."
+            return f"No difference was found, but {unproved}. {remedy}"
         if unchecked := pair.touched.unchecked:
-            return Verdict.INCONCLUSIVE, f"No difference was found, but it uses {unchecked}"
-        lines = ", and every changed line ran" if pair.has_changed_lines else ""
-        return Verdict.PASSED, f"It agreed with {self._ref} on {counted(alike, 'call')}{lines}."
+            return f"No difference was found, but it uses {unchecked}"
+        return None
 
     def _broken_example(self, pair: ChangedPair) -> str | None:
         """Describe a given example that both versions contradict. Any other only gets a note."""
@@ -259,7 +250,9 @@ class _RevisionCheck:
         ]
         alike = sorted(_agreeing(pair.runs), key=lambda run: not pair.validity(run.scenario))
         checks = [check_from(run.call, run.before, origin, basis) for run in alike]
-        subject, runner, note = pair.steady_subject, pair.new.runner, self._context.note
+        runner, note = pair.new.runner, self._context.note
+        varies = variability_of(pair.new.subject, pair.new.corpus.scenarios, runner)
+        subject = replace(pair.new.subject, variability=varies)
         self._set(suite=suite_of(subject, [bug.check for bug in bugs], runner.stalled_calls))
         self._context.budget.release_reserve()
         with suppress(OutOfTimeError, LoadError):

@@ -12,6 +12,7 @@ from adversarial_validator.engine.compare.changes import (
     BehaviourChange,
     all_changes,
     direct_changes,
+    doubtful_changes,
     sure_changes,
 )
 from adversarial_validator.engine.compare.pair import by_path
@@ -45,6 +46,7 @@ class PairSearch:
 
     def __init__(self, pair: ChangedPair, seed: int) -> None:
         self._pair, self._others = pair, {pair.old: pair.new, pair.new: pair.old}
+        self._seed = seed
         self._searches = {
             side: Search(side.corpus, side.runner, seed + number)
             for number, side in enumerate(self._others)
@@ -53,16 +55,25 @@ class PairSearch:
 
     def first_changes(self, attacks: Iterable[Sequence[Scenario]] = ()) -> list[BehaviourChange]:
         """Search until a difference is sure. The model's `attacks` are consumed only if needed."""
-        pair = self._pair
-        for _ in self._explore(attacks):
-            if sure := direct_changes(pair):
-                return sure
-        if sure := sure_changes(pair):
-            return sure
-        for _ in self._chase_mutants():
-            if sure := direct_changes(pair):
-                return sure
-        return all_changes(pair)
+        return (
+            self._first_sure(self._explore(attacks))
+            or self._first_sure(self._chase_mutants())
+            or doubtful_changes(self._pair)
+        )
+
+    def changes_in_caller(self) -> list[BehaviourChange]:
+        """Like `first_changes`, for an unedited function that calls only edits which have passed.
+
+        Climbing to its own rare branches says little of those edits, and takes most of the time.
+        So the full search is made only if a plain one finds a difference, or leaves a doubt.
+        """
+        pair, old = self._pair, self._pair.old
+        with self._searching(old):
+            Search(old.corpus, old.runner, self._seed, guided=False).run(self._subjects[old])
+        self._draw_on(old, [self._varied, self._extremes])
+        if pair.unproved("") or all_changes(pair) or self._first_survivor():
+            return self.first_changes()
+        return []
 
     def brief_changes(self) -> list[BehaviourChange]:
         """Return what a single pass finds."""
@@ -72,6 +83,15 @@ class PairSearch:
     def run_fully(self) -> None:
         for _ in chain(self._explore(()), self._chase_mutants()):
             pass
+
+    def _first_sure(self, steps: Iterator[None]) -> list[BehaviourChange]:
+        """Take the steps until a call differs. Follow-ups are slow, so they wait for the end."""
+        has_searched = False
+        for _ in steps:
+            has_searched = True
+            if sure := direct_changes(self._pair):
+                return sure
+        return sure_changes(self._pair) if has_searched else []
 
     def _explore(self, attacks: Iterable[Sequence[Scenario]]) -> Iterator[None]:
         """Yield whenever the pair has more scenarios."""
