@@ -176,7 +176,7 @@ def _check(
     checker = Checker(session, configuration, ResultStore(project, fingerprints), answers)
     is_alone, processes = len(jobs) == 1, request.jobs or usable_cores()
     with checker.ready(processes, request.scheduler, is_alone=is_alone) as check:
-        if against and not settings.use_model:
+        if against and not (settings.use_model or request.tests_out):
             _check_edits_first(session, against, jobs, check)
         else:
             check(jobs)

@@ -12,6 +12,7 @@ from adversarial_validator.project.testing.running import PytestEnding, is_due_t
 from adversarial_validator.records import Result, Suite
 from adversarial_validator.reports.grouping import by_file
 from adversarial_validator.reports.pytest_file import (
+    formatted,
     has_tests,
     is_ours,
     owner_of,
@@ -19,7 +20,6 @@ from adversarial_validator.reports.pytest_file import (
     render_module_tests,
 )
 from adversarial_validator.reports.pytest_file.earlier import HELPERS_STEM, EarlierTests
-from adversarial_validator.reports.pytest_file.formatting import formatted
 from adversarial_validator.reports.pytest_file.loading import top_level_names, uses_importlib_mode
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.files import parse_module, read_source, tree_of

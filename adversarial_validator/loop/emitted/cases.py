@@ -102,11 +102,9 @@ def _refused_before_the_call(
     own, signature = body_lines(subject.code.function), subject.domain.signature
     outcomes = runner.observe(subject, refused)
     late = [each for each in outcomes if each.steps and own & lines_run([outcomes[each]])]
-    follow_ups = (
-        FollowUp(Inspection.OBJECT, ("None",), (*each.values,), makes_call=False) for each in late
-    )
     calls = [
-        follow_up.after(each, signature) for follow_up, each in zip(follow_ups, late, strict=True)
+        FollowUp(Inspection.OBJECT, ("None",), (*s.values,), makes_call=False).after(s, signature)
+        for s in late
     ]
     setups = dict(zip(late, runner.run(subject.program, calls), strict=True))
     return {

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.vocabulary import Vocabulary
@@ -9,12 +10,7 @@ from adversarial_validator.engine.edits import Edit, small_edits
 from adversarial_validator.engine.edits.scope import EditScope, Rank
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.sandbox.values import NamedValue
-from adversarial_validator.source.outline import (
-    Function,
-    dotted_name,
-    first_line,
-    last_line,
-)
+from adversarial_validator.source.outline import Function, dotted_name, first_line, last_line
 
 MAX_EDITS = 200
 MAX_MEMBERS = 6
@@ -70,12 +66,10 @@ def _other_members(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]
         match node:
             case ast.Compare(left, [ast.Is() | ast.IsNot() | ast.Eq() | ast.NotEq()], [right]):
                 members = next((c for c in choices if NamedValue(dotted_name(right)) in c), ())
-                for member in (
-                    each for each in members[:MAX_MEMBERS] if isinstance(each, NamedValue)
-                ):
-                    for operator in ("==", "!="):
-                        text = f"({subject.code.text(left)}) {operator} {member.dotted}"
-                        yield Edit(*subject.code.span(node), text, node.lineno, Rank.COMMON)
+                names = [m.dotted for m in members[:MAX_MEMBERS] if isinstance(m, NamedValue)]
+                for name, operator in product(names, ("==", "!=")):
+                    text = f"({subject.code.text(left)}) {operator} {name}"
+                    yield Edit(*subject.code.span(node), text, node.lineno, Rank.COMMON)
 
 
 def _forgetting(subject: Subject, nodes: Sequence[ast.AST]) -> Iterator[Edit]:

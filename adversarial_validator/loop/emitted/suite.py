@@ -13,7 +13,7 @@ from adversarial_validator.engine.edits.screening import MAX_DEMAND_CHARS, TIME_
 from adversarial_validator.engine.oracles.judgement import Failure
 from adversarial_validator.engine.oracles.properties.stated import property_tests
 from adversarial_validator.engine.run.checks import as_test
-from adversarial_validator.engine.run.outcomes import lines_run
+from adversarial_validator.engine.run.outcomes import Outcomes, lines_run
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.engine.run.variability import SURROUNDINGS, defaulted_variables
@@ -30,16 +30,17 @@ from adversarial_validator.loop.emitted.cases import (
 from adversarial_validator.loop.emitted.choosing import Chooser, Duty, killed_in, within
 from adversarial_validator.loop.emitted.properties import properties_of
 from adversarial_validator.loop.emitted.shortening import shortened
-from adversarial_validator.loop.emitted.surroundings import runnable, with_surroundings
+from adversarial_validator.loop.emitted.surroundings import with_import_facts, with_surroundings
 from adversarial_validator.loop.emitted.thorough import ThoroughChoice
 from adversarial_validator.records import Branch, Check, Expectation, Origin, Property, Suite
-from adversarial_validator.sandbox import Outcome, Status
+from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.masking import PART_MARK
 from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, KNOWN_MODULES, ON_DISK
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import is_generator, last_name, names_used
 from adversarial_validator.source.reach import reach_of
 
+_BY_POSITION = (Passing.POSITION, Passing.EITHER)
 _CALLS_LEFT_OUT = (
     "The tests leave out the calls that depend on files or the environment, or leave work "
     "running, such as {}: on your machine they may do what they did not do in the sandbox."
@@ -48,14 +49,8 @@ _SECRETS_LEFT_OUT = (
     "The tests leave out the calls that take or give text from a file that git ignores, "
     "or part of an --env value, such as {}."
 )
-_IMPORT_HAS_EFFECTS = (
-    "Importing {} uses files, or leaves work for a thread or the exit. "
-    "The tests import it in a temporary folder, and refuse changes outside that."
-)
-_NEEDS_VARIABLES = (
-    "The tests take {} from [tool.advval.env] or else from the environment, "
-    "and are skipped if one is missing."
-)
+_NO_HYPOTHESIS = "The tests leave out the properties, as your Python has no Hypothesis to run them."
+_HAS_HYPOTHESIS = "__import__('importlib.util').util.find_spec('hypothesis') is not None"
 
 
 def select_suite(
@@ -75,16 +70,7 @@ def select_suite(
     `bugs` has every bug that was found, and `is_clean` says that the code now has none of them.
     """
     recorded = runner.observe(subject, scenarios) if is_clean and searched else {}
-    # The project's own tests need no second copy.
-    theirs = {e.call for e in subject.statement.examples if thorough and ".py:" in e.place}
-    vouched = [check for check in trusted if not (recorded and check.call in theirs)]
-    by_call = {case.check.call: case for case in trusted_cases(subject, vouched, runner)}
-    taken = {check.call for check in vouched}
-    order = sorted(
-        (s for s in recorded if s.call not in taken and not subject.domain.sets_fields(s)),
-        key=lambda s: not subject.validity(s),
-    )
-    cases = [*by_call.values(), *recorded_cases(subject, order, runner)]
+    cases = _candidates(subject, recorded, runner, trusted, thorough=thorough)
     private = [case.check.call for case in cases if _holds_secret(case.check)]
     # A trusted value stays for now, since the verdict counts the mutants that it kills.
     cases = [case for case in cases if not (case.scenario and _holds_secret(case.check))]
@@ -94,6 +80,7 @@ def select_suite(
     unset = defaulted_variables(subject, runner) if thorough and cases else ()
     if unset:  # The tests can unset these variables, and then the results do not vary.
         subject = replace(subject, variability=None)
+
     by_call = {case.check.call: case for case in cases}
     tests = {bug.check.call: _sharpened(bug.check, by_call, is_clean) for bug in bugs}
     for check in subject.examples if searched else trusted:
@@ -102,7 +89,6 @@ def select_suite(
     is_testable = searched and subject.variability != SURROUNDINGS
     for check in property_tests(subject, scenarios, runner) if is_testable else ():
         tests.setdefault(check.call, check)
-
     for check in inner_checks(subject, runner) if recorded else ():
         tests.setdefault(check.call, check)
 
@@ -116,21 +102,25 @@ def select_suite(
         for check in case.checks:
             test = _as_steady_test(subject, case, check, duty.reason)
             tests.setdefault(test.call, test)
+
     checks = shortened(subject, [*tests.values()], runner) if thorough else [*tests.values()]
     checks = list(asserting(subject, checks, runner))
     properties = [*properties_of(subject, scenarios, runner, guesses=thorough)] if recorded else []
-    properties = runnable(properties, subject, runner, note)
+    if properties and runner.run(subject.program, [_HAS_HYPOTHESIS])[0].value != "True":
+        note(_NO_HYPOTHESIS)
+        properties = []
     suite = suite_of(subject, checks, runner.stalled_calls, properties)
     private += [check.call for check in checks if _holds_secret(check)]
     private += [each.call for each in properties if _holds_secret(each)]
     if private:
         note(_SECRETS_LEFT_OUT.format(private[0]))
+
     trusted_calls = [check.call for check in trusted]
     outcomes = dict(zip(trusted_calls, runner.run_checks(subject, trusted), strict=True))
     outcomes |= {scenario.call: outcome for scenario, outcome in recorded.items()}
     if left_out := [call for call, o in outcomes.items() if o.touched_files and call not in tests]:
         note(_CALLS_LEFT_OUT.format(min(left_out, key=len)))
-    suite = _with_import_facts(suite, subject, runner, outcomes.values(), note)
+    suite = with_import_facts(suite, subject, runner, outcomes.values(), note)
     returned = [outcome for outcome in outcomes.values() if outcome.status is Status.RETURNED]
     if recorded and returned and all(outcome.is_iterator for outcome in returned):
         suite = replace(suite, gives_iterator=True)
@@ -139,24 +129,23 @@ def select_suite(
     return replace(suite, mutants=len(mutants), mutants_killed=len(killed), unset=unset)
 
 
-def _with_import_facts(
-    suite: Suite,
+def _candidates(
     subject: Subject,
+    recorded: Outcomes,
     runner: Runner,
-    outcomes: Collection[Outcome],
-    note: Callable[[str], None],
-) -> Suite:
-    """Add what the import does besides defining names, and the variables that the code reads."""
-    tried = runner.run(subject.program, [check.call for check in suite.checks[:1]], measure=True)
-    if any(outcome.import_has_effects for outcome in tried):
-        suite = replace(suite, import_has_effects=True)
-        note(_IMPORT_HAS_EFFECTS.format(suite.module))
-    for log in {outcome.diverted_log for outcome in tried} - {""}:
-        note(f"Nothing was written to the log {log}, which importing {suite.module} opens.")
-    if read := {name for outcome in (*outcomes, *tried) for name in outcome.variables}:
-        suite = replace(suite, variables=tuple(sorted(read)))
-        note(_NEEDS_VARIABLES.format(", ".join(suite.variables)))
-    return suite
+    trusted: Sequence[Check],
+    *,
+    thorough: bool,
+) -> list[CandidateCase]:
+    """Return cases for the trusted values, then for the other recorded calls, valid ones first."""
+    # The project's own tests need no second copy.
+    theirs = {e.call for e in subject.statement.examples if thorough and ".py:" in e.place}
+    vouched = [check for check in trusted if not (recorded and check.call in theirs)]
+    by_call = {case.check.call: case for case in trusted_cases(subject, vouched, runner)}
+    taken = {check.call for check in vouched}
+    others = [s for s in recorded if s.call not in taken and not subject.domain.sets_fields(s)]
+    others.sort(key=lambda scenario: not subject.validity(scenario))
+    return [*by_call.values(), *recorded_cases(subject, others, runner)]
 
 
 def _duties(
@@ -193,7 +182,7 @@ def suite_of(
     properties: Sequence[Property] = (),
 ) -> Suite:
     """Return a suite of these checks. It needs no sandbox, so it works after an error too."""
-    program = subject.program
+    program, parameters = subject.program, subject.domain.signature.parameters
     checks = [check for check in checks if not _holds_secret(check)]
     properties = [each for each in properties if not _holds_secret(each)]
     # After a repair most calls have not run on the code as given, where they may stall too.
@@ -219,7 +208,7 @@ def suite_of(
         omitted=program.omitted,
         is_import_plain=reach.is_import_plain,
         gives_iterator=is_generator(subject.code.function) and not subject.code.is_context_manager,
-        parameters=tuple(_positional(subject)),
+        parameters=tuple(p.name for p in parameters if p.passing in _BY_POSITION),
         is_context_manager=subject.code.is_context_manager,
         search_path=tuple(str(root) for root in program.roots if root != program.import_root),
     )
@@ -228,13 +217,6 @@ def suite_of(
 def _holds_secret(test: Check | Property) -> bool:
     """Return whether the test has part of a secret masked, which only the sandbox can restore."""
     return bool(PART_MARK.search(repr(test)))
-
-
-def _positional(subject: Subject) -> Iterator[str]:
-    signature = subject.domain.signature
-    for parameter in signature.parameters:
-        if parameter.passing in (Passing.POSITION, Passing.EITHER):
-            yield parameter.name
 
 
 def _has_unseen_calls(subject: Subject, cases: Sequence[CandidateCase]) -> bool:
@@ -252,13 +234,8 @@ def _has_unseen_calls(subject: Subject, cases: Sequence[CandidateCase]) -> bool:
 def _as_steady_test(subject: Subject, case: CandidateCase, check: Check, reason: str) -> Check:
     """Return the check as a test. If results vary, it only asserts that the call returns."""
     if subject.variability and check.expectation is not Expectation.RAISES:
-        return Check(
-            (case.scenario or case.check).call,
-            Expectation.COMPLETES,
-            "",
-            Origin.GENERAL_RULE,
-            reason,
-        )
+        call = (case.scenario or case.check).call
+        return Check(call, Expectation.COMPLETES, "", Origin.GENERAL_RULE, reason)
     return _named(subject, case, check, reason)
 
 

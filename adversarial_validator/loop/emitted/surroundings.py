@@ -1,30 +1,47 @@
 """Works out what the emitted tests need around them to pass under the project's own pytest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.project.testing.configuration import configuration_for
-from adversarial_validator.records import Property, Suite
-from adversarial_validator.sandbox import Status, agree, local_time_zone
+from adversarial_validator.records import Suite
+from adversarial_validator.sandbox import Outcome, Status, agree, local_time_zone
 from adversarial_validator.sandbox.values import parse, pauses_in
 from adversarial_validator.source.layout import project_root
 from adversarial_validator.source.modules import changed_variables
 from adversarial_validator.source.outline import globals_used
 
 _IN_ANOTHER_ZONE = "import os, time\nos.environ['TZ'] = 'XXX-13:45'\ntime.tzset()\n"
-_HAS_HYPOTHESIS = "__import__('importlib.util').util.find_spec('hypothesis') is not None"
+_IMPORT_HAS_EFFECTS = (
+    "Importing {} uses files, or leaves work for a thread or the exit. "
+    "The tests import it in a temporary folder, and refuse changes outside that."
+)
+_NEEDS_VARIABLES = (
+    "The tests take {} from [tool.advval.env] or else from the environment, "
+    "and are skipped if one is missing."
+)
 
 
-def runnable(
-    properties: list[Property], subject: Subject, runner: Runner, note: Callable[[str], None]
-) -> list[Property]:
-    """Return the properties, or none if the project's Python lacks Hypothesis."""
-    if properties and runner.run(subject.program, [_HAS_HYPOTHESIS])[0].value != "True":
-        note("The tests leave out the properties, as your Python has no Hypothesis to run them.")
-        return []
-    return properties
+def with_import_facts(
+    suite: Suite,
+    subject: Subject,
+    runner: Runner,
+    outcomes: Collection[Outcome],
+    note: Callable[[str], None],
+) -> Suite:
+    """Add what the import does besides defining names, and the variables that the code reads."""
+    tried = runner.run(subject.program, [check.call for check in suite.checks[:1]], measure=True)
+    if any(outcome.import_has_effects for outcome in tried):
+        suite = replace(suite, import_has_effects=True)
+        note(_IMPORT_HAS_EFFECTS.format(suite.module))
+    for log in {outcome.diverted_log for outcome in tried} - {""}:
+        note(f"Nothing was written to the log {log}, which importing {suite.module} opens.")
+    if read := {name for outcome in (*outcomes, *tried) for name in outcome.variables}:
+        suite = replace(suite, variables=tuple(sorted(read)))
+        note(_NEEDS_VARIABLES.format(", ".join(suite.variables)))
+    return suite
 
 
 def with_surroundings(suite: Suite, subject: Subject, runner: Runner) -> Suite:
@@ -32,11 +49,7 @@ def with_surroundings(suite: Suite, subject: Subject, runner: Runner) -> Suite:
     program = subject.program
     calls = [check.call for check in suite.checks if not check.guarded]
     outcomes = runner.run(program, calls, measure=True)
-    suite = replace(
-        suite,
-        warns=any(outcome.warned for outcome in outcomes),
-        state=_state_used(subject),
-    )
+    suite = replace(suite, warns=any(o.warned for o in outcomes), state=_state_used(subject))
     plain = {call: o for call, o in zip(calls, outcomes, strict=True) if not pauses_in(call)}
     elsewhere = replace(program, overlay=f"{program.overlay}\n{_IN_ANOTHER_ZONE}")
     moved = zip(plain.values(), runner.run(elsewhere, [*plain]), strict=True)

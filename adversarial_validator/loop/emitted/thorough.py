@@ -24,6 +24,7 @@ from adversarial_validator.loop.emitted.familiarity import Familiarity
 from adversarial_validator.loop.emitted.mutants import likely_mutants, own_functions
 from adversarial_validator.loop.emitted.state_checks import StateChecks
 from adversarial_validator.records import Origin
+from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import GIVES, pauses_in
 
@@ -89,9 +90,7 @@ class ThoroughChoice:
             texts, *rest = self._familiarity.rank(scenario)
             return is_current, texts, not self._subject.validity(scenario), *rest
 
-        paths: dict[Hashable, list[CandidateCase]] = {}
-        for case in sorted(cases, key=rank):
-            paths.setdefault((case.outcome.arcs, self._ending(case)), []).append(case)
+        paths = grouped(sorted(cases, key=rank), lambda c: (c.outcome.arcs, self._ending(c)))
         in_turn = interleaved(paths.values())
         # Each probe of a call in a paused test costs a run of that test.
         too_many = [case for case in in_turn if pauses_in(case.check.call)][MAX_PAUSED:]

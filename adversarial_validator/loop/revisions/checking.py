@@ -60,7 +60,10 @@ class Earlier:
     versions: Versions
     touched: ChangedFunction
     has_edit_passed: bool = False
-    """Whether the whole change lies in other functions, and each of those has passed."""
+    """Whether the whole change lies in other functions, and each of those has passed.
+
+    This function is then searched less, and gets no tests unless it differs.
+    """
 
 
 def run_comparison(
@@ -188,7 +191,8 @@ class _RevisionCheck:
         )
         if pair.has_variable_parts:
             self._context.note("What depends on chance or the clock was not compared.")
-        self._write_tests(pair, changes)
+        if changes or not self._earlier.has_edit_passed:
+            self._write_tests(pair, changes)
 
     def _set(self, **fields: object) -> None:
         self.result = replace(self.result, **fields)  # type: ignore[arg-type]

@@ -1,6 +1,8 @@
 """A result's tests, as a pytest file that needs nothing of advval's to run."""
 
 import re
+import subprocess
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -8,14 +10,14 @@ from pathlib import Path
 
 from adversarial_validator.records import Origin, Result
 from adversarial_validator.reports.pytest_file.earlier import EarlierTests
-from adversarial_validator.reports.pytest_file.formatting import formatted
 from adversarial_validator.reports.pytest_file.functions import PREFIXES, FunctionWriter
 from adversarial_validator.reports.pytest_file.loading import ImportWriter
 from adversarial_validator.reports.pytest_file.naming import own_name
-from adversarial_validator.reports.pytest_file.scope import FileScope
+from adversarial_validator.reports.pytest_file.scope import FileScope, is_helper
 from adversarial_validator.source.outline import called_name
 
 MARK = "# Written by advval, which may replace this file. Delete this line to keep your edits."
+_RUFF = (("check", "--fix-only", "--no-unsafe-fixes", "--extend-select=I001,F401"), ("format",))
 
 
 def has_tests(result: Result) -> bool:
@@ -51,15 +53,16 @@ def render_module_tests(
     results = wanted or results
     if not results:
         return f"{MARK}\n# The run found nothing to assert.\n"
+
     replaced = {"", *map(owner_of, results)}
     kept = earlier.texts([test for test, owner in owners.items() if owner not in replaced])
     needed = earlier.needs(kept) - kept.keys()
     imported = dict(earlier.imports(needed))
     # A helper is called `same_` where the user has a `same`, and it must keep that name.
     bare = {name: name.rstrip("_") for name in needed - imported.keys()}
-    probe = FileScope((), ())
-    ours = {name: helper for name, helper in bare.items() if probe.has_helper(helper)}
+    ours = {name: helper for name, helper in bare.items() if is_helper(helper)}
     support = earlier.texts(needed - ours.keys())
+
     suites = [result.suite for result in results]
     variables = [name for suite in suites for each in suite.properties for name in each.strategies]
     variables += re.findall(r"(\w+) := ", "\n".join(c.call for s in suites for c in s.checks))
@@ -67,6 +70,7 @@ def render_module_tests(
     scope = FileScope(lines, [*variables, *support, *(set(ours.values()) - ours.keys())], helpers)
     for helper in ours.values():
         scope.use(helper)
+
     folder = destination.resolve().parent if destination else Path.cwd().resolve()
     needs_of_kept = [replace(suites[0], variables=tuple(earlier.variables))] if kept else []
     importer = ImportWriter(scope, [*suites, *needs_of_kept], folder, has_namesakes=has_namesakes)
@@ -76,6 +80,7 @@ def render_module_tests(
     for result in results:
         by_owner.setdefault(owner_of(result), []).extend(writer.blocks(result))
     tests = [*builders, *chain(*by_owner.values())]
+
     imports, later = importer.blocks()
     origins = {check.origin for suite in suites for check in suite.checks}
     kept_prefixes = {test.split("_")[1] for test in kept}
@@ -91,10 +96,22 @@ def render_module_tests(
 def render_helpers(names: Iterable[str], destination: Path) -> str:
     """Return the module of helpers that a folder's test files share."""
     scope = FileScope((), ())
-    for name in filter(scope.has_helper, names):
+    for name in filter(is_helper, names):
         scope.use(name)
     top = "\n".join([MARK, "", *scope.own_imports()])
     return formatted("\n\n\n".join([top, *scope.helpers()]) + "\n", destination)
+
+
+def formatted(text: str, destination: Path | None) -> str:
+    """Return the text as the project's own ruff settings lay it out, or unchanged if ruff fails."""
+    place = ["--stdin-filename", str(destination.resolve())] if destination else ["--isolated"]
+    content = text.encode(errors="backslashreplace")
+    for step in _RUFF:
+        # With -P, a ruff.py in the working folder cannot stand in for it.
+        command = [sys.executable, "-P", "-m", "ruff", *step, "--no-cache", "--quiet", *place, "-"]
+        done = subprocess.run(command, input=content, capture_output=True, check=False)
+        content = done.stdout if done.returncode == 0 and done.stdout else content
+    return content.decode()
 
 
 def owner_of(result: Result) -> str:

@@ -1,10 +1,11 @@
 """Writes the statements of one emitted test."""
 
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
 
-from adversarial_validator.records import Expectation
-from adversarial_validator.reports.pytest_file.comparing import AssertionForm, assertion_for
+from adversarial_validator.records import Check, Expectation
 from adversarial_validator.reports.pytest_file.scope import FileScope
 from adversarial_validator.reports.python_text import (
     INDENT,
@@ -18,10 +19,17 @@ from adversarial_validator.reports.python_text import (
     steps_of,
     tidy,
 )
+from adversarial_validator.sandbox.model import MAX_ITEMS
 from adversarial_validator.sandbox.values import CALLS_TO, WRITTEN_BY
+from adversarial_validator.source.outline import last_name
 
-ITEMS_DRAWN = 20
-"""How many items the sandbox draws. A shorter expected list means that the iterator ends there."""
+
+class AssertionForm(Enum):
+    IS = "{actual} is {expected}"
+    EQUAL = "{actual} == {expected}"
+    CLOSE = "{actual} == {pytest}.approx({expected}, rel=1e-9)"
+    SAME = "{same}({actual}, {expected})"
+    """For floats at depth or among other values, NaN and arrays."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,16 @@ class BodyWriter:
     depth: int = 1
     gives_iterator: bool = False
     may_not_end: bool = True
+
+    def for_all(self, checks: Sequence[Check]) -> "BodyWriter":
+        """Return a writer whose form of assertion suits every row of a table."""
+        needed = {
+            assertion_for(c.expected, is_loose=c.is_loose, may_give_arrays=self.may_give_arrays)
+            for c in checks
+        }
+        if AssertionForm.CLOSE in needed and not all(_is_flat(c.expected) for c in checks):
+            needed.add(AssertionForm.SAME)
+        return replace(self, assertion=max(needed, key=list(AssertionForm).index))
 
     def write(self, call: str, expectation: Expectation, expected: str) -> list[str]:
         # Our helper awaits the call itself, and so does a step that comes before a follow-up.
@@ -99,11 +117,12 @@ class BodyWriter:
     def _first_items(self, call: str, expected: str) -> str:
         use = self.scope.use
         items = parse(expected)
-        count = max(len(items.elts) if isinstance(items, ast.List) else 0, ITEMS_DRAWN)
+        count = max(len(items.elts) if isinstance(items, ast.List) else 0, MAX_ITEMS)
         call = self._entered(call)
         if self.is_async:
             return self._awaited(f"{use('first_items')}({call}, {count})")
-        if not self.may_not_end and len(getattr(items, "elts", ())) < ITEMS_DRAWN:
+        # The sandbox draws only so many items, so a shorter list means that the iterator ends.
+        if not self.may_not_end and len(getattr(items, "elts", ())) < MAX_ITEMS:
             return f"{use('list')}({call})"
         return f"{use('list')}({use('islice')}({call}, {count}))"
 
@@ -166,8 +185,40 @@ def within(context: str, lines: list[str]) -> list[str]:
 
 
 def _statement(step: str) -> str:
-    return assignment_in(step) or _evaluated(as_written(step))
+    expression = as_written(step)
+    is_call = isinstance(parse(expression), ast.Call)
+    return assignment_in(step) or (expression if is_call else f"_ = {expression}")
 
 
-def _evaluated(expression: str) -> str:
-    return expression if isinstance(parse(expression), ast.Call) else f"_ = {expression}"
+def assertion_for(expected: str, *, is_loose: bool, may_give_arrays: bool) -> AssertionForm:
+    """Choose the simplest assertion that compares values as the sandbox does."""
+    node = parse(expected)
+    if expected == "None":
+        return AssertionForm.IS
+    calls = (part for part in ast.walk(node) if isinstance(part, ast.Call))
+    if may_give_arrays or "float" in map(last_name, calls):  # Such as `float("nan")`.
+        return AssertionForm.SAME
+    if expected in ("True", "False"):
+        return AssertionForm.SAME if is_loose else AssertionForm.IS
+    if is_loose or any(map(_is_inexact, ast.walk(node))):
+        return AssertionForm.CLOSE if _is_flat(expected) else AssertionForm.SAME
+    return AssertionForm.EQUAL
+
+
+def _is_flat(expected: str) -> bool:
+    """Return whether it holds only numbers, unnested, as `pytest.approx` with a tolerance needs."""
+    match node := parse(expected):
+        case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Dict(values=items):
+            return all(map(_is_number, items))
+    return _is_number(node)
+
+
+def _is_number(node: ast.expr) -> bool:
+    plain = node.operand if isinstance(node, ast.UnaryOp) else node
+    return isinstance(plain, ast.Constant) and type(plain.value) in (int, float, complex)
+
+
+def _is_inexact(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return last_name(node) == "complex"
+    return isinstance(node, ast.Constant) and isinstance(node.value, float | complex)

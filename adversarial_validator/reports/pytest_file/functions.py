@@ -6,13 +6,8 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from adversarial_validator.records import Check, Expectation, Origin, Property, Result
-from adversarial_validator.reports.pytest_file.body import ITEMS_DRAWN, BodyWriter, within
+from adversarial_validator.reports.pytest_file.body import BodyWriter, assertion_for, within
 from adversarial_validator.reports.pytest_file.builders import Builders
-from adversarial_validator.reports.pytest_file.comparing import (
-    AssertionForm,
-    assertion_for,
-    is_flat,
-)
 from adversarial_validator.reports.pytest_file.naming import (
     CLAIMS,
     NameGiver,
@@ -24,14 +19,9 @@ from adversarial_validator.reports.pytest_file.naming import (
 )
 from adversarial_validator.reports.pytest_file.scope import FileScope
 from adversarial_validator.reports.pytest_file.tables import form_of, table_of
-from adversarial_validator.reports.python_text import (
-    comment,
-    indented,
-    parse,
-    steps_of,
-    tidy,
-)
+from adversarial_validator.reports.python_text import comment, indented, parse, steps_of, tidy
 from adversarial_validator.reports.text import shortened
+from adversarial_validator.sandbox.model import MAX_ITEMS
 from adversarial_validator.sandbox.values import CALLS_TO, LIVE, WRITTEN_BY, pauses_in
 from adversarial_validator.source.outline import last_name
 
@@ -110,7 +100,7 @@ class FunctionWriter:
         if _remark(check) or result.suite.variables or not check.expected:
             return None
         items = getattr(parse(check.expected), "elts", ())
-        if check.expectation is Expectation.YIELDS and len(items) >= ITEMS_DRAWN:
+        if check.expectation is Expectation.YIELDS and len(items) >= MAX_ITEMS:
             return None
         return form_of(check, function_name(result))
 
@@ -155,19 +145,8 @@ class FunctionWriter:
             call = f"{use('run_doctest')}({result.suite.module!r}, {rest}"
             writer, claim = BodyWriter(self._scope), "doctest"
         if effects and (recorded := _recorded_in(effects)):
-            says_nothing = check.expected == "None" and check.origin is Origin.CURRENT_BEHAVIOUR
-            expectation = Expectation.COMPLETES if says_nothing else check.expectation
             claim = claim if check.expectation is Expectation.RAISES else ""
-            calls = self._scope.free("calls")
-            context = f"{use('recording')}({recorded[0]}) as {calls}"
-            inner = replace(writer, depth=2).write(call, expectation, check.expected)
-            body = within(context, inner)
-            made = _flattened(effects.expected)
-            assertion = assertion_for(effects.expected, is_loose=False, may_give_arrays=False)
-            if len(made) > 1 and len(set(made)) == 1:
-                body.append(f"{self._scope.free('each')} = {made[0]}")
-                made = [self._scope.free("each")] * len(made)
-            body += replace(writer, assertion=assertion).equal(calls, f"[{', '.join(made)}]")
+            body = self._recording(writer, replace(check, call=call), recorded[0], effects.expected)
         else:
             body = writer.write(call, check.expectation, check.expected)
         details = check.behaviour, "" if effects else outcome_of(check)
@@ -185,12 +164,26 @@ class FunctionWriter:
         header = f"def {name}({LIVE if pauses else ''}):"
         return "\n".join([*marks, header, *indented([*_remark(check), *body])])
 
+    def _recording(self, writer: BodyWriter, check: Check, methods: str, made: str) -> list[str]:
+        """Write the check, and assert that its calls to the fakes' `methods` are those `made`."""
+        says_nothing = check.expected == "None" and check.origin is Origin.CURRENT_BEHAVIOUR
+        expectation = Expectation.COMPLETES if says_nothing else check.expectation
+        calls, each = self._scope.free("calls"), self._scope.free("each")
+        context = f"{self._scope.use('recording')}({methods}) as {calls}"
+        inner = replace(writer, depth=2).write(check.call, expectation, check.expected)
+        body, expected = within(context, inner), _flattened(made)
+        if len(expected) > 1 and len(set(expected)) == 1:
+            body.append(f"{each} = {expected[0]}")
+            expected = [each] * len(expected)
+        assertion = assertion_for(made, is_loose=False, may_give_arrays=False)
+        return body + replace(writer, assertion=assertion).equal(calls, f"[{', '.join(expected)}]")
+
     def _table(self, result: Result, checks: Sequence[Check]) -> str:
         first, writer = checks[0], self._writer(result, checks[0])
         call, columns = table_of(checks, result.suite.parameters, self._scope.local)
         expected = first.expected
         if first.expectation is not Expectation.RAISES:
-            writer = replace(writer, assertion=_assertion_for_all(checks, writer.may_give_arrays))
+            writer = writer.for_all(checks)
             expected = self._scope.free("expected")
             columns[expected] = [check.expected for check in checks]
         rows = [", ".join(row) for row in zip(*columns.values(), strict=True)]
@@ -259,16 +252,6 @@ def _flattened(expected: str) -> list[str]:
 
 def _remark(check: Check) -> list[str]:
     return ["# Exposes the bug."] if check.reason == "exposes the bug" else []
-
-
-def _assertion_for_all(checks: Sequence[Check], may_give_arrays: bool) -> AssertionForm:
-    needed = {
-        assertion_for(check.expected, is_loose=check.is_loose, may_give_arrays=may_give_arrays)
-        for check in checks
-    }
-    if AssertionForm.CLOSE in needed and not all(is_flat(check.expected) for check in checks):
-        return AssertionForm.SAME
-    return max(needed, key=list(AssertionForm).index)
 
 
 def _left_out(call: str) -> str:

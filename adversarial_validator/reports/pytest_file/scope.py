@@ -5,6 +5,7 @@ import builtins
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from adversarial_validator.sandbox.values import helper_names
@@ -33,20 +34,13 @@ class FileScope:
             name: origin for line in imports for name, origin in _bindings(ast.parse(line))
         }
         self._taken = {*self._theirs, *parameters}
-        source = "\n".join(path.read_text(encoding="utf-8") for path in _HELPER_FILES)
-        tree = ast.parse(source)
-        self._lines = source.splitlines()
-        self._definitions = {n.name: n for n in tree.body if isinstance(n, Definition)}
-        self._importable = {n: of for n, of in _bindings(tree) if n not in self._definitions}
+        self._lines, self._definitions, self._importable = _library()
         self._imported: dict[str, tuple[str, str]] = {}
         self._helpers: dict[str, str] = {}
 
     @property
     def their_names(self) -> list[str]:
         return list(self._theirs)
-
-    def has_helper(self, name: str) -> bool:
-        return name in self._definitions
 
     def free(self, name: str) -> str:
         """Return `name`, with underscores added until it hides nothing of the user's."""
@@ -112,6 +106,20 @@ class FileScope:
         text = "\n".join(lines[start : definition.end_lineno])
         name = definition.name
         return re.sub(rf"(def|class) {name}\b", rf"\1 {self.free(name)}", text)
+
+
+def is_helper(name: str) -> bool:
+    return name in _library()[1]
+
+
+@cache
+def _library() -> tuple[list[str], dict[str, Definition], dict[str, tuple[str, str]]]:
+    """Return the lines of the helpers' files, their definitions, and the names that they import."""
+    source = "\n".join(path.read_text(encoding="utf-8") for path in _HELPER_FILES)
+    tree = ast.parse(source)
+    definitions = {node.name: node for node in tree.body if isinstance(node, Definition)}
+    importable = {name: origin for name, origin in _bindings(tree) if name not in definitions}
+    return source.splitlines(), definitions, importable
 
 
 def _bindings(tree: ast.Module) -> Iterator[tuple[str, tuple[str, str]]]:
