@@ -8,8 +8,6 @@ from tests.check import projects
 
 TWICE = "def twice(n: int):\n    return n + n\n"
 NARROW = "def caller(a: int, b: int):\n    if a - 3*b == 9001:\n        return {}\n    return {}\n"
-    "def caller(a: int, b: int):\n    if a - 3 * b == 9001:\n        return {}\n    return {}\n"
-)
 HARMLESS = "n + n", "2 * n"
 
 
