@@ -25,30 +25,42 @@ def patch_bytes(patch: str | None, encoding: str) -> bytes:
 
 
 def validation_files(result: Result, pasted: str = "") -> Files:
+    """Return the tests, the patch and the code. The patch applies to `pasted`, if that is given."""
     module = _module_of(result.target)
-    tests = render_tests(result, None) if has_tests(result) else ""
+    label = "repaired" if result.fixed_source else "code"
     code = (result.fixed_source or result.source).encode(result.encoding, "backslashreplace")
-    patch = result.patch
+    files = {
+        "tests": (f"test_{module.stem}.py", _tests_of(result)),
+        "patch": (f"{module.stem}.patch", patch_bytes(result.patch, result.encoding)),
+        # A paste's code starts with blank lines where it had prose or a fence.
+        label: (f"{module.stem}.py", code.lstrip(b"\n") if pasted else code),
+    }
     if pasted and result.fixed_source:
         repaired = as_pasted(pasted, result.source, result.fixed_source)
         patch = make_patch(pasted, repaired, module.name)
-    return {
-        "tests": (f"test_{module.stem}.py", tests.encode(errors="backslashreplace")),
-        "patch": (f"{module.stem}.patch", patch_bytes(patch, result.encoding)),
-        "repaired" if result.fixed_source else "code": (f"{module.stem}.py", code),
-    }
+        files["patch"] = f"{module.stem}.patch", patch_bytes(patch, result.encoding)
+        # A browser turns every line end into LF, so we cannot tell which the user's file has.
+        before, after = (text.replace("\n", "\r\n") for text in (pasted, repaired))
+        patch = make_patch(before, after, str(module))
+        files["crlf_patch"] = f"{module.stem}.crlf.patch", patch.encode()
+    return files
+
+
+def _tests_of(result: Result) -> bytes:
+    tests = render_tests(result, None) if has_tests(result) else ""
+    return tests.encode(errors="backslashreplace")
 
 
 def written_files(result: WriteResult) -> Files:
     module = _module_of(result.target)
-    tests = _written_tests(result).encode(errors="backslashreplace")
+    tests = _written_tests(result)
     return {"code": (module.name, result.source.encode()), "tests": (f"test_{module.name}", tests)}
 
 
-def _written_tests(result: WriteResult) -> str:
-    """Return the tests to put beside the code, or "" if the run found nothing to assert."""
+def _written_tests(result: WriteResult) -> bytes:
+    """Return the tests to put beside the code, which are empty if there is nothing to assert."""
     if (best := result.best) is None:
-        return ""
+        return b""
     verdict = Verdict.BUG if best.bugs else Verdict.PASSED
     validation = Result(
         result.target,
@@ -58,7 +70,7 @@ def _written_tests(result: WriteResult) -> str:
         source=best.source,
         suite=best.suite,
     )
-    return render_tests(validation, None) if has_tests(validation) else ""
+    return _tests_of(validation)
 
 
 def improved_files(result: ImproveResult) -> Files:

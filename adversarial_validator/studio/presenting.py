@@ -15,15 +15,12 @@ from adversarial_validator.reports.files import (
     validation_files,
     written_files,
 )
-from adversarial_validator.reports.grouping import file_of
 from adversarial_validator.reports.json_data import fields_of
 from adversarial_validator.reports.measures import value_in_words
 from adversarial_validator.reports.python_text import statements_of
 from adversarial_validator.reports.reasons import reason_of
 from adversarial_validator.reports.run_log import LoggedRun
 from adversarial_validator.reports.steps import draft_in_words, step_in_words
-from adversarial_validator.source.paste_lines import as_pasted
-from adversarial_validator.source.patches import make_patch
 
 Data = dict[str, Any]
 
@@ -45,7 +42,7 @@ def outcome_of(result: Result | WorkflowResult, pasted: str = "") -> Data:
     data, files = fields_of(result), Files()
     match result:
         case Result():
-            files = _files_of_paste(result, pasted) if pasted else validation_files(result)
+            files = validation_files(result, pasted)
             data["findings"] = [*map(with_steps, result.findings)]
             data["reason"] = reason_of(result)
         case WriteResult():
@@ -65,21 +62,6 @@ def outcome_of(result: Result | WorkflowResult, pasted: str = "") -> Data:
         if content
     ]
     return {"result": data, "files": downloads}
-
-
-def _files_of_paste(result: Result, pasted: str) -> Files:
-    files = validation_files(result, pasted)
-    # The code starts with blank lines where the paste had prose or a fence.
-    label = "repaired" if result.fixed_source else "code"
-    name, code = files[label]
-    files[label] = name, code.lstrip(b"\n")
-    if result.fixed_source:
-        # A browser turns every line end into LF, so we cannot tell which the user's file has.
-        repaired = as_pasted(pasted, result.source, result.fixed_source)
-        before, after = (text.replace("\n", "\r\n") for text in (pasted, repaired))
-        patch = make_patch(before, after, file_of(result))
-        files["crlf_patch"] = f"{name.removesuffix('.py')}.crlf.patch", patch.encode()
-    return files
 
 
 def with_steps(finding: Finding | ReviewFinding) -> Data:

@@ -43,18 +43,26 @@ def run(arguments, data):
         tempfile.TemporaryFile() as stdin,
         tempfile.TemporaryFile() as stdout,
         tempfile.TemporaryFile() as stderr,
-        tempfile.TemporaryFile("w+") as request,
     ):
-        json.dump([[*map(os.fspath, arguments)], os.path.realpath("."), dict(os.environ)], request)
         stdin.write(data)
         stdin.seek(0)
-        request.seek(0)
-        files = (request, stdin, stdout, stderr)
-        socket.send_fds(_server(), [b"r"], [file.fileno() for file in files])
-        code = int(_server().recv(16))
+        start(arguments, [file.fileno() for file in (stdin, stdout, stderr)])
+        code = wait()
         stdout.seek(0)
         stderr.seek(0)
         return code, stdout.read(), stderr.read()
+
+
+def start(arguments, streams):
+    """Start a run on three descriptors. Call `wait` before starting another."""
+    with tempfile.TemporaryFile("w+") as request:
+        json.dump([[*map(os.fspath, arguments)], os.path.realpath("."), dict(os.environ)], request)
+        request.seek(0)
+        socket.send_fds(_server(), [b"r"], [request.fileno(), *streams])
+
+
+def wait():
+    return int(_server().recv(16))
 
 
 @cache

@@ -5,6 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+import bootstrap
 from tests.cli.running import write
 
 ROOT = Path(__file__).parents[2]
@@ -41,7 +44,10 @@ def run_experiment(root, *arguments):
     return subprocess.run(command, input="the paste", capture_output=True, text=True, check=False)
 
 
-def test_the_first_run_mends_a_half_made_environment_and_the_second_installs_nothing(project):
+def test_the_first_run_mends_a_half_made_environment_and_the_second_installs_nothing(
+    project, monkeypatch
+):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     for name in ("bootstrap.py", "run_experiment.py"):
         shutil.copy(ROOT / name, project)
     write("pyproject.toml", PYPROJECT)
@@ -59,6 +65,9 @@ def test_the_first_run_mends_a_half_made_environment_and_the_second_installs_not
 
 
 def test_the_real_script_runs_advval_even_beside_a_file_named_like_a_dependency():
+    needed = bootstrap.requirements(None)
+    if not (bootstrap.is_stamped(needed) or bootstrap.has_everything(needed)):
+        pytest.skip("This checkout is not installed, so the script would download everything.")
     write("click.py", "raise SystemExit('the wrong click')\n")
     done = run_experiment(ROOT, "--version")
 

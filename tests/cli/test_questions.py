@@ -4,7 +4,6 @@ import io
 import os
 import pty
 import select
-import subprocess
 import termios
 from contextlib import suppress
 from pathlib import Path
@@ -12,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from tests.check.projects import check
+from tests.cli import forking
 from tests.cli.questioning import CART, GREETING, LEAP_YEAR
-from tests.cli.running import ADVVAL, advval, only_log, pytest_exit_code, write
+from tests.cli.running import advval, only_log, pytest_exit_code, write
 
 PROMPT = b"leave it open):"
 
@@ -22,8 +22,8 @@ def answer(ollama, typed, *arguments, pasted=""):
     """Type the answer to the first question and leave the others open. Returns all up to it."""
     ours, theirs = pty.openpty()
     usual = termios.tcgetattr(ours)
-    command = [*ADVVAL, *arguments, "--coverage", "--host", ollama.host, "--model", ollama.model]
-    process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs)
+    flags = "--coverage", "--host", ollama.host, "--model", ollama.model
+    forking.start([*arguments, *flags], [theirs] * 3)
     os.close(theirs)
     os.write(ours, pasted.encode())
     screen = b""
@@ -35,9 +35,8 @@ def answer(ollama, typed, *arguments, pasted=""):
                     os.write(ours, typed.encode() if screen.count(PROMPT) == 1 else b"\n")
         assert termios.tcgetattr(ours) == usual
     finally:
-        process.kill()
-        process.wait()
         os.close(ours)
+        forking.wait()
     return screen.partition(PROMPT)[0].decode()
 
 

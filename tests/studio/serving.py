@@ -57,11 +57,11 @@ class Studio:
 
 
 @contextmanager
-def serving(folder, *flags, browser=False):
+def serving(folder, *flags, browser=False, program=ADVVAL):
     logs = folder / "logs"
     quiet = [] if browser else ["--no-browser"]
     budget = ["--time-budget", "600"]
-    command = [*ADVVAL, "studio", "--port", "0", "--log-dir", str(logs), *quiet, *budget, *flags]
+    command = [*program, "studio", "--port", "0", "--log-dir", str(logs), *quiet, *budget, *flags]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     # A shell's background job inherits an ignored SIGINT.
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)

@@ -1,8 +1,10 @@
 """Runs, through the server, with the real loop and sandbox."""
 
 import asyncio
+import base64
 import os
 import signal
+import sys
 import tomllib
 from importlib.resources import files
 
@@ -50,6 +52,11 @@ def test_a_run_is_logged_with_the_choices_made_and_can_be_followed_from_any_poin
     steps = [message["event"]["event"] for message in messages if message["type"] == "step"]
     assert steps == [event["event"] for event in logged]
     assert list(studio.messages(run, **{"Last-Event-ID": "3"})) == messages[3:]
+    downloads = studio.first(run, "outcome")["files"]
+    saved = {each["name"]: base64.b64decode(each["base64"]).decode() for each in downloads}
+    assert saved["perimeter.py"] == RIGHT
+    assert saved["perimeter.crlf.patch"].replace("\r\n", "\n") == saved["perimeter.patch"]
+    assert "def test_" in saved["test_perimeter.py"]
 
 
 @pytest.mark.parametrize("trickle", ["", "word "])
@@ -79,15 +86,22 @@ def test_cancel_ends_a_sandbox_that_gives_no_event(studio):
     assert have_ended(sandbox)
 
 
-def test_a_worker_that_does_not_heed_a_cancel_is_killed(studio, ollama):
-    run = stalled_run(studio, ollama)
-    processes = descendants(studio.process.pid)
-    os.kill(processes[0], signal.SIGSTOP)
+def test_a_worker_that_does_not_heed_a_cancel_is_killed(tmp_path, ollama):
+    impatient = (
+        "from adversarial_validator.studio import run_manager\n"
+        "run_manager.SECONDS_TO_STOP = 0.2\n"
+        "import adversarial_validator.__main__"
+    )
+    program = [sys.executable, "-P", "-c", impatient]
+    with serving(tmp_path, *with_model(ollama), program=program) as studio:
+        run = stalled_run(studio, ollama)
+        processes = descendants(studio.process.pid)
+        os.kill(processes[0], signal.SIGSTOP)
 
-    studio.post(f"runs/{run}/cancel")
+        studio.post(f"runs/{run}/cancel")
 
-    assert studio.first(run, "ended")["state"] == "cancelled"
-    wait_until(lambda: have_ended(processes))
+        assert studio.first(run, "ended")["state"] == "cancelled"
+        wait_until(lambda: have_ended(processes))
 
 
 def test_a_worker_that_dies_fails_only_its_own_run(studio, ollama):
