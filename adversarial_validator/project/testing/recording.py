@@ -4,34 +4,30 @@ import ast
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeAlias
 
-from adversarial_validator.errors import InputError, LoadError
-from adversarial_validator.project.spec.examples import Example, Recorded
-from adversarial_validator.project.testing import store
+from adversarial_validator.errors import InputError
+from adversarial_validator.project.spec.examples import Recorded
 from adversarial_validator.project.testing.configuration import PytestConfiguration
 from adversarial_validator.project.testing.given import given_in, on_disk
-from adversarial_validator.project.testing.replaying import SeenCall, merged, replayed, seen_calls
+from adversarial_validator.project.testing.replaying import seen_calls
 from adversarial_validator.project.testing.running import (
-    NO_SUCH_TEST,
     OUT_OF_TIME,
     PytestEnding,
     PytestSession,
     TestOutcome,
-    cause_for,
     file_of,
     is_due_to_sandbox,
     run_session,
     sandbox_for,
     sessions_for,
 )
-from adversarial_validator.project.testing.setup import needed_setup, setup_for
 from adversarial_validator.project.testing.survey import Survey
-from adversarial_validator.sandbox import Program, Sandbox
+from adversarial_validator.project.testing.watched import Progress, WatchedModule, load_progress
+from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.sandbox.package_data import data_files
 from adversarial_validator.settings import SECONDS_WITHOUT_MODEL, Preset, Settings
 from adversarial_validator.source.environments import file_digest, own_code_digest
@@ -43,7 +39,6 @@ from adversarial_validator.source.layout import project_root
 from adversarial_validator.source.modules import Module, digest_of
 from adversarial_validator.source.outline import called_name, functions_in, last_name
 from adversarial_validator.source.project import Project
-from adversarial_validator.source.pytest_settings import pythonpath_for
 from adversarial_validator.source.targets import Target
 
 MAX_SECONDS = 120.0
@@ -86,9 +81,7 @@ def record(
         with on_disk(pasted[0], settings) as (saved, its_settings):
             found = record([replace(saved, name=t.name) for t in pasted], project, its_settings)
     for root, own in by_root.items():
-        seconds = settings.time_budget or SECONDS_WITHOUT_MODEL
-        seconds = max(seconds, min(seconds + len(own) - 1, MAX_SECONDS))
-        found |= _ProjectRecorder(root, own, project, settings, seconds).recordings(say)
+        found |= _ProjectRecorder(root, own, project, settings).recordings(say)
     return found
 
 
@@ -96,59 +89,36 @@ class _ProjectRecorder:
     """Records the tests of one project, resuming from the cache where it can."""
 
     def __init__(
-        self,
-        root: Path,
-        targets: Sequence[Target],
-        project: Project,
-        settings: Settings,
-        seconds: float,
+        self, root: Path, targets: Sequence[Target], project: Project, settings: Settings
     ) -> None:
         self._root, self._project, self._settings = root, project, settings
-        self._seconds = seconds
-        self._targets = [(t, project.read(t.path)) for t in targets if t.path]
-        self._words = sorted({_word_for(target.name) for target in targets})
-        self._callers = _callers_of(self._words, {module for _, module in self._targets})
-        self._survey = Survey(root, {module.path for _, module in self._targets})
-        self._given = given_in(root, targets[0])
-        self._files = cache(self._files_reaching)
-        self._entries: dict[Module, store.CachedRecording] = {}
-        self._seen: dict[str, list[SeenCall]] = defaultdict(list)
+        budget = settings.time_budget or SECONDS_WITHOUT_MODEL
+        self._seconds = max(budget, min(budget + len(targets) - 1, MAX_SECONDS))
         self._is_cut = False
+        self._given = given_in(root, targets[0])
+        self._given_paths = [tests.path for tests in targets[0].tests if tests.path]
+        self._data_digest = cache(_data_digest)
+
+        modules = [(target, project.read(target.path)) for target in targets if target.path]
+        self._modules = list(dict.fromkeys(module for _, module in modules))
+        self._survey = Survey(root, {module.path for module in self._modules})
+        self._code_digest = cache(self._survey.digest)
+        self._watched = {m: each for m in self._modules if (each := self._watch(m))}
+        self._targets = [(t, self._watched[m]) for t, m in modules if m in self._watched]
+        self._words = sorted({_word_for(target.name) for target in targets})
 
     def recordings(self, say: Say) -> dict[str, Recording]:
-        modules = [m for m in dict.fromkeys(m for _, m in self._targets) if self._files(m)]
-        if not modules:
-            return {}
-        code_of, data = cache(self._survey.digest), cache(_data_digest)
-        variables = sorted(self._settings.env.items())
-        given = self._given and self._given_digest(modules)
-        for module in modules:
-            environment = self._project.environment(module).digest
-            roots = {module_location(self._root / file)[0] for file in self._files(module)}
-            files = [data(root) for root in sorted({module.root, *roots})]
-            # A given test may lie outside the project, and so may load any of its code.
-            own_tests = map(self._root.joinpath, self._files(module))
-            tests = self._survey.files if self._given else own_tests
-            code = code_of(frozenset([module.path, *tests]))
-            key = digest_of(own_code_digest(), environment, code, files, variables, given)
-            uses_cache = self._settings.cache
-            self._entries[module] = (
-                store.load(module.path, key) if uses_cache else store.CachedRecording(key)
-            )
-        if waiting := [module for module in modules if not self._entries[module].is_whole]:
+        if waiting := [each for each in self._watched.values() if not each.progress.is_whole]:
             self._record(waiting, say)
-        return {
-            target.label: self._recording(target.name, module)
-            for target, module in self._targets
-            if module in self._entries
-        }
+        return {target.label: self._recording(target.name, each) for target, each in self._targets}
 
-    def _given_digest(self, modules: list[Module]) -> str:
-        """Digest the given tests, and the modules, which decide whether they reach anything."""
-        files = [self._project.read(t.path) for t in self._targets[0][0].tests if t.path]
-        helpers = sorted({path for file in files for path in self._project.imported_files(file)})
-        choices = self._settings.project_tests, [module.path for module in modules]
-        return digest_of(self._given, list(map(file_digest, helpers)), choices)
+    def _watch(self, module: Module) -> WatchedModule | None:
+        """Start on a module, from what the cache has of it. Return None if no test reaches it."""
+        if not (files := self._files_reaching(module)):
+            return None
+        key = self._cache_key(module, [self._root / file for file in files])
+        progress = load_progress(module.path, key) if self._settings.cache else Progress(key)
+        return WatchedModule(module, self._name(module.path), files, progress)
 
     def _files_reaching(self, module: Module) -> dict[str, int]:
         """Map each test or doctest file that may reach `module` to its distance in imports."""
@@ -156,8 +126,7 @@ class _ProjectRecorder:
         # A lone function's doctests are read as its examples, and can reach no other.
         doctests = survey.with_doctests - ({module.path} if len(module.functions) < 2 else set())
         given = dict.fromkeys(self._given, 1)
-        has_own = self._settings.project_tests and (survey.tests or doctests)
-        if not module.path.is_relative_to(self._root) or not has_own:
+        if not (self._settings.project_tests and (survey.tests or doctests)):
             return given
         return {
             self._name(file): distance
@@ -165,228 +134,181 @@ class _ProjectRecorder:
             if file in survey.tests or file in doctests
         } | given
 
+    def _cache_key(self, module: Module, tests: list[Path]) -> str:
+        roots = {module.root, *(module_location(file)[0] for file in tests)}
+        # A given test may lie outside the project, and so may load any of its code.
+        loaded = self._survey.files if self._given else tests
+        return digest_of(
+            own_code_digest(),
+            self._project.environment(module).digest,
+            self._code_digest(frozenset([module.path, *loaded])),
+            [self._data_digest(root) for root in sorted(roots)],
+            sorted(self._settings.env.items()),
+            self._given and self._given_digest,
+        )
+
+    @cached_property
+    def _given_digest(self) -> str:
+        """A digest of the given tests, and of the modules, which decide if they reach anything."""
+        files = map(self._project.read, self._given_paths)
+        helpers = sorted({path for file in files for path in self._project.imported_files(file)})
+        choices = self._settings.project_tests, [module.path for module in self._modules]
+        return digest_of(self._given, list(map(file_digest, helpers)), choices)
+
     def _name(self, file: Path) -> str:
         return file.relative_to(self._root).as_posix()
 
-    def _record(self, modules: list[Module], say: Say) -> None:
-        deadline = time.monotonic() + self._seconds
-        distances, given = dict[str, int](), self._given
-        for module in modules:
-            done = set(self._entries[module].done)
-            for file, distance in self._files(module).items():
-                if file not in done:
-                    distances[file] = min(distance, distances.get(file, distance))
-        mentions = {f: self._survey.mentions(self._root / f, self._words) for f in distances}
-        files = sorted(distances, key=lambda f: (f not in given, not mentions[f], distances[f], f))
+    def _record(self, watched: list[WatchedModule], say: Say) -> None:
+        root, given, deadline = self._root, self._given, time.monotonic() + self._seconds
+        files = self._files_left(watched)
         if say and len(files) > _FILES_AT_FIRST:
             say(f"Recording the calls of {len(files)} test files, for up to {self._seconds:g} s.")
-        python = interpreter_for(modules[0].path, self._settings.python)
-        roots = {module.root for module in modules}
-        with sandbox_for(
-            self._root, files, python, self._settings.env, roots, given.values()
-        ) as sandbox:
+        python = interpreter_for(watched[0].module.path, self._settings.python)
+        roots = {each.module.root for each in watched}
+        words = [self._words, _callers_of(self._words, self._modules)]
+        with sandbox_for(root, files, python, self._settings.env, roots, given.values()) as sandbox:
             for batch in _batches(files):
-                for settings, session in sessions_for(self._root, batch, roots, given):
-                    self._run(sandbox, settings, session, modules, deadline)
+                for settings, session in sessions_for(root, batch, roots, given):
+                    self._run(sandbox, settings, replace(session, words=words), watched, deadline)
             deadline = time.monotonic() + self._seconds
-            for module in modules:
-                entry = self._entries[module]
-                if not self._replay(sandbox, module, deadline):
+            for each in watched:
+                if not each.replay(sandbox, self._project, deadline):
                     self._is_cut = True
-                    continue
-                entry.is_whole = self._files(module).keys() <= set(entry.done)
-                if entry.is_whole:
-                    entry.done = []
-                if self._settings.cache and self._project.is_as_read(module.path):
-                    store.save(module.path, entry)
+                elif self._settings.cache and self._project.is_as_read(each.module.path):
+                    each.save()
+
+    def _files_left(self, watched: list[WatchedModule]) -> list[str]:
+        """Return the files that are still to run, the likeliest to reach a target first."""
+        distances: dict[str, int] = {}
+        for each in watched:
+            for file in each.files.keys() - each.progress.done:
+                distances[file] = min(each.files[file], distances.get(file, each.files[file]))
+
+        def rank(file: str) -> tuple[bool, bool, int, str]:
+            names_a_target = self._survey.mentions(self._root / file, self._words)
+            return file not in self._given, not names_a_target, distances[file], file
+
+        return sorted(distances, key=rank)
 
     def _run(
         self,
         sandbox: Sandbox,
         settings: PytestConfiguration,
         session: PytestSession,
-        modules: list[Module],
+        watched: list[WatchedModule],
         deadline: float,
     ) -> None:
-        files = session.all_files
-        entries = {self._name(module.path): self._entries[module] for module in modules}
-        done = set.intersection(*(set(entry.done) for entry in entries.values()))
-        watched = {
-            self._name(module.path): {
-                "module": module.name,
-                "functions": {str(d.first_line): name for name, d in module.functions.items()},
-            }
-            for module in modules
-        }
+        done = set.intersection(*(set(each.progress.done) for each in watched))
         session = replace(
             session,
-            done=sorted(test for test in done if file_of(test) in files),
-            words=[self._words, self._callers],
-            watched=watched,
+            done=sorted(test for test in done if file_of(test) in session.all_files),
+            watched={each.name: each.for_recorder for each in watched},
         )
         has_most_of_the_time = deadline - time.monotonic() > self._seconds / 2
         found, rest = run_session(sandbox, settings, session, deadline)
+        # Failed doctests are ignored. They lack the project's flags here, and are judged elsewhere.
+        failed = {t for t in found if found[t].ending is PytestEnding.FAILED and self._is_test(t)}
         # Tracing, or our order of the tests, may be the only cause of a failure, so retry without.
-        for file in sorted({file_of(t) for t in found if self._has_failed(t, found[t])}):
+        for file in sorted(set(map(file_of, failed))):
             plain = replace(session, files=[file], done=(), words=(), watched={})
             for test, again in run_session(sandbox, settings, plain, deadline)[0].items():
-                if again.ending is PytestEnding.PASSED and self._has_failed(
-                    test, found.get(test, again)
-                ):
+                if again.ending is PytestEnding.PASSED and test in failed:
                     found[test] = TestOutcome(PytestEnding.NOT_RUN, "it failed only while recorded")
+                    failed.remove(test)
         # A test that outlasts the whole limit would keep every later run from getting further.
         if has_most_of_the_time and set(found.values()) == {OUT_OF_TIME}:
             found[next(iter(found))] = TestOutcome(PytestEnding.NOT_RUN, "it is too slow")
-        unfinished = {file_of(test) for test, o in found.items() if o is OUT_OF_TIME}
-        if not found and rest is not NO_SUCH_TEST and rest.ending is not PytestEnding.SKIPPED:
-            unfinished = set(files)
         self._is_cut |= rest is OUT_OF_TIME or OUT_OF_TIME in found.values()
-        collected = {file_of(test) for test in (*found, *session.done)}
-        for module in modules:
-            entry, own = self._entries[module], self._files(module)
-            entry.done += [file for file in files if file not in unfinished]
-            entry.done += [test for test, outcome in found.items() if outcome is not OUT_OF_TIME]
-            for file in own.keys() & files:
-                entry.obstacles.pop(file, None)
-                if file not in collected and (cause := cause_for(file, rest)):
-                    entry.obstacles[file] = cause
-            for test, outcome in found.items():
-                is_stopped = outcome.ending is PytestEnding.NOT_RUN and outcome is not OUT_OF_TIME
-                if (is_stopped or self._fails_early(test, outcome)) and file_of(test) in own:
-                    entry.obstacles[test] = outcome.message
-        for test, outcome in found.items():
-            self._collect_calls(test, outcome, entries)
+        for each in watched:
+            each.note_files(session, found, rest)
+        self._note_tests(found, failed, {each.name: each for each in watched})
 
-    def _has_failed(self, test: str, outcome: TestOutcome) -> bool:
-        """Ignore failed doctests, which lack the project's flags here and are judged elsewhere."""
-        is_test = self._is_given(test) or self._path_of(test) in self._survey.tests
-        return outcome.ending is PytestEnding.FAILED and is_test
-
-    def _fails_early(self, test: str, outcome: TestOutcome) -> bool:
-        """Tell whether a given test failed before it reached any module that is checked."""
-        has_reached = isinstance(outcome.seen, dict) and outcome.seen.get("reached")
-        return self._is_given(test) and outcome.ending is PytestEnding.FAILED and not has_reached
-
-    def _is_given(self, test: str) -> bool:
-        return file_of(test) in self._given
-
-    def _collect_calls(
-        self, test: str, outcome: TestOutcome, entries: dict[str, store.CachedRecording]
+    def _note_tests(
+        self, found: dict[str, TestOutcome], failed: set[str], watched: dict[str, WatchedModule]
     ) -> None:
-        has_failed = self._has_failed(test, outcome)
-        match outcome.seen:
-            case {"calls": calls, "reached": list(reached)}:
-                for seen in seen_calls(calls):
-                    accuses = seen.is_broken or seen.ending[0] == "crashed"
-                    if not accuses or outcome.ending is PytestEnding.FAILED:
-                        self._seen[seen.file].append(seen)
-            case _:
-                return
-        for pair in reached if has_failed or outcome.ending is PytestEnding.PASSED else ():
-            match pair:
-                case [str(file), str(name)] if entry := entries.get(file):
-                    tests = entry.failing if has_failed else entry.passing
-                    tests[name] = sorted({*tests.get(name, ()), test})
+        """Hand each module the calls that the tests made, and what stopped the others."""
+        for test, outcome in found.items():
+            reached = outcome.reached
+            is_stopped = outcome.ending is PytestEnding.NOT_RUN and outcome is not OUT_OF_TIME
+            fails_early = test in failed and file_of(test) in self._given and not reached
+            for each in watched.values() if is_stopped or fails_early else ():
+                if file_of(test) in each.files:
+                    each.progress.obstacles[test] = outcome.message
+            for call in seen_calls(outcome.reported("calls")):
+                accuses = call.is_broken or call.ending[0] == "crashed"
+                if call.file in watched and (not accuses or outcome.ending is PytestEnding.FAILED):
+                    watched[call.file].seen.append(call)
+            for file, name in reached:
+                if file in watched and (test in failed or outcome.ending is PytestEnding.PASSED):
+                    watched[file].note_reached(name, test, has_failed=test in failed)
 
-    def _replay(self, sandbox: Sandbox, module: Module, deadline: float) -> bool:
-        seen = [
-            each
-            for each in self._seen[self._name(module.path)]
-            # Another function may have left the state wrong.
-            if not (each.is_broken and each.follows_others and self._uses_state(module, each))
-        ]
-        if not seen:
-            return True
-        paths = pythonpath_for(module.path.parent)
-        program = Program(
-            module.file.text, "", module.path, module.name, module.root, search_path=paths
-        )
-        try:
-            found = self._replayed(sandbox, program, seen, deadline)
-        except LoadError:  # The check of each function will say why.
-            return True
-        calls = self._entries[module].calls
-        for name, examples in sorted((found or {}).items()):
-            calls[name] = merged(calls.get(name, ()), examples)
-        return found is not None
+    def _is_test(self, test: str) -> bool:
+        """Tell a test from a doctest."""
+        return file_of(test) in self._given or self._root / file_of(test) in self._survey.tests
 
-    def _replayed(
-        self, sandbox: Sandbox, program: Program, seen: list[SeenCall], deadline: float
-    ) -> dict[str, list[Example]] | None:
-        if not (setup := needed_setup(program, ())):
-            with suppress(LoadError):
-                return replayed(sandbox, program, seen, deadline)
-        program = replace(program, setup=setup or setup_for(program))
-        return replayed(sandbox, program, seen, deadline)
+    def _mentions(self, test: str, name: str) -> bool:
+        return self._survey.mentions(self._root / file_of(test), [_word_for(name)])
 
-    def _uses_state(self, module: Module, seen: SeenCall) -> bool:
-        reached = self._project.reach(module, [called_name(seen.function).partition(".")[0]])
-        return any(name in owner.state for owner, name in reached)
-
-    def _recording(self, name: str, module: Module) -> Recording:
-        entry, distances = self._entries[module], self._files(module)
+    def _recording(self, name: str, watched: WatchedModule) -> Recording:
+        progress = watched.progress
         broken = [
-            file
-            for file, why in sorted(entry.obstacles.items())
-            if (file in distances or self._is_given(file)) and not is_due_to_sandbox(why)
-            if distances.get(file, 1) == 1
-            or self._survey.mentions(self._root / file, [_word_for(name)])
+            test
+            for test, why in sorted(progress.obstacles.items())
+            if (test in watched.files or file_of(test) in self._given)
+            if not is_due_to_sandbox(why)
+            if watched.files.get(test, 1) == 1 or self._mentions(test, name)
         ]
-        failing = {name: [*entry.failing.get(name, ()), *broken]} if broken else {}
-        notes = self._notes(name, entry, broken)
-        return Recording(entry.calls, entry.passing, entry.failing | failing, notes)
+        failing = {name: [*progress.failing.get(name, ()), *broken]} if broken else {}
+        notes = tuple(self._notes(name, progress, broken))
+        return Recording(progress.calls, progress.passing, progress.failing | failing, notes)
 
-    def _notes(self, name: str, entry: store.CachedRecording, broken: list[str]) -> tuple[str, ...]:
-        notes = []
-        if self._is_cut and not entry.is_whole:
+    def _notes(self, name: str, progress: Progress, broken: list[str]) -> Iterator[str]:
+        if self._is_cut and not progress.is_whole:
             goes_on = "The next check goes on from there. " if self._settings.cache else ""
-            notes.append(
+            yield (
                 f"The project's tests were cut off after {self._seconds:g} s. {goes_on}"
                 "Raise --time-budget, or give --no-project-tests."
             )
-        obstacles = [
-            (test, why)
-            for test, why in entry.obstacles.items()
+        obstacles = {
+            test: why
+            for test, why in progress.obstacles.items()
             # A failure is always reported.
-            if name not in entry.calls or test in broken or why.startswith("it failed")
-            if "::" not in test or self._survey.mentions(self._path_of(test), [_word_for(name)])
-            if not self._is_given(test)
-        ]
-        notes += _note_on(obstacles, broken)
+            if name not in progress.calls or test in broken or why.startswith("it failed")
+            if "::" not in test or self._mentions(test, name)
+            if file_of(test) not in self._given
+        }
+        if obstacles:
+            yield _note_on(obstacles, broken)
         for file in self._given:
-            own = [pair for pair in entry.obstacles.items() if file_of(pair[0]) == file]
-            notes += _note_on(own, broken)
-            if not own and entry.is_whole and file not in self._reaching:
-                notes.append(
+            if own := {t: why for t, why in progress.obstacles.items() if file_of(t) == file}:
+                yield _note_on(own, broken)
+            elif progress.is_whole and file not in self._reaching:
+                yield (
                     f"No test in {file} reaches a function that is checked. "
                     "See that its tests import this code, are named test_*, and are not skipped."
                 )
-        if failing := entry.failing.get(name):
-            others = f" and {len(failing) - 1} more" if failing[1:] else ""
-            notes.append(f"Of the tests that reach it, {failing[0]}{others} failed in the sandbox.")
-        return tuple(notes)
+        if failing := progress.failing.get(name):
+            yield f"Of the tests that reach it, {_first_of(failing)} failed in the sandbox."
 
     @cached_property
     def _reaching(self) -> set[str]:
         """The files of the tests that reached a target."""
         return {
             file_of(test)
-            for target, module in self._targets
-            for tests in (self._entries[module].passing, self._entries[module].failing)
+            for target, watched in self._targets
+            for tests in (watched.progress.passing, watched.progress.failing)
             for test in tests.get(target.name, ())
         }
 
-    def _path_of(self, test: str) -> Path:
-        return self._root / file_of(test)
+
+def _note_on(obstacles: dict[str, str], broken: list[str]) -> str:
+    tests = sorted(obstacles, key=lambda test: (test not in broken, test))
+    why = obstacles[tests[0]].partition("\n")[0].rstrip(".")
+    return f"Learnt nothing from {_first_of(tests)}, which could not run: {why}."
 
 
-def _note_on(obstacles: list[tuple[str, str]], broken: list[str]) -> list[str]:
-    if not obstacles:
-        return []
-    test, why = min(obstacles, key=lambda pair: (pair[0] not in broken, pair))
-    others = f" and {len(obstacles) - 1} more" if obstacles[1:] else ""
-    why = why.partition("\n")[0].rstrip(".")
-    return [f"Learnt nothing from {test}{others}, which could not run: {why}."]
+def _first_of(tests: Sequence[str]) -> str:
+    return f"{tests[0]} and {len(tests) - 1} more" if tests[1:] else tests[0]
 
 
 def _word_for(name: str) -> str:

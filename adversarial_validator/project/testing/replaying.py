@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from adversarial_validator.project.spec.examples import Example
 from adversarial_validator.records import Expectation
+from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.sandbox.values import is_opaque, parse, pauses_in, same
 
@@ -71,9 +72,9 @@ class SeenCall:
         return self.ending[0] in ("raised", "crashed")
 
 
-def seen_calls(rows: Any) -> Iterator[SeenCall]:
+def seen_calls(rows: list[Any]) -> Iterator[SeenCall]:
     """Yield the well-formed rows as calls. They come from the sandbox, so each part is checked."""
-    for row in rows if isinstance(rows, list) else ():
+    for row in rows:
         try:
             seen = SeenCall(**row)
             texts = [seen.file, seen.function, seen.call, seen.place, *seen.kinds]
@@ -95,10 +96,7 @@ def replayed(
     Running a call's text is far quicker than running its test, so a test is paused only for paths
     that no text takes. Raise `LoadError` if the module does not import.
     """
-    by_function = defaultdict(list)
-    for each in seen:
-        if not each.is_paused:
-            by_function[each.function].append(each)
+    by_function = grouped((each for each in seen if not each.is_paused), lambda e: e.function)
     chosen = [each for calls in by_function.values() for each in _worth_replaying(calls)]
     statements = {statement for each in chosen for statement in each.imports.values()}
     program = replace(program, imports=tuple(sorted(statements)))
@@ -186,10 +184,8 @@ def _worth_replaying(calls: list[SeenCall]) -> list[SeenCall]:
 
 def _interleaved(items: Iterable[_Item], kind: Callable[[_Item], object]) -> list[_Item]:
     """Interleave the items: one of each kind, then a second of each, and so on."""
-    groups = defaultdict(list)
-    for item in items:
-        groups[kind(item)].append(item)
-    return [item for turn in zip_longest(*groups.values()) for item in turn if item is not None]
+    turns = zip_longest(*grouped(items, kind).values())
+    return [item for turn in turns for item in turn if item is not None]
 
 
 def merged(earlier: Sequence[Example], later: Sequence[Example]) -> tuple[Example, ...]:

@@ -18,6 +18,7 @@ from adversarial_validator.project.testing.configuration import (
     PytestConfiguration,
     configuration_for,
 )
+from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.imports import module_location
@@ -51,6 +52,16 @@ class TestOutcome:
     """The line of the failure, in the test's own file."""
     seen: Any = field(default=None, compare=False, repr=False)
     """What the recorder reported, unchecked."""
+
+    def reported(self, key: str) -> list[Any]:
+        rows = self.seen.get(key) if isinstance(self.seen, dict) else None
+        return rows if isinstance(rows, list) else []
+
+    @property
+    def reached(self) -> list[tuple[str, str]]:
+        """The file and name of each watched function that the test ran."""
+        pairs = (row for row in self.reported("reached") if isinstance(row, list) and len(row) == 2)
+        return [(str(file), str(name)) for file, name in pairs]
 
 
 NO_SUCH_TEST = TestOutcome(PytestEnding.NOT_RUN, "pytest finds no such test")
@@ -108,26 +119,21 @@ def run_tests(
     starts afresh. `deadline` is a `time.monotonic()` value.
     """
     root = root.resolve()
-    outcomes: dict[str, TestOutcome] = {}
-    wanted = defaultdict[str, list[str]](list)
-    for node_id in dict.fromkeys(node_ids):
-        file, _, name = node_id.partition("::")
-        if _is_within(root, file):
-            wanted[file].append(name)
-        else:
-            outcomes[node_id] = NO_SUCH_TEST
-    if not wanted:
+    by_file = grouped(dict.fromkeys(node_ids), file_of)
+    files = [file for file in by_file if _is_within(root, file)]
+    outcomes = dict.fromkeys(
+        (test for test in node_ids if file_of(test) not in files), NO_SUCH_TEST
+    )
+    if not files:
         return outcomes
-    with sandbox_for(root, wanted, python, env) as sandbox:
-        for file, names in wanted.items():
-            settings, plain = configuration_for(root, (root / file).parent), Path(file).as_posix()
-            for batch in _batches(names):
-                session = PytestSession([plain], ids=[f"{plain}::{name}" for name in batch])
-                found, rest = run_session(sandbox, settings, session, deadline)
-                outcomes |= {f"{file}::{name}": rest for name in batch}
-                outcomes |= {file + test.removeprefix(plain): each for test, each in found.items()}
-                if not batch and not found:
-                    outcomes[file] = rest
+    with sandbox_for(root, files, python, env) as sandbox:
+        for file in files:
+            ids, settings = by_file[file], configuration_for(root, (root / file).parent)
+            session = PytestSession([file], ids=[] if file in ids else ids)
+            found, rest = run_session(sandbox, settings, session, deadline)
+            outcomes |= dict.fromkeys(ids, rest) | found
+            if found:
+                outcomes.pop(file, None)
     return outcomes
 
 
@@ -191,18 +197,6 @@ def _is_within(root: Path, file: str) -> bool:
         return path.suffix == ".py" and path.is_file() and path.is_relative_to(root)
     except (OSError, ValueError):
         return False
-
-
-def _batches(names: list[str]) -> list[list[str]]:
-    """Group test names so that no batch has a test twice. An empty batch means the whole file."""
-    batches: list[list[str]] = []
-    for name in sorted(filter(None, names), key=len):
-        free = (b for b in batches if not name.startswith(tuple(n + c for n in b for c in "[:")))
-        if (batch := next(free, None)) is None:
-            batches.append([name])
-        else:
-            batch.append(name)
-    return [[], *batches] if "" in names else batches
 
 
 def mounted(module: str, settings: PytestConfiguration, session: PytestSession) -> str:

@@ -10,6 +10,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 
 from adversarial_validator.project.testing.configuration import configuration_for
+from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.pytest_file import is_ours
 from adversarial_validator.source.discovery import python_files_of
 from adversarial_validator.source.graphs import reachable
@@ -69,10 +70,7 @@ class Survey:
 
     @cached_property
     def _named(self) -> dict[str, list[Path]]:
-        found = defaultdict(list)
-        for file in self._contents:
-            found[_name_of(file)].append(file)
-        return found
+        return grouped(self._contents, _name_of)
 
     @cached_property
     def _never_imported(self) -> set[Path]:

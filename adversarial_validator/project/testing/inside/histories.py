@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
-from .frames import SUSPENDS, Ended
+from .frames import SUSPENDS, Ended, arguments_of, function_of
+from .origins import hints_of
 from .writing import DraftWriter, UnwritableError, fields_of, is_only_fields
 
 MAX_STEPS = 12
@@ -31,11 +32,8 @@ class History:
 
 
 class Histories:
-    def __init__(
-        self, writer: DraftWriter, arguments: Callable[..., str], now: Callable[[], int]
-    ) -> None:
-        """`arguments` drafts the arguments in a method's frame."""
-        self._writer, self._arguments, self._now = writer, arguments, now
+    def __init__(self, writer: DraftWriter, now: Callable[[], int]) -> None:
+        self._writer, self._now = writer, now
         self._known: dict[int, History] = {}
         self._allowed = self.drafts_left = _DRAFTS_PER_TEST
         self._drafts_in_all = 0
@@ -127,6 +125,11 @@ class Histories:
         if is_property(member):
             return f"__setattr__({name!r}, {arguments})"
         return f"{name}({arguments})" if member else None
+
+    def _arguments(self, frame: FrameType, owner: type, *, by_keyword: bool = False) -> str:
+        method = function_of(frame, owner)
+        given = list(arguments_of(frame, method, skip=1, by_keyword=by_keyword))
+        return self._writer.arguments(given, hints_of(owner) | (hints_of(method) if method else {}))
 
     def _begin(self, value: object, made: str) -> History:
         holder: Callable[[], object]

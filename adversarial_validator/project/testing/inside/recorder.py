@@ -5,35 +5,26 @@ a frame that it has declined.
 """
 
 import ast
-import builtins
 import inspect
-import keyword
-import math
-import re
 import sys
 import threading
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import count
-from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
 from . import claims
-from .claims import Claim
-from .frames import Follower, arguments_of, callers, first_argument, function_of, is_starting
-from .histories import Histories, History, is_property
-from .job import SCRATCH
-from .lambdas import tree_of
-from .naming import ImportNamer
-from .origins import DOCTEST, CodeOrigin, CodeOrigins, contradicts, hints_of
+from .calls import CallWriter, RecordedCall, Watched
+from .frames import Follower, callers, first_argument, is_starting
+from .histories import History
+from .origins import DOCTEST, CodeOrigin, CodeOrigins
 from .pauses import Pauses
-from .stand_ins import StandIns
-from .writing import MAX_CHARS, DraftWriter, UnwritableError, is_large, render
+from .writing import UnwritableError
 
 _MAX_EVENTS = 300_000
 """The most calls traced in one test. After that, only pauses are noted."""
@@ -42,35 +33,6 @@ _MAX_EXTRA_CALLS = 1_000
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__", "__init_subclass__", "__del__")
 _MOCK_PATCHERS = ("get_original", "_patch_dict")
 _WRONG_TYPES = ("TypeError", "AttributeError")
-_YIELDS = inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
-_Function = tuple[str, str]
-"""A function's file and name."""
-
-
-@dataclass
-class _RecordedCall:
-    function: _Function
-    code: CodeType
-    namespace: dict[str, Any]
-    earlier: list[str]
-    last: str
-    kinds: list[str]
-    place: str
-    start: float
-    lines: set[int]
-    end: float = math.inf
-    ending: list[str] = field(default_factory=list)
-    claims: list[Claim] = field(default_factory=list)
-    error: BaseException | None = None
-    expected_error: str | None = None
-    is_from_test: bool = False
-    """The test made the call directly, and expects no error."""
-    is_misuse: bool = False
-    """Its arguments are of the wrong types, so it counts only if the test fails on it."""
-    result: str = ""
-    """A draft of the result, kept for the names that it needs imported."""
-    is_broken: bool = False
-    """The test failed on this call's one claim."""
 
 
 class Recorder:
@@ -79,35 +41,24 @@ class Recorder:
     ) -> None:
         """`watched` maps each file to its `module`, and its `functions` by first line."""
         self._watched, self._origins = watched, CodeOrigins(root, tests, watched)
-        attributes = frozenset(a for file in watched for a in _attributes_in(Path(root, file)))
-        self._scratch = str(SCRATCH)
-        self._pauses = Pauses(watched)
-        self._now = count().__next__
-        self._writer = DraftWriter(
-            self._origins,
-            lambda value: self._histories.construction(value),
-            lambda value: self._stand_ins.follow(value),
-            attributes,
-        )
-        self._histories: Histories = Histories(self._writer, self._method_arguments, self._now)
-        self._stand_ins: StandIns = StandIns(self._writer.draft, self._now)
+        self._pauses, self._writer = Pauses(watched), CallWriter(root, watched, self._origins)
+        self._histories, self._stand_ins = self._writer.histories, self._writer.stand_ins
         self._handlers: dict[int, tuple[CodeType, Callable[[FrameType], Any] | None, str]] = {}
         """By id: the code object, its handler for calls, and its file if that is watched."""
-        self._names: dict[str, ImportNamer] = {}
-        self._in_all = Counter[tuple[_Function, bool]]()
+        self._in_all = Counter[tuple[Watched, bool]]()
         self._sent: set[str] = set()
         self.next_test()
 
     def next_test(self) -> None:
-        self._calls: list[_RecordedCall] = []
-        self._reached: set[_Function] = set()
-        self._latest: tuple[_RecordedCall, FrameType] | None = None
+        self._calls: list[RecordedCall] = []
+        self._reached: set[Watched] = set()
+        self._latest: tuple[RecordedCall, FrameType] | None = None
         """The last call into the project, if the test made it itself, and the test's frame."""
         self._involved: set[CodeType] = set()
         """The project's functions that the test called, and whatever patched something."""
         self._isolated: set[CodeType] = set()
         """Functions whose result the test only checked. They matter later only through globals."""
-        self._in_test = Counter[tuple[_Function, bool]]()
+        self._in_test = Counter[tuple[Watched, bool]]()
         self._events, self._extra_calls = 0, count()
         self._histories.next_test()
         self._pauses.next_test()
@@ -170,7 +121,8 @@ class Recorder:
         rows = []
         for call in self._calls:
             with suppress(UnwritableError, LookupError, AttributeError):
-                row = self._row(call, ending)
+                row = self._writer.row(call, ending)
+                row["follows_others"] = bool(self._isolated - {call.code})
                 key = repr([row["file"], row["call"], row["claims"]])
                 if call.is_broken or key not in self._sent:
                     self._sent.add(key)
@@ -232,7 +184,7 @@ class Recorder:
             frame is not None and self._origins.of_file(frame.f_code.co_filename) is CodeOrigin.TEST
         )
 
-    def _in_project(self, function: _Function | None, frame: FrameType) -> Follower | None:
+    def _in_project(self, function: Watched | None, frame: FrameType) -> Follower | None:
         name = frame.f_code.co_name
         if function:
             self._reached.add(function)
@@ -273,7 +225,7 @@ class Recorder:
         if code not in self._involved:
             (self._isolated if claims.is_isolated(test, code.co_name) else self._involved).add(code)
 
-    def _has_room(self, function: _Function, frame: FrameType) -> bool:
+    def _has_room(self, function: Watched, frame: FrameType) -> bool:
         """Count the call, if the function's quota for this test allows another."""
         is_from_test = self._is_test(frame.f_back)
         key = function, is_from_test
@@ -284,40 +236,33 @@ class Recorder:
         return True
 
     def _record(
-        self, function: _Function, frame: FrameType, history: History | None, follower: Follower
-    ) -> _RecordedCall | None:
-        stack = list(callers(frame))
-        tests = list(filter(self._is_test, stack))
+        self, function: Watched, frame: FrameType, history: History | None, follower: Follower
+    ) -> RecordedCall | None:
         if function[1].endswith("[setter]"):  # The history of its object records it as a step.
             return None
+        stack = list(callers(frame))
+        tests = list(filter(self._is_test, stack))
         # A recursive call is an internal step, whose arguments may not be valid for a caller.
         if not tests or any(caller.f_code is frame.f_code for caller in stack):
             return None
         errors = list(map(claims.error_expected_at, tests))
-        self._histories.earliest = history.began if history else self._now()
-        # One body of a `singledispatch` function is called by that function's name.
-        name = function[1].partition("[")[0]
-        earlier, last, kinds, is_misuse = self._texts(name, frame, history)
-        name, start = _bare(name), self._histories.earliest
-        is_direct = self._is_direct(name, stack[: stack.index(tests[0])], tests[0])
-        place = self._place(tests[0] if is_direct else tests[-1])
-        code, namespace = frame.f_code, frame.f_globals
-        call = _RecordedCall(
-            function, code, namespace, earlier, last, kinds, place, start, follower.lines
+        call, name = (
+            self._writer.begin(function, frame, history, follower.lines),
+            _bare(function[1]),
         )
+        is_direct = self._is_direct(name, stack[: stack.index(tests[0])], tests[0])
+        call.place = self._place(tests[0] if is_direct else tests[-1])
         call.is_from_test = stack[0] is tests[0] and not any(errors)
-        call.is_misuse = is_misuse or any(error in _WRONG_TYPES for error in errors)
+        call.is_misuse |= any(error in _WRONG_TYPES for error in errors)
         if is_direct:
             # What a doctest shows is read from its docstring.
             if not tests[0].f_code.co_filename.startswith(DOCTEST):
                 call.claims = claims.claims_at(tests[0], tests[0].f_lineno, name)
             call.expected_error = errors[0]
             self._latest = call, tests[0]
-            self._note_use(code, tests[0])
-        if frame.f_code.co_flags & _YIELDS:
-            call.ending = ["lazy"]
+            self._note_use(call.code, tests[0])
         frame.f_trace_lines = True
-        follower.on_end.append(partial(self._ended, call))
+        follower.on_end.append(partial(self._writer.end, call))
         return call
 
     def _is_direct(self, name: str, between: list[FrameType], test: FrameType) -> bool:
@@ -334,109 +279,6 @@ class Recorder:
             return file.removeprefix(DOCTEST).removesuffix(">")
         return f"{self._origins.relative(file)}:{test.f_lineno}"
 
-    def _texts(
-        self, name: str, frame: FrameType, history: History | None
-    ) -> tuple[list[str], str, list[str], bool]:
-        """Draft the earlier steps and the call. Also return its argument types, and any misuse."""
-        holder, _, method = name.rpartition(".")
-        owner = frame.f_globals[holder] if holder else None
-        member = vars(owner).get(method) if owner else None
-        has_first = bool(owner) and not isinstance(member, staticmethod)
-        function = function_of(frame, owner)
-        given = list(arguments_of(frame, function, skip=has_first))
-        hints = hints_of(function) if function else {}
-        is_misuse = any(
-            contradicts(value, hints.get(parameter)) and not self._writer.is_stand_in(value)
-            for _, parameter, value in given
-        )
-        kinds = [f"{parameter}:{type(value).__name__}" for _, parameter, value in given]
-        arguments = "" if is_property(member) else f"({self._drafts(given, hints)})"
-        if not has_first:
-            return [], name + arguments, kinds, is_misuse
-        first = first_argument(frame)
-        if isinstance(member, classmethod):
-            return [], f"{self._writer.name(first)}.{method}{arguments}", kinds, is_misuse
-        if self._writer.is_stand_in(first):
-            raise UnwritableError
-        if not history or not history.steps or not history.is_complete:
-            return [], f"{self._writer.draft(first)}.{method}{arguments}", kinds, is_misuse
-        it = _variable(holder)
-        earlier = [f"{it} := {history.made}", *(f"{it}.{step}" for step in history.steps)]
-        return earlier, f"{it}.{method}{arguments}", kinds, is_misuse
-
-    def _method_arguments(self, frame: FrameType, owner: type, by_keyword: bool = False) -> str:
-        function = function_of(frame, owner)
-        given = list(arguments_of(frame, function, skip=1, by_keyword=by_keyword))
-        return self._drafts(given, hints_of(owner) | (hints_of(function) if function else {}))
-
-    def _drafts(self, given: list[tuple[str, str, Any]], hints: dict[str, Any]) -> str:
-        return ", ".join(k + self._writer.draft(value, hints.get(p)) for k, p, value in given)
-
-    def _ended(self, call: _RecordedCall, value: object, error: BaseException | None) -> None:
-        is_lazy = bool(call.ending) or isinstance(value, Iterator)
-        if error is not None and not isinstance(error, GeneratorExit):
-            kinds = type(error).__mro__
-            named = next((k for k in kinds if k.__name__ == call.expected_error), kinds[0])
-            call.ending = ["raised", kinds[0].__name__, named.__name__]
-            call.error, value = error, named
-        elif type(value).__module__.startswith(("numpy", "pandas")) and is_large(value):
-            return  # With no ending it is left out, and can only be a pause.
-        else:
-            call.ending = ["lazy"] if is_lazy else ["returned", render(value)]
-        if not is_lazy:
-            call.end = self._now()
-        if call.claims or error is not None:
-            call.result = self._writer.draft(value)
-
-    def _row(self, call: _RecordedCall, ending: str) -> dict[str, Any]:
-        file, name = call.function
-        is_refused, has_passed = call.expected_error is not None, ending == "passed"
-        has_raised = call.ending[0] == "raised"
-        if call.is_misuse and not call.is_broken:
-            raise UnwritableError
-        if has_raised and (call.is_broken or (call.is_from_test and ending == "failed")):
-            call.ending = ["crashed", call.ending[1]]
-        elif (has_raised or is_refused) and not (call.is_broken or (has_passed and is_refused)):
-            raise UnwritableError
-        names = self._names.setdefault(
-            file, ImportNamer(self._watched[file]["module"], call.namespace)
-        )
-        imports: dict[str, str] = {}
-        *earlier, last = (
-            names.filled(self._stand_ins.filled(draft, call.start, call.end), imports)
-            for draft in (*call.earlier, call.last)
-        )
-        names.filled(call.result, imports)
-
-        def whole(form: str) -> str:
-            final = form.replace(claims.RESULT, last)
-            return f"({', '.join([*earlier, final])})[-1]" if earlier else final
-
-        text, test_file = whole(claims.RESULT), call.place.rpartition(":")[0]
-        if self._scratch in text or len(text) > MAX_CHARS or len(call.ending[-1]) > 2 * MAX_CHARS:
-            raise UnwritableError
-        # In a failed test, a claim counts only if its value is known and the replay confirms it.
-        stated = [c for c in call.claims[:3] if has_passed or (c.expected and ending == "failed")]
-        return {
-            "file": file,
-            "function": name,
-            "call": text,
-            "place": call.place,
-            "imports": imports,
-            "ending": call.ending,
-            "claims": [
-                [whole(claim.form), claim.expected, f"{test_file}:{claim.line}"]
-                for claim in stated
-                if call.is_broken or not claim.raises
-            ],
-            "kinds": call.kinds,
-            "lines": sorted(call.lines),
-            "steps": len(earlier),
-            "is_broken": call.is_broken,
-            "must_raise": any(claim.raises for claim in stated),
-            "follows_others": bool(self._isolated - {call.code}),
-        }
-
 
 def _quota(so_far: int, is_from_test: bool) -> int:
     """Return how many calls of a function one test may record. It shrinks as the total grows."""
@@ -449,17 +291,3 @@ def _quota(so_far: int, is_from_test: bool) -> int:
 
 def _bare(name: str) -> str:
     return name.partition("[")[0].rpartition(".")[2]
-
-
-def _attributes_in(file: Path) -> Iterator[str]:
-    """Yield the attribute names that the file may read, also through `getattr`."""
-    for node in ast.walk(tree_of(str(file))):
-        match node:
-            case ast.Attribute(attr=name) | ast.Call(args=[_, ast.Constant(value=str(name)), *_]):
-                yield name
-
-
-def _variable(holder: str) -> str:
-    name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", holder).strip("_").lower()
-    is_taken = name == holder or keyword.iskeyword(name) or hasattr(builtins, name)
-    return f"the_{name}" if is_taken else name

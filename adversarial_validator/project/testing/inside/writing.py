@@ -95,6 +95,10 @@ class DraftWriter:
             raise UnwritableError
         return text
 
+    def arguments(self, given: list[tuple[str, str, Any]], hints: dict[str, Any]) -> str:
+        """Draft what `frames.arguments_of` yields, as it goes between a call's brackets."""
+        return ", ".join(prefix + self.draft(v, hints.get(name)) for prefix, name, v in given)
+
     def name(self, value: Any) -> str:
         """Return the name or mark of a class or function that non-test code makes importable."""
         module, name = value.__module__, value.__qualname__
