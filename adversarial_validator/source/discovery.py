@@ -39,6 +39,12 @@ class Patterns:
         name = path.relative_to(self._base).as_posix()
         return self._spec.check_file(f"{name}/" if is_folder else name).include
 
+    def rule_against(self, file: Path) -> int | None:
+        """Return the number of the pattern that leaves the file out, if one does."""
+        if not self.match(file, False):
+            return None
+        return self._spec.check_file(file.relative_to(self._base)).index
+
 
 def _leave_out(rules: Sequence[Patterns], path: Path, is_folder: bool) -> bool:
     """Tell whether to leave the path out. The last of `rules` that matches decides."""
@@ -56,7 +62,7 @@ def files_below(
     """Return the Python files that are neither ignored nor excluded, spelt as `folder` is."""
     top = folder.resolve()
     # The user asked for this folder, so a rule against the whole of it does not apply.
-    ignores = {top: [p for p in _ignores_above(top) if not p.match(top, True)] + _ignores_in(top)}
+    ignores = {top: [p for p in _ignores_above(top) if not p.match(top, True)] + ignores_in(top)}
     excludes = [patterns for patterns in excludes if not patterns.match(top, True)]
 
     def leaves_out(path: Path, is_folder: bool) -> bool:
@@ -67,7 +73,7 @@ def files_below(
         if _leave_out(rules, path, is_folder) or _leave_out(excludes, path, is_folder):
             return True
         if is_folder:
-            ignores[path] = rules + _ignores_in(path)
+            ignores[path] = rules + ignores_in(path)
         return False
 
     return python_files(folder, leaves_out, on_error)
@@ -99,11 +105,11 @@ def _ignores_above(folder: Path) -> list[Patterns]:
     rules = _read(root, _git_folder(root) / "info" / "exclude")
     for parent in reversed(folder.parents):
         if parent.is_relative_to(root):
-            rules += _ignores_in(parent)
+            rules += ignores_in(parent)
     return rules
 
 
-def _ignores_in(folder: Path) -> list[Patterns]:
+def ignores_in(folder: Path) -> list[Patterns]:
     return _read(folder, folder / ".gitignore")
 
 

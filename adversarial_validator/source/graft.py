@@ -2,7 +2,6 @@
 
 import ast
 import re
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -13,7 +12,6 @@ from adversarial_validator.source.outline import (
     body_of,
     first_line,
     last_line,
-    local_names,
     names_used,
     parameters_of,
 )
@@ -62,7 +60,6 @@ def graft(outline: Outline, proposal: str) -> Graft | None:
         own_indent = outline.indent(outline.function) + "    "
     unit = own_indent.removeprefix(outline.indent(outline.function))
     new_lines = [
-        *(f"{own_indent}import {module}\n" for module in _forgotten_imports(outline, donor)),
         *_lines_of(donor, _new_definitions(outline, donor), own_indent, unit),
         *_lines_of(donor, new_body, own_indent, unit),
     ]
@@ -78,15 +75,6 @@ def graft(outline: Outline, proposal: str) -> Graft | None:
 
 def _names(function: Function) -> list[str]:
     return [parameter.arg for parameter in parameters_of(function)]
-
-
-def _forgotten_imports(outline: Outline, donor: Outline) -> list[str]:
-    nodes = list(ast.walk(donor.function))
-    dotted = {
-        n.value.id for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.value, ast.Name)
-    }
-    bound = {*local_names(donor.function), *outline.definitions, *donor.definitions}
-    return sorted((dotted - bound) & sys.stdlib_module_names)
 
 
 def _new_definitions(outline: Outline, donor: Outline) -> list[ast.stmt]:

@@ -1,11 +1,12 @@
-"""Finds the files that git ignores, and the constants in them. Both are treated as private."""
+"""Asks git what it ignores, which is treated as private, and what came with the clone."""
 
 import ast
 import os
 import subprocess
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+
+from adversarial_validator.source.discovery import ignores_in
 
 SHORTEST_SECRET = 4
 """A shorter text cannot be told from an ordinary result."""
@@ -19,6 +20,12 @@ def ignored_files(root: Path, files: Collection[Path], target: Path | None = Non
     rules = _rules_for(root, [*files, *filter(None, [target])]) if files else {}
     lifted = rules.get(target) if target else None
     return {file for file, rule in rules.items() if rule != lifted}
+
+
+def is_committed(path: Path) -> bool:
+    """Tell whether the repository around `path`, or the one that GIT_DIR names, tracks it."""
+    question = ("ls-files", "--", path.name)
+    return any(_ask_git(path.parent, question, env) for env in (_outside_hooks(), os.environ))
 
 
 def private_constants(tree: ast.AST) -> list[ast.Constant]:
@@ -41,29 +48,38 @@ def _is_long(value: object) -> bool:
 
 def _rules_for(root: Path, files: Collection[Path]) -> dict[Path, object]:
     """Map each ignored file to something that identifies the rule which ignores it."""
-    command = ["git", "-c", "core.fsmonitor=false", "check-ignore", "-vz", "--stdin"]
     names = b"\0".join(os.fsencode(f"./{file.relative_to(root)}") for file in files)
-    # In a hook, git's variables would describe the repository as seen from another folder.
-    variables = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_INDEX_FILE")}
-    with suppress(OSError):
-        done = subprocess.run(command, cwd=root, input=names, env=variables, capture_output=True)
-        if done.returncode in (0, 1):
-            fields = os.fsdecode(done.stdout).split("\0")
-            rows = (fields[at : at + 4] for at in range(0, len(fields) - 1, 4))
-            return {root / name: rule for *rule, name in rows if not rule[-1].startswith("!")}
-    return _rules_without_git(files)
+    answer = _ask_git(root, ("check-ignore", "-vz", "--stdin"), _outside_hooks(), names)
+    if answer is None:
+        return _rules_without_git(files)
+    fields = answer.split("\0")
+    rows = (fields[at : at + 4] for at in range(0, len(fields) - 1, 4))
+    return {root / name: rule for *rule, name in rows if not rule[-1].startswith("!")}
 
 
-def _rules_without_git(files: Iterable[Path]) -> dict[Path, object]:
-    found: dict[Path, object] = {}
-    for folder in sorted({folder for file in files for folder in file.parents}):
-        with suppress(OSError, ValueError):
-            if (folder / ".gitignore").is_file():
-                from pathspec import GitIgnoreSpec
+def _rules_without_git(files: Collection[Path]) -> dict[Path, object]:
+    folders = sorted({folder for file in files for folder in file.parents})
+    return {
+        file: (folder, rule)
+        for folder in folders
+        for patterns in ignores_in(folder)
+        for file in files
+        if (rule := patterns.rule_against(file)) is not None
+    }
 
-                lines = (folder / ".gitignore").read_text("utf-8", "replace").splitlines()
-                rules = GitIgnoreSpec.from_lines(lines)
-                for file in (file for file in files if file.is_relative_to(folder)):
-                    if (match := rules.check_file(file.relative_to(folder))).include:
-                        found[file] = folder, match.index
-    return found
+
+def _outside_hooks() -> dict[str, str]:
+    """Return the environment less a hook's variables, which make any folder pass for the root."""
+    return {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_INDEX_FILE")}
+
+
+def _ask_git(
+    folder: Path, question: Sequence[str], env: Mapping[str, str], request: bytes = b""
+) -> str | None:
+    """Return what git prints, or None if there is no git or no repository."""
+    command = ["git", "-c", "core.fsmonitor=false", *question]
+    try:
+        done = subprocess.run(command, cwd=folder, input=request, env=env, capture_output=True)
+    except OSError:
+        return None
+    return os.fsdecode(done.stdout) if done.returncode in (0, 1) else None

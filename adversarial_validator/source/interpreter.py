@@ -3,16 +3,17 @@
 import os
 import re
 import shutil
-import subprocess
 from functools import cache
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
+from adversarial_validator.source.ignored import is_committed
 from adversarial_validator.source.layout import PROJECT_MARKS, nearest_with
 from adversarial_validator.source.parsing import parse_also_with
 
 _ENVIRONMENT_FOLDERS = (".venv", "venv", "env", ".env")
 _TOO_OLD = re.compile(rb"^version(?:_info)? *= *(?:2\.|3\.\d\b)", re.M)
+_is_committed = cache(is_committed)
 
 
 def interpreter_for(file: Path | None, chosen: str | None) -> Path | None:
@@ -45,6 +46,7 @@ def _find_interpreter(file: Path | None, chosen: str | None) -> Path | None:
         return None
     for folder in _project_folders(file):
         for environment in map(folder.joinpath, _ENVIRONMENT_FOLDERS):
+            # One that came with a clone is never run, since an interpreter starts unconfined.
             if _can_hold_the_sandbox(environment) and not _is_committed(environment):
                 return _python_in(environment)
     if active := os.environ.get("VIRTUAL_ENV"):
@@ -70,16 +72,6 @@ def _project_folders(file: Path) -> list[Path]:
     root = nearest_with(file.parent, ".git") or nearest_with(file.parent, *PROJECT_MARKS)
     top = root or Path.cwd()
     return folders[: folders.index(top) + 1] if top in folders else folders[:2]
-
-
-@cache
-def _is_committed(environment: Path) -> bool:
-    """Detect an environment that came with a clone. It would start unconfined, so is never run."""
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "--", environment.name]
-    try:
-        return bool(subprocess.run(command, cwd=environment.parent, capture_output=True).stdout)
-    except OSError:
-        return False
 
 
 def _python_in(environment: Path) -> Path | None:

@@ -4,7 +4,11 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import chdir
 from textwrap import dedent
+from unittest import mock
+
+from tests.cli.running import advval
 
 
 class Project:
@@ -23,15 +27,15 @@ class Project:
         (self.root / name).write_text(text.replace(old, new), encoding="utf-8")
 
     def run(self, *command, **variables):
-        environment = {n: v for n, v in os.environ.items() if not n.startswith("PYTEST_")}
         return subprocess.run(
-            command, cwd=self.root, env=environment | variables, capture_output=True, text=True
+            command, cwd=self.root, env=os.environ | variables, capture_output=True, text=True
         )
 
     def results(self, *arguments, **variables):
-        advval = (sys.executable, "-P", "-m", "adversarial_validator", "check")
         flags = ("--no-model", "--json", "--time-budget", "60")
-        done = self.run(*advval, *arguments, *flags, **variables)
+        with chdir(self.root), mock.patch.dict(os.environ, variables):
+            # A process reads its time zone as it starts.
+            done = advval("check", *arguments, *flags, new_interpreter="TZ" in variables)
         assert done.stdout, done.stderr
         return json.loads(done.stdout)["results"]
 

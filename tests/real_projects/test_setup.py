@@ -65,7 +65,7 @@ def test_django_is_set_up_and_its_database_is_not_reached(tmp_path, recipe):
     assert results["is_dear"]["branch_coverage"] == 100
     assert results["count"]["verdict"] == "inconclusive"
     project.results("shop/names.py", "shop/models.py::is_dear", "--tests-out", "tests")
-    assert project.tests_pass("tests")
+    assert project.tests_pass("tests", PYTEST_DISABLE_PLUGIN_AUTOLOAD="", PYTEST_ADDOPTS="")
 
 
 def test_a_variable_that_names_a_module_of_the_project_is_passed_on(tmp_path):

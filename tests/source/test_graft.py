@@ -1,3 +1,5 @@
+from adversarial_validator.agents.proposals import graft_from
+from adversarial_validator.records import Reply
 from adversarial_validator.source.excerpt import excerpt_of
 from adversarial_validator.source.graft import graft
 from tests.helpers import outline_of
@@ -13,7 +15,8 @@ def test_keeps_decorator_docstring_comments_tabs_and_equal_lines():
 
 
 def test_brings_the_imports_that_the_new_body_needs():
-    grafted = graft(outline_of("def f(x): return x\n"), "def f(x):\n    return math.floor(x)\n")
+    reply = Reply("def f(x):\n    return math.floor(x)\n", tokens=1, seconds=0)
+    grafted = graft_from(reply, outline_of("def f(x): return x\n"))
     assert grafted.source == "def f(x):\n    import math\n    return math.floor(x)\n"
 
 

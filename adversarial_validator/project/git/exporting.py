@@ -1,6 +1,7 @@
 """Writes one version of a project's code into a folder, where it can be run."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +16,7 @@ from adversarial_validator.sandbox.package_data import has_private_name
 _READ_ENDINGS = (".toml", ".cfg", ".ini", "py.typed", ".coveragerc", "/METADATA", ".md", ".rst")
 _MAX_READ_BYTES = 1_000_000
 _BUILT_SUFFIXES = (".py", ".so", ".pyd")
+_PATTERN_SYNTAX = re.compile(r"[\\*?\[]")
 
 
 def export(repository: Repository, tree: str, folder: Path) -> list[str]:
@@ -68,7 +70,8 @@ def _write_tree(repository: Repository, tree: str, folder: Path) -> Iterator[str
         _write(folder, path, content)
     # The sandbox masks the constants of ignored modules, and there is no git here to ask.
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / ".gitignore").write_bytes(os.fsencode("".join(f"/{path}\n" for path in built)))
+    rules = (_PATTERN_SYNTAX.sub(r"\\\g<0>", f"/{path}\n") for path in built)
+    (folder / ".gitignore").write_bytes(os.fsencode("".join(rules)))
     for entry in entries:
         if entry.mode == SUBMODULE and (place := _place(folder, entry.path)):
             inner = Repository(repository.root / entry.path, is_submodule=True)

@@ -121,9 +121,7 @@ def run_tests(
     root = root.resolve()
     by_file = grouped(dict.fromkeys(node_ids), file_of)
     files = [file for file in by_file if _is_within(root, file)]
-    outcomes = dict.fromkeys(
-        (test for test in node_ids if file_of(test) not in files), NO_SUCH_TEST
-    )
+    outcomes = {test: NO_SUCH_TEST for test in node_ids if file_of(test) not in files}
     if not files:
         return outcomes
     with sandbox_for(root, files, python, env) as sandbox:

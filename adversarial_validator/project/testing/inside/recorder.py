@@ -246,10 +246,8 @@ class Recorder:
         if not tests or any(caller.f_code is frame.f_code for caller in stack):
             return None
         errors = list(map(claims.error_expected_at, tests))
-        call, name = (
-            self._writer.begin(function, frame, history, follower.lines),
-            _bare(function[1]),
-        )
+        call = self._writer.begin(function, frame, history, follower.lines)
+        name = _bare(function[1])
         is_direct = self._is_direct(name, stack[: stack.index(tests[0])], tests[0])
         call.place = self._place(tests[0] if is_direct else tests[-1])
         call.is_from_test = stack[0] is tests[0] and not any(errors)
