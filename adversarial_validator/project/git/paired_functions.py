@@ -10,7 +10,7 @@ from adversarial_validator.project.git.change import FileChange
 from adversarial_validator.project.git.users import altered_names, users_of_change
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.source.modules import Module
-from adversarial_validator.source.outline import Outline, last_name
+from adversarial_validator.source.outline import Outline, functions_in, last_name
 from adversarial_validator.source.targets import Target
 from adversarial_validator.source.trees import is_test_code
 
@@ -64,14 +64,11 @@ def is_covered_by_caller(helper: ChangedFunction, touched: Iterable[ChangedFunct
     is_new = helper.old is None and "." not in helper.new.name
     if not is_new and not is_private(helper.new.name):
         return False
-    name, file = helper.new.name.rpartition(".")[2], helper.new.file
-    others = (each.new for each in touched if each.old and each.new.path == helper.new.path)
-    return any(
-        last_name(node) == name
-        for other in others
-        if other.name != helper.new.name
-        for node in ast.walk(Outline(file.text, other.name).function)
-    )
+    target, name = helper.new, helper.new.name.rpartition(".")[2]
+    functions = functions_in(Outline(target.file.text, target.name).tree)
+    older = {each.new.name for each in touched if each.old and each.new.path == target.path}
+    callers = (functions[other] for other in older - {target.name})
+    return any(last_name(node) == name for caller in callers for node in ast.walk(caller))
 
 
 def _python_files(versions: Versions) -> list[FileChange]:
@@ -83,8 +80,9 @@ def _changed_in(
     versions: Versions, file: FileChange, moved: dict[str, Target]
 ) -> Iterator[ChangedFunction]:
     old, new = _modules(versions, file)
-    for name, now in new.functions.items() if new else ():
-        assert new
+    if not new:
+        return
+    for name, now in new.functions.items():
         target = new.target(name, file.path)
         if not old or name not in old.functions:
             yield ChangedFunction(target, moved.get(name), True)

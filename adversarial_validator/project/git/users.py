@@ -8,7 +8,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -83,14 +83,15 @@ def readers_in(source: str, file: FileChange) -> set[str]:
     }
 
 
-def altered_names(file: FileChange) -> set[str]:
+@lru_cache(maxsize=1024)  # It is asked again for each function that is compared.
+def altered_names(file: FileChange) -> frozenset[str]:
     """Return the names whose code changed in more than comments, layout and docstrings."""
     old, new = (
         {name: [*map(code_of, nodes)] for name, nodes in parts_of(text).items()}
         for text in (file.old_text, "" if file.old_path else file.new_text)
     )
     altered = {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)} - {""}
-    return altered | set(map(_owner_if_implicit, altered))
+    return frozenset([*altered, *map(_owner_if_implicit, altered)])
 
 
 def _owner_if_implicit(name: str) -> str:
