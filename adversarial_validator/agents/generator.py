@@ -8,8 +8,7 @@ from adversarial_validator.agents.model_tests import ModelTests, checks_in, read
 from adversarial_validator.agents.proposals import proposal_from
 from adversarial_validator.agents.reading import is_as_stated, log_odds_of_yes, result_in
 from adversarial_validator.agents.retrying import FlawedReplyError, ask_with_retry
-from adversarial_validator.engine.inputs.files import file_seeds
-from adversarial_validator.engine.inputs.probing import working_seeds
+from adversarial_validator.engine.inputs.seeds import file_seeds, working_seeds
 from adversarial_validator.engine.oracles.examples import contradiction
 from adversarial_validator.engine.oracles.judgement import Judgement
 from adversarial_validator.engine.oracles.properties.stated import judge_violations

@@ -19,12 +19,14 @@ from adversarial_validator.engine.arguments.shapes import (
 )
 from adversarial_validator.engine.arguments.validity import Validity, ValidityRater
 from adversarial_validator.engine.arguments.vocabulary import Vocabulary
+from adversarial_validator.engine.inputs.generating import draw_inputs
 from adversarial_validator.engine.inputs.shrinking import shrink
-from adversarial_validator.engine.inputs.strategies import draw_inputs, examples_of
+from adversarial_validator.engine.inputs.strategies import examples_of
 from adversarial_validator.engine.inputs.variations import Varier
 from adversarial_validator.loop.emitted.strategies import draws_of, spanning
 from adversarial_validator.project.spec.statement import read_statement
 from adversarial_validator.sandbox.values import NamedValue, parse, render
+from adversarial_validator.source.outline import Outline
 from tests.helpers import outline_of
 
 
@@ -71,6 +73,20 @@ def test_a_models_call_may_not_run_other_code():
     domain = domain_of("def f(x): ...")
     assert domain.is_well_formed(domain.signature.input_in("f(date(2024, 1, 2))"))
     assert not domain.is_well_formed(domain.signature.input_in("f(os.system('x'))"))
+
+
+def test_a_models_call_may_not_hide_other_code_inside_a_date():
+    domain = domain_of("import numpy as np\ndef f(xs: np.ndarray, day: date): ...")
+    read, call = domain.signature.input_in, "f(np.array([1.5]), date(2024, 1, {}))"
+    assert domain.is_well_formed(read(call.format("2")))
+    assert not domain.is_well_formed(read(call.format("np.load('day.npy')")))
+
+
+def test_a_method_of_an_abstract_class_is_not_called_on_a_number():
+    source = "class A:\n    @abstractmethod\n    def g(self): ...\n    def f(self): return self.g()"
+    outline = Outline(source, "A.f")
+    [drawn] = draw_inputs(Domain(outline, read_statement(outline)), Vocabulary(), 1, seed=1)
+    assert drawn.call == "A().f()"
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.project.spec.doctest_flags import configured_flags
+from adversarial_validator.project.spec.doctests import configured_flags
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from adversarial_validator.commands.check.work import Job
-from adversarial_validator.project.spec.doctest_flags import configured_flags
+from adversarial_validator.project.spec.doctests import configured_flags
 from adversarial_validator.project.spec.examples import split_place
 from adversarial_validator.reports.versions import installed_versions
 from adversarial_validator.sandbox.package_data import data_files

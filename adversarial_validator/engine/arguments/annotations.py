@@ -4,15 +4,16 @@ import ast
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from adversarial_validator.engine.arguments import fakes, library_types, shapes
+from adversarial_validator.engine.arguments import library_types, shapes
 from adversarial_validator.engine.arguments.classes import (
     Field,
+    LiveTypes,
     ProjectClass,
     as_class,
     type_variables,
 )
 from adversarial_validator.engine.arguments.constraints import constrained
-from adversarial_validator.engine.arguments.live_types import LiveTypes
+from adversarial_validator.engine.arguments.library_types import fake_shape, gives_shape
 from adversarial_validator.engine.arguments.shapes import (
     NOTHING,
     UNKNOWN,
@@ -216,14 +217,14 @@ class AnnotationReader:
             elif method.key not in unused:
                 self.guesses += 1
         given = {key: shape for key, shape in members.items() if shape not in _NO_MEMBER}
-        return fakes.fake_shape(self.name(kind.definition), given)
+        return fake_shape(self.name(kind.definition), given)
 
     def _answers(self, returns: ast.expr, namespace: Namespace) -> Shape:
         is_awaited = last_name(returns) in _AWAITABLES and bool(_arguments_of(returns))
         shape = self._read(_arguments_of(returns)[-1] if is_awaited else returns, namespace)
         if not shapes.is_known(shape):
             self.guesses += 1
-        return NOTHING if shape == NOTHING else fakes.gives_shape(shape, is_awaited=is_awaited)
+        return NOTHING if shape == NOTHING else gives_shape(shape, is_awaited=is_awaited)
 
     def _callable(self, taken: Shape, returns: ast.expr, namespace: Namespace) -> Shape:
         """Return a fake for a callable, plus a few lambdas if its result is easy to compute."""
@@ -234,7 +235,7 @@ class AnnotationReader:
         if arguments:  # A key or a predicate must give the same answer each time.
             fields = tuple(each for each in answers.fields if each[0] not in answers.optional)
             answers = Structure(answers.class_name, fields)
-        fake = fakes.fake_shape(None, {"__call__": answers})
+        fake = fake_shape(None, {"__call__": answers})
         is_awaited = "awaited" in dict(answers.fields)
         is_simple = given in (*arguments, UNKNOWN, shapes.BOOL) and not is_awaited
         if not arguments or not is_simple:
@@ -243,7 +244,7 @@ class AnnotationReader:
         return OneOf((library_types.functions(arguments, given), fake))
 
 
-_NO_MEMBER = (NOTHING, fakes.gives_shape(shapes.NONE))
+_NO_MEMBER = (NOTHING, gives_shape(shapes.NONE))
 
 
 def _arguments_of(node: ast.expr) -> list[ast.expr]:

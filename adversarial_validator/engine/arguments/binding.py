@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Mapping
 from typing import TypeGuard
 
+from adversarial_validator.engine.arguments.parts import is_call_of
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.signature import Parameter, Passing, Signature, in_order
 from adversarial_validator.project.spec.properties import RESULT, earlier_value_in
@@ -112,7 +113,7 @@ class _Renaming(ast.NodeTransformer):
 
 
 def _is_one_shot(value: object) -> TypeGuard[Construct]:
-    return isinstance(value, Construct) and value.name == "iter" and len(value.args) == 1
+    return is_call_of(value, "iter") and len(value.args) == 1
 
 
 def _parsed(text: str) -> ast.expr:

@@ -1,14 +1,17 @@
 """Reads from a class's source what it takes to build an instance."""
 
 import ast
+import dataclasses
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from adversarial_validator.engine.arguments import shapes
-from adversarial_validator.engine.arguments.live_types import LiveField
+from adversarial_validator.engine.arguments.constraints import resolved
+from adversarial_validator.engine.arguments.parts import members
 from adversarial_validator.engine.arguments.shapes import UNKNOWN, Shape
 from adversarial_validator.engine.arguments.signature import Passing, parameters_in
 from adversarial_validator.engine.arguments.usage import guess_shape
@@ -45,6 +48,26 @@ class Field:
     """The calls that constrain it, such as `Field(gt=0)`."""
     samples: tuple[str, ...] = ()
     """Strings that the class is known to accept."""
+
+
+class LiveField(NamedTuple):
+    """A constructor's parameter, as the loaded class reports it."""
+
+    keyword: str
+    attribute: str
+    annotation: str
+    """Empty if the annotation in the class's source is right."""
+    is_optional: bool
+
+
+@dataclass(frozen=True)
+class LiveTypes:
+    """What the sandbox learns from the loaded module, and the source does not show."""
+
+    callee: str = ""
+    """The expression that reaches the function, if a decorator has replaced it."""
+    fields: Mapping[str, tuple[LiveField, ...]] = dataclasses.field(default_factory=dict)
+    """For each class whose constructor a library generates, the fields that it takes."""
 
 
 class ProjectClass:
@@ -238,12 +261,9 @@ class ProjectClass:
         """Add the keys of any table in which the class looks this field up as its samples."""
         found = list(field.samples)
         for table in _tables_by_key(self._node).get(field.key, ()):
-            meaning = self.definition.namespace.resolve(table)
-            if isinstance(meaning, Definition):
-                table = getattr(meaning.node, "value", table)
-            texts = parse(ast.unparse(table))
+            texts = parse(ast.unparse(resolved(table, self.definition.namespace)))
             if isinstance(texts, dict | list | tuple | set | frozenset):
-                found += [each for each in shapes.members(texts) if isinstance(each, str)]
+                found += [each for each in members(texts) if isinstance(each, str)]
         return replace(field, samples=tuple(dict.fromkeys(found))[:MAX_SAMPLES])
 
 
@@ -332,6 +352,5 @@ def _parameters(constructor: Function, namespace: Namespace) -> Iterator[Field]:
         else:
             default = parse(ast.unparse(parameter.default))
             hint = shapes.shape_of(default) if isinstance(default, int | float | str) else UNKNOWN
-        key = str(place) if is_positional else parameter.name
-        field = Field(key, parameter.annotation, namespace, parameter.is_optional, hint)
-        yield replace(field, samples=_text_in(parameter.default))
+        key, samples = str(place) if is_positional else parameter.name, _text_in(parameter.default)
+        yield Field(key, parameter.annotation, namespace, parameter.is_optional, hint, (), samples)

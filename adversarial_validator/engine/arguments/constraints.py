@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.formats import matching_texts
+from adversarial_validator.engine.arguments.parts import is_number
 from adversarial_validator.engine.arguments.shapes import Limit, Shape
 from adversarial_validator.project.spec.preconditions import Bound, Quantity
 from adversarial_validator.sandbox.values import parse
@@ -28,9 +29,9 @@ def constrained(
     limits: list[Limit] = []
     samples: tuple[str, ...] = ()
     is_understood = True
-    for word, node in (each for mark in marks for each in _settings(_resolved(mark, namespace))):
-        value = parse(ast.unparse(_resolved(node, namespace)))
-        if word in _RELATIONS and shapes.is_number(value):
+    for word, node in (each for mark in marks for each in _settings(resolved(mark, namespace))):
+        value = parse(ast.unparse(resolved(node, namespace)))
+        if word in _RELATIONS and is_number(value):
             limits.append(Limit(_RELATIONS[word], value))
         elif word in ("pattern", "regex") and isinstance(value, str):
             samples, is_understood = matching_texts(value), False
@@ -75,7 +76,7 @@ def _settings(mark: ast.expr) -> Iterator[tuple[str, ast.expr]]:
         yield "", mark
 
 
-def _resolved(node: ast.expr, namespace: Namespace) -> ast.expr:
+def resolved(node: ast.expr, namespace: Namespace) -> ast.expr:
     """Return the value of a named constant, or else the node itself."""
     meaning = namespace.resolve(node) if isinstance(node, ast.Name | ast.Attribute) else None
     if not isinstance(meaning, Definition):

@@ -88,7 +88,7 @@ class FakeFailures:
                 return None
             name = ProjectClass(meaning).name
             built = shapes.simplest(self._reader.instances(meaning))
-            has_arguments = isinstance(built, Construct) and shapes.arguments_of(built)
+            has_arguments = isinstance(built, Construct) and (built.args or built.kwargs)
             error = built if has_arguments else NamedValue(self._reader.name(meaning))
         elif not (is_caught and meaning) and not _is_builtin_error(name):
             return None

@@ -1,8 +1,8 @@
-"""Defines the shapes of the types in the standard library, NumPy and pandas."""
+"""Defines the shapes of the types in the standard library, NumPy and pandas, and of fakes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from adversarial_validator.engine.arguments import fakes, shapes
+from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.shapes import (
     FLOAT,
     INT,
@@ -17,7 +17,7 @@ from adversarial_validator.engine.arguments.shapes import (
     Shape,
     Structure,
 )
-from adversarial_validator.sandbox.values import Construct, Lambda, NamedValue
+from adversarial_validator.sandbox.values import FAKE, GIVES, Construct, Lambda, NamedValue
 
 IMPORTS = {
     name: f"from {module} import {name}"
@@ -119,8 +119,32 @@ def shape_named(dotted: str, parts: Sequence[Shape]) -> Shape:
             return functions([UNKNOWN])
         case "ContextManager" | "AbstractContextManager":
             answers = {"__enter__": parts[0], "__exit__": shapes.NONE}
-            return fakes.fake_shape(None, {n: fakes.gives_shape(s) for n, s in answers.items()})
+            return fake_shape(None, {n: gives_shape(s) for n, s in answers.items()})
     return _FIXED.get(name, UNKNOWN)
+
+
+def fake_shape(kind: str | None, members: Mapping[str, Shape]) -> Structure:
+    """Return the shape of a fake. `sandbox.worker.fakes` defines how it behaves."""
+    passes_for = {"0": Enumerated((NamedValue(kind),))} if kind else {}
+    return Structure(FAKE, tuple({**passes_for, **members}.items()))
+
+
+def gives_shape(answer: Shape, *, is_awaited: bool = False) -> Structure:
+    """Return the shape of the answers that a fake's method gives.
+
+    A simple answer may be followed by a second one, which could end a loop. Floats and dates get
+    none, since they may be the readings of a clock, which must not go back.
+    """
+    fields = [("0", answer)]
+    if answer != shapes.NONE and all(
+        isinstance(option, Enumerated) or option in (INT, STR, Scalar("bytes"))
+        for option in shapes.options_of(answer)
+    ):
+        fields.append(("1", answer))
+    optional = frozenset(key for key, _ in fields[1:])
+    if is_awaited:
+        fields.append(("awaited", Enumerated((True,))))
+    return Structure(GIVES, tuple(fields), optional)
 
 
 def functions(taken: Sequence[Shape], given: Shape = UNKNOWN) -> Shape:

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterable
 from dataclasses import replace
 
-from adversarial_validator.engine.arguments.parts import PartChange, parts_in
+from adversarial_validator.engine.arguments.parts import PartChange, is_call_of
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.sandbox.values import Construct
 
@@ -24,26 +24,15 @@ def awareness(scenarios: Iterable[Scenario]) -> set[bool]:
     return {
         "tzinfo" in dict(part.kwargs)
         for scenario in scenarios
-        for part in parts_in(scenario)
-        if isinstance(part, Construct) and part.name == "datetime"
+        for part in scenario.parts
+        if is_call_of(part, "datetime")
     }
 
 
 def in_zone(zone: object) -> PartChange:
     def change(_key: object, part: object) -> object:
-        if not isinstance(part, Construct) or part.name != "datetime":
+        if not is_call_of(part, "datetime"):
             return part
         return replace(part, kwargs=tuple({**dict(part.kwargs), "tzinfo": zone}.items()))
-
-    return change
-
-
-def moved_by(span: datetime.timedelta) -> PartChange:
-    def change(_key: object, part: object) -> object:
-        moment = moment_of(part)
-        if not isinstance(part, Construct) or not moment or not 1900 < moment.year < 2200:
-            return part
-        count = 3 if part.name == "date" else max(len(part.args[:6]), 5)
-        return replace(part, args=(*(moment + span).timetuple()[:count], *part.args[6:]))
 
     return change

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from adversarial_validator.engine.arguments import shapes
+from adversarial_validator.engine.arguments.parts import contents, is_number
 from adversarial_validator.sandbox.values import Construct
 
 
@@ -26,6 +26,16 @@ class Scenario:
         """Return `origin` with this scenario's follow-up attached, or None if it cannot follow."""
         return origin
 
+    @property
+    def parts(self) -> list[object]:
+        """Everything inside the arguments and the steps, at any depth."""
+        return contents([*self.values.values(), *self.steps])
+
+    @property
+    def arguments(self) -> list[object]:
+        """The values that are passed to the function, and to the steps before it."""
+        return [*self.values.values(), *([step.args, step.kwargs] for step in self.steps)]
+
     @cached_property
     def size(self) -> tuple[int, float, str]:
         """A sort key. Smaller scenarios are tried first, and shrinking moves towards them."""
@@ -37,8 +47,7 @@ class Scenario:
 
     @cached_property
     def _numbers(self) -> list[float]:
-        numbers = map(abs, shapes.numbers_in([*self.values.values(), *self.steps]))
-        return [number for number in numbers if number < math.inf]
+        return [abs(part) for part in self.parts if is_number(part) and abs(part) < math.inf]
 
 
 def smallest_first(scenarios: Iterable[Scenario]) -> list[Scenario]:

@@ -3,10 +3,17 @@
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias, TypeGuard
 
+from adversarial_validator.engine.arguments.parts import (
+    CONSTRUCTED_KINDS,
+    arguments_of,
+    construct,
+    is_call_of,
+    members,
+    numbers_in,
+)
 from adversarial_validator.sandbox.values import (
     FAKE,
     GIVES,
@@ -16,13 +23,12 @@ from adversarial_validator.sandbox.values import (
     Construct,
     Lambda,
     NamedValue,
-    render,
 )
 
 
 @dataclass(frozen=True)
 class Unknown:
-    pass
+    """A value about which nothing is known."""
 
 
 class Limit(NamedTuple):
@@ -114,15 +120,13 @@ class OneOf:
 
 Shape: TypeAlias = Unknown | Scalar | Enumerated | Many | FixedTuple | DictOf | Structure | OneOf
 
-CONSTRUCTED_KINDS = ("date", "datetime", "timedelta", "Decimal", "Fraction")
-_WHOLE_KINDS = ("date", "datetime", "Decimal", "Fraction", "slice")
-"""The constructors whose arguments say nothing about a value's size or sign."""
 SCALAR_KINDS = ("int", "float", "str", "bytes", *CONSTRUCTED_KINDS)
 UNKNOWN = Unknown()
 NOTHING = OneOf(())
 """The shape that no value has. It occurs only while an annotation is being read."""
 INT, FLOAT, STR, DATE = Scalar("int"), Scalar("float"), Scalar("str"), Scalar("date")
 BOOL, NONE = Enumerated((False, True)), Enumerated((None,))
+_CONVERTERS = (NamedValue("str"), NamedValue("int"), NamedValue("float"))
 
 
 def shape_of(value: object) -> Shape:
@@ -140,7 +144,7 @@ def shape_of(value: object) -> Shape:
         case Construct(name=name) if name in CONSTRUCTED_KINDS:
             return Scalar(name)
         case Construct("on_disk", (name, content)):
-            contents = Enumerated((None,)) if content is None else shape_of(content)
+            contents = shape_of(content)
             if isinstance(content, dict):
                 contents = Structure(None, tuple((k, shape_of(v)) for k, v in content.items()))
             return Structure(ON_DISK, (("0", Enumerated((name,))), ("1", contents)))
@@ -148,24 +152,11 @@ def shape_of(value: object) -> Shape:
             return OneOf((Enumerated((value,)), Many(list, INT)))
         case Construct(name=name) if arguments := arguments_of(value):
             return Structure(name, tuple((key, shape_of(part)) for key, part in arguments.items()))
-        case NamedValue(
-            "str" | "int" | "float"
-        ):  # Where one converter is passed, the others may be.
-            return Enumerated(
-                tuple(dict.fromkeys([value, *map(NamedValue, ("str", "int", "float"))]))
-            )
+        case NamedValue() if value in _CONVERTERS:  # Where one is passed, the others may be.
+            return Enumerated(tuple(dict.fromkeys([value, *_CONVERTERS])))
         case None | Construct() | NamedValue() | Lambda():
             return Enumerated((value,))
     return UNKNOWN
-
-
-def arguments_of(value: Construct) -> dict[str, object]:
-    return {str(place): part for place, part in enumerate(value.args)} | dict(value.kwargs)
-
-
-def construct(name: str, arguments: Mapping[str, object]) -> Construct:
-    by_position = tuple(part for key, part in arguments.items() if key.isdigit())
-    return Construct(name, by_position, tuple(p for p in arguments.items() if not p[0].isdigit()))
 
 
 def common_shape(values: Iterable[object]) -> Shape:
@@ -177,6 +168,10 @@ def union(shapes: Iterable[Shape]) -> Shape:
     for shape in shapes:
         merged = _merge(merged, shape)
     return merged
+
+
+def builds(shape: Shape, class_name: str) -> TypeGuard[Structure]:
+    return isinstance(shape, Structure) and shape.class_name == class_name
 
 
 def options_of(shape: Shape) -> tuple[Shape, ...]:
@@ -268,6 +263,8 @@ def is_known(shape: Shape) -> bool:
 
 def option_for(shape: Shape, value: object) -> Shape | None:
     """Return the alternative of `shape` that describes the outermost layer of `value`."""
+    if not isinstance(shape, OneOf):
+        return shape if _describes(shape, value) else None
     options = [option for option in options_of(shape) if _describes(option, value)]
     if isinstance(value, Construct):  # A class may be built in several ways.
         form = (value.name, set(arguments_of(value)))
@@ -329,7 +326,7 @@ def shaped_parts(value: object, shape: Shape) -> Iterator[tuple[object, Shape | 
         case Structure(fields=fields), dict() | Construct():
             given = option.given_in(value)
             if option.class_name == GIVES:  # Any answer may be a failure.
-                given = {k: v for k, v in given.items() if getattr(v, "name", None) != RAISES}
+                given = {k: v for k, v in given.items() if not is_call_of(v, RAISES)}
             inner = ((given[name], part) for name, part in fields if name in given)
     for part, part_shape in inner:
         yield from shaped_parts(part, part_shape)
@@ -381,35 +378,3 @@ def simplest(shape: Shape) -> object:
         case Structure(fields=fields, optional=optional):
             return shape.built({key: simplest(part) for key, part in fields if key not in optional})
     return 2
-
-
-def members(collection: Iterable[object]) -> list[object]:
-    """Return the items in an order that does not depend on the process's hash seed."""
-    if isinstance(collection, set | frozenset):
-        return sorted(collection, key=render)
-    return list(collection)
-
-
-def contents(value: object) -> Iterator[object]:
-    """Yield the value and everything inside it, at any depth. A `Decimal` contains its number."""
-    yield value
-    inner: Iterable[object] = ()
-    if isinstance(value, dict):
-        inner = (*value, *value.values())
-    elif isinstance(value, list | tuple | set | frozenset):
-        inner = members(value)
-    elif isinstance(value, Construct) and value.name not in _WHOLE_KINDS:
-        inner = arguments_of(value).values()
-    elif isinstance(value, Construct) and value.name == "Decimal":
-        with suppress(ValueError, IndexError):
-            inner = (float(str(value.args[0])),)
-    for part in inner:
-        yield from contents(part)
-
-
-def numbers_in(value: object) -> list[float]:
-    return [part for part in contents(value) if is_number(part)]
-
-
-def is_number(value: object) -> TypeGuard[float]:
-    return type(value) in (int, float)

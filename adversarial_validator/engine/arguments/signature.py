@@ -3,16 +3,23 @@
 import ast
 import builtins
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 from keyword import iskeyword
 
+from adversarial_validator.engine.arguments.parts import (
+    PartAlternatives,
+    PartChange,
+    all_changed,
+    variants_of,
+)
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.usage import keys_read
 from adversarial_validator.project.spec.doctest_variables import substituted
 from adversarial_validator.sandbox.values import (
+    KNOWN_CONSTRUCTORS,
     LIVE,
     Construct,
     NamedValue,
@@ -23,11 +30,11 @@ from adversarial_validator.sandbox.values import (
     pauses_in,
     render,
 )
-from adversarial_validator.sandbox.values.symbols import KNOWN_CONSTRUCTORS
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import (
     Outline,
     decorators,
+    defaults_of,
     dotted_name,
     is_generator,
     last_name,
@@ -129,6 +136,20 @@ class Signature:
         lines += [f"{it}.{render(step)}" for step in steps]
         return Scenario(in_order(*lines, self.call(texts | {self.receiver: it})), values, (*steps,))
 
+    def with_all_changed(self, scenario: Scenario, change: PartChange) -> Scenario:
+        """Return the scenario with `change` applied to every part."""
+        values = {name: all_changed(name, value, change) for name, value in scenario.values.items()}
+        return self.input(values, [all_changed(None, step, change) for step in scenario.steps])
+
+    def with_one_changed(self, scenario: Scenario, changes: PartAlternatives) -> Iterator[Scenario]:
+        """Yield each scenario that results from replacing one part by one of its `changes`."""
+        steps = scenario.steps
+        for values in variants_of(dict(scenario.values), changes):
+            yield self.input(values, steps)
+        for place, step in enumerate(steps):
+            for other in variants_of(step, changes):
+                yield self.input(scenario.values, (*steps[:place], other, *steps[place + 1 :]))
+
     def call(self, texts: Mapping[str, str], *, by_position: bool = True) -> str:
         """Write a call from its arguments' texts. In a paused test it bypasses any decorator."""
         is_paused = PAUSE in texts
@@ -173,9 +194,7 @@ class Signature:
         if self.receiver and (sequence := self._sequence_in(node)):
             return sequence
         for part in ast.walk(node) if node else ():
-            if not isinstance(part, ast.expr):
-                continue
-            if call := self._own_call(part):
+            if isinstance(part, ast.expr) and (call := self._own_call(part)):
                 values = self._bind(call)
                 if values is None or is_opaque(list(values.values())):
                     return None
@@ -231,11 +250,8 @@ class Signature:
         final = self.input_in(ast.unparse(substituted(last, values)))
         if built is None or final is None or final.values[str(self.receiver)] != NamedValue(it):
             return None
-        given = {**final.values, str(self.receiver): built}
-        arguments = [*given.values(), *([step.args, step.kwargs] for step in steps)]
-        if is_opaque(arguments) or it in names_in(arguments):
-            return None
-        return self.input(given, steps)
+        found = self.input({**final.values, str(self.receiver): built}, steps)
+        return None if is_opaque(found.arguments) or it in names_in(found.arguments) else found
 
     def _bind(self, call: ast.Call) -> dict[str, object] | None:
         positional = list(call.args)
@@ -289,20 +305,16 @@ def in_order(*expressions: str) -> str:
 
 
 def parameters_in(arguments: ast.arguments) -> list[Parameter]:
-    positional = [*arguments.posonlyargs, *arguments.args]
-    defaults = [None] * (len(positional) - len(arguments.defaults)) + list(arguments.defaults)
-    parameters = [
-        Parameter(
-            node.arg,
-            Passing.POSITION if node in arguments.posonlyargs else Passing.EITHER,
-            node.annotation,
-            default,
-        )
-        for node, default in zip(positional, defaults, strict=True)
-    ]
-    if starred := arguments.vararg:
-        parameters.append(Parameter(starred.arg, Passing.STARRED, starred.annotation))
-    return parameters + [
-        Parameter(node.arg, Passing.KEYWORD, node.annotation, default)
-        for node, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+    """Return the parameters in order, without `**options`."""
+    defaults = defaults_of(arguments)
+    kinds = {
+        Passing.POSITION: arguments.posonlyargs,
+        Passing.EITHER: arguments.args,
+        Passing.STARRED: [arguments.vararg] if arguments.vararg else [],
+        Passing.KEYWORD: arguments.kwonlyargs,
+    }
+    return [
+        Parameter(node.arg, passing, node.annotation, defaults.get(node.arg))
+        for passing, nodes in kinds.items()
+        for node in nodes
     ]

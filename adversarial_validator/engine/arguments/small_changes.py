@@ -5,18 +5,24 @@ import calendar
 import datetime
 import math
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.domain import Domain
 from adversarial_validator.engine.arguments.moments import moment_of
-from adversarial_validator.engine.arguments.parts import inside_of, keyed_parts, parts_in, rebuilt
+from adversarial_validator.engine.arguments.parts import (
+    arguments_of,
+    contents,
+    inside_of,
+    is_number,
+    keyed_parts,
+    rebuilt,
+)
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.shapes import Shape
 from adversarial_validator.engine.arguments.signature import Passing
@@ -34,15 +40,10 @@ from adversarial_validator.sandbox.values import (
 MAX_ALTERNATIVES = 4
 
 
-@dataclass(frozen=True)
-class SmallChange:
-    """A changed value, with a description of the change."""
-
-    words: str
-    """The description, such as "`line['off']` is left out"."""
+class SmallChange(NamedTuple):
     value: Any
-    is_declared: bool = False
-    """Whether the annotations name this very case, so that the function has to handle it."""
+    declared: str = ""
+    """If the annotations name this very case, it in words, such as "`line['off']` is left out"."""
     is_of_a_date: bool = False
 
 
@@ -59,7 +60,6 @@ class Changer:
 
     def neighbours(self, parent: Scenario) -> dict[Scenario, SmallChange]:
         domain, found = self._domain, dict[Scenario, SmallChange]()
-        parts = Counter(map(render, parts_in(parent)))
         for parameter in domain.signature.parameters:
             name, shape = parameter.name, domain.shapes[parameter.name]
             is_typed = parameter.annotation or parameter.passing is Passing.RECEIVER
@@ -73,8 +73,8 @@ class Changer:
                 is_given = name in scenario.values and not takes_code
                 # No type says what a file holds, or how an object fits in with its test.
                 is_given &= not {ON_DISK, LIVE} & names_in(parent.values.get(name))
-                if not (is_declared and is_given and _keeps_relations(parent, scenario, parts)):
-                    change = replace(change, is_declared=False)
+                if not (is_declared and is_given and _keeps_relations(parent, scenario)):
+                    change = SmallChange(change.value)
                 if (
                     scenario != parent
                     and domain.admits(scenario)
@@ -114,14 +114,13 @@ class Changer:
                 inner += self._of(parts[key], shape, place)
                 if key in optional:
                     rest = {other: part for other, part in parts.items() if other != key}
-                    without = rebuilt(whole, rest)
-                    yield SmallChange(f"`{place}` is left out", without, is_declared=True)
+                    yield SmallChange(rebuilt(whole, rest), f"`{place}` is left out")
             elif key in optional:
                 inner += _alternatives(shape, place, None)
             if isinstance(key, str) and (key in parts or key in optional):
                 shown = list(self._shown.get(key, {}).values())[:MAX_ALTERNATIVES]
-                inner += (_becomes(place, other) for other in shown if shapes.fits(other, shape))
-            yield from (replace(c, value=rebuilt(whole, {**parts, key: c.value})) for c in inner)
+                inner += (SmallChange(other) for other in shown if shapes.fits(other, shape))
+            yield from (c._replace(value=rebuilt(whole, {**parts, key: c.value})) for c in inner)
 
     def _of(self, value: object, shape: Shape, place: str) -> Iterator[SmallChange]:
         if shapes.is_live(value):
@@ -136,39 +135,36 @@ class Changer:
             case _, Construct("date" | "datetime", (int(), int(), int(), *_)):
                 yield from _other_days(value, place)
             case _, Construct("np.array" | "pd.Series" | "pd.DataFrame", (list(rows), *_)):
-                yield from _other_rows(value, rows, place)
+                yield from map(SmallChange, _other_rows(value, rows))
                 yield from self._of_parts(value, {"0": shapes.shape_of(rows)}, (), inside)
             case shapes.Scalar(), _:
-                yield from (_becomes(place, other) for other in self._other_scalars(value))
+                yield from map(SmallChange, self._other_scalars(value))
             case shapes.Structure(fields=fields, optional=optional), Construct() | dict():
                 at = inside + ("[{!r}]" if isinstance(value, dict) else ".{}")
                 yield from self._of_parts(value, dict(fields), optional, at)
             case shapes.DictOf(value=item), dict():
-                # One shape for all of a record's values would let them swap types.
-                is_mixed = len({type(part) for part in value.values()} - {type(None)}) > 1
+                is_mixed = _is_mixed(value.values())
                 by_key = {k: shapes.shape_of(v) if is_mixed else item for k, v in value.items()}
                 yield from self._of_parts(value, by_key, (), inside + "[{!r}]")
             case shapes.FixedTuple(items), tuple():
                 yield from self._of_parts(value, dict(enumerate(items)), (), inside + "[{}]")
             case shapes.Many(container, item), list() | tuple():
                 for change in self._of_items(list(value), item, place):
-                    yield replace(change, value=container(change.value))
+                    yield change._replace(value=container(change.value))
 
     def _of_items(self, items: list[object], item: Shape, place: str) -> Iterator[SmallChange]:
-        yield SmallChange(f"`{place}` is empty", [], is_declared=self._may_give_none)
-        yield SmallChange(f"`{place}` is reversed", items[::-1])
-        is_mixed = len(set(map(type, items)) - {type(None)}) > 1
+        yield SmallChange([], f"`{place}` is empty" if self._may_give_none else "")
+        yield SmallChange(items[::-1])
         for index, each in enumerate(items[:MAX_ALTERNATIVES]):
-            before, after, at = items[:index], items[index + 1 :], f"{place}[{index}]"
-            yield SmallChange(f"`{at}` comes twice", [*items, each])
+            before, after = items[:index], items[index + 1 :]
+            yield SmallChange([*items, each])
             if len(items) > 1:
-                yield SmallChange(f"`{at}` is alone", [each])
-                yield SmallChange(f"`{at}` is left out", before + after)
-            for change in self._of(each, shapes.shape_of(each) if is_mixed else item, at):
-                yield replace(change, value=[*before, change.value, *after])
+                yield from (SmallChange([each]), SmallChange(before + after))
+            shape = shapes.shape_of(each) if _is_mixed(items) else item
+            for change in self._of(each, shape, f"{place}[{index}]"):
+                yield change._replace(value=[*before, change.value, *after])
                 if isinstance(each, Construct | dict | tuple):  # This makes a near tie.
-                    words = f"`{at}` comes twice, and in the copy {change.words}"
-                    yield SmallChange(words, [*items, change.value])
+                    yield SmallChange([*items, change.value])
 
     def _other_scalars(self, value: object) -> list[object]:
         match value:
@@ -187,8 +183,9 @@ class Changer:
         return []
 
 
-def _becomes(place: str, value: object, *, is_declared: bool = False) -> SmallChange:
-    return SmallChange(f"`{place}` is {render(value)}", value, is_declared)
+def _is_mixed(parts: Iterable[object]) -> bool:
+    """Tell whether the parts differ in type, so that one shape for all would let them swap."""
+    return len(set(map(type, parts)) - {type(None)}) > 1
 
 
 def _alternatives(shape: Shape, place: str, present: Shape | None) -> Iterator[SmallChange]:
@@ -200,9 +197,9 @@ def _alternatives(shape: Shape, place: str, present: Shape | None) -> Iterator[S
                 for each in option.options:
                     # An instance from an example is not a case that the annotations name.
                     is_named = not isinstance(each, Construct) or each.name in KNOWN_CONSTRUCTORS
-                    yield _becomes(place, each, is_declared=is_named)
+                    yield SmallChange(each, f"`{place}` is {render(each)}" if is_named else "")
         elif option != present or shapes.NONE in options:
-            yield from (_becomes(place, sample) for sample in _samples(option))
+            yield from map(SmallChange, _samples(option))
 
 
 def _samples(shape: Shape) -> list[object]:
@@ -225,31 +222,24 @@ def _following(character: str) -> str:
     return {"z": "a", "Z": "A", "9": "0"}.get(character, chr(ord(character) + 1))
 
 
-def _other_rows(table: Construct, rows: list[Any], place: str) -> Iterator[SmallChange]:
+def _other_rows(table: Construct, rows: list[Any]) -> Iterator[Construct]:
     """Yield an array or a frame with more rows, fewer rows or a missing value."""
-
-    def with_rows(words: str, new: list[object]) -> SmallChange:
+    places = dict.fromkeys([0, len(rows) // 2]) if rows else ()
+    with_gaps = ([*rows[:at], _missing(rows[at]), *rows[at + 1 :]] for at in places)
+    for new in (rows * 2, rows[:1], [], *with_gaps):
         kwargs = tuple(
             (key, labels[: len(new)] if key == "index" and isinstance(labels, list) else labels)
             for key, labels in table.kwargs
             if key != "index" or len(new) <= len(rows)
         )
-        changed = Construct(table.name, (new, *table.args[1:]), kwargs)
-        return SmallChange(f"`{place}` {words}", changed)
-
-    yield with_rows("has each row twice", rows * 2)
-    yield with_rows("has one row", rows[:1])
-    yield with_rows("has no rows", [])
-    for at in dict.fromkeys([0, len(rows) // 2]) if rows else ():
-        with_gap = [*rows[:at], _missing(rows[at]), *rows[at + 1 :]]
-        yield with_rows(f"lacks a value in row {at}", with_gap)
+        yield Construct(table.name, (new, *table.args[1:]), kwargs)
 
 
 def _missing(row: object) -> object:
     """Return the row with NaN in place of each number."""
     if isinstance(row, list | dict):
         return rebuilt(row, {key: _missing(part) for key, part in inside_of(row).items()})
-    return math.nan if shapes.is_number(row) else row
+    return math.nan if is_number(row) else row
 
 
 def _other_days(value: Construct, place: str) -> Iterator[SmallChange]:
@@ -263,25 +253,26 @@ def _other_days(value: Construct, place: str) -> Iterator[SmallChange]:
         others = [given + datetime.timedelta(days) for days in (1, -1, 2, 5, 40, 400, -400)]
         for moved in (*ends, *others):
             new = replace(value, args=(moved.year, moved.month, moved.day, *rest))
-            yield replace(_becomes(place, new, is_declared=moved in ends), is_of_a_date=True)
+            words = f"`{place}` is {render(new)}" if moved in ends else ""
+            yield SmallChange(new, words, is_of_a_date=True)
 
 
-def _keeps_relations(parent: Scenario, child: Scenario, parts: Counter[str]) -> bool:
+def _keeps_relations(parent: Scenario, child: Scenario) -> bool:
     """Tell whether the dates keep their order, and no date that occurs twice has changed."""
-    old, new = ([part for part in parts_in(each) if moment_of(part)] for each in (parent, child))
+    old, new = (list(filter(moment_of, each.parts)) for each in (parent, child))
     if len(old) != len(new):
         return True
-    is_shared = any(parts[render(was)] > 1 for was, now in zip(old, new, strict=True) if was != now)
+    is_shared = any(old.count(was) > 1 for was, now in zip(old, new, strict=True) if was != now)
     return not is_shared and _order(old) == _order(new)
-
-
-def types_in(value: object) -> set[object]:
-    """Return the types in a value, and each constructor with the keys of its arguments."""
-    parts = list(shapes.contents(value))
-    built = [(p.name, *shapes.arguments_of(p)) for p in parts if isinstance(p, Construct)]
-    return {*map(type, parts), *built}
 
 
 def _order(dates: list[object]) -> list[bool]:
     moments = filter(None, map(moment_of, dates))
     return [first < second for first, second in combinations(moments, 2)]
+
+
+def types_in(value: object) -> set[object]:
+    """Return the types in a value, and each constructor with the keys of its arguments."""
+    parts = contents(value)
+    built = [(p.name, *arguments_of(p)) for p in parts if isinstance(p, Construct)]
+    return {*map(type, parts), *built}

@@ -6,8 +6,12 @@ from collections import Counter, OrderedDict, deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from adversarial_validator.engine.arguments.fakes import fake_shape
-from adversarial_validator.engine.arguments.library_types import ARRAY, built_from, functions
+from adversarial_validator.engine.arguments.library_types import (
+    ARRAY,
+    built_from,
+    fake_shape,
+    functions,
+)
 from adversarial_validator.engine.arguments.shapes import (
     DATE,
     INT,
@@ -171,7 +175,7 @@ class _Usage:
             case ast.Attribute(attr=attribute):
                 yield _BY_ATTRIBUTE.get(attribute, UNKNOWN)
             case ast.For(target=target) | ast.comprehension(target=target) if parent.iter is use:
-                yield self._collection_of(target)
+                yield Many(list, self._item(target))
             case ast.Subscript(slice=ast.Constant(value=str(key))) if parent.value is use:
                 yield Structure(None, ((key, self._key_shape(parent, key)),))
             case ast.Subscript() if parent.value is use:
@@ -196,9 +200,6 @@ class _Usage:
         is_text = re.search(rf"""{re.escape(key)}["']? \(?str""", docstring)
         return fill(self._first_clue(use), STR if is_text else shape_from_name(key))
 
-    def _collection_of(self, target: ast.expr) -> Shape:
-        return Many(list, self._item(target))
-
     def _item(self, target: ast.expr) -> Shape:
         if isinstance(target, ast.Tuple):
             return FixedTuple(tuple(map(self._item, target.elts)))
@@ -215,9 +216,9 @@ class _Usage:
                 yield self._deeper(helper).of(names[place])
         match self.parents.get(call):
             case ast.For(target=ast.Tuple(elts=targets)) if callee in ("enumerate", "zip"):
-                yield self._collection_of(targets[place if callee == "zip" else -1])
+                yield Many(list, self._item(targets[place if callee == "zip" else -1]))
             case ast.For(target=target) if callee in _ITERATES:
-                yield self._collection_of(target)
+                yield Many(list, self._item(target))
         if callee in _ITERATES and (len(call.args) == 1 or callee == "zip"):
             yield _ANY_LIST
         yield _BY_CALLEE.get(callee, UNKNOWN)

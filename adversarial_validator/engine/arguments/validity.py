@@ -4,12 +4,14 @@ Fitting an annotation is not enough: invalid inputs are the main cause of false 
 """
 
 import re
+import string
 from collections.abc import Sequence, Sized
 from enum import IntEnum
 from itertools import combinations, pairwise
 
 from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.domain import Domain
+from adversarial_validator.engine.arguments.parts import contents, is_number, numbers_in
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.vocabulary import Vocabulary
 from adversarial_validator.project.spec.statement import Statement
@@ -24,6 +26,7 @@ _SORTED = (
 _DISTINCT = r"(?:of|contains|with|are|has) (?:unique|distinct|different) \w+"
 _SAME_LENGTH = r"(?:same|equal)[ -](?:length|size)s?"
 _ASCENDING_PAIR = r"start (?:<|<=|before) end|intervals?|ranges?"
+_STAND_INS = str.maketrans(string.ascii_letters + string.digits, "a" * 26 + "A" * 26 + "0" * 10)
 
 
 class Validity(IntEnum):
@@ -46,13 +49,13 @@ class ValidityRater:
         self._same_length = statement.mentions(_SAME_LENGTH) and all(
             map(_has_equal_lengths, domain.examples)
         )
-        self._known = dict.fromkeys(domain.examples, Validity.STATED)
+        self._known = {example.call: Validity.STATED for example in domain.examples}
 
     def __call__(self, candidate: Scenario) -> Validity:
         candidate = candidate.origin
-        if candidate not in self._known:
-            self._known[candidate] = self._assess(candidate)
-        return self._known[candidate]
+        if candidate.call not in self._known:
+            self._known[candidate.call] = self._assess(candidate)
+        return self._known[candidate.call]
 
     def _assess(self, candidate: Scenario) -> Validity:
         pairs = [(self._profiles[name], value) for name, value in candidate.values.items()]
@@ -78,11 +81,12 @@ class _Profile:
         self.shape = domain.shapes[name]
         self._shown = [each.values[name] for each in domain.examples if name in each.values]
         seen = [*self._shown, *([domain.defaults[name]] if name in domain.defaults else [])]
-        parts = [part for value in seen for part in shapes.contents(value)]
-        self._numbers = [part for part in parts if shapes.is_number(part)]
+        parts = [part for value in seen for part in contents(value)]
+        self._numbers = [part for part in parts if is_number(part)]
         self._strings = [part for part in parts if isinstance(part, str)]
         self._lengths = [len(part) for part in parts if isinstance(part, list | tuple | set | dict)]
         self._words = {*words.strings, *domain.known_texts}
+        self._shows_odd_spaces = any(map(_is_oddly_spaced, self._strings))
         self._file_texts = domain.file_texts
         # Whether "c" stands for the documented "C" is open, unless the docstring speaks of case.
         keywords = words.strings if not statement.mentions(r"\w*case\w*|capital\w*") else ()
@@ -120,11 +124,11 @@ class _Profile:
         )
 
     def is_plain(self, value: object) -> bool:
-        has_plain_parts = all(map(self._is_plain_part, shapes.contents(value)))
+        has_plain_parts = all(map(self._is_plain_part, contents(value)))
         return has_plain_parts and all(rule(value) for rule in self._rules)
 
     def _is_plain_part(self, part: object) -> bool:
-        if shapes.is_number(part):
+        if is_number(part):
             is_modest = abs(part) < 1e13 and part == round(part, 4)
             return is_modest and (part > 0 or (self._zero if part == 0 else self._negative))
         if isinstance(part, str) and part:
@@ -136,15 +140,14 @@ class _Profile:
     def _is_plain_text(self, text: str) -> bool:
         if text.lower() in self._keywords or (self._format and _joints(text) - self._format):
             return False
-        oddly_spaced = text != " ".join(text.split())
-        shows_odd_spaces = any(shown != " ".join(shown.split()) for shown in self._strings)
-        return {*_pattern(text)} <= self._alphabet and (shows_odd_spaces or not oddly_spaced)
+        has_usual_spaces = self._shows_odd_spaces or not _is_oddly_spaced(text)
+        return has_usual_spaces and self._alphabet.issuperset(_pattern(text))
 
     def is_familiar(self, value: object) -> bool:
-        return bool(self._shown) and all(map(self._is_familiar_part, shapes.contents(value)))
+        return bool(self._shown) and all(map(self._is_familiar_part, contents(value)))
 
     def _is_familiar_part(self, part: object) -> bool:
-        if shapes.is_number(part):
+        if is_number(part):
             return _within(part, self._numbers)
         if isinstance(part, str):
             characters = {*"".join(self._strings)}
@@ -160,9 +163,13 @@ def _within(number: float, seen: Sequence[float]) -> bool:
     return bool(seen) and min(seen) <= number <= max(seen)
 
 
+def _is_oddly_spaced(text: str) -> bool:
+    return text != " ".join(text.split())
+
+
 def _pattern(text: str) -> str:
     """Return the text with one stand-in for each class of character: "Ab-12" gives "Aa-00"."""
-    return re.sub("[0-9]", "0", re.sub("[A-Z]", "A", re.sub("[a-z]", "a", text)))
+    return text.translate(_STAND_INS)
 
 
 def _joints(text: str) -> set[tuple[str, str]]:
@@ -178,7 +185,7 @@ def _order(candidate: Scenario) -> list[int]:
     sizes = [
         len(value) if isinstance(value, Sized) else value
         for value in candidate.values.values()
-        if shapes.is_number(value) or isinstance(value, Sized)
+        if is_number(value) or isinstance(value, Sized)
     ]
     return [(a > b) - (a < b) for a, b in combinations(sizes, 2)]
 
@@ -201,7 +208,7 @@ def _is_distinct(value: object) -> bool:
 def _has_ascending_pairs(value: object) -> bool:
     return all(
         a < b
-        for part in shapes.contents(value)
+        for part in contents(value)
         if isinstance(part, tuple) and len(part) == 2
-        for a, b in pairwise(shapes.numbers_in(part))
+        for a, b in pairwise(numbers_in(part))
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
-from adversarial_validator.engine.arguments.shapes import is_number
+from adversarial_validator.engine.arguments.parts import is_number
 from adversarial_validator.source.outline import Outline
 
 MAX_WORDS = 40

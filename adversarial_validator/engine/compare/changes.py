@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from adversarial_validator.engine.arguments.shapes import numbers_in
+from adversarial_validator.engine.arguments.parts import numbers_in
 from adversarial_validator.engine.compare.differences import Aspect, Difference
 from adversarial_validator.engine.compare.follow_ups import Followed, Inspection
 from adversarial_validator.engine.compare.pair import AnyPair, PairedRun

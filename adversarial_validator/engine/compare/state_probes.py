@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product
 
 from adversarial_validator.engine.arguments import shapes
+from adversarial_validator.engine.arguments.parts import CONSTRUCTED_KINDS
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.signature import PAUSE, Passing
 from adversarial_validator.engine.compare.alignment import texts_differ
@@ -106,7 +107,7 @@ def _on_the_result(step: str, inspection: Inspection = Inspection.OBJECT) -> Fol
 
 
 def _is_object(value: object) -> bool:
-    return isinstance(value, Construct) and value.name not in (*shapes.CONSTRUCTED_KINDS, FAKE)
+    return isinstance(value, Construct) and value.name not in (*CONSTRUCTED_KINDS, FAKE)
 
 
 def _shows_object(text: str) -> bool:

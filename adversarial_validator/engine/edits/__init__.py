@@ -9,15 +9,10 @@ from adversarial_validator.engine.edits.calls import call_edits
 from adversarial_validator.engine.edits.operands import borrowed_edits, operand_edits
 from adversarial_validator.engine.edits.operators import operator_edits
 from adversarial_validator.engine.edits.scope import Edit, EditScope
-from adversarial_validator.engine.edits.statements import (
-    aliasing_edits,
-    guard_edits,
-    statement_edits,
-)
-from adversarial_validator.project.spec.edge_rules import EdgeRule
+from adversarial_validator.engine.edits.statements import aliasing_edits, statement_edits
 from adversarial_validator.source.outline import Outline
 
-__all__ = ["Edit", "copying_edits", "guarding_edits", "mutants_in", "mutants_of", "small_edits"]
+__all__ = ["Edit", "copying_edits", "mutants_in", "mutants_of", "small_edits"]
 
 MAX_EDITS = 5_000
 MAX_EDITED_CHARS = 10_000_000
@@ -43,11 +38,6 @@ def small_edits(outline: Outline, words: Vocabulary, donors: Sequence[Outline] =
                 if edit.text != outline.source[edit.start : edit.stop]:
                     edits.setdefault((edit.start, edit.stop, edit.text), edit)
     return sorted(edits.values(), key=lambda edit: edit.rank)[:limit]
-
-
-def guarding_edits(outline: Outline, rules: Sequence[EdgeRule]) -> list[Edit]:
-    """Return the edits that add a missing check for one of the docstring's edge cases."""
-    return list(guard_edits(EditScope(outline, outline.function, Vocabulary()), rules))
 
 
 def copying_edits(outline: Outline) -> list[Edit]:

@@ -69,7 +69,7 @@ def _may_be_wrapped(scope: EditScope, node: ast.expr) -> bool:
 
 
 def _callee_edits(scope: EditScope, call: ast.Call) -> Iterator[Edit]:
-    name, stop = last_name(call.func), scope.outline.span(call.func)[1]
+    name, stop = last_name(call.func), scope.span(call.func)[1]
     if not isinstance(call.func, ast.Name | ast.Attribute):
         return
     for family in _CONFUSABLE:
@@ -85,24 +85,24 @@ def _callee_edits(scope: EditScope, call: ast.Call) -> Iterator[Edit]:
 
 
 def _argument_edits(scope: EditScope, call: ast.Call) -> Iterator[Edit]:
-    span, source = scope.outline.span, scope.outline.source
-    arguments: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
-    for left, right in pairwise(arguments):
-        yield Edit(span(left)[1], span(right)[1], "", call.lineno, Rank.OCCASIONAL)
-        swapped = scope.text(right) + source[span(left)[1] : span(right)[0]] + scope.text(left)
-        yield Edit(span(left)[0], span(right)[1], swapped, call.lineno, Rank.OCCASIONAL)
-    if arguments:
-        following = span(arguments[1])[0] if len(arguments) > 1 else span(arguments[0])[1]
-        yield Edit(span(arguments[0])[0], following, "", call.lineno, Rank.OCCASIONAL)
-    end = span(call)[1] - 1
-    comma = ", " if arguments else ""
-    match last_name(call), len(arguments):
+    """Yield the edits that drop an argument, swap two, or add one that is often forgotten."""
+
+    def edit(start: int, stop: int, text: str) -> Edit:
+        return Edit(start, stop, text, call.lineno, Rank.OCCASIONAL)
+
+    spans = [*map(scope.span, call.args), *map(scope.span, call.keywords)]
+    for left, right in pairwise(spans):
+        yield edit(left[1], right[1], "")
+        yield scope.swap(left, right, call.lineno, Rank.OCCASIONAL)
+    if spans:
+        yield edit(spans[0][0], spans[1][0] if spans[1:] else spans[0][1], "")
+    end = scope.span(call)[1] - 1
+    match last_name(call), spans:
         case "sorted" | "sort", _:
-            yield Edit(end, end, f"{comma}reverse=True", call.lineno, Rank.OCCASIONAL)
-        case "range", 1:
-            start = span(arguments[0])[0]
-            yield Edit(start, start, "1, ", call.lineno, Rank.OCCASIONAL)
-        case "enumerate" | "split" | "rsplit", 1:
-            yield Edit(end, end, ", 1", call.lineno, Rank.OCCASIONAL)
-        case "pop", 0:
-            yield Edit(end, end, "0", call.lineno, Rank.OCCASIONAL)
+            yield edit(end, end, ", reverse=True" if spans else "reverse=True")
+        case "range", [(start, _)]:
+            yield edit(start, start, "1, ")
+        case "enumerate" | "split" | "rsplit", [_]:
+            yield edit(end, end, ", 1")
+        case "pop", []:
+            yield edit(end, end, "0")

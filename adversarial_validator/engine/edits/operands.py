@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 
-from adversarial_validator.engine.arguments.shapes import is_number
+from adversarial_validator.engine.arguments.parts import is_number
 from adversarial_validator.engine.edits.scope import Edit, EditScope, Rank
 from adversarial_validator.source.outline import Outline, names_used, parameters_of, walk_body
 
@@ -24,11 +24,11 @@ def operand_edits(scope: EditScope) -> Iterator[Edit]:
                 yield scope.replace(node, scope.text(whole), Rank.OCCASIONAL)
             case ast.List() | ast.Tuple() | ast.Set() if len(node.elts) <= MAX_ITEMS:
                 yield from _item_edits(scope, node)
+            case ast.Slice():
+                yield from _slice_edits(scope, node)
             case ast.comprehension(iter=source, ifs=[condition]):
-                start, stop = scope.outline.span(source)[1], scope.outline.span(condition)[1]
+                start, stop = scope.span(source)[1], scope.span(condition)[1]
                 yield Edit(start, stop, "", condition.lineno, Rank.OCCASIONAL, is_mutant=True)
-        if isinstance(node, ast.Slice):
-            yield from _slice_edits(scope, node)
 
 
 def _constant_edits(scope: EditScope) -> Iterator[Edit]:
@@ -78,24 +78,21 @@ def _string_edits(scope: EditScope, node: ast.Constant, value: str) -> Iterator[
 
 def _slice_edits(scope: EditScope, node: ast.Slice) -> Iterator[Edit]:
     for bound in filter(None, (node.lower, node.upper, node.step)):
-        yield Edit(*scope.outline.span(bound), "", bound.lineno, Rank.OCCASIONAL)
+        yield Edit(*scope.span(bound), "", bound.lineno, Rank.OCCASIONAL)
     if not node.step and (only := node.lower or node.upper) and not (node.lower and node.upper):
         moved = f":{scope.text(only)}" if node.lower else f"{scope.text(only)}:"
-        yield Edit(*scope.outline.span(node), moved, node.lineno, Rank.OCCASIONAL)
+        yield Edit(*scope.span(node), moved, node.lineno, Rank.OCCASIONAL)
 
 
 def _item_edits(scope: EditScope, node: ast.List | ast.Tuple | ast.Set) -> Iterator[Edit]:
-    span = scope.outline.span
-    for index, (left, right) in enumerate(pairwise(node.elts)):
-        yield Edit(span(left)[1], span(right)[1], "", node.lineno, Rank.RARE)
+    for index, (left, right) in enumerate(pairwise(map(scope.span, node.elts))):
+        yield Edit(left[1], right[1], "", node.lineno, Rank.RARE)
         if index == 0:
-            yield Edit(span(left)[0], span(right)[0], "", node.lineno, Rank.RARE)
-        between = scope.outline.source[span(left)[1] : span(right)[0]]
-        swapped = scope.text(right) + between + scope.text(left)
-        yield Edit(span(left)[0], span(right)[1], swapped, node.lineno, Rank.OCCASIONAL)
+            yield Edit(left[0], right[0], "", node.lineno, Rank.RARE)
+        yield scope.swap(left, right, node.lineno, Rank.OCCASIONAL)
     if node.elts and isinstance(last := node.elts[-1], ast.Constant):
         words = scope.words.numbers if is_number(last.value) else scope.words.strings
-        end = span(last)[1]
+        end = scope.span(last)[1]
         yield from (Edit(end, end, f", {word!r}", node.lineno, Rank.RARE) for word in words)
 
 

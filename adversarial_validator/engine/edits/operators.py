@@ -7,7 +7,7 @@ from itertools import pairwise
 from adversarial_validator.engine.edits.scope import Edit, EditScope, Rank
 
 # Each operator's replacements, likeliest first.
-_COMPARISONS: dict[type, tuple[str, ...]] = {
+_REPLACEMENTS: dict[type, tuple[str, ...]] = {
     ast.Lt: ("<=", ">", ">=", "==", "!="),
     ast.LtE: ("<", ">=", ">", "==", "!="),
     ast.Gt: (">=", "<", "<=", "==", "!="),
@@ -18,8 +18,6 @@ _COMPARISONS: dict[type, tuple[str, ...]] = {
     ast.NotIn: ("in",),
     ast.Is: ("is not", "=="),
     ast.IsNot: ("is", "!="),
-}
-_ARITHMETIC: dict[type, tuple[str, ...]] = {
     ast.Add: ("-", "*", "%", "//"),
     ast.Sub: ("+", "*", "%", "//"),
     ast.Mult: ("+", "/", "**", "//", "-"),
@@ -38,14 +36,15 @@ _ARITHMETIC: dict[type, tuple[str, ...]] = {
 def operator_edits(scope: EditScope) -> Iterator[Edit]:
     for node in scope.nodes:
         match node:
-            case ast.Compare():
-                yield from _comparison_edits(scope, node)
+            case ast.Compare(first, operators, others):
+                for pair, relation in zip(pairwise([first, *others]), operators, strict=True):
+                    yield from _swaps(scope, *pair, relation)
             case ast.BinOp():
                 yield from _arithmetic_edits(scope, node)
             case ast.BoolOp():
                 yield from _logic_edits(scope, node)
             case ast.AugAssign(target=target, op=operator, value=value):
-                yield from _swaps(scope, target, value, _ARITHMETIC.get(type(operator), ()), "=")
+                yield from _swaps(scope, target, value, operator, "=")
                 yield scope.swap_operator(target, value, "=", Rank.COMMON)
             case ast.Assign(targets=[ast.Name() | ast.Subscript() as target], value=value):
                 yield scope.swap_operator(target, value, "+=", Rank.COMMON)
@@ -62,22 +61,16 @@ def operator_edits(scope: EditScope) -> Iterator[Edit]:
 
 
 def _swaps(
-    scope: EditScope, left: ast.expr, right: ast.expr, operators: tuple[str, ...], suffix: str = ""
+    scope: EditScope, left: ast.expr, right: ast.expr, operator: ast.AST, suffix: str = ""
 ) -> Iterator[Edit]:
-    for place, operator in enumerate(operators):
+    for place, other in enumerate(_REPLACEMENTS.get(type(operator), ())):
         rank = Rank.COMMON if place < 2 else Rank.RARE
-        yield scope.swap_operator(left, right, operator + suffix, rank, is_mutant=place == 0)
-
-
-def _comparison_edits(scope: EditScope, node: ast.Compare) -> Iterator[Edit]:
-    operands = [node.left, *node.comparators]
-    for (left, right), operator in zip(pairwise(operands), node.ops, strict=True):
-        yield from _swaps(scope, left, right, _COMPARISONS[type(operator)])
+        yield scope.swap_operator(left, right, other + suffix, rank, is_mutant=place == 0)
 
 
 def _arithmetic_edits(scope: EditScope, node: ast.BinOp) -> Iterator[Edit]:
     left, op, right = node.left, node.op, node.right
-    yield from _swaps(scope, left, right, _ARITHMETIC.get(type(op), ()))
+    yield from _swaps(scope, left, right, op)
     for kept, dropped in ((left, right), (right, left)):
         rank = Rank.COMMON if isinstance(dropped, ast.Constant) else Rank.OCCASIONAL
         yield scope.replace(node, scope.text(kept), rank)

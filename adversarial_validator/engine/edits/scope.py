@@ -4,11 +4,13 @@ import ast
 import re
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import TypeAlias
 
 from adversarial_validator.engine.arguments.vocabulary import Vocabulary
 from adversarial_validator.source.files import expression_in
 from adversarial_validator.source.outline import Function, Outline, body_of, local_names
 
+Span: TypeAlias = tuple[int, int]
 _LOOSE = (ast.BinOp, ast.BoolOp, ast.Compare, ast.UnaryOp, ast.IfExp, ast.Lambda, ast.NamedExpr)
 
 
@@ -45,7 +47,7 @@ class EditScope:
 
     def __init__(self, outline: Outline, function: Function, words: Vocabulary) -> None:
         self.outline, self.function, self.words = outline, function, words
-        self.text = outline.text
+        self.text, self.span = outline.text, outline.span
         self.variables = local_names(function)
         self.parents: dict[ast.AST, ast.AST] = dict.fromkeys(body_of(function), function)
         self.nodes: list[ast.AST] = list(self.parents)
@@ -58,15 +60,20 @@ class EditScope:
                 self.nodes += children
 
     def replace(self, node: ast.expr, text: str, rank: Rank, *, is_mutant: bool = False) -> Edit:
-        start, stop = self.outline.span(node)
+        start, stop = self.span(node)
         if self._needs_brackets(node, text):
             text = f"({text})"
         return Edit(start, stop, text, node.lineno, rank, is_mutant)
 
+    def swap(self, first: Span, second: Span, line: int, rank: Rank) -> Edit:
+        """Exchange two spans of the source, and keep what is between them."""
+        (a, b), (c, d), source = first, second, self.outline.source
+        return Edit(a, d, source[c:d] + source[b:c] + source[a:b], line, rank)
+
     def swap_operator(
         self, left: ast.expr, right: ast.expr, text: str, rank: Rank, *, is_mutant: bool = False
     ) -> Edit:
-        start, stop = self.outline.span(left)[1], self.outline.span(right)[0]
+        start, stop = self.span(left)[1], self.span(right)[0]
         between = self.outline.source[start:stop]
         between = re.sub("#.*", lambda comment: " " * len(comment[0]), between)
         operator = re.search(r"[^\s()\\](?:.*[^\s()\\])?", between)
@@ -82,7 +89,7 @@ class EditScope:
 
     def _needs_brackets(self, node: ast.expr, text: str) -> bool:
         parent = self.parents.get(node)
-        start, stop = self.outline.span(node)
+        start, stop = self.span(node)
         if self.outline.source[start - 1] == "(" and self.outline.source[stop : stop + 1] == ")":
             return False
         if "\n" in text and expression_in(text) is None:

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from adversarial_validator.engine.arguments.vocabulary import code_vocabulary
-from adversarial_validator.engine.edits import Edit, guarding_edits, small_edits
+from adversarial_validator.engine.edits import Edit, small_edits
+from adversarial_validator.engine.edits.scope import EditScope
+from adversarial_validator.engine.edits.statements import guard_edits
 from adversarial_validator.engine.run.checks import Demand
 from adversarial_validator.engine.run.outcomes import has_answer
 from adversarial_validator.engine.run.runner import Runner
@@ -22,7 +24,8 @@ MAX_DEMAND_CHARS = 30_000
 def edits_to_try(subject: Subject, donors: Sequence[Outline] = ()) -> list[Edit]:
     code, references = subject.code, subject.references.written
     words = sum(map(code_vocabulary, references), subject.stated_words + code_vocabulary(code))
-    return guarding_edits(code, subject.statement.edge_rules) + small_edits(code, words, donors)
+    guards = guard_edits(EditScope(code, code.function, words), subject.statement.edge_rules)
+    return [*guards, *small_edits(code, words, donors)]
 
 
 def edits_meeting(

@@ -71,18 +71,15 @@ def _removals(scope: EditScope, statement: ast.stmt, *, is_alone: bool) -> Itera
                 yield from _swapped_arms(scope, body, orelse)
                 yield Edit(start, stop, "", statement.lineno, Rank.OCCASIONAL)
             elif isinstance(scope.parents[statement], ast.FunctionDef | ast.For | ast.While):
-                at = scope.outline.span(statement)[0]
+                at = scope.span(statement)[0]
                 yield Edit(at, at + len("if"), "while", statement.lineno, Rank.RARE)
                 yield Edit(at, at + len("if"), "elif", statement.lineno, Rank.RARE)
 
 
 def _swapped_arms(scope: EditScope, body: list[ast.stmt], orelse: list[ast.stmt]) -> Iterator[Edit]:
-    outline = scope.outline
-    if outline.indent(orelse[0]) == outline.indent(body[0]):
-        a, b = outline.span(body[0])[0], outline.span(body[-1])[1]
-        c, d = outline.span(orelse[0])[0], outline.span(orelse[-1])[1]
-        source = outline.source
-        yield Edit(a, d, source[c:d] + source[b:c] + source[a:b], body[0].lineno, Rank.COMMON)
+    if scope.outline.indent(orelse[0]) == scope.outline.indent(body[0]):
+        first, second = ((scope.span(arm[0])[0], scope.span(arm[-1])[1]) for arm in (body, orelse))
+        yield scope.swap(first, second, body[0].lineno, Rank.COMMON)
 
 
 def _moves(scope: EditScope, statement: ast.stmt) -> Iterator[Edit]:
@@ -130,12 +127,12 @@ def aliasing_edits(scope: EditScope) -> Iterator[Edit]:
             case ast.Expr(value=ast.Call(func=ast.Attribute(ast.Name(id=name), "sort")) as call):
                 arguments = ", ".join([name, *map(scope.text, call.keywords)])
                 text = f"{name} = sorted({arguments})"
-                yield Edit(*scope.outline.span(node), text, node.lineno, Rank.OCCASIONAL)
+                yield Edit(*scope.span(node), text, node.lineno, Rank.OCCASIONAL)
     for name in names:
         yield Edit(top, top, f"{indent}{name} = {name}.copy()\n", statements[0].lineno, Rank.RARE)
     unit = indent.removeprefix(scope.outline.indent(scope.function))
     for name, default in mutable_defaults(scope.function).items():
-        start, stop = scope.outline.span(default)
+        start, stop = scope.span(default)
         guard = f"{indent}if {name} is None:\n{indent}{unit}{name} = {scope.text(default)}\n"
         text = f"None{scope.outline.source[stop:top]}{guard}"
         yield Edit(start, top, text, statements[0].lineno, Rank.OCCASIONAL)

@@ -5,7 +5,8 @@ Being that close to a working call is the best evidence we have that an input is
 
 import ast
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple, TypeVar
@@ -14,6 +15,7 @@ from adversarial_validator.engine.arguments.domain import Domain
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.small_changes import Changer, SmallChange, types_in
 from adversarial_validator.engine.arguments.vocabulary import Vocabulary
+from adversarial_validator.engine.run.outcomes import Outcomes
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.sandbox import Status
@@ -22,6 +24,7 @@ MAX_PARENTS = 8
 MAX_NEIGHBOURS = 400
 """The limit for all of the parents together."""
 _OPTIONAL = re.compile(r"\| None$|^(typing\.)?Optional\[|^None \|")
+Item = TypeVar("Item")
 
 
 class Derivation(NamedTuple):
@@ -33,8 +36,12 @@ class Derivation(NamedTuple):
 
 def known_calls(subject: Subject, runner: Runner) -> list[Scenario]:
     """Return the calls that the user or the project's tests make, and that return normally."""
-    outcomes = runner.judged(subject, subject.domain.examples)
-    return [each for each, outcome in outcomes.items() if outcome.status is Status.RETURNED]
+    return list(returning(subject, subject.domain.examples, runner))
+
+
+def returning(subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> Outcomes:
+    outcomes = runner.judged(subject, scenarios)
+    return {each: seen for each, seen in outcomes.items() if seen.status is Status.RETURNED}
 
 
 def derivations(
@@ -46,18 +53,14 @@ def derivations(
     that the annotations name are made.
     """
     known = known_calls(subject, runner)
-    paths: dict[object, list[Scenario]] = {}
     stand_ins = () if known or subject.domain.guessed else subject.plain(scenarios)
-    for scenario, outcome in runner.judged(subject, known or stand_ins).items():
-        if outcome.status is Status.RETURNED:
-            paths.setdefault(outcome.arcs, []).append(scenario)
-    # Take one parent from each path before a second from any.
-    parents = [each for rank in zip_longest(*paths.values()) for each in rank if each][:MAX_PARENTS]
+    paths = by_path(returning(subject, known or stand_ins, runner))
+    parents = interleaved(paths.values())[:MAX_PARENTS]
     found: dict[Scenario, Derivation] = {}
     for parent in parents:
         changes = neighbours(subject, parent)
-        declared = [each for each in changes if changes[each].is_declared]
-        others = [each for each in changes if not changes[each].is_declared]
+        declared = [each for each in changes if changes[each].declared]
+        others = [each for each in changes if not changes[each].declared]
         share = MAX_NEIGHBOURS // len(parents)
         for child in (*spread(declared, share), *spread(others if known else [], share)):
             if child not in found or child in declared:
@@ -88,7 +91,17 @@ def _neighbours(
     return Changer(domain, words, may_give_none=may_give_none).neighbours(parent)
 
 
-Item = TypeVar("Item")
+def by_path(outcomes: Outcomes) -> dict[frozenset[tuple[int, int]], list[Scenario]]:
+    """Group the scenarios by the arcs that they take through the code."""
+    paths = defaultdict(list)
+    for scenario, outcome in outcomes.items():
+        paths[outcome.arcs].append(scenario)
+    return paths
+
+
+def interleaved(groups: Iterable[Sequence[Item]]) -> list[Item]:
+    """Return the first of each group, then the second of each, and so on."""
+    return [each for row in zip_longest(*groups) for each in row if each is not None]
 
 
 def spread(items: Sequence[Item], most: int) -> Sequence[Item]:

@@ -1,11 +1,12 @@
 """Tells the sandbox's search what it may change in an input, and checks what it sends back."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.domain import Domain
+from adversarial_validator.engine.arguments.parts import CONSTRUCTED_KINDS, calls_in, contents
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.signature import Passing, first_lines, in_order
 from adversarial_validator.engine.inputs.instances import Instances, has_state
@@ -36,8 +37,9 @@ class Forms:
         if self._instances:
             self.whole.inside[f".{STEPS}"] = _of_steps(self._instances)
         self.starts = list(map(self._start, starts))
-        given = [*(values for _, values in self.starts), *_samples_in(self.whole)]
-        self._code = _code_in(list(map(parse, given))) | set(shapes.CONSTRUCTED_KINDS)
+        given = {sample for form in _within(self.whole) for sample in form.samples}
+        given.update(values for _, values in self.starts)
+        self._code = _code_in(list(map(parse, given))) | set(CONSTRUCTED_KINDS)
 
     def scenario(self, text: str) -> Scenario | None:
         """Return the scenario for these values, or None if our other sources could not make it."""
@@ -164,22 +166,10 @@ def _within(form: Form) -> Iterator[Form]:
         yield from _within(inner)
 
 
-def _samples_in(form: Form) -> Iterable[str]:
-    return {sample for each in _within(form) for sample in each.samples}
-
-
 def _code_in(value: object) -> set[str]:
     """Return what evaluating the value would call or look up.
 
     Emitted tests evaluate it outside the sandbox, so it must name only code that we sent.
     """
-    match value:
-        case NamedValue(text) | Lambda(text):
-            return {text}
-        case Construct(name, args, kwargs):
-            return {name} | _code_in([args, kwargs])
-        case dict():
-            return _code_in(list(value.items()))
-        case list() | tuple() | set() | frozenset():
-            return set().union(*map(_code_in, value))
-    return set()
+    named = [part for part in contents(value, whole=()) if isinstance(part, NamedValue | Lambda)]
+    return calls_in(value) | set(map(render, named))

@@ -1,4 +1,4 @@
-"""Builds a random input from the shapes of the parameters.
+"""Builds random inputs from the shapes of the parameters.
 
 An object whose parts are all drawn freely nearly always has one that is empty, zero or at odds
 with the others. So each part is either free or ordinary: small, positive and not empty.
@@ -12,6 +12,9 @@ from contextlib import suppress
 
 from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.domain import Domain
+from adversarial_validator.engine.arguments.library_types import UTC
+from adversarial_validator.engine.arguments.moments import in_zone
+from adversarial_validator.engine.arguments.parts import texts_in
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.shapes import Shape
 from adversarial_validator.engine.arguments.vocabulary import Vocabulary
@@ -19,12 +22,35 @@ from adversarial_validator.project.spec.preconditions import Quantity
 from adversarial_validator.sandbox.values import Construct
 
 MAX_LENGTH = 50
+MAX_PARTS = 12
+"""Hypothesis takes seconds to draw objects with more parts than this."""
 _FIRST_DAY = datetime.date(2024, 1, 15)
 _ODD_CHARACTERS = " \t\n.,-_/!?'\"0123456789éß"
 Range = tuple[float, float]
 
 
-def fields_of(domain: Domain) -> list[tuple[str, Shape]]:
+def draw_inputs(domain: Domain, words: Vocabulary, count: int, seed: int) -> list[Scenario]:
+    """Return random scenarios. If they hold objects, most have only ordinary parts."""
+    # Hypothesis is slow to import, and bad input should not wait for it.
+    from adversarial_validator.engine.inputs.strategies import built_at_random
+
+    rng, drawn = random.Random(seed), []
+    if any(not key.isdigit() for key, _ in _fields_of(domain)):
+        ordinary = ScenarioGenerator(domain, words, percent_free=0)
+        drawn = [ordinary.scenario(rng) for _ in range(count)]
+        count //= 2
+    if drawn and len(domain.parts) > MAX_PARTS:
+        mixed = ScenarioGenerator(domain, words, percent_free=35)
+        drawn += [mixed.scenario(rng) for _ in range(count)]
+    else:
+        free = ScenarioGenerator(domain, words, percent_free=100)
+        drawn += built_at_random(free.scenario, count, seed)
+    if domain.wants_aware:
+        return [domain.signature.with_all_changed(each, in_zone(UTC)) for each in drawn]
+    return drawn
+
+
+def _fields_of(domain: Domain) -> list[tuple[str, Shape]]:
     records = [part for part in domain.parts if isinstance(part, shapes.Structure)]
     return [field for record in records for field in record.fields]
 
@@ -35,7 +61,7 @@ class ScenarioGenerator:
     def __init__(self, domain: Domain, words: Vocabulary, *, percent_free: int) -> None:
         self._domain, self._words, self._percent_free = domain, words, percent_free
         self._boundaries = [int(number) for number in words.boundaries()]
-        self._samples = {k: s for k, f in fields_of(domain) if (s := getattr(f, "samples", ()))}
+        self._samples = {k: s for k, f in _fields_of(domain) if (s := getattr(f, "samples", ()))}
 
     def scenario(self, rng: random.Random) -> Scenario:
         self._rng, values = rng, {}
@@ -135,8 +161,7 @@ class ScenarioGenerator:
 
     def _free_text(self) -> str:
         rng, words = self._rng, self._words.strings
-        given = [example.values.get(self._parameter) for example in self._domain.examples]
-        shown = [part for part in shapes.contents(given) if isinstance(part, str)]
+        shown = texts_in([example.values.get(self._parameter) for example in self._domain.examples])
         if self._chance(17):
             return rng.choice([*shown, *words, "a", ""])
         alphabets = (

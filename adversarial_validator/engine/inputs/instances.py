@@ -4,13 +4,13 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import zip_longest
 from typing import NamedTuple
 
 from adversarial_validator.engine.arguments.domain import Domain
 from adversarial_validator.engine.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.engine.arguments.signature import in_order
-from adversarial_validator.engine.inputs.ancestry import neighbours, spread
+from adversarial_validator.engine.inputs.ancestry import interleaved, neighbours, spread
+from adversarial_validator.engine.inputs.generating import draw_inputs
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.sandbox import Status
@@ -30,13 +30,13 @@ from adversarial_validator.source.outline import (
 MAX_METHODS = 12
 CALLS_FOR_EACH = 7
 _DRAWN = 12
-_PUBLIC_SPECIAL = (
+_OPERATORS = (
     "__call__",
-    "__setitem__",
-    "__delitem__",
-    "__getitem__",
     "__len__",
     "__contains__",
+    "__getitem__",
+    "__setitem__",
+    "__delitem__",
 )
 
 
@@ -156,7 +156,7 @@ def _samples_of(key: _CacheKey) -> tuple[list[Construct], list[str], dict[str, S
         name.partition(".")[2] if name.endswith(SETTER) else method.name: method
         for name, method in functions_in(subject.original.tree).items()
         if name.startswith(f"{owner}.")
-        and (not method.name.startswith("_") or method.name in (*_PUBLIC_SPECIAL, own))
+        and (not method.name.startswith("_") or method.name in (*_OPERATORS, own))
         and method.name not in CONSTRUCTORS
         and not decorators(method) & {"staticmethod", "classmethod", "abstractmethod"}
         and isinstance(method, ast.FunctionDef)
@@ -169,12 +169,9 @@ def _samples_of(key: _CacheKey) -> tuple[list[Construct], list[str], dict[str, S
         n: subject if n == own else subject.sibling(f"{owner}.{n}") for n in names[:MAX_METHODS]
     }
     for method in read.values():
-        usable = [
-            call
-            # The subject's constants matter in the state that the other methods build.
-            for call in _calls_of(replace(method, words=subject.words + method.words))
-            if subject.domain.is_in_scope(call.args) and subject.domain.is_in_scope(call.kwargs)
-        ]
+        # The subject's constants matter in the state that the other methods build.
+        sampled = _calls_of(replace(method, words=subject.words + method.words))
+        usable = [call for call in sampled if subject.domain.is_in_scope([call.args, call.kwargs])]
         calls += usable[:CALLS_FOR_EACH]
     attributes = [*properties, *_public_attributes(subject.original.holder)]
     return calls, list(dict.fromkeys(attributes)), read
@@ -195,24 +192,22 @@ def _public_attributes(holder: ast.stmt) -> list[str]:
 
 def _calls_of(method: Subject) -> list[Construct]:
     """Return a few calls that share most arguments, as only calls about one thing interact."""
-    from adversarial_validator.engine.inputs.strategies import draw_inputs  # Slow to import.
-
     domain, receiver = method.domain, str(method.domain.signature.receiver)
     known = [*domain.examples, *domain.sketches][:2]
     if not known and len(domain.shapes) > 1:
         known = smallest_first(method.plain(draw_inputs(domain, method.words, _DRAWN, 0)))[:1]
     if not known:
         return [Construct(method.code.function.name)] if len(domain.shapes) == 1 else []
-    by_argument: dict[str, list[Scenario]] = {name: [] for name in domain.shapes}
-    for child in neighbours(method, known[0]):
-        [name] = [
-            n
-            for n in domain.shapes
-            if render(child.values.get(n, ...)) != render(known[0].values.get(n, ...))
-        ]
-        if name != receiver and child.values.get(name):
-            by_argument[name].append(child)
-    ends = ([*each[:1], *each[-1:], *spread(each, 4)] for each in by_argument.values())
-    varied = [child for rank in zip_longest(*ends) for child in rank if child]
-    calls = (domain.signature.step_of(each) for each in (*known, *varied))
+    first, children = known[0], neighbours(method, known[0])
+    by_argument = [
+        [each for each in children if each.values.get(name) and _differ_in(name, each, first)]
+        for name in domain.shapes
+        if name != receiver
+    ]
+    ends = ([*each[:1], *each[-1:], *spread(each, 4)] for each in by_argument)
+    calls = (domain.signature.step_of(each) for each in (*known, *interleaved(ends)))
     return list({render(call): call for call in calls if call}.values())
+
+
+def _differ_in(parameter: str, one: Scenario, other: Scenario) -> bool:
+    return render(one.values.get(parameter, ...)) != render(other.values.get(parameter, ...))

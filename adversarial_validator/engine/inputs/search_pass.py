@@ -9,6 +9,8 @@ from typing import TypeAlias
 
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.vocabulary import Vocabulary, code_vocabulary
+from adversarial_validator.engine.inputs.ancestry import by_path
+from adversarial_validator.engine.inputs.generating import draw_inputs
 from adversarial_validator.engine.inputs.variations import Varier
 from adversarial_validator.engine.run.corpus import Corpus
 from adversarial_validator.engine.run.outcomes import Outcomes
@@ -40,9 +42,6 @@ class SearchPass:
     @cached_property
     def drawn(self) -> list[Scenario]:
         """The random scenarios that this pass draws from the parameters' shapes."""
-        # Hypothesis is slow to import, and bad input should not wait for it.
-        from adversarial_validator.engine.inputs.strategies import draw_inputs
-
         count = round(FRESH_INPUTS * self.effort)
         return draw_inputs(self.subject.domain, self.words, count, self.rng.getrandbits(32))
 
@@ -65,11 +64,10 @@ class SearchPass:
     def of_each_path(self, is_wanted: Callable[[Scenario], bool]) -> list[Scenario]:
         """Return an example, or else the smallest plain scenario, of each path, longest first."""
         examples = self.runner.observe(self.subject, self.subject.domain.examples)
-        outcomes, paths = {**examples, **self.plain_outcomes}, dict[object, Scenario]()
-        for scenario in filter(is_wanted, outcomes):
-            if outcomes[scenario].arcs:
-                paths.setdefault(outcomes[scenario].arcs, scenario)
-        return sorted(paths.values(), key=lambda each: -len(outcomes[each].arcs))
+        outcomes = {**examples, **self.plain_outcomes}
+        wanted = {s: outcome for s, outcome in outcomes.items() if outcome.arcs and is_wanted(s)}
+        firsts = [path[0] for path in by_path(wanted).values()]
+        return sorted(firsts, key=lambda each: -len(outcomes[each].arcs))
 
 
 Batches: TypeAlias = Iterable[Iterable[Scenario]]

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeAlias
 
-from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.domain import Domain
-from adversarial_validator.engine.arguments.parts import variants_of
+from adversarial_validator.engine.arguments.parts import members, texts_in, variants_of
 from adversarial_validator.engine.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.engine.arguments.validity import Validity
 from adversarial_validator.engine.run.subject import Subject
@@ -55,7 +54,7 @@ def shrink(
 
 def _neighbours(failing: Scenario, domain: Domain) -> Iterator[Scenario]:
     # A string that must stay equal to another can only shrink together with it.
-    texts = Counter(p for p in shapes.contents([*failing.values.values()]) if isinstance(p, str))
+    texts = Counter(texts_in([*failing.values.values()]))
     for text in (text for text, count in texts.items() if count > 1):
         for shorter in ("a", "b", text[: len(text) // 2]):
             renamed = failing.call.replace(repr(text), repr(shorter))
@@ -83,7 +82,7 @@ def _simpler(_key: object, value: object) -> Iterator[object]:
             yield from _shorter(value)
             yield from (value.replace(c, "a") for c in dict.fromkeys(value) if c.islower())
         case list() | tuple() | set() | frozenset():
-            yield from map(type(value), _shorter(shapes.members(value)))
+            yield from map(type(value), _shorter(members(value)))
         case dict() if len(value) > 1:
             yield from ({k: v for k, v in value.items() if k != dropped} for dropped in value)
 

@@ -1,7 +1,8 @@
-"""Draws fresh inputs with Hypothesis, which only builds data here and runs no user code."""
+"""Draws values with Hypothesis, which only builds data here and runs no user code."""
 
 import random
 import warnings
+from collections.abc import Callable
 from typing import TypeVar
 from unittest import mock
 
@@ -11,35 +12,12 @@ from hypothesis.errors import HypothesisDeprecationWarning
 from hypothesis.internal.conjecture import providers
 from hypothesis.internal.constants_ast import Constants
 
-from adversarial_validator.engine.arguments.domain import Domain
-from adversarial_validator.engine.arguments.library_types import UTC
-from adversarial_validator.engine.arguments.moments import in_zone
-from adversarial_validator.engine.arguments.parts import with_all_changed
-from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.arguments.vocabulary import Vocabulary
-from adversarial_validator.engine.inputs.generating import ScenarioGenerator, fields_of
-
-MAX_PARTS = 12
-"""Hypothesis takes seconds to draw objects with more parts than this."""
 Value = TypeVar("Value")
 
 
-def draw_inputs(domain: Domain, words: Vocabulary, count: int, seed: int) -> list[Scenario]:
-    """Return random scenarios. Hypothesis makes the free choices, starting with the simplest."""
-    rng, drawn = random.Random(seed), []
-    if any(not key.isdigit() for key, _ in fields_of(domain)):
-        ordinary = ScenarioGenerator(domain, words, percent_free=0)
-        drawn = [ordinary.scenario(rng) for _ in range(count)]
-        count //= 2
-    if drawn and len(domain.parts) > MAX_PARTS:
-        mixed = ScenarioGenerator(domain, words, percent_free=35)
-        drawn += [mixed.scenario(rng) for _ in range(count)]
-    else:
-        free = ScenarioGenerator(domain, words, percent_free=100)
-        drawn += examples_of(st.randoms().map(free.scenario), count, seed)
-    if domain.wants_aware:
-        return [with_all_changed(each, domain.signature, in_zone(UTC)) for each in drawn]
-    return drawn
+def built_at_random(build: Callable[[random.Random], Value], count: int, seed: int) -> list[Value]:
+    """Call `build` with Hypothesis making its random choices, starting with the simplest."""
+    return examples_of(st.randoms().map(build), count, seed)
 
 
 def examples_of(strategy: st.SearchStrategy[Value], count: int, seed: int) -> list[Value]:

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from functools import cache
 
 from adversarial_validator.engine.arguments.domain import Domain
+from adversarial_validator.engine.arguments.parts import contents
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.vocabulary import Vocabulary
 from adversarial_validator.engine.inputs.forms import form_of
@@ -21,6 +22,7 @@ from adversarial_validator.sandbox.worker.climbing.parts import (
 
 MAX_CALL_CHARS = 300
 MAX_ATTEMPTS = 4
+_LITERALS = {type(None), bool, int, float, str, bytes, list, tuple, dict}
 
 
 class Varier:
@@ -40,10 +42,12 @@ class Varier:
         domain, (old, parts) = self._domain, self._read(parent)
         for _ in range(MAX_ATTEMPTS if domain.shapes else 0):
             new = self._changed(old, parts)
-            changed = {n: parse(render(v)) for n, v in new.items() if v is not old.get(n, ...)}
+            changed = {n: _described(v) for n, v in new.items() if v is not old.get(n, ...)}
+            if not changed:
+                continue
             child = domain.signature.input({**parent.values, **changed}, parent.steps)
             is_short = len(child.call) <= max(MAX_CALL_CHARS, len(parent.call))
-            if child != parent and is_short and domain.fits(Scenario("", changed)):
+            if child != parent and is_short and domain.takes_values(changed):
                 return child
         return parent
 
@@ -62,3 +66,9 @@ class Varier:
                 name = edit.part.path[0]
                 new = {**new, name: (edit.applied_to(values, rng) or new)[name]}
         return new
+
+
+def _described(value: object) -> object:
+    """Return the value with its real dates and decimals turned back into calls."""
+    is_literal = _LITERALS.issuperset(map(type, contents(value, whole=())))
+    return value if is_literal else parse(render(value))

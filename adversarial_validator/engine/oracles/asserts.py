@@ -9,7 +9,7 @@ from adversarial_validator.engine.oracles.judgement import Judgement, broken_rul
 from adversarial_validator.engine.run.outcomes import in_words
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
-from adversarial_validator.project.spec.asserts import later_asserts
+from adversarial_validator.project.spec.preconditions import later_asserts
 from adversarial_validator.records import Expectation, Fault, Finding, Grade
 from adversarial_validator.source.outline import last_line
 

@@ -21,7 +21,7 @@ def declared_crash(
     near, outcomes = derivations(subject, scenarios, runner), runner.observe(subject, failing)
     for scenario in sorted(outcomes, key=lambda each: (not subject.validity(each), each.size)):
         derivation, outcome = near.get(scenario), outcomes[scenario]
-        if derivation and derivation.change.is_declared and outcome.status is Status.RAISED:
+        if derivation and derivation.change.declared and outcome.status is Status.RAISED:
             # A date may be any day, but a table of days need not hold them all.
             is_unlisted = derivation.change.is_of_a_date and "LookupError" in outcome.type_names
             # No type says what a file holds, and its contents may suit only the working call.
@@ -39,4 +39,5 @@ def _in_words(subject: Subject, derivation: Derivation) -> str:
     else:
         places = (e.place for e in examples if subject.domain.signature.input_in(e.call) == parent)
         origin = f"the call at {place}" if (place := next(places, "")) else f"your {parent.call}"
-    return f"It differs from {origin} only in that {derivation.change.words}, as the types allow."
+    change = derivation.change.declared
+    return f"It differs from {origin} only in that {change}, as the types allow."

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from adversarial_validator.engine.arguments.live_types import LiveField, LiveTypes
+from adversarial_validator.engine.arguments.classes import LiveField, LiveTypes
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.errors import LoadError

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence, Sized
 from dataclasses import replace
 from typing import TypeAlias
 
+from adversarial_validator.engine.arguments.parts import is_number
 from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.arguments.shapes import is_number
 from adversarial_validator.project.spec.edge_rules import Edge, EdgeRule
 from adversarial_validator.records import Check, Expectation, Origin
 from adversarial_validator.sandbox import Outcome, Status

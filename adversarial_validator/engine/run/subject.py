@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 
+from adversarial_validator.engine.arguments.classes import LiveTypes
 from adversarial_validator.engine.arguments.domain import Domain
-from adversarial_validator.engine.arguments.live_types import LiveTypes
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.validity import ValidityRater
 from adversarial_validator.engine.arguments.vocabulary import (

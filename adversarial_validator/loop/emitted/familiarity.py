@@ -7,12 +7,10 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.parts import (
     inside_of,
     keyed_parts,
-    with_all_changed,
-    with_one_changed,
+    numbers_in,
 )
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.signature import Signature
@@ -75,9 +73,9 @@ class Familiarity:
                         renamings[part, offer] = None
 
         def renamed(old: str, new: object) -> Scenario:
-            return with_all_changed(scenario, signature, lambda _, p: new if p == old else p)
+            return signature.with_all_changed(scenario, lambda _, p: new if p == old else p)
 
-        found = [*with_one_changed(scenario, signature, changes)]
+        found = [*signature.with_one_changed(scenario, changes)]
         found += [renamed(old, new) for old, new in renamings]
         found += [
             signature.input(scenario.values, (*steps[:at], *steps[at + 1 :]))
@@ -100,7 +98,7 @@ class Familiarity:
         if parts := [self._of_part(*pair) for pair in inside_of(value).items()]:
             return Oddness(*map(sum, zip(*parts, (is_misfit, 0, 1), strict=True)))
         is_new, is_text = text not in self._known, isinstance(value, str | bytes)
-        is_negative = min(shapes.numbers_in(value), default=0) < 0
+        is_negative = min(numbers_in(value), default=0) < 0
         others = (is_new or (is_text and bool(named))) + is_negative
         is_odd_text = is_text and (is_new or (bool(named) and not value))
         return Oddness(is_misfit or is_odd_text, others, 1)

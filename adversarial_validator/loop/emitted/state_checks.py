@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from adversarial_validator.engine.arguments import shapes
+from adversarial_validator.engine.arguments.parts import contents
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.signature import PAUSE
 from adversarial_validator.engine.compare.follow_ups import (
@@ -221,4 +222,4 @@ class StateChecks:
 
 
 def _holds_a_container(value: object) -> bool:
-    return any(isinstance(part, list | dict | set) for part in shapes.contents(value))
+    return any(isinstance(part, list | dict | set) for part in contents(value))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
-from adversarial_validator.engine.arguments import shapes
+from adversarial_validator.engine.arguments.parts import CONSTRUCTED_KINDS, members, numbers_in
 from adversarial_validator.engine.inputs.strategies import examples_of
 from adversarial_validator.sandbox.values import FAKE, Construct, holds_code, parse, render
 
@@ -60,15 +60,15 @@ def _of_one_kind(values: list[Any], is_field: bool) -> Strategy:
         case str() if not is_field:
             return _texts(values)
         case list() | set() | frozenset():
-            item = spanning([each for value in values for each in shapes.members(value)])
+            item = spanning([each for value in values for each in members(value)])
             return _call(f"{type(first).__name__}s", item, **_sizes(values, MAX_ITEMS))
         case tuple() if len(set(map(len, values))) == 1:
             return _call("tuples", *(spanning(c, is_field=True) for c in zip(*values, strict=True)))
         case Construct("Decimal"):
-            return _call("decimals", *_ends(shapes.numbers_in(values)), places=2)
+            return _call("decimals", *_ends(numbers_in(values)), places=2)
         case Construct("date", (int(year), int(), int())):
             return _call("dates", datetime.date(year, 1, 1), datetime.date(year, 12, 31))
-        case Construct(name, (), fields) if fields and name not in shapes.CONSTRUCTED_KINDS:
+        case Construct(name, (), fields) if fields and name not in CONSTRUCTED_KINDS:
             return _objects(name, [dict(each.kwargs) for each in values if not each.args])
     few = list({render(value): value for value in values}.values())[:MAX_CHOICES]
     return _call("sampled_from", few) if few[1:] else _call("just", first)

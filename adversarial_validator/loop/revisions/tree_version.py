@@ -11,8 +11,7 @@ from typing import Any
 
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.compare.pair import NO_EVIDENCE, Version
-from adversarial_validator.engine.inputs.files import file_seeds
-from adversarial_validator.engine.inputs.probing import working_seeds
+from adversarial_validator.engine.inputs.seeds import file_seeds, working_seeds
 from adversarial_validator.engine.oracles.loading import loaded
 from adversarial_validator.engine.oracles.recorded_calls import with_faithful_recordings
 from adversarial_validator.engine.oracles.usable_examples import with_usable_examples

@@ -38,23 +38,14 @@ class Answers:
         self._roots: dict[Path, Path] = {}
 
     def examples(self, target: Target) -> list[str]:
-        if not target.path:
-            return []
-        file, key = self._entry(target)
-        return file.examples.get(key, [])
+        return self._saved(target, "example")
 
     def properties(self, target: Target) -> list[str]:
-        if not target.path:
-            return []
-        file, key = self._entry(target)
-        return file.properties.get(key, [])
+        return self._saved(target, "property")
 
     def without_waived(self, target: Target, result: Result) -> Result:
         """Return `result` without the questions that the user chose to leave open."""
-        if not target.path:
-            return result
-        file, key = self._entry(target)
-        waived = file.left_open.get(key, ())
+        waived = self._saved(target, "open")
         kept = tuple(f for f in result.findings if f.is_bug or f.call not in waived)
         if not (count := len(result.findings) - len(kept)):
             return result
@@ -74,6 +65,12 @@ class Answers:
 
     def leave_open(self, target: Target, call: str) -> Path:
         return self._append(target, "open", call)
+
+    def _saved(self, target: Target, kind: str) -> list[str]:
+        if not target.path:
+            return []
+        file, key = self._entry(target)
+        return file.answers.get((key, kind), [])
 
     def _entry(self, target: Target) -> tuple["_File", str]:
         assert target.path
@@ -109,31 +106,32 @@ class Answers:
 class _File:
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
-        self.examples: dict[str, list[str]] = defaultdict(list)
-        self.properties: dict[str, list[str]] = defaultdict(list)
-        self.left_open: dict[str, set[str]] = defaultdict(set)
+        self.answers: dict[tuple[str, str], list[str]] = defaultdict(list)
+        """The answers by function and kind. Examples and properties end with their place."""
         self.entries: list[tuple[int, str, str]] = []
+        """The line, function and text of each answer."""
         starts = [n for n, line in enumerate(text.split("\n"), 1) if _ENTRY_START.match(line)]
         for index, entry in enumerate(_entries(path, text)):
             self._add(entry, starts[index] if index < len(starts) else 1)
 
     def _add(self, entry: object, line: int) -> None:
         match entry:
-            case {"function": str(key), "example": str(example), **rest} if _fits(key, rest):
+            case {"function": str(key), "example": str(text), **rest} if _fits(key, rest):
                 read = partial(parse_given_example, name=key.rpartition("::")[2])
-                stated = self._placed(example, line, read)
-                self.examples[self._enter(line, key, example)].append(stated)
+                kind, answer = "example", self._placed(text, line, read)
             case {"function": str(key), "property": str(text), **rest} if _fits(key, rest):
-                stated = self._placed(text, line, parse_property)
-                self.properties[self._enter(line, key, text)].append(stated)
-            case {"function": str(key), "open": str(call), **rest} if call and _fits(key, rest):
-                self.left_open[self._enter(line, key, call)].add(call.strip())
+                kind, answer = "property", self._placed(text, line, parse_property)
+            case {"function": str(key), "open": str(text), **rest} if text and _fits(key, rest):
+                kind, answer = "open", text.strip()
             case _:
                 raise _damaged(
                     self.path,
                     f'the answer at line {line} needs function = "file.py::name", and either '
                     'example = "...", property = "..." or open = "..."',
                 )
+        key = _tidied(key, self.path.parent)
+        self.answers[key, kind].append(answer)
+        self.entries.append((line, key, text.strip()))
 
     def _placed(self, text: str, line: int, read: Callable[[str], object]) -> str:
         try:
@@ -142,15 +140,14 @@ class _File:
             raise InputError(f"{self.path}, line {line}: {error}") from None
         return f"{text.strip()}  # {ANSWERS_FILE}:{line}"
 
-    def _enter(self, line: int, key: str, statement: str) -> str:
-        """Record an entry, and return its key with no `./`, backslash or link in the path."""
-        name, _, function = key.rpartition("::")
-        root = self.path.parent
-        path = root / name.replace("\\", "/")
-        if os.path.isfile(path):  # noqa: PTH113 - it never raises
-            key = f"{Path(os.path.relpath(path.resolve(), root)).as_posix()}::{function}"
-        self.entries.append((line, key, statement.strip()))
+
+def _tidied(key: str, root: Path) -> str:
+    """Return the key with no `./`, backslash or link in its path."""
+    name, _, function = key.rpartition("::")
+    path = root / name.replace("\\", "/")
+    if not os.path.isfile(path):  # noqa: PTH113 - it never raises
         return key
+    return f"{Path(os.path.relpath(path.resolve(), root)).as_posix()}::{function}"
 
 
 def _why_unused(root: Path, key: str, project: Project) -> str | None:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from textwrap import indent
 
 from adversarial_validator.errors import InputError
@@ -21,6 +22,7 @@ from adversarial_validator.project.spec.literals import as_value, stated_value
 from adversarial_validator.records import Expectation
 from adversarial_validator.source.files import expression_in, parse_module
 from adversarial_validator.source.outline import Function, Outline, last_name
+from adversarial_validator.source.pytest_settings import nearest_settings
 
 MAX_CALL_CHARS = 5_000
 _PRINTED_NAME = re.compile(
@@ -36,6 +38,13 @@ _MATCHING_FLAGS = {
         *("NUMBER", "ALLOW_UNICODE", "ALLOW_BYTES"),
     )
 }
+
+
+def configured_flags(path: Path | None) -> tuple[str, ...] | None:
+    """Return the `doctest_optionflags` that pytest would use for a file, or None if unset."""
+    found = nearest_settings(path.absolute().parents, strict=True) if path else None
+    flags = found[1].get("doctest_optionflags") if found else None
+    return None if flags is None else tuple(flags.split())
 
 
 class DoctestReader:
@@ -92,10 +101,36 @@ class DoctestReader:
         match step:
             case ast.Expr(value=value) | ast.Assert(test=value):
                 call = variables.standalone(value)
-                if call and mentions(call, name) and _is_brief(call):
-                    example = _example(call, value, entry, name, self._only_prints, shows_output)
+                if call and mentions(call, name) and len(ast.unparse(call)) <= MAX_CALL_CHARS:
+                    example = self._example(call, value, entry, shows_output)
                     return replace(example, sketch=ast.unparse(variables.sketch(value)))
         return Example("", expectation=None)
+
+    def _example(
+        self, node: ast.expr, as_written: ast.expr, entry: doctest.Example, shows_output: bool
+    ) -> Example:
+        """Read the entry's output as what the call `node` must do."""
+        name = self._outline.called
+        call, want = ast.unparse(node), entry.want.strip()
+        unreadable = Example(call, expectation=None)
+        if entry.exc_msg:
+            exception = _exception_in(entry)
+            return Example(call, exception, Expectation.RAISES) if exception else unreadable
+        if want in ("", "True") and (example := example_from_assertion(node, name)):
+            return example
+        if not want:
+            if isinstance(as_written, ast.Compare) or entry.source.startswith("assert "):
+                return Example(call, "True") if _is_boolean(as_written) else unreadable
+            comment = re.search(r"\)\s*#", entry.source)
+            return Example(call, "None") if shows_output and not comment else unreadable
+        if "..." in want:
+            return unreadable
+        is_printed = last_name(getattr(as_written, "elt", as_written)) == "print"
+        if is_printed or (self._only_prints and mentions(as_written, name)):
+            return Example(call, repr(want.replace("<BLANKLINE>", "")), Expectation.PRINTS)
+        whole = expression_in(_with_usual_names(want))
+        value = as_value(whole) if whole else stated_value(want)
+        return Example(call, value) if value else unreadable
 
     def _doctest(
         self, lines: tuple[str, ...], entry: doctest.Example, own: list[ast.stmt], plain: Example
@@ -216,10 +251,6 @@ def _sign_of_use(name: str) -> str:
     return holder if holder and is_implicit else name
 
 
-def _is_brief(call: ast.expr) -> bool:
-    return len(ast.unparse(call)) <= MAX_CALL_CHARS
-
-
 def _may_change_global_state(
     statement: ast.stmt, entry: doctest.Example, variables: Variables, name: str
 ) -> bool:
@@ -236,7 +267,8 @@ def doctest_entries(docstring: str) -> list[doctest.Example]:
 
 
 def _entries_in(text: str) -> list[doctest.Example]:
-    for attempt in (text, re.sub(r"(?m)^[ \t]*(>>>(?=\S))?", _tidy_margin, text)):
+    tidied = re.sub(r"(?m)^[ \t]*(>>>(?=\S))?", lambda margin: ">>> " if margin[1] else "", text)
+    for attempt in (text, tidied):
         with suppress(ValueError):
             return doctest.DocTestParser().get_examples(attempt)
     # With its prompt left on it cannot run, and is reported as such.
@@ -247,40 +279,6 @@ def _entries_in(text: str) -> list[doctest.Example]:
 def _exception_in(entry: doctest.Example) -> str | None:
     exception = re.match(r"(?:\w+\.)*(\w+)", entry.exc_msg or "")
     return exception[1] if exception else None
-
-
-def _tidy_margin(match: re.Match[str]) -> str:
-    return ">>> " if match[1] else ""
-
-
-def _example(
-    node: ast.expr,
-    as_written: ast.expr,
-    entry: doctest.Example,
-    name: str,
-    only_prints: bool,
-    shows_output: bool,
-) -> Example:
-    call, want = ast.unparse(node), entry.want.strip()
-    unreadable = Example(call, expectation=None)
-    if entry.exc_msg:
-        exception = _exception_in(entry)
-        return Example(call, exception, Expectation.RAISES) if exception else unreadable
-    if want in ("", "True") and (example := example_from_assertion(node, name)):
-        return example
-    if not want:
-        if isinstance(as_written, ast.Compare) or entry.source.startswith("assert "):
-            return Example(call, "True") if _is_boolean(as_written) else unreadable
-        comment = re.search(r"\)\s*#", entry.source)
-        return Example(call, "None") if shows_output and not comment else unreadable
-    if "..." in want:
-        return unreadable
-    is_printed = last_name(getattr(as_written, "elt", as_written)) == "print"
-    if is_printed or (only_prints and mentions(as_written, name)):
-        return Example(call, repr(want.replace("<BLANKLINE>", "")), Expectation.PRINTS)
-    whole = expression_in(_with_usual_names(want))
-    value = as_value(whole) if whole else stated_value(want)
-    return Example(call, value) if value else unreadable
 
 
 def _with_usual_names(shown: str) -> str:

@@ -3,10 +3,12 @@
 import ast
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, takewhile
+
+from adversarial_validator.source.outline import Function, body_of, walk_body
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ _CONSEQUENCE = re.compile(r"\s*(?::|->|=>|,?\s*(?:returns?|gives?|means|yields?|
 _VALUE_FOR = re.compile(r"""(?:\b(?:\d+|None|zero)|["'\]]) (?:for|on) (?:\w+ )?$""")
 _ALTERNATIVE = re.compile(r"(?:(?!\b(?:if|when|whether|for)\b).)*?\b(?:else|otherwise)\b", re.I)
 _DEMAND = re.compile(r"\b(?:must|should|requires?|given|takes|accepts)\b", re.I)
+_ORDERINGS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _SIGNS = r"(?P<sign>positive|non-?negative|non-?empty)"
 _KIND = r"(?:(?:whole|real|floating point) )?(?:integer|int|number|float|list|array|string)s?"
 
@@ -71,9 +74,30 @@ def read_bounds(text: str, parameters: list[str]) -> list[Bound]:
     for clause in clauses(text):
         bounds += _comparisons(clause, parameters)
         for parameter in parameters:
-            bounds += _ranges(clause, parameter, is_only=len(parameters) == 1)
-            bounds += _signs(clause, parameter, parameters, text)
+            # The patterns for a parameter are slow to compile, and most clauses cannot match.
+            if re.search(r"\d", clause):
+                bounds += _ranges(clause, parameter, is_only=len(parameters) == 1)
+            if re.search(_SIGNS, clause, re.I):
+                bounds += _signs(clause, parameter, parameters, text)
     return list(dict.fromkeys(bounds))
+
+
+def leading_asserts(function: Function) -> list[ast.expr]:
+    """Return the conditions that the function asserts before it does any work."""
+    opening = takewhile(lambda s: isinstance(s, ast.Assert) or _is_guard(s), body_of(function))
+    return [statement.test for statement in opening if isinstance(statement, ast.Assert)]
+
+
+def later_asserts(function: Function) -> list[ast.Assert]:
+    leading = leading_asserts(function)
+    return [n for n in walk_body(function) if isinstance(n, ast.Assert) and n.test not in leading]
+
+
+def _is_guard(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.If(body=[ast.Raise()], orelse=[]) | ast.Import() | ast.ImportFrom():
+            return True
+    return False
 
 
 def bounds_in(test: ast.expr, parameters: list[str]) -> Iterator[Bound]:
@@ -87,14 +111,18 @@ def bounds_in(test: ast.expr, parameters: list[str]) -> Iterator[Bound]:
         case ast.Call(func=ast.Name(id="all"), args=[ast.GeneratorExp() | ast.ListComp() as each]):
             yield from _bounds_on_items(each, parameters)
         case ast.Compare(left=first, ops=signs, comparators=rest):
-            terms = [_term(ast.unparse(n).replace(" ** ", "^"), parameters) for n in (first, *rest)]
-            for (left, right), sign in zip(pairwise(terms), signs, strict=True):
-                has_quantity = isinstance(left, Quantity) or isinstance(right, Quantity)
-                if left is not None and right is not None and has_quantity:
-                    if isinstance(sign, ast.Lt | ast.LtE):
-                        yield Bound(left, right, isinstance(sign, ast.Lt))
-                    elif isinstance(sign, ast.Gt | ast.GtE):
-                        yield Bound(right, left, isinstance(sign, ast.Gt))
+            terms = [ast.unparse(node).replace(" ** ", "^") for node in (first, *rest)]
+            yield from _chain(terms, [_ORDERINGS.get(type(s), "") for s in signs], parameters)
+
+
+def _chain(terms: Sequence[str], signs: Sequence[str], parameters: list[str]) -> Iterator[Bound]:
+    """Read comparisons such as `1 <= k < len(xs)`. An empty sign is one that sets no bound."""
+    sides = pairwise(_term(term, parameters) for term in terms)
+    for (left, right), sign in zip(sides, signs, strict=True):
+        if sign and left is not None and right is not None:
+            low, high = (left, right) if "<" in sign else (right, left)
+            if (bound := Bound(low, high, strict="=" not in sign)).parameters:
+                yield bound
 
 
 def _bounds_on_items(
@@ -161,12 +189,7 @@ def _comparisons(clause: str, parameters: list[str]) -> Iterator[Bound]:
         if re.search(r"\bfor $", clause[: match.start()]) and match.start() > len("for "):
             continue
         pieces = re.split(r"\s*([<>]=?)\s*", match[0])
-        terms = [_term(piece, parameters) for piece in pieces[::2]]
-        for (left, right), sign in zip(pairwise(terms), pieces[1::2], strict=True):
-            if left is not None and right is not None:
-                low, high = (left, right) if "<" in sign else (right, left)
-                if isinstance(low, Quantity) or isinstance(high, Quantity):
-                    yield Bound(low, high, strict="=" not in sign)
+        yield from _chain(pieces[::2], pieces[1::2], parameters)
 
 
 def _ranges(clause: str, parameter: str, *, is_only: bool) -> Iterator[Bound]:

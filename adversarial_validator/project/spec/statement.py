@@ -7,12 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from adversarial_validator.errors import InputError
-from adversarial_validator.project.spec.asserts import leading_asserts
-from adversarial_validator.project.spec.doctest_flags import configured_flags
-from adversarial_validator.project.spec.doctests import DoctestReader
+from adversarial_validator.project.spec.doctests import DoctestReader, configured_flags
 from adversarial_validator.project.spec.edge_rules import EdgeRule, read_edge_rules
 from adversarial_validator.project.spec.examples import Example, LeftOut, split_place
-from adversarial_validator.project.spec.preconditions import Bound, bounds_in, read_bounds
+from adversarial_validator.project.spec.preconditions import (
+    Bound,
+    bounds_in,
+    leading_asserts,
+    read_bounds,
+)
 from adversarial_validator.project.spec.properties import (
     StatedProperty,
     contract_lines,
@@ -26,13 +29,12 @@ from adversarial_validator.source.outline import Outline, only_prints, parameter
 
 MAX_STATEMENT_CHARS = 50_000
 
-_KEEPS_ARGUMENTS = re.compile(
+_KEEPS_ARGUMENTS = (
     r"(?:do(?:es)? ?n[o']t|never|without|must not|should not) (?:modif|chang|mutat|alter)\w* "
     r"(?:the |its |either |any |your )?(?:(?:given|original) \w+|input|argument|original|{names})"
     r"|(?:argument|input|original|{names})s?(?: \w+)? (?:is |are |stays? |remains? )?(?:left )?"
     r"(?:unchanged|untouched|unmodified|not (?:modified|changed|mutated))"
-    r"|returns? an? (?:new|sorted copy|copy)\b",
-    re.I,
+    r"|returns? an? (?:new|sorted copy|copy)\b"
 )
 _IN_PLACE = re.compile(r"\bin[ -]place\b", re.I)
 
@@ -101,9 +103,6 @@ def read_statement(
     if outline.dispatcher in outline.other_bodies:
         shared = read_statement(Outline(outline.source, outline.dispatcher), "", (), module, path)
         examples += [replace(example, is_borrowed=True) for example in shared.examples]
-    prose = " ".join(text.replace("`", "").split())
-    pattern = _KEEPS_ARGUMENTS.pattern.format(names="|".join(rf"\b{n}\b" for n in names) or "$^")
-    promise = None if _IN_PLACE.search(prose) else re.search(pattern, prose, re.I)
     sentences = f"{contracts.prose}\n\n{sections.sentences}"
     rules = {(r.parameter, r.edge, r.expected): r for r in read_edge_rules(sentences, names)}
     bounds = _bounds(sentences, sections, contracts.preconditions, names) if names else []
@@ -113,20 +112,20 @@ def read_statement(
         bounds += [bound for bound in bounds_in(test, names) if not bound.parameters & spoken_of]
     imports = dict(pair for example in given for pair in example.imports) | doctests.imports
     return Statement(
-        text,
-        _without_repeats(examples),
-        tuple(dict.fromkeys(bounds)),
-        tuple(rules.values()),
-        promise[0] if promise else None,
-        contracts.imports | imports,
-        tuple(doctests.skipped),
-        ">>>" in unread[0] or any(f"{function.name}(" in part for part in unread),
-        tuple(contracts.properties),
-        tuple(contracts.preconditions),
-        (*contracts.unreadable, *(str(each) for each in in_script if isinstance(each, LeftOut))),
-        contracts.has_unread_precondition,
-        sections,
-        tuple(each for each in in_prose if isinstance(each, LeftOut)),
+        text=text,
+        examples=_without_repeats(examples),
+        bounds=tuple(dict.fromkeys(bounds)),
+        edge_rules=tuple(rules.values()),
+        keeps_arguments=_promise_to_keep(text, names),
+        imports=contracts.imports | imports,
+        skipped=tuple(doctests.skipped),
+        is_cut_short=">>>" in unread[0] or any(f"{function.name}(" in part for part in unread),
+        properties=tuple(contracts.properties),
+        preconditions=tuple(contracts.preconditions),
+        unreadable=(*contracts.unreadable, *(str(e) for e in in_script if isinstance(e, LeftOut))),
+        has_unread_precondition=contracts.has_unread_precondition,
+        sections=sections,
+        doubtful=tuple(each for each in in_prose if isinstance(each, LeftOut)),
     )
 
 
@@ -174,6 +173,13 @@ class _Contracts:
         self.imports |= stated.imports
         self.preconditions.append(stated.expression)
         return True
+
+
+def _promise_to_keep(text: str, names: list[str]) -> str | None:
+    prose = " ".join(text.replace("`", "").split())
+    pattern = _KEEPS_ARGUMENTS.format(names="|".join(rf"\b{n}\b" for n in names) or "$^")
+    promise = None if _IN_PLACE.search(prose) else re.search(pattern, prose, re.I)
+    return promise[0] if promise else None
 
 
 def _bounds(

@@ -2,11 +2,10 @@
 
 import ast
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import NamedTuple
 
 from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.inputs.ancestry import spread
+from adversarial_validator.engine.inputs.ancestry import by_path, interleaved, spread
 from adversarial_validator.engine.inputs.forms import Forms
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
 from adversarial_validator.engine.run.coverage import total_coverage
@@ -86,14 +85,11 @@ def _starts(search: SearchPass) -> tuple[list[Scenario], list[Scenario]]:
     """Return a small and a large input for each path, plain if possible, and a random sample."""
     subject = search.subject
     outcomes = search.runner.observe(subject, search.corpus.scenarios)
-    usable = [s for s, o in outcomes.items() if o.status not in (*STALLS, Status.FORBIDDEN)]
-    paths: dict[frozenset[tuple[int, int]], list[Scenario]] = {}
-    for scenario in usable:
-        paths.setdefault(outcomes[scenario].arcs, []).append(scenario)
+    usable = {s: o for s, o in outcomes.items() if o.status not in (*STALLS, Status.FORBIDDEN)}
+    paths = by_path(usable)
     longest_first = (paths[arcs] for arcs in sorted(paths, key=len, reverse=True))
-    ranks = zip_longest(*(spread(subject.plain(each) or each, 2) for each in longest_first))
-    of_paths = [each for rank in ranks for each in rank if each]
-    typical = search.rng.sample(usable, min(len(usable), TYPICAL_STARTS))
+    of_paths = interleaved(spread(subject.plain(each) or each, 2) for each in longest_first)
+    typical = search.rng.sample(list(usable), min(len(usable), TYPICAL_STARTS))
     return [*(each for each in subject.shown[:4] if each in usable), *of_paths], typical
 
 

@@ -39,7 +39,7 @@ def extreme_scenarios(search: SearchPass, parents: Sequence[Scenario]) -> Batche
         children.append(domain.signature.input(parent.values, histories[-1]))
         children += [domain.signature.input(parent.values, s) for s in _varied_steps(parent.steps)]
         for name, value in parent.values.items():
-            changed = [e for e in _extremes(value) if domain.fits(Scenario("", {name: e}))]
+            changed = [e for e in _extremes(value) if domain.takes_values({name: e})]
             # A function that tests types takes several, and no annotation says which.
             if tests_types and name in bare:
                 changed += _of_related_types(value)

@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
-from adversarial_validator.engine.arguments import fakes
 from adversarial_validator.engine.arguments.failures import FakeFailure
-from adversarial_validator.engine.arguments.parts import with_one_changed
+from adversarial_validator.engine.arguments.parts import is_call_of
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
 from adversarial_validator.engine.run.outcomes import Outcomes, has_answer, has_failed, lines_run
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.sandbox import FakeCall
-from adversarial_validator.sandbox.values import FAKE, Construct, render
+from adversarial_validator.sandbox.values import FAKE, GIVES, RAISES, Construct, render
 
 MAX_SCENARIOS = (90, 30)
 """The limits for the first round, which injects one failure, and the next, which adds another."""
@@ -62,15 +62,28 @@ def _failing(
     call, error = injection.call, injection.failure.error
 
     def failing(_key: object, part: object) -> Iterator[Construct]:
-        if not fakes.is_call_of(part, FAKE):
+        if not is_call_of(part, FAKE):
             return
         kind = render(part.args[0]) if part.args else FAKE
         # An imported class may have a prefix, and one of no class may lack the method.
         if kind.endswith(call.fake.partition("#")[0]) and "exit__" not in call.method:
             for once in (True, False):
-                yield fakes.failing(part, call.method, place, error, once=once)
+                yield _with_failure(part, call.method, place, error, once=once)
 
-    return with_one_changed(scenario, subject.domain.signature, failing)
+    return subject.domain.signature.with_one_changed(scenario, failing)
+
+
+def _with_failure(
+    fake: Construct, method: str, place: int, error: object, *, once: bool
+) -> Construct:
+    """Return a copy of `fake` whose `method` raises `error` after `place` calls."""
+    gives = dict(fake.kwargs).get(method)
+    gives = gives if is_call_of(gives, GIVES) else Construct(GIVES)
+    answers = list(gives.args) or [None]
+    answers += answers[-1:] * (place + 1 - len(answers))
+    answers[place : place if once else None] = [Construct(RAISES, (error,))]
+    members = {**dict(fake.kwargs), method: replace(gives, args=tuple(answers))}
+    return replace(fake, kwargs=tuple(members.items()))
 
 
 def _is_misplaced(

@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 from adversarial_validator.engine.arguments.formats import joined_texts
-from adversarial_validator.engine.arguments.parts import with_one_changed
-from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
 from adversarial_validator.engine.run.outcomes import Outcomes, has_answer
@@ -39,10 +37,8 @@ def _with_texts(search: SearchPass, texts: Sequence[str]) -> Outcomes:
     def others(_key: object, part: object) -> Sequence[str]:
         return texts if isinstance(part, str) else ()
 
-    def children(parent: Scenario) -> list[Scenario]:
-        return list(with_one_changed(parent, search.subject.domain.signature, others))
-
+    domain = search.subject.domain
     parents = search.of_each_path(lambda each: "'" in each.call)[:2] if texts else []
-    found = [child for parent in parents for child in spread(children(parent), MAX_SCENARIOS)]
-    admitted = [each for each in found if search.subject.domain.admits(each)]
-    return search.runner.observe(search.subject, admitted)
+    families = (list(domain.signature.with_one_changed(each, others)) for each in parents)
+    found = [child for family in families for child in spread(family, MAX_SCENARIOS)]
+    return search.runner.observe(search.subject, list(filter(domain.admits, found)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from adversarial_validator.engine.arguments import shapes
 from adversarial_validator.engine.arguments.domain import Domain
-from adversarial_validator.engine.arguments.parts import with_one_changed
+from adversarial_validator.engine.arguments.parts import contents
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.shapes import Shape
 from adversarial_validator.engine.arguments.usage import keys_read
@@ -26,8 +26,7 @@ def key_scenarios(search: SearchPass) -> Batches:
         versions.append(Outline(subject.trusted.source, subject.trusted.name))
     functions = [each for version in versions for each in (version.function, *version.helpers)]
     keys = {key: shape for function in functions for key, shape in keys_read(function).items()}
-    parents = search.of_each_path(lambda each: any(map(_holds_a_dict, each.values.values())))
-    parents = parents[:MAX_PARENTS]
+    parents = search.of_each_path(_holds_a_dict)[:MAX_PARENTS]
     for _ in range(2):  # A new key's value may be a dictionary too.
         found = [child for parent in parents for child in _with_a_key(parent, domain, keys)]
         outcomes = search.runner.observe(subject, spread(found, MAX_SCENARIOS))
@@ -40,8 +39,8 @@ def _is_dict(shape: Shape) -> bool:
     return isinstance(shape, shapes.DictOf) or getattr(shape, "class_name", "") is None
 
 
-def _holds_a_dict(value: object) -> bool:
-    return any(isinstance(part, dict) for part in shapes.contents(value))
+def _holds_a_dict(scenario: Scenario) -> bool:
+    return any(isinstance(part, dict) for part in contents([*scenario.values.values()]))
 
 
 def _with_a_key(parent: Scenario, domain: Domain, keys: Mapping[str, Shape]) -> Iterator[Scenario]:
@@ -61,7 +60,7 @@ def _with_a_key(parent: Scenario, domain: Domain, keys: Mapping[str, Shape]) -> 
                     fitting = [each for each in values if shapes.fits(each, shape.value)]
                     yield from ({**part, key: each} for each in fitting[:2])
 
-    return with_one_changed(parent, domain.signature, larger)
+    return domain.signature.with_one_changed(parent, larger)
 
 
 def _values(shape: Shape) -> tuple[object, ...]:

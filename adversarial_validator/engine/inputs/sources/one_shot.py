@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.signature import Parameter, Passing
-from adversarial_validator.engine.inputs.ancestry import spread
+from adversarial_validator.engine.inputs.ancestry import returning, spread
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
-from adversarial_validator.sandbox import Outcome, Status
+from adversarial_validator.sandbox import Outcome
 from adversarial_validator.sandbox.values import Construct, render
 from adversarial_validator.source.outline import last_name
 
@@ -30,9 +30,9 @@ def one_shot_variants(
     if not is_iterable or parameter.passing is Passing.STARRED:
         return variants
     lists = [each for each in subject.plain(scenarios) if type(each.values.get(name)) is list]
-    for each, outcome in runner.judged(subject, spread(lists, MAX_SCENARIOS)).items():
+    for each, outcome in returning(subject, spread(lists, MAX_SCENARIOS), runner).items():
         # A result that contains the argument would differ merely because of its type.
-        if outcome.status is Status.RETURNED and render(each.values[name]) not in outcome.value:
+        if render(each.values[name]) not in outcome.value:
             values = {**each.values, name: Construct("iter", (each.values[name],))}
             variants[subject.domain.signature.input(values, each.steps)] = outcome
     return variants

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
-from adversarial_validator.engine.arguments.parts import parts_in
 from adversarial_validator.engine.arguments.regularities import Regularities
 from adversarial_validator.engine.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.engine.compare.checks import check_of
@@ -174,4 +173,4 @@ class Evidence:
 
 
 def _blanks(scenario: Scenario) -> int:
-    return sum(not part for part in parts_in(scenario))
+    return sum(not part for part in scenario.parts)
