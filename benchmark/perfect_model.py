@@ -116,6 +116,8 @@ class PerfectModel:
     def _twin_for(self, task: str, shown: str) -> Twin:
         """Of the functions of that name, take the one whose module is most like the prompt."""
         name, words = re.search(r"`(\w+)`", task)[1], set(re.findall(r"\w+", shown))
+        if "Python class" in task:  # The method in question is shown last.
+            name = re.findall(r"^ {1,4}(?:async )?def (\w+)", shown, re.M)[-1]
         namesakes = [twin for twin in self._twins if twin.name.rpartition(".")[2] == name]
         return min(namesakes, key=lambda twin: len(words - set(re.findall(r"\w+", twin.source))))
 
