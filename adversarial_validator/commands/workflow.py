@@ -2,13 +2,20 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
+from adversarial_validator.agents.generator import Generator
+from adversarial_validator.engine.oracles.judgement import Judgement
+from adversarial_validator.engine.oracles.references.oracle import judge_by_references
 from adversarial_validator.engine.run.budget import Budget
 from adversarial_validator.engine.run.context import RunContext
-from adversarial_validator.errors import OutOfTimeError
+from adversarial_validator.engine.run.corpus import Corpus
+from adversarial_validator.engine.run.runner import Runner
+from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.errors import ModelError, OutOfTimeError
 from adversarial_validator.events import (
     Event,
     Listener,
@@ -20,7 +27,7 @@ from adversarial_validator.events import (
 )
 from adversarial_validator.loop.orchestrator import Brief, run_validation
 from adversarial_validator.models.failover import FailoverModel, ModelLists
-from adversarial_validator.records import VALIDATOR_ROLES, Result, StopReason
+from adversarial_validator.records import VALIDATOR_ROLES, Result, Role, StopReason
 from adversarial_validator.records.workflows import Ending, Failover, WorkflowResult
 from adversarial_validator.settings import WORKFLOW_SECONDS, Preset, Settings
 from adversarial_validator.source.targets import Target
@@ -49,6 +56,7 @@ class WorkflowRun(RunContext):
         self.settings = settings
         self.ending = Ending.INTERRUPTED
         self.failure = ""
+        self.validates_with_model = Role.ADVERSARY in model_lists
         self._failovers: list[Failover] = []
         # This comes last, because a `FailoverModel` may report a missing model as it is made.
         self.asker.models = {
@@ -106,6 +114,38 @@ class WorkflowRun(RunContext):
         if is_unfinished and settings.time_budget == left:
             raise OutOfTimeError(CUT_SHORT[Ending.TIME_BUDGET])
         return result
+
+    def weigh_references(
+        self, subject: Subject, corpus: Corpus, runner: Runner
+    ) -> tuple[Subject, Judgement]:
+        """Return the subject with the model's tests and references, and the oracle's judgement.
+
+        The prompts are the validator's own. The run reuses the replies that it already has, so the
+        model is asked only for what the validator did not need.
+        """
+        generator = Generator(corpus, runner, self.asker)
+        subject = generator.prepare(subject)
+        corpus.add(subject, subject.shown)
+        while True:
+            judgement = judge_by_references(subject, corpus.scenarios, runner, Judgement())
+            if (extended := generator.add_wanted(subject, judgement)) is None:
+                return subject, judgement
+            subject = extended
+
+    @contextmanager
+    def tolerating_model_failure(self) -> Iterator[None]:
+        """If the validator's model fails within the block, note that and do without it."""
+        try:
+            yield
+        except ModelError as error:
+            self.validates_with_model = False
+            self.note(f"The validator went on with no model. {error}")
+
+    def ending_in_words(self, words: Mapping[Ending, str]) -> str:
+        """Say why the run ended. `words` has the endings that are the workflow's own."""
+        if self.failure:
+            return f"The run failed: {self.failure}"
+        return {**CUT_SHORT, **words}.get(self.ending, "")
 
     def _failed_over(self, failover: Failover) -> None:
         self._failovers.append(failover)

@@ -5,6 +5,7 @@ from textwrap import dedent
 from adversarial_validator import Settings
 from adversarial_validator.commands.review.proof.comparison import compare
 from adversarial_validator.commands.workflow import WorkflowRun
+from adversarial_validator.loop.revisions.changed_pair import Known
 from adversarial_validator.project.git.paired_functions import changed_functions
 from tests.review.staging import stage_of
 
@@ -24,7 +25,7 @@ def run_without_model():
 def findings_in(versions):
     run, found = run_without_model(), []
     for touched in changed_functions(versions):
-        found += compare(run, versions, touched, known=found).findings
+        found += compare(run, versions, touched, Known(), found).findings
     return found
 
 

@@ -3,7 +3,7 @@ from math import inf
 import pytest
 
 from adversarial_validator.commands.review.proof import comparison
-from adversarial_validator.commands.review.proof.comparison import compare, put_to_references
+from adversarial_validator.commands.review.proof.comparison import compare
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.loop.revisions import tree_version
 from adversarial_validator.loop.revisions.changed_pair import Known
@@ -138,7 +138,5 @@ def test_a_changed_value_blocks_if_a_believed_reference_gives_the_old_one(
     Cast(ollama, reference=[f"return {reference}"])
     with open_model_lists(settings, VALIDATOR_ROLES, SilentDialog()) as model_lists:
         run = WorkflowRun(settings, model_lists, [])
-        found = put_to_references(
-            run, versions, touched, compare(run, versions, touched, Known(examples))
-        )
+        found = compare(run, versions, touched, Known(examples), asks_model=True)
     assert ratings(found.findings) == [rating]

@@ -3,14 +3,11 @@ import venv
 
 import pytest
 
-from adversarial_validator.commands.review.proof.project_tests import (
-    PytestEnding,
-    broken_test_findings,
-    run_tests,
-    tests_in,
-)
+from adversarial_validator.commands.review.proof.project_tests.breakage import broken_test_findings
 from adversarial_validator.commands.review.proof.project_tests.choosing import files_to_run
+from adversarial_validator.commands.review.proof.project_tests.listing import tests_in
 from adversarial_validator.project.testing import running
+from adversarial_validator.project.testing.running import PytestEnding, run_tests
 from adversarial_validator.records.reviewing import Proof
 from tests.review.staging import stage_of
 

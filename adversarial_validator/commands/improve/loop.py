@@ -8,7 +8,7 @@ from adversarial_validator.agents.reviewer import review
 from adversarial_validator.agents.worker import propose
 from adversarial_validator.commands.improve.goals import Goal, Judged, Scored, Speed
 from adversarial_validator.commands.improve.trial import ProposalTrial
-from adversarial_validator.commands.workflow import CUT_SHORT, WorkflowRun
+from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.errors import ModelError, OutOfTimeError, UnusableReplyError
 from adversarial_validator.events import (
     BaselineMeasured,
@@ -38,7 +38,7 @@ from adversarial_validator.source.targets import Target
 MAX_UNUSABLE_IN_A_ROW = 3
 HELD_OUT_SECONDS = 120.0
 _NOTHING_USABLE = "The Worker wrote nothing usable. Try another --seed, or another --worker-model."
-_ENDINGS = {Ending.NO_USABLE_REPLY: "The Worker stopped giving usable code.", **CUT_SHORT}
+_ENDINGS = {Ending.NO_USABLE_REPLY: "The Worker stopped giving usable code."}
 
 
 def improving_roles(goal: Goal) -> tuple[Role, ...]:
@@ -143,9 +143,8 @@ class _ImprovingLoop:
         self._steps.append(step)
         if step.fate is Fate.DIFFERS and (second := ask(rejected=step)):
             retried = trial.judge(number, second, before, self._best_value)
-            if (
-                retried.fate is not Fate.REPEATED
-            ):  # Otherwise keep the step with the counterexample.
+            # A repeat says less than the first step, which has the counterexample.
+            if retried.fate is not Fate.REPEATED:
                 proposal, step = second, retried
                 self._steps[-1] = step
         if proposal and step.measurement and step.fate is Fate.ACCEPTED:
@@ -175,8 +174,7 @@ class _ImprovingLoop:
         return given[-1] if self._advise and given else None
 
     def _reason(self, is_improved: bool) -> str:
-        run, trial = self._run, self._trial
-        ending = f"The run failed: {run.failure}" if run.failure else _ENDINGS.get(run.ending, "")
+        trial, ending = self._trial, self._run.ending_in_words(_ENDINGS)
         if trial is None:
             return ending
         if not is_improved:

@@ -9,7 +9,7 @@ from adversarial_validator.commands.gate.outputs import remember_output, reviewa
 from adversarial_validator.commands.gate.store import Store
 from adversarial_validator.commands.review.loop import REVIEWING_ROLES, run_review
 from adversarial_validator.commands.review.profiles import PANELS
-from adversarial_validator.commands.review.rules import Configure, request_for
+from adversarial_validator.commands.review.request import Configure, request_for
 from adversarial_validator.commands.session import Session
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.project.git.change import Change

@@ -2,28 +2,25 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, cached_property
 
-from adversarial_validator.commands.check.jobs import with_project_tests
-from adversarial_validator.commands.check.work import Job
 from adversarial_validator.commands.review.profiles import is_code_change
-from adversarial_validator.commands.review.proof.behaviour import definition_finding
-from adversarial_validator.commands.review.proof.comparison import compare, put_to_references
+from adversarial_validator.commands.review.proof.comparison import compare
+from adversarial_validator.commands.review.proof.differences import definition_finding
 from adversarial_validator.commands.review.proof.importing import try_import
-from adversarial_validator.commands.review.proof.pacing import SECONDS_FOR_EACH
-from adversarial_validator.commands.review.proof.project_tests import broken_test_findings
+from adversarial_validator.commands.review.proof.project_tests.breakage import broken_test_findings
 from adversarial_validator.commands.review.proof.static import static_findings
 from adversarial_validator.commands.review.proof.texts import is_code
 from adversarial_validator.commands.review.proof.unrun import unrun_lines
 from adversarial_validator.commands.workflow import WorkflowRun
-from adversarial_validator.engine.run.budget import Budget
-from adversarial_validator.errors import AdvvalError, ModelError
+from adversarial_validator.errors import AdvvalError
 from adversarial_validator.loop.orchestrator import Brief
 from adversarial_validator.loop.revisions.changed_pair import Known
 from adversarial_validator.loop.revisions.definitions import compare_definition
+from adversarial_validator.loop.revisions.pair_search import PairSearch
 from adversarial_validator.project.git.account import Account, Gap
 from adversarial_validator.project.git.change import FileChange
 from adversarial_validator.project.git.paired_functions import (
@@ -36,6 +33,7 @@ from adversarial_validator.project.git.paired_functions import (
 from adversarial_validator.project.git.users import readers_in
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.project.spec.answers import Answers
+from adversarial_validator.project.testing.recording import Recording, record
 from adversarial_validator.records import Finding, Grade, Result, Role
 from adversarial_validator.records.reviewing import (
     FunctionVerdict,
@@ -61,7 +59,7 @@ class ReviewEvidence:
     """Runs the static checks, the project's tests, the validator and both versions' code."""
 
     def __init__(
-        self, run: WorkflowRun, versions: Versions, *, with_model: bool, is_exact: bool = False
+        self, run: WorkflowRun, versions: Versions, *, is_exact: bool, with_model: bool = True
     ) -> None:
         """With `is_exact`, any change of behaviour blocks."""
         self.is_exact = is_exact
@@ -77,7 +75,7 @@ class ReviewEvidence:
         self.unfinished: list[str] = []
         self.results: dict[str, Result] = {}
         """The validator's results, by label."""
-        self._run, self._versions, self._with_model = run, versions, with_model
+        self._run, self._versions, self._may_ask = run, versions, with_model
         self._answers = Answers()
 
     @cached_property
@@ -89,6 +87,10 @@ class ReviewEvidence:
     @property
     def known_calls(self) -> dict[ChangedFunction, Known]:
         return {each: self._known(each.new) for each in self.touched_functions}
+
+    @property
+    def _with_model(self) -> bool:
+        return self._may_ask and self._run.validates_with_model
 
     @property
     def adds_functions(self) -> bool:
@@ -111,8 +113,8 @@ class ReviewEvidence:
         with self._contained("read the change"):
             self.findings += static_findings(versions)
         run.asker.announce(Role.REVIEWER, "running the tests that reach the change")
-        jobs = self._jobs.values()
-        failing = {test for job in jobs for test in job.recording.failing.get(job.target.name, ())}
+        targets = [touched.new for touched in self.touched_functions]
+        failing = {test for t in targets for test in self._recording(t).failing.get(t.name, ())}
         deadline = run.budget.share(1 / 3, TEST_SECONDS)
         broken, notes = broken_test_findings(self._with_users(), deadline, failing)
         self.findings += broken
@@ -125,8 +127,9 @@ class ReviewEvidence:
             if touched.is_changed:
                 with self._contained(f"attack {touched.new.label}"):
                     self._attack(touched.new)
-            with self._contained(f"compare {touched.new.label}"):
-                self._compare(touched)
+            if touched.old:
+                with self._contained(f"compare {touched.new.label}"):
+                    self._compare(touched)
 
     @cached_property
     def _readers(self) -> dict[str, list[str]]:
@@ -156,8 +159,7 @@ class ReviewEvidence:
         module = versions.project.usable(versions.after / path)
         if module and is_code_change(file, None):
             self._run.budget.check()
-            budget = Budget(SECONDS_FOR_EACH)
-            self._imports[path], finding = try_import(versions, module, path, budget)
+            self._imports[path], finding = try_import(versions, module, path)
             if finding:
                 self.findings.append(finding)
 
@@ -206,7 +208,8 @@ class ReviewEvidence:
             left = [each for each in left if not is_covered_by_caller(each, touched)]
             for each in left:
                 if each.old:
-                    yield Gap(file, self._doubts.get(each.new.label, ""), each.new.name)
+                    doubt = self._doubts.get(each.new.label, f"{each.new.label} was not compared.")
+                    yield Gap(file, doubt, each.new.name)
         wanted = [each for each in left if each.is_changed and not (self.is_exact and each.old)]
         callers = {each: self._known(each.new) for each in touched}
         for name, lines in unrun_lines(self._run, self._versions, wanted, callers).items():
@@ -217,22 +220,18 @@ class ReviewEvidence:
                 yield Gap(file, reason, name, min(lines))
 
     def _known(self, target: Target) -> Known:
-        return Known(self._answers.examples(target), self._jobs[target.label].recording.calls)
+        return Known(self._answers.examples(target), self._recording(target).calls)
 
     def validate(self, target: Target, *more_examples: str) -> Result:
         brief = Brief(
             examples=(*more_examples, *self._answers.examples(target)),
             properties=tuple(self._answers.properties(target)),
         )
-        if job := self._jobs.get(target.label):
-            brief = brief.with_recording(job.recording)
-        try:
-            return self._run.validate(
-                target, brief, with_model=self._with_model, at_most=SECONDS_WITH_MODEL
-            )
-        except ModelError as error:
-            self._go_on_without_model(error)
-            return self._run.validate(target, brief, with_model=False)
+        run, brief = self._run, brief.with_recording(self._recording(target))
+        if self._with_model:
+            with run.tolerating_model_failure():
+                return run.validate(target, brief, with_model=True, at_most=SECONDS_WITH_MODEL)
+        return run.validate(target, brief, with_model=False)
 
     @contextmanager
     def _contained(self, task: str) -> Iterator[None]:
@@ -256,38 +255,50 @@ class ReviewEvidence:
         self.findings += self._findings_in(target, result)
 
     def _compare(self, touched: ChangedFunction) -> None:
-        self._run.asker.announce(Role.ADVERSARY, f"comparing {touched.new.label} with the old")
-        run, versions, calls = self._run, self._versions, self._known(touched.new)
-        # A refactoring may change a helper freely, as long as its callers behave the same.
-        is_exact = self.is_exact and not is_covered_by_caller(touched, self.touched_functions)
-        comparison = compare(run, versions, touched, calls, self.findings, is_exact=is_exact)
-        if comparison.is_complete:
-            self._compared.add(touched.new.label)
-        doubt = " ".join(comparison.notes) or f"{touched.new.label} was not compared."
-        self._doubts[touched.new.label] = doubt
-        result = self.results.get(touched.new.label)
-        if self._with_model and comparison.dispute and not (result and result.has_bug):
-            try:
-                comparison = put_to_references(run, versions, touched, comparison)
-            except ModelError as error:
-                self._go_on_without_model(error)
+        label = touched.new.label
+        self._run.asker.announce(Role.ADVERSARY, f"comparing {label} with the old")
+        result = self.results.get(label)
+        comparison = compare(
+            self._run,
+            self._versions,
+            touched,
+            self._known(touched.new),
+            self.findings,
+            # A refactoring may change a helper freely, as long as its callers behave the same.
+            is_exact=self.is_exact and not is_covered_by_caller(touched, self.touched_functions),
+            search=self._search_for(touched),
+            asks_model=self._with_model and result is not None and not result.has_bug,
+        )
         self.findings += comparison.findings
-        self._run.note(*comparison.notes)
+        if comparison.is_complete:
+            self._compared.add(label)
+        if comparison.note:
+            self._doubts[label] = comparison.note
+            self._run.note(comparison.note)
 
-    def _go_on_without_model(self, error: ModelError) -> None:
-        self._with_model = False
-        self._run.note(f"The validator went on with no model. {error}")
+    def _search_for(self, touched: ChangedFunction) -> Callable[[PairSearch], object]:
+        """Choose a shorter search for a caller whose only changes were already compared in full."""
+        functions = self.touched_functions
+        edited = {each.new.label for each in functions if each.is_changed}
+        # A changed constant, class or data file shows only in the functions that use it.
+        names = {each.new.name.rpartition(".")[2] for each in functions}
+        is_all_code = all(file.is_python and not file.special for file in self._versions.files)
+        is_covered = edited and edited <= self._compared and touched.altered <= names
+        if self.is_exact or touched.is_changed or not (is_all_code and is_covered):
+            return PairSearch.run_fully
+        has_differed = any(each.proof is Proof.PREVIOUS_VERSION for each in self.findings)
+        return PairSearch.first_changes if has_differed else PairSearch.brief_changes
+
+    def _recording(self, target: Target) -> Recording:
+        return self._recordings.get(target.label, Recording())
 
     @cached_property
-    def _jobs(self) -> dict[str, Job]:
-        """Return jobs with the tests' recorded calls, uncached as the folder is temporary."""
-        jobs = [Job(touched.new) for touched in self.touched_functions]
-        python = self._versions.python
+    def _recordings(self) -> dict[str, Recording]:
+        """Record the calls that the tests make. Nothing is cached, as the folder is temporary."""
         left = self._run.budget.share(1 / 6, RECORDING_SECONDS) - time.monotonic()
         settings = replace(self._run.settings, cache=False, time_budget=max(round(left), 1))
-        settings = replace(settings, python=str(python)) if python else settings
-        jobs = with_project_tests(jobs, self._versions.project, settings)
-        return {job.target.label: job for job in jobs}
+        targets = [touched.new for touched in self.touched_functions]
+        return record(targets, self._versions.project, settings)
 
     def _findings_in(self, target: Target, result: Result) -> Iterator[ReviewFinding]:
         assert target.path

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from adversarial_validator.commands.review.audit import Audit, unmet_finding
 from adversarial_validator.commands.review.evidence import ReviewEvidence
+from adversarial_validator.commands.review.findings import ChangeScope, identified, ranked, sifted
 from adversarial_validator.commands.review.fixing import repairs_for
-from adversarial_validator.commands.review.identity import identified
-from adversarial_validator.commands.review.intent import rated_by_requirement
-from adversarial_validator.commands.review.noise import ChangeScope, ranked, sifted
 from adversarial_validator.commands.review.panel import Panel, readings_of
 from adversarial_validator.commands.review.profiles import PANELS, RED_TEAM_ABOVE_LINES, can_be_run
 from adversarial_validator.commands.review.proof.claims import run_claim
 from adversarial_validator.commands.review.request import ReviewRequest, exported
+from adversarial_validator.commands.review.requirement import (
+    Audit,
+    rated_by_requirement,
+    unmet_finding,
+)
 from adversarial_validator.commands.workflow import CUT_SHORT, WorkflowRun
 from adversarial_validator.errors import ModelError
 from adversarial_validator.events import Listener, ReviewerAnswered, RoundStarted
@@ -53,8 +55,7 @@ def run_review(
     listeners: Sequence[Listener] = (),
 ) -> ReviewResult:
     """Review a change. With no models, evidence is still gathered, but no reviewer answers."""
-    with exported(request, settings.python) as copies, reusing_workers():
-        versions = replace(copies, env=settings.env)
+    with exported(request, settings) as versions, reusing_workers():
         review = _ReviewLoop(request, versions, settings, model_lists, listeners)
         return review.run.conduct(review.loop, review.conclude)
 
@@ -71,19 +72,14 @@ class _ReviewLoop:
         self._request, self._versions, self._has_model = request, versions, bool(model_lists)
         read = [file for file in versions.files if not self._unread(file)]
         readings = readings_of(read, request.requirement, request.traps)
-        functions = sum(touched.is_changed for touched in changed_functions(versions))
+        functions = len(changed_functions(versions, max_users=0))
         seconds = WORKFLOW_SECONDS * max(len(readings), 1) + SECONDS_WITH_MODEL * functions
         own = replace(settings, python=str(versions.python) if versions.python else None)
         self.run = WorkflowRun(own, model_lists, listeners, seconds)
         self.run.note(*request.notes)
-        self._evidence = ReviewEvidence(
-            self.run,
-            versions,
-            with_model=Role.ADVERSARY in model_lists,
-            is_exact=request.profile is Profile.REFACTOR,
-        )
+        is_exact = request.profile is Profile.REFACTOR
+        self._evidence = ReviewEvidence(self.run, versions, is_exact=is_exact)
         self._panel, self._scope = Panel(self.run, readings), ChangeScope(read)
-        self._has_readings = bool(readings)
         self._stated = criteria_in(request.requirement)
         self._claims: list[ReviewFinding] = []
         self._criteria: list[Criterion] = []
@@ -131,7 +127,7 @@ class _ReviewLoop:
 
     def _specialties(self) -> Sequence[Specialty]:
         request, evidence = self._request, self._evidence
-        if not self._has_readings:
+        if not self._panel.readings:
             return ()
         if request.profile is not Profile.REFACTOR or request.is_evidence_enough:
             return PANELS.get(request.profile, ())

@@ -46,7 +46,7 @@ def pages_of(text: str) -> list[str]:
 class Panel:
     def __init__(self, run: WorkflowRun, readings: Sequence[ReviewMaterial]) -> None:
         self.reports: list[ReviewerReport] = []
-        self._run, self._readings = run, readings
+        self._run, self.readings = run, readings
         self._is_abandoned = threading.Event()
 
     def ask(
@@ -59,11 +59,11 @@ class Panel:
         found: dict[Specialty, list[ReviewFinding]] = {specialty: [] for specialty in specialties}
         failures: dict[Specialty, str] = {}
         names = ", ".join(specialty.replace("_", " ") for specialty in specialties)
-        parts = len(self._readings)
+        parts = len(self.readings)
         with ThreadPoolExecutor(len(specialties), "reviewer") as pool:
             try:
                 # One reading at a time, so that Ollama reads its text once for all reviewers.
-                for number, reading in enumerate(self._readings, 1):
+                for number, reading in enumerate(self.readings, 1):
                     place = f" (part {number} of {parts})" if parts > 1 else ""
                     self._run.asker.announce(Role.REVIEWER, f"reading{place} for {names}")
                     here = [each for each in observed if each.file in reading.part.files]

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.reading import is_as_stated
-from adversarial_validator.commands.weighing import weigh_references
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.inputs.search import Search
@@ -72,7 +71,7 @@ class DraftRun:
         """
         corpus, runner, signature = self._corpus, self._runner, self._subject.domain.signature
         corpus.add(self._subject, filter(None, map(signature.input_in, questioned)))
-        self._subject, judgement = weigh_references(self._subject, corpus, runner, self._run.asker)
+        self._subject, judgement = self._run.weigh_references(self._subject, corpus, runner)
         evidence = Evidence(self._subject, corpus.scenarios, runner)
         self._supporters = evidence.supporters
         dissenters = {dispute.reference for dispute in evidence.disputes} - {*self._supporters}

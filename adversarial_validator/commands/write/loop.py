@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from adversarial_validator.agents.writer import Writer
-from adversarial_validator.commands.workflow import CUT_SHORT, WorkflowRun
+from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.commands.write.description import WriteRequest
 from adversarial_validator.commands.write.draft_checks import DraftChecks
 from adversarial_validator.errors import UnusableReplyError
@@ -36,7 +36,6 @@ _ENDINGS = {
     Ending.STALLED: "The Writer repeated its draft.",
     Ending.MAX_ROUNDS: "The rounds ran out. Raise --max-rounds, or try another --seed.",
     Ending.NO_USABLE_REPLY: "The Writer gave no usable revision. Try another --writer-model.",
-    **CUT_SHORT,
 }
 
 
@@ -160,8 +159,7 @@ class _WritingLoop:
         return False
 
     def _reason(self, best: Draft | None) -> str:
-        run = self._run
-        ending = f"The run failed: {run.failure}" if run.failure else _ENDINGS.get(run.ending, "")
+        ending = self._run.ending_in_words(_ENDINGS)
         if best is None:
             return ending
         if best.is_approved:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from adversarial_validator.agents.model_tests import read_model_tests
 from adversarial_validator.agents.retrying import FlawedReplyError
-from adversarial_validator.commands.review.proof.behaviour import is_vouched_for
-from adversarial_validator.commands.review.proof.pacing import budget_for
+from adversarial_validator.commands.review.proof.comparison import budget_for
+from adversarial_validator.commands.review.proof.differences import is_vouched_for
 from adversarial_validator.commands.review.proof.texts import clipped
 from adversarial_validator.commands.workflow import WorkflowRun
 from adversarial_validator.engine.compare.pair import NO_EVIDENCE

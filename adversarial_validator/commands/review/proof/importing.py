@@ -1,27 +1,24 @@
 """Findings for a module that fails to import, and that is new or used to import."""
 
 import re
-from dataclasses import replace
+from contextlib import AbstractContextManager
 
-from adversarial_validator.commands.review.proof.blame import (
+from adversarial_validator.commands.review.proof.differences import (
     MAY_LACK_SOMETHING,
     Ruling,
     high,
     medium,
 )
 from adversarial_validator.engine.run.budget import Budget
-from adversarial_validator.engine.run.programs import program_of
-from adversarial_validator.errors import LoadError
 from adversarial_validator.loop.revisions.stand_ins import probe_of
 from adversarial_validator.loop.revisions.tree_version import TreeVersion, open_version
-from adversarial_validator.project.git.paired_functions import ChangedFunction
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.records.reviewing import Proof, ReviewFinding, Specialty
-from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.source.imports import module_file
 from adversarial_validator.source.modules import Module
 from adversarial_validator.source.targets import Target
 
+IMPORT_SECONDS = 60.0
 _FAILURE = re.compile(
     r"(?P<verb>fails|exits|was stopped) on import(?:, line (?P<line>\d+))?: (?P<cause>.*?)\. "
     r"(?:Mend that|The interpreter in use|The sandbox lets|Move work)",
@@ -33,38 +30,41 @@ _ACCIDENTS = {
 }
 
 
-def try_import(
-    versions: Versions, module: Module, label: str, budget: Budget
-) -> tuple[str, ReviewFinding | None]:
+def try_import(versions: Versions, module: Module, label: str) -> tuple[str, ReviewFinding | None]:
     """Import the module. Return why that fails, or "", and the finding for it, if any."""
-    target = probe_of(module.target("", label))
-    with open_version(versions, target, budget) as new:
+    with _opened(versions, module, label) as new:
         failure = new.load_failure()
-        return failure, broken_import(ChangedFunction(target, None, False), new, failure)
+        return failure, broken_import(module.target("", label), new, failure)
 
 
-def broken_import(touched: ChangedFunction, new: TreeVersion, failure: str) -> ReviewFinding | None:
+def broken_import(target: Target, new: TreeVersion, failure: str) -> ReviewFinding | None:
     """Return the finding for a failed import, or None if the old module failed as well."""
-    old, match = _module_before(touched, new), _FAILURE.search(failure)
-    if not match or (old and not _imports(old, new)):
+    if not (match := _FAILURE.search(failure)):
         return None
-    label, cause, line = touched.new.file_label, match["cause"], int(match["line"] or 1)
+    versions, label = new.versions, target.file_label
+    file = next((file for file in versions.files if file.path == label), None)
+    old = versions.project.usable(versions.before / (file.path_before if file else label))
+    if old:
+        with _opened(versions, old, label) as earlier:
+            if earlier.load_failure():
+                return None
+            earlier.runner.budget.check()
+    cause, line = match["cause"], int(match["line"] or 1)
     ruling = _ruling(new, match["verb"], cause, line)
-    is_changed = any(file.path == label for file in new.versions.files)
     fails = "no longer imports" if old else "does not import"
     history = "Only the previous version loads." if old else "The module is new."
     return ReviewFinding(
-        topic=ruling.topic if is_changed else Specialty.INTEGRATION,
+        topic=ruling.topic if file else Specialty.INTEGRATION,
         severity=ruling.severity,
         confidence=ruling.confidence,
         file=label,
         line=line,
-        problem=f"`{touched.new.module}` {fails}: {cause}.",
+        problem=f"`{target.module}` {fails}: {cause}.",
         fix="Mend what fails, or move it into the function that needs it.",
         proof=Proof.PREVIOUS_VERSION,
         evidence=f"{history} {ruling.reason}".strip(),
         rule="import-fails",
-        call=f"import {touched.new.module}",
+        call=f"import {target.module}",
         expected="it imports",
         actual=cause,
     )
@@ -91,23 +91,5 @@ def _ruling(new: TreeVersion, verb: str, cause: str, line: int) -> Ruling:
     return high(confidence=9)
 
 
-def _module_before(touched: ChangedFunction, new: TreeVersion) -> Target | None:
-    versions, label = new.versions, touched.new.file_label
-    label = next((file.path_before for file in versions.files if file.path == label), label)
-    module = versions.project.usable(versions.before / label)
-    if module is None:
-        return touched.old
-    located = replace(touched.new, module=module.name, path=module.path, import_root=module.root)
-    return replace(located, file=module.file)
-
-
-def _imports(target: Target, new: TreeVersion) -> bool:
-    budget = new.runner.budget
-    roots = [target.import_root] if target.import_root else []
-    with Sandbox(readable=roots, python=new.versions.python, env=new.sandbox.env) as sandbox:
-        try:
-            sandbox.run(program_of(target), [], deadline=budget.deadline)
-        except LoadError:
-            return False
-    budget.check()
-    return True
+def _opened(versions: Versions, module: Module, label: str) -> AbstractContextManager[TreeVersion]:
+    return open_version(versions, probe_of(module.target("", label)), Budget(IMPORT_SECONDS))

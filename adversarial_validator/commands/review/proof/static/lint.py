@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from adversarial_validator.commands.review.proof.static.novelty import new_hits
-from adversarial_validator.commands.review.proof.static.tools import Hit, run_ruff
+from adversarial_validator.commands.review.proof.static.tools import Hit, new_hits, run_ruff
 from adversarial_validator.commands.review.proof.texts import is_code
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty

@@ -1,16 +1,21 @@
-"""Running our own copies of ruff and ty, where nothing of the project can configure them."""
+"""Running our own copies of ruff and ty, and telling their new diagnostics from the old.
+
+Nothing in the project can configure the tools.
+"""
 
 import ast
 import json
 import re
 import subprocess
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from adversarial_validator.errors import AdvvalError
+from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.sandbox.temporary import temporary_folder
 from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.outline import last_line, last_name
@@ -135,3 +140,37 @@ def _run(
         for row in rows
         if (label := names.get(row["location"]["path"]))
     ]
+
+
+_IDENTITIES: tuple[Callable[[Hit], Hashable], ...] = (
+    lambda hit: (hit.file, hit.function, hit.code, hit.text),
+    lambda hit: (hit.code, hit.text),
+    lambda hit: (hit.file, hit.function, hit.code, hit.message),
+)
+"""A diagnostic is an old one if it stayed in place, if it moved, or if its line was reworded."""
+
+
+def new_hits(versions: Versions, before: Sequence[Hit], after: Sequence[Hit]) -> list[Hit]:
+    renamed = {file.path_before: file.path for file in versions.files}
+    old = [replace(hit, file=renamed.get(hit.file, hit.file)) for hit in before]
+    # Unchanged lines come first, so that of two copies the one that was already there is matched.
+    new = sorted(after, key=lambda hit: is_on_changed_line(versions, hit))
+    for identity in _IDENTITIES:
+        old, new = _unmatched(old, new, identity), _unmatched(new, old, identity)
+    return sorted(new, key=lambda hit: (hit.file, hit.line, hit.message))
+
+
+def is_on_changed_line(versions: Versions, hit: Hit) -> bool:
+    return any(file.path == hit.file and hit.line in file.added_lines for file in versions.files)
+
+
+def _unmatched(
+    these: Sequence[Hit], those: Sequence[Hit], identity: Callable[[Hit], Hashable]
+) -> list[Hit]:
+    spare = Counter(map(identity, those))
+    left = []
+    for hit in these:
+        spare[identity(hit)] -= 1
+        if spare[identity(hit)] < 0:
+            left.append(hit)
+    return left

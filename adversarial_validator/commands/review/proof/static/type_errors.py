@@ -4,8 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from adversarial_validator.commands.review.proof.static.novelty import is_on_changed_line, new_hits
-from adversarial_validator.commands.review.proof.static.tools import Hit, run_ty
+from adversarial_validator.commands.review.proof.static.tools import (
+    Hit,
+    is_on_changed_line,
+    new_hits,
+    run_ty,
+)
 from adversarial_validator.commands.review.proof.texts import is_code
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty

@@ -1,22 +1,36 @@
-"""The completion audit: each acceptance criterion needs a test that asserts it, and passes."""
+"""Holding a change against its requirement.
+
+Each acceptance criterion needs a test that asserts it and passes, and each observed change of
+behaviour should be one that the requirement calls for.
+"""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
-from adversarial_validator.agents.auditor import NO_TEST, asserts_criterion, choose_test
-from adversarial_validator.commands.review.noise import stems
-from adversarial_validator.commands.review.proof.project_tests import ProjectTest, tests_in
+from adversarial_validator.agents.auditor import (
+    NO_TEST,
+    asserts_criterion,
+    choose_test,
+    is_called_for,
+)
+from adversarial_validator.commands.review.findings import stems
+from adversarial_validator.commands.review.panel import pages_of
+from adversarial_validator.commands.review.proof.project_tests.listing import ProjectTest, tests_in
 from adversarial_validator.commands.workflow import WorkflowRun
+from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.project.spec.criteria import StatedCriterion
 from adversarial_validator.project.testing.running import PytestEnding, run_tests
 from adversarial_validator.records import Role
 from adversarial_validator.records.reviewing import (
+    UNREQUESTED,
     Criterion,
     Level,
     Proof,
     ReviewFinding,
+    Showing,
     Specialty,
 )
 
@@ -103,3 +117,18 @@ def unmet_finding(stated: StatedCriterion, criterion: Criterion, file: str) -> R
         evidence=criterion.reason,
         rule="unmet-criterion",
     )
+
+
+def rated_by_requirement(requirement: str, finding: ReviewFinding, asker: Asker) -> ReviewFinding:
+    """Return the finding, rated by the requirement. The model can neither block nor unblock it."""
+    if finding.proof is not Proof.PREVIOUS_VERSION or finding.severity is Level.HIGH:
+        return finding
+    if finding.showing is Showing.APPENDIX or not finding.function:
+        return finding
+    asker.announce(Role.REVIEWER, f"asking whether the requirement calls for {finding.call}")
+    if any(is_called_for(asker, page, finding) for page in pages_of(requirement)):
+        evidence = f"{finding.evidence} As the model reads it, the requirement calls for this."
+        return replace(finding, evidence=evidence)
+    evidence = f"{finding.evidence} As the model reads it, the requirement does not call for it."
+    unrequested = replace(finding, rule=UNREQUESTED, evidence=evidence)
+    return replace(unrequested, severity=Level.MEDIUM, confidence=8)
