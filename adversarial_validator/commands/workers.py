@@ -6,8 +6,8 @@ import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from adversarial_validator.errors import AdvvalError
 from adversarial_validator.extras import require
@@ -22,7 +22,9 @@ CONNECT_SECONDS = 15
 STOP_SECONDS = 10
 
 
-class Workers(Protocol):
+class Workers:
+    """Runs tasks in this process. Its subclasses run them in others."""
+
     def each(
         self,
         work: Callable[[Task], Product],
@@ -33,6 +35,8 @@ class Workers(Protocol):
 
         `lost` makes the result of a task whose worker died. Without it, that is an error.
         """
+        for task in tasks:
+            yield task, work(task)
 
 
 def usable_cores() -> int:
@@ -46,15 +50,12 @@ def open_workers(
     jobs: int, scheduler: str | None, *, without_dask: bool = False
 ) -> Iterator[Workers]:
     """Yield the scheduler's workers, or else `jobs` local ones: Dask's or plain processes."""
-    if jobs == 1 and not scheduler:
-        with reusing_workers():
-            yield _InProcess()
-    elif without_dask and not scheduler:
-        with reusing_workers(), ExitStack() as stack:
-            yield _Pool(jobs, stack)
-    else:
+    if scheduler or (jobs > 1 and not without_dask):
         with _open_cluster(jobs, scheduler) as client:
             yield _Cluster(client)
+    else:
+        with reusing_workers(), closing(_Pool(jobs)) as pool:
+            yield pool
 
 
 def _result_of_lost(lost: Callable[[Task], Product] | None, task: Task, cause: object) -> Product:
@@ -63,24 +64,12 @@ def _result_of_lost(lost: Callable[[Task], Product] | None, task: Task, cause: o
     return lost(task)
 
 
-class _InProcess:
-    def each(
-        self,
-        work: Callable[[Task], Product],
-        tasks: Sequence[Task],
-        lost: Callable[[Task], Product] | None = None,
-    ) -> Iterator[tuple[Task, Product]]:
-        for task in tasks:
-            yield task, work(task)
-
-
-class _Pool:
+class _Pool(Workers):
     """A process pool that, unlike `ProcessPoolExecutor`, survives a worker and can stop one."""
 
-    def __init__(self, size: int, stack: ExitStack) -> None:
+    def __init__(self, size: int) -> None:
         self._size = size
         self._processes: list[Any] = []
-        stack.callback(self._stop)
 
     def each(
         self,
@@ -89,7 +78,7 @@ class _Pool:
         lost: Callable[[Task], Product] | None = None,
     ) -> Iterator[tuple[Task, Product]]:
         if min(self._size, len(tasks)) < 2:
-            yield from _InProcess().each(work, tasks)
+            yield from super().each(work, tasks)
             return
         from multiprocessing.connection import wait
 
@@ -136,7 +125,7 @@ class _Pool:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return ours
 
-    def _stop(self) -> None:
+    def close(self) -> None:
         for process in self._processes:
             process.terminate()
         for process in self._processes:
@@ -182,7 +171,7 @@ def _interrupt_once(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-class _Cluster:
+class _Cluster(Workers):
     def __init__(self, client: Any) -> None:
         self._client = client
 

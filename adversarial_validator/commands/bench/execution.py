@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from adversarial_validator.commands.bench.baselines import run_baseline
 from adversarial_validator.commands.bench.plan import Baseline, SweepRun, code_hash
-from adversarial_validator.commands.bench.scoring import passes_hidden_test
+from adversarial_validator.commands.bench.scoring import hidden_test_results
 from adversarial_validator.commands.check.work import Job
 from adversarial_validator.commands.models import VALIDATOR_MODELS, require_same_code
 from adversarial_validator.errors import ModelError
@@ -14,7 +14,6 @@ from adversarial_validator.events import RepairMade
 from adversarial_validator.records import Result, StopReason
 from adversarial_validator.reports.json_data import to_json
 from adversarial_validator.reports.run_log import RunRecorder
-from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.source.targets import pasted_targets
 
 RETRY_SECONDS = (2.0, 10.0)
@@ -82,8 +81,7 @@ def _scored(run: SweepRun, result: Result, recorder: RunRecorder) -> Experiment:
         repairs = [t.event.source for t in round_.events if isinstance(t.event, RepairMade)]
         versions.append(repairs[-1] if repairs else versions[-1])
     final = result.fixed_source or result.source
-    with Sandbox() as sandbox:
-        passes = {s: passes_hidden_test(sandbox, s, run.case) for s in {*versions, final}}
+    passes = hidden_test_results(run.case, [*versions, final])
     return Experiment(
         run.identity,
         run.suite,

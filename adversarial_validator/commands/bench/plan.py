@@ -3,12 +3,13 @@
 import hashlib
 import json
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from functools import cache
+from itertools import product
 from pathlib import Path
-from typing import Any
 
 from adversarial_validator.commands.bench.suites import Case, CaseSuite
 from adversarial_validator.records import Role
@@ -22,6 +23,7 @@ _DECIDES_NO_RESULT = (
     "commands/bench/report",
     "commands/bench/packaged_suites",
 )
+_INCIDENTAL = ("host", "threads", "cache", "model", *(f"{role}_model" for role in Role))
 
 
 class Side(StrEnum):
@@ -34,25 +36,48 @@ class Baseline(StrEnum):
     REWRITE_ONCE = "rewrite-once"
 
 
+@cache
+def code_hash() -> str:
+    """Hash our code and prompts, so that a change to either makes every run a new one."""
+    digest = hashlib.sha256()
+    for file in sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.rglob("*.j2")]):
+        if not any(file.is_relative_to(_PACKAGE / part) for part in _DECIDES_NO_RESULT):
+            digest.update(file.read_text(encoding="utf-8").encode())
+    return digest.hexdigest()[:12]
+
+
 @dataclass(frozen=True)
-class SweepRun:
+class PlannedRun(ABC):
+    """One run of a sweep of either kind. Its fields are all that decides its result."""
+
+    settings: Settings
+    model_digests: tuple[str, ...]
+    code_hash: str = field(default_factory=code_hash, kw_only=True)
+
+    @property
+    def identity(self) -> str:
+        """Hash the run, without the settings that cannot change its result, such as the host."""
+        facts = asdict(self)
+        facts["settings"] = {k: v for k, v in facts["settings"].items() if k not in _INCIDENTAL}
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
+
+    @property
+    @abstractmethod
+    def file_name(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class SweepRun(PlannedRun):
     suite: str
     case: Case
     side: Side
     method: str
     """The name of a preset or a baseline."""
-    settings: Settings
-    model_digests: tuple[str, ...]
     twin_as_reference: bool
-    code_hash: str
 
     @property
     def source(self) -> str:
         return (self.case.buggy if self.side is Side.BUGGY else self.case.correct) or ""
-
-    @property
-    def identity(self) -> str:
-        return identity_of(asdict(self))
 
     @property
     def file_name(self) -> str:
@@ -78,20 +103,11 @@ class Design:
 
         The runs of one function are adjacent, so that they share Ollama's prompt cache.
         """
-        for offset in range(max(self.seeds, self.twin_seeds)):
-            for case in self.suite.cases:
-                for method, chosen in self._arms(replace(settings, seed=settings.seed + offset)):
-                    for side in self._sides(case, offset):
-                        yield SweepRun(
-                            self.suite.name,
-                            case,
-                            side,
-                            method,
-                            chosen,
-                            model_digests,
-                            self.twin_as_reference,
-                            code_hash(),
-                        )
+        suite, trusts_twin = self.suite.name, self.twin_as_reference
+        for offset, case in product(range(max(self.seeds, self.twin_seeds)), self.suite.cases):
+            for method, chosen in self._arms(replace(settings, seed=settings.seed + offset)):
+                for side in self._sides(case, offset):
+                    yield SweepRun(chosen, model_digests, suite, case, side, method, trusts_twin)
 
     def _arms(self, settings: Settings) -> Iterator[tuple[str, Settings]]:
         for method in self.methods:
@@ -106,21 +122,3 @@ class Design:
             yield Side.BUGGY
         if case.correct and offset < self.twin_seeds:
             yield Side.CORRECT
-
-
-def identity_of(run: dict[str, Any]) -> str:
-    """Hash a run, without the settings that cannot change its result, such as the host."""
-    incidental = ("host", "threads", "cache", "model", *(f"{role}_model" for role in Role))
-    settings = {k: v for k, v in run["settings"].items() if k not in incidental}
-    facts = json.dumps({**run, "settings": settings}, sort_keys=True)
-    return hashlib.sha256(facts.encode()).hexdigest()[:16]
-
-
-@cache
-def code_hash() -> str:
-    """Hash our code and prompts, so that a change to either makes every run a new one."""
-    digest = hashlib.sha256()
-    for file in sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.rglob("*.j2")]):
-        if not any(file.is_relative_to(_PACKAGE / part) for part in _DECIDES_NO_RESULT):
-            digest.update(file.read_text(encoding="utf-8").encode())
-    return digest.hexdigest()[:12]

@@ -5,8 +5,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
+from adversarial_validator.commands.bench.plan import PlannedRun
 from adversarial_validator.commands.models import Digests, WorkerModels
 from adversarial_validator.commands.workers import open_workers
 from adversarial_validator.errors import AdvvalError, InputError
@@ -16,11 +17,6 @@ from adversarial_validator.reports.run_log import read_document
 from adversarial_validator.reports.text import counted
 from adversarial_validator.settings import Settings
 from adversarial_validator.storage import make_ignored_folder, write_atomically
-
-
-class Planned(Protocol):
-    @property
-    def file_name(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -36,7 +32,7 @@ class Sweep:
         self,
         choices: Sequence[Settings],
         models: WorkerModels[Any],
-        plan: Callable[[Settings, Digests], Iterable[Planned]],
+        plan: Callable[[Settings, Digests], Iterable[PlannedRun]],
         execute: Callable[..., bytes],
     ) -> list[Path]:
         """Make the planned runs that have no log yet, and return the logs of all.
@@ -64,14 +60,14 @@ class Sweep:
         return [self.folder / name for name in runs]
 
 
-def _is_logged(run: Planned, folder: Path) -> bool:
+def _is_logged(run: PlannedRun, folder: Path) -> bool:
     try:
         return "experiment" in read_document(folder / run.file_name)
     except InputError:
         return False
 
 
-def _saving(made: Iterable[tuple[Planned, bytes]], folder: Path) -> Iterator[str]:
+def _saving(made: Iterable[tuple[PlannedRun, bytes]], folder: Path) -> Iterator[str]:
     _save(folder)
     for run, log in made:
         _save(folder, run.file_name, log)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from adversarial_validator.commands.bench.execution import NO_ANSWER, retried
-from adversarial_validator.commands.bench.plan import code_hash, identity_of
-from adversarial_validator.commands.bench.scoring import passes_hidden_test
+from adversarial_validator.commands.bench.plan import PlannedRun
+from adversarial_validator.commands.bench.scoring import hidden_test_results
 from adversarial_validator.commands.bench.tasks import WritingTask
 from adversarial_validator.commands.models import Digests, WorkerModels
 from adversarial_validator.commands.write import WRITING_ROLES, WriteRequest, run_writing
@@ -17,21 +17,13 @@ from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.records.writing import WriteResult
 from adversarial_validator.reports.json_data import to_json
 from adversarial_validator.reports.run_log import RunRecorder
-from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.settings import Settings
 
 
 @dataclass(frozen=True)
-class WritingRun:
+class WritingRun(PlannedRun):
     task: WritingTask
-    settings: Settings
     rounds: int
-    model_digests: tuple[str, ...]
-    code_hash: str
-
-    @property
-    def identity(self) -> str:
-        return identity_of(asdict(self))
 
     @property
     def file_name(self) -> str:
@@ -60,7 +52,7 @@ def writing_runs(
 ) -> Iterator[WritingRun]:
     for seed in range(settings.seed, settings.seed + seeds):
         for task in tasks:
-            yield WritingRun(task, replace(settings, seed=seed), rounds, digests, code_hash())
+            yield WritingRun(replace(settings, seed=seed), digests, task, rounds)
 
 
 def execute_writing(run: WritingRun, host: str | None) -> bytes:
@@ -98,11 +90,7 @@ def _attempt(run: WritingRun, host: str | None) -> bytes:
 def _scored(run: WritingRun, result: WriteResult) -> WritingExperiment:
     first = result.drafts[0].written if result.drafts else ""
     sources = [draft.source for draft in result.drafts]
-    with Sandbox() as sandbox:
-        passes = {
-            source: bool(source) and passes_hidden_test(sandbox, source, run.task.case)
-            for source in {first, result.source, *sources}
-        }
+    passes = hidden_test_results(run.task.case, [first, result.source, *sources])
     return WritingExperiment(
         run.identity,
         run.task.id,

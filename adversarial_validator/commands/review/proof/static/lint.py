@@ -1,6 +1,6 @@
 """What ruff finds in the new version, and did not find in the old one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from adversarial_validator.commands.review.proof.static.tools import Hit, new_hits, run_ruff
@@ -43,11 +43,11 @@ _SELECTED = ("ASYNC", "B", "F", "PLE", "RUF", "S", "SIM")
 
 def lint_findings(versions: Versions) -> Iterator[ReviewFinding]:
     files = [file for file in versions.files if is_code(file)]
-    before = run_ruff({file.path_before: file.old_text for file in files}, _SELECTED)
-    after = run_ruff({file.path: file.new_text for file in files}, _SELECTED)
+    after = _rated_hits({file.path: file.new_text for file in files})
+    before = _rated_hits({file.path_before: file.old_text for file in files}) if after else []
     # A name that the file already lacked is supplied in some way that ruff cannot see.
     lacked = {(hit.file, hit.message) for hit in before if hit.code == "F821"}
-    for hit in new_hits(versions, *(list(filter(_rating_of, hits)) for hits in (before, after))):
+    for hit in new_hits(versions, before, after):
         if (rating := _rating_of(hit)) and (hit.file, hit.message) not in lacked:
             yield ReviewFinding(
                 **rating._asdict(),
@@ -60,6 +60,10 @@ def lint_findings(versions: Versions) -> Iterator[ReviewFinding]:
                 rule=hit.code,
                 function=hit.function,
             )
+
+
+def _rated_hits(texts: Mapping[str, str]) -> list[Hit]:
+    return list(filter(_rating_of, run_ruff(texts, _SELECTED)))
 
 
 def _rating_of(hit: Hit) -> _Rating | None:
