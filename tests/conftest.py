@@ -1,9 +1,11 @@
 import gc
 import os
 from collections.abc import Iterator
+from contextlib import nullcontext
 
 import pytest
 
+from adversarial_validator.sandbox.reuse import reusing_workers
 from tests.scripted_ollama import ScriptedOllama
 
 
@@ -28,6 +30,13 @@ def isolated_environment(
     # A pytest that a test starts would spend most of its time loading plugins.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("PYTEST_ADDOPTS", "-p hypothesispytest")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def warm_sandboxes(request: pytest.FixtureRequest) -> Iterator[None]:
+    """Share supervisors as `advval check` does, except in the tests of how they start and end."""
+    with nullcontext() if request.path.parent.name == "sandbox" else reusing_workers():
+        yield
 
 
 @pytest.fixture

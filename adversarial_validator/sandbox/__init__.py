@@ -1,6 +1,7 @@
 """Runs untrusted code in a confined process, and reports what each call did as plain data."""
 
 from .executor import Sandbox
+from .launching import local_time_zone
 from .model import (
     MAX_FAKE_CALLS,
     SCRATCH,
@@ -12,7 +13,6 @@ from .model import (
     Status,
     agree,
 )
-from .process import local_time_zone
 from .protocol import DOCTEST_RUNNER, INTROSPECTION
 
 __all__ = [

@@ -6,12 +6,14 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any, Self
 
 from ..errors import SandboxError
 from ..records import Branch
+from ..source.outline import Outline
 from . import protocol
 from .climb import Climb, Climbed, Nearest
 from .exchange import RunnerExchange
@@ -19,8 +21,9 @@ from .masking import Mask
 from .model import Outcome, Program, Protection, Status, meets
 from .process import DeadlineError, Worker
 from .protocol import ProtocolError, ReplyKind, RunnerTask
-from .reuse import release_worker, take_worker
+from .reuse import current_pool
 
+_SEED, _OTHER_SEED = 1, 2
 _STALLS = (Status.HUNG, Status.EXHAUSTED)
 _NOT_RUN = Outcome(Status.NOT_RUN)
 _NOT_SCREENED = -1
@@ -51,24 +54,22 @@ class Sandbox:
         """
         self.env = dict(env or {})
         # Not resolved: a virtual environment's interpreter is a link out of that environment.
-        self._python = (python or Path(sys.executable)).absolute()
-        self._roots = roots = [path.resolve() for path in readable]
+        python = (python or Path(sys.executable)).absolute()
+        roots = [path.resolve() for path in readable]
+        self._mask = Mask(self.env, [*public, *roots])
+        self._new_worker = partial(Worker, current_pool(), python, roots, self.env)
+        self._plain = {seed: self._new_worker(seed, None) for seed in (_SEED, _OTHER_SEED)}
         self._set_up: dict[object, Worker] = {}
         """The workers of programs with a set-up, least recently used first."""
-        self._mask = Mask(self.env, [*public, *roots])
-        self._worker = take_worker(self._python, roots, self.env, seed=1)
-        self._other_worker = take_worker(self._python, roots, self.env, seed=2)
 
     def __enter__(self) -> Self:
-        self._worker.start()
+        self._plain[_SEED].start()
         return self
 
     def __exit__(self, *_: object) -> None:
         with contextlib.ExitStack() as stack:
-            stack.callback(release_worker, self._other_worker)
-            stack.callback(release_worker, self._worker)
-            for worker in self._set_up.values():
-                stack.callback(worker.close)
+            for worker in (*self._plain.values(), *self._set_up.values()):
+                stack.callback(worker.release)
 
     def is_ready(self, program: Program, *, other_hash_seed: bool = False) -> bool:
         """Return whether a call can be made without waiting for the program's set-up."""
@@ -162,13 +163,9 @@ class Sandbox:
                     screening.record_fatal(fatal)
         return screening.verdicts + [_NOT_SCREENED] * (len(overlays) - len(screening.verdicts))
 
-    def branches(
-        self, program: Program, *, line: int | None = None, deadline: float | None = None
-    ) -> list[Branch]:
-        """Return the function's branches without running it, or none after the deadline.
-
-        `line` is the line of its `def`, for a function that its name does not identify.
-        """
+    def branches(self, program: Program, *, deadline: float | None = None) -> list[Branch]:
+        """Return the function's branches without running it, or none after the deadline."""
+        line = Outline(program.source, program.name).function.lineno
         rows = self._table(RunnerTask.BRANCHES, program, {"line": line}, [int, int, str], deadline)
         return [Branch(*row) for row in rows]
 
@@ -205,16 +202,14 @@ class Sandbox:
         return tuple(Protection(*row) for row in rows)
 
     def _worker_for(self, program: Program, other_hash_seed: bool = False) -> Worker:
+        seed = _OTHER_SEED if other_hash_seed else _SEED
         if not program.setup:
-            return self._other_worker if other_hash_seed else self._worker
-        key = program.setup, program.source, program.omitted, other_hash_seed
-        seed = 2 if other_hash_seed else 1
-        worker = self._set_up.pop(key, None)
-        if worker is None:
-            worker = Worker(self._python, self._roots, self.env, seed, program.setup)
+            return self._plain[seed]
+        key = program.setup, program.source, program.omitted, seed
+        worker = self._set_up.pop(key, None) or self._new_worker(seed, program.setup)
         self._set_up[key] = worker
         if len(self._set_up) > _MAX_SET_UP:
-            self._set_up.pop(next(iter(self._set_up))).close()
+            self._set_up.pop(next(iter(self._set_up))).release()
         return worker
 
     def _table(
@@ -230,7 +225,7 @@ class Sandbox:
         def record(_kind: ReplyKind, payload: object) -> None:
             rows.extend(protocol.decode_table(payload, columns))
 
-        with self._batch(self._worker, program, deadline) as exchange:
+        with self._batch(self._plain[_SEED], program, deadline) as exchange:
             if fatal := exchange.request(task, fields, _ANALYSIS_SECONDS, record):
                 raise SandboxError(
                     f"The sandbox's {task} task {fatal.message}. "
@@ -244,7 +239,7 @@ class Sandbox:
     ) -> Iterator[RunnerExchange]:
         try:
             with contextlib.suppress(DeadlineError):
-                yield RunnerExchange(worker, self._python, program, self._mask, deadline)
+                yield RunnerExchange(worker, program, self._mask, deadline)
         finally:
             worker.clean_scratch()
 

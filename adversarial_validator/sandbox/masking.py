@@ -125,7 +125,7 @@ class Mask:
         return any(text in (p if isinstance(p, str) else self._code_in(p)) for p in places)
 
     def _read_code(self, root: Path) -> str:
-        files = {file for file, _ in files_under(root) if file.suffix == ".py"}
+        files = {Path(file) for file, _ in files_under(root) if file.name.endswith(".py")}
         texts = []
         is_installed = "site-packages" in root.parts  # Our own harness, in an ignored venv.
         for file in files if is_installed else files - self._ignored(root, list(files)):

@@ -31,7 +31,7 @@ def data_files(root: Path, package: str = "") -> list[Path]:
     The folder named `package` counts as a package even without an `__init__.py`.
     """
     found = [
-        file
+        Path(file)
         for file, is_in_package in files_under(root, package)
         if is_in_package and file.is_file() and not file.name.endswith(CODE_SUFFIXES)
     ]

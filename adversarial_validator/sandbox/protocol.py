@@ -6,10 +6,10 @@ process that runs untrusted code: the `decode_*` functions check every part of t
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import fields
-from itertools import chain
-from operator import attrgetter
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from .model import FakeCall, Outcome, Status, StrEnum
 
@@ -33,6 +33,18 @@ INTROSPECTION = "_advval_introspection"
 # Commands to the supervisor, one byte each.
 FORK = b"f"
 STOP = b"s"
+
+
+class RunnerSettings(NamedTuple):
+    """The first line that a new runner reads, before it is confined."""
+
+    project: list[str]
+    """The folders that go first on `sys.path`."""
+    readable: list[str]
+    """Further folders whose code may be read."""
+    data_files: list[str]
+    variables: dict[str, str]
+    setup: str
 
 
 class RunnerTask(StrEnum):
@@ -82,11 +94,6 @@ def wall_seconds(limit: float) -> float:
 
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _KINDS = {kind.value: kind for kind in ReplyKind}
-_STATUSES = {status.value: status for status in Status}
-# The fields that JSON carries as they are. They follow the seven that are converted.
-_PLAIN_TYPES = {f.name: type(f.default) for f in fields(Outcome) if f.type in (str, bool, float)}
-_plain_fields = attrgetter(*_PLAIN_TYPES)
-_OUTCOME_TYPES = [str, list, int, str, list, str, list, *_PLAIN_TYPES.values()]
 
 
 def encode(message: object) -> bytes:
@@ -103,47 +110,54 @@ def decode_reply(line: bytes, token: int) -> tuple[ReplyKind, Any]:
     raise ProtocolError("a reply to another request")
 
 
-def encode_outcome(outcome: Outcome) -> list[object]:
-    line, changed = outcome.line or 0, outcome.changed_arguments or ""
-    lines = list(chain.from_iterable(outcome.arcs))
-    converted = [
-        outcome.status,
-        outcome.type_names,
-        line,
-        changed,
-        lines,
-        " ".join(outcome.variables),
-        outcome.fake_calls,
-    ]
-    return [*converted, *_plain_fields(outcome)]
+def encode_outcome(outcome: Outcome) -> dict[str, object]:
+    """Return the fields that are set. The others have defaults that are false or empty."""
+    found = {name: value for name, value in vars(outcome).items() if value}
+    if outcome.arcs:
+        found["arcs"] = _encode_arcs(outcome.arcs)
+    return found
 
 
-def decode_outcome(payload: object) -> Outcome:
-    status, type_names, line, changed, lines, names, *rest = decode_row(payload, _OUTCOME_TYPES)
-    calls, *plain = rest
-    fake_calls = [FakeCall(*row) for row in decode_table(calls, [str, str, str, str, int])]
-    if (
-        status not in _STATUSES
-        or not set(map(type, type_names)) <= {str}
-        or not set(map(type, lines)) <= {int}
-        or len(lines) % 2
-    ):
-        raise ProtocolError("not an outcome")
+def decode_outcome(payload: Any) -> Outcome:
     try:
-        "".join([changed, *type_names, *(each for each in plain if type(each) is str)]).encode()
-        "".join(text for call in fake_calls for text in call[:-1]).encode()
-    except UnicodeEncodeError as error:
-        raise ProtocolError("a lone surrogate") from error
-    return Outcome(
-        _STATUSES[status],
-        type_names=tuple(type_names),
-        line=line or None,
-        changed_arguments=changed or None,
-        arcs=frozenset(zip(lines[::2], lines[1::2], strict=True)),
-        variables=tuple(name for name in names.split() if name.isidentifier()),
-        fake_calls=tuple(fake_calls),
-        **dict(zip(_PLAIN_TYPES, plain, strict=True)),
-    )
+        return Outcome(**{name: _READERS[name](value) for name, value in payload.items()})
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
+        raise ProtocolError("not an outcome") from error
+
+
+# Most calls take a path that an earlier one took, so both ends remember the arcs' text.
+@lru_cache(maxsize=1024)
+def _encode_arcs(arcs: frozenset[tuple[int, int]]) -> str:
+    return " ".join(f"{line} {to_line}" for line, to_line in arcs)
+
+
+@lru_cache(maxsize=256)
+def _decode_arcs(text: str) -> frozenset[tuple[int, int]]:
+    lines = list(map(int, text.split()))
+    return frozenset(zip(lines[::2], lines[1::2], strict=True))
+
+
+def _text(value: Any) -> str:
+    """Return `value`, or raise if it is no string or holds a lone surrogate."""
+    return str.encode(value).decode()
+
+
+def _fake_call(row: Any) -> FakeCall:
+    name, arguments, answer, error, line = row
+    return FakeCall(_text(name), _text(arguments), _text(answer), _text(error), int(line))
+
+
+# For each field of an outcome, a function that returns a value of its type or raises.
+_READERS: dict[str, Callable[[Any], Any]] = {
+    **{field.name: field.type for field in fields(Outcome) if field.type in (bool, float)},
+    **{field.name: _text for field in fields(Outcome) if field.type in (str, str | None)},
+    "status": Status,
+    "line": int,
+    "type_names": lambda names: tuple(map(_text, names)),
+    "variables": lambda names: tuple(filter(str.isidentifier, names)),
+    "arcs": _decode_arcs,
+    "fake_calls": lambda rows: tuple(map(_fake_call, rows)),
+}
 
 
 def decode_row(payload: object, types: list[type]) -> list[Any]:

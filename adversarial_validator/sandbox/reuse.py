@@ -1,49 +1,62 @@
-"""Passes idle workers from one sandbox to the next, as starting one takes a tenth of a second.
+"""Passes idle supervisors from one sandbox to the next, as starting one takes a tenth of a second.
 
-Only the supervisor is kept. It runs no untrusted code, so one function cannot affect the next.
+A supervisor runs no untrusted code, so one function cannot affect the next.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 
-from .process import Worker
+from .launching import Supervisor
+from .package_data import data_files
 
 MAX_IDLE = 4
 """Enough for two versions of a project, each under two hash seeds."""
-_idle: ContextVar[list[Worker] | None] = ContextVar("idle", default=None)
-"""The idle workers, oldest first, or None outside `reusing_workers`."""
+
+
+class Pool:
+    """What sandboxes can share: idle supervisors, and the lists of projects' data files."""
+
+    def __init__(self, size: int) -> None:
+        self.data_files = cache(data_files)
+        self._size = size
+        self._idle: list[Supervisor] = []
+
+    def take(self, python: Path, hash_seed: int) -> Supervisor | None:
+        found = next((each for each in self._idle if each.serves(python, hash_seed)), None)
+        if found:
+            self._idle.remove(found)
+        return found
+
+    def put(self, supervisor: Supervisor) -> None:
+        self._idle.append(supervisor)
+        if len(self._idle) > self._size:
+            self._idle.pop(0).close()
+
+    def close(self) -> None:
+        self._size = 0
+        with ExitStack() as stack:
+            while self._idle:
+                stack.callback(self._idle.pop().close)
+
+
+_shared: ContextVar[Pool | None] = ContextVar("pool", default=None)
+
+
+def current_pool() -> Pool:
+    """Return the pool of `reusing_workers`, or outside it a new one that keeps no supervisor."""
+    return _shared.get() or Pool(0)
 
 
 @contextmanager
 def reusing_workers() -> Iterator[None]:
-    """Let the sandboxes that this thread opens within the block reuse each other's workers."""
-    idle: list[Worker] = []
-    token = _idle.set(idle)
+    """Let the sandboxes that this thread opens within the block share one pool."""
+    pool = Pool(MAX_IDLE)
+    token = _shared.set(pool)
     try:
         yield
     finally:
-        _idle.reset(token)
-        with ExitStack() as stack:
-            for worker in idle:
-                stack.callback(worker.close)
-
-
-def take_worker(python: Path, readable: Sequence[Path], env: dict[str, str], seed: int) -> Worker:
-    new, idle = Worker(python, readable, env, seed), _idle.get() or []
-    for index, old in enumerate(idle):
-        if old.identity == new.identity:
-            return idle.pop(index)
-    return new
-
-
-def release_worker(worker: Worker) -> None:
-    if (idle := _idle.get()) is None:
-        worker.close()
-        return
-    idle.append(worker)
-    worker.stop_runner()
-    worker.clean_scratch()
-    if len(idle) > MAX_IDLE:
-        idle.pop(0).close()
+        _shared.reset(token)
+        pool.close()

@@ -93,4 +93,4 @@ def test_an_edit_neither_loses_the_other_bodies_nor_outlasts_its_turn():
         other = [("size('a b')", Outcome(Status.RETURNED, "2"))]
         assert sandbox.screen(program, overlays, other + wanted, limit=1) == [None, 1]
         assert values(sandbox.run(program, ["size([])"])) == ["1"]
-        assert len(sandbox.branches(program, line=17)) == 2
+        assert len(sandbox.branches(Program(SIZE, "size[str]"))) == 2

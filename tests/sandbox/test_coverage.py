@@ -108,5 +108,5 @@ def test_branches_runs_no_code(sandbox):
 
 def test_branches_reports_a_syntax_error_and_respects_the_deadline(sandbox):
     with pytest.raises(LoadError, match="line 2: SyntaxError"):
-        sandbox.branches(program("x = 1\ndef f(:"))
-    assert sandbox.branches(program("def f(:"), deadline=time.monotonic()) == []
+        sandbox.branches(program("x = 1\nreturn x\ndef f(): pass"))
+    assert sandbox.branches(program("def f(n):\n if n: pass"), deadline=time.monotonic()) == []

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from adversarial_validator.sandbox import Program, Status, exchange
+from adversarial_validator.sandbox import Program, Status, exchange, protocol
 from tests.sandbox.programs import linux_only, program, values
 
 UNRULY = program("""
@@ -62,6 +62,7 @@ def test_a_hang_costs_one_call(sandbox, call, line):
 
 def test_the_host_ends_code_that_blocks_every_timer(sandbox, monkeypatch):
     monkeypatch.setattr(exchange, "_SLACK_SECONDS", 0)
+    monkeypatch.setattr(protocol, "wall_seconds", lambda limit: limit + 1)
     assert values(sandbox.run(UNRULY, ["deaf()", "1"], limit=0.05)) == [Status.HUNG, "1"]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from adversarial_validator.errors import LoadError
-from adversarial_validator.sandbox import Status
+from adversarial_validator.sandbox import Status, protocol
 from tests.sandbox.programs import program, values, write_files
 
 STATEFUL = {
@@ -127,7 +127,8 @@ def test_a_failing_overlay_makes_every_call_invalid(sandbox, overlay):
         ("import sys; sys.path.insert(0, '../lib'); import consts", "It adds ../lib to sys.path"),
     ],
 )
-def test_a_module_that_does_not_load_is_explained(sandbox, statement, words):
+def test_a_module_that_does_not_load_is_explained(sandbox, monkeypatch, statement, words):
+    monkeypatch.setattr(protocol, "LOAD_SECONDS", 0.3)
     with pytest.raises(LoadError, match=re.escape(words)):
         sandbox.run(program(f"import os\n{statement}"), [])
     assert values(sandbox.run(program(""), ["1"])) == ["1"]

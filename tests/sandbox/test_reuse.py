@@ -2,8 +2,9 @@ import os
 
 import pytest
 
-from adversarial_validator.sandbox import Program, Sandbox
+from adversarial_validator.sandbox import Program, Sandbox, Status
 from adversarial_validator.sandbox.reuse import reusing_workers
+from tests.sandbox.programs import values
 
 MARKER = Program(
     "import os, sys\n"
@@ -15,8 +16,8 @@ MARKER = Program(
 )
 
 
-def marked(**options):
-    with Sandbox(**options) as sandbox:
+def marked():
+    with Sandbox() as sandbox:
         found, parent = sandbox.run(MARKER, ["mark()", "os.getppid()"])
     return found.value, int(parent.value)
 
@@ -29,6 +30,20 @@ def test_the_next_sandbox_gets_the_supervisor_and_nothing_that_the_code_left():
         os.kill(first[1], 0)
 
 
-def test_one_that_may_read_other_folders_is_not_passed_on(tmp_path):
+def test_it_gets_neither_the_folders_nor_the_variables_of_the_last(tmp_path):
+    (tmp_path / "code.py").write_text("x")
+    calls = [f"open({str(tmp_path / 'code.py')!r}).read()", "'KEY' in os.environ", "os.getppid()"]
     with reusing_workers():
-        assert marked(readable=[tmp_path])[1] != marked()[1]
+        with Sandbox(readable=[tmp_path], env={"KEY": "value"}) as sandbox:
+            first = values(sandbox.run(MARKER, calls))
+        with Sandbox() as sandbox:
+            second = values(sandbox.run(MARKER, calls))
+    assert first[:2] == ["'x'", "True"]
+    assert second == [Status.FORBIDDEN, "False", first[2]]
+
+
+def test_one_that_started_with_another_search_path_is_not_passed_on(tmp_path, monkeypatch):
+    with reusing_workers():
+        first = marked()
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+        assert marked()[1] != first[1]

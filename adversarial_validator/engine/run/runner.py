@@ -16,7 +16,6 @@ from adversarial_validator.records import Branch, Check, Origin
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.sandbox.climb import Climb, Climbed
 from adversarial_validator.sandbox.values import pauses_in
-from adversarial_validator.source.outline import Outline, called_name
 
 QUICK_SECONDS = 0.05
 SCREEN_SECONDS = 0.01
@@ -78,9 +77,7 @@ class Runner:
 
     def branches(self, program: Program) -> list[Branch]:
         if program not in self._branches:
-            is_unnamed = called_name(program.name) != program.name
-            line = Outline(program.source, program.name).function.lineno if is_unnamed else None
-            branches = self._sandbox.branches(program, line=line, deadline=self.budget.deadline)
+            branches = self._sandbox.branches(program, deadline=self.budget.deadline)
             self.budget.check()
             self._branches[program] = branches
         return self._branches[program]

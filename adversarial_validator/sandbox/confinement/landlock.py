@@ -3,7 +3,6 @@
 import os
 import stat
 import struct
-from pathlib import Path
 
 from . import linux
 from .access import Access
@@ -45,7 +44,7 @@ def restrict(access: Access) -> None:
         os.close(ruleset)
 
 
-def _allow(ruleset: int, path: Path, rights: int) -> None:
+def _allow(ruleset: int, path: str, rights: int) -> None:
     try:
         descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW)
     except OSError:  # gone since it was listed

@@ -1,7 +1,6 @@
 """Lists a function's branches, each with a sentence to show if it is never taken."""
 
 import ast
-from collections.abc import Iterator
 
 from ..values.rendering import printable
 from .coverage_runner import analyse
@@ -14,14 +13,11 @@ _FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 _Decision = ast.If | ast.While | ast.For | ast.AsyncFor | ast.match_case
 
 
-def find_branches(source: str, name: str, line: int | None) -> list[tuple[int, int, str]]:
-    """Return each branch of the function `name` as its line, destination and description."""
+def find_branches(source: str, def_line: int) -> list[tuple[int, int, str]]:
+    """Return each branch of the function at `def_line` as its line, destination and description."""
     source = source.removeprefix("\ufeff")
-    tree = ast.parse(source)
-    at_line = (n for n in ast.walk(tree) if isinstance(n, _FunctionNode) and n.lineno == line)
-    function = next(at_line, None) if line else _find_function(tree, name)
-    if function is None:
-        return []
+    nodes = ast.walk(ast.parse(source))
+    function = next(n for n in nodes if isinstance(n, _FunctionNode) and n.lineno == def_line)
     first = min(node.lineno for node in [function, *function.decorator_list])
     lines = range(first, (function.end_lineno or first) + 1)
     parser = analyse(source)
@@ -63,27 +59,3 @@ def _describe(node: _Decision, passes_by: bool, lines: list[bytes]) -> str:
         return f"`case {case}` never {'failed to match' if passes_by else 'matched'}"
     loop = f"for {text(node.target)} in {text(node.iter)}"
     return f"the loop `{loop}` never {'finished' if passes_by else 'ran its body'}"
-
-
-def _find_function(module: ast.Module, name: str) -> _FunctionNode | None:
-    scope: ast.AST = module
-    for part in name.split("."):
-        matches = [node for node in _definitions(scope) if node.name == part]
-        if not matches:
-            return None
-        # The last definition wins, as it does after overloads; but a property is its getter.
-        scope = next((node for node in reversed(matches) if not _extends(node)), matches[-1])
-    return scope if isinstance(scope, _FunctionNode) else None
-
-
-def _extends(node: _FunctionNode | ast.ClassDef) -> bool:
-    """Return whether a definition adds to an earlier one of its name, as `@size.setter` does."""
-    return any(ast.unparse(each).startswith(f"{node.name}.") for each in node.decorator_list)
-
-
-def _definitions(scope: ast.AST) -> Iterator[_FunctionNode | ast.ClassDef]:
-    for node in ast.iter_child_nodes(scope):
-        if isinstance(node, _FunctionNode | ast.ClassDef):
-            yield node
-        elif not isinstance(node, ast.expr):
-            yield from _definitions(node)

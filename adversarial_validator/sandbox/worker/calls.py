@@ -6,13 +6,13 @@ import inspect
 import time
 import traceback
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 from ..model import MAX_ITEMS, Outcome, Status
 from ..protocol import RENDER_SECONDS
-from ..values import ON_DISK, PAUSED_IN, render
+from ..values import FAKE, ON_DISK, PAUSED_IN, render
 from ..values.rendering import MAX_TEXT, printable
 from . import frames
 from .coverage_runner import ArcRecorder
@@ -28,27 +28,32 @@ _MANAGER = contextlib._GeneratorContextManagerBase
 _PLAIN = _IMMUTABLE | {list, tuple, dict, set}
 
 
-@with_fake_calls
-def make_call(
-    text: str,
-    namespace: dict[str, Any],
-    target: str,
-    guard: Guard,
-    limit: float,
-    recorder: ArcRecorder | None = None,
-    *,
-    is_brief: bool = False,
-) -> Outcome:
-    """Evaluate `text` in `namespace`. `target` is the name of the function under test.
+@dataclass(frozen=True)
+class Caller:
+    """Makes the calls of one request."""
 
-    With `is_brief`, the outcome does not say whether the arguments were changed.
-    """
+    guard: Guard
+    target: str
+    """The bare name of the function under test."""
+    limit: float
+    recorder: ArcRecorder | None = None
+    watches_arguments: bool = False
+    """Whether an outcome says how the arguments were changed."""
+
+    def make(self, text: str, namespace: dict[str, Any]) -> Outcome:
+        if f"{FAKE}(" in text:
+            return with_fake_calls(lambda: _make(self, text, namespace), namespace["__name__"])
+        return _make(self, text, namespace)
+
+
+def _make(caller: Caller, text: str, namespace: dict[str, Any]) -> Outcome:
     try:
         expression = compile_expression(text, namespace)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         message = printable(str(error))
         return Outcome(Status.INVALID, exception=type(error).__name__, message=message)
-    call = _RunningCall(expression, namespace, target, guard, limit, watches_arguments=not is_brief)
+    call = _RunningCall(caller, expression, namespace)
+    guard, recorder, limit = caller.guard, caller.recorder, caller.limit
     guard.reset()
     folder = guard.folder
     folder.begin_call(is_given_files=f"{ON_DISK}(" in text, is_in_test=PAUSED_IN in namespace)
@@ -103,22 +108,11 @@ def _release(error: BaseException) -> None:
 class _RunningCall:
     """One call in progress. What it has recorded survives if the call is cut short."""
 
-    def __init__(
-        self,
-        expression: Expression,
-        namespace: dict[str, Any],
-        target: str,
-        guard: Guard,
-        limit: float,
-        *,
-        watches_arguments: bool,
-    ) -> None:
-        self._watches_arguments = watches_arguments
+    def __init__(self, caller: Caller, expression: Expression, namespace: dict[str, Any]) -> None:
+        self._caller = caller
         self._expression = expression
         self._namespace = namespace
-        self._target = target
-        self._guard = guard
-        self._limit = limit
+        self._guard = caller.guard
         self._function: Any = None
         self._args: tuple[object, ...] = ()
         self._kwargs: dict[str, object] = {}
@@ -135,13 +129,13 @@ class _RunningCall:
         if self._expression.is_call:
             self._function, self._args, self._kwargs = value
             kinds = map(type, (*self._args, *self._kwargs.values()))
-            if self._watches_arguments and not _IMMUTABLE.issuperset(kinds):
+            if self._caller.watches_arguments and not _IMMUTABLE.issuperset(kinds):
                 self._guard.clock.start(RENDER_SECONDS)  # our own work is not the call's time
                 self._arguments_before = self._arguments_text()
-                self._guard.clock.start(self._limit)
+                self._guard.clock.start(self._caller.limit)
             self._has_arguments = True
             value = self._function(*self._args, **self._kwargs)
-        if issubclass(type(value), _MANAGER) and value.gen.__name__ == self._target:
+        if issubclass(type(value), _MANAGER) and value.gen.__name__ == self._caller.target:
             value = entered(value) if inspect.isgenerator(value.gen) else entered_async(value)
         if type(value) in _PLAIN:
             self._keep(value)
@@ -170,9 +164,9 @@ class _RunningCall:
         if self._has_arguments and not isinstance(error, TypeError):
             return False
         # In `round(f(2), 2)` an argument is the very call under test.
-        own_files = (self._guard.filename, frames.OVERLAY_FILE)
+        target, own_files = self._caller.target, (self._guard.filename, frames.OVERLAY_FILE)
         if any(
-            entry.tb_frame.f_code.co_name == self._target and frames.file_of(entry) in own_files
+            entry.tb_frame.f_code.co_name == target and frames.file_of(entry) in own_files
             for entry in frames.entries(error)
         ):
             return False

@@ -1,43 +1,31 @@
 """Adds to a call's outcome the calls that it made to fakes."""
 
-import functools
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Concatenate, ParamSpec
+from typing import Any
 
 from ..model import MAX_FAKE_CALLS, FakeCall, Outcome, Status
-from ..values import FAKE, render
+from ..values import render
 from . import frames
 from .fakes import Gives, Raises, listening, no_waiting
 from .guard import Interrupted
 
 MAX_CALLS = 300
 _MAX_CHARS = 2_000
-_Rest = ParamSpec("_Rest")
 
 
-def with_fake_calls(
-    make_call: Callable[Concatenate[str, dict[str, Any], _Rest], Outcome],
-) -> Callable[Concatenate[str, dict[str, Any], _Rest], Outcome]:
-    @functools.wraps(make_call)
-    def watched(
-        text: str, namespace: dict[str, Any], /, *args: _Rest.args, **kwargs: _Rest.kwargs
-    ) -> Outcome:
-        if f"{FAKE}(" not in text:
-            return make_call(text, namespace, *args, **kwargs)
-        log = _Log(namespace["__name__"])
-        with listening(log.add), no_waiting(namespace["__name__"]) as waits:
-            outcome = make_call(text, namespace, *args, **kwargs)
-        if waits and outcome.status is Status.HUNG:
-            log.fault = "waits for time to pass"
-        if log.has_guessed and not outcome.deliberate and "NoneType" in outcome.message:
-            log.fault = "needs an answer that its fake does not have"
-        if log.fault:
-            return Outcome(Status.INVALID, message=log.fault)
-        return replace(outcome, fake_calls=tuple(log.calls))
-
-    return watched
+def with_fake_calls(make_call: Callable[[], Outcome], module: str) -> Outcome:
+    log = _Log(module)
+    with listening(log.add), no_waiting(module) as waits:
+        outcome = make_call()
+    if waits and outcome.status is Status.HUNG:
+        log.fault = "waits for time to pass"
+    if log.has_guessed and not outcome.deliberate and "NoneType" in outcome.message:
+        log.fault = "needs an answer that its fake does not have"
+    if log.fault:
+        return Outcome(Status.INVALID, message=log.fault)
+    return replace(outcome, fake_calls=tuple(log.calls))
 
 
 class _Log:

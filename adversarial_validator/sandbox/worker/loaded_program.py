@@ -2,6 +2,7 @@
 
 import _thread
 import functools
+import gc
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -12,7 +13,6 @@ from typing import Any
 from ..model import Outcome, Program, Status
 from ..protocol import LOAD_SECONDS
 from ..values import pauses_in
-from . import threads
 from .failures import describe_failure
 from .guard import Guard
 from .interpreter import InterpreterState
@@ -22,8 +22,8 @@ from .snapshot import Snapshot
 # An overlay may build a table as it is defined, which a call's small limit is not meant for.
 _OVERLAY_SECONDS = 0.5
 
-MakeCall = Callable[[dict[str, Any]], Outcome]
-"""Makes one call in the namespace that it is given."""
+MakeCall = Callable[[str, dict[str, Any]], Outcome]
+"""Evaluates the text of a call in a namespace."""
 
 
 class LoadFailedError(Exception):
@@ -32,12 +32,11 @@ class LoadFailedError(Exception):
 
 
 class LoadedProgram:
-    load_seconds = LOAD_SECONDS
-
     def __init__(self, guard: Guard) -> None:
         self._guard = guard
         self._pristine = self._after_loading = InterpreterState()
         self._program: Program | None = None
+        self._load_seconds = 0.0
         self._loader: Loader | None = None
         self._snapshot: Snapshot | None = None
         self._overlays: Sequence[str] = ()
@@ -72,13 +71,13 @@ class LoadedProgram:
         """Whether a thread that a call left running may still do something, as a timer does."""
         if not self._has_stray_threads:
             return False
-        started = threads.working(self._guard.is_project_module) - self._threads_of_import
-        return bool(started - threads.idle_in_pools())
+        started = _working_threads(self._guard.is_project_module) - self._threads_of_import
+        return bool(started - _idle_in_pools())
 
-    def load(self, program: Program) -> None:
+    def load(self, program: Program, seconds: float) -> None:
         """Load `program`, unless it is already loaded. Overlays are set with `use_overlays`."""
         if program != self._program or self._snapshot is None:
-            self._program = program
+            self._program, self._load_seconds = program, seconds
             self._load()
 
     def use_imports(self, statements: Sequence[str]) -> None:
@@ -100,7 +99,7 @@ class LoadedProgram:
         """Make the call `text` of the function `target`, on the program as it was loaded."""
         if pauses_in(text):
             return Outcome(Status.INVALID, message="needs the project's tests")
-        return self._refresh() or make(self.scope)
+        return self._refresh() or make(text, self.scope)
 
     def _refresh(self) -> Outcome | None:
         """Undo earlier calls and apply the overlays. Return an outcome if an overlay fails."""
@@ -174,14 +173,14 @@ class LoadedProgram:
         guard.variables_missed.clear()
         guard.reset()
         known_folders = {*sys.path, *map(str, self._program.roots)}
-        if (error := guard.run(lambda: loader.load(self._prepare), self.load_seconds)) is not None:
+        if (error := guard.run(lambda: loader.load(self._prepare), self._load_seconds)) is not None:
             failure, asked = describe_failure(error, guard), guard.variables_missed
             missed = tuple(name for name, is_own in asked if is_own or name in failure.message)
             added = [str(folder) for folder in sys.path if folder not in known_folders]
             if type(self) is not LoadedProgram:  # A set-up adds folders on purpose.
                 added = []
             raise LoadFailedError(replace(failure, value=", ".join(added), variables=missed))
-        self._threads_of_import = threads.working(loader.is_project_module)
+        self._threads_of_import = _working_threads(loader.is_project_module)
         guard.import_has_effects |= bool(self._threads_of_import)
         self._namespace = vars(loader.module)
         self._take_snapshot()
@@ -196,3 +195,22 @@ class LoadedProgram:
         self._threads = _thread._count()
         self._is_used = False
         self._modules = set(sys.modules)
+
+
+def _working_threads(is_project_module: Callable[[str], bool]) -> set[threading.Thread]:
+    """Return the other live threads, except daemons of a library's class, such as tqdm's."""
+    return {
+        thread
+        for thread in threading.enumerate()
+        if not thread.daemon
+        or (home := type(thread).__module__) == "threading"
+        or is_project_module(home)
+    } - {threading.current_thread()}
+
+
+def _idle_in_pools() -> set[threading.Thread]:
+    """Return the threads of thread pools if every future is done, and otherwise none."""
+    if not (pools := sys.modules.get("concurrent.futures.thread")):
+        return set()
+    futures = (each for each in gc.get_objects() if type(each) is pools._base.Future)
+    return set(pools._threads_queues) if all(each.done() for each in futures) else set()

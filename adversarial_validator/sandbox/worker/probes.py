@@ -7,14 +7,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from ..confinement import Confinement, Mechanism
+from ..confinement import Mechanism
 from ..protocol import MEMORY_BYTES
 from .guard import Guard
 
 _SPIN_SECONDS = 0.1
 
 
-def probe(guard: Guard, confinement: Confinement, decoy: Path) -> list[tuple[str, bool, str]]:
+def probe(guard: Guard, failures: dict[Mechanism, str], decoy: Path) -> list[tuple[str, bool, str]]:
     """Return each protection, whether it held, and why. `decoy` is a host file made for this."""
     guard.reset()
     guard.is_auditing = False
@@ -32,7 +32,7 @@ def probe(guard: Guard, confinement: Confinement, decoy: Path) -> list[tuple[str
         if all(map(_is_refused, actions)):
             rows.append((name, True, f"enforced by {mechanism.value}"))
         else:
-            reason = confinement.failures.get(mechanism, "it did not stop a test")
+            reason = failures.get(mechanism, "it did not stop a test")
             rows.append((name, False, f"{mechanism.value} is off: {reason}"))
     has_timers = guard.run(_spin, limit=0.005) is not None
     detail = "enforced by CPU timers" if has_timers else "no timers: hangs are stopped late"

@@ -5,24 +5,23 @@ import os
 import sys
 import threading
 import traceback
-from collections.abc import Collection
 from dataclasses import replace
 from os import write as _write  # bound now, in case the code under test patches `os`
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import protocol
-from ..confinement import Confinement
+from ..confinement import Access, Mechanism
 from ..model import FakeCall, Outcome, Program, Status, meets
-from ..protocol import ReplyKind, RunnerTask
+from ..protocol import ReplyKind, RunnerSettings, RunnerTask
 from ..values import pauses_in
 from .branches import find_branches
-from .calls import make_call
+from .calls import Caller
 from .climbing.task import ClimbTask
 from .coverage_runner import ArcRecorder
 from .failures import describe_failure
 from .guard import Guard
-from .loaded_program import LoadedProgram, LoadFailedError, MakeCall
+from .loaded_program import LoadedProgram, LoadFailedError
 from .probes import probe
 from .set_up_program import SetUpProgram
 
@@ -41,21 +40,18 @@ class ConfinedRunner:
     """Serves the host's requests from inside the confined process."""
 
     def __init__(
-        self,
-        channel: int,
-        confinement: Confinement,
-        project: tuple[Path, ...],
-        variables: Collection[str],
-        setup: str,
+        self, channel: int, settings: RunnerSettings, access: Access, failures: dict[Mechanism, str]
     ) -> None:
+        """`failures` says why any mechanism of the confinement is off."""
         sys.dont_write_bytecode = True
         threading.stack_size(_THREAD_STACK_BYTES)
         self._channel = channel
-        self._confinement = confinement
-        self._project = project
+        self._failures = failures
+        self._project = tuple(map(Path, settings.project))
         self._token = 0
-        self._guard = Guard(confinement.access, variables, on_stuck=lambda: self._give_up(None))
-        self._loaded = SetUpProgram(self._guard, setup) if setup else LoadedProgram(self._guard)
+        self._guard = guard = Guard(access, settings.variables, lambda: self._give_up(None))
+        setup = settings.setup
+        self._loaded = SetUpProgram(guard, setup) if setup else LoadedProgram(guard)
         self._recorder = functools.lru_cache(maxsize=8)(ArcRecorder)
 
     def serve(self, request: RunnerRequest) -> None:
@@ -87,13 +83,13 @@ class ConfinedRunner:
         target = self._load(request)
         loaded, guard = self._loaded, self._guard
         recorder = self._recorder(request["source"], guard.filename) if request["measure"] else None
+        make = Caller(guard, target, request["limit"], recorder, watches_arguments=True).make
         stalls_left = request["max_stalls"]
         loaded.use_overlays(request["overlay"])
         for index, text in enumerate(request["calls"]):
-            make = self._maker(text, target, request["limit"], recorder=recorder)
             goes_on = index and request["keep_state"] and not pauses_in(text)
             if goes_on and loaded.overlay_failure is None:
-                outcome = make(loaded.scope)
+                outcome = make(text, loaded.scope)
             else:
                 outcome = loaded.call(text, target, make)
             # A thread that the call started may touch files after the call has returned.
@@ -109,7 +105,7 @@ class ConfinedRunner:
 
     def _screen(self, request: RunnerRequest) -> None:
         target = self._load(request)
-        loaded = self._loaded
+        loaded, make = self._loaded, Caller(self._guard, target, request["limit"]).make
         expectations = [
             (text, row and _expected(*row), frozenset(lines))
             for text, row, lines in request["expectations"]
@@ -120,7 +116,6 @@ class ConfinedRunner:
             held, is_broken, is_fit = 0, False, True
             for text, expected, lines in remaining:
                 if not line or not lines or line in lines:
-                    make = self._maker(text, target, request["limit"], is_brief=True)
                     outcome = loaded.call(text, target, make)
                     is_broken, is_fit = not meets(outcome, expected), loaded.is_fit
                 if not is_broken:
@@ -136,9 +131,6 @@ class ConfinedRunner:
                 return
             remaining = expectations
 
-    def _maker(self, text: str, target: str, limit: float, **options: Any) -> MakeCall:
-        return lambda scope: make_call(text, scope, target, self._guard, limit, **options)
-
     def _branches(self, request: RunnerRequest) -> None:
         try:
             compile(request["source"].removeprefix("\ufeff"), "<subject>", "exec")
@@ -147,27 +139,26 @@ class ConfinedRunner:
             failure = describe_failure(error, self._guard)
             raise LoadFailedError(replace(failure, line=getattr(error, "lineno", None))) from error
         self._send(ReplyKind.LOADED)
-        self._send(
-            ReplyKind.RESULT, find_branches(request["source"], request["name"], request["line"])
-        )
+        self._send(ReplyKind.RESULT, find_branches(request["source"], request["line"]))
 
     def _climb(self, request: RunnerRequest) -> None:
-        task = ClimbTask(request, self._load(request), self._loaded, self._guard)
+        target = self._load(request)
         self._loaded.use_overlays(request["overlay"])
         recorder = self._recorder(request["source"], self._guard.filename)
-        self._send(
-            ReplyKind.RESULT, task.run(recorder, lambda *row: self._send(ReplyKind.FOUND, row))
-        )
+        caller = Caller(self._guard, target, request["limit"], recorder)
+        task = ClimbTask(request, self._loaded, caller)
+        self._send(ReplyKind.RESULT, task.run(lambda *row: self._send(ReplyKind.FOUND, row)))
 
     def _probe(self, request: RunnerRequest) -> None:
         self._send(ReplyKind.LOADED)
-        self._send(ReplyKind.RESULT, probe(self._guard, self._confinement, Path(request["decoy"])))
+        self._send(ReplyKind.RESULT, probe(self._guard, self._failures, Path(request["decoy"])))
 
     def _load(self, request: RunnerRequest) -> str:
         """Load the request's program, and return the bare name of its function."""
         path = request["path"] and Path(request["path"])
         program = Program(request["source"], "", path, request["module"], search_path=self._project)
-        self._loaded.load(replace(program, omitted=tuple(request["omitted"])))
+        program = replace(program, omitted=tuple(request["omitted"]))
+        self._loaded.load(program, request["load_seconds"])
         self._loaded.use_imports(request["imports"])
         self._send(ReplyKind.LOADED)
         name: str = request["name"]

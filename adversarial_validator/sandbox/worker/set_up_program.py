@@ -7,7 +7,7 @@ from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NoReturn, Protocol, cast
 
 from ..model import Outcome, Status
-from ..protocol import SETUP_SECONDS, TEST_SECONDS
+from ..protocol import TEST_SECONDS
 from ..values import PAUSED_IN, Pause, pauses_in
 from . import files
 from .guard import Guard
@@ -39,8 +39,6 @@ class SetupHooks(Protocol):
 
 
 class SetUpProgram(LoadedProgram):
-    load_seconds = SETUP_SECONDS
-
     def __init__(self, guard: Guard, setup: str) -> None:
         super().__init__(guard)
         self._setup = setup
@@ -60,15 +58,15 @@ class SetUpProgram(LoadedProgram):
             self._change_fixtures(rests=should_rest)
         if not pause:
             return super().call(text, target, make)
-        return self._refresh() or self._call_in_test(pause, target, make)
+        return self._refresh() or self._call_in_test(text, pause, target, make)
 
-    def _call_in_test(self, pause: Pause, target: str, make: MakeCall) -> Outcome:
+    def _call_in_test(self, text: str, pause: Pause, target: str, make: MakeCall) -> Outcome:
         guard, outcomes = self._guard, list[Outcome]()
 
         def act(live: Any) -> NoReturn:
             with warnings.catch_warnings():
                 guard.note_warnings()
-                outcomes.append(make(self.scope | {PAUSED_IN: lambda *_: live}))
+                outcomes.append(make(text, self.scope | {PAUSED_IN: lambda *_: live}))
             guard.clock.start(TEST_SECONDS)  # The fixtures' teardown needs time too.
             self._hooks.stop_test()
 

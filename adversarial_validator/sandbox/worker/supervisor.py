@@ -1,7 +1,6 @@
 """The warm process. It runs no untrusted code: it forks runners, kills them, and cleans up."""
 
 import contextlib
-import gc
 import json
 import os
 import signal
@@ -9,28 +8,26 @@ import socket
 import sys
 import time
 import traceback
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from .. import protocol, scratch
-from ..confinement import Confinement
+from ..confinement import Access, confine
 from .runner import ConfinedRunner
 
 
-def supervise(readable: Sequence[Path]) -> None:
+def supervise() -> None:
     """Obey the host until its socket closes, which it does however the host ends."""
     control = socket.socket(fileno=os.dup(sys.stdin.fileno()))
     folder = Path.cwd()
     runner = None
-    gc.freeze()  # a runner's collections then neither visit nor copy what it inherits
     try:
         with contextlib.suppress(ConnectionError):
             while True:
                 command, descriptors, _, _ = socket.recv_fds(control, 1, 1)
                 exit_code, runner = _stop(runner), None
                 if command == protocol.FORK:
-                    runner = _fork(control, descriptors[0], readable)
+                    runner = _fork(control, descriptors[0])
                 elif command == protocol.STOP:
                     control.sendall(str(exit_code).encode())
                 else:
@@ -47,26 +44,25 @@ def _stop(runner: int | None) -> int:
     return os.waitstatus_to_exitcode(os.waitpid(runner, 0)[1])
 
 
-def _fork(control: socket.socket, channel: int, readable: Sequence[Path]) -> int:
+def _fork(control: socket.socket, channel: int) -> int:
     runner = os.fork()
     if runner == 0:
         control.close()
-        _become_runner(channel, readable)
+        _become_runner(channel)
     os.close(channel)
     return runner
 
 
-def _become_runner(channel: int, readable: Sequence[Path]) -> NoReturn:
+def _become_runner(channel: int) -> NoReturn:
     try:
         requests = os.fdopen(channel, "rb")
-        folders, data, variables, setup, more = json.loads(requests.readline())
-        project, readable = tuple(map(Path, folders)), [*readable, *map(Path, more)]
-        confinement = Confinement(Path.cwd(), [*project, *readable], list(map(Path, data)))
-        confinement.enforce()
+        settings = protocol.RunnerSettings(*json.loads(requests.readline()))
+        access = Access(Path.cwd(), settings.project + settings.readable, settings.data_files)
+        failures = confine(access)
         # Only now, so that no variable can steer the interpreter's start or the confinement.
-        os.environ.update(variables)
+        os.environ.update(settings.variables)
         time.tzset()
-        runner = ConfinedRunner(channel, confinement, project, variables, setup)
+        runner = ConfinedRunner(channel, settings, access, failures)
         _detach_standard_streams()
         for line in requests:
             runner.serve(json.loads(line))
