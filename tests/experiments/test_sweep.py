@@ -50,11 +50,24 @@ def first_run(settings, digests=()):
     return next(Design(load_suite("own.jsonl"), ["full"], [True], 1, 1).runs(settings, digests))
 
 
-def test_hidden_tests_decide_and_a_case_with_no_bug_stands_apart():
-    done = advval(*NO_MODEL)
+@pytest.fixture(scope="module")
+def serial(tmp_path_factory):
+    """The finished process of one plain sweep, and the folder of its logs."""
+    folder = tmp_path_factory.mktemp("serial")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.setenv("ADVVAL_CACHE_DIR", str(folder / "cache"))
+        patch.delenv("FORCE_COLOR", raising=False)
+        patch.delenv("TTY_COMPATIBLE", raising=False)
+        write_suite()
+        return advval(*NO_MODEL), folder / "experiment_logs"
+
+
+def test_hidden_tests_decide_and_a_case_with_no_bug_stands_apart(serial):
+    done, folder = serial
     assert done.returncode == 0
-    assert len(logs()) == 8
-    assert {log["verdict"] for name, log in logs().items() if "buggy" in name} == {"fixed"}
+    assert len(logs(folder)) == 8
+    assert {log["verdict"] for name, log in logs(folder).items() if "buggy" in name} == {"fixed"}
     overall = next(line for line in done.stdout.splitlines() if "full, guided" in line).split()
     assert [cell for cell in overall if "/" in cell] == ["2/2", "1/2", "1/2", "0/1", "0/1"]
     assert "own/no-bug" in done.stdout.partition("Cases with no buggy side")[2]
@@ -71,8 +84,7 @@ def test_a_killed_sweep_resumes_and_redoes_nothing():
     assert finished.items() <= logs().items()
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_serial_run():
-    advval(*NO_MODEL, "--log-dir", "serial")
+def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_serial_run(serial):
     address = f"tcp://127.0.0.1:{free_port()}"
     dask = [sys.executable, "-m", "dask"]
     quiet = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -84,7 +96,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_serial_run():
         wait_for_logs(2, client)
         doomed.kill()
         assert client.wait() == 0
-    assert results() == results("serial")
+    assert results() == results(serial[1])
 
 
 def test_local_workers_use_the_model(ollama):

@@ -62,6 +62,15 @@ def test_the_staged_version_is_the_one_that_is_run(project):
     assert project.review(*TRIVIAL)["exit"] == 0
 
 
+def test_a_new_crash_in_an_unchanged_caller_blocks(project):
+    limits = "def most(n: int) -> int:\n    return abs(n) + 1\n"
+    app = "from limits import most\ndef share(n: int) -> float:\n    return 60 / most(n)\n"
+    project.commit({"limits.py": limits, "app.py": app})
+    project.write({"limits.py": limits.replace(" + 1", "")})
+    [crash] = blockers(project.review(*TRIVIAL))
+    assert (crash["rule"], crash["call"]) == ("now-crashes", "share(0)")
+
+
 def test_a_claim_is_run_and_dropped_if_it_is_false(project, reviewers):
     project.commit({"stats.py": MEAN})
     project.write({"stats.py": MEAN.replace("not values", "len(values) == 0")})

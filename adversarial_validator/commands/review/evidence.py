@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, cached_property
@@ -20,7 +20,6 @@ from adversarial_validator.errors import AdvvalError
 from adversarial_validator.loop.orchestrator import Brief
 from adversarial_validator.loop.revisions.changed_pair import Known
 from adversarial_validator.loop.revisions.definitions import compare_definition
-from adversarial_validator.loop.revisions.pair_search import PairSearch
 from adversarial_validator.project.git.account import Account, Gap
 from adversarial_validator.project.git.change import FileChange
 from adversarial_validator.project.git.paired_functions import (
@@ -266,7 +265,7 @@ class ReviewEvidence:
             self.findings,
             # A refactoring may change a helper freely, as long as its callers behave the same.
             is_exact=self.is_exact and not is_covered_by_caller(touched, self.touched_functions),
-            search=self._search_for(touched),
+            is_brief=not (self.is_exact or touched.is_changed) and self._has_compared_all_edits(),
             asks_model=self._with_model and result is not None and not result.has_bug,
         )
         self.findings += comparison.findings
@@ -276,18 +275,18 @@ class ReviewEvidence:
             self._doubts[label] = comparison.note
             self._run.note(comparison.note)
 
-    def _search_for(self, touched: ChangedFunction) -> Callable[[PairSearch], object]:
-        """Choose a shorter search for a caller whose only changes were already compared in full."""
-        functions = self.touched_functions
-        edited = {each.new.label for each in functions if each.is_changed}
-        # A changed constant, class or data file shows only in the functions that use it.
-        names = {each.new.name.rpartition(".")[2] for each in functions}
-        is_all_code = all(file.is_python and not file.special for file in self._versions.files)
-        is_covered = edited and edited <= self._compared and touched.altered <= names
-        if self.is_exact or touched.is_changed or not (is_all_code and is_covered):
-            return PairSearch.run_fully
-        has_differed = any(each.proof is Proof.PREVIOUS_VERSION for each in self.findings)
-        return PairSearch.first_changes if has_differed else PairSearch.brief_changes
+    def _has_compared_all_edits(self) -> bool:
+        """Return whether only functions changed, and each was compared in full.
+
+        Their callers then need less of a search. A changed constant, class or data file shows only
+        in its users, so those get the full one.
+        """
+        touched = self.touched_functions
+        edited = {each.new.label for each in touched if each.is_changed}
+        names = {each.new.name.rpartition(".")[2] for each in touched}
+        has_data = any(self._readers.values()) or any(f.special for f in self._versions.files)
+        has_only_functions = not has_data and touched[0].altered <= names
+        return has_only_functions and bool(edited) and edited <= self._compared
 
     def _recording(self, target: Target) -> Recording:
         return self._recordings.get(target.label, Recording())

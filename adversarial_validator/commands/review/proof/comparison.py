@@ -1,7 +1,7 @@
 """Running both versions of a function, and turning their differences into findings."""
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from adversarial_validator.commands.review.proof import differences
@@ -49,13 +49,14 @@ def compare(
     known: Sequence[ReviewFinding] = (),
     *,
     is_exact: bool = False,
-    search: Callable[[PairSearch], object] = PairSearch.run_fully,
+    is_brief: bool = False,
     asks_model: bool = False,
 ) -> Comparison:
     """Compare a function with its old version, without repeating the findings in `known`.
 
-    With `is_exact`, any difference blocks. With `asks_model`, a changed value is put to the
-    model's references. `OutOfTimeError` is raised only when the whole run's time is up.
+    With `is_exact`, any difference blocks. With `is_brief`, the search makes one pass. With
+    `asks_model`, a changed value is put to the model's references. `OutOfTimeError` is raised only
+    when the whole run's time is up.
     """
     label, found = touched.new.label, list[ReviewFinding]()
     budget = budget_for(run, touched.new)
@@ -64,7 +65,11 @@ def compare(
             if failure := pair.new.load_failure():
                 return _unloadable(pair, failure, known)
             pair.old.runner.load(pair.old.subject.program)
-            search(PairSearch(pair, run.settings.seed))
+            search = PairSearch(pair, run.settings.seed)
+            if is_brief:
+                search.brief_changes()
+            else:
+                search.run_fully()
             for finding in _findings(pair, run.settings.seed):
                 if not _is_echo(versions, touched, finding, known):
                     found.append(finding)
