@@ -83,6 +83,7 @@ class _TestReader:
     def __init__(self, subject: Subject) -> None:
         self.written, self._subject = ModelTests(), subject
         self._name = subject.code.called.rpartition(".")[2]
+        self._class = subject.code.called.partition(".")[0]
         self._variables = Variables()
         self.flaw = f"it has no complete call of `{self._name}` with values written out"
         if subject.domain.signature.receiver:
@@ -91,6 +92,7 @@ class _TestReader:
     def read(self, body: Sequence[ast.stmt]) -> None:
         self._variables = Variables()
         for statement in with_files_inlined(copy.deepcopy(body)):
+            self._supply_instances(statement)
             match statement:
                 case ast.With([ast.withitem(ast.Call(args=[error, *_]) as manager)], inner) if (
                     last_name(manager) == "raises"
@@ -111,6 +113,14 @@ class _TestReader:
                     self._add_calls(statement)
                     self._variables.follow(statement)
 
+    def _supply_instances(self, statement: ast.stmt) -> None:
+        """Turn `Cart.total()` into `Cart().total()`, if the method needs an instance."""
+        signature = self._subject.domain.signature
+        for node in ast.walk(statement) if signature.receiver else ():
+            match node:
+                case ast.Attribute(ast.Name(self._class) as owner, self._name):
+                    node.value = ast.Call(owner, [], [])
+
     def _add_calls(self, node: ast.AST) -> None:
         domain = self._subject.domain
         for call in ast.walk(node):
@@ -128,7 +138,9 @@ class _TestReader:
                     )
 
     def _add_check(self, node: ast.expr, expectation: Expectation, expected: str) -> None:
-        if not self._variables.lead_to(node, self._name):
+        # A test reaches `__add__` or `__len__` through an operator, and names only the class.
+        name = self._class if self._name.startswith("__") else self._name
+        if not self._variables.lead_to(node, name):
             return
         whole = self._variables.standalone(node)
         if whole and self._is_harmless(whole):

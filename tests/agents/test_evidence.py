@@ -181,3 +181,26 @@ def test_an_attack_that_opens_with_imports_is_read_to_its_end(ollama):
     assert not any(
         "cannot be used" in str(each) for each in ollama.requests if "expose" in str(each)
     )
+
+
+def test_a_test_that_calls_a_method_on_its_class_is_given_an_instance(ollama):
+    source = "class Echo:\n    def twice(self, thing):\n        return thing + thing\n"
+    roles = Roles(ollama, pytest=["assert Echo.twice('ab') == 'abab'"])
+    result = check(source, "Echo.twice", ollama=ollama)
+    assert len(roles.asked["pytest"]) == 1
+    assert result.suite.checks[0].call.startswith("Echo().twice('")
+
+
+def test_a_test_reaches_a_special_method_through_its_operator(ollama):
+    source = """
+        class Bag:
+            def __init__(self, items: list[int]):
+                self.items = items
+            def __len__(self):
+                \"\"\"How many items it holds, repeats included.\"\"\"
+                return len(set(self.items))
+    """
+    tests = ["bag = Bag([7, 7, 9])\nassert len(bag) == 3"]
+    Roles(ollama, "len(set(", reference=["return len(self.items)"], pytest=tests)
+    [finding] = bugs(check(source, "Bag.__len__", ollama=ollama))
+    assert "A test written likewise fails on your code" in finding.basis
