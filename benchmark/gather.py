@@ -4,7 +4,7 @@
 
 A case is one JSON line with `id`, `entry`, `buggy` and `correct`. Unlike `advval check`, this
 always asks for every reference. With `--bare`, the docstrings are taken out first. A row holds
-only numbers and the case's id.
+only the case's id, and the numbers for the dispute that the report would open with.
 """
 
 import ast
@@ -16,9 +16,12 @@ import click
 
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.engine.inputs.search import Search
-from adversarial_validator.engine.oracles.examples import broken_checks
+from adversarial_validator.engine.oracles.judging import all_oracles, judge
 from adversarial_validator.engine.oracles.references.disputes import Evidence
-from adversarial_validator.engine.oracles.references.oracle import MAX_REFERENCES
+from adversarial_validator.engine.oracles.references.oracle import (
+    MAX_REFERENCES,
+    judge_by_references,
+)
 from adversarial_validator.engine.oracles.references.vote import alike
 from adversarial_validator.engine.oracles.usable_examples import with_usable_examples
 from adversarial_validator.engine.run.budget import Budget
@@ -34,6 +37,7 @@ from adversarial_validator.source.targets import pasted_targets
 
 SECONDS = 7_200
 SIDES = ("buggy", "correct")
+MODEL_FREE = [oracle for oracle in all_oracles() if oracle is not judge_by_references]
 
 
 def without_docstrings(source: str) -> str:
@@ -58,31 +62,22 @@ def evidence_on(case: dict, side: str, models) -> dict:
         for _ in range(MAX_REFERENCES):
             subject = generator.add_reference(subject)
         search.run(subject)
-        disputing = [
-            each.reference for each in Evidence(subject, corpus.scenarios, runner).disputes
-        ]
-        for version in dict.fromkeys([subject.code, *disputing] if disputing else []):
-            subject = generator.add_suspicion(subject, version)
-        evidence, disputes = Evidence(subject, corpus.scenarios, runner), []
-        for dispute in evidence.disputes:
-            [right] = runner.run(
-                replace(subject.program, source=case["correct"]), [dispute.scenario.call]
-            )
-            theirs = evidence.ballots[dispute.reference].answers[dispute.scenario]
-            ours = evidence.outcomes[dispute.scenario]
-            disputes.append(
-                {
-                    "signals": dispute.signals._asdict(),
-                    "is_right": side == "buggy" and alike(right, theirs),
-                    "shows_bug": side == "buggy" and not alike(right, ours),
-                }
-            )
-        return {
-            "breaks_example": bool(broken_checks(subject, subject.examples, runner)),
-            "references": len(subject.references.written),
-            "supporters": len(evidence.supporters),
-            "tests": len(subject.references.tests),
-            "disputes": disputes,
+        row = {"needs_no_model": bool(judge(MODEL_FREE, subject, corpus, runner).bugs)}
+        disputes = Evidence(subject, corpus.scenarios, runner).disputes
+        if row["needs_no_model"] or not disputes:
+            return row
+        if disputes[0].can_convict:
+            subject = generator.add_preference(subject, disputes[0].reference)
+        evidence = Evidence(subject, corpus.scenarios, runner)
+        dispute = evidence.disputes[0]
+        correct = replace(subject.program, source=case["correct"])
+        [right] = runner.run(correct, [dispute.scenario.call])
+        theirs = evidence.ballots[dispute.reference].answers[dispute.scenario]
+        return row | {
+            "signals": {name: round(value, 3) for name, value in dispute.signals._asdict().items()},
+            "can_convict": dispute.can_convict,
+            "is_right": side == "buggy" and alike(right, theirs),
+            "shows_bug": side == "buggy" and not alike(right, evidence.outcomes[dispute.scenario]),
         }
 
 
@@ -93,13 +88,15 @@ def evidence_on(case: dict, side: str, models) -> dict:
 @click.option("--host")
 @click.option("--bare", is_flag=True)
 def main(cases: Path, rows: Path, model: str, host: str | None, bare: bool) -> None:
+    seen = set()  # Several cases may share a correct version, which should count once.
     with open_models(Settings(model=model, host=host), SilentDialog()) as models:
         for case in map(json.loads, cases.read_text(encoding="utf-8").splitlines()):
             if bare:
                 case["id"] += "-bare"
                 case |= {side: without_docstrings(case[side]) for side in SIDES if case.get(side)}
             for side in SIDES:
-                if case.get(side) and case.get("correct"):
+                if case.get(side) and case.get("correct") and case[side] not in seen:
+                    seen.add(case[side])
                     row = {"model": model, "id": case["id"], "side": side}
                     row |= evidence_on(case, side, models)
                     with rows.open("a", encoding="utf-8") as file:

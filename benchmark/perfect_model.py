@@ -33,7 +33,7 @@ from adversarial_validator.source.outline import (
 )
 
 sys.path.append(str(Path(__file__).parents[1]))
-from tests.scripted_ollama import Lines, ScriptedOllama, yes_or_no
+from tests.scripted_ollama import Lines, ScriptedOllama, a_or_b
 
 MAX_TESTS = 4
 
@@ -103,10 +103,9 @@ class PerfectModel:
         if "could expose" in asked:
             *steps, last = next(iter(tests_of(twin)), ["pass"])
             return "```python\n" + "\n".join([*steps, last.removeprefix("assert ")])
-        if "Yes or No" in asked:
-            return self._suspicion(twin, shown)
-        if "Work it out" in asked:  # Its references are right, and the prompt gives theirs second.
-            return f"Result: {re.search('another says (.*). Work it out', asked, re.S)[1]}"
+        if "A or B" in asked:
+            first = asked.partition("\nB:\n")[0]
+            return a_or_b(_plain(first).endswith(_plain(twin.body_for(shown))))
         margin = twin.code.indent(twin.code.function) if later else ""
         return (
             "".join(f"\n{line.removeprefix(margin)}" for line in twin.body_for(shown).split("\n"))
@@ -121,13 +120,9 @@ class PerfectModel:
         namesakes = [twin for twin in self._twins if twin.name.rpartition(".")[2] == name]
         return min(namesakes, key=lambda twin: len(words - set(re.findall(r"\w+", twin.source))))
 
-    def _suspicion(self, twin: Twin, shown: str) -> Lines:
-        def plain(text: str) -> str:
-            return re.sub(r"#.*|[\s'\"`]", "", text)
 
-        namesakes = (each for each in self._twins if each.name == twin.name)
-        is_right = any(plain(shown).endswith(plain(each.body_for(shown))) for each in namesakes)
-        return yes_or_no(not is_right)
+def _plain(code: str) -> str:
+    return re.sub(r"#.*|[\s'\"`]", "", code)
 
 
 @click.command(help=__doc__)

@@ -11,7 +11,7 @@ from adversarial_validator import Settings, validate
 from adversarial_validator.reports.pytest_file import render_tests
 from adversarial_validator.source.files import parse_module
 from adversarial_validator.source.outline import Outline, functions_in
-from tests.scripted_ollama import yes_or_no
+from tests.scripted_ollama import a_or_b
 
 AMPLE_SECONDS = 60
 
@@ -63,7 +63,7 @@ def emitted_tests_pass(result, source, folder, hash_seed="0"):
 class Roles:
     """Answers the scripted server's requests by what they ask for. The last reply repeats.
 
-    The model suspects the versions that hold the text `suspect`. With none, it gives no odds.
+    Of two versions, the model prefers the one without the text `suspect`, or else gives no odds.
     """
 
     def __init__(self, ollama, suspect=None, **replies):
@@ -76,8 +76,9 @@ class Roles:
         messages = [message["content"] for message in request["messages"]]
         kind = self._kind(messages)
         self.asked[kind].append("\n".join(messages))
-        if kind == "suspicion":
-            return yes_or_no(self._suspect in messages[1]) if self._suspect else "No"
+        if kind == "preference":
+            second = messages[2].partition("\nB:\n")[2]
+            return a_or_b(self._suspect in second) if self._suspect else "A"
         texts = self.replies.get(kind, ["I cannot help with that."])
         text = texts.pop(0) if len(texts) > 1 else texts[0]
         if kind in ("reference", "fix") and kind in self.replies:
@@ -94,8 +95,7 @@ class Roles:
             return "reference"
         markers = {
             "pytest tests": "pytest",
-            "Yes or No": "suspicion",
-            "Work it out": "reasoning",
+            "A or B": "preference",
             "five assert": "tests",
             "could expose": "attack",
         }

@@ -51,9 +51,9 @@ def ending(reason: str = "stop", **counts: int) -> Json:
     return token("") | {"done": True, "done_reason": reason, **counts}
 
 
-def yes_or_no(is_yes: bool) -> Lines:
+def a_or_b(is_a: bool) -> Lines:
     """A one-token answer, of which the model is 99% sure."""
-    words = ("Yes", "No") if is_yes else ("No", "Yes")
+    words = ("A", "B") if is_a else ("B", "A")
     ranked = [{"token": w, "logprob": p} for w, p in zip(words, (-0.01, -4.6), strict=True)]
     answer = token(words[0]) | {"logprobs": [ranked[0] | {"top_logprobs": ranked}]}
     return Lines([answer, ending("length", eval_count=1)])

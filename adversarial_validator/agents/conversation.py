@@ -7,9 +7,9 @@ from typing import Self
 
 from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.engine.run.subject import Subject
-from adversarial_validator.records import Expectation, Finding, Message, Prompt
+from adversarial_validator.records import Expectation, Message, Prompt
 from adversarial_validator.sandbox.values import pauses_in
-from adversarial_validator.source.excerpt import Excerpt, excerpt_of
+from adversarial_validator.source.excerpt import Excerpt, excerpt_of, without_docstring
 from adversarial_validator.source.namespaces import Namespace
 from adversarial_validator.source.outline import Outline
 
@@ -19,7 +19,6 @@ END_OF_LINE = ("\n", " #")
 MIN_BODY_TOKENS = 300
 LINE_TOKENS = 60
 TEST_TOKENS = 400
-REASONING_TOKENS = 400
 MAX_CALLS_SHOWN = 2
 MAX_CALL_CHARS = 240
 
@@ -59,26 +58,20 @@ class Conversation:
     def blind_tests(self, seed: int) -> Prompt:
         """Ask for up to four pytest tests."""
         request = render_prompt("tests", name=self.name, is_described=self.is_described)
-        messages = self._with_code(request, body=f"\n{self.excerpt.indent}    ...")
         # With numbered names, the reply can be stopped where one test too many begins.
         opening, stop = f"{FENCE}def test_1", ("\n```", "\ndef test_5")
-        return Prompt(messages, TEST_TOKENS, 0.2, seed, opening, stop)
+        return Prompt(self._without_body(request), TEST_TOKENS, 0.2, seed, opening, stop)
 
-    def suspicion(self) -> Prompt:
-        """Ask whether the body has a bug, for a one-token answer of Yes or No."""
-        return Prompt(self._with_code(render_prompt("suspicion", name=self.name)), 1, 0.0, 0)
+    def preference(self, first: Outline, second: Outline) -> Prompt:
+        """Ask which of two versions is right, for a one-token answer of A or B."""
+        versions = {"first": without_docstring(first), "second": without_docstring(second)}
+        request = render_prompt("preference", is_described=self.is_described, **versions)
+        return Prompt(self._without_body(request), 1, 0.0, 0)
 
     def blind_value(self, call: str) -> Prompt:
         """Ask what one call should return."""
-        messages = self._with_code(render_prompt("opinion", call=call), body="\n    ...")
+        messages = self._without_body(render_prompt("opinion", call=call))
         return Prompt(messages, LINE_TOKENS, 0.0, 0, f"{FENCE}assert {call} ==", END_OF_LINE)
-
-    def blind_reasoning(self, finding: Finding) -> Prompt:
-        """Ask for the result of one disputed call to be worked out step by step."""
-        texts = {"call": finding.call, "actual": finding.actual, "expected": finding.expected}
-        request = render_prompt("work_out", is_described=self.is_described, **texts)
-        messages = self._with_code(request, body=f"\n{self.excerpt.indent}    ...")
-        return Prompt(messages, REASONING_TOKENS, 0.0, 0)
 
     def revision(self, request: str, temperature: float, seed: int) -> Prompt:
         """Ask for a new version of the function, with its body in view."""
@@ -107,6 +100,9 @@ class Conversation:
     @property
     def _body_tokens(self) -> int:
         return max(MIN_BODY_TOKENS, len(self.excerpt.body) // 3)
+
+    def _without_body(self, request: str) -> tuple[Message, ...]:
+        return self._with_code(request, body=f"\n{self.excerpt.indent}    ...")
 
     def _with_code(self, request: str, body: str = "") -> tuple[Message, ...]:
         # The code stands as the model's own answer to the task, so it continues the text that

@@ -6,7 +6,7 @@ from functools import partial
 from adversarial_validator.agents.conversation import conversation_on
 from adversarial_validator.agents.model_tests import ModelTests, checks_in, read_model_tests
 from adversarial_validator.agents.proposals import proposal_from
-from adversarial_validator.agents.reading import is_as_stated, log_odds_of_yes, result_in
+from adversarial_validator.agents.reading import lead_of_a
 from adversarial_validator.agents.retrying import FlawedReplyError, ask_with_retry
 from adversarial_validator.engine.inputs.seeds import file_seeds, working_seeds
 from adversarial_validator.engine.oracles.examples import contradiction
@@ -64,32 +64,25 @@ class Generator:
 
     def add_wanted(self, subject: Subject, judgement: Judgement) -> Subject | None:
         """Ask for one thing that the oracles want. Return None if they want nothing."""
-        if suspect := judgement.wants_suspicion_of:
-            activity = f"asking who is wrong, as a reference disagrees on {suspect.disputed_call}"
+        if rival := judgement.wants_preference_for:
+            activity = f"asking who is right, as a reference disagrees on {rival.disputed_call}"
             self._asker.announce(Role.GENERATOR, activity)
-            return self.add_suspicion(subject, suspect.version)
-        if finding := judgement.wants_reasoning_on:
-            return self.add_reasoning(subject, finding)
+            return self.add_preference(subject, rival.reference)
         return self.add_reference(subject) if judgement.wants_reference else None
 
-    def add_suspicion(self, subject: Subject, version: Outline) -> Subject | None:
-        """Ask whether `version` has a bug, and record the log-odds of a Yes."""
-        asker, known = self._asker, subject.references
-        prompt = conversation_on(subject.with_code(version)).suspicion()
-        reply = asker.ask(Role.GENERATOR, [prompt], lambda reply: reply)
-        suspicion = {**known.suspicion, version.source: log_odds_of_yes(reply) if reply else None}
-        known = replace(known, suspicion=suspicion)
-        return replace(subject, references=known) if asker.has_model else None
+    def add_preference(self, subject: Subject, reference: Outline) -> Subject | None:
+        """Show the model the reference beside the code, and record which it prefers."""
+        asker, known, code = self._asker, subject.references, subject.code
+        conversation = conversation_on(subject)
 
-    def add_reasoning(self, subject: Subject, finding: Finding) -> Subject | None:
-        """Have a disputed call worked out in words, and record whether the code agrees."""
-        asker, known = self._asker, subject.references
-        asker.announce(Role.GENERATOR, "working out the disputed call in words")
-        prompt = conversation_on(subject).blind_reasoning(finding)
-        result = asker.ask(Role.GENERATOR, [prompt], result_in) or ""
-        [outcome] = self._runner.run(subject.program, [finding.call])
-        upheld = {**known.upheld, subject.code.source: is_as_stated(outcome, result)}
-        known = replace(known, upheld=upheld)
+        def lead(first: Outline, second: Outline) -> float:
+            prompt = conversation.preference(first, second)
+            reply = asker.ask(Role.GENERATOR, [prompt], lambda reply: reply)
+            return lead_of_a(reply) if reply else 0.0
+
+        # A model favours one of the two places, so each version takes both.
+        preference = (lead(reference, code) - lead(code, reference)) / 2
+        known = replace(known, preference={**known.preference, code.source: preference})
         return replace(subject, references=known) if asker.has_model else None
 
     def add_opinion(self, subject: Subject, call: str) -> Subject | None:

@@ -1,4 +1,4 @@
-"""Reads stated results and Yes/No answers out of a model's replies."""
+"""Reads stated results and one-letter answers out of a model's replies."""
 
 import math
 import re
@@ -31,21 +31,13 @@ def is_as_stated(outcome: Outcome, stated: str) -> bool:
     return is_value and any(same(outcome.value, reading) for reading in readings)
 
 
-def result_in(reply: Reply) -> str | None:
-    """Return the value after the reply's last `Result:`, without its Markdown."""
-    results = re.findall(r"Result\W*?:[\s*]*(.+)", reply.text)
-    text = results[-1].strip("`*. ") if results and not reply.cut_off else ""
-    return text.removeprefix("<").removesuffix(">") or None
+def lead_of_a(reply: Reply) -> float:
+    """Return how much likelier A is than B as a one-token reply, from -1 to 1.
 
-
-def log_odds_of_yes(reply: Reply) -> float | None:
-    """Return the log-odds of Yes against No in a one-token reply, or None if it ranks neither."""
-    shares = {"yes": 0.0, "no": 0.0}
+    It is 0 if the server gives no probabilities.
+    """
+    chances = {"a": 0.0, "b": 0.0}
     for token, logprob in reply.logprobs.items():
-        if (word := token.strip().lower()) in shares:
-            shares[word] += math.exp(logprob)
-    if not any(shares.values()):
-        return None
-    # A word that is not listed is at most as likely as the least likely one that is.
-    least = math.exp(min(reply.logprobs.values()))
-    return math.log(shares["yes"] or least) - math.log(shares["no"] or least)
+        if (letter := token.strip().lower()) in chances:
+            chances[letter] += math.exp(logprob)
+    return (chances["a"] - chances["b"]) / (sum(chances.values()) or 1)

@@ -66,6 +66,11 @@ def excerpt_of(
     return Excerpt(_context(outline, namespace) + comments + head, body, restart, indent)
 
 
+def without_docstring(outline: Outline) -> str:
+    """Return the function's signature and code, with no indent."""
+    return textwrap.dedent(_member(outline, outline.function)).rstrip()
+
+
 def _signature(outline: Outline, function: Function) -> str:
     start = outline.line_start(first_line(function))
     lines = outline.source[start : outline.span(function.body[0])[0]].rstrip().split("\n")

@@ -1,4 +1,4 @@
-"""The model's tests, references and suspicion, and what the loop makes of them."""
+"""The model's tests, references and preference, and what the loop makes of them."""
 
 import pytest
 
@@ -57,8 +57,46 @@ def test_references_that_a_test_and_each_other_contradict_are_not_believed(ollam
 
 
 def test_the_rule_believes_all_of_the_evidence_and_not_one_reference():
-    assert score(Signals(2, 0, 1, 0, 1, 1, 0.5, 1)) > LIKELY > QUESTION
-    assert score(Signals(0, 0, 0, 0, 0, 1, 0.5, 1)) < LIKELY
+    alone = Signals(0, 0, 0, 0, 0, 0, 0, described=1)
+    assert score(alone._replace(agreeing=2, preference=1)) > LIKELY > score(alone) > QUESTION
+
+
+@pytest.mark.parametrize(("suspect", "grade"), [(">= 19", "likely"), (">= 18", "question")])
+def test_references_do_not_convict_if_the_model_prefers_the_code(ollama, suspect, grade):
+    roles = Roles(ollama, suspect, reference=RIGHT[:1], pytest=ADULT, attack=["fee(30)"])
+    [finding] = check(BUGGY_FEE, ollama=ollama).findings
+    assert (finding.call, finding.grade) == ("fee(18)", grade)
+    one, other = roles.asked["preference"]
+    assert (one.index(">= 19") > one.index("B:")) != (other.index(">= 19") > other.index("B:"))
+
+
+def test_references_that_lack_a_case_of_the_codes_draw_only_a_question(ollama):
+    source = """
+        def fee(age: int) -> int:
+            \"\"\"The entrance fee.\"\"\"
+            if age > 90:
+                return 0
+            return 5
+    """
+    Roles(ollama, reference=["return 5"], pytest=["assert fee(30) == 5"], attack=["fee(40)"])
+    result = check(source, ollama=ollama)
+    assert [finding.grade for finding in result.findings] == ["question"]
+    assert result.verdict is Verdict.INCONCLUSIVE
+
+
+def test_state_that_a_query_leaves_behind_draws_at_most_a_question(ollama):
+    source = """
+        class Meter:
+            def __init__(self):
+                self.last = 0
+            def double(self, n: int) -> int:
+                \"\"\"Twice n.\"\"\"
+                return 2 * n
+    """
+    tests = ["assert Meter().double(4) == 8"]
+    Roles(ollama, "2 * n", reference=["self.last = n\nreturn n + n"], pytest=tests, attack=tests)
+    result = check(source, "Meter.double", ollama=ollama)
+    assert [finding.grade for finding in result.findings] == ["question"]
 
 
 def test_a_reference_that_breaks_an_example_is_told_so_once(ollama):

@@ -38,7 +38,8 @@ def test_lenient_references_do_not_make_a_refusal_a_bug(ollama):
 
 
 def test_a_repair_mends_a_guard_rather_than_remove_it(ollama):
-    source = "def ratio(a: int, b: int):\n    if b == 1:\n        return None\n    return a / b\n"
+    source = 'def ratio(a: int, b: int):\n    "The quotient."\n'
+    source += "    if b == 1:\n        return None\n    return a / b\n"
     tests = ["assert ratio(3, 1) == 3.0"]
     Roles(ollama, "b == 1", reference=["return a / b"], pytest=tests, attack=["ratio(1, 2)"])
     assert function_of(check(source, ollama=ollama).fixed_source, "ratio")(3, 0) is None
@@ -167,19 +168,3 @@ def test_a_fix_may_not_drop_code_that_no_input_reached(ollama):
     fix = 'return "".join(word[0] for word in name.split()).upper()'
     Roles(ollama, fix=[fix], attack=["initials('a b')"])
     assert check(INITIALS.replace("    words =", guard), ollama=ollama).patch is None
-
-
-@pytest.mark.parametrize(
-    ("worked_out", "grade"),
-    [("Half of it.\n\n**Result:** `3`", "question"), ("Result: 4", "likely"), ("Hmm.", "likely")],
-)
-def test_references_do_not_convict_if_the_model_reasons_its_way_to_the_code(
-    ollama, worked_out, grade
-):
-    source = 'def bump(flag: bool) -> int:\n    "Three, or one more if flagged."\n    return 3\n'
-    replies = {"reference": ["return 3 + flag"], "pytest": ["assert bump(True) == 4"]}
-    roles = Roles(ollama, "return 3\n", reasoning=[worked_out], **replies)
-    [finding] = check(source, ollama=ollama).findings
-    assert (finding.call, finding.grade) == ("bump(True)", grade)
-    [prompt] = roles.asked["reasoning"]
-    assert "return 3" not in prompt

@@ -89,7 +89,7 @@ def _part_in(request):
         "what must": "opinion",
         "could expose": "attack",
         "pytest tests": "tests",
-        "Answer Yes or No": "suspicion",
+        "Answer A or B": "preference",
     }
     return next((part for marker, part in markers.items() if marker in messages[2]), "other")
 

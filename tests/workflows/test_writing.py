@@ -154,7 +154,7 @@ def test_a_dispute_worth_a_question_withholds_approval(ollama, monkeypatch):
     assert (result.verdict, result.best.poll.agreeing) == ("unapproved", 0)
     assert [finding.grade for finding in result.findings] == ["question"]
     assert result.best.poll.dissenting
-    assert all(cast.requests[part] for part in ("tests", "reference", "suspicion"))
+    assert all(cast.requests[part] for part in ("tests", "reference"))
     assert not cast.was_asked_twice
 
 

@@ -11,6 +11,7 @@ from adversarial_validator.records import Check, Expectation, Finding, Origin
 from adversarial_validator.source.outline import Outline
 
 EXPOSES = "exposes the bug"
+ANSWER = "Answer it with --example."
 
 
 class Failure(NamedTuple):
@@ -23,10 +24,10 @@ class Failure(NamedTuple):
     """None for a call that the user wrote."""
 
 
-class Suspect(NamedTuple):
-    """A version of the function that the model should inspect for a bug."""
+class Rival(NamedTuple):
+    """A reference that the model should be shown beside the code."""
 
-    version: Outline
+    reference: Outline
     disputed_call: str
 
 
@@ -42,9 +43,7 @@ class Judgement:
     doubt: str | None = None
     """Why the code cannot be said to pass, even if it has no bug."""
     wants_reference: bool = False
-    wants_suspicion_of: Suspect | None = None
-    wants_reasoning_on: Finding | None = None
-    """A likely bug, whose call the model should work out in words before it is reported."""
+    wants_preference_for: Rival | None = None
     vouched_for: tuple[Scenario, ...] = ()
     """The scenarios whose results meet a trusted property, though no check names their calls."""
     disputed: tuple[Scenario, ...] = ()
@@ -72,8 +71,7 @@ class Judgement:
             self.rules + other.rules,
             self.doubt or other.doubt,
             self.wants_reference or other.wants_reference,
-            self.wants_suspicion_of or other.wants_suspicion_of,
-            self.wants_reasoning_on or other.wants_reasoning_on,
+            self.wants_preference_for or other.wants_preference_for,
             self.vouched_for + other.vouched_for,
             self.disputed + other.disputed,
             self.if_believed or other.if_believed,

@@ -9,7 +9,7 @@ from adversarial_validator.engine.oracles.changed_arguments import judge_argumen
 from adversarial_validator.engine.oracles.crashes import judge_crashes
 from adversarial_validator.engine.oracles.examples import judge_examples
 from adversarial_validator.engine.oracles.iterables import judge_iterables
-from adversarial_validator.engine.oracles.judgement import Failure, Judgement, Oracle
+from adversarial_validator.engine.oracles.judgement import ANSWER, Failure, Judgement, Oracle
 from adversarial_validator.engine.oracles.leaked_state import judge_leaks
 from adversarial_validator.engine.oracles.properties.protocols import judge_protocols
 from adversarial_validator.engine.oracles.properties.round_trips import judge_round_trips
@@ -60,7 +60,7 @@ def judge(oracles: Sequence[Oracle], subject: Subject, corpus: Corpus, runner: R
     asked = {question.finding.call for question in known.questions}
     if asked and any(scenario.call in asked for scenario in subject.plain(corpus.scenarios)):
         # An open question about an ordinary input keeps the function from passing.
-        known = replace(known, doubt="Answer it with --example.")
+        known = replace(known, doubt=ANSWER)
     failures = _ranked(subject, known)
     return replace(known, failures=tuple(failures), checks=tuple(checks.values()))
 

@@ -25,7 +25,7 @@ from adversarial_validator.source.outline import Outline
 
 @dataclass(frozen=True)
 class References:
-    """What the model has said about the function without seeing its body."""
+    """What the model has said about the function, mostly without seeing its body."""
 
     written: tuple[Outline, ...] = ()
     """The model's implementations, without those that broke the user's examples."""
@@ -34,10 +34,8 @@ class References:
     """For each call that the model was asked about, what it says the result should be."""
     tests: tuple[Check, ...] = ()
     """The assertions in the model's tests."""
-    suspicion: Mapping[str, float | None] = field(default_factory=dict)
-    """For each version's source, the log-odds that the model gives to its having a bug."""
-    upheld: Mapping[str, bool] = field(default_factory=dict)
-    """For each version's source, whether the model got its result in working out a dispute."""
+    preference: Mapping[str, float] = field(default_factory=dict)
+    """For each version's source, how far the model prefers the reference that disputes it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Finds where the model's references disagree with the code, and weighs each dispute."""
 
+import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -17,14 +18,13 @@ from adversarial_validator.engine.oracles.references.vote import (
     with_follow_ups,
 )
 from adversarial_validator.engine.run.checks import check_from, holds
+from adversarial_validator.engine.run.outcomes import has_answer
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.records import Check, Origin
-from adversarial_validator.sandbox import Status
-from adversarial_validator.source.outline import Outline
+from adversarial_validator.sandbox import Outcome, Status
+from adversarial_validator.source.outline import Outline, walk_body
 
-SURE_LEAD = 8.0
-"""The cap on a lead in log-odds. A larger one says no more, and varies too much between models."""
 MIN_ANSWERED = 0.9
 """The share of the code's results that a reference must also give, to count as a supporter."""
 
@@ -44,11 +44,19 @@ class Dispute:
 
     reference: Outline
     scenario: Scenario
+    realism: Realism
+    has_test: bool
+    """Whether one of the model's tests fails on the code, and passes on the reference."""
     signals: Signals
 
     @property
     def score(self) -> float:
         return score(self.signals)
+
+    @property
+    def can_convict(self) -> bool:
+        """Whether the input is ordinary, and a test or a second reference backs this one up."""
+        return self.realism >= Realism.ORDINARY and bool(self.signals.agreeing or self.has_test)
 
 
 class Evidence:
@@ -84,7 +92,10 @@ class Evidence:
 
     @cached_property
     def disputes(self) -> list[Dispute]:
-        """Each reference's strongest dispute at each level of realism, likeliest first."""
+        """Each reference's strongest dispute at each level of realism.
+
+        Those that can convict come first, and within each group the likeliest.
+        """
         found, regularities = [], Regularities(self._subject.shown)
         for reference, ballot in self.ballots.items():
             # Neither the model nor the user can say what an odd call should give.
@@ -96,14 +107,12 @@ class Evidence:
                 }
                 if votes:
                     best = max(votes, key=lambda each: votes[each][0] - votes[each][1])
-                    found.append(Dispute(reference, best, self._signals(reference, best)))
-        return sorted(found, key=lambda each: (-each.score, -each.signals.realism))
+                    found.append(self._dispute(reference, best))
+        return sorted(found, key=lambda each: (not each.can_convict, -each.score, -each.realism))
 
     def passed_tests(self, version: Outline) -> set[Check]:
-        tests = self._subject.references.tests
-        program = self._subject.with_code(version).program
-        outcomes = self._runner.run(program, [test.call for test in tests])
-        return {test for test, outcome in zip(tests, outcomes, strict=True) if holds(test, outcome)}
+        outcomes = self._test_outcomes(version)
+        return {test for test in outcomes if holds(test, outcomes[test])}
 
     def check_on(self, reference: Outline, scenario: Scenario, basis: str) -> Check:
         """Return a check that expects what the reference does on the scenario."""
@@ -132,24 +141,45 @@ class Evidence:
         opposing = sum(alike(each, ours) for each in answers)
         return agreeing, opposing
 
-    def _signals(self, reference: Outline, scenario: Scenario) -> Signals:
-        subject, ballot = self._subject, self.ballots[reference]
+    def _dispute(self, reference: Outline, scenario: Scenario) -> Dispute:
+        subject, outcome = self._subject, self.outcomes[scenario]
         agreeing, opposing = self._votes(reference, scenario)
-        tests = set(subject.references.tests)
-        ours, theirs = self.passed_tests(subject.code), self.passed_tests(reference)
-        of_code = subject.references.suspicion.get(subject.code.source)
-        of_reference = subject.references.suspicion.get(reference.source)
-        lead = 0.0 if of_code is None or of_reference is None else of_code - of_reference
-        return Signals(
+        own_call = self.outcomes.get(scenario.origin, outcome)
+        passed = self.passed_tests(reference)
+        # A test whose call fails on both versions has an invalid input, and says nothing of either.
+        tests = passed | self._returning_tests(reference) | self._returning_tests(subject.code)
+        signals = Signals(
             agreeing=agreeing,
             opposing=opposing,
-            test_for=bool(theirs - ours),
-            tests_failed=1 - len(theirs) / len(tests) if tests else 0.0,
-            suspicion=max(-1.0, min(lead / SURE_LEAD, 1.0)),
-            realism=self.realism(scenario),
-            closeness=len(self._ordinary & ballot.agreed) / max(len(self._ordinary), 1),
+            tests_failed=len(tests - passed) / max(len(tests), 1),
+            preference=subject.references.preference.get(subject.code.source, 0.0),
+            crashes=not has_answer(outcome),
+            omits_case=has_answer(outcome) and self._omits_case(reference, own_call),
+            is_side_effect=scenario.origin is not scenario and own_call.value != "None",
             described=bool(subject.statement.text),
         )
+        has_test = bool(passed - self.passed_tests(subject.code))
+        return Dispute(reference, scenario, self.realism(scenario), has_test, signals)
+
+    def _returning_tests(self, version: Outline) -> set[Check]:
+        outcomes = self._test_outcomes(version)
+        return {test for test in outcomes if outcomes[test].status is Status.RETURNED}
+
+    def _test_outcomes(self, version: Outline) -> dict[Check, Outcome]:
+        tests = self._subject.references.tests
+        program = self._subject.with_code(version).program
+        outcomes = self._runner.run(program, [test.call for test in tests])
+        return dict(zip(tests, outcomes, strict=True))
+
+    def _omits_case(self, reference: Outline, disputed: Outcome) -> bool:
+        """Return whether the author seems to handle a case that the model did not think of."""
+        if _decisions_in(reference) >= _decisions_in(self._subject.code):
+            return False
+        ballot = self.ballots[reference]
+        differing = {each.origin for each in (*ballot.disputes, *ballot.failures)}
+        agreed = (each for each in ballot.agreed - differing if each.origin is each)
+        shared = {arc for each in agreed for arc in self.outcomes[each].arcs}
+        return bool(shared and disputed.arcs - shared)
 
     @cached_property
     def _ordinary(self) -> set[Scenario]:
@@ -170,6 +200,13 @@ class Evidence:
             for child in neighbours(subject, parent)
             if _blanks(child) <= _blanks(parent)
         }
+
+
+def _decisions_in(version: Outline) -> int:
+    nodes = list(walk_body(version.function))
+    filters = sum(len(node.ifs) for node in nodes if isinstance(node, ast.comprehension))
+    kinds = ast.If, ast.IfExp, ast.BoolOp, ast.ExceptHandler, ast.match_case
+    return filters + sum(isinstance(node, kinds) for node in nodes)
 
 
 def _blanks(scenario: Scenario) -> int:

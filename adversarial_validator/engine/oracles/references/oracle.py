@@ -9,9 +9,9 @@ from adversarial_validator.engine.compare.changes import BehaviourChange, sure_c
 from adversarial_validator.engine.compare.differences import Aspect
 from adversarial_validator.engine.compare.pair import ReferencePair
 from adversarial_validator.engine.oracles.examples import contradiction
-from adversarial_validator.engine.oracles.judgement import Failure, Judgement, Suspect
+from adversarial_validator.engine.oracles.judgement import ANSWER, Failure, Judgement, Rival
 from adversarial_validator.engine.oracles.references.disputes import Dispute, Evidence, Realism
-from adversarial_validator.engine.oracles.references.rule import LIKELY, QUESTION, WEIGHTS, score
+from adversarial_validator.engine.oracles.references.rule import LIKELY, QUESTION, Signals, score
 from adversarial_validator.engine.oracles.trusted import failure_of
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
@@ -31,50 +31,52 @@ def judge_by_references(
         return Judgement()
     evidence = Evidence(subject, scenarios, runner)
     remaining = MAX_REFERENCES - subject.references.asked
-    for dispute in evidence.disputes:
-        if _best_case(dispute, remaining, suspicion=1.0) >= QUESTION:
-            # The reference goes first, as the server still has its prompt cached. That leaves the
-            # code in the cache, and the next prompts build on it.
-            for version in (dispute.reference, subject.code):
-                if version.source not in subject.references.suspicion:
-                    wanted = Suspect(version, dispute.scenario.call)
-                    return Judgement(wants_suspicion_of=wanted, doubt=_UNSETTLED)
-    leading = next(iter(evidence.disputes), None)
-    strongest = next((each for each in evidence.disputes if each.signals.can_convict), None)
-    # One model's references share its coding mistakes, which it often avoids when it reasons.
-    is_upheld = subject.references.upheld.get(subject.code.source)
-    if strongest and strongest.score >= LIKELY and not is_upheld:
+    is_weighed = subject.code.source in subject.references.preference
+    strongest = next((each for each in evidence.disputes if each.can_convict), None)
+    # The preference takes the most reading, so it is asked for only when it could settle the case.
+    if strongest and not is_weighed and _is_certain(_favoured(strongest), remaining):
+        rival = Rival(strongest.reference, strongest.scenario.call)
+        return Judgement(wants_preference_for=rival, doubt=_UNSETTLED)
+    if strongest and strongest.score >= LIKELY:
         found = _believed(subject, evidence, strongest, runner)
-        is_settled = not remaining or strongest.score + remaining * WEIGHTS.opposing >= LIKELY
-        if is_settled and is_upheld is None:
-            return Judgement(wants_reasoning_on=found.failures[0].finding, doubt=_UNSETTLED)
+        is_settled = _is_certain(strongest.signals, remaining)
     else:
         found = _supported(subject, evidence, runner)
-        if leading and leading.score >= QUESTION:
-            question = _failure(subject, evidence, leading, runner, Grade.QUESTION)
-            believed = _believed(subject, evidence, leading, runner)
-            found += Judgement((question,), if_believed=believed)
+        if asked := next((each for each in evidence.disputes if each.score >= QUESTION), None):
+            question = _failure(subject, evidence, asked, runner, Grade.QUESTION)
+            believed = _believed(subject, evidence, asked, runner)
+            # A mere doubt about an edge does not keep the code from passing.
+            is_open = asked.realism >= Realism.ORDINARY or asked.score >= LIKELY
+            found += Judgement((question,), doubt=ANSWER if is_open else None, if_believed=believed)
+        hopes = (each.signals if is_weighed else _favoured(each) for each in evidence.disputes)
         # A failing test hints that the references so far share the code's mistake.
         is_settled = (
             bool(evidence.supporters)
             and evidence.passed_tests(subject.code) == set(subject.references.tests)
-            and all(
-                _best_case(d, remaining, d.signals.suspicion) < LIKELY for d in evidence.disputes
-            )
+            and not any(_is_possible(signals, remaining) for signals in hopes)
         )
     return replace(found, wants_reference=remaining > 0 and not is_settled)
 
 
-def _best_case(dispute: Dispute, remaining: int, suspicion: float) -> float:
-    """Return the dispute's score if every reference that is still to come agreed with it."""
-    signals = dispute.signals
-    return score(signals._replace(agreeing=signals.agreeing + remaining, suspicion=suspicion))
+def _favoured(dispute: Dispute) -> Signals:
+    """Return the dispute's signals as they would be if the model preferred its reference."""
+    return dispute.signals._replace(preference=1.0)
+
+
+def _is_certain(signals: Signals, remaining: int) -> bool:
+    """Return whether it is a likely bug even if all the remaining references oppose it."""
+    return score(signals._replace(opposing=signals.opposing + remaining)) >= LIKELY
+
+
+def _is_possible(signals: Signals, remaining: int) -> bool:
+    """Return whether it is a likely bug if all the remaining references agree with it."""
+    return score(signals._replace(agreeing=signals.agreeing + remaining)) >= LIKELY
 
 
 def _believed(subject: Subject, evidence: Evidence, dispute: Dispute, runner: Runner) -> Judgement:
     """Return the judgement that follows if the dispute's reference is right."""
     failure = _failure(subject, evidence, dispute, runner, Grade.LIKELY)
-    least = min(evidence.realism(dispute.scenario), Realism.ORDINARY)
+    least = min(dispute.realism, Realism.ORDINARY)
     vouched = evidence.vouched_by(dispute.reference, least)
     basis = f"An implementation written {subject.blind_source} gives this."
     checks = (evidence.check_on(dispute.reference, each, basis) for each in vouched)
@@ -118,10 +120,10 @@ def _failure(
     count = int(signals.agreeing) + 1
     who = f"{count} implementations" if count > 1 else "An implementation"
     basis = f"{who} written {subject.blind_source} {'give' if count > 1 else 'gives'} this."
-    if signals.test_for:
+    if dispute.has_test:
         basis += " A test written likewise fails on your code, and passes there."
-    if subject.references.upheld.get(subject.code.source):
-        basis += " But in working out a disputed call, the model sided with your code."
+    if signals.preference < 0:
+        basis += " Shown both, the model prefers your code."
     if signals.opposing:
         basis += " Another sides with your code."
     check = evidence.check_on(dispute.reference, scenario, basis)

@@ -13,30 +13,25 @@ class Signals(NamedTuple):
     """How many other references give its outcome."""
     opposing: float
     """How many other references give the code's outcome."""
-    test_for: float
-    """1 if one of the model's tests fails on the code and passes on the reference."""
     tests_failed: float
     """The share of the model's tests that the reference itself fails."""
-    suspicion: float
-    """How much likelier the model finds a bug in the code than in the reference, from -1 to 1."""
-    realism: float
-    """1 for a call that somebody wrote, 0 for another ordinary one, and -1 for an edge."""
-    closeness: float
-    """The share of ordinary calls on which the reference agrees with the code."""
+    preference: float
+    """How far the model prefers the reference to the code when it sees both, from -1 to 1."""
+    crashes: float
+    """1 if the code crashes or hangs on the call."""
+    omits_case: float
+    """1 if the code has a branch just for such calls, and the reference has fewer branches."""
+    is_side_effect: float
+    """1 if both return the same value, and differ only in the state that they leave behind."""
     described: float
     """1 if it was written from the user's description, and 0 if from the name alone."""
 
-    @property
-    def can_convict(self) -> bool:
-        """Whether the input is ordinary, and a test or a second reference backs this one up."""
-        return self.realism >= 0 and bool(self.agreeing or self.test_for)
 
-
-WEIGHTS = Signals(0.37, -1.27, 0.0, -1.92, 2.14, 0.0, 2.46, 1.79)
-BIAS = -2.08
-LIKELY = 1.18
+WEIGHTS = Signals(0.89, -0.51, -1.63, 1.07, 0.31, -0.84, -2.04, 0.68)
+BIAS = -1.21
+LIKELY = 0.82
 """The least score of a `likely` bug."""
-QUESTION = -1.32
+QUESTION = -1.2
 """The least score that is worth a question."""
 
 
