@@ -8,6 +8,7 @@ from adversarial_validator.agents.model_tests import ModelTests, checks_in, read
 from adversarial_validator.agents.proposals import proposal_from
 from adversarial_validator.agents.reading import lead_of_a
 from adversarial_validator.agents.retrying import FlawedReplyError, ask_with_retry
+from adversarial_validator.engine.inputs.ancestry import returning
 from adversarial_validator.engine.inputs.seeds import file_seeds, working_seeds
 from adversarial_validator.engine.oracles.examples import contradiction
 from adversarial_validator.engine.oracles.judgement import Judgement
@@ -15,6 +16,7 @@ from adversarial_validator.engine.oracles.properties.stated import judge_violati
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.engine.run.checks import holds
 from adversarial_validator.engine.run.corpus import Corpus
+from adversarial_validator.engine.run.outcomes import has_failed, in_words
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.records import Finding, Grade, Reply, Role
@@ -112,7 +114,7 @@ class Generator:
         return replace(subject, references=replace(known, asked=number + 1))
 
     def _reference_in(self, reply: Reply, subject: Subject) -> Outline:
-        """Return the reply's implementation, or raise if it breaks what the user stated."""
+        """Return the reply's implementation, or raise if it is plainly wrong."""
         if not (written := proposal_from(reply, subject.original)):
             raise FlawedReplyError("it is not one short, complete function with that signature")
         reference = subject.with_code(written)
@@ -123,12 +125,20 @@ class Generator:
             if not holds(check, outcome):
                 wrong = contradiction(reference, check, outcome, Grade.CONFIRMED).finding
                 raise FlawedReplyError(_in_words(wrong))
+        self._refuse_if_it_never_works(subject, reference)
         breaches = judge_violations(
             reference, self._corpus.scenarios, self._runner, Judgement()
         ).bugs
         if breaches:
             raise FlawedReplyError(_in_words(breaches[0].finding))
         return reference.code
+
+    def _refuse_if_it_never_works(self, subject: Subject, reference: Subject) -> None:
+        calls = [each.call for each in returning(subject, subject.shown, self._runner)]
+        outcomes = self._runner.run(reference.program, calls)
+        if calls and all(map(has_failed, outcomes)):
+            failure = shortened(in_words(outcomes[0]), MAX_VALUE_CHARS)
+            raise FlawedReplyError(f"on the valid call `{calls[0]}` it {failure}")
 
 
 def _in_words(finding: Finding) -> str:

@@ -242,3 +242,35 @@ def test_a_test_reaches_a_special_method_through_its_operator(ollama):
     Roles(ollama, "len(set(", reference=["return len(self.items)"], pytest=tests)
     [finding] = bugs(check(source, "Bag.__len__", ollama=ollama))
     assert "A test written likewise fails on your code" in finding.basis
+
+
+def test_a_reference_that_fails_on_every_known_call_is_told_so(ollama):
+    roles = Roles(ollama, reference=["return age.fee", RIGHT[0]], pytest=ADULT, attack=["fee(30)"])
+    assert check(FEE, ollama=ollama).verdict is Verdict.PASSED
+    assert "`fee(18)` it raises AttributeError" in roles.asked["reference"][1]
+
+
+def test_a_reference_may_name_a_variable_as_it_names_the_function():
+    source = "def area(n: int):\n    size = n + 2\n    return size\n"
+    reference = "def area(n):\n    area = n**3 - abs(n) // 7\n    return area\n"
+    assert "n**3 - abs(n) // 7" in check(source, reference=reference).fixed_source
+
+
+def test_a_crash_on_a_record_that_lacks_the_usual_keys_is_no_bug(ollama):
+    source = 'def cost(item: dict[str, int]):\n    """Its price."""\n    return item["price"]\n'
+    tests = ["assert cost({'price': 3}) == 3\nassert cost({'price': 8}) == 8"]
+    Roles(ollama, 'item["', reference=["return item.get('price')"], pytest=tests, attack=tests)
+    assert bugs(check(source, ollama=ollama)) == []
+
+
+def test_references_that_fail_a_test_in_different_ways_do_not_agree(ollama):
+    source = """
+        from datetime import date, timedelta
+        def due(day: date):
+            \"\"\"When the invoice of that day is due.\"\"\"
+            return day + timedelta(30)
+    """
+    tests = ["assert due(date(2024, 1, 1)) == date(2024, 1, 31)"]
+    wrong = [f"return day + timedelta({days})" for days in (7, 14, 28)]
+    Roles(ollama, "(30)", reference=wrong, pytest=tests, attack=tests)
+    assert not any("bool(" in each.call for each in check(source, ollama=ollama).findings)

@@ -1,11 +1,11 @@
 """Learns what all the written calls of a function have in common, to tell odd inputs from others.
 
 If every interval in the tests has two ends and starts low, `[1, 0]` is odd. That is no proof that
-it is invalid, so this only decides which of several calls is shown.
+it is invalid. It decides which of several calls is shown, and it excuses a crash.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import combinations
 from typing import TypeAlias
 
@@ -35,11 +35,13 @@ class Regularities:
         return len({trait for trait, value in traits if self._usual.get(trait, value) != value})
 
 
-def _traits(value: object, place: Trait) -> Iterator[tuple[Trait, int]]:
-    """Yield the lengths of the sequences in the value, and the order of its numbers."""
+def _traits(value: object, place: Trait) -> Iterator[tuple[Trait, Hashable]]:
+    """Yield the lengths of the sequences in the value, its dicts' keys, and its numbers' order."""
     parts = inside_of(value)
     numbers = {key: part for key, part in parts.items() if isinstance(part, int | float)}
     is_sequence = isinstance(value, list | tuple)
+    if place and isinstance(value, dict):
+        yield (*place, dict), frozenset(parts)
     if is_sequence:
         yield (*place, len), len(parts)
         if len(numbers) > 1:

@@ -142,7 +142,8 @@ def _is_worth_asking(
     subject: Subject, failing: Scenario, outcome: Outcome, others: Outcomes
 ) -> bool:
     """Return whether a crash on an input that may be invalid deserves a question to the user."""
-    if subject.references.written and not subject.validity(failing):
+    is_edge = not subject.validity(failing) or subject.regularities.broken_by(failing)
+    if subject.references.written and is_edge:
         return False  # If a reference copes with this edge, the fitted rule will say so.
     if any(other.status is Status.FORBIDDEN for other in others.values()):
         return False  # Its real inputs name things in the outside world.

@@ -7,7 +7,13 @@ from adversarial_validator.engine.repair.trial import RepairTrial
 from adversarial_validator.records import RepairMethod
 from adversarial_validator.source.files import split_lines, tree_of
 from adversarial_validator.source.graft import Graft, graft
-from adversarial_validator.source.outline import Outline, body_of, local_names, parameters_of
+from adversarial_validator.source.outline import (
+    Outline,
+    body_of,
+    functions_in,
+    local_names,
+    parameters_of,
+)
 
 
 def adaptations(trial: RepairTrial) -> list[Candidate]:
@@ -63,7 +69,9 @@ def _grafted(code: Outline, donor: Outline, names: dict[str, str]) -> Graft | No
     # A renaming that hits a string or a keyword changes the behaviour, and so fails the trial.
     function = re.sub(r"(?<![\w.'\"])\w+", lambda word: names.get(word[0], word[0]), "".join(lines))
     proposal = "\n".join([*map(donor.whole_lines, donor.dependencies), function])
-    return graft(code, proposal) if tree_of(proposal) else None
+    # A variable may share the function's name, and renaming it then renames the function too.
+    is_whole = (tree := tree_of(proposal)) and code.function.name in functions_in(tree)
+    return graft(code, proposal) if is_whole else None
 
 
 def _size(fix: Graft) -> int:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from types import MappingProxyType
 
 from adversarial_validator.engine.arguments.classes import LiveTypes
 from adversarial_validator.engine.arguments.domain import Domain
+from adversarial_validator.engine.arguments.regularities import Regularities
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.validity import ValidityRater
 from adversarial_validator.engine.arguments.vocabulary import (
@@ -79,6 +81,10 @@ class Subject:
     def shown(self) -> list[Scenario]:
         """The scenarios that are known before any search."""
         return [*self.domain.examples, *self.domain.sketches, *self.seeds]
+
+    @cached_property
+    def regularities(self) -> Regularities:
+        return Regularities(self.shown)
 
     @property
     def blind_source(self) -> str:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
-from adversarial_validator.engine.arguments.regularities import Regularities
 from adversarial_validator.engine.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.engine.compare.checks import check_of
 from adversarial_validator.engine.compare.pair import PairedRun
@@ -18,7 +17,7 @@ from adversarial_validator.engine.oracles.references.vote import (
     with_follow_ups,
 )
 from adversarial_validator.engine.run.checks import check_from, holds
-from adversarial_validator.engine.run.outcomes import has_answer
+from adversarial_validator.engine.run.outcomes import has_answer, has_failed
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.records import Check, Origin
@@ -76,6 +75,9 @@ class Evidence:
     def realism(self, scenario: Scenario) -> Realism:
         if scenario.origin in self._written:
             return Realism.WRITTEN
+        outcome = self.outcomes.get(scenario)
+        if outcome and has_failed(outcome) and self._subject.regularities.broken_by(scenario):
+            return Realism.EDGE
         is_ordinary = scenario.origin in self._near_written or self._subject.validity(scenario)
         return Realism.ORDINARY if is_ordinary else Realism.EDGE
 
@@ -96,11 +98,14 @@ class Evidence:
 
         Those that can convict come first, and within each group the likeliest.
         """
-        found, regularities = [], Regularities(self._subject.shown)
+        found = []
         for reference, ballot in self.ballots.items():
+            # Two versions that both fail a test may seem to agree, as its `==` is False for both.
+            passed = {test.call for test in self.passed_tests(reference)}
+            failed = {each for each in self.test_calls if each.call not in passed}
+            differing = smallest_first({*ballot.disputes, *ballot.failures} - failed)
             # Neither the model nor the user can say what an odd call should give.
-            differing = smallest_first([*ballot.disputes, *ballot.failures])
-            differing.sort(key=regularities.broken_by)
+            differing.sort(key=self._subject.regularities.broken_by)
             for realism in Realism:
                 votes = {
                     s: self._votes(reference, s) for s in differing if self.realism(s) is realism
