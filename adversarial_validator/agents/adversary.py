@@ -118,6 +118,8 @@ def _needs_setup(subject: Subject) -> bool:
 def _ask_for_attack(asker: Asker, subject: Subject, request: str, number: int) -> ModelTests | None:
     signature = subject.domain.signature
     opening, lines = ("", SETUP_LINES) if _needs_setup(subject) else (signature.opening, 1)
+    if signature.receiver:  # Left to itself, a model often begins by writing the class again.
+        opening = f"{signature.variable} = {signature.opening}"
     conversation = conversation_on(subject)
     prompt = conversation.lines(request, opening, lines, TEMPERATURE, asker.seed(2 * number))
     return ask_with_retry(

@@ -47,9 +47,7 @@ class Conversation:
         self, request: str, opening: str, count: int, temperature: float, seed: int
     ) -> Prompt:
         """Ask for `count` lines of code about the function, with its body in view."""
-        stop: tuple[str, ...] = END_OF_LINE if count == 1 else ("\n```",)
-        if count > 1 and opening:  # With no opening, a blank line may only end the imports.
-            stop += ("\n\n",)
+        stop = END_OF_LINE if count == 1 else ("\n```",)
         messages, max_tokens = self._with_code(request), count * LINE_TOKENS
         # Tokenizers keep `([` and `("` in one piece, so a lone `(` steers away from such arguments.
         opening = FENCE + opening.removesuffix("(")

@@ -57,8 +57,8 @@ def test_references_that_a_test_and_each_other_contradict_are_not_believed(ollam
 
 
 def test_the_rule_believes_all_of_the_evidence_and_not_one_reference():
-    alone = Signals(0, 0, 0, 0, 0, 0, 0, described=1)
-    assert score(alone._replace(agreeing=2, preference=1)) > LIKELY > score(alone) > QUESTION
+    alone = Signals(0, 0, 0, 0, 0, described=1)
+    assert score(alone._replace(consensus=2, preference=1)) > LIKELY > score(alone) > QUESTION
 
 
 @pytest.mark.parametrize(("suspect", "grade"), [(">= 19", "likely"), (">= 18", "question")])
@@ -274,3 +274,15 @@ def test_references_that_fail_a_test_in_different_ways_do_not_agree(ollama):
     wrong = [f"return day + timedelta({days})" for days in (7, 14, 28)]
     Roles(ollama, "(30)", reference=wrong, pytest=tests, attack=tests)
     assert not any("bool(" in each.call for each in check(source, ollama=ollama).findings)
+
+
+def test_references_do_not_convict_on_an_item_of_another_form_than_the_tests_have(ollama):
+    source = """
+        def hours(shifts: list[tuple[int, int]]):
+            \"\"\"The hours worked.\"\"\"
+            return sum(end - start for start, end in shifts)
+    """
+    tests = ["assert hours([(1, 3), (4, 6)]) == 4\nassert hours([(9, 17)]) == 8"]
+    lenient = ["return sum(max(0, b - a) for a, b in shifts)"]
+    Roles(ollama, "end - start", reference=lenient, pytest=tests, attack=tests)
+    assert [finding.grade for finding in check(source, ollama=ollama).findings] == ["question"]

@@ -1,7 +1,7 @@
 """Learns what all the written calls of a function have in common, to tell odd inputs from others.
 
 If every interval in the tests has two ends and starts low, `[1, 0]` is odd. That is no proof that
-it is invalid. It decides which of several calls is shown, and it excuses a crash.
+it is invalid. It decides which of several calls is shown, and it can keep one from convicting.
 """
 
 from collections import defaultdict
@@ -31,8 +31,15 @@ class Regularities:
 
     def broken_by(self, scenario: Scenario) -> int:
         """Count the regularities that the scenario does not keep."""
+        return len(self._broken(scenario))
+
+    def has_odd_item(self, scenario: Scenario) -> bool:
+        """Tell whether an item of a list lacks the form that all the written items have."""
+        return any(... in trait for trait in self._broken(scenario))
+
+    def _broken(self, scenario: Scenario) -> set[Trait]:
         traits = _traits(dict(scenario.values), ())
-        return len({trait for trait, value in traits if self._usual.get(trait, value) != value})
+        return {trait for trait, value in traits if self._usual.get(trait, value) != value}
 
 
 def _traits(value: object, place: Trait) -> Iterator[tuple[Trait, Hashable]]:

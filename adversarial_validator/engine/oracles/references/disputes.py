@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from statistics import fmean
+from typing import NamedTuple
 
 from adversarial_validator.engine.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.engine.compare.checks import check_of
@@ -37,6 +39,17 @@ class Realism(IntEnum):
     """The user or the model wrote this very call."""
 
 
+class Votes(NamedTuple):
+    """How many other references give a reference's outcome on a call, and how many the code's."""
+
+    agreeing: int
+    opposing: int
+
+    @property
+    def lead(self) -> int:
+        return self.agreeing - self.opposing
+
+
 @dataclass(frozen=True)
 class Dispute:
     """One call on which a reference disagrees with the code."""
@@ -44,6 +57,7 @@ class Dispute:
     reference: Outline
     scenario: Scenario
     realism: Realism
+    votes: Votes
     has_test: bool
     """Whether one of the model's tests fails on the code, and passes on the reference."""
     signals: Signals
@@ -55,7 +69,7 @@ class Dispute:
     @property
     def can_convict(self) -> bool:
         """Whether the input is ordinary, and a test or a second reference backs this one up."""
-        return self.realism >= Realism.ORDINARY and bool(self.signals.agreeing or self.has_test)
+        return self.realism >= Realism.ORDINARY and bool(self.votes.agreeing or self.has_test)
 
 
 class Evidence:
@@ -75,11 +89,8 @@ class Evidence:
     def realism(self, scenario: Scenario) -> Realism:
         if scenario.origin in self._written:
             return Realism.WRITTEN
-        outcome = self.outcomes.get(scenario)
-        if outcome and has_failed(outcome) and self._subject.regularities.broken_by(scenario):
-            return Realism.EDGE
         is_ordinary = scenario.origin in self._near_written or self._subject.validity(scenario)
-        return Realism.ORDINARY if is_ordinary else Realism.EDGE
+        return Realism.ORDINARY if is_ordinary and not self._is_odd(scenario) else Realism.EDGE
 
     @cached_property
     def supporters(self) -> list[Outline]:
@@ -103,17 +114,16 @@ class Evidence:
             # Two versions that both fail a test may seem to agree, as its `==` is False for both.
             passed = {test.call for test in self.passed_tests(reference)}
             failed = {each for each in self.test_calls if each.call not in passed}
-            differing = smallest_first({*ballot.disputes, *ballot.failures} - failed)
+            differing = smallest_first(ballot.differing - failed)
             # Neither the model nor the user can say what an odd call should give.
             differing.sort(key=self._subject.regularities.broken_by)
+            leads = {each: self._votes(reference, each).lead for each in differing}
+            ordinary = [each for each in differing if each in self._ordinary] or differing
             for realism in Realism:
-                votes = {
-                    s: self._votes(reference, s) for s in differing if self.realism(s) is realism
-                }
-                if votes:
-                    best = max(votes, key=lambda each: votes[each][0] - votes[each][1])
-                    found.append(self._dispute(reference, best))
-        return sorted(found, key=lambda each: (not each.can_convict, -each.score, -each.realism))
+                if calls := [each for each in differing if self.realism(each) is realism]:
+                    best = max(calls, key=leads.__getitem__)
+                    found.append(self._dispute(reference, best, fmean(leads[s] for s in ordinary)))
+        return sorted(found, key=lambda d: (not d.can_convict, -d.score, -d.votes.lead, -d.realism))
 
     def passed_tests(self, version: Outline) -> set[Check]:
         outcomes = self._test_outcomes(version)
@@ -134,37 +144,43 @@ class Evidence:
             scenario
             for scenario in ballot.answers
             if self.realism(scenario) >= least
-            if scenario in agreed or (votes := self._votes(reference, scenario))[0] >= votes[1]
+            if scenario in agreed or self._votes(reference, scenario).lead >= 0
         ]
 
-    def _votes(self, reference: Outline, scenario: Scenario) -> tuple[int, int]:
-        """Count the other references that give its outcome, and those that give the code's."""
+    def _is_odd(self, scenario: Scenario) -> bool:
+        """Return whether the written calls suggest that a disputed input is not allowed."""
+        if scenario not in self._disputed:
+            return False
+        regularities = self._subject.regularities
+        if has_failed(self.outcomes[scenario]):
+            return bool(regularities.broken_by(scenario))
+        return regularities.has_odd_item(scenario)
+
+    def _votes(self, reference: Outline, scenario: Scenario) -> Votes:
         theirs, ours = self.ballots[reference].answers[scenario], self.outcomes[scenario]
         others = [ballot for each, ballot in self.ballots.items() if each is not reference]
         answers = [ballot.answers[scenario] for ballot in others if scenario in ballot.answers]
         agreeing = sum(alike(each, theirs) for each in answers)
         opposing = sum(alike(each, ours) for each in answers)
-        return agreeing, opposing
+        return Votes(agreeing, opposing)
 
-    def _dispute(self, reference: Outline, scenario: Scenario) -> Dispute:
+    def _dispute(self, reference: Outline, scenario: Scenario, consensus: float) -> Dispute:
         subject, outcome = self._subject, self.outcomes[scenario]
-        agreeing, opposing = self._votes(reference, scenario)
         own_call = self.outcomes.get(scenario.origin, outcome)
         passed = self.passed_tests(reference)
         # A test whose call fails on both versions has an invalid input, and says nothing of either.
         tests = passed | self._returning_tests(reference) | self._returning_tests(subject.code)
         signals = Signals(
-            agreeing=agreeing,
-            opposing=opposing,
+            consensus=consensus,
             tests_failed=len(tests - passed) / max(len(tests), 1),
             preference=subject.references.preference.get(subject.code.source, 0.0),
-            crashes=not has_answer(outcome),
             omits_case=has_answer(outcome) and self._omits_case(reference, own_call),
             is_side_effect=scenario.origin is not scenario and own_call.value != "None",
             described=bool(subject.statement.text),
         )
         has_test = bool(passed - self.passed_tests(subject.code))
-        return Dispute(reference, scenario, self.realism(scenario), has_test, signals)
+        votes = self._votes(reference, scenario)
+        return Dispute(reference, scenario, self.realism(scenario), votes, has_test, signals)
 
     def _returning_tests(self, version: Outline) -> set[Check]:
         outcomes = self._test_outcomes(version)
@@ -181,10 +197,14 @@ class Evidence:
         if _decisions_in(reference) >= _decisions_in(self._subject.code):
             return False
         ballot = self.ballots[reference]
-        differing = {each.origin for each in (*ballot.disputes, *ballot.failures)}
+        differing = {each.origin for each in ballot.differing}
         agreed = (each for each in ballot.agreed - differing if each.origin is each)
         shared = {arc for each in agreed for arc in self.outcomes[each].arcs}
         return bool(shared and disputed.arcs - shared)
+
+    @cached_property
+    def _disputed(self) -> set[Scenario]:
+        return {each for ballot in self.ballots.values() for each in ballot.differing}
 
     @cached_property
     def _ordinary(self) -> set[Scenario]:

@@ -65,12 +65,12 @@ def _favoured(dispute: Dispute) -> Signals:
 
 def _is_certain(signals: Signals, remaining: int) -> bool:
     """Return whether it is a likely bug even if all the remaining references oppose it."""
-    return score(signals._replace(opposing=signals.opposing + remaining)) >= LIKELY
+    return score(signals._replace(consensus=signals.consensus - remaining)) >= LIKELY
 
 
 def _is_possible(signals: Signals, remaining: int) -> bool:
     """Return whether it is a likely bug if all the remaining references agree with it."""
-    return score(signals._replace(agreeing=signals.agreeing + remaining)) >= LIKELY
+    return score(signals._replace(consensus=signals.consensus + remaining)) >= LIKELY
 
 
 def _believed(subject: Subject, evidence: Evidence, dispute: Dispute, runner: Runner) -> Judgement:
@@ -117,14 +117,14 @@ def _failure(
     subject: Subject, evidence: Evidence, dispute: Dispute, runner: Runner, grade: Grade
 ) -> Failure:
     signals, scenario = dispute.signals, dispute.scenario
-    count = int(signals.agreeing) + 1
+    count = dispute.votes.agreeing + 1
     who = f"{count} implementations" if count > 1 else "An implementation"
     basis = f"{who} written {subject.blind_source} {'give' if count > 1 else 'gives'} this."
     if dispute.has_test:
         basis += " A test written likewise fails on your code, and passes there."
     if signals.preference < 0:
         basis += " Shown both, the model prefers your code."
-    if signals.opposing:
+    if dispute.votes.opposing:
         basis += " Another sides with your code."
     check = evidence.check_on(dispute.reference, scenario, basis)
     [outcome] = runner.run_checks(subject, [check])

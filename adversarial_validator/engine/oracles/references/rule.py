@@ -9,16 +9,16 @@ from typing import NamedTuple
 class Signals(NamedTuple):
     """The evidence about one reference, on one call that it disputes."""
 
-    agreeing: float
-    """How many other references give its outcome."""
-    opposing: float
-    """How many other references give the code's outcome."""
+    consensus: float
+    """How many other references side with it, less those that side with the code.
+
+    This is the mean over all the ordinary calls that it disputes. Among hundreds of calls, wrong
+    references agree on some by chance.
+    """
     tests_failed: float
     """The share of the model's tests that the reference itself fails."""
     preference: float
     """How far the model prefers the reference to the code when it sees both, from -1 to 1."""
-    crashes: float
-    """1 if the code crashes or hangs on the call."""
     omits_case: float
     """1 if the code has a branch just for such calls, and the reference has fewer branches."""
     is_side_effect: float
@@ -27,11 +27,11 @@ class Signals(NamedTuple):
     """1 if it was written from the user's description, and 0 if from the name alone."""
 
 
-WEIGHTS = Signals(0.89, -0.51, -1.63, 1.07, 0.31, -0.84, -2.04, 0.68)
-BIAS = -1.21
-LIKELY = 0.82
+WEIGHTS = Signals(0.85, -1.61, 0.96, -0.94, -1.95, 0.72)
+BIAS = -0.95
+LIKELY = 0.79
 """The least score of a `likely` bug."""
-QUESTION = -1.2
+QUESTION = -1.27
 """The least score that is worth a question."""
 
 

@@ -29,8 +29,12 @@ class Ballot:
     """The scenarios on which the code gives no answer."""
 
     @property
+    def differing(self) -> set[Scenario]:
+        return {*self.disputes, *self.failures}
+
+    @property
     def agreed(self) -> set[Scenario]:
-        return self.answers.keys() - {*self.disputes, *self.failures}
+        return self.answers.keys() - self.differing
 
 
 class ReferenceVote:
