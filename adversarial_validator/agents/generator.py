@@ -13,6 +13,7 @@ from adversarial_validator.engine.inputs.seeds import file_seeds, working_seeds
 from adversarial_validator.engine.oracles.examples import contradiction
 from adversarial_validator.engine.oracles.judgement import Judgement
 from adversarial_validator.engine.oracles.properties.stated import judge_violations
+from adversarial_validator.engine.oracles.references.oracle import judge_by_references
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.engine.run.checks import holds
 from adversarial_validator.engine.run.corpus import Corpus
@@ -63,6 +64,15 @@ class Generator:
         self._asker.announce(Role.GENERATOR, "running the tests on the repaired code")
         self._corpus.avoid_slow(subject, self._runner.observe(subject, self._corpus.scenarios))
         return subject
+
+    def weigh_references(self, subject: Subject) -> tuple[Subject, Judgement]:
+        """Judge by the references alone, after asking for all that could change the judgement."""
+        while True:
+            scenarios = self._corpus.scenarios
+            judgement = judge_by_references(subject, scenarios, self._runner, Judgement())
+            if (extended := self.add_wanted(subject, judgement)) is None:
+                return subject, judgement
+            subject = extended
 
     def add_wanted(self, subject: Subject, judgement: Judgement) -> Subject | None:
         """Ask for one thing that the oracles want. Return None if they want nothing."""

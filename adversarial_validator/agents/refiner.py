@@ -19,7 +19,7 @@ from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.engine.run.corpus import Corpus
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
-from adversarial_validator.records import RepairMethod, Role
+from adversarial_validator.records import Origin, RepairMethod, Role
 from adversarial_validator.records.reviewing import ReviewFinding
 from adversarial_validator.source.outline import Outline
 
@@ -47,6 +47,9 @@ class Refiner:
         self._asker.announce(Role.REFINER, "trying small edits")
         trial = RepairTrial(subject, self._corpus.scenarios, self._runner, judgement)
         chosen = self._first_trusted(trial, self._candidates(trial, may_ask=self._asker.has_model))
+        if not chosen and (informed := self._with_believed_values(trial, judgement)):
+            trial = informed
+            chosen = self._first_trusted(trial, self._candidates(trial, may_ask=False))
         return (trial.subject.with_code(chosen.code), chosen.method) if chosen else None
 
     def propose(self, subject: Subject, judgement: Judgement) -> Candidate | None:
@@ -90,6 +93,18 @@ class Refiner:
                     return chosen
                 refused.add(chosen.code.source)
         return None
+
+    def _with_believed_values(self, trial: RepairTrial, judgement: Judgement) -> RepairTrial | None:
+        """Return a trial that also has the references' values, if they too convict the code.
+
+        A crash or one broken example may leave open what a repair should give on other calls.
+        """
+        if any(bug.check.origin is Origin.MODEL_REFERENCES for bug in judgement.bugs):
+            return None
+        subject, believed = self._generator.weigh_references(trial.subject)
+        if not believed.bugs:
+            return None
+        return RepairTrial(subject, self._corpus.scenarios, self._runner, judgement + believed)
 
     def _with_another_reference(self, trial: RepairTrial) -> Subject | None:
         subject = trial.subject

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.engine.oracles.judgement import Judgement
-from adversarial_validator.engine.oracles.references.oracle import judge_by_references
 from adversarial_validator.engine.run.budget import Budget
 from adversarial_validator.engine.run.context import RunContext
 from adversarial_validator.engine.run.corpus import Corpus
@@ -126,11 +125,7 @@ class WorkflowRun(RunContext):
         generator = Generator(corpus, runner, self.asker)
         subject = generator.prepare(subject)
         corpus.add(subject, subject.shown)
-        while True:
-            judgement = judge_by_references(subject, corpus.scenarios, runner, Judgement())
-            if (extended := generator.add_wanted(subject, judgement)) is None:
-                return subject, judgement
-            subject = extended
+        return generator.weigh_references(subject)
 
     @contextmanager
     def tolerating_model_failure(self) -> Iterator[None]:

@@ -16,7 +16,7 @@ from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.refiner import Refiner
 from adversarial_validator.engine.oracles.examples import broken_checks
 from adversarial_validator.engine.oracles.judgement import Failure, Judgement
-from adversarial_validator.engine.oracles.loading import loaded, set_up_if_it_matters
+from adversarial_validator.engine.oracles.loading import loaded_as_script, set_up_if_it_matters
 from adversarial_validator.engine.oracles.recorded_calls import with_faithful_recordings
 from adversarial_validator.engine.oracles.usable_examples import with_usable_examples
 from adversarial_validator.engine.repair.kept_tests import KeptTests
@@ -57,7 +57,6 @@ from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.settings import Preset, Settings
 from adversarial_validator.source.interpreter import interpreter_for
 from adversarial_validator.source.patches import as_saved, describe_change, make_patch
-from adversarial_validator.source.scripts import demonstration, interactive_part
 from adversarial_validator.source.targets import Target
 
 CLEAN_PASSES = 2
@@ -213,7 +212,7 @@ class _ValidationLoop:
         """Load the code and judge it before any search, first without the model, then with it."""
         state, subject, runner = self._state, self._state.subject, self._state.runner
         self._context.asker.announce(Role.GENERATOR, "reading the examples, types and limits")
-        state.subject = subject = self._loaded(subject)
+        state.subject = subject = loaded_as_script(subject, runner, self._context.note)
         if subject.trusted:
             try:
                 runner.load(subject.trusted)
@@ -236,26 +235,6 @@ class _ValidationLoop:
         state.record(self._adversary.judge(subject))
         calls = tuple(check.call for check in (*subject.examples, *subject.model_checks))
         self._emit(InputsTried(Role.GENERATOR, len(calls), calls, state.coverage))
-
-    def _loaded(self, subject: Subject) -> Subject:
-        """Load the module, leaving out a script's top-level steps if they ask for input or fail."""
-        runner = self._state.runner
-        try:
-            subject = loaded(subject, runner)
-        except LoadError as error:
-            asks = "standard input" in str(error)
-            part = interactive_part(subject.code) if asks else demonstration(subject.code)
-            if not part:
-                raise
-            lines = subject.code.source.split("\n")
-            omitted = tuple(lines[step.lineno - 1].strip() for step in part)
-            subject = replace(subject, program=replace(subject.program, omitted=omitted))
-            runner.load(subject.program)
-            why = "it asks for input" if asks else "the module does not load with them"
-            self._context.note(
-                f"The script's steps from line {part[0].lineno} on were not run: {why}."
-            )
-        return subject
 
     def _rounds(self) -> StopReason:
         """Search and repair until there is a reason to stop, and return that reason."""

@@ -286,3 +286,15 @@ def test_references_do_not_convict_on_an_item_of_another_form_than_the_tests_hav
     lenient = ["return sum(max(0, b - a) for a, b in shifts)"]
     Roles(ollama, "end - start", reference=lenient, pytest=tests, attack=tests)
     assert [finding.grade for finding in check(source, ollama=ollama).findings] == ["question"]
+
+
+def test_references_say_what_a_repair_gives_beyond_the_stated_edge(ollama):
+    source = """
+        def pace(km: float, hours: float):
+            "The mean speed. Return None when hours is zero."
+            if hours == 2:
+                return None
+            return km / hours
+    """
+    Roles(ollama, "== 2", reference=["return km / hours if hours else None"])
+    assert "if hours == 0:" in check(source, ollama=ollama).fixed_source

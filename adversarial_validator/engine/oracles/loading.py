@@ -4,7 +4,7 @@ A project's test set-up takes about a second, and most functions behave the same
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,11 +15,30 @@ from adversarial_validator.errors import LoadError
 from adversarial_validator.project.testing.setup import needed_setup, setup_for
 from adversarial_validator.sandbox import INTROSPECTION, agree
 from adversarial_validator.sandbox.values import parse
+from adversarial_validator.source.scripts import demonstration, interactive_part
 
 
 def loaded(subject: Subject, runner: Runner) -> Subject:
     """Return the subject once its module imports. Raise `LoadError` if neither way works."""
     return _with_live_types(_imported(subject, runner), runner)
+
+
+def loaded_as_script(subject: Subject, runner: Runner, note: Callable[[str], None]) -> Subject:
+    """Like `loaded`, but leave out a script's top-level steps if they ask for input or fail."""
+    try:
+        return loaded(subject, runner)
+    except LoadError as error:
+        asks = "standard input" in str(error)
+        part = interactive_part(subject.code) if asks else demonstration(subject.code)
+        if not part:
+            raise
+    lines = subject.code.source.split("\n")
+    omitted = tuple(lines[step.lineno - 1].strip() for step in part)
+    subject = replace(subject, program=replace(subject.program, omitted=omitted))
+    runner.load(subject.program)
+    why = "it asks for input" if asks else "the module does not load with them"
+    note(f"The script's steps from line {part[0].lineno} on were not run: {why}.")
+    return subject
 
 
 def _with_live_types(subject: Subject, runner: Runner) -> Subject:

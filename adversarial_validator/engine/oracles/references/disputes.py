@@ -137,13 +137,16 @@ class Evidence:
         return check_of(PairedRun(scenario, theirs, ours), Origin.MODEL_REFERENCES, basis)
 
     def vouched_by(self, reference: Outline, least: Realism) -> list[Scenario]:
-        """Return the calls, of at least this realism, on which the reference is not outvoted."""
+        """Return the calls, of at least this realism, on which the reference is not outvoted.
+
+        An edge counts too if no reference disputes it, so that a repair leaves it as it is.
+        """
         ballot = self.ballots[reference]
         agreed = ballot.agreed
         return [
             scenario
             for scenario in ballot.answers
-            if self.realism(scenario) >= least
+            if self.realism(scenario) >= least or scenario not in self._disputed
             if scenario in agreed or self._votes(reference, scenario).lead >= 0
         ]
 
