@@ -296,5 +296,5 @@ def test_references_say_what_a_repair_gives_beyond_the_stated_edge(ollama):
                 return None
             return km / hours
     """
-    Roles(ollama, "== 2", reference=["return km / hours if hours else None"])
+    Roles(ollama, "== 2", reference=["if hours == 0:\n    return None\nreturn km / hours"])
     assert "if hours == 0:" in check(source, ollama=ollama).fixed_source
