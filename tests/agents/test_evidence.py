@@ -99,6 +99,20 @@ def test_state_that_a_query_leaves_behind_draws_at_most_a_question(ollama):
     assert [finding.grade for finding in result.findings] == ["question"]
 
 
+def test_a_command_that_reports_success_is_judged_by_the_state_that_it_leaves(ollama):
+    source = """
+        class Gate:
+            def __init__(self):
+                self.entered = 0
+            def admit(self, people: int) -> bool:
+                "Count them in."
+                self.entered = people
+                return True
+    """
+    Roles(ollama, "entered = people", reference=["self.entered += people\nreturn True"])
+    assert "self.entered += people" in check(source, "Gate.admit", ollama=ollama).fixed_source
+
+
 def test_a_reference_that_breaks_an_example_is_told_so_once(ollama):
     roles = Roles(ollama, reference=["return 2", RIGHT[0]], pytest=ADULT, attack=["fee(30)"])
     result = check(FEE, ollama=ollama, examples=["fee(18) == 5"])

@@ -28,6 +28,7 @@ from adversarial_validator.source.outline import Outline, walk_body
 
 MIN_ANSWERED = 0.9
 """The share of the code's results that a reference must also give, to count as a supporter."""
+_RESULTS_OF_COMMANDS = ("None", "True", "False")
 
 
 class Realism(IntEnum):
@@ -109,14 +110,14 @@ class Evidence:
 
         Those that can convict come first, and within each group the likeliest.
         """
-        found = []
+        found, broken_by = [], self._subject.regularities.broken_by
         for reference, ballot in self.ballots.items():
             # Two versions that both fail a test may seem to agree, as its `==` is False for both.
             passed = {test.call for test in self.passed_tests(reference)}
             failed = {each for each in self.test_calls if each.call not in passed}
             differing = smallest_first(ballot.differing - failed)
             # Neither the model nor the user can say what an odd call should give.
-            differing.sort(key=self._subject.regularities.broken_by)
+            differing.sort(key=lambda each: (self._is_side_effect(each), broken_by(each)))
             leads = {each: self._votes(reference, each).lead for each in differing}
             ordinary = [each for each in differing if each in self._ordinary] or differing
             for realism in Realism:
@@ -178,12 +179,17 @@ class Evidence:
             tests_failed=len(tests - passed) / max(len(tests), 1),
             preference=subject.references.preference.get(subject.code.source, 0.0),
             omits_case=has_answer(outcome) and self._omits_case(reference, own_call),
-            is_side_effect=scenario.origin is not scenario and own_call.value != "None",
+            is_side_effect=self._is_side_effect(scenario),
             described=bool(subject.statement.text),
         )
         has_test = bool(passed - self.passed_tests(subject.code))
         votes = self._votes(reference, scenario)
         return Dispute(reference, scenario, self.realism(scenario), votes, has_test, signals)
+
+    def _is_side_effect(self, scenario: Scenario) -> bool:
+        """Return whether it inspects what a query left behind. A command's job is to do that."""
+        own_call = self.outcomes.get(scenario.origin, self.outcomes[scenario])
+        return scenario.origin is not scenario and own_call.value not in _RESULTS_OF_COMMANDS
 
     def _returning_tests(self, version: Outline) -> set[Check]:
         outcomes = self._test_outcomes(version)

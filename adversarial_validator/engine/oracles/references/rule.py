@@ -22,7 +22,7 @@ class Signals(NamedTuple):
     omits_case: float
     """1 if the code has a branch just for such calls, and the reference has fewer branches."""
     is_side_effect: float
-    """1 if both return the same value, and differ only in the state that they leave behind."""
+    """1 if both compute the same value, and differ only in the state that they leave behind."""
     described: float
     """1 if it was written from the user's description, and 0 if from the name alone."""
 
