@@ -66,9 +66,9 @@ def test_a_new_crash_in_an_unchanged_caller_blocks(project):
     limits = "def most(n: int) -> int:\n    return abs(n) + 1\n"
     app = "from limits import most\ndef share(n: int) -> float:\n    return 60 / most(n)\n"
     project.commit({"limits.py": limits, "app.py": app})
-    project.write({"limits.py": limits.replace(" + 1", "")})
+    project.write({"limits.py": limits.replace("+ 1", "- 1")})
     [crash] = blockers(project.review(*TRIVIAL))
-    assert (crash["rule"], crash["call"]) == ("now-crashes", "share(0)")
+    assert (crash["rule"], crash["call"]) == ("now-crashes", "share(1)")
 
 
 def test_a_claim_is_run_and_dropped_if_it_is_false(project, reviewers):
