@@ -22,7 +22,7 @@ SIGNS = Signals(1, -1, 1, -1, -1, 1)
 """With so few cases, a signal may count only in the direction that it means."""
 PENALTY = 0.5
 """On the squared weights. It keeps a signal that is seldom seen from deciding alone."""
-FALSE_ALARMS = 0.04
+FALSE_ALARMS = 0.03
 """The share of correct functions that may be called buggy."""
 QUESTIONS = 0.25
 """The share of correct functions that may draw a question."""

@@ -29,9 +29,9 @@ class Signals(NamedTuple):
 
 WEIGHTS = Signals(0.85, -1.61, 0.96, -0.94, -1.95, 0.72)
 BIAS = -0.95
-LIKELY = 0.79
+LIKELY = 1.28
 """The least score of a `likely` bug."""
-QUESTION = -1.27
+QUESTION = -1.19
 """The least score that is worth a question."""
 
 
