@@ -22,6 +22,7 @@ from adversarial_validator.engine.oracles.references.oracle import (
     MAX_REFERENCES,
     judge_by_references,
 )
+from adversarial_validator.engine.oracles.references.rule import ORDERS
 from adversarial_validator.engine.oracles.references.vote import alike
 from adversarial_validator.engine.oracles.usable_examples import with_usable_examples
 from adversarial_validator.engine.run.budget import Budget
@@ -66,7 +67,7 @@ def evidence_on(case: dict, side: str, models) -> dict:
         disputes = Evidence(subject, corpus.scenarios, runner).disputes
         if row["needs_no_model"] or not disputes:
             return row
-        if disputes[0].can_convict:
+        for _ in range(ORDERS if disputes[0].can_convict else 0):
             subject = generator.add_preference(subject, disputes[0].reference)
         evidence = Evidence(subject, corpus.scenarios, runner)
         dispute = evidence.disputes[0]

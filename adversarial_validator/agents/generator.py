@@ -83,18 +83,18 @@ class Generator:
         return self.add_reference(subject) if judgement.wants_reference else None
 
     def add_preference(self, subject: Subject, reference: Outline) -> Subject | None:
-        """Show the model the reference beside the code, and record which it prefers."""
+        """Show the model the reference beside the code, and record which it prefers.
+
+        A model favours one of the two places, so a second call exchanges them.
+        """
         asker, known, code = self._asker, subject.references, subject.code
-        conversation = conversation_on(subject)
-
-        def lead(first: Outline, second: Outline) -> float:
-            prompt = conversation.preference(first, second)
-            reply = asker.ask(Role.GENERATOR, [prompt], lambda reply: reply)
-            return lead_of_a(reply) if reply else 0.0
-
-        # A model favours one of the two places, so each version takes both.
-        preference = (lead(reference, code) - lead(code, reference)) / 2
-        known = replace(known, preference={**known.preference, code.source: preference})
+        earlier = known.preferences.get(code.source, ())
+        first, second = (code, reference) if earlier else (reference, code)
+        prompt = conversation_on(subject).preference(first, second)
+        reply = asker.ask(Role.GENERATOR, [prompt], lambda reply: reply)
+        lead = lead_of_a(reply) if reply else 0.0
+        given = (*earlier, lead if first is reference else -lead)
+        known = replace(known, preferences={**known.preferences, code.source: given})
         return replace(subject, references=known) if asker.has_model else None
 
     def add_opinion(self, subject: Subject, call: str) -> Subject | None:

@@ -36,8 +36,11 @@ class References:
     """For each call that the model was asked about, what it says the result should be."""
     tests: tuple[Check, ...] = ()
     """The assertions in the model's tests."""
-    preference: Mapping[str, float] = field(default_factory=dict)
-    """For each version's source, how far the model prefers the reference that disputes it."""
+    preferences: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    """For each version's source, how far the model preferred the reference that disputes it.
+
+    Each is from -1 to 1. The first showed the reference before the code, and the second after it.
+    """
 
 
 @dataclass(frozen=True, eq=False)

@@ -72,6 +72,11 @@ def defaulted_variables(subject: Subject, runner: Runner) -> tuple[str, ...]:
     return tuple(sorted(names - {*runner.variables})) if is_all else ()
 
 
+def is_repeatable(subject: Subject, runner: Runner) -> bool:
+    """Tell whether a call always ends alike in the sandbox, where few variables are set."""
+    return not subject.variability or bool(defaulted_variables(subject, runner))
+
+
 def steady_checks(subject: Subject, runner: Runner) -> list[Check]:
     """Return the examples that end alike however often they run, and whatever the time is."""
     if subject.variability != CHANCE:

@@ -12,7 +12,7 @@ from adversarial_validator.engine.arguments.scenario import Scenario, smallest_f
 from adversarial_validator.engine.compare.checks import check_of
 from adversarial_validator.engine.compare.pair import PairedRun
 from adversarial_validator.engine.inputs.ancestry import MAX_PARENTS, neighbours, spread
-from adversarial_validator.engine.oracles.references.rule import Signals, score
+from adversarial_validator.engine.oracles.references.rule import ORDERS, Signals, score
 from adversarial_validator.engine.oracles.references.vote import (
     ReferenceVote,
     alike,
@@ -177,7 +177,7 @@ class Evidence:
         signals = Signals(
             consensus=consensus,
             tests_failed=len(tests - passed) / max(len(tests), 1),
-            preference=subject.references.preference.get(subject.code.source, 0.0),
+            preference=sum(subject.references.preferences.get(subject.code.source, ())) / ORDERS,
             omits_case=has_answer(outcome) and self._omits_case(reference, own_call),
             is_side_effect=self._is_side_effect(scenario),
             described=bool(subject.statement.text),

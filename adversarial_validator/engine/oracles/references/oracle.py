@@ -11,10 +11,11 @@ from adversarial_validator.engine.compare.pair import ReferencePair
 from adversarial_validator.engine.oracles.examples import contradiction
 from adversarial_validator.engine.oracles.judgement import ANSWER, Failure, Judgement, Rival
 from adversarial_validator.engine.oracles.references.disputes import Dispute, Evidence, Realism
-from adversarial_validator.engine.oracles.references.rule import LIKELY, QUESTION, Signals, score
+from adversarial_validator.engine.oracles.references.rule import LIKELY, ORDERS, QUESTION, score
 from adversarial_validator.engine.oracles.trusted import failure_of
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.engine.run.variability import is_repeatable
 from adversarial_validator.records import Grade, Origin
 
 MAX_REFERENCES = 3
@@ -27,19 +28,23 @@ _UNSETTLED = (
 def judge_by_references(
     subject: Subject, scenarios: Sequence[Scenario], runner: Runner, known: Judgement
 ) -> Judgement:
-    if subject.trusted or subject.variability or known.bugs:
+    if subject.trusted or known.bugs or not is_repeatable(subject, runner):
         return Judgement()
     evidence = Evidence(subject, scenarios, runner)
     remaining = MAX_REFERENCES - subject.references.asked
-    is_weighed = subject.code.source in subject.references.preference
+    unasked = 1 - len(subject.references.preferences.get(subject.code.source, ())) / ORDERS
     strongest = next((each for each in evidence.disputes if each.can_convict), None)
-    # The preference takes the most reading, so it is asked for only when it could settle the case.
-    if strongest and not is_weighed and _is_certain(_favoured(strongest), remaining):
+    # The preference takes the most reading, so it is asked for only while it decides the case.
+    if (
+        strongest
+        and _is_likely(strongest, consensus=-remaining, preference=unasked)
+        and not _is_likely(strongest, consensus=-remaining, preference=-unasked)
+    ):
         rival = Rival(strongest.reference, strongest.scenario.call)
         return Judgement(wants_preference_for=rival, doubt=_UNSETTLED)
     if strongest and strongest.score >= LIKELY:
         found = _believed(subject, evidence, strongest, runner)
-        is_settled = _is_certain(strongest.signals, remaining)
+        is_settled = _is_likely(strongest, consensus=-remaining, preference=-unasked)
     else:
         found = _supported(subject, evidence, runner)
         if asked := next((each for each in evidence.disputes if each.score >= QUESTION), None):
@@ -48,29 +53,20 @@ def judge_by_references(
             # A mere doubt about an edge does not keep the code from passing.
             is_open = asked.realism >= Realism.ORDINARY or asked.score >= LIKELY
             found += Judgement((question,), doubt=ANSWER if is_open else None, if_believed=believed)
-        hopes = (each.signals if is_weighed else _favoured(each) for each in evidence.disputes)
         # A failing test hints that the references so far share the code's mistake.
         is_settled = (
             bool(evidence.supporters)
             and evidence.passed_tests(subject.code) == set(subject.references.tests)
-            and not any(_is_possible(signals, remaining) for signals in hopes)
+            and not any(_is_likely(each, remaining, unasked) for each in evidence.disputes)
         )
     return replace(found, wants_reference=remaining > 0 and not is_settled)
 
 
-def _favoured(dispute: Dispute) -> Signals:
-    """Return the dispute's signals as they would be if the model preferred its reference."""
-    return dispute.signals._replace(preference=1.0)
-
-
-def _is_certain(signals: Signals, remaining: int) -> bool:
-    """Return whether it is a likely bug even if all the remaining references oppose it."""
-    return score(signals._replace(consensus=signals.consensus - remaining)) >= LIKELY
-
-
-def _is_possible(signals: Signals, remaining: int) -> bool:
-    """Return whether it is a likely bug if all the remaining references agree with it."""
-    return score(signals._replace(consensus=signals.consensus + remaining)) >= LIKELY
+def _is_likely(dispute: Dispute, consensus: float, preference: float) -> bool:
+    """Return whether it would be a likely bug if further replies moved two signals this far."""
+    now = dispute.signals
+    then = now._replace(consensus=now.consensus + consensus, preference=now.preference + preference)
+    return score(then) >= LIKELY
 
 
 def _believed(subject: Subject, evidence: Evidence, dispute: Dispute, runner: Runner) -> Judgement:

@@ -5,6 +5,9 @@ The weights and cut-offs are fitted by `benchmark/fit.py`. Fit them again; do no
 
 from typing import NamedTuple
 
+ORDERS = 2
+"""The model's preference is the mean over both orders of the two versions."""
+
 
 class Signals(NamedTuple):
     """The evidence about one reference, on one call that it disputes."""

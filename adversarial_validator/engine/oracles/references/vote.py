@@ -13,6 +13,7 @@ from adversarial_validator.engine.compare.pair import ReferencePair
 from adversarial_validator.engine.run.outcomes import Outcomes, has_answer, is_attributable
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.engine.run.variability import is_repeatable
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.source.outline import Outline
 
@@ -41,7 +42,7 @@ class ReferenceVote:
     """Runs the references on the scenarios for which the code's outcomes are given."""
 
     def __init__(self, subject: Subject, outcomes: Outcomes, runner: Runner) -> None:
-        self.references = () if subject.variability else subject.references.written
+        self.references = subject.references.written if is_repeatable(subject, runner) else ()
         self._subject, self._outcomes, self._runner = subject, outcomes, runner
         self._may_refuse = subject.statement.mentions(r"raises?|raising|\w*error|exception")
 
@@ -50,7 +51,8 @@ class ReferenceVote:
         for scenario, theirs in self._answers(reference).items():
             outcome = self._outcomes[scenario]
             differs = not alike(theirs, outcome)
-            is_excused = differs and outcome.deliberate and self._is_excused(scenario)
+            refuses_alone = outcome.deliberate and outcome.exception != theirs.exception
+            is_excused = refuses_alone and self._is_excused(scenario)
             if is_attributable(scenario, outcome) and not is_excused:
                 answers[scenario] = theirs
                 if differs:
@@ -58,15 +60,21 @@ class ReferenceVote:
         return Ballot(answers, tuple(disputes), tuple(failures))
 
     def _answers(self, reference: Outline) -> Outcomes:
-        """Return the reference's results, and its refusals if the docstring speaks of errors."""
+        """Return the reference's outcomes on the scenarios where it has an opinion."""
         program = self._subject.with_code(reference).program
         outcomes = self._runner.consult(self._subject, program, list(self._outcomes))
-        return {
-            scenario: outcome
-            for scenario, outcome in outcomes.items()
-            if not outcome.touched_files
-            and (outcome.status is Status.RETURNED or (has_answer(outcome) and self._may_refuse))
-        }
+        return {each: seen for each, seen in outcomes.items() if self._is_opinion(each, seen)}
+
+    def _is_opinion(self, scenario: Scenario, theirs: Outcome) -> bool:
+        """Return whether a reference's outcome says what the code should do.
+
+        A model adds checks that nobody asked for, so its refusal counts only if the docstring
+        speaks of errors, or if the code raises the same one. What they did before may differ.
+        """
+        if theirs.touched_files or not has_answer(theirs):
+            return False
+        is_shared = theirs.exception == self._outcomes[scenario].exception
+        return theirs.status is Status.RETURNED or self._may_refuse or is_shared
 
     def _is_excused(self, scenario: Scenario) -> bool:
         """Return whether the code may refuse this input, which a lenient reference accepts."""
@@ -82,7 +90,7 @@ def with_follow_ups(
 ) -> list[Scenario]:
     """Add the follow-ups which show that a reference and the code leave different state behind."""
     followed = []
-    for reference in () if subject.variability else subject.references.written:
+    for reference in subject.references.written if is_repeatable(subject, runner) else ():
         program = subject.with_code(reference).program
         quiet = []
         for run in ReferencePair(program, subject, runner, scenarios).runs:
