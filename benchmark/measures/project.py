@@ -15,6 +15,8 @@ def fee_{number}(amount: int) -> int:
 
     >>> fee_{number}(-1)
     0
+    >>> fee_{number}(0)
+    1
     >>> fee_{number}(3)
     {three}
     >>> fee_{number}(5)

@@ -1,5 +1,7 @@
 """The model's tests, references and preference, and what the loop makes of them."""
 
+from textwrap import indent
+
 import pytest
 
 from adversarial_validator.engine.oracles.references.rule import LIKELY, QUESTION, Signals, score
@@ -61,13 +63,40 @@ def test_the_rule_believes_all_of_the_evidence_and_not_one_reference():
     assert score(alone._replace(consensus=2, preference=1)) > LIKELY > score(alone) > QUESTION
 
 
-@pytest.mark.parametrize(("suspect", "grade"), [(">= 19", "likely"), (">= 18", "question")])
-def test_references_do_not_convict_if_the_model_prefers_the_code(ollama, suspect, grade):
-    roles = Roles(ollama, suspect, reference=RIGHT[:1], pytest=ADULT, attack=["fee(30)"])
+def test_references_do_not_convict_if_the_model_prefers_the_code_in_both_orders(ollama):
+    roles = Roles(ollama, ">= 18", reference=RIGHT[:1], pytest=ADULT, attack=["fee(30)"])
     [finding] = check(BUGGY_FEE, ollama=ollama).findings
-    assert (finding.call, finding.grade) == ("fee(18)", grade)
+    assert (finding.call, finding.grade) == ("fee(18)", "question")
     one, other = roles.asked["preference"]
     assert (one.index(">= 19") > one.index("B:")) != (other.index(">= 19") > other.index("B:"))
+
+
+def test_the_second_order_is_not_asked_for_once_it_cannot_change_the_verdict(ollama):
+    roles = Roles(ollama, ">= 19", reference=RIGHT[:1], pytest=ADULT, attack=["fee(30)"])
+    [finding] = check(BUGGY_FEE, ollama=ollama).findings
+    assert (finding.grade, len(roles.asked["preference"])) == ("likely", 1)
+
+
+def test_references_judge_code_whose_constant_comes_from_an_unset_variable(ollama):
+    source = """
+        import os
+        FULL_PRICE = int(os.environ.get("FULL_PRICE", "5"))
+        def fee(age: int) -> int:
+            "The full price from the age of 18, and otherwise 2."
+            return FULL_PRICE if age >= 19 else 2
+    """
+    right = ["return FULL_PRICE if age >= 18 else 2"]
+    Roles(ollama, ">= 19", reference=right, pytest=ADULT, attack=["fee(30)"])
+    assert [bug.call for bug in bugs(check(source, ollama=ollama))] == ["fee(18)"]
+
+
+@pytest.mark.parametrize(("clean_up", "has_bug"), [("pass", True), ("lock.release()", False)])
+def test_references_judge_what_is_done_before_an_error_is_passed_on(ollama, clean_up, has_bug):
+    body = "lock.acquire()\nif size > 5:\n    {}\n    raise ValueError(size)\nreturn size"
+    source = 'def claim(lock, size: int):\n    "Take the lock, if the size fits."\n'
+    Roles(ollama, "pass", reference=[body.format("lock.release()")])
+    result = check(source + indent(body.format(clean_up), "    "), ollama=ollama)
+    assert bool(bugs(result)) is has_bug
 
 
 def test_references_that_lack_a_case_of_the_codes_draw_only_a_question(ollama):

@@ -12,10 +12,14 @@ from adversarial_validator.engine.run.checks import demand_of, holds
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.records import Check
-from adversarial_validator.source.outline import Outline
+from adversarial_validator.sandbox import Outcome
+from adversarial_validator.sandbox.values import parse
+from adversarial_validator.source.modules import changed_variables
+from adversarial_validator.source.outline import Outline, mutable_defaults
 
 MAX_COMPARED = 12
 MAX_SCREENED_CALLS = 200
+_SCALAR = int | float | str | bytes | None
 
 
 def separating_call(
@@ -41,6 +45,9 @@ def unnoticed_difference(
     results = runner.observe(subject, spread(scenarios, MAX_SCREENED_CALLS)).items()
     unchanged = [(each.call, outcome) for each, outcome in results if is_quick_answer(outcome)]
     alike = set(edits_meeting(subject, survivors, unchanged, runner))
+    is_screened = len(unchanged) == len(scenarios) and not _keeps_state(subject.code)
+    if is_screened and all(_has_only_a_result(*each) for each in results):
+        survivors = [edit for edit in survivors if edit not in alike]
     for edit in sorted(survivors, key=lambda edit: edit in alike)[:MAX_COMPARED]:
         mutant = Outline(edit.applied_to(subject.code), subject.code.name)
         given = runner.run(subject.with_code(mutant).program, [check.call for check in checks])
@@ -49,3 +56,13 @@ def unnoticed_difference(
         ):
             return call
     return None
+
+
+def _keeps_state(code: Outline) -> bool:
+    return bool(changed_variables(code.tree) or mutable_defaults(code.function))
+
+
+def _has_only_a_result(scenario: Scenario, outcome: Outcome) -> bool:
+    """Return whether a screen sees all that the call does: it takes and gives only scalars."""
+    values = (*scenario.values.values(), parse(outcome.value or "None"))
+    return all(isinstance(each, _SCALAR) for each in values) and not outcome.printed

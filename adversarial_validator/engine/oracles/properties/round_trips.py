@@ -5,7 +5,7 @@ Nobody said that it must: a formatter may round, for example. So this is only ev
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from functools import lru_cache
 
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.signature import Signature
@@ -26,6 +26,8 @@ from adversarial_validator.source.outline import Outline, functions_in
 MAX_SIBLINGS = 8
 MAX_CALLS = 150
 MIN_HOLDING = 5
+FIRST_TRIED = 3
+"""A function that undoes none of this many calls is not tried on the rest."""
 
 
 def judge_round_trips(
@@ -55,25 +57,27 @@ def round_trips(
     ]
     if subject.variability or len(changing) < MIN_HOLDING:
         return
-    for assertion in islice(_candidates(subject), MAX_SIBLINGS):
-        if any(truth_of(subject, assertion, changing[:MIN_HOLDING], runner).values()):
+    for assertion in _candidates(subject.domain.signature, subject.code):
+        if any(truth_of(subject, assertion, changing[:FIRST_TRIED], runner).values()):
             truth = truth_of(subject, assertion, changing, runner)
             if sum(truth.values()) >= max(MIN_HOLDING, len(truth) / 2):
                 yield assertion, truth
 
 
-def _candidates(subject: Subject) -> Iterator[Assertion]:
-    """Yield a round trip through each public function of one argument, nearest first."""
-    code = subject.code
-    needed = [each.name for each in subject.domain.signature.parameters if not each.is_optional]
-    if len(needed) != 1:
-        return
-    functions, line = functions_in(code.tree), code.function.lineno
+@lru_cache(maxsize=4)
+def _candidates(signature: Signature, code: Outline) -> list[Assertion]:
+    """Return a round trip through each of the nearest public functions of one argument."""
+    needed = [each.name for each in signature.parameters if not each.is_optional]
+    functions, line, found = functions_in(code.tree), code.function.lineno, list[Assertion]()
     for name in sorted(functions, key=lambda name: abs(functions[name].lineno - line)):
+        if len(needed) != 1 or len(found) == MAX_SIBLINGS:
+            break
         if name != code.name and not functions[name].name.startswith("_"):
             sibling = Signature(Outline(code.source, name))
             takes = [each.name for each in sibling.parameters if not each.is_optional]
             if len(takes) == 1:
                 expression = f"{sibling.call({takes[0]: RESULT})} == {needed[0]}"
                 basis = f"`{name}` undoes `{code.name}`"
-                yield Assertion(expression, Origin.GENERAL_RULE, basis, f"is undone by {name}")
+                behaviour = f"is undone by {name}"
+                found.append(Assertion(expression, Origin.GENERAL_RULE, basis, behaviour))
+    return found
