@@ -14,6 +14,7 @@ from adversarial_validator.engine.oracles.examples import contradiction
 from adversarial_validator.engine.oracles.judgement import Judgement
 from adversarial_validator.engine.oracles.properties.stated import judge_violations
 from adversarial_validator.engine.oracles.references.oracle import judge_by_references
+from adversarial_validator.engine.repair.kept_tests import KeptTests
 from adversarial_validator.engine.run.asking import Asker
 from adversarial_validator.engine.run.checks import holds
 from adversarial_validator.engine.run.corpus import Corpus
@@ -36,8 +37,10 @@ class Generator:
     model to ask.
     """
 
-    def __init__(self, corpus: Corpus, runner: Runner, asker: Asker) -> None:
-        self._corpus, self._runner, self._asker = corpus, runner, asker
+    def __init__(
+        self, corpus: Corpus, runner: Runner, asker: Asker, tests: KeptTests | None = None
+    ) -> None:
+        self._corpus, self._runner, self._asker, self._tests = corpus, runner, asker, tests
 
     def prepare(self, subject: Subject) -> Subject:
         """Return the subject with the model's tests, and with seed calls for the search."""
@@ -141,6 +144,10 @@ class Generator:
         ).bugs
         if breaches:
             raise FlawedReplyError(_in_words(breaches[0].finding))
+        # Many of a project's assertions cannot be read as examples, so its tests are run too.
+        if self._tests and (broken := self._tests.broken_by(written.source)):
+            test, message = next(iter(broken.items()))
+            raise FlawedReplyError(f"it fails {test}: {shortened(message, MAX_VALUE_CHARS)}")
         return reference.code
 
     def _refuse_if_it_never_works(self, subject: Subject, reference: Subject) -> None:

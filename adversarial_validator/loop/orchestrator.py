@@ -184,7 +184,7 @@ class _ValidationLoop:
         """The repair that was shown with each question, by the code and the question's call."""
         generator, adversary, refiner = _AGENTS[Preset(settings.preset)]
         shared = state.corpus, state.runner, context.asker
-        self._generator = generator(*shared)
+        self._generator = generator(*shared, tests)
         self._adversary = adversary(*shared, settings.seed, guided=settings.guided)
         self._refiner = refiner(*shared, self._generator, tests.pass_on)
 

@@ -4,6 +4,7 @@ from textwrap import indent
 
 import pytest
 
+from adversarial_validator import Settings, validate
 from adversarial_validator.engine.oracles.references.rule import LIKELY, QUESTION, Signals, score
 from adversarial_validator.records import Grade, RepairMethod, Verdict
 from tests.agents.test_full_preset import BUGGY_FEE, FEE, RIGHT
@@ -147,6 +148,14 @@ def test_a_reference_that_breaks_an_example_is_told_so_once(ollama):
     result = check(FEE, ollama=ollama, examples=["fee(18) == 5"])
     assert "for `fee(18)` the right outcome is 5, and yours is 2" in roles.asked["reference"][1]
     assert result.verdict is Verdict.PASSED
+
+
+def test_references_that_fail_one_of_the_users_tests_are_told_so_and_not_believed(ollama):
+    tests = "def test_adults(): assert fee(18) > fee(17)"
+    roles = Roles(ollama, ">= 18", reference=["return 5 if age >= 19 else 2"], attack=["fee(30)"])
+    settings = Settings(model=ollama.model, host=ollama.host)
+    assert validate(FEE, tests=tests, settings=settings).findings == ()
+    assert "it fails given_tests.py::test_adults: assert 2 > 2" in roles.asked["reference"][1]
 
 
 def test_an_attack_of_the_wrong_type_is_told_so(ollama):

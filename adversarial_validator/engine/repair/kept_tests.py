@@ -1,4 +1,4 @@
-"""Checks that a repair keeps the project's own tests passing."""
+"""Checks that a repair or a reference keeps the project's own tests passing."""
 
 import ast
 import time
@@ -34,21 +34,20 @@ class KeptTests:
         self._verdicts: dict[str, bool] = {}
 
     def pass_on(self, source: str) -> bool:
-        """Return whether the tests pass on this source of the module. The budget is paused."""
+        """Return whether the tests pass on this repair of the module."""
         if source not in self._verdicts:
             if sum(not verdict for verdict in self._verdicts.values()) >= MOST_TRIED:
                 return False
-            with self._budget.paused():
-                broken = self._broken_by(source)
+            broken = self.broken_by(source, "the repair")
             if broken:
-                self._note(f"Passed over a repair that breaks {broken[0]}.")
+                self._note(f"Passed over a repair that breaks {next(iter(broken))}.")
             self._verdicts[source] = not broken
         return self._verdicts[source]
 
-    def _broken_by(self, source: str) -> list[str]:
-        """Return the tests that fail on this source, unless they fail on the original too."""
+    def broken_by(self, source: str, what: str = "a reference") -> dict[str, str]:
+        """Return each test that fails on this source and not on the original, with its message."""
         if not self._passing:
-            return []
+            return {}
         original = self._target.file.text
         before, after = _functions_in(original), _functions_in(source)
         changed = {self._target.name, *(name for name in before if before[name] != after.get(name))}
@@ -56,22 +55,22 @@ class KeptTests:
         outcomes = self._run(tests, source)
         if unrun := sum(outcome is OUT_OF_TIME for outcome in outcomes.values()):
             self._budget.cuts += 1
-            self._note(f"There was no time to run {unrun} of your tests on the repair. Run them.")
+            self._note(f"There was no time to run {unrun} of your tests on {what}. Run them.")
         ran = [test for test in tests if outcomes[test] is not OUT_OF_TIME]
-        if not (
-            suspects := [test for test in ran if outcomes[test].ending is not PytestEnding.PASSED]
-        ):
-            return []
+        suspects = [test for test in ran if outcomes[test].ending is not PytestEnding.PASSED]
         # A test may fail only because it runs without the others.
-        unchanged = self._run(ran, original)
-        kept = (test for test in suspects if unchanged[test].ending is PytestEnding.PASSED)
-        return [*kept, *(test for test in suspects if unchanged[test] is OUT_OF_TIME)]
+        unchanged = self._run(ran, original) if suspects else {}
+        return {
+            test: outcomes[test].message
+            for test in suspects
+            if unchanged[test].ending is PytestEnding.PASSED or unchanged[test] is OUT_OF_TIME
+        }
 
     def _run(self, tests: Sequence[str], source: str) -> dict[str, TestOutcome]:
         if not tests:
             return {}
         repaired = replace(self._target, file=SourceFile(source))
-        with on_disk(repaired, self._settings) as (saved, settings):
+        with self._budget.paused(), on_disk(repaired, self._settings) as (saved, settings):
             return run_for(saved, tests, settings.python, settings.env, time.monotonic() + _SECONDS)
 
 
