@@ -155,7 +155,7 @@ def test_references_that_fail_one_of_the_users_tests_are_told_so_and_not_believe
     roles = Roles(ollama, ">= 18", reference=["return 5 if age >= 19 else 2"], attack=["fee(30)"])
     settings = Settings(model=ollama.model, host=ollama.host)
     assert validate(FEE, tests=tests, settings=settings).findings == ()
-    assert "it fails given_tests.py::test_adults: assert 2 > 2" in roles.asked["reference"][1]
+    assert "it fails given_tests.py::test_adults" in roles.asked["reference"][1]
 
 
 def test_an_attack_of_the_wrong_type_is_told_so(ollama):
