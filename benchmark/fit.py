@@ -18,7 +18,7 @@ from scipy.optimize import minimize
 
 from adversarial_validator.engine.oracles.references.rule import Signals
 
-SIGNS = Signals(1, -1, 1, -1, -1, 1)
+SIGNS = Signals(1, -1, 1, -1, -1)
 """With so few cases, a signal may count only in the direction that it means."""
 PENALTY = 0.5
 """On the squared weights. It keeps a signal that is seldom seen from deciding alone."""

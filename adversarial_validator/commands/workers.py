@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 
 Task = TypeVar("Task")
 Product = TypeVar("Product")
+_QUIET_CLUSTER = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+}
+"""Dask's profiler and monitors would take several percent of a core per worker from the model."""
 CONNECT_SECONDS = 15
 STOP_SECONDS = 10
 
@@ -54,7 +60,7 @@ def open_workers(
         with _open_cluster(jobs, scheduler) as client:
             yield _Cluster(client)
     else:
-        with reusing_workers(), closing(_Pool(jobs)) as pool:
+        with reusing_workers(), closing(_ProcessPool(jobs)) as pool:
             yield pool
 
 
@@ -64,7 +70,7 @@ def _result_of_lost(lost: Callable[[Task], Product] | None, task: Task, cause: o
     return lost(task)
 
 
-class _Pool(Workers):
+class _ProcessPool(Workers):
     """A process pool that, unlike `ProcessPoolExecutor`, survives a worker and can stop one."""
 
     def __init__(self, size: int) -> None:
@@ -201,6 +207,7 @@ class _Cluster(Workers):
 def _open_cluster(jobs: int, scheduler: str | None) -> Iterator[Any]:
     distributed = require("distributed")
     with ExitStack() as stack:
+        stack.enter_context(require("dask").config.set(_QUIET_CLUSTER))
         address = scheduler or stack.enter_context(
             distributed.LocalCluster(
                 n_workers=jobs,

@@ -1,20 +1,10 @@
 """Groups and ranks results."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from operator import itemgetter
-from typing import TypeVar
 
 from adversarial_validator.records import Finding, Result
-
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups: dict[Key, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
+from adversarial_validator.sampling import grouped
 
 
 def ranked_questions(results: Iterable[Result]) -> list[tuple[Result, Finding]]:

@@ -10,12 +10,13 @@ from rich.text import Text
 
 from adversarial_validator.records import Fault, Finding, RepairMethod, Result, StopReason, Verdict
 from adversarial_validator.reports.findings import place_of, title_of
-from adversarial_validator.reports.grouping import grouped, ranked_questions
+from adversarial_validator.reports.grouping import ranked_questions
 from adversarial_validator.reports.measures import model_use
 from adversarial_validator.reports.python_text import on_one_line, statements_of
 from adversarial_validator.reports.reasons import doubt_of, reason_of
 from adversarial_validator.reports.screen import headline, highlighted, print_facts, safe
 from adversarial_validator.reports.text import counted, percent, printable, shortened, source_lines
+from adversarial_validator.sampling import grouped
 
 _LONGEST_VALUE = 300
 _MOST_FINDINGS = 3

@@ -13,12 +13,12 @@ from adversarial_validator.records.workflows import WorkflowResult
 from adversarial_validator.records.writing import Approval, Category, Draft, Issue, WriteResult
 from adversarial_validator.reports import review_words as words
 from adversarial_validator.reports.findings import title_of
-from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.measures import model_use, value_in_words
 from adversarial_validator.reports.review_words import Rows
 from adversarial_validator.reports.screen import headline, highlighted, print_facts
 from adversarial_validator.reports.steps import draft_in_words
 from adversarial_validator.reports.text import counted, printable, shortened, source_lines
+from adversarial_validator.sampling import grouped
 
 _LONGEST_VALUE = 200
 _COLOURS = {Level.HIGH: "red", Level.MEDIUM: "yellow", Level.LOW: "cyan"}

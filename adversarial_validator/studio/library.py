@@ -51,7 +51,7 @@ class LogEntry:
     """What the hidden test showed, which may contradict the verdict."""
 
 
-class _File(NamedTuple):
+class _LogVersion(NamedTuple):
     """One version of a file in the log folder. Any change makes it unequal."""
 
     name: str
@@ -65,7 +65,7 @@ class Library:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._entries: dict[_File, LogEntry] = {}
+        self._entries: dict[_LogVersion, LogEntry] = {}
         self._lock = threading.Lock()
 
     def warm_up(self) -> None:
@@ -110,7 +110,7 @@ class Library:
     def damaged_names(self) -> list[str]:
         return [entry.name for entry in self._refreshed().values() if entry.verdict == "damaged"]
 
-    def _refreshed(self) -> dict[_File, LogEntry]:
+    def _refreshed(self) -> dict[_LogVersion, LogEntry]:
         """Read the files that are new or have changed, and return all, newest first."""
         with self._lock:
             files = set(_plain_logs(self.folder))
@@ -131,17 +131,17 @@ def require_readable(path: Path, size: int) -> None:
         raise InputError(f"{path.name} is too large for the studio. Read it with `advval show`.")
 
 
-def _plain_logs(folder: Path) -> Iterator[_File]:
+def _plain_logs(folder: Path) -> Iterator[_LogVersion]:
     """Yield the `.json` files, leaving out links, folders and pipes."""
     with suppress(OSError), os.scandir(folder) as files:
         for file in files:
             with suppress(OSError):  # It may have been deleted since it was listed.
                 if file.name.endswith(".json") and file.is_file(follow_symlinks=False):
                     status = file.stat(follow_symlinks=False)
-                    yield _File(file.name, status.st_size, status.st_mtime_ns, status.st_ino)
+                    yield _LogVersion(file.name, status.st_size, status.st_mtime_ns, status.st_ino)
 
 
-def _entry(folder: Path, file: _File) -> LogEntry:
+def _entry(folder: Path, file: _LogVersion) -> LogEntry:
     path, name = folder / file.name, printable(file.name)
     try:
         require_readable(path, file.size)

@@ -29,7 +29,7 @@ class SeveralFunctionsError(InputError):
         self.names = names
 
 
-class _Form(BaseModel):
+class _OrderForm(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     examples: str = ""
@@ -43,7 +43,7 @@ class _Form(BaseModel):
         return _lines_of(self.examples)
 
 
-class _ValidationForm(_Form):
+class _ValidationForm(_OrderForm):
     kind: Literal["validation"]
     code: str
     name: str = ""
@@ -54,7 +54,7 @@ class _ValidationForm(_Form):
     use_model: bool | None = None
 
 
-class _WritingForm(_Form):
+class _WritingForm(_OrderForm):
     kind: Literal["write"]
     description: str
     rounds: int = Field(WRITING_ROUNDS, ge=1, le=MAX_DRAFTS)

@@ -59,10 +59,10 @@ def serve(
         )
         if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
             signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
-        _Server(config, manager, begin).run([listener])
+        _StudioServer(config, manager, begin).run([listener])
 
 
-class _Server(uvicorn.Server):
+class _StudioServer(uvicorn.Server):
     def __init__(
         self, config: uvicorn.Config, manager: RunManager, on_ready: Callable[[], None]
     ) -> None:

@@ -12,8 +12,8 @@ from adversarial_validator.commands.bench.report.study import Arm, ReportTable, 
 from adversarial_validator.commands.bench.report.writing import read_writing_rows, writing_tables
 from adversarial_validator.extras import MissingExtraError
 from adversarial_validator.records.workflows import RunKind
-from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.text import counted
+from adversarial_validator.sampling import grouped
 
 _MOST_NAMED = 5
 _OUTCOMES = {

@@ -60,7 +60,7 @@ def test_references_that_a_test_and_each_other_contradict_are_not_believed(ollam
 
 
 def test_the_rule_believes_all_of_the_evidence_and_not_one_reference():
-    alone = Signals(0, 0, 0, 0, 0, described=1)
+    alone = Signals(0, 0, 0, 0, 0)
     assert score(alone._replace(consensus=2, preference=1)) > LIKELY > score(alone) > QUESTION
 
 

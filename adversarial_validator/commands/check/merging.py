@@ -6,18 +6,8 @@ from dataclasses import dataclass
 from adversarial_validator.records import Result
 from adversarial_validator.reports.grouping import file_of
 from adversarial_validator.source.files import split_lines
+from adversarial_validator.source.graft import LineEdit
 from adversarial_validator.source.patches import differing, make_patch
-
-
-@dataclass(frozen=True, order=True)
-class _Edit:
-    start: int
-    end: int
-    lines: tuple[str, ...]
-
-    def clashes_with(self, other: "_Edit") -> bool:
-        overlaps = self.start == other.start or (self.start < other.end and other.start < self.end)
-        return overlaps and self != other
 
 
 @dataclass(frozen=True)
@@ -38,17 +28,22 @@ def merge_repairs(results: Sequence[Result]) -> FileRepair | None:
     if len(repaired) == 1:
         return FileRepair(first.fixed_source or "", first.patch or "", first.encoding)
     lines = split_lines(first.source)
-    edits: set[_Edit] = set()
+    edits: set[LineEdit] = set()
     left_out = []
     for result in repaired:
         new = split_lines(result.fixed_source or "")
-        own = [_Edit(start, end, tuple(new[a:b])) for start, end, a, b in differing(lines, new)]
-        if any(edit.clashes_with(other) for edit in own for other in edits):
+        own = [LineEdit(start, end, tuple(new[a:b])) for start, end, a, b in differing(lines, new)]
+        if any(_clash(edit, other) for edit in own for other in edits):
             left_out.append(result.target)
         else:
             edits.update(own)
-    for edit in sorted(edits, reverse=True):
-        lines[edit.start : edit.end] = edit.lines
+    for edit in sorted(edits, key=lambda edit: -edit.start):
+        lines[edit.start : edit.stop] = edit.lines
     source = "".join(lines)
     patch = make_patch(first.source, source, file_of(first))
     return FileRepair(source, patch, first.encoding, tuple(left_out))
+
+
+def _clash(one: LineEdit, other: LineEdit) -> bool:
+    overlap = one.start == other.start or (one.start < other.stop and other.start < one.stop)
+    return overlap and one != other

@@ -7,8 +7,8 @@ from adversarial_validator.commands.check.merging import merge_repairs
 from adversarial_validator.commands.session import Session
 from adversarial_validator.errors import AdvvalError, InputError
 from adversarial_validator.records import Grade, Result
-from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.text import counted
+from adversarial_validator.sampling import grouped
 from adversarial_validator.source.files import SourceFile, parse_module
 from adversarial_validator.source.project import Project
 from adversarial_validator.source.targets import Target

@@ -25,7 +25,7 @@ def truth_call(
     For example: `(xs := [2, 1], result := ordered(xs), bool(len(result) == len(xs)))[-1]`.
     `result_of` turns the function's call into its result. Without it, no call is made.
     """
-    test, variables = _parsed(expression), _Variables(signature, scenario)
+    test, variables = _parsed(expression), _VariableNames(signature, scenario)
     variables.avoid(names_used(test))
     before = {n for node in ast.walk(test) if earlier_value_in(node) for n in names_used(node)}
     # The old value of an argument is a second copy, which is never passed to the function.
@@ -49,7 +49,7 @@ def truth_call(
     return in_order(*variables.lines, f"bool({ast.unparse(_Renaming(new, {}).visit(test))})")
 
 
-class _Variables:
+class _VariableNames:
     """Chooses variable names that clash with nothing, and collects their assignments in `lines`."""
 
     def __init__(self, signature: Signature, scenario: Scenario) -> None:

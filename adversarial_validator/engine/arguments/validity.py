@@ -45,7 +45,9 @@ class ValidityRater:
 
     def __init__(self, domain: Domain, statement: Statement, words: Vocabulary) -> None:
         self._domain = domain
-        self._profiles = {name: _Profile(name, domain, statement, words) for name in domain.shapes}
+        self._profiles = {
+            name: _OrdinaryValues(name, domain, statement, words) for name in domain.shapes
+        }
         self._same_length = statement.mentions(_SAME_LENGTH) and all(
             map(_has_equal_lengths, domain.examples)
         )
@@ -74,7 +76,7 @@ class ValidityRater:
         return any(_order(candidate) == _order(example) for example in self._domain.examples)
 
 
-class _Profile:
+class _OrdinaryValues:
     """What is ordinary for one parameter."""
 
     def __init__(self, name: str, domain: Domain, statement: Statement, words: Vocabulary) -> None:

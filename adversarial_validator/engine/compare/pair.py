@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import zip_longest
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from adversarial_validator.engine.arguments.scenario import Scenario
@@ -16,7 +15,7 @@ from adversarial_validator.engine.run.outcomes import STALLS, Outcomes, has_answ
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.engine.run.variability import SET_ORDER, variability_of
-from adversarial_validator.reports.grouping import grouped
+from adversarial_validator.sampling import grouped
 from adversarial_validator.sandbox import Outcome, Program, Status
 
 MAX_REPLAYED = 3
@@ -78,17 +77,11 @@ class PairedRun:
 
 RunPredicate: TypeAlias = Callable[[PairedRun], object]
 VersionT = TypeVar("VersionT", bound=Version)
-T = TypeVar("T")
 
 
 def by_path(runs: Iterable[PairedRun]) -> list[list[PairedRun]]:
     """Group the runs by the path that they take through both versions."""
     return list(grouped(runs, lambda run: (run.before.arcs, run.after.arcs)).values())
-
-
-def interleaved(groups: Iterable[Sequence[T]]) -> list[T]:
-    """Return the first of each group, then the second of each, and so on."""
-    return [each for row in zip_longest(*groups) for each in row if each is not None]
 
 
 class Pair(Generic[VersionT]):

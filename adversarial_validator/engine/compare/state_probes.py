@@ -19,10 +19,10 @@ from adversarial_validator.engine.compare.follow_ups import (
     Inspection,
     variable_for,
 )
-from adversarial_validator.engine.compare.pair import AnyPair, PairedRun, by_path, interleaved
-from adversarial_validator.engine.inputs.ancestry import spread
+from adversarial_validator.engine.compare.pair import AnyPair, PairedRun, by_path
 from adversarial_validator.engine.inputs.instances import Instances
 from adversarial_validator.engine.run.outcomes import has_answer
+from adversarial_validator.sampling import interleaved, spread
 from adversarial_validator.sandbox import Status, agree
 from adversarial_validator.sandbox.model import MAX_ITEMS
 from adversarial_validator.sandbox.values import ATTEMPT, FAKE, SUMMARY, Construct, parse, render

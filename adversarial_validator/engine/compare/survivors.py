@@ -7,11 +7,11 @@ from adversarial_validator.engine.compare.changes import sure_changes
 from adversarial_validator.engine.compare.pair import ReferencePair
 from adversarial_validator.engine.edits import Edit
 from adversarial_validator.engine.edits.screening import edits_meeting, is_quick_answer
-from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.run.checks import demand_of, holds
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.records import Check
+from adversarial_validator.sampling import spread
 from adversarial_validator.sandbox import Outcome
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.modules import changed_variables

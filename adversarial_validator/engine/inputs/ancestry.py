@@ -5,11 +5,9 @@ Being that close to a working call is the best evidence we have that an input is
 
 import ast
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import zip_longest
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from adversarial_validator.engine.arguments.domain import Domain
 from adversarial_validator.engine.arguments.scenario import Scenario
@@ -18,13 +16,13 @@ from adversarial_validator.engine.arguments.vocabulary import Vocabulary
 from adversarial_validator.engine.run.outcomes import Outcomes
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.sampling import grouped, interleaved, spread
 from adversarial_validator.sandbox import Status
 
 MAX_PARENTS = 8
 MAX_NEIGHBOURS = 400
 """The limit for all of the parents together."""
 _OPTIONAL = re.compile(r"\| None$|^(typing\.)?Optional\[|^None \|")
-Item = TypeVar("Item")
 
 
 class Derivation(NamedTuple):
@@ -93,18 +91,4 @@ def _neighbours(
 
 def by_path(outcomes: Outcomes) -> dict[frozenset[tuple[int, int]], list[Scenario]]:
     """Group the scenarios by the arcs that they take through the code."""
-    paths = defaultdict(list)
-    for scenario, outcome in outcomes.items():
-        paths[outcome.arcs].append(scenario)
-    return paths
-
-
-def interleaved(groups: Iterable[Sequence[Item]]) -> list[Item]:
-    """Return the first of each group, then the second of each, and so on."""
-    return [each for row in zip_longest(*groups) for each in row if each is not None]
-
-
-def spread(items: Sequence[Item], most: int) -> Sequence[Item]:
-    """Return up to `most` of the items, evenly spaced."""
-    count = min(len(items), most)
-    return [items[step * len(items) // count] for step in range(count)]
+    return grouped(outcomes, lambda scenario: outcomes[scenario].arcs)

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from adversarial_validator.engine.arguments.domain import Domain
 from adversarial_validator.engine.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.engine.arguments.signature import in_order
-from adversarial_validator.engine.inputs.ancestry import interleaved, neighbours, spread
+from adversarial_validator.engine.inputs.ancestry import neighbours
 from adversarial_validator.engine.inputs.generating import draw_inputs
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.sampling import interleaved, spread
 from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import Construct, render
 from adversarial_validator.source.outline import (

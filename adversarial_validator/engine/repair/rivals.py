@@ -4,7 +4,6 @@
 """
 
 import ast
-import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,6 +17,7 @@ from adversarial_validator.engine.repair.trial import RepairTrial, values_in
 from adversarial_validator.engine.run.outcomes import lines_run
 from adversarial_validator.records import RepairMethod
 from adversarial_validator.source.outline import Outline, last_line, statement_starts
+from adversarial_validator.source.patches import differing
 
 MAX_CANDIDATES = 16
 ENOUGH_WITH_A_REFERENCE = 3
@@ -129,14 +129,9 @@ def _unpinned_call(
 
 def _changed_lines(before: Outline, after: Outline) -> set[int]:
     """Return the statements' lines in `after` that are new, or that follow a deleted line."""
-    matcher = difflib.SequenceMatcher(
-        None, before.source.split("\n"), after.source.split("\n"), autojunk=False
-    )
+    runs = differing(before.source.split("\n"), after.source.split("\n"), autojunk=False)
     changed = {
-        line
-        for tag, _, _, start, stop in matcher.get_opcodes()
-        if tag != "equal"
-        for line in range(start + 1, max(stop, start + 1) + 1)
+        line for _, _, start, stop in runs for line in range(start + 1, max(stop, start + 1) + 1)
     }
     starts = statement_starts(after.function)
     return changed | {starts[line] for line in changed if line in starts}

@@ -8,7 +8,6 @@ from adversarial_validator.engine.compare.changes import sure_changes
 from adversarial_validator.engine.compare.differences import Aspect, differences
 from adversarial_validator.engine.compare.pair import ReferencePair
 from adversarial_validator.engine.compare.survivors import separating_call
-from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.oracles.examples import broken_checks
 from adversarial_validator.engine.oracles.judgement import Judgement
 from adversarial_validator.engine.run.checks import Demand, check_from, demand_of, holds
@@ -16,6 +15,7 @@ from adversarial_validator.engine.run.outcomes import has_answer, has_failed, li
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.records import Check, Expectation, Fault, Origin
+from adversarial_validator.sampling import spread
 from adversarial_validator.sandbox import Outcome, agree
 from adversarial_validator.sandbox.values import parse, render
 from adversarial_validator.source.files import expression_in

@@ -7,6 +7,7 @@ from adversarial_validator.engine.arguments.scenario import Scenario, smallest_f
 from adversarial_validator.engine.arguments.signature import PAUSE
 from adversarial_validator.engine.run.outcomes import SMALL_NUMBER, STALLS, Outcomes
 from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.sampling import spread
 
 SLOW_SECONDS = 0.01
 PAUSED_IN_A_BATCH = 6
@@ -43,7 +44,7 @@ class Corpus:
         varied = [s for s in new if PAUSE in s.values and s not in subject.domain.examples]
         count = min(len(varied), PAUSED_IN_A_BATCH, self._paused_left)
         self._paused_left -= count
-        kept = {varied[step * len(varied) // count] for step in range(count)}
+        kept = set(spread(varied, count))
         dropped = set(varied) - kept
         return [each for each in new if each not in dropped]
 

@@ -21,13 +21,13 @@ from adversarial_validator.engine.compare.follow_ups import (
     ordinary_parameters,
     variable_for,
 )
-from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.inputs.instances import Instances, has_state
 from adversarial_validator.engine.run.checks import check_from
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.loop.emitted.cases import MAX_EXPECTED_CHARS, CandidateCase, is_writable
 from adversarial_validator.records import Check, Expectation, Origin
+from adversarial_validator.sampling import spread
 from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import FAKE, SUMMARY, Construct, names_in, render
 from adversarial_validator.source.outline import CONSTRUCTORS, names_used

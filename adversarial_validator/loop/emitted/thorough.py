@@ -7,7 +7,6 @@ from functools import cache
 from itertools import groupby
 
 from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.compare.pair import interleaved
 from adversarial_validator.engine.edits import Edit
 from adversarial_validator.engine.run.checks import holds
 from adversarial_validator.engine.run.runner import Runner
@@ -24,7 +23,7 @@ from adversarial_validator.loop.emitted.familiarity import Familiarity
 from adversarial_validator.loop.emitted.mutants import likely_mutants, own_functions
 from adversarial_validator.loop.emitted.state_checks import StateChecks
 from adversarial_validator.records import Origin
-from adversarial_validator.reports.grouping import grouped
+from adversarial_validator.sampling import grouped, interleaved
 from adversarial_validator.sandbox import Status
 from adversarial_validator.sandbox.values import GIVES, pauses_in
 

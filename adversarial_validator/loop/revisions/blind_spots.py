@@ -14,11 +14,11 @@ from adversarial_validator.engine.compare.pair import Pair, Version
 from adversarial_validator.engine.edits import Edit, mutants_in
 from adversarial_validator.engine.edits.scope import EditScope, Rank
 from adversarial_validator.engine.edits.screening import is_quick_answer, killing_calls
-from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.run.outcomes import has_answer, lines_run
 from adversarial_validator.engine.run.variability import variability_of
 from adversarial_validator.loop.revisions.novel_code import novel_nodes, orderings_in
 from adversarial_validator.loop.revisions.tree_version import TreeVersion
+from adversarial_validator.sampling import spread
 from adversarial_validator.source.outline import Outline, last_name, statement_starts
 
 MAX_MUTANTS = 40

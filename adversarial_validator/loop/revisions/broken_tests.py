@@ -5,12 +5,12 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.project.git.paired_functions import ChangedFunction
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.project.testing.chosen import run_for
 from adversarial_validator.project.testing.running import PytestEnding, TestOutcome
 from adversarial_validator.records import Fault, Finding, Grade
+from adversarial_validator.sampling import spread
 from adversarial_validator.source.targets import Target
 
 MAX_TRIED = 12

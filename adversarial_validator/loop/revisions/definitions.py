@@ -47,14 +47,14 @@ def compare_definition(versions: Versions, gap: Gap, earlier: str, seed: int) ->
         return Compared()
     modules = before.target(name, file.path_before), after.target(name, file.path)
     with suppress(LoadError, OutOfTimeError):
-        found = _Definition(versions, modules, Budget(SECONDS), seed).compare(gap.name)
+        found = _PairedDefinition(versions, modules, Budget(SECONDS), seed).compare(gap.name)
         basis = f"It gave this at {earlier}."
         findings = (replace(each, basis=basis, line=gap.line or None) for each in found.findings)
         return replace(found, findings=tuple(findings))
     return Compared()
 
 
-class _Definition:
+class _PairedDefinition:
     """One top-level name, in the old and the new version of its module."""
 
     def __init__(

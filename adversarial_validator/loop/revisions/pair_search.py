@@ -16,7 +16,6 @@ from adversarial_validator.engine.compare.changes import (
     sure_changes,
 )
 from adversarial_validator.engine.compare.pair import by_path
-from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.inputs.search import Search
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass, Source
 from adversarial_validator.engine.inputs.sources.climbing import Climber
@@ -29,6 +28,7 @@ from adversarial_validator.loop.revisions.blind_spots import blind_spot
 from adversarial_validator.loop.revisions.changed_pair import ChangedPair, Survivor
 from adversarial_validator.loop.revisions.side_by_side import side_by_side
 from adversarial_validator.loop.revisions.tree_version import TreeVersion
+from adversarial_validator.sampling import spread
 from adversarial_validator.source.outline import Outline
 
 SEARCH_SECONDS = 12.0

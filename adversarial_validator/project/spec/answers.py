@@ -34,7 +34,7 @@ class Answers:
     """The saved answers of any number of projects, each of which has a file in its root."""
 
     def __init__(self) -> None:
-        self._files: dict[Path, _File] = {}
+        self._files: dict[Path, _AnswersFile] = {}
         self._roots: dict[Path, Path] = {}
 
     def examples(self, target: Target) -> list[str]:
@@ -72,17 +72,17 @@ class Answers:
         file, key = self._entry(target)
         return file.answers.get((key, kind), [])
 
-    def _entry(self, target: Target) -> tuple["_File", str]:
+    def _entry(self, target: Target) -> tuple["_AnswersFile", str]:
         assert target.path
         file = self._file_for(target.path.parent)
         return file, f"{target.path.relative_to(file.path.parent).as_posix()}::{target.name}"
 
-    def _file_for(self, folder: Path) -> "_File":
+    def _file_for(self, folder: Path) -> "_AnswersFile":
         if folder not in self._roots:
             self._roots[folder] = project_root(folder)
         root = self._roots[folder]
         if root not in self._files:
-            self._files[root] = _File(root / ANSWERS_FILE, _read(root / ANSWERS_FILE))
+            self._files[root] = _AnswersFile(root / ANSWERS_FILE, _read(root / ANSWERS_FILE))
         return self._files[root]
 
     def _append(self, target: Target, kind: str, value: str) -> Path:
@@ -94,7 +94,7 @@ class Answers:
         entry = f"\n[[answer]]\nfunction = {_quoted(key)}\n{kind} = {_quoted(value)}\n"
         entry = entry if text.endswith("\n") else f"\n{entry}"
         text += entry.replace("\n", "\r\n") if "\r\n" in text else entry
-        self._files[path.parent] = _File(path, text)
+        self._files[path.parent] = _AnswersFile(path, text)
         try:
             like = path.stat() if path.exists() else None
             write_atomically(path, text.encode(), like=like)
@@ -103,7 +103,7 @@ class Answers:
         return path
 
 
-class _File:
+class _AnswersFile:
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
         self.answers: dict[tuple[str, str], list[str]] = defaultdict(list)

@@ -18,7 +18,7 @@ _DEFERRED = (ast.Lambda, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictCo
 
 
 @dataclass(eq=False)
-class _History:
+class _SharedSteps:
     """The numbered steps that may have affected a group of variables which share state."""
 
     steps: dict[int, ast.expr] = field(default_factory=dict)
@@ -32,7 +32,7 @@ class Variables:
 
     def __init__(self) -> None:
         self._constants: dict[str, ast.expr] = {}
-        self._histories = {"_": _History(is_lost=True)}
+        self._histories = {"_": _SharedSteps(is_lost=True)}
         self._count = 0
 
     def are_used_by(self, node: ast.AST) -> bool:
@@ -118,25 +118,25 @@ class Variables:
         self._constants.pop(name, None)
         self._histories[name] = history
 
-    def _step(self, node: ast.expr) -> _History:
+    def _step(self, node: ast.expr) -> _SharedSteps:
         history = self._merge(node)
         self._count += 1
         history.steps[self._count] = substituted(node, self._constants)
         return history
 
-    def _merge(self, node: ast.AST) -> _History:
+    def _merge(self, node: ast.AST) -> _SharedSteps:
         joint, parts = self._joint_history(node), self._histories_of(node)
         joint.names.update(map(last_name, ast.walk(node)))
         self._histories.update({n: joint for n, own in self._histories.items() if own in parts})
         return joint
 
-    def _joint_history(self, node: ast.AST) -> _History:
+    def _joint_history(self, node: ast.AST) -> _SharedSteps:
         parts = self._histories_of(node)
         steps = {place: step for part in parts for place, step in part.steps.items()}
         names = {name for part in parts for name in part.names}
-        return _History(steps, any(part.is_lost for part in parts), names)
+        return _SharedSteps(steps, any(part.is_lost for part in parts), names)
 
-    def _histories_of(self, node: ast.AST) -> list[_History]:
+    def _histories_of(self, node: ast.AST) -> list[_SharedSteps]:
         return [self._histories[name] for name in names_used(node) & self._histories.keys()]
 
 

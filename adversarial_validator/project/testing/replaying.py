@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from adversarial_validator.project.spec.examples import Example
 from adversarial_validator.records import Expectation
-from adversarial_validator.reports.grouping import grouped
+from adversarial_validator.sampling import grouped, interleaved
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.sandbox.values import is_opaque, parse, pauses_in, same
 
@@ -140,7 +140,7 @@ def _on_other_paths(paused: list[SeenCall], taken: list[SeenCall]) -> list[SeenC
     waiting = [each for each in paused if each.has_passed and each.path not in paths]
     written = {tuple(each.lines) for each in taken}
     failing = [e for e in paused if not e.has_passed and tuple(e.lines) not in written]
-    chosen = _interleaved(failing, lambda each: each.path)[:_ENOUGH_CALLS]
+    chosen = _varied(failing, lambda each: each.path)[:_ENOUGH_CALLS]
     while waiting and len(chosen) < MAX_PAUSED:
         best = max(
             waiting, key=lambda e: (len({*e.lines} - lines), e.path not in paths, bool(e.claims))
@@ -179,13 +179,12 @@ def _worth_replaying(calls: list[SeenCall]) -> list[SeenCall]:
     calls.sort(key=lambda e: (not e.is_broken, not e.claims, len(e.call) // 40, e.place, e.call))
     first_of_each = {each.call: each for each in reversed(calls)}
     calls = [each for each in calls if first_of_each[each.call] is each]
-    return _interleaved(calls, lambda each: (each.path, each.steps, *each.kinds))[:_MAX_REPLAYED]
+    return _varied(calls, lambda each: (each.path, each.steps, *each.kinds))[:_MAX_REPLAYED]
 
 
-def _interleaved(items: Iterable[_Item], kind: Callable[[_Item], object]) -> list[_Item]:
-    """Interleave the items: one of each kind, then a second of each, and so on."""
-    turns = zip_longest(*grouped(items, kind).values())
-    return [item for turn in turns for item in turn if item is not None]
+def _varied(items: Iterable[_Item], kind: Callable[[_Item], object]) -> list[_Item]:
+    """Reorder the items: one of each kind, then a second of each, and so on."""
+    return interleaved(grouped(items, kind).values())
 
 
 def merged(earlier: Sequence[Example], later: Sequence[Example]) -> tuple[Example, ...]:

@@ -18,7 +18,7 @@ from adversarial_validator.project.testing.configuration import (
     PytestConfiguration,
     configuration_for,
 )
-from adversarial_validator.reports.grouping import grouped
+from adversarial_validator.sampling import grouped
 from adversarial_validator.sandbox import Outcome, Program, Sandbox, Status
 from adversarial_validator.sandbox.values import parse
 from adversarial_validator.source.imports import module_location

@@ -10,8 +10,8 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 
 from adversarial_validator.project.testing.configuration import configuration_for
-from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.pytest_file import is_ours
+from adversarial_validator.sampling import grouped
 from adversarial_validator.source.discovery import python_files_of
 from adversarial_validator.source.graphs import reachable
 from adversarial_validator.source.modules import digest_of

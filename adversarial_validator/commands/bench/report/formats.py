@@ -18,8 +18,8 @@ from adversarial_validator.commands.bench.report.plots import plots
 from adversarial_validator.commands.bench.report.rows import SweepRow
 from adversarial_validator.commands.bench.report.study import ReportTable, Study
 from adversarial_validator.errors import AdvvalError
-from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.text import printable
+from adversarial_validator.sampling import grouped
 from adversarial_validator.storage import write_atomically
 
 _WIDTH_WHEN_PIPED = 200

@@ -7,8 +7,8 @@ from typing import Any
 
 from adversarial_validator.commands.bench.report.study import Arm, Study
 from adversarial_validator.extras import require
-from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.text import printable
+from adversarial_validator.sampling import grouped
 
 MAX_FUNCTIONS = 40
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")

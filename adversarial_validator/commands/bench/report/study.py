@@ -16,8 +16,8 @@ from adversarial_validator.commands.bench.report.inference import (
 )
 from adversarial_validator.commands.bench.report.rows import SweepRow, SweepSetup
 from adversarial_validator.extras import MissingExtraError
-from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.text import percent
+from adversarial_validator.sampling import grouped
 
 NONE = "-"
 _CACHED_NOTE = "* Some replies came from the cache, so a fresh run takes longer."
@@ -46,7 +46,7 @@ class ReportTable:
 
 
 @dataclass(frozen=True)
-class _Comparison:
+class _GuidanceEffect:
     """The means of one measure with and without guidance."""
 
     guided: float
@@ -138,7 +138,7 @@ class Study:
         return [table for table in map(self._by_function, self.arms) if table.lines]
 
     @cached_property
-    def _comparisons(self) -> dict[SweepSetup, dict[str, _Comparison]]:
+    def _comparisons(self) -> dict[SweepSetup, dict[str, _GuidanceEffect]]:
         return {setup: dict(_compared(self._pairs(setup))) for setup in self.setups}
 
     def _pairs(self, setup: SweepSetup) -> list[tuple[SweepRow, SweepRow]]:
@@ -311,7 +311,7 @@ _MEASURES: dict[str, Callable[[SweepRow, SweepRow], float | None]] = {
 }
 
 
-def _compared(pairs: list[tuple[SweepRow, SweepRow]]) -> Iterator[tuple[str, _Comparison]]:
+def _compared(pairs: list[tuple[SweepRow, SweepRow]]) -> Iterator[tuple[str, _GuidanceEffect]]:
     """Yield each measure that some pair has. A function counts once, whatever its seeds."""
     for name, measure in _MEASURES.items():
         values: dict[str, list[tuple[float, float]]] = defaultdict(list)
@@ -324,10 +324,10 @@ def _compared(pairs: list[tuple[SweepRow, SweepRow]]) -> Iterator[tuple[str, _Co
             differences = [first - second for first, second in means]
             with_it, without = (fmean(side) for side in zip(*means, strict=True))
             change = paired_difference(differences)
-            yield name, _Comparison(with_it, without, change, any(differences))
+            yield name, _GuidanceEffect(with_it, without, change, any(differences))
 
 
-def _comparison_cells(comparison: _Comparison) -> list[str]:
+def _comparison_cells(comparison: _GuidanceEffect) -> list[str]:
     change = comparison.change
     limits = f"{change.low:+.1f} to {change.high:+.1f}" if change.functions > 1 else "no interval"
     return [

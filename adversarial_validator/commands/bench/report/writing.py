@@ -16,9 +16,9 @@ from adversarial_validator.commands.bench.report.rows import (
 from adversarial_validator.commands.bench.report.study import ReportTable
 from adversarial_validator.records.workflows import RunKind
 from adversarial_validator.records.writing import Approval, Decision, WriteResult
-from adversarial_validator.reports.grouping import grouped
 from adversarial_validator.reports.run_log import read_log
 from adversarial_validator.reports.text import counted
+from adversarial_validator.sampling import grouped
 from adversarial_validator.source.modules import digest_of
 
 

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.inputs.ancestry import by_path, interleaved, spread
+from adversarial_validator.engine.inputs.ancestry import by_path
 from adversarial_validator.engine.inputs.forms import Forms
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
 from adversarial_validator.engine.run.coverage import total_coverage
 from adversarial_validator.engine.run.outcomes import STALLS
 from adversarial_validator.records import Branch
+from adversarial_validator.sampling import interleaved, spread
 from adversarial_validator.sandbox import Status, agree
 from adversarial_validator.sandbox.climb import Climb, Nearest
 from adversarial_validator.source.outline import first_line, last_line

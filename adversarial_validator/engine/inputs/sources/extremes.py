@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.inputs.instances import has_state
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
+from adversarial_validator.sampling import spread
 from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, Construct, parse
 from adversarial_validator.sandbox.worker.climbing.parts import children_of, replaced
 from adversarial_validator.source.outline import last_name

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from adversarial_validator.engine.arguments.failures import FakeFailure
 from adversarial_validator.engine.arguments.parts import is_call_of
 from adversarial_validator.engine.arguments.scenario import Scenario
-from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
 from adversarial_validator.engine.run.outcomes import Outcomes, has_answer, has_failed, lines_run
 from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.sampling import spread
 from adversarial_validator.sandbox import FakeCall
 from adversarial_validator.sandbox.values import FAKE, GIVES, RAISES, Construct, render
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from adversarial_validator.engine.arguments.formats import joined_texts
-from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
 from adversarial_validator.engine.run.outcomes import Outcomes, has_answer
+from adversarial_validator.sampling import spread
 from adversarial_validator.sandbox import Status
 
 MAX_SCENARIOS = 60

@@ -8,9 +8,9 @@ from adversarial_validator.engine.arguments.parts import contents
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.shapes import Shape
 from adversarial_validator.engine.arguments.usage import keys_read
-from adversarial_validator.engine.inputs.ancestry import spread
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
 from adversarial_validator.engine.run.outcomes import has_answer
+from adversarial_validator.sampling import spread
 from adversarial_validator.source.outline import Outline
 
 MAX_PARENTS = 3

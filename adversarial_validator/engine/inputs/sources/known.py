@@ -5,9 +5,9 @@ from adversarial_validator.engine.inputs.ancestry import (
     MAX_PARENTS,
     derivations,
     neighbours,
-    spread,
 )
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
+from adversarial_validator.sampling import spread
 
 
 def starting_scenarios(search: SearchPass) -> Batches:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.signature import Parameter, Passing
-from adversarial_validator.engine.inputs.ancestry import returning, spread
+from adversarial_validator.engine.inputs.ancestry import returning
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
+from adversarial_validator.sampling import spread
 from adversarial_validator.sandbox import Outcome
 from adversarial_validator.sandbox.values import Construct, render
 from adversarial_validator.source.outline import last_name

@@ -2,6 +2,7 @@
 
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
+from adversarial_validator.sampling import grouped
 
 GENERATIONS = 4
 CHILDREN = 90
@@ -27,9 +28,8 @@ def _at_random(search: SearchPass) -> list[Scenario]:
 
 
 def _of_each_path(search: SearchPass) -> list[Scenario]:
-    paths: dict[object, list[Scenario]] = {}
-    for scenario, outcome in search.runner.observe(search.subject, search.corpus.scenarios).items():
-        paths.setdefault((outcome.arcs, outcome.status), []).append(scenario)
+    outcomes = search.runner.observe(search.subject, search.corpus.scenarios)
+    paths = grouped(outcomes, lambda each: (outcomes[each].arcs, outcomes[each].status))
     parents = []
     for scenarios in paths.values():
         plain = search.subject.plain(scenarios)

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.arguments.signature import Signature
-from adversarial_validator.engine.inputs.ancestry import known_calls, spread
+from adversarial_validator.engine.inputs.ancestry import known_calls
 from adversarial_validator.engine.oracles.judgement import Judgement
 from adversarial_validator.engine.oracles.properties.evaluating import (
     Assertion,
@@ -20,6 +20,7 @@ from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.project.spec.properties import RESULT
 from adversarial_validator.records import Grade, Origin
+from adversarial_validator.sampling import spread
 from adversarial_validator.sandbox.values import render
 from adversarial_validator.source.outline import Outline, functions_in
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from adversarial_validator.engine.arguments.scenario import Scenario, smallest_first
 from adversarial_validator.engine.compare.checks import check_of
 from adversarial_validator.engine.compare.pair import PairedRun
-from adversarial_validator.engine.inputs.ancestry import MAX_PARENTS, neighbours, spread
+from adversarial_validator.engine.inputs.ancestry import MAX_PARENTS, neighbours
 from adversarial_validator.engine.oracles.references.rule import ORDERS, Signals, score
 from adversarial_validator.engine.oracles.references.vote import (
     ReferenceVote,
@@ -23,6 +23,7 @@ from adversarial_validator.engine.run.outcomes import has_answer, has_failed
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.records import Check, Origin
+from adversarial_validator.sampling import spread
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.source.outline import Outline, walk_body
 
@@ -180,7 +181,6 @@ class Evidence:
             preference=sum(subject.references.preferences.get(subject.code.source, ())) / ORDERS,
             omits_case=has_answer(outcome) and self._omits_case(reference, own_call),
             is_side_effect=self._is_side_effect(scenario),
-            described=bool(subject.statement.text),
         )
         has_test = bool(passed - self.passed_tests(subject.code))
         votes = self._votes(reference, scenario)

@@ -26,15 +26,13 @@ class Signals(NamedTuple):
     """1 if the code has a branch just for such calls, and the reference has fewer branches."""
     is_side_effect: float
     """1 if both compute the same value, and differ only in the state that they leave behind."""
-    described: float
-    """1 if it was written from the user's description, and 0 if from the name alone."""
 
 
-WEIGHTS = Signals(0.85, -1.61, 0.96, -0.94, -1.95, 0.72)
-BIAS = -0.95
-LIKELY = 1.28
+WEIGHTS = Signals(0.78, -1.78, 1.08, -1.0, -1.85)
+BIAS = -0.31
+LIKELY = 1.11
 """The least score of a `likely` bug."""
-QUESTION = -1.19
+QUESTION = -1.35
 """The least score that is worth a question."""
 
 

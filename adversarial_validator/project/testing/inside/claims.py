@@ -38,7 +38,7 @@ class Claim(NamedTuple):
     raises: bool
 
 
-class _Assertion(NamedTuple):
+class _WrittenClaim(NamedTuple):
     """A claim as the source has it, before the test's variables are filled in."""
 
     form: str
@@ -96,7 +96,7 @@ def is_named_at(file: str, line: int, name: str) -> bool:
 
 
 @cache
-def _assertions_at(file: str, line: int, name: str) -> list[_Assertion]:
+def _assertions_at(file: str, line: int, name: str) -> list[_WrittenClaim]:
     source = _source(file)
     if (use := source.only_use(line, name)) is None:
         return []
@@ -106,7 +106,7 @@ def _assertions_at(file: str, line: int, name: str) -> list[_Assertion]:
     return list(source.claims_after(statement))
 
 
-def _filled(assertion: _Assertion, test: FrameType) -> Claim | None:
+def _filled(assertion: _WrittenClaim, test: FrameType) -> Claim | None:
     form, other, line, lines, raises, tolerance = assertion
     value = _value_of(other, test)
     if raises:
@@ -165,7 +165,7 @@ class _Source:
             return None
         return self.parents[uses[0]] if isinstance(self.parents[uses[0]], ast.Await) else uses[0]
 
-    def claims_after(self, assignment: ast.Assign) -> Iterator[_Assertion]:
+    def claims_after(self, assignment: ast.Assign) -> Iterator[_WrittenClaim]:
         """Yield the assertions about the assigned result, until a statement may have changed it."""
         block, target = getattr(self.parents[assignment], "body", []), assignment.targets[0]
         if assignment not in block or not isinstance(target, ast.Name):
@@ -180,13 +180,13 @@ class _Source:
                 return
             yield from claims
 
-    def claim(self, node: ast.AST) -> _Assertion | None:
+    def claim(self, node: ast.AST) -> _WrittenClaim | None:
         form, line = RESULT, getattr(node, "lineno", 0)
         tolerance: ast.expr | None = None
         while wider := _widened(form, node, self.parents[node]):
             form, node = wider, self.parents[node]
         if expecter := self._expecter_of(node):
-            return _Assertion(form, expecter[0], line, expecter[1], raises=True)
+            return _WrittenClaim(form, expecter[0], line, expecter[1], raises=True)
         match parent := self.parents[node]:
             case ast.Compare(left=left, ops=[ast.Eq() | ast.Is()], comparators=[right]):
                 other = right if left is node else left
@@ -210,7 +210,7 @@ class _Source:
             return None
         while not isinstance(parent, ast.stmt):
             parent = self.parents[parent]
-        return _Assertion(form, other, line, _lines_of(parent), tolerance=tolerance)
+        return _WrittenClaim(form, other, line, _lines_of(parent), tolerance=tolerance)
 
     def _expecter_of(self, node: ast.AST) -> tuple[ast.expr, range] | None:
         """Return the exception and the lines of a `raises` that holds nothing but `node`."""

@@ -32,7 +32,7 @@ def cases_in(file: Path) -> dict[str, unittest.TestCase]:
 
 def run(case: unittest.TestCase) -> None:
     """Run a case with the set-up of its class and module, and raise whatever stopped it."""
-    result = _Result()
+    result = _UnittestResult()
     unittest.TestSuite([case]).run(result)
     if result.raised:
         raise result.raised[0]
@@ -45,7 +45,7 @@ def _cases(suite: Any) -> Iterator[unittest.TestCase]:
         yield from _cases(each) if isinstance(each, unittest.TestSuite) else [each]
 
 
-class _Result(unittest.TestResult):
+class _UnittestResult(unittest.TestResult):
     def __init__(self) -> None:
         super().__init__()
         self.raised: list[BaseException] = []

@@ -48,7 +48,7 @@ def aim_at(trial: ClimbTrial, index: int, outcome: bool) -> Aim:
     return Aim(site, outcome, sum(event.site == site for event in trial.events[:index]))
 
 
-class _Job(NamedTuple):
+class _Goal(NamedTuple):
     aim: Aim
     fixed: tuple[PartEdit, ...]
     """The changes that a repair must not undo."""
@@ -67,14 +67,14 @@ class Solver:
 
     def solve(self, trial: ClimbTrial, aim: Aim, effort: float) -> ClimbTrial | None:
         self._until = self._trials.spent + effort
-        return next(self._solutions(trial, _Job(aim, (), MAX_REPAIRS)), None)
+        return next(self._solutions(trial, _Goal(aim, (), MAX_REPAIRS)), None)
 
     def edited(
         self, trial: ClimbTrial, edit: PartEdit, aim: Aim, effort: float
     ) -> ClimbTrial | None:
         """Apply the edit, and repair the input if it then no longer reaches the condition."""
         self._until = self._trials.spent + effort
-        return self._edited(trial, edit, _Job(aim, (), MAX_REPAIRS))
+        return self._edited(trial, edit, _Goal(aim, (), MAX_REPAIRS))
 
     def substitutions(
         self, trial: ClimbTrial, event: ConditionEvent, outcome: bool
@@ -91,17 +91,17 @@ class Solver:
         self._trials.spent += len(wanted[:MAX_SUBSTITUTIONS]) * (1 + len(trial.parts)) / 40
         return [edit for _, edit in sorted(found, key=lambda pair: pair[0])][:MAX_SUBSTITUTIONS]
 
-    def _solutions(self, trial: ClimbTrial, job: _Job) -> Iterator[ClimbTrial]:
-        aim = job.aim
+    def _solutions(self, trial: ClimbTrial, goal: _Goal) -> Iterator[ClimbTrial]:
+        aim = goal.aim
         if (event := aim.event_in(trial)) is None:
             return
         variables = self._variables(trial, aim.site) if gap_of(event) is not None else []
         if variables and variables[0].name == self._helpful.get(aim.site):
-            best = self._move_variable(trial, variables.pop(0), job)
+            best = self._move_variable(trial, variables.pop(0), goal)
             if self._meets(best, aim):
                 yield best
         for edit in self.substitutions(trial, event, aim.outcome) if aim.gap is None else ():
-            if (child := self._edited(trial, edit, job)) and self._meets(child, aim):
+            if (child := self._edited(trial, edit, goal)) and self._meets(child, aim):
                 yield child
         start = trial
         for name in [variable.name for variable in variables]:
@@ -110,7 +110,7 @@ class Solver:
             if trial is not start:
                 start, variables = trial, self._variables(trial, aim.site)
             if variable := next((each for each in variables if each.name == name), None):
-                best = self._move_variable(trial, variable, job)
+                best = self._move_variable(trial, variable, goal)
                 if self._meets(best, aim):
                     self._helpful[aim.site] = name
                     yield best
@@ -125,9 +125,9 @@ class Solver:
         self._rng.shuffle(found)
         return sorted(found, key=lambda v: (v.name != self._helpful.get(site), v.is_minor))
 
-    def _move_variable(self, trial: ClimbTrial, variable: Variable, job: _Job) -> ClimbTrial:
+    def _move_variable(self, trial: ClimbTrial, variable: Variable, goal: _Goal) -> ClimbTrial:
         """Return the input nearest to the aim that moving one variable gives."""
-        aim, first = job.aim, job.aim.event_in(trial)
+        aim, first = goal.aim, goal.aim.event_in(trial)
         assert first is not None
         target = wanted_gap(first, aim.outcome) if aim.gap is None else aim.gap
         points: dict[float, tuple[float, ClimbTrial]] = {0: (gap_of(first) - target, trial)}
@@ -136,7 +136,7 @@ class Solver:
             if by not in points:
                 child = None
                 with suppress(ValueError, ArithmeticError):
-                    child = self._edited(trial, variable.moved(by), job)
+                    child = self._edited(trial, variable.moved(by), goal)
                 event = child and aim.event_in(child)
                 if not child or not event or (gap := gap_of(event)) is None:
                     return None
@@ -152,41 +152,43 @@ class Solver:
     def _meets(self, trial: ClimbTrial, aim: Aim) -> bool:
         return (event := aim.event_in(trial)) is not None and aim.is_met(event)
 
-    def _edited(self, trial: ClimbTrial, edit: PartEdit, job: _Job) -> ClimbTrial | None:
-        if self._trials.spent > self._until or any(map(edit.overlaps, job.fixed)):
+    def _edited(self, trial: ClimbTrial, edit: PartEdit, goal: _Goal) -> ClimbTrial | None:
+        if self._trials.spent > self._until or any(map(edit.overlaps, goal.fixed)):
             return None
         child = self._trials.edited(trial, edit)
         if child is None:
             return None
-        job = job._replace(fixed=(*job.fixed, edit))
-        if job.aim.event_in(child) is None:
-            return self._repaired(trial, child, job)
+        goal = goal._replace(fixed=(*goal.fixed, edit))
+        if goal.aim.event_in(child) is None:
+            return self._repaired(trial, child, goal)
         if type(edit.new) is type(edit.part.value) is list and len(edit.new) > len(edit.part.value):
-            return self._conform_new_item(trial, child, job)
+            return self._conform_new_item(trial, child, goal)
         return child
 
-    def _conform_new_item(self, parent: ClimbTrial, child: ClimbTrial, job: _Job) -> ClimbTrial:
+    def _conform_new_item(self, parent: ClimbTrial, child: ClimbTrial, goal: _Goal) -> ClimbTrial:
         """Make a list's new item take the same branches as the earlier items, where possible."""
         usual, after = set(parent.outcomes), -1
-        for _ in range(job.repairs):
+        for _ in range(goal.repairs):
             at = _first_unusual(usual, child)
             if at is None or at <= after:
                 break
-            earlier = _Job(aim_at(child, at, not child.events[at].outcome), job.fixed, 1)
+            earlier = _Goal(aim_at(child, at, not child.events[at].outcome), goal.fixed, 1)
             child, after = next(self._solutions(child, earlier), child), at
         return child
 
     def _repaired(
-        self, parent: ClimbTrial, child: ClimbTrial, job: _Job, after: int = -1
+        self, parent: ClimbTrial, child: ClimbTrial, goal: _Goal, after: int = -1
     ) -> ClimbTrial | None:
         """Restore, in order, the earlier outcomes that lead to the condition."""
-        if job.aim.event_in(child):
+        if goal.aim.event_in(child):
             return child
         at = _first_divergence(parent, child)
-        if not job.repairs or at is None or at <= after:
+        if not goal.repairs or at is None or at <= after:
             return None
-        earlier = _Job(aim_at(child, at, not child.events[at].outcome), job.fixed, job.repairs // 3)
-        rest = job._replace(repairs=job.repairs - 1)
+        earlier = _Goal(
+            aim_at(child, at, not child.events[at].outcome), goal.fixed, goal.repairs // 3
+        )
+        rest = goal._replace(repairs=goal.repairs - 1)
         for repaired in islice(self._solutions(child, earlier), _TRIES_AT_A_REPAIR):
             if found := self._repaired(parent, repaired, rest, at):
                 return found

@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from adversarial_validator.project.testing.configuration import configuration_for
-from adversarial_validator.reports.grouping import grouped
+from adversarial_validator.sampling import grouped
 from adversarial_validator.source.files import split_lines
 from adversarial_validator.source.graphs import reachable
 from adversarial_validator.source.imports import imports_in, module_file, module_name

@@ -10,7 +10,7 @@ from griffe import Alias, Breakage, BreakageKind, Function, Module, Object, Para
 from adversarial_validator.commands.review.proof.texts import is_code, line_now
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.records.reviewing import Level, Proof, ReviewFinding, Specialty
-from adversarial_validator.reports.grouping import grouped
+from adversarial_validator.sampling import grouped
 from adversarial_validator.source.imports import module_location
 from adversarial_validator.source.trees import Tree, is_test_code
 
