@@ -4,6 +4,7 @@ import ast
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from adversarial_validator.engine.run.budget import Budget
 from adversarial_validator.project.testing.chosen import run_for
@@ -17,6 +18,8 @@ from adversarial_validator.source.targets import Target
 MOST_TRIED = 6
 """Once this many repairs have broken a test, no more are offered."""
 _SECONDS = 30.0
+_SECONDS_FOR_A_REFERENCE = 10.0
+"""A function may get six references, and a wrong one nearly always fails an early test."""
 
 
 class KeptTests:
@@ -32,46 +35,56 @@ class KeptTests:
         self._target, self._passing, self._settings = target, passing, settings
         self._budget, self._note = budget, note
         self._verdicts: dict[str, bool] = {}
+        self._outcomes = cache(self._run)
 
     def pass_on(self, source: str) -> bool:
         """Return whether the tests pass on this repair of the module."""
         if source not in self._verdicts:
             if sum(not verdict for verdict in self._verdicts.values()) >= MOST_TRIED:
                 return False
-            broken = self.broken_by(source, "the repair")
+            outcomes = self._outcomes(self._tests_of(source), source, _SECONDS)
+            if unrun := sum(outcome is OUT_OF_TIME for outcome in outcomes.values()):
+                self._budget.cuts += 1
+                self._note(
+                    f"There was no time to run {unrun} of your tests on the repair. Run them."
+                )
+            broken = self._newly_failing(outcomes)
             if broken:
                 self._note(f"Passed over a repair that breaks {next(iter(broken))}.")
             self._verdicts[source] = not broken
         return self._verdicts[source]
 
-    def broken_by(self, source: str, what: str = "a reference") -> dict[str, str]:
-        """Return each test that fails on this source and not on the original, with its message."""
+    def broken_by(self, reference: str) -> dict[str, str]:
+        """Return the tests that a short run shows this source to break, with their messages."""
+        tests = self._tests_of(reference)
+        return self._newly_failing(self._outcomes(tests, reference, _SECONDS_FOR_A_REFERENCE))
+
+    def _tests_of(self, source: str) -> tuple[str, ...]:
+        """Return the passing tests that reach the target, or a function that `source` changes."""
         if not self._passing:
-            return {}
-        original = self._target.file.text
-        before, after = _functions_in(original), _functions_in(source)
+            return ()
+        before, after = _functions_in(self._target.file.text), _functions_in(source)
         changed = {self._target.name, *(name for name in before if before[name] != after.get(name))}
-        tests = sorted({test for name in changed for test in self._passing.get(name, ())})
-        outcomes = self._run(tests, source)
-        if unrun := sum(outcome is OUT_OF_TIME for outcome in outcomes.values()):
-            self._budget.cuts += 1
-            self._note(f"There was no time to run {unrun} of your tests on {what}. Run them.")
-        ran = [test for test in tests if outcomes[test] is not OUT_OF_TIME]
+        return tuple(sorted({test for name in changed for test in self._passing.get(name, ())}))
+
+    def _newly_failing(self, outcomes: Mapping[str, TestOutcome]) -> dict[str, str]:
+        """Return the message of each test that failed, unless it fails on the original too."""
+        ran = tuple(test for test in outcomes if outcomes[test] is not OUT_OF_TIME)
         suspects = [test for test in ran if outcomes[test].ending is not PytestEnding.PASSED]
         # A test may fail only because it runs without the others.
-        unchanged = self._run(ran, original) if suspects else {}
+        unchanged = self._outcomes(ran, self._target.file.text, _SECONDS) if suspects else {}
         return {
             test: outcomes[test].message
             for test in suspects
             if unchanged[test].ending is PytestEnding.PASSED or unchanged[test] is OUT_OF_TIME
         }
 
-    def _run(self, tests: Sequence[str], source: str) -> dict[str, TestOutcome]:
+    def _run(self, tests: tuple[str, ...], source: str, seconds: float) -> dict[str, TestOutcome]:
         if not tests:
             return {}
-        repaired = replace(self._target, file=SourceFile(source))
-        with self._budget.paused(), on_disk(repaired, self._settings) as (saved, settings):
-            return run_for(saved, tests, settings.python, settings.env, time.monotonic() + _SECONDS)
+        version = replace(self._target, file=SourceFile(source))
+        with self._budget.paused(), on_disk(version, self._settings) as (saved, settings):
+            return run_for(saved, tests, settings.python, settings.env, time.monotonic() + seconds)
 
 
 def _functions_in(source: str) -> dict[str, str]:
