@@ -1,7 +1,7 @@
 """Keep a measuring model's replies, so that a measurement need not wait for them again.
 
-    python benchmark/replies.py load benchmark/smollm3-3b-replies.jsonl
-    python benchmark/replies.py save benchmark/smollm3-3b-replies.jsonl
+    python benchmark/replies.py load benchmark/granite3.3-8b-replies.jsonl
+    python benchmark/replies.py save benchmark/granite3.3-8b-replies.jsonl
 
 `save` adds all of the reply cache, so measure with an ADVVAL_CACHE_DIR that holds no private code.
 """
