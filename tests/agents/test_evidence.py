@@ -100,6 +100,23 @@ def test_references_judge_what_is_done_before_an_error_is_passed_on(ollama, clea
     assert bool(bugs(result)) is has_bug
 
 
+def test_references_are_compared_on_a_collaborators_empty_answer(ollama):
+    source = """
+        from collections.abc import Callable
+        class Memo:
+            def __init__(self):
+                self._known = {}
+            def get(self, key: int, load: Callable[[], str]) -> str:
+                "Load each key's text once."
+                if not self._known.get(key):
+                    self._known[key] = load()
+                return self._known[key]
+    """
+    right = "if key not in self._known:\n    self._known[key] = load()\nreturn self._known[key]"
+    Roles(ollama, "_known.get", reference=[right])
+    assert "Gives(''" in check(source, "Memo.get", ollama=ollama).findings[0].call
+
+
 def test_references_that_lack_a_case_of_the_codes_draw_only_a_question(ollama):
     source = """
         def fee(age: int) -> int:

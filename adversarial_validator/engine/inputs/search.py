@@ -9,6 +9,7 @@ from adversarial_validator.engine.inputs.search_pass import SearchPass, Source
 from adversarial_validator.engine.inputs.sources.boundaries import boundary_scenarios
 from adversarial_validator.engine.inputs.sources.calendar import calendar_scenarios
 from adversarial_validator.engine.inputs.sources.climbing import Climber
+from adversarial_validator.engine.inputs.sources.extremes import fake_answer_scenarios
 from adversarial_validator.engine.inputs.sources.failing_fakes import failing_fake_scenarios
 from adversarial_validator.engine.inputs.sources.fields import field_scenarios
 from adversarial_validator.engine.inputs.sources.formatted_text import formatted_text_scenarios
@@ -41,6 +42,7 @@ def all_sources(climber: Climber, killers: MutantKillers) -> list[Source]:
         sequence_scenarios,
         one_shot_scenarios,
         failing_fake_scenarios,
+        fake_answer_scenarios,
         climber,
         field_scenarios,
         killers,

@@ -7,12 +7,21 @@ import ast
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from adversarial_validator.engine.arguments.parts import is_call_of
 from adversarial_validator.engine.arguments.scenario import Scenario
 from adversarial_validator.engine.inputs.instances import has_state
 from adversarial_validator.engine.inputs.search_pass import Batches, SearchPass
+from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.sampling import spread
-from adversarial_validator.sandbox.values import KNOWN_CONSTRUCTORS, Construct, parse
+from adversarial_validator.sandbox.values import (
+    GIVES,
+    KNOWN_CONSTRUCTORS,
+    Construct,
+    names_in,
+    parse,
+)
 from adversarial_validator.sandbox.worker.climbing.parts import children_of, replaced
 from adversarial_validator.source.outline import last_name
 
@@ -34,8 +43,7 @@ def extreme_scenarios(search: SearchPass, parents: Sequence[Scenario]) -> Batche
     bare = {each.name for each in domain.signature.parameters if not each.annotation}
     children = []
     for parent in spread(parents, MAX_PARENTS):
-        own = domain.signature.step_of(parent) if has_state(search.subject) else None
-        histories = [parent.steps, (*parent.steps, own) * 3] if own else [parent.steps]
+        histories = _histories(search.subject, parent)
         children.append(domain.signature.input(parent.values, histories[-1]))
         children += [domain.signature.input(parent.values, s) for s in _varied_steps(parent.steps)]
         for name, value in parent.values.items():
@@ -51,6 +59,31 @@ def extreme_scenarios(search: SearchPass, parents: Sequence[Scenario]) -> Batche
     for low, high in ((-1, 10**4), (10**4, 10**7), (10**7, math.inf)):
         batch = [each for each in dict.fromkeys(children) if low < each.magnitude <= high]
         yield search.rng.sample(batch, min(len(batch), MAX_IN_A_BATCH))
+
+
+def fake_answer_scenarios(search: SearchPass) -> Batches:
+    """Give each fake empty or rising answers, once there is a reference to compare with."""
+
+    def others(_key: object, part: object) -> Iterator[Construct]:
+        if is_call_of(part, GIVES):
+            yield from (replace(part, args=answers) for answers in _extreme_answers(part.args))
+
+    subject, signature = search.subject, search.subject.domain.signature
+    if subject.references.written or subject.trusted:
+        parents = search.of_each_path(lambda each: GIVES in names_in(each.arguments))
+        children = [
+            child
+            for parent in spread(parents, MAX_PARENTS)
+            for changed in signature.with_one_changed(parent, others)
+            for child in (signature.input(changed.values, s) for s in _histories(subject, changed))
+        ]
+        yield spread(children, MAX_IN_A_BATCH)
+
+
+def _histories(subject: Subject, scenario: Scenario) -> list[tuple[Construct, ...]]:
+    """Return the scenario's steps and, if the instance has state, the whole of it made thrice."""
+    own = subject.domain.signature.step_of(scenario) if has_state(subject) else None
+    return [scenario.steps, (*scenario.steps, own) * 3] if own else [scenario.steps]
 
 
 def _varied_steps(steps: tuple[Construct, ...]) -> Iterator[list[Construct]]:

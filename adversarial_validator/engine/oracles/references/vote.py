@@ -100,7 +100,10 @@ def with_follow_ups(
         pair = ReferencePair(program, subject, runner, quiet)
         for change in sure_changes(pair):
             if change.inspection in (None, Inspection.OBJECT, Inspection.ITEMS, Inspection.WRITES):
-                followed += followed_alike(pair, change, scenarios)
+                probed = followed_alike(pair, change, scenarios)
+                differing = [run.scenario for run in pair.run(probed) if run.differs]
+                # The vote reads one run of each, and would take a clock's jitter for a dispute.
+                followed += differing if pair.has_variable_parts else probed
     return list(dict.fromkeys([*scenarios, *followed]))
 
 
