@@ -55,11 +55,11 @@ def test_a_sweep_leads_to_a_run_that_replays_step_by_step(page, shared_studio):
     press(page, "First step")
     expect(region(page, "Source")).to_contain_text("score >= 79")
     expect(region(page, "Refiner")).to_contain_text("Waiting")
-    page.get_by_role("slider").fill("6")
+    page.get_by_role("slider").fill("3")
     page.get_by_role("slider").press("ArrowRight")
     expect(region(page, "This step")).to_contain_text("Write the Python function")
     press(page, "End")
-    expect(region(page, "Source")).to_contain_text("score >= 80")
+    expect(region(page, "Source")).to_contain_text("score > 79")
 
 
 @pytest.mark.parametrize(
