@@ -63,6 +63,6 @@ def _keeps_state(code: Outline) -> bool:
 
 
 def _has_only_a_result(scenario: Scenario, outcome: Outcome) -> bool:
-    """Return whether a screen sees all that the call does: it takes and gives only scalars."""
+    """Return whether the call takes and gives only scalars, so that its result shows it all."""
     values = (*scenario.values.values(), parse(outcome.value or "None"))
     return all(isinstance(each, _SCALAR) for each in values) and not outcome.printed

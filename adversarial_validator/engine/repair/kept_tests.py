@@ -19,7 +19,7 @@ MOST_TRIED = 6
 """Once this many repairs have broken a test, no more are offered."""
 _SECONDS = 30.0
 _SECONDS_FOR_A_REFERENCE = 10.0
-"""A function may get six references, and a wrong one nearly always fails an early test."""
+"""The limit is lower than for a repair, since one function may get six references."""
 
 
 class KeptTests:

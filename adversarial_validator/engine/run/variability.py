@@ -73,7 +73,7 @@ def defaulted_variables(subject: Subject, runner: Runner) -> tuple[str, ...]:
 
 
 def is_repeatable(subject: Subject, runner: Runner) -> bool:
-    """Tell whether a call always ends alike in the sandbox, where few variables are set."""
+    """Tell whether a call always ends alike, as it does if it reads only unset variables."""
     return not subject.variability or bool(defaulted_variables(subject, runner))
 
 

@@ -62,7 +62,10 @@ def extreme_scenarios(search: SearchPass, parents: Sequence[Scenario]) -> Batche
 
 
 def fake_answer_scenarios(search: SearchPass) -> Batches:
-    """Give each fake empty or rising answers, once there is a reference to compare with."""
+    """Have each fake answer with an empty value, or with numbers that rise as a clock's do.
+
+    Only a reference can say what such a call should give, so this waits until there is one.
+    """
 
     def others(_key: object, part: object) -> Iterator[Construct]:
         if is_call_of(part, GIVES):
@@ -81,7 +84,7 @@ def fake_answer_scenarios(search: SearchPass) -> Batches:
 
 
 def _histories(subject: Subject, scenario: Scenario) -> list[tuple[Construct, ...]]:
-    """Return the scenario's steps and, if the instance has state, the whole of it made thrice."""
+    """Return the steps to try before the call: its own, and those plus the call three times."""
     own = subject.domain.signature.step_of(scenario) if has_state(subject) else None
     return [scenario.steps, (*scenario.steps, own) * 3] if own else [scenario.steps]
 
