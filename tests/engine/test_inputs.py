@@ -1,3 +1,4 @@
+import gc
 import random
 
 import pytest
@@ -174,3 +175,15 @@ def test_another_versions_call_in_a_paused_test_does_not_fit_where_no_test_is_pa
     paused = domain.signature.input_in("(live := paused_in('t.py::test_a', 1), live.f(2))[-1]")
     assert domain.fits(domain.signature.input_in("f(2)"))
     assert not domain.fits(paused)
+
+
+def test_drawing_values_leaves_nothing_behind():
+    def leftovers():
+        gc.collect()
+        return sum(type(each) is random.Random for each in gc.get_objects())
+
+    examples_of(st.integers(), 20, 0)
+    before = leftovers()
+    for seed in range(10):
+        examples_of(st.randoms().map(lambda rng: rng.randint(1, 100)), 20, seed)
+    assert leftovers() - before < 5

@@ -9,7 +9,7 @@ from unittest import mock
 import hypothesis
 from hypothesis import strategies as st
 from hypothesis.errors import HypothesisDeprecationWarning
-from hypothesis.internal.conjecture import providers
+from hypothesis.internal.conjecture import data, providers
 from hypothesis.internal.constants_ast import Constants
 
 Value = TypeVar("Value")
@@ -44,4 +44,6 @@ def examples_of(strategy: st.SearchStrategy[Value], count: int, seed: int) -> li
     no_constants = mock.patch.object(providers, "_get_local_constants", Constants)
     with no_constants, unfounded:
         collect()
+    # The values of this weak dictionary refer to their keys, so each run would leak 25 kB.
+    getattr(data, "_DRAW_CHOICE_DATA", {}).clear()
     return drawn
