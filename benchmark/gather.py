@@ -58,7 +58,7 @@ def evidence_on(case: dict, side: str, models) -> dict:
         subject = read_subject(program_of(target))
         runner = Runner(sandbox, subject.program, context.budget)
         generator, search = Generator(corpus, runner, context.asker), Search(corpus, runner, 0)
-        subject = with_usable_examples(generator.prepare(subject), runner, context.note)
+        subject = with_usable_examples(generator.add_tests(subject), runner, context.note)
         search.run(subject)
         for _ in range(MAX_REFERENCES):
             subject = generator.add_reference(subject)

@@ -9,6 +9,7 @@ from adversarial_validator.agents.model_tests import ModelTests, read_model_test
 from adversarial_validator.agents.prompts import render_prompt
 from adversarial_validator.agents.retrying import ask_with_retry
 from adversarial_validator.engine.arguments.scenario import Scenario
+from adversarial_validator.engine.inputs.ancestry import sample_calls
 from adversarial_validator.engine.inputs.search import Search
 from adversarial_validator.engine.oracles.judgement import Judgement
 from adversarial_validator.engine.oracles.judging import all_oracles, judge
@@ -60,6 +61,11 @@ class Adversary:
         self._report(subject, [scenario.call for scenario in new])
         return subject if new else None
 
+    def is_thorough_on(self, subject: Subject) -> bool:
+        """Return whether the search has killed every mutant, and knows of no missed branch."""
+        has_killed_all = self._search.killers.has_killed_all(subject.code)
+        return has_killed_all and not self._missed_branches(subject)
+
     def judge(self, subject: Subject) -> Judgement:
         return judge(self._oracles, subject, self._corpus, self._runner)
 
@@ -70,7 +76,8 @@ class Adversary:
         lines = {branch.line for branch in missed}
         near = [each for each in self._search.climber.near_misses if each.nearest.line in lines]
         # With no call to go by, a model attacks with arguments of the wrong types.
-        calls = [each.call for each in subject.shown if len(each.call) <= MAX_SAMPLE_CHARS]
+        samples = sample_calls(subject, self._corpus.scenarios, self._runner)
+        calls = [each.call for each in samples if len(each.call) <= MAX_SAMPLE_CHARS]
         return render_prompt(
             template,
             name=subject.code.function.name,

@@ -8,7 +8,7 @@ from adversarial_validator.agents.model_tests import ModelTests, checks_in, read
 from adversarial_validator.agents.proposals import proposal_from
 from adversarial_validator.agents.reading import lead_of_a
 from adversarial_validator.agents.retrying import FlawedReplyError, ask_with_retry
-from adversarial_validator.engine.inputs.ancestry import returning
+from adversarial_validator.engine.inputs.ancestry import returning, sample_calls
 from adversarial_validator.engine.inputs.seeds import file_seeds, working_seeds
 from adversarial_validator.engine.oracles.examples import contradiction
 from adversarial_validator.engine.oracles.judgement import Judgement
@@ -33,21 +33,38 @@ MAX_VALUE_CHARS = 200
 class Generator:
     """Gathers what the model thinks the function should do, mostly without showing it the body.
 
-    Each `add_` method returns the subject with one more piece of evidence, or None if there is no
-    model to ask.
+    Each `add_` method returns the subject with one more piece of evidence. Most return None if
+    there is no model to ask.
     """
 
     def __init__(
         self, corpus: Corpus, runner: Runner, asker: Asker, tests: KeptTests | None = None
     ) -> None:
         self._corpus, self._runner, self._asker, self._tests = corpus, runner, asker, tests
+        self.has_deferred_tests = False
 
     def prepare(self, subject: Subject) -> Subject:
+        """Return the subject ready for the search.
+
+        Tests are the model's longest reply, and a function that matches its first reference does
+        not need them. So they are deferred, unless only they can show how to call the function.
+        """
+        is_callable = not (subject.domain.unclear or subject.unchecked)
+        self.has_deferred_tests = (
+            self._asker.has_model
+            and not subject.trusted
+            and is_callable
+            and not file_seeds(subject, self._runner)
+        )
+        return subject if self.has_deferred_tests else self.add_tests(subject)
+
+    def add_tests(self, subject: Subject) -> Subject:
         """Return the subject with the model's tests, and with seed calls for the search."""
+        self.has_deferred_tests = False
         written = self._ask_for_tests(subject)
         seeds = written.scenarios or working_seeds(subject, self._runner)
-        references = replace(subject.references, tests=tuple(written.checks))
-        subject = replace(subject, references=references)
+        tests = (*written.checks, *subject.references.tests)
+        subject = replace(subject, references=replace(subject.references, tests=tests))
         subject = subject.told(seeds=seeds) if seeds else subject
         files = file_seeds(subject, self._runner)
         return subject.told(seeds=files) if files else subject
@@ -58,7 +75,7 @@ class Generator:
         if not asker.has_model or (subject.trusted and not subject.domain.unclear):
             return ModelTests()
         asker.announce(Role.GENERATOR, f"writing tests {subject.blind_source}")
-        prompt = conversation_on(subject).blind_tests(asker.seed(0))
+        prompt = conversation_on(subject.with_code(subject.original)).blind_tests(asker.seed(0))
         read = partial(read_model_tests, subject=subject)
         return ask_with_retry(asker, Role.GENERATOR, prompt, read) or ModelTests()
 
@@ -70,6 +87,9 @@ class Generator:
 
     def weigh_references(self, subject: Subject) -> tuple[Subject, Judgement]:
         """Judge by the references alone, after asking for all that could change the judgement."""
+        if self.has_deferred_tests:
+            subject = self.add_tests(subject)
+            self._corpus.add(subject, subject.shown)
         while True:
             scenarios = self._corpus.scenarios
             judgement = judge_by_references(subject, scenarios, self._runner, Judgement())
@@ -122,7 +142,9 @@ class Generator:
         prompt = conversation.blind_rewrite(temperature, asker.seed(number))
         read = partial(self._reference_in, subject=subject)
         opening = conversation.rewrite_opening
-        if reference := ask_with_retry(asker, Role.GENERATOR, prompt, read, opening):
+        # A model that could not correct one reference seldom corrects the next.
+        retry = len(known.written) == number
+        if reference := ask_with_retry(asker, Role.GENERATOR, prompt, read, opening, retry=retry):
             known = replace(known, written=(*known.written, reference))
         return replace(subject, references=replace(known, asked=number + 1))
 
@@ -151,7 +173,8 @@ class Generator:
         return reference.code
 
     def _refuse_if_it_never_works(self, subject: Subject, reference: Subject) -> None:
-        calls = [each.call for each in returning(subject, subject.shown, self._runner)]
+        samples = sample_calls(subject, self._corpus.scenarios, self._runner)
+        calls = [each.call for each in returning(subject, samples, self._runner)]
         outcomes = self._runner.run(reference.program, calls)
         if calls and all(map(has_failed, outcomes)):
             failure = shortened(in_words(outcomes[0]), MAX_VALUE_CHARS)

@@ -21,6 +21,8 @@ def ask_with_retry(
     prompt: Prompt,
     read: Callable[[Reply], Answer],
     opening: str | None = None,
+    *,
+    retry: bool = True,
 ) -> Answer | None:
     """Return what `read` makes of the reply, asking once more if it raises `FlawedReplyError`.
 
@@ -41,8 +43,8 @@ def ask_with_retry(
 
     def tries() -> Iterator[Prompt]:
         yield prompt
-        yield replace(
-            prompt, messages=(*prompt.messages, *correction), opening=opening or prompt.opening
-        )
+        if retry:
+            messages = (*prompt.messages, *correction)
+            yield replace(prompt, messages=messages, opening=opening or prompt.opening)
 
     return asker.ask(role, tries(), read_or_correct)

@@ -123,7 +123,7 @@ class WorkflowRun(RunContext):
         model is asked only for what the validator did not need.
         """
         generator = Generator(corpus, runner, self.asker)
-        subject = generator.prepare(subject)
+        subject = generator.add_tests(subject)
         corpus.add(subject, subject.shown)
         return generator.weigh_references(subject)
 

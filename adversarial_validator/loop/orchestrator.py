@@ -288,10 +288,27 @@ class _ValidationLoop:
                 subject = with_usable_examples(set_up, self._state.runner, self._context.note)
                 continue
             self._state.record(judgement)
+            if self._needs_tests(judgement):
+                subject = self._generator.add_tests(subject)
+                subject = with_usable_examples(subject, self._state.runner, self._context.note)
+                subject = self._adversary.search(subject)
+                continue
             informed = self._generator.add_wanted(subject, judgement)
             if informed is None:
                 return judgement
             subject = informed
+
+    def _needs_tests(self, judgement: Judgement) -> bool:
+        """Return whether the deferred tests are due.
+
+        They are, unless the first reference matches the code on a thorough search.
+        """
+        subject = self._state.subject
+        if not self._generator.has_deferred_tests or judgement.bugs:
+            return False
+        if judgement.wants_reference:
+            return subject.references.asked > 0
+        return bool(self._state.doubt) or not self._adversary.is_thorough_on(subject)
 
     def _set_up_if_needed(self, subject: Subject, judgement: Judgement) -> Subject | None:
         """Return the subject with the project's test set-up, if that changes a failing call.

@@ -8,6 +8,7 @@ from adversarial_validator import Settings, validate
 from adversarial_validator.engine.oracles.references.rule import LIKELY, QUESTION, Signals, score
 from adversarial_validator.records import Grade, RepairMethod, Verdict
 from tests.agents.test_full_preset import BUGGY_FEE, FEE, RIGHT
+from tests.cli.questioning import CART
 from tests.helpers import Roles, bugs, check, emitted_tests_pass
 
 ADULT = ["assert fee(18) == 5"]
@@ -23,17 +24,33 @@ def test_references_and_a_test_that_side_against_the_code_make_a_likely_bug(olla
 
 
 def test_one_matching_reference_is_enough_and_each_pass_has_an_attack(ollama):
-    Roles(ollama, reference=RIGHT, pytest=ADULT, attack=["fee(30)"])
+    roles = Roles(ollama, reference=RIGHT, pytest=ADULT, attack=["fee(30)"])
     result = check(FEE, ollama=ollama)
     assert result.verdict is Verdict.PASSED
-    assert result.model_calls == {"generator": 2, "adversary": 2, "refiner": 0}
+    assert result.model_calls == {"generator": 1, "adversary": 2, "refiner": 0}
+    assert "is a valid call" in roles.asked["attack"][0]
+
+
+def test_a_matching_reference_is_not_enough_if_the_search_leaves_a_mutant_alive(ollama):
+    CART.play(ollama)
+    result = check(CART.source, "Cart.total", ollama=ollama)
+    assert result.verdict is Verdict.INCONCLUSIVE
+    assert "coupons" in result.findings[0].call
 
 
 def test_a_failing_test_asks_for_more_than_the_reference_that_shares_the_mistake(ollama):
     references = ["return 5 if age >= 19 else 2", *RIGHT]
-    roles = Roles(ollama, ">= 19", reference=references, pytest=ADULT, attack=["fee(30)"])
-    assert check(BUGGY_FEE, ollama=ollama).findings[0].call == "fee(18)"
-    assert len(roles.asked["reference"]) > 1
+    Roles(ollama, ">= 19", reference=references, pytest=ADULT, attack=["fee(30)"])
+    # No input kills a mutant of the unused line, so the tests are asked for.
+    source = BUGGY_FEE.replace("    if age", "    unused = age + 1\n    if age")
+    assert check(source, ollama=ollama).findings[0].call == "fee(18)"
+
+
+def test_no_third_reference_is_asked_for_once_it_could_convict_nobody(ollama):
+    references = ["return 6 if age >= 18 else 2", *RIGHT]
+    roles = Roles(ollama, reference=references, pytest=ADULT, attack=["fee(30)"])
+    assert bugs(check(FEE, ollama=ollama)) == []
+    assert (len(roles.asked["reference"]), len(roles.asked["pytest"])) == (2, 1)
 
 
 def test_references_that_differ_only_on_a_doubtful_input_draw_a_question(ollama):
@@ -274,11 +291,8 @@ def test_the_users_reference_lends_the_lines_that_make_the_difference():
 def test_a_reference_that_sorts_its_argument_in_place_draws_no_question(ollama):
     source = 'def ordered(xs: list[int]):\n    """Its items, sorted."""\n    return sorted(xs)\n'
     tests = ["assert ordered([2, 1]) == [1, 2]"]
-    roles = Roles(
-        ollama, reference=["xs.sort()\nreturn list(xs)"], pytest=tests, attack=["ordered([3])"]
-    )
+    Roles(ollama, reference=["xs.sort()\nreturn list(xs)"], pytest=tests, attack=["ordered([3])"])
     assert check(source, ollama=ollama).findings == ()
-    assert "`ordered([2, 1])` is a valid call" in roles.asked["attack"][0]
 
 
 def test_an_attack_that_opens_with_imports_is_read_to_its_end(ollama):
@@ -316,7 +330,7 @@ def test_a_test_reaches_a_special_method_through_its_operator(ollama):
 def test_a_reference_that_fails_on_every_known_call_is_told_so(ollama):
     roles = Roles(ollama, reference=["return age.fee", RIGHT[0]], pytest=ADULT, attack=["fee(30)"])
     assert check(FEE, ollama=ollama).verdict is Verdict.PASSED
-    assert "`fee(18)` it raises AttributeError" in roles.asked["reference"][1]
+    assert ")` it raises AttributeError" in roles.asked["reference"][1]
 
 
 def test_a_reference_may_name_a_variable_as_it_names_the_function():
@@ -367,3 +381,21 @@ def test_references_say_what_a_repair_gives_beyond_the_stated_edge(ollama):
     """
     Roles(ollama, "== 2", reference=["if hours == 0:\n    return None\nreturn km / hours"])
     assert "if hours == 0:" in check(source, ollama=ollama).fixed_source
+
+
+def test_a_clock_that_code_and_reference_both_read_is_no_dispute(ollama):
+    source = """
+        import time
+        class Visits:
+            def __init__(self):
+                self.count, self.last = 0, 0
+            def record(self, pages: int) -> None:
+                "Count the pages, and note when they were visited."
+                self.count += pages
+                self.last = time.perf_counter_ns()
+    """
+    lenient = ["self.count += max(pages, 0)\nself.last = time.perf_counter_ns()"]
+    Roles(ollama, "+= pages", reference=lenient, pytest=["Visits().record(3)"])
+    [finding] = check(source, "Visits.record", ollama=ollama).findings
+    assert finding.grade is Grade.QUESTION
+    assert "record(-" in finding.call

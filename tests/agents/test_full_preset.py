@@ -124,7 +124,7 @@ def test_a_cut_off_function_is_never_used(ollama):
 def test_useless_replies_are_retried_a_bounded_number_of_times_and_counted(ollama):
     ollama.respond = lambda request: ") ("
     result = check(FEE, ollama=ollama)
-    assert result.unusable_replies == len(ollama.requests) == 10
+    assert result.unusable_replies == len(ollama.requests) == 8
     assert "added nothing" in result.notes[0]
 
 
@@ -155,12 +155,8 @@ def test_each_role_can_have_its_own_model(ollama):
     ollama.install("attacker")
     Roles(ollama, reference=RIGHT, pytest=["assert fee(18) == 5"], attack=["fee(30)"])
     check(FEE, ollama=ollama, adversary_model="attacker")
-    assert [r["model"].partition(":")[0] for r in ollama.requests] == [
-        "scripted",
-        "scripted",
-        "attacker",
-        "attacker",
-    ]
+    asked = [request["model"].partition(":")[0] for request in ollama.requests]
+    assert asked == ["scripted", "attacker", "attacker"]
 
 
 def test_a_fix_may_not_drop_code_that_no_input_reached(ollama):

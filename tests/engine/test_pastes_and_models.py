@@ -144,7 +144,7 @@ def test_a_slow_model_at_a_wildcard_address_is_shown_and_waited_for(ollama, monk
     monkeypatch.setenv("OLLAMA_HOST", ollama.host.replace("http://127.0.0.1", "0.0.0.0"))
     command = [*ADVVAL, "check", write("fee.py", FEE), "--model", ollama.model]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        shown = next(line for line in process.stderr if b"writing tests" in line)
+        shown = next(line for line in process.stderr if b"writing reference" in line)
         is_loaded.set()
         report, _ = process.communicate()
     assert b"Generator" in shown

@@ -19,6 +19,7 @@ from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.sampling import grouped, interleaved, spread
 from adversarial_validator.sandbox import Status
 
+SAMPLES = 20
 MAX_PARENTS = 8
 MAX_NEIGHBOURS = 400
 """The limit for all of the parents together."""
@@ -35,6 +36,11 @@ class Derivation(NamedTuple):
 def known_calls(subject: Subject, runner: Runner) -> list[Scenario]:
     """Return the calls that the user or the project's tests make, and that return normally."""
     return list(returning(subject, subject.domain.examples, runner))
+
+
+def sample_calls(subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> list[Scenario]:
+    """Return the calls that were written for it, or else a few small ones that are plain."""
+    return subject.shown or list(returning(subject, subject.plain(scenarios), runner))[:SAMPLES]
 
 
 def returning(subject: Subject, scenarios: Sequence[Scenario], runner: Runner) -> Outcomes:

@@ -54,8 +54,8 @@ class Search:
         self._corpus, self._runner, self._guided = corpus, runner, guided
         self._rng = random.Random(seed)
         self.climber = Climber()
-        self._killers = MutantKillers()
-        self._sources = all_sources(self.climber, self._killers)
+        self.killers = MutantKillers()
+        self._sources = all_sources(self.climber, self.killers)
 
     def run(self, subject: Subject) -> list[Scenario]:
         """Add fresh scenarios to the corpus, and return them in the order of their making."""
@@ -67,7 +67,7 @@ class Search:
 
     def draw_on(self, sources: Sequence[Source], subject: Subject) -> list[Scenario]:
         corpus, runner = self._corpus, self._runner
-        effort = EFFORT_WHEN_THOROUGH if self._killers.has_killed_all(subject.code) else 1.0
+        effort = EFFORT_WHEN_THOROUGH if self.killers.has_killed_all(subject.code) else 1.0
         search = SearchPass(subject, corpus, runner, self._rng, self._guided, effort)
         tried = []
         for source in sources:

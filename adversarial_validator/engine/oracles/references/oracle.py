@@ -53,12 +53,16 @@ def judge_by_references(
             # A mere doubt about an edge does not keep the code from passing.
             is_open = asked.realism >= Realism.ORDINARY or asked.score >= LIKELY
             found += Judgement((question,), doubt=ANSWER if is_open else None, if_believed=believed)
-        # A failing test hints that the references so far share the code's mistake.
-        is_settled = (
-            bool(evidence.supporters)
-            and evidence.passed_tests(subject.code) == set(subject.references.tests)
-            and not any(_is_likely(each, remaining, unasked) for each in evidence.disputes)
+        # A failing test hints that the first reference shares the code's mistake.
+        meets_tests = evidence.passed_tests(subject.code) == set(subject.references.tests)
+        has_second_opinion = subject.references.asked > 1
+        is_answered = (
+            bool(evidence.supporters or asked)
+            if has_second_opinion
+            else bool(evidence.supporters) and meets_tests
         )
+        may_convict = any(_is_likely(each, remaining, unasked) for each in evidence.disputes)
+        is_settled = is_answered and not may_convict
     return replace(found, wants_reference=remaining > 0 and not is_settled)
 
 
