@@ -4,23 +4,20 @@ It first judges the code by what is already known. In each round the adversary t
 a bug, and the refiner repairs any that is found. Only these agents call a model.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
-from typing import TypeAlias
 
 from adversarial_validator.agents.adversary import Adversary
 from adversarial_validator.agents.classic import ClassicAdversary, ClassicGenerator, ClassicRefiner
 from adversarial_validator.agents.generator import Generator
 from adversarial_validator.agents.refiner import Refiner
-from adversarial_validator.engine.oracles.examples import broken_checks
 from adversarial_validator.engine.oracles.judgement import Failure, Judgement
 from adversarial_validator.engine.oracles.loading import loaded_as_script, set_up_if_it_matters
 from adversarial_validator.engine.oracles.recorded_calls import with_faithful_recordings
 from adversarial_validator.engine.oracles.usable_examples import with_usable_examples
 from adversarial_validator.engine.repair.kept_tests import KeptTests
-from adversarial_validator.engine.repair.rivals import Candidate
 from adversarial_validator.engine.run.budget import Budget
 from adversarial_validator.engine.run.context import RunContext
 from adversarial_validator.engine.run.corpus import Corpus
@@ -34,12 +31,12 @@ from adversarial_validator.events import (
     FindingMade,
     InputsTried,
     Listener,
-    QuestionSettled,
     RepairMade,
     RoundStarted,
     RunFinished,
     RunStarted,
 )
+from adversarial_validator.loop.questions import Questions, Settle
 from adversarial_validator.loop.verdict import LoopState, conclude
 from adversarial_validator.models import Model
 from adversarial_validator.project.spec.examples import Recorded, parse_given_example
@@ -48,7 +45,6 @@ from adversarial_validator.records import (
     Fault,
     Finding,
     Repair,
-    RepairMethod,
     Result,
     Role,
     StopReason,
@@ -56,7 +52,7 @@ from adversarial_validator.records import (
 from adversarial_validator.sandbox import Sandbox
 from adversarial_validator.settings import Preset, Settings
 from adversarial_validator.source.interpreter import interpreter_for
-from adversarial_validator.source.patches import as_saved, describe_change, make_patch
+from adversarial_validator.source.patches import describe_change, make_patch
 from adversarial_validator.source.targets import Target
 
 CLEAN_PASSES = 2
@@ -68,9 +64,6 @@ _AGENTS: dict[Preset, tuple[type[Generator], type[Adversary], type[Refiner]]] = 
     Preset.FULL: (Generator, Adversary, Refiner),
     Preset.CLASSIC: (ClassicGenerator, ClassicAdversary, ClassicRefiner),
 }
-
-Settle: TypeAlias = Callable[[Finding], str | None]
-"""A callback that asks the user a question, and returns an answer such as `f(2) == 4`."""
 
 
 @dataclass(frozen=True)
@@ -176,17 +169,15 @@ class _ValidationLoop:
         tests: KeptTests,
     ) -> None:
         self._target, self._settings, self._state = target, settings, state
-        self._context, self._emit, self._settle = context, context.emit, settle
+        self._context, self._emit = context, context.emit
         self._shown: set[Finding] = set()
-        self._asked: set[str] = set()
         self._tried_set_up: set[str] = set()
-        self._proposals: dict[tuple[str, str], Candidate | None] = {}
-        """The repair that was shown with each question, by the code and the question's call."""
         generator, adversary, refiner = _AGENTS[Preset(settings.preset)]
         shared = state.corpus, state.runner, context.asker
         self._generator = generator(*shared, tests)
         self._adversary = adversary(*shared, settings.seed, guided=settings.guided)
         self._refiner = refiner(*shared, self._generator, tests.pass_on)
+        self._questions = Questions(target, state, context, self._refiner, settle)
 
     def run(self, wants_tests: bool) -> None:
         """Run the baseline and the rounds, and then choose the tests to emit."""
@@ -266,9 +257,9 @@ class _ValidationLoop:
         may_attack = not judgement.bugs or self._settings.preset == Preset.CLASSIC
         if may_attack and (attacked := self._adversary.attack(self._state.subject, number)):
             judgement = self._judge(attacked)
-        judgement = self._with_proposed_patch(judgement)
-        while not judgement.bugs and (answered := self._settle_a_question(judgement)):
-            judgement = self._with_proposed_patch(self._judge(answered))
+        judgement = self._questions.with_proposed_patch(judgement)
+        while not judgement.bugs and (answered := self._questions.settle_one(judgement)):
+            judgement = self._questions.with_proposed_patch(self._judge(answered))
         self._show(judgement.failures)
         return judgement
 
@@ -330,54 +321,6 @@ class _ValidationLoop:
         seen.update(calls)
         return set_up_if_it_matters(subject, calls, runner)
 
-    def _with_proposed_patch(self, judgement: Judgement) -> Judgement:
-        """Attach to the references' question the patch that would apply if they were right."""
-        subject, believed = self._state.subject, judgement.if_believed
-        if judgement.bugs or not believed:
-            return judgement
-        call = believed.bugs[0].finding.call
-        if (key := (subject.code.source, call)) not in self._proposals:
-            self._proposals[key] = self._refiner.propose(subject, believed)
-        if not (proposal := self._proposals[key]):
-            return judgement
-        file = self._target.file
-        fixed = as_saved(file, proposal.code.source)
-        patch = make_patch(file.saved_text, fixed, self._target.file_label, file.encoding)
-        failures = tuple(
-            each._replace(finding=replace(each.finding, patch=patch))
-            if each.finding.call == call
-            else each
-            for each in judgement.failures
-        )
-        self._state.judgement = replace(judgement, failures=failures)
-        return self._state.judgement
-
-    def _settle_a_question(self, judgement: Judgement) -> Subject | None:
-        """Ask the user the open questions, and return the subject with the first answer added."""
-        state = self._state
-        for finding, *_ in judgement.questions:
-            if self._settle and finding.call not in self._asked:
-                self._asked.add(finding.call)
-                with self._context.budget.paused():
-                    answer = self._settle(finding)
-                if answer:
-                    self._emit(QuestionSettled(finding.call, answer))
-                    told = state.subject.told([parse_given_example(answer, self._target.name)])
-                    return with_usable_examples(told, state.runner, self._context.note)
-        return None
-
-    def _accepted_proposal(self) -> tuple[Subject, RepairMethod] | None:
-        """Return the repair that was shown with a question, if the user's answer bears it out."""
-        subject, runner = self._state.subject, self._state.runner
-        for call in self._asked:
-            if proposal := self._proposals.get((subject.code.source, call)):
-                repaired = subject.with_code(proposal.code)
-                if broken_checks(subject, subject.examples, runner) and not broken_checks(
-                    repaired, subject.examples, runner
-                ):
-                    return repaired, proposal.method
-        return None
-
     def _repair(self, versions: set[str]) -> StopReason | None:
         """Repair the current bugs. Return a reason to stop, or None if the loop should go on.
 
@@ -385,7 +328,8 @@ class _ValidationLoop:
         """
         state, budget = self._state, self._context.budget
         cuts_before = budget.cuts
-        chosen = self._accepted_proposal() or self._refiner.repair(state.subject, state.judgement)
+        chosen = self._questions.accepted_proposal()
+        chosen = chosen or self._refiner.repair(state.subject, state.judgement)
         if chosen is None:
             state.open_call = self._refiner.open_call
             return StopReason.TIME_BUDGET if budget.cuts > cuts_before else StopReason.NO_REPAIR

@@ -44,6 +44,6 @@ def examples_of(strategy: st.SearchStrategy[Value], count: int, seed: int) -> li
     no_constants = mock.patch.object(providers, "_get_local_constants", Constants)
     with no_constants, unfounded:
         collect()
-    # The values of this weak dictionary refer to their keys, so each run would leak 25 kB.
+    # The values of this weak dictionary refer to their keys, so it never frees an entry.
     getattr(data, "_DRAW_CHOICE_DATA", {}).clear()
     return drawn
