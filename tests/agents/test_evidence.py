@@ -351,14 +351,13 @@ def test_a_clock_that_code_and_reference_both_read_is_no_dispute(ollama):
         import time
         class Visits:
             def __init__(self):
-                self.count, self.last = 0, 0
+                self.log = []
             def record(self, pages: int) -> None:
-                "Count the pages, and note when they were visited."
-                self.count += pages
-                self.last = time.perf_counter_ns()
+                "Log the number of pages, and when they were visited."
+                self.log.append((pages, time.perf_counter_ns()))
     """
-    lenient = ["self.count += max(pages, 0)\nself.last = time.perf_counter_ns()"]
-    Roles(ollama, "+= pages", reference=lenient, pytest=["Visits().record(3)"])
+    lenient = ["self.log.append((max(pages, 0), time.perf_counter_ns()))"]
+    Roles(ollama, "append((pages", reference=lenient, pytest=["Visits().record(3)"])
     [finding] = check(source, "Visits.record", ollama=ollama).findings
     assert finding.grade is Grade.QUESTION
     assert "record(-" in finding.call
