@@ -10,7 +10,7 @@ from adversarial_validator.engine.run.checks import call_in_words, holds
 from adversarial_validator.engine.run.context import RunContext
 from adversarial_validator.engine.run.corpus import Corpus
 from adversarial_validator.engine.run.coverage import coverage_of, total_coverage
-from adversarial_validator.engine.run.outcomes import has_answer, in_words
+from adversarial_validator.engine.run.outcomes import has_answer, in_words, outside_use_in
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.loop.adequacy import unchecked_kind, unnoticed_fault
@@ -26,7 +26,7 @@ from adversarial_validator.records import (
     Verdict,
 )
 from adversarial_validator.reports.reasons import MAYBE_A_BUG, NO_BUG
-from adversarial_validator.reports.text import counted
+from adversarial_validator.reports.text import counted, shortened
 from adversarial_validator.sandbox import Outcome, Status
 from adversarial_validator.settings import Settings
 from adversarial_validator.source.outline import first_line, last_line
@@ -39,6 +39,7 @@ _UNFINISHED = {
     StopReason.INTERRUPTED: "The run was interrupted. Run it again.",
 }
 _CUT_SHORT = (StopReason.TIME_BUDGET, StopReason.INTERRUPTED, StopReason.ERROR)
+_LONGEST_USE = 200
 _REMEDY = "Add an example to the docstring, or pass --example or --reference."
 
 
@@ -162,11 +163,12 @@ def _doubt(
     `unchecked` holds the branches that are reached only by calls with no trusted value.
     `values` is the number of trusted values that the code meets.
     """
-    if any(outcome.status is Status.FORBIDDEN or outcome.touched_files for outcome in outcomes):
-        return (
-            "It leaves work running, or needs files, the environment, the network, a terminal or a "
-            "process, which the sandbox withholds. Move its logic into a function of plain values."
-        )
+    if outside := next(filter(outside_use_in, outcomes), None):
+        remedy = "Move its logic into a function of plain values."
+        if outside.missing_variable and outside.status is not Status.FORBIDDEN:
+            remedy = f"Give it with --env {outside.missing_variable}=VALUE."
+        use = shortened(outside_use_in(outside), _LONGEST_USE)
+        return f"It {use}, so it may do something else on your machine. {remedy}"
     if subject.unchecked:
         more = f", and {len(subject.unchecked) - 1} more" if subject.unchecked[1:] else ""
         return f"Could not check {subject.unchecked[0]}{more}. Mend or remove that."

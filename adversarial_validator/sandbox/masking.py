@@ -63,6 +63,10 @@ class Mask:
             value=in_data(outcome.value),
             message=self._hide(outcome.message),
             printed=self._hide(outcome.printed),
+            outside_use=self._hide(outcome.outside_use),
+            missing_variable=self._hide(outcome.missing_variable),
+            missing_file=self._hide(outcome.missing_file),
+            diverted_log=self._hide(outcome.diverted_log),
             changed_arguments=changed and in_data(changed),
             fake_calls=tuple(
                 call._replace(arguments=in_data(call.arguments), answer=in_data(call.answer))

@@ -121,11 +121,13 @@ class Outcome:
     changed_arguments: str | None = None
     """The arguments afterwards, such as `[1], k=2`, if the call changed them."""
     printed: str = ""
-    touched_files: bool = False
-    """It read the environment, or used or looked for files that it was not given and did not make.
+    outside_use: str = field(default="", compare=False)
+    """The first thing that it did beyond its own files, such as "looked for 'rates.csv'".
 
-    On the user's machine it may then do something else.
+    On the user's machine the call may then do something else.
     """
+    missing_variable: str = ""
+    """An environment variable that it asked for, and that the user could set with `--env`."""
     missing_file: str = ""
     """A file that it looked for in its own folder, and did not find."""
     wrote: bool = False

@@ -46,6 +46,15 @@ def load(source, calls, **options):
         return sandbox.run(program, calls)
 
 
+def test_a_secret_is_masked_in_the_name_of_a_file_a_log_or_a_variable():
+    source = "import logging, os\nKEY = os.environ['KEY']\nlogging.FileHandler('/var/' + KEY)\n"
+    source += "def f(use): use(KEY)"
+    opened, read = load(source, ["f(open)", "f(os.getenv)"], env={"KEY": KEY})
+    assert (opened.outside_use, opened.missing_file) == ("looked for '${KEY}'", "${KEY}")
+    assert (read.missing_variable, read.diverted_log) == ("${KEY}", "${KEY}")
+    assert KEY not in repr((opened, read))
+
+
 def test_an_ignored_constant_reaches_no_file_report_or_prompt(capsys, ollama):
     commit({**PRIVATE, "api.py": API})
     roles = Roles(ollama)

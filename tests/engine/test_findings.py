@@ -157,7 +157,25 @@ def test_slower_than_the_reference_is_not_a_bug():
 def test_a_function_that_needs_a_file_of_the_users_is_inconclusive():
     result = check("def f(name: str):\n    return open('greeting.txt').read() + name")
     assert (result.verdict, result.findings, result.suite.checks) == (Verdict.INCONCLUSIVE, (), ())
-    assert "needs files" in result.reason
+    assert "It looked for 'greeting.txt'" in result.reason
+
+
+@pytest.mark.parametrize(
+    ("use", "words"),
+    [
+        ("os.getenv('RATE', '')", "variable RATE, so it may do something else on your machine"),
+        ("os.getenv('RATE', '')", "Give it with --env RATE=VALUE."),
+        ("os.getenv('HOME')", "Move its logic"),
+        ("os.environ.copy()", "It read the environment,"),
+        ("os.path.exists('/absent')", "It looked for '/absent'"),
+        ("os.listdir()", "It tried to list '.'"),
+        ("os.system('true')", "It tried to start a process"),
+        ("atexit.register(len, ())", "It left work for when Python exits"),
+    ],
+)
+def test_the_reason_names_what_the_function_needs_from_outside(use, words):
+    result = check(f"import atexit, os\ndef f():\n    {use}\n    return 1")
+    assert (result.verdict, words in result.reason) == (Verdict.INCONCLUSIVE, True)
 
 
 def test_a_module_that_exits_on_import_is_skipped():

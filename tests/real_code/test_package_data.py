@@ -57,7 +57,7 @@ def test_data_and_time_zones_are_part_of_the_code_and_secrets_are_not(root):
     with Sandbox() as sandbox:
         outcomes = sandbox.run(program, list(answers))
         assert values(outcomes) == list(answers.values())
-        assert not any(each.touched_files or each.import_has_effects for each in outcomes)
+        assert not any(each.outside_use or each.import_has_effects for each in outcomes)
         assert values(sandbox.run(program, refused)) == [Status.FORBIDDEN] * len(refused)
 
 

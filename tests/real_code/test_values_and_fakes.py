@@ -45,7 +45,7 @@ def test_helpers_work_in_the_sandbox_beside_the_users_namesakes():
     with Sandbox() as sandbox:
         *outcomes, failed = sandbox.run(Program(NAMESAKES, "pay"), [*CALLS, failing])
     assert [outcome.value for outcome in outcomes] == list(CALLS.values())
-    assert not any(outcome.changed_arguments or outcome.touched_files for outcome in outcomes)
+    assert not any(outcome.changed_arguments or outcome.outside_use for outcome in outcomes)
     assert (failed.exception, failed.deliberate) == ("Timeout", True)
 
 

@@ -95,10 +95,10 @@ def test_each_call_has_an_empty_folder_and_the_home_folder_is_not_its_own():
     source = "import os\ndef f(name):\n    open(os.path.expanduser(name), 'x').close()\n"
     with Sandbox() as sandbox:
         *own, home = sandbox.run(Program(source, "f"), ["f('a')", "f('a')", "f('~/a')"])
-    assert [(o.status, o.wrote, o.touched_files) for o in own] == [
+    assert [(o.status, o.wrote, bool(o.outside_use)) for o in own] == [
         (Status.RETURNED, True, False)
     ] * 2
-    assert home.touched_files
+    assert home.outside_use
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ DIVIDE = program("""
 def test_a_result_comes_with_its_types(sandbox):
     (outcome,) = sandbox.run(DIVIDE, ["f(4) == 3"])
     assert (outcome.value, outcome.type_names) == ("True", ("bool", "int", "object"))
-    assert not outcome.touched_files
+    assert not outcome.outside_use
     assert outcome.arcs == frozenset()
 
 

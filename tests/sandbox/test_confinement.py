@@ -184,7 +184,7 @@ def test_ordinary_code_is_not_hindered(sandbox):
     ]
     outcomes = sandbox.run(PRYING, calls)
     assert values(outcomes) == ["1"] * len(calls)
-    assert not any(each.touched_files for each in outcomes)
+    assert not any(each.outside_use for each in outcomes)
 
 
 def test_the_environment_is_scrubbed(monkeypatch):
@@ -206,7 +206,7 @@ def test_scratch_is_writable_cleaned_between_batches_and_removed(tmp_path):
     with Sandbox() as sandbox:
         outcomes = sandbox.run(PRYING, calls, limit=20)
         assert values(outcomes) == ["1", "None", "None", "None", "None", "True"]
-        assert all(each.wrote or each.touched_files for each in outcomes)
+        assert all(each.wrote or each.outside_use for each in outcomes)
         listing, parts = values(sandbox.run(PRYING, ["os.listdir()", "pathlib.Path.cwd().parts"]))
         assert listing == "[]"
         assert (folder := Path(*literal_eval(parts)).parent).is_dir()

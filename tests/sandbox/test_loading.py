@@ -78,7 +78,7 @@ def test_the_given_text_runs_inside_its_package(sandbox, ship):
     calls = ["free(50)", "shop.free(50)", "len(rates.seen)", "late()", "late()"]
     outcomes = sandbox.run(ship, calls)
     assert values(outcomes) == ["False", "False", "0", "7", "7"]
-    assert not any(each.touched_files for each in outcomes)
+    assert not any(each.outside_use for each in outcomes)
     repaired = replace(ship, source=ship.source.replace("+ 1", "+ 0"))
     assert values(sandbox.run(repaired, calls[:2])) == ["True", "True"]
     assert not list(ship.import_root.rglob("*.pyc"))

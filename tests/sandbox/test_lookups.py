@@ -23,7 +23,7 @@ def test_a_call_that_asks_about_the_machine_is_marked(sandbox):
     harmless = ["os.path.join('a', 'b')", "Path('a.b').suffix", "argparse.ArgumentParser().prog"]
     calls = [*asking, *harmless]
     outcomes = sandbox.run(program(IMPORTS + "def f(t): eval(t)"), [f"f({c!r})" for c in calls])
-    assert [call for call, o in zip(calls, outcomes, strict=True) if o.touched_files] == asking
+    assert [call for call, o in zip(calls, outcomes, strict=True) if o.outside_use] == asking
 
 
 @pytest.mark.parametrize(
@@ -40,4 +40,4 @@ def test_a_call_that_asks_about_the_machine_is_marked(sandbox):
 def test_what_an_import_does_is_kept_apart_from_the_call(sandbox, line, has_effects):
     [outcome] = sandbox.run(program(f"{IMPORTS}{line}\ndef f(): return 1"), ["f()"])
     assert values([outcome]) == ["1"]
-    assert (outcome.import_has_effects, outcome.touched_files) == (has_effects, False)
+    assert (outcome.import_has_effects, outcome.outside_use) == (has_effects, "")

@@ -81,7 +81,7 @@ def _cases(sandbox: Sandbox, target: Target, seed: int) -> Iterator[Case]:
 
 def _is_testable(outcome: Outcome) -> bool:
     is_value = not outcome.is_iterator and not is_opaque(parse(outcome.value or "None"))
-    return is_quick_answer(outcome) and is_value and not outcome.touched_files
+    return is_quick_answer(outcome) and is_value and not outcome.outside_use
 
 
 def _hidden_test(outcomes: dict[str, Outcome]) -> str:

@@ -246,7 +246,7 @@ class ReferencePair(Pair[Version]):
         return [
             run
             for run in super()._first_runs(scenarios)
-            if has_answer(run.before) and not run.before.touched_files
+            if has_answer(run.before) and not run.before.outside_use
             if is_attributable(run.scenario, run.after)
         ]
 

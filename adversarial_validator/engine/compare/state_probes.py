@@ -68,7 +68,7 @@ def follow_up_runs(pair: AnyPair) -> Iterator[list[PairedRun]]:
     alike = [
         run
         for run in dict.fromkeys([*pair.plain_runs, *pair.runs])
-        if has_answer(run.before) and not run.differences and not run.after.touched_files
+        if has_answer(run.before) and not run.differences and not run.after.outside_use
         if run.scenario not in pair.old.subject.domain.inner_calls
     ]
     returning = [run for run in alike if run.both_return]

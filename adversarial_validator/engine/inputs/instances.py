@@ -92,7 +92,7 @@ class Instances:
         return {
             state: seen.value
             for state, seen in zip(states, outcomes, strict=True)
-            if seen.status is Status.RETURNED and not seen.touched_files
+            if seen.status is Status.RETURNED and not seen.outside_use
         }
 
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from adversarial_validator.engine.run.checks import holds
-from adversarial_validator.engine.run.outcomes import lines_run
+from adversarial_validator.engine.run.outcomes import lines_run, outside_use_in
 from adversarial_validator.engine.run.runner import Runner
 from adversarial_validator.engine.run.subject import Subject
 from adversarial_validator.project.spec.examples import Doctest
@@ -121,8 +121,8 @@ def outside_need(outcome: Outcome) -> str | None:
     """Describe what the call needs that the sandbox does not provide, if anything."""
     if outcome.exception == "ModuleNotFoundError":
         return f"it needs what is not installed ({outcome.message})"
-    if outcome.status is Status.FORBIDDEN or outcome.touched_files:
-        return "it needs files, the network or another process"
+    if use := outside_use_in(outcome):
+        return f"it {use}"
     return None
 
 

@@ -16,12 +16,19 @@ Outcomes: TypeAlias = Mapping[Scenario, Outcome]
 
 def is_attributable(scenario: Scenario, outcome: Outcome) -> bool:
     """Tell whether the code caused the outcome, and not the sandbox or the input's sheer size."""
-    if outcome.status is Status.FORBIDDEN or outcome.touched_files:
+    if outside_use_in(outcome):
         return False
     is_costly = outcome.status in STALLS or outcome.exception in _GROWS_WITH_INPUT
     return not is_costly or (
         scenario.magnitude <= SMALL_NUMBER and len(scenario.call) < SMALL_CALL_CHARS
     )
+
+
+def outside_use_in(outcome: Outcome) -> str:
+    """Return what the call did that the sandbox refuses or cannot vouch for, or else ""."""
+    if outcome.status is Status.FORBIDDEN:
+        return outcome.message or "tried something that the sandbox refuses"
+    return outcome.outside_use
 
 
 def fault_in(outcome: Outcome) -> Fault:

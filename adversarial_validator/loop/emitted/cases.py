@@ -76,7 +76,7 @@ def recorded_cases(
     refused = [each for each, outcome in outcomes.items() if outcome.deliberate]
     too_soon = _refused_before_the_call(subject, refused, runner)
     for scenario, outcome in outcomes.items():
-        if has_answer(outcome) and not outcome.touched_files and scenario not in too_soon:
+        if has_answer(outcome) and not outcome.outside_use and scenario not in too_soon:
             check = check_from(scenario.call, outcome, Origin.CURRENT_BEHAVIOUR)
             if not is_writable(subject, check, outcome):
                 check = _shorter(subject, scenario, check, outcome)
@@ -88,7 +88,7 @@ def inner_checks(subject: Subject, runner: Runner) -> Iterator[Check]:
     """Yield checks of the functions that the subject returns, as the project's tests call them."""
     for scenario, outcome in runner.observe(subject, subject.domain.inner_calls).items():
         check = check_from(scenario.call, outcome, Origin.CURRENT_BEHAVIOUR)
-        if has_answer(outcome) and not (outcome.touched_files or subject.variability):
+        if has_answer(outcome) and not (outcome.outside_use or subject.variability):
             if is_writable(subject, check, outcome):
                 yield as_test(check, "calls what it returns", outcome)
             elif not outcome.exception:
@@ -184,7 +184,7 @@ def is_writable(
 ) -> bool:
     """Return whether a test file can hold the expected value, at a length that is fit to read."""
     is_long = len(check.expected) > max(most, 2 * len(check.call)) and not check.doctest
-    if outcome.touched_files or is_long or SCRATCH in check.expected:
+    if outcome.outside_use or is_long or SCRATCH in check.expected:
         return False
     known = {
         *subject.code.definitions,

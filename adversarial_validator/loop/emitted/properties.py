@@ -37,7 +37,7 @@ def properties_of(
     outcomes = runner.observe(subject, scenarios)
     is_quick = sum(o.seconds for o in outcomes.values()) < QUICK_CALL_SECONDS * len(outcomes)
     is_safe = not runner.stalled_calls and len(outcomes) >= MIN_INPUTS
-    is_safe = is_safe and not any(o.touched_files or o.wrote for o in outcomes.values())
+    is_safe = is_safe and not any(o.outside_use or o.wrote for o in outcomes.values())
     # Hypothesis runs new inputs outside the sandbox, so we must have seen what every branch does.
     if not (is_quick and is_safe) or total_coverage(subject, scenarios, runner).missed:
         return
@@ -128,7 +128,7 @@ def _holds_on(
     outcomes = runner.observe(subject, scenarios)
     is_complete = len(outcomes) >= max(len(scenarios), MIN_INPUTS if conditions else 1)
     if not is_complete or any(
-        o.status is not Status.RETURNED or o.touched_files or o.wrote or o.changed_arguments
+        o.status is not Status.RETURNED or o.outside_use or o.wrote or o.changed_arguments
         for o in outcomes.values()
     ):
         return False

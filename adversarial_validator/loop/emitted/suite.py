@@ -118,7 +118,7 @@ def select_suite(
     trusted_calls = [check.call for check in trusted]
     outcomes = dict(zip(trusted_calls, runner.run_checks(subject, trusted), strict=True))
     outcomes |= {scenario.call: outcome for scenario, outcome in recorded.items()}
-    if left_out := [call for call, o in outcomes.items() if o.touched_files and call not in tests]:
+    if left_out := [call for call, o in outcomes.items() if o.outside_use and call not in tests]:
         note(_CALLS_LEFT_OUT.format(min(left_out, key=len)))
     suite = with_import_facts(suite, subject, runner, outcomes.values(), note)
     returned = [outcome for outcome in outcomes.values() if outcome.status is Status.RETURNED]

@@ -90,7 +90,7 @@ class ChangedPair(Pair[TreeVersion]):
         A call that touched files may do more outside the sandbox. In an exact comparison it still
         counts, since a surviving mutant would reveal the gap.
         """
-        return self.is_exact or not run.after.touched_files
+        return self.is_exact or not run.after.outside_use
 
     def unproved(self, earlier: str) -> str:
         """Say why the calls so far do not show that the versions are alike, or "" if they do."""

@@ -125,7 +125,7 @@ def replayed(
             found[each.function].append(_example(each, each.call))
         else:
             continue
-        if not outcome.touched_files:
+        if not outcome.outside_use:
             taken[each.function].append(each)
     for name in {each.function for each in seen}:
         paused = [each for each in seen if each.function == name and each.is_paused]
@@ -215,7 +215,7 @@ def _examples(seen: SeenCall, outcomes: dict[str, Outcome]) -> list[Example]:
     for call, other, place in seen.claims if seen.is_broken else ():
         # A result that depends on the test's variables or files says nothing of the call alone.
         outcome = outcomes[call]
-        is_plain = outcome.status in (Status.RETURNED, Status.RAISED) and not outcome.touched_files
+        is_plain = outcome.status in (Status.RETURNED, Status.RAISED) and not outcome.outside_use
         if is_plain and other and (seen.must_raise or not is_opaque(parse(other))):
             expectation = Expectation.RAISES if seen.must_raise else Expectation.EQUALS
             example = _example(seen, call, other, expectation)

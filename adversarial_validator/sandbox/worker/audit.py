@@ -131,6 +131,18 @@ def paths_in(event: str, args: tuple[Any, ...]) -> tuple[list[Any], str]:
     return [args[0]], "write" if args[2] & _WRITE_FLAGS else "read"
 
 
+def in_words(event: str, args: tuple[Any, ...]) -> str:
+    """Describe a file event, as in "tried to read 'rates.csv'"."""
+    names, verb = paths_in(event, args)
+    return f"tried to {verb} {quoted(names[-1])}"
+
+
+def quoted(name: object) -> str:
+    if isinstance(name, str | bytes | os.PathLike):
+        return repr(os.fsdecode(name))
+    return "an open file"
+
+
 def real_path(name: Any) -> Path | None:
     try:
         return Path(os.path.realpath(os.fsdecode(name)))

@@ -71,11 +71,14 @@ def _make(caller: Caller, text: str, namespace: dict[str, Any]) -> Outcome:
         elif rendering_error is not None:
             guard.breach = None  # the call itself was sound
     missing = folder.missing(text)
+    sought = f"looked for {missing!r}" if missing else ""
+    # A file that the call was not given may well be there on the user's machine.
+    outside_use = guard.outside_use or ("" if folder.is_given_files else sought)
     effects: dict[str, Any] = {
         "changed_arguments": call.changed_arguments and folder.without_path(call.changed_arguments),
         "printed": folder.without_path(printed),
-        # A file that the call was not given may well be there on the user's machine.
-        "touched_files": guard.touched_files or bool(missing and not folder.is_given_files),
+        "outside_use": outside_use and folder.without_path(printable(outside_use)),
+        "missing_variable": guard.missing_variable and printable(guard.missing_variable),
         "missing_file": printable(missing) if missing else "",
         "wrote": folder.has_changed,
         "warned": guard.has_warned,
@@ -89,7 +92,8 @@ def _make(caller: Caller, text: str, namespace: dict[str, Any]) -> Outcome:
         return Outcome(Status.RETURNED, value, call.is_iterator, call.type_names, **effects)
     failure = describe_failure(raised, guard)
     is_invalid = failure.status is Status.RAISED and raised and call.is_at_fault(raised)
-    effects["touched_files"] |= bool(missing) and not failure.deliberate
+    if not (outside_use or failure.deliberate):
+        effects["outside_use"] = printable(sought)
     status = Status.INVALID if is_invalid else failure.status
     message = folder.without_path(failure.message)
     outcome = replace(failure, status=status, message=message, **effects)

@@ -45,7 +45,8 @@ class Guard:
         self.is_plugin_code: Callable[[FrameType], bool] = lambda _frame: False
         """Recognises a pytest plugin's frame. A plugin may refuse things, such as the database."""
         self.breach: Breach | None = None
-        self.touched_files = self.has_warned = False
+        self.outside_use = self.missing_variable = ""
+        self.has_warned = False
         self.folder = Folder()
         self.import_has_effects = False
         self.diverted_log = ""
@@ -88,7 +89,8 @@ class Guard:
 
     def reset(self) -> None:
         self.breach = None
-        self.touched_files = self.has_warned = False
+        self.outside_use = self.missing_variable = ""
+        self.has_warned = False
         self.is_auditing = True
         self.streams.reset()
 
@@ -140,17 +142,22 @@ class Guard:
         module = frames.being_imported(caller)
         if (is_own or (module and self.is_project_code(module))) and name not in os.environ:
             self.variables_missed.append((name, is_own))
-        self._on_lookup(caller, None, True)
+        if self._is_watched(caller) and not module and not self.outside_use:
+            self.outside_use = f"read the environment variable {name}"
+            self.missing_variable = "" if name in self._our_variables else name
 
     def _on_lookup(self, caller: FrameType, subject: object, is_naming: bool) -> None:
-        is_ours = str(caller.f_globals.get("__name__")).startswith("_advval_")
-        if self.is_auditing and not is_ours and self.is_project_code(caller):
+        if self._is_watched(caller):
             if audit.is_part_of_code(subject, self._access, is_naming=is_naming):
                 return
             if frames.being_imported(caller):
                 self.import_has_effects |= not is_naming
             elif not (subject and self._is_in_own_folder(subject, is_naming)):
-                self.touched_files = True
+                self.outside_use = self.outside_use or lookups.in_words(subject)
+
+    def _is_watched(self, caller: FrameType) -> bool:
+        is_ours = str(caller.f_globals.get("__name__")).startswith("_advval_")
+        return self.is_auditing and not is_ours and self.is_project_code(caller)
 
     def _is_in_own_folder(self, name: object, is_naming: bool) -> bool:
         path = audit.real_path(name)
@@ -184,7 +191,8 @@ class Guard:
                 return
             if audit.reads_part_of_code(event, args, caller, self._access):
                 return
-            self.touched_files |= not (self._note_files(event, args, caller) or is_importing)
+            if not (self._note_files(event, args, caller) or is_importing or self.outside_use):
+                self.outside_use = audit.in_words(event, args)
             if module := frames.being_imported(caller):
                 self.import_has_effects |= self.is_project_code(module)
         attempt = audit.forbidden_attempt(event, args, caller, self._access)

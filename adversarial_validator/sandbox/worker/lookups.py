@@ -15,6 +15,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from .audit import quoted
+
 _WATCHED: dict[Any, tuple[str, ...]] = {
     os: ("access", "lstat", "readlink", "stat", "statvfs"),
     type(os.environ): ("__getitem__", "__iter__", "__len__"),
@@ -55,6 +57,15 @@ def watch(listener: LookupListener, on_variable: VariableListener) -> None:
         accessor.stat = staticmethod(os.stat)
     if globber := getattr(sys.modules.get("glob"), "_StringGlobber", None):  # So does 3.13.
         globber.lstat = staticmethod(os.lstat)
+
+
+def in_words(subject: object) -> str:
+    """Describe the lookup for which a listener was given `subject`."""
+    if subject is None:
+        return "read the environment"
+    if callable(subject):
+        return "left work for when Python exits"
+    return f"looked for {quoted(subject)}"
 
 
 def _watched(

@@ -93,8 +93,9 @@ class ConfinedRunner:
             else:
                 outcome = loaded.call(text, target, make)
             # A thread that the call started may touch files after the call has returned.
-            if loaded.has_work_in_threads or (guard.touched_files and not pauses_in(text)):
-                outcome = replace(outcome, touched_files=True)
+            is_late = guard.outside_use and not pauses_in(text)
+            if (loaded.has_work_in_threads or is_late) and not outcome.outside_use:
+                outcome = replace(outcome, outside_use="left work running")
             if guard.variables_read:
                 outcome = replace(outcome, variables=tuple(sorted(guard.variables_read)))
             self._send(ReplyKind.RESULT, protocol.encode_outcome(outcome))

@@ -54,7 +54,7 @@ def _judged(
     if not failing:
         return None
     check, before, after = max(failing, key=lambda each: holds(*each[:2]))
-    if after.status in NO_EVIDENCE or after.touched_files:
+    if after.status in NO_EVIDENCE or after.outside_use:
         return claim
     tried = replace(
         claim,

@@ -122,7 +122,7 @@ def _crash_ruling(pair: ChangedPair, run: PairedRun) -> Ruling | None:
     after, validity = run.after, pair.validity(run.scenario)
     if run.before.status is not Status.RETURNED or not has_failed(after):
         return None
-    if after.touched_files or after.exception == "ModuleNotFoundError":
+    if after.outside_use or after.exception == "ModuleNotFoundError":
         return MAY_LACK_SOMETHING
     if after.exception in UNDEFINED:
         return high("No input makes that right.", confidence=9)

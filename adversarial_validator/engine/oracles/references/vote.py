@@ -71,7 +71,7 @@ class ReferenceVote:
         A model adds checks that nobody asked for, so its refusal counts only if the docstring
         speaks of errors, or if the code raises the same one. What they did before may differ.
         """
-        if theirs.touched_files or not has_answer(theirs):
+        if theirs.outside_use or not has_answer(theirs):
             return False
         is_shared = theirs.exception == self._outcomes[scenario].exception
         return theirs.status is Status.RETURNED or self._may_refuse or is_shared
