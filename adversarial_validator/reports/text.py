@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -36,6 +37,12 @@ def source_lines(source: str) -> list[str]:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def lines_in_words(numbers: Collection[int]) -> str:
+    """Return "line 3" or "lines 3, 7"."""
+    noun = "line" if len(numbers) == 1 else "lines"
+    return f"{noun} {', '.join(map(str, sorted(numbers)))}"
 
 
 def percent(value: float) -> str:

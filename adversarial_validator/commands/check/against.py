@@ -80,7 +80,7 @@ class Against(ChangesSinceRef):
         self, targets: Sequence[Target], is_asked: Callable[[Path], bool], seed: int
     ) -> list[Result]:
         """Compare the changes outside `targets`. A file is inconclusive if that cannot be done."""
-        from adversarial_validator.loop.revisions.definitions import compare_definition
+        from adversarial_validator.loop.revisions.location import controlled_definition
 
         results, reasons = [], dict[str, list[str]]()
         gaps = self._account_of(targets).gaps
@@ -89,7 +89,7 @@ class Against(ChangesSinceRef):
                 continue
             label = os.path.relpath(path)
             versions = replace(self._versions, python=self._python_for(path))
-            compared = compare_definition(versions, gap, self.ref, seed)
+            compared = controlled_definition(versions, gap, self.ref, seed)
             if compared.findings:
                 verdict = Verdict.BUG, f"It is not what it was at {self.ref}.", StopReason.NO_REPAIR
             elif compared.is_alike:
@@ -187,9 +187,10 @@ def open_against(ref: str, folder: Path, settings: Settings) -> Iterator[Against
     for name in modified:
         if (repository.root / name / ".git").exists() and all(f.path != name for f in files):
             files += (FileChange(name, b"", b"", special="a submodule"),)
-    with temporary_folder("advval-against-") as copy:
+    with temporary_folder("advval-against-") as temporary:
+        root = repository.root
+        copy = temporary / root.name  # Code may use the name of its project's folder.
         notes = tuple(export(repository, tree, copy))
         python = Path(settings.python) if settings.python else None
-        root = repository.root
         versions = Versions(copy, root, files, python, env=settings.env, notes=notes)
-        yield Against(ref, replace(versions, working_tree=root))
+        yield Against(ref, replace(versions, working_tree=root, snapshot=checkout))

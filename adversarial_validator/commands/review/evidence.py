@@ -41,6 +41,7 @@ from adversarial_validator.records.reviewing import (
     ReviewFinding,
     Specialty,
 )
+from adversarial_validator.reports.text import lines_in_words
 from adversarial_validator.settings import SECONDS_WITH_MODEL
 from adversarial_validator.source.targets import Target, python_files
 from adversarial_validator.source.trees import is_test_code, text_of
@@ -213,8 +214,7 @@ class ReviewEvidence:
         callers = {each: self._known(each.new) for each in touched}
         for name, lines in unrun_lines(self._run, self._versions, wanted, callers).items():
             if lines:
-                noun = "lines" if len(lines) > 1 else "line"
-                listed = f"{noun} {', '.join(map(str, sorted(lines)))}"
+                listed = lines_in_words(lines)
                 reason = f"No call in the sandbox runs {listed} of `{name}`. Add a test that does."
                 yield Gap(file, reason, name, min(lines))
 

@@ -82,7 +82,8 @@ def exported(request: ReviewRequest, settings: Settings) -> Iterator[Versions]:
         if request.leaves_out(file.path) and request.leaves_out(file.path_before)
     )
     with temporary_folder("advval-review-") as folder:
-        before, after = folder / "before", folder / "after"
+        # The paths are alike, since code may use the name of its project's folder.
+        before, after = (folder / side / change.root.name for side in ("old", "new"))
         notes = export(repository, change.base_tree, before)
         notes += export(repository, change.tree, after)
         yield Versions(

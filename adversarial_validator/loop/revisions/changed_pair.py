@@ -18,6 +18,7 @@ from adversarial_validator.loop.revisions.tree_version import TreeVersion, open_
 from adversarial_validator.project.git.paired_functions import ChangedFunction
 from adversarial_validator.project.git.versions import Versions
 from adversarial_validator.project.spec.examples import Recorded
+from adversarial_validator.reports.text import lines_in_words
 from adversarial_validator.sandbox import Outcome
 from adversarial_validator.source.outline import CONSTRUCTORS, first_line, last_line
 
@@ -98,9 +99,9 @@ class ChangedPair(Pair[TreeVersion]):
             return "no call of ours runs it in the sandbox"
         old, new = self.missed_lines
         if new:
-            return f"no call runs {_lines_in_words(new)}"
+            return f"no call runs {lines_in_words(new)}"
         if old:
-            return f"no call runs what was {_lines_in_words(old)} at {earlier}"
+            return f"no call runs what was {lines_in_words(old)} at {earlier}"
         if self.survivor:
             side, line = self.survivor.side, self.survivor.mutant.line
             place = f"line {line}" if side is self.new else f"what was line {line} at {earlier}"
@@ -161,11 +162,6 @@ def open_pair(
             program = replace(side.subject.program, imports=imports)
             side.subject = replace(side.subject, program=program)
         yield ChangedPair(touched, old, new, is_exact=is_exact)
-
-
-def _lines_in_words(lines: Sequence[int]) -> str:
-    noun = "line" if len(lines) == 1 else "lines"
-    return f"{noun} {', '.join(map(str, lines))}"
 
 
 def _annotations(side: TreeVersion) -> dict[str, str]:

@@ -29,6 +29,7 @@ from adversarial_validator.events import (
 from adversarial_validator.loop.emitted.suite import select_suite, suite_of
 from adversarial_validator.loop.revisions.broken_tests import judge_failing
 from adversarial_validator.loop.revisions.changed_pair import ChangedPair, Known, open_pair
+from adversarial_validator.loop.revisions.location import controlled_changes
 from adversarial_validator.loop.revisions.pair_search import PairSearch
 from adversarial_validator.loop.verdict import failing_test_doubt
 from adversarial_validator.models import Model
@@ -89,7 +90,7 @@ def run_comparison(
         with open_pair(
             earlier.versions, earlier.touched, context.budget, known, is_exact=True
         ) as pair:
-            comparison.compare(pair, settings.seed)
+            comparison.compare(pair, known, settings.seed)
     except OutOfTimeError:
         comparison.end(StopReason.TIME_BUDGET, "Time ran out. Raise --time-budget.")
     except Exception as error:
@@ -139,11 +140,11 @@ class _RevisionCheck:
         stop = StopReason.NO_REPAIR
         self._set(verdict=Verdict.BUG, reason=reason, stop_reason=stop, findings=findings)
 
-    def compare(self, pair: ChangedPair, seed: int) -> None:
+    def compare(self, pair: ChangedPair, known: Known, seed: int) -> None:
         if self._does_not_load(pair):
             return
         try:
-            self._judge(pair, self._search(pair, seed))
+            self._judge(pair, controlled_changes(pair, self._search(pair, seed), known))
         except OutOfTimeError:
             alike = len(_agreeing(pair.finished_runs))
             self._set(inputs_tried=len(pair.finished_runs), trusted_values=alike)

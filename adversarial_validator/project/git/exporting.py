@@ -11,9 +11,10 @@ from adversarial_validator.errors import AdvvalError
 from adversarial_validator.project.git.change import PYTHON_SUFFIXES
 from adversarial_validator.project.git.repository import LINK, SUBMODULE, Repository, TreeEntry
 from adversarial_validator.project.git.snapshot import snapshot
+from adversarial_validator.sandbox.confinement.access import METADATA_SUFFIXES
 from adversarial_validator.sandbox.package_data import has_private_name
 
-_READ_ENDINGS = (".toml", ".cfg", ".ini", "py.typed", ".coveragerc", "/METADATA", ".md", ".rst")
+_READ_ENDINGS = (".toml", ".cfg", ".ini", "py.typed", ".coveragerc", ".md", ".rst")
 _MAX_READ_BYTES = 1_000_000
 _BUILT_SUFFIXES = (".py", ".so", ".pyd")
 _PATTERN_SYNTAX = re.compile(r"[\\*?\[]")
@@ -104,10 +105,10 @@ def _write_links(repository: Repository, links: list[TreeEntry], folder: Path) -
 
 
 def _possible_data_files(names: set[str]) -> set[str]:
-    """Return the files that may be a package's data. The sandbox decides which of them are."""
+    """Return the files that may be a package's data or metadata. The sandbox decides which are."""
     paths = [PurePosixPath(name) for name in names]
     packages = {path.parent for path in paths if path.suffix == ".py"} - {PurePosixPath()}
-    return {
+    return {str(path) for path in paths if _is_metadata(path)} | {
         str(path)
         for path in paths
         if not packages.isdisjoint(path.parents)
@@ -116,20 +117,27 @@ def _possible_data_files(names: set[str]) -> set[str]:
     }
 
 
+def _is_metadata(path: PurePosixPath) -> bool:
+    """Return whether `importlib.metadata` may read the path, as it does to tell a version."""
+    return any(part.endswith(METADATA_SUFFIXES) for part in path.parts)
+
+
 def _built_files(repository: Repository, tracked: set[str]) -> dict[str, bytes]:
-    """Read the ignored files that code may import, such as `_version.py` and built extensions."""
+    """Read the ignored files that code may need: `_version.py`, extensions and `*.egg-info`."""
     folders = {parent for path in tracked for parent in PurePosixPath(path).parents}
     ignored = ("--others", "--ignored", "--exclude-standard", "--directory")
-    built = {}
+    root, built = repository.root, {}
     for name in repository.fields("ls-files", "-z", *ignored):
         path = PurePosixPath(name)
-        if not name.endswith(_BUILT_SUFFIXES) or name in tracked or path.parent not in folders:
+        is_needed = name.endswith(_BUILT_SUFFIXES) or _is_metadata(path)
+        if not is_needed or name in tracked or path.parent not in folders:
             continue
-        if any(os.path.lexists(repository.root / up / "pyvenv.cfg") for up in path.parents[:-1]):
+        if any(os.path.lexists(root / up / "pyvenv.cfg") for up in path.parents[:-1]):
             continue
-        with suppress(OSError):
-            if stat.S_ISREG((repository.root / name).lstat().st_mode):
-                built[name] = (repository.root / name).read_bytes()
+        for file in (root / name).iterdir() if name.endswith("/") else [root / name]:
+            with suppress(OSError):
+                if stat.S_ISREG(file.lstat().st_mode):
+                    built[file.relative_to(root).as_posix()] = file.read_bytes()
     return built
 
 

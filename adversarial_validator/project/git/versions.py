@@ -24,6 +24,8 @@ class Versions:
     """Notes on what could not be copied."""
     working_tree: Path | None = None
     """The repository that they were copied from."""
+    snapshot: str = ""
+    """If `after` is the working tree, the id of the git tree that holds its files."""
 
     @cached_property
     def project(self) -> Project:

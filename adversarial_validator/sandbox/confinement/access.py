@@ -25,7 +25,8 @@ _SYSTEM_PATHS = (
 )
 _TIME_ZONES = ("/usr/share/zoneinfo", "/usr/lib/zoneinfo", "/usr/share/lib/zoneinfo")
 CODE_SUFFIXES = (".py", ".pyi", ".so")
-_WHOLLY_CODE = ("__pycache__", ".dist-info", ".egg-info")
+METADATA_SUFFIXES = (".dist-info", ".egg-info")
+_WHOLLY_CODE = ("__pycache__", *METADATA_SUFFIXES)
 _TEST_FOLDERS = ("/tests", "/test")
 """The data in these folders may be read, like a package's data."""
 _MAX_ENTRIES_PER_PROJECT = 30_000
