@@ -167,11 +167,7 @@ class ReviewEvidence:
         """Return the parts of the change that did not run, and that no blocker shows to fail."""
         versions, touched = self._versions, self.touched_functions
         files = {file.path: file for file in versions.files}
-        gaps = [
-            Gap(files[path], why.replace("<project>/", ""))
-            for path, why in self._imports.items()
-            if why
-        ]
+        gaps = [Gap(files[path], why) for path, why in self._imports.items() if why]
         for path in dict.fromkeys(each.new.file_label for each in touched):
             if not self._imports.get(path):
                 own = [each for each in touched if each.new.file_label == path]

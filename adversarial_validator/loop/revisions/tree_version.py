@@ -94,7 +94,7 @@ class TreeVersion(Version):
         try:
             self.runner.load(self.subject.program)
         except LoadError as error:
-            return self.tidy(str(error))
+            return self.tidy(str(error)).replace(f"{PROJECT}/", "")
         return ""
 
 
