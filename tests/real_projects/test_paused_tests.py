@@ -182,3 +182,26 @@ def test_a_result_that_the_tests_accept_is_not_held_to_a_loose_annotation(tmp_pa
     project = Project(tmp_path, {"scales.py": source, "test_it.py": test})
     results = project.results("scales.py::twice", "scales.py::Scale.__eq__")
     assert [result["verdict"] for result in results] == ["inconclusive"] * 2
+
+
+def test_a_crash_that_fails_a_test_is_a_bug_though_another_test_expects_that_error(tmp_path):
+    code = """
+        def label(item):
+            if isinstance(item, int):
+                return "No. " + item
+            raise TypeError("not a number")
+    """
+    tests = """
+        import threading, pytest
+        from labels import label
+
+        def test_number():
+            assert len({label(3), label(4)}) == 2
+
+        def test_refusal():
+            with pytest.raises(TypeError):
+                label(threading.Lock())
+    """
+    result = Project(tmp_path, {"labels.py": code, "test_labels.py": tests}).check("labels.py")
+    assert result["verdict"] in ("bug", "fixed")
+    assert calls_of(result) == ["label(3)"]

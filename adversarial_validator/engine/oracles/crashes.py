@@ -94,11 +94,13 @@ def counts_as_failure(
     """Return whether the outcome is a crash or a hang for which the code may be to blame."""
     if not has_failed(outcome) or not is_attributable(scenario, outcome):
         return False
+    if _lacks_a_library(subject, outcome) or subject.variability == SURROUNDINGS:
+        return False
+    if _fails_a_test(subject, scenario, outcome):
+        return True
     # If the project's tests call it only within their fixtures, a call without those may fail.
     lacks_test = PAUSE in subject.domain.shapes and PAUSE not in scenario.values
     if (lacks_test or subject.domain.sets_fields(scenario)) and outcome.exception != "NameError":
-        return False
-    if _lacks_a_library(subject, outcome) or subject.variability == SURROUNDINGS:
         return False
     if "offset-naive" in outcome.message and not subject.domain.has_stated_zones(scenario):
         return False
@@ -114,6 +116,15 @@ def counts_as_failure(
         return False
     return not subject.trusted or any(
         map(has_answer, runner.consult(subject, subject.trusted, [scenario]).values())
+    )
+
+
+def _fails_a_test(subject: Subject, scenario: Scenario, outcome: Outcome) -> bool:
+    """Return whether one of the project's tests made this very call, and failed by this crash."""
+    return any(
+        subject.domain.signature.input_in(each.call) == scenario
+        for each in subject.recorded.get(subject.program.name, ())
+        if each.expectation is None and each.expected and each.expected == outcome.exception
     )
 
 
